@@ -1,0 +1,31 @@
+# One non-recursive build. Each directory lists its own files in a Makemodule.am.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
+	$(ENET_CFLAGS) $(PROTOBUF_C_CFLAGS) $(LIBCONFIG_CFLAGS) $(LIBEVENT_CFLAGS) \
+	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(UTF8PROC_CFLAGS) $(SYSTEMD_CFLAGS)
+
+# No fused multiply-add: the room step must give the same bits on every machine.
+LANGUAGE_CFLAGS = -std=c17 -ffp-contract=off -fno-math-errno -pthread
+WARNING_CFLAGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
+AM_CFLAGS = $(LANGUAGE_CFLAGS) $(WARNING_CFLAGS)
+AM_LDFLAGS = -pthread
+ARFLAGS = cr
+
+bin_PROGRAMS =
+noinst_LIBRARIES =
+check_LIBRARIES =
+check_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES = $(BUILT_SOURCES)
+EXTRA_DIST =
+
+include proto/Makemodule.am
+include server/game/Makemodule.am
+include server/config/Makemodule.am
+include server/net/Makemodule.am
+include server/Makemodule.am
+include client/Makemodule.am
+include client-sim/Makemodule.am
+include tests/Makemodule.am

@@ -1,0 +1,38 @@
+AC_PREREQ([2.71])
+AC_INIT([nestd], [0.1.0])
+AC_CONFIG_SRCDIR([proto/nest.proto])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SEARCH_LIBS([sqrt], [m])
+
+AC_PATH_PROG([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
+
+PKG_CHECK_MODULES([ENET], [libenet >= 1.3.17])
+PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.4])
+PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
+PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([SODIUM], [libsodium])
+PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
+                  [AC_MSG_WARN([Check is missing, so make check will not work])])
+
+AC_ARG_WITH([systemd], [AS_HELP_STRING([--without-systemd], [do not report readiness to systemd])])
+AS_IF([test "$with_systemd" != no],
+      [PKG_CHECK_MODULES([SYSTEMD], [libsystemd],
+                         [AC_DEFINE([HAVE_SYSTEMD], [1], [Define if libsystemd is there.])],
+                         [AS_IF([test "$with_systemd" = yes],
+                                [AC_MSG_ERROR([libsystemd is missing; install libsystemd-dev])])])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,37 @@
+#include "proto/terms.h"
+
+const char *rarity_name(enum rarity rarity) {
+    static const char *const names[RARITY_COUNT] = {
+        "Common", "Uncommon", "Rare",    "Epic",   "Legendary", "Mythic",
+        "Cosmic", "Secret",   "Eternal", "Divine", "Event",
+    };
+    return names[rarity];
+}
+
+const char *attribute_name(enum attribute attribute) {
+    static const char *const names[ATTRIBUTE_COUNT] = {
+        [ATTRIBUTE_CARRYING] = "SAE_Carrying",
+        [ATTRIBUTE_CHASED] = "SAE_Chased",
+        [ATTRIBUTE_KNOCKED_UNTIL] = "SAE_KnockedUntil",
+    };
+    return names[attribute];
+}
+
+const char *outcome_text(enum outcome outcome) {
+    static const char *const texts[OUTCOME_COUNT] = {
+        [OUTCOME_DEAD] = "You are waiting to respawn.",
+        [OUTCOME_STUNNED] = "You are stunned.",
+        [OUTCOME_KNOCKED_OVER] = "You are still on the ground.",
+        [OUTCOME_HANDS_FULL] = "Your hands are full.",
+        [OUTCOME_COOLING_DOWN] = "Not so fast.",
+        [OUTCOME_TOO_FAR] = "You are too far away.",
+        [OUTCOME_INVENTORY_FULL] = "Your inventory is full.",
+        [OUTCOME_SOMEONE_WAS_FASTER] = "Someone was faster.",
+        [OUTCOME_NOT_CARRYING] = "You are not carrying an egg.",
+        [OUTCOME_NOT_CHASED] = "Nothing is chasing you.",
+        [OUTCOME_IN_SAFE_ZONE] = "Not in the safe zone.",
+        [OUTCOME_NOT_HOLDING] = "You are not taking an egg.",
+        [OUTCOME_UNKNOWN_ACTION] = "This server does not know that action.",
+    };
+    return texts[outcome] ? texts[outcome] : "";
+}

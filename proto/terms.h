@@ -1,0 +1,123 @@
+/* The game's vocabulary, free of protobuf so that the rules can use it. Each value has the number
+ * of its namesake in nest.proto, which explains it; wire.c holds the two to that. */
+#ifndef PROTO_TERMS_H
+#define PROTO_TERMS_H
+
+#include <stdint.h>
+
+enum { ROOM_SIZE_MAX = 64 };
+
+/* Bytes, with the closing NUL. */
+enum { PLAYER_NAME_SIZE = 97, ROOM_NAME_SIZE = 33, WORLD_NAME_SIZE = 64 };
+
+enum rarity {
+    RARITY_COMMON,
+    RARITY_UNCOMMON,
+    RARITY_RARE,
+    RARITY_EPIC,
+    RARITY_LEGENDARY,
+    RARITY_MYTHIC,
+    RARITY_COSMIC,
+    RARITY_SECRET,
+    RARITY_ETERNAL,
+    RARITY_DIVINE,
+    RARITY_EVENT,
+    RARITY_COUNT,
+};
+
+enum action_kind {
+    ACTION_UNKNOWN,
+    ACTION_TAKE_EGG,
+    ACTION_CANCEL_TAKE,
+    ACTION_DROP_EGG,
+    ACTION_BAT,
+    ACTION_TRAP,
+    ACTION_RESET,
+    ACTION_KIND_COUNT,
+};
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_HOLDING,
+    OUTCOME_CANCELLED,
+    OUTCOME_MISSED,
+    OUTCOME_DEAD,
+    OUTCOME_STUNNED,
+    OUTCOME_KNOCKED_OVER,
+    OUTCOME_HANDS_FULL,
+    OUTCOME_COOLING_DOWN,
+    OUTCOME_TOO_FAR,
+    OUTCOME_INVENTORY_FULL,
+    OUTCOME_SOMEONE_WAS_FASTER,
+    OUTCOME_NOT_CARRYING,
+    OUTCOME_NOT_CHASED,
+    OUTCOME_IN_SAFE_ZONE,
+    OUTCOME_NOT_HOLDING,
+    OUTCOME_UNKNOWN_ACTION,
+    OUTCOME_COUNT,
+};
+
+enum attribute {
+    ATTRIBUTE_CARRYING,
+    ATTRIBUTE_CHASED,
+    ATTRIBUTE_KNOCKED_UNTIL,
+    ATTRIBUTE_COUNT,
+};
+
+enum player_change {
+    PLAYER_JOINED,
+    PLAYER_LEFT,
+    PLAYER_DIED_IN_HAZARD,
+    PLAYER_DIED_BY_RESET,
+    PLAYER_DIED_BY_OPERATOR,
+    PLAYER_RESPAWNED,
+};
+
+enum egg_state { EGG_GONE, EGG_NEST, EGG_CARRIED, EGG_DROPPED, EGG_HAULED };
+
+enum egg_change {
+    EGG_UNCHANGED,
+    EGG_STOCKED,
+    EGG_TAKEN,
+    EGG_FELL,
+    EGG_GRABBED,
+    EGG_RETURNED,
+    EGG_DELIVERED,
+};
+
+enum chase_change { CHASE_BEGAN, CHASE_ESCAPED, CHASE_CAUGHT, CHASE_EGG_LOST, CHASE_GAVE_UP };
+
+enum trap_change { TRAP_PLACED, TRAP_FIRED, TRAP_REMOVED };
+
+enum guardian_state {
+    GUARDIAN_SLEEPING,
+    GUARDIAN_CHASING,
+    GUARDIAN_FETCHING,
+    GUARDIAN_HAULING,
+    GUARDIAN_RETURNING,
+};
+
+enum state_flag {
+    STATE_ACTIVITY_MASK = 7,
+    STATE_STUNNED = 8,
+    STATE_ENRAGED = 16,
+    STATE_HOLDING = 32,
+    STATE_KNOCKED_OVER = 64,
+    STATE_SPINNING = 128,
+    STATE_DEAD = 256,
+};
+
+/* "Common", "Uncommon" and so on. */
+const char *rarity_name(enum rarity rarity);
+
+/* "SAE_Carrying", "SAE_Chased" or "SAE_KnockedUntil". */
+const char *attribute_name(enum attribute attribute);
+
+/* A refusal in words for the player; empty for an outcome that is no refusal. */
+const char *outcome_text(enum outcome outcome);
+
+static inline int64_t room_time_ms(uint32_t tick, uint32_t tick_rate) {
+    return (int64_t)tick * 1000 / tick_rate;
+}
+
+#endif

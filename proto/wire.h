@@ -1,0 +1,35 @@
+/* The protocol's limits, and protobuf without the heap: messages are built in and unpacked into
+ * an arena that the caller owns. */
+#ifndef PROTO_WIRE_H
+#define PROTO_WIRE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "proto/nest.pb-c.h"
+
+enum {
+    CLIENT_MESSAGE_MAX_BYTES = 1200,
+    SERVER_MESSAGE_MAX_BYTES = 256 * 1024,
+    INPUTS_PER_PACKET_MAX = 8,
+    ACTIONS_PER_PACKET_MAX = 8,
+};
+
+/* Hands out pieces of `memory`, which must be aligned for any type. Set `used` to 0 to free all. */
+struct arena {
+    uint8_t *memory;
+    size_t size, used;
+};
+
+/* NULL once the arena is full. The memory is not cleared. */
+void *arena_take(struct arena *arena, size_t size);
+
+/* NULL if the bytes are no such message or need more than the arena has left. The message lives
+ * until the arena is emptied. Strings and enum values in it are still unchecked. */
+void *wire_unpack(const ProtobufCMessageDescriptor *type, struct arena *arena, const uint8_t *bytes,
+                  size_t size);
+
+/* False if the message does not fit `capacity`. */
+bool wire_pack(const ProtobufCMessage *message, uint8_t *bytes, size_t capacity, size_t *size);
+
+#endif

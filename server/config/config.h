@@ -1,0 +1,35 @@
+/* Loads the settings and the world: the built-in ones, then a file, then single overrides. */
+#ifndef SERVER_CONFIG_CONFIG_H
+#define SERVER_CONFIG_CONFIG_H
+
+#include <stdio.h>
+
+#include "server/config/settings.h"
+#include "server/game/world.h"
+
+struct config {
+    struct settings settings;
+    struct world *world;
+};
+
+struct config_source {
+    const char *path; /* the file to read; NULL for none */
+    const char *text; /* if set, read in place of the file, which `path` then only names */
+    const char *const *overrides; /* each is KEY=VALUE */
+    size_t override_count;
+};
+
+enum config_severity { CONFIG_WARNING, CONFIG_ERROR };
+
+/* Called once for each problem, with one line that gives its place, its cause and the cure. */
+typedef void config_report_fn(void *context, enum config_severity severity, const char *message);
+
+/* NULL if any error was reported. The caller frees the result with config_free. */
+struct config *config_load(const struct config_source *source, config_report_fn *report,
+                           void *context);
+void config_free(struct config *config);
+
+/* Writes a file that loads to the same configuration, one `name = value;` to a line. */
+void config_print(const struct config *config, FILE *out);
+
+#endif

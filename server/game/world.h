@@ -1,0 +1,96 @@
+/* The map and who lives on it. A loader fills it in and calls world_prepare; from then on it never
+ * changes, and every room shares it. */
+#ifndef SERVER_GAME_WORLD_H
+#define SERVER_GAME_WORLD_H
+
+#include "proto/terms.h"
+#include "proto/terrain.h"
+#include "server/ai/nav.h"
+
+enum {
+    BIOMES_MAX = 32,
+    NESTS_MAX = 256,
+    PETS_MAX = 512,
+    GUARDIANS_MAX = 32,
+    SPAWNS_MAX = ROOM_SIZE_MAX,
+    BASES_MAX = ROOM_SIZE_MAX,
+};
+
+/* Only pets whose source is the world are in a biome's pool. */
+enum pet_source { PET_SOURCE_WORLD, PET_SOURCE_EVENT };
+
+struct pet {
+    char id[WORLD_NAME_SIZE]; /* unique in the world; what stored items refer to */
+    char name[WORLD_NAME_SIZE];
+    enum rarity rarity;
+    enum pet_source source;
+    double usual_weight_kg;
+    uint32_t biome;
+};
+
+struct nest {
+    struct vec2 position;
+    uint32_t biome;
+    bool guarded; /* then it holds a big egg, and `guardian` owns it */
+    uint32_t guardian;
+};
+
+struct guardian_spec {
+    char id[WORLD_NAME_SIZE];
+    char name[WORLD_NAME_SIZE]; /* may be empty */
+    double speed_studs_s, pad_studs, height_studs;
+    struct vec2 home;
+    uint32_t biome, nest;
+};
+
+struct biome {
+    char name[WORLD_NAME_SIZE];
+    double min_x, max_x;
+    uint32_t first_nest, nest_count;
+    uint32_t first_pet, pet_count;
+};
+
+struct world {
+    struct terrain terrain;
+    double safe_x; /* the safe zone is everywhere with x at or below this */
+    struct box treadmill;
+
+    uint32_t spawn_count, base_count, biome_count, nest_count, pet_count, guardian_count;
+    struct vec2 spawns[SPAWNS_MAX];
+    struct box bases[BASES_MAX];
+    struct biome biomes[BIOMES_MAX]; /* in order, away from the safe zone */
+    struct nest nests[NESTS_MAX];
+    struct pet pets[PETS_MAX];
+    struct guardian_spec guardians[GUARDIANS_MAX];
+
+    /* Worked out by world_prepare. */
+    struct box wilds;         /* the floor outside the safe zone */
+    struct nav *player_nav;   /* around obstacles and hazards */
+    struct nav *guardian_nav; /* around obstacles; hazards do not harm a guardian */
+};
+
+/* An empty world. NULL when out of memory. */
+struct world *world_create(void);
+void world_destroy(struct world *world);
+
+/* Snaps positions to the grid, marks guarded nests and finds the ways. False when out of memory. */
+bool world_prepare(struct world *world);
+
+static inline bool world_is_safe(const struct world *world, struct vec2 point) {
+    return point.x <= world->safe_x;
+}
+
+static inline bool biome_contains(const struct biome *biome, struct vec2 point) {
+    return point.x >= biome->min_x && point.x <= biome->max_x;
+}
+
+/* The part of the wilds that lies in a biome. */
+struct box world_biome_floor(const struct world *world, uint32_t biome);
+
+/* Whether a player can walk there alive from the first spawn point. */
+bool world_is_reachable(const struct world *world, struct vec2 point);
+
+/* The display name, or the id if it has none. */
+const char *guardian_display_name(const struct guardian_spec *guardian);
+
+#endif
