@@ -1,0 +1,39 @@
+/* How bots play. A bot knows only what nestclient.h tells it, and uses no socket, clock or global,
+ * so it plays the same way over UDP and on simulated time. */
+#ifndef CLIENT_SIM_BOT_H
+#define CLIENT_SIM_BOT_H
+
+#include "client/nestclient.h"
+
+enum bot_kind { BOT_LOOTER, BOT_RUNNER, BOT_FIGHTER, BOT_SCAVENGER, BOT_IDLE, BOT_KIND_COUNT };
+
+/* "looter", "runner" and so on. */
+const char *bot_kind_name(enum bot_kind kind);
+
+/* Its part of a swarm when no mix is asked for. The parts add up to 16. */
+uint32_t bot_kind_default_share(enum bot_kind kind);
+
+/* The ways around each map, worked out when a bot first sees that map. One serves a whole swarm,
+ * on any number of sockets, and must outlive its bots. NULL when out of memory. */
+struct bot_atlas *bot_atlas_create(void);
+void bot_atlas_destroy(struct bot_atlas *atlas);
+
+struct bot_options {
+    enum bot_kind kind;
+    uint64_t seed;  /* any number; give each bot its own */
+    uint32_t biome; /* counted from 1, and past the last means the last; 0: by its walk speed */
+};
+
+/* The client is borrowed, and need not have joined yet. NULL when out of memory. */
+struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
+                       const struct bot_options *options);
+void bot_destroy(struct bot *bot);
+
+/* Pass on each of the client's events, in order. */
+void bot_notice(struct bot *bot, const struct nest_event *event);
+
+/* Call once a tick, after the events. Acts and sends this tick's input, if the client is playing.
+ * False when out of memory. */
+bool bot_think(struct bot *bot);
+
+#endif

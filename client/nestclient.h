@@ -1,0 +1,465 @@
+/* Plays on a nestd server: joins a room, keeps what is known of it, predicts your own body, and
+ * sends your inputs and actions.
+ *
+ * Once a tick (nest_rules.tick_rate times a second):
+ *
+ *     nest_socket_receive(socket, now_ms);
+ *     while (nest_client_next_event(client, &event))
+ *         ...
+ *     nest_client_act(client, NEST_ACTION_BAT, 0);      as the player wishes
+ *     nest_client_send_input(client, &input);
+ *     nest_socket_flush(socket, now_ms);
+ *
+ * Only nest_resolve blocks. Nothing reads a clock: pass milliseconds that never go back. There are
+ * no globals and no threads; use a socket and its clients from one thread at a time.
+ *
+ * The server is not trusted. Whatever it sends, numbers are finite, indexes are in range and text
+ * is UTF-8 without control characters, or else the client closes with NEST_ERROR_BAD_MESSAGE.
+ * Fields that hold an enum are uint32_t; a newer server may send a value that is not listed here,
+ * except for a rarity or an egg's state.
+ *
+ * The ground is the XZ plane and Y is up. Units are studs and seconds unless a name says otherwise.
+ * An entity is a player or a guardian; entity 0 is nobody. */
+#ifndef NESTCLIENT_H
+#define NESTCLIENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum nest_error {
+    NEST_OK,
+    NEST_ERROR_NO_MEMORY,
+    NEST_ERROR_BAD_ARGUMENT,
+    NEST_ERROR_BAD_ADDRESS,
+    NEST_ERROR_SOCKET,
+    NEST_ERROR_SOCKET_FULL,
+    NEST_ERROR_NO_ANSWER,
+    NEST_ERROR_CONNECTION_LOST,
+    NEST_ERROR_GOODBYE, /* the server refused or ended the connection, and said why */
+    NEST_ERROR_BAD_MESSAGE,
+    NEST_ERROR_EVENTS_UNREAD, /* the caller let too many events pile up */
+};
+
+/* The error in words, fit to show to the player. */
+const char *nest_error_text(enum nest_error error);
+
+/* ---- Sockets */
+
+/* IPv4, in host byte order. */
+struct nest_address {
+    uint32_t host;
+    uint16_t port;
+};
+
+/* Turns "HOST:PORT" into an address, and may block on a name server. On failure `why`, unless it is
+ * NULL, gets the cause in words. */
+enum nest_error nest_resolve(const char *text, struct nest_address *address, char *why,
+                             size_t why_size);
+
+/* One UDP socket, which any number of clients may share. */
+struct nest_socket;
+
+/* `max_clients` is 1 to 4095. */
+enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **socket);
+
+/* Destroys its clients too. */
+void nest_socket_destroy(struct nest_socket *socket);
+
+/* Reads what has arrived and brings every client up to date. */
+void nest_socket_receive(struct nest_socket *socket, uint64_t now_ms);
+
+/* Sends what the clients have queued. */
+void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms);
+
+/* ---- Connecting and leaving */
+
+struct nest_client;
+
+/* Start from all zeros. */
+struct nest_options {
+    struct nest_address server;
+    const char *name; /* at most 96 bytes of UTF-8; NULL: the server picks one */
+    const char *room; /* at most 32 bytes; NULL: any public room */
+};
+
+enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED };
+
+/* Why the server ended a connection. */
+enum nest_goodbye {
+    NEST_GOODBYE_NONE,
+    NEST_GOODBYE_LEFT,
+    NEST_GOODBYE_WRONG_VERSION,
+    NEST_GOODBYE_SERVER_FULL,
+    NEST_GOODBYE_ROOM_FULL,
+    NEST_GOODBYE_BAD_NAME,
+    NEST_GOODBYE_BAD_ROOM_NAME,
+    NEST_GOODBYE_TOO_MANY_ROOMS,
+    NEST_GOODBYE_SHUTTING_DOWN,
+    NEST_GOODBYE_JOIN_TIMEOUT,
+    NEST_GOODBYE_IDLE,
+    NEST_GOODBYE_BAD_MESSAGES,
+    NEST_GOODBYE_TOO_SLOW,
+    NEST_GOODBYE_TOO_MANY_CONNECTIONS,
+};
+
+/* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds. */
+enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
+                                    uint64_t now_ms, struct nest_client **client);
+
+/* Starts to leave. NEST_EVENT_CLOSED, with NEST_OK, follows within two seconds. */
+void nest_client_leave(struct nest_client *client);
+
+/* Cuts the connection, if it is still there, and frees the client. */
+void nest_client_destroy(struct nest_client *client);
+
+struct nest_status {
+    uint32_t state;   /* nest_state */
+    uint32_t error;   /* nest_error, once closed; NEST_OK after leaving */
+    uint32_t goodbye; /* nest_goodbye, once closed */
+    uint32_t round_trip_ms;
+    uint64_t snapshots; /* decoded so far */
+    const char *text;   /* once closed: why, fit to show to the player */
+};
+
+void nest_client_status(const struct nest_client *client, struct nest_status *status);
+
+/* ---- The rules and the map: NULL until joined, then unchanged until the client is destroyed */
+
+struct nest_rules {
+    uint32_t tick_rate, room_size;
+    double max_walk_speed;
+    double max_push_speed; /* the fastest that a catch or a bat throws a body */
+
+    uint32_t hold_ticks; /* a hold begun with input N ends just before input N + this moves */
+    uint32_t pickup_cooldown_ticks;
+    double pickup_distance;  /* show the prompt within this */
+    double pickup_tolerance; /* the server allows this much more */
+
+    uint32_t awake_delay_ticks;
+    uint32_t stuns_per_theft; /* 0: no limit */
+    double catch_distance;    /* plus the guardian's pad */
+    double carry_lift;        /* a hauled egg is this far above its guardian's head */
+
+    double bat_range; /* plus the guardian's pad */
+    double bat_cone_dot, bat_knockback;
+    uint32_t bat_cooldown_ticks;
+    bool bat_usable_while_carrying, bat_hits_players;
+
+    bool trap_requires_carried_egg, trap_requires_chased;
+    uint32_t trap_cooldown_ticks, trap_arm_ticks, trap_max_per_player;
+    double trap_trigger_radius;
+};
+
+struct nest_point {
+    double x, z;
+};
+
+struct nest_box {
+    struct nest_point min, max;
+};
+
+enum nest_rarity {
+    NEST_RARITY_COMMON,
+    NEST_RARITY_UNCOMMON,
+    NEST_RARITY_RARE,
+    NEST_RARITY_EPIC,
+    NEST_RARITY_LEGENDARY,
+    NEST_RARITY_MYTHIC,
+    NEST_RARITY_COSMIC,
+    NEST_RARITY_SECRET,
+    NEST_RARITY_ETERNAL,
+    NEST_RARITY_DIVINE,
+    NEST_RARITY_EVENT,
+};
+
+struct nest_obstacle {
+    struct nest_box box;
+    double height;
+    const char *tag;
+};
+
+struct nest_biome {
+    const char *name;
+    double min_x, max_x;
+};
+
+struct nest_nest {
+    struct nest_point position;
+    uint32_t biome;
+    uint32_t guardian; /* the entity that owns this nest and its big egg; 0: a small nest */
+};
+
+struct nest_pet {
+    const char *id, *name;
+    uint32_t rarity; /* nest_rarity */
+    double usual_weight_kg;
+};
+
+struct nest_guardian {
+    const char *name;
+    uint32_t entity, biome, nest;
+    struct nest_point home;
+    double speed, pad, height;
+};
+
+/* Biomes, nests and pets are referred to by their place in these lists, counted from 0. */
+struct nest_map {
+    uint64_t fingerprint; /* a hash of all the rest, to key what you work out from a map */
+    struct nest_box bounds, treadmill;
+    double safe_x; /* the safe zone is everywhere with x at or below this */
+
+    uint32_t spawn_count, base_count, obstacle_count, hazard_count;
+    uint32_t biome_count, nest_count, pet_count, guardian_count;
+    const struct nest_point *spawns;
+    const struct nest_box *bases;
+    const struct nest_obstacle *obstacles;
+    const struct nest_box *hazards;
+    const struct nest_biome *biomes;
+    const struct nest_nest *nests;
+    const struct nest_pet *pets;
+    const struct nest_guardian *guardians;
+};
+
+const struct nest_rules *nest_client_rules(const struct nest_client *client);
+const struct nest_map *nest_client_map(const struct nest_client *client);
+
+/* The name that friends give to join you. */
+const char *nest_client_room(const struct nest_client *client);
+
+/* NULL if that entity is no guardian. */
+const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, uint32_t entity);
+
+/* ---- The room as last heard of. Pointers last until the next nest_socket_receive. */
+
+struct nest_player {
+    uint32_t entity, base_index;
+    uint32_t chaser;          /* the guardian that is after them, or 0 */
+    bool carrying;            /* SAE_Carrying */
+    bool chased;              /* SAE_Chased */
+    int64_t knocked_until_ms; /* SAE_KnockedUntil, in room time: tick * 1000 / tick_rate */
+    char name[104];
+};
+
+enum nest_egg_state {
+    NEST_EGG_GONE,
+    NEST_EGG_IN_NEST,
+    NEST_EGG_CARRIED,
+    NEST_EGG_DROPPED,
+    NEST_EGG_HAULED,
+};
+
+struct nest_egg {
+    uint32_t id, nest;
+    uint32_t state; /* nest_egg_state */
+    uint32_t pet, weight_grams;
+    uint32_t holder; /* who carries or hauls it; otherwise who held it until its last change */
+    struct nest_point position; /* where it lies when dropped; otherwise its nest's */
+};
+
+struct nest_trap {
+    uint32_t id, owner, armed_tick;
+    struct nest_point position;
+};
+
+/* Everyone in the room, you too. */
+const struct nest_player *nest_client_players(const struct nest_client *client, uint32_t *count);
+
+/* NULL if that entity is no player in the room. */
+const struct nest_player *nest_client_find_player(const struct nest_client *client,
+                                                  uint32_t entity);
+
+/* One for each nest, in the map's order. */
+const struct nest_egg *nest_client_eggs(const struct nest_client *client, uint32_t *count);
+
+const struct nest_trap *nest_client_traps(const struct nest_client *client, uint32_t *count);
+
+/* The tick at which the nests are next re-rolled. */
+uint32_t nest_client_next_reset_tick(const struct nest_client *client);
+
+/* ---- Bodies */
+
+/* Your own body: the newest snapshot, carried forward by the inputs the server has yet to use. */
+struct nest_self {
+    uint32_t entity;
+    uint32_t tick;     /* of `position`; your next input will run at the tick after it */
+    uint32_t sequence; /* of your newest input */
+    struct nest_point position;
+    double speed, height;
+
+    /* The first tick at which each is over. */
+    uint32_t stunned_until, knocked_until, dead_until;
+
+    /* What the newest snapshot said, with no prediction. */
+    uint32_t server_tick, server_sequence;
+    struct nest_point server_position;
+    bool dead;
+};
+
+/* False until the first snapshot. */
+bool nest_client_self(const struct nest_client *client, struct nest_self *self);
+
+enum nest_activity { NEST_SLEEPING, NEST_CHASING, NEST_FETCHING, NEST_HAULING, NEST_RETURNING };
+
+enum nest_flag {
+    NEST_FLAG_STUNNED = 8,
+    NEST_FLAG_ENRAGED = 16,
+    NEST_FLAG_HOLDING = 32, /* in the middle of taking an egg */
+    NEST_FLAG_KNOCKED_OVER = 64,
+    NEST_FLAG_SPINNING = 128,
+    NEST_FLAG_DEAD = 256,
+};
+
+/* Somebody else's body. Distant ones are heard of less often. */
+struct nest_body {
+    uint32_t entity;
+    uint32_t tick;     /* when this was so */
+    uint32_t activity; /* nest_activity, for a guardian */
+    uint32_t flags;    /* nest_flag */
+    struct nest_point position;
+    double height;
+    double facing_radians; /* from +X towards +Z */
+};
+
+/* Bodies are kept in slots, from 0 to one less than this. */
+uint32_t nest_client_slot_count(const struct nest_client *client);
+
+/* These are false if there is no such body. */
+bool nest_client_body(const struct nest_client *client, uint32_t slot, struct nest_body *body);
+bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
+                           struct nest_body *body);
+
+/* The guardian that is after you, carried forward to nest_self.tick. Draw and aim at this one: the
+ * snapshot shows it a round trip further off than it will be when your next input runs. */
+bool nest_client_chaser(const struct nest_client *client, struct nest_body *body);
+
+/* ---- Playing */
+
+/* One tick of intent. Directions may have any length. */
+struct nest_input {
+    double move_x, move_z;
+    double throttle;               /* the share of your walk speed, 0 to 1 */
+    double look_x, look_y, look_z; /* all zero: you look the way you face */
+};
+
+enum nest_action {
+    NEST_ACTION_TAKE_EGG = 1,
+    NEST_ACTION_CANCEL_TAKE,
+    NEST_ACTION_DROP_EGG,
+    NEST_ACTION_BAT,
+    NEST_ACTION_TRAP,
+    NEST_ACTION_RESET,
+};
+
+/* Does something with your next input, before that input's movement. `egg` is the id of the egg to
+ * take. Returns the id that its result will carry, or 0 if you are not playing, there is no such
+ * action, or eight are still unanswered. */
+uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg);
+
+/* Call once a tick. Does nothing unless you are playing. A number that is not finite counts as 0.
+ */
+void nest_client_send_input(struct nest_client *client, const struct nest_input *input);
+
+/* ---- Events */
+
+enum nest_outcome {
+    NEST_OUTCOME_DONE,
+    NEST_OUTCOME_HOLDING, /* the hold has begun; a second result will end it */
+    NEST_OUTCOME_CANCELLED,
+    NEST_OUTCOME_MISSED,
+    NEST_OUTCOME_DEAD,
+    NEST_OUTCOME_STUNNED,
+    NEST_OUTCOME_KNOCKED_OVER,
+    NEST_OUTCOME_HANDS_FULL,
+    NEST_OUTCOME_COOLING_DOWN,
+    NEST_OUTCOME_TOO_FAR,
+    NEST_OUTCOME_INVENTORY_FULL,
+    NEST_OUTCOME_SOMEONE_WAS_FASTER,
+    NEST_OUTCOME_NOT_CARRYING,
+    NEST_OUTCOME_NOT_CHASED,
+    NEST_OUTCOME_IN_SAFE_ZONE,
+    NEST_OUTCOME_NOT_HOLDING,
+    NEST_OUTCOME_UNKNOWN_ACTION,
+};
+
+struct nest_result {
+    uint32_t id;
+    uint32_t action;     /* nest_action */
+    uint32_t outcome;    /* nest_outcome */
+    bool first;          /* false for the result that ends a hold */
+    uint32_t latency_ms; /* from sending the action to its first result */
+};
+
+enum nest_attribute { NEST_SAE_CARRYING, NEST_SAE_CHASED, NEST_SAE_KNOCKED_UNTIL };
+
+enum nest_player_change {
+    NEST_PLAYER_JOINED,
+    NEST_PLAYER_LEFT,
+    NEST_PLAYER_DIED_IN_HAZARD,
+    NEST_PLAYER_DIED_BY_RESET,
+    NEST_PLAYER_DIED_BY_OPERATOR,
+    NEST_PLAYER_RESPAWNED,
+};
+
+enum nest_egg_change {
+    NEST_EGG_UNCHANGED,
+    NEST_EGG_STOCKED,
+    NEST_EGG_TAKEN,
+    NEST_EGG_FELL,
+    NEST_EGG_GRABBED,
+    NEST_EGG_RETURNED,
+    NEST_EGG_DELIVERED,
+};
+
+enum nest_chase_change {
+    NEST_CHASE_BEGAN,
+    NEST_CHASE_ESCAPED,
+    NEST_CHASE_CAUGHT,
+    NEST_CHASE_EGG_LOST,
+    NEST_CHASE_GAVE_UP,
+};
+
+enum nest_trap_change { NEST_TRAP_PLACED, NEST_TRAP_FIRED, NEST_TRAP_REMOVED };
+
+/* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
+enum nest_event_kind {
+    NEST_EVENT_JOINED,     /* entity: you; text: the room's name */
+    NEST_EVENT_CLOSED,     /* change: nest_error; number: nest_goodbye; text: why. Always last */
+    NEST_EVENT_RESULT,     /* result; text: a refusal in words */
+    NEST_EVENT_ATTRIBUTE,  /* entity; change: nest_attribute; number: its value; text: its name */
+    NEST_EVENT_PLAYER,     /* entity; change: nest_player_change; text: their name */
+    NEST_EVENT_EGG,        /* egg; entity: egg.holder; change: nest_egg_change */
+    NEST_EVENT_CHASE,      /* entity: the thief; other: the guardian; change: nest_chase_change */
+    NEST_EVENT_CATCH,      /* entity: the player; other: the catcher; text: the catcher's name */
+    NEST_EVENT_SWING,      /* entity; number: the direction, in 256ths of a turn */
+    NEST_EVENT_HIT,        /* entity: who swung; other: whom they hit */
+    NEST_EVENT_TRAP,       /* trap; entity: its owner; other: a victim; change: nest_trap_change */
+    NEST_EVENT_ENRAGED,    /* entity: the guardian */
+    NEST_EVENT_NEXT_RESET, /* number: the tick */
+};
+
+struct nest_event {
+    uint32_t kind; /* nest_event_kind */
+    uint32_t tick;
+    bool initial; /* no news: these follow NEST_EVENT_JOINED and tell the room as it then stood */
+    uint32_t entity, other, change;
+    int64_t number;
+    struct nest_egg egg;
+    struct nest_trap trap;
+    struct nest_result result;
+    const char *text; /* lasts until the next nest_socket_receive */
+};
+
+/* Takes the oldest event; false if there is none. The room's state already includes every event
+ * that waits here. Thousands may wait, but not without end: take them every tick. */
+bool nest_client_next_event(struct nest_client *client, struct nest_event *event);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+/* A client socket over a transport of the caller's choice: an impaired one in nestsim, a simulated
+ * one in tests. Not part of the public interface. */
+#ifndef CLIENT_SOCKET_TRANSPORT_H
+#define CLIENT_SOCKET_TRANSPORT_H
+
+#include "client/nestclient.h"
+#include "proto/transport.h"
+
+/* The socket owns the transport from here on, even if this fails, and takes all of its events. It
+ * has room for a client on each link. NULL when out of memory. */
+struct nest_socket *nest_socket_adopt(struct transport *transport);
+
+#endif
