@@ -1,0 +1,250 @@
+#include "server/config/settings.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "server/config/table.h"
+
+static const char *const log_levels[] = {"error", "warning", "info", "debug", NULL};
+
+/* clang-format off */
+#define NAMED(field) #field, offsetof(struct settings, field)
+#define RARITY(name, rarity) "rarity_weights." name, offsetof(struct settings, rarity_weights[rarity])
+
+#define SWITCH {.kind = VALUE_SWITCH}
+#define COUNT(low, high) {.kind = VALUE_COUNT, .least = (low), .most = (high)}
+#define NUMBER(low, high) {.kind = VALUE_NUMBER, .least = (low), .most = (high)}
+#define ONLY(value_kind, only, why) {.kind = (value_kind), .least = (only), .most = (only), .wanted = #only " (" why ")"}
+#define CHOICE(names) {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .choices = (names)}
+#define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, \
+                 .wanted = "an IPv4 address and a port, such as \"0.0.0.0:27450\""}
+#define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
+                .wanted = "a whole number from 0 to 9223372036854775807"}
+#define SECONDS NUMBER(0, 86400)
+#define STUDS NUMBER(0, 1000)
+#define WEIGHT NUMBER(0, 1e9)
+
+const struct setting setting_table[] = {
+    {NAMED(server.listen), ADDRESS, "127.0.0.1:27450", NEEDS_RESTART,
+     "UDP address and port for players. Port 0 takes any free one."},
+    {NAMED(server.tick_rate), COUNT(10, 120), "30", NEEDS_RESTART,
+     "Steps of a room each second."},
+    {NAMED(server.max_frame_seconds), NUMBER(0.001, 10), "0.1", RELOADS,
+     "Most time made up after a stall; the rest is skipped."},
+    {NAMED(server.room_size), COUNT(1, ROOM_SIZE_MAX), "16", NEEDS_RESTART,
+     "Players in one room."},
+    {NAMED(server.max_players), COUNT(1, 4000), "1024", NEEDS_RESTART,
+     "Players in all rooms together."},
+
+    {NAMED(limits.join_seconds), NUMBER(0.1, 600), "5", RELOADS,
+     "Time that a new connection has to join."},
+    {NAMED(limits.idle_seconds), NUMBER(0.1, 86400), "120", RELOADS,
+     "A player who sends no message at all for this long is disconnected."},
+    {NAMED(limits.messages_per_second), COUNT(20, 100000), "240", RELOADS,
+     "Messages accepted from one connection. At least twice the tick rate."},
+    {NAMED(limits.bad_messages), COUNT(1, 1000000), "100", RELOADS,
+     "Refused messages, in a burst and then each second, before a connection is ended."},
+    {NAMED(limits.connections_per_address), COUNT(1, 4095), "32", RELOADS,
+     "Connections from one IP address."},
+    {NAMED(limits.named_rooms_per_minute), COUNT(1, 100000), "6", RELOADS,
+     "Named rooms that one IP address may open."},
+    {NAMED(limits.exempt_loopback), SWITCH, "true", RELOADS,
+     "The limits for one address skip 127.0.0.0/8."},
+    {NAMED(limits.backlog_bytes), COUNT(4096, 67108864), "262144", RELOADS,
+     "Reliable data that may wait for one client before it is dropped as too slow."},
+    {NAMED(limits.snapshot_bytes), COUNT(128, 1200), "512", RELOADS,
+     "Size budget of one snapshot."},
+    {NAMED(limits.receive_buffer_bytes), COUNT(4096, 268435456), "4194304", NEEDS_RESTART,
+     "Socket receive buffer to ask for. The kernel caps it at net.core.rmem_max."},
+
+    {NAMED(log.level), CHOICE(log_levels), "info", RELOADS,
+     "The least serious kind of message to log."},
+    {NAMED(log.heists), SWITCH, "false", RELOADS,
+     "Log each theft, chase, catch and delivery."},
+
+    {NAMED(movement.max_walk_speed), NUMBER(1, 1000), "150", NEEDS_RESTART,
+     "Cap on a player's walk speed, in studs a second."},
+    {NAMED(movement.base_walk_speed), NUMBER(1, 1000), "16", NEEDS_RESTART,
+     "Walk speed of a player with no Speed."},
+    {NAMED(movement.speed_per_decade), NUMBER(0, 1000), "15", NEEDS_RESTART,
+     "Walk speed gained for each tenfold rise in Speed."},
+    {NAMED(movement.knockback_seconds), NUMBER(0.01, 10), "0.5", NEEDS_RESTART,
+     "How long any throw lasts."},
+    {NAMED(movement.gravity), NUMBER(1, 1000), "72", NEEDS_RESTART,
+     "Pull on a thrown body, in studs a second squared."},
+
+    {NAMED(player.respawn_seconds), SECONDS, "5", RELOADS,
+     "Wait between a death and the respawn."},
+    {NAMED(player.starting_speed), AMOUNT, "0", RELOADS,
+     "The Speed of a new player."},
+
+    {NAMED(eggs.big_egg_nest_index), COUNT(1, 256), "6", NEEDS_RESTART,
+     "Which nest of each biome, counted from 1, holds the big egg."},
+    {NAMED(eggs.big_egg_weight_mul), NUMBER(1, 100), "4", RELOADS,
+     "How many times heavier a big egg is."},
+    {NAMED(eggs.weight_spread), NUMBER(0, 0.9), "0.2", RELOADS,
+     "An egg differs from its pet's usual weight by up to this share, either way."},
+    {NAMED(eggs.reset_seconds), NUMBER(1, 86400), "300", RELOADS,
+     "Time between re-rolls of the nests."},
+    {NAMED(eggs.restock_seconds), SECONDS, "10", RELOADS,
+     "Wait before a nest refills after a delivery. 0: only at a re-roll."},
+    {NAMED(eggs.hold_seconds), SECONDS, "1", RELOADS,
+     "How long TakeEgg must be held."},
+    {NAMED(eggs.pickup_distance), NUMBER(1, 1000), "12", RELOADS,
+     "Distance from an egg at which clients show the prompt."},
+    {NAMED(eggs.pickup_tolerance), STUDS, "6", RELOADS,
+     "Further distance that the server allows."},
+    {NAMED(eggs.pickup_cooldown), SECONDS, "1", RELOADS,
+     "Wait after one pickup before the next."},
+    {NAMED(eggs.max_carried), ONLY(VALUE_COUNT, 1, "a player carries one egg"), "1", NEEDS_RESTART,
+     "Eggs that a player can hold."},
+    {NAMED(eggs.carry_penalty), SWITCH, "false", RELOADS,
+     "A heavy egg slows its carrier."},
+    {NAMED(eggs.carry_penalty_max), NUMBER(0, 0.99), "0.72", RELOADS,
+     "Greatest share of speed that an egg can cost."},
+    {NAMED(eggs.carry_penalty_per_ratio), NUMBER(0, 100), "0.055", RELOADS,
+     "Share of speed lost for each usual weight that the egg has in excess."},
+    {NAMED(eggs.delivery_rate), NUMBER(0.01, 120), "5", RELOADS,
+     "Checks each second for carriers in the safe zone."},
+    {NAMED(eggs.drop_on_death), SWITCH, "true", RELOADS,
+     "A dead carrier's egg is dropped. False: it goes back to its nest."},
+    {NAMED(eggs.drop_on_leave), SWITCH, "true", RELOADS,
+     "A leaving carrier's egg is dropped. False: it goes back to its nest."},
+
+    {RARITY("common", RARITY_COMMON), WEIGHT, "1000", RELOADS, "Weight of each Common pet."},
+    {RARITY("uncommon", RARITY_UNCOMMON), WEIGHT, "600", RELOADS, "Weight of each Uncommon pet."},
+    {RARITY("rare", RARITY_RARE), WEIGHT, "320", RELOADS, "Weight of each Rare pet."},
+    {RARITY("epic", RARITY_EPIC), WEIGHT, "150", RELOADS, "Weight of each Epic pet."},
+    {RARITY("legendary", RARITY_LEGENDARY), WEIGHT, "60", RELOADS, "Weight of each Legendary pet."},
+    {RARITY("mythic", RARITY_MYTHIC), WEIGHT, "22", RELOADS, "Weight of each Mythic pet."},
+    {RARITY("cosmic", RARITY_COSMIC), WEIGHT, "7", RELOADS, "Weight of each Cosmic pet."},
+    {RARITY("secret", RARITY_SECRET), WEIGHT, "2", RELOADS, "Weight of each Secret pet."},
+    {RARITY("eternal", RARITY_ETERNAL), WEIGHT, "0.5", RELOADS, "Weight of each Eternal pet."},
+    {RARITY("divine", RARITY_DIVINE), WEIGHT, "0.1", RELOADS, "Weight of each Divine pet."},
+    {RARITY("event", RARITY_EVENT), ONLY(VALUE_NUMBER, 0, "Event pets need a pool modifier"), "0",
+     RELOADS, "Weight of each Event pet."},
+
+    {NAMED(carry.drop_on_loss), SWITCH, "true", RELOADS,
+     "A lost egg lands where its carrier was. False: it goes back to its nest."},
+    {NAMED(carry.dropped_return_seconds), SECONDS, "60", RELOADS,
+     "How long a dropped egg lies before it goes back to its nest."},
+
+    {NAMED(base.free_placement), SWITCH, "true", RELOADS,
+     "A delivered egg goes to the inventory. False: to a free slot, if there is one."},
+    {NAMED(base.slots), COUNT(1, 64), "8", NEEDS_RESTART,
+     "Slots in a player's base."},
+    {NAMED(base.inventory_size), COUNT(1, 10000), "200", NEEDS_RESTART,
+     "Items that an inventory holds."},
+
+    {NAMED(guardian.one_per_zone), SWITCH, "true", NEEDS_RESTART,
+     "A biome has one guardian. False: it may list several."},
+    {NAMED(guardian.pursue_ground_claims), SWITCH, "true", RELOADS,
+     "Taking its egg from the ground starts the chase at once."},
+    {NAMED(guardian.confine_to_zone), SWITCH, "true", RELOADS,
+     "It leaves its biome only to chase, and to walk back."},
+    {NAMED(guardian.chase_whole_zone), SWITCH, "true", RELOADS,
+     "It chases as far as the safe zone. False: chase_radius and give_up_seconds apply."},
+    {NAMED(guardian.patrol_radius), STUDS, "26", NEEDS_RESTART,
+     "Furthest that its home may be from its nest."},
+    {NAMED(guardian.return_speed_mul), NUMBER(0.01, 1), "0.75", RELOADS,
+     "Share of its speed at which it hauls and returns."},
+    {NAMED(guardian.awake_delay), SECONDS, "1", RELOADS,
+     "Wait between the theft and the chase."},
+    {NAMED(guardian.repath_interval), NUMBER(0.01, 60), "0.55", RELOADS,
+     "Time between searches for a way around obstacles."},
+    {NAMED(guardian.chase_radius), NUMBER(0, 200000), "150", RELOADS,
+     "Distance from home at which it gives up."},
+    {NAMED(guardian.give_up_seconds), SECONDS, "20", RELOADS,
+     "Length of chase after which it gives up."},
+    {NAMED(guardian.catch_distance), STUDS, "6", RELOADS,
+     "Reach of a catch, before the guardian's pad is added."},
+    {NAMED(guardian.drop_egg_on_catch), SWITCH, "true", RELOADS,
+     "A catch sends the egg back to its nest. False: the thief keeps it."},
+    {NAMED(guardian.flop_seconds), SECONDS, "2", RELOADS,
+     "How long a caught player is knocked over."},
+    {NAMED(guardian.knock_rise), NUMBER(0, 1000), "18", RELOADS,
+     "Upward speed of a caught player."},
+    {NAMED(guardian.knock_studs), STUDS, "26", RELOADS,
+     "How far a caught player is thrown."},
+    {NAMED(guardian.spin_seconds), SECONDS, "0.5", RELOADS,
+     "How long a caught player spins."},
+    {NAMED(guardian.stun_seconds), SECONDS, "3", RELOADS,
+     "How long a caught player is stunned."},
+    {NAMED(guardian.grab_distance), STUDS, "7", RELOADS,
+     "Distance from which it picks up a dropped egg."},
+    {NAMED(guardian.carry_lift), STUDS, "3.5", RELOADS,
+     "Height above its head of an egg that it hauls."},
+    {NAMED(guardian.stuns_per_theft), COUNT(0, 1000), "2", RELOADS,
+     "Stuns by bat or trap before it is enraged and ignores both. 0: no limit."},
+
+    {NAMED(bat.cooldown), SECONDS, "1.2", RELOADS,
+     "Wait between swings, hit or miss."},
+    {NAMED(bat.range), STUDS, "10", RELOADS,
+     "Reach of a swing, before a guardian's pad is added."},
+    {NAMED(bat.cone_dot), NUMBER(-1, 1), "0.35", RELOADS,
+     "Least cosine of the angle between the look direction and the target."},
+    {NAMED(bat.knockback), STUDS, "45", RELOADS,
+     "How far a hit throws its target."},
+    {NAMED(bat.stun_seconds), SECONDS, "3", RELOADS,
+     "How long a hit stuns a guardian."},
+    {NAMED(bat.usable_while_carrying), SWITCH, "true", RELOADS,
+     "A carrier may swing."},
+    {NAMED(bat.hits_players), SWITCH, "false", RELOADS,
+     "A swing also hits players outside the safe zone, who lose their egg."},
+
+    {NAMED(trap.requires_carried_egg), SWITCH, "true", RELOADS,
+     "Only a carrier may place a trap."},
+    {NAMED(trap.requires_chased), SWITCH, "true", RELOADS,
+     "Only a chased player may place a trap."},
+    {NAMED(trap.cooldown), SECONDS, "2", RELOADS,
+     "Wait between traps."},
+    {NAMED(trap.arm_seconds), SECONDS, "1", RELOADS,
+     "Wait before a new trap can fire."},
+    {NAMED(trap.lifetime), SECONDS, "600", RELOADS,
+     "How long a trap lasts."},
+    {NAMED(trap.trigger_radius), STUDS, "2.5", RELOADS,
+     "Distance within which a trap fires."},
+    {NAMED(trap.stun_seconds), SECONDS, "7", RELOADS,
+     "How long a trap holds its victim."},
+    {NAMED(trap.max_per_player), COUNT(1, TRAPS_PER_PLAYER_MAX), "3", RELOADS,
+     "Traps that one player may have out; the oldest makes room."},
+};
+/* clang-format on */
+
+const size_t setting_count = sizeof setting_table / sizeof setting_table[0];
+
+const struct setting *setting_find(const char *name) {
+    for (size_t i = 0; i < setting_count; i++)
+        if (strcmp(setting_table[i].name, name) == 0)
+            return &setting_table[i];
+    return NULL;
+}
+
+bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
+                   char problem[PHRASE_SIZE]) {
+    return value_parse(&setting->type, text, (char *)settings + setting->offset, problem);
+}
+
+const char *setting_format(const struct setting *setting, const struct settings *settings,
+                           char text[VALUE_TEXT_SIZE]) {
+    return value_format(&setting->type, (const char *)settings + setting->offset, text);
+}
+
+int setting_group_length(const struct setting *setting) {
+    return (int)strcspn(setting->name, ".");
+}
+
+bool setting_opens_group(const struct setting *setting) {
+    return setting == setting_table ||
+           strncmp(setting[-1].name, setting->name, (size_t)setting_group_length(setting) + 1) != 0;
+}
+
+void settings_defaults(struct settings *settings) {
+    memset(settings, 0, sizeof *settings);
+    for (size_t i = 0; i < setting_count; i++) {
+        char problem[PHRASE_SIZE];
+        __attribute__((unused)) bool is_valid =
+            setting_parse(&setting_table[i], setting_table[i].default_text, settings, problem);
+        assert(is_valid);
+    }
+}

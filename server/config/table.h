@@ -1,0 +1,37 @@
+/* The settings by name. This one table drives files, overrides, printing and the manual. */
+#ifndef SERVER_CONFIG_TABLE_H
+#define SERVER_CONFIG_TABLE_H
+
+#include "server/config/settings.h"
+#include "server/config/value.h"
+
+enum setting_change { RELOADS, NEEDS_RESTART };
+
+struct setting {
+    const char *name; /* GROUP.KEY; a group's settings stand together */
+    size_t offset;    /* in struct settings */
+    struct value_type type;
+    const char *default_text;
+    enum setting_change change; /* whether a running server could take a new value */
+    const char *help;
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+
+/* NULL if there is none of that name. */
+const struct setting *setting_find(const char *name);
+
+/* As value_parse and value_format. */
+bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
+                   char problem[PHRASE_SIZE]);
+const char *setting_format(const struct setting *setting, const struct settings *settings,
+                           char text[VALUE_TEXT_SIZE]);
+
+/* The length of the name's GROUP part. */
+int setting_group_length(const struct setting *setting);
+
+/* Whether it is the first in the table of its group. */
+bool setting_opens_group(const struct setting *setting);
+
+#endif
