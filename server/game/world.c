@@ -59,7 +59,8 @@ struct box world_biome_floor(const struct world *world, uint32_t biome) {
 
 bool world_is_reachable(const struct world *world, struct vec2 point) {
     struct route route;
-    return nav_route(world->player_nav, world->terrain.floor, world->spawns[0], point, &route);
+    return !box_set_encloses(&world->terrain.deadly, point) &&
+           nav_route(world->player_nav, world->terrain.floor, world->spawns[0], point, &route);
 }
 
 const char *guardian_display_name(const struct guardian_spec *guardian) {

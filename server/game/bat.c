@@ -1,0 +1,72 @@
+#include "server/game/bat.h"
+
+#include "server/game/carry.h"
+#include "server/game/guardian.h"
+#include "server/game/player.h"
+
+struct swing {
+    const struct player *player;
+    struct vec2 look;
+    uint32_t hits;
+};
+
+static bool in_arc(const struct room *room, const struct swing *swing, struct vec2 target,
+                   double pad) {
+    struct vec2 from = swing->player->body.position;
+    struct vec2 towards = vec2_unit(vec2_sub(target, from), swing->look);
+    return vec2_dot(towards, swing->look) >= room->settings->bat.cone_dot &&
+           room_reaches(room, from, target, room->settings->bat.range + pad);
+}
+
+static void strike(struct room *room, struct swing *swing, uint32_t target, struct body *body) {
+    swing->hits++;
+    room_emit(room,
+              (struct event){.kind = EVENT_HIT, .subject = swing->player->id, .other = target});
+    room_throw(room, body, swing->player->body.position, swing->look,
+               room->settings->bat.knockback);
+}
+
+static void strike_guardians(struct room *room, struct swing *swing) {
+    for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+        struct guardian *guardian = &room->guardians[i];
+        if (guardian_can_be_stunned(room, guardian) &&
+            in_arc(room, swing, guardian->body.position,
+                   guardian_spec(room, guardian)->pad_studs)) {
+            strike(room, swing, guardian->id, &guardian->body);
+            guardian_stun(room, guardian, room->settings->bat.stun_seconds);
+        }
+    }
+}
+
+/* The safe zone is no place to be hit, and none to hit from. Nobody is juggled in mid-air. */
+static void strike_players(struct room *room, struct swing *swing) {
+    if (world_is_safe(room->world, swing->player->body.position))
+        return;
+    for (uint32_t seat = 0; seat < room->seat_count; seat++) {
+        struct player *victim = &room->players[seat];
+        if (victim != swing->player && player_is_alive(victim) && victim->body.push_ticks == 0 &&
+            !world_is_safe(room->world, victim->body.position) &&
+            in_arc(room, swing, victim->body.position, 0)) {
+            strike(room, swing, victim->id, &victim->body);
+            carry_lose(room, victim, true);
+        }
+    }
+}
+
+enum outcome bat_swing(struct room *room, struct player *player) {
+    const struct settings *settings = room->settings;
+    if (player_hindrance(room, player) != OUTCOME_DONE)
+        return player_hindrance(room, player);
+    if (player->carrying && !settings->bat.usable_while_carrying)
+        return OUTCOME_HANDS_FULL;
+    if (room->tick < player->bat_ready_tick)
+        return OUTCOME_COOLING_DOWN;
+    player->bat_ready_tick = room_after(room, settings->bat.cooldown);
+
+    struct swing swing = {.player = player, .look = player_look(player)};
+    room_emit(room, (struct event){EVENT_SWING, player->id, .swing_direction = swing.look});
+    strike_guardians(room, &swing);
+    if (settings->bat.hits_players)
+        strike_players(room, &swing);
+    return swing.hits > 0 ? OUTCOME_DONE : OUTCOME_MISSED;
+}

@@ -1,0 +1,54 @@
+/* Everything that reaches a room from outside. The same seed and commands give the same room. */
+#ifndef SERVER_GAME_COMMAND_H
+#define SERVER_GAME_COMMAND_H
+
+#include "proto/body.h"
+#include "proto/terms.h"
+
+enum { ACTIONS_PER_TICK_MAX = 4 };
+
+/* For each seat: a leave, a join, a standing, a kill, an input, and its actions. */
+enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) };
+
+/* What a room needs to know of a player's profile. */
+struct standing {
+    double walk_speed_studs_s;
+    enum outcome pickup_refusal; /* OUTCOME_DONE while there is somewhere to put an egg */
+};
+
+/* What a player still had to sit out when they left, and must when they come back (W9). */
+struct waits {
+    uint32_t stun_ticks, knock_ticks, respawn_ticks;
+};
+
+struct action {
+    uint32_t id;
+    enum action_kind kind;
+    uint32_t egg;
+};
+
+enum command_kind {
+    COMMAND_JOIN,
+    COMMAND_LEAVE,
+    COMMAND_STANDING,
+    COMMAND_KILL,
+    COMMAND_INPUT, /* a player with none this tick stands still; of several, the last counts */
+    COMMAND_ACTION,
+};
+
+/* A join for a taken seat, or anything else for an empty one, is ignored. */
+struct command {
+    enum command_kind kind;
+    uint32_t seat;
+    union {
+        struct {
+            struct standing standing;
+            struct waits waits;
+        } join;
+        struct standing standing;
+        struct input input;
+        struct action action;
+    };
+};
+
+#endif

@@ -1,0 +1,286 @@
+#include "server/game/guardian.h"
+
+#include "server/ai/walk.h"
+#include "server/game/carry.h"
+#include "server/game/chase.h"
+#include "server/game/egg.h"
+#include "server/game/player.h"
+#include "server/game/trap.h"
+
+static const struct biome *biome_of(const struct room *room, const struct guardian *guardian) {
+    return &room->world->biomes[guardian_spec(room, guardian)->biome];
+}
+
+static bool is_in_biome(const struct room *room, const struct guardian *guardian) {
+    return biome_contains(biome_of(room, guardian), guardian->body.position);
+}
+
+static bool is_confined(const struct room *room, const struct guardian *guardian) {
+    return room->settings->guardian.confine_to_zone && guardian->state != GUARDIAN_CHASING &&
+           is_in_biome(room, guardian);
+}
+
+static struct box allowed_floor(const struct room *room, const struct guardian *guardian) {
+    if (is_confined(room, guardian))
+        return world_biome_floor(room->world, guardian_spec(room, guardian)->biome);
+    return room->world->wilds;
+}
+
+void guardians_open(struct room *room) {
+    for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+        const struct guardian_spec *spec = &room->world->guardians[i];
+        room->guardians[i] = (struct guardian){
+            .id = entity_id(ENTITY_GUARDIAN, i, 0),
+            .body = {.position = spec->home, .speed_studs_s = spec->speed_studs_s},
+            .facing = {-1, 0},
+        };
+    }
+}
+
+void guardian_enter(struct guardian *guardian, enum guardian_state state) {
+    guardian->state = state;
+    route_forget(&guardian->route);
+}
+
+void guardian_fetch(struct guardian *guardian, const struct egg *egg) {
+    guardian_enter(guardian, GUARDIAN_FETCHING);
+    guardian->errand_nest = egg->nest;
+}
+
+struct egg *guardian_hauled_egg(struct room *room, const struct guardian *guardian) {
+    struct egg *egg = &room->eggs[guardian->errand_nest];
+    return egg->state == EGG_HAULED && egg->holder == guardian->id ? egg : NULL;
+}
+
+/* ---- Getting about */
+
+/* False if there is no way there. */
+static bool plan(struct room *room, struct guardian *guardian, struct vec2 goal) {
+    const struct world *world = room->world;
+    struct vec2 from = guardian->body.position;
+    guardian->repath_tick = room_after(room, room->settings->guardian.repath_interval);
+
+    if (nav_route(world->guardian_nav, allowed_floor(room, guardian), from, goal,
+                  &guardian->route)) {
+        if (is_confined(room, guardian))
+            guardian->may_be_outside = false;
+        return true;
+    }
+    /* A chase can leave it in a nook of its biome that opens only onto the next one. */
+    return guardian->may_be_outside &&
+           nav_route(world->guardian_nav, world->wilds, from, goal, &guardian->route);
+}
+
+/* One step along its route. False if that ended in a trap. */
+static bool advance(struct room *room, struct guardian *guardian, double speed_mul) {
+    struct vec2 from = guardian->body.position;
+    bool was_in_biome = is_in_biome(room, guardian);
+    double studs = guardian->body.speed_studs_s * speed_mul / room->settings->server.tick_rate;
+    walk_route(&guardian->body, &guardian->facing, &guardian->route, &room->world->terrain,
+               room->world->wilds, studs);
+
+    /* Back in its biome, it needs a way that stays there. */
+    if (!was_in_biome && is_confined(room, guardian))
+        route_forget(&guardian->route);
+    return !traps_meet_guardian(room, guardian, from);
+}
+
+/* The way to something that stays put does not go stale, so it is planned once. False if there is
+ * none. */
+static bool walk_to(struct room *room, struct guardian *guardian, struct vec2 goal,
+                    double speed_mul) {
+    goal = box_clamp(room->world->wilds, goal);
+    if (route_is_done(&guardian->route) && !plan(room, guardian, goal))
+        return false;
+    advance(room, guardian, speed_mul);
+    return true;
+}
+
+/* ---- Chasing */
+
+static void catch_thief(struct room *room, struct guardian *guardian, struct player *thief) {
+    room_emit(room,
+              (struct event){.kind = EVENT_CATCH, .subject = thief->id, .other = guardian->id});
+    chase_end(room, thief, CHASE_CAUGHT);
+    if (room->settings->guardian.drop_egg_on_catch)
+        carry_forfeit(room, thief);
+    player_knock_over(room, thief, guardian->body.position, guardian->facing);
+}
+
+static void head_for(struct room *room, struct guardian *guardian, struct vec2 goal) {
+    if (nav_is_clear(room->world->guardian_nav, guardian->body.position, goal)) {
+        route_straight_to(&guardian->route, goal);
+        guardian->repath_tick = 0; /* plan at once when the line is lost */
+    } else if (route_is_done(&guardian->route) || room->tick >= guardian->repath_tick) {
+        if (!plan(room, guardian, goal))
+            route_straight_to(&guardian->route, goal);
+    }
+}
+
+static void pursue(struct room *room, struct guardian *guardian) {
+    struct player *thief = &room->players[entity_index(guardian->thief)];
+    struct vec2 from = guardian->body.position;
+    head_for(room, guardian, box_clamp(room->world->wilds, thief->body.position));
+    if (!advance(room, guardian, 1))
+        return;
+
+    double reach =
+        room->settings->guardian.catch_distance + guardian_spec(room, guardian)->pad_studs;
+    if (room_paths_meet(room, (struct segment){from, guardian->body.position}, player_path(thief),
+                        reach))
+        catch_thief(room, guardian, thief);
+}
+
+/* ---- Tidying up */
+
+static bool wants_egg(const struct room *room, const struct guardian *guardian,
+                      const struct egg *egg) {
+    if (egg->state != EGG_DROPPED)
+        return false;
+    return biome_contains(biome_of(room, guardian), egg->position) ||
+           (!room->settings->guardian.confine_to_zone &&
+            egg->nest == guardian_spec(room, guardian)->nest);
+}
+
+static void look_for_eggs(struct room *room, struct guardian *guardian) {
+    const struct egg *nearest = NULL;
+    double least = HUGE_VAL;
+    for (uint32_t nest = 0; room->dropped_count > 0 && nest < room->world->nest_count; nest++) {
+        const struct egg *egg = &room->eggs[nest];
+        if (!wants_egg(room, guardian, egg))
+            continue;
+        double distance = vec2_distance(guardian->body.position, egg->position);
+        if (distance < least) {
+            least = distance;
+            nearest = egg;
+        }
+    }
+    if (nearest)
+        guardian_fetch(guardian, nearest);
+}
+
+static bool can_grab(const struct room *room, const struct guardian *guardian, struct vec2 point) {
+    return body_is_free(&guardian->body, room->tick) &&
+           room_reaches(room, guardian->body.position, box_clamp(room->world->wilds, point),
+                        room->settings->guardian.grab_distance);
+}
+
+static void fetch(struct room *room, struct guardian *guardian) {
+    struct egg *egg = &room->eggs[guardian->errand_nest];
+    if (!can_grab(room, guardian, egg->position) && !walk_to(room, guardian, egg->position, 1)) {
+        egg_return(room, egg);
+        guardian_enter(guardian, GUARDIAN_RETURNING);
+    } else if (can_grab(room, guardian, egg->position)) {
+        egg_haul(room, egg, guardian->id);
+        guardian_enter(guardian, GUARDIAN_HAULING);
+    }
+}
+
+/* An egg of its own biome goes to its nest. Any other goes home, and from there by itself. */
+static void haul(struct room *room, struct guardian *guardian) {
+    const struct guardian_spec *spec = guardian_spec(room, guardian);
+    const struct nest *nest = &room->world->nests[guardian->errand_nest];
+    struct vec2 goal = nest->biome == spec->biome ? nest->position : spec->home;
+
+    if (!walk_to(room, guardian, goal, room->settings->guardian.return_speed_mul) ||
+        can_grab(room, guardian, goal)) {
+        egg_return(room, &room->eggs[guardian->errand_nest]);
+        guardian_enter(guardian, GUARDIAN_RETURNING);
+    }
+}
+
+static void go_home(struct room *room, struct guardian *guardian) {
+    const struct guardian_spec *spec = guardian_spec(room, guardian);
+    if (!vec2_equal(guardian->body.position, spec->home)) {
+        /* With no way home inside its biome it may use the rest of the map. */
+        if (!walk_to(room, guardian, spec->home, room->settings->guardian.return_speed_mul))
+            guardian->may_be_outside = true;
+        return;
+    }
+    guardian_enter(guardian, GUARDIAN_SLEEPING);
+    guardian->facing = (struct vec2){-1, 0};
+    guardian->may_be_outside = false;
+
+    enum egg_state egg = room->eggs[spec->nest].state;
+    if (egg == EGG_NEST || egg == EGG_GONE)
+        guardian->stuns_taken = 0;
+}
+
+/* ---- The state machine */
+
+/* Runs even while it is stunned, so that its state never outlives the reason for it. */
+static void think(struct room *room, struct guardian *guardian) {
+    if (guardian->alarm.thief != 0 && room->tick >= guardian->alarm.tick)
+        chase_answer_alarm(room, guardian);
+    if (guardian->state == GUARDIAN_CHASING)
+        chase_review(room, guardian);
+
+    if ((guardian->state == GUARDIAN_FETCHING &&
+         !wants_egg(room, guardian, &room->eggs[guardian->errand_nest])) ||
+        (guardian->state == GUARDIAN_HAULING && !guardian_hauled_egg(room, guardian)))
+        guardian_enter(guardian, GUARDIAN_RETURNING);
+    if (guardian->state == GUARDIAN_RETURNING)
+        look_for_eggs(room, guardian);
+}
+
+static void move(struct room *room, struct guardian *guardian) {
+    if (guardian->body.push_ticks > 0) {
+        body_fly(&guardian->body, &room->world->terrain, allowed_floor(room, guardian));
+        route_forget(&guardian->route);
+        return;
+    }
+    if (!body_is_free(&guardian->body, room->tick))
+        return;
+
+    switch (guardian->state) {
+    case GUARDIAN_SLEEPING:
+        break;
+    case GUARDIAN_CHASING:
+        pursue(room, guardian);
+        break;
+    case GUARDIAN_FETCHING:
+        fetch(room, guardian);
+        break;
+    case GUARDIAN_HAULING:
+        haul(room, guardian);
+        break;
+    case GUARDIAN_RETURNING:
+        go_home(room, guardian);
+        break;
+    }
+}
+
+void guardians_step(struct room *room) {
+    struct guardian *end = room->guardians + room->world->guardian_count;
+    for (struct guardian *guardian = room->guardians; guardian < end; guardian++) {
+        if (guardian->state == GUARDIAN_SLEEPING && guardian->alarm.thief == 0)
+            continue;
+        think(room, guardian);
+        move(room, guardian);
+    }
+}
+
+/* ---- Bats and traps */
+
+bool guardian_is_enraged(const struct room *room, const struct guardian *guardian) {
+    uint32_t limit = room->settings->guardian.stuns_per_theft;
+    return limit > 0 && guardian->stuns_taken >= limit;
+}
+
+bool guardian_can_be_stunned(const struct room *room, const struct guardian *guardian) {
+    return guardian->state != GUARDIAN_SLEEPING && body_is_free(&guardian->body, room->tick) &&
+           !guardian_is_enraged(room, guardian);
+}
+
+void guardian_stun(struct room *room, struct guardian *guardian, double seconds) {
+    guardian->body.stunned_until = room_after(room, seconds);
+    guardian->stuns_taken++;
+    route_forget(&guardian->route);
+    if (guardian_is_enraged(room, guardian))
+        room_emit(room, (struct event){.kind = EVENT_ENRAGED, .subject = guardian->id});
+}
+
+bool guardian_is_out_of_bounds(const struct room *room, const struct guardian *guardian) {
+    return room->settings->guardian.confine_to_zone && !guardian->may_be_outside &&
+           !is_in_biome(room, guardian);
+}

@@ -1,0 +1,177 @@
+#include "server/game/player.h"
+
+#include "server/game/carry.h"
+#include "server/game/trap.h"
+
+static void announce_change(struct room *room, const struct player *player,
+                            enum player_change change, struct waits waits) {
+    room_emit(room, (struct event){EVENT_PLAYER, player->id, .player = {change, waits}});
+}
+
+static void put_at_spawn(const struct room *room, struct player *player) {
+    const struct world *world = room->world;
+    player->body.position = world->spawns[entity_index(player->id) % world->spawn_count];
+    player->step_from = player->body.position;
+    player->facing = (struct vec2){1, 0};
+}
+
+static uint32_t tick_after_wait(const struct room *room, uint32_t wait_ticks) {
+    return wait_ticks > 0 ? room->tick + wait_ticks : 0;
+}
+
+static uint32_t wait_until(const struct room *room, uint32_t tick) {
+    return tick > room->tick ? tick - room->tick : 0;
+}
+
+void player_join(struct room *room, uint32_t seat, struct standing standing, struct waits waits) {
+    struct player *player = &room->players[seat];
+    player->id = entity_id(ENTITY_PLAYER, seat, player->generation);
+    player->standing = standing;
+    player->body.stunned_until = tick_after_wait(room, waits.stun_ticks);
+    player->body.knocked_until = tick_after_wait(room, waits.knock_ticks);
+    player->respawn_tick = tick_after_wait(room, waits.respawn_ticks);
+    player_update_speed(player);
+    put_at_spawn(room, player);
+
+    announce_change(room, player, PLAYER_JOINED, (struct waits){0});
+    if (waits.knock_ticks > 0)
+        player_announce(room, player, ATTRIBUTE_KNOCKED_UNTIL);
+}
+
+void player_leave(struct room *room, struct player *player) {
+    carry_lose(room, player, room->settings->eggs.drop_on_leave);
+    traps_remove_owned(room, player->id);
+
+    struct waits waits = {
+        .stun_ticks = wait_until(room, player->body.stunned_until),
+        .knock_ticks = wait_until(room, player->body.knocked_until),
+        .respawn_ticks = wait_until(room, player->respawn_tick),
+    };
+    announce_change(room, player, PLAYER_LEFT, waits);
+    *player = (struct player){.generation = player->generation + 1};
+}
+
+void player_die(struct room *room, struct player *player, enum player_change how) {
+    if (!player_is_alive(player))
+        return;
+    carry_lose(room, player, room->settings->eggs.drop_on_death);
+    player->respawn_tick = room_after(room, room->settings->player.respawn_seconds);
+    player->body.push = (struct vec2){0, 0};
+    player->body.push_ticks = 0;
+    announce_change(room, player, how, (struct waits){0});
+}
+
+void players_respawn(struct room *room) {
+    for (struct player *player = room->players; player < room->players + room->seat_count;
+         player++) {
+        if (player->respawn_tick == 0 || room->tick < player->respawn_tick)
+            continue;
+        player->respawn_tick = 0;
+        put_at_spawn(room, player);
+        announce_change(room, player, PLAYER_RESPAWNED, (struct waits){0});
+    }
+}
+
+void player_steer(const struct room *room, struct player *player, const struct input *input) {
+    player->input = *input;
+    if (input_is_moving(input) && player_is_alive(player) &&
+        body_is_free(&player->body, room->tick))
+        player->facing = (struct vec2){input->move_x, input->move_z};
+}
+
+void player_update_speed(struct player *player) {
+    player->body.speed_studs_s =
+        snap(player->standing.walk_speed_studs_s * (1 - player->carry_penalty));
+}
+
+/* The body is left in the hazard, even if the step would have carried it out the other side. */
+static void meet_hazards(struct room *room, struct player *player) {
+    const struct terrain *terrain = &room->world->terrain;
+    struct segment path = player_path(player);
+    struct crossing crossing;
+    if (!box_set_first_hit(&terrain->deadly, path, &crossing))
+        return;
+    struct vec2 inside = segment_at(path, (crossing.enter + crossing.leave) / 2);
+    player->body.position =
+        terrain_slide(terrain, terrain->floor, path.from, vec2_sub(inside, path.from));
+    player_die(room, player, PLAYER_DIED_IN_HAZARD);
+}
+
+void players_move(struct room *room) {
+    for (struct player *player = room->players; player < room->players + room->seat_count;
+         player++) {
+        player->step_from = player->body.position;
+        if (player_is_alive(player)) {
+            body_step(&player->body, &room->world->terrain, &player->input, room->tick,
+                      room->settings->server.tick_rate);
+            traps_meet_player(room, player);
+            meet_hazards(room, player);
+        }
+        player->input.throttle = 0;
+    }
+}
+
+enum outcome player_hindrance(const struct room *room, const struct player *player) {
+    /* A catch starts both. The flop is the shorter, so naming it first lets each be heard. */
+    if (room->tick < player->body.knocked_until)
+        return OUTCOME_KNOCKED_OVER;
+    if (room->tick < player->body.stunned_until)
+        return OUTCOME_STUNNED;
+    return OUTCOME_DONE;
+}
+
+struct vec2 player_look(const struct player *player) {
+    struct vec2 look = {player->input.look_x, player->input.look_z};
+    return vec2_unit(look, vec2_unit(player->facing, player->facing));
+}
+
+void player_stun(const struct room *room, struct player *player, double seconds) {
+    uint32_t until = room_after(room, seconds);
+    if (until > player->body.stunned_until)
+        player->body.stunned_until = until;
+}
+
+void player_knock_over(struct room *room, struct player *player, struct vec2 source,
+                       struct vec2 source_facing) {
+    const struct settings *settings = room->settings;
+    room_throw(room, &player->body, source, source_facing, settings->guardian.knock_studs);
+    player_stun(room, player, settings->guardian.stun_seconds);
+    player->knocked_at = room->tick;
+    player->body.knocked_until = room_after(room, settings->guardian.flop_seconds);
+    player_announce(room, player, ATTRIBUTE_KNOCKED_UNTIL);
+}
+
+double player_height(const struct room *room, const struct player *player) {
+    if (player->knocked_at == 0 || room->tick >= player->body.knocked_until)
+        return 0;
+    const struct settings *settings = room->settings;
+    double seconds = (double)(room->tick - player->knocked_at) / settings->server.tick_rate;
+    double height =
+        (settings->guardian.knock_rise - settings->movement.gravity * seconds / 2) * seconds;
+    return clamp(height, 0, MAP_EXTENT_STUDS);
+}
+
+bool player_is_spinning(const struct room *room, const struct player *player) {
+    return player->knocked_at != 0 &&
+           room->tick - player->knocked_at <
+               settings_ticks(room->settings, room->settings->guardian.spin_seconds);
+}
+
+int64_t player_attribute(const struct room *room, const struct player *player,
+                         enum attribute name) {
+    if (name == ATTRIBUTE_CARRYING)
+        return player->carrying;
+    if (name == ATTRIBUTE_CHASED)
+        return player->chased_by != 0;
+    return room_time_ms(player->body.knocked_until, room->settings->server.tick_rate);
+}
+
+void player_announce(struct room *room, const struct player *player, enum attribute name) {
+    int64_t value = player_attribute(room, player, name);
+    room_emit(room, (struct event){EVENT_ATTRIBUTE, player->id, .attribute = {name, value}});
+}
+
+void player_answer(struct room *room, const struct player *player, uint32_t action,
+                   enum outcome outcome) {
+    room_emit(room, (struct event){EVENT_RESULT, player->id, .result = {action, outcome}});
+}

@@ -1,0 +1,123 @@
+#include "server/game/room.h"
+
+#include <assert.h>
+
+#include "server/game/bat.h"
+#include "server/game/carry.h"
+#include "server/game/egg.h"
+#include "server/game/guardian.h"
+#include "server/game/player.h"
+#include "server/game/take.h"
+#include "server/game/trap.h"
+
+void room_open(struct room *room, const struct world *world, const struct settings *settings,
+               uint64_t seed) {
+    room->world = world;
+    room->settings = settings;
+    room->rng.state = seed;
+    room->seat_count = settings->server.room_size;
+    eggs_open(room);
+    guardians_open(room);
+}
+
+void room_emit(struct room *room, struct event event) {
+    if (!room->events)
+        return;
+    assert(room->events->count < EVENTS_MAX);
+    room->events->list[room->events->count++] = event;
+}
+
+void room_throw(const struct room *room, struct body *body, struct vec2 source,
+                struct vec2 fallback, double studs) {
+    struct vec2 away = vec2_unit(vec2_sub(body->position, source), vec2_unit(fallback, fallback));
+    uint32_t ticks = settings_ticks(room->settings, room->settings->movement.knockback_seconds);
+    body_push(body, vec2_scale(away, studs), ticks > 0 ? ticks : 1);
+}
+
+bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach) {
+    double nearest = segments_nearest(a, b);
+    /* A wall may stand between them at their nearest, and yet be behind them by the end. */
+    return room_reaches(room, segment_at(a, nearest), segment_at(b, nearest), reach) ||
+           room_reaches(room, a.to, b.to, reach);
+}
+
+static void obey(struct room *room, const struct command *command) {
+    assert(command->seat < room->seat_count);
+    struct player *player = &room->players[command->seat];
+    bool seat_is_empty = player->id == 0;
+    if (seat_is_empty != (command->kind == COMMAND_JOIN))
+        return;
+
+    switch (command->kind) {
+    case COMMAND_JOIN:
+        player_join(room, command->seat, command->join.standing, command->join.waits);
+        break;
+    case COMMAND_LEAVE:
+        player_leave(room, player);
+        break;
+    case COMMAND_STANDING:
+        player->standing = command->standing;
+        player_update_speed(player);
+        break;
+    case COMMAND_KILL:
+        player_die(room, player, PLAYER_DIED_BY_OPERATOR);
+        break;
+    case COMMAND_INPUT:
+        player_steer(room, player, &command->input);
+        break;
+    case COMMAND_ACTION:
+        break;
+    }
+}
+
+static enum outcome act(struct room *room, struct player *player, const struct action *action) {
+    if (!player_is_alive(player))
+        return OUTCOME_DEAD;
+
+    switch (action->kind) {
+    case ACTION_TAKE_EGG:
+        return take_begin(room, player, action);
+    case ACTION_CANCEL_TAKE:
+        return take_cancel(room, player);
+    case ACTION_DROP_EGG:
+        return carry_drop(room, player);
+    case ACTION_BAT:
+        return bat_swing(room, player);
+    case ACTION_TRAP:
+        return trap_place(room, player);
+    case ACTION_RESET:
+        player_die(room, player, PLAYER_DIED_BY_RESET);
+        return OUTCOME_DONE;
+    default:
+        return OUTCOME_UNKNOWN_ACTION;
+    }
+}
+
+/* The order is part of the rules. Holds end before anyone moves, so a thief may run on the very
+ * tick that the egg is theirs. Players move before guardians, so a tie at the safe zone is safe. */
+void room_step(struct room *room, const struct command *commands, size_t command_count,
+               struct events *events) {
+    assert(command_count <= COMMANDS_MAX);
+    events->count = 0;
+    room->events = events;
+    room->tick++;
+
+    for (size_t i = 0; i < command_count; i++)
+        obey(room, &commands[i]);
+    players_respawn(room);
+    eggs_step(room);
+    traps_expire(room);
+    takes_step(room);
+
+    for (size_t i = 0; i < command_count; i++) {
+        struct player *player = &room->players[commands[i].seat];
+        if (commands[i].kind == COMMAND_ACTION && player->id != 0)
+            player_answer(room, player, commands[i].action.id,
+                          act(room, player, &commands[i].action));
+    }
+
+    players_move(room);
+    guardians_step(room);
+    carry_sample(room);
+    room->events = NULL;
+}

@@ -1,0 +1,79 @@
+/* What is in a room, as plain data. Times are ticks of the room; a field named `..._until` holds
+ * the first tick at which the thing no longer applies. A new field also goes in room_visit. */
+#ifndef SERVER_GAME_STATE_H
+#define SERVER_GAME_STATE_H
+
+#include "server/ai/nav.h"
+#include "server/game/command.h"
+
+/* A nest has at most one live egg, so eggs are kept by nest. */
+struct egg {
+    uint32_t id; /* counts up within the room */
+    uint32_t nest;
+    enum egg_state state;
+    uint32_t pet, weight_grams;
+    uint32_t holder;        /* carried or hauled */
+    struct vec2 position;   /* in the nest or dropped */
+    uint32_t away_until;    /* out of the nest: when it goes back, wherever it is */
+    uint32_t dropped_until; /* dropped: when it goes back */
+    uint32_t paused_ticks;  /* hauled: what was left of that wait */
+    uint32_t restock_tick;  /* gone: when the nest refills; 0 for the next reset */
+};
+
+/* A TakeEgg in progress. */
+struct hold {
+    bool active;
+    uint32_t action, egg, nest;
+    uint32_t done_tick;
+};
+
+struct player {
+    uint32_t id;         /* 0: the seat is empty */
+    uint32_t generation; /* how many have left this seat */
+    struct standing standing;
+
+    struct body body;
+    struct vec2 step_from; /* where this tick's step began */
+    struct vec2 facing;    /* the way they last walked; any length but 0 */
+    struct input input;
+
+    uint32_t respawn_tick; /* 0: alive */
+    uint32_t knocked_at;   /* 0: never */
+
+    struct hold hold;
+    bool carrying;
+    uint32_t carried_nest;
+    double carry_penalty; /* the share of speed lost */
+    uint32_t chased_by;
+
+    uint32_t pickup_ready_tick, bat_ready_tick, trap_ready_tick;
+    uint32_t trap_proof_until;
+};
+
+struct guardian {
+    uint32_t id;
+    enum guardian_state state;
+    struct body body;
+    struct vec2 facing;
+    struct route route;
+    uint32_t repath_tick;
+
+    /* Its egg has been taken, and it is about to look by whom. */
+    struct {
+        uint32_t thief; /* 0: no alarm */
+        uint32_t egg, tick;
+    } alarm;
+
+    uint32_t thief, chase_began_tick; /* chasing */
+    uint32_t errand_nest;             /* fetching or hauling: whose egg */
+    uint32_t stuns_taken;
+    bool may_be_outside; /* a chase took it out of its biome, and it is not back yet */
+};
+
+struct trap {
+    uint32_t id, owner;
+    struct vec2 position;
+    uint32_t armed_tick, set_until;
+};
+
+#endif

@@ -1,0 +1,158 @@
+#include "server/game/visit.h"
+
+#include <string.h>
+
+/* For any integer, bool or enum. */
+#define VISIT(visitor, lvalue)                                                                     \
+    ((lvalue) = (__typeof__(lvalue))(visitor)->field(visitor, (uint64_t)(lvalue)))
+
+static void visit_double(struct visitor *v, double *value) {
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    VISIT(v, bits);
+    memcpy(value, &bits, sizeof bits);
+}
+
+/* A count bounds a later loop, so it stays in range whatever the visitor says. */
+static void visit_count(struct visitor *v, uint32_t *count, uint32_t most) {
+    VISIT(v, *count);
+    if (*count > most)
+        *count = most;
+}
+
+static void visit_vec2(struct visitor *v, struct vec2 *point) {
+    visit_double(v, &point->x);
+    visit_double(v, &point->z);
+}
+
+static void visit_body(struct visitor *v, struct body *body) {
+    visit_vec2(v, &body->position);
+    visit_double(v, &body->speed_studs_s);
+    VISIT(v, body->stunned_until);
+    VISIT(v, body->knocked_until);
+    visit_vec2(v, &body->push);
+    VISIT(v, body->push_ticks);
+}
+
+static void visit_input(struct visitor *v, struct input *input) {
+    VISIT(v, input->move_x);
+    VISIT(v, input->move_z);
+    VISIT(v, input->throttle);
+    VISIT(v, input->look_x);
+    VISIT(v, input->look_y);
+    VISIT(v, input->look_z);
+    VISIT(v, input->view_tick);
+}
+
+static void visit_route(struct visitor *v, struct route *route) {
+    visit_count(v, &route->count, ROUTE_POINTS_MAX);
+    VISIT(v, route->next);
+    for (uint32_t i = 0; i < route->count; i++)
+        visit_vec2(v, &route->points[i]);
+}
+
+static void visit_player(struct visitor *v, struct player *player) {
+    VISIT(v, player->id);
+    VISIT(v, player->generation);
+    if (player->id == 0)
+        return;
+    visit_double(v, &player->standing.walk_speed_studs_s);
+    VISIT(v, player->standing.pickup_refusal);
+    visit_body(v, &player->body);
+    visit_vec2(v, &player->step_from);
+    visit_vec2(v, &player->facing);
+    visit_input(v, &player->input);
+    VISIT(v, player->respawn_tick);
+    VISIT(v, player->knocked_at);
+    VISIT(v, player->hold.active);
+    VISIT(v, player->hold.action);
+    VISIT(v, player->hold.egg);
+    VISIT(v, player->hold.nest);
+    VISIT(v, player->hold.done_tick);
+    VISIT(v, player->carrying);
+    VISIT(v, player->carried_nest);
+    visit_double(v, &player->carry_penalty);
+    VISIT(v, player->chased_by);
+    VISIT(v, player->pickup_ready_tick);
+    VISIT(v, player->bat_ready_tick);
+    VISIT(v, player->trap_ready_tick);
+    VISIT(v, player->trap_proof_until);
+}
+
+static void visit_guardian(struct visitor *v, struct guardian *guardian) {
+    VISIT(v, guardian->id);
+    VISIT(v, guardian->state);
+    visit_body(v, &guardian->body);
+    visit_vec2(v, &guardian->facing);
+    visit_route(v, &guardian->route);
+    VISIT(v, guardian->repath_tick);
+    VISIT(v, guardian->alarm.thief);
+    VISIT(v, guardian->alarm.egg);
+    VISIT(v, guardian->alarm.tick);
+    VISIT(v, guardian->thief);
+    VISIT(v, guardian->chase_began_tick);
+    VISIT(v, guardian->errand_nest);
+    VISIT(v, guardian->stuns_taken);
+    VISIT(v, guardian->may_be_outside);
+}
+
+static void visit_egg(struct visitor *v, struct egg *egg) {
+    VISIT(v, egg->id);
+    VISIT(v, egg->nest);
+    VISIT(v, egg->state);
+    VISIT(v, egg->pet);
+    VISIT(v, egg->weight_grams);
+    VISIT(v, egg->holder);
+    visit_vec2(v, &egg->position);
+    VISIT(v, egg->away_until);
+    VISIT(v, egg->dropped_until);
+    VISIT(v, egg->paused_ticks);
+    VISIT(v, egg->restock_tick);
+}
+
+static void visit_trap(struct visitor *v, struct trap *trap) {
+    VISIT(v, trap->id);
+    VISIT(v, trap->owner);
+    visit_vec2(v, &trap->position);
+    VISIT(v, trap->armed_tick);
+    VISIT(v, trap->set_until);
+}
+
+void room_visit(struct room *room, struct visitor *v) {
+    VISIT(v, room->tick);
+    VISIT(v, room->rng.state);
+    visit_count(v, &room->seat_count, ROOM_SIZE_MAX);
+    VISIT(v, room->last_egg_id);
+    VISIT(v, room->last_trap_id);
+    VISIT(v, room->reset_tick);
+    VISIT(v, room->eggs_due_tick);
+    VISIT(v, room->dropped_count);
+    visit_count(v, &room->trap_count, TRAPS_MAX);
+
+    for (uint32_t i = 0; i < room->seat_count; i++)
+        visit_player(v, &room->players[i]);
+    for (uint32_t i = 0; i < room->world->guardian_count; i++)
+        visit_guardian(v, &room->guardians[i]);
+    for (uint32_t i = 0; i < room->world->nest_count; i++)
+        visit_egg(v, &room->eggs[i]);
+    for (uint32_t i = 0; i < room->trap_count; i++)
+        visit_trap(v, &room->traps[i]);
+}
+
+struct hasher {
+    struct visitor visitor;
+    uint64_t hash;
+};
+
+static uint64_t hash_field(struct visitor *visitor, uint64_t bits) {
+    struct hasher *hasher = (struct hasher *)visitor;
+    struct rng mixer = {hasher->hash ^ bits};
+    hasher->hash = rng_next(&mixer);
+    return bits;
+}
+
+uint64_t room_hash(struct room *room) {
+    struct hasher hasher = {.visitor = {hash_field}};
+    room_visit(room, &hasher.visitor);
+    return hasher.hash;
+}
