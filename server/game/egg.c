@@ -60,7 +60,7 @@ static void time_out(struct room *room, struct egg *egg) {
     if (egg->state == EGG_GONE)
         stock(room, egg->nest);
     else if (egg->state == EGG_CARRIED)
-        carry_forfeit(room, room_player(room, egg->holder));
+        carry_lose(room, room_player(room, egg->holder), false);
     else
         egg_return(room, egg);
 }
