@@ -7,6 +7,13 @@
 
 enum { TRANSPORT_ENET_LINKS_MAX = 4095 };
 
+/* No datagram is longer, whatever the other end asks for, so tunnels and VPNs pass them all. */
+enum { TRANSPORT_ENET_MTU_BYTES = 1200 };
+
+/* A server hands on messages up to this size, for its owner to judge. A longer one ends the link.
+ */
+enum { TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES = 4096 };
+
 struct transport_enet_options {
     /* A server binds `address`, where port 0 lets the kernel choose, and takes calls. A client
      * takes none, and leaves `address` zero unless it must call from a certain one. */
