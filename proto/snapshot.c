@@ -63,8 +63,13 @@ static uint32_t zigzag(int32_t value) {
 
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes) {
     assert(budget_bytes > FIXED_PART_BYTES);
+    writer->budget_bytes = budget_bytes;
+    snapshot_writer_rewind(writer);
+}
+
+void snapshot_writer_rewind(struct snapshot_writer *writer) {
     writer->record_count = writer->value_count = 0;
-    writer->bytes_left = budget_bytes - FIXED_PART_BYTES;
+    writer->bytes_left = writer->budget_bytes - FIXED_PART_BYTES;
 }
 
 bool snapshot_writer_add(struct snapshot_writer *writer, uint32_t slot, const struct pose *pose,

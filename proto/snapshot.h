@@ -23,6 +23,11 @@ struct pose {
     uint32_t entity;
 };
 
+static inline bool pose_equal(const struct pose *a, const struct pose *b) {
+    return a->x == b->x && a->z == b->z && a->facing == b->facing && a->state == b->state &&
+           a->height == b->height && a->entity == b->entity;
+}
+
 int32_t pose_from_studs(double studs);
 int32_t pose_from_direction(struct vec2 direction);
 struct vec2 pose_position(const struct pose *pose);
@@ -34,13 +39,16 @@ struct body body_from_self(const Nest__Self *self, uint32_t tick);
 /* Collects the records of one snapshot. */
 struct snapshot_writer {
     size_t record_count, value_count;
-    size_t bytes_left;
+    size_t budget_bytes, bytes_left;
     uint32_t slots[SNAPSHOT_SLOTS_MAX], changes[SNAPSHOT_SLOTS_MAX];
     int32_t values[SNAPSHOT_SLOTS_MAX * POSE_VALUES];
 };
 
 /* The packed Snapshot will be at most `budget_bytes` long, which must be 128 or more. */
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes);
+
+/* Takes back every record added since. */
+void snapshot_writer_rewind(struct snapshot_writer *writer);
 
 /* Adds `pose` as a difference from `base`, which is `age` ticks old; at age 0 `base` is not read.
  * False, with nothing added, if the record does not fit the budget. */

@@ -29,6 +29,14 @@ void *arena_take(struct arena *arena, size_t size);
 void *wire_unpack(const ProtobufCMessageDescriptor *type, struct arena *arena, const uint8_t *bytes,
                   size_t size);
 
+/* protobuf-c wants `char *` even for text that it only reads. */
+static inline char *wire_text(const char *text) {
+    return (char *)text;
+}
+
+#define WIRE_SET_BODY(message, which, field, value)                                                \
+    ((message)->body_case = (which), (message)->field = (value))
+
 /* False if the message does not fit `capacity`. */
 bool wire_pack(const ProtobufCMessage *message, uint8_t *bytes, size_t capacity, size_t *size);
 

@@ -1,0 +1,43 @@
+/* A link to one client: its limits, the decoding of what it sends, and the sending of what it is
+ * told. Any call may end the connection, after which the rest do nothing. */
+#ifndef SERVER_NET_CONNECTION_H
+#define SERVER_NET_CONNECTION_H
+
+#include "server/net/state.h"
+
+#define GOODBYE(reason) NEST__GOODBYE__REASON__##reason
+
+void connection_open(struct server *server, struct connection *connection);
+
+/* The link has gone of its own accord. */
+void connection_lose(struct server *server, struct connection *connection);
+
+/* Tells the client why, and closes the link. */
+void connection_end(struct server *server, struct connection *connection,
+                    Nest__Goodbye__Reason reason);
+
+/* Ends it if it has not joined in time, or has been silent too long. */
+void connection_check_deadlines(struct server *server, struct connection *connection);
+
+/* Counts a refused message against the client, who is ended after too many. */
+void connection_refuse(struct server *server, struct connection *connection, enum bad_message why);
+
+/* The message in a packet, valid until the next call. NULL if it was refused. */
+void *connection_decode(struct server *server, struct connection *connection,
+                        const ProtobufCMessageDescriptor *type,
+                        const struct transport_event *packet);
+
+/* Packs a message into server->packet, and returns its size. */
+size_t server_pack(struct server *server, const ProtobufCMessage *message);
+
+/* Sends what was last packed, which can go to any number of connections. */
+void connection_send_packed(struct server *server, struct connection *connection,
+                            enum channel channel, size_t size);
+
+void connection_send(struct server *server, struct connection *connection,
+                     const Nest__ServerMessage *message);
+
+/* Whether the limits on one address apply to this client. */
+bool connection_is_limited(const struct server *server, const struct connection *connection);
+
+#endif

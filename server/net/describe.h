@@ -1,0 +1,13 @@
+/* The rules and the map, as a client is told them when it joins. The messages live in the arena and
+ * borrow their text from the world. */
+#ifndef SERVER_NET_DESCRIBE_H
+#define SERVER_NET_DESCRIBE_H
+
+#include "proto/wire.h"
+#include "server/config/settings.h"
+#include "server/game/world.h"
+
+Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings);
+Nest__Map *describe_map(struct arena *arena, const struct world *world);
+
+#endif

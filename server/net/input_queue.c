@@ -1,0 +1,209 @@
+#include "server/net/input_queue.h"
+
+#include <string.h>
+
+#include "proto/wire.h"
+
+enum {
+    GUESSES_MAX = 6,       /* then the player stands */
+    GUESSES_AHEAD_MAX = 4, /* how far `used` may run past `newest` */
+    WANTED_SLACK_MAX = 4,
+    SLACK_MAX = 12,      /* beyond this the backlog is thrown away at once */
+    EXCESS_TO_HURRY = 3, /* this much is shed without waiting for the player to stand */
+    WINDOW_TICKS = 30,   /* slack is judged by its least over this long */
+    CALM_WINDOWS_TO_EASE = 15,
+};
+
+/* ---- Arriving */
+
+static bool fits_direction(int32_t part) {
+    return part >= -DIRECTION_MAX && part <= DIRECTION_MAX;
+}
+
+static bool is_valid(const Nest__Inputs *packet) {
+    if (packet->n_inputs > INPUTS_PER_PACKET_MAX || packet->n_actions > ACTIONS_PER_PACKET_MAX ||
+        packet->sequence < packet->n_inputs || packet->sequence > INT32_MAX)
+        return false;
+    for (size_t i = 0; i < packet->n_inputs; i++) {
+        const Nest__Input *input = packet->inputs[i];
+        if (!fits_direction(input->move_x) || !fits_direction(input->move_z) ||
+            !fits_direction(input->look_x) || !fits_direction(input->look_y) ||
+            !fits_direction(input->look_z) || input->throttle > THROTTLE_FULL)
+            return false;
+    }
+    return true;
+}
+
+static void store_input(struct input_queue *queue, uint32_t sequence, const Nest__Input *input) {
+    queue->sequences[sequence % INPUT_QUEUE_SIZE] = sequence;
+    queue->inputs[sequence % INPUT_QUEUE_SIZE] = (struct input){
+        .move_x = (int16_t)input->move_x,
+        .move_z = (int16_t)input->move_z,
+        .throttle = (uint16_t)input->throttle,
+        .look_x = (int16_t)input->look_x,
+        .look_y = (int16_t)input->look_y,
+        .look_z = (int16_t)input->look_z,
+        .view_tick = input->view_tick,
+    };
+    queue->newest = sequence;
+    queue->has_news = true;
+}
+
+/* One that finds the queue full is simply not seen yet; the client sends it until it is answered.
+ */
+static void store_action(struct input_queue *queue, uint32_t newest, const Nest__Action *action) {
+    if (action->id <= queue->last_action_id || queue->action_count == ACTION_QUEUE_SIZE)
+        return;
+    uint32_t kind = (uint32_t)action->kind;
+    queue->last_action_id = action->id;
+    queue->actions[queue->action_count].sequence =
+        action->sequence < newest ? action->sequence : newest;
+    queue->actions[queue->action_count++].action = (struct action){
+        .id = action->id,
+        .kind = kind < ACTION_KIND_COUNT ? (enum action_kind)kind : ACTION_UNKNOWN,
+        .egg = action->egg,
+    };
+}
+
+bool input_queue_receive(struct input_queue *queue, const Nest__Inputs *packet) {
+    if (!is_valid(packet))
+        return false;
+
+    uint32_t sequence = packet->sequence - (uint32_t)packet->n_inputs;
+    if (queue->newest == 0 && packet->n_inputs > 0)
+        queue->used = sequence;
+    for (size_t i = 0; i < packet->n_inputs; i++)
+        if (++sequence > queue->newest)
+            store_input(queue, sequence, packet->inputs[i]);
+    for (size_t i = 0; i < packet->n_actions; i++)
+        store_action(queue, queue->newest, packet->actions[i]);
+    return true;
+}
+
+/* ---- Keeping the right number in hand */
+
+static int32_t slack(const struct input_queue *queue) {
+    return (int32_t)((int64_t)queue->newest - queue->used - 1);
+}
+
+static const struct input *stored(const struct input_queue *queue, uint32_t sequence) {
+    uint32_t place = sequence % INPUT_QUEUE_SIZE;
+    return queue->sequences[place] == sequence ? &queue->inputs[place] : NULL;
+}
+
+static void watch_slack(struct input_queue *queue) {
+    if (queue->window.ticks++ == 0 || slack(queue) < queue->window.least_slack)
+        queue->window.least_slack = slack(queue);
+    if (queue->window.ticks < WINDOW_TICKS)
+        return;
+    queue->window.ticks = 0;
+
+    if (queue->window.least_slack < 0) {
+        queue->window.calm_before = 0;
+        queue->wanted_slack += queue->wanted_slack < WANTED_SLACK_MAX;
+        queue->excess = -1;
+        return;
+    }
+    if (++queue->window.calm_before == CALM_WINDOWS_TO_EASE) {
+        queue->window.calm_before = 0;
+        queue->wanted_slack -= queue->wanted_slack > 0;
+    }
+    int32_t spare = queue->window.least_slack - (int32_t)queue->wanted_slack;
+    queue->excess = spare > 0 ? spare : 0;
+}
+
+static bool next_is_idle(const struct input_queue *queue) {
+    const struct input *next = stored(queue, queue->used + 1);
+    return !input_is_moving(next ? next : &queue->last);
+}
+
+static void skip(struct input_queue *queue, int32_t count) {
+    queue->used += (uint32_t)count;
+    queue->window.least_slack -=
+        queue->window.least_slack > count ? count : queue->window.least_slack;
+}
+
+/* A skipped input loses its movement. Its actions stay in their own queue. */
+static void shed_excess(struct input_queue *queue, bool is_holding) {
+    if (slack(queue) > SLACK_MAX) {
+        skip(queue, slack(queue) - (int32_t)queue->wanted_slack);
+        queue->excess = 0;
+    }
+    while (queue->excess > 0 && slack(queue) > 0 && !is_holding &&
+           (queue->excess >= EXCESS_TO_HURRY || next_is_idle(queue))) {
+        skip(queue, 1);
+        queue->excess--;
+    }
+}
+
+/* Whether to spend this tick standing, without using up an input. */
+static bool should_wait(struct input_queue *queue, bool is_holding) {
+    if (input_is_moving(&queue->last))
+        return false;
+    if (queue->owed_waits > 0) {
+        queue->owed_waits--;
+        return true;
+    }
+    if (queue->excess < 0 && !is_holding) {
+        queue->excess++;
+        return true;
+    }
+    return false;
+}
+
+/* ---- Leaving */
+
+static void guess(struct input_queue *queue, bool is_holding) {
+    /* News that is all late means the client has fallen behind. The tick follows its latest wish,
+     * and the count waits for it to catch up. */
+    const struct input *latest = stored(queue, queue->newest);
+    if (queue->has_news && slack(queue) < 0 && latest) {
+        queue->last = *latest;
+        queue->guesses_in_a_row = 0;
+        return;
+    }
+    if (++queue->guesses_in_a_row > GUESSES_MAX)
+        queue->last.throttle = 0;
+
+    /* Otherwise the input is taken as lost and the guess stands for it, unless waiting is free. */
+    bool waiting_shows = input_is_moving(&queue->last) || is_holding;
+    if (slack(queue) >= 0 || (waiting_shows && -slack(queue) <= GUESSES_AHEAD_MAX))
+        queue->used++;
+}
+
+bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input) {
+    bool is_own = false;
+    if (queue->newest != 0) {
+        watch_slack(queue);
+        shed_excess(queue, is_holding);
+        if (!should_wait(queue, is_holding)) {
+            const struct input *next = stored(queue, queue->used + 1);
+            is_own = next != NULL;
+            if (next) {
+                queue->last = *next;
+                queue->used++;
+                queue->guesses_in_a_row = 0;
+            } else {
+                guess(queue, is_holding);
+            }
+        }
+    }
+    queue->has_news = false;
+    *input = queue->last;
+    return is_own;
+}
+
+bool input_queue_take_action(struct input_queue *queue, struct action *action) {
+    if (queue->action_count == 0 || queue->actions[0].sequence > queue->used)
+        return false;
+    *action = queue->actions[0].action;
+
+    /* A hold that begins late ends late. The inputs behind it must wait as long, or the thief would
+     * run before the egg was theirs. */
+    if (action->kind == ACTION_TAKE_EGG) {
+        uint32_t lateness = queue->used - queue->actions[0].sequence;
+        queue->owed_waits = lateness < GUESSES_MAX ? lateness : GUESSES_MAX;
+    }
+    memmove(queue->actions, queue->actions + 1, --queue->action_count * sizeof *queue->actions);
+    return true;
+}

@@ -1,0 +1,52 @@
+/* One client's inputs, from when they arrive to when they are used.
+ *
+ * The queue gives out exactly one input a tick however they came, so sending faster or saving them
+ * up gains nothing (W6). It keeps just enough in hand to ride out the link's jitter and loss. Where
+ * it can, it grows and shrinks while the player stands still, since nothing then shows. */
+#ifndef SERVER_NET_INPUT_QUEUE_H
+#define SERVER_NET_INPUT_QUEUE_H
+
+#include "proto/nest.pb-c.h"
+#include "server/game/command.h"
+
+enum { INPUT_QUEUE_SIZE = 32, ACTION_QUEUE_SIZE = 16 };
+
+/* Starts as all zeros. */
+struct input_queue {
+    uint32_t newest; /* the highest sequence number that has arrived */
+    uint32_t used;   /* the one that the last tick stood for */
+    bool has_news;   /* `newest` has risen since the last tick */
+
+    struct input last; /* what a guess repeats */
+    uint32_t guesses_in_a_row;
+
+    /* The slack is how many inputs are left in hand after a tick has taken its own. */
+    uint32_t wanted_slack;
+    int32_t excess; /* inputs to shed, or if negative, ticks to wait */
+    uint32_t owed_waits;
+    struct {
+        uint32_t ticks;
+        int32_t least_slack;
+        uint32_t calm_before;
+    } window;
+
+    uint32_t last_action_id, action_count;
+    uint32_t sequences[INPUT_QUEUE_SIZE];
+    struct input inputs[INPUT_QUEUE_SIZE];
+    struct {
+        uint32_t sequence;
+        struct action action;
+    } actions[ACTION_QUEUE_SIZE];
+};
+
+/* False, with nothing taken from it, if the packet breaks the protocol's limits. */
+bool input_queue_receive(struct input_queue *queue, const Nest__Inputs *packet);
+
+/* This tick's input. True if it is the client's own, false if it is a guess. `is_holding` says that
+ * a TakeEgg is under way, whose end the client has timed by counting inputs. */
+bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input);
+
+/* The next action that is due with the input just taken. False if there is none. */
+bool input_queue_take_action(struct input_queue *queue, struct action *action);
+
+#endif

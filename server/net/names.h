@@ -1,0 +1,20 @@
+/* The two pieces of text that a client chooses. What passes here is safe to store, log and relay.
+ */
+#ifndef SERVER_NET_NAMES_H
+#define SERVER_NET_NAMES_H
+
+#include <stdbool.h>
+
+#include "proto/terms.h"
+
+enum { PLAYER_NAME_CHARACTERS_MAX = 24 };
+
+/* Normalises to NFKC, trims spaces and joins runs of them; the result may be empty. False for
+ * broken UTF-8, a name that is too long, or characters that are invisible or steer the text around
+ * them. */
+bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
+
+/* ASCII letters, digits, '-' and '_', in lower case, so that friends can pass it on by voice. */
+bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);
+
+#endif

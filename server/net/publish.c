@@ -1,0 +1,104 @@
+#include "server/net/publish.h"
+
+#include "server/game/player.h"
+#include "server/net/connection.h"
+#include "server/net/describe.h"
+#include "server/net/update.h"
+
+static struct connection *connection_at(const struct match *match, uint32_t seat) {
+    return match->members[seat] ? match->members[seat]->connection : NULL;
+}
+
+/* Packed once for the whole room. A newcomer is left out: their Welcome already takes it in. */
+static void send_update(struct server *server, struct match *match, const struct events *events) {
+    server->outgoing.used = 0;
+    Nest__Update *update = update_from_events(&server->outgoing, match, events);
+    if (update->n_events == 0)
+        return;
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_UPDATE, update, update);
+    size_t size = server_pack(server, &message.base);
+
+    for (uint32_t seat = 0; seat < match->room.seat_count; seat++) {
+        struct connection *connection = connection_at(match, seat);
+        if (connection && connection->is_welcomed)
+            connection_send_packed(server, connection, CHANNEL_RELIABLE, size);
+    }
+}
+
+static void send_welcome(struct server *server, struct connection *connection) {
+    struct match *match = connection->member->match;
+    struct arena *arena = &server->outgoing;
+    arena->used = 0;
+
+    Nest__Welcome welcome = NEST__WELCOME__INIT;
+    welcome.version = NEST__PROTOCOL__PROTOCOL_VERSION;
+    welcome.you = match->room.players[connection->member->seat].id;
+    welcome.room = match->name;
+    welcome.rules = describe_rules(arena, match->room.settings);
+    welcome.map = describe_map(arena, match->room.world);
+    welcome.state = update_from_state(arena, match);
+    welcome.slot_count = scene_slot_count(match->scene);
+
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_WELCOME, welcome, &welcome);
+    connection->is_welcomed = true;
+    connection_send(server, connection, &message);
+}
+
+static void send_result(struct server *server, struct match *match, const struct event *event) {
+    struct connection *connection = connection_at(match, entity_index(event->subject));
+    if (!connection)
+        return;
+    Nest__ActionResult result = NEST__ACTION_RESULT__INIT;
+    result.id = event->result.action;
+    result.tick = match->room.tick;
+    result.outcome = (Nest__ActionResult__Outcome)event->result.outcome;
+    result.text = wire_text(outcome_text(event->result.outcome));
+
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_RESULT, result, &result);
+    connection_send(server, connection, &message);
+}
+
+static void send_snapshot(struct server *server, struct connection *connection) {
+    struct match *match = connection->member->match;
+    const struct room *room = &match->room;
+    const struct player *player = &room->players[connection->member->seat];
+
+    Nest__Self self = NEST__SELF__INIT;
+    self_from_body(&self, &player->body, room->tick);
+    self.height = (uint32_t)grid_from_studs(player_height(room, player));
+    if (!player_is_alive(player))
+        self.respawn_ticks =
+            player->respawn_tick > room->tick ? player->respawn_tick - room->tick : 1;
+
+    Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
+    snapshot.tick = room->tick;
+    snapshot.input_sequence = connection->inputs.used;
+    snapshot.self = &self;
+    snapshot_writer_begin(&server->snapshot, connection->snapshot_budget_bytes);
+    viewer_write(connection->viewer, match->scene, player, &server->snapshot);
+    snapshot_writer_finish(&server->snapshot, &snapshot);
+
+    /* The writer has kept to its budget, so there is no need to measure first. */
+    size_t size = nest__snapshot__pack(&snapshot, server->packet);
+    connection_send_packed(server, connection, CHANNEL_SNAPSHOTS, size);
+}
+
+void publish(struct server *server, struct match *match, const struct events *events) {
+    if (events->count > 0)
+        send_update(server, match, events);
+
+    for (uint32_t seat = 0; seat < match->room.seat_count; seat++) {
+        struct connection *connection = connection_at(match, seat);
+        if (connection && !connection->is_welcomed)
+            send_welcome(server, connection);
+        if (connection && connection->is_open)
+            send_snapshot(server, connection);
+    }
+
+    for (uint32_t i = 0; i < events->count; i++)
+        if (events->list[i].kind == EVENT_RESULT)
+            send_result(server, match, &events->list[i]);
+}

@@ -1,0 +1,28 @@
+/* Snapshots from the server's side. A scene is what can be seen in a room, rounded once a tick for
+ * everybody. A viewer is what one client is known to have of it. */
+#ifndef SERVER_NET_SCENE_H
+#define SERVER_NET_SCENE_H
+
+#include "proto/snapshot.h"
+#include "server/game/room.h"
+
+struct scene;
+struct viewer;
+
+/* NULL when out of memory. Both are freed with free. */
+struct scene *scene_create(const struct room *room);
+struct viewer *viewer_create(const struct scene *scene, bool wants_absolute);
+
+uint32_t scene_slot_count(const struct scene *scene);
+
+/* Call after every step, before any viewer_write. */
+void scene_update(struct scene *scene, const struct room *room);
+
+/* The client has decoded the snapshot of this tick. A tick that it was never sent is ignored. */
+void viewer_acknowledge(struct viewer *viewer, uint32_t tick);
+
+/* Adds to a begun writer what `player` most needs to hear. Call on every tick of the scene. */
+void viewer_write(struct viewer *viewer, struct scene *scene, const struct player *player,
+                  struct snapshot_writer *writer);
+
+#endif

@@ -1,0 +1,144 @@
+#include "server/net/server.h"
+
+#include <stdlib.h>
+
+#include "server/game/guardian.h"
+#include "server/net/connection.h"
+#include "server/net/lobby.h"
+#include "server/net/match.h"
+
+/* Several times what an honest message needs, so a packet of empty entries soon runs out. */
+enum { INCOMING_ARENA_BYTES = 16 * 1024 };
+
+/* Only the pages that are used become resident. */
+enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
+
+enum { SWEEP_PERIOD_MS = 500 };
+
+struct server *server_create(const struct server_options *options) {
+    struct server *server = calloc(1, sizeof *server);
+    if (!server)
+        return NULL;
+    server->settings = &options->config->settings;
+    server->world = options->config->world;
+    server->transport = options->transport;
+    server->seeds.state = options->seed;
+
+    uint32_t link_count = options->transport->link_count;
+    server->connections = calloc(link_count, sizeof *server->connections);
+    server->hosts = calloc(link_count, sizeof *server->hosts);
+    server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
+    server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
+    if (server->connections && server->hosts && server->incoming.memory && server->outgoing.memory)
+        return server;
+    server_destroy(server);
+    return NULL;
+}
+
+void server_destroy(struct server *server) {
+    if (!server)
+        return;
+    for (uint32_t link = 0; server->stats.connections > 0; link++)
+        connection_lose(server, &server->connections[link]);
+    matches_destroy(server);
+    free(server->connections);
+    free(server->hosts);
+    free(server->incoming.memory);
+    free(server->outgoing.memory);
+    free(server);
+}
+
+static void read_message(struct server *server, struct connection *connection,
+                         const struct transport_event *packet) {
+    const Nest__ClientMessage *message =
+        connection_decode(server, connection, &nest__client_message__descriptor, packet);
+    if (!message)
+        return;
+
+    switch (message->body_case) {
+    case NEST__CLIENT_MESSAGE__BODY_JOIN:
+        if (connection->member)
+            connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
+        else
+            lobby_admit(server, connection, message->join);
+        break;
+    case NEST__CLIENT_MESSAGE__BODY_LEAVE:
+        connection_end(server, connection, GOODBYE(LEFT));
+        break;
+    default:
+        connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
+    }
+}
+
+static void read_inputs(struct server *server, struct connection *connection,
+                        const struct transport_event *packet) {
+    const Nest__Inputs *inputs =
+        connection_decode(server, connection, &nest__inputs__descriptor, packet);
+    if (!inputs)
+        return;
+
+    if (!connection->is_welcomed)
+        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
+    else if (!input_queue_receive(&connection->inputs, inputs))
+        connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
+    else
+        viewer_acknowledge(connection->viewer, inputs->snapshot_tick);
+}
+
+static void read_network(struct server *server) {
+    struct transport *transport = server->transport;
+    transport->ops->receive(transport, server->now_ms);
+
+    for (struct transport_event event; transport->ops->next_event(transport, &event);) {
+        struct connection *connection = &server->connections[event.link];
+        if (event.kind == LINK_OPENED)
+            connection_open(server, connection);
+        else if (event.kind == LINK_CLOSED)
+            connection_lose(server, connection);
+        else if (event.channel == CHANNEL_INPUTS)
+            read_inputs(server, connection, &event);
+        else if (event.channel == CHANNEL_RELIABLE)
+            read_message(server, connection, &event);
+        else
+            connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
+    }
+}
+
+static void sweep_connections(struct server *server) {
+    if (server->now_ms - server->swept_ms < SWEEP_PERIOD_MS)
+        return;
+    server->swept_ms = server->now_ms;
+    for (uint32_t link = 0; link < server->transport->link_count; link++)
+        if (server->hosts[link] != 0)
+            connection_check_deadlines(server, &server->connections[link]);
+}
+
+void server_tick(struct server *server, uint64_t now_ms) {
+    server->now_ms = now_ms;
+    server->stats.ticks++;
+    read_network(server);
+    sweep_connections(server);
+    matches_step(server);
+    server->transport->ops->flush(server->transport, now_ms);
+}
+
+bool server_is_idle(const struct server *server) {
+    return !server->matches && server->transport->ops->is_idle(server->transport);
+}
+
+void server_stop(struct server *server) {
+    server->is_stopping = true;
+    for (uint32_t link = 0; server->stats.connections > 0; link++)
+        connection_end(server, &server->connections[link], GOODBYE(SHUTTING_DOWN));
+}
+
+void server_read_stats(const struct server *server, struct server_stats *stats) {
+    *stats = server->stats;
+    for (const struct match *match = server->matches; match; match = match->next) {
+        const struct room *room = &match->room;
+        for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+            stats->guardians_awake += room->guardians[i].state != GUARDIAN_SLEEPING;
+            stats->guardians_out_of_bounds += guardian_is_out_of_bounds(room, &room->guardians[i]);
+        }
+    }
+}
