@@ -10,7 +10,7 @@ void walk_route(struct body *body, struct vec2 *facing, struct route *route,
         if (length <= studs)
             route->next++;
         else
-            leg = vec2_scale(leg, studs / length);
+            leg = vec2_scale(vec2_unit(leg, leg), studs);
         studs -= length;
 
         struct vec2 intended = vec2_add(body->position, vec2_snap(leg));
