@@ -149,29 +149,45 @@ static struct pose apply_record(struct pose pose, uint32_t changes, const int32_
     return pose;
 }
 
-bool snapshot_read(const Nest__Snapshot *snapshot, struct slot_history *slots, size_t slot_count) {
+/* What a record builds on; NULL if that is not there. */
+static const struct pose *base_of(const struct slot_history *history, uint32_t tick,
+                                  uint32_t changes) {
+    uint32_t age = changes >> AGE_SHIFT;
+    if (age >= SNAPSHOT_HISTORY_TICKS)
+        return NULL;
+    return age > 0 ? slot_history_at(history, tick - age) : &empty_pose;
+}
+
+static bool is_readable(const Nest__Snapshot *snapshot, const struct slot_history *slots,
+                        size_t slot_count) {
     if (snapshot->tick == 0 || snapshot->n_changes != snapshot->n_slots)
         return false;
+    size_t value_count = 0;
+    for (size_t i = 0; i < snapshot->n_slots; i++) {
+        if (snapshot->slots[i] >= slot_count ||
+            !base_of(&slots[snapshot->slots[i]], snapshot->tick, snapshot->changes[i]))
+            return false;
+        value_count += values_in_record(snapshot->changes[i]);
+    }
+    return value_count == snapshot->n_values;
+}
 
+bool snapshot_read(const Nest__Snapshot *snapshot, struct slot_history *slots, size_t slot_count) {
+    if (!is_readable(snapshot, slots, slot_count))
+        return false;
+
+    uint32_t place = snapshot->tick % SNAPSHOT_HISTORY_TICKS;
     size_t used = 0;
     for (size_t i = 0; i < snapshot->n_slots; i++) {
-        uint32_t changes = snapshot->changes[i];
-        uint32_t age = changes >> AGE_SHIFT;
-        size_t count = values_in_record(changes);
-        if (snapshot->slots[i] >= slot_count || count > snapshot->n_values - used)
-            return false;
-
         struct slot_history *history = &slots[snapshot->slots[i]];
-        const struct pose *base =
-            age ? slot_history_at(history, snapshot->tick - age) : &empty_pose;
-        if (!base)
-            return false;
-
-        uint32_t place = snapshot->tick % SNAPSHOT_HISTORY_TICKS;
+        uint32_t changes = snapshot->changes[i];
+        const struct pose *base = base_of(history, snapshot->tick, changes);
+        assert(base);
+        size_t count = values_in_record(changes);
         history->poses[place] =
             count ? apply_record(*base, changes, &snapshot->values[used]) : *base;
         history->newest_tick = history->ticks[place] = snapshot->tick;
         used += count;
     }
-    return used == snapshot->n_values;
+    return true;
 }

@@ -68,8 +68,9 @@ struct slot_history {
 /* The record that came with that tick, or NULL. */
 const struct pose *slot_history_at(const struct slot_history *history, uint32_t tick);
 
-/* Decodes a snapshot, which must be newer than any decoded before, into the histories. False if it
- * is malformed or builds on a record that is not there; it must then not be acknowledged. */
+/* Decodes a snapshot, which must be newer than any decoded before, into the histories. False, with
+ * nothing changed, if it is malformed or builds on a record that is not there; it must then not be
+ * acknowledged. */
 bool snapshot_read(const Nest__Snapshot *snapshot, struct slot_history *slots, size_t slot_count);
 
 #endif
