@@ -75,7 +75,9 @@ static bool spring(struct room *room, uint32_t victim, struct body *body, struct
         if (fabs(trap->position.x - from.x) > half_width || room->tick < trap->armed_tick)
             continue;
         double share = segment_nearest(path, trap->position);
-        if (share < first_share && vec2_within(segment_at(path, share), trap->position, radius)) {
+        struct vec2 nearest = segment_at(path, share);
+        if (share < first_share && !world_is_safe(room->world, nearest) &&
+            room_reaches(room, trap->position, nearest, radius)) {
             first = trap;
             first_share = share;
         }
@@ -94,7 +96,6 @@ static bool spring(struct room *room, uint32_t victim, struct body *body, struct
 
 void traps_meet_player(struct room *room, struct player *player) {
     if (room->tick < player->trap_proof_until ||
-        world_is_safe(room->world, player->body.position) ||
         !spring(room, player->id, &player->body, player->step_from))
         return;
     double seconds = room->settings->trap.stun_seconds;
