@@ -1,0 +1,141 @@
+#include "tests/game/crowd.h"
+
+#include "server/game/egg.h"
+
+static bool one_in(struct crowd *crowd, uint32_t count) {
+    return rng_below(&crowd->rng, count) == 0;
+}
+
+static void add(struct crowd *crowd, struct command command) {
+    crowd->commands[crowd->command_count++] = command;
+}
+
+static void add_action(struct crowd *crowd, uint32_t seat, enum action_kind kind, uint32_t egg) {
+    add(crowd, (struct command){COMMAND_ACTION, seat, .action = {1, kind, egg}});
+}
+
+static struct standing any_standing(struct crowd *crowd) {
+    struct standing standing = {.walk_speed_studs_s = rng_between(&crowd->rng, 16, 150)};
+    if (one_in(crowd, 20))
+        standing.pickup_refusal = OUTCOME_INVENTORY_FULL;
+    return standing;
+}
+
+/* Half of the time a guardian's, and more often near than far. */
+static uint32_t any_nest(struct crowd *crowd, const struct world *world) {
+    bool big = one_in(crowd, 2);
+    uint32_t furthest = 1 + rng_below(&crowd->rng, big ? world->guardian_count : world->nest_count);
+    uint32_t choice = rng_below(&crowd->rng, furthest);
+    return big ? world->guardians[choice].nest : choice;
+}
+
+static struct vec2 direction_to(const struct player *player, struct vec2 point) {
+    struct vec2 way = vec2_sub(point, player->body.position);
+    return vec2_scale(vec2_unit(way, way), DIRECTION_MAX);
+}
+
+static struct input head_for(struct errand *errand, const struct room *room,
+                             const struct player *player, struct vec2 goal) {
+    struct vec2 here = player->body.position;
+    if (room->tick >= errand->replan_tick || vec2_within(here, errand->waypoint, 0.5)) {
+        struct route route;
+        errand->replan_tick = room_after(room, 2);
+        errand->waypoint = goal;
+        if (nav_route(room->world->player_nav, room->world->terrain.floor, here, goal, &route))
+            errand->waypoint =
+                route.points[route.count > 1 && vec2_within(here, route.points[0], 0.5)];
+    }
+    struct vec2 way = direction_to(player, errand->waypoint);
+    double steps = vec2_distance(here, errand->waypoint) * room->settings->server.tick_rate /
+                   player->body.speed_studs_s;
+    return (struct input){.move_x = (int16_t)way.x,
+                          .move_z = (int16_t)way.z,
+                          .throttle = (uint16_t)(clamp(steps, 0, 1) * THROTTLE_FULL)};
+}
+
+static struct input flee(struct crowd *crowd, const struct room *room, uint32_t seat) {
+    const struct player *player = &room->players[seat];
+    struct input input = head_for(&crowd->errands[seat], room, player, room->world->spawns[0]);
+    if (one_in(crowd, 400))
+        add_action(crowd, seat, ACTION_DROP_EGG, 0);
+    if (player->chased_by == 0)
+        return input;
+
+    struct vec2 chaser = room->guardians[entity_index(player->chased_by)].body.position;
+    struct vec2 back = direction_to(player, chaser);
+    input.look_x = (int16_t)back.x;
+    input.look_z = (int16_t)back.z;
+    if (seat % 3 == 0 && vec2_within(player->body.position, chaser, 12))
+        add_action(crowd, seat, ACTION_BAT, 0);
+    if (seat % 2 == 0 && one_in(crowd, 10))
+        add_action(crowd, seat, ACTION_TRAP, 0);
+    return input;
+}
+
+static struct input prowl(struct crowd *crowd, const struct room *room, uint32_t seat) {
+    const struct player *player = &room->players[seat];
+    struct errand *errand = &crowd->errands[seat];
+    const struct egg *egg = &room->eggs[errand->nest];
+    if (!egg_is_free(egg) || one_in(crowd, 1000)) {
+        errand->nest = any_nest(crowd, room->world);
+        errand->replan_tick = 0;
+    } else if (!vec2_within(player->body.position, egg->position, 10)) {
+        return head_for(errand, room, player, egg->position);
+    } else if (!player->hold.active) {
+        add_action(crowd, seat, ACTION_TAKE_EGG, egg->id);
+        errand->replan_tick = 0;
+    }
+    return (struct input){0};
+}
+
+static void do_anything(struct crowd *crowd, const struct room *room, uint32_t seat) {
+    struct command command = {.kind = rng_below(&crowd->rng, COMMAND_ACTION + 6), .seat = seat};
+    if (command.kind == COMMAND_JOIN || command.kind == COMMAND_STANDING) {
+        command.standing = any_standing(crowd);
+    } else if (command.kind == COMMAND_INPUT) {
+        command.input.move_x = (int16_t)rng_next(&crowd->rng);
+        command.input.move_z = (int16_t)rng_next(&crowd->rng);
+        command.input.throttle = (uint16_t)rng_next(&crowd->rng);
+    } else if (command.kind >= COMMAND_ACTION) {
+        command.kind = COMMAND_ACTION;
+        command.action.kind = rng_below(&crowd->rng, ACTION_KIND_COUNT);
+        command.action.egg = rng_below(&crowd->rng, room->last_egg_id + 2);
+    }
+    add(crowd, command);
+}
+
+void crowd_decide(struct crowd *crowd, const struct room *room) {
+    crowd->command_count = 0;
+    for (uint32_t seat = 0; seat < room->seat_count; seat++) {
+        const struct player *player = &room->players[seat];
+        if (player->id != 0) {
+            struct input input =
+                player->carrying ? flee(crowd, room, seat) : prowl(crowd, room, seat);
+            add(crowd, (struct command){COMMAND_INPUT, seat, .input = input});
+        } else if (one_in(crowd, 20)) {
+            add(crowd, (struct command){COMMAND_JOIN, seat, .join.standing = any_standing(crowd)});
+            crowd->errands[seat].nest = any_nest(crowd, room->world);
+        }
+        if (one_in(crowd, 300))
+            do_anything(crowd, room, seat);
+    }
+}
+
+void tally_add(struct tally *tally, const struct events *events) {
+    for (const struct event *event = events->list; event < events->list + events->count; event++) {
+        enum egg_change egg = event->kind == EVENT_EGG ? event->egg.change : EGG_UNCHANGED;
+        tally->takes += egg == EGG_TAKEN;
+        tally->drops += egg == EGG_FELL;
+        tally->hauls += egg == EGG_GRABBED;
+        tally->deliveries += egg == EGG_DELIVERED;
+        tally->chases += event->kind == EVENT_CHASE && event->chase == CHASE_BEGAN;
+        tally->catches += event->kind == EVENT_CATCH;
+        tally->bat_hits += event->kind == EVENT_HIT;
+        tally->trap_triggers += event->kind == EVENT_TRAP && event->trap.change == TRAP_FIRED;
+    }
+}
+
+bool tally_has_everything(const struct tally *tally) {
+    return tally->takes && tally->drops && tally->hauls && tally->deliveries && tally->chases &&
+           tally->catches && tally->bat_hits && tally->trap_triggers;
+}

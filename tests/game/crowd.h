@@ -1,0 +1,32 @@
+/* A seeded script for every seat of a room: players who mostly steal eggs and fight their way home,
+ * and now and then do anything at all. It draws one number to a statement, because compilers differ
+ * on the order in which they evaluate arguments. */
+#ifndef TESTS_GAME_CROWD_H
+#define TESTS_GAME_CROWD_H
+
+#include "server/game/room.h"
+
+/* Starts as all zeros but for the generator. */
+struct crowd {
+    struct rng rng;
+    struct errand {
+        uint32_t nest, replan_tick;
+        struct vec2 waypoint;
+    } errands[ROOM_SIZE_MAX];
+
+    size_t command_count;
+    struct command commands[COMMANDS_MAX];
+};
+
+/* Fills in the commands for the room's next step. */
+void crowd_decide(struct crowd *crowd, const struct room *room);
+
+/* How often the things happened that make a script worth playing. */
+struct tally {
+    uint32_t takes, drops, hauls, deliveries, chases, catches, bat_hits, trap_triggers;
+};
+
+void tally_add(struct tally *tally, const struct events *events);
+bool tally_has_everything(const struct tally *tally);
+
+#endif

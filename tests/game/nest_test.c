@@ -1,0 +1,122 @@
+/* N1 to N5: stocking, rolling, resetting. */
+#include "server/game/roll.h"
+#include "tests/game/scenario.h"
+
+enum { RESET_TICK = 300 * SECOND };
+
+TEST(n1_every_nest_opens_with_an_egg_of_its_own_biome) {
+    open_room();
+    for (uint32_t nest = 0; nest < NEST_COUNT; nest++) {
+        const struct egg *egg = &room.eggs[nest];
+        ck_assert_int_eq(egg->state, EGG_NEST);
+        ck_assert_ptr_eq(egg_find(&room, egg->id), egg);
+        ck_assert_uint_eq(world->pets[egg->pet].biome, world->nests[nest].biome);
+        ck_assert_uint_gt(egg->weight_grams, 0);
+    }
+}
+
+TEST(n2_a_million_rolls_match_the_rarity_weights) {
+    enum { ROLLS = 1000000, OUTSIDER = RARITY_COUNT };
+    const double weights[] = {1000, 600, 320, 150, 60, 22, 7, 2, 0.5, 0.1, 0, [OUTSIDER] = 0};
+    open_room();
+    double total = 0;
+    for (enum rarity rarity = 0; rarity < RARITY_COUNT; rarity++) {
+        ck_assert_double_eq(settings.rarity_weights[rarity], weights[rarity]);
+        world->pets[rarity] = (struct pet){.rarity = rarity, .usual_weight_kg = 1};
+        total += weights[rarity];
+    }
+    world->pets[OUTSIDER] = (struct pet){.rarity = RARITY_COMMON, .source = PET_SOURCE_EVENT};
+    world->biomes[0].pet_count = COUNT_OF(weights);
+
+    double counts[COUNT_OF(weights)] = {0};
+    for (int i = 0; i < ROLLS; i++) {
+        roll_egg(&room, small_egg);
+        counts[small_egg->pet]++;
+    }
+    for (size_t pet = 0; pet < COUNT_OF(weights); pet++) {
+        double share = weights[pet] / total;
+        double deviation = sqrt(ROLLS * share * (1 - share));
+        ck_assert_double_le(fabs(counts[pet] - ROLLS * share), 4 * deviation);
+    }
+}
+
+TEST_EACH(n3_a_big_egg_is_heavier, 2) {
+    bool big = row;
+    open_room();
+    struct egg *egg = big ? big_egg : small_egg;
+    double least = HUGE_VAL, most = 0;
+    for (int i = 0; i < 2000; i++) {
+        roll_egg(&room, egg);
+        least = fmin(least, egg->weight_grams);
+        most = fmax(most, egg->weight_grams);
+    }
+    double usual_grams = big ? 2000 * settings.eggs.big_egg_weight_mul : 2000;
+    ck_assert_double_eq_tol(least / usual_grams, 1 - settings.eggs.weight_spread, 0.005);
+    ck_assert_double_eq_tol(most / usual_grams, 1 + settings.eggs.weight_spread, 0.005);
+}
+
+TEST(n4_nests_are_rerolled_every_five_minutes_and_clients_are_told_when) {
+    open_room();
+    ck_assert_uint_eq(room.reset_tick, RESET_TICK);
+    uint32_t id = small_egg->id;
+    advance_to(RESET_TICK - 1);
+    ck_assert_uint_eq(small_egg->id, id);
+    advance(1);
+    ck_assert_ptr_null(egg_find(&room, id));
+    ck_assert_uint_eq(times_heard(EVENT_EGG), NEST_COUNT);
+    ck_assert_uint_eq(last_heard(EVENT_NEXT_RESET)->next_reset_tick, 2 * RESET_TICK);
+}
+
+TEST_EACH(n4_an_absent_egg_outlasts_the_reset_and_returns_after_as_long, 3) {
+    const enum egg_state states[] = {EGG_CARRIED, EGG_DROPPED, EGG_HAULED};
+    open_room();
+    settings.carry.dropped_return_seconds = 1000;
+    settings.guardian.return_speed_mul = 0.01;
+    struct egg *egg = states[row] == EGG_HAULED ? big_egg : small_egg;
+    uint32_t id = egg->id;
+    struct player *thief = thief_of(egg);
+    uint32_t taken = room.tick;
+    place(thief, 20, 0);
+    if (states[row] != EGG_CARRIED)
+        act(thief, ACTION_DROP_EGG);
+
+    advance_to(taken + RESET_TICK - 1);
+    ck_assert_int_eq(egg->state, states[row]);
+    advance(1);
+    ck_assert_int_eq(egg->state, EGG_NEST);
+    ck_assert_uint_eq(egg->id, id);
+}
+
+TEST(n4_passing_an_egg_on_does_not_extend_its_time_away) {
+    open_room();
+    struct player *thief = drop_at(small_egg, 50, 0);
+    uint32_t taken = room.tick - 1;
+    advance(10 * SECOND);
+    take(thief, small_egg);
+    advance_to(taken + RESET_TICK);
+    ck_assert_int_eq(small_egg->state, EGG_NEST);
+}
+
+TEST(n4_a_hold_on_a_rerolled_egg_fails) {
+    open_room();
+    struct player *player = join_at(100, 50);
+    advance_to(RESET_TICK - 10);
+    begin_take(player, small_egg);
+    advance(SECOND);
+    ck_assert_int_eq(last_answer(player), OUTCOME_SOMEONE_WAS_FASTER);
+    ck_assert(!player->carrying);
+}
+
+TEST_EACH(n5_a_nest_refills_after_ten_seconds_or_else_at_the_reset, 2) {
+    bool only_at_reset = row;
+    open_room();
+    if (only_at_reset)
+        settings.eggs.restock_seconds = 0;
+    uint32_t id = small_egg->id;
+    drop_at(small_egg, -5, 0);
+    advance_to((only_at_reset ? RESET_TICK : room.tick + 10 * SECOND) - 1);
+    ck_assert_int_eq(small_egg->state, EGG_GONE);
+    advance(1);
+    ck_assert_int_eq(small_egg->state, EGG_NEST);
+    ck_assert_uint_ne(small_egg->id, id);
+}

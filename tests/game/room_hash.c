@@ -1,0 +1,55 @@
+/* Plays a fixed script on the built-in world and prints the room's hash as it goes. Every compiler
+ * and every optimisation level must print the same. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/config/config.h"
+#include "server/game/visit.h"
+#include "tests/game/audit.h"
+#include "tests/game/crowd.h"
+
+enum { TICKS = 20000, TICKS_PER_LINE = 1000 };
+
+static void report(void *context, enum config_severity severity, const char *message) {
+    (void)context;
+    (void)severity;
+    fprintf(stderr, "room-hash: %s\n", message);
+}
+
+/* NULL, or what went wrong. */
+static const char *play(const struct config *config) {
+    static struct room room;
+    static struct events events;
+    static struct audit audit;
+    static struct crowd crowd;
+    struct tally tally = {0};
+    crowd.rng.state = 2;
+    room_open(&room, config->world, &config->settings, 1);
+
+    while (room.tick < TICKS) {
+        crowd_decide(&crowd, &room);
+        room_step(&room, crowd.commands, crowd.command_count, &events);
+        tally_add(&tally, &events);
+        const char *fault = audit_step(&audit, &room, &events);
+        if (fault || room.tick % TICKS_PER_LINE == 0)
+            printf("tick %5u  %016" PRIx64 "\n", room.tick, room_hash(&room));
+        if (fault)
+            return fault;
+    }
+    printf("%u takes, %u drops, %u hauls, %u deliveries, %u chases, %u catches, %u bat hits, "
+           "%u trap triggers\n",
+           tally.takes, tally.drops, tally.hauls, tally.deliveries, tally.chases, tally.catches,
+           tally.bat_hits, tally.trap_triggers);
+    return tally_has_everything(&tally) ? NULL : "the script left part of the game unplayed";
+}
+
+int main(void) {
+    struct config *config = config_load(&(struct config_source){0}, report, NULL);
+    if (!config)
+        return EXIT_FAILURE;
+    const char *fault = play(config);
+    config_free(config);
+    if (fault)
+        fprintf(stderr, "room-hash: %s\n", fault);
+    return fault ? EXIT_FAILURE : EXIT_SUCCESS;
+}

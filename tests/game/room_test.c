@@ -1,0 +1,130 @@
+/* A full room under a random script. */
+#include <string.h>
+
+#include "server/game/visit.h"
+#include "tests/game/audit.h"
+#include "tests/game/crowd.h"
+#include "tests/game/scenario.h"
+
+static struct events events;
+static struct crowd crowd;
+
+static void open_busy_room(uint32_t seats, uint64_t seed) {
+    open_room();
+    add_wall(120, -30, 130, 30);
+    add_wall(390, 0, 410, 100);
+    add_hazard(60, 10, 70, 40);
+    settings.server.room_size = seats;
+    settings.eggs.reset_seconds = 40;
+    settings.eggs.restock_seconds = 1;
+    settings.carry.dropped_return_seconds = 8;
+    world->guardians[0].speed_studs_s = 70;
+    reopen_room(seed);
+    crowd = (struct crowd){.rng = {seed}};
+}
+
+static void step(struct room *target) {
+    room_step(target, crowd.commands, crowd.command_count, &events);
+}
+
+static void flip_switches(struct rng *rng) {
+    bool *const switches[] = {
+        &settings.eggs.carry_penalty,        &settings.eggs.drop_on_death,
+        &settings.eggs.drop_on_leave,        &settings.carry.drop_on_loss,
+        &settings.guardian.confine_to_zone,  &settings.guardian.pursue_ground_claims,
+        &settings.guardian.chase_whole_zone, &settings.guardian.drop_egg_on_catch,
+        &settings.bat.usable_while_carrying, &settings.bat.hits_players,
+        &settings.trap.requires_carried_egg, &settings.trap.requires_chased,
+    };
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        *switches[i] = rng_below(rng, 2);
+}
+
+static void make_waits_instant(void) {
+    settings.player.respawn_seconds = settings.eggs.hold_seconds = settings.eggs.pickup_cooldown =
+        0;
+    settings.guardian.awake_delay = settings.guardian.stun_seconds = 0;
+    settings.bat.cooldown = settings.bat.stun_seconds = 0;
+    settings.trap.cooldown = settings.trap.arm_seconds = settings.trap.stun_seconds = 0;
+    settings.carry.dropped_return_seconds = 0;
+}
+
+TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8) {
+    static struct audit audit;
+    memset(&audit, 0, sizeof audit);
+    open_busy_room(ROOM_SIZE_MAX, row);
+    if (row > 0)
+        flip_switches(&crowd.rng);
+    if (row > 5)
+        make_waits_instant();
+
+    struct tally tally = {0};
+    while (room.tick < 100 * SECOND) {
+        crowd_decide(&crowd, &room);
+        step(&room);
+        tally_add(&tally, &events);
+        const char *fault = audit_step(&audit, &room, &events);
+        if (fault)
+            ck_abort_msg("tick %u: %s", room.tick, fault);
+    }
+    ck_assert(tally.deliveries > 0 && tally.chases > 0);
+}
+
+struct tape {
+    struct visitor visitor;
+    size_t next;
+    uint64_t fields[8192];
+};
+
+static uint64_t record(struct visitor *visitor, uint64_t bits) {
+    struct tape *tape = (struct tape *)visitor;
+    require(tape->next < COUNT_OF(tape->fields));
+    return tape->fields[tape->next++] = bits;
+}
+
+static uint64_t play_back(struct visitor *visitor, uint64_t bits) {
+    struct tape *tape = (struct tape *)visitor;
+    (void)bits;
+    return tape->fields[tape->next++];
+}
+
+static void restore_into(struct room *copy) {
+    static struct tape tape;
+    tape.visitor.field = record;
+    tape.next = 0;
+    room_visit(&room, &tape.visitor);
+
+    *copy = (struct room){.world = world, .settings = &settings};
+    tape.visitor.field = play_back;
+    tape.next = 0;
+    room_visit(copy, &tape.visitor);
+}
+
+/* The copy is rebuilt before every step, so a field left out shows as soon as it matters. */
+TEST_EACH(a_room_restored_through_its_visitor_goes_on_to_the_same_hashes, 2) {
+    static struct room copy;
+    open_busy_room(12, row);
+    settings.eggs.carry_penalty = true;
+    settings.guardian.chase_whole_zone = settings.trap.requires_chased = row;
+    settings.guardian.give_up_seconds = 3;
+
+    while (room.tick < 150 * SECOND) {
+        restore_into(&copy);
+        crowd_decide(&crowd, &room);
+        step(&copy);
+        uint32_t event_count = events.count;
+        step(&room);
+        require(events.count == event_count && room_hash(&copy) == room_hash(&room));
+    }
+}
+
+TEST(the_hash_tells_seeds_and_the_least_step_apart) {
+    open_room();
+    uint64_t hash = room_hash(&room);
+    reopen_room(2);
+    ck_assert_uint_ne(room_hash(&room), hash);
+    reopen_room(1);
+    ck_assert_uint_eq(room_hash(&room), hash);
+    warden->body.position.z += HAIR;
+    ck_assert_uint_ne(room_hash(&room), hash);
+}
