@@ -3,7 +3,13 @@
 #include <assert.h>
 #include <string.h>
 
+#include "proto/address.h"
 #include "server/config/table.h"
+
+static bool is_address(const char *text) {
+    struct address unused;
+    return address_parse(text, &unused);
+}
 
 static const char *const log_levels[] = {"error", "warning", "info", "debug", NULL};
 
@@ -16,7 +22,7 @@ static const char *const log_levels[] = {"error", "warning", "info", "debug", NU
 #define NUMBER(low, high) {.kind = VALUE_NUMBER, .least = (low), .most = (high)}
 #define ONLY(value_kind, only, why) {.kind = (value_kind), .least = (only), .most = (only), .wanted = #only " (" why ")"}
 #define CHOICE(names) {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .choices = (names)}
-#define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, \
+#define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address, \
                  .wanted = "an IPv4 address and a port, such as \"0.0.0.0:27450\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}

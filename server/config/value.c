@@ -189,7 +189,8 @@ const char *value_format(const struct value_type *type, const void *value,
         (void)snprintf(text, VALUE_TEXT_SIZE, "%" PRId64, *(const int64_t *)value);
         break;
     case VALUE_NUMBER:
-        number_format(*(const double *)value, text);
+        if (!strpbrk(number_format(*(const double *)value, text), ".e"))
+            memcpy(text + strlen(text), ".0", sizeof ".0");
         break;
     case VALUE_TEXT:
         quote(value, text);

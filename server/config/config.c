@@ -1,0 +1,229 @@
+#include "server/config/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/config/document.h"
+#include "server/config/table.h"
+#include "server/config/world_file.h"
+
+#define OVERRIDE_ORIGIN "--set"
+#define BUILTIN_ORIGIN "built-in world.conf"
+
+struct place {
+    const char *origin; /* NULL while a setting has its default */
+    unsigned line;
+};
+
+struct loader {
+    struct config *config;
+    struct report report;
+    struct place *places; /* where each setting of the table was given */
+};
+
+/* The first setting of the group so named, or NULL. */
+static const struct setting *find_group(const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = 0; i < setting_count; i++)
+        if (strncmp(setting_table[i].name, name, length) == 0 &&
+            setting_table[i].name[length] == '.')
+            return &setting_table[i];
+    return NULL;
+}
+
+/* Tries whole names, then the last part alone, for a setting put in the wrong group or in none. */
+static const char *guess_setting(const char *key) {
+    const char *dot = strrchr(key, '.');
+    struct guess whole = {.typed = key};
+    struct guess last_part = {.typed = dot ? dot + 1 : key};
+    guess_offer(&whole, "world", "world");
+    for (size_t i = 0; i < setting_count; i++) {
+        const char *name = setting_table[i].name;
+        guess_offer(&whole, name, name);
+        guess_offer(&last_part, strchr(name, '.') + 1, name);
+    }
+    return whole.best ? whole.best : last_part.best;
+}
+
+static void report_unknown(struct report *report, unsigned line, const char *key) {
+    const struct setting *member = find_group(key);
+    const char *meant = guess_setting(key);
+    size_t group_length = strcspn(key, ".");
+    if (meant && key[group_length] && strncmp(meant, key, group_length + 1) == 0 && line > 0)
+        meant += group_length + 1;
+
+    if (group_length == strlen("world") && strncmp(key, "world", group_length) == 0)
+        report_line(report, line,
+                    "%s: the world can only be replaced whole; put world = { ... }; "
+                    "in the file, starting from --print-config",
+                    key);
+    else if (member)
+        report_line(report, line, "%s: is a group; name one of its settings, such as %s", key,
+                    member->name);
+    else if (meant)
+        report_line(report, line, "%s: unknown setting; did you mean %s?", key, meant);
+    else
+        report_line(report, line, "%s: unknown setting; --print-config lists them all", key);
+}
+
+/* `text` is NULL for a list or a group. */
+static void apply(struct loader *loader, unsigned line, const char *key, const char *text) {
+    struct report *report = &loader->report;
+    const struct setting *setting = setting_find(key);
+    if (!setting) {
+        report_unknown(report, line, key);
+        return;
+    }
+
+    struct place *place = &loader->places[setting - setting_table];
+    char phrase[PHRASE_SIZE];
+    if (line > 0 && place->line > 0)
+        report_line(report, line, "%s: is already set on line %u; keep one", key, place->line);
+    else if (!text)
+        report_line(report, line, "%s: is not a single value; use %s", key,
+                    value_describe(&setting->type, phrase));
+    else if (!setting_parse(setting, text, &loader->config->settings, phrase))
+        report_line(report, line, "%s: %s", key, phrase);
+    *place = (struct place){report->origin, line};
+}
+
+static void apply_node(struct loader *loader, const config_setting_t *node) {
+    char key[KEY_SIZE];
+    apply(loader, node->line, node_key(node, key), config_setting_get_string(node));
+}
+
+static void apply_file(struct loader *loader, const config_setting_t *root) {
+    const config_setting_t *node = NULL;
+    for (unsigned i = 0; (node = config_setting_get_elem(root, i)); i++) {
+        if (strcmp(node->name, "world") == 0)
+            continue;
+        /* A mistyped group is reported by its members, unless it is no group of settings at all. */
+        const char *meant = guess_setting(node->name);
+        bool is_world = meant && strcmp(meant, "world") == 0;
+        if (!config_setting_is_group(node) || is_world) {
+            apply_node(loader, node);
+            continue;
+        }
+        const config_setting_t *member = NULL;
+        for (unsigned k = 0; (member = config_setting_get_elem(node, k)); k++)
+            apply_node(loader, member);
+    }
+}
+
+/* Copies `length` bytes less the blanks around them, and less the quotes, if it has a pair. */
+static char *copy_bare(const char *text, size_t length) {
+    for (; length > 0 && *text == ' '; length--)
+        text++;
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    bool is_quoted = length >= 2 && text[0] == '"' && text[length - 1] == '"';
+    return is_quoted ? strndup(text + 1, length - 2) : strndup(text, length);
+}
+
+static void apply_override(struct loader *loader, const char *override) {
+    const char *equals = strchr(override, '=');
+    if (!equals) {
+        report_line(&loader->report, 0, "%.100s: has no value; write KEY=VALUE", override);
+        return;
+    }
+    char *key = copy_bare(override, (size_t)(equals - override));
+    char *text = copy_bare(equals + 1, strlen(equals + 1));
+    if (key && text)
+        apply(loader, 0, key, text);
+    else
+        report_line(&loader->report, 0, "out of memory");
+    free(key);
+    free(text);
+}
+
+static void check_message_rate(struct loader *loader) {
+    const struct settings *settings = &loader->config->settings;
+    uint32_t needed = 2 * settings->server.tick_rate;
+    if (settings->limits.messages_per_second >= needed)
+        return;
+    /* The default is enough for any tick rate, so this one was given somewhere. */
+    const struct setting *setting = setting_find("limits.messages_per_second");
+    struct place place = loader->places[setting - setting_table];
+    loader->report.origin = place.origin;
+    report_line(&loader->report, place.line,
+                "%s: %u would refuse honest players; use at least %u, twice server.tick_rate",
+                setting->name, settings->limits.messages_per_second, needed);
+}
+
+static void load_world(struct loader *loader, const config_setting_t *node) {
+    struct world_draft draft = {.world = loader->config->world,
+                                .settings = &loader->config->settings,
+                                .report = &loader->report};
+    world_read(&draft, node);
+    if (draft.has_holes)
+        return;
+    if (world_prepare(draft.world))
+        world_check(&draft);
+    else
+        report_line(&loader->report, 0, "out of memory");
+}
+
+static void load_builtin_world(struct loader *loader) {
+    config_t tree;
+    config_init(&tree);
+    loader->report.origin = BUILTIN_ORIGIN;
+    if (document_read_text(&tree, (const char *)builtin_world_text, &loader->report))
+        load_world(loader, config_lookup(&tree, "world"));
+    config_destroy(&tree);
+}
+
+static void load(struct loader *loader, const struct config_source *source) {
+    const char *file = loader->report.origin;
+    config_t tree;
+    config_init(&tree);
+    bool is_read = true;
+    if (source->text)
+        is_read = document_read_text(&tree, source->text, &loader->report);
+    else if (source->path)
+        is_read = document_read_file(&tree, source->path, &loader->report);
+
+    settings_defaults(&loader->config->settings);
+    if (is_read)
+        apply_file(loader, config_root_setting(&tree));
+    loader->report.origin = OVERRIDE_ORIGIN;
+    for (size_t i = 0; i < source->override_count; i++)
+        apply_override(loader, source->overrides[i]);
+
+    if (is_read) {
+        check_message_rate(loader);
+        loader->report.origin = file;
+        const config_setting_t *world = config_lookup(&tree, "world");
+        if (world)
+            load_world(loader, world);
+        else
+            load_builtin_world(loader);
+    }
+    config_destroy(&tree);
+}
+
+struct config *config_load(const struct config_source *source, config_report_fn *report,
+                           void *context) {
+    struct loader loader = {
+        .config = calloc(1, sizeof *loader.config),
+        .report = {report, context, source->path ? source->path : "configuration", 0},
+        .places = calloc(setting_count, sizeof *loader.places),
+    };
+    if (loader.config)
+        loader.config->world = world_create();
+    if (loader.config && loader.config->world && loader.places)
+        load(&loader, source);
+    else
+        report_line(&loader.report, 0, "out of memory");
+
+    free(loader.places);
+    if (loader.report.error_count == 0)
+        return loader.config;
+    config_free(loader.config);
+    return NULL;
+}
+
+void config_free(struct config *config) {
+    if (config)
+        world_destroy(config->world);
+    free(config);
+}

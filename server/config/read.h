@@ -1,0 +1,47 @@
+/* Typed reading of a document's nodes. Each call reports what is wrong and returns false, so the
+ * caller can carry on and find the rest. A NULL node, which is an absent one, fails in silence. */
+#ifndef SERVER_CONFIG_READ_H
+#define SERVER_CONFIG_READ_H
+
+#include "proto/geometry.h"
+#include "server/config/report.h"
+#include "server/config/value.h"
+
+/* False if the node is no group. Reports each member that is not among `keys`, which ends with
+ * NULL. */
+bool read_group(struct report *report, const config_setting_t *node, const char *const *keys);
+
+/* A member of a group, or NULL. Use config_setting_get_member for one that may be left out. */
+const config_setting_t *read_required(struct report *report, const config_setting_t *group,
+                                      const char *key);
+
+/* Items of a list, or members of a group. */
+uint32_t node_count(const config_setting_t *node);
+
+/* Whether the node is a list of at least `least` items, and of no more than there is `room` for
+ * under the world's `limit`. */
+struct list_size {
+    uint32_t least, room, limit;
+};
+bool read_list(struct report *report, const config_setting_t *node, struct list_size size);
+
+bool read_value(struct report *report, const config_setting_t *node, const struct value_type *type,
+                void *value);
+
+/* Stores the place in `choices`, which ends with NULL. */
+bool read_choice(struct report *report, const config_setting_t *node, const char *const *choices,
+                 unsigned *index);
+
+/* A coordinate on the map. */
+bool read_coordinate(struct report *report, const config_setting_t *node, double *coordinate);
+
+/* [x, z] */
+bool read_point(struct report *report, const config_setting_t *node, struct vec2 *point);
+
+/* [from, to], rising */
+bool read_span(struct report *report, const config_setting_t *node, double *from, double *to);
+
+/* The spans `x` and `z` of a group that read_group has passed. */
+bool read_box(struct report *report, const config_setting_t *group, struct box *box);
+
+#endif

@@ -1,0 +1,234 @@
+#include "server/config/scanner.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { DEPTH_MAX = 16, ITEMS_MAX = 1024, SHOWN_MAX = 40 };
+
+enum expecting { EXPECT_ITEM, EXPECT_EQUALS, EXPECT_VALUE, EXPECT_SEPARATOR };
+
+/* An open group or list. The file itself is a group that its NUL closes. */
+struct bracket {
+    char closer;
+    unsigned line, item_count;
+};
+
+struct scanner {
+    const char *at;
+    unsigned line;
+    enum expecting expecting;
+    const char *name; /* of the latest setting */
+    int name_length;
+    unsigned depth;
+    struct bracket open[DEPTH_MAX];
+    FILE *out;
+    struct report *report;
+};
+
+static bool is_one_of(char c, const char *set) {
+    return c && strchr(set, c);
+}
+
+static bool looking_at(const struct scanner *scanner, const char *text) {
+    return strncmp(scanner->at, text, strlen(text)) == 0;
+}
+
+static bool in_group(const struct scanner *scanner) {
+    return !is_one_of(scanner->open[scanner->depth].closer, ")]");
+}
+
+static void put(const struct scanner *scanner, char c) {
+    (void)fputc(c, scanner->out);
+}
+
+static void skip_character(struct scanner *scanner) {
+    if (*scanner->at++ == '\n') {
+        scanner->line++;
+        put(scanner, '\n');
+    }
+}
+
+static bool refuse(const struct scanner *scanner, const char *problem) {
+    bool is_named = scanner->name && (scanner->expecting != EXPECT_ITEM || !in_group(scanner));
+    int name_length = is_named ? scanner->name_length : 0;
+    int shown = (int)strcspn(scanner->at, "\n");
+    return report_line(scanner->report, scanner->line, "%.*s%sat `%.*s`: %s", name_length,
+                       is_named ? scanner->name : "", is_named ? ": " : "",
+                       shown < SHOWN_MAX ? shown : SHOWN_MAX, scanner->at, problem);
+}
+
+static bool skip_block_comment(struct scanner *scanner) {
+    unsigned first_line = scanner->line;
+    for (scanner->at += 2; !looking_at(scanner, "*/"); skip_character(scanner)) {
+        /* Else the end of the next comment would pass for the end of this one. */
+        bool another_opens = looking_at(scanner, "/*") && isspace((unsigned char)scanner->at[-1]);
+        if (!*scanner->at || another_opens)
+            return report_line(scanner->report, first_line,
+                               "this /* comment is not closed%s; end it with */",
+                               another_opens ? " before the next one opens" : "");
+    }
+    scanner->at += 2;
+    return true;
+}
+
+static bool skip_blanks(struct scanner *scanner) {
+    static const char no_break_space[] = "\xC2\xA0";
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    for (;;) {
+        if (isspace((unsigned char)*scanner->at))
+            skip_character(scanner);
+        else if (looking_at(scanner, no_break_space))
+            scanner->at += strlen(no_break_space);
+        else if (looking_at(scanner, byte_order_mark))
+            scanner->at += strlen(byte_order_mark);
+        else if (looking_at(scanner, "#") || looking_at(scanner, "//"))
+            scanner->at += strcspn(scanner->at, "\n");
+        else if (!looking_at(scanner, "/*"))
+            return true;
+        else if (!skip_block_comment(scanner))
+            return false;
+    }
+}
+
+static bool scan_name(struct scanner *scanner) {
+    if (looking_at(scanner, "@include"))
+        return refuse(scanner, "includes are not supported; put everything in one file");
+    if (!isalpha((unsigned char)*scanner->at))
+        return refuse(scanner, "a setting's name should come here; write name = value; or "
+                               "group = { ... }; and start a comment with #");
+
+    scanner->name = scanner->at;
+    for (; isalnum((unsigned char)*scanner->at) || is_one_of(*scanner->at, "_-."); scanner->at++)
+        (void)fputc(*scanner->at == '.' ? DOT_STAND_IN : *scanner->at, scanner->out);
+    size_t length = (size_t)(scanner->at - scanner->name);
+    scanner->name_length = length < KEY_SIZE ? (int)length : KEY_SIZE;
+    scanner->expecting = EXPECT_EQUALS;
+    return true;
+}
+
+static bool scan_equals(struct scanner *scanner) {
+    if (!is_one_of(*scanner->at, "=:"))
+        return refuse(scanner, "the = is missing; write name = value; and put text in \"quotes\"");
+    put(scanner, *scanner->at++);
+    scanner->expecting = EXPECT_VALUE;
+    return true;
+}
+
+static bool scan_string(struct scanner *scanner) {
+    const char *end = scanner->at + 1;
+    for (; *end != '"'; end++) {
+        if (!*end || *end == '\n')
+            return refuse(scanner, "this text has no closing quote; end it with \" on its line");
+        if (strncmp(end, "\\x00", 4) == 0 || strncmp(end, "\\X00", 4) == 0)
+            return refuse(scanner, "text cannot hold a NUL; remove the \\x00");
+        if (*end == '\\' && is_one_of(end[1], "\\\""))
+            end++;
+    }
+    while (scanner->at <= end)
+        put(scanner, *scanner->at++);
+    return true;
+}
+
+/* A number, true or false, or text of one word. */
+static bool scan_word(struct scanner *scanner) {
+    const char *end = scanner->at;
+    /* 1,5 stays whole, to be refused as a number rather than read as 1. */
+    while (isalnum((unsigned char)*end) || is_one_of(*end, "_+-.:") ||
+           (*end == ',' && in_group(scanner) && isdigit((unsigned char)end[1])))
+        end++;
+    if (end == scanner->at)
+        return refuse(scanner, "a value should come here; write a number, true, false, or text "
+                               "in straight \"double quotes\"");
+
+    int length = (int)(end - scanner->at);
+    if (isdigit((unsigned char)scanner->at[is_one_of(*scanner->at, "+-")]))
+        while (scanner->at[length - 1] == 'L') /* libconfig's mark of 64 bits */
+            length--;
+    (void)fprintf(scanner->out, "\"%.*s\"", length, scanner->at);
+    scanner->at = end;
+    return true;
+}
+
+static bool open_bracket(struct scanner *scanner) {
+    static const char openers[] = "{([";
+    static const char closers[] = "})]";
+    if (scanner->depth + 1 == DEPTH_MAX)
+        return refuse(scanner, "brackets nest too deeply; close the earlier ones");
+    char closer = closers[strchr(openers, *scanner->at++) - openers];
+    scanner->open[++scanner->depth] = (struct bracket){.closer = closer, .line = scanner->line};
+    (void)fputc(in_group(scanner) ? '{' : '(', scanner->out);
+    scanner->expecting = EXPECT_ITEM;
+    return true;
+}
+
+static bool close_bracket(struct scanner *scanner) {
+    const struct bracket *bracket = &scanner->open[scanner->depth];
+    if (scanner->depth == 0)
+        return refuse(scanner, "this bracket closes nothing; remove it");
+    if (!*scanner->at)
+        return report_line(scanner->report, bracket->line,
+                           "a bracket opened here is never closed; add its %c", bracket->closer);
+    if (*scanner->at != bracket->closer)
+        return report_line(scanner->report, scanner->line,
+                           "%c does not match the bracket opened on line %u; close that with %c",
+                           *scanner->at, bracket->line, bracket->closer);
+    (void)fputc(in_group(scanner) ? '}' : ')', scanner->out);
+    scanner->at++;
+    scanner->depth--;
+    scanner->expecting = EXPECT_SEPARATOR;
+    return true;
+}
+
+static bool scan_value(struct scanner *scanner) {
+    if (is_one_of(*scanner->at, "{(["))
+        return open_bracket(scanner);
+    scanner->expecting = EXPECT_SEPARATOR;
+    return *scanner->at == '"' ? scan_string(scanner) : scan_word(scanner);
+}
+
+static bool scan_item(struct scanner *scanner) {
+    struct bracket *bracket = &scanner->open[scanner->depth];
+    if (++bracket->item_count > ITEMS_MAX)
+        return report_line(scanner->report, scanner->line,
+                           "a group or list has more than %d items; remove some", ITEMS_MAX);
+    if (in_group(scanner))
+        return scan_name(scanner);
+    /* Written only now that an item follows, so a trailing comma never is. */
+    if (bracket->item_count > 1)
+        put(scanner, ',');
+    return scan_value(scanner);
+}
+
+static bool scan_separator(struct scanner *scanner) {
+    if (is_one_of(*scanner->at, in_group(scanner) ? ";," : ","))
+        scanner->at++;
+    else if (!in_group(scanner))
+        return refuse(scanner, "a comma or a closing bracket is missing; part a list's items "
+                               "with commas");
+    else if (!isalpha((unsigned char)*scanner->at))
+        return refuse(scanner, "this follows a complete value; give one value, then ;");
+    scanner->expecting = EXPECT_ITEM;
+    return true;
+}
+
+static bool scan_token(struct scanner *scanner) {
+    if (scanner->expecting == EXPECT_EQUALS)
+        return scan_equals(scanner);
+    if (scanner->expecting == EXPECT_VALUE)
+        return scan_value(scanner);
+    if (!*scanner->at || is_one_of(*scanner->at, "})]"))
+        return close_bracket(scanner);
+    return scanner->expecting == EXPECT_ITEM ? scan_item(scanner) : scan_separator(scanner);
+}
+
+bool scanner_rewrite(const char *text, FILE *out, struct report *report) {
+    struct scanner scanner = {.at = text, .line = 1, .out = out, .report = report};
+    while (skip_blanks(&scanner)) {
+        bool may_end = scanner.expecting == EXPECT_ITEM || scanner.expecting == EXPECT_SEPARATOR;
+        if (!*scanner.at && scanner.depth == 0 && may_end)
+            return true;
+        if (!scan_token(&scanner))
+            break;
+    }
+    return false;
+}

@@ -1,0 +1,253 @@
+#include <string.h>
+
+#include "server/config/read.h"
+#include "server/config/world_file.h"
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define GUARDIAN_HEIGHT_STUDS 8.0
+
+const char *const pet_source_names[] = {"world", "event", NULL};
+
+static const struct value_type name_type = {
+    .kind = VALUE_TEXT, .least = 1, .most = WORLD_NAME_SIZE - 1};
+static const struct value_type label_type = {.kind = VALUE_TEXT, .most = WORLD_NAME_SIZE - 1};
+static const struct value_type tag_type = {.kind = VALUE_TEXT, .most = TAG_SIZE - 1};
+static const struct value_type height_type = {.kind = VALUE_NUMBER, .least = 0.1, .most = 1000};
+static const struct value_type speed_type = {.kind = VALUE_NUMBER, .least = 1, .most = 1000};
+static const struct value_type pad_type = {.kind = VALUE_NUMBER, .most = 6};
+/* The heaviest big egg of the heaviest pet still fits 32 bits in grams. */
+static const struct value_type weight_type = {.kind = VALUE_NUMBER, .least = 0.01, .most = 10000};
+
+typedef void item_reader_fn(struct world_draft *draft, const config_setting_t *node);
+
+static const config_setting_t *optional(const config_setting_t *group, const char *key) {
+    return config_setting_get_member(group, key);
+}
+
+static const config_setting_t *required(const struct world_draft *draft,
+                                        const config_setting_t *group, const char *key) {
+    return read_required(draft->report, group, key);
+}
+
+/* For the result of reading something that the map cannot do without. */
+static bool vital(struct world_draft *draft, bool was_read) {
+    draft->has_holes |= !was_read;
+    return was_read;
+}
+
+/* Reads a list into an array of the world that holds `limit` items and has `used` so far. */
+static void read_each(struct world_draft *draft, const config_setting_t *list, uint32_t least,
+                      uint32_t used, uint32_t limit, item_reader_fn *read_item) {
+    if (!list && least == 0)
+        return;
+    if (!vital(draft,
+               read_list(draft->report, list, (struct list_size){least, limit - used, limit})))
+        return;
+    for (uint32_t i = 0; i < node_count(list); i++)
+        read_item(draft, config_setting_get_elem(list, i));
+}
+
+static void read_area(struct world_draft *draft, const config_setting_t *node, struct box *box) {
+    vital(draft,
+          read_group(draft->report, node, KEYS("x", "z")) && read_box(draft->report, node, box));
+}
+
+static void read_spawn(struct world_draft *draft, const config_setting_t *node) {
+    uint32_t index = draft->world->spawn_count++;
+    draft->spawns[index] = node;
+    vital(draft, read_point(draft->report, node, &draft->world->spawns[index]));
+}
+
+static void read_base(struct world_draft *draft, const config_setting_t *node) {
+    uint32_t index = draft->world->base_count++;
+    draft->bases[index] = node;
+    read_area(draft, node, &draft->world->bases[index]);
+}
+
+static void read_safe_zone(struct world_draft *draft, const config_setting_t *node) {
+    if (!vital(draft,
+               read_group(draft->report, node, KEYS("edge_x", "spawns", "bases", "treadmill"))))
+        return;
+    draft->safe_zone = node;
+    vital(draft,
+          read_coordinate(draft->report, required(draft, node, "edge_x"), &draft->world->safe_x));
+    read_each(draft, required(draft, node, "spawns"), 1, 0, SPAWNS_MAX, read_spawn);
+    read_each(draft, required(draft, node, "bases"), 1, 0, BASES_MAX, read_base);
+    draft->treadmill = required(draft, node, "treadmill");
+    read_area(draft, draft->treadmill, &draft->world->treadmill);
+}
+
+static void read_obstacle(struct world_draft *draft, const config_setting_t *node) {
+    if (!vital(draft, read_group(draft->report, node, KEYS("x", "z", "height", "tag"))))
+        return;
+    uint32_t index = draft->world->terrain.obstacle_count++;
+    struct obstacle *obstacle = &draft->world->terrain.obstacles[index];
+    draft->obstacles[index] = node;
+    vital(draft, read_box(draft->report, node, &obstacle->box));
+    read_value(draft->report, required(draft, node, "height"), &height_type, &obstacle->height);
+    read_value(draft->report, optional(node, "tag"), &tag_type, obstacle->tag);
+}
+
+static void read_hazard(struct world_draft *draft, const config_setting_t *node) {
+    uint32_t index = draft->world->terrain.hazard_count++;
+    draft->hazards[index] = node;
+    read_area(draft, node, &draft->world->terrain.hazards[index]);
+}
+
+/* The world and each biome may list these; it makes no difference which does. */
+static void read_terrain(struct world_draft *draft, const config_setting_t *group) {
+    const struct terrain *terrain = &draft->world->terrain;
+    read_each(draft, optional(group, "obstacles"), 0, terrain->obstacle_count, OBSTACLES_MAX,
+              read_obstacle);
+    read_each(draft, optional(group, "hazards"), 0, terrain->hazard_count, HAZARDS_MAX,
+              read_hazard);
+}
+
+/* Nests, pets and guardians belong to the biome read last. */
+static uint32_t current_biome(const struct world_draft *draft) {
+    return draft->world->biome_count - 1;
+}
+
+static void read_nest(struct world_draft *draft, const config_setting_t *node) {
+    uint32_t index = draft->world->nest_count++;
+    struct nest *nest = &draft->world->nests[index];
+    draft->nests[index] = node;
+    nest->biome = current_biome(draft);
+    draft->world->biomes[nest->biome].nest_count++;
+    vital(draft, read_point(draft->report, node, &nest->position));
+}
+
+static void report_taken_id(const struct world_draft *draft, const config_setting_t *node,
+                            const char *id, const config_setting_t *first) {
+    report_error(draft->report, node, "the id \"%s\" is already used on line %u; choose another",
+                 id, first->line);
+}
+
+static void read_pet(struct world_draft *draft, const config_setting_t *node) {
+    struct report *report = draft->report;
+    if (!vital(draft,
+               read_group(report, node, KEYS("id", "name", "rarity", "weight_kg", "source"))))
+        return;
+    uint32_t index = draft->world->pet_count++;
+    struct pet *pet = &draft->world->pets[index];
+    draft->pets[index] = node;
+    pet->biome = current_biome(draft);
+    draft->world->biomes[pet->biome].pet_count++;
+
+    const char *rarities[RARITY_COUNT + 1] = {NULL};
+    for (unsigned i = 0; i < RARITY_COUNT; i++)
+        rarities[i] = rarity_name((enum rarity)i);
+    unsigned choice = 0;
+    if (read_choice(report, required(draft, node, "rarity"), rarities, &choice))
+        pet->rarity = (enum rarity)choice;
+    if (read_choice(report, optional(node, "source"), pet_source_names, &choice))
+        pet->source = (enum pet_source)choice;
+    read_value(report, required(draft, node, "name"), &name_type, pet->name);
+    read_value(report, required(draft, node, "weight_kg"), &weight_type, &pet->usual_weight_kg);
+
+    if (!read_value(report, required(draft, node, "id"), &name_type, pet->id))
+        return;
+    uint32_t first = 0;
+    while (strcmp(draft->world->pets[first].id, pet->id) != 0)
+        first++;
+    if (first < index)
+        report_taken_id(draft, node, pet->id, draft->pets[first]);
+}
+
+/* Counted from 1 within the biome; 0 if it has none. */
+static uint32_t read_nest_number(const struct world_draft *draft, const config_setting_t *node) {
+    uint32_t nest_count = draft->world->biomes[current_biome(draft)].nest_count;
+    uint32_t big = draft->settings->eggs.big_egg_nest_index;
+    uint32_t number = 0;
+    if (nest_count == 0)
+        return 0; /* reported with the list of nests */
+
+    if (config_setting_index(node) > 0) {
+        struct value_type type = {.kind = VALUE_COUNT, .least = 1, .most = nest_count};
+        read_value(draft->report, required(draft, node, "nest"), &type, &number);
+        return number;
+    }
+    if (optional(node, "nest"))
+        report_error(draft->report, optional(node, "nest"),
+                     "a biome's first guardian owns nest eggs.big_egg_nest_index; remove this");
+    if (big <= nest_count)
+        return big;
+    report_error(draft->report, node,
+                 "its nest is number %u, but the biome has %u; add nests or lower "
+                 "eggs.big_egg_nest_index",
+                 big, nest_count);
+    return 0;
+}
+
+static void check_guardian_is_distinct(const struct world_draft *draft, uint32_t index,
+                                       bool has_nest) {
+    const struct guardian_spec *guardians = draft->world->guardians;
+    for (uint32_t i = 0; i < index; i++) {
+        if (guardians[index].id[0] && strcmp(guardians[i].id, guardians[index].id) == 0)
+            report_taken_id(draft, draft->guardians[index], guardians[index].id,
+                            draft->guardians[i]);
+        if (has_nest && guardians[i].nest == guardians[index].nest)
+            report_error(draft->report, draft->guardians[index],
+                         "its nest belongs to the guardian on line %u; give it another",
+                         draft->guardians[i]->line);
+    }
+}
+
+static void read_guardian(struct world_draft *draft, const config_setting_t *node) {
+    struct report *report = draft->report;
+    if (config_setting_index(node) > 0 && draft->settings->guardian.one_per_zone)
+        report_error(report, node,
+                     "a biome has one guardian; remove this one or set "
+                     "guardian.one_per_zone to false");
+    if (!vital(draft, read_group(report, node,
+                                 KEYS("id", "name", "speed", "pad", "height", "home", "nest"))))
+        return;
+    uint32_t index = draft->world->guardian_count++;
+    struct guardian_spec *guardian = &draft->world->guardians[index];
+    draft->guardians[index] = node;
+    *guardian = (struct guardian_spec){
+        .biome = current_biome(draft), .height_studs = GUARDIAN_HEIGHT_STUDS, .nest = NESTS_MAX};
+
+    read_value(report, required(draft, node, "id"), &name_type, guardian->id);
+    read_value(report, optional(node, "name"), &label_type, guardian->name);
+    read_value(report, required(draft, node, "speed"), &speed_type, &guardian->speed_studs_s);
+    read_value(report, optional(node, "pad"), &pad_type, &guardian->pad_studs);
+    read_value(report, optional(node, "height"), &height_type, &guardian->height_studs);
+    vital(draft, read_point(report, required(draft, node, "home"), &guardian->home));
+
+    uint32_t number = read_nest_number(draft, node);
+    if (vital(draft, number > 0))
+        guardian->nest = draft->world->biomes[guardian->biome].first_nest + number - 1;
+    check_guardian_is_distinct(draft, index, number > 0);
+}
+
+static void read_biome(struct world_draft *draft, const config_setting_t *node) {
+    if (!vital(draft,
+               read_group(draft->report, node,
+                          KEYS("name", "x", "nests", "guardians", "pets", "obstacles", "hazards"))))
+        return;
+    struct world *world = draft->world;
+    draft->biomes[world->biome_count] = node;
+    struct biome *biome = &world->biomes[world->biome_count++];
+    *biome = (struct biome){.first_nest = world->nest_count, .first_pet = world->pet_count};
+
+    read_value(draft->report, required(draft, node, "name"), &name_type, biome->name);
+    vital(draft,
+          read_span(draft->report, required(draft, node, "x"), &biome->min_x, &biome->max_x));
+    read_each(draft, required(draft, node, "nests"), 1, world->nest_count, NESTS_MAX, read_nest);
+    read_each(draft, required(draft, node, "guardians"), 1, world->guardian_count, GUARDIANS_MAX,
+              read_guardian);
+    /* No pets at all is an empty pool, which world_check reports. */
+    read_each(draft, optional(node, "pets"), 0, world->pet_count, PETS_MAX, read_pet);
+    read_terrain(draft, node);
+}
+
+void world_read(struct world_draft *draft, const config_setting_t *node) {
+    if (!vital(draft, read_group(draft->report, node,
+                                 KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards"))))
+        return;
+    read_area(draft, required(draft, node, "bounds"), &draft->world->terrain.bounds);
+    read_safe_zone(draft, required(draft, node, "safe_zone"));
+    read_terrain(draft, node);
+    read_each(draft, required(draft, node, "biomes"), 1, 0, BIOMES_MAX, read_biome);
+}
