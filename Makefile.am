@@ -28,4 +28,5 @@ include server/net/Makemodule.am
 include server/Makemodule.am
 include client/Makemodule.am
 include client-sim/Makemodule.am
+include systemd/Makemodule.am
 include tests/Makemodule.am

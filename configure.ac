@@ -31,6 +31,12 @@ AS_IF([test "$with_systemd" != no],
                          [AS_IF([test "$with_systemd" = yes],
                                 [AC_MSG_ERROR([libsystemd is missing; install libsystemd-dev])])])])
 
+AC_ARG_WITH([systemdsystemunitdir],
+            [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+                            [where the unit goes @<:@PREFIX/lib/systemd/system@:>@])],
+            [], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

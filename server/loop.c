@@ -1,0 +1,158 @@
+#include "server/loop.h"
+
+#include <event2/event.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "server/ops/log.h"
+#include "server/ops/monotonic.h"
+#include "server/ops/supervisor.h"
+#include "server/ops/tick_clock.h"
+
+/* Just past the two seconds after which the transport gives up on a goodbye. */
+#define STOP_WITHIN_NS (2500 * NS_PER_MS)
+#define STALL_WARNING_INTERVAL_NS (10 * NS_PER_SECOND)
+
+enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
+
+struct loop {
+    struct server *server;
+    struct tick_clock clock;
+    struct event_base *base;
+    struct event *events[EVENT_COUNT];
+    uint64_t stop_by_ns; /* 0 until a signal comes */
+    uint64_t skips_reported, stall_warning_ns;
+    bool has_failed;
+};
+
+static void await(struct loop *loop, int event, const struct timeval *timeout) {
+    if (event_add(loop->events[event], timeout) != 0) {
+        loop->has_failed = true;
+        event_base_loopbreak(loop->base);
+    }
+}
+
+static void await_tick(struct loop *loop) {
+    uint64_t deadline_ns = tick_clock_deadline_ns(&loop->clock);
+    uint64_t now_ns = monotonic_ns();
+    uint64_t wait_us = deadline_ns > now_ns ? (deadline_ns - now_ns + 999) / 1000 : 0;
+    await(loop, ON_TICK,
+          &(struct timeval){(time_t)(wait_us / 1000000), (suseconds_t)(wait_us % 1000000)});
+}
+
+static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
+    uint64_t skipped = loop->clock.ticks_skipped - loop->skips_reported;
+    if (skipped == 0 || now_ns < loop->stall_warning_ns)
+        return;
+    log_warning("skipped %" PRIu64 " ticks: the process was stalled or is short of CPU", skipped);
+    loop->skips_reported = loop->clock.ticks_skipped;
+    loop->stall_warning_ns = now_ns + STALL_WARNING_INTERVAL_NS;
+}
+
+static void on_tick(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct loop *loop = context;
+    uint64_t now_ns = monotonic_ns();
+    uint32_t ticks = tick_clock_take(&loop->clock, now_ns);
+    for (uint32_t i = 0; i < ticks; i++)
+        server_tick(loop->server, monotonic_ns() / NS_PER_MS);
+    warn_of_stall(loop, now_ns);
+
+    bool is_idle = server_is_idle(loop->server);
+    if (loop->stop_by_ns != 0 && (is_idle || now_ns >= loop->stop_by_ns))
+        event_base_loopbreak(loop->base);
+    else if (is_idle)
+        await(loop, ON_DATAGRAM, NULL);
+    else
+        await_tick(loop);
+}
+
+/* Even this datagram is left for the tick to read, so stray ones cost no more than the tick rate.
+ */
+static void on_datagram(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct loop *loop = context;
+    tick_clock_resume(&loop->clock, monotonic_ns());
+    await_tick(loop);
+}
+
+/* A repeat changes nothing: a terminal and a wrapper script often both send one. */
+static void on_signal(evutil_socket_t number, short what, void *context) {
+    (void)what;
+    struct loop *loop = context;
+    if (loop->stop_by_ns != 0)
+        return;
+    log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    supervisor_report_stopping();
+    loop->stop_by_ns = monotonic_ns() + STOP_WITHIN_NS;
+    server_stop(loop->server);
+    if (server_is_idle(loop->server))
+        event_base_loopbreak(loop->base);
+}
+
+static void log_for_libevent(int severity, const char *message) {
+    log_at(severity >= EVENT_LOG_WARN ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "libevent: %s",
+           message);
+}
+
+/* The default timer is milliseconds out, and a cached time would add the tick's own length. */
+static struct event_base *create_precise_base(void) {
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
+    struct event_base *base = event_base_new_with_config(config);
+    event_config_free(config);
+    return base;
+}
+
+static bool create_events(struct loop *loop, int descriptor) {
+    loop->events[ON_TICK] = evtimer_new(loop->base, on_tick, loop);
+    loop->events[ON_DATAGRAM] = event_new(loop->base, descriptor, EV_READ, on_datagram, loop);
+    loop->events[ON_SIGTERM] = evsignal_new(loop->base, SIGTERM, on_signal, loop);
+    loop->events[ON_SIGINT] = evsignal_new(loop->base, SIGINT, on_signal, loop);
+    for (int i = 0; i < EVENT_COUNT; i++)
+        if (!loop->events[i] || (i != ON_TICK && event_add(loop->events[i], NULL) != 0))
+            return false;
+    return true;
+}
+
+struct loop *loop_create(struct server *server, int descriptor, const struct settings *settings) {
+    struct loop *loop = calloc(1, sizeof *loop);
+    if (!loop)
+        return NULL;
+    event_set_log_callback(log_for_libevent);
+    loop->server = server;
+    loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
+                                   monotonic_ns());
+    loop->base = create_precise_base();
+    if (loop->base && create_events(loop, descriptor))
+        return loop;
+    loop_destroy(loop);
+    return NULL;
+}
+
+void loop_destroy(struct loop *loop) {
+    /* Freeing the events restores the default action, and a late repeat would kill us mid-exit. */
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+
+    for (int i = 0; i < EVENT_COUNT; i++)
+        if (loop->events[i])
+            event_free(loop->events[i]);
+    if (loop->base)
+        event_base_free(loop->base);
+    free(loop);
+}
+
+bool loop_run(struct loop *loop) {
+    return event_base_dispatch(loop->base) == 0 && !loop->has_failed;
+}
+
+uint64_t loop_ticks_skipped(const struct loop *loop) {
+    return loop->clock.ticks_skipped;
+}

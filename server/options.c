@@ -1,0 +1,135 @@
+#include "server/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void options_print_help(FILE *out) {
+    (void)fputs("Usage: nestd [OPTION]...\n"
+                "Run the egg-heist game server. With no options it runs the built-in world on\n"
+                "127.0.0.1:27450.\n"
+                "\n"
+                "  --config FILE       read FILE, which needs only the settings it changes\n"
+                "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
+                "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
+                "                      interface, and port 0 is any free port\n"
+                "  --state-dir DIR     the directory for the server's state; none is stored yet\n"
+                "  --seed N            decide every roll by N (default: random, and logged)\n"
+                "  --check-config      report every mistake in the configuration, and exit\n"
+                "  --print-config      print the settings in effect as a valid file, and exit\n"
+                "  -h, --help          print this help, and exit\n"
+                "  --version           print the version, and exit\n"
+                "\n"
+                "SIGTERM or SIGINT tells the players and stops. Logs go to stderr.\n"
+                "Exit status: 0 done, 1 failed, 2 bad usage or configuration.\n",
+                out);
+}
+
+enum { CONFIG = 256, SET, LISTEN, STATE_DIR, SEED, CHECK_CONFIG, PRINT_CONFIG, VERSION };
+
+static const struct option known[] = {
+    {"config", required_argument, NULL, CONFIG},
+    {"set", required_argument, NULL, SET},
+    {"listen", required_argument, NULL, LISTEN},
+    {"state-dir", required_argument, NULL, STATE_DIR},
+    {"seed", required_argument, NULL, SEED},
+    {"check-config", no_argument, NULL, CHECK_CONFIG},
+    {"print-config", no_argument, NULL, PRINT_CONFIG},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},
+    {0},
+};
+
+__attribute__((format(printf, 1, 2))) static bool reject(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("nestd: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}
+
+static bool take_path(const char **path, const char *option, const char *text) {
+    if (*path)
+        return reject("%s: given twice; give only one", option);
+    if (text[0] == '\0')
+        return reject("%s: the path is empty; give one, or leave the option out", option);
+    *path = text;
+    return true;
+}
+
+static bool take_override(struct options *options, const char *text) {
+    if (options->override_count == OPTIONS_OVERRIDES_MAX)
+        return reject("--set: given more than %d times; put the settings in a file for --config",
+                      OPTIONS_OVERRIDES_MAX);
+    options->overrides[options->override_count++] = text;
+    return true;
+}
+
+static bool take_listen(struct options *options, const char *text) {
+    struct address address;
+    char plain[ADDRESS_TEXT_SIZE];
+    if (!address_parse(text, &address))
+        return reject("--listen %s: not an IPv4 address and port; write it as 0.0.0.0:27450", text);
+    (void)snprintf(options->listen_override, sizeof options->listen_override, "server.listen=%s",
+                   address_format(address, plain));
+    return true;
+}
+
+static bool take_seed(struct options *options, const char *text) {
+    errno = 0;
+    options->seed = strtoull(text, NULL, 10);
+    options->has_seed = true;
+    if (errno != 0 || text[0] == '\0' || text[strspn(text, "0123456789")] != '\0')
+        return reject("--seed %s: not a whole number from 0 to %" PRIu64, text, UINT64_MAX);
+    return true;
+}
+
+static bool take_task(struct options *options, enum task task) {
+    if (options->task != TASK_SERVE && options->task != task)
+        return reject("--check-config and --print-config: give only one; printing also checks");
+    options->task = task;
+    return true;
+}
+
+static bool take(struct options *options, int option, const char *text) {
+    switch (option) {
+    case CONFIG:
+        return take_path(&options->config_path, "--config", text);
+    case STATE_DIR:
+        return take_path(&options->state_directory, "--state-dir", text);
+    case SET:
+        return take_override(options, text);
+    case LISTEN:
+        return take_listen(options, text);
+    case SEED:
+        return take_seed(options, text);
+    case CHECK_CONFIG:
+        return take_task(options, TASK_CHECK_CONFIG);
+    case PRINT_CONFIG:
+        return take_task(options, TASK_PRINT_CONFIG);
+    default: /* getopt has said what is wrong */
+        return reject("try nestd --help");
+    }
+}
+
+bool options_parse(struct options *options, int argc, char **argv) {
+    *options = (struct options){.task = TASK_SERVE};
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (option == 'h' || option == VERSION) {
+            options->task = option == 'h' ? TASK_HELP : TASK_VERSION;
+            return true;
+        }
+        if (!take(options, option, optarg))
+            return false;
+    }
+    if (optind < argc)
+        return reject("%s: unexpected argument; a file goes after --config", argv[optind]);
+    if (options->listen_override[0] != '\0')
+        options->overrides[options->override_count++] = options->listen_override;
+    return true;
+}

@@ -1,0 +1,34 @@
+/* nestd's command line. */
+#ifndef SERVER_OPTIONS_H
+#define SERVER_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "proto/address.h"
+
+enum { OPTIONS_OVERRIDES_MAX = 256 };
+
+enum task { TASK_SERVE, TASK_CHECK_CONFIG, TASK_PRINT_CONFIG, TASK_HELP, TASK_VERSION };
+
+/* Points into argv and into itself, so it must not be copied. */
+struct options {
+    enum task task;
+    const char *config_path, *state_directory; /* NULL unless given */
+    bool has_seed;
+    uint64_t seed;
+
+    /* Each --set in order, and then --listen as one more. */
+    const char *overrides[OPTIONS_OVERRIDES_MAX + 1];
+    size_t override_count;
+    char listen_override[sizeof "server.listen=" + ADDRESS_TEXT_SIZE];
+};
+
+/* False after saying on stderr what is wrong. */
+bool options_parse(struct options *options, int argc, char **argv);
+
+void options_print_help(FILE *out);
+
+#endif
