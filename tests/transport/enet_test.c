@@ -1,0 +1,194 @@
+/* ENet's own traps, met with stock ENet clients and bare sockets on loopback. */
+#include <enet/enet.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "proto/transport_enet.h"
+#include "proto/wire.h"
+#include "tests/support/test.h"
+#include "tests/transport/rig.h"
+
+/* A client on ENet as it comes. It shares the clock that the rig's transports set. */
+static struct {
+    ENetHost *host;
+    ENetPeer *peer;
+    unsigned received;
+    uint32_t reason;
+} stock;
+
+static const uint8_t zeros[8192];
+
+static void stock_call(struct address to, size_t channels) {
+    if (!stock.host)
+        stock.host = enet_host_create(NULL, 256, CHANNEL_COUNT, 0, 0);
+    stock.peer =
+        enet_host_connect(stock.host, &(ENetAddress){htonl(to.host), to.port}, channels, 0);
+    ck_assert_ptr_nonnull(stock.peer);
+}
+
+static void run_with_stock(struct rig *rig, unsigned duration_ms) {
+    for (unsigned ms = 0; ms < duration_ms; ms += RIG_STEP_MS) {
+        rig_run(rig, RIG_STEP_MS);
+        for (ENetEvent event; enet_host_service(stock.host, &event, 0) > 0;) {
+            if (event.type == ENET_EVENT_TYPE_DISCONNECT)
+                stock.reason = event.data;
+            if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+                stock.received++;
+                enet_packet_destroy(event.packet);
+            }
+        }
+    }
+}
+
+static struct rig *rig_with_stock(size_t channels) {
+    struct rig *rig = rig_create(RIG_ENET);
+    rig_run(rig, RIG_STEP_MS);
+    stock_call(rig->address, channels);
+    run_with_stock(rig, 100);
+    return rig;
+}
+
+TEST(a_port_in_use_is_told_apart) {
+    struct transport_enet_options options = {.is_server = true, .link_count = 1};
+    loopback_socket(&options.address);
+    ck_assert_ptr_null(transport_enet_create(&options));
+    ck_assert_int_eq(errno, EADDRINUSE);
+}
+
+TEST(the_socket_has_the_buffer_asked_for_and_is_closed_on_exec) {
+    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
+        .address = {INADDR_LOOPBACK, 0}, .link_count = 1, .receive_buffer_bytes = 65536});
+    ck_assert_uint_eq(transport_enet_receive_buffer_bytes(transport), 65536);
+    ck_assert_int_eq(fcntl(transport_enet_descriptor(transport), F_GETFD), FD_CLOEXEC);
+    transport->ops->destroy(transport);
+}
+
+TEST(junk_is_counted_and_hides_nothing_behind_it) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    struct address unused;
+    int descriptor = loopback_socket(&unused);
+    static const size_t sizes[] = {0, 5000, 0, 0, 1, 5000, 5000, 30};
+    for (size_t i = 0; i < COUNT_OF(sizes) + 300; i++)
+        loopback_send(descriptor, transport_enet_address(rig->server.transport), zeros,
+                      i < COUNT_OF(sizes) ? sizes[i] : 8);
+    side_send(&rig->client, CHANNEL_INPUTS, 1, 24);
+    rig_run(rig, RIG_STEP_MS);
+    ck_assert_uint_eq(rig->server.received[CHANNEL_INPUTS], 1);
+    ck_assert_uint_eq(rig->server.transport->stats.refused, COUNT_OF(sizes) + 300);
+}
+
+TEST(no_datagram_outgrows_the_mtu_even_from_a_stock_client) {
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT);
+    side_send(&rig->server, CHANNEL_RELIABLE, 1, 20000);
+    enet_peer_send(stock.peer, 0, enet_packet_create(zeros, 4, ENET_PACKET_FLAG_RELIABLE));
+    run_with_stock(rig, 200);
+    ck_assert_uint_eq(stock.received, 1);
+    ck_assert_uint_eq(stock.peer->mtu, TRANSPORT_ENET_MTU_BYTES);
+    ck_assert_uint_eq(rig->longest_datagram_bytes, TRANSPORT_ENET_MTU_BYTES);
+}
+
+TEST(a_message_on_the_heels_of_the_connect_is_not_lost) {
+    struct rig *rig = rig_create(RIG_ENET);
+    rig_run(rig, RIG_STEP_MS);
+    stock_call(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
+    enet_host_flush(stock.host);
+    rig_run(rig, RIG_STEP_MS);
+    ck_assert_int_eq(enet_host_service(stock.host, &(ENetEvent){0}, 1000), 1);
+    enet_peer_send(stock.peer, 0, enet_packet_create(zeros, 4, ENET_PACKET_FLAG_RELIABLE));
+    enet_host_flush(stock.host);
+    rig_run(rig, RIG_STEP_MS);
+    ck_assert_uint_eq(rig->server.received[CHANNEL_RELIABLE], 1);
+}
+
+TEST(a_message_past_the_incoming_limit_ends_the_link) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    side_send(&rig->client, CHANNEL_RELIABLE, 1, TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES);
+    rig_run(rig, 100);
+    ck_assert_uint_eq(rig->server.last_size, TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES);
+    side_send(&rig->client, CHANNEL_RELIABLE, 2, TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES + 1);
+    rig_run(rig, 100);
+    ck_assert(rig->server.closed == 1 && rig->server.received[CHANNEL_RELIABLE] == 1);
+    ck_assert_uint_eq(rig->client.reason, NEST__GOODBYE__REASON__BAD_MESSAGES);
+    ck_assert_uint_eq(rig->server.transport->stats.refused, 1);
+}
+
+TEST(a_client_with_too_few_channels_is_told) {
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT - 1);
+    ck_assert_uint_eq(rig->server.opened, 0);
+    ck_assert_uint_eq(stock.reason, NEST__GOODBYE__REASON__BAD_MESSAGES);
+}
+
+TEST(a_client_with_no_link_left_for_it_is_told) {
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT);
+    for (int i = 0; i < RIG_LINKS; i++)
+        stock_call(rig->address, CHANNEL_COUNT);
+    run_with_stock(rig, 100);
+    ck_assert_uint_eq(rig->server.opened, RIG_LINKS);
+    ck_assert_uint_eq(stock.reason, NEST__GOODBYE__REASON__SERVER_FULL);
+}
+
+TEST(a_client_cannot_turn_the_throttle_back_on) {
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT);
+    rig_set_path(rig, (struct fake_path){.round_trip_ms = 50});
+    enet_peer_throttle_configure(stock.peer, 1000, 0, 32);
+    enet_host_bandwidth_limit(stock.host, 100, 100);
+    run_with_stock(rig, 12000);
+    rig_set_path(rig, (struct fake_path){.round_trip_ms = 200});
+    for (uint32_t i = 0; i < 100; i++) {
+        side_send(&rig->server, CHANNEL_SNAPSHOTS, i, 150);
+        run_with_stock(rig, 30);
+    }
+    run_with_stock(rig, 200);
+    ck_assert_uint_eq(stock.received, 100);
+}
+
+TEST(lost_fragments_do_not_add_up_to_a_blocked_link) {
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT);
+    rig_set_path(rig, (struct fake_path){.loss_percent = 15});
+    uint8_t bytes[3000];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(i % 251);
+    for (int i = 0; i < 600; i++) {
+        enet_peer_send(
+            stock.peer, CHANNEL_INPUTS,
+            enet_packet_create(bytes, sizeof bytes, ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT));
+        run_with_stock(rig, 30);
+    }
+    ck_assert_uint_gt(rig->server.received[CHANNEL_INPUTS], 300);
+    ck_assert_uint_eq(rig->server.closed, 0);
+}
+
+static struct rig *rig_with_half_open_calls(void) {
+    struct rig *rig = rig_create(RIG_ENET);
+    rig_run(rig, RIG_STEP_MS);
+    for (int i = 0; i < 200; i++)
+        stock_call(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
+    enet_host_flush(stock.host);
+    rig_run(rig, RIG_STEP_MS);
+    return rig;
+}
+
+TEST(half_open_calls_do_not_crowd_out_a_client) {
+    struct rig *rig = rig_with_half_open_calls();
+    uint64_t start_ms = rig->now_ms;
+    rig_connect(rig);
+    ck_assert_uint_lt(rig->now_ms - start_ms, 100);
+}
+
+TEST(half_open_calls_are_soon_forgotten) {
+    struct rig *rig = rig_with_half_open_calls();
+    struct transport *server = rig->server.transport;
+    ck_assert(!server->ops->is_idle(server));
+    rig_run(rig, 3100);
+    ck_assert(server->ops->is_idle(server));
+    ck_assert_uint_eq(server->stats.refused, 200);
+}
+
+TEST(a_client_takes_no_calls) {
+    struct rig *rig = rig_create(RIG_ENET);
+    struct transport *client = rig->client.transport;
+    stock_call(transport_enet_address(client), CHANNEL_COUNT);
+    run_with_stock(rig, 100);
+    ck_assert(client->ops->is_idle(client));
+    ck_assert_uint_gt(client->stats.refused, 0);
+}
