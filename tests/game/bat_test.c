@@ -123,6 +123,18 @@ TEST(t3_nobody_is_hit_in_the_safe_zone_or_from_it) {
     ck_assert_int_eq(act(inside, ACTION_BAT), OUTCOME_MISSED);
 }
 
+TEST(t3_a_player_in_mid_throw_is_not_hit_again) {
+    open_room();
+    settings.bat.hits_players = true;
+    struct player *second = join_at(50, 0);
+    join_at(52, 0);
+    struct player *first = join_at(51, 0);
+    ck_assert_int_eq(act(first, ACTION_BAT), OUTCOME_DONE);
+    ck_assert_uint_eq(times_heard(EVENT_HIT), 1);
+    place(first, 20, 0);
+    ck_assert_int_eq(act(second, ACTION_BAT), OUTCOME_MISSED);
+}
+
 TEST(t3_one_swing_hits_everyone_in_the_cone) {
     open_room();
     settings.bat.hits_players = true;

@@ -18,7 +18,7 @@ static uint32_t ticks_to(struct vec2 goal) {
     struct route route;
     if (!nav_route(world->guardian_nav, world->wilds, warden->body.position, goal, &route))
         return 0;
-    return (uint32_t)(1.1 * route.length * SECOND / warden->body.speed_studs_s) + 10;
+    return (uint32_t)(route.length * SECOND / warden->body.speed_studs_s) + 5;
 }
 
 TEST_EACH(a_guardian_reaches_a_standing_thief_in_good_time_and_gets_home, 24) {
@@ -36,6 +36,7 @@ TEST_EACH(a_guardian_reaches_a_standing_thief_in_good_time_and_gets_home, 24) {
             continue;
         struct player *thief = chased_thief();
         place(thief, spot.x, spot.z);
+        place_guardian(warden, 220, 0);
         while (allowed-- > 0 && warden->state == GUARDIAN_CHASING)
             advance(1);
         require(times_heard(EVENT_CATCH) == catches + 1);

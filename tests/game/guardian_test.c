@@ -103,6 +103,20 @@ TEST(g5_it_takes_the_shorter_way_round_a_wall) {
     ck_assert_uint_eq(times_heard(EVENT_CATCH), 1);
 }
 
+TEST(g5_it_plans_at_once_when_it_loses_the_line) {
+    open_room();
+    add_wall(150, -20, 160, 60);
+    struct player *thief = chased_thief();
+    place(thief, 100, 0);
+    advance(1);
+    place(thief, 300, 0);
+    advance(1);
+    ck_assert_double_gt(warden->facing.x, 0);
+    place(thief, 100, 0);
+    advance(1);
+    ck_assert_double_lt(warden->facing.x, 0);
+}
+
 TEST(g5_behind_a_wall_it_refreshes_its_path_every_17_ticks) {
     open_room();
     add_wall(150, -70, 160, 70);

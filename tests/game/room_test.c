@@ -118,6 +118,34 @@ TEST_EACH(a_room_restored_through_its_visitor_goes_on_to_the_same_hashes, 2) {
     }
 }
 
+static uint64_t fill(struct visitor *visitor, uint64_t bits) {
+    (void)visitor;
+    (void)bits;
+    return UINT64_MAX;
+}
+
+static size_t zero_words(const void *start, size_t size) {
+    size_t count = 0;
+    for (size_t offset = 0; offset < size; offset += 4)
+        count += memcmp((const char *)start + offset, "\0\0\0", 4) == 0;
+    return count;
+}
+
+/* Finds a forgotten field even if it seldom matters. The limits are the words of padding where
+ * doubles are aligned to 8 bytes, plus two for a route's length, which no rule reads. */
+TEST(a_visitor_that_fills_every_field_leaves_only_padding) {
+    static struct room full;
+    open_room();
+    full.world = world;
+    room_visit(&full, &(struct visitor){fill});
+    ck_assert_uint_le(zero_words(full.players, sizeof full.players[0]), 4);
+    ck_assert_uint_le(zero_words(full.guardians, sizeof full.guardians[0]), 2 + 2);
+    ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 0);
+    ck_assert_uint_le(zero_words(full.traps, sizeof full.traps[0]), 0);
+    ck_assert_uint_le(
+        zero_words(&full.tick, offsetof(struct room, players) - offsetof(struct room, tick)), 2);
+}
+
 TEST(the_hash_tells_seeds_and_the_least_step_apart) {
     open_room();
     uint64_t hash = room_hash(&room);
