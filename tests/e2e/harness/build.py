@@ -1,0 +1,40 @@
+"""The programs under test, and the protobuf module generated for this run."""
+
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("NESTD_BUILD", ROOT / "build")).resolve()
+NESTD = BUILD / "nestd"
+NESTSIM = BUILD / "nestsim"
+
+# Reached only by a test that is failing, so it can allow for a very busy machine.
+PATIENCE_SECONDS = 30
+
+_generated = tempfile.TemporaryDirectory(prefix="nestd-e2e-")
+subprocess.run(["protoc", f"-I{ROOT / 'proto'}", f"--python_out={_generated.name}", "nest.proto"],
+               check=True)
+sys.path.insert(0, _generated.name)
+pb: Any = importlib.import_module("nest_pb2")
+
+# If the tests themselves run as a service, a daemon must not use that service's socket or files.
+_SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM")
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if name not in _SUPERVISOR_VARIABLES} | {"PYTHONPATH": _generated.name}
+
+
+def assert_no_sanitizer_report(stderr: str) -> None:
+    assert "Sanitizer" not in stderr and "runtime error:" not in stderr, stderr
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    """Runs a program to its end. Clients are not served meanwhile."""
+    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
+                            timeout=PATIENCE_SECONDS, check=False)
+    assert_no_sanitizer_report(result.stderr)
+    return result

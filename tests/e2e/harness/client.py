@@ -1,0 +1,216 @@
+"""Test clients. They share one thread: while a test waits for anything, all of them play on."""
+
+import math
+import select
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import enet
+
+from .build import PATIENCE_SECONDS, pb
+from .snapshots import Slots
+
+RELIABLE, INPUTS, SNAPSHOTS = range(3)
+Point = tuple[float, float]
+T = TypeVar("T")
+
+
+class Crowd:
+    """Every client of one test."""
+
+    def __init__(self) -> None:
+        self.clients: list[Client] = []
+
+    def until(self, condition: Callable[[], T | None], what: str) -> T:
+        """Serves the clients until the condition gives something true, and returns that."""
+        __tracebackhide__ = True
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"gave up waiting for {what}"
+            select.select([client.host.socket for client in self.clients], [], [], 0.005)
+            for client in self.clients:
+                client.serve()
+        return value
+
+    def disperse(self) -> None:
+        while self.clients:
+            self.clients[0].unplug()
+
+
+class Client:
+    """One connection. It keeps all that it is told, and sends an input a tick once welcomed."""
+
+    def __init__(self, crowd: Crowd, port: int, channels: int = 3) -> None:
+        self.crowd = crowd
+        self.host = enet.Host(enet.Address(b"127.0.0.1", 0), 1, channels, 0, 0)
+        self.peer = self.host.connect(enet.Address(b"127.0.0.1", port), channels)
+        self.has_connected = False
+        self.disconnect_data: int | None = None
+        self.welcome: Any = None
+        self.goodbye: Any = None
+        self.updates: list[Any] = []
+        self.results: dict[int, list[Any]] = {}  # by action id
+        self.eggs: dict[int, Any] = {}  # by nest
+        self.snapshots: list[Any] = []
+        self.slots = Slots()
+
+        self.steer: Callable[[], Any] = pb.Input  # makes each tick's input
+        self.loses: Callable[[Any], bool] = lambda snapshot: False
+        self._inputs: list[Any] = []
+        self._actions: list[Any] = []
+        self._next_input_at = 0.0
+
+        crowd.clients.append(self)
+        crowd.until(lambda: self.has_connected, "the connection")
+
+    # ---- The wire
+
+    def send(self, channel: int, message: Any) -> None:
+        """Takes a message or raw bytes."""
+        data = message if isinstance(message, bytes) else message.SerializeToString()
+        flags = enet.PACKET_FLAG_RELIABLE if channel == RELIABLE else 0
+        self.peer.send(channel, enet.Packet(data, flags))
+
+    def serve(self) -> None:
+        if self.welcome and self.is_connected and time.monotonic() >= self._next_input_at:
+            self._send_input()
+        while (event := self.host.service(0)).type != enet.EVENT_TYPE_NONE:
+            if event.type == enet.EVENT_TYPE_CONNECT:
+                self.has_connected = True
+            elif event.type == enet.EVENT_TYPE_DISCONNECT:
+                self.disconnect_data = event.data
+            elif event.channelID == SNAPSHOTS:
+                self._read_snapshot(pb.Snapshot.FromString(event.packet.data))
+            else:
+                self._read_message(pb.ServerMessage.FromString(event.packet.data))
+
+    def _send_input(self) -> None:
+        tick_seconds = 1 / self.welcome.rules.tick_rate
+        self._next_input_at = tick_seconds + max(self._next_input_at,
+                                                 time.monotonic() - tick_seconds)
+        self._inputs.append(self.steer())
+        unanswered = [action for action in self._actions if not self.results[action.id]]
+        self.send(INPUTS, pb.Inputs(snapshot_tick=self.tick, sequence=len(self._inputs),
+                                    inputs=self._inputs[-8:], actions=unanswered[:8]))
+
+    def _read_snapshot(self, snapshot: Any) -> None:
+        if self.welcome and not self.loses(snapshot):
+            assert snapshot.tick > self.tick
+            self.slots.read(snapshot)
+            self.snapshots.append(snapshot)
+
+    def _read_message(self, message: Any) -> None:
+        if message.HasField("welcome"):
+            self.welcome = message.welcome
+        elif message.HasField("goodbye"):
+            self.goodbye = message.goodbye
+        elif message.HasField("update"):
+            self.updates.append(message.update)
+        elif message.HasField("result"):
+            self.results[message.result.id].append(message.result)
+        for event in [*message.welcome.state.events, *message.update.events]:
+            if event.HasField("egg"):
+                self.eggs[event.egg.nest] = event.egg
+
+    # ---- What it knows
+
+    @property
+    def is_connected(self) -> bool:
+        return self.has_connected and self.disconnect_data is None
+
+    @property
+    def entity(self) -> int:
+        return int(self.welcome.you)
+
+    @property
+    def tick(self) -> int:
+        return self.snapshots[-1].tick if self.snapshots else 0
+
+    @property
+    def position(self) -> Point:
+        return self.snapshots[-1].self.x / 1024, self.snapshots[-1].self.z / 1024
+
+    def state(self, kind: str) -> list[Any]:
+        """The events of one kind, such as "egg", in the Welcome."""
+        return [getattr(event, kind) for event in self.welcome.state.events if event.HasField(kind)]
+
+    def events(self, kind: str) -> list[Any]:
+        """The events of one kind since the Welcome."""
+        return [getattr(event, kind) for update in self.updates for event in update.events
+                if event.HasField(kind)]
+
+    # ---- What it does
+
+    def ask_to_join(self, **fields: Any) -> None:
+        join = pb.Join(**{"version": pb.PROTOCOL_VERSION, **fields})
+        self.send(RELIABLE, pb.ClientMessage(join=join))
+
+    def join(self, **fields: Any) -> None:
+        self.ask_to_join(**fields)
+        self.crowd.until(lambda: self.snapshots or not self.is_connected, "the first snapshot")
+        assert self.welcome, f"refused: {self.goodbye}"
+
+    def wait_ticks(self, count: int) -> None:
+        last = self.tick + count
+        self.crowd.until(lambda: self.tick >= last, f"tick {last}")
+
+    def walk_to(self, goal: Point) -> None:
+        """In a straight line, easing off so as to stop within a stud of the goal."""
+        def towards_goal() -> Any:
+            x, z = goal[0] - self.position[0], goal[1] - self.position[1]
+            distance = math.hypot(x, z) or 1
+            seconds_away = distance / (self.snapshots[-1].self.speed / 1024)
+            return pb.Input(move_x=round(1000 * x / distance), move_z=round(1000 * z / distance),
+                            throttle=min(1000, round(5000 * seconds_away)))
+
+        self.steer = towards_goal
+        self.crowd.until(lambda: math.dist(self.position, goal) < 1, f"the walk to {goal}")
+        self.steer = pb.Input
+
+    def walk_to_nest(self, nest: int) -> None:
+        place = self.welcome.map.nests[nest].position
+        self.walk_to((place.x, place.z))
+
+    def act(self, kind: int, **fields: Any) -> int:
+        """Begins an action with the next input, and returns its id."""
+        action = pb.Action(id=len(self._actions) + 1, sequence=len(self._inputs) + 1, kind=kind,
+                           **fields)
+        self._actions.append(action)
+        self.results[action.id] = []
+        return int(action.id)
+
+    def result_of(self, action: int) -> Any:
+        """Waits for the result that ends the action."""
+        return self.crowd.until(lambda: [result for result in self.results[action]
+                                         if result.outcome != pb.ActionResult.HOLDING],
+                                f"the result of action {action}")[0]
+
+    def take(self, nest: int) -> None:
+        result = self.result_of(self.act(pb.Action.TakeEgg, egg=self.eggs[nest].id))
+        assert result.outcome == pb.ActionResult.DONE, result.text
+
+    def deliver(self, nest: int) -> None:
+        """Walks home with that nest's egg."""
+        self.walk_to((self.welcome.map.safe_x - 4, self.position[1]))
+        self.crowd.until(lambda: self.eggs[nest].change == pb.Egg.DELIVERED, "the delivery")
+
+    def wait_for_end(self) -> int | None:
+        """Returns ENet's disconnect data."""
+        self.crowd.until(lambda: not self.is_connected, "the end of the connection")
+        return self.disconnect_data
+
+    def expect_goodbye(self, reason: int) -> str:
+        """Returns the text for the player."""
+        assert self.wait_for_end() == reason
+        assert self.goodbye.reason == reason
+        return str(self.goodbye.text)
+
+    def leave(self) -> None:
+        self.send(RELIABLE, pb.ClientMessage(leave=pb.Leave()))
+        self.expect_goodbye(pb.Goodbye.LEFT)
+
+    def unplug(self) -> None:
+        """Ends the connection with no Leave."""
+        self.peer.disconnect_now()
+        self.crowd.clients.remove(self)
