@@ -1,0 +1,34 @@
+/* One member of a swarm: a client, the bot that plays it and the checker that watches it. It has no
+ * socket or clock of its own, so it runs on a simulated network as it does on a real one. */
+#ifndef CLIENT_SIM_ACTOR_H
+#define CLIENT_SIM_ACTOR_H
+
+#include "client-sim/bot.h"
+#include "client-sim/tally.h"
+
+struct actor;
+
+/* The pointers are borrowed. */
+struct actor_options {
+    struct nest_socket *socket;
+    struct nest_options client;
+    struct bot_atlas *atlas;
+    struct bot_options bot;
+    struct tally *tally;
+};
+
+/* Starts to join. Destroy the actor before its socket. */
+enum nest_error actor_create(const struct actor_options *options, uint64_t now_ms,
+                             struct actor **actor);
+void actor_destroy(struct actor *actor);
+
+/* Call once a tick, between nest_socket_receive and nest_socket_flush. False when out of memory. */
+bool actor_step(struct actor *actor, uint64_t now_ms);
+
+struct nest_client *actor_client(const struct actor *actor);
+
+/* True once it has joined, and from then on. */
+bool actor_has_joined(const struct actor *actor);
+bool actor_is_closed(const struct actor *actor);
+
+#endif

@@ -1,0 +1,30 @@
+/* Holds a server to the rules, from no more than one client is told. It keeps its own account of
+ * the room and shares no code with the game, so that one mistake cannot hide another. It uses no
+ * socket or clock. */
+#ifndef CLIENT_SIM_CHECKER_H
+#define CLIENT_SIM_CHECKER_H
+
+#include "client-sim/violations.h"
+#include "client/nestclient.h"
+
+/* All are borrowed, and must outlive the checker. */
+struct checker_options {
+    const struct nest_rules *rules;
+    const struct nest_map *map;
+    const char *room;
+    struct violations *violations;
+};
+
+/* NULL when out of memory. */
+struct checker *checker_create(const struct checker_options *options);
+void checker_destroy(struct checker *checker);
+
+/* Pass on each event in order, and settle once no more are waiting. */
+void checker_notice(struct checker *checker, const struct nest_event *event);
+void checker_settle(struct checker *checker);
+
+/* Pass bodies as often as you can afford. A sighting no newer than the last is ignored. */
+void checker_see_self(struct checker *checker, const struct nest_self *self);
+void checker_see_body(struct checker *checker, const struct nest_body *body);
+
+#endif

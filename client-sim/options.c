@@ -1,0 +1,183 @@
+#include "client-sim/options.h"
+
+#include "config.h"
+#include "proto/terms.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BOTS_MAX = 10000, SECONDS_MAX = 1000000, DELAY_MAX_MS = 5000 };
+enum { BIOME_MAX = 1000, SHARE_MAX = 1000000 };
+
+static const char usage[] =
+    "Usage: nestsim [OPTION]...\n"
+    "Plays on a nestd server with a swarm of bots, checks the rules, and reports.\n"
+    "\n"
+    "  --connect ADDR:PORT   the server (127.0.0.1:27450)\n"
+    "  --bots N              how many, up to 10000 (16)\n"
+    "  --seconds S           how long to play once all have joined; 0: until interrupted (60)\n"
+    "  --warm-up S           play this long first, and leave it out of rates and times (0)\n"
+    "  --seed N              for the bots' choices and the network's faults (1)\n"
+    "  --mix KIND=SHARE,...  the kinds of bot and their proportions\n"
+    "  --biome N             send all to this biome, counted from 1 (each picks by its speed)\n"
+    "  --room NAME           join this room (any public rooms)\n"
+    "  --latency MS          add this to the round trip, up to 5000\n"
+    "  --jitter MS           make each datagram early or late by up to this\n"
+    "  --loss PERCENT        lose this share of datagrams, each way\n"
+    "  --json                report as one JSON object\n"
+    "  --quiet               print no progress\n"
+    "  --help, --version\n"
+    "\n"
+    "Exit status: 0 done, 1 a rule was broken or a bot could not join, 2 bad usage.\n"
+    "The default mix is ";
+
+static const struct option long_options[] = {
+    {"connect", required_argument, NULL, 'c'}, {"bots", required_argument, NULL, 'n'},
+    {"seconds", required_argument, NULL, 's'}, {"warm-up", required_argument, NULL, 'w'},
+    {"seed", required_argument, NULL, 'S'},    {"mix", required_argument, NULL, 'm'},
+    {"biome", required_argument, NULL, 'b'},   {"room", required_argument, NULL, 'r'},
+    {"latency", required_argument, NULL, 'l'}, {"jitter", required_argument, NULL, 'j'},
+    {"loss", required_argument, NULL, 'L'},    {"json", no_argument, NULL, 'J'},
+    {"quiet", no_argument, NULL, 'q'},         {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},       {0},
+};
+
+static void print_default_mix(FILE *out) {
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
+        fprintf(out, "%s%s=%u", kind ? "," : "", bot_kind_name(kind), bot_kind_default_share(kind));
+    fputc('\n', out);
+}
+
+static bool parse_real(const char *option, const char *text, double most, double *value) {
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && *end == '\0' && *value >= 0 && *value <= most)
+        return true;
+    fprintf(stderr, "nestsim: --%s: \"%s\" is not a number from 0 to %.0f\n", option, text, most);
+    return false;
+}
+
+static bool parse_count(const char *option, const char *text, uint32_t most, uint32_t *count) {
+    char *end;
+    double value = strtod(text, &end);
+    if (*end == '\0' && value >= 1 && value <= most && value == floor(value)) {
+        *count = (uint32_t)value;
+        return true;
+    }
+    fprintf(stderr, "nestsim: --%s: \"%s\" is not a whole number from 1 to %u\n", option, text,
+            most);
+    return false;
+}
+
+static bool parse_seed(const char *text, uint64_t *seed) {
+    char *end;
+    errno = 0;
+    *seed = strtoull(text, &end, 10);
+    if (text[0] >= '0' && text[0] <= '9' && *end == '\0' && errno == 0)
+        return true;
+    fprintf(stderr, "nestsim: --seed: \"%s\" is not a whole number from 0 to 2^64 - 1\n", text);
+    return false;
+}
+
+static bool parse_room(const char *text, const char **room) {
+    *room = text;
+    if (strlen(text) < ROOM_NAME_SIZE)
+        return true;
+    fprintf(stderr, "nestsim: --room: the name is too long; use at most %d bytes\n",
+            ROOM_NAME_SIZE - 1);
+    return false;
+}
+
+/* A kind with no share has a share of 1. */
+static bool parse_share(char *entry, struct mix *mix) {
+    const char *name = strsep(&entry, "=");
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
+        if (strcmp(name, bot_kind_name(kind)) == 0)
+            return parse_real("mix", entry ? entry : "1", SHARE_MAX, &mix->shares[kind]);
+    fprintf(stderr, "nestsim: --mix: \"%s\" is no kind of bot; write it like ", name);
+    print_default_mix(stderr);
+    return false;
+}
+
+static bool parse_mix(const char *text, struct mix *mix) {
+    char copy[512];
+    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy) {
+        fprintf(stderr, "nestsim: --mix: too long; use at most %zu bytes\n", sizeof copy - 1);
+        return false;
+    }
+    *mix = (struct mix){0};
+    for (char *rest, *entry = strtok_r(copy, ", ", &rest); entry;
+         entry = strtok_r(NULL, ", ", &rest))
+        if (!parse_share(entry, mix))
+            return false;
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
+        if (mix->shares[kind] > 0)
+            return true;
+    fputs("nestsim: --mix: there are no bots in it; give some kind a share above 0\n", stderr);
+    return false;
+}
+
+static bool parse_option(struct sim_options *options, int key, const char *name, const char *text) {
+    switch (key) {
+    case 'c':
+        options->server = text;
+        return true;
+    case 'n':
+        return parse_count(name, text, BOTS_MAX, &options->bots);
+    case 's':
+        return parse_real(name, text, SECONDS_MAX, &options->seconds);
+    case 'w':
+        return parse_real(name, text, SECONDS_MAX, &options->warm_up_seconds);
+    case 'S':
+        return parse_seed(text, &options->seed);
+    case 'm':
+        return parse_mix(text, &options->mix);
+    case 'b':
+        return parse_count(name, text, BIOME_MAX, &options->biome);
+    case 'r':
+        return parse_room(text, &options->room);
+    case 'l':
+        return parse_real(name, text, DELAY_MAX_MS, &options->impairment.round_trip_ms);
+    case 'j':
+        return parse_real(name, text, DELAY_MAX_MS, &options->impairment.jitter_ms);
+    case 'L':
+        return parse_real(name, text, 100, &options->impairment.loss_percent);
+    case 'J':
+        options->json = true;
+        return true;
+    case 'q':
+        options->quiet = true;
+        return true;
+    default: /* getopt has said what is wrong */
+        return false;
+    }
+}
+
+enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv) {
+    *options = (struct sim_options){
+        .server = "127.0.0.1:27450", .bots = 16, .seconds = 60, .seed = 1, .mix = mix_default()};
+    bool good = true;
+    optind = 0;
+    for (int key, index = 0; (key = getopt_long(argc, argv, "h", long_options, &index)) != -1;) {
+        if (key == 'h') {
+            fputs(usage, stdout);
+            print_default_mix(stdout);
+            return OPTIONS_ANSWERED;
+        }
+        if (key == 'V') {
+            puts("nestsim " PACKAGE_VERSION);
+            return OPTIONS_ANSWERED;
+        }
+        good = parse_option(options, key, long_options[index].name, optarg) && good;
+    }
+    if (optind < argc)
+        fprintf(stderr, "nestsim: \"%s\" belongs to no option\n", argv[optind]);
+    if (good && optind == argc)
+        return OPTIONS_RUN;
+    fputs("Try nestsim --help.\n", stderr);
+    return OPTIONS_BAD;
+}

@@ -1,0 +1,26 @@
+/* nestsim's command line. */
+#ifndef CLIENT_SIM_OPTIONS_H
+#define CLIENT_SIM_OPTIONS_H
+
+#include "client-sim/mix.h"
+#include "client-sim/relay.h"
+
+struct sim_options {
+    const char *server, *room; /* these point into argv; `room` may be NULL */
+    uint32_t bots, biome;
+    double seconds, warm_up_seconds;
+    uint64_t seed;
+    struct mix mix;
+    struct impairment impairment;
+    bool json, quiet;
+};
+
+enum options_verdict {
+    OPTIONS_RUN,
+    OPTIONS_ANSWERED, /* the help or the version has been printed */
+    OPTIONS_BAD,      /* every mistake has been named on stderr */
+};
+
+enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,80 @@
+#include "client-sim/report.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+
+bool report_is_overloaded(const struct report *report) {
+    return report->cpu_percent > 90 || report->late_percent > 2;
+}
+
+static void print_times(FILE *out, const char *label, const struct histogram *times) {
+    if (times->count > 0)
+        fprintf(out, "%-12s%u ms median, %u ms at the 99th percentile\n", label,
+                histogram_percentile(times, 50), histogram_percentile(times, 99));
+}
+
+void report_print(const struct report *report, FILE *out) {
+    const uint64_t *counts = report->tally->counts;
+    const struct measures *measures = report->measures;
+    fprintf(out, "bots        %" PRIu64 " of %u joined, %" PRIu64 " disconnected\n",
+            counts[COUNT_JOINED], report->bots, counts[COUNT_DISCONNECTS]);
+    if (counts[COUNT_JOINED] == 0)
+        return;
+    fprintf(out, "eggs        %" PRIu64 " picked up, %" PRIu64 " delivered, %" PRIu64 " dropped\n",
+            counts[COUNT_PICKUPS], counts[COUNT_DELIVERIES], counts[COUNT_DROPS]);
+    fprintf(out, "chases      %" PRIu64 " begun, %" PRIu64 " escaped, %" PRIu64 " caught\n",
+            counts[COUNT_CHASES], counts[COUNT_ESCAPES], counts[COUNT_CATCHES]);
+    fprintf(out, "fights      %" PRIu64 " bat hits, %" PRIu64 " traps fired, %" PRIu64 " deaths\n",
+            counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
+    fprintf(out, "snapshots   %.1f a second, over %.1f s\n",
+            measures_rate(measures, measures->snapshots), report->seconds);
+    fprintf(out, "traffic     %.0f bytes down and %.0f up, per bot per second\n",
+            measures_rate(measures, measures->down_bytes),
+            measures_rate(measures, measures->up_bytes));
+    print_times(out, "round trip", &measures->round_trip);
+    print_times(out, "actions", &measures->action);
+    fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
+            report->late_percent);
+    fprintf(out, "violations  %" PRIu64 "\n", report->tally->violations.count);
+}
+
+static json_t *json_rounded(double value) {
+    return json_real(round(value * 100) / 100);
+}
+
+static json_t *json_times(const struct histogram *times) {
+    return json_pack("{sIsI}", "p50", (json_int_t)histogram_percentile(times, 50), "p99",
+                     (json_int_t)histogram_percentile(times, 99));
+}
+
+bool report_print_json(const struct report *report, FILE *out) {
+    const struct measures *measures = report->measures;
+    json_t *root = json_object();
+    int failed = json_object_set_new(root, "bots", json_integer(report->bots));
+    for (enum count count = 0; count < COUNT_KINDS; count++)
+        failed |= json_object_set_new(root, count_name(count),
+                                      json_integer((json_int_t)report->tally->counts[count]));
+
+    const struct {
+        const char *key;
+        json_t *value;
+    } rest[] = {
+        {"violations", json_integer((json_int_t)report->tally->violations.count)},
+        {"seconds", json_rounded(report->seconds)},
+        {"snapshot_hz", json_rounded(measures_rate(measures, measures->snapshots))},
+        {"down_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->down_bytes))},
+        {"up_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->up_bytes))},
+        {"rtt_ms", json_times(&measures->round_trip)},
+        {"action_ms", json_times(&measures->action)},
+        {"sim_cpu_percent", json_rounded(report->cpu_percent)},
+        {"sim_late_percent", json_rounded(report->late_percent)},
+        {"sim_overloaded", json_boolean(report_is_overloaded(report))},
+    };
+    for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
+        failed |= json_object_set_new(root, rest[i].key, rest[i].value);
+
+    bool good = !failed && json_dumpf(root, out, JSON_REAL_PRECISION(12)) == 0;
+    json_decref(root);
+    return good && fputc('\n', out) != EOF;
+}

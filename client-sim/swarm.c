@@ -1,0 +1,285 @@
+#include "client-sim/swarm.h"
+
+#include "client-sim/actor.h"
+#include "client/socket_transport.h"
+#include "proto/transport_enet.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    GROUP_SIZE_MAX = 50,
+    RECEIVE_BUFFER_BYTES = 1 << 20,
+    IP_UDP_HEADER_BYTES = 28,
+    JOINS_A_SECOND = 400,
+    ASSUMED_TICK_RATE = 30, /* until the server has said */
+    CATCH_UP_TICKS_MAX = 4,
+    RELAY_GRAIN_US = 500,
+    REASONS_MAX = 16,
+    REASON_SIZE = 160,
+};
+
+#define SECOND_US UINT64_C(1000000)
+
+struct group {
+    struct nest_socket *socket;
+    const struct transport *transport; /* the socket's */
+    struct relay *relay;               /* NULL on a clean network */
+    uint64_t counted_down_bytes, counted_up_bytes;
+    uint32_t size, started;
+    struct actor *actors[GROUP_SIZE_MAX]; /* NULL before it starts and once it has closed */
+};
+
+struct swarm {
+    const struct sim_options *options;
+    struct address server;
+    struct tally *tally;
+    struct bot_atlas *atlas;
+    struct mix mix;
+    struct swarm_census census;
+
+    uint32_t group_count, started, tick_rate;
+    struct group *groups;
+    struct pollfd *descriptors; /* RELAY_DESCRIPTORS for each group */
+    uint64_t began_us;
+    double turn_due_us;
+
+    uint32_t reason_count;
+    char reasons[REASONS_MAX][REASON_SIZE]; /* those already given for a bot's closing */
+};
+
+uint64_t swarm_now_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND_US + (uint64_t)now.tv_nsec / 1000;
+}
+
+static bool open_group(struct swarm *swarm, uint32_t index) {
+    const struct sim_options *options = swarm->options;
+    struct group *group = &swarm->groups[index];
+    group->size = (options->bots + index) / swarm->group_count;
+    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
+        .link_count = group->size, .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
+    if (!transport)
+        return false;
+    group->transport = transport;
+    group->socket = nest_socket_adopt(transport);
+    if (!group->socket)
+        return false;
+
+    struct impairment faults = options->impairment;
+    if (faults.round_trip_ms == 0 && faults.jitter_ms == 0 && faults.loss_percent == 0)
+        return true;
+    group->relay = relay_create(swarm->server, faults, options->seed * swarm->group_count + index);
+    if (group->relay)
+        relay_watch(group->relay, &swarm->descriptors[index * RELAY_DESCRIPTORS]);
+    return group->relay != NULL;
+}
+
+struct swarm *swarm_create(const struct sim_options *options, struct address server,
+                           struct tally *tally) {
+    struct swarm *swarm = malloc(sizeof *swarm);
+    if (!swarm)
+        return NULL;
+    uint32_t group_count = (options->bots + GROUP_SIZE_MAX - 1) / GROUP_SIZE_MAX;
+    *swarm = (struct swarm){
+        .options = options,
+        .server = server,
+        .tally = tally,
+        .atlas = bot_atlas_create(),
+        .mix = options->mix,
+        .census.waiting = options->bots,
+        .group_count = group_count,
+        .tick_rate = ASSUMED_TICK_RATE,
+        .groups = calloc(group_count, sizeof *swarm->groups),
+        .descriptors = calloc(group_count * RELAY_DESCRIPTORS, sizeof *swarm->descriptors),
+    };
+    bool good = swarm->atlas && swarm->groups && swarm->descriptors;
+    for (uint32_t i = 0; good && i < group_count; i++)
+        good = open_group(swarm, i);
+    if (!good) {
+        int cause = errno;
+        swarm_destroy(swarm);
+        errno = cause;
+        return NULL;
+    }
+    swarm->began_us = swarm_now_us();
+    swarm->turn_due_us = (double)swarm->began_us;
+    return swarm;
+}
+
+void swarm_destroy(struct swarm *swarm) {
+    for (uint32_t i = 0; swarm->groups && i < swarm->group_count; i++) {
+        struct group *group = &swarm->groups[i];
+        for (uint32_t member = 0; member < group->started; member++)
+            actor_destroy(group->actors[member]);
+        if (group->socket)
+            nest_socket_destroy(group->socket);
+        relay_destroy(group->relay);
+    }
+    if (swarm->atlas)
+        bot_atlas_destroy(swarm->atlas);
+    free(swarm->groups);
+    free(swarm->descriptors);
+    free(swarm);
+}
+
+/* Pumps the relays that have work, and returns when the next one will. */
+static uint64_t pump_relays(struct swarm *swarm, uint64_t now_us) {
+    uint64_t due_us = UINT64_MAX;
+    poll(swarm->descriptors, swarm->group_count * RELAY_DESCRIPTORS, 0);
+    for (uint32_t i = 0; i < swarm->group_count; i++) {
+        struct relay *relay = swarm->groups[i].relay;
+        const struct pollfd *watched = &swarm->descriptors[i * RELAY_DESCRIPTORS];
+        if (watched[0].revents || watched[1].revents || relay_due_us(relay) <= now_us)
+            relay_pump(relay, now_us);
+        if (relay_due_us(relay) < due_us)
+            due_us = relay_due_us(relay);
+    }
+    return due_us;
+}
+
+static void doze(struct pollfd *descriptors, size_t count, uint64_t until_us) {
+    uint64_t now_us = swarm_now_us();
+    if (until_us <= now_us)
+        return;
+    uint64_t us = until_us - now_us;
+    ppoll(descriptors, count,
+          &(struct timespec){(time_t)(us / SECOND_US), (long)(us % SECOND_US * 1000)}, NULL);
+}
+
+/* Without relays nothing is watched, so the server never pays to wake us. With them, a short sleep
+ * after each pump gathers datagrams into batches. */
+static uint64_t wait_until(struct swarm *swarm, uint64_t due_us) {
+    bool has_relays = swarm->groups[0].relay != NULL;
+    for (;;) {
+        uint64_t now_us = swarm_now_us();
+        uint64_t wake_us = has_relays ? pump_relays(swarm, now_us) : due_us;
+        if (now_us >= due_us)
+            return now_us;
+        if (has_relays)
+            doze(NULL, 0, now_us + RELAY_GRAIN_US);
+        doze(swarm->descriptors, has_relays ? swarm->group_count * RELAY_DESCRIPTORS : 0,
+             wake_us < due_us ? wake_us : due_us);
+    }
+}
+
+static enum nest_error start_actor(struct swarm *swarm, struct group *group, uint64_t now_ms) {
+    const struct sim_options *options = swarm->options;
+    struct address to = group->relay ? relay_address(group->relay) : swarm->server;
+    enum bot_kind kind = mix_deal(&swarm->mix);
+    char name[32];
+    snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), ++swarm->started);
+    struct actor_options actor = {
+        .socket = group->socket,
+        .client = {.server = {to.host, to.port}, .name = name, .room = options->room},
+        .atlas = swarm->atlas,
+        .bot = {.kind = kind,
+                .seed = options->seed * options->bots + swarm->started,
+                .biome = options->biome},
+        .tally = swarm->tally,
+    };
+    return actor_create(&actor, now_ms, &group->actors[group->started++]);
+}
+
+/* A thousand bots turned away for one reason make one line. */
+static void explain_closing(struct swarm *swarm, const struct actor *actor) {
+    struct nest_status status;
+    nest_client_status(actor_client(actor), &status);
+    if (status.error == NEST_OK || swarm->reason_count == REASONS_MAX)
+        return;
+    char *reason = swarm->reasons[swarm->reason_count];
+    snprintf(reason, REASON_SIZE, "%s %s: %s",
+             actor_has_joined(actor) ? "was disconnected from" : "could not join",
+             swarm->options->server, status.text);
+    for (uint32_t i = 0; i < swarm->reason_count; i++)
+        if (strcmp(swarm->reasons[i], reason) == 0)
+            return;
+    swarm->reason_count++;
+    fprintf(stderr, "nestsim: a bot %s\n", reason);
+}
+
+static bool step_actor(struct swarm *swarm, struct actor **actor, uint64_t now_ms) {
+    bool had_joined = actor_has_joined(*actor);
+    if (!actor_step(*actor, now_ms))
+        return false;
+    if (!had_joined && actor_has_joined(*actor)) {
+        swarm->tick_rate = nest_client_rules(actor_client(*actor))->tick_rate;
+        swarm->census.waiting--;
+        swarm->census.playing++;
+    }
+    if (actor_is_closed(*actor)) {
+        if (actor_has_joined(*actor))
+            swarm->census.playing--;
+        else
+            swarm->census.waiting--;
+        explain_closing(swarm, *actor);
+        actor_destroy(*actor);
+        *actor = NULL;
+    }
+    return true;
+}
+
+static void count_bytes(struct group *group, struct measures *measures) {
+    const struct transport_stats *stats = &group->transport->stats;
+    uint64_t down = stats->bytes_received + IP_UDP_HEADER_BYTES * stats->datagrams_received;
+    uint64_t up = stats->bytes_sent + IP_UDP_HEADER_BYTES * stats->datagrams_sent;
+    measures->down_bytes += down - group->counted_down_bytes;
+    measures->up_bytes += up - group->counted_up_bytes;
+    group->counted_down_bytes = down;
+    group->counted_up_bytes = up;
+}
+
+static enum nest_error play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
+    uint64_t now_ms = now_us / 1000;
+    uint64_t joins_due = 1 + (now_us - swarm->began_us) * JOINS_A_SECOND / SECOND_US;
+    while (group->started < group->size && swarm->started < joins_due) {
+        enum nest_error error = start_actor(swarm, group, now_ms);
+        if (error != NEST_OK)
+            return error;
+    }
+    nest_socket_receive(group->socket, now_ms);
+    for (uint32_t i = 0; i < group->started; i++)
+        if (group->actors[i] && !step_actor(swarm, &group->actors[i], now_ms))
+            return NEST_ERROR_NO_MEMORY;
+    nest_socket_flush(group->socket, now_ms);
+    count_bytes(group, &swarm->tally->measures);
+    return NEST_OK;
+}
+
+bool swarm_take_turn(struct swarm *swarm) {
+    uint64_t now_us = wait_until(swarm, (uint64_t)swarm->turn_due_us);
+    double tick_us = (double)SECOND_US / swarm->tick_rate;
+    double late_ticks = ((double)now_us - swarm->turn_due_us) / tick_us;
+    if (late_ticks > 1)
+        swarm->census.late_turns++;
+    if (late_ticks > CATCH_UP_TICKS_MAX) {
+        swarm->census.late_turns += (uint64_t)late_ticks * swarm->group_count;
+        swarm->census.turns += (uint64_t)late_ticks * swarm->group_count;
+        swarm->turn_due_us += (double)(uint64_t)late_ticks * tick_us;
+    }
+    swarm->turn_due_us += tick_us / swarm->group_count;
+
+    struct group *group = &swarm->groups[swarm->census.turns++ % swarm->group_count];
+    enum nest_error error = play_group(swarm, group, now_us);
+    if (error != NEST_OK)
+        fprintf(stderr, "nestsim: cannot go on: %s\n", nest_error_text(error));
+    return error == NEST_OK;
+}
+
+void swarm_leave(struct swarm *swarm) {
+    for (uint32_t i = 0; i < swarm->group_count; i++) {
+        struct group *group = &swarm->groups[i];
+        swarm->census.waiting -= group->size - group->started;
+        group->size = group->started;
+        for (uint32_t member = 0; member < group->started; member++)
+            if (group->actors[member])
+                nest_client_leave(actor_client(group->actors[member]));
+    }
+}
+
+struct swarm_census swarm_census(const struct swarm *swarm) {
+    return swarm->census;
+}

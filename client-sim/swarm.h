@@ -1,0 +1,32 @@
+/* Many bots on real sockets and the real clock. They share sockets in groups, and the groups take
+ * their turns evenly through the tick, as unrelated players would. */
+#ifndef CLIENT_SIM_SWARM_H
+#define CLIENT_SIM_SWARM_H
+
+#include "client-sim/options.h"
+#include "client-sim/tally.h"
+
+struct swarm_census {
+    uint32_t waiting; /* have yet to join or fail to */
+    uint32_t playing;
+    uint64_t turns, late_turns; /* a late one began more than a tick after it was due */
+};
+
+/* The options and the tally are borrowed. NULL with errno set on failure. */
+struct swarm *swarm_create(const struct sim_options *options, struct address server,
+                           struct tally *tally);
+void swarm_destroy(struct swarm *swarm);
+
+/* Waits for the next group's turn, at most a tick, and plays it. Bots join a few to a turn. False
+ * on a failure of our own, which has been described on stderr. */
+bool swarm_take_turn(struct swarm *swarm);
+
+/* No more bots join, and those that have start to leave. Take turns until none is left. */
+void swarm_leave(struct swarm *swarm);
+
+struct swarm_census swarm_census(const struct swarm *swarm);
+
+/* The clock that the swarm runs on. */
+uint64_t swarm_now_us(void);
+
+#endif

@@ -1,0 +1,66 @@
+#include "client-sim/tally.h"
+
+const char *count_name(enum count count) {
+    static const char *const names[COUNT_KINDS] = {
+        [COUNT_JOINED] = "joined",
+        [COUNT_JOIN_FAILURES] = "join_failures",
+        [COUNT_PICKUPS] = "pickups",
+        [COUNT_DELIVERIES] = "deliveries",
+        [COUNT_DROPS] = "drops",
+        [COUNT_CHASES] = "chases",
+        [COUNT_ESCAPES] = "escapes",
+        [COUNT_CATCHES] = "catches",
+        [COUNT_BAT_HITS] = "bat_hits",
+        [COUNT_TRAP_TRIGGERS] = "trap_triggers",
+        [COUNT_DEATHS] = "deaths",
+        [COUNT_RESUMES] = "resumes",
+        [COUNT_DISCONNECTS] = "disconnects",
+    };
+    return names[count];
+}
+
+#define ANY_CHANGE UINT32_MAX
+
+static const struct deed {
+    uint32_t kind, change;
+    enum count count;
+} deeds[] = {
+    {NEST_EVENT_EGG, NEST_EGG_TAKEN, COUNT_PICKUPS},
+    {NEST_EVENT_EGG, NEST_EGG_DELIVERED, COUNT_DELIVERIES},
+    {NEST_EVENT_EGG, NEST_EGG_FELL, COUNT_DROPS},
+    {NEST_EVENT_CHASE, NEST_CHASE_BEGAN, COUNT_CHASES},
+    {NEST_EVENT_CHASE, NEST_CHASE_ESCAPED, COUNT_ESCAPES},
+    {NEST_EVENT_CATCH, ANY_CHANGE, COUNT_CATCHES},
+    {NEST_EVENT_HIT, ANY_CHANGE, COUNT_BAT_HITS},
+    {NEST_EVENT_TRAP, NEST_TRAP_FIRED, COUNT_TRAP_TRIGGERS},
+    {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_IN_HAZARD, COUNT_DEATHS},
+    {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_BY_RESET, COUNT_DEATHS},
+    {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_BY_OPERATOR, COUNT_DEATHS},
+};
+
+void tally_notice(struct tally *tally, uint32_t you, const struct nest_event *event) {
+    if (event->kind == NEST_EVENT_RESULT && event->result.first)
+        histogram_add(&tally->measures.action, event->result.latency_ms);
+    if (event->initial || event->entity != you)
+        return;
+    for (size_t i = 0; i < sizeof deeds / sizeof *deeds; i++)
+        if (deeds[i].kind == event->kind &&
+            (deeds[i].change == event->change || deeds[i].change == ANY_CHANGE))
+            tally->counts[deeds[i].count]++;
+}
+
+double measures_rate(const struct measures *measures, uint64_t total) {
+    return measures->playing_ms ? 1000.0 * (double)total / (double)measures->playing_ms : 0;
+}
+
+void histogram_add(struct histogram *histogram, uint32_t ms) {
+    histogram->by_ms[ms < HISTOGRAM_MAX_MS ? ms : HISTOGRAM_MAX_MS]++;
+    histogram->count++;
+}
+
+uint32_t histogram_percentile(const struct histogram *histogram, uint32_t percent) {
+    uint32_t ms = 0;
+    for (uint64_t covered = histogram->by_ms[0]; covered * 100 < histogram->count * percent;)
+        covered += histogram->by_ms[++ms];
+    return ms;
+}

@@ -1,0 +1,52 @@
+#include "client-sim/mix.h"
+#include "client-sim/tally.h"
+#include "tests/support/test.h"
+
+static struct tally tally;
+
+TEST(a_bot_counts_only_its_own_fresh_deeds) {
+    struct nest_event began = {.kind = NEST_EVENT_CHASE, .entity = 5, .change = NEST_CHASE_BEGAN};
+    tally_notice(&tally, 5, &began);
+    tally_notice(&tally, 6, &began);
+    began.initial = true;
+    tally_notice(&tally, 5, &began);
+    for (enum count count = 0; count < COUNT_KINDS; count++)
+        ck_assert_uint_eq(tally.counts[count], count == COUNT_CHASES);
+}
+
+TEST(the_end_of_a_hold_is_no_measure_of_latency) {
+    struct nest_event event = {.kind = NEST_EVENT_RESULT,
+                               .result = {.first = true, .latency_ms = 40}};
+    tally_notice(&tally, 5, &event);
+    event.result = (struct nest_result){.latency_ms = 1040};
+    tally_notice(&tally, 5, &event);
+    ck_assert_uint_eq(histogram_percentile(&tally.measures.action, 99), 40);
+}
+
+TEST(percentiles_are_by_rank) {
+    struct histogram *times = &tally.measures.round_trip;
+    ck_assert_uint_eq(histogram_percentile(times, 50), 0);
+    for (uint32_t ms = 1; ms < 100; ms++)
+        histogram_add(times, ms);
+    histogram_add(times, UINT32_MAX);
+    ck_assert_uint_eq(histogram_percentile(times, 50), 50);
+    ck_assert_uint_eq(histogram_percentile(times, 99), 99);
+    ck_assert_uint_eq(histogram_percentile(times, 100), HISTOGRAM_MAX_MS);
+}
+
+TEST(rates_are_per_second_of_play) {
+    ck_assert_double_eq(measures_rate(&tally.measures, 60), 0);
+    tally.measures.playing_ms = 2000;
+    ck_assert_double_eq(measures_rate(&tally.measures, 60), 30);
+}
+
+TEST(every_handful_of_bots_has_the_asked_proportions) {
+    struct mix mix = {.shares = {[BOT_RUNNER] = 0.75, [BOT_IDLE] = 0.25}};
+    for (int handful = 0; handful < 10; handful++) {
+        int dealt[BOT_KIND_COUNT] = {0};
+        for (int i = 0; i < 4; i++)
+            dealt[mix_deal(&mix)]++;
+        ck_assert_int_eq(dealt[BOT_RUNNER], 3);
+        ck_assert_int_eq(dealt[BOT_IDLE], 1);
+    }
+}
