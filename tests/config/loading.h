@@ -1,0 +1,24 @@
+/* Loads a configuration and keeps what the loader said about it. */
+#ifndef TESTS_CONFIG_LOADING_H
+#define TESTS_CONFIG_LOADING_H
+
+#include "server/config/config.h"
+#include "tests/support/test.h"
+
+struct loading {
+    struct config *config;
+    int errors, warnings;
+    char messages[8192];
+};
+
+/* The result lasts until the next call. */
+const struct loading *load_source(struct config_source source);
+
+/* As the file test.conf, with one override or NULL. */
+const struct loading *load_text(const char *text, const char *override);
+
+void expect_clean(const struct loading *loading);
+void expect_said(const struct loading *loading, const char *words);
+void expect_refused(const struct loading *loading, const char *words);
+
+#endif
