@@ -1,6 +1,7 @@
 #include "tests/game/crowd.h"
 
 #include "server/game/egg.h"
+#include "server/game/guardian.h"
 
 static bool one_in(struct crowd *crowd, uint32_t count) {
     return rng_below(&crowd->rng, count) == 0;
@@ -61,11 +62,15 @@ static struct input flee(struct crowd *crowd, const struct room *room, uint32_t 
     if (player->chased_by == 0)
         return input;
 
-    struct vec2 chaser = room->guardians[entity_index(player->chased_by)].body.position;
+    const struct guardian *guardian = &room->guardians[entity_index(player->chased_by)];
+    double reach = room->settings->bat.range + guardian_spec(room, guardian)->pad_studs;
+    struct vec2 chaser = guardian->body.position;
     struct vec2 back = direction_to(player, chaser);
     input.look_x = (int16_t)back.x;
     input.look_z = (int16_t)back.z;
-    if (seat % 3 == 0 && vec2_within(player->body.position, chaser, 12))
+    if (seat % 3 == 0 && guardian->stuns_taken == 0)
+        input.throttle = 0; /* stands to fight */
+    if (seat % 3 == 0 && vec2_within(player->body.position, chaser, reach))
         add_action(crowd, seat, ACTION_BAT, 0);
     if (seat % 2 == 0 && one_in(crowd, 10))
         add_action(crowd, seat, ACTION_TRAP, 0);

@@ -8,7 +8,7 @@
 #include "tests/game/audit.h"
 #include "tests/game/crowd.h"
 
-enum { TICKS = 20000, TICKS_PER_LINE = 1000 };
+enum { TICKS = 30000, TICKS_PER_LINE = 1000 };
 
 static void report(void *context, enum config_severity severity, const char *message) {
     (void)context;

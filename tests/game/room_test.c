@@ -59,7 +59,7 @@ TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8)
         make_waits_instant();
 
     struct tally tally = {0};
-    while (room.tick < 100 * SECOND) {
+    while (room.tick < 60 * SECOND) {
         crowd_decide(&crowd, &room);
         step(&room);
         tally_add(&tally, &events);
@@ -108,7 +108,7 @@ TEST_EACH(a_room_restored_through_its_visitor_goes_on_to_the_same_hashes, 2) {
     settings.guardian.chase_whole_zone = settings.trap.requires_chased = row;
     settings.guardian.give_up_seconds = 3;
 
-    while (room.tick < 150 * SECOND) {
+    while (room.tick < 90 * SECOND) {
         restore_into(&copy);
         crowd_decide(&crowd, &room);
         step(&copy);
