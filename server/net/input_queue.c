@@ -92,6 +92,9 @@ static const struct input *stored(const struct input_queue *queue, uint32_t sequ
 }
 
 static void watch_slack(struct input_queue *queue) {
+    /* No slack would ride out a long silence, so it is no reason to keep more. */
+    if (queue->guesses_in_a_row > GUESSES_MAX)
+        return;
     if (queue->window.ticks++ == 0 || slack(queue) < queue->window.least_slack)
         queue->window.least_slack = slack(queue);
     if (queue->window.ticks < WINDOW_TICKS)
@@ -140,11 +143,11 @@ static void shed_excess(struct input_queue *queue, bool is_holding) {
 static bool should_wait(struct input_queue *queue, bool is_holding) {
     if (input_is_moving(&queue->last))
         return false;
-    if (queue->owed_waits > 0) {
-        queue->owed_waits--;
-        return true;
-    }
-    if (queue->excess < 0 && !is_holding) {
+    /* A hold that begins late ends late, and one that inputs were skipped in ends no sooner. Those
+     * behind it must wait for it, or the thief would run before the egg was theirs. */
+    if (is_holding)
+        return queue->used >= queue->hold_sequence;
+    if (queue->excess < 0) {
         queue->excess++;
         return true;
     }
@@ -174,6 +177,7 @@ static void guess(struct input_queue *queue, bool is_holding) {
 bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input) {
     bool is_own = false;
     if (queue->newest != 0) {
+        queue->hold_sequence += is_holding;
         watch_slack(queue);
         shed_excess(queue, is_holding);
         if (!should_wait(queue, is_holding)) {
@@ -197,13 +201,8 @@ bool input_queue_take_action(struct input_queue *queue, struct action *action) {
     if (queue->action_count == 0 || queue->actions[0].sequence > queue->used)
         return false;
     *action = queue->actions[0].action;
-
-    /* A hold that begins late ends late. The inputs behind it must wait as long, or the thief would
-     * run before the egg was theirs. */
-    if (action->kind == ACTION_TAKE_EGG) {
-        uint32_t lateness = queue->used - queue->actions[0].sequence;
-        queue->owed_waits = lateness < GUESSES_MAX ? lateness : GUESSES_MAX;
-    }
+    if (action->kind == ACTION_TAKE_EGG)
+        queue->hold_sequence = queue->actions[0].sequence;
     memmove(queue->actions, queue->actions + 1, --queue->action_count * sizeof *queue->actions);
     return true;
 }

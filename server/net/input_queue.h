@@ -23,12 +23,13 @@ struct input_queue {
     /* The slack is how many inputs are left in hand after a tick has taken its own. */
     uint32_t wanted_slack;
     int32_t excess; /* inputs to shed, or if negative, ticks to wait */
-    uint32_t owed_waits;
     struct {
         uint32_t ticks;
         int32_t least_slack;
         uint32_t calm_before;
     } window;
+
+    uint32_t hold_sequence; /* the input that a hold under way has reached, by its own clock */
 
     uint32_t last_action_id, action_count;
     uint32_t sequences[INPUT_QUEUE_SIZE];
