@@ -166,14 +166,17 @@ static uint32_t urgency(const struct viewer *viewer, const struct scene *scene,
                         const struct player *player, uint32_t slot) {
     const struct pose *pose = &scene->slots[slot].pose;
     uint32_t sent_tick = viewer->slots[slot].sent_tick;
-    if (pose->entity == player->chased_by || pose->entity == 0)
+    bool is_empty = pose->entity == 0;
+    if (!is_empty && pose->entity == player->chased_by)
         return UINT32_MAX;
-    if (sent_tick == 0)
+    /* A removal goes first only once, or a client that is slow to acknowledge hears nothing else.
+     */
+    if (sent_tick == 0 || (is_empty && sent_tick < scene->slots[slot].changed_tick))
         return UINT32_MAX - 1;
 
     int32_t studs = abs(pose->x - scene->slots[entity_index(player->id)].pose.x) / POSE_PER_STUD;
     uint32_t waited = scene->tick - sent_tick;
-    if (studs <= NEAR_STUDS)
+    if (is_empty || studs <= NEAR_STUDS)
         return waited;
     return studs <= MIDDLE_STUDS ? waited / MIDDLE_PERIOD_TICKS : waited / FAR_PERIOD_TICKS;
 }
