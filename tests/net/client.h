@@ -1,0 +1,74 @@
+/* A test's client: raw protobuf on one link, keeping all that it is told. Once welcomed it makes an
+ * input every tick and repeats inputs and actions as nest.proto asks. */
+#ifndef TESTS_NET_CLIENT_H
+#define TESTS_NET_CLIENT_H
+
+#include "proto/snapshot.h"
+#include "proto/transport.h"
+#include "proto/wire.h"
+#include "tests/net/view.h"
+
+enum { CLIENT_ACTIONS_MAX = 256, CLIENT_TEXT_SIZE = 128 };
+
+struct client_action {
+    Nest__Action sent;
+    uint32_t result_count, first_tick, last_tick; /* of its results */
+    enum outcome outcome;                         /* the latest */
+};
+
+struct client {
+    struct transport *transport;
+    uint32_t link;
+
+    /* For the test to set. */
+    struct input intent;
+    bool is_paused;          /* makes no inputs and sends nothing */
+    bool is_muted;           /* makes inputs, but every packet is lost */
+    bool never_acknowledges; /* leaves Inputs.snapshot_tick at 0 */
+
+    /* What it has sent. */
+    uint32_t sequence, action_count;
+    Nest__Input inputs[INPUTS_PER_PACKET_MAX];        /* by sequence */
+    struct client_action actions[CLIENT_ACTIONS_MAX]; /* by id, less one */
+
+    /* What it has been told. */
+    bool is_open, is_closed;
+    uint32_t close_reason, goodbye_reason;
+    char goodbye_text[CLIENT_TEXT_SIZE];
+    Nest__ServerMessage *welcome_message;
+    const Nest__Welcome *welcome;
+    struct view view;
+    uint32_t update_tick;
+
+    uint32_t snapshot_tick, input_sequence;
+    struct body body;
+    struct slot_history *slots;
+    size_t largest_snapshot_bytes;
+    uint32_t record_count, delta_record_count;
+};
+
+/* The harness calls these. */
+void client_send_tick(struct client *client);
+void client_receive(struct client *client, uint64_t now_ms);
+void client_destroy(struct client *client);
+
+void client_send_bytes(struct client *client, enum channel channel, const void *bytes, size_t size);
+void client_send(struct client *client, enum channel channel, const ProtobufCMessage *message);
+void client_send_leave(struct client *client);
+
+/* Walks that way at full throttle from the next input on; (0, 0) stands. */
+void client_steer(struct client *client, int x, int z);
+
+/* Queues an action for the next input. Its results gather in what is returned. */
+const struct client_action *client_act(struct client *client, enum action_kind kind, uint32_t egg);
+
+/* The newest record of a slot; all zeros if there has been none. */
+struct pose client_pose(const struct client *client, uint32_t slot);
+
+/* A player's seat is also their snapshot slot. */
+uint32_t client_seat(const struct client *client);
+
+/* The client's own entry in its view. */
+const struct view_player *client_self(const struct client *client);
+
+#endif
