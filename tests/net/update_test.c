@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "tests/net/harness.h"
 
 /* Somebody new joins, and everybody who has ever joined must then agree with the first. */
@@ -7,8 +5,7 @@ static void join_and_compare(struct harness *harness) {
     harness_join(harness, VISITOR(0));
     for (uint32_t i = 1; i < harness->client_count; i++)
         if (harness->clients[i]->is_open)
-            ck_assert_msg(memcmp(&harness->clients[i]->view, &harness->clients[0]->view,
-                                 sizeof(struct view)) == 0,
+            ck_assert_msg(view_equal(&harness->clients[i]->view, &harness->clients[0]->view),
                           "client %u of %u sees another room", i, harness->client_count);
 }
 

@@ -55,10 +55,8 @@ static void apply_egg(struct view *view, const Nest__Egg *event) {
     egg->weight_grams = event->weight_grams;
     if (event->state == NEST__EGG__STATE__CARRIED || event->state == NEST__EGG__STATE__HAULED)
         egg->holder = event->holder;
-    if (event->state == NEST__EGG__STATE__DROPPED) {
-        egg->x = event->position->x;
-        egg->z = event->position->z;
-    }
+    if (event->state == NEST__EGG__STATE__DROPPED)
+        egg->position = (struct vec2){event->position->x, event->position->z};
 }
 
 static void apply_trap(struct view *view, const Nest__Trap *event) {
@@ -66,9 +64,10 @@ static void apply_trap(struct view *view, const Nest__Trap *event) {
     struct view_trap *trap = &view->traps[event->id];
     bool is_placed = event->change == NEST__TRAP__CHANGE__PLACED;
     ck_assert_uint_eq(trap->owner, is_placed ? 0 : event->owner);
-    *trap = is_placed ? (struct view_trap){event->owner, event->armed_tick, event->position->x,
-                                           event->position->z}
-                      : (struct view_trap){0};
+    *trap = (struct view_trap){0};
+    if (is_placed)
+        *trap = (struct view_trap){
+            event->owner, event->armed_tick, {event->position->x, event->position->z}};
 }
 
 void view_apply(struct view *view, const Nest__Update *update, bool is_whole_state) {
@@ -87,4 +86,32 @@ void view_apply(struct view *view, const Nest__Update *update, bool is_whole_sta
         else if (event->body_case == NEST__EVENT__BODY_NEXT_RESET)
             view->reset_tick = event->next_reset->tick;
     }
+}
+
+static bool player_equal(const struct view_player *a, const struct view_player *b) {
+    return a->entity == b->entity && a->base_index == b->base_index &&
+           a->chased_by == b->chased_by && strcmp(a->name, b->name) == 0 &&
+           memcmp(a->attributes, b->attributes, sizeof a->attributes) == 0;
+}
+
+static bool egg_equal(const struct view_egg *a, const struct view_egg *b) {
+    return a->id == b->id && a->state == b->state && a->pet == b->pet &&
+           a->weight_grams == b->weight_grams && a->holder == b->holder &&
+           vec2_equal(a->position, b->position);
+}
+
+static bool trap_equal(const struct view_trap *a, const struct view_trap *b) {
+    return a->owner == b->owner && a->armed_tick == b->armed_tick &&
+           vec2_equal(a->position, b->position);
+}
+
+bool view_equal(const struct view *a, const struct view *b) {
+    bool is_equal = a->reset_tick == b->reset_tick;
+    for (size_t i = 0; i < ROOM_SIZE_MAX; i++)
+        is_equal &= player_equal(&a->players[i], &b->players[i]);
+    for (size_t i = 0; i < VIEW_NESTS_MAX; i++)
+        is_equal &= egg_equal(&a->eggs[i], &b->eggs[i]);
+    for (size_t i = 0; i < VIEW_TRAPS_MAX; i++)
+        is_equal &= trap_equal(&a->traps[i], &b->traps[i]);
+    return is_equal;
 }

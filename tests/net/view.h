@@ -4,12 +4,13 @@
 
 #include <stdbool.h>
 
+#include "proto/geometry.h"
 #include "proto/nest.pb-c.h"
 #include "proto/terms.h"
 
 enum { VIEW_NESTS_MAX = 8, VIEW_TRAPS_MAX = 256 };
 
-/* Starts as all zeros. What has gone is zeroed again, so equal views have equal bytes. */
+/* Starts as all zeros. What has gone is zeroed again. */
 struct view {
     struct view_player {
         uint32_t entity, base_index, chased_by;
@@ -18,16 +19,18 @@ struct view {
     } players[ROOM_SIZE_MAX]; /* by seat */
     struct view_egg {
         uint32_t id, state, pet, weight_grams, holder;
-        double x, z;
+        struct vec2 position;
     } eggs[VIEW_NESTS_MAX];
     struct view_trap {
         uint32_t owner, armed_tick;
-        double x, z;
+        struct vec2 position;
     } traps[VIEW_TRAPS_MAX]; /* by id */
     uint32_t reset_tick;
 };
 
 /* Fails the test if an event repeats what is known, or is about something that is not. */
 void view_apply(struct view *view, const Nest__Update *update, bool is_whole_state);
+
+bool view_equal(const struct view *a, const struct view *b);
 
 #endif
