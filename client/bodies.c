@@ -1,0 +1,90 @@
+/* Snapshots in; our own body and everybody else's out. */
+#include "client/client.h"
+#include "client/map_terrain.h"
+
+enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
+    if (snapshot->tick == 0)
+        return NEST_ERROR_BAD_MESSAGE;
+    /* A snapshot may overtake the Welcome. The server builds only on those we acknowledge. */
+    if (!client->map || snapshot->tick <= client->prediction.server_tick)
+        return NEST_OK;
+    if (!prediction_correct(&client->prediction, snapshot) ||
+        !snapshot_read(snapshot, client->slots, client->slot_count))
+        return NEST_ERROR_BAD_MESSAGE;
+    client->snapshots++;
+    return NEST_OK;
+}
+
+bool nest_client_self(const struct nest_client *client, struct nest_self *self) {
+    const struct prediction *prediction = &client->prediction;
+    if (prediction->server_tick == 0)
+        return false;
+    *self = (struct nest_self){
+        .entity = client->entity,
+        .tick = prediction->server_tick + prediction->sequence - prediction->server_sequence,
+        .sequence = prediction->sequence,
+        .position = point_from_vec2(prediction->body.position),
+        .speed = prediction->body.speed_studs_s,
+        .height = prediction->height,
+        .stunned_until = prediction->body.stunned_until,
+        .knocked_until = prediction->body.knocked_until,
+        .dead_until = prediction->server_tick + prediction->respawn_ticks,
+        .server_tick = prediction->server_tick,
+        .server_sequence = prediction->server_sequence,
+        .server_position = point_from_vec2(prediction->server_position),
+        .dead = prediction->respawn_ticks > 0,
+    };
+    return true;
+}
+
+uint32_t nest_client_slot_count(const struct nest_client *client) {
+    return client->slot_count;
+}
+
+static const struct pose *newest_pose(const struct nest_client *client, uint32_t slot) {
+    const struct slot_history *history = &client->slots[slot];
+    const struct pose *pose = slot_history_at(history, history->newest_tick);
+    return pose && pose->entity != 0 ? pose : NULL;
+}
+
+bool nest_client_body(const struct nest_client *client, uint32_t slot, struct nest_body *body) {
+    const struct pose *pose = slot < client->slot_count ? newest_pose(client, slot) : NULL;
+    if (!pose)
+        return false;
+    *body = (struct nest_body){
+        .entity = pose->entity,
+        .tick = client->slots[slot].newest_tick,
+        .activity = (uint32_t)pose->state & STATE_ACTIVITY_MASK,
+        .flags = (uint32_t)pose->state & ~(uint32_t)STATE_ACTIVITY_MASK,
+        .position = point_from_vec2(pose_position(pose)),
+        .height = (double)pose->height / POSE_PER_STUD,
+        .facing_radians = ((uint32_t)pose->facing % POSE_PER_TURN) * 2 * M_PI / POSE_PER_TURN,
+    };
+    return true;
+}
+
+bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
+                           struct nest_body *body) {
+    for (uint32_t slot = 0; slot < client->slot_count; slot++) {
+        const struct pose *pose = newest_pose(client, slot);
+        if (pose && pose->entity == entity)
+            return nest_client_body(client, slot, body);
+    }
+    return false;
+}
+
+bool nest_client_chaser(const struct nest_client *client, struct nest_body *body) {
+    const struct nest_player *us = room_view_find_player(&client->view, client->entity);
+    const struct nest_guardian *guardian =
+        us && us->chaser ? nest_map_find_guardian(&client->map->view, us->chaser) : NULL;
+    struct nest_self self;
+    if (!guardian || !nest_client_self(client, &self) ||
+        !nest_client_find_body(client, guardian->entity, body))
+        return false;
+
+    if (body->activity == NEST_CHASING && !(body->flags & NEST_FLAG_STUNNED))
+        body->position = point_from_vec2(prediction_pursue(
+            &client->prediction, vec2_from_point(body->position), body->tick, guardian->speed));
+    body->tick = self.tick;
+    return true;
+}

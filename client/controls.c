@@ -1,0 +1,136 @@
+/* Inputs and actions up, and the actions' results back. */
+#include <string.h>
+
+#include "client/client.h"
+#include "client/untrusted.h"
+
+/* The most that goes in two bytes on the wire. It aims to within a hundredth of a degree. */
+enum { DIRECTION_SCALE = 8191 };
+
+uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg) {
+    if (client->state != NEST_PLAYING || client->action_count == ACTIONS_PER_PACKET_MAX ||
+        action < NEST_ACTION_TAKE_EGG || action > NEST_ACTION_RESET)
+        return 0;
+    client->actions[client->action_count++] =
+        (struct pending_action){.id = ++client->last_action_id, .kind = action, .egg = egg};
+    return client->last_action_id;
+}
+
+static double finite_or_zero(double value) {
+    return isfinite(value) ? value : 0;
+}
+
+static void quantise(struct vec3 direction, int16_t *x, int16_t *y, int16_t *z) {
+    struct vec3 v = {finite_or_zero(direction.x), finite_or_zero(direction.y),
+                     finite_or_zero(direction.z)};
+    double longest = fmax(fabs(v.x), fmax(fabs(v.y), fabs(v.z)));
+    if (longest == 0)
+        return;
+    *x = (int16_t)lrint(v.x / longest * DIRECTION_SCALE);
+    *y = (int16_t)lrint(v.y / longest * DIRECTION_SCALE);
+    *z = (int16_t)lrint(v.z / longest * DIRECTION_SCALE);
+}
+
+static struct input input_from_public(const struct nest_input *wish, uint32_t view_tick) {
+    double throttle = clamp(finite_or_zero(wish->throttle), 0, 1);
+    struct input input = {.throttle = (uint16_t)lrint(throttle * THROTTLE_FULL),
+                          .view_tick = view_tick};
+    int16_t level;
+    quantise((struct vec3){wish->move_x, 0, wish->move_z}, &input.move_x, &level, &input.move_z);
+    quantise((struct vec3){wish->look_x, wish->look_y, wish->look_z}, &input.look_x, &input.look_y,
+             &input.look_z);
+    return input;
+}
+
+struct packet {
+    Nest__Inputs message;
+    Nest__Input inputs[INPUTS_PER_PACKET_MAX], *input_list[INPUTS_PER_PACKET_MAX];
+    Nest__Action actions[ACTIONS_PER_PACKET_MAX], *action_list[ACTIONS_PER_PACKET_MAX];
+};
+
+static void add_unused_inputs(struct packet *packet, const struct prediction *prediction) {
+    uint32_t lead = prediction_lead(prediction);
+    uint32_t count = lead < INPUTS_PER_PACKET_MAX ? lead : INPUTS_PER_PACKET_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t sequence = prediction->sequence + 1 - count + i;
+        const struct input *input = &prediction->inputs[sequence % INPUTS_KEPT];
+        Nest__Input *entry = packet->input_list[i] = &packet->inputs[i];
+        *entry = (Nest__Input)NEST__INPUT__INIT;
+        entry->move_x = input->move_x;
+        entry->move_z = input->move_z;
+        entry->throttle = input->throttle;
+        entry->look_x = input->look_x;
+        entry->look_y = input->look_y;
+        entry->look_z = input->look_z;
+        entry->view_tick = input->view_tick;
+    }
+    packet->message.n_inputs = count;
+    packet->message.inputs = packet->input_list;
+}
+
+static void add_unanswered_actions(struct packet *packet, struct nest_client *client) {
+    for (uint32_t i = 0; i < client->action_count; i++) {
+        struct pending_action *action = &client->actions[i];
+        if (action->sequence == 0) {
+            action->sequence = client->prediction.sequence;
+            action->sent_ms = client->socket->now_ms;
+        }
+        Nest__Action *entry = packet->action_list[i] = &packet->actions[i];
+        *entry = (Nest__Action)NEST__ACTION__INIT;
+        entry->id = action->id;
+        entry->sequence = action->sequence;
+        entry->kind = (Nest__Action__Kind)action->kind;
+        entry->egg = action->egg;
+    }
+    packet->message.n_actions = client->action_count;
+    packet->message.actions = packet->action_list;
+}
+
+void nest_client_send_input(struct nest_client *client, const struct nest_input *input) {
+    if (client->state != NEST_PLAYING)
+        return;
+    struct prediction *prediction = &client->prediction;
+    struct input quantised = input_from_public(input, prediction->server_tick);
+    prediction_add_input(prediction, &quantised);
+
+    struct packet packet;
+    packet.message = (Nest__Inputs)NEST__INPUTS__INIT;
+    packet.message.snapshot_tick = prediction->server_tick;
+    packet.message.sequence = prediction->sequence;
+    add_unused_inputs(&packet, prediction);
+    add_unanswered_actions(&packet, client);
+
+    /* One that cannot be sent is as good as lost, and the next repeats it. */
+    (void)client_send(client, CHANNEL_INPUTS, &packet.message.base);
+}
+
+/* Stops resending the action, and fills in what only its first result has. */
+static void settle(struct nest_client *client, struct nest_result *result) {
+    for (uint32_t i = 0; i < client->action_count; i++) {
+        struct pending_action *action = &client->actions[i];
+        if (action->id != result->id)
+            continue;
+        result->action = action->kind;
+        result->first = true;
+        result->latency_ms = (uint32_t)(client->socket->now_ms - action->sent_ms);
+        client->action_count--;
+        memmove(action, action + 1, (client->action_count - i) * sizeof *action);
+        return;
+    }
+}
+
+enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result) {
+    if (result->id == 0 || result->id > client->last_action_id ||
+        !is_text(result->text, SENTENCE_SIZE))
+        return NEST_ERROR_BAD_MESSAGE;
+
+    /* Only a hold is answered twice. */
+    struct nest_event event = {
+        .kind = NEST_EVENT_RESULT,
+        .tick = result->tick,
+        .result = {.id = result->id, .action = NEST_ACTION_TAKE_EGG, .outcome = result->outcome},
+        .text = result->text,
+    };
+    settle(client, &event.result);
+    return event_queue_add(&client->events, &event);
+}

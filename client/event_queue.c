@@ -1,0 +1,61 @@
+#include "client/event_queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_BYTES = 2048, MOST_BYTES = 1024 * 1024 };
+
+static enum nest_error make_room(struct event_queue *queue, size_t size) {
+    size_t capacity = queue->capacity ? queue->capacity : USUAL_BYTES;
+    while (capacity < queue->written + size)
+        capacity *= 2;
+    if (capacity == queue->capacity)
+        return NEST_OK;
+    if (capacity > MOST_BYTES)
+        return NEST_ERROR_EVENTS_UNREAD;
+
+    char *bytes = realloc(queue->bytes, capacity);
+    if (!bytes)
+        return NEST_ERROR_NO_MEMORY;
+    queue->bytes = bytes;
+    queue->capacity = capacity;
+    return NEST_OK;
+}
+
+enum nest_error event_queue_add(struct event_queue *queue, const struct nest_event *event) {
+    const char *text = event->text ? event->text : "";
+    size_t text_size = strlen(text) + 1;
+    enum nest_error error = make_room(queue, sizeof *event + text_size);
+    if (error)
+        return error;
+    memcpy(queue->bytes + queue->written, event, sizeof *event);
+    memcpy(queue->bytes + queue->written + sizeof *event, text, text_size);
+    queue->written += sizeof *event + text_size;
+    return NEST_OK;
+}
+
+bool event_queue_take(struct event_queue *queue, struct nest_event *event) {
+    if (queue->taken == queue->written)
+        return false;
+    memcpy(event, queue->bytes + queue->taken, sizeof *event);
+    event->text = queue->bytes + queue->taken + sizeof *event;
+    queue->taken += sizeof *event + strlen(event->text) + 1;
+    return true;
+}
+
+void event_queue_tidy(struct event_queue *queue) {
+    if (queue->taken == 0)
+        return;
+    queue->written -= queue->taken;
+    memmove(queue->bytes, queue->bytes + queue->taken, queue->written);
+    queue->taken = 0;
+
+    /* Joining brings a whole room at once, and that much is not needed again. */
+    if (queue->written == 0 && queue->capacity > USUAL_BYTES)
+        event_queue_free(queue);
+}
+
+void event_queue_free(struct event_queue *queue) {
+    free(queue->bytes);
+    *queue = (struct event_queue){0};
+}

@@ -1,0 +1,23 @@
+/* Events waiting for the caller, each followed by its text. Starts as all zeros. */
+#ifndef CLIENT_EVENT_QUEUE_H
+#define CLIENT_EVENT_QUEUE_H
+
+#include "client/nestclient.h"
+
+struct event_queue {
+    char *bytes;
+    size_t capacity, written, taken;
+};
+
+/* Copies the event and its text, which may be NULL. */
+enum nest_error event_queue_add(struct event_queue *queue, const struct nest_event *event);
+
+/* The text lasts until the queue is next added to, tidied or freed. */
+bool event_queue_take(struct event_queue *queue, struct nest_event *event);
+
+/* Reclaims the room of the events that were taken. */
+void event_queue_tidy(struct event_queue *queue);
+
+void event_queue_free(struct event_queue *queue);
+
+#endif

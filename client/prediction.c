@@ -1,0 +1,73 @@
+#include "client/prediction.h"
+
+#include "client/untrusted.h"
+#include "proto/snapshot.h"
+
+static uint32_t at_most(uint32_t value, uint32_t limit) {
+    return value < limit ? value : limit;
+}
+
+uint32_t prediction_lead(const struct prediction *prediction) {
+    return at_most(prediction->sequence - prediction->server_sequence, INPUTS_KEPT);
+}
+
+static void run_input(struct prediction *prediction, uint32_t sequence) {
+    uint32_t place = sequence % INPUTS_KEPT;
+    uint32_t tick = prediction->server_tick + sequence - prediction->server_sequence;
+    if (prediction->respawn_ticks == 0)
+        body_step(&prediction->body, prediction->terrain, &prediction->inputs[place], tick,
+                  prediction->tick_rate);
+    prediction->positions[place] = prediction->body.position;
+}
+
+void prediction_add_input(struct prediction *prediction, const struct input *input) {
+    uint32_t sequence = ++prediction->sequence;
+    prediction->inputs[sequence % INPUTS_KEPT] = *input;
+    if (prediction->server_tick != 0)
+        run_input(prediction, sequence);
+}
+
+bool prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot) {
+    if (!snapshot->self)
+        return false;
+    struct body body = body_from_self(snapshot->self, snapshot->tick);
+    if (!box_contains(prediction->terrain->bounds, body.position) ||
+        !is_measure(body.speed_studs_s))
+        return false;
+
+    prediction->server_tick = snapshot->tick;
+    prediction->server_sequence = snapshot->input_sequence;
+    prediction->server_position = body.position;
+    prediction->respawn_ticks = snapshot->self->respawn_ticks;
+    prediction->height = (double)snapshot->self->height / GRID_PER_STUD;
+    prediction->body = body;
+
+    /* The server went on without us while we were stalled, so those numbers are spent. */
+    if (prediction->sequence < snapshot->input_sequence)
+        prediction->sequence = snapshot->input_sequence;
+
+    for (uint32_t left = prediction_lead(prediction); left > 0; left--)
+        run_input(prediction, prediction->sequence + 1 - left);
+    return true;
+}
+
+struct vec2 prediction_pursue(const struct prediction *prediction, struct vec2 from, uint32_t tick,
+                              double speed_studs_s) {
+    const struct terrain *terrain = prediction->terrain;
+    double stride = speed_studs_s / prediction->tick_rate;
+    uint32_t lead = prediction_lead(prediction);
+    uint32_t stale = at_most(prediction->server_tick - tick, SNAPSHOT_HISTORY_TICKS);
+
+    struct vec2 position = box_clamp(terrain->floor, from);
+    for (uint32_t left = stale + lead; left > 0; left--) {
+        struct vec2 target =
+            left > lead ? prediction->server_position
+                        : prediction->positions[(prediction->sequence + 1 - left) % INPUTS_KEPT];
+        struct vec2 step = vec2_sub(target, position);
+        double gap = vec2_length(step);
+        if (gap > stride)
+            step = vec2_scale(step, stride / gap);
+        position = terrain_slide(terrain, terrain->floor, position, step);
+    }
+    return position;
+}

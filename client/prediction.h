@@ -1,0 +1,39 @@
+/* Where our own body will be once the server has used the inputs that are on their way to it, and
+ * where a chaser will be by then. Input S runs at server_tick + S - server_sequence. */
+#ifndef CLIENT_PREDICTION_H
+#define CLIENT_PREDICTION_H
+
+#include "proto/body.h"
+#include "proto/nest.pb-c.h"
+
+/* Inputs older than this are forgotten, and prediction goes no further ahead of the server. */
+enum { INPUTS_KEPT = 64 };
+
+struct prediction {
+    const struct terrain *terrain;
+    uint32_t tick_rate;
+
+    uint32_t server_tick; /* 0 until the first snapshot */
+    uint32_t server_sequence, respawn_ticks;
+    struct vec2 server_position;
+    double height;
+
+    uint32_t sequence; /* of the newest input */
+    struct body body;  /* after it */
+    struct input inputs[INPUTS_KEPT];
+    struct vec2 positions[INPUTS_KEPT]; /* after each of them */
+};
+
+/* How many inputs the server has yet to use, of those that are kept. */
+uint32_t prediction_lead(const struct prediction *prediction);
+
+void prediction_add_input(struct prediction *prediction, const struct input *input);
+
+/* Starts again from the snapshot's Self. False, with nothing changed, if that is impossible. */
+bool prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot);
+
+/* Where something that was at `from` at `tick`, and heads for us, is after our newest input. */
+struct vec2 prediction_pursue(const struct prediction *prediction, struct vec2 from, uint32_t tick,
+                              double speed_studs_s);
+
+#endif

@@ -1,0 +1,23 @@
+/* Checks on single values from the server. Each is false, for NaN too, if the value will not do. */
+#ifndef CLIENT_UNTRUSTED_H
+#define CLIENT_UNTRUSTED_H
+
+#include "client/nestclient.h"
+#include "proto/nest.pb-c.h"
+
+/* Bytes in a sentence for the player, with the closing NUL. */
+enum { SENTENCE_SIZE = 512 };
+
+/* UTF-8 with no control characters, which fits `size` bytes with its NUL. */
+bool is_text(const char *text, size_t size);
+
+/* A length or a speed: not negative, and small enough for the movement step's grid. */
+bool is_measure(double value);
+
+bool is_coordinate(double value);
+
+/* A missing message is refused as well, and so is a box that is inside out. */
+bool read_point(const Nest__Point *message, struct nest_point *point);
+bool read_box(const Nest__Box *message, struct nest_box *box);
+
+#endif

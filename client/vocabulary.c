@@ -1,0 +1,48 @@
+/* The public header repeats the protocol's numbers so that it stands alone. This holds it to them,
+ * and puts its errors into words. */
+#include "client/nestclient.h"
+#include "proto/nest.pb-c.h"
+#include "proto/terms.h"
+
+#define AGREE(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
+AGREE(NEST_GOODBYE_TOO_MANY_CONNECTIONS, NEST__GOODBYE__REASON__TOO_MANY_CONNECTIONS);
+AGREE(NEST_RARITY_EVENT, RARITY_EVENT);
+AGREE(NEST_EGG_HAULED, EGG_HAULED);
+AGREE(NEST_RETURNING, GUARDIAN_RETURNING);
+AGREE(NEST_FLAG_DEAD, STATE_DEAD);
+AGREE(NEST_ACTION_RESET, ACTION_RESET);
+AGREE(NEST_OUTCOME_UNKNOWN_ACTION, OUTCOME_UNKNOWN_ACTION);
+AGREE(NEST_SAE_KNOCKED_UNTIL, ATTRIBUTE_KNOCKED_UNTIL);
+AGREE(NEST_PLAYER_RESPAWNED, PLAYER_RESPAWNED);
+AGREE(NEST_EGG_DELIVERED, EGG_DELIVERED);
+AGREE(NEST_CHASE_GAVE_UP, CHASE_GAVE_UP);
+AGREE(NEST_TRAP_REMOVED, TRAP_REMOVED);
+_Static_assert(sizeof((struct nest_player){0}.name) >= PLAYER_NAME_SIZE, "a name must fit");
+
+const char *nest_error_text(enum nest_error error) {
+    switch (error) {
+    case NEST_OK:
+        return "No error.";
+    case NEST_ERROR_NO_MEMORY:
+        return "Out of memory.";
+    case NEST_ERROR_BAD_ARGUMENT:
+        return "A name is too long, or a number is out of range.";
+    case NEST_ERROR_BAD_ADDRESS:
+        return "That is not the address of a server; give HOST:PORT.";
+    case NEST_ERROR_SOCKET:
+        return "A UDP socket could not be opened.";
+    case NEST_ERROR_SOCKET_FULL:
+        return "The socket has no room for another client.";
+    case NEST_ERROR_NO_ANSWER:
+        return "The server did not answer; check the address and that nestd is running.";
+    case NEST_ERROR_CONNECTION_LOST:
+        return "The connection to the server was lost.";
+    case NEST_ERROR_GOODBYE:
+        return "The server ended the connection.";
+    case NEST_ERROR_BAD_MESSAGE:
+        return "The server sent a message that breaks the protocol.";
+    case NEST_ERROR_EVENTS_UNREAD:
+        return "Events came faster than they were read.";
+    }
+    return "Unknown error.";
+}
