@@ -49,7 +49,7 @@ static bool read_boxes(struct arena *arena, Nest__Box *const *messages, size_t c
     struct nest_box *boxes = take(arena, count * sizeof *boxes);
     *list = boxes;
     for (size_t i = 0; i < count; i++)
-        if (!read_box(messages[i], &boxes[i]))
+        if (!box_from_message(messages[i], &boxes[i]))
             return false;
     return true;
 }
@@ -58,7 +58,7 @@ static bool read_spawns(struct arena *arena, const Nest__Map *message, struct ne
     struct nest_point *spawns = take(arena, map->spawn_count * sizeof *spawns);
     map->spawns = spawns;
     for (uint32_t i = 0; i < map->spawn_count; i++)
-        if (!read_point(message->spawns[i], &spawns[i]))
+        if (!point_from_message(message->spawns[i], &spawns[i]))
             return false;
     return true;
 }
@@ -69,7 +69,7 @@ static bool read_obstacles(struct arena *arena, const Nest__Map *message, struct
     for (uint32_t i = 0; i < map->obstacle_count; i++) {
         const Nest__Map__Obstacle *from = message->obstacles[i];
         obstacles[i].height = from->height;
-        if (!read_box(from->box, &obstacles[i].box) || !is_measure(from->height) ||
+        if (!box_from_message(from->box, &obstacles[i].box) || !is_measure(from->height) ||
             !read_name(arena, from->tag, &obstacles[i].tag))
             return false;
     }
@@ -116,7 +116,7 @@ static bool read_guardians(struct arena *arena, const Nest__Map *message, struct
                                               .height = from->height};
         if (from->entity == 0 || from->biome >= map->biome_count || from->nest >= map->nest_count ||
             !is_measure(from->speed) || !is_measure(from->pad) || !is_measure(from->height) ||
-            !read_point(from->home, &guardians[i].home) ||
+            !point_from_message(from->home, &guardians[i].home) ||
             !read_name(arena, from->name, &guardians[i].name))
             return false;
     }
@@ -129,7 +129,8 @@ static bool read_nests(struct arena *arena, const Nest__Map *message, struct nes
     for (uint32_t i = 0; i < map->nest_count; i++) {
         const Nest__Map__Nest *from = message->nests[i];
         nests[i] = (struct nest_nest){.biome = from->biome, .guardian = from->guardian};
-        if (!read_point(from->position, &nests[i].position) || from->biome >= map->biome_count ||
+        if (!point_from_message(from->position, &nests[i].position) ||
+            from->biome >= map->biome_count ||
             (from->guardian != 0 && !nest_map_find_guardian(map, from->guardian)))
             return false;
     }
@@ -153,9 +154,9 @@ static bool read_map(struct arena *arena, const Nest__Map *message, struct nest_
         .pet_count = (uint32_t)message->n_pets,
         .guardian_count = (uint32_t)message->n_guardians,
     };
-    return read_box(message->bounds, &map->bounds) && has_room_for_a_body(map->bounds) &&
+    return box_from_message(message->bounds, &map->bounds) && has_room_for_a_body(map->bounds) &&
            is_coordinate(map->safe_x) &&
-           (!message->treadmill || read_box(message->treadmill, &map->treadmill)) &&
+           (!message->treadmill || box_from_message(message->treadmill, &map->treadmill)) &&
            read_boxes(arena, message->bases, message->n_bases, &map->bases) &&
            read_boxes(arena, message->hazards, message->n_hazards, &map->hazards) &&
            read_spawns(arena, message, map) && read_obstacles(arena, message, map) &&

@@ -115,7 +115,7 @@ static bool apply_egg(struct room_view *view, const Nest__Egg *message, struct n
     if (egg.nest >= map->nest_count || egg.state > NEST_EGG_HAULED || egg.pet >= map->pet_count)
         return false;
     egg.position = map->nests[egg.nest].position;
-    if (egg.state == NEST_EGG_DROPPED && !read_point(message->position, &egg.position))
+    if (egg.state == NEST_EGG_DROPPED && !point_from_message(message->position, &egg.position))
         return false;
 
     event->kind = NEST_EVENT_EGG;
@@ -159,7 +159,7 @@ static enum nest_error apply_trap(struct room_view *view, const Nest__Trap *mess
     struct nest_trap trap = {
         .id = message->id, .owner = message->owner, .armed_tick = message->armed_tick};
     bool placed = message->change == NEST__TRAP__CHANGE__PLACED;
-    if ((placed || message->position) && !read_point(message->position, &trap.position))
+    if ((placed || message->position) && !point_from_message(message->position, &trap.position))
         return NEST_ERROR_BAD_MESSAGE;
 
     for (uint32_t i = 0; !placed && i < view->trap_count; i++) {

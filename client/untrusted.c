@@ -26,14 +26,14 @@ bool is_coordinate(double value) {
     return fabs(value) <= MAP_EXTENT_STUDS;
 }
 
-bool read_point(const Nest__Point *message, struct nest_point *point) {
+bool point_from_message(const Nest__Point *message, struct nest_point *point) {
     if (!message)
         return false;
     *point = (struct nest_point){message->x, message->z};
     return is_coordinate(point->x) && is_coordinate(point->z);
 }
 
-bool read_box(const Nest__Box *message, struct nest_box *box) {
+bool box_from_message(const Nest__Box *message, struct nest_box *box) {
     if (!message)
         return false;
     *box = (struct nest_box){{message->min_x, message->min_z}, {message->max_x, message->max_z}};

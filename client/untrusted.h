@@ -17,7 +17,7 @@ bool is_measure(double value);
 bool is_coordinate(double value);
 
 /* A missing message is refused as well, and so is a box that is inside out. */
-bool read_point(const Nest__Point *message, struct nest_point *point);
-bool read_box(const Nest__Box *message, struct nest_box *box);
+bool point_from_message(const Nest__Point *message, struct nest_point *point);
+bool box_from_message(const Nest__Box *message, struct nest_box *box);
 
 #endif
