@@ -32,6 +32,14 @@ const char *outcome_text(enum outcome outcome) {
         [OUTCOME_IN_SAFE_ZONE] = "Not in the safe zone.",
         [OUTCOME_NOT_HOLDING] = "You are not taking an egg.",
         [OUTCOME_UNKNOWN_ACTION] = "This server does not know that action.",
+        [OUTCOME_STORE_BUSY] = "The server cannot save just now. Try again shortly.",
+        [OUTCOME_NO_SUCH_ITEM] = "You do not have that.",
+        [OUTCOME_NO_SUCH_SLOT] = "Your base has no such slot.",
+        [OUTCOME_SLOT_TAKEN] = "That slot is taken.",
+        [OUTCOME_NOT_GROWN] = "That egg has not grown yet.",
+        [OUTCOME_NOT_HATCHED] = "An egg stays in its slot until it hatches.",
+        [OUTCOME_NO_SUCH_LEVEL] = "That is not the next level.",
+        [OUTCOME_TOO_FEW_COINS] = "You do not have enough coins.",
     };
     return texts[outcome] ? texts[outcome] : "";
 }

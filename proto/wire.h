@@ -13,6 +13,8 @@ enum {
     SERVER_MESSAGE_MAX_BYTES = 256 * 1024,
     INPUTS_PER_PACKET_MAX = 8,
     ACTIONS_PER_PACKET_MAX = 8,
+    SECRET_BYTES = 32,
+    TICKET_BYTES = 32,
 };
 
 /* Hands out pieces of `memory`, which must be aligned for any type. Set `used` to 0 to free all. */

@@ -12,10 +12,12 @@ static bool is_address(const char *text) {
 }
 
 static const char *const log_levels[] = {"error", "warning", "info", "debug", NULL};
+static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 
 /* clang-format off */
 #define NAMED(field) #field, offsetof(struct settings, field)
 #define RARITY(name, rarity) "rarity_weights." name, offsetof(struct settings, rarity_weights[rarity])
+#define EARNING(name, rarity) "rarity_earnings." name, offsetof(struct settings, rarity_earnings[rarity])
 
 #define SWITCH {.kind = VALUE_SWITCH}
 #define COUNT(low, high) {.kind = VALUE_COUNT, .least = (low), .most = (high)}
@@ -26,6 +28,8 @@ static const char *const log_levels[] = {"error", "warning", "info", "debug", NU
                  .wanted = "an IPv4 address and a port, such as \"0.0.0.0:27450\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}
+#define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
+#define FACTOR NUMBER(0, 1000)
 #define SECONDS NUMBER(0, 86400)
 #define STUDS NUMBER(0, 1000)
 #define WEIGHT NUMBER(0, 1e9)
@@ -41,6 +45,8 @@ const struct setting setting_table[] = {
      "Players in one room."},
     {NAMED(server.max_players), COUNT(1, 4000), "1024", NEEDS_RESTART,
      "Players in all rooms together."},
+    {NAMED(server.grace_seconds), NUMBER(0, 3600), "30", RELOADS,
+     "How long a character waits for its player after a lost link."},
 
     {NAMED(limits.join_seconds), NUMBER(0.1, 600), "5", RELOADS,
      "Time that a new connection has to join."},
@@ -54,6 +60,10 @@ const struct setting setting_table[] = {
      "Connections from one IP address."},
     {NAMED(limits.named_rooms_per_minute), COUNT(1, 100000), "6", RELOADS,
      "Named rooms that one IP address may open."},
+    {NAMED(limits.new_guests_per_minute), COUNT(1, 100000), "10", RELOADS,
+     "New guest profiles that one IP address may make."},
+    {NAMED(limits.logins_per_second), COUNT(1, 100000), "1000", RELOADS,
+     "Handshakes and joins worked on, so that a rush cannot delay the tick. A token counts thrice."},
     {NAMED(limits.exempt_loopback), SWITCH, "true", RELOADS,
      "The limits for one address skip 127.0.0.0/8."},
     {NAMED(limits.backlog_bytes), COUNT(4096, 67108864), "262144", RELOADS,
@@ -62,6 +72,22 @@ const struct setting setting_table[] = {
      "Size budget of one snapshot."},
     {NAMED(limits.receive_buffer_bytes), COUNT(4096, 268435456), "4194304", NEEDS_RESTART,
      "Socket receive buffer to ask for. The kernel caps it at net.core.rmem_max."},
+
+    {NAMED(auth.guests), SWITCH, "true", RELOADS,
+     "Players may join without a token."},
+    {NAMED(auth.require_sealing), SWITCH, "false", RELOADS,
+     "Refuse clients that connect plain."},
+    {NAMED(auth.token_algorithm), CHOICE(token_algorithms), "", NEEDS_RESTART,
+     "The one algorithm that join tokens may use. Empty: tokens are refused."},
+    {NAMED(auth.token_key_file), TEXT, "", NEEDS_RESTART,
+     "File with the HS256 secret, or the ES256 public key as PEM."},
+    {NAMED(auth.token_audience), TEXT, "nestd", NEEDS_RESTART,
+     "What a token's `aud` must name."},
+
+    {NAMED(store.save_seconds), NUMBER(1, 8), "5", RELOADS,
+     "Time between saves of a player's coins and Speed. Anything else is saved at once."},
+    {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
+     "Saves that may wait before pickups and orders are refused."},
 
     {NAMED(log.level), CHOICE(log_levels), "info", RELOADS,
      "The least serious kind of message to log."},
@@ -130,6 +156,18 @@ const struct setting setting_table[] = {
     {RARITY("event", RARITY_EVENT), ONLY(VALUE_NUMBER, 0, "Event pets need a pool modifier"), "0",
      RELOADS, "Weight of each Event pet."},
 
+    {EARNING("common", RARITY_COMMON), FACTOR, "1", RELOADS, "Factor for a Common pet."},
+    {EARNING("uncommon", RARITY_UNCOMMON), FACTOR, "1.5", RELOADS, "Factor for an Uncommon pet."},
+    {EARNING("rare", RARITY_RARE), FACTOR, "2", RELOADS, "Factor for a Rare pet."},
+    {EARNING("epic", RARITY_EPIC), FACTOR, "3", RELOADS, "Factor for an Epic pet."},
+    {EARNING("legendary", RARITY_LEGENDARY), FACTOR, "5", RELOADS, "Factor for a Legendary pet."},
+    {EARNING("mythic", RARITY_MYTHIC), FACTOR, "8", RELOADS, "Factor for a Mythic pet."},
+    {EARNING("cosmic", RARITY_COSMIC), FACTOR, "12", RELOADS, "Factor for a Cosmic pet."},
+    {EARNING("secret", RARITY_SECRET), FACTOR, "20", RELOADS, "Factor for a Secret pet."},
+    {EARNING("eternal", RARITY_ETERNAL), FACTOR, "35", RELOADS, "Factor for an Eternal pet."},
+    {EARNING("divine", RARITY_DIVINE), FACTOR, "60", RELOADS, "Factor for a Divine pet."},
+    {EARNING("event", RARITY_EVENT), FACTOR, "15", RELOADS, "Factor for an Event pet."},
+
     {NAMED(carry.drop_on_loss), SWITCH, "true", RELOADS,
      "A lost egg lands where its carrier was. False: it goes back to its nest."},
     {NAMED(carry.dropped_return_seconds), SECONDS, "60", RELOADS,
@@ -139,8 +177,31 @@ const struct setting setting_table[] = {
      "A delivered egg goes to the inventory. False: to a free slot, if there is one."},
     {NAMED(base.slots), COUNT(1, 64), "8", NEEDS_RESTART,
      "Slots in a player's base."},
-    {NAMED(base.inventory_size), COUNT(1, 10000), "200", NEEDS_RESTART,
+    {NAMED(base.inventory_size), COUNT(1, 1000), "200", NEEDS_RESTART,
      "Items that an inventory holds."},
+    {NAMED(base.grow_seconds), SECONDS, "15", RELOADS,
+     "How long a Common egg grows."},
+    {NAMED(base.grow_factor), NUMBER(1, 10), "2", RELOADS,
+     "How many times longer each rarity grows than the one before."},
+    {NAMED(base.coins_per_second), NUMBER(0, 1e9), "1", RELOADS,
+     "What a Common pet of usual weight from the first biome earns."},
+    {NAMED(base.biome_factor), NUMBER(1, 10), "1.5", RELOADS,
+     "How many times more each biome's pets earn than the one before."},
+    {NAMED(base.egg_price_seconds), SECONDS, "20", RELOADS,
+     "An egg sells for what its pet would earn in this long."},
+    {NAMED(base.pet_price_seconds), SECONDS, "40", RELOADS,
+     "A pet sells for what it earns in this long."},
+
+    {NAMED(treadmill.speed_per_second), NUMBER(0, 1e9), "0.125", RELOADS,
+     "Speed earned on the treadmill at level 0."},
+    {NAMED(treadmill.speed_factor), NUMBER(1, 10), "2", RELOADS,
+     "How many times more each level gives than the one before."},
+    {NAMED(treadmill.price), NUMBER(0, 1e9), "100", RELOADS,
+     "Coins for level 1."},
+    {NAMED(treadmill.price_factor), NUMBER(1, 10), "1.65", RELOADS,
+     "How many times more each level costs than the one before."},
+    {NAMED(treadmill.max_level), COUNT(0, 100), "40", NEEDS_RESTART,
+     "The highest level."},
 
     {NAMED(guardian.one_per_zone), SWITCH, "true", NEEDS_RESTART,
      "A biome has one guardian. False: it may list several."},

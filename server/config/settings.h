@@ -17,6 +17,7 @@ struct settings {
         uint32_t tick_rate;
         double max_frame_seconds;
         uint32_t room_size, max_players;
+        double grace_seconds;
     } server;
 
     struct {
@@ -24,10 +25,22 @@ struct settings {
         uint32_t messages_per_second;
         uint32_t bad_messages;
         uint32_t connections_per_address;
-        uint32_t named_rooms_per_minute;
+        uint32_t named_rooms_per_minute, new_guests_per_minute, logins_per_second;
         bool exempt_loopback;
         uint32_t backlog_bytes, snapshot_bytes, receive_buffer_bytes;
     } limits;
+
+    struct {
+        bool guests, require_sealing;
+        char token_algorithm[SETTING_TEXT_SIZE];
+        char token_key_file[SETTING_TEXT_SIZE];
+        char token_audience[SETTING_TEXT_SIZE];
+    } auth;
+
+    struct {
+        double save_seconds;
+        uint32_t queue_size;
+    } store;
 
     struct {
         char level[SETTING_TEXT_SIZE];
@@ -57,6 +70,7 @@ struct settings {
     } eggs;
 
     double rarity_weights[RARITY_COUNT];
+    double rarity_earnings[RARITY_COUNT];
 
     struct {
         bool drop_on_loss;
@@ -66,7 +80,16 @@ struct settings {
     struct {
         bool free_placement;
         uint32_t slots, inventory_size;
+        double grow_seconds, grow_factor;
+        double coins_per_second, biome_factor;
+        double egg_price_seconds, pet_price_seconds;
     } base;
+
+    struct {
+        double speed_per_second, speed_factor;
+        double price, price_factor;
+        uint32_t max_level;
+    } treadmill;
 
     struct {
         bool one_per_zone, pursue_ground_claims, confine_to_zone, chase_whole_zone;

@@ -1,27 +1,202 @@
 #include "server/game/base.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-bool base_has_room(const struct base *base, const struct settings *settings) {
-    return base->inventory_count < settings->base.inventory_size;
+/* ---- Amounts, which saturate (P3) */
+
+static int64_t amount_from(double value) {
+    return value >= 0x1p63 ? INT64_MAX : (int64_t)value;
 }
 
-void base_receive(struct base *base, const struct settings *settings, const struct egg *egg) {
-    uint32_t count = base->inventory_count + base->growing_count;
-    struct item *items = realloc(base->items, (count + 1) * sizeof *items);
-    if (!items)
-        abort();
-    base->items = items;
-
-    bool grows = !settings->base.free_placement && base->growing_count < settings->base.slots;
-    items[count] = (struct item){egg->pet, egg->weight_grams, grows};
-    if (grows)
-        base->growing_count++;
-    else
-        base->inventory_count++;
+static int64_t amount_add(int64_t a, int64_t b) {
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
-void base_clear(struct base *base) {
-    free(base->items);
-    *base = (struct base){0};
+static void accrue(int64_t *amount, double *fraction, double earned) {
+    double total = fmin(*fraction + earned, 0x1p63);
+    *amount = amount_add(*amount, amount_from(total));
+    *fraction = total - floor(total);
+}
+
+/* Unlike pow, the same on every machine; and it stops short of infinity. */
+static double compound(double start, double factor, uint32_t times) {
+    for (uint32_t i = 0; i < times && start < 0x1p63; i++)
+        start *= factor;
+    return start;
+}
+
+/* ---- What things are worth */
+
+double base_coins_per_second(const struct profile *profile) {
+    double total = 0;
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        if (profile->items[i].is_hatched && profile->items[i].place == ITEM_IN_SLOT)
+            total += profile->items[i].coins_per_second;
+    return total;
+}
+
+int64_t item_price(const struct settings *settings, const struct item *item) {
+    double seconds =
+        item->is_hatched ? settings->base.pet_price_seconds : settings->base.egg_price_seconds;
+    return amount_from(item->coins_per_second * seconds);
+}
+
+double item_grow_seconds(const struct settings *settings, const struct item *item) {
+    /* An Event egg is a treat, not a step beyond Divine. */
+    enum rarity rarity = item->rarity == RARITY_EVENT ? RARITY_LEGENDARY : item->rarity;
+    return compound(settings->base.grow_seconds, settings->base.grow_factor, rarity);
+}
+
+double treadmill_speed_per_second(const struct settings *settings, uint32_t level) {
+    return compound(settings->treadmill.speed_per_second, settings->treadmill.speed_factor, level);
+}
+
+int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level) {
+    return amount_from(
+        compound(settings->treadmill.price, settings->treadmill.price_factor, level));
+}
+
+bool base_earn(const struct settings *settings, struct profile *profile, double seconds,
+               double treadmill_seconds) {
+    struct progress *progress = &profile->progress;
+    double coins = base_coins_per_second(profile) * seconds;
+    double speed =
+        treadmill_speed_per_second(settings, progress->treadmill_level) * treadmill_seconds;
+    accrue(&progress->coins, &progress->coin_fraction, coins);
+    accrue(&progress->speed, &progress->speed_fraction, speed);
+    return coins > 0 || speed > 0;
+}
+
+/* ---- Places */
+
+bool base_has_room(const struct base *base) {
+    uint32_t used = base->is_carrying;
+    for (uint32_t i = 0; i < base->profile->item_count; i++)
+        used += base->profile->items[i].place == ITEM_IN_INVENTORY;
+    return used < base->settings->base.inventory_size;
+}
+
+static bool slot_is_free(const struct profile *profile, uint32_t slot) {
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        if (profile->items[i].place == ITEM_IN_SLOT && profile->items[i].slot == slot)
+            return false;
+    return true;
+}
+
+static void put_in_slot(const struct base *base, struct item *item, uint32_t slot) {
+    if (!item->is_hatched && item->place != ITEM_IN_SLOT)
+        item->ready_unix_ms = amount_add(
+            base->now_unix_ms, amount_from(item_grow_seconds(base->settings, item) * 1000));
+    item->place = ITEM_IN_SLOT;
+    item->slot = slot;
+}
+
+static void take_from_slot(struct item *item, enum item_place place) {
+    item->place = place;
+    item->slot = 0;
+    item->ready_unix_ms = 0;
+}
+
+void base_receive(const struct base *base, const struct world *world, const struct egg *egg,
+                  uint64_t room_instance, struct profile_write *write) {
+    const struct settings *settings = base->settings;
+    const struct pet *pet = &world->pets[egg->pet];
+    double for_biome = compound(settings->base.coins_per_second, settings->base.biome_factor,
+                                world->nests[egg->nest].biome);
+    double for_weight = egg->weight_grams / (pet->usual_weight_kg * 1000);
+
+    write->progress.eggs_delivered = amount_add(write->progress.eggs_delivered, 1);
+    write->item_change = ITEM_GAINED;
+    write->item = (struct item){
+        .id = {room_instance, egg->id},
+        .rarity = pet->rarity,
+        .weight_grams = egg->weight_grams,
+        .coins_per_second = for_biome * for_weight * settings->rarity_earnings[pet->rarity],
+    };
+    memcpy(write->item.pet, pet->id, sizeof write->item.pet);
+
+    for (uint32_t slot = 0; !settings->base.free_placement && slot < settings->base.slots; slot++) {
+        if (slot_is_free(base->profile, slot)) {
+            put_in_slot(base, &write->item, slot);
+            break;
+        }
+    }
+}
+
+/* ---- Orders */
+
+static enum outcome place(const struct base *base, struct item *item, uint32_t slot) {
+    if (item->place == ITEM_IN_SLOT && item->slot == slot)
+        return OUTCOME_DONE;
+    if (slot >= base->settings->base.slots)
+        return OUTCOME_NO_SUCH_SLOT;
+    if (!slot_is_free(base->profile, slot))
+        return OUTCOME_SLOT_TAKEN;
+    put_in_slot(base, item, slot);
+    return OUTCOME_DONE;
+}
+
+static enum outcome stow(const struct base *base, struct item *item) {
+    if (item->place == ITEM_IN_INVENTORY)
+        return OUTCOME_DONE;
+    if (!item->is_hatched)
+        return OUTCOME_NOT_HATCHED;
+    if (!base_has_room(base))
+        return OUTCOME_INVENTORY_FULL;
+    take_from_slot(item, ITEM_IN_INVENTORY);
+    return OUTCOME_DONE;
+}
+
+static enum outcome hatch(const struct base *base, struct item *item) {
+    if (item->is_hatched)
+        return OUTCOME_DONE;
+    if (item->place != ITEM_IN_SLOT || base->now_unix_ms < item->ready_unix_ms)
+        return OUTCOME_NOT_GROWN;
+    item->is_hatched = true;
+    item->ready_unix_ms = 0;
+    return OUTCOME_DONE;
+}
+
+static enum outcome sell(const struct base *base, struct item *item, struct progress *progress) {
+    progress->coins = amount_add(progress->coins, item_price(base->settings, item));
+    take_from_slot(item, ITEM_SOLD);
+    return OUTCOME_DONE;
+}
+
+static enum outcome upgrade(const struct base *base, uint32_t level, struct progress *progress) {
+    if (level <= progress->treadmill_level)
+        return OUTCOME_DONE;
+    if (level != progress->treadmill_level + 1 || level > base->settings->treadmill.max_level)
+        return OUTCOME_NO_SUCH_LEVEL;
+    int64_t price = treadmill_upgrade_price(base->settings, progress->treadmill_level);
+    if (progress->coins < price)
+        return OUTCOME_TOO_FEW_COINS;
+    progress->coins -= price;
+    progress->treadmill_level = level;
+    return OUTCOME_DONE;
+}
+
+enum outcome base_obey(const struct base *base, const struct order *order,
+                       struct profile_write *write) {
+    if (order->kind == ORDER_UNKNOWN)
+        return OUTCOME_UNKNOWN_ACTION;
+    if (order->kind == ORDER_UPGRADE)
+        return upgrade(base, order->level, &write->progress);
+
+    const struct item *item = profile_find_item(base->profile, order->item);
+    if (!item)
+        return OUTCOME_NO_SUCH_ITEM;
+    write->item_change = ITEM_ALTERED;
+    write->item = *item;
+
+    switch (order->kind) {
+    case ORDER_PLACE:
+        return place(base, &write->item, order->slot);
+    case ORDER_STOW:
+        return stow(base, &write->item);
+    case ORDER_HATCH:
+        return hatch(base, &write->item);
+    default:
+        return sell(base, &write->item, &write->progress);
+    }
 }

@@ -1,23 +1,50 @@
-/* Where a player's delivered eggs go (C8). It lives outside the room, and only in memory. */
+/* The rules of progress: where a delivered egg goes, growing, hatching, earning, selling and the
+ * treadmill (C8, P1 to P3). Like the room they are pure: each fills in a write, begun with
+ * profile_begin_write, and the caller applies and stores it. */
 #ifndef SERVER_GAME_BASE_H
 #define SERVER_GAME_BASE_H
 
 #include "server/config/settings.h"
+#include "server/game/profile.h"
 #include "server/game/state.h"
+#include "server/game/world.h"
 
-struct item {
-    uint32_t pet, weight_grams;
-    bool is_growing; /* in a slot rather than in the inventory */
-};
-
-/* Starts as all zeros. */
+/* A profile, and what the rules need to know around it. */
 struct base {
-    struct item *items;
-    uint32_t inventory_count, growing_count;
+    const struct settings *settings;
+    const struct profile *profile;
+    int64_t now_unix_ms;
+    bool is_carrying; /* an inventory place is kept for the egg in their hands */
 };
 
-bool base_has_room(const struct base *base, const struct settings *settings);
-void base_receive(struct base *base, const struct settings *settings, const struct egg *egg);
-void base_clear(struct base *base);
+struct order {
+    enum order_kind kind;
+    struct item_id item;
+    uint32_t slot, level;
+};
+
+/* Whether one more item would fit the inventory. */
+bool base_has_room(const struct base *base);
+
+void base_receive(const struct base *base, const struct world *world, const struct egg *egg,
+                  uint64_t room_instance, struct profile_write *write);
+
+/* OUTCOME_DONE, or why not. An order says how things should end up, so one that has been carried
+ * out already changes nothing, and a client may repeat any that it has had no answer to. */
+enum outcome base_obey(const struct base *base, const struct order *order,
+                       struct profile_write *write);
+
+/* Adds what was earned in `seconds` of play, `treadmill_seconds` of them on the treadmill. False if
+ * that is nothing. */
+bool base_earn(const struct settings *settings, struct profile *profile, double seconds,
+               double treadmill_seconds);
+
+double base_coins_per_second(const struct profile *profile);
+int64_t item_price(const struct settings *settings, const struct item *item);
+double item_grow_seconds(const struct settings *settings, const struct item *item);
+double treadmill_speed_per_second(const struct settings *settings, uint32_t level);
+
+/* What it costs to go from `level` to the next. */
+int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level);
 
 #endif

@@ -1,13 +1,16 @@
 #include "server/net/connection.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "proto/address.h"
-#include "server/net/match.h"
+#include "server/net/login.h"
+#include "server/net/member.h"
 #include "server/ops/log.h"
 
 static const char *goodbye_text(Nest__Goodbye__Reason reason) {
     static const char *const texts[] = {
+        [GOODBYE(UNSPECIFIED)] = "The link was lost.",
         [GOODBYE(LEFT)] = "Goodbye.",
         [GOODBYE(WRONG_VERSION)] = "This server speaks version 1 of the protocol.",
         [GOODBYE(SERVER_FULL)] = "The server is full.",
@@ -21,12 +24,37 @@ static const char *goodbye_text(Nest__Goodbye__Reason reason) {
         [GOODBYE(BAD_MESSAGES)] = "The client sent too many bad messages.",
         [GOODBYE(TOO_SLOW)] = "The client is not keeping up with the game.",
         [GOODBYE(TOO_MANY_CONNECTIONS)] = "There are too many connections from your address.",
+        [GOODBYE(TAKEN_OVER)] = "You have logged in somewhere else.",
+        [GOODBYE(WRONG_SECRET)] = "This server knows no guest with that secret.",
+        [GOODBYE(NO_GUESTS)] = "This server takes no guests (auth.guests). Join with a token.",
+        [GOODBYE(TOO_MANY_GUESTS)] =
+            "Too many new guests from your address. Try again in a minute.",
+        [GOODBYE(NO_TOKENS)] = "This server takes no tokens (auth.token_algorithm).",
+        [GOODBYE(TOKEN_MALFORMED)] =
+            "The token is not a JWT of up to 900 bytes with `sub` and `exp`.",
+        [GOODBYE(TOKEN_WRONG_ALGORITHM)] =
+            "The token is unsigned, or signed with the wrong algorithm.",
+        [GOODBYE(TOKEN_BAD_SIGNATURE)] = "The token's signature is wrong.",
+        [GOODBYE(TOKEN_EXPIRED)] = "The token has expired, or is not valid yet.",
+        [GOODBYE(TOKEN_WRONG_AUDIENCE)] = "The token is meant for another audience.",
+        [GOODBYE(SEALING_REQUIRED)] =
+            "This server takes only sealed connections (auth.require_sealing).",
+        [GOODBYE(BAD_SEAL)] = "A sealed message was not genuine.",
+        [GOODBYE(STORE_UNAVAILABLE)] =
+            "The server cannot reach its profiles just now. Try again shortly.",
+        [GOODBYE(PROFILE_GONE)] = "Your profile was deleted or changed elsewhere.",
     };
     return texts[reason];
 }
 
-bool connection_is_limited(const struct server *server, const struct connection *connection) {
+static bool is_limited(const struct server *server, const struct connection *connection) {
     return !(server->settings->limits.exempt_loopback && address_is_loopback(connection->address));
+}
+
+bool connection_may(const struct server *server, const struct connection *connection,
+                    struct address_buckets *table, struct rate allowed) {
+    return !is_limited(server, connection) ||
+           address_buckets_take(table, connection->address.host, allowed, server->now_ms);
 }
 
 static uint32_t connections_from(const struct server *server, uint32_t host) {
@@ -46,7 +74,7 @@ void connection_open(struct server *server, struct connection *connection) {
         .is_open = true,
         .link = link,
         .address = info.address,
-        .opened_ms = server->now_ms,
+        .waiting_since_ms = server->now_ms,
         .heard_ms = server->now_ms,
         .snapshot_budget_bytes =
             budget < info.unreliable_max_bytes ? budget : info.unreliable_max_bytes,
@@ -56,38 +84,51 @@ void connection_open(struct server *server, struct connection *connection) {
 
     if (server->is_stopping)
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
-    else if (connection_is_limited(server, connection) &&
-             connections_from(server, info.address.host) >
-                 server->settings->limits.connections_per_address)
+    else if (is_limited(server, connection) && connections_from(server, info.address.host) >
+                                                   server->settings->limits.connections_per_address)
         connection_end(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
 }
 
-static void forget(struct server *server, struct connection *connection, const char *why) {
+/* After a fault of the link, the character waits for its player to come back. */
+static bool is_leaving(Nest__Goodbye__Reason reason) {
+    return reason != GOODBYE(UNSPECIFIED) && reason != GOODBYE(TOO_SLOW) &&
+           reason != GOODBYE(BAD_SEAL) && reason != GOODBYE(TAKEN_OVER);
+}
+
+static void forget(struct server *server, struct connection *connection,
+                   Nest__Goodbye__Reason reason) {
+    const char *why = goodbye_text(reason);
     char address[ADDRESS_TEXT_SIZE];
     address_format(connection->address, address);
     if (connection->member) {
-        log_debug("%s (%s) left room %s: %s", connection->member->name, address,
+        log_debug("%s (%s) disconnected from room %s: %s", member_name(connection->member), address,
                   connection->member->match->name, why);
-        match_dismiss(server, connection->member);
+        member_detach(server, connection->member, is_leaving(reason));
     } else {
         log_debug("connection from %s ended: %s", address, why);
     }
 
+    if (connection->login)
+        login_orphan(connection->login);
     free(connection->viewer);
-    connection->viewer = NULL;
-    connection->member = NULL;
-    connection->is_open = false;
     server->hosts[connection->link] = 0;
+    sodium_memzero(connection, sizeof *connection);
     server->stats.connections--;
 }
 
-void connection_lose(struct server *server, struct connection *connection) {
+void connection_lose(struct server *server, struct connection *connection, uint32_t reason) {
+    /* Sealing does not cover ENet's own packets, so a sealed client is not taken at their word. */
+    bool has_quit = reason == GOODBYE(LEFT) && !connection->is_sealed;
     if (connection->is_open)
-        forget(server, connection, "The link was lost.");
+        forget(server, connection, has_quit ? GOODBYE(LEFT) : GOODBYE(UNSPECIFIED));
 }
 
 static bool transmit(struct server *server, struct connection *connection, enum channel channel,
                      const uint8_t *bytes, size_t size) {
+    if (connection->is_sealed) {
+        size = seal_wrap(&connection->seal, channel, bytes, size, server->sealed);
+        bytes = server->sealed;
+    }
     return server->transport->ops->send(server->transport, connection->link, channel, bytes, size);
 }
 
@@ -107,14 +148,16 @@ void connection_end(struct server *server, struct connection *connection,
     if (wire_pack(&message.base, bytes, sizeof bytes, &size))
         transmit(server, connection, CHANNEL_RELIABLE, bytes, size);
     server->transport->ops->close(server->transport, connection->link, reason);
-    forget(server, connection, goodbye.text);
+    forget(server, connection, reason);
 }
 
 void connection_check_deadlines(struct server *server, struct connection *connection) {
-    double open_seconds = (double)(server->now_ms - connection->opened_ms) / SECOND_MS;
+    double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
     double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;
-    if (!connection->member && open_seconds >= server->settings->limits.join_seconds)
-        connection_end(server, connection, GOODBYE(JOIN_TIMEOUT));
+    if (!connection->member && waited_seconds >= server->settings->limits.join_seconds)
+        connection_end(server, connection,
+                       connection->login ? login_delay_reason(connection->login)
+                                         : GOODBYE(JOIN_TIMEOUT));
     else if (silent_seconds >= server->settings->limits.idle_seconds)
         connection_end(server, connection, GOODBYE(IDLE));
 }
@@ -126,9 +169,29 @@ void connection_refuse(struct server *server, struct connection *connection, enu
         connection_end(server, connection, GOODBYE(BAD_MESSAGES));
 }
 
+/* Anybody on the path can forge or replay a packet, so that is not held against the client. But the
+ * reliable channel has then lost a message for good, and can only begin again with new keys. */
+static bool unseal(struct server *server, struct connection *connection,
+                   struct transport_event *packet) {
+    enum seal_verdict verdict = SEAL_FORGED;
+    if (packet->size <= sizeof server->unsealed)
+        verdict = seal_unwrap(&connection->seal, packet->channel, packet->bytes, packet->size,
+                              server->unsealed, &packet->size);
+    packet->bytes = server->unsealed;
+    if (verdict == SEAL_GENUINE)
+        return true;
+
+    server->stats
+        .bad_messages[verdict == SEAL_FORGED ? BAD_MESSAGE_FORGED : BAD_MESSAGE_REPLAYED]++;
+    if (packet->channel == CHANNEL_RELIABLE)
+        connection_end(server, connection, GOODBYE(BAD_SEAL));
+    return false;
+}
+
 void *connection_decode(struct server *server, struct connection *connection,
-                        const ProtobufCMessageDescriptor *type,
-                        const struct transport_event *packet) {
+                        const ProtobufCMessageDescriptor *type, struct transport_event *packet) {
+    if (connection->is_sealed && !unseal(server, connection, packet))
+        return NULL;
     struct rate allowed = {server->settings->limits.messages_per_second, SECOND_MS};
     if (!bucket_take(&connection->messages, allowed, server->now_ms)) {
         connection_refuse(server, connection, BAD_MESSAGE_TOO_FREQUENT);
@@ -176,7 +239,7 @@ void connection_send_packed(struct server *server, struct connection *connection
 
     /* A Goodbye would only join the queue that the client is not reading. */
     server->transport->ops->drop(server->transport, connection->link, GOODBYE(TOO_SLOW));
-    forget(server, connection, goodbye_text(GOODBYE(TOO_SLOW)));
+    forget(server, connection, GOODBYE(TOO_SLOW));
 }
 
 void connection_send(struct server *server, struct connection *connection,

@@ -5,12 +5,10 @@
 
 #include "server/net/state.h"
 
-#define GOODBYE(reason) NEST__GOODBYE__REASON__##reason
-
 void connection_open(struct server *server, struct connection *connection);
 
-/* The link has gone of its own accord. */
-void connection_lose(struct server *server, struct connection *connection);
+/* The link has gone of its own accord, with this as ENet's disconnect data. */
+void connection_lose(struct server *server, struct connection *connection, uint32_t reason);
 
 /* Tells the client why, and closes the link. */
 void connection_end(struct server *server, struct connection *connection,
@@ -24,8 +22,7 @@ void connection_refuse(struct server *server, struct connection *connection, enu
 
 /* The message in a packet, valid until the next call. NULL if it was refused. */
 void *connection_decode(struct server *server, struct connection *connection,
-                        const ProtobufCMessageDescriptor *type,
-                        const struct transport_event *packet);
+                        const ProtobufCMessageDescriptor *type, struct transport_event *packet);
 
 /* Packs a message into server->packet, and returns its size. */
 size_t server_pack(struct server *server, const ProtobufCMessage *message);
@@ -37,7 +34,16 @@ void connection_send_packed(struct server *server, struct connection *connection
 void connection_send(struct server *server, struct connection *connection,
                      const Nest__ServerMessage *message);
 
-/* Whether the limits on one address apply to this client. */
-bool connection_is_limited(const struct server *server, const struct connection *connection);
+/* CONNECTION_SEND(server, connection, WELCOME, welcome, &body) */
+#define CONNECTION_SEND(server, connection, CASE, field, body)                                     \
+    connection_send(                                                                               \
+        server, connection,                                                                        \
+        &(Nest__ServerMessage){.base = PROTOBUF_C_MESSAGE_INIT(&nest__server_message__descriptor), \
+                               .body_case = NEST__SERVER_MESSAGE__BODY_##CASE,                     \
+                               .field = (body)})
+
+/* Whether the client's address may do one more of the things that `table` counts. */
+bool connection_may(const struct server *server, const struct connection *connection,
+                    struct address_buckets *table, struct rate allowed);
 
 #endif

@@ -34,6 +34,11 @@ Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings
     rules->trap_requires_carried_egg = settings->trap.requires_carried_egg;
     rules->trap_requires_chased = settings->trap.requires_chased;
     rules->trap_max_per_player = settings->trap.max_per_player;
+
+    rules->base_slots = settings->base.slots;
+    rules->inventory_size = settings->base.inventory_size;
+    rules->treadmill_max_level = settings->treadmill.max_level;
+    rules->grace_seconds = settings->server.grace_seconds;
     return rules;
 }
 

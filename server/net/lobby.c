@@ -1,16 +1,16 @@
 #include "server/net/lobby.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "proto/address.h"
+#include "server/net/account.h"
 #include "server/net/connection.h"
 #include "server/net/match.h"
-#include "server/net/names.h"
+#include "server/net/member.h"
 #include "server/ops/log.h"
-
-#define ADMITTED GOODBYE(UNSPECIFIED)
 
 static bool is_full(const struct match *match) {
     return match->member_count == match->room.seat_count;
@@ -41,62 +41,70 @@ static struct match *open_public(struct server *server) {
     return match_open(server, name, true);
 }
 
-/* Every new room is a fresh roll of the nests, so nobody may open them at will. */
-static bool may_open_named(struct server *server, const struct connection *connection) {
-    struct rate allowed = {server->settings->limits.named_rooms_per_minute, MINUTE_MS};
-    return !connection_is_limited(server, connection) ||
-           address_buckets_take(&server->named_rooms, connection->address.host, allowed,
-                                server->now_ms);
-}
-
-static Nest__Goodbye__Reason choose_match(struct server *server,
-                                          const struct connection *connection, const char *name,
-                                          struct match **match) {
-    *match = name[0] ? find_named(server, name) : find_public(server);
-    if (*match)
-        return is_full(*match) ? GOODBYE(ROOM_FULL) : ADMITTED;
-    if (name[0] && !may_open_named(server, connection))
-        return GOODBYE(TOO_MANY_ROOMS);
-    *match = name[0] ? match_open(server, name, false) : open_public(server);
-    return *match ? ADMITTED : GOODBYE(SERVER_FULL);
-}
-
-static Nest__Goodbye__Reason admit(struct server *server, struct connection *connection,
-                                   const Nest__Join *join) {
-    char name[PLAYER_NAME_SIZE];
-    char room_name[ROOM_NAME_SIZE];
-    if (join->version != NEST__PROTOCOL__PROTOCOL_VERSION)
-        return GOODBYE(WRONG_VERSION);
-    if (!player_name_clean(join->name, name))
-        return GOODBYE(BAD_NAME);
-    if (!room_name_clean(join->room, room_name))
-        return GOODBYE(BAD_ROOM_NAME);
+Nest__Goodbye__Reason lobby_foresee(const struct server *server,
+                                    const struct admission *admission) {
     if (server->stats.players >= server->settings->server.max_players)
         return GOODBYE(SERVER_FULL);
+    const struct match *named = admission->room[0] ? find_named(server, admission->room) : NULL;
+    return named && is_full(named) ? GOODBYE(ROOM_FULL) : ADMITTED;
+}
 
-    struct match *match;
-    Nest__Goodbye__Reason refusal = choose_match(server, connection, room_name, &match);
+static Nest__Goodbye__Reason seat(struct server *server, const struct connection *connection,
+                                  struct account *account, const struct admission *admission) {
+    Nest__Goodbye__Reason refusal = lobby_foresee(server, admission);
     if (refusal != ADMITTED)
         return refusal;
 
-    if (name[0] == '\0')
-        snprintf(name, sizeof name, "Guest %" PRIu64, server->stats.joins + 1);
-    connection->viewer = viewer_create(match->scene, join->absolute_snapshots);
-    if (!connection->viewer || !match_seat(server, match, connection, name))
+    const char *name = admission->room;
+    struct match *match = name[0] ? find_named(server, name) : find_public(server);
+    if (!match) {
+        /* Every new room is a fresh roll of the nests, so nobody may open them at will. */
+        struct rate allowed = {server->settings->limits.named_rooms_per_minute, MINUTE_MS};
+        if (name[0] && !connection_may(server, connection, &server->named_rooms, allowed))
+            return GOODBYE(TOO_MANY_ROOMS);
+        match = name[0] ? match_open(server, name, false) : open_public(server);
+    }
+    if (!match || !member_create(server, match, account))
         return GOODBYE(SERVER_FULL);
 
-    char address[ADDRESS_TEXT_SIZE];
-    log_debug("%s (%s) joined room %s", name, address_format(connection->address, address),
-              match->name);
+    if (admission->name[0] != '\0' && strcmp(admission->name, account->live.name) != 0) {
+        memcpy(account->live.name, admission->name, sizeof account->live.name);
+        account->has_unwritten_changes = true;
+    }
     return ADMITTED;
 }
 
-void lobby_admit(struct server *server, struct connection *connection, const Nest__Join *join) {
-    Nest__Goodbye__Reason refusal = admit(server, connection, join);
-    if (refusal == ADMITTED) {
-        server->stats.joins++;
-        return;
-    }
-    server->stats.joins_refused++;
-    connection_end(server, connection, refusal);
+/* A device that was taken over while its link was down must not snatch the character back by
+ * itself. */
+static bool is_superseded(const struct account *account, const struct admission *admission) {
+    return admission->has_ticket && account->member && account->member->connection &&
+           sodium_memcmp(admission->ticket, account->ticket, TICKET_BYTES) != 0;
+}
+
+Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *connection,
+                                  struct account *account, const struct admission *admission) {
+    if (is_superseded(account, admission))
+        return GOODBYE(TAKEN_OVER);
+    bool is_resumed = account->member != NULL;
+    Nest__Goodbye__Reason refusal =
+        is_resumed ? ADMITTED : seat(server, connection, account, admission);
+    if (refusal != ADMITTED)
+        return refusal;
+    if (!member_attach(server, account->member, connection, admission->wants_absolute))
+        return GOODBYE(SERVER_FULL);
+
+    /* An offered ticket is kept, so that it still works if this Welcome is lost too. */
+    account_renew_ticket(account, admission->has_ticket ? admission->ticket : NULL);
+    connection->welcome.is_resumed = is_resumed;
+    connection->welcome.has_secret = admission->new_secret != NULL;
+    if (admission->new_secret)
+        memcpy(connection->welcome.secret, admission->new_secret, SECRET_BYTES);
+
+    server->stats.joins += !is_resumed;
+    server->stats.resumes += is_resumed;
+    char address[ADDRESS_TEXT_SIZE];
+    log_debug("%s (%s) %s room %s as player %" PRIu64, account->live.name,
+              address_format(connection->address, address), is_resumed ? "resumed in" : "joined",
+              account->member->match->name, account->live.id);
+    return ADMITTED;
 }

@@ -1,10 +1,23 @@
-/* Who gets in, and into which room (W10). */
+/* Which room a player goes to (W10), once it is known who they are. */
 #ifndef SERVER_NET_LOBBY_H
 #define SERVER_NET_LOBBY_H
 
 #include "server/net/state.h"
 
-/* Seats the client, or ends the connection with the reason. */
-void lobby_admit(struct server *server, struct connection *connection, const Nest__Join *join);
+/* What a Join asked for, cleaned. */
+struct admission {
+    char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE];
+    bool wants_absolute, has_ticket;
+    uint8_t ticket[TICKET_BYTES];
+    const uint8_t *new_secret; /* to give to a new guest; otherwise NULL */
+};
+
+/* Why a newcomer would be refused for want of space, or ADMITTED. It changes nothing. */
+Nest__Goodbye__Reason lobby_foresee(const struct server *server, const struct admission *admission);
+
+/* Gives the connection the account's character, seating one first if need be. ADMITTED, or why not.
+ */
+Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *connection,
+                                  struct account *account, const struct admission *admission);
 
 #endif

@@ -1,9 +1,12 @@
 #include "server/net/match.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/game/speed.h"
+#include "server/net/account.h"
+#include "server/net/belongings.h"
+#include "server/net/member.h"
 #include "server/net/publish.h"
 #include "server/net/story.h"
 #include "server/ops/log.h"
@@ -21,6 +24,7 @@ struct match *match_open(struct server *server, const char *name, bool is_public
     }
 
     snprintf(match->name, sizeof match->name, "%s", name);
+    randombytes_buf(&match->instance, sizeof match->instance);
     match->is_public = is_public;
     match->next = server->matches;
     server->matches = match;
@@ -29,107 +33,34 @@ struct match *match_open(struct server *server, const char *name, bool is_public
     return match;
 }
 
-bool match_seat(struct server *server, struct match *match, struct connection *connection,
-                const char *name) {
-    struct member *member = calloc(1, sizeof *member);
-    if (!member)
-        return false;
-    while (match->members[member->seat])
-        member->seat++;
-    member->match = match;
-    member->connection = connection;
-    snprintf(member->name, sizeof member->name, "%s", name);
-
-    connection->member = match->members[member->seat] = member;
-    match->member_count++;
-    server->stats.players++;
-    return true;
-}
-
-static void unseat(struct server *server, struct member *member) {
-    member->match->members[member->seat] = NULL;
-    member->match->member_count--;
-    server->stats.players--;
-    base_clear(&member->base);
-    free(member);
-}
-
-void match_dismiss(struct server *server, struct member *member) {
-    if (member->phase == MEMBER_JOINING) {
-        unseat(server, member);
-        return;
-    }
-    member->phase = MEMBER_LEAVING;
-    member->connection = NULL;
-}
-
 static void close_match(struct server *server, struct match *match) {
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
         if (match->members[seat])
-            unseat(server, match->members[seat]);
+            member_destroy(server, match->members[seat], (struct waits){0});
     log_debug("room %s closed", match->name);
     server->stats.rooms--;
     free(match->scene);
     free(match);
 }
 
-/* ---- Commands in */
-
-static struct standing standing_of(const struct server *server, const struct member *member) {
-    const struct settings *settings = server->settings;
-    return (struct standing){
-        .walk_speed_studs_s = walk_speed_studs_s(settings, settings->player.starting_speed),
-        .pickup_refusal =
-            base_has_room(&member->base, settings) ? OUTCOME_DONE : OUTCOME_INVENTORY_FULL,
-    };
+static struct member *subject_of(const struct match *match, const struct event *event) {
+    return match->members[entity_index(event->subject)];
 }
-
-static struct command *add_play(struct server *server, struct member *member, struct command *out) {
-    struct input_queue *queue = &member->connection->inputs;
-    bool is_holding = member->match->room.players[member->seat].hold.active;
-    out->kind = COMMAND_INPUT;
-    out->seat = member->seat;
-    server->stats.inputs_applied += input_queue_take(queue, is_holding, &out->input);
-    server->stats.player_ticks++;
-    out++;
-
-    for (int i = 0; i < ACTIONS_PER_TICK_MAX && input_queue_take_action(queue, &out->action); i++) {
-        out->kind = COMMAND_ACTION;
-        out->seat = member->seat;
-        out++;
-    }
-    return out;
-}
-
-/* Returns where the next member's commands go. */
-static struct command *add_commands(struct server *server, struct member *member,
-                                    struct command *out) {
-    if (member->phase == MEMBER_LEAVING) {
-        *out++ = (struct command){.kind = COMMAND_LEAVE, .seat = member->seat};
-        return out;
-    }
-    if (member->phase == MEMBER_JOINING) {
-        *out++ = (struct command){COMMAND_JOIN, member->seat,
-                                  .join = {.standing = standing_of(server, member)}};
-        member->phase = MEMBER_PLAYING;
-    } else if (member->standing_changed) {
-        *out++ = (struct command){COMMAND_STANDING, member->seat,
-                                  .standing = standing_of(server, member)};
-    }
-    member->standing_changed = false;
-    return add_play(server, member, out);
-}
-
-/* ---- Events out */
 
 static void take_in(struct server *server, struct match *match, const struct event *event) {
-    if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED) {
-        struct member *member = match->members[entity_index(event->subject)];
-        base_receive(&member->base, server->settings, &event->egg.now);
-        member->standing_changed = true;
-        server->stats.deliveries++;
-    } else if (event->kind == EVENT_PLAYER && event->player.change == PLAYER_LEFT) {
-        unseat(server, match->members[entity_index(event->subject)]);
+    if (server->settings->log.heists)
+        story_log(match, event);
+    if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED)
+        belongings_deliver(server, subject_of(match, event), &event->egg.now);
+}
+
+static void see_off_leavers(struct server *server, struct match *match,
+                            const struct events *events) {
+    for (const struct event *event = events->list; event < events->list + events->count; event++) {
+        if (event->kind == EVENT_PLAYER && event->player.change == PLAYER_LEFT) {
+            account_save(server, subject_of(match, event)->account);
+            member_destroy(server, subject_of(match, event), event->player.waits);
+        }
     }
 }
 
@@ -137,18 +68,20 @@ static void step(struct server *server, struct match *match) {
     struct command *end = server->commands;
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
         if (match->members[seat])
-            end = add_commands(server, match->members[seat], end);
+            end = member_add_commands(server, match->members[seat], end);
 
     struct events *events = &server->events;
     room_step(&match->room, server->commands, (size_t)(end - server->commands), events);
-    scene_update(match->scene, &match->room);
-
-    for (uint32_t i = 0; i < events->count; i++) {
-        if (server->settings->log.heists)
-            story_log(match, &events->list[i]);
+    for (uint32_t i = 0; i < events->count; i++)
         take_in(server, match, &events->list[i]);
-    }
+
+    scene_update(match->scene, &match->room);
     publish(server, match, events);
+    see_off_leavers(server, match, events);
+
+    for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
+        if (match->members[seat] && match->members[seat]->connection)
+            belongings_tick(server, match->members[seat]);
 }
 
 void matches_step(struct server *server) {

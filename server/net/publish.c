@@ -1,6 +1,11 @@
 #include "server/net/publish.h"
 
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+
 #include "server/game/player.h"
+#include "server/net/belongings.h"
 #include "server/net/connection.h"
 #include "server/net/describe.h"
 #include "server/net/update.h"
@@ -11,8 +16,7 @@ static struct connection *connection_at(const struct match *match, uint32_t seat
 
 /* Packed once for the whole room. A newcomer is left out: their Welcome already takes it in. */
 static void send_update(struct server *server, struct match *match, const struct events *events) {
-    server->outgoing.used = 0;
-    Nest__Update *update = update_from_events(&server->outgoing, match, events);
+    Nest__Update *update = update_from_events(server_fresh_arena(server), match, events);
     if (update->n_events == 0)
         return;
     Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
@@ -28,8 +32,10 @@ static void send_update(struct server *server, struct match *match, const struct
 
 static void send_welcome(struct server *server, struct connection *connection) {
     struct match *match = connection->member->match;
-    struct arena *arena = &server->outgoing;
-    arena->used = 0;
+    struct account *account = connection->member->account;
+    struct arena *arena = server_fresh_arena(server);
+    char instance[17];
+    snprintf(instance, sizeof instance, "%016" PRIx64, match->instance);
 
     Nest__Welcome welcome = NEST__WELCOME__INIT;
     welcome.version = NEST__PROTOCOL__PROTOCOL_VERSION;
@@ -39,26 +45,30 @@ static void send_welcome(struct server *server, struct connection *connection) {
     welcome.map = describe_map(arena, match->room.world);
     welcome.state = update_from_state(arena, match);
     welcome.slot_count = scene_slot_count(match->scene);
+    welcome.room_instance = instance;
+    welcome.unix_ms = server_unix_ms(server);
 
-    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
-    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_WELCOME, welcome, &welcome);
+    welcome.profile = belongings_describe(arena, server->settings, account);
+    welcome.resumed = connection->welcome.is_resumed;
+    welcome.ticket = (ProtobufCBinaryData){TICKET_BYTES, account->ticket};
+    if (connection->welcome.has_secret)
+        welcome.secret = (ProtobufCBinaryData){SECRET_BYTES, connection->welcome.secret};
+
     connection->is_welcomed = true;
-    connection_send(server, connection, &message);
+    CONNECTION_SEND(server, connection, WELCOME, welcome, &welcome);
+    sodium_memzero(&connection->welcome, sizeof connection->welcome);
 }
 
 static void send_result(struct server *server, struct match *match, const struct event *event) {
     struct connection *connection = connection_at(match, entity_index(event->subject));
-    if (!connection)
+    if (!connection || !connection->is_welcomed)
         return;
     Nest__ActionResult result = NEST__ACTION_RESULT__INIT;
     result.id = event->result.action;
     result.tick = match->room.tick;
     result.outcome = (Nest__ActionResult__Outcome)event->result.outcome;
     result.text = wire_text(outcome_text(event->result.outcome));
-
-    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
-    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_RESULT, result, &result);
-    connection_send(server, connection, &message);
+    CONNECTION_SEND(server, connection, RESULT, result, &result);
 }
 
 static void send_snapshot(struct server *server, struct connection *connection) {
@@ -89,6 +99,9 @@ static void send_snapshot(struct server *server, struct connection *connection) 
 void publish(struct server *server, struct match *match, const struct events *events) {
     if (events->count > 0)
         send_update(server, match, events);
+    for (uint32_t i = 0; i < events->count; i++)
+        if (events->list[i].kind == EVENT_RESULT)
+            send_result(server, match, &events->list[i]);
 
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++) {
         struct connection *connection = connection_at(match, seat);
@@ -97,8 +110,4 @@ void publish(struct server *server, struct match *match, const struct events *ev
         if (connection && connection->is_open)
             send_snapshot(server, connection);
     }
-
-    for (uint32_t i = 0; i < events->count; i++)
-        if (events->list[i].kind == EVENT_RESULT)
-            send_result(server, match, &events->list[i]);
 }

@@ -1,11 +1,16 @@
 #include "server/net/server.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "server/game/guardian.h"
+#include "server/net/account.h"
+#include "server/net/belongings.h"
 #include "server/net/connection.h"
-#include "server/net/lobby.h"
+#include "server/net/leaderboard.h"
+#include "server/net/login.h"
 #include "server/net/match.h"
+#include "server/net/member.h"
 
 /* Several times what an honest message needs, so a packet of empty entries soon runs out. */
 enum { INCOMING_ARENA_BYTES = 16 * 1024 };
@@ -16,12 +21,15 @@ enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
 enum { SWEEP_PERIOD_MS = 500 };
 
 struct server *server_create(const struct server_options *options) {
-    struct server *server = calloc(1, sizeof *server);
+    struct server *server = sodium_init() >= 0 ? calloc(1, sizeof *server) : NULL;
     if (!server)
         return NULL;
     server->settings = &options->config->settings;
     server->world = options->config->world;
     server->transport = options->transport;
+    server->store = options->store;
+    server->key = options->key;
+    server->tokens = options->tokens;
     server->seeds.state = options->seed;
 
     uint32_t link_count = options->transport->link_count;
@@ -39,8 +47,10 @@ void server_destroy(struct server *server) {
     if (!server)
         return;
     for (uint32_t link = 0; server->stats.connections > 0; link++)
-        connection_lose(server, &server->connections[link]);
+        connection_lose(server, &server->connections[link], GOODBYE(UNSPECIFIED));
+    logins_destroy(server);
     matches_destroy(server);
+    accounts_destroy(server);
     free(server->connections);
     free(server->hosts);
     free(server->incoming.memory);
@@ -49,29 +59,31 @@ void server_destroy(struct server *server) {
 }
 
 static void read_message(struct server *server, struct connection *connection,
-                         const struct transport_event *packet) {
+                         struct transport_event *packet) {
     const Nest__ClientMessage *message =
         connection_decode(server, connection, &nest__client_message__descriptor, packet);
     if (!message)
         return;
 
-    switch (message->body_case) {
-    case NEST__CLIENT_MESSAGE__BODY_JOIN:
-        if (connection->member)
-            connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
-        else
-            lobby_admit(server, connection, message->join);
-        break;
-    case NEST__CLIENT_MESSAGE__BODY_LEAVE:
-        connection_end(server, connection, GOODBYE(LEFT));
-        break;
-    default:
+    Nest__ClientMessage__BodyCase body = message->body_case;
+    if (body == NEST__CLIENT_MESSAGE__BODY__NOT_SET)
         connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    }
+    else if (body == NEST__CLIENT_MESSAGE__BODY_HANDSHAKE)
+        login_queue_handshake(server, connection, message->handshake);
+    else if (body == NEST__CLIENT_MESSAGE__BODY_JOIN)
+        login_queue_join(server, connection, message->join);
+    else if (body == NEST__CLIENT_MESSAGE__BODY_LEAVE)
+        connection_end(server, connection, GOODBYE(LEFT));
+    else if (!connection->is_welcomed)
+        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
+    else if (body == NEST__CLIENT_MESSAGE__BODY_ORDER)
+        belongings_order(server, connection->member, message->order);
+    else
+        leaderboard_request(server, connection);
 }
 
 static void read_inputs(struct server *server, struct connection *connection,
-                        const struct transport_event *packet) {
+                        struct transport_event *packet) {
     const Nest__Inputs *inputs =
         connection_decode(server, connection, &nest__inputs__descriptor, packet);
     if (!inputs)
@@ -94,7 +106,7 @@ static void read_network(struct server *server) {
         if (event.kind == LINK_OPENED)
             connection_open(server, connection);
         else if (event.kind == LINK_CLOSED)
-            connection_lose(server, connection);
+            connection_lose(server, connection, event.reason);
         else if (event.channel == CHANNEL_INPUTS)
             read_inputs(server, connection, &event);
         else if (event.channel == CHANNEL_RELIABLE)
@@ -104,32 +116,57 @@ static void read_network(struct server *server) {
     }
 }
 
-static void sweep_connections(struct server *server) {
-    if (server->now_ms - server->swept_ms < SWEEP_PERIOD_MS)
+static void sweep(struct server *server) {
+    if (server->now_ms - server->swept_ms < SWEEP_PERIOD_MS && !server->is_stopping)
         return;
     server->swept_ms = server->now_ms;
     for (uint32_t link = 0; link < server->transport->link_count; link++)
         if (server->hosts[link] != 0)
             connection_check_deadlines(server, &server->connections[link]);
+    accounts_sweep(server);
+}
+
+void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {
+    server->unix_offset_ms = unix_ms - (int64_t)now_ms;
 }
 
 void server_tick(struct server *server, uint64_t now_ms) {
     server->now_ms = now_ms;
     server->stats.ticks++;
     read_network(server);
-    sweep_connections(server);
+    sweep(server);
     matches_step(server);
+    /* After the step, so that a login never finds a character halfway through leaving. */
+    logins_step(server);
+    store_poll(server->store, now_ms);
     server->transport->ops->flush(server->transport, now_ms);
 }
 
 bool server_is_idle(const struct server *server) {
-    return !server->matches && server->transport->ops->is_idle(server->transport);
+    return server->account_count == 0 && !server->matches && !server->logins.first &&
+           store_jobs_waiting(server->store) == 0 &&
+           server->transport->ops->is_idle(server->transport);
 }
 
 void server_stop(struct server *server) {
     server->is_stopping = true;
     for (uint32_t link = 0; server->stats.connections > 0; link++)
         connection_end(server, &server->connections[link], GOODBYE(SHUTTING_DOWN));
+    for (struct match *match = server->matches; match; match = match->next)
+        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
+            if (match->members[seat])
+                member_expel(server, match->members[seat], GOODBYE(SHUTTING_DOWN));
+}
+
+const char *server_player_room(const struct server *server, uint64_t player) {
+    const struct account *account = account_by_player(server, player);
+    return account && account->member ? account->member->match->name : NULL;
+}
+
+void server_forget_player(struct server *server, uint64_t player) {
+    struct account *account = account_by_player(server, player);
+    if (account)
+        account_abandon(server, account);
 }
 
 void server_read_stats(const struct server *server, struct server_stats *stats) {

@@ -3,13 +3,19 @@
 #ifndef SERVER_NET_SERVER_H
 #define SERVER_NET_SERVER_H
 
-#include "proto/transport.h"
+#include "proto/noise.h"
 #include "server/config/config.h"
+#include "server/net/token.h"
+#include "server/store/store.h"
 
+/* All borrowed. */
 struct server_options {
-    const struct config *config; /* borrowed, as is the transport */
+    const struct config *config;
     struct transport *transport;
-    uint64_t seed; /* decides every roll in every room */
+    struct store *store; /* the server polls it; destroy it just before the server */
+    const struct noise_key_pair *key;
+    const struct token_checker *tokens; /* NULL: tokens are refused */
+    uint64_t seed;                      /* decides every roll in every room */
 };
 
 /* Messages that were refused, by cause. */
@@ -18,17 +24,20 @@ enum bad_message {
     BAD_MESSAGE_OVERSIZED,
     BAD_MESSAGE_TOO_FREQUENT,
     BAD_MESSAGE_OUT_OF_TURN,
+    BAD_MESSAGE_FORGED,
+    BAD_MESSAGE_REPLAYED,
     BAD_MESSAGE_COUNT,
 };
 
 struct server_stats {
-    uint32_t connections, players, rooms;
+    uint32_t connections, rooms;
+    uint32_t players; /* with those whose link is lost and whose character waits */
     uint32_t guardians_awake, guardians_out_of_bounds;
 
     /* Totals since the start. */
     uint64_t ticks, player_ticks;
     uint64_t inputs_applied; /* player ticks that had the client's own input, not a guess */
-    uint64_t joins, joins_refused, deliveries;
+    uint64_t joins, joins_refused, resumes, deliveries, confirmations;
     uint64_t bad_messages[BAD_MESSAGE_COUNT];
 };
 
@@ -38,16 +47,26 @@ struct server;
 struct server *server_create(const struct server_options *options);
 void server_destroy(struct server *server);
 
+/* Says what the wall clock read at `now_ms`. Only eggs and tokens go by it. */
+void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms);
+
 /* One tick: reads the network, steps every room once and sends the results. */
 void server_tick(struct server *server, uint64_t now_ms);
 
-/* True while there is no room and no link: no tick is needed until a datagram arrives. */
+/* True while there is no room, no link and nothing to save: no tick is needed until a datagram
+ * arrives or somebody gives the store a job. */
 bool server_is_idle(const struct server *server);
 
 /* Tells every client that the server is shutting down, and any that comes later. Keep ticking until
- * it is idle, for the word to get through. */
+ * it is idle, for the word to get through and the last saves to land. */
 void server_stop(struct server *server);
 
 void server_read_stats(const struct server *server, struct server_stats *stats);
+
+/* The name of the room that this player's character is in, or NULL. */
+const char *server_player_room(const struct server *server, uint64_t player);
+
+/* The store no longer has this player: ends their play and forgets them. */
+void server_forget_player(struct server *server, uint64_t player);
 
 #endif

@@ -1,6 +1,7 @@
 /* What the parts of the server share. Nothing outside server/net/ includes this.
  *
- * A connection is a link to a client. A member is a player's place in a match. A match is a room
+ * A connection is a link to a client. An account is a player's profile in memory, and a
+ * member is their place in a match. A match is a room
  * together with its members and what they have been shown of it. */
 #ifndef SERVER_NET_STATE_H
 #define SERVER_NET_STATE_H
@@ -12,41 +13,74 @@
 #include "server/net/scene.h"
 #include "server/net/server.h"
 
+#define GOODBYE(reason) NEST__GOODBYE__REASON__##reason
+#define ADMITTED GOODBYE(UNSPECIFIED)
+
+enum { ACCOUNT_BUCKETS = 4096 };
+
 struct connection {
-    bool is_open;
+    bool is_open, is_sealed, is_welcomed, awaits_leaderboard;
     uint32_t link;
     struct address address;
-    uint64_t opened_ms, heard_ms;
-    struct bucket messages, bad_messages;
+    uint64_t heard_ms;
+    struct bucket messages, bad_messages, leaderboards;
     size_t snapshot_budget_bytes;
 
     /* From the join on. */
     struct member *member;
     struct viewer *viewer;
-    bool is_welcomed;
     struct input_queue inputs;
+    struct seal seal;
+
+    /* Until then. */
+    struct login *login;
+    uint64_t waiting_since_ms;
+    struct {
+        bool is_resumed, has_secret;
+        uint8_t secret[SECRET_BYTES];
+    } welcome;
 };
 
-enum member_phase {
-    MEMBER_JOINING, /* the room hears of it on its next step */
-    MEMBER_PLAYING,
-    MEMBER_LEAVING, /* likewise */
+/* Who is to hear of a write, once it is durable. */
+struct write_cause {
+    enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER } kind;
+    uint32_t order, connection_count;
 };
 
+struct account {
+    struct account *next; /* in its bucket */
+    struct credential credential;
+    uint8_t ticket[TICKET_BYTES];
+    struct member *member;
+    uint32_t connection_count; /* how many have had it; tells one from the next */
+    bool is_abandoned;
+
+    struct profile live;    /* what the rules go by */
+    struct profile durable; /* what the store has, and so what its player may be told is theirs */
+    bool has_unwritten_changes;
+    uint32_t writes_waiting;
+    uint64_t written_ms;
+
+    struct waits waits; /* that the last character left with */
+    uint64_t left_ms;
+};
+
+/* The room hears of a new member on its next step, and likewise of one whose grace has run out. */
 struct member {
-    enum member_phase phase;
     struct match *match;
     uint32_t seat;
-    struct connection *connection; /* NULL once leaving */
-    bool standing_changed;
-    char name[PLAYER_NAME_SIZE];
-    struct base base;
+    struct account *account;
+    struct connection *connection; /* NULL while the link is lost */
+    uint64_t grace_until_ms;
+    bool standing_changed, knows_store_is_busy;
+    uint32_t unsettled_ticks, unsettled_treadmill_ticks;
 };
 
 struct match {
     struct match *next;
     char name[ROOM_NAME_SIZE];
-    bool is_public; /* strangers are placed here */
+    uint64_t instance; /* the first half of the id of every egg delivered here */
+    bool is_public;    /* strangers are placed here */
     uint32_t member_count;
     struct member *members[ROOM_SIZE_MAX]; /* by seat */
     struct scene *scene;
@@ -57,8 +91,12 @@ struct server {
     const struct settings *settings;
     const struct world *world;
     struct transport *transport;
+    struct store *store;
+    const struct noise_key_pair *key;
+    const struct token_checker *tokens;
     struct rng seeds;
     uint64_t now_ms, swept_ms;
+    int64_t unix_offset_ms;
     bool is_stopping;
     struct server_stats stats;
 
@@ -66,14 +104,50 @@ struct server {
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */
     struct match *matches;
     uint32_t public_rooms_opened;
-    struct address_buckets named_rooms;
+    struct address_buckets named_rooms, new_guests;
+    struct account *accounts[ACCOUNT_BUCKETS];
+    uint32_t account_count;
+
+    struct {
+        struct login *first, *last;
+        double credit;
+    } logins;
+
+    struct {
+        bool is_being_fetched;
+        uint64_t fresh_until_ms;
+        uint32_t count;
+        struct player_summary list[LEADERS_MAX];
+    } leaders;
 
     /* Scratch space, which holds nothing from one call to the next. */
     struct arena incoming, outgoing;
     struct command commands[COMMANDS_MAX];
     struct events events;
     struct snapshot_writer snapshot;
-    uint8_t packet[SERVER_MESSAGE_MAX_BYTES];
+    uint8_t packet[SERVER_MESSAGE_MAX_BYTES - SEAL_OVERHEAD_BYTES];
+    uint8_t sealed[SERVER_MESSAGE_MAX_BYTES];
+    uint8_t unsealed[CLIENT_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES];
 };
+
+static inline int64_t server_unix_ms(const struct server *server) {
+    return (int64_t)server->now_ms + server->unix_offset_ms;
+}
+
+/* While it is, nothing new is taken on. Eggs already in hand can still be delivered, so the queue
+ * is bounded by store.queue_size and one more for each player. */
+static inline bool server_store_is_busy(const struct server *server) {
+    return store_jobs_waiting(server->store) >= server->settings->store.queue_size;
+}
+
+/* For building the next message in. Whatever was built before is gone. */
+static inline struct arena *server_fresh_arena(struct server *server) {
+    server->outgoing.used = 0;
+    return &server->outgoing;
+}
+
+static inline const char *member_name(const struct member *member) {
+    return member->account->live.name;
+}
 
 #endif

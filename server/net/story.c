@@ -4,7 +4,7 @@
 
 static const char *name_of(const struct match *match, uint32_t entity) {
     if (entity_kind(entity) == ENTITY_PLAYER)
-        return match->members[entity_index(entity)]->name;
+        return member_name(match->members[entity_index(entity)]);
     return guardian_display_name(&match->room.world->guardians[entity_index(entity)]);
 }
 

@@ -33,7 +33,7 @@ static void add_player(struct builder *builder, uint32_t id, enum player_change 
     out->entity = id;
     out->change = (Nest__Player__Change)change;
     if (change == PLAYER_JOINED) {
-        out->name = builder->match->members[entity_index(id)]->name;
+        out->name = wire_text(member_name(builder->match->members[entity_index(id)]));
         out->base_index = entity_index(id) % builder->match->room.world->base_count;
     }
 }

@@ -1,0 +1,83 @@
+/* What a player owns, and the writes that change it. A profile lives outside any room. Memory and
+ * the store apply the very same writes in the same order, so the two cannot drift apart. */
+#ifndef SERVER_GAME_PROFILE_H
+#define SERVER_GAME_PROFILE_H
+
+#include <stdbool.h>
+
+#include "proto/terms.h"
+
+/* An egg keeps its id for good: through hatching, and after it is sold. */
+struct item_id {
+    uint64_t room_instance; /* random, and never derived from a seed */
+    uint32_t egg;
+};
+
+/* Sixteen hexadecimal digits, a dash and the egg's number. */
+enum { ITEM_ID_TEXT_SIZE = 16 + 1 + 10 + 1 };
+
+/* Returns `text`. */
+const char *item_id_format(struct item_id id, char text[ITEM_ID_TEXT_SIZE]);
+bool item_id_parse(const char *text, struct item_id *id);
+
+/* These numbers are stored. */
+enum item_place { ITEM_IN_INVENTORY = 0, ITEM_IN_SLOT = 1, ITEM_SOLD = 2 };
+
+/* An egg, or the pet that hatched from it. It carries all that it needs, so it is worth the same
+ * after its pet has been taken out of the world. */
+struct item {
+    struct item_id id;
+    char pet[WORLD_NAME_SIZE];
+    enum rarity rarity;
+    uint32_t weight_grams;
+    double coins_per_second; /* once hatched and in a slot */
+
+    bool is_hatched;
+    enum item_place place;
+    uint32_t slot;         /* counted from 0; 0 when not in one */
+    int64_t ready_unix_ms; /* an egg in a slot: when it can hatch. Otherwise 0 */
+};
+
+struct progress {
+    int64_t coins, speed;
+    double coin_fraction, speed_fraction; /* earned, and short of a whole one */
+    uint32_t treadmill_level;
+    int64_t eggs_delivered;
+};
+
+struct profile {
+    uint64_t id;       /* given by the store, and never reused */
+    uint64_t sequence; /* of the last write applied; 0 for a new player */
+    char name[PLAYER_NAME_SIZE];
+    struct progress progress;
+    uint32_t item_count, item_capacity;
+    struct item *items; /* none is sold */
+};
+
+enum item_change { ITEM_UNTOUCHED, ITEM_GAINED, ITEM_ALTERED };
+
+/* One atomic change: the name and progress as they now are, and at most one item. */
+struct profile_write {
+    uint64_t player;
+    uint64_t sequence; /* one more than the write before */
+    char name[PLAYER_NAME_SIZE];
+    struct progress progress;
+    enum item_change item_change;
+    struct item item;
+};
+
+/* The next write, which so far changes nothing. */
+struct profile_write profile_begin_write(const struct profile *profile);
+void profile_apply(struct profile *profile, const struct profile_write *write);
+
+/* NULL if the player has no such item. */
+const struct item *profile_find_item(const struct profile *profile, struct item_id id);
+
+/* These abort when out of memory, as profile_apply does: going on would lose the item. */
+void profile_add_item(struct profile *profile, const struct item *item);
+void profile_copy(struct profile *to, const struct profile *from);
+
+/* Frees the items and leaves all zeros. */
+void profile_clear(struct profile *profile);
+
+#endif

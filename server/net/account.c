@@ -1,0 +1,175 @@
+#include "server/net/account.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/net/belongings.h"
+#include "server/net/connection.h"
+#include "server/net/member.h"
+#include "server/ops/log.h"
+
+/* A ticket begins as its account's credential does, so one table finds both. */
+enum { BUCKET_KEY_BYTES = 2 };
+
+static size_t bucket_of(const uint8_t *key) {
+    return (size_t)(key[0] << 8 | key[1]) % ACCOUNT_BUCKETS;
+}
+
+struct account *account_by_credential(const struct server *server,
+                                      const struct credential *credential) {
+    struct account *account = server->accounts[bucket_of(credential->hash)];
+    while (account && (account->is_abandoned ||
+                       sodium_memcmp(&account->credential, credential, sizeof *credential) != 0))
+        account = account->next;
+    return account;
+}
+
+struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]) {
+    struct account *account = server->accounts[bucket_of(ticket)];
+    while (account && (account->is_abandoned || !account->member ||
+                       sodium_memcmp(account->ticket, ticket, TICKET_BYTES) != 0))
+        account = account->next;
+    return account;
+}
+
+struct account *account_by_player(const struct server *server, uint64_t player) {
+    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
+        for (struct account *account = server->accounts[i]; account; account = account->next)
+            if (account->live.id == player && !account->is_abandoned)
+                return account;
+    return NULL;
+}
+
+struct account *account_open(struct server *server, const struct credential *credential,
+                             struct profile *profile) {
+    struct account *account = calloc(1, sizeof *account);
+    if (!account)
+        return NULL;
+    account->credential = *credential;
+    account->written_ms = server->now_ms;
+    profile_copy(&account->durable, profile);
+    account->live = *profile;
+    *profile = (struct profile){0};
+
+    struct account **bucket = &server->accounts[bucket_of(credential->hash)];
+    account->next = *bucket;
+    *bucket = account;
+    server->account_count++;
+    return account;
+}
+
+void account_renew_ticket(struct account *account, const uint8_t *offered) {
+    if (offered && memcmp(offered, account->credential.hash, BUCKET_KEY_BYTES) == 0) {
+        memcpy(account->ticket, offered, TICKET_BYTES);
+        return;
+    }
+    randombytes_buf(account->ticket, TICKET_BYTES);
+    memcpy(account->ticket, account->credential.hash, BUCKET_KEY_BYTES);
+}
+
+/* ---- Writing */
+
+struct pending_write {
+    struct store_job job;
+    struct server *server;
+    struct account *account;
+    struct write_cause cause;
+};
+
+static void write_done(struct store_job *job) {
+    struct pending_write *pending = (struct pending_write *)job;
+    struct account *account = pending->account;
+    account->writes_waiting--;
+
+    if (job->status == STORE_OK && !account->is_abandoned) {
+        profile_apply(&account->durable, &job->write.change);
+        belongings_confirm(pending->server, account, &job->write.change, pending->cause);
+    } else if (job->status != STORE_UNAVAILABLE && !account->is_abandoned) {
+        log_error("player %" PRIu64 " (%s): the store refused write %" PRIu64
+                  "; they must log in again",
+                  account->live.id, account->live.name, job->write.change.sequence);
+        account_abandon(pending->server, account);
+    }
+    free(pending);
+}
+
+void account_write(struct server *server, struct account *account,
+                   const struct profile_write *write, struct write_cause cause) {
+    if (account->is_abandoned)
+        return;
+    struct pending_write *pending = malloc(sizeof *pending);
+    if (!pending)
+        abort(); /* rather than play on as though it were saved */
+    *pending = (struct pending_write){
+        .job = {.kind = STORE_WRITE,
+                .done = write_done,
+                .write = {.change = *write,
+                          .can_wait = cause.kind == WRITE_FOR_EARNINGS && !server->is_stopping}},
+        .server = server,
+        .account = account,
+        .cause = cause,
+    };
+
+    profile_apply(&account->live, write);
+    account->has_unwritten_changes = false;
+    account->written_ms = server->now_ms;
+    account->writes_waiting++;
+    store_submit(server->store, &pending->job);
+}
+
+void account_save(struct server *server, struct account *account) {
+    /* One of these says all that several would, so they do not pile up behind a slow disk. */
+    bool can_be_put_off = account->writes_waiting > 0 || server_store_is_busy(server);
+    if (!account->has_unwritten_changes || (can_be_put_off && !server->is_stopping))
+        return;
+    struct profile_write write = profile_begin_write(&account->live);
+    account_write(server, account, &write, (struct write_cause){.kind = WRITE_FOR_EARNINGS});
+}
+
+/* ---- Letting go */
+
+void account_abandon(struct server *server, struct account *account) {
+    account->is_abandoned = true;
+    if (account->member)
+        member_expel(server, account->member, GOODBYE(PROFILE_GONE));
+}
+
+static bool is_needed(const struct server *server, const struct account *account) {
+    if (account->member || account->writes_waiting > 0)
+        return true;
+    if (account->is_abandoned)
+        return false;
+    struct waits waits = member_waits_left(server, account);
+    return account->has_unwritten_changes ||
+           (!server->is_stopping && (waits.stun_ticks || waits.knock_ticks || waits.respawn_ticks));
+}
+
+static void close_account(struct server *server, struct account **place) {
+    struct account *account = *place;
+    *place = account->next;
+    profile_clear(&account->live);
+    profile_clear(&account->durable);
+    free(account);
+    server->account_count--;
+}
+
+void accounts_sweep(struct server *server) {
+    for (size_t i = 0; i < ACCOUNT_BUCKETS && server->account_count > server->stats.players; i++) {
+        for (struct account **place = &server->accounts[i]; *place;) {
+            if (!(*place)->member)
+                account_save(server, *place);
+            if (is_needed(server, *place))
+                place = &(*place)->next;
+            else
+                close_account(server, place);
+        }
+    }
+}
+
+void accounts_destroy(struct server *server) {
+    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
+        while (server->accounts[i])
+            close_account(server, &server->accounts[i]);
+}

@@ -1,0 +1,37 @@
+/* The profiles that are in memory. There is one account for a player from their login until they
+ * have left and their last write is durable, and a new login finds it here before it asks the
+ * store. */
+#ifndef SERVER_NET_ACCOUNT_H
+#define SERVER_NET_ACCOUNT_H
+
+#include "server/net/state.h"
+
+/* These are NULL if there is none in memory. */
+struct account *account_by_credential(const struct server *server,
+                                      const struct credential *credential);
+struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]);
+struct account *account_by_player(const struct server *server, uint64_t player);
+
+/* Takes over the items of `profile`, which has just been loaded. NULL when out of memory. */
+struct account *account_open(struct server *server, const struct credential *credential,
+                             struct profile *profile);
+
+/* Keeps `offered`, if it is not NULL and could be this account's; otherwise makes a new one. */
+void account_renew_ticket(struct account *account, const uint8_t *offered);
+
+/* Applies the write in memory now. Its player hears of it once it is durable. */
+void account_write(struct server *server, struct account *account,
+                   const struct profile_write *write, struct write_cause cause);
+
+/* Saves what has been earned since the last write, unless the store has enough to do. */
+void account_save(struct server *server, struct account *account);
+
+/* The store no longer agrees with this account: ends its play and forgets it. */
+void account_abandon(struct server *server, struct account *account);
+
+/* Saves and frees those that nobody is using. No pointer to such an account survives this. */
+void accounts_sweep(struct server *server);
+
+void accounts_destroy(struct server *server);
+
+#endif

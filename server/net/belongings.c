@@ -1,0 +1,176 @@
+#include "server/net/belongings.h"
+
+#include "server/game/player.h"
+#include "server/net/account.h"
+#include "server/net/build.h"
+#include "server/net/connection.h"
+#include "server/net/member.h"
+
+/* So that no one player can fill the store's queue. */
+enum { ORDERS_WAITING_MAX = 32 };
+
+/* ---- In the protocol's words */
+
+static Nest__Item *describe_item(struct arena *arena, const struct settings *settings,
+                                 const struct item *item) {
+    Nest__Item *out = BUILD(arena, item);
+    out->id = wire_text(item_id_format(item->id, build_take(arena, ITEM_ID_TEXT_SIZE)));
+    out->pet = wire_text(item->pet);
+    out->rarity = (Nest__Rarity)item->rarity;
+    out->weight_grams = item->weight_grams;
+    out->hatched = item->is_hatched;
+    out->place = (Nest__Item__Place)item->place;
+    out->slot = item->slot;
+    out->ready_unix_ms = item->ready_unix_ms;
+    out->coins_per_second = item->coins_per_second;
+    out->price = item_price(settings, item);
+    return out;
+}
+
+static Nest__Progress *describe_progress(struct arena *arena, const struct settings *settings,
+                                         const struct account *account) {
+    const struct progress *progress = &account->live.progress;
+    Nest__Progress *out = BUILD(arena, progress);
+    out->coins = progress->coins;
+    out->speed = progress->speed;
+    out->treadmill_level = progress->treadmill_level;
+    out->eggs_delivered = account->durable.progress.eggs_delivered;
+    out->coins_per_second = base_coins_per_second(&account->live);
+    out->speed_per_second = treadmill_speed_per_second(settings, progress->treadmill_level);
+    out->upgrade_price = treadmill_upgrade_price(settings, progress->treadmill_level);
+    return out;
+}
+
+Nest__Profile *belongings_describe(struct arena *arena, const struct settings *settings,
+                                   const struct account *account) {
+    Nest__Profile *out = BUILD(arena, profile);
+    out->id = account->live.id;
+    out->name = wire_text(account->live.name);
+    out->progress = describe_progress(arena, settings, account);
+    BUILD_LIST(arena, out, items, account->durable.item_count);
+    for (uint32_t i = 0; i < account->durable.item_count; i++)
+        out->items[i] = describe_item(arena, settings, &account->durable.items[i]);
+    return out;
+}
+
+static void send_order_result(struct server *server, struct connection *connection, uint32_t id,
+                              enum outcome outcome, Nest__OrderResult *result) {
+    result->id = id;
+    result->outcome = (Nest__ActionResult__Outcome)outcome;
+    result->text = wire_text(outcome_text(outcome));
+    CONNECTION_SEND(server, connection, ORDER_RESULT, order_result, result);
+}
+
+void belongings_confirm(struct server *server, const struct account *account,
+                        const struct profile_write *write, struct write_cause cause) {
+    server->stats.confirmations += cause.kind == WRITE_FOR_DELIVERY;
+    struct connection *connection = account->member ? account->member->connection : NULL;
+    if (cause.kind == WRITE_FOR_EARNINGS || !connection || !connection->is_welcomed)
+        return;
+
+    struct arena *arena = server_fresh_arena(server);
+    Nest__Progress *progress = describe_progress(arena, server->settings, account);
+    Nest__Item *item = write->item_change == ITEM_UNTOUCHED
+                           ? NULL
+                           : describe_item(arena, server->settings, &write->item);
+
+    if (cause.kind == WRITE_FOR_DELIVERY) {
+        Nest__Confirmed confirmed = NEST__CONFIRMED__INIT;
+        confirmed.item = item;
+        confirmed.progress = progress;
+        CONNECTION_SEND(server, connection, CONFIRMED, confirmed, &confirmed);
+        return;
+    }
+    Nest__OrderResult result = NEST__ORDER_RESULT__INIT;
+    result.item = item;
+    result.progress = progress;
+    bool is_same_connection = cause.connection_count == account->connection_count;
+    send_order_result(server, connection, is_same_connection ? cause.order : 0, OUTCOME_DONE,
+                      &result);
+}
+
+/* ---- Changes */
+
+static struct base base_of(const struct server *server, const struct member *member) {
+    return (struct base){
+        .settings = server->settings,
+        .profile = &member->account->live,
+        .now_unix_ms = server_unix_ms(server),
+        .is_carrying = member_player(member)->carrying,
+    };
+}
+
+void belongings_deliver(struct server *server, struct member *member, const struct egg *egg) {
+    struct base base = base_of(server, member);
+    struct profile_write write = profile_begin_write(base.profile);
+    base_receive(&base, server->world, egg, member->match->instance, &write);
+    account_write(server, member->account, &write,
+                  (struct write_cause){.kind = WRITE_FOR_DELIVERY});
+    member->standing_changed = true;
+    server->stats.deliveries++;
+}
+
+static enum outcome obey(struct server *server, struct member *member, const Nest__Order *message) {
+    struct account *account = member->account;
+    if (server_store_is_busy(server) || account->writes_waiting >= ORDERS_WAITING_MAX)
+        return OUTCOME_STORE_BUSY;
+
+    uint32_t kind = (uint32_t)message->kind;
+    struct order order = {
+        .kind = kind < ORDER_KIND_COUNT ? (enum order_kind)kind : ORDER_UNKNOWN,
+        .slot = message->slot,
+        .level = message->level,
+    };
+    if (!item_id_parse(message->item, &order.item))
+        order.item = (struct item_id){0}; /* no egg is number 0 */
+
+    belongings_settle(server, member);
+    struct base base = base_of(server, member);
+    struct profile_write write = profile_begin_write(base.profile);
+    enum outcome outcome = base_obey(&base, &order, &write);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+
+    /* Even a repeat that changes nothing is written: its answer must not overtake the first's
+     * commit. */
+    account_write(server, account, &write,
+                  (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count});
+    member->standing_changed = true;
+    return OUTCOME_DONE;
+}
+
+void belongings_order(struct server *server, struct member *member, const Nest__Order *order) {
+    enum outcome outcome = obey(server, member, order);
+    if (outcome != OUTCOME_DONE)
+        send_order_result(server, member->connection, order->id, outcome,
+                          &(Nest__OrderResult)NEST__ORDER_RESULT__INIT);
+}
+
+bool belongings_settle(struct server *server, struct member *member) {
+    struct account *account = member->account;
+    double tick_rate = server->settings->server.tick_rate;
+    int64_t speed_before = account->live.progress.speed;
+    bool earned = base_earn(server->settings, &account->live, member->unsettled_ticks / tick_rate,
+                            member->unsettled_treadmill_ticks / tick_rate);
+    member->unsettled_ticks = member->unsettled_treadmill_ticks = 0;
+    member->standing_changed |= account->live.progress.speed != speed_before;
+    account->has_unwritten_changes |= earned;
+    return earned;
+}
+
+void belongings_tick(struct server *server, struct member *member) {
+    const struct player *player = member_player(member);
+    member->unsettled_treadmill_ticks +=
+        player_is_alive(player) && box_contains(server->world->treadmill, player->body.position);
+    if (++member->unsettled_ticks < server->settings->server.tick_rate)
+        return;
+
+    struct account *account = member->account;
+    bool earned = belongings_settle(server, member);
+    if (earned)
+        CONNECTION_SEND(server, member->connection, PROGRESS, progress,
+                        describe_progress(server_fresh_arena(server), server->settings, account));
+    if ((double)(server->now_ms - account->written_ms) >=
+        server->settings->store.save_seconds * SECOND_MS)
+        account_save(server, account);
+}

@@ -1,0 +1,24 @@
+/* Between a member and their profile: deliveries, orders and earnings in, and word of them out. */
+#ifndef SERVER_NET_BELONGINGS_H
+#define SERVER_NET_BELONGINGS_H
+
+#include "server/net/state.h"
+
+void belongings_deliver(struct server *server, struct member *member, const struct egg *egg);
+void belongings_order(struct server *server, struct member *member, const Nest__Order *order);
+
+/* Counts one tick of play. Earnings are added up once a second, and saved less often. */
+void belongings_tick(struct server *server, struct member *member);
+
+/* Adds up the ticks counted so far. False if they earned nothing. */
+bool belongings_settle(struct server *server, struct member *member);
+
+/* The write is durable: tells the player, if they are there to hear. */
+void belongings_confirm(struct server *server, const struct account *account,
+                        const struct profile_write *write, struct write_cause cause);
+
+/* For a Welcome. It lists only the items that are durable. */
+Nest__Profile *belongings_describe(struct arena *arena, const struct settings *settings,
+                                   const struct account *account);
+
+#endif

@@ -1,0 +1,9 @@
+/* The leaderboard, fetched from the store when somebody asks and the last copy is stale. */
+#ifndef SERVER_NET_LEADERBOARD_H
+#define SERVER_NET_LEADERBOARD_H
+
+#include "server/net/state.h"
+
+void leaderboard_request(struct server *server, struct connection *connection);
+
+#endif

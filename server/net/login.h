@@ -1,0 +1,23 @@
+/* From a client's first message to knowing who they are. Key exchanges and signatures are slow, so
+ * logins wait in a queue and each tick works on only so many. */
+#ifndef SERVER_NET_LOGIN_H
+#define SERVER_NET_LOGIN_H
+
+#include "server/net/state.h"
+
+void login_queue_handshake(struct server *server, struct connection *connection,
+                           const Nest__Handshake *handshake);
+void login_queue_join(struct server *server, struct connection *connection, const Nest__Join *join);
+
+void logins_step(struct server *server);
+
+/* Its connection has ended. */
+void login_orphan(struct login *login);
+
+/* What to tell a client whose login is taking too long. */
+Nest__Goodbye__Reason login_delay_reason(const struct login *login);
+
+/* Frees the queue, once every connection has ended. */
+void logins_destroy(struct server *server);
+
+#endif

@@ -1,0 +1,131 @@
+#include "server/net/member.h"
+
+#include <stdlib.h>
+
+#include "server/game/speed.h"
+#include "server/net/account.h"
+#include "server/net/belongings.h"
+#include "server/net/connection.h"
+
+struct member *member_create(struct server *server, struct match *match, struct account *account) {
+    struct member *member = calloc(1, sizeof *member);
+    if (!member)
+        return NULL;
+    while (match->members[member->seat])
+        member->seat++;
+    member->match = match;
+    member->account = account;
+
+    account->member = match->members[member->seat] = member;
+    match->member_count++;
+    server->stats.players++;
+    return member;
+}
+
+void member_destroy(struct server *server, struct member *member, struct waits waits) {
+    struct account *account = member->account;
+    account->member = member->match->members[member->seat] = NULL;
+    account->waits = waits;
+    account->left_ms = server->now_ms;
+    member->match->member_count--;
+    server->stats.players--;
+    free(member);
+}
+
+static uint32_t less(uint32_t ticks, uint64_t passed) {
+    return ticks > passed ? ticks - (uint32_t)passed : 0;
+}
+
+struct waits member_waits_left(const struct server *server, const struct account *account) {
+    uint64_t passed =
+        (server->now_ms - account->left_ms) * server->settings->server.tick_rate / SECOND_MS;
+    return (struct waits){
+        .stun_ticks = less(account->waits.stun_ticks, passed),
+        .knock_ticks = less(account->waits.knock_ticks, passed),
+        .respawn_ticks = less(account->waits.respawn_ticks, passed),
+    };
+}
+
+bool member_attach(struct server *server, struct member *member, struct connection *connection,
+                   bool wants_absolute) {
+    connection->viewer = viewer_create(member->match->scene, wants_absolute);
+    if (!connection->viewer)
+        return false;
+    if (member->connection)
+        connection_end(server, member->connection, GOODBYE(TAKEN_OVER));
+    member->connection = connection;
+    member->account->connection_count++;
+    connection->member = member;
+    return true;
+}
+
+void member_detach(struct server *server, struct member *member, bool is_leaving) {
+    belongings_settle(server, member);
+    member->connection = NULL;
+    member->grace_until_ms =
+        is_leaving
+            ? 0
+            : server->now_ms + (uint64_t)(server->settings->server.grace_seconds * SECOND_MS);
+}
+
+void member_expel(struct server *server, struct member *member, Nest__Goodbye__Reason reason) {
+    if (member->connection)
+        connection_end(server, member->connection, reason);
+    member->grace_until_ms = 0;
+}
+
+/* ---- Commands */
+
+static struct standing take_standing(const struct server *server, struct member *member) {
+    const struct profile *profile = &member->account->live;
+    member->standing_changed = false;
+    member->knows_store_is_busy = server_store_is_busy(server);
+
+    enum outcome refusal = OUTCOME_DONE;
+    if (!base_has_room(&(struct base){.settings = server->settings, .profile = profile}))
+        refusal = OUTCOME_INVENTORY_FULL;
+    else if (member->knows_store_is_busy)
+        refusal = OUTCOME_STORE_BUSY;
+    return (struct standing){walk_speed_studs_s(server->settings, profile->progress.speed),
+                             refusal};
+}
+
+static struct command *add_play(struct server *server, struct member *member, struct command *out) {
+    struct input_queue *queue = &member->connection->inputs;
+    out->kind = COMMAND_INPUT;
+    out->seat = member->seat;
+    server->stats.inputs_applied +=
+        input_queue_take(queue, member_player(member)->hold.active, &out->input);
+    server->stats.player_ticks++;
+    out++;
+
+    for (int i = 0; i < ACTIONS_PER_TICK_MAX && input_queue_take_action(queue, &out->action); i++) {
+        out->kind = COMMAND_ACTION;
+        out->seat = member->seat;
+        out++;
+    }
+    return out;
+}
+
+struct command *member_add_commands(struct server *server, struct member *member,
+                                    struct command *out) {
+    if (member_player(member)->id == 0) {
+        *out++ = (struct command){
+            COMMAND_JOIN, member->seat,
+            .join = {take_standing(server, member), member_waits_left(server, member->account)}};
+    } else if (member->standing_changed ||
+               member->knows_store_is_busy != server_store_is_busy(server)) {
+        *out++ = (struct command){COMMAND_STANDING, member->seat,
+                                  .standing = take_standing(server, member)};
+    }
+
+    if (member->connection && member->connection->is_welcomed)
+        return add_play(server, member, out);
+
+    /* A hold belongs to the connection that began it; the next one would not know its id. */
+    if (member_player(member)->hold.active)
+        *out++ = (struct command){COMMAND_ACTION, member->seat, .action.kind = ACTION_CANCEL_TAKE};
+    if (!member->connection && server->now_ms >= member->grace_until_ms)
+        *out++ = (struct command){.kind = COMMAND_LEAVE, .seat = member->seat};
+    return out;
+}

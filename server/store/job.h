@@ -1,0 +1,83 @@
+/* One thing asked of the store, and its answer. Whoever submits a job allocates it, leaves it alone
+ * until `done` is called, and frees it there. */
+#ifndef SERVER_STORE_JOB_H
+#define SERVER_STORE_JOB_H
+
+#include "server/game/profile.h"
+
+enum { CREDENTIAL_BYTES = 32, ACCOUNT_NAME_SIZE = 256, LEADERS_MAX = 20, MATCHES_MAX = 20 };
+
+/* What a player is found by at login: a hash of their secret, or of their account's name. */
+struct credential {
+    uint8_t hash[CREDENTIAL_BYTES];
+};
+
+struct player_summary {
+    uint64_t id;
+    char name[PLAYER_NAME_SIZE];
+    int64_t speed, coins, eggs_delivered;
+};
+
+enum store_job_kind {
+    STORE_LOGIN,   /* loads the profile with this credential; makes it first if `may_create` */
+    STORE_WRITE,   /* applies a write, once however often it is tried */
+    STORE_LEADERS, /* the players with the most Speed, best first; the older wins a tie */
+    STORE_FIND,    /* for operators: the players with this id, account or display name */
+    STORE_DELETE,  /* a player and everything that was ever theirs */
+};
+
+enum store_status {
+    STORE_OK, /* for a job that changes anything: and it is durable */
+    STORE_NOT_FOUND,
+    STORE_UNAVAILABLE, /* never for a write, which waits and is tried again */
+    STORE_REJECTED,    /* a write that can never apply: it skips a sequence number, say, or gains an
+                          egg that somebody has had before. Nothing of it was applied */
+};
+
+struct store_job {
+    enum store_job_kind kind;
+    void (*done)(struct store_job *job);
+    enum store_status status;
+
+    union {
+        struct {
+            struct credential credential;
+            bool may_create;
+            char account[ACCOUNT_NAME_SIZE]; /* empty for a guest */
+            int64_t now_unix_ms;
+            struct profile profile; /* in: a new player's name and progress. Out: the caller's */
+        } login;
+
+        struct {
+            struct profile_write change;
+            bool can_wait; /* nobody is waiting, so it may sit a second to share a commit */
+        } write;
+
+        struct {
+            uint32_t count;
+            struct player_summary *list; /* the caller's, with room for LEADERS_MAX */
+        } leaders;
+
+        struct store_find *find; /* the caller's */
+        uint64_t player_to_delete;
+    };
+
+    struct store_job *next; /* the store's own */
+};
+
+struct store_find {
+    char who[ACCOUNT_NAME_SIZE];
+
+    /* An id or an account names one player; a display name may fit several. */
+    uint32_t match_count;
+    struct player_summary matches[MATCHES_MAX];
+
+    /* When there is exactly one. The caller clears the profile and frees `sold`. */
+    struct profile profile;
+    char account[ACCOUNT_NAME_SIZE];
+    int64_t created_unix_ms;
+    uint32_t sold_count;
+    struct item *sold;
+};
+
+#endif
