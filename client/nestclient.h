@@ -1,5 +1,5 @@
 /* Plays on a nestd server: joins a room, keeps what is known of it, predicts your own body, and
- * sends your inputs and actions.
+ * sends your inputs, actions and orders. It comes back by itself when the link is lost.
  *
  * Once a tick (nest_rules.tick_rate times a second):
  *
@@ -11,12 +11,13 @@
  *     nest_socket_flush(socket, now_ms);
  *
  * Only nest_resolve blocks. Nothing reads a clock: pass milliseconds that never go back. There are
- * no globals and no threads; use a socket and its clients from one thread at a time.
+ * no globals and no threads; use a socket and its clients from one thread at a time. Nothing
+ * touches a file: keeping a guest's secret and the server's key between runs is up to you.
  *
  * The server is not trusted. Whatever it sends, numbers are finite, indexes are in range and text
  * is UTF-8 without control characters, or else the client closes with NEST_ERROR_BAD_MESSAGE.
  * Fields that hold an enum are uint32_t; a newer server may send a value that is not listed here,
- * except for a rarity or an egg's state.
+ * except for a rarity, an egg's state or an item's place.
  *
  * The ground is the XZ plane and Y is up. Units are studs and seconds unless a name says otherwise.
  * An entity is a player or a guardian; entity 0 is nobody. */
@@ -43,6 +44,8 @@ enum nest_error {
     NEST_ERROR_GOODBYE, /* the server refused or ended the connection, and said why */
     NEST_ERROR_BAD_MESSAGE,
     NEST_ERROR_EVENTS_UNREAD, /* the caller let too many events pile up */
+    NEST_ERROR_WRONG_KEY,     /* not the server that was pinned or first met; it got no secret */
+    NEST_ERROR_BAD_SEAL,      /* a handshake or a reliable message was not genuine */
 };
 
 /* The error in words, fit to show to the player. */
@@ -80,14 +83,23 @@ void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms);
 
 struct nest_client;
 
-/* Start from all zeros. */
+enum { NEST_KEY_BYTES = 32, NEST_SECRET_BYTES = 32 };
+
+/* Start from all zeros: a new guest on a sealed connection. Everything is copied. */
 struct nest_options {
     struct nest_address server;
     const char *name; /* at most 96 bytes of UTF-8; NULL: the server picks one */
     const char *room; /* at most 32 bytes; NULL: any public room */
+
+    /* Who you are: one of these at most. */
+    const uint8_t *secret; /* NEST_SECRET_BYTES, from nest_client_secret on an earlier visit */
+    const char *token;     /* from the studio's account service; at most 900 bytes */
+
+    const uint8_t *server_key; /* NEST_KEY_BYTES; NULL: trust the first key that is met */
+    bool plain;                /* no sealing, so secrets go in the clear; not with `server_key` */
 };
 
-enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED };
+enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED, NEST_RECONNECTING };
 
 /* Why the server ended a connection. */
 enum nest_goodbye {
@@ -105,16 +117,37 @@ enum nest_goodbye {
     NEST_GOODBYE_BAD_MESSAGES,
     NEST_GOODBYE_TOO_SLOW,
     NEST_GOODBYE_TOO_MANY_CONNECTIONS,
+    NEST_GOODBYE_TAKEN_OVER,
+    NEST_GOODBYE_WRONG_SECRET,
+    NEST_GOODBYE_NO_GUESTS,
+    NEST_GOODBYE_TOO_MANY_GUESTS,
+    NEST_GOODBYE_NO_TOKENS,
+    NEST_GOODBYE_TOKEN_MALFORMED,
+    NEST_GOODBYE_TOKEN_WRONG_ALGORITHM,
+    NEST_GOODBYE_TOKEN_BAD_SIGNATURE,
+    NEST_GOODBYE_TOKEN_EXPIRED,
+    NEST_GOODBYE_TOKEN_WRONG_AUDIENCE,
+    NEST_GOODBYE_SEALING_REQUIRED,
+    NEST_GOODBYE_BAD_SEAL,
+    NEST_GOODBYE_STORE_UNAVAILABLE,
+    NEST_GOODBYE_PROFILE_GONE,
 };
 
-/* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds. */
+/* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds.
+ *
+ * Once joined, two seconds without a snapshot, a broken seal or NEST_GOODBYE_TOO_SLOW bring
+ * NEST_EVENT_RECONNECTING. The client then tries for nest_rules.grace_seconds and ten more, and
+ * ends with NEST_EVENT_JOINED again or NEST_EVENT_CLOSED. Meanwhile the room stays as it was last
+ * heard of. Each NEST_EVENT_JOINED starts the room, the bodies and the input numbers afresh. */
 enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
                                     uint64_t now_ms, struct nest_client **client);
 
-/* Starts to leave. NEST_EVENT_CLOSED, with NEST_OK, follows within two seconds. */
+/* Starts to leave. NEST_EVENT_CLOSED, with NEST_OK, follows within two seconds. While
+ * reconnecting there is no way to tell the server, so your character waits out the grace period. */
 void nest_client_leave(struct nest_client *client);
 
-/* Cuts the connection, if it is still there, and frees the client. */
+/* Frees the client. One that is playing tells the server that it leaves, without waiting to learn
+ * whether that arrived. */
 void nest_client_destroy(struct nest_client *client);
 
 struct nest_status {
@@ -122,13 +155,24 @@ struct nest_status {
     uint32_t error;   /* nest_error, once closed; NEST_OK after leaving */
     uint32_t goodbye; /* nest_goodbye, once closed */
     uint32_t round_trip_ms;
-    uint64_t snapshots; /* decoded so far */
-    const char *text;   /* once closed: why, fit to show to the player */
+    uint64_t snapshots;         /* decoded so far */
+    const char *text;           /* once closed: why, fit to show to the player */
+    uint64_t snapshots_refused; /* forged or replayed, and so ignored */
+    uint32_t reconnects;        /* times that the client has come back */
 };
 
 void nest_client_status(const struct nest_client *client, struct nest_status *status);
 
-/* ---- The rules and the map: NULL until joined, then unchanged until the client is destroyed */
+/* NEST_SECRET_BYTES, or NULL if you use a token or are a new guest who has yet to join. Keep it on
+ * NEST_EVENT_JOINED: it is the one way back to a guest's profile. Lasts as long as the client. */
+const uint8_t *nest_client_secret(const struct nest_client *client);
+
+/* The NEST_KEY_BYTES that the server last proved to be its own, or NULL before that. Keep it on
+ * NEST_EVENT_JOINED, to pin next time. After NEST_ERROR_WRONG_KEY it is the stranger's key. */
+const uint8_t *nest_client_server_key(const struct nest_client *client);
+
+/* ---- The rules and the map: NULL until joined. They may differ after reconnecting, so pointers
+ * last until the nest_socket_receive that brings the next NEST_EVENT_JOINED. */
 
 struct nest_rules {
     uint32_t tick_rate, room_size;
@@ -153,6 +197,9 @@ struct nest_rules {
     bool trap_requires_carried_egg, trap_requires_chased;
     uint32_t trap_cooldown_ticks, trap_arm_ticks, trap_max_per_player;
     double trap_trigger_radius;
+
+    uint32_t base_slots, inventory_size, treadmill_max_level;
+    double grace_seconds; /* how long your character waits for you after a lost link */
 };
 
 struct nest_point {
@@ -364,6 +411,73 @@ uint32_t nest_client_act(struct nest_client *client, enum nest_action action, ui
  */
 void nest_client_send_input(struct nest_client *client, const struct nest_input *input);
 
+/* ---- Your belongings. Pointers last until the next nest_socket_receive. */
+
+enum nest_place { NEST_IN_INVENTORY, NEST_IN_SLOT, NEST_SOLD };
+
+/* An egg, or the pet that hatched from it. */
+struct nest_item {
+    char id[48];
+    char pet[64];    /* a nest_pet.id, though perhaps of a pet that is no longer on the map */
+    uint32_t rarity; /* nest_rarity */
+    uint32_t weight_grams;
+    uint32_t place; /* nest_place */
+    uint32_t slot;  /* below nest_rules.base_slots, unless that has been lowered since */
+    bool hatched;
+    int64_t ready_unix_ms;   /* when an egg in a slot can hatch, by nest_client_unix_ms */
+    double coins_per_second; /* once it is hatched and in a slot */
+    int64_t price;           /* what selling it gives */
+};
+
+struct nest_progress {
+    int64_t coins, speed, eggs_delivered;
+    uint32_t treadmill_level;
+    double coins_per_second;
+    double speed_per_second; /* while you stand on the treadmill */
+    int64_t upgrade_price;   /* of the next level, if there is one */
+};
+
+struct nest_profile {
+    uint64_t id; /* yours for good, unlike an entity */
+    char name[104];
+    struct nest_progress progress;
+    uint32_t item_count;
+    const struct nest_item *items; /* only what the server has safely stored, and nothing sold */
+};
+
+/* NULL until joined. */
+const struct nest_profile *nest_client_profile(const struct nest_client *client);
+
+/* The server's wall clock as of the last nest_socket_receive, never ahead of it; 0 until joined. */
+int64_t nest_client_unix_ms(const struct nest_client *client);
+
+enum nest_order {
+    NEST_ORDER_PLACE = 1, /* `item` into slot `number`; an egg starts to grow */
+    NEST_ORDER_STOW,      /* `item`, a pet, from its slot to the inventory */
+    NEST_ORDER_HATCH,     /* `item` */
+    NEST_ORDER_SELL,      /* `item` */
+    NEST_ORDER_UPGRADE,   /* the treadmill to level `number`, which must be the next */
+};
+
+/* `item` is a nest_item.id, or NULL. One NEST_EVENT_ORDER follows, unless the client closes first:
+ * an order that a lost link left unanswered is sent again. Returns the id that its result will
+ * carry, or 0 if you are not playing, the order makes no sense, or sixteen are still unanswered. */
+uint32_t nest_client_order(struct nest_client *client, enum nest_order order, const char *item,
+                           uint32_t number);
+
+struct nest_leader {
+    uint64_t player; /* a nest_profile.id */
+    char name[104];
+    int64_t speed, coins, eggs_delivered;
+};
+
+/* NEST_EVENT_LEADERBOARD follows, after a lost link too. False if you are not playing. */
+bool nest_client_request_leaderboard(struct nest_client *client);
+
+/* The last one that came, best first. */
+const struct nest_leader *nest_client_leaderboard(const struct nest_client *client,
+                                                  uint32_t *count);
+
 /* ---- Events */
 
 enum nest_outcome {
@@ -384,11 +498,22 @@ enum nest_outcome {
     NEST_OUTCOME_IN_SAFE_ZONE,
     NEST_OUTCOME_NOT_HOLDING,
     NEST_OUTCOME_UNKNOWN_ACTION,
+    NEST_OUTCOME_STORE_BUSY,
+    NEST_OUTCOME_NO_SUCH_ITEM,
+    NEST_OUTCOME_NO_SUCH_SLOT,
+    NEST_OUTCOME_SLOT_TAKEN,
+    NEST_OUTCOME_NOT_GROWN,
+    NEST_OUTCOME_NOT_HATCHED,
+    NEST_OUTCOME_NO_SUCH_LEVEL,
+    NEST_OUTCOME_TOO_FEW_COINS,
+
+    /* The library's own: the link was lost first, so the action may or may not have happened. */
+    NEST_OUTCOME_LINK_LOST = 1000,
 };
 
 struct nest_result {
     uint32_t id;
-    uint32_t action;     /* nest_action */
+    uint32_t action;     /* nest_action, or nest_order */
     uint32_t outcome;    /* nest_outcome */
     bool first;          /* false for the result that ends a hold */
     uint32_t latency_ms; /* from sending the action to its first result */
@@ -425,9 +550,14 @@ enum nest_chase_change {
 
 enum nest_trap_change { NEST_TRAP_PLACED, NEST_TRAP_FIRED, NEST_TRAP_REMOVED };
 
+enum nest_arrival {
+    NEST_ARRIVED_AFRESH,  /* as a new character */
+    NEST_ARRIVED_RESUMED, /* your character was in the room already */
+};
+
 /* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
 enum nest_event_kind {
-    NEST_EVENT_JOINED,     /* entity: you; text: the room's name */
+    NEST_EVENT_JOINED,     /* entity: you; text: the room's name; change: nest_arrival */
     NEST_EVENT_CLOSED,     /* change: nest_error; number: nest_goodbye; text: why. Always last */
     NEST_EVENT_RESULT,     /* result; text: a refusal in words */
     NEST_EVENT_ATTRIBUTE,  /* entity; change: nest_attribute; number: its value; text: its name */
@@ -440,6 +570,12 @@ enum nest_event_kind {
     NEST_EVENT_TRAP,       /* trap; entity: its owner; other: a victim; change: nest_trap_change */
     NEST_EVENT_ENRAGED,    /* entity: the guardian */
     NEST_EVENT_NEXT_RESET, /* number: the tick */
+
+    NEST_EVENT_RECONNECTING, /* change: nest_error; number: nest_goodbye; text: why */
+    NEST_EVENT_CONFIRMED,    /* item: an egg, now safely yours; number: ms since its delivery */
+    NEST_EVENT_ORDER,        /* result; item, if done and it named one; text: a refusal in words */
+    NEST_EVENT_PROGRESS,     /* you have earned something */
+    NEST_EVENT_LEADERBOARD,
 };
 
 struct nest_event {
@@ -451,6 +587,7 @@ struct nest_event {
     struct nest_egg egg;
     struct nest_trap trap;
     struct nest_result result;
+    struct nest_item item;
     const char *text; /* lasts until the next nest_socket_receive */
 };
 

@@ -26,7 +26,7 @@ const char *nest_error_text(enum nest_error error) {
     case NEST_ERROR_NO_MEMORY:
         return "Out of memory.";
     case NEST_ERROR_BAD_ARGUMENT:
-        return "A name is too long, or a number is out of range.";
+        return "A name or token is too long, a number is out of range, or two options conflict.";
     case NEST_ERROR_BAD_ADDRESS:
         return "That is not the address of a server; give HOST:PORT.";
     case NEST_ERROR_SOCKET:
@@ -43,6 +43,12 @@ const char *nest_error_text(enum nest_error error) {
         return "The server sent a message that breaks the protocol.";
     case NEST_ERROR_EVENTS_UNREAD:
         return "Events came faster than they were read.";
+    case NEST_ERROR_WRONG_KEY:
+        return "The server's key is not the one that was expected, so nothing was sent to it. "
+               "Somebody may be posing as the server; ask its operator whether the key has "
+               "changed.";
+    case NEST_ERROR_BAD_SEAL:
+        return "A message from the server was not genuine; something on the way is altering them.";
     }
     return "Unknown error.";
 }
