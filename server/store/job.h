@@ -62,13 +62,16 @@ struct store_job {
         uint64_t player_to_delete;
     };
 
-    struct store_job *next; /* the store's own */
+    /* The store's own. */
+    struct store_job *next;
+    uint64_t queued_ms;
 };
 
 struct store_find {
     char who[ACCOUNT_NAME_SIZE];
 
-    /* An id or an account names one player; a display name may fit several. */
+    /* `who` is tried as an id, an account and then a display name, which may fit several players.
+     * "account:" in front picks out an account whose name is a number. */
     uint32_t match_count;
     struct player_summary matches[MATCHES_MAX];
 

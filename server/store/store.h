@@ -2,12 +2,20 @@
  * a disk or a database; a thread of the store's own does that, and groups writes into commits.
  *
  * Writes and deletions are done, and answered, in the order given. Other jobs may overtake them,
- * and see only what is committed. Answers come in the order that the work was done. */
+ * and see only what is committed, but a login never overtakes a change to its own player. Answers
+ * come in the order that the work was done. */
 #ifndef SERVER_STORE_STORE_H
 #define SERVER_STORE_STORE_H
 
 #include "server/store/job.h"
 
+enum {
+    STORE_LAZY_MS = 1000,     /* the longest that a write which can wait is left to */
+    STORE_RETRY_MAX_MS = 500, /* between tries of a commit that keeps failing */
+    STORE_PATIENCE_MS = 2000, /* then a login or deletion held up by failures is given up */
+};
+
+struct database;
 struct store;
 
 struct store_stats {
@@ -16,6 +24,16 @@ struct store_stats {
     uint64_t commits, failed_commits;
     int64_t eggs_delivered; /* of all time, as committed; deleting a player takes none away */
 };
+
+/* The database stays the caller's, who leaves it alone until the store is destroyed. NULL if there
+ * is no memory or no thread to be had. */
+struct store *store_create(struct database *database);
+
+/* For simulations: no thread. The work is done inside store_poll, on the caller's time. */
+struct store *store_create_inline(struct database *database);
+
+/* Makes an inline store do nothing for now, as if its disk had stopped answering. */
+void store_stall(struct store *store, bool is_stalled);
 
 void store_submit(struct store *store, struct store_job *job);
 
