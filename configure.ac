@@ -19,6 +19,8 @@ PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.4])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
 PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([JWT], [libjwt >= 1.10])
+PKG_CHECK_MODULES([LIBCRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([SODIUM], [libsodium])
 PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
