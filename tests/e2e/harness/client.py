@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import enet
 
 from .build import PATIENCE_SECONDS, pb
+from .sealing import Handshake, Seal
 from .snapshots import Slots
 
 RELIABLE, INPUTS, SNAPSHOTS = range(3)
@@ -54,21 +55,35 @@ class Client:
         self.eggs: dict[int, Any] = {}  # by nest
         self.snapshots: list[Any] = []
         self.slots = Slots()
+        self.items: dict[str, Any] = {}  # by id, as last reported stored
+        self.progress: Any = None
+        self.confirmations: list[Any] = []
+        self.order_results: dict[int, Any] = {}  # by order id
+        self.leaderboards: list[Any] = []
+        self.seal: Seal | None = None
 
         self.steer: Callable[[], Any] = pb.Input  # makes each tick's input
         self.loses: Callable[[Any], bool] = lambda snapshot: False
         self._inputs: list[Any] = []
         self._actions: list[Any] = []
         self._next_input_at = 0.0
+        self._orders_given = 0
+        self._handshake: Handshake | None = None
 
         crowd.clients.append(self)
         crowd.until(lambda: self.has_connected, "the connection")
 
     # ---- The wire
 
-    def send(self, channel: int, message: Any) -> None:
-        """Takes a message or raw bytes."""
+    def pack(self, channel: int, message: Any) -> bytes:
+        """Takes a message or raw bytes, and seals it if the connection is sealed."""
         data = message if isinstance(message, bytes) else message.SerializeToString()
+        return self.seal.wrap(channel, data) if self.seal else data
+
+    def send(self, channel: int, message: Any) -> None:
+        self.send_packet(channel, self.pack(channel, message))
+
+    def send_packet(self, channel: int, data: bytes) -> None:
         flags = enet.PACKET_FLAG_RELIABLE if channel == RELIABLE else 0
         self.peer.send(channel, enet.Packet(data, flags))
 
@@ -80,10 +95,15 @@ class Client:
                 self.has_connected = True
             elif event.type == enet.EVENT_TYPE_DISCONNECT:
                 self.disconnect_data = event.data
-            elif event.channelID == SNAPSHOTS:
-                self._read_snapshot(pb.Snapshot.FromString(event.packet.data))
             else:
-                self._read_message(pb.ServerMessage.FromString(event.packet.data))
+                self._read_packet(event.channelID, event.packet.data)
+
+    def _read_packet(self, channel: int, packet: bytes) -> None:
+        data = self.seal.unwrap(channel, packet) if self.seal else packet
+        if channel == SNAPSHOTS:
+            self._read_snapshot(pb.Snapshot.FromString(data))
+        else:
+            self._read_message(pb.ServerMessage.FromString(data))
 
     def _send_input(self) -> None:
         tick_seconds = 1 / self.welcome.rules.tick_rate
@@ -103,15 +123,38 @@ class Client:
     def _read_message(self, message: Any) -> None:
         if message.HasField("welcome"):
             self.welcome = message.welcome
+            self._note_belongings(self.welcome.profile.progress, *self.welcome.profile.items)
+        elif message.HasField("handshake"):
+            assert self._handshake and not self.seal
+            self.seal = self._handshake.finish(message.handshake.noise)
         elif message.HasField("goodbye"):
             self.goodbye = message.goodbye
         elif message.HasField("update"):
             self.updates.append(message.update)
         elif message.HasField("result"):
             self.results[message.result.id].append(message.result)
+        elif message.HasField("confirmed"):
+            self.confirmations.append(message.confirmed)
+            self._note_belongings(message.confirmed.progress, message.confirmed.item)
+        elif message.HasField("order_result"):
+            result = self.order_results[message.order_result.id] = message.order_result
+            if result.outcome == pb.ActionResult.DONE:
+                self._note_belongings(result.progress, result.item)
+        elif message.HasField("progress"):
+            self.progress = message.progress
+        elif message.HasField("leaderboard"):
+            self.leaderboards.append(message.leaderboard)
         for event in [*message.welcome.state.events, *message.update.events]:
             if event.HasField("egg"):
                 self.eggs[event.egg.nest] = event.egg
+
+    def _note_belongings(self, progress: Any, *items: Any) -> None:
+        self.progress = progress
+        for item in items:
+            if item.place == pb.Item.SOLD:
+                self.items.pop(item.id, None)
+            elif item.id:
+                self.items[item.id] = item
 
     # ---- What it knows
 
@@ -122,6 +165,11 @@ class Client:
     @property
     def entity(self) -> int:
         return int(self.welcome.you)
+
+    @property
+    def player(self) -> int:
+        """The profile's id, which outlasts the entity's."""
+        return int(self.welcome.profile.id)
 
     @property
     def tick(self) -> int:
@@ -142,7 +190,14 @@ class Client:
 
     # ---- What it does
 
+    def shake_hands(self) -> str:
+        """Seals the connection, before joining. Returns the server's public key in hexadecimal."""
+        self._handshake = Handshake()
+        self.send(RELIABLE, pb.ClientMessage(handshake=pb.Handshake(noise=self._handshake.hello)))
+        return self.crowd.until(lambda: self.seal, "the handshake").server_key
+
     def ask_to_join(self, **fields: Any) -> None:
+        """Takes the fields of Join, such as `secret`, `token` and `ticket`."""
         join = pb.Join(**{"version": pb.PROTOCOL_VERSION, **fields})
         self.send(RELIABLE, pb.ClientMessage(join=join))
 
@@ -194,6 +249,33 @@ class Client:
         """Walks home with that nest's egg."""
         self.walk_to((self.welcome.map.safe_x - 4, self.position[1]))
         self.crowd.until(lambda: self.eggs[nest].change == pb.Egg.DELIVERED, "the delivery")
+
+    def earn_egg(self, nest: int) -> Any:
+        """Steals that nest's egg and brings it home. Returns the Item, once it is Confirmed."""
+        item = f"{self.welcome.room_instance}-{self.eggs[nest].id}"
+        self.walk_to_nest(nest)
+        self.take(nest)
+        self.deliver(nest)
+        return self.crowd.until(lambda: self.items.get(item), f"the confirmation of {item}")
+
+    def give_order(self, kind: int, **fields: Any) -> int:
+        """Returns the order's id."""
+        self._orders_given += 1
+        order = pb.Order(id=self._orders_given, kind=kind, **fields)
+        self.send(RELIABLE, pb.ClientMessage(order=order))
+        return self._orders_given
+
+    def order(self, kind: int, **fields: Any) -> Any:
+        """Waits for the OrderResult."""
+        order = self.give_order(kind, **fields)
+        return self.crowd.until(lambda: self.order_results.get(order), f"order {order}")
+
+    def leaderboard(self) -> list[Any]:
+        """Asks for it, and returns its entries."""
+        count = len(self.leaderboards)
+        self.send(RELIABLE, pb.ClientMessage(leaderboard=pb.LeaderboardRequest()))
+        self.crowd.until(lambda: self.leaderboards[count:], "the leaderboard")
+        return list(self.leaderboards[-1].entries)
 
     def wait_for_end(self) -> int | None:
         """Returns ENet's disconnect data."""
