@@ -5,8 +5,7 @@
 enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
     if (snapshot->tick == 0)
         return NEST_ERROR_BAD_MESSAGE;
-    /* A snapshot may overtake the Welcome. The server builds only on those we acknowledge. */
-    if (!client->map || snapshot->tick <= client->prediction.server_tick)
+    if (snapshot->tick <= client->prediction.server_tick)
         return NEST_OK;
     if (!prediction_correct(&client->prediction, snapshot) ||
         !snapshot_read(snapshot, client->slots, client->slot_count))

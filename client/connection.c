@@ -1,32 +1,28 @@
-/* One client's life: connecting, sorting what the server sends, and every way of ending. */
+/* One client's life: connecting, coming back after a lost link, and every way of ending. */
+#include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/client.h"
-#include "client/untrusted.h"
 
-enum { SILENCE_MAX_MS = 10000, LEAVE_MAX_MS = 2000 };
+enum {
+    CONNECT_MAX_MS = 10000,
+    LEAVE_MAX_MS = 2000,
+    SILENCE_MAX_MS = 2000,
+    SILENCE_MIN_TICKS = 4,
 
-static bool copy_text(char *to, size_t size, const char *text) {
-    size_t length = text ? strnlen(text, size) : 0;
-    if (length > 0 && length < size)
-        memcpy(to, text, length);
-    return length < size;
-}
+    RETRY_OPEN_MAX_MS = 2000, /* ENet's own resends are too far apart by then */
+    RETRY_JOIN_MAX_MS = 6000,
+    BACK_OFF_MIN_MS = 125,
+    BACK_OFF_DOUBLINGS = 4,
+    STEADY_MS = 10000,
+    BEYOND_GRACE_MS = 10000,
+};
 
-static enum nest_error start(struct nest_client *client, const struct nest_options *options,
-                             uint64_t now_ms) {
-    struct transport *transport = client->socket->transport;
-    struct address server = {options->server.host, options->server.port};
-    if (!copy_text(client->name, sizeof client->name, options->name) ||
-        !copy_text(client->room, sizeof client->room, options->room))
-        return NEST_ERROR_BAD_ARGUMENT;
-    if (server.host == 0 || server.port == 0)
-        return NEST_ERROR_BAD_ADDRESS;
-    if (!transport->ops->connect(transport, server, now_ms, &client->link))
-        return NEST_ERROR_SOCKET_FULL;
-    client->deadline_ms = now_ms + SILENCE_MAX_MS;
-    return NEST_OK;
+/* ---- Beginning and ending */
+
+static void wipe_and_free(struct nest_client *client) {
+    sodium_memzero(client, sizeof *client);
+    free(client);
 }
 
 enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
@@ -36,47 +32,70 @@ enum nest_error nest_client_connect(struct nest_socket *socket, const struct nes
     if (!fresh)
         return NEST_ERROR_NO_MEMORY;
     fresh->socket = socket;
-    enum nest_error error = start(fresh, options, now_ms);
+    enum nest_error error = identity_from_options(&fresh->identity, options);
+    if (!error &&
+        (socket->open_count == socket->transport->link_count || !attempt_begin(fresh, now_ms)))
+        error = NEST_ERROR_SOCKET_FULL;
     if (error) {
-        free(fresh);
+        wipe_and_free(fresh);
         return error;
     }
+    fresh->lost_ms = now_ms;
+    fresh->deadline_ms = now_ms + CONNECT_MAX_MS;
 
     fresh->next = socket->clients;
     fresh->back = &socket->clients;
     if (fresh->next)
         fresh->next->back = &fresh->next;
-    *client = socket->by_link[fresh->link] = socket->clients = fresh;
+    socket->open_count++;
+    *client = socket->clients = fresh;
     return NEST_OK;
 }
 
-/* The link is gone by now. Whatever ends a connection that we were leaving, we have left. */
+static void drop_link(struct nest_client *client) {
+    struct transport *transport = client->socket->transport;
+    if (client->attempt.phase == PHASE_DOWN)
+        return;
+    transport->ops->drop(transport, client->attempt.link, 0);
+    attempt_forget(client);
+}
+
+/* Whatever ends a connection that we were leaving, we have left. */
 static void end(struct nest_client *client, enum nest_error error) {
-    client->socket->by_link[client->link] = NULL;
+    drop_link(client);
     client->error = client->state == NEST_LEAVING ? NEST_OK : error;
     client->state = NEST_CLOSED;
+    client->socket->open_count--;
 }
 
-static void cut(struct nest_client *client, enum nest_error error) {
+void nest_client_leave(struct nest_client *client) {
+    if (client->state == NEST_LEAVING || client->state == NEST_CLOSED)
+        return;
+    Nest__Leave leave = NEST__LEAVE__INIT;
+    if (client->attempt.phase < PHASE_JOINING || !CLIENT_TELL(client, LEAVE, leave, &leave)) {
+        end(client, NEST_OK);
+        return;
+    }
+    client->state = NEST_LEAVING;
+    client->deadline_ms = client->socket->now_ms + LEAVE_MAX_MS;
+}
+
+/* The server takes only a sealed Leave for a leave, so the link is closed behind it, not cut. */
+static void leave_without_waiting(struct nest_client *client) {
     struct transport *transport = client->socket->transport;
-    transport->ops->drop(transport, client->link, 0);
-    end(client, error);
-}
-
-static enum nest_error silence_error(const struct nest_client *client) {
-    return client->state == NEST_CONNECTING ? NEST_ERROR_NO_ANSWER : NEST_ERROR_CONNECTION_LOST;
-}
-
-void client_check_deadline(struct nest_client *client) {
-    if (client->state != NEST_CLOSED && client->socket->now_ms >= client->deadline_ms)
-        cut(client, silence_error(client));
+    nest_client_leave(client);
+    if (client->state == NEST_CLOSED)
+        return;
+    transport->ops->close(transport, client->attempt.link, NEST_GOODBYE_LEFT);
+    transport->ops->flush(transport, client->socket->now_ms);
+    attempt_forget(client);
+    end(client, NEST_OK);
 }
 
 void nest_client_destroy(struct nest_client *client) {
     if (!client)
         return;
-    if (client->state != NEST_CLOSED)
-        cut(client, NEST_OK);
+    leave_without_waiting(client);
     *client->back = client->next;
     if (client->next)
         client->next->back = client->back;
@@ -84,126 +103,155 @@ void nest_client_destroy(struct nest_client *client) {
     event_queue_free(&client->events);
     room_view_free(&client->view);
     map_release(&client->socket->maps, client->map);
+    holdings_free(&client->holdings);
     free(client->slots);
+    free(client->leaders);
     free(client->goodbye_text);
-    free(client);
+    wipe_and_free(client);
 }
 
-bool client_send(struct nest_client *client, enum channel channel,
-                 const ProtobufCMessage *message) {
-    struct transport *transport = client->socket->transport;
-    uint8_t bytes[CLIENT_MESSAGE_MAX_BYTES];
-    size_t size;
-    return wire_pack(message, bytes, sizeof bytes, &size) &&
-           transport->ops->send(transport, client->link, channel, bytes, size);
+static const char *closing_text(const struct nest_client *client, enum nest_error error) {
+    return client->goodbye_text ? client->goodbye_text : ending_text(error, client->goodbye);
 }
 
-static void send_join(struct nest_client *client) {
-    Nest__Join join = NEST__JOIN__INIT;
-    join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
-    join.name = client->name;
-    join.room = client->room;
-    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
-    message.body_case = NEST__CLIENT_MESSAGE__BODY_JOIN;
-    message.join = &join;
+/* ---- Coming back */
 
-    /* This fails only on a link that is closing, and how it closed is the better news. */
-    (void)client_send(client, CHANNEL_RELIABLE, &message.base);
-}
+static bool is_worth_another_try(const struct nest_client *client, enum nest_error error,
+                                 bool is_from_the_server) {
+    if (client->state != NEST_PLAYING && client->state != NEST_RECONNECTING)
+        return false;
+    if (error != NEST_ERROR_GOODBYE)
+        return error == NEST_ERROR_CONNECTION_LOST || error == NEST_ERROR_BAD_SEAL;
+    if (!is_from_the_server)
+        return true;
 
-void nest_client_leave(struct nest_client *client) {
-    if (client->state == NEST_LEAVING || client->state == NEST_CLOSED)
-        return;
-    Nest__Leave leave = NEST__LEAVE__INIT;
-    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
-    message.body_case = NEST__CLIENT_MESSAGE__BODY_LEAVE;
-    message.leave = &leave;
-
-    if (client->state == NEST_CONNECTING || !client_send(client, CHANNEL_RELIABLE, &message.base)) {
-        cut(client, NEST_OK);
-        return;
-    }
-    client->state = NEST_LEAVING;
-    client->deadline_ms = client->socket->now_ms + LEAVE_MAX_MS;
-}
-
-static enum nest_error read_goodbye(struct nest_client *client, const Nest__Goodbye *goodbye) {
-    if (!is_text(goodbye->text, SENTENCE_SIZE))
-        return NEST_ERROR_BAD_MESSAGE;
-    client->goodbye = goodbye->reason;
-    if (goodbye->text[0])
-        client->goodbye_text = strdup(goodbye->text);
-    return NEST_ERROR_GOODBYE;
-}
-
-static enum nest_error read_reliable(struct nest_client *client,
-                                     const Nest__ServerMessage *message) {
-    bool welcomed = client->state != NEST_CONNECTING;
-    switch (message->body_case) {
-    case NEST__SERVER_MESSAGE__BODY_WELCOME:
-        return welcomed ? NEST_ERROR_BAD_MESSAGE : client_read_welcome(client, message->welcome);
-    case NEST__SERVER_MESSAGE__BODY_GOODBYE:
-        return read_goodbye(client, message->goodbye);
-    case NEST__SERVER_MESSAGE__BODY_UPDATE:
-        return welcomed ? room_view_update(&client->view, message->update, false, &client->events)
-                        : NEST_ERROR_BAD_MESSAGE;
-    case NEST__SERVER_MESSAGE__BODY_RESULT:
-        return client_read_result(client, message->result);
+    switch (client->goodbye) {
+    case NEST_GOODBYE_TOO_SLOW:
+    case NEST_GOODBYE_BAD_SEAL:
+        return true;
+    /* These refuse one try for a passing cause, such as our own dead links. */
+    case NEST_GOODBYE_SERVER_FULL:
+    case NEST_GOODBYE_JOIN_TIMEOUT:
+    case NEST_GOODBYE_TOO_MANY_CONNECTIONS:
+    case NEST_GOODBYE_STORE_UNAVAILABLE:
+        return client->state == NEST_RECONNECTING;
     default:
-        return NEST_OK; /* from a newer server */
+        return false;
     }
 }
 
-static enum nest_error read_message(struct nest_client *client,
-                                    const struct transport_event *event) {
-    bool reliable = event->channel == CHANNEL_RELIABLE;
-    if ((!reliable && event->channel != CHANNEL_SNAPSHOTS) ||
-        event->size > SERVER_MESSAGE_MAX_BYTES)
-        return NEST_ERROR_BAD_MESSAGE;
+static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_error cause) {
+    uint64_t now_ms = client->socket->now_ms;
+    client->state = NEST_RECONNECTING;
+    client->lost_ms = now_ms;
+    client->give_up_ms = now_ms + (uint64_t)(client->rules.grace_seconds * 1000) + BEYOND_GRACE_MS;
+    if (now_ms - client->welcomed_ms >= STEADY_MS)
+        client->failures = 0;
 
-    struct arena *arena = &client->socket->arena;
-    arena->used = 0;
-    const void *message =
-        wire_unpack(reliable ? &nest__server_message__descriptor : &nest__snapshot__descriptor,
-                    arena, event->bytes, event->size);
-    if (!message)
-        return NEST_ERROR_BAD_MESSAGE;
-    return reliable ? read_reliable(client, message) : client_read_snapshot(client, message);
+    struct nest_event event = {.kind = NEST_EVENT_RECONNECTING,
+                               .tick = client->prediction.server_tick,
+                               .change = cause,
+                               .number = client->goodbye,
+                               .text = closing_text(client, cause)};
+    enum nest_error error = client_abandon_actions(client);
+    return error ? error : event_queue_add(&client->events, &event);
+}
+
+/* The first try is at once, as the character stands helpless. Later ones are spread out by player,
+ * so that a whole server's worth do not keep arriving together. */
+static uint64_t back_off_ms(const struct nest_client *client) {
+    if (client->failures == 0)
+        return 0;
+    uint32_t doublings = client->failures - 1;
+    uint64_t least_ms = (uint64_t)BACK_OFF_MIN_MS
+                        << (doublings < BACK_OFF_DOUBLINGS ? doublings : BACK_OFF_DOUBLINGS);
+    return least_ms + client->holdings.profile.id * 7919 % (least_ms / 2);
+}
+
+static void fail(struct nest_client *client, enum nest_error cause, bool is_from_the_server) {
+    if (!is_worth_another_try(client, cause, is_from_the_server)) {
+        end(client, cause);
+        return;
+    }
+    drop_link(client);
+    enum nest_error error =
+        client->state == NEST_PLAYING ? begin_reconnecting(client, cause) : NEST_OK;
+    client->deadline_ms = client->socket->now_ms + back_off_ms(client);
+    client->failures++;
+
+    client->goodbye = NEST_GOODBYE_NONE;
+    free(client->goodbye_text);
+    client->goodbye_text = NULL;
+    if (error)
+        end(client, error);
+}
+
+static enum nest_error silence_error(const struct nest_client *client) {
+    return client->state == NEST_CONNECTING ? NEST_ERROR_NO_ANSWER : NEST_ERROR_CONNECTION_LOST;
+}
+
+void client_check_deadline(struct nest_client *client) {
+    uint64_t now_ms = client->socket->now_ms;
+    if (client->state == NEST_RECONNECTING && now_ms >= client->give_up_ms)
+        end(client, NEST_ERROR_CONNECTION_LOST);
+    if (client->state == NEST_CLOSED || now_ms < client->deadline_ms)
+        return;
+    if (client->attempt.phase == PHASE_DOWN && attempt_begin(client, now_ms))
+        client->deadline_ms = now_ms + RETRY_OPEN_MAX_MS;
+    else
+        fail(client, silence_error(client), false);
+}
+
+/* ---- The link's news */
+
+static uint64_t silence_max_ms(const struct nest_client *client) {
+    uint64_t few_ticks_ms = SILENCE_MIN_TICKS * 1000 / client->rules.tick_rate;
+    return few_ticks_ms > SILENCE_MAX_MS ? few_ticks_ms : SILENCE_MAX_MS;
+}
+
+static void receive(struct nest_client *client, const struct transport_event *packet) {
+    bool was_playing = client->state == NEST_PLAYING;
+    uint64_t snapshots_before = client->snapshots;
+    enum nest_error error = client_read(client, *packet);
+    if (error)
+        fail(client, error, client->attempt.is_sealed || client->identity.is_plain);
+    else if (client->state == NEST_PLAYING &&
+             (!was_playing || client->snapshots > snapshots_before))
+        client->deadline_ms = client->socket->now_ms + silence_max_ms(client);
 }
 
 void client_handle(struct nest_client *client, const struct transport_event *event) {
-    if (event->kind == LINK_OPENED) {
-        send_join(client);
-    } else if (event->kind == LINK_CLOSED) {
-        client->goodbye = event->reason;
-        end(client, event->reason ? NEST_ERROR_GOODBYE : silence_error(client));
+    if (event->kind == LINK_RECEIVED) {
+        receive(client, event);
+    } else if (event->kind == LINK_OPENED) {
+        attempt_greet(client);
+        if (client->state == NEST_RECONNECTING)
+            client->deadline_ms = client->socket->now_ms + RETRY_JOIN_MAX_MS;
     } else {
-        enum nest_error error = read_message(client, event);
-        if (error)
-            cut(client, error);
-        else if (client->state == NEST_PLAYING)
-            client->deadline_ms = client->socket->now_ms + SILENCE_MAX_MS;
+        /* ENet's reason is not sealed. A server that means it has sent a Goodbye first. */
+        attempt_forget(client);
+        client->goodbye = event->reason;
+        fail(client, event->reason ? NEST_ERROR_GOODBYE : silence_error(client),
+             client->identity.is_plain);
     }
 }
 
-static const char *closing_text(const struct nest_client *client) {
-    if (client->goodbye_text)
-        return client->goodbye_text;
-    return client->error ? nest_error_text(client->error) : "You left the game.";
-}
+/* ---- Telling the caller */
 
 void nest_client_status(const struct nest_client *client, struct nest_status *status) {
-    bool closed = client->state == NEST_CLOSED;
+    const struct transport *transport = client->socket->transport;
     struct link_info link = {0};
-    if (!closed)
-        client->socket->transport->ops->describe(client->socket->transport, client->link, &link);
+    if (client->attempt.phase != PHASE_DOWN)
+        transport->ops->describe(transport, client->attempt.link, &link);
     *status = (struct nest_status){
         .state = client->state,
         .error = client->error,
         .goodbye = client->goodbye,
         .round_trip_ms = link.round_trip_ms,
         .snapshots = client->snapshots,
-        .text = closed ? closing_text(client) : "",
+        .text = client->state == NEST_CLOSED ? closing_text(client, client->error) : "",
+        .snapshots_refused = client->snapshots_refused,
+        .reconnects = client->reconnects,
     };
 }
 
@@ -218,6 +266,6 @@ bool nest_client_next_event(struct nest_client *client, struct nest_event *event
                                  .tick = client->prediction.server_tick,
                                  .change = client->error,
                                  .number = client->goodbye,
-                                 .text = closing_text(client)};
+                                 .text = closing_text(client, client->error)};
     return true;
 }

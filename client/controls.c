@@ -12,7 +12,10 @@ uint32_t nest_client_act(struct nest_client *client, enum nest_action action, ui
         action < NEST_ACTION_TAKE_EGG || action > NEST_ACTION_RESET)
         return 0;
     client->actions[client->action_count++] =
-        (struct pending_action){.id = ++client->last_action_id, .kind = action, .egg = egg};
+        (struct pending_action){.id = ++client->last_action_id,
+                                .kind = action,
+                                .egg = egg,
+                                .sent_ms = client->socket->now_ms};
     return client->last_action_id;
 }
 
@@ -77,7 +80,7 @@ static void add_unanswered_actions(struct packet *packet, struct nest_client *cl
         }
         Nest__Action *entry = packet->action_list[i] = &packet->actions[i];
         *entry = (Nest__Action)NEST__ACTION__INIT;
-        entry->id = action->id;
+        entry->id = action->id - client->earlier_action_ids;
         entry->sequence = action->sequence;
         entry->kind = (Nest__Action__Kind)action->kind;
         entry->egg = action->egg;
@@ -119,18 +122,37 @@ static void settle(struct nest_client *client, struct nest_result *result) {
     }
 }
 
-enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result) {
-    if (result->id == 0 || result->id > client->last_action_id ||
-        !is_text(result->text, SENTENCE_SIZE))
-        return NEST_ERROR_BAD_MESSAGE;
-
+static enum nest_error report(struct nest_client *client, uint32_t id, uint32_t outcome,
+                              uint32_t tick, const char *text) {
     /* Only a hold is answered twice. */
     struct nest_event event = {
         .kind = NEST_EVENT_RESULT,
-        .tick = result->tick,
-        .result = {.id = result->id, .action = NEST_ACTION_TAKE_EGG, .outcome = result->outcome},
-        .text = result->text,
+        .tick = tick,
+        .result = {.id = id, .action = NEST_ACTION_TAKE_EGG, .outcome = outcome},
+        .text = text,
     };
     settle(client, &event.result);
+    if (outcome == NEST_OUTCOME_HOLDING)
+        client->hold_id = id;
+    else if (id == client->hold_id)
+        client->hold_id = 0;
     return event_queue_add(&client->events, &event);
+}
+
+enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result) {
+    if (result->id == 0 || result->id > client->last_action_id - client->earlier_action_ids ||
+        !is_text(result->text, SENTENCE_SIZE))
+        return NEST_ERROR_BAD_MESSAGE;
+    return report(client, client->earlier_action_ids + result->id, result->outcome, result->tick,
+                  result->text);
+}
+
+enum nest_error client_abandon_actions(struct nest_client *client) {
+    enum nest_error error = NEST_OK;
+    while (!error && (client->hold_id || client->action_count > 0))
+        error = report(client, client->hold_id ? client->hold_id : client->actions[0].id,
+                       NEST_OUTCOME_LINK_LOST, client->prediction.server_tick,
+                       nest_error_text(NEST_ERROR_CONNECTION_LOST));
+    client->earlier_action_ids = client->last_action_id;
+    return error;
 }

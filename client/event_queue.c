@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_BYTES = 2048, MOST_BYTES = 1024 * 1024 };
+enum { USUAL_BYTES = 2048, MOST_BYTES = 2 * 1024 * 1024 };
 
 static enum nest_error make_room(struct event_queue *queue, size_t size) {
     size_t capacity = queue->capacity ? queue->capacity : USUAL_BYTES;
@@ -41,6 +41,18 @@ bool event_queue_take(struct event_queue *queue, struct nest_event *event) {
     event->text = queue->bytes + queue->taken + sizeof *event;
     queue->taken += sizeof *event + strlen(event->text) + 1;
     return true;
+}
+
+void event_queue_discard(struct event_queue *queue, enum nest_event_kind kind) {
+    struct event_queue rest = *queue;
+    queue->written = queue->taken;
+    struct nest_event event;
+    for (size_t start = rest.taken; event_queue_take(&rest, &event); start = rest.taken) {
+        if (event.kind == kind)
+            continue;
+        memmove(queue->bytes + queue->written, queue->bytes + start, rest.taken - start);
+        queue->written += rest.taken - start;
+    }
 }
 
 void event_queue_tidy(struct event_queue *queue) {

@@ -15,6 +15,9 @@ enum nest_error event_queue_add(struct event_queue *queue, const struct nest_eve
 /* The text lasts until the queue is next added to, tidied or freed. */
 bool event_queue_take(struct event_queue *queue, struct nest_event *event);
 
+/* Forgets every waiting event of one kind. */
+void event_queue_discard(struct event_queue *queue, enum nest_event_kind kind);
+
 /* Reclaims the room of the events that were taken. */
 void event_queue_tidy(struct event_queue *queue);
 

@@ -574,7 +574,7 @@ enum nest_event_kind {
     NEST_EVENT_RECONNECTING, /* change: nest_error; number: nest_goodbye; text: why */
     NEST_EVENT_CONFIRMED,    /* item: an egg, now safely yours; number: ms since its delivery */
     NEST_EVENT_ORDER,        /* result; item, if done and it named one; text: a refusal in words */
-    NEST_EVENT_PROGRESS,     /* you have earned something */
+    NEST_EVENT_PROGRESS,     /* the profile has changed by itself, as when pets earn */
     NEST_EVENT_LEADERBOARD,
 };
 
@@ -591,7 +591,10 @@ struct nest_event {
     const char *text; /* lasts until the next nest_socket_receive */
 };
 
-/* Takes the oldest event; false if there is none. The room's state already includes every event
+/* Each egg is confirmed once. If its confirmation was missed with a lost link, it follows the next
+ * NEST_EVENT_JOINED; if its delivery was missed too, `number` counts from when the link was lost.
+ *
+ * Takes the oldest event; false if there is none. The room's state already includes every event
  * that waits here. Thousands may wait, but not without end: take them every tick. */
 bool nest_client_next_event(struct nest_client *client, struct nest_event *event);
 

@@ -1,4 +1,5 @@
 /* Hands each of a transport's events to the client on that link. */
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "client/client.h"
@@ -10,8 +11,8 @@ enum { ARENA_BYTES = 8 * SERVER_MESSAGE_MAX_BYTES };
 struct nest_socket *nest_socket_adopt(struct transport *transport) {
     struct nest_socket *socket =
         calloc(1, sizeof *socket + transport->link_count * sizeof(struct nest_client *));
-    uint8_t *memory = malloc(ARENA_BYTES);
-    if (!socket || !memory) {
+    uint8_t *memory = malloc(ARENA_BYTES + SERVER_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES);
+    if (!socket || !memory || sodium_init() < 0) {
         free(socket);
         free(memory);
         transport->ops->destroy(transport);
@@ -19,6 +20,7 @@ struct nest_socket *nest_socket_adopt(struct transport *transport) {
     }
     socket->transport = transport;
     socket->arena = (struct arena){.memory = memory, .size = ARENA_BYTES};
+    socket->unsealed = memory + ARENA_BYTES;
     return socket;
 }
 

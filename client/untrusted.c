@@ -18,6 +18,23 @@ bool is_text(const char *text, size_t size) {
     return length < size;
 }
 
+bool copy_text(char *to, size_t size, const char *text) {
+    return is_text(text, size) && copy_argument(to, size, text);
+}
+
+bool copy_argument(char *to, size_t size, const char *text) {
+    if (!text)
+        text = "";
+    size_t length = strnlen(text, size);
+    if (length < size)
+        memcpy(to, text, length + 1);
+    return length < size;
+}
+
+bool is_rate(double value) {
+    return value >= 0 && isfinite(value);
+}
+
 bool is_measure(double value) {
     return value >= 0 && value <= 10 * MAP_EXTENT_STUDS;
 }

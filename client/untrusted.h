@@ -8,8 +8,20 @@
 /* Bytes in a sentence for the player, with the closing NUL. */
 enum { SENTENCE_SIZE = 512 };
 
+/* More than any base has, and few enough for a caller to loop over. */
+enum { BASE_SLOTS_MAX = 1024 };
+
 /* UTF-8 with no control characters, which fits `size` bytes with its NUL. */
 bool is_text(const char *text, size_t size);
+
+/* Copies it if it is such text. */
+bool copy_text(char *to, size_t size, const char *text);
+
+/* For the caller's text, which the server will judge: copies it if it fits. NULL is empty. */
+bool copy_argument(char *to, size_t size, const char *text);
+
+/* Earnings a second: finite, and not negative. */
+bool is_rate(double value);
 
 /* A length or a speed: not negative, and small enough for the movement step's grid. */
 bool is_measure(double value);

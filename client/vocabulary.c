@@ -1,17 +1,20 @@
 /* The public header repeats the protocol's numbers so that it stands alone. This holds it to them,
  * and puts its errors into words. */
-#include "client/nestclient.h"
-#include "proto/nest.pb-c.h"
-#include "proto/terms.h"
+#include "client/client.h"
 
 #define AGREE(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
-AGREE(NEST_GOODBYE_TOO_MANY_CONNECTIONS, NEST__GOODBYE__REASON__TOO_MANY_CONNECTIONS);
+AGREE(NEST_GOODBYE_PROFILE_GONE, NEST__GOODBYE__REASON__PROFILE_GONE);
 AGREE(NEST_RARITY_EVENT, RARITY_EVENT);
 AGREE(NEST_EGG_HAULED, EGG_HAULED);
 AGREE(NEST_RETURNING, GUARDIAN_RETURNING);
 AGREE(NEST_FLAG_DEAD, STATE_DEAD);
 AGREE(NEST_ACTION_RESET, ACTION_RESET);
-AGREE(NEST_OUTCOME_UNKNOWN_ACTION, OUTCOME_UNKNOWN_ACTION);
+AGREE(NEST_OUTCOME_TOO_FEW_COINS, OUTCOME_TOO_FEW_COINS);
+AGREE(NEST_ORDER_UPGRADE, ORDER_UPGRADE);
+AGREE(NEST_SOLD, NEST__ITEM__PLACE__SOLD);
+AGREE(NEST_KEY_BYTES, NOISE_KEY_BYTES);
+AGREE(NEST_SECRET_BYTES, SECRET_BYTES);
+AGREE(sizeof((struct nest_item){0}.pet), WORLD_NAME_SIZE);
 AGREE(NEST_SAE_KNOCKED_UNTIL, ATTRIBUTE_KNOCKED_UNTIL);
 AGREE(NEST_PLAYER_RESPAWNED, PLAYER_RESPAWNED);
 AGREE(NEST_EGG_DELIVERED, EGG_DELIVERED);
@@ -51,4 +54,21 @@ const char *nest_error_text(enum nest_error error) {
         return "A message from the server was not genuine; something on the way is altering them.";
     }
     return "Unknown error.";
+}
+
+const char *ending_text(enum nest_error error, uint32_t goodbye) {
+    if (error != NEST_ERROR_GOODBYE)
+        return error ? nest_error_text(error) : "You left the game.";
+    switch (goodbye) {
+    case NEST_GOODBYE_SERVER_FULL:
+        return "The server is full.";
+    case NEST_GOODBYE_SHUTTING_DOWN:
+        return "The server is shutting down.";
+    case NEST_GOODBYE_TOO_SLOW:
+        return "The connection is too slow for the game.";
+    case NEST_GOODBYE_TOO_MANY_CONNECTIONS:
+        return "There are too many connections from your address.";
+    default:
+        return nest_error_text(error);
+    }
 }

@@ -5,7 +5,16 @@
 #include "client/client.h"
 #include "client/untrusted.h"
 
-enum { TICK_RATE_MAX = 1000 };
+enum { TICK_RATE_MAX = 1000, GRACE_MAX_SECONDS = 24 * 60 * 60 };
+static const int64_t UNIX_MAX_MS = INT64_MAX / 2;
+
+/* A Welcome is read into this first, so that a bad one leaves the last room as it was. */
+struct arrival {
+    struct shared_map *map;
+    struct slot_history *slots;
+    struct room_view view;
+    struct holdings holdings;
+};
 
 static bool rules_are_sane(const Nest__Rules *rules) {
     const double measures[] = {
@@ -17,7 +26,9 @@ static bool rules_are_sane(const Nest__Rules *rules) {
         if (!is_measure(measures[i]))
             return false;
     return rules->tick_rate >= 1 && rules->tick_rate <= TICK_RATE_MAX && rules->room_size >= 1 &&
-           rules->room_size <= ROOM_SIZE_MAX && fabs(rules->bat_cone_dot) <= 1;
+           rules->room_size <= ROOM_SIZE_MAX && fabs(rules->bat_cone_dot) <= 1 &&
+           rules->base_slots <= BASE_SLOTS_MAX && rules->grace_seconds >= 0 &&
+           rules->grace_seconds <= GRACE_MAX_SECONDS;
 }
 
 static struct nest_rules rules_from_message(const Nest__Rules *rules) {
@@ -46,6 +57,10 @@ static struct nest_rules rules_from_message(const Nest__Rules *rules) {
         .trap_arm_ticks = rules->trap_arm_ticks,
         .trap_max_per_player = rules->trap_max_per_player,
         .trap_trigger_radius = rules->trap_trigger_radius,
+        .base_slots = rules->base_slots,
+        .inventory_size = rules->inventory_size,
+        .treadmill_max_level = rules->treadmill_max_level,
+        .grace_seconds = rules->grace_seconds,
     };
 }
 
@@ -53,53 +68,112 @@ static bool welcome_is_sane(const Nest__Welcome *welcome) {
     return welcome->version == NEST__PROTOCOL__PROTOCOL_VERSION && welcome->you != 0 &&
            is_text(welcome->room, ROOM_NAME_SIZE) && welcome->rules &&
            rules_are_sane(welcome->rules) && welcome->state && welcome->slot_count >= 1 &&
-           welcome->slot_count <= SNAPSHOT_SLOTS_MAX;
+           welcome->slot_count <= SNAPSHOT_SLOTS_MAX && welcome->ticket.len == TICKET_BYTES &&
+           is_text(welcome->room_instance, ROOM_INSTANCE_SIZE) && welcome->unix_ms >= 0 &&
+           welcome->unix_ms <= UNIX_MAX_MS;
 }
 
-static enum nest_error enter_room(struct nest_client *client, const Nest__Welcome *welcome,
-                                  const struct nest_map *map) {
-    client->slots = calloc(welcome->slot_count, sizeof *client->slots);
-    if (!client->slots || !room_view_init(&client->view, map, welcome->rules->room_size))
+static bool is_new_guest(const struct identity *identity) {
+    return !identity->has_secret && !identity->token[0];
+}
+
+static enum nest_error read_room(struct nest_client *client, const Nest__Welcome *welcome,
+                                 struct arrival *arrival) {
+    arrival->slots = calloc(welcome->slot_count, sizeof *arrival->slots);
+    if (!arrival->slots ||
+        !room_view_init(&arrival->view, &arrival->map->view, welcome->rules->room_size))
         return NEST_ERROR_NO_MEMORY;
 
-    struct nest_event joined = {.kind = NEST_EVENT_JOINED,
-                                .tick = welcome->state->tick,
-                                .entity = welcome->you,
-                                .text = welcome->room};
+    struct nest_event joined = {
+        .kind = NEST_EVENT_JOINED,
+        .tick = welcome->state->tick,
+        .entity = welcome->you,
+        .change = welcome->resumed ? NEST_ARRIVED_RESUMED : NEST_ARRIVED_AFRESH,
+        .text = welcome->room,
+    };
     enum nest_error error = event_queue_add(&client->events, &joined);
     if (!error)
-        error = room_view_update(&client->view, welcome->state, true, &client->events);
-    if (!error && !room_view_find_player(&client->view, welcome->you))
+        error = room_view_update(&arrival->view, welcome->state, true, &client->events);
+    if (!error && !room_view_find_player(&arrival->view, welcome->you))
         error = NEST_ERROR_BAD_MESSAGE;
     return error;
 }
 
-enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welcome *welcome) {
-    if (!welcome_is_sane(welcome))
-        return NEST_ERROR_BAD_MESSAGE;
-    struct shared_map *map;
-    enum nest_error error = map_acquire(&client->socket->maps, welcome->map, &map);
+/* The caller sees all of a welcome or none of it. */
+static enum nest_error read_arrival(struct nest_client *client, const Nest__Welcome *welcome,
+                                    struct arrival *arrival) {
+    enum nest_error error = holdings_read(&arrival->holdings, welcome->profile);
+    if (!error)
+        error = map_acquire(&client->socket->maps, welcome->map, &arrival->map);
     if (error)
         return error;
 
-    /* The caller sees all of a welcome or none of it. */
-    error = enter_room(client, welcome, &map->view);
-    if (error) {
-        event_queue_free(&client->events);
-        room_view_free(&client->view);
-        map_release(&client->socket->maps, map);
-        return error;
-    }
+    /* Their nests and pets are places in the old map's lists. */
+    if (arrival->map != client->map)
+        event_queue_discard(&client->events, NEST_EVENT_EGG);
 
+    size_t written_before = client->events.written;
+    error = read_room(client, welcome, arrival);
+    if (!error && client->map)
+        error = client_confirm_missed(client, &arrival->holdings);
+    if (error)
+        client->events.written = written_before;
+    return error;
+}
+
+static void exchange(struct nest_client *client, struct arrival *arrival) {
+    struct arrival old = {client->map, client->slots, client->view, client->holdings};
+    client->map = arrival->map;
+    client->slots = arrival->slots;
+    client->view = arrival->view;
+    client->holdings = arrival->holdings;
+    *arrival = old;
+}
+
+static void keep_credentials(struct identity *identity, const Nest__Welcome *welcome) {
+    if (is_new_guest(identity)) {
+        memcpy(identity->secret, welcome->secret.data, SECRET_BYTES);
+        identity->has_secret = true;
+    }
+    memcpy(identity->ticket, welcome->ticket.data, TICKET_BYTES);
+    identity->has_ticket = true;
+}
+
+static void start_playing(struct nest_client *client, const Nest__Welcome *welcome) {
+    client->reconnects += client->state == NEST_RECONNECTING;
     client->state = NEST_PLAYING;
+    client->attempt.phase = PHASE_WELCOMED;
+    client->welcomed_ms = client->socket->now_ms;
+    client->welcomed_unix_ms = welcome->unix_ms;
     client->entity = welcome->you;
-    client->map = map;
     client->slot_count = welcome->slot_count;
     client->rules = rules_from_message(welcome->rules);
-    client->prediction.terrain = &map->terrain;
-    client->prediction.tick_rate = client->rules.tick_rate;
+    client->prediction =
+        (struct prediction){.terrain = &client->map->terrain, .tick_rate = client->rules.tick_rate};
     memcpy(client->room, welcome->room, strlen(welcome->room) + 1);
-    return NEST_OK;
+    memcpy(client->room_instance, welcome->room_instance, strlen(welcome->room_instance) + 1);
+}
+
+enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welcome *welcome) {
+    if (!welcome_is_sane(welcome) ||
+        (is_new_guest(&client->identity) && welcome->secret.len != SECRET_BYTES))
+        return NEST_ERROR_BAD_MESSAGE;
+
+    struct arrival arrival = {0};
+    enum nest_error error = read_arrival(client, welcome, &arrival);
+    if (!error)
+        exchange(client, &arrival);
+    room_view_free(&arrival.view);
+    holdings_free(&arrival.holdings);
+    map_release(&client->socket->maps, arrival.map);
+    free(arrival.slots);
+    if (error)
+        return error;
+
+    keep_credentials(&client->identity, welcome);
+    start_playing(client, welcome);
+    client_repeat_leaderboard_request(client);
+    return client_repeat_orders(client);
 }
 
 const struct nest_rules *nest_client_rules(const struct nest_client *client) {

@@ -1,0 +1,127 @@
+/* One try at the server: opening a link, sealing it, checking whom we have reached, and only then
+ * saying who we are. */
+#include <sodium.h>
+#include <string.h>
+
+#include "client/client.h"
+#include "client/untrusted.h"
+
+enum nest_error identity_from_options(struct identity *identity,
+                                      const struct nest_options *options) {
+    *identity = (struct identity){
+        .server = {options->server.host, options->server.port},
+        .is_plain = options->plain,
+        .has_secret = options->secret != NULL,
+        .has_key = options->server_key != NULL,
+    };
+    if (!copy_argument(identity->name, sizeof identity->name, options->name) ||
+        !copy_argument(identity->room, sizeof identity->room, options->room) ||
+        !copy_argument(identity->token, sizeof identity->token, options->token) ||
+        (options->secret && identity->token[0]) || (options->server_key && options->plain))
+        return NEST_ERROR_BAD_ARGUMENT;
+    if (options->secret)
+        memcpy(identity->secret, options->secret, SECRET_BYTES);
+    if (options->server_key)
+        memcpy(identity->key, options->server_key, NOISE_KEY_BYTES);
+    return identity->server.host && identity->server.port ? NEST_OK : NEST_ERROR_BAD_ADDRESS;
+}
+
+const uint8_t *nest_client_secret(const struct nest_client *client) {
+    return client->identity.has_secret ? client->identity.secret : NULL;
+}
+
+const uint8_t *nest_client_server_key(const struct nest_client *client) {
+    return client->identity.is_key_proven ? client->identity.key : NULL;
+}
+
+bool attempt_begin(struct nest_client *client, uint64_t now_ms) {
+    struct transport *transport = client->socket->transport;
+    if (!transport->ops->connect(transport, client->identity.server, now_ms, &client->attempt.link))
+        return false;
+    client->attempt.phase = PHASE_OPENING;
+    client->socket->by_link[client->attempt.link] = client;
+    return true;
+}
+
+void attempt_forget(struct nest_client *client) {
+    client->socket->by_link[client->attempt.link] = NULL;
+    sodium_memzero(&client->attempt, sizeof client->attempt);
+}
+
+bool client_send(struct nest_client *client, enum channel channel,
+                 const ProtobufCMessage *message) {
+    struct transport *transport = client->socket->transport;
+    struct attempt *attempt = &client->attempt;
+    uint8_t plain[CLIENT_MESSAGE_MAX_BYTES], sealed[sizeof plain + SEAL_OVERHEAD_BYTES];
+    size_t size;
+    if (!wire_pack(message, plain, sizeof plain, &size))
+        return false;
+    if (!attempt->is_sealed)
+        return transport->ops->send(transport, attempt->link, channel, plain, size);
+
+    size_t sealed_size = seal_wrap(&attempt->seal, channel, plain, size, sealed);
+    sodium_memzero(plain, size);
+    return transport->ops->send(transport, attempt->link, channel, sealed, sealed_size);
+}
+
+bool client_tell(struct nest_client *client, Nest__ClientMessage message) {
+    return client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
+bool attempt_unseal(struct nest_client *client, struct transport_event *packet) {
+    uint8_t *out = client->socket->unsealed;
+    if (packet->size > SERVER_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES ||
+        seal_unwrap(&client->attempt.seal, packet->channel, packet->bytes, packet->size, out,
+                    &packet->size) != SEAL_GENUINE)
+        return false;
+    packet->bytes = out;
+    return true;
+}
+
+static void send_join(struct nest_client *client) {
+    struct identity *identity = &client->identity;
+    Nest__Join join = NEST__JOIN__INIT;
+    join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
+    join.name = identity->name;
+    join.room = identity->room;
+    join.token = identity->token;
+    if (identity->has_secret)
+        join.secret = (ProtobufCBinaryData){SECRET_BYTES, identity->secret};
+    if (identity->has_ticket)
+        join.ticket = (ProtobufCBinaryData){TICKET_BYTES, identity->ticket};
+    client->attempt.phase = PHASE_JOINING;
+    CLIENT_TELL(client, JOIN, join, &join);
+}
+
+void attempt_greet(struct nest_client *client) {
+    struct attempt *attempt = &client->attempt;
+    if (client->identity.is_plain) {
+        send_join(client);
+        return;
+    }
+    noise_key_pair_generate(&attempt->ephemeral);
+    Nest__Handshake hello = NEST__HANDSHAKE__INIT;
+    hello.noise = (ProtobufCBinaryData){NOISE_HELLO_BYTES, attempt->ephemeral.public};
+    attempt->phase = PHASE_SHAKING_HANDS;
+    CLIENT_TELL(client, HANDSHAKE, handshake, &hello);
+}
+
+enum nest_error attempt_read_handshake(struct nest_client *client, const Nest__Handshake *answer) {
+    struct attempt *attempt = &client->attempt;
+    struct identity *identity = &client->identity;
+    uint8_t key[NOISE_KEY_BYTES];
+    if (answer->noise.len != NOISE_REPLY_BYTES ||
+        !noise_finish(&attempt->ephemeral, answer->noise.data, key, &attempt->seal))
+        return NEST_ERROR_BAD_SEAL;
+    sodium_memzero(&attempt->ephemeral, sizeof attempt->ephemeral);
+
+    bool is_stranger = identity->has_key && memcmp(key, identity->key, sizeof key) != 0;
+    memcpy(identity->key, key, sizeof key);
+    identity->has_key = identity->is_key_proven = true;
+    if (is_stranger)
+        return NEST_ERROR_WRONG_KEY;
+
+    attempt->is_sealed = true;
+    send_join(client);
+    return NEST_OK;
+}
