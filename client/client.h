@@ -40,7 +40,7 @@ enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_SHAKING_HANDS, PHASE_JOINING, PHAS
 struct attempt {
     enum phase phase;
     uint32_t link;
-    bool is_sealed;
+    bool is_sealed, has_asked_for_leaderboard;
     struct noise_key_pair ephemeral;
     struct seal seal;
 };
@@ -100,7 +100,8 @@ struct nest_client {
     struct delivery deliveries[DELIVERIES_KEPT];
     struct pending_order orders[ORDERS_MAX];
 
-    bool awaits_leaderboard;
+    bool wants_leaderboard;
+    uint64_t next_leaderboard_ms;
     uint32_t leader_count;
     struct nest_leader *leaders;
 
@@ -159,7 +160,7 @@ enum nest_error client_repeat_orders(struct nest_client *client);
 
 /* leaderboard.c */
 enum nest_error client_read_leaderboard(struct nest_client *client, const Nest__Leaderboard *board);
-void client_repeat_leaderboard_request(struct nest_client *client);
+void client_ask_for_leaderboard(struct nest_client *client); /* if a request is due */
 
 /* vocabulary.c: for an ending that came with no words that can be trusted. */
 const char *ending_text(enum nest_error error, uint32_t goodbye);

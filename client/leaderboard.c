@@ -4,21 +4,23 @@
 #include "client/client.h"
 #include "client/untrusted.h"
 
-enum { LEADERS_MAX = 1000 };
+/* The server ignores a client that asks much more often than this. */
+enum { PAUSE_MS = 1000, LEADERS_MAX = 1000 };
 
-void client_repeat_leaderboard_request(struct nest_client *client) {
+void client_ask_for_leaderboard(struct nest_client *client) {
+    if (!client->wants_leaderboard || client->attempt.has_asked_for_leaderboard ||
+        client->state != NEST_PLAYING || client->socket->now_ms < client->next_leaderboard_ms)
+        return;
     Nest__LeaderboardRequest request = NEST__LEADERBOARD_REQUEST__INIT;
-    if (client->awaits_leaderboard)
-        CLIENT_TELL(client, LEADERBOARD, leaderboard, &request);
+    client->attempt.has_asked_for_leaderboard = true;
+    CLIENT_TELL(client, LEADERBOARD, leaderboard, &request);
 }
 
 bool nest_client_request_leaderboard(struct nest_client *client) {
     if (client->state != NEST_PLAYING)
         return false;
-    if (!client->awaits_leaderboard) {
-        client->awaits_leaderboard = true;
-        client_repeat_leaderboard_request(client);
-    }
+    client->wants_leaderboard = true;
+    client_ask_for_leaderboard(client);
     return true;
 }
 
@@ -47,7 +49,8 @@ enum nest_error client_read_leaderboard(struct nest_client *client,
     free(client->leaders);
     client->leaders = leaders;
     client->leader_count = (uint32_t)board->n_entries;
-    client->awaits_leaderboard = false;
+    client->wants_leaderboard = client->attempt.has_asked_for_leaderboard = false;
+    client->next_leaderboard_ms = client->socket->now_ms + PAUSE_MS;
     struct nest_event event = {.kind = NEST_EVENT_LEADERBOARD,
                                .tick = client->prediction.server_tick};
     return event_queue_add(&client->events, &event);

@@ -471,7 +471,8 @@ struct nest_leader {
     int64_t speed, coins, eggs_delivered;
 };
 
-/* NEST_EVENT_LEADERBOARD follows, after a lost link too. False if you are not playing. */
+/* NEST_EVENT_LEADERBOARD follows, after a lost link too, and at most once a second.
+ * False if you are not playing. */
 bool nest_client_request_leaderboard(struct nest_client *client);
 
 /* The last one that came, best first. */

@@ -51,8 +51,10 @@ void nest_socket_receive(struct nest_socket *socket, uint64_t now_ms) {
             transport->ops->drop(transport, event.link, 0);
     }
 
-    for (struct nest_client *client = socket->clients; client; client = client->next)
+    for (struct nest_client *client = socket->clients; client; client = client->next) {
         client_check_deadline(client);
+        client_ask_for_leaderboard(client);
+    }
 }
 
 void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms) {

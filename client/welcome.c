@@ -172,7 +172,6 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
 
     keep_credentials(&client->identity, welcome);
     start_playing(client, welcome);
-    client_repeat_leaderboard_request(client);
     return client_repeat_orders(client);
 }
 

@@ -1,11 +1,9 @@
 /* Bots against the real server, on the simulated network. */
 #include "client-sim/bot.h"
-#include "client/socket_transport.h"
-#include "server/net/server.h"
-#include "tests/support/fake_network.h"
+#include "tests/client/rig.h"
 #include "tests/support/test.h"
 
-enum { BOTS_MAX = 64, TICK_RATE = 30, SEQUENCES_KEPT = 64 };
+enum { BOTS_MAX = 64, SEQUENCES_KEPT = 64 };
 
 static const struct fake_path paths[] = {
     {0}, {.round_trip_ms = 150, .jitter_ms = 20, .loss_percent = 5}};
@@ -22,39 +20,25 @@ struct player {
 };
 
 struct game {
-    struct config *config;
-    struct fake_network *network;
-    struct server *server;
+    struct rig rig;
     struct nest_socket *socket;
     struct bot_atlas *atlas;
     struct player players[BOTS_MAX];
-    uint32_t count, tick;
+    uint32_t count;
     struct deeds deeds;
 };
 
 static struct game game;
 
-static void refuse_problem(void *context, enum config_severity severity, const char *message) {
-    (void)context;
-    ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
-}
-
 static void start(struct fake_path path, const char *setting) {
-    game = (struct game){.network = fake_network_create(1), .atlas = bot_atlas_create()};
-    game.config = config_load(
-        &(struct config_source){.overrides = &setting, .override_count = setting != NULL},
-        refuse_problem, NULL);
-    game.server = server_create(&(struct server_options){
-        game.config, fake_network_add(game.network, (struct address){0x7f000001, 1}, 128), 1});
-    struct transport *ours =
-        fake_network_add(game.network, (struct address){0x7f000001, 2}, BOTS_MAX);
-    fake_network_set_path(ours, path);
-    game.socket = nest_socket_adopt(ours);
+    game = (struct game){.atlas = bot_atlas_create()};
+    rig_start(&game.rig, RIG_SETTINGS(setting));
+    game.socket = nest_socket_adopt(rig_add_transport(&game.rig, BOTS_MAX, path));
 }
 
 static void add_bot(enum bot_kind kind, uint32_t biome) {
     struct player *player = &game.players[game.count++];
-    struct nest_options options = {.server = {0x7f000001, 1}};
+    struct nest_options options = {.server = RIG_SERVER};
     ck_assert_int_eq(nest_client_connect(game.socket, &options, 0, &player->client), NEST_OK);
     player->bot =
         bot_create(game.atlas, player->client, &(struct bot_options){kind, game.count, biome});
@@ -101,9 +85,8 @@ static void take_turn(struct player *player) {
 }
 
 static void play_until(uint32_t seconds) {
-    for (; game.tick < seconds * TICK_RATE; game.tick++) {
-        uint64_t now_ms = game.tick * 1000 / TICK_RATE;
-        server_tick(game.server, now_ms);
+    while (game.rig.tick < seconds * RIG_TICK_RATE) {
+        uint64_t now_ms = rig_tick(&game.rig);
         nest_socket_receive(game.socket, now_ms);
         for (uint32_t i = 0; i < game.count; i++)
             take_turn(&game.players[i]);
@@ -116,9 +99,7 @@ static void finish(void) {
         bot_destroy(game.players[i].bot);
     bot_atlas_destroy(game.atlas);
     nest_socket_destroy(game.socket);
-    server_destroy(game.server);
-    fake_network_destroy(game.network);
-    config_free(game.config);
+    rig_finish(&game.rig);
 }
 
 TEST_EACH(a_swarm_of_the_default_mix_shows_the_whole_game, COUNT_OF(paths)) {

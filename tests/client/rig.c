@@ -1,0 +1,83 @@
+#include "tests/client/rig.h"
+
+#include <check.h>
+#include <sodium.h>
+
+enum { SERVER_LINKS = 128 };
+
+static void refuse_problem(void *context, enum config_severity severity, const char *message) {
+    (void)context;
+    ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
+}
+
+void rig_boot(struct rig *rig, const char *const *settings) {
+    struct config_source source = {.overrides = settings};
+    while (settings[source.override_count])
+        source.override_count++;
+    rig->config = config_load(&source, refuse_problem, NULL);
+    if (rig->config->settings.auth.token_algorithm[0]) {
+        char why[256];
+        rig->tokens = token_checker_create(&rig->config->settings, why, sizeof why);
+        ck_assert_msg(rig->tokens, "%s", why);
+    }
+    rig->transport =
+        fake_network_add(rig->network, (struct address){RIG_HOST, RIG_PORT}, SERVER_LINKS);
+    rig->server = server_create(&(struct server_options){
+        .config = rig->config,
+        .transport = rig->transport,
+        .store = test_store_get(rig->store),
+        .key = &rig->key,
+        .tokens = rig->tokens,
+        .seed = ++rig->boots,
+    });
+    ck_assert_ptr_nonnull(rig->server);
+    server_set_wall_clock(rig->server, RIG_EPOCH_UNIX_MS, 0);
+}
+
+void rig_crash(struct rig *rig) {
+    if (!rig->server)
+        return;
+    test_store_stop(rig->store);
+    server_destroy(rig->server);
+    rig->transport->ops->destroy(rig->transport);
+    if (rig->tokens)
+        token_checker_destroy(rig->tokens);
+    config_free(rig->config);
+    rig->server = NULL;
+    rig->transport = NULL;
+    rig->tokens = NULL;
+    rig->config = NULL;
+}
+
+void rig_start(struct rig *rig, const char *const *settings) {
+    ck_assert_int_ge(sodium_init(), 0);
+    *rig = (struct rig){.network = fake_network_create(1), .store = test_store_create()};
+    noise_key_pair_generate(&rig->key);
+    rig_boot(rig, settings);
+}
+
+void rig_finish(struct rig *rig) {
+    rig_crash(rig);
+    test_store_destroy(rig->store);
+    fake_network_destroy(rig->network);
+}
+
+struct transport *rig_add_transport(struct rig *rig, uint32_t link_count, struct fake_path path) {
+    struct address address = {RIG_HOST + ++rig->transports, RIG_PORT};
+    struct transport *transport = fake_network_add(rig->network, address, link_count);
+    fake_network_set_path(transport, path);
+    return transport;
+}
+
+uint64_t rig_tick(struct rig *rig) {
+    rig->now_ms = (uint64_t)rig->tick++ * 1000 / RIG_TICK_RATE;
+    if (rig->server)
+        server_tick(rig->server, rig->now_ms);
+    return rig->now_ms;
+}
+
+struct server_stats rig_stats(const struct rig *rig) {
+    struct server_stats stats;
+    server_read_stats(rig->server, &stats);
+    return stats;
+}
