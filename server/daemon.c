@@ -2,17 +2,22 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sodium.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "proto/transport_enet.h"
-#include "server/loop.h"
+#include "server/commands.h"
 #include "server/ops/log.h"
+#include "server/ops/monotonic.h"
+#include "server/ops/places.h"
 #include "server/ops/supervisor.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
 enum { SPARE_LINKS = 64 };
+
+enum { MMAP_FROM_BYTES = 128 * 1024 };
 
 static const char *explain_listen_error(int error) {
     switch (error) {
@@ -52,67 +57,147 @@ static struct transport *open_transport(const struct settings *settings) {
     return transport;
 }
 
-static void log_totals(const struct server *server, const struct transport *transport,
-                       uint64_t ticks_skipped) {
+static bool open_state(struct daemon *daemon, const char *path) {
+    if (sodium_init() < 0) {
+        log_error("cannot start libsodium: there is no source of random numbers");
+        return false;
+    }
+    uint8_t secret[SERVER_KEY_BYTES];
+    char problem[STORE_PROBLEM_SIZE];
+    randombytes_buf(secret, sizeof secret);
+    daemon->state_dir = state_dir_open(path, secret, problem);
+    noise_key_pair_from_secret(&daemon->key, secret);
+    sodium_memzero(secret, sizeof secret);
+    if (!daemon->state_dir) {
+        log_error("%s", problem);
+        return false;
+    }
+    sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
+                   NOISE_KEY_BYTES);
+    log_info("the state is in %s", state_dir_path(daemon->state_dir));
+
+    daemon->store = store_create(state_dir_database(daemon->state_dir));
+    if (!daemon->store)
+        log_error("cannot start the store's thread; raise the limit on processes or memory");
+    return daemon->store != NULL;
+}
+
+static bool open_server(struct daemon *daemon, const struct options *options,
+                        const struct config *config, const struct token_checker *tokens) {
+    const struct settings *settings = &config->settings;
+    daemon->transport = open_transport(settings);
+    if (!daemon->transport)
+        return false;
+
+    uint64_t seed = options->seed;
+    if (!options->has_seed)
+        randombytes_buf(&seed, sizeof seed);
+    log_info("starting with seed %" PRIu64 ", %" PRIu32 " ticks a second, up to %" PRIu32
+             " players",
+             seed, settings->server.tick_rate, settings->server.max_players);
+    daemon->server = server_create(&(struct server_options){
+        .config = config,
+        .transport = daemon->transport,
+        .store = daemon->store,
+        .key = &daemon->key,
+        .tokens = tokens,
+        .seed = seed,
+    });
+    if (!daemon->server) {
+        log_error("cannot create the server: out of memory; lower server.max_players");
+        return false;
+    }
+    daemon->loop = loop_create(daemon->server, daemon->store,
+                               transport_enet_descriptor(daemon->transport), settings);
+    if (!daemon->loop)
+        log_error("cannot create the event loop: %s", strerror(errno));
+    return daemon->loop != NULL;
+}
+
+static const char *explain_control_error(int error) {
+    switch (error) {
+    case EADDRINUSE:
+        return "another nestd is using it; give each its own RUNTIME_DIRECTORY";
+    case EEXIST:
+        return "something else has that name; move it away";
+    default:
+        return strerror(error);
+    }
+}
+
+static bool open_control(struct daemon *daemon) {
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (places_socket(state_dir_path(daemon->state_dir), path))
+        daemon->control = control_create(loop_base(daemon->loop), path, commands_obey, daemon);
+    if (!daemon->control)
+        log_error("%s: cannot make the control socket: %s", path, explain_control_error(errno));
+    return daemon->control != NULL;
+}
+
+static void log_totals(const struct daemon *daemon) {
     struct server_stats stats;
-    server_read_stats(server, &stats);
+    server_read_stats(daemon->server, &stats);
     char share[16] = "none";
     if (stats.player_ticks > 0)
         (void)snprintf(share, sizeof share, "%.1f%%",
                        100.0 * (double)stats.inputs_applied / (double)stats.player_ticks);
     const uint64_t *bad = stats.bad_messages;
-    log_announce("stopped: ticks=%" PRIu64 " ticks_skipped=%" PRIu64 " joins=%" PRIu64
-                 " joins_refused=%" PRIu64 " deliveries=%" PRIu64 " inputs_applied=%s"
-                 " malformed=%" PRIu64 " oversized=%" PRIu64 " too_frequent=%" PRIu64
-                 " out_of_turn=%" PRIu64 " transport_refused=%" PRIu64,
-                 stats.ticks, ticks_skipped, stats.joins, stats.joins_refused, stats.deliveries,
-                 share, bad[BAD_MESSAGE_MALFORMED], bad[BAD_MESSAGE_OVERSIZED],
-                 bad[BAD_MESSAGE_TOO_FREQUENT], bad[BAD_MESSAGE_OUT_OF_TURN],
-                 transport->stats.refused);
+    log_announce(
+        "stopped: ticks=%" PRIu64 " ticks_skipped=%" PRIu64 " joins=%" PRIu64
+        " joins_refused=%" PRIu64 " resumes=%" PRIu64 " deliveries=%" PRIu64
+        " confirmations=%" PRIu64 " inputs_applied=%s"
+        " malformed=%" PRIu64 " oversized=%" PRIu64 " too_frequent=%" PRIu64 " out_of_turn=%" PRIu64
+        " forged=%" PRIu64 " replayed=%" PRIu64 " transport_refused=%" PRIu64,
+        stats.ticks, loop_ticks_skipped(daemon->loop), stats.joins, stats.joins_refused,
+        stats.resumes, stats.deliveries, stats.confirmations, share, bad[BAD_MESSAGE_MALFORMED],
+        bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT], bad[BAD_MESSAGE_OUT_OF_TURN],
+        bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED], daemon->transport->stats.refused);
 }
 
-static bool run_loop(struct server *server, const struct transport *transport,
-                     const struct settings *settings) {
-    struct loop *loop = loop_create(server, transport_enet_descriptor(transport), settings);
-    if (!loop) {
-        log_error("cannot create the event loop: %s", strerror(errno));
-        return false;
-    }
+static bool serve(struct daemon *daemon) {
     char address[ADDRESS_TEXT_SIZE];
-    log_announce("listening on %s", address_format(transport_enet_address(transport), address));
+    address_format(transport_enet_address(daemon->transport), address);
+    log_announce("public key %s", daemon->public_key);
+    log_announce("listening on %s", address);
     supervisor_report_ready(address);
 
-    bool is_clean = loop_run(loop);
+    bool is_clean = loop_run(daemon->loop);
     if (!is_clean)
         log_error("the event loop failed");
-    log_totals(server, transport, loop_ticks_skipped(loop));
-    loop_destroy(loop);
-    return is_clean;
+    uint32_t lost = store_jobs_waiting(daemon->store);
+    if (lost > 0)
+        log_error("gave up on the store: %" PRIu32 " saves are lost, none of them confirmed to a"
+                  " player; mend the database, or raise store.stop_seconds",
+                  lost);
+    log_totals(daemon);
+    return is_clean && lost == 0;
 }
 
-static bool serve(const struct options *options, const struct config *config,
-                  struct transport *transport) {
-    uint64_t seed = options->seed;
-    if (!options->has_seed && getrandom(&seed, sizeof seed, 0) != sizeof seed) {
-        log_error("cannot draw a seed: %s; give one with --seed", strerror(errno));
-        return false;
-    }
-    log_info("starting with seed %" PRIu64 ", %" PRIu32 " ticks a second, up to %" PRIu32
-             " players",
-             seed, config->settings.server.tick_rate, config->settings.server.max_players);
-    struct server *server = server_create(
-        &(struct server_options){.config = config, .transport = transport, .seed = seed});
-    if (!server) {
-        log_error("cannot create the server: out of memory; lower server.max_players");
-        return false;
-    }
-    bool is_clean = run_loop(server, transport, &config->settings);
-    server_destroy(server);
-    return is_clean;
+/* The socket goes while the directory is still ours, and the store before all that its jobs use. */
+static void close_all(struct daemon *daemon) {
+    control_destroy(daemon->control);
+    commands_cancel_backup(daemon);
+    if (daemon->store)
+        store_destroy(daemon->store);
+    loop_destroy(daemon->loop);
+    server_destroy(daemon->server);
+    if (daemon->transport)
+        daemon->transport->ops->destroy(daemon->transport);
+    state_dir_close(daemon->state_dir);
+    sodium_memzero(&daemon->key, sizeof daemon->key);
 }
 
-bool daemon_run(const struct options *options, const struct config *config) {
+bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
+                const struct token_checker *tokens) {
     (void)signal(SIGPIPE, SIG_IGN);
+    /* A limit on file size should fail a save, as a full disk does, and not end the process. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD
+    /* Rooms are large and mostly untouched. Left alone, glibc raises this threshold at the first
+     * free, and from then on clears whole rooms on the heap. */
+    mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
+#endif
     enum log_level level;
     if (log_level_parse(config->settings.log.level, &level))
         log_set_level(level);
@@ -120,10 +205,11 @@ bool daemon_run(const struct options *options, const struct config *config) {
         log_error("cannot start the log's thread; raise the limit on processes");
         return false;
     }
-    struct transport *transport = open_transport(&config->settings);
-    bool is_clean = transport && serve(options, config, transport);
-    if (transport)
-        transport->ops->destroy(transport);
+    struct daemon daemon = {.started_ns = monotonic_ns()};
+    bool is_clean = open_state(&daemon, state_path) &&
+                    open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
+                    serve(&daemon);
+    close_all(&daemon);
     log_stop();
     return is_clean;
 }

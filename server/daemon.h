@@ -1,11 +1,34 @@
-/* One run of the daemon: binds the socket, builds the server, runs the loop and reports totals. */
+/* One run of the daemon: opens the state and the sockets, runs the loop and reports totals. */
 #ifndef SERVER_DAEMON_H
 #define SERVER_DAEMON_H
 
-#include "server/config/config.h"
+#include "server/loop.h"
+#include "server/ops/control.h"
 #include "server/options.h"
+#include "server/store/state_dir.h"
 
-/* Returns after a clean stop, or false after logging why it could not go on. */
-bool daemon_run(const struct options *options, const struct config *config);
+/* Its parts, for the operator's commands to work on. */
+struct daemon {
+    uint64_t started_ns;
+    struct state_dir *state_dir;
+    struct noise_key_pair key;
+    char public_key[NOISE_KEY_TEXT_SIZE];
+    struct store *store;
+    struct transport *transport;
+    struct server *server;
+    struct loop *loop;
+    struct control *control;
+
+    struct {
+        struct backup *work; /* NULL unless one is being made */
+        struct event *on_done;
+        struct control_request *request;
+    } backup;
+};
+
+/* Returns after a clean stop, or false after logging why it could not go on or what it could not
+ * save. `tokens` may be NULL. */
+bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
+                const struct token_checker *tokens);
 
 #endif

@@ -11,17 +11,19 @@
 #include "server/ops/tick_clock.h"
 
 /* Just past the two seconds after which the transport gives up on a goodbye. */
-#define STOP_WITHIN_NS (2500 * NS_PER_MS)
+#define GOODBYES_WITHIN_NS (2500 * NS_PER_MS)
 #define STALL_WARNING_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
 
 struct loop {
     struct server *server;
+    const struct store *store;
+    const struct settings *settings;
     struct tick_clock clock;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
-    uint64_t stop_by_ns; /* 0 until a signal comes */
+    uint64_t stopping_since_ns; /* 0 until a signal comes */
     uint64_t skips_reported, stall_warning_ns;
     bool has_failed;
 };
@@ -50,17 +52,34 @@ static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
     loop->stall_warning_ns = now_ns + STALL_WARNING_INTERVAL_NS;
 }
 
+static void tick(struct loop *loop) {
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    server_set_wall_clock(loop->server, (int64_t)wall.tv_sec * 1000 + wall.tv_nsec / 1000000,
+                          now_ms);
+    server_tick(loop->server, now_ms);
+}
+
+/* Saves are worth a longer wait than goodbyes. */
+static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
+    uint64_t waited_ns = now_ns - loop->stopping_since_ns;
+    if (store_jobs_waiting(loop->store) == 0)
+        return waited_ns >= GOODBYES_WITHIN_NS;
+    return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
+}
+
 static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct loop *loop = context;
     uint64_t now_ns = monotonic_ns();
     uint32_t ticks = tick_clock_take(&loop->clock, now_ns);
     for (uint32_t i = 0; i < ticks; i++)
-        server_tick(loop->server, monotonic_ns() / NS_PER_MS);
+        tick(loop);
     warn_of_stall(loop, now_ns);
 
     bool is_idle = server_is_idle(loop->server);
-    if (loop->stop_by_ns != 0 && (is_idle || now_ns >= loop->stop_by_ns))
+    if (loop->stopping_since_ns != 0 && (is_idle || has_waited_enough(loop, now_ns)))
         event_base_loopbreak(loop->base);
     else if (is_idle)
         await(loop, ON_DATAGRAM, NULL);
@@ -68,24 +87,34 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
         await_tick(loop);
 }
 
+static void resume(struct loop *loop) {
+    tick_clock_resume(&loop->clock, monotonic_ns());
+    await_tick(loop);
+}
+
 /* Even this datagram is left for the tick to read, so stray ones cost no more than the tick rate.
  */
 static void on_datagram(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
-    struct loop *loop = context;
-    tick_clock_resume(&loop->clock, monotonic_ns());
-    await_tick(loop);
+    resume(context);
+}
+
+void loop_wake(struct loop *loop) {
+    if (event_pending(loop->events[ON_DATAGRAM], EV_READ, NULL)) {
+        event_del(loop->events[ON_DATAGRAM]);
+        resume(loop);
+    }
 }
 
 /* A repeat changes nothing: a terminal and a wrapper script often both send one. */
 static void on_signal(evutil_socket_t number, short what, void *context) {
     (void)what;
     struct loop *loop = context;
-    if (loop->stop_by_ns != 0)
+    if (loop->stopping_since_ns != 0)
         return;
     log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     supervisor_report_stopping();
-    loop->stop_by_ns = monotonic_ns() + STOP_WITHIN_NS;
+    loop->stopping_since_ns = monotonic_ns();
     server_stop(loop->server);
     if (server_is_idle(loop->server))
         event_base_loopbreak(loop->base);
@@ -118,12 +147,15 @@ static bool create_events(struct loop *loop, int descriptor) {
     return true;
 }
 
-struct loop *loop_create(struct server *server, int descriptor, const struct settings *settings) {
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
+                         const struct settings *settings) {
     struct loop *loop = calloc(1, sizeof *loop);
     if (!loop)
         return NULL;
     event_set_log_callback(log_for_libevent);
     loop->server = server;
+    loop->store = store;
+    loop->settings = settings;
     loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
                                    monotonic_ns());
     loop->base = create_precise_base();
@@ -134,6 +166,8 @@ struct loop *loop_create(struct server *server, int descriptor, const struct set
 }
 
 void loop_destroy(struct loop *loop) {
+    if (!loop)
+        return;
     /* Freeing the events restores the default action, and a late repeat would kill us mid-exit. */
     sigset_t stops;
     sigemptyset(&stops);
@@ -151,6 +185,10 @@ void loop_destroy(struct loop *loop) {
 
 bool loop_run(struct loop *loop) {
     return event_base_dispatch(loop->base) == 0 && !loop->has_failed;
+}
+
+struct event_base *loop_base(const struct loop *loop) {
+    return loop->base;
 }
 
 uint64_t loop_ticks_skipped(const struct loop *loop) {

@@ -4,15 +4,23 @@
 
 #include "server/net/server.h"
 
+struct event_base;
 struct loop;
 
-/* Borrows the server. `descriptor` is its socket, which is watched only during a rest. From here on
- * SIGTERM and SIGINT are caught. NULL on failure. */
-struct loop *loop_create(struct server *server, int descriptor, const struct settings *settings);
+/* Borrows all that it is given. `descriptor` is the server's socket, which is watched only during a
+ * rest. From here on SIGTERM and SIGINT are caught. NULL on failure. */
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
+                         const struct settings *settings);
 void loop_destroy(struct loop *loop);
 
 /* Returns once the server has stopped; false if the loop itself failed. */
 bool loop_run(struct loop *loop);
+
+/* For others' events, which must be freed before the loop is destroyed. */
+struct event_base *loop_base(const struct loop *loop);
+
+/* Ends a rest. Call it after giving the store a job, which only a tick moves along. */
+void loop_wake(struct loop *loop);
 
 uint64_t loop_ticks_skipped(const struct loop *loop);
 

@@ -5,12 +5,43 @@
 #include <string.h>
 
 #include "server/daemon.h"
+#include "server/ops/places.h"
 
 enum { EXIT_USAGE = 2 };
 
 static void report_problem(void *context, enum config_severity severity, const char *message) {
     (void)context;
     (void)fprintf(stderr, "%s%s\n", severity == CONFIG_WARNING ? "warning: " : "", message);
+}
+
+/* False after saying what is wrong. `tokens` stays NULL for a server that takes none. */
+static bool prepare_logins(const struct settings *settings, struct token_checker **tokens) {
+    bool takes_tokens = settings->auth.token_algorithm[0] != '\0';
+    if (!takes_tokens && !settings->auth.guests) {
+        report_problem(NULL, CONFIG_ERROR,
+                       "auth.guests: is false and auth.token_algorithm is empty, so nobody could"
+                       " join; allow guests, or set up tokens");
+        return false;
+    }
+    if (!takes_tokens)
+        return true;
+    char why[2 * SETTING_TEXT_SIZE];
+    *tokens = token_checker_create(settings, why, sizeof why);
+    if (!*tokens)
+        report_problem(NULL, CONFIG_ERROR, why);
+    return *tokens != NULL;
+}
+
+static int serve(const struct options *options, const struct config *config,
+                 const struct token_checker *tokens) {
+    char usual[PATH_MAX];
+    if (!options->state_directory && !places_default_state_directory(usual)) {
+        (void)fputs("nestd: HOME names no place for the state; give one with --state-dir\n",
+                    stderr);
+        return EXIT_USAGE;
+    }
+    const char *state_path = options->state_directory ? options->state_directory : usual;
+    return daemon_run(options, state_path, config, tokens) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run_with_config(const struct options *options) {
@@ -22,13 +53,18 @@ static int run_with_config(const struct options *options) {
     struct config *config = config_load(&source, report_problem, NULL);
     if (!config)
         return EXIT_USAGE;
+    struct token_checker *tokens = NULL;
     int status = EXIT_SUCCESS;
-    if (options->task == TASK_CHECK_CONFIG)
+    if (!prepare_logins(&config->settings, &tokens))
+        status = EXIT_USAGE;
+    else if (options->task == TASK_CHECK_CONFIG)
         puts("The configuration is valid.");
     else if (options->task == TASK_PRINT_CONFIG)
         config_print(config, stdout);
-    else if (!daemon_run(options, config))
-        status = EXIT_FAILURE;
+    else
+        status = serve(options, config, tokens);
+    if (tokens)
+        token_checker_destroy(tokens);
     config_free(config);
     return status;
 }

@@ -16,14 +16,17 @@ void options_print_help(FILE *out) {
                 "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
                 "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
                 "                      interface, and port 0 is any free port\n"
-                "  --state-dir DIR     the directory for the server's state; none is stored yet\n"
+                "  --state-dir DIR     keep the players and the server's key in DIR (default:\n"
+                "                      $STATE_DIRECTORY, or else nestd in $XDG_STATE_HOME or in\n"
+                "                      ~/.local/state)\n"
                 "  --seed N            decide every roll by N (default: random, and logged)\n"
                 "  --check-config      report every mistake in the configuration, and exit\n"
                 "  --print-config      print the settings in effect as a valid file, and exit\n"
                 "  -h, --help          print this help, and exit\n"
                 "  --version           print the version, and exit\n"
                 "\n"
-                "SIGTERM or SIGINT tells the players and stops. Logs go to stderr.\n"
+                "SIGTERM or SIGINT tells the players, saves and stops. Logs go to stderr.\n"
+                "nestctl talks to a running server.\n"
                 "Exit status: 0 done, 1 failed, 2 bad usage or configuration.\n",
                 out);
 }

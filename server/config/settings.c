@@ -86,6 +86,8 @@ const struct setting setting_table[] = {
 
     {NAMED(store.save_seconds), NUMBER(1, 8), "5", RELOADS,
      "Time between saves of a player's coins and Speed. Anything else is saved at once."},
+    {NAMED(store.stop_seconds), NUMBER(1, 600), "20", NEEDS_RESTART,
+     "How long a stop waits for the last saves. Keep it below the unit's TimeoutStopSec."},
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
 

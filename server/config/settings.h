@@ -38,7 +38,7 @@ struct settings {
     } auth;
 
     struct {
-        double save_seconds;
+        double save_seconds, stop_seconds;
         uint32_t queue_size;
     } store;
 

@@ -1,5 +1,6 @@
 /* The real nestd, run as an operator and systemd would run it. */
 #include <config.h>
+#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,16 +22,21 @@ struct run {
     pid_t process;
     FILE *output; /* stdout and stderr together */
     char line[2048];
+    char state[32];
     struct address address;
 };
 
 static struct run start(const char *arguments) {
     char command[512];
     (void)snprintf(command, sizeof command, "exec ./nestd 2>&1 %s", arguments);
+    struct run run = {.state = "/tmp/nestd-test-XXXXXX"};
+    ck_assert_ptr_nonnull(mkdtemp(run.state));
+    setenv("STATE_DIRECTORY", run.state, 1);
+    unsetenv("RUNTIME_DIRECTORY");
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
-    pid_t process = fork();
-    if (process == 0) {
+    run.process = fork();
+    if (run.process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDOUT_FILENO);
         close(ends[0]);
@@ -38,7 +44,8 @@ static struct run start(const char *arguments) {
         _exit(127);
     }
     close(ends[1]);
-    return (struct run){.process = process, .output = fdopen(ends[0], "r")};
+    run.output = fdopen(ends[0], "r");
+    return run;
 }
 
 /* Returns what follows `text` on the next line that has it. */
@@ -53,17 +60,23 @@ static const char *expect(struct run *run, const char *text) {
     return NULL;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 static void expect_exit(struct run *run, int expected) {
     while (run->output && fgetc(run->output) != EOF) {
     }
     int status;
     ck_assert_int_eq(waitpid(run->process, &status, 0), run->process);
+    nftw(run->state, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
     ck_assert(WIFEXITED(status));
     ck_assert_int_eq(WEXITSTATUS(status), expected);
 }
 
 static struct run start_serving(void) {
-    struct run run = start("--listen localhost:0 --seed 18446744073709551615 --state-dir .");
+    struct run run = start("--listen localhost:0 --seed 18446744073709551615");
     expect(&run, "seed 18446744073709551615");
     ck_assert(address_parse(expect(&run, "listening on "), &run.address));
     return run;
@@ -108,6 +121,10 @@ static const struct {
     {"--print-config --listen localhost:7 --set server.listen=127.0.0.1:8", 0, "\"127.0.0.1:7\";"},
     {"--print-config >/dev/full", 1, "cannot write"},
     {"--check-config --set server.tick_rate=0", 2, "server.tick_rate"},
+    {"--check-config --set auth.guests=false", 2, "nobody could join"},
+    {"--check-config --set auth.token_algorithm=HS256", 2, "auth.token_key_file"},
+    {"--set auth.token_algorithm=ES256 --set auth.token_key_file=missing.pem", 2, "missing.pem"},
+    {"--state-dir /dev/null/state", 1, "/dev/null/state"},
     {"--config missing.conf", 2, "missing.conf"},
     {"--config a --config b", 2, "given twice"},
     {"--check-config --print-config", 2, "only one"},

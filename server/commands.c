@@ -1,0 +1,153 @@
+#include "server/commands.h"
+
+#include <config.h>
+#include <string.h>
+
+#include "proto/transport_enet.h"
+#include "server/ops/log.h"
+#include "server/ops/monotonic.h"
+#include "server/store/backup.h"
+
+static const struct {
+    const char *name;
+    bool takes_argument;
+    command *obey;
+} commands[] = {
+    {"status", false, command_status},
+    {"player show", true, command_player_show},
+    {"player export", true, command_player_export},
+    {"player delete", true, command_player_delete},
+    {"backup", false, command_backup},
+};
+
+void commands_obey(void *context, struct control_request *request, const json_t *message) {
+    const char *name = json_string_value(json_object_get(message, "command"));
+    const json_t *argument = json_object_get(message, "argument");
+    if (!name) {
+        control_refuse(request, "the request has no \"command\"; give its name as a string");
+        return;
+    }
+    for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++) {
+        if (strcmp(commands[i].name, name) != 0)
+            continue;
+        if (commands[i].takes_argument && json_string_length(argument) == 0)
+            control_refuse(request, "%s: needs an argument, as a string that is not empty", name);
+        else if (!commands[i].takes_argument && argument)
+            control_refuse(request, "%s: takes no argument", name);
+        else
+            commands[i].obey(context, request, json_string_value(argument));
+        return;
+    }
+    control_refuse(request, "%s: %s has no such command", name, PACKAGE_STRING);
+}
+
+/* ---- status */
+
+static void put_count(json_t *object, const char *key, uint64_t count) {
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static json_t *describe_store(const struct store_stats *stats) {
+    json_t *out = json_pack("{s:b}", "failing", stats->is_failing);
+    put_count(out, "queue", stats->jobs_waiting);
+    put_count(out, "commits", stats->commits);
+    put_count(out, "failed_commits", stats->failed_commits);
+    return out;
+}
+
+static json_t *describe_refusals(const struct server_stats *stats,
+                                 const struct transport *transport) {
+    static const char *const names[BAD_MESSAGE_COUNT] = {
+        [BAD_MESSAGE_MALFORMED] = "malformed",
+        [BAD_MESSAGE_OVERSIZED] = "oversized",
+        [BAD_MESSAGE_TOO_FREQUENT] = "too_frequent",
+        [BAD_MESSAGE_OUT_OF_TURN] = "out_of_turn",
+        [BAD_MESSAGE_FORGED] = "forged",
+        [BAD_MESSAGE_REPLAYED] = "replayed",
+    };
+    json_t *out = json_object();
+    for (size_t i = 0; i < BAD_MESSAGE_COUNT; i++)
+        put_count(out, names[i], stats->bad_messages[i]);
+    put_count(out, "transport", transport->stats.refused);
+    return out;
+}
+
+void command_status(struct daemon *daemon, struct control_request *request, const char *argument) {
+    (void)argument;
+    struct server_stats stats;
+    struct store_stats stored;
+    server_read_stats(daemon->server, &stats);
+    store_read_stats(daemon->store, &stored);
+
+    char address[ADDRESS_TEXT_SIZE];
+    json_t *out = json_pack("{s:s, s:s, s:s}", "version", PACKAGE_VERSION, "listen",
+                            address_format(transport_enet_address(daemon->transport), address),
+                            "public_key", daemon->public_key);
+    put_count(out, "uptime_seconds", (monotonic_ns() - daemon->started_ns) / NS_PER_SECOND);
+    put_count(out, "players", stats.players);
+    put_count(out, "connections", stats.connections);
+    put_count(out, "rooms", stats.rooms);
+    put_count(out, "guardians_awake", stats.guardians_awake);
+    put_count(out, "guardians_out_of_bounds", stats.guardians_out_of_bounds);
+    put_count(out, "ticks", stats.ticks);
+    put_count(out, "ticks_skipped", loop_ticks_skipped(daemon->loop));
+    put_count(out, "joins", stats.joins);
+    put_count(out, "joins_refused", stats.joins_refused);
+    put_count(out, "resumes", stats.resumes);
+    put_count(out, "eggs_delivered", (uint64_t)stored.eggs_delivered);
+    json_object_set_new(out, "store", describe_store(&stored));
+    json_object_set_new(out, "refused_messages", describe_refusals(&stats, daemon->transport));
+    control_answer(request, out);
+}
+
+/* ---- backup */
+
+static void fail_backup(struct control_request *request, const char *problem) {
+    log_error("no backup for %s: %s", control_caller(request), problem);
+    control_refuse(request, "%s", problem);
+}
+
+static void on_backup_done(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct daemon *daemon = context;
+    struct control_request *request = daemon->backup.request;
+    event_free(daemon->backup.on_done);
+    char problem[STORE_PROBLEM_SIZE];
+    int file = backup_finish(daemon->backup.work, problem);
+    daemon->backup.work = NULL;
+    if (file < 0) {
+        fail_backup(request, problem);
+        return;
+    }
+    log_announce("made a backup for %s", control_caller(request));
+    control_answer_with_file(request, json_object(), file);
+}
+
+void command_backup(struct daemon *daemon, struct control_request *request, const char *argument) {
+    (void)argument;
+    if (daemon->backup.work) {
+        control_refuse(request, "another backup is being made; try again when it is done");
+        return;
+    }
+    char problem[STORE_PROBLEM_SIZE];
+    daemon->backup.work = backup_start(daemon->state_dir, problem);
+    if (!daemon->backup.work) {
+        fail_backup(request, problem);
+        return;
+    }
+    daemon->backup.request = request;
+    daemon->backup.on_done = event_new(loop_base(daemon->loop), backup_done_fd(daemon->backup.work),
+                                       EV_READ, on_backup_done, daemon);
+    if (!daemon->backup.on_done || event_add(daemon->backup.on_done, NULL) != 0)
+        commands_cancel_backup(daemon);
+}
+
+void commands_cancel_backup(struct daemon *daemon) {
+    if (!daemon->backup.work)
+        return;
+    if (daemon->backup.on_done)
+        event_free(daemon->backup.on_done);
+    backup_cancel(daemon->backup.work);
+    daemon->backup.work = NULL;
+    fail_backup(daemon->backup.request, "the backup was cut short");
+}
