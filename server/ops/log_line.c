@@ -10,7 +10,8 @@
 #include <syslog.h>
 #include <time.h>
 #include <unistd.h>
-#include <utf8proc.h>
+
+#include "server/ops/escape.h"
 
 static const struct {
     const char *name;
@@ -60,34 +61,9 @@ static size_t format_prefix(char *text, size_t capacity, enum log_level level) {
                                    ".%03ldZ %s: ", now.tv_nsec / 1000000, levels[level].name);
 }
 
-/* Controls, line separators, and the marks that turn the rest of a line around. */
-static bool needs_escape(int32_t code) {
-    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
 void log_line_format(struct log_line *line, enum log_level level, const char *message) {
     char *out = line->text + format_prefix(line->text, sizeof line->text, level);
-    const char *limit = out + LOG_MESSAGE_MAX_BYTES;
-    const uint8_t *in = (const uint8_t *)message;
-    const uint8_t *end = in + strlen(message);
-    while (in < end) {
-        int32_t code;
-        ptrdiff_t size = utf8proc_iterate(in, end - in, &code);
-        const void *piece = in;
-        char escape[sizeof "\\xff"];
-        if (size <= 0 || needs_escape(code)) {
-            size = snprintf(escape, sizeof escape, "\\x%02x", *in++);
-            piece = escape;
-        } else {
-            in += size;
-        }
-        if (size > limit - out) {
-            out = stpcpy(out, "...");
-            break;
-        }
-        out = mempcpy(out, piece, (size_t)size);
-    }
+    out = escape_text(out, LOG_MESSAGE_MAX_BYTES, message);
     *out++ = '\n';
     line->size = (size_t)(out - line->text);
 }
