@@ -28,7 +28,7 @@ def start_daemon(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
             cleanup.callback(lambda: print(daemon.log))  # shown only if the test fails
             cleanup.callback(daemon.kill)
             daemon.wait_for_log("listening on")
-            cleanup.callback(daemon.stop)
+            cleanup.callback(lambda: daemon.was_ended or daemon.stop())
             return daemon
 
         yield start

@@ -11,6 +11,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("NESTD_BUILD", ROOT / "build")).resolve()
 NESTD = BUILD / "nestd"
+NESTCTL = BUILD / "nestctl"
 NESTSIM = BUILD / "nestsim"
 
 # Reached only by a test that is failing, so it can allow for a very busy machine.
@@ -25,7 +26,8 @@ pb: Any = importlib.import_module("nest_pb2")
 # If the tests themselves run as a service, a daemon must not use that service's socket or files.
 _SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM")
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if name not in _SUPERVISOR_VARIABLES} | {"PYTHONPATH": _generated.name}
+               if name not in _SUPERVISOR_VARIABLES}
+ENVIRONMENT |= {"PYTHONPATH": _generated.name, "XDG_STATE_HOME": _generated.name}
 
 
 def assert_no_sanitizer_report(stderr: str) -> None:

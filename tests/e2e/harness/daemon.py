@@ -1,12 +1,16 @@
 """A real nestd on a port of the kernel's choosing, with a directory to itself."""
 
+import json
 import re
 import signal
+import sqlite3
 import subprocess
+import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from .build import ENVIRONMENT, NESTD, ROOT, assert_no_sanitizer_report
+from .build import ENVIRONMENT, NESTCTL, NESTD, ROOT, assert_no_sanitizer_report
 from .client import Client, Crowd
 
 TINY_WORLD = ROOT / "tests/e2e/tiny_world.conf"
@@ -15,11 +19,14 @@ SMALL_NEST, BIG_NEST = 0, 2  # in the tiny world
 
 class Daemon:
     def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
-                 config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None):
-        """With no config it runs the built-in world."""
+                 config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
+                 state_directory: Path | None = None):
+        """With no config it runs the built-in world. To restart, give another's state directory."""
         self.crowd = crowd
-        self.state_directory = directory / "state"
-        self.state_directory.mkdir(exist_ok=True)
+        self.state_directory = state_directory or directory / "state"
+        self.database = self.state_directory / "nestd.db"
+        self.socket = self.state_directory / "control.sock"
+        self.was_ended = False
         self._log_path = directory / "log"
 
         command: list[str | Path] = [NESTD, "--listen", "127.0.0.1:0", "--seed", "1",
@@ -50,6 +57,39 @@ class Daemon:
     def address(self) -> str:
         return f"127.0.0.1:{self.port}"
 
+    @property
+    def public_key(self) -> str:
+        return self.wait_for_log(r"public key ([0-9a-f]{64})\n")[1]
+
+    def run_beside(self, *command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+        """Runs a program to its end while the clients play on. Takes Popen's options."""
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+            process = subprocess.Popen(command, stdout=out, stderr=errors,
+                                       **{"env": ENVIRONMENT, **options})
+            try:
+                self.crowd.until(lambda: process.poll() is not None, f"{command} to end")
+            finally:
+                process.kill()
+            out.seek(0)
+            errors.seek(0)
+            result = subprocess.CompletedProcess(command, process.wait(), out.read(), errors.read())
+        assert_no_sanitizer_report(result.stderr)
+        return result
+
+    def nestctl(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+        return self.run_beside(NESTCTL, "--state-dir", self.state_directory, *arguments, **options)
+
+    def ask(self, *arguments: object) -> Any:
+        """The result of a nestctl command that must succeed."""
+        result = self.nestctl("--json", *map(str, arguments))
+        assert (result.returncode, result.stderr) == (0, "")
+        return json.loads(result.stdout)
+
+    def query(self, sql: str) -> list[Any]:
+        """Reads the database itself."""
+        with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as database:
+            return database.execute(sql).fetchall()
+
     def connect(self, channels: int = 3) -> Client:
         return Client(self.crowd, self.port, channels)
 
@@ -59,15 +99,17 @@ class Daemon:
         client.join(**fields)
         return client
 
-    def stop(self, how: signal.Signals = signal.SIGTERM) -> dict[str, int]:
-        """Insists on a clean exit, and returns the totals of the closing log line."""
+    def stop(self, how: signal.Signals = signal.SIGTERM, status: int = 0) -> dict[str, int]:
+        """Insists on that exit status, and returns the totals of the closing log line."""
+        self.was_ended = True
         self.process.send_signal(how)
         self.crowd.until(lambda: self.process.poll() is not None, "nestd to exit")
         assert_no_sanitizer_report(self.log)
-        assert self.process.returncode == 0, self.log
+        assert self.process.returncode == status, self.log
         totals = self.wait_for_log(r"stopped: (.*)")[1]
         return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)(?= |$)", totals)}
 
     def kill(self) -> None:
+        self.was_ended = True
         self.process.kill()
         self.process.wait()
