@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 	$(ENET_CFLAGS) $(PROTOBUF_C_CFLAGS) $(LIBCONFIG_CFLAGS) $(LIBEVENT_CFLAGS) \
 	$(JWT_CFLAGS) $(LIBCRYPTO_CFLAGS) \
-	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(UTF8PROC_CFLAGS) $(SYSTEMD_CFLAGS)
+	$(JANSSON_CFLAGS) $(SODIUM_CFLAGS) $(SQLITE_CFLAGS) $(UTF8PROC_CFLAGS) $(SYSTEMD_CFLAGS)
 
 # No fused multiply-add: the room step must give the same bits on every machine.
 LANGUAGE_CFLAGS = -std=c17 -ffp-contract=off -fno-math-errno -pthread
@@ -25,6 +25,7 @@ EXTRA_DIST =
 include proto/Makemodule.am
 include server/game/Makemodule.am
 include server/config/Makemodule.am
+include server/store/Makemodule.am
 include server/net/Makemodule.am
 include server/Makemodule.am
 include client/Makemodule.am

@@ -22,6 +22,7 @@ PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([JWT], [libjwt >= 1.10])
 PKG_CHECK_MODULES([LIBCRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([SODIUM], [libsodium])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
                   [AC_MSG_WARN([Check is missing, so make check will not work])])

@@ -1,0 +1,146 @@
+#include "server/store/sqlite_database.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/store/problem.h"
+#include "server/store/sqlite_file.h"
+#include "server/store/sqlite_query.h"
+
+/* Long enough for a reader's brief hold on the lock. For anything longer the store backs off. */
+enum { BUSY_MS = 10 };
+
+/* A checkpoint holds up the next commit, so they are kept small. A log that has grown past the
+ * limit, behind a slow reader, is cut back when it is next reused. */
+enum { CHECKPOINT_PAGES = 1000 };
+#define LOG_LIMIT_BYTES "16777216"
+
+static bool run(struct database *database, enum query query) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    return query_run(sqlite, sqlite->queries[query]) == STORE_OK;
+}
+
+static bool begin(struct database *database) {
+    return run(database, QUERY_BEGIN);
+}
+
+static bool commit(struct database *database) {
+    return run(database, QUERY_COMMIT);
+}
+
+static void roll_back(struct database *database) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    sqlite->has_failed = true;
+    if (!sqlite3_get_autocommit(sqlite->handle))
+        run(database, QUERY_ROLL_BACK);
+}
+
+static bool count_eggs(struct database *database, int64_t *delivered) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
+    if (query_next(sqlite, row) != STORE_OK)
+        return false;
+    *delivered = sqlite3_column_int64(row, 1);
+    sqlite3_reset(row);
+    return true;
+}
+
+/* This replaces SQLite's own checkpoints, which would run before a commit's answers went out. */
+static int note_log_size(void *argument, sqlite3 *handle, const char *name, int pages) {
+    (void)handle;
+    (void)name;
+    sqlite_of(argument)->log_pages = pages;
+    return SQLITE_OK;
+}
+
+/* True if all of the log is now in the file, which a reader of an older moment prevents. */
+static bool checkpoint(struct sqlite_database *sqlite, int mode) {
+    int pages, copied;
+    return sqlite3_wal_checkpoint_v2(sqlite->handle, "main", mode, &pages, &copied) == SQLITE_OK &&
+           copied == pages;
+}
+
+/* After a failure too: on a full disk, reusing the log may be the only room there is. */
+static bool tidy(struct database *database) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    if (sqlite->log_pages < CHECKPOINT_PAGES && !sqlite->has_failed && !sqlite->log_is_stale)
+        return true;
+    if (!checkpoint(sqlite, SQLITE_CHECKPOINT_PASSIVE) ||
+        (sqlite->log_is_stale && !checkpoint(sqlite, SQLITE_CHECKPOINT_TRUNCATE)))
+        return false;
+    sqlite->log_pages = 0;
+    sqlite->has_failed = sqlite->log_is_stale = false;
+    return true;
+}
+
+static const char *last_problem(struct database *database) {
+    return sqlite_of(database)->problem;
+}
+
+static void close_database(struct database *database) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    queries_finalize(sqlite);
+    sqlite3_close(sqlite->handle);
+    free(sqlite);
+}
+
+static bool settle_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES]) {
+    sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
+    enum store_status status = query_next(sqlite, row);
+    if (status == STORE_NOT_FOUND) {
+        sqlite3_bind_blob(sqlite->queries[QUERY_CREATE_SERVER], 1, key, SERVER_KEY_BYTES,
+                          SQLITE_STATIC);
+        return run(&sqlite->database, QUERY_CREATE_SERVER);
+    }
+    /* Its length is a constraint, and those were checked on opening. */
+    const void *stored = status == STORE_OK ? sqlite3_column_blob(row, 0) : NULL;
+    if (!stored)
+        return false;
+    memcpy(key, stored, SERVER_KEY_BYTES);
+    sqlite3_reset(row);
+    return true;
+}
+
+static bool start(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES], char *problem) {
+    if (!queries_prepare(sqlite) || !settle_key(sqlite, key) ||
+        sqlite3_exec(sqlite->handle, "PRAGMA journal_size_limit = " LOG_LIMIT_BYTES, NULL, NULL,
+                     NULL) != SQLITE_OK)
+        return sqlite_file_explain(sqlite->handle, problem);
+    sqlite3_db_config(sqlite->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    sqlite3_busy_timeout(sqlite->handle, BUSY_MS);
+    sqlite3_wal_hook(sqlite->handle, note_log_size, sqlite);
+    return true;
+}
+
+struct database *sqlite_database_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
+                                      char problem[STORE_PROBLEM_SIZE]) {
+    struct sqlite_database *sqlite = calloc(1, sizeof *sqlite);
+    if (!sqlite) {
+        PROBLEM(problem, "%s: out of memory", path);
+        return NULL;
+    }
+    sqlite->database = (struct database){
+        .begin = begin,
+        .commit = commit,
+        .roll_back = roll_back,
+        .create = sqlite_create,
+        .write = sqlite_write,
+        .erase = sqlite_erase,
+        .load = sqlite_load,
+        .leaders = sqlite_leaders,
+        .find = sqlite_find,
+        .count_eggs = count_eggs,
+        .tidy = tidy,
+        .problem = last_problem,
+        .close = close_database,
+    };
+    sqlite->handle = sqlite_file_open(path, &sqlite_schema, problem);
+    if (sqlite->handle && start(sqlite, key, problem))
+        return &sqlite->database;
+    close_database(&sqlite->database);
+    return NULL;
+}
+
+struct sqlite3 *sqlite_database_handle(struct database *database) {
+    return sqlite_of(database)->handle;
+}

@@ -1,0 +1,22 @@
+/* Opening a SQLite file: making sure that it is ours and sound, then bringing it up to date. */
+#ifndef SERVER_STORE_SQLITE_FILE_H
+#define SERVER_STORE_SQLITE_FILE_H
+
+#include <sqlite3.h>
+
+#include "server/store/database.h"
+#include "server/store/sqlite_schema.h"
+
+/* The file must exist; an empty one becomes a new database. NULL on failure, and a file that is
+ * refused has not been written to. So that the caller may still refuse it, the handle can come with
+ * SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE set. */
+sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
+                          char problem[STORE_PROBLEM_SIZE]);
+
+/* Explains the handle's last error to an operator who is starting the server. Returns false. */
+bool sqlite_file_explain(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]);
+
+/* The handle's last error, with the system's reason if there is one. */
+void sqlite_file_error(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]);
+
+#endif

@@ -1,0 +1,92 @@
+/* Inside the SQLite backend: its prepared statements, and running them. */
+#ifndef SERVER_STORE_SQLITE_QUERY_H
+#define SERVER_STORE_SQLITE_QUERY_H
+
+#include <sqlite3.h>
+
+#include "server/store/database.h"
+
+enum query {
+    QUERY_BEGIN,
+    QUERY_COMMIT,
+    QUERY_ROLL_BACK,
+    QUERY_MARK,
+    QUERY_UNDO_TO_MARK,
+    QUERY_DROP_MARK,
+
+    QUERY_SERVER,
+    QUERY_CREATE_SERVER,
+    QUERY_COUNT_EGG,
+
+    QUERY_CREATE_PLAYER,
+    QUERY_SEQUENCE,
+    QUERY_SAVE_PROGRESS,
+    QUERY_RENAME,
+    QUERY_DELETE_PLAYER,
+    QUERY_PLAYER_BY_CREDENTIAL,
+    QUERY_PLAYER_BY_ID,
+    QUERY_PLAYER_BY_ACCOUNT,
+    QUERY_PLAYERS_BY_NAME,
+    QUERY_LEADERS,
+
+    QUERY_GAIN_ITEM,
+    QUERY_ALTER_ITEM,
+    QUERY_WAS_GAINED,
+    QUERY_HELD_ITEMS,
+    QUERY_SOLD_ITEMS,
+    QUERY_COUNT,
+};
+
+struct sqlite_database {
+    struct database database;
+    sqlite3 *handle;
+    sqlite3_stmt *queries[QUERY_COUNT];
+    int log_pages;     /* in the write-ahead log, as of the last commit */
+    bool has_failed;   /* since the last checkpoint */
+    bool log_is_stale; /* it holds pages from before a deletion */
+    char problem[STORE_PROBLEM_SIZE];
+};
+
+static inline struct sqlite_database *sqlite_of(struct database *database) {
+    return (struct sqlite_database *)database;
+}
+
+bool queries_prepare(struct sqlite_database *sqlite);
+void queries_finalize(struct sqlite_database *sqlite);
+
+/* STORE_OK at a row, and the caller resets the statement if it stops there. Otherwise it is reset:
+ * STORE_NOT_FOUND after the last row, STORE_REJECTED for a broken constraint, or STORE_UNAVAILABLE.
+ */
+enum store_status query_next(struct sqlite_database *sqlite, sqlite3_stmt *statement);
+
+/* For a statement that gives no rows. */
+enum store_status query_run(struct sqlite_database *sqlite, sqlite3_stmt *statement);
+
+/* A statement takes the player as ?1, and then a progress or an item from ?2. */
+sqlite3_stmt *query_for_player(struct sqlite_database *sqlite, enum query query, uint64_t player);
+void query_bind_progress(sqlite3_stmt *statement, const struct progress *progress);
+void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t sequence);
+
+/* Parameters that come after a progress. */
+enum { PARAMETER_NAME = 8, PARAMETER_ACCOUNT, PARAMETER_CREATED };
+
+struct player_row {
+    struct profile profile; /* without items */
+    char account[ACCOUNT_NAME_SIZE];
+    int64_t created_unix_ms;
+};
+
+void query_read_player(sqlite3_stmt *row, struct player_row *player);
+void query_read_item(sqlite3_stmt *row, struct item *item);
+
+/* The backend's calls, in sqlite_read.c and sqlite_write.c. */
+enum store_status sqlite_load(struct database *database, const struct credential *credential,
+                              struct profile *profile);
+enum store_status sqlite_leaders(struct database *database, struct player_summary *list,
+                                 uint32_t *count);
+enum store_status sqlite_find(struct database *database, struct store_find *find);
+enum store_status sqlite_create(struct database *database, const struct store_job *login);
+enum store_status sqlite_write(struct database *database, const struct profile_write *write);
+enum store_status sqlite_erase(struct database *database, uint64_t player);
+
+#endif

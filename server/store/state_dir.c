@@ -1,0 +1,185 @@
+#include "server/store/state_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/store/problem.h"
+#include "server/store/sqlite_database.h"
+
+#define PID_FILE "nestd.pid"
+#define LOG_FILE STATE_DIR_DATABASE "-wal"
+
+struct state_dir {
+    char *path;
+    int fd; /* of the directory, and it carries the lock: no file's removal can undo that */
+    bool is_locked;
+    struct database *database;
+};
+
+/* A new directory lasts through a power cut only once its parent has been synced. */
+static bool make_directory(const char *path, mode_t mode) {
+    if (mkdir(path, mode) != 0)
+        return errno == EEXIST;
+    char parent[PATH_MAX + sizeof "/.."];
+    snprintf(parent, sizeof parent, "%s/..", path);
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    return true;
+}
+
+static bool make_with_parents(const char *path) {
+    char part[PATH_MAX];
+    for (size_t i = 1; i < strnlen(path, sizeof part); i++) {
+        if (path[i] != '/' || path[i + strspn(path + i, "/")] == '\0')
+            continue;
+        snprintf(part, sizeof part, "%.*s", (int)i, path);
+        if (!make_directory(part, 0755))
+            return false;
+    }
+    return make_directory(path, 0700);
+}
+
+static bool enter(struct state_dir *dir, const char *path, char *problem) {
+    if (make_with_parents(path))
+        dir->path = realpath(path, NULL);
+    if (dir->path)
+        dir->fd = open(dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir->fd >= 0 && faccessat(dir->fd, ".", W_OK | X_OK, AT_EACCESS) == 0)
+        return true;
+    return PROBLEM(problem,
+                   "%s: cannot be the state directory: %s; choose a directory that this user can "
+                   "write to with --state-dir",
+                   path, strerror(errno));
+}
+
+/* 0 if it cannot be told. */
+static long read_holder(const struct state_dir *dir) {
+    char text[24] = "";
+    int fd = openat(dir->fd, PID_FILE, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    return size > 0 ? strtol(text, NULL, 10) : 0;
+}
+
+static bool lock(struct state_dir *dir, char *problem) {
+    dir->is_locked = flock(dir->fd, LOCK_EX | LOCK_NB) == 0;
+    if (!dir->is_locked && errno != EWOULDBLOCK)
+        return PROBLEM(problem, "%s: cannot lock the state directory: %s; use a local disk",
+                       dir->path, strerror(errno));
+    if (!dir->is_locked) {
+        char holder[40] = "";
+        long pid = read_holder(dir);
+        if (pid > 0)
+            snprintf(holder, sizeof holder, " (process %ld)", pid);
+        return PROBLEM(problem,
+                       "%s: the state directory is in use by another nestd%s; stop that one, or "
+                       "give this one its own with --state-dir",
+                       dir->path, holder);
+    }
+
+    /* It only serves that message, so a full disk is no reason to stop here. */
+    int fd = openat(dir->fd, PID_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        dprintf(fd, "%ld\n", (long)getpid());
+        close(fd);
+    }
+    return true;
+}
+
+static void remove_scratch(const struct state_dir *dir) {
+    DIR *listing = opendir(dir->path);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (strncmp(entry->d_name, STATE_DIR_SCRATCH, strlen(STATE_DIR_SCRATCH)) == 0)
+            unlinkat(dir->fd, entry->d_name, 0);
+    closedir(listing);
+}
+
+/* A live database says in its header that it has a log, and a backup says that it has none. SQLite
+ * would replay an old log over a restored backup regardless, and ruin it. */
+static bool has_foreign_log(const struct state_dir *dir, int database_fd) {
+    enum { FORMAT_OFFSET = 18, FORMAT_WITHOUT_LOG = 1 };
+    struct stat log;
+    uint8_t format = FORMAT_WITHOUT_LOG;
+    return fstatat(dir->fd, LOG_FILE, &log, 0) == 0 && log.st_size > 0 &&
+           pread(database_fd, &format, 1, FORMAT_OFFSET) >= 0 && format == FORMAT_WITHOUT_LOG;
+}
+
+/* SQLite gives its other files the mode of this one. It must not have the file open yet: closing
+ * any descriptor of a file drops all of a process's locks on it. */
+static bool prepare_file(const struct state_dir *dir, char *problem) {
+    int fd = openat(dir->fd, STATE_DIR_DATABASE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return PROBLEM(problem,
+                       "%s/" STATE_DIR_DATABASE ": cannot open: %s; it must be a file that this "
+                       "user can read and write",
+                       dir->path, strerror(errno));
+    fchmod(fd, 0600); /* a restored copy may be looser, and it holds the key */
+    bool is_mixed = has_foreign_log(dir, fd);
+    close(fd);
+    if (is_mixed)
+        return PROBLEM(problem,
+                       "%s/" LOG_FILE
+                       ": this log is left from an earlier database; if you replaced "
+                       "or removed " STATE_DIR_DATABASE " on purpose, remove the log too",
+                       dir->path);
+    return true;
+}
+
+static bool open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES], char *problem) {
+    char path[PATH_MAX + sizeof STATE_DIR_DATABASE];
+    snprintf(path, sizeof path, "%s/" STATE_DIR_DATABASE, dir->path);
+    dir->database = sqlite_database_open(path, key, problem);
+    return dir->database != NULL;
+}
+
+struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
+                                 char problem[STORE_PROBLEM_SIZE]) {
+    struct state_dir *dir = calloc(1, sizeof *dir);
+    if (!dir) {
+        PROBLEM(problem, "%s: out of memory", path);
+        return NULL;
+    }
+    dir->fd = -1;
+    if (enter(dir, path, problem) && lock(dir, problem)) {
+        remove_scratch(dir);
+        if (prepare_file(dir, problem) && open_database(dir, key, problem))
+            return dir;
+    }
+    state_dir_close(dir);
+    return NULL;
+}
+
+struct database *state_dir_database(const struct state_dir *dir) {
+    return dir->database;
+}
+
+const char *state_dir_path(const struct state_dir *dir) {
+    return dir->path;
+}
+
+void state_dir_close(struct state_dir *dir) {
+    if (!dir)
+        return;
+    if (dir->database)
+        dir->database->close(dir->database);
+    if (dir->is_locked)
+        unlinkat(dir->fd, PID_FILE, 0);
+    if (dir->fd >= 0)
+        close(dir->fd);
+    free(dir->path);
+    free(dir);
+}

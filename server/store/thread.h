@@ -1,0 +1,21 @@
+/* Starting a thread that leaves signals to the event loop's. */
+#ifndef SERVER_STORE_THREAD_H
+#define SERVER_STORE_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+
+/* 0, or an errno. */
+static inline int thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+                               void *argument) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error == 0)
+        pthread_setname_np(*thread, name);
+    return error;
+}
+
+#endif

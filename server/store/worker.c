@@ -1,0 +1,217 @@
+#include "server/store/worker.h"
+
+#include <inttypes.h>
+
+#include "server/ops/log.h"
+
+/* A limit, so that reads get a turn while a backlog is worked off. */
+enum { GROUP_JOBS_MAX = 1024 };
+enum { RETRY_FIRST_MS = 20, TIDY_AGAIN_MS = 1000 };
+
+static uint64_t earlier(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* On failure the old count stands until the next commit. */
+static void count_eggs(struct worker *worker) {
+    int64_t delivered;
+    if (worker->database->count_eggs(worker->database, &delivered))
+        worker->stats.eggs_delivered = delivered;
+}
+
+void worker_init(struct worker *worker, struct database *database) {
+    *worker = (struct worker){
+        .database = database,
+        .commit_ms = WORKER_NEVER,
+        .tidy_ms = WORKER_NEVER,
+    };
+    count_eggs(worker);
+}
+
+static void answer(struct worker *worker, struct store_job *job, enum store_status status) {
+    job->status = status;
+    job_queue_push(&worker->answers, job);
+}
+
+static void queue_change(struct worker *worker, struct store_job *job) {
+    bool can_wait = job->kind == STORE_WRITE && job->write.can_wait;
+    worker->commit_ms = earlier(worker->commit_ms, job->queued_ms + (can_wait ? STORE_LAZY_MS : 0));
+    job_queue_push(&worker->changes, job);
+}
+
+/* ---- Reading */
+
+static void answer_read(struct worker *worker, struct store_job *job, enum store_status status) {
+    if (status == STORE_UNAVAILABLE)
+        log_warning("store: cannot read: %s", worker->database->problem(worker->database));
+    answer(worker, job, status);
+}
+
+static void answer_login(struct worker *worker, struct store_job *job, enum store_status status,
+                         const struct profile *profile) {
+    if (status == STORE_OK)
+        job->login.profile = *profile;
+    answer_read(worker, job, status);
+}
+
+static bool has_change_waiting(const struct worker *worker, uint64_t player) {
+    for (const struct store_job *job = worker->changes.first; job; job = job->next)
+        if ((job->kind == STORE_WRITE && job->write.change.player == player) ||
+            (job->kind == STORE_DELETE && job->player_to_delete == player))
+            return true;
+    return false;
+}
+
+static void accept_login(struct worker *worker, struct store_job *job) {
+    struct database *database = worker->database;
+    struct profile profile = {0};
+    enum store_status status = database->load(database, &job->login.credential, &profile);
+    bool needs_commit = status == STORE_OK ? has_change_waiting(worker, profile.id)
+                                           : status == STORE_NOT_FOUND && job->login.may_create;
+    if (needs_commit) {
+        profile_clear(&profile);
+        queue_change(worker, job);
+    } else {
+        answer_login(worker, job, status, &profile);
+    }
+}
+
+void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_ms) {
+    struct database *database = worker->database;
+    for (struct store_job *job; (job = job_queue_pop(jobs));) {
+        job->queued_ms = now_ms;
+        job->status = STORE_UNAVAILABLE;
+        switch (job->kind) {
+        case STORE_LOGIN:
+            accept_login(worker, job);
+            break;
+        case STORE_LEADERS:
+            answer_read(worker, job,
+                        database->leaders(database, job->leaders.list, &job->leaders.count));
+            break;
+        case STORE_FIND:
+            answer_read(worker, job, database->find(database, job->find));
+            break;
+        case STORE_WRITE:
+        case STORE_DELETE:
+            queue_change(worker, job);
+            break;
+        }
+    }
+}
+
+/* ---- Committing. Until a change is answered, its status is that of its last try. */
+
+static enum store_status apply(struct database *database, const struct store_job *job) {
+    if (job->kind == STORE_LOGIN)
+        return job->login.may_create ? database->create(database, job) : STORE_OK;
+
+    if (job->kind == STORE_DELETE) {
+        enum store_status status = database->erase(database, job->player_to_delete);
+        /* A commit that seemed to fail may have deleted them. */
+        return status == STORE_NOT_FOUND && job->status == STORE_OK ? STORE_OK : status;
+    }
+
+    enum store_status status = database->write(database, &job->write.change);
+    if (status == STORE_REJECTED && job->status != STORE_REJECTED)
+        log_warning("store: write %" PRIu64 " of player %" PRIu64 " cannot apply: %s",
+                    job->write.change.sequence, job->write.change.player,
+                    database->problem(database));
+    return status;
+}
+
+/* How many changes were committed: none if it failed. */
+static uint32_t commit_group(struct worker *worker) {
+    struct database *database = worker->database;
+    if (!database->begin(database))
+        return 0;
+    uint32_t count = 0;
+    for (struct store_job *job = worker->changes.first; job && count < GROUP_JOBS_MAX;
+         job = job->next, count++) {
+        enum store_status status = apply(database, job);
+        if (status == STORE_UNAVAILABLE)
+            return 0;
+        job->status = status;
+    }
+    return database->commit(database) ? count : 0;
+}
+
+/* Logins are read and answered last, so that none shows a write that is not yet answered. */
+static void answer_group(struct worker *worker, uint32_t count) {
+    struct job_queue logins = {0};
+    while (count-- > 0) {
+        struct store_job *job = job_queue_pop(&worker->changes);
+        bool is_to_load = job->kind == STORE_LOGIN && job->status == STORE_OK;
+        job_queue_push(is_to_load ? &logins : &worker->answers, job);
+    }
+    for (struct store_job *job; (job = job_queue_pop(&logins));) {
+        struct profile profile = {0};
+        enum store_status status =
+            worker->database->load(worker->database, &job->login.credential, &profile);
+        answer_login(worker, job, status, &profile);
+    }
+}
+
+static void note_success(struct worker *worker) {
+    if (worker->stats.is_failing)
+        log_warning("store: saving works again");
+    worker->stats.is_failing = false;
+    worker->stats.commits++;
+    count_eggs(worker);
+}
+
+static void note_failure(struct worker *worker, uint64_t now_ms) {
+    if (!worker->stats.is_failing) {
+        log_error("store: cannot save: %s; play goes on, and saves wait and are tried again",
+                  worker->database->problem(worker->database));
+        worker->retry_delay_ms = RETRY_FIRST_MS;
+    }
+    worker->stats.is_failing = true;
+    worker->stats.failed_commits++;
+    worker->retry_ms = now_ms + worker->retry_delay_ms;
+    worker->retry_delay_ms = earlier(2 * worker->retry_delay_ms, STORE_RETRY_MAX_MS);
+}
+
+/* Works out when what is left is due. Somebody is waiting for anything that is not a write, and
+ * would rather hear no than nothing. */
+static void requeue_changes(struct worker *worker, uint64_t now_ms) {
+    struct job_queue left = {0};
+    job_queue_join(&left, &worker->changes);
+    worker->commit_ms = WORKER_NEVER;
+    for (struct store_job *job; (job = job_queue_pop(&left));) {
+        if (worker->stats.is_failing && job->kind != STORE_WRITE &&
+            now_ms - job->queued_ms >= STORE_PATIENCE_MS)
+            answer(worker, job, STORE_UNAVAILABLE);
+        else
+            queue_change(worker, job);
+    }
+}
+
+static uint64_t commit_due_ms(const struct worker *worker) {
+    return worker->commit_ms > worker->retry_ms ? worker->commit_ms : worker->retry_ms;
+}
+
+void worker_commit(struct worker *worker, uint64_t now_ms) {
+    if (now_ms < commit_due_ms(worker))
+        return;
+    uint32_t count = commit_group(worker);
+    if (count > 0) {
+        note_success(worker);
+        answer_group(worker, count);
+    } else {
+        note_failure(worker, now_ms);
+        worker->database->roll_back(worker->database);
+    }
+    requeue_changes(worker, now_ms);
+    worker->tidy_ms = earlier(worker->tidy_ms, now_ms);
+}
+
+void worker_tidy(struct worker *worker, uint64_t now_ms) {
+    if (now_ms >= worker->tidy_ms)
+        worker->tidy_ms =
+            worker->database->tidy(worker->database) ? WORKER_NEVER : now_ms + TIDY_AGAIN_MS;
+}
+
+uint64_t worker_due_ms(const struct worker *worker) {
+    return earlier(commit_due_ms(worker), worker->tidy_ms);
+}
