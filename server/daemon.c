@@ -167,8 +167,8 @@ static bool serve(struct daemon *daemon) {
         log_error("the event loop failed");
     uint32_t lost = store_jobs_waiting(daemon->store);
     if (lost > 0)
-        log_error("gave up on the store: %" PRIu32 " saves are lost, none of them confirmed to a"
-                  " player; mend the database, or raise store.stop_seconds",
+        log_error("gave up waiting for the store; saves lost: %" PRIu32
+                  " (none was confirmed to a player)",
                   lost);
     log_totals(daemon);
     return is_clean && lost == 0;

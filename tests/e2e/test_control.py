@@ -13,9 +13,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from harness.build import ENVIRONMENT, NESTCTL, NESTD, PATIENCE_SECONDS, pb, run
-from harness.daemon import BIG_NEST, SMALL_NEST
+from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 
-BRISK = {"eggs.hold_seconds": 0.1, "eggs.pickup_cooldown": 0}
 CLIENTS_MAX = 16
 
 

@@ -15,6 +15,7 @@ from .client import Client, Crowd
 
 TINY_WORLD = ROOT / "tests/e2e/tiny_world.conf"
 SMALL_NEST, BIG_NEST = 0, 2  # in the tiny world
+BRISK = {"eggs.hold_seconds": 0.1, "eggs.pickup_cooldown": 0}  # settings that save waiting
 
 
 class Daemon:
