@@ -1,6 +1,8 @@
 #!/usr/bin/python3
 """Join a nestd server, steal an egg from a small nest and bring it home.
 
+It joins unsealed, as a new guest each time, and keeps no secret.
+
 This needs only python3-enet, python3-protobuf and the generated nest_pb2.py. From the top of the
 source tree:
 
@@ -39,6 +41,8 @@ class Game:
         self.actions: list[Any] = []
         self.inputs: list[Any] = []
         self.sequence = 0
+        self.confirmed: Any = None
+        self.has_left = False
 
     def send(self, channel: int, message: Any) -> None:
         flags = enet.PACKET_FLAG_RELIABLE if channel == RELIABLE else 0
@@ -56,19 +60,23 @@ class Game:
             join = pb.Join(version=pb.PROTOCOL_VERSION, name="Python")
             self.send(RELIABLE, pb.ClientMessage(join=join))
         elif event.type == enet.EVENT_TYPE_DISCONNECT:
-            raise ConnectionError(f"the connection ended (Goodbye.Reason {event.data})")
+            if event.data != pb.Goodbye.LEFT:
+                raise ConnectionError(f"the connection ended (Goodbye.Reason {event.data})")
+            self.has_left = True
         elif event.channelID == SNAPSHOTS:
             self.snapshot = pb.Snapshot.FromString(event.packet.data)
         else:
             self.read(pb.ServerMessage.FromString(event.packet.data))
 
     def read(self, message: Any) -> None:
-        if message.HasField("goodbye"):
+        if message.HasField("goodbye") and message.goodbye.reason != pb.Goodbye.LEFT:
             raise ConnectionError(f"the server says: {message.goodbye.text}")
         if message.HasField("welcome"):
             self.welcome = message.welcome
         if message.HasField("result"):
             self.results[message.result.id] = message.result
+        if message.HasField("confirmed"):
+            self.confirmed = message.confirmed
         for event in [*message.welcome.state.events, *message.update.events]:
             if event.HasField("egg"):
                 self.eggs[event.egg.nest] = event.egg
@@ -103,6 +111,12 @@ class Game:
             self.tick()
         return result
 
+    def leave(self) -> None:
+        """Without this the character would stand there, waiting for us to come back."""
+        self.send(RELIABLE, pb.ClientMessage(leave=pb.Leave()))
+        while not self.has_left:
+            self.receive(0.1)
+
 
 def is_clear(world: Any, start: Point, end: Point) -> bool:
     """Whether a straight walk keeps two studs from every obstacle and hazard."""
@@ -114,7 +128,8 @@ def is_clear(world: Any, start: Point, end: Point) -> bool:
                    for x, z in way for box in boxes)
 
 
-def steal(game: Game) -> None:
+def steal(game: Game) -> bool:
+    """False if no nest had an egg to take."""
     while not (game.welcome and game.snapshot):
         game.receive(0.1)
     world, home, reach = game.welcome.map, game.position(), game.welcome.rules.pickup_distance
@@ -137,9 +152,12 @@ def steal(game: Game) -> None:
             game.tick(move_x=-1)
         if game.eggs[nest].change == pb.Egg.DELIVERED:
             print(f"Delivered it: {egg.weight_grams / 1000:.1f} kg.")
-            return
+            while not game.confirmed:
+                game.tick()
+            print(f"Confirmed and stored as item {game.confirmed.item.id}.")
+            return True
         print("Lost it on the way.")
-    sys.exit("steal_egg: no small nest in a straight line from here has an egg; try again soon")
+    return False
 
 
 def parse_address(text: str) -> Any:
@@ -160,13 +178,16 @@ def main() -> None:
                         version=f"steal_egg, for protocol version {pb.PROTOCOL_VERSION}")
     game = Game(parser.parse_args().server)
     try:
-        steal(game)
+        has_egg = steal(game)
+        game.leave()
     except OSError as error:
         sys.exit(f"steal_egg: {error}")
     except KeyboardInterrupt:
         sys.exit(1)
     finally:
-        game.peer.disconnect_now()
+        game.peer.disconnect_now(pb.Goodbye.LEFT)  # after a fault or Ctrl-C, the quick way out
+    if not has_egg:
+        sys.exit("steal_egg: no small nest in a straight line from here has an egg; try again soon")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ def test_it_delivers_an_egg_in_the_built_in_world(start_daemon):
 
     assert (result.returncode, result.stderr) == (0, "")
     assert [line.split()[0] for line in result.stdout.splitlines()] == [
-        "Joined", "Walking", "Took", "Delivered"]
+        "Joined", "Walking", "Took", "Delivered", "Confirmed"]
     assert daemon.stop()["deliveries"] == 1
 
 
