@@ -127,7 +127,7 @@ static void look_up(struct daemon *daemon, struct control_request *request, cons
         return;
     }
     *lookup = (struct lookup){.daemon = daemon, .request = request, .then = then};
-    memcpy(lookup->find.who, who, strlen(who));
+    memcpy(lookup->find.who, who, strlen(who) + 1);
     submit(lookup, (struct store_job){.kind = STORE_FIND, .done = found, .find = &lookup->find});
 }
 

@@ -45,6 +45,7 @@ def test_status_counts_what_is_going_on(start_daemon):
     thief.send(0, b"\xff")
     thief.walk_to_nest(BIG_NEST)
     thief.take(BIG_NEST)
+    daemon.crowd.until(lambda: thief.events("chase"), "the chase")
 
     status, text = daemon.ask("status"), daemon.nestctl("status").stdout
 
