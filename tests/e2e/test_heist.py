@@ -61,7 +61,7 @@ def test_an_onlooker_and_late_joiners_see_each_attribute_change_once_in_order(st
 
 
 def test_the_egg_of_a_thief_who_vanishes_is_left_for_another(start_daemon):
-    daemon = start_daemon(QUICK)
+    daemon = start_daemon(QUICK | {"server.grace_seconds": 0.2})
     thief, scavenger = daemon.join(), daemon.join()
     thief.walk_to_nest(SMALL_NEST)
     thief.take(SMALL_NEST)

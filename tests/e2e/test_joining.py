@@ -1,5 +1,7 @@
 """Getting into a room, and being told why not."""
 
+import re
+
 from harness.build import pb
 from harness.client import RELIABLE
 
@@ -68,7 +70,9 @@ def test_a_name_that_is_not_utf8_is_refused(daemon):
 def test_names_are_tidied_and_the_nameless_get_one(daemon):
     daemon.join(name="  e\u0301gg   thief ")
     daemon.join(name="\u5375" * 24)
-    assert names_seen_by(daemon.join()) == ["\u00e9gg thief", "\u5375" * 24, "Guest 3"]
+    *named, nameless = names_seen_by(daemon.join())
+    assert named == ["\u00e9gg thief", "\u5375" * 24]
+    assert re.fullmatch(r"Guest \d{4}", nameless)
 
 
 def test_one_address_may_open_only_so_many_rooms_and_connections(start_daemon):
