@@ -1,19 +1,26 @@
 #include "client-sim/actor.h"
 
+#include "client-sim/audit.h"
 #include "client-sim/checker.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Each bot checks its own body on every tick, and the others' a few at a time. */
 enum { BODIES_CHECKED_A_TICK = 3 };
 
+enum { CONFIRMATION_PATIENCE_MS = 5000 };
+
 struct actor {
     struct nest_client *client;
     struct bot *bot;
-    struct checker *checker; /* NULL until joined */
+    struct checker *checker; /* NULL unless it is in a room, with a live link */
+    struct audit *audit;
     struct tally *tally;
+    FILE *ledger;
     uint32_t entity, next_slot;
-    bool is_closed;
+    bool has_joined, is_closed, is_waiting_to_leave;
+    uint64_t began_ms, leave_by_ms;
     uint64_t measured_ms, snapshots; /* as of the last step */
 };
 
@@ -23,11 +30,15 @@ enum nest_error actor_create(const struct actor_options *options, uint64_t now_m
     if (!made)
         return NEST_ERROR_NO_MEMORY;
     made->tally = options->tally;
+    made->ledger = options->ledger;
+    made->began_ms = now_ms;
     enum nest_error error =
         nest_client_connect(options->socket, &options->client, now_ms, &made->client);
     if (error == NEST_OK) {
         made->bot = bot_create(options->atlas, made->client, &options->bot);
-        if (!made->bot)
+        made->audit =
+            audit_create(options->client.secret || options->client.token, &made->tally->violations);
+        if (!made->bot || !made->audit)
             error = NEST_ERROR_NO_MEMORY;
     }
     if (error == NEST_OK)
@@ -41,6 +52,7 @@ void actor_destroy(struct actor *actor) {
     if (!actor)
         return;
     checker_destroy(actor->checker);
+    audit_destroy(actor->audit);
     if (actor->bot)
         bot_destroy(actor->bot);
     if (actor->client)
@@ -48,10 +60,24 @@ void actor_destroy(struct actor *actor) {
     free(actor);
 }
 
+static void count_arrival(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
+    uint64_t *counts = actor->tally->counts;
+    if (!actor->has_joined) {
+        counts[COUNT_JOINED]++;
+        histogram_add(&actor->tally->login, (uint32_t)(now_ms - actor->began_ms));
+    } else if (event->change == NEST_ARRIVED_RESUMED) {
+        counts[COUNT_RESUMES]++;
+    } else {
+        counts[COUNT_DISCONNECTS]++;
+        counts[COUNT_REJOINS]++;
+    }
+}
+
 static bool notice_joined(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
+    count_arrival(actor, event, now_ms);
+    actor->has_joined = true;
     actor->entity = event->entity;
     actor->measured_ms = now_ms;
-    actor->tally->counts[COUNT_JOINED]++;
     actor->checker = checker_create(&(struct checker_options){
         .rules = nest_client_rules(actor->client),
         .map = nest_client_map(actor->client),
@@ -63,26 +89,31 @@ static bool notice_joined(struct actor *actor, const struct nest_event *event, u
 
 static void notice_closed(struct actor *actor, const struct nest_event *event) {
     actor->is_closed = true;
-    if (event->change != NEST_OK)
-        actor->tally->counts[actor->checker ? COUNT_DISCONNECTS : COUNT_JOIN_FAILURES]++;
+    bool was_reconnecting = actor->has_joined && !actor->checker;
+    if (event->change != NEST_OK || was_reconnecting)
+        actor->tally->counts[actor->has_joined ? COUNT_DISCONNECTS : COUNT_JOIN_FAILURES]++;
     if (event->change == NEST_ERROR_BAD_MESSAGE)
         violations_add(&actor->tally->violations, VIOLATION_BAD_MESSAGE, event->text);
 }
 
-static bool take_events(struct actor *actor, uint64_t now_ms) {
-    struct nest_event event;
-    while (nest_client_next_event(actor->client, &event)) {
-        if (event.kind == NEST_EVENT_JOINED && !notice_joined(actor, &event, now_ms))
-            return false;
-        if (event.kind == NEST_EVENT_CLOSED)
-            notice_closed(actor, &event);
-        if (actor->checker) {
-            checker_notice(actor->checker, &event);
-            tally_notice(actor->tally, actor->entity, &event);
-        }
-        bot_notice(actor->bot, &event);
+static bool take_event(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
+    if (event->kind == NEST_EVENT_JOINED && !notice_joined(actor, event, now_ms))
+        return false;
+    if (event->kind == NEST_EVENT_CLOSED)
+        notice_closed(actor, event);
+    if (event->kind == NEST_EVENT_RECONNECTING) {
+        checker_destroy(actor->checker);
+        actor->checker = NULL;
     }
-    return true;
+    if (event->kind == NEST_EVENT_CONFIRMED && actor->ledger)
+        fprintf(actor->ledger, "%" PRIu64 " %s\n", nest_client_profile(actor->client)->id,
+                event->item.id);
+
+    if (actor->checker)
+        checker_notice(actor->checker, event);
+    tally_notice(actor->tally, actor->entity, event);
+    bot_notice(actor->bot, event);
+    return audit_notice(actor->audit, event);
 }
 
 static void check_room(struct actor *actor) {
@@ -113,14 +144,46 @@ static void measure(struct actor *actor, uint64_t now_ms) {
     actor->snapshots = status.snapshots;
 }
 
-bool actor_step(struct actor *actor, uint64_t now_ms) {
-    if (!take_events(actor, now_ms))
+/* An egg in hand in the safe zone is as good as delivered (C7). */
+static bool awaits_confirmation(const struct actor *actor) {
+    struct nest_self self;
+    if (!actor->checker || !nest_client_self(actor->client, &self))
         return false;
-    if (!actor->checker || actor->is_closed)
-        return true;
+    const struct nest_player *player = nest_client_find_player(actor->client, self.entity);
+    return audit_awaits_confirmation(actor->audit) ||
+           (player && player->carrying &&
+            self.position.x <= nest_client_map(actor->client)->safe_x);
+}
+
+static bool play(struct actor *actor, uint64_t now_ms) {
     check_room(actor);
     measure(actor, now_ms);
-    return bot_think(actor->bot);
+    if (!audit_settle(actor->audit, nest_client_profile(actor->client)) || !bot_think(actor->bot))
+        return false;
+    const char *on_sale = bot_item_on_sale(actor->bot);
+    if (on_sale)
+        audit_offer(actor->audit, on_sale);
+    return true;
+}
+
+bool actor_step(struct actor *actor, uint64_t now_ms) {
+    for (struct nest_event event; nest_client_next_event(actor->client, &event);)
+        if (!take_event(actor, &event, now_ms))
+            return false;
+    if (actor->is_closed)
+        return true;
+    if (actor->is_waiting_to_leave &&
+        (now_ms >= actor->leave_by_ms || !awaits_confirmation(actor))) {
+        actor->is_waiting_to_leave = false;
+        nest_client_leave(actor->client);
+    }
+    return !actor->checker || play(actor, now_ms);
+}
+
+void actor_retire(struct actor *actor, uint64_t now_ms) {
+    bot_retire(actor->bot);
+    actor->is_waiting_to_leave = true;
+    actor->leave_by_ms = now_ms + CONFIRMATION_PATIENCE_MS;
 }
 
 struct nest_client *actor_client(const struct actor *actor) {
@@ -128,7 +191,7 @@ struct nest_client *actor_client(const struct actor *actor) {
 }
 
 bool actor_has_joined(const struct actor *actor) {
-    return actor->checker != NULL;
+    return actor->has_joined;
 }
 
 bool actor_is_closed(const struct actor *actor) {

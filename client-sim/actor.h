@@ -1,5 +1,6 @@
-/* One member of a swarm: a client, the bot that plays it and the checker that watches it. It has no
- * socket or clock of its own, so it runs on a simulated network as it does on a real one. */
+/* One member of a swarm: a client, the bot that plays it, and the checker and audit that watch it.
+ * It has no socket or clock of its own, so it runs on a simulated network as it does on a real one.
+ */
 #ifndef CLIENT_SIM_ACTOR_H
 #define CLIENT_SIM_ACTOR_H
 
@@ -15,6 +16,7 @@ struct actor_options {
     struct bot_atlas *atlas;
     struct bot_options bot;
     struct tally *tally;
+    FILE *ledger; /* gets "PLAYER_ID ITEM_ID" for each confirmed egg, unless it is NULL */
 };
 
 /* Starts to join. Destroy the actor before its socket. */
@@ -24,6 +26,9 @@ void actor_destroy(struct actor *actor);
 
 /* Call once a tick, between nest_socket_receive and nest_socket_flush. False when out of memory. */
 bool actor_step(struct actor *actor, uint64_t now_ms);
+
+/* The bot stops playing, and leaves once its eggs are confirmed, or after a few seconds. */
+void actor_retire(struct actor *actor, uint64_t now_ms);
 
 struct nest_client *actor_client(const struct actor *actor);
 

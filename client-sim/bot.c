@@ -5,7 +5,6 @@
 #include "client-sim/bot_state.h"
 #include "client/map_terrain.h"
 
-#define AT_THE_SPOT_STUDS 0.05
 #define RESET_INSTEAD_OF_DROP_CHANCE 0.2
 
 static const struct {
@@ -42,7 +41,21 @@ void bot_destroy(struct bot *bot) {
 static void rest(struct bot *bot, double seconds) {
     bot->phase = BOT_RESTING;
     bot->heist.action = 0;
-    bot->rest_ticks = (uint32_t)(rng_unit(&bot->rng) * seconds * bot->rules->tick_rate);
+    bot->rest_ticks =
+        (uint32_t)(rng_unit(&bot->rng) * seconds * nest_client_rules(bot->client)->tick_rate);
+}
+
+/* After a reconnect the room and the input numbers are new. If it has an egg, it will see that. */
+static void start_afresh(struct bot *bot) {
+    bot->phase = BOT_RESTING;
+    bot->rest_ticks = bot->bat_ready_sequence = bot->trap_ready_sequence = 0;
+    bot->heist = (struct heist){0};
+    bot->legs = (struct legs){0};
+    bot->career.has_just_trained = false;
+}
+
+void bot_retire(struct bot *bot) {
+    bot->options.kind = BOT_IDLE;
 }
 
 static void notice_result(struct bot *bot, const struct nest_result *result) {
@@ -54,7 +67,10 @@ static void notice_result(struct bot *bot, const struct nest_result *result) {
 }
 
 void bot_notice(struct bot *bot, const struct nest_event *event) {
-    if (event->kind == NEST_EVENT_RESULT)
+    bot_notice_progress(bot, event);
+    if (event->kind == NEST_EVENT_JOINED)
+        start_afresh(bot);
+    else if (event->kind == NEST_EVENT_RESULT)
         notice_result(bot, &event->result);
     else if (event->kind == NEST_EVENT_EGG && event->change == NEST_EGG_FELL &&
              bot->options.kind == BOT_SCAVENGER && bot->phase == BOT_APPROACHING)
@@ -120,7 +136,9 @@ static void play(struct bot *bot, struct nest_input *input) {
         head_home(bot);
 
     if (bot->phase == BOT_RESTING && bot->rest_ticks-- == 0) {
-        if (bot_choose(bot))
+        if (bot_choose_training(bot))
+            bot->phase = BOT_TRAINING;
+        else if (bot_choose(bot))
             bot->phase = BOT_APPROACHING;
         else
             rest(bot, 2);
@@ -129,6 +147,8 @@ static void play(struct bot *bot, struct nest_input *input) {
         approach(bot, input);
     else if (bot->phase == BOT_RUNNING_HOME)
         run_home(bot, input);
+    else if (bot->phase == BOT_TRAINING && !bot_train(bot, input))
+        rest(bot, 0.3);
 }
 
 static bool can_move(const struct nest_self *self) {
@@ -137,7 +157,9 @@ static bool can_move(const struct nest_self *self) {
 }
 
 bool bot_think(struct bot *bot) {
-    if (!nest_client_self(bot->client, &bot->self))
+    struct nest_status status;
+    nest_client_status(bot->client, &status);
+    if (status.state != NEST_PLAYING || !nest_client_self(bot->client, &bot->self))
         return true;
     bot->rules = nest_client_rules(bot->client);
     bot->map = nest_client_map(bot->client);
@@ -154,8 +176,11 @@ bool bot_think(struct bot *bot) {
     footing->trap_radius = bot->rules->trap_trigger_radius;
 
     struct nest_input input = {0};
-    if (bot->player && can_move(&bot->self))
-        play(bot, &input);
+    if (bot->player && bot->options.kind != BOT_IDLE) {
+        bot_manage(bot);
+        if (can_move(&bot->self))
+            play(bot, &input);
+    }
     nest_client_send_input(bot->client, &input);
     return true;
 }

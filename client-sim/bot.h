@@ -20,8 +20,10 @@ void bot_atlas_destroy(struct bot_atlas *atlas);
 
 struct bot_options {
     enum bot_kind kind;
-    uint64_t seed;  /* any number; give each bot its own */
-    uint32_t biome; /* counted from 1, and past the last means the last; 0: by its walk speed */
+    uint64_t seed; /* any number; give each bot its own */
+    /* Counted from 1, and past the last means the last. A bot that is sent to one never trains.
+     * 0: by its walk speed. */
+    uint32_t biome;
 };
 
 /* The client is borrowed, and need not have joined yet. NULL when out of memory. */
@@ -35,5 +37,11 @@ void bot_notice(struct bot *bot, const struct nest_event *event);
 /* Call once a tick, after the events. Acts and sends this tick's input, if the client is playing.
  * False when out of memory. */
 bool bot_think(struct bot *bot);
+
+/* The id of the item that it has ordered sold, until the answer comes; otherwise NULL. */
+const char *bot_item_on_sale(const struct bot *bot);
+
+/* From now on it stands still and starts nothing. */
+void bot_retire(struct bot *bot);
 
 #endif

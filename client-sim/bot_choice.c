@@ -62,7 +62,8 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
         if (egg->state != NEST_EGG_IN_NEST || nest->guardian != 0 ||
             (bot->options.biome != 0 && biomes_off > 0))
             continue;
-        double cost = (1 + 2 * biomes_off) * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
+        double reluctance = (1 + 2 * biomes_off) * (1 + 2 * biomes_off);
+        double cost = reluctance * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
         if (cost < least) {
             least = cost;
             best = egg;

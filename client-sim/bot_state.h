@@ -5,7 +5,9 @@
 #include "client-sim/legs.h"
 #include "server/game/rng.h"
 
-enum bot_phase { BOT_RESTING, BOT_APPROACHING, BOT_HOLDING, BOT_RUNNING_HOME };
+#define AT_THE_SPOT_STUDS 0.05
+
+enum bot_phase { BOT_RESTING, BOT_APPROACHING, BOT_HOLDING, BOT_RUNNING_HOME, BOT_TRAINING };
 
 /* One attempt on one egg. */
 struct heist {
@@ -19,6 +21,17 @@ struct heist {
 
     bool bat_comes_first;
     uint32_t stuns_dealt; /* hits, and traps laid */
+};
+
+/* What outlasts a heist, and a connection. */
+struct career {
+    uint32_t order;                                  /* until its result */
+    char on_sale[sizeof((struct nest_item *)0)->id]; /* the item, if that order is a sale */
+    uint32_t wait_ticks, leaderboard_ticks;
+
+    bool was_outrun, has_just_trained;
+    struct vec2 spot;       /* on the treadmill */
+    uint32_t session_ticks; /* still to spend there */
 };
 
 struct bot {
@@ -39,6 +52,7 @@ struct bot {
     struct heist heist;
     struct legs legs;
     uint32_t bat_ready_sequence, trap_ready_sequence;
+    struct career career;
 };
 
 /* bot_choice.c: fills in a new heist. False if there is nothing for it just now. */
@@ -46,5 +60,14 @@ bool bot_choose(struct bot *bot);
 
 /* bot_fight.c: uses bat and traps on the way home, and sets the look of `input` to aim. */
 void bot_fight(struct bot *bot, struct nest_input *input);
+
+/* bot_progress.c: looks after the base, wherever the bot is. Call it on every tick of play. */
+void bot_manage(struct bot *bot);
+void bot_notice_progress(struct bot *bot, const struct nest_event *event);
+
+/* Between heists: plans a session on the treadmill, if one is due. Then train until that is false.
+ */
+bool bot_choose_training(struct bot *bot);
+bool bot_train(struct bot *bot, struct nest_input *input);
 
 #endif

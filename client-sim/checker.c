@@ -310,11 +310,10 @@ static void enter_update(struct checker *checker, const struct nest_event *event
 }
 
 void checker_notice(struct checker *checker, const struct nest_event *event) {
-    if (event->kind == NEST_EVENT_RESULT) {
+    if (event->kind == NEST_EVENT_RESULT && event->result.outcome != NEST_OUTCOME_LINK_LOST)
         notice_result(checker, event);
-        return;
-    }
-    if (event->kind == NEST_EVENT_JOINED || event->kind == NEST_EVENT_CLOSED)
+    /* The other kinds are no part of a room's updates. */
+    if (event->kind < NEST_EVENT_ATTRIBUTE || event->kind > NEST_EVENT_NEXT_RESET)
         return;
 
     enter_update(checker, event);

@@ -1,6 +1,6 @@
 /* Holds a server to the rules, from no more than one client is told. It keeps its own account of
  * the room and shares no code with the game, so that one mistake cannot hide another. It uses no
- * socket or clock. */
+ * socket or clock. One checker serves one connection: make another after a reconnect. */
 #ifndef CLIENT_SIM_CHECKER_H
 #define CLIENT_SIM_CHECKER_H
 

@@ -21,6 +21,7 @@ struct run {
     struct sim_options options;
     struct tally tally;
     struct measures measures;
+    struct swarm_records records;
     struct swarm *swarm;
     bool failed, on_terminal;
     double began_seconds, progress_seconds;
@@ -117,6 +118,8 @@ static void leave(struct run *run) {
     swarm_leave(run->swarm);
     while (take_turn(run))
         continue;
+    /* The slowest confirmations are the likeliest to have come after the end. */
+    run->measures.confirm = run->tally.measures.confirm;
 
     /* Stay to acknowledge the server's last words, or it would keep repeating them. */
     struct impairment link = run->options.impairment;
@@ -156,19 +159,38 @@ static bool find_server(const char *text, struct address *server) {
     return false;
 }
 
+/* All are read before any bot joins, so that a damaged one spoils no run halfway. */
+static bool load_identities(const struct sim_options *options, struct identity *identities) {
+    const char *directory = options->identity_directory;
+    bool good = !directory || identity_prepare(directory);
+    for (uint32_t i = 0; directory && good && i < options->bots; i++)
+        good = identity_load(directory, i + 1, &identities[i]);
+    return good;
+}
+
+static bool open_ledger(const char *path, FILE **ledger) {
+    *ledger = path ? fopen(path, "ae") : NULL;
+    if (path && !*ledger)
+        fprintf(stderr, "nestsim: --ledger: cannot open %s: %s\n", path, strerror(errno));
+    return !path || *ledger;
+}
+
 int main(int argc, char **argv) {
+    static struct identity identities[SIM_BOTS_MAX];
     static struct run run;
+    run.records.identities = identities;
     enum options_verdict verdict = sim_options_parse(&run.options, argc, argv);
     if (verdict != OPTIONS_RUN)
         return verdict == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_USAGE;
     struct address server;
-    if (!find_server(run.options.server, &server))
+    if (!find_server(run.options.server, &server) || !load_identities(&run.options, identities) ||
+        !open_ledger(run.options.ledger, &run.records.ledger))
         return EXIT_USAGE;
 
     run.tally.violations.log = stderr;
     run.on_terminal = isatty(STDERR_FILENO);
     run.began_seconds = now_seconds();
-    run.swarm = swarm_create(&run.options, server, &run.tally);
+    run.swarm = swarm_create(&run.options, server, run.records, &run.tally);
     if (!run.swarm) {
         fprintf(stderr, "nestsim: cannot open the bots' sockets: %s\n", strerror(errno));
         return EXIT_FAILURE;

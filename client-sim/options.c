@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BOTS_MAX = 10000, SECONDS_MAX = 1000000, DELAY_MAX_MS = 5000 };
+enum { SECONDS_MAX = 1000000, DELAY_MAX_MS = 5000 };
 enum { BIOME_MAX = 1000, SHARE_MAX = 1000000 };
 
 static const char usage[] =
@@ -23,8 +23,13 @@ static const char usage[] =
     "  --warm-up S           play this long first, and leave it out of rates and times (0)\n"
     "  --seed N              for the bots' choices and the network's faults (1)\n"
     "  --mix KIND=SHARE,...  the kinds of bot and their proportions\n"
-    "  --biome N             send all to this biome, counted from 1 (each picks by its speed)\n"
+    "  --biome N             send all to this biome, counted from 1, and let none train\n"
+    "                        (each picks by its speed)\n"
     "  --room NAME           join this room (any public rooms)\n"
+    "  --identity-dir DIR    keep each bot's secret and the server's key here, between runs\n"
+    "  --server-key HEX      talk only to the server with this public key (the first one met)\n"
+    "  --plain               do not seal the connections, so secrets go in the clear\n"
+    "  --ledger FILE         append \"PLAYER_ID ITEM_ID\" for each egg, as it is confirmed\n"
     "  --latency MS          add this to the round trip, up to 5000\n"
     "  --jitter MS           make each datagram early or late by up to this\n"
     "  --loss PERCENT        lose this share of datagrams, each way\n"
@@ -36,14 +41,26 @@ static const char usage[] =
     "The default mix is ";
 
 static const struct option long_options[] = {
-    {"connect", required_argument, NULL, 'c'}, {"bots", required_argument, NULL, 'n'},
-    {"seconds", required_argument, NULL, 's'}, {"warm-up", required_argument, NULL, 'w'},
-    {"seed", required_argument, NULL, 'S'},    {"mix", required_argument, NULL, 'm'},
-    {"biome", required_argument, NULL, 'b'},   {"room", required_argument, NULL, 'r'},
-    {"latency", required_argument, NULL, 'l'}, {"jitter", required_argument, NULL, 'j'},
-    {"loss", required_argument, NULL, 'L'},    {"json", no_argument, NULL, 'J'},
-    {"quiet", no_argument, NULL, 'q'},         {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},       {0},
+    {"connect", required_argument, NULL, 'c'},
+    {"bots", required_argument, NULL, 'n'},
+    {"seconds", required_argument, NULL, 's'},
+    {"warm-up", required_argument, NULL, 'w'},
+    {"seed", required_argument, NULL, 'S'},
+    {"mix", required_argument, NULL, 'm'},
+    {"biome", required_argument, NULL, 'b'},
+    {"room", required_argument, NULL, 'r'},
+    {"latency", required_argument, NULL, 'l'},
+    {"jitter", required_argument, NULL, 'j'},
+    {"loss", required_argument, NULL, 'L'},
+    {"json", no_argument, NULL, 'J'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"plain", no_argument, NULL, 'p'},
+    {"server-key", required_argument, NULL, 'k'},
+    {"identity-dir", required_argument, NULL, 'i'},
+    {"ledger", required_argument, NULL, 'e'},
+    {0},
 };
 
 static void print_default_mix(FILE *out) {
@@ -92,6 +109,16 @@ static bool parse_room(const char *text, const char **room) {
     return false;
 }
 
+static bool parse_server_key(const char *text, struct sim_options *options) {
+    options->has_server_key = identity_parse_hex(text, options->server_key);
+    if (!options->has_server_key)
+        fprintf(stderr,
+                "nestsim: --server-key: \"%s\" is not 64 hex digits; nestd prints its key as it "
+                "starts\n",
+                text);
+    return options->has_server_key;
+}
+
 /* A kind with no share has a share of 1. */
 static bool parse_share(char *entry, struct mix *mix) {
     const char *name = strsep(&entry, "=");
@@ -127,7 +154,7 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
         options->server = text;
         return true;
     case 'n':
-        return parse_count(name, text, BOTS_MAX, &options->bots);
+        return parse_count(name, text, SIM_BOTS_MAX, &options->bots);
     case 's':
         return parse_real(name, text, SECONDS_MAX, &options->seconds);
     case 'w':
@@ -146,6 +173,17 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
         return parse_real(name, text, DELAY_MAX_MS, &options->impairment.jitter_ms);
     case 'L':
         return parse_real(name, text, 100, &options->impairment.loss_percent);
+    case 'k':
+        return parse_server_key(text, options);
+    case 'i':
+        options->identity_directory = text;
+        return true;
+    case 'e':
+        options->ledger = text;
+        return true;
+    case 'p':
+        options->plain = true;
+        return true;
     case 'J':
         options->json = true;
         return true;
@@ -173,6 +211,11 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
             return OPTIONS_ANSWERED;
         }
         good = parse_option(options, key, long_options[index].name, optarg) && good;
+    }
+    if (options->plain && options->has_server_key) {
+        fputs("nestsim: a --plain connection cannot check --server-key; drop one of them\n",
+              stderr);
+        good = false;
     }
     if (optind < argc)
         fprintf(stderr, "nestsim: \"%s\" belongs to no option\n", argv[optind]);

@@ -2,16 +2,22 @@
 #ifndef CLIENT_SIM_OPTIONS_H
 #define CLIENT_SIM_OPTIONS_H
 
+#include "client-sim/identity.h"
 #include "client-sim/mix.h"
 #include "client-sim/relay.h"
 
+enum { SIM_BOTS_MAX = 10000 };
+
 struct sim_options {
-    const char *server, *room; /* these point into argv; `room` may be NULL */
+    const char *server;                             /* points into argv */
+    const char *room, *identity_directory, *ledger; /* so do these, unless they are NULL */
     uint32_t bots, biome;
     double seconds, warm_up_seconds;
     uint64_t seed;
     struct mix mix;
     struct impairment impairment;
+    bool plain, has_server_key;
+    uint8_t server_key[IDENTITY_BYTES];
     bool json, quiet;
 };
 

@@ -17,8 +17,9 @@ static void print_times(FILE *out, const char *label, const struct histogram *ti
 void report_print(const struct report *report, FILE *out) {
     const uint64_t *counts = report->tally->counts;
     const struct measures *measures = report->measures;
-    fprintf(out, "bots        %" PRIu64 " of %u joined, %" PRIu64 " disconnected\n",
-            counts[COUNT_JOINED], report->bots, counts[COUNT_DISCONNECTS]);
+    fprintf(out,
+            "bots        %" PRIu64 " of %u joined, %" PRIu64 " resumed, %" PRIu64 " disconnected\n",
+            counts[COUNT_JOINED], report->bots, counts[COUNT_RESUMES], counts[COUNT_DISCONNECTS]);
     if (counts[COUNT_JOINED] == 0)
         return;
     fprintf(out, "eggs        %" PRIu64 " picked up, %" PRIu64 " delivered, %" PRIu64 " dropped\n",
@@ -27,6 +28,8 @@ void report_print(const struct report *report, FILE *out) {
             counts[COUNT_CHASES], counts[COUNT_ESCAPES], counts[COUNT_CATCHES]);
     fprintf(out, "fights      %" PRIu64 " bat hits, %" PRIu64 " traps fired, %" PRIu64 " deaths\n",
             counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
+    fprintf(out, "bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",
+            counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES]);
     fprintf(out, "snapshots   %.1f a second, over %.1f s\n",
             measures_rate(measures, measures->snapshots), report->seconds);
     fprintf(out, "traffic     %.0f bytes down and %.0f up, per bot per second\n",
@@ -34,6 +37,8 @@ void report_print(const struct report *report, FILE *out) {
             measures_rate(measures, measures->up_bytes));
     print_times(out, "round trip", &measures->round_trip);
     print_times(out, "actions", &measures->action);
+    print_times(out, "confirming", &measures->confirm);
+    print_times(out, "logging in", &report->tally->login);
     fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
             report->late_percent);
     fprintf(out, "violations  %" PRIu64 "\n", report->tally->violations.count);
@@ -44,7 +49,8 @@ static json_t *json_rounded(double value) {
 }
 
 static json_t *json_times(const struct histogram *times) {
-    return json_pack("{sIsI}", "p50", (json_int_t)histogram_percentile(times, 50), "p99",
+    return json_pack("{sIsIsI}", "count", (json_int_t)times->count, "p50",
+                     (json_int_t)histogram_percentile(times, 50), "p99",
                      (json_int_t)histogram_percentile(times, 99));
 }
 
@@ -67,6 +73,8 @@ bool report_print_json(const struct report *report, FILE *out) {
         {"up_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->up_bytes))},
         {"rtt_ms", json_times(&measures->round_trip)},
         {"action_ms", json_times(&measures->action)},
+        {"confirm_ms", json_times(&measures->confirm)},
+        {"login_ms", json_times(&report->tally->login)},
         {"sim_cpu_percent", json_rounded(report->cpu_percent)},
         {"sim_late_percent", json_rounded(report->late_percent)},
         {"sim_overloaded", json_boolean(report_is_overloaded(report))},

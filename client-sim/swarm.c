@@ -18,8 +18,11 @@ enum {
     CATCH_UP_TICKS_MAX = 4,
     RELAY_GRAIN_US = 500,
     REASONS_MAX = 16,
-    REASON_SIZE = 160,
+    REASON_SIZE = 320,
 };
+
+_Static_assert((int)IDENTITY_BYTES == NEST_SECRET_BYTES && (int)IDENTITY_BYTES == NEST_KEY_BYTES,
+               "an identity holds a secret and a key");
 
 #define SECOND_US UINT64_C(1000000)
 
@@ -29,12 +32,14 @@ struct group {
     struct relay *relay;               /* NULL on a clean network */
     uint64_t counted_down_bytes, counted_up_bytes;
     uint32_t size, started;
+    uint32_t numbers[GROUP_SIZE_MAX];     /* of its bots in the swarm, counted from 1 */
     struct actor *actors[GROUP_SIZE_MAX]; /* NULL before it starts and once it has closed */
 };
 
 struct swarm {
     const struct sim_options *options;
     struct address server;
+    struct swarm_records records;
     struct tally *tally;
     struct bot_atlas *atlas;
     struct mix mix;
@@ -79,7 +84,7 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
 }
 
 struct swarm *swarm_create(const struct sim_options *options, struct address server,
-                           struct tally *tally) {
+                           struct swarm_records records, struct tally *tally) {
     struct swarm *swarm = malloc(sizeof *swarm);
     if (!swarm)
         return NULL;
@@ -87,6 +92,7 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
     *swarm = (struct swarm){
         .options = options,
         .server = server,
+        .records = records,
         .tally = tally,
         .atlas = bot_atlas_create(),
         .mix = options->mix,
@@ -166,22 +172,45 @@ static uint64_t wait_until(struct swarm *swarm, uint64_t due_us) {
     }
 }
 
+static const uint8_t *key_to_expect(const struct sim_options *options,
+                                    const struct identity *identity) {
+    if (options->has_server_key)
+        return options->server_key;
+    return identity->has_server_key && !options->plain ? identity->server_key : NULL;
+}
+
 static enum nest_error start_actor(struct swarm *swarm, struct group *group, uint64_t now_ms) {
     const struct sim_options *options = swarm->options;
     struct address to = group->relay ? relay_address(group->relay) : swarm->server;
     enum bot_kind kind = mix_deal(&swarm->mix);
     char name[32];
     snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), ++swarm->started);
+    group->numbers[group->started] = swarm->started;
+    const struct identity *identity = &swarm->records.identities[swarm->started - 1];
     struct actor_options actor = {
         .socket = group->socket,
-        .client = {.server = {to.host, to.port}, .name = name, .room = options->room},
+        .client = {.server = {to.host, to.port},
+                   .name = name,
+                   .room = options->room,
+                   .secret = identity->has_secret ? identity->secret : NULL,
+                   .server_key = key_to_expect(options, identity),
+                   .plain = options->plain},
         .atlas = swarm->atlas,
         .bot = {.kind = kind,
                 .seed = options->seed * options->bots + swarm->started,
                 .biome = options->biome},
         .tally = swarm->tally,
+        .ledger = swarm->records.ledger,
     };
     return actor_create(&actor, now_ms, &group->actors[group->started++]);
+}
+
+static const char *cure_for(const struct nest_status *status) {
+    if (status->error == NEST_ERROR_WRONG_KEY)
+        return " (if you trust it, give its key with --server-key)";
+    if (status->goodbye == NEST_GOODBYE_WRONG_SECRET)
+        return " (for new guests, use an empty --identity-dir)";
+    return "";
 }
 
 /* A thousand bots turned away for one reason make one line. */
@@ -191,9 +220,9 @@ static void explain_closing(struct swarm *swarm, const struct actor *actor) {
     if (status.error == NEST_OK || swarm->reason_count == REASONS_MAX)
         return;
     char *reason = swarm->reasons[swarm->reason_count];
-    snprintf(reason, REASON_SIZE, "%s %s: %s",
+    snprintf(reason, REASON_SIZE, "%s %s: %s%s",
              actor_has_joined(actor) ? "was disconnected from" : "could not join",
-             swarm->options->server, status.text);
+             swarm->options->server, status.text, cure_for(&status));
     for (uint32_t i = 0; i < swarm->reason_count; i++)
         if (strcmp(swarm->reasons[i], reason) == 0)
             return;
@@ -201,11 +230,36 @@ static void explain_closing(struct swarm *swarm, const struct actor *actor) {
     fprintf(stderr, "nestsim: a bot %s\n", reason);
 }
 
-static bool step_actor(struct swarm *swarm, struct actor **actor, uint64_t now_ms) {
+/* This comes before the bot's first input is sent, so it earns nothing that it cannot get back to.
+ */
+static bool keep_identity(struct swarm *swarm, uint32_t number, const struct nest_client *client) {
+    struct identity *kept = &swarm->records.identities[number - 1], was = *kept;
+    const uint8_t *secret = nest_client_secret(client), *key = nest_client_server_key(client);
+    if (!swarm->options->identity_directory || !secret)
+        return true;
+    kept->has_secret = true;
+    memcpy(kept->secret, secret, IDENTITY_BYTES);
+    if (key) {
+        kept->has_server_key = true;
+        memcpy(kept->server_key, key, IDENTITY_BYTES);
+    }
+    return memcmp(kept, &was, sizeof was) == 0 ||
+           identity_save(swarm->options->identity_directory, number, kept);
+}
+
+static bool give_up(enum nest_error error) {
+    fprintf(stderr, "nestsim: cannot go on: %s\n", nest_error_text(error));
+    return false;
+}
+
+static bool step_actor(struct swarm *swarm, struct actor **actor, uint32_t number,
+                       uint64_t now_ms) {
     bool had_joined = actor_has_joined(*actor);
     if (!actor_step(*actor, now_ms))
-        return false;
+        return give_up(NEST_ERROR_NO_MEMORY);
     if (!had_joined && actor_has_joined(*actor)) {
+        if (!keep_identity(swarm, number, actor_client(*actor)))
+            return false;
         swarm->tick_rate = nest_client_rules(actor_client(*actor))->tick_rate;
         swarm->census.waiting--;
         swarm->census.playing++;
@@ -232,21 +286,33 @@ static void count_bytes(struct group *group, struct measures *measures) {
     group->counted_up_bytes = up;
 }
 
-static enum nest_error play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
+static bool flush_ledger(const struct swarm *swarm) {
+    FILE *ledger = swarm->records.ledger;
+    if (!ledger || (fflush(ledger) == 0 && !ferror(ledger)))
+        return true;
+    fprintf(stderr, "nestsim: --ledger: cannot write %s: %s\n", swarm->options->ledger,
+            strerror(errno));
+    return false;
+}
+
+static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
     uint64_t now_ms = now_us / 1000;
     uint64_t joins_due = 1 + (now_us - swarm->began_us) * JOINS_A_SECOND / SECOND_US;
     while (group->started < group->size && swarm->started < joins_due) {
         enum nest_error error = start_actor(swarm, group, now_ms);
         if (error != NEST_OK)
-            return error;
+            return give_up(error);
     }
     nest_socket_receive(group->socket, now_ms);
     for (uint32_t i = 0; i < group->started; i++)
-        if (group->actors[i] && !step_actor(swarm, &group->actors[i], now_ms))
-            return NEST_ERROR_NO_MEMORY;
+        if (group->actors[i] && !step_actor(swarm, &group->actors[i], group->numbers[i], now_ms))
+            return false;
+    /* Before any order goes out, so that no egg is sold that the ledger has not heard of. */
+    if (!flush_ledger(swarm))
+        return false;
     nest_socket_flush(group->socket, now_ms);
     count_bytes(group, &swarm->tally->measures);
-    return NEST_OK;
+    return true;
 }
 
 bool swarm_take_turn(struct swarm *swarm) {
@@ -263,10 +329,7 @@ bool swarm_take_turn(struct swarm *swarm) {
     swarm->turn_due_us += tick_us / swarm->group_count;
 
     struct group *group = &swarm->groups[swarm->census.turns++ % swarm->group_count];
-    enum nest_error error = play_group(swarm, group, now_us);
-    if (error != NEST_OK)
-        fprintf(stderr, "nestsim: cannot go on: %s\n", nest_error_text(error));
-    return error == NEST_OK;
+    return play_group(swarm, group, now_us);
 }
 
 void swarm_leave(struct swarm *swarm) {
@@ -276,7 +339,7 @@ void swarm_leave(struct swarm *swarm) {
         group->size = group->started;
         for (uint32_t member = 0; member < group->started; member++)
             if (group->actors[member])
-                nest_client_leave(actor_client(group->actors[member]));
+                actor_retire(group->actors[member], swarm_now_us() / 1000);
     }
 }
 

@@ -12,16 +12,22 @@ struct swarm_census {
     uint64_t turns, late_turns; /* a late one began more than a tick after it was due */
 };
 
-/* The options and the tally are borrowed. NULL with errno set on failure. */
+/* What outlasts a run. */
+struct swarm_records {
+    struct identity *identities; /* one for each bot; the swarm saves those that change */
+    FILE *ledger;                /* or NULL */
+};
+
+/* The options, the records and the tally are borrowed. NULL with errno set on failure. */
 struct swarm *swarm_create(const struct sim_options *options, struct address server,
-                           struct tally *tally);
+                           struct swarm_records records, struct tally *tally);
 void swarm_destroy(struct swarm *swarm);
 
 /* Waits for the next group's turn, at most a tick, and plays it. Bots join a few to a turn. False
  * on a failure of our own, which has been described on stderr. */
 bool swarm_take_turn(struct swarm *swarm);
 
-/* No more bots join, and those that have start to leave. Take turns until none is left. */
+/* No more bots join, and each leaves once its eggs are confirmed. Take turns until none is left. */
 void swarm_leave(struct swarm *swarm);
 
 struct swarm_census swarm_census(const struct swarm *swarm);

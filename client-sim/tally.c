@@ -13,6 +13,11 @@ const char *count_name(enum count count) {
         [COUNT_BAT_HITS] = "bat_hits",
         [COUNT_TRAP_TRIGGERS] = "trap_triggers",
         [COUNT_DEATHS] = "deaths",
+        [COUNT_HATCHES] = "hatches",
+        [COUNT_SALES] = "sales",
+        [COUNT_UPGRADES] = "upgrades",
+        [COUNT_LEADERBOARDS] = "leaderboards",
+        [COUNT_REJOINS] = "rejoins",
         [COUNT_RESUMES] = "resumes",
         [COUNT_DISCONNECTS] = "disconnects",
     };
@@ -26,7 +31,6 @@ static const struct deed {
     enum count count;
 } deeds[] = {
     {NEST_EVENT_EGG, NEST_EGG_TAKEN, COUNT_PICKUPS},
-    {NEST_EVENT_EGG, NEST_EGG_DELIVERED, COUNT_DELIVERIES},
     {NEST_EVENT_EGG, NEST_EGG_FELL, COUNT_DROPS},
     {NEST_EVENT_CHASE, NEST_CHASE_BEGAN, COUNT_CHASES},
     {NEST_EVENT_CHASE, NEST_CHASE_ESCAPED, COUNT_ESCAPES},
@@ -38,9 +42,24 @@ static const struct deed {
     {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_BY_OPERATOR, COUNT_DEATHS},
 };
 
+static void notice_belongings(struct tally *tally, const struct nest_event *event) {
+    if (event->kind == NEST_EVENT_CONFIRMED) {
+        tally->counts[COUNT_DELIVERIES]++;
+        histogram_add(&tally->measures.confirm, (uint32_t)event->number);
+    } else if (event->kind == NEST_EVENT_ORDER && event->result.outcome == NEST_OUTCOME_DONE) {
+        tally->counts[COUNT_HATCHES] += event->result.action == NEST_ORDER_HATCH;
+        tally->counts[COUNT_SALES] += event->result.action == NEST_ORDER_SELL;
+        tally->counts[COUNT_UPGRADES] += event->result.action == NEST_ORDER_UPGRADE;
+    } else if (event->kind == NEST_EVENT_LEADERBOARD) {
+        tally->counts[COUNT_LEADERBOARDS]++;
+    }
+}
+
 void tally_notice(struct tally *tally, uint32_t you, const struct nest_event *event) {
-    if (event->kind == NEST_EVENT_RESULT && event->result.first)
+    if (event->kind == NEST_EVENT_RESULT && event->result.first &&
+        event->result.outcome != NEST_OUTCOME_LINK_LOST)
         histogram_add(&tally->measures.action, event->result.latency_ms);
+    notice_belongings(tally, event);
     if (event->initial || event->entity != you)
         return;
     for (size_t i = 0; i < sizeof deeds / sizeof *deeds; i++)

@@ -10,7 +10,7 @@ enum count {
     COUNT_JOINED,
     COUNT_JOIN_FAILURES,
     COUNT_PICKUPS,
-    COUNT_DELIVERIES,
+    COUNT_DELIVERIES, /* confirmed */
     COUNT_DROPS,
     COUNT_CHASES,
     COUNT_ESCAPES,
@@ -18,8 +18,13 @@ enum count {
     COUNT_BAT_HITS,
     COUNT_TRAP_TRIGGERS,
     COUNT_DEATHS,
-    COUNT_RESUMES,
-    COUNT_DISCONNECTS,
+    COUNT_HATCHES,
+    COUNT_SALES,
+    COUNT_UPGRADES,
+    COUNT_LEADERBOARDS,
+    COUNT_RESUMES,     /* lost links after which the bot had its character back */
+    COUNT_DISCONNECTS, /* all other lost links */
+    COUNT_REJOINS,     /* the disconnects after which it came back as a new character */
     COUNT_KINDS,
 };
 
@@ -35,12 +40,13 @@ struct measures {
     uint64_t playing_ms; /* summed over the bots */
     uint64_t snapshots;
     uint64_t down_bytes, up_bytes; /* with IP and UDP headers */
-    struct histogram round_trip, action;
+    struct histogram round_trip, action, confirm;
 };
 
 struct tally {
     uint64_t counts[COUNT_KINDS];
     struct measures measures;
+    struct histogram login; /* from connecting to being first welcomed */
     struct violations violations;
 };
 

@@ -1,119 +1,140 @@
 /* Bots against the real server, on the simulated network. */
-#include "client-sim/bot.h"
+#include "client-sim/actor.h"
+#include "client-sim/mix.h"
 #include "tests/client/rig.h"
 #include "tests/support/test.h"
 
 enum { BOTS_MAX = 64, SEQUENCES_KEPT = 64 };
 
+#define FAST "player.starting_speed=1000000"
+
 static const struct fake_path paths[] = {
     {0}, {.round_trip_ms = 150, .jitter_ms = 20, .loss_percent = 5}};
 
-struct deeds {
-    int deliveries, drops, escapes, catches, bat_hits, trap_triggers, hazard_deaths;
-    int predictions, mispredictions;
-};
-
 struct player {
-    struct nest_client *client;
-    struct bot *bot;
+    struct actor *actor;
     struct nest_self predicted[SEQUENCES_KEPT];
 };
 
 struct game {
     struct rig rig;
+    struct transport *transport;
     struct nest_socket *socket;
     struct bot_atlas *atlas;
     struct player players[BOTS_MAX];
     uint32_t count;
-    struct deeds deeds;
+    struct tally tally;
+    int predictions, mispredictions;
 };
 
 static struct game game;
 
+#define COUNTED(name) game.tally.counts[COUNT_##name]
+
+static void start_with(struct fake_path path, const char *const *settings) {
+    game = (struct game){.atlas = bot_atlas_create(), .tally.violations.log = stderr};
+    rig_start(&game.rig, settings);
+    game.transport = rig_add_transport(&game.rig, BOTS_MAX, path);
+    game.socket = nest_socket_adopt(game.transport);
+}
+
 static void start(struct fake_path path, const char *setting) {
-    game = (struct game){.atlas = bot_atlas_create()};
-    rig_start(&game.rig, RIG_SETTINGS(setting));
-    game.socket = nest_socket_adopt(rig_add_transport(&game.rig, BOTS_MAX, path));
+    start_with(path, RIG_SETTINGS(setting));
 }
 
-static void add_bot(enum bot_kind kind, uint32_t biome) {
+static struct nest_client *add_bot(enum bot_kind kind, uint32_t biome) {
     struct player *player = &game.players[game.count++];
-    struct nest_options options = {.server = RIG_SERVER};
-    ck_assert_int_eq(nest_client_connect(game.socket, &options, 0, &player->client), NEST_OK);
-    player->bot =
-        bot_create(game.atlas, player->client, &(struct bot_options){kind, game.count, biome});
+    struct actor_options options = {
+        .socket = game.socket,
+        .client.server = RIG_SERVER,
+        .atlas = game.atlas,
+        .bot = {kind, game.count, biome},
+        .tally = &game.tally,
+    };
+    ck_assert_int_eq(actor_create(&options, 0, &player->actor), NEST_OK);
+    return actor_client(player->actor);
 }
 
-static void count_deed(const struct nest_event *event) {
-    struct deeds *deeds = &game.deeds;
-    uint32_t kind = event->kind, change = event->change;
-    deeds->deliveries += kind == NEST_EVENT_EGG && change == NEST_EGG_DELIVERED;
-    deeds->drops += kind == NEST_EVENT_EGG && change == NEST_EGG_FELL;
-    deeds->escapes += kind == NEST_EVENT_CHASE && change == NEST_CHASE_ESCAPED;
-    deeds->catches += kind == NEST_EVENT_CATCH;
-    deeds->bat_hits += kind == NEST_EVENT_HIT;
-    deeds->trap_triggers += kind == NEST_EVENT_TRAP && change == NEST_TRAP_FIRED;
-    deeds->hazard_deaths += kind == NEST_EVENT_PLAYER && change == NEST_PLAYER_DIED_IN_HAZARD;
+static void add_default_mix(uint32_t count, uint32_t biome) {
+    for (struct mix mix = mix_default(); game.count < count;)
+        add_bot(mix_deal(&mix), biome);
 }
 
 static void judge_prediction(struct player *player) {
     struct nest_self self;
-    if (!nest_client_self(player->client, &self))
+    if (!nest_client_self(actor_client(player->actor), &self))
         return;
     player->predicted[self.sequence % SEQUENCES_KEPT] = self;
     const struct nest_self *then = &player->predicted[self.server_sequence % SEQUENCES_KEPT];
     if (then->entity == 0 || then->sequence != self.server_sequence)
         return;
-    game.deeds.predictions++;
-    game.deeds.mispredictions +=
+    game.predictions++;
+    game.mispredictions +=
         then->position.x != self.server_position.x || then->position.z != self.server_position.z;
 }
 
-static void take_turn(struct player *player) {
-    struct nest_self self = {0};
-    nest_client_self(player->client, &self);
-    for (struct nest_event event; nest_client_next_event(player->client, &event);) {
-        if (event.kind == NEST_EVENT_CLOSED)
-            ck_abort_msg("%s", event.text);
-        if (event.entity == self.entity)
-            count_deed(&event);
-        bot_notice(player->bot, &event);
+static void play_a_tick(void) {
+    uint64_t now_ms = rig_tick(&game.rig);
+    nest_socket_receive(game.socket, now_ms);
+    for (struct player *player = game.players; player < game.players + game.count; player++) {
+        if (!actor_step(player->actor, now_ms))
+            ck_abort_msg("out of memory");
+        judge_prediction(player);
     }
-    if (!bot_think(player->bot))
-        ck_abort_msg("out of memory");
-    judge_prediction(player);
+    nest_socket_flush(game.socket, now_ms);
 }
 
 static void play_until(uint32_t seconds) {
-    while (game.rig.tick < seconds * RIG_TICK_RATE) {
-        uint64_t now_ms = rig_tick(&game.rig);
-        nest_socket_receive(game.socket, now_ms);
-        for (uint32_t i = 0; i < game.count; i++)
-            take_turn(&game.players[i]);
-        nest_socket_flush(game.socket, now_ms);
-    }
+    while (game.rig.tick < seconds * RIG_TICK_RATE)
+        play_a_tick();
+}
+
+static void play_for(uint32_t ticks) {
+    while (ticks-- > 0)
+        play_a_tick();
 }
 
 static void finish(void) {
     for (uint32_t i = 0; i < game.count; i++)
-        bot_destroy(game.players[i].bot);
+        actor_destroy(game.players[i].actor);
     bot_atlas_destroy(game.atlas);
     nest_socket_destroy(game.socket);
     rig_finish(&game.rig);
+    ck_assert_uint_eq(game.tally.violations.count, 0);
+    ck_assert_uint_eq(COUNTED(JOINED), game.count);
+    ck_assert_uint_eq(COUNTED(DISCONNECTS), COUNTED(REJOINS));
+}
+
+/* Counted from 1; 0 if its hands are empty. */
+static uint32_t biome_of_carried_egg(const struct nest_client *client) {
+    struct nest_self self;
+    if (!nest_client_self(client, &self))
+        return 0;
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(client, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (eggs[i].state == NEST_EGG_CARRIED && eggs[i].holder == self.entity)
+            return nest_client_map(client)->nests[i].biome + 1;
+    return 0;
+}
+
+static uint32_t count_spares(const struct nest_client *client) {
+    const struct nest_profile *profile = nest_client_profile(client);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        count += profile->items[i].place == NEST_IN_INVENTORY;
+    return count;
 }
 
 TEST_EACH(a_swarm_of_the_default_mix_shows_the_whole_game, COUNT_OF(paths)) {
     start(paths[row], NULL);
-    while (game.count < BOTS_MAX)
-        for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
-            for (uint32_t i = 0; i < bot_kind_default_share(kind); i++)
-                add_bot(kind, 0);
+    add_default_mix(BOTS_MAX, 0);
     play_until(10);
-    ck_assert_int_gt(game.deeds.deliveries, 0);
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
     play_until(60);
     finish();
-    ck_assert(game.deeds.drops > 0 && game.deeds.escapes > 0 && game.deeds.catches > 0);
-    ck_assert(game.deeds.bat_hits > 0 && game.deeds.trap_triggers > 0);
+    ck_assert(COUNTED(DROPS) > 0 && COUNTED(ESCAPES) > 0 && COUNTED(CATCHES) > 0);
+    ck_assert(COUNTED(BAT_HITS) > 0 && COUNTED(TRAP_TRIGGERS) > 0);
 }
 
 TEST_EACH(a_new_fighter_gets_home_with_bat_and_traps, COUNT_OF(paths)) {
@@ -121,8 +142,8 @@ TEST_EACH(a_new_fighter_gets_home_with_bat_and_traps, COUNT_OF(paths)) {
     add_bot(BOT_FIGHTER, 1);
     play_until(240);
     finish();
-    ck_assert_int_gt(game.deeds.escapes, 4 * game.deeds.catches);
-    ck_assert(game.deeds.bat_hits > 0 && game.deeds.trap_triggers > 0);
+    ck_assert_uint_gt(COUNTED(ESCAPES), 4 * COUNTED(CATCHES));
+    ck_assert(COUNTED(BAT_HITS) > 0 && COUNTED(TRAP_TRIGGERS) > 0);
 }
 
 TEST_EACH(a_runner_at_top_speed_delivers_from_the_last_biome, COUNT_OF(paths)) {
@@ -130,8 +151,8 @@ TEST_EACH(a_runner_at_top_speed_delivers_from_the_last_biome, COUNT_OF(paths)) {
     add_bot(BOT_RUNNER, 10);
     play_until(240);
     finish();
-    ck_assert_int_gt(game.deeds.deliveries, 3);
-    ck_assert_int_eq(game.deeds.catches + game.deeds.hazard_deaths, 0);
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 3);
+    ck_assert_uint_eq(COUNTED(CATCHES) + COUNTED(DEATHS), 0);
 }
 
 TEST(on_a_clean_link_prediction_equals_the_servers_position) {
@@ -139,7 +160,138 @@ TEST(on_a_clean_link_prediction_equals_the_servers_position) {
     add_bot(BOT_SCAVENGER, 9);
     play_until(60);
     finish();
-    ck_assert_int_gt(game.deeds.deliveries, 0);
-    ck_assert_int_gt(game.deeds.predictions, 1500);
-    ck_assert_int_eq(game.deeds.mispredictions, 0);
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
+    ck_assert_int_gt(game.predictions, 1500);
+    ck_assert_int_eq(game.mispredictions, 0);
+}
+
+TEST_EACH(a_new_runner_is_caught_trains_for_a_minute_and_then_gets_away, COUNT_OF(paths)) {
+    start(paths[row], NULL);
+    add_bot(BOT_RUNNER, 0);
+    play_until(130);
+    finish();
+    ck_assert_uint_eq(COUNTED(CATCHES), 1);
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
+}
+
+static const enum bot_kind climbers[] = {BOT_LOOTER, BOT_RUNNER};
+
+TEST_EACH(a_bot_works_its_way_up_to_the_third_biome, COUNT_OF(climbers)) {
+    start(paths[0], NULL);
+    struct nest_client *client = add_bot(climbers[row], 0);
+    uint32_t biome = 0, last_carried = 0;
+    while (biome < 3 && game.rig.tick < 30 * 60 * RIG_TICK_RATE) {
+        uint64_t deliveries = COUNTED(DELIVERIES);
+        play_a_tick();
+        if (biome_of_carried_egg(client) != 0)
+            last_carried = biome_of_carried_egg(client);
+        if (COUNTED(DELIVERIES) > deliveries)
+            biome = last_carried;
+    }
+    finish();
+    ck_assert_uint_eq(biome, 3);
+    ck_assert(COUNTED(HATCHES) > 0 && COUNTED(SALES) > 0);
+    ck_assert(COUNTED(UPGRADES) > 0 && COUNTED(LEADERBOARDS) > 0);
+}
+
+TEST(a_bot_that_is_sent_to_a_biome_never_trains) {
+    start(paths[0], NULL);
+    struct nest_client *looter = add_bot(BOT_LOOTER, 1), *runner = add_bot(BOT_RUNNER, 1);
+    play_until(180);
+    ck_assert(COUNTED(CATCHES) > 0 && COUNTED(UPGRADES) > 0);
+    ck_assert_int_eq(nest_client_profile(looter)->progress.speed, 0);
+    ck_assert_int_eq(nest_client_profile(runner)->progress.speed, 0);
+    finish();
+}
+
+TEST(a_bot_swaps_its_pet_for_a_better_one_and_sells_the_rest) {
+    start_with(paths[0],
+               RIG_SETTINGS(FAST, "base.slots=1", "base.inventory_size=2", "base.grow_seconds=0"));
+    struct nest_client *client = add_bot(BOT_LOOTER, 1);
+    while (COUNTED(HATCHES) == 0 && game.rig.tick < 30 * RIG_TICK_RATE)
+        play_a_tick();
+    double first = nest_client_profile(client)->progress.coins_per_second;
+    play_until(120);
+    ck_assert_double_gt(first, 0);
+    ck_assert_double_gt(nest_client_profile(client)->progress.coins_per_second, first);
+    ck_assert_uint_gt(COUNTED(HATCHES), 1);
+    ck_assert_uint_ge(COUNTED(SALES) + 2, COUNTED(DELIVERIES));
+    finish();
+}
+
+static const char *const cramped[] = {"base.inventory_size=1", "base.inventory_size=3",
+                                      "base.inventory_size=8"};
+
+TEST_EACH(an_inventory_never_stays_full_even_if_no_egg_ever_hatches, COUNT_OF(cramped)) {
+    start_with(paths[0],
+               RIG_SETTINGS(FAST, cramped[row], "base.slots=1", "base.grow_seconds=86400"));
+    struct nest_client *client = add_bot(BOT_LOOTER, 1);
+    play_until(1);
+    for (uint32_t full_ticks = 0; game.rig.tick < 120 * RIG_TICK_RATE; play_a_tick()) {
+        bool is_full = count_spares(client) == nest_client_rules(client)->inventory_size;
+        full_ticks = is_full ? full_ticks + 1 : 0;
+        if (full_ticks > RIG_TICK_RATE)
+            ck_abort_msg("still full at tick %u", game.rig.tick);
+    }
+    finish();
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 15);
+}
+
+/* Quick and cramped, so that whenever trouble comes somebody is holding, carrying or selling. */
+#define BUSY RIG_SETTINGS(FAST, "base.slots=2", "base.grow_seconds=1", "eggs.restock_seconds=1")
+
+TEST_EACH(bots_play_on_however_often_the_link_is_cut, COUNT_OF(paths)) {
+    enum { BOTS = 8, CUTS = 8 };
+    start_with(paths[row], BUSY);
+    add_default_mix(BOTS / 2, 0);
+    add_default_mix(BOTS, 1);
+    for (uint32_t cut = 0; cut < CUTS; cut++) {
+        play_for(10 * RIG_TICK_RATE + 7 * cut);
+        fake_network_set_path(game.transport, (struct fake_path){.is_cut = true});
+        play_for(3 * RIG_TICK_RATE);
+        fake_network_set_path(game.transport, paths[row]);
+    }
+    uint64_t deliveries = COUNTED(DELIVERIES), sales = COUNTED(SALES);
+    play_for(30 * RIG_TICK_RATE);
+    finish();
+    ck_assert_uint_eq(COUNTED(RESUMES), BOTS * CUTS);
+    ck_assert_uint_eq(COUNTED(DISCONNECTS), 0);
+    ck_assert(COUNTED(DELIVERIES) > deliveries + BOTS && COUNTED(SALES) > sales);
+}
+
+TEST_EACH(bots_lose_nothing_however_often_the_server_crashes, COUNT_OF(paths)) {
+    enum { BOTS = 8, CRASHES = 6 };
+    start_with(paths[row], BUSY);
+    add_default_mix(BOTS / 2, 0);
+    add_default_mix(BOTS, 1);
+    for (uint32_t crash = 0; crash < CRASHES; crash++) {
+        play_for(15 * RIG_TICK_RATE + 7 * crash);
+        rig_crash(&game.rig);
+        rig_boot(&game.rig, BUSY);
+    }
+    uint64_t deliveries = COUNTED(DELIVERIES), sales = COUNTED(SALES);
+    play_for(30 * RIG_TICK_RATE);
+    finish();
+    ck_assert_uint_eq(COUNTED(REJOINS), BOTS * CRASHES);
+    ck_assert(COUNTED(DELIVERIES) > deliveries + BOTS && COUNTED(SALES) > sales);
+}
+
+TEST_EACH(a_retiring_bot_waits_for_its_egg_but_not_for_ever, 2) {
+    bool does_disk_recover = row == 0;
+    start(paths[0], FAST);
+    add_bot(BOT_RUNNER, 1);
+    struct actor *actor = game.players[0].actor;
+    play_until(1);
+    test_store_stall(game.rig.store, true);
+    play_until(10);
+    ck_assert_uint_eq(rig_stats(&game.rig).deliveries, 1);
+
+    actor_retire(actor, game.rig.now_ms);
+    play_until(12);
+    ck_assert(!actor_is_closed(actor));
+    test_store_stall(game.rig.store, !does_disk_recover);
+    play_until(does_disk_recover ? 13 : 16);
+    ck_assert(actor_is_closed(actor));
+    ck_assert_uint_eq(COUNTED(DELIVERIES), does_disk_recover);
+    finish();
 }

@@ -57,6 +57,9 @@ static const char *const mistakes[][2] = {
     {"--mix idle=-1", "\"-1\""},
     {"--room 123456789012345678901234567890123", "at most 32"},
     {"--bots 0 --jitter x", "--jitter"},
+    {"--server-key 12ab", "64 hex digits"},
+    {"--plain --server-key 0123456789abcdef0123456789abcdef0123456789abcdef0123456789ABCDEF",
+     "drop one"},
     {"--frobnicate", "--frobnicate"},
     {"64", "\"64\""},
 };

@@ -23,6 +23,16 @@ TEST(the_end_of_a_hold_is_no_measure_of_latency) {
     ck_assert_uint_eq(histogram_percentile(&tally.measures.action, 99), 40);
 }
 
+TEST(an_egg_counts_as_delivered_only_once_it_is_confirmed) {
+    tally_notice(
+        &tally, 5,
+        &(struct nest_event){.kind = NEST_EVENT_EGG, .entity = 5, .change = NEST_EGG_DELIVERED});
+    ck_assert_uint_eq(tally.counts[COUNT_DELIVERIES], 0);
+    tally_notice(&tally, 5, &(struct nest_event){.kind = NEST_EVENT_CONFIRMED, .number = 33});
+    ck_assert_uint_eq(tally.counts[COUNT_DELIVERIES], 1);
+    ck_assert_uint_eq(histogram_percentile(&tally.measures.confirm, 50), 33);
+}
+
 TEST(percentiles_are_by_rank) {
     struct histogram *times = &tally.measures.round_trip;
     ck_assert_uint_eq(histogram_percentile(times, 50), 0);

@@ -1,0 +1,24 @@
+/* Holds a server to "an egg is yours for good, once". Unlike the checker, which knows one visit to
+ * one room, it follows a player through every reconnect. */
+#ifndef CLIENT_SIM_AUDIT_H
+#define CLIENT_SIM_AUDIT_H
+
+#include "client-sim/violations.h"
+#include "client/nestclient.h"
+
+/* `is_returning`: the player has played before. `violations` is borrowed. NULL when out of memory.
+ */
+struct audit *audit_create(bool is_returning, struct violations *violations);
+void audit_destroy(struct audit *audit);
+
+/* Pass on each event in order, and settle once no more are waiting. False when out of memory. */
+bool audit_notice(struct audit *audit, const struct nest_event *event);
+bool audit_settle(struct audit *audit, const struct nest_profile *profile);
+
+/* A sale has been ordered, so this item may go even if no answer ever comes. */
+void audit_offer(struct audit *audit, const char *item);
+
+/* True while an egg delivered on this connection has yet to be confirmed. */
+bool audit_awaits_confirmation(const struct audit *audit);
+
+#endif

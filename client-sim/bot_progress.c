@@ -1,0 +1,185 @@
+/* How a bot gets on in the world (P1, P2): it keeps its best pets, sells the rest, spends the coins
+ * on the treadmill and trains there. It gives one order at a time, worked out afresh from what it
+ * owns, so there is no plan for a reconnect to spoil. */
+#include "client-sim/bot_state.h"
+#include "client/map_terrain.h"
+
+#include <stdio.h>
+
+/* A swap idles a slot while the egg grows, so it has to be worth that. */
+#define WORTH_A_SWAP_RATIO 1.25
+
+#define LOOK_AGAIN_SECONDS 0.5
+#define AFTER_A_REFUSAL_SECONDS 2.0
+#define LEADERBOARD_LEAST_SECONDS 15.0
+#define LEADERBOARD_MOST_SECONDS 120.0
+
+/* Walk speed grows with the logarithm of Speed, so training pays only while it adds a good share.
+ */
+#define SESSION_SECONDS 60.0
+#define WORTH_A_SESSION_SHARE 1.0
+#define WORTH_A_SESSION_AFTER_A_CATCH_SHARE 0.05
+
+enum { SPARES_MAX = 3 };
+
+static uint32_t ticks_in(const struct bot *bot, double seconds) {
+    return (uint32_t)ceil(seconds * nest_client_rules(bot->client)->tick_rate);
+}
+
+/* ---- Belongings */
+
+/* Any of these may be NULL. A spare is whatever is in the inventory. */
+struct stock {
+    const struct nest_item *grown_egg, *worst_pet, *worst_in_slot, *best_spare, *worst_spare;
+    uint32_t spare_count;
+};
+
+static const struct nest_item *poorer(const struct nest_item *held, const struct nest_item *item) {
+    return !held || item->coins_per_second < held->coins_per_second ? item : held;
+}
+
+static struct stock take_stock(const struct nest_profile *profile, int64_t now_unix_ms) {
+    struct stock stock = {0};
+    for (uint32_t i = 0; i < profile->item_count; i++) {
+        const struct nest_item *item = &profile->items[i];
+        if (item->place == NEST_IN_INVENTORY) {
+            stock.spare_count++;
+            stock.worst_spare = poorer(stock.worst_spare, item);
+            if (!stock.best_spare || item->coins_per_second > stock.best_spare->coins_per_second)
+                stock.best_spare = item;
+            continue;
+        }
+        stock.worst_in_slot = poorer(stock.worst_in_slot, item);
+        if (item->hatched)
+            stock.worst_pet = poorer(stock.worst_pet, item);
+        else if (item->ready_unix_ms <= now_unix_ms)
+            stock.grown_egg = item;
+    }
+    return stock;
+}
+
+static bool is_slot_taken(const struct nest_profile *profile, uint32_t slot) {
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        if (profile->items[i].place == NEST_IN_SLOT && profile->items[i].slot == slot)
+            return true;
+    return false;
+}
+
+static bool outshines(const struct nest_item *spare, const struct nest_item *placed) {
+    return spare && placed &&
+           spare->coins_per_second > placed->coins_per_second * WORTH_A_SWAP_RATIO;
+}
+
+/* A few good ones wait for an egg to hatch and free its slot, but never so many that there is no
+ * room for both a swap and the next egg. */
+static bool should_sell(const struct bot *bot, const struct stock *stock) {
+    return stock->spare_count > 0 && (stock->spare_count > SPARES_MAX ||
+                                      stock->spare_count + 2 > bot->rules->inventory_size ||
+                                      !outshines(stock->worst_spare, stock->worst_in_slot));
+}
+
+static void give_order(struct bot *bot, enum nest_order order, const struct nest_item *item,
+                       uint32_t number) {
+    struct career *career = &bot->career;
+    career->order = nest_client_order(bot->client, order, item ? item->id : NULL, number);
+    if (career->order != 0 && order == NEST_ORDER_SELL)
+        snprintf(career->on_sale, sizeof career->on_sale, "%s", item->id);
+}
+
+static void tend_base(struct bot *bot) {
+    const struct nest_profile *profile = nest_client_profile(bot->client);
+    const struct nest_progress *progress = &profile->progress;
+    const struct nest_rules *rules = bot->rules;
+    struct stock stock = take_stock(profile, nest_client_unix_ms(bot->client));
+    uint32_t free_slot = 0;
+    while (is_slot_taken(profile, free_slot))
+        free_slot++;
+    bool can_stow = stock.spare_count + bot->player->carrying < rules->inventory_size;
+
+    if (stock.best_spare && free_slot < rules->base_slots)
+        give_order(bot, NEST_ORDER_PLACE, stock.best_spare, free_slot);
+    else if (can_stow && outshines(stock.best_spare, stock.worst_pet))
+        give_order(bot, NEST_ORDER_STOW, stock.worst_pet, 0);
+    else if (stock.grown_egg)
+        give_order(bot, NEST_ORDER_HATCH, stock.grown_egg, 0);
+    else if (should_sell(bot, &stock))
+        give_order(bot, NEST_ORDER_SELL, stock.worst_spare, 0);
+    else if (progress->treadmill_level < rules->treadmill_max_level &&
+             progress->coins >= progress->upgrade_price)
+        give_order(bot, NEST_ORDER_UPGRADE, NULL, progress->treadmill_level + 1);
+    else
+        bot->career.wait_ticks = ticks_in(bot, LOOK_AGAIN_SECONDS);
+}
+
+static void glance_at_leaderboard(struct bot *bot) {
+    uint32_t *ticks = &bot->career.leaderboard_ticks;
+    if (*ticks == 0)
+        *ticks = ticks_in(
+            bot, rng_between(&bot->rng, LEADERBOARD_LEAST_SECONDS, LEADERBOARD_MOST_SECONDS));
+    else if (--*ticks == 0)
+        nest_client_request_leaderboard(bot->client);
+}
+
+void bot_manage(struct bot *bot) {
+    glance_at_leaderboard(bot);
+    if (bot->career.wait_ticks > 0)
+        bot->career.wait_ticks--;
+    else if (bot->career.order == 0)
+        tend_base(bot);
+}
+
+void bot_notice_progress(struct bot *bot, const struct nest_event *event) {
+    struct career *career = &bot->career;
+    if (event->kind == NEST_EVENT_ORDER && event->result.id == career->order) {
+        career->order = 0;
+        career->on_sale[0] = '\0';
+        if (event->result.outcome != NEST_OUTCOME_DONE)
+            career->wait_ticks = ticks_in(bot, AFTER_A_REFUSAL_SECONDS);
+    } else if (event->kind == NEST_EVENT_CATCH && event->entity == bot->self.entity) {
+        career->was_outrun = bot->options.kind == BOT_RUNNER;
+    }
+}
+
+const char *bot_item_on_sale(const struct bot *bot) {
+    return bot->career.on_sale[0] != '\0' ? bot->career.on_sale : NULL;
+}
+
+/* ---- Training */
+
+/* A runner has nothing but its legs, so a catch sends it to the treadmill. Otherwise a bot fills
+ * its base first, and then trains whenever it is home and the treadmill has outgrown it. */
+static bool is_training_the_way_forward(const struct bot *bot) {
+    const struct nest_profile *profile = nest_client_profile(bot->client);
+    const struct nest_progress *progress = &profile->progress;
+    double gain = progress->speed_per_second * SESSION_SECONDS, speed = (double)progress->speed;
+    if (bot->options.biome != 0 || bot->self.speed >= bot->rules->max_walk_speed)
+        return false;
+    if (bot->career.was_outrun)
+        return gain > speed * WORTH_A_SESSION_AFTER_A_CATCH_SHARE;
+    return profile->item_count >= bot->rules->base_slots &&
+           bot->footing.position.x <= bot->map->safe_x && gain > speed * WORTH_A_SESSION_SHARE;
+}
+
+static double somewhere_inside(struct bot *bot, double least, double most) {
+    return least + (most - least) * rng_between(&bot->rng, 0.2, 0.8);
+}
+
+bool bot_choose_training(struct bot *bot) {
+    struct career *career = &bot->career;
+    /* Sessions take turns with heists, or the coins for the next level would never come. */
+    career->has_just_trained = !career->has_just_trained && is_training_the_way_forward(bot);
+    career->was_outrun = false;
+    if (!career->has_just_trained)
+        return false;
+    const struct nest_box *treadmill = &bot->map->treadmill;
+    career->spot.x = somewhere_inside(bot, treadmill->min.x, treadmill->max.x);
+    career->spot.z = somewhere_inside(bot, treadmill->min.z, treadmill->max.z);
+    career->session_ticks = ticks_in(bot, SESSION_SECONDS);
+    return true;
+}
+
+bool bot_train(struct bot *bot, struct nest_input *input) {
+    if (!vec2_within(bot->footing.position, bot->career.spot, AT_THE_SPOT_STUDS))
+        return legs_step(&bot->legs, &bot->footing, bot->career.spot, input);
+    return --bot->career.session_ticks > 0;
+}
