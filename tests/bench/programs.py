@@ -1,0 +1,120 @@
+"""Runs the programs of a benchmark, each on its own core."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+START_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Plan:
+    build: Path
+    bots: int
+    seconds: int
+    warm_up_seconds: int
+    server_core: int
+    bot_core: int
+
+
+class Failure(Exception):
+    """The run gave no figures worth printing."""
+
+
+@dataclass(frozen=True)
+class Program:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def wait_for(self, pattern: str) -> re.Match[str]:
+        deadline = time.monotonic() + START_SECONDS
+        while not (found := re.search(pattern, self.log.read_text())):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise Failure(f"{self.log.stem} did not start:\n{self.log.read_text()}")
+            time.sleep(0.02)
+        return found
+
+    def cpu_seconds(self) -> float:
+        """User and system time of every thread."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_resident_mb(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        found = re.search(r"VmHWM:\s*(\d+)", status)
+        if not found:
+            raise Failure(f"{self.log.stem} stopped:\n{self.log.read_text()}")
+        return int(found[1]) * 1024 / 1e6
+
+    def stop(self) -> None:
+        self.process.terminate()
+        if self.process.wait() != 0:
+            raise Failure(f"{self.log.stem} did not stop cleanly:\n{self.log.read_text()}")
+
+
+@contextmanager
+def running(path: Path, arguments: list[str], core: int,
+            preload: Path | None = None) -> Iterator[Program]:
+    environment = dict(os.environ) | ({"LD_PRELOAD": str(preload)} if preload else {})
+    with tempfile.TemporaryDirectory() as directory:
+        log = Path(directory, f"{path.name}.log")
+        environment["RUNTIME_DIRECTORY"] = directory  # short enough for a socket's path
+        with log.open("ab") as errors, subprocess.Popen(
+            [str(path), *arguments], cwd=directory, env=environment, stdout=subprocess.PIPE,
+            stderr=errors, preexec_fn=lambda: os.sched_setaffinity(0, {core}),
+        ) as process:
+            try:
+                yield Program(process, log)
+            finally:
+                process.terminate()
+                process.wait()
+
+
+@contextmanager
+def directory_on_disk(plan: Plan) -> Iterator[Path]:
+    """Beside the programs, since /tmp is often in memory, where a sync costs nothing."""
+    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", plan.build], text=True)
+    if kind.strip() in ("tmpfs", "ramfs"):
+        raise Failure(f"{plan.build} is in memory, so saves would cost nothing; build on a disk")
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=plan.build) as directory:
+        yield Path(directory)
+
+
+@contextmanager
+def serving(plan: Plan, state: Path, settings: tuple[str, ...] = (),
+            preload: Path | None = None) -> Iterator[Program]:
+    settings = (f"server.max_players={max(plan.bots, 1024)}", *settings)
+    options = ["--listen", "127.0.0.1:0", "--seed", "1", "--state-dir", str(state),
+               *(f"--set={each}" for each in settings)]
+    with running(plan.build / "nestd", options, plan.server_core, preload) as server:
+        address_of(server)
+        yield server
+
+
+def address_of(server: Program) -> str:
+    return server.wait_for(r"listening on ([\d.]+:\d+)\D")[1]
+
+
+@contextmanager
+def swarming(plan: Plan, server: Program, *options: str) -> Iterator[Program]:
+    """Begins once all the bots have joined, which is when nestsim starts its own clock."""
+    arguments = ["--connect", address_of(server), "--bots", str(plan.bots), "--json", *options]
+    with running(plan.build / "nestsim", arguments, plan.bot_core) as swarm:
+        swarm.wait_for("bots joined")
+        yield swarm
+
+
+def report_of(swarm: Program) -> dict[str, Any]:
+    output = swarm.process.communicate()[0]
+    report: dict[str, Any] = json.loads(output) if swarm.process.returncode == 0 else {}
+    if not report or report["disconnects"]:
+        raise Failure(f"the bots did not play cleanly:\n{swarm.log.read_text()}")
+    return report
