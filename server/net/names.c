@@ -25,6 +25,26 @@ static bool is_visible(utf8proc_int32_t character) {
            (!property->ignorable || is_mark(utf8proc_category(character)));
 }
 
+static bool is_letter_or_symbol(utf8proc_int32_t character) {
+    utf8proc_category_t category = utf8proc_category(character);
+    return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+           (category >= UTF8PROC_CATEGORY_SM && category <= UTF8PROC_CATEGORY_SO);
+}
+
+/* Persian is spelt with the non-joiner and emoji are built with the joiner. What comes before may
+ * carry marks, such as a virama or a variation selector. */
+static bool is_fair_joiner(const utf8proc_int32_t *characters, utf8proc_ssize_t count,
+                           utf8proc_ssize_t at) {
+    enum { NON_JOINER = 0x200c, JOINER = 0x200d };
+    if (characters[at] != NON_JOINER && characters[at] != JOINER)
+        return false;
+    utf8proc_ssize_t before = at - 1;
+    while (before >= 0 && is_mark(utf8proc_category(characters[before])))
+        before--;
+    return before >= 0 && is_letter_or_symbol(characters[before]) && at + 1 < count &&
+           is_letter_or_symbol(characters[at + 1]);
+}
+
 static bool copy_tidily(const utf8proc_int32_t *characters, utf8proc_ssize_t count, char *name) {
     utf8proc_uint8_t *out = (utf8proc_uint8_t *)name;
     int kept = 0;
@@ -37,7 +57,8 @@ static bool copy_tidily(const utf8proc_int32_t *characters, utf8proc_ssize_t cou
             continue;
         }
         marks = is_mark(utf8proc_category(characters[i])) ? marks + 1 : 0;
-        if (!is_visible(characters[i]) || marks > (after_space ? 0 : MARKS_IN_A_ROW_MAX))
+        bool is_allowed = is_visible(characters[i]) || is_fair_joiner(characters, count, i);
+        if (!is_allowed || marks > (after_space ? 0 : MARKS_IN_A_ROW_MAX))
             return false;
 
         bool needs_space = after_space && kept > 0;

@@ -11,7 +11,7 @@ enum { PLAYER_NAME_CHARACTERS_MAX = 24 };
 
 /* Normalises to NFKC, trims spaces and joins runs of them; the result may be empty. False for
  * broken UTF-8, a name that is too long, or characters that are invisible or steer the text around
- * them. */
+ * them. A zero-width joiner or non-joiner may stand between two letters or symbols. */
 bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
 
 /* ASCII letters, digits, '-' and '_', in lower case, so that friends can pass it on by voice. */

@@ -18,6 +18,9 @@ static const struct {
     {"\uff21\ufb01", "Afi"}, /* full width, and a ligature */
     {"\u05e9\u05dc\u05d5\u05dd", "\u05e9\u05dc\u05d5\u05dd"},
     {"x" ACUTE ACUTE ACUTE, "x" ACUTE ACUTE ACUTE},
+    {"\u0639\u0644\u06cc\u200c\u0631\u0636\u0627", "\u0639\u0644\u06cc\u200c\u0631\u0636\u0627"},
+    {"\U0001f469\u200d\U0001f33e", "\U0001f469\u200d\U0001f33e"},
+    {"\U0001f3f4\ufe0f\u200d\u2620\ufe0f", "\U0001f3f4\ufe0f\u200d\u2620\ufe0f"},
     {TWENTY_FOUR("a") "  ", TWENTY_FOUR("a")},
     {TWENTY_FOUR(EGG_EMOJI), TWENTY_FOUR(EGG_EMOJI)},
     {TWENTY_FOUR("\ud55c"), TWENTY_FOUR("\ud55c")},
@@ -64,6 +67,15 @@ static const char *const bad_names[] = {
     "\u3164",
     "\u2800",
     "\ue000",
+    /* Joiners with nothing to join. */
+    "\u200da",
+    "a\u200c",
+    "a \u200db",
+    "a\u200d b",
+    "a\u200d\u200cb",
+    "1\u200d2",
+    "x" ACUTE "\u200d" ACUTE,
+    "a\u200d\u3164",
     /* Marks with nothing under them, or piled up. */
     ACUTE,
     "a " ACUTE,
