@@ -53,7 +53,7 @@ const struct setting setting_table[] = {
     {NAMED(limits.idle_seconds), NUMBER(0.1, 86400), "120", RELOADS,
      "A player who sends no message at all for this long is disconnected."},
     {NAMED(limits.messages_per_second), COUNT(20, 100000), "240", RELOADS,
-     "Messages accepted from one connection. At least twice the tick rate."},
+     "Messages accepted on each channel of a connection. At least twice the tick rate."},
     {NAMED(limits.bad_messages), COUNT(1, 1000000), "100", RELOADS,
      "Refused messages, in a burst and then each second, before a connection is ended."},
     {NAMED(limits.connections_per_address), COUNT(1, 4095), "32", RELOADS,

@@ -42,6 +42,15 @@ struct account *account_by_player(const struct server *server, uint64_t player) 
     return NULL;
 }
 
+bool account_is_draining(const struct server *server, const struct credential *credential) {
+    const struct account *account = server->accounts[bucket_of(credential->hash)];
+    for (; account; account = account->next)
+        if (account->is_abandoned && account->writes_waiting > 0 &&
+            sodium_memcmp(&account->credential, credential, sizeof *credential) == 0)
+            return true;
+    return false;
+}
+
 struct account *account_open(struct server *server, const struct credential *credential,
                              struct profile *profile) {
     struct account *account = calloc(1, sizeof *account);
@@ -82,6 +91,10 @@ static void write_done(struct store_job *job) {
     struct pending_write *pending = (struct pending_write *)job;
     struct account *account = pending->account;
     account->writes_waiting--;
+    if (pending->cause.kind == WRITE_FOR_ORDER) {
+        account->orders_waiting--;
+        account->coins_before_orders = job->write.change.progress.coins;
+    }
 
     if (job->status == STORE_OK && !account->is_abandoned) {
         profile_apply(&account->durable, &job->write.change);
@@ -112,6 +125,8 @@ void account_write(struct server *server, struct account *account,
         .cause = cause,
     };
 
+    if (cause.kind == WRITE_FOR_ORDER && account->orders_waiting++ == 0)
+        account->coins_before_orders = account->live.progress.coins;
     profile_apply(&account->live, write);
     account->has_unwritten_changes = false;
     account->written_ms = server->now_ms;

@@ -27,17 +27,19 @@ static Nest__Item *describe_item(struct arena *arena, const struct settings *set
     return out;
 }
 
+/* Earnings show as they come. What an order or a delivery changes shows once it is durable. */
 static Nest__Progress *describe_progress(struct arena *arena, const struct settings *settings,
                                          const struct account *account) {
-    const struct progress *progress = &account->live.progress;
+    const struct progress *live = &account->live.progress;
+    const struct progress *durable = &account->durable.progress;
     Nest__Progress *out = BUILD(arena, progress);
-    out->coins = progress->coins;
-    out->speed = progress->speed;
-    out->treadmill_level = progress->treadmill_level;
-    out->eggs_delivered = account->durable.progress.eggs_delivered;
-    out->coins_per_second = base_coins_per_second(&account->live);
-    out->speed_per_second = treadmill_speed_per_second(settings, progress->treadmill_level);
-    out->upgrade_price = treadmill_upgrade_price(settings, progress->treadmill_level);
+    out->coins = account->orders_waiting > 0 ? account->coins_before_orders : live->coins;
+    out->speed = live->speed;
+    out->treadmill_level = durable->treadmill_level;
+    out->eggs_delivered = durable->eggs_delivered;
+    out->coins_per_second = base_coins_per_second(&account->durable);
+    out->speed_per_second = treadmill_speed_per_second(settings, durable->treadmill_level);
+    out->upgrade_price = treadmill_upgrade_price(settings, durable->treadmill_level);
     return out;
 }
 
@@ -83,9 +85,9 @@ void belongings_confirm(struct server *server, const struct account *account,
     }
     Nest__OrderResult result = NEST__ORDER_RESULT__INIT;
     result.item = item;
-    result.progress = progress;
+    result.progress = cause.outcome == OUTCOME_DONE ? progress : NULL;
     bool is_same_connection = cause.connection_count == account->connection_count;
-    send_order_result(server, connection, is_same_connection ? cause.order : 0, OUTCOME_DONE,
+    send_order_result(server, connection, is_same_connection ? cause.order : 0, cause.outcome,
                       &result);
 }
 
@@ -110,6 +112,7 @@ void belongings_deliver(struct server *server, struct member *member, const stru
     server->stats.deliveries++;
 }
 
+/* OUTCOME_DONE if the answer will come with a commit; otherwise the refusal to send now. */
 static enum outcome obey(struct server *server, struct member *member, const Nest__Order *message) {
     struct account *account = member->account;
     if (server_store_is_busy(server) || account->writes_waiting >= ORDERS_WAITING_MAX)
@@ -128,13 +131,17 @@ static enum outcome obey(struct server *server, struct member *member, const Nes
     struct base base = base_of(server, member);
     struct profile_write write = profile_begin_write(base.profile);
     enum outcome outcome = base_obey(&base, &order, &write);
-    if (outcome != OUTCOME_DONE)
+    /* NO_SUCH_ITEM tells whoever repeats a sale that the first went through. */
+    bool may_be_repeat =
+        order.kind == ORDER_SELL && outcome == OUTCOME_NO_SUCH_ITEM && account->orders_waiting > 0;
+    if (outcome != OUTCOME_DONE && !may_be_repeat)
         return outcome;
 
     /* Even a repeat that changes nothing is written: its answer must not overtake the first's
      * commit. */
-    account_write(server, account, &write,
-                  (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count});
+    account_write(
+        server, account, &write,
+        (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count, outcome});
     member->standing_changed = true;
     return OUTCOME_DONE;
 }
@@ -158,19 +165,26 @@ bool belongings_settle(struct server *server, struct member *member) {
     return earned;
 }
 
-void belongings_tick(struct server *server, struct member *member) {
+static void count_play(struct server *server, struct member *member) {
     const struct player *player = member_player(member);
+    member->unsettled_ticks++;
     member->unsettled_treadmill_ticks +=
         player_is_alive(player) && box_contains(server->world->treadmill, player->body.position);
-    if (++member->unsettled_ticks < server->settings->server.tick_rate)
-        return;
 
+    /* Each seat has its own moment in the second, which spreads the work. */
+    bool is_due =
+        (member->match->room.tick + member->seat) % server->settings->server.tick_rate == 0;
+    if (is_due && belongings_settle(server, member))
+        CONNECTION_SEND(
+            server, member->connection, PROGRESS, progress,
+            describe_progress(server_fresh_arena(server), server->settings, member->account));
+}
+
+void belongings_tick(struct server *server, struct member *member) {
     struct account *account = member->account;
-    bool earned = belongings_settle(server, member);
-    if (earned)
-        CONNECTION_SEND(server, member->connection, PROGRESS, progress,
-                        describe_progress(server_fresh_arena(server), server->settings, account));
-    if ((double)(server->now_ms - account->written_ms) >=
-        server->settings->store.save_seconds * SECOND_MS)
+    if (member->connection)
+        count_play(server, member);
+    if (account->has_unwritten_changes && (double)(server->now_ms - account->written_ms) >=
+                                              server->settings->store.save_seconds * SECOND_MS)
         account_save(server, account);
 }

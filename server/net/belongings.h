@@ -7,7 +7,8 @@
 void belongings_deliver(struct server *server, struct member *member, const struct egg *egg);
 void belongings_order(struct server *server, struct member *member, const Nest__Order *order);
 
-/* Counts one tick of play. Earnings are added up once a second, and saved less often. */
+/* Once a tick. It counts as play unless the link is lost. Earnings are added up once a second, and
+ * saved less often. */
 void belongings_tick(struct server *server, struct member *member);
 
 /* Adds up the ticks counted so far. False if they earned nothing. */

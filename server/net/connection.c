@@ -82,11 +82,14 @@ void connection_open(struct server *server, struct connection *connection) {
     server->hosts[link] = info.address.host;
     server->stats.connections++;
 
-    if (server->is_stopping)
+    uint32_t allowed = server->settings->limits.connections_per_address;
+    if (server->is_stopping) {
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
-    else if (is_limited(server, connection) && connections_from(server, info.address.host) >
-                                                   server->settings->limits.connections_per_address)
+    } else if (is_limited(server, connection) &&
+               connections_from(server, info.address.host) > allowed) {
+        server->stats.joins_refused++;
         connection_end(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
+    }
 }
 
 /* After a fault of the link, the character waits for its player to come back. */
@@ -154,10 +157,11 @@ void connection_end(struct server *server, struct connection *connection,
 void connection_check_deadlines(struct server *server, struct connection *connection) {
     double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
     double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;
-    if (!connection->member && waited_seconds >= server->settings->limits.join_seconds)
-        connection_end(server, connection,
-                       connection->login ? login_delay_reason(connection->login)
-                                         : GOODBYE(JOIN_TIMEOUT));
+    bool is_late = !connection->member && waited_seconds >= server->settings->limits.join_seconds;
+    if (is_late && connection->login)
+        login_give_up(connection->login);
+    else if (is_late)
+        connection_end(server, connection, GOODBYE(JOIN_TIMEOUT));
     else if (silent_seconds >= server->settings->limits.idle_seconds)
         connection_end(server, connection, GOODBYE(IDLE));
 }
@@ -171,8 +175,10 @@ void connection_refuse(struct server *server, struct connection *connection, enu
 
 /* Anybody on the path can forge or replay a packet, so that is not held against the client. But the
  * reliable channel has then lost a message for good, and can only begin again with new keys. */
-static bool unseal(struct server *server, struct connection *connection,
-                   struct transport_event *packet) {
+bool connection_unseal(struct server *server, struct connection *connection,
+                       struct transport_event *packet) {
+    if (!connection->is_sealed)
+        return true;
     enum seal_verdict verdict = SEAL_FORGED;
     if (packet->size <= sizeof server->unsealed)
         verdict = seal_unwrap(&connection->seal, packet->channel, packet->bytes, packet->size,
@@ -188,15 +194,26 @@ static bool unseal(struct server *server, struct connection *connection,
     return false;
 }
 
+/* The reliable channel has an allowance of its own, so that no burst of inputs crowds out a Leave.
+ * Its sender counts on each message being acted on, so one too many ends the connection. */
+static bool is_within_rate(struct server *server, struct connection *connection,
+                           enum channel channel) {
+    struct rate allowed = {server->settings->limits.messages_per_second, SECOND_MS};
+    bool is_reliable = channel == CHANNEL_RELIABLE;
+    if (bucket_take(is_reliable ? &connection->reliable_messages : &connection->other_messages,
+                    allowed, server->now_ms))
+        return true;
+    connection_refuse(server, connection, BAD_MESSAGE_TOO_FREQUENT);
+    if (is_reliable)
+        connection_end(server, connection, GOODBYE(BAD_MESSAGES));
+    return false;
+}
+
 void *connection_decode(struct server *server, struct connection *connection,
                         const ProtobufCMessageDescriptor *type, struct transport_event *packet) {
-    if (connection->is_sealed && !unseal(server, connection, packet))
+    if (!connection_unseal(server, connection, packet) ||
+        !is_within_rate(server, connection, packet->channel))
         return NULL;
-    struct rate allowed = {server->settings->limits.messages_per_second, SECOND_MS};
-    if (!bucket_take(&connection->messages, allowed, server->now_ms)) {
-        connection_refuse(server, connection, BAD_MESSAGE_TOO_FREQUENT);
-        return NULL;
-    }
     if (packet->size > CLIENT_MESSAGE_MAX_BYTES) {
         connection_refuse(server, connection, BAD_MESSAGE_OVERSIZED);
         return NULL;

@@ -20,6 +20,11 @@ void connection_check_deadlines(struct server *server, struct connection *connec
 /* Counts a refused message against the client, who is ended after too many. */
 void connection_refuse(struct server *server, struct connection *connection, enum bad_message why);
 
+/* Leaves the packet holding the message inside it, if the connection is sealed. False if it was not
+ * genuine. */
+bool connection_unseal(struct server *server, struct connection *connection,
+                       struct transport_event *packet);
+
 /* The message in a packet, valid until the next call. NULL if it was refused. */
 void *connection_decode(struct server *server, struct connection *connection,
                         const ProtobufCMessageDescriptor *type, struct transport_event *packet);

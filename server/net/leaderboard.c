@@ -22,6 +22,18 @@ static void send_board(struct server *server, struct connection *connection) {
     CONNECTION_SEND(server, connection, LEADERBOARD, leaderboard, board);
 }
 
+static void answer_if_due(struct server *server, struct connection *connection) {
+    if (connection->awaits_leaderboard && !server->leaders.is_being_fetched &&
+        bucket_take(&connection->leaderboards, (struct rate){4, 4 * SECOND_MS}, server->now_ms))
+        send_board(server, connection);
+}
+
+void leaderboard_answer_waiting(struct server *server) {
+    for (uint32_t link = 0; link < server->transport->link_count; link++)
+        if (server->hosts[link] != 0)
+            answer_if_due(server, &server->connections[link]);
+}
+
 struct fetch {
     struct store_job job;
     struct server *server;
@@ -40,10 +52,7 @@ static void fetched(struct store_job *job) {
     server->leaders.is_being_fetched = false;
     server->leaders.fresh_until_ms = server->now_ms + FRESH_FOR_MS;
     free(fetch);
-
-    for (uint32_t link = 0; link < server->transport->link_count; link++)
-        if (server->hosts[link] != 0 && server->connections[link].awaits_leaderboard)
-            send_board(server, &server->connections[link]);
+    leaderboard_answer_waiting(server);
 }
 
 static void start_fetch(struct server *server) {
@@ -57,14 +66,8 @@ static void start_fetch(struct server *server) {
 }
 
 void leaderboard_request(struct server *server, struct connection *connection) {
-    if (!bucket_take(&connection->leaderboards, (struct rate){4, 4 * SECOND_MS}, server->now_ms)) {
-        connection_refuse(server, connection, BAD_MESSAGE_TOO_FREQUENT);
-        return;
-    }
+    connection->awaits_leaderboard = true;
     if (server->now_ms >= server->leaders.fresh_until_ms && !server->leaders.is_being_fetched)
         start_fetch(server);
-    if (server->leaders.is_being_fetched)
-        connection->awaits_leaderboard = true;
-    else
-        send_board(server, connection);
+    answer_if_due(server, connection);
 }

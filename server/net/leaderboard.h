@@ -6,4 +6,7 @@
 
 void leaderboard_request(struct server *server, struct connection *connection);
 
+/* A client that asks too often is kept waiting, and then gets one answer for all its requests. */
+void leaderboard_answer_waiting(struct server *server);
+
 #endif

@@ -17,8 +17,8 @@ struct login {
     struct store_job job;
     struct server *server;
     struct connection *connection; /* NULL once it has ended */
-    struct login *next;
-    bool is_handshake, is_with_store;
+    TAILQ_ENTRY(login) place;
+    bool is_queued, is_handshake, is_with_store;
     uint8_t hello[NOISE_HELLO_BYTES];
 
     struct admission admission;
@@ -47,12 +47,23 @@ static void conclude(struct login *login, Nest__Goodbye__Reason refusal) {
     discard(login);
 }
 
-void login_orphan(struct login *login) {
-    login->connection = NULL;
+static void dequeue(struct login *login) {
+    TAILQ_REMOVE(&login->server->logins.queue, login, place);
+    login->is_queued = false;
 }
 
-Nest__Goodbye__Reason login_delay_reason(const struct login *login) {
-    return login->is_with_store ? GOODBYE(STORE_UNAVAILABLE) : GOODBYE(SERVER_FULL);
+/* One that is still waiting goes now, so the queue is never longer than there are links. */
+void login_orphan(struct login *login) {
+    login->connection = NULL;
+    if (login->is_queued) {
+        dequeue(login);
+        discard(login);
+    }
+}
+
+void login_give_up(struct login *login) {
+    refuse(login->server, login->connection,
+           login->is_with_store ? GOODBYE(STORE_UNAVAILABLE) : GOODBYE(SERVER_FULL));
 }
 
 /* ---- Queueing */
@@ -73,8 +84,8 @@ static struct login *enqueue(struct server *server, struct connection *connectio
     connection->login = login;
     connection->waiting_since_ms = server->now_ms;
 
-    *(server->logins.first ? &server->logins.last->next : &server->logins.first) = login;
-    server->logins.last = login;
+    TAILQ_INSERT_TAIL(&server->logins.queue, login, place);
+    login->is_queued = true;
     return login;
 }
 
@@ -274,7 +285,8 @@ static void join(struct login *login) {
         conclude(login, lobby_admit(server, login->connection, account, admission));
     else if (lobby_foresee(server, admission) != ADMITTED)
         conclude(login, lobby_foresee(server, admission));
-    else if (server_store_is_busy(server))
+    else if (server_store_is_busy(server) ||
+             account_is_draining(server, &login->job.login.credential))
         conclude(login, GOODBYE(STORE_UNAVAILABLE));
     else
         ask_store(login);
@@ -285,25 +297,13 @@ void logins_step(struct server *server) {
     double allowance = (double)settings->limits.logins_per_second / settings->server.tick_rate;
     server->logins.credit = fmin(server->logins.credit + allowance, allowance);
 
-    while (server->logins.first && server->logins.credit > 0) {
-        struct login *login = server->logins.first;
-        server->logins.first = login->next;
-        if (!login->connection) {
-            discard(login);
-            continue;
-        }
+    while (!TAILQ_EMPTY(&server->logins.queue) && server->logins.credit > 0) {
+        struct login *login = TAILQ_FIRST(&server->logins.queue);
+        dequeue(login);
         server->logins.credit -= login->token[0] != '\0' ? TOKEN_LOGIN_COST : LOGIN_COST;
         if (login->is_handshake)
             conclude(login, shake_hands(login));
         else
             join(login);
-    }
-}
-
-void logins_destroy(struct server *server) {
-    while (server->logins.first) {
-        struct login *login = server->logins.first;
-        server->logins.first = login->next;
-        discard(login);
     }
 }

@@ -11,13 +11,10 @@ void login_queue_join(struct server *server, struct connection *connection, cons
 
 void logins_step(struct server *server);
 
-/* Its connection has ended. */
+/* Its connection has ended. The login may be freed at once. */
 void login_orphan(struct login *login);
 
-/* What to tell a client whose login is taking too long. */
-Nest__Goodbye__Reason login_delay_reason(const struct login *login);
-
-/* Frees the queue, once every connection has ended. */
-void logins_destroy(struct server *server);
+/* It is taking too long: tells the client why, and ends the connection. */
+void login_give_up(struct login *login);
 
 #endif

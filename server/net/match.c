@@ -80,7 +80,7 @@ static void step(struct server *server, struct match *match) {
     see_off_leavers(server, match, events);
 
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-        if (match->members[seat] && match->members[seat]->connection)
+        if (match->members[seat])
             belongings_tick(server, match->members[seat]);
 }
 

@@ -31,6 +31,7 @@ struct server *server_create(const struct server_options *options) {
     server->key = options->key;
     server->tokens = options->tokens;
     server->seeds.state = options->seed;
+    TAILQ_INIT(&server->logins.queue);
 
     uint32_t link_count = options->transport->link_count;
     server->connections = calloc(link_count, sizeof *server->connections);
@@ -48,7 +49,6 @@ void server_destroy(struct server *server) {
         return;
     for (uint32_t link = 0; server->stats.connections > 0; link++)
         connection_lose(server, &server->connections[link], GOODBYE(UNSPECIFIED));
-    logins_destroy(server);
     matches_destroy(server);
     accounts_destroy(server);
     free(server->connections);
@@ -111,7 +111,7 @@ static void read_network(struct server *server) {
             read_inputs(server, connection, &event);
         else if (event.channel == CHANNEL_RELIABLE)
             read_message(server, connection, &event);
-        else
+        else if (connection_unseal(server, connection, &event))
             connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
     }
 }
@@ -123,6 +123,7 @@ static void sweep(struct server *server) {
     for (uint32_t link = 0; link < server->transport->link_count; link++)
         if (server->hosts[link] != 0)
             connection_check_deadlines(server, &server->connections[link]);
+    leaderboard_answer_waiting(server);
     accounts_sweep(server);
 }
 
@@ -143,7 +144,7 @@ void server_tick(struct server *server, uint64_t now_ms) {
 }
 
 bool server_is_idle(const struct server *server) {
-    return server->account_count == 0 && !server->matches && !server->logins.first &&
+    return server->account_count == 0 && !server->matches &&
            store_jobs_waiting(server->store) == 0 &&
            server->transport->ops->is_idle(server->transport);
 }

@@ -1,10 +1,12 @@
 /* What the parts of the server share. Nothing outside server/net/ includes this.
  *
- * A connection is a link to a client. An account is a player's profile in memory, and a
- * member is their place in a match. A match is a room
- * together with its members and what they have been shown of it. */
+ * A connection is a link to a client. An account is a player's profile in memory, and a member is
+ * their place in a match. A match is a room together with its members and what they have been shown
+ * of it. */
 #ifndef SERVER_NET_STATE_H
 #define SERVER_NET_STATE_H
+
+#include <sys/queue.h>
 
 #include "proto/wire.h"
 #include "server/game/base.h"
@@ -23,7 +25,7 @@ struct connection {
     uint32_t link;
     struct address address;
     uint64_t heard_ms;
-    struct bucket messages, bad_messages, leaderboards;
+    struct bucket reliable_messages, other_messages, bad_messages, leaderboards;
     size_t snapshot_budget_bytes;
 
     /* From the join on. */
@@ -45,6 +47,7 @@ struct connection {
 struct write_cause {
     enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER } kind;
     uint32_t order, connection_count;
+    enum outcome outcome; /* of the order */
 };
 
 struct account {
@@ -58,7 +61,8 @@ struct account {
     struct profile live;    /* what the rules go by */
     struct profile durable; /* what the store has, and so what its player may be told is theirs */
     bool has_unwritten_changes;
-    uint32_t writes_waiting;
+    uint32_t writes_waiting, orders_waiting;
+    int64_t coins_before_orders; /* shown while orders wait, as a sale may yet come to nothing */
     uint64_t written_ms;
 
     struct waits waits; /* that the last character left with */
@@ -109,7 +113,7 @@ struct server {
     uint32_t account_count;
 
     struct {
-        struct login *first, *last;
+        TAILQ_HEAD(, login) queue;
         double credit;
     } logins;
 
