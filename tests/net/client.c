@@ -2,12 +2,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/game/entity.h"
-#include "tests/support/test.h"
-
-/* Check writes to a file for each assertion that passes: too dear for every packet. */
-#define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
+#include "tests/net/require.h"
 
 /* ---- Up */
 
@@ -20,7 +18,10 @@ void client_send(struct client *client, enum channel channel, const ProtobufCMes
     uint8_t bytes[CLIENT_MESSAGE_MAX_BYTES];
     size_t size = 0;
     REQUIRE(wire_pack(message, bytes, sizeof bytes, &size));
-    client_send_bytes(client, channel, bytes, size);
+    uint8_t sealed[sizeof bytes + SEAL_OVERHEAD_BYTES];
+    if (client->is_sealed)
+        size = seal_wrap(&client->seal, channel, bytes, size, sealed);
+    client_send_bytes(client, channel, client->is_sealed ? sealed : bytes, size);
 }
 
 void client_send_leave(struct client *client) {
@@ -28,6 +29,36 @@ void client_send_leave(struct client *client) {
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_LEAVE, leave, &leave);
     client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
+void client_send_handshake(struct client *client) {
+    noise_key_pair_generate(&client->ephemeral);
+    Nest__Handshake handshake = NEST__HANDSHAKE__INIT;
+    handshake.noise = (ProtobufCBinaryData){NOISE_HELLO_BYTES, client->ephemeral.public};
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_HANDSHAKE, handshake, &handshake);
+    client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
+void client_ask_for_leaderboard(struct client *client) {
+    Nest__LeaderboardRequest request = NEST__LEADERBOARD_REQUEST__INIT;
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_LEADERBOARD, leaderboard, &request);
+    client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
+const struct client_order *client_order(struct client *client, enum order_kind kind,
+                                        const char *item, uint32_t number) {
+    Nest__Order order = NEST__ORDER__INIT;
+    order.id = ++client->order_count;
+    REQUIRE(order.id < CLIENT_ORDERS_MAX);
+    order.kind = (Nest__Order__Kind)kind;
+    order.item = wire_text(item);
+    order.slot = order.level = number;
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_ORDER, order, &order);
+    client_send(client, CHANNEL_RELIABLE, &message.base);
+    return &client->orders[order.id];
 }
 
 void client_steer(struct client *client, int x, int z) {
@@ -87,6 +118,33 @@ static void read_welcome(struct client *client, Nest__ServerMessage *message) {
     REQUIRE(client->slots);
     client->update_tick = client->welcome->state->tick;
     view_apply(&client->view, client->welcome->state, true);
+    holdings_begin(&client->holdings, client->welcome->profile);
+    if (client->welcome->secret.len == SECRET_BYTES)
+        memcpy(client->secret, client->welcome->secret.data, SECRET_BYTES);
+}
+
+static void read_handshake(struct client *client, const Nest__Handshake *handshake) {
+    REQUIRE(!client->is_sealed && handshake->noise.len == NOISE_REPLY_BYTES);
+    REQUIRE(
+        noise_finish(&client->ephemeral, handshake->noise.data, client->server_key, &client->seal));
+    client->is_sealed = true;
+}
+
+static void read_order_result(struct client *client, const Nest__OrderResult *result) {
+    REQUIRE(client->welcome && result->id <= client->order_count);
+    REQUIRE(result->id == 0 || !client->orders[result->id].is_answered);
+    client->orders[result->id] = (struct client_order){true, (enum outcome)result->outcome};
+    if (client->orders[result->id].outcome == OUTCOME_DONE)
+        holdings_alter(&client->holdings, result);
+    else
+        REQUIRE(result->text[0] != '\0' && !result->item && !result->progress);
+}
+
+static void keep_leaderboard(struct client *client, Nest__ServerMessage *message) {
+    if (client->leaderboard_message)
+        nest__server_message__free_unpacked(client->leaderboard_message, NULL);
+    client->leaderboard_message = message;
+    client->leaderboard_count++;
 }
 
 static void read_update(struct client *client, const Nest__Update *update) {
@@ -123,6 +181,22 @@ static void read_message(struct client *client, const struct transport_event *pa
     case NEST__SERVER_MESSAGE__BODY_RESULT:
         read_result(client, message->result);
         break;
+    case NEST__SERVER_MESSAGE__BODY_HANDSHAKE:
+        read_handshake(client, message->handshake);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_CONFIRMED:
+        REQUIRE(client->welcome);
+        holdings_gain(&client->holdings, message->confirmed);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_ORDER_RESULT:
+        read_order_result(client, message->order_result);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_PROGRESS:
+        client->holdings.progress = *message->progress;
+        break;
+    case NEST__SERVER_MESSAGE__BODY_LEADERBOARD:
+        keep_leaderboard(client, message);
+        return;
     default:
         ck_abort_msg("the server sent an empty message");
     }
@@ -145,6 +219,20 @@ static void read_snapshot(struct client *client, const struct transport_event *p
     nest__snapshot__free_unpacked(snapshot, NULL);
 }
 
+static void read_packet(struct client *client, struct transport_event *packet) {
+    /* A snapshot may overtake the Welcome, but none is sent before the keys are in place. */
+    static uint8_t unsealed[SERVER_MESSAGE_MAX_BYTES];
+    if (client->is_sealed) {
+        REQUIRE(seal_unwrap(&client->seal, packet->channel, packet->bytes, packet->size, unsealed,
+                            &packet->size) == SEAL_GENUINE);
+        packet->bytes = unsealed;
+    }
+    if (packet->channel == CHANNEL_RELIABLE)
+        read_message(client, packet);
+    else if (client->welcome)
+        read_snapshot(client, packet);
+}
+
 void client_receive(struct client *client, uint64_t now_ms) {
     struct transport *transport = client->transport;
     transport->ops->receive(transport, now_ms);
@@ -153,10 +241,8 @@ void client_receive(struct client *client, uint64_t now_ms) {
             client->is_open = event.kind == LINK_OPENED;
             client->is_closed = event.kind == LINK_CLOSED;
             client->close_reason = event.reason;
-        } else if (event.channel == CHANNEL_RELIABLE) {
-            read_message(client, &event);
-        } else if (client->welcome) {
-            read_snapshot(client, &event);
+        } else {
+            read_packet(client, &event);
         }
     }
 }
@@ -178,6 +264,7 @@ const struct view_player *client_self(const struct client *client) {
 void client_destroy(struct client *client) {
     if (client->welcome_message)
         nest__server_message__free_unpacked(client->welcome_message, NULL);
+    keep_leaderboard(client, NULL);
     free(client->slots);
     free(client);
 }

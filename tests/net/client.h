@@ -3,17 +3,24 @@
 #ifndef TESTS_NET_CLIENT_H
 #define TESTS_NET_CLIENT_H
 
+#include "proto/noise.h"
 #include "proto/snapshot.h"
 #include "proto/transport.h"
 #include "proto/wire.h"
+#include "tests/net/holdings.h"
 #include "tests/net/view.h"
 
-enum { CLIENT_ACTIONS_MAX = 256, CLIENT_TEXT_SIZE = 128 };
+enum { CLIENT_ACTIONS_MAX = 256, CLIENT_ORDERS_MAX = 512, CLIENT_TEXT_SIZE = 128 };
 
 struct client_action {
     Nest__Action sent;
     uint32_t result_count, first_tick, last_tick; /* of its results */
     enum outcome outcome;                         /* the latest */
+};
+
+struct client_order {
+    bool is_answered;
+    enum outcome outcome;
 };
 
 struct client {
@@ -30,6 +37,14 @@ struct client {
     uint32_t sequence, action_count;
     Nest__Input inputs[INPUTS_PER_PACKET_MAX];        /* by sequence */
     struct client_action actions[CLIENT_ACTIONS_MAX]; /* by id, less one */
+    uint32_t order_count;
+    struct client_order orders[CLIENT_ORDERS_MAX]; /* by id; 0 is for an earlier connection's */
+    uint8_t secret[SECRET_BYTES];                  /* presented, or given in the Welcome */
+
+    bool is_sealed;
+    struct noise_key_pair ephemeral;
+    uint8_t server_key[NOISE_KEY_BYTES];
+    struct seal seal;
 
     /* What it has been told. */
     bool is_open, is_closed;
@@ -39,6 +54,9 @@ struct client {
     const Nest__Welcome *welcome;
     struct view view;
     uint32_t update_tick;
+    struct holdings holdings;
+    uint32_t leaderboard_count;
+    Nest__ServerMessage *leaderboard_message; /* the latest */
 
     uint32_t snapshot_tick, input_sequence;
     struct body body;
@@ -52,9 +70,16 @@ void client_send_tick(struct client *client);
 void client_receive(struct client *client, uint64_t now_ms);
 void client_destroy(struct client *client);
 
+/* The first sends a packet as it is. The rest seal theirs, once a handshake has been answered. */
 void client_send_bytes(struct client *client, enum channel channel, const void *bytes, size_t size);
 void client_send(struct client *client, enum channel channel, const ProtobufCMessage *message);
 void client_send_leave(struct client *client);
+void client_send_handshake(struct client *client);
+void client_ask_for_leaderboard(struct client *client);
+
+/* `number` is the slot or the level. The answer comes to what is returned. */
+const struct client_order *client_order(struct client *client, enum order_kind kind,
+                                        const char *item, uint32_t number);
 
 /* Walks that way at full throttle from the next input on; (0, 0) stands. */
 void client_steer(struct client *client, int x, int z);

@@ -45,14 +45,14 @@ TEST(a_silent_player_is_ended_but_one_who_only_stands_is_not) {
     harness_stop(harness);
 }
 
-TEST(a_carrier_whose_link_dies_leaves_and_drops_the_egg) {
-    struct harness *harness = START(NULL);
+TEST(with_no_grace_a_carrier_whose_link_dies_leaves_and_drops_the_egg) {
+    struct harness *harness = START("server.grace_seconds=0");
     struct client *watcher = harness_join(harness, VISITOR(0));
     struct client *thief = harness_join(harness, VISITOR(0));
     harness_walk_to(harness, thief, SMALL_NEST_X - 5);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
 
-    fake_network_set_path(thief->transport, (struct fake_path){.is_cut = true});
+    fake_network_set_path(thief->transport, CUT_PATH);
     RUN_UNTIL(harness, watcher->view.players[client_seat(thief)].entity == 0);
     ck_assert_uint_eq(watcher->view.eggs[SMALL_NEST].state, EGG_DROPPED);
     ck_assert_uint_eq(harness_stats(harness).players, 1);
@@ -75,7 +75,8 @@ TEST(a_client_that_takes_nothing_in_is_dropped_at_the_byte_cap) {
     ck_assert_uint_gt(info.backlog_bytes, CAP_BYTES - ONE_UPDATE_BYTES);
     ck_assert_uint_lt(info.backlog_bytes, CAP_BYTES + ONE_UPDATE_BYTES);
     expect_unharmed(harness, bystander);
-    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert(harness_join(harness, RESUMING(slow))->welcome->resumed);
     harness_stop(harness);
 }
 
@@ -156,6 +157,34 @@ TEST(messages_beyond_the_rate_are_refused) {
     expect_unharmed(harness, bystander);
     ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 7);
     ck_assert(client->is_open);
+    harness_stop(harness);
+}
+
+TEST(orders_and_a_leave_get_through_behind_a_burst_of_inputs) {
+    struct harness *harness = START("limits.messages_per_second=60");
+    struct client *client = harness_join(harness, VISITOR(0));
+    for (int i = 0; i < 70; i++)
+        client_send_bytes(client, CHANNEL_INPUTS, "", 0);
+    harness_run(harness, 1);
+    ck_assert_uint_ge(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 10);
+
+    for (int i = 0; i < 10; i++)
+        client_order(client, ORDER_HATCH, "", 0);
+    harness_leave(harness, client);
+    ck_assert(client->orders[10].is_answered);
+    harness_stop(harness);
+}
+
+TEST_EACH(a_reliable_message_beyond_the_rate_ends_the_connection_rather_than_vanish, 2) {
+    struct harness *harness = START("limits.messages_per_second=60");
+    struct client *client = harness_join(harness, VISITOR(0));
+    harness_run(harness, SECOND_TICKS);
+    for (int i = 0; i < 60 + row; i++)
+        client_order(client, ORDER_HATCH, "", 0);
+    harness_run(harness, SECOND_TICKS);
+    ck_assert(client->orders[60].is_answered);
+    ck_assert_uint_eq(client->goodbye_reason, row ? REASON(BAD_MESSAGES) : 0);
+    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], row);
     harness_stop(harness);
 }
 

@@ -1,6 +1,10 @@
 #include "tests/net/harness.h"
 
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* From the ranges that are kept for documentation. */
 #define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
@@ -33,8 +37,31 @@ static void report(void *context, enum config_severity severity, const char *mes
 static void start_server(struct harness *harness) {
     harness->transport = fake_network_add(harness->network, SERVER_ADDRESS, HARNESS_CLIENTS_MAX);
     harness->server = server_create(&(struct server_options){
-        .config = harness->config, .transport = harness->transport, .seed = harness->seed});
+        .config = harness->config,
+        .transport = harness->transport,
+        .store = test_store_get(harness->store),
+        .key = &harness->key,
+        .tokens = harness->tokens,
+        .seed = harness->seed,
+    });
     ck_assert_ptr_nonnull(harness->server);
+    server_set_wall_clock(harness->server, START_UNIX_MS, 0);
+}
+
+static struct token_checker *load_tokens(const struct settings *settings) {
+    if (settings->auth.token_algorithm[0] == '\0')
+        return NULL;
+    char why[512];
+    struct token_checker *tokens = token_checker_create(settings, why, sizeof why);
+    ck_assert_msg(tokens, "%s", why);
+    return tokens;
+}
+
+void harness_crash(struct harness *harness) {
+    test_store_stop(harness->store);
+    server_destroy(harness->server);
+    harness->transport->ops->destroy(harness->transport);
+    start_server(harness);
 }
 
 struct harness *harness_start(uint64_t seed, const char *const *overrides) {
@@ -47,6 +74,10 @@ struct harness *harness_start(uint64_t seed, const char *const *overrides) {
     harness->seed = seed;
     harness->config = config_load(&source, report, NULL);
     harness->network = fake_network_create(seed);
+    harness->store = test_store_create();
+    ck_assert_int_ge(sodium_init(), 0);
+    noise_key_pair_generate(&harness->key);
+    harness->tokens = load_tokens(&harness->config->settings);
     start_server(harness);
     return harness;
 }
@@ -54,7 +85,10 @@ struct harness *harness_start(uint64_t seed, const char *const *overrides) {
 void harness_stop(struct harness *harness) {
     for (uint32_t i = 0; i < harness->client_count; i++)
         client_destroy(harness->clients[i]);
+    test_store_destroy(harness->store);
     server_destroy(harness->server);
+    if (harness->tokens)
+        token_checker_destroy(harness->tokens);
     fake_network_destroy(harness->network);
     config_free(harness->config);
     free(harness);
@@ -84,19 +118,45 @@ struct server_stats harness_stats(const struct harness *harness) {
     return stats;
 }
 
+static void mark_answered(struct store_job *job) {
+    job->done = NULL;
+}
+
+void harness_ask_store(struct harness *harness, struct store_job *job) {
+    job->done = mark_answered;
+    store_submit(test_store_get(harness->store), job);
+    RUN_UNTIL(harness, !job->done);
+}
+
+struct progress harness_stored_progress(struct harness *harness, const struct client *client) {
+    struct store_find find = {0};
+    snprintf(find.who, sizeof find.who, "%" PRIu64, client->welcome->profile->id);
+    harness_ask_store(harness, &(struct store_job){STORE_FIND, .find = &find});
+    ck_assert_uint_eq(find.match_count, 1);
+    struct progress progress = find.profile.progress;
+    profile_clear(&find.profile);
+    free(find.sold);
+    return progress;
+}
+
 struct client *harness_connect(struct harness *harness, struct visitor visitor) {
     uint32_t index = harness->client_count++;
     ck_assert_uint_lt(index, HARNESS_CLIENTS_MAX);
     struct client *client = harness->clients[index] = calloc(1, sizeof *client);
     ck_assert_ptr_nonnull(client);
 
-    struct address address = {visitor.host ? visitor.host : FIRST_CLIENT_HOST + index,
-                              (uint16_t)(40000 + index)};
+    uint32_t serial = harness->clients_ever++;
+    struct address address = {visitor.host ? visitor.host : FIRST_CLIENT_HOST + serial % 254,
+                              (uint16_t)(40000 + serial)};
     struct transport *transport = fake_network_add(harness->network, address, 1);
     client->transport = transport;
     fake_network_set_path(transport, visitor.path);
     ck_assert(transport->ops->connect(transport, SERVER_ADDRESS, now_ms(harness), &client->link));
     RUN_UNTIL(harness, client->is_open || client->is_closed);
+    if (visitor.is_sealed && client->is_open) {
+        client_send_handshake(client);
+        RUN_UNTIL(harness, client->is_sealed || client->is_closed);
+    }
     return client;
 }
 
@@ -106,6 +166,13 @@ void harness_send_join(struct client *client, struct visitor visitor) {
     join.name = wire_text(visitor.name ? visitor.name : "");
     join.room = wire_text(visitor.room ? visitor.room : "");
     join.absolute_snapshots = visitor.absolute_snapshots;
+    join.token = wire_text(visitor.token ? visitor.token : "");
+    if (visitor.secret) {
+        memcpy(client->secret, visitor.secret, SECRET_BYTES);
+        join.secret = (ProtobufCBinaryData){SECRET_BYTES, client->secret};
+    }
+    if (visitor.ticket)
+        join.ticket = (ProtobufCBinaryData){TICKET_BYTES, (uint8_t *)visitor.ticket};
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
     client_send(client, CHANNEL_RELIABLE, &message.base);
@@ -143,6 +210,22 @@ void harness_leave(struct harness *harness, struct client *client) {
     harness_expect_goodbye(harness, client, REASON(LEFT));
 }
 
+void harness_remove(struct harness *harness, struct client *client) {
+    uint32_t index = 0;
+    while (harness->clients[index] != client)
+        index++;
+    harness->clients[index] = harness->clients[--harness->client_count];
+    client->transport->ops->destroy(client->transport);
+    client_destroy(client);
+}
+
+enum outcome harness_order(struct harness *harness, struct client *client, enum order_kind kind,
+                           const char *item, uint32_t number) {
+    const struct client_order *order = client_order(client, kind, item, number);
+    RUN_UNTIL(harness, order->is_answered);
+    return order->outcome;
+}
+
 void harness_walk_to(struct harness *harness, struct client *client, double x) {
     client_steer(client, x > client->body.position.x ? 1 : -1, 0);
     RUN_UNTIL(harness, fabs(x - client->body.position.x) < 1);
@@ -158,4 +241,25 @@ enum outcome harness_take(struct harness *harness, struct client *client, uint32
         client_act(client, ACTION_TAKE_EGG, client->view.eggs[nest].id);
     RUN_UNTIL(harness, take->result_count > 0 && take->outcome != OUTCOME_HOLDING);
     return take->outcome;
+}
+
+void harness_deliver(struct harness *harness, struct client *client) {
+    harness_walk_to(harness, client, SMALL_NEST_X - 10);
+    RUN_UNTIL(harness, client->view.eggs[SMALL_NEST].state == EGG_NEST);
+    ck_assert_int_eq(harness_take(harness, client, SMALL_NEST), OUTCOME_DONE);
+    harness_walk_to(harness, client, SPAWN_X);
+    ck_assert(!client_self(client)->attributes[ATTRIBUTE_CARRYING]);
+}
+
+struct holding harness_earn_egg(struct harness *harness, struct client *client) {
+    uint32_t count = client->holdings.count;
+    harness_deliver(harness, client);
+    RUN_UNTIL(harness, client->holdings.count == count + 1);
+    return client->holdings.items[count];
+}
+
+void harness_walk_to_treadmill(struct harness *harness, struct client *client) {
+    client_steer(client, -24, 50);
+    RUN_UNTIL(harness, box_contains(harness->config->world->treadmill, client->body.position));
+    client_steer(client, 0, 0);
 }

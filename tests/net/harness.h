@@ -10,6 +10,7 @@
 #include "tests/net/client.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test.h"
+#include "tests/support/test_store.h"
 
 enum { SPAWN_X = -10, SMALL_NEST_X = 20, BIG_NEST_X = 60 };
 enum { SMALL_NEST, BIG_NEST };
@@ -21,13 +22,25 @@ enum { HARNESS_CLIENTS_MAX = 160 };
 /* 150 ms, with jitter and loss. */
 #define POOR_PATH ((struct fake_path){.round_trip_ms = 150, .jitter_ms = 40, .loss_percent = 10})
 
+#define CUT_PATH ((struct fake_path){.is_cut = true})
+
+/* Settings with which every small egg is a Common that earns 1 a second and sells for EGG_PRICE. */
+#define PLAIN_EGGS "eggs.weight_spread=0", "rarity_weights.rare=0", "eggs.restock_seconds=0.1"
+enum { EGG_PRICE = 20 };
+
+/* The wall clock when a harness starts. */
+#define START_UNIX_MS INT64_C(1800000000000)
+
 struct harness {
     struct fake_network *network;
     struct config *config;
     struct transport *transport;
     struct server *server;
+    struct test_store *store;
+    struct noise_key_pair key;
+    struct token_checker *tokens;
     uint64_t seed, tick;
-    uint32_t client_count;
+    uint32_t client_count, clients_ever;
     struct client *clients[HARNESS_CLIENTS_MAX];
 };
 
@@ -38,6 +51,15 @@ void harness_stop(struct harness *harness);
 /* START("server.room_size=2"), or START(NULL) for the defaults. */
 #define START_SEEDED(seed, ...) harness_start(seed, (const char *const[]){__VA_ARGS__, NULL})
 #define START(...) START_SEEDED(1, __VA_ARGS__)
+
+/* The server dies without a word, and another starts on the same database. */
+void harness_crash(struct harness *harness);
+
+/* Gives the store a job, as an operator would, and runs until it is answered. */
+void harness_ask_store(struct harness *harness, struct store_job *job);
+
+/* What the store has of a player's totals. It takes a tick. */
+struct progress harness_stored_progress(struct harness *harness, const struct client *client);
 
 void harness_run(struct harness *harness, uint32_t ticks);
 struct server_stats harness_stats(const struct harness *harness);
@@ -50,17 +72,24 @@ struct server_stats harness_stats(const struct harness *harness);
             }                                                                                      \
     } while (0)
 
-/* All zeros is a nameless player from an address of their own, on a perfect path. */
+/* All zeros is a new, nameless guest from an address of their own, on a perfect path. */
 struct visitor {
-    const char *name, *room;
+    const char *name, *room, *token;
+    const uint8_t *secret, *ticket;
     uint32_t version, host;
-    bool absolute_snapshots;
+    bool absolute_snapshots, is_sealed;
     struct fake_path path;
 };
 
 #define VISITOR(...) ((struct visitor){__VA_ARGS__})
 
-/* A client whose link is open or has been turned away, and which has not sent Join. */
+/* The same player logging in afresh, or coming back after a lost link. */
+#define AGAIN(client, ...) VISITOR(.secret = (client)->secret, __VA_ARGS__)
+#define RESUMING(client, ...) AGAIN(client, .ticket = (client)->welcome->ticket.data, __VA_ARGS__)
+
+/* A client whose link is open, and sealed if it asks, or has been turned away. It has not sent
+ * Join.
+ */
 struct client *harness_connect(struct harness *harness, struct visitor visitor);
 void harness_send_join(struct client *client, struct visitor visitor);
 
@@ -74,8 +103,24 @@ void harness_expect_goodbye(struct harness *harness, struct client *client, uint
 
 void harness_leave(struct harness *harness, struct client *client);
 
-/* These two are for a client on a perfect path. The walk is along the X axis. */
+/* The client's process ends without a word. */
+void harness_remove(struct harness *harness, struct client *client);
+
+/* Gives an order and runs until it is answered. */
+enum outcome harness_order(struct harness *harness, struct client *client, enum order_kind kind,
+                           const char *item, uint32_t number);
+
+/* The rest are for a client on a perfect path. The walk is along the X axis. */
 void harness_walk_to(struct harness *harness, struct client *client, double x);
 enum outcome harness_take(struct harness *harness, struct client *client, uint32_t nest);
+
+/* Brings the small egg to the safe zone, where the room delivers it. */
+void harness_deliver(struct harness *harness, struct client *client);
+
+/* The same, and runs until it is confirmed. */
+struct holding harness_earn_egg(struct harness *harness, struct client *client);
+
+/* From the spawn point. */
+void harness_walk_to_treadmill(struct harness *harness, struct client *client);
 
 #endif

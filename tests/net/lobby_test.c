@@ -23,12 +23,13 @@ TEST(a_welcome_gives_the_rules_the_map_and_the_room) {
     harness_stop(harness);
 }
 
-TEST(nameless_players_are_given_different_names) {
+TEST(a_nameless_player_is_given_a_name_and_keeps_it) {
     struct harness *harness = START(NULL);
-    struct client *first = harness_join(harness, VISITOR(0));
-    struct client *second = harness_join(harness, VISITOR(.name = "   "));
-    ck_assert_str_eq(client_self(first)->name, "Guest 1");
-    ck_assert_str_eq(client_self(second)->name, "Guest 2");
+    struct client *first = harness_join(harness, VISITOR(.name = "   "));
+    ck_assert_mem_eq(client_self(first)->name, "Guest ", 6);
+    harness_crash(harness);
+    struct client *second = harness_join(harness, AGAIN(first));
+    ck_assert_str_eq(client_self(second)->name, client_self(first)->name);
     harness_stop(harness);
 }
 
@@ -150,6 +151,7 @@ TEST(one_address_has_only_so_many_connections) {
     struct client *leaver = harness_join(harness, VISITOR(.host = HOUSEHOLD));
     harness_connect(harness, VISITOR(.host = HOUSEHOLD));
     harness_expect_refusal(harness, VISITOR(.host = HOUSEHOLD), REASON(TOO_MANY_CONNECTIONS));
+    ck_assert_uint_eq(harness_stats(harness).joins_refused, 1);
     harness_join(harness, VISITOR(0));
     harness_leave(harness, leaver);
     harness_join(harness, VISITOR(.host = HOUSEHOLD));

@@ -62,7 +62,7 @@ TEST_EACH(joining_on_the_very_tick_of_a_change_neither_misses_nor_repeats_it, 5)
     struct client *joiner = harness_connect(harness, VISITOR(0));
     const struct client_action *take =
         client_act(thief, ACTION_TAKE_EGG, thief->view.eggs[SMALL_NEST].id);
-    harness_run(harness, SECOND_TICKS - 2 + (uint32_t)row);
+    harness_run(harness, SECOND_TICKS - 3 + (uint32_t)row);
     harness_send_join(joiner, VISITOR(0));
     harness_run(harness, 5);
 

@@ -1,0 +1,230 @@
+#include <jwt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/net/harness.h"
+
+#define HOUSEHOLD 0xcb007107
+
+static uint64_t player_id(const struct client *client) {
+    return client->welcome->profile->id;
+}
+
+/* ---- Guests */
+
+TEST_EACH(a_guest_is_the_same_player_whenever_they_present_their_secret, 2) {
+    struct harness *harness = START("player.starting_speed=7", "movement.speed_per_decade=0");
+    struct client *first = harness_join(harness, VISITOR(.name = "Ada"));
+    struct client *other = harness_join(harness, VISITOR(.name = "Ada"));
+    ck_assert_uint_eq(first->welcome->secret.len, SECRET_BYTES);
+    ck_assert_uint_ne(player_id(first), player_id(other));
+    struct holding egg = harness_earn_egg(harness, first);
+    harness_leave(harness, first);
+    if (row)
+        harness_crash(harness);
+
+    struct client *again = harness_join(harness, AGAIN(first));
+    ck_assert_uint_eq(player_id(again), player_id(first));
+    ck_assert_uint_eq(again->welcome->secret.len, 0);
+    ck_assert_str_eq(client_self(again)->name, "Ada");
+    ck_assert_int_eq(again->holdings.progress.speed, 7);
+    ck_assert_ptr_nonnull(holdings_find(&again->holdings, egg.id));
+    ck_assert_int_eq(test_store_count_players(harness->store), 2);
+    harness_stop(harness);
+}
+
+TEST(a_new_name_is_kept) {
+    struct harness *harness = START(NULL);
+    struct client *first = harness_join(harness, VISITOR(.name = "Ada"));
+    harness_leave(harness, first);
+    harness_join(harness, AGAIN(first, .name = "Grace"));
+    harness_run(harness, 10 * SECOND_TICKS);
+    harness_crash(harness);
+    ck_assert_str_eq(harness_join(harness, AGAIN(first))->welcome->profile->name, "Grace");
+    harness_stop(harness);
+}
+
+TEST(a_wrong_secret_is_refused_and_makes_no_profile) {
+    struct harness *harness = START(NULL);
+    struct client *guest = harness_join(harness, VISITOR(0));
+    guest->secret[SECRET_BYTES - 1] ^= 1;
+    harness_expect_refusal(harness, AGAIN(guest), REASON(WRONG_SECRET));
+    ck_assert_int_eq(test_store_count_players(harness->store), 1);
+    ck_assert(guest->is_open);
+    harness_stop(harness);
+}
+
+TEST(one_address_makes_new_guests_only_so_fast) {
+    struct harness *harness = START("limits.new_guests_per_minute=2");
+    struct client *first = harness_join(harness, VISITOR(.host = HOUSEHOLD));
+    harness_join(harness, VISITOR(.host = HOUSEHOLD));
+    harness_expect_refusal(harness, VISITOR(.host = HOUSEHOLD), REASON(TOO_MANY_GUESTS));
+    ck_assert_int_eq(test_store_count_players(harness->store), 2);
+
+    harness_join(harness, AGAIN(first, .host = HOUSEHOLD));
+    harness_join(harness, VISITOR(0));
+    harness_run(harness, 30 * SECOND_TICKS);
+    harness_join(harness, VISITOR(.host = HOUSEHOLD));
+    harness_stop(harness);
+}
+
+TEST(no_profile_is_made_for_a_guest_who_finds_the_server_full) {
+    struct harness *harness = START("server.max_players=1");
+    harness_join(harness, VISITOR(0));
+    harness_expect_refusal(harness, VISITOR(0), REASON(SERVER_FULL));
+    ck_assert_int_eq(test_store_count_players(harness->store), 1);
+    harness_stop(harness);
+}
+
+/* ---- Tokens */
+
+#define KEY "a key of thirty-two bytes or more"
+#define OTHER_KEY "b key of thirty-two bytes or more"
+
+static struct harness *start_without_guests(void) {
+    char setting[] = "auth.token_key_file=/tmp/nestd-key-XXXXXX";
+    char *path = strchr(setting, '/');
+    int file = mkstemp(path);
+    ck_assert_int_eq(write(file, KEY, strlen(KEY)), strlen(KEY));
+    close(file);
+    struct harness *harness = START("auth.guests=false", "auth.token_algorithm=HS256", setting);
+    unlink(path);
+    return harness;
+}
+
+/* Valid until the next call. Unsigned if there is no key. */
+static const char *token_for(const char *key, const char *audience, long seconds) {
+    static char token[TOKEN_MAX_BYTES + 1];
+    jwt_t *jwt;
+    ck_assert_int_eq(jwt_new(&jwt), 0);
+    jwt_add_grant(jwt, "sub", "account-7");
+    jwt_add_grant(jwt, "name", " Ada ");
+    jwt_add_grant(jwt, "aud", audience);
+    jwt_add_grant_int(jwt, "exp", START_UNIX_MS / 1000 + seconds);
+    if (key)
+        jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)key, (int)strlen(key));
+    char *text = jwt_encode_str(jwt);
+    snprintf(token, sizeof token, "%s", text);
+    free(text);
+    jwt_free(jwt);
+    return token;
+}
+
+TEST(a_token_names_one_player_and_its_name_goes_before_the_clients) {
+    struct harness *harness = start_without_guests();
+    struct client *first =
+        harness_join(harness, VISITOR(.name = "Eve", .token = token_for(KEY, "nestd", 60)));
+    ck_assert_str_eq(client_self(first)->name, "Ada");
+    ck_assert_uint_eq(first->welcome->secret.len, 0);
+    harness_crash(harness);
+    struct client *again = harness_join(harness, VISITOR(.token = token_for(KEY, "nestd", 90)));
+    ck_assert_uint_eq(player_id(again), player_id(first));
+    harness_stop(harness);
+}
+
+static const struct {
+    const char *key, *audience;
+    long seconds;
+    uint32_t reason;
+} bad_tokens[] = {
+    {KEY, "nestd", -3600, REASON(TOKEN_EXPIRED)},
+    {KEY, "shop", 60, REASON(TOKEN_WRONG_AUDIENCE)},
+    {OTHER_KEY, "nestd", 60, REASON(TOKEN_BAD_SIGNATURE)},
+    {NULL, "nestd", 60, REASON(TOKEN_WRONG_ALGORITHM)},
+};
+
+TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tokens)) {
+    struct harness *harness = start_without_guests();
+    const char *token =
+        token_for(bad_tokens[row].key, bad_tokens[row].audience, bad_tokens[row].seconds);
+    harness_expect_refusal(harness, VISITOR(.token = token), bad_tokens[row].reason);
+    harness_expect_refusal(harness, VISITOR(.token = "a.b"), REASON(TOKEN_MALFORMED));
+    ck_assert_int_eq(test_store_count_players(harness->store), 0);
+    harness_stop(harness);
+}
+
+TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
+    struct harness *harness = start_without_guests();
+    const char *token = token_for(KEY, "nestd", 60);
+    struct client *first = harness_join(harness, VISITOR(.token = token));
+    server_set_wall_clock(harness->server, START_UNIX_MS + 3600 * 1000, 0);
+    harness_expect_refusal(harness, VISITOR(.token = token), REASON(TOKEN_EXPIRED));
+    struct visitor resuming = {.token = token, .ticket = first->welcome->ticket.data};
+    ck_assert(harness_join(harness, resuming)->welcome->resumed);
+    harness_stop(harness);
+}
+
+TEST(with_guests_off_neither_a_new_nor_a_returning_one_gets_in) {
+    struct harness *harness = start_without_guests();
+    harness_expect_refusal(harness, VISITOR(0), REASON(NO_GUESTS));
+    harness_expect_refusal(harness, VISITOR(.secret = (uint8_t[SECRET_BYTES]){1}),
+                           REASON(NO_GUESTS));
+    ck_assert_int_eq(test_store_count_players(harness->store), 0);
+    harness_stop(harness);
+}
+
+TEST(a_server_with_no_key_takes_no_tokens) {
+    struct harness *harness = START(NULL);
+    harness_expect_refusal(harness, VISITOR(.token = token_for(KEY, "nestd", 60)),
+                           REASON(NO_TOKENS));
+    harness_stop(harness);
+}
+
+/* ---- The queue */
+
+static void rush(struct harness *harness, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        harness_connect(harness, VISITOR(0));
+    for (uint32_t i = 0; i < count; i++)
+        harness_send_join(harness->clients[i], VISITOR(0));
+}
+
+TEST(a_rush_of_logins_is_spread_over_ticks_and_those_who_give_up_cost_nothing) {
+    struct harness *harness = START("limits.logins_per_second=60");
+    rush(harness, 10);
+    harness_run(harness, 1);
+    ck_assert_uint_eq(harness_stats(harness).joins, 2);
+    client_send_leave(harness->clients[5]);
+    client_send_leave(harness->clients[9]);
+    for (uint64_t joins = 4; joins <= 8; joins += 2) {
+        harness_run(harness, 1);
+        ck_assert_uint_eq(harness_stats(harness).joins, joins);
+    }
+    ck_assert_int_eq(test_store_count_players(harness->store), 8);
+    harness_stop(harness);
+}
+
+TEST(a_login_that_waits_too_long_for_its_turn_is_told_that_the_server_is_full) {
+    struct harness *harness = START("limits.logins_per_second=1", "limits.join_seconds=2");
+    rush(harness, 6);
+    harness_expect_goodbye(harness, harness->clients[5], REASON(SERVER_FULL));
+    ck_assert_uint_eq(harness_stats(harness).joins + harness_stats(harness).joins_refused, 6);
+    harness_stop(harness);
+}
+
+TEST(a_login_that_the_store_does_not_answer_is_told_so_and_seats_nobody_later) {
+    struct harness *harness = START(NULL);
+    test_store_stall(harness->store, true);
+    harness_expect_refusal(harness, VISITOR(0), REASON(STORE_UNAVAILABLE));
+    test_store_stall(harness->store, false);
+    RUN_UNTIL(harness, server_is_idle(harness->server));
+    ck_assert_uint_eq(harness_stats(harness).joins, 0);
+    harness_stop(harness);
+}
+
+TEST(two_logins_of_one_player_that_load_together_make_one_character) {
+    struct harness *harness = START(NULL);
+    struct client *guest = harness_join(harness, VISITOR(0));
+    harness_crash(harness);
+    struct client *first = harness_connect(harness, VISITOR(0));
+    struct client *second = harness_connect(harness, VISITOR(0));
+    harness_send_join(first, AGAIN(guest));
+    harness_send_join(second, AGAIN(guest));
+    harness_expect_goodbye(harness, first, REASON(TAKEN_OVER));
+    harness_run(harness, 2);
+    harness_earn_egg(harness, second);
+    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    harness_stop(harness);
+}
