@@ -10,9 +10,21 @@ enum { START_UP_BUSY_MS = 2000 };
 
 #define RESTORE_ADVICE "it has been left as it is; restore a backup into an empty state directory"
 
+/* SQLite keeps no errno for a failed commit, but the log that it was writing does. */
+static int system_reason(sqlite3 *handle) {
+    int reason = sqlite3_system_errno(handle);
+    sqlite3_file *log = NULL;
+    if (reason == 0 && handle)
+        sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &reason);
+    return reason;
+}
+
 void sqlite_file_error(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]) {
-    int code = sqlite3_errcode(handle), reason = sqlite3_system_errno(handle);
-    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && reason != 0)
+    int code = sqlite3_errcode(handle);
+    int reason = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_reason(handle) : 0;
+    if (reason != 0)
         PROBLEM(problem, "%s (%s)", sqlite3_errmsg(handle), strerror(reason));
     else
         PROBLEM(problem, "%s", sqlite3_errmsg(handle));

@@ -1,4 +1,5 @@
 /* The threaded store on real files: faults, growth, deletion and backups. */
+#include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
 #include <stdio.h>
@@ -63,13 +64,33 @@ static void expect_egg_saved(struct asked *egg) {
     disk_close(&disk);
 }
 
-TEST(a_save_waits_out_a_full_disk) {
+TEST(a_save_waits_out_a_full_disk_and_the_log_says_so_once) {
     start();
+    int terminal = dup(STDERR_FILENO);
+    dup2(open("log", O_WRONLY | O_CREAT, 0600), STDERR_FILENO);
     struct asked egg;
     rlim_t usual = limit_file_size(16384);
     expect_egg_held_back(&egg);
     limit_file_size(usual);
     expect_egg_saved(&egg);
+    dup2(terminal, STDERR_FILENO);
+
+    struct contents log = read_file("log");
+    log.bytes[log.size] = '\0';
+    char *rest = log.bytes;
+    ck_assert_ptr_nonnull(
+        strstr(strsep(&rest, "\n"), "cannot save: disk I/O error (File too large"));
+    ck_assert_ptr_nonnull(strstr(strsep(&rest, "\n"), "saving works again"));
+    ck_assert_str_eq(rest, "");
+    free(log.bytes);
+}
+
+TEST(a_write_that_can_wait_is_committed_without_being_asked_again) {
+    start();
+    struct asked coins = write_job(profile_begin_write(&ann));
+    coins.job.write.can_wait = true;
+    ck_assert_int_eq(ask_and_await(disk.store, coins), STORE_OK);
+    disk_close(&disk);
 }
 
 TEST(a_save_waits_out_another_programs_lock) {

@@ -2,9 +2,11 @@
 
 #include <check.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "server/store/sqlite_database.h"
+#include "server/store/sqlite_query.h"
 
 struct test_store {
     struct database *database;
@@ -23,6 +25,7 @@ static bool commit_or_fail(struct database *database) {
     struct test_store *test = tests;
     while (test->database != database)
         test = test->next;
+    snprintf(sqlite_of(database)->problem, STORE_PROBLEM_SIZE, "the test said so");
     if (test->are_commits_failing || !test->commit(database))
         return false;
     bool is_lost = test->loses_next_answer;
