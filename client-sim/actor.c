@@ -131,17 +131,15 @@ static void check_room(struct actor *actor) {
     }
 }
 
-static void measure(struct actor *actor, uint64_t now_ms) {
-    struct nest_status status;
-    nest_client_status(actor->client, &status);
-    if (status.state != NEST_PLAYING)
+static void measure(struct actor *actor, const struct nest_status *status, uint64_t now_ms) {
+    if (status->state != NEST_PLAYING)
         return;
     struct measures *measures = &actor->tally->measures;
     measures->playing_ms += now_ms - actor->measured_ms;
-    measures->snapshots += status.snapshots - actor->snapshots;
-    histogram_add(&measures->round_trip, status.round_trip_ms);
+    measures->snapshots += status->snapshots - actor->snapshots;
+    histogram_add(&measures->round_trip, status->round_trip_ms);
     actor->measured_ms = now_ms;
-    actor->snapshots = status.snapshots;
+    actor->snapshots = status->snapshots;
 }
 
 /* An egg in hand in the safe zone is as good as delivered (C7). */
@@ -157,8 +155,11 @@ static bool awaits_confirmation(const struct actor *actor) {
 
 static bool play(struct actor *actor, uint64_t now_ms) {
     check_room(actor);
-    measure(actor, now_ms);
-    if (!audit_settle(actor->audit, nest_client_profile(actor->client)) || !bot_think(actor->bot))
+    struct nest_status status;
+    nest_client_status(actor->client, &status);
+    measure(actor, &status, now_ms);
+    if (!audit_settle(actor->audit, nest_client_profile(actor->client), &status) ||
+        !bot_think(actor->bot))
         return false;
     const char *on_sale = bot_item_on_sale(actor->bot);
     if (on_sale)

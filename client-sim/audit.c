@@ -14,7 +14,7 @@ struct entry {
 
 struct audit {
     struct violations *violations;
-    uint32_t you;
+    uint32_t you, confirmations_repeated;
     bool has_played, has_new_welcome;
 
     /* Eggs delivered while we were not listening may yet be confirmed. Confirmations come in order,
@@ -133,7 +133,19 @@ static bool has_item(const struct nest_profile *profile, const char *item) {
     return false;
 }
 
-bool audit_settle(struct audit *audit, const struct nest_profile *profile) {
+/* The library makes no event of a confirmation for an item that we still have. It only counts. */
+static void check_repeats(struct audit *audit, uint64_t player, uint32_t repeats) {
+    while (audit->confirmations_repeated < repeats) {
+        char text[VIOLATION_TEXT_SIZE];
+        snprintf(text, sizeof text, "an item of player %" PRIu64 " was confirmed twice (repeat %u)",
+                 player, ++audit->confirmations_repeated);
+        violations_add(audit->violations, VIOLATION_CONFIRMED_TWICE, text);
+    }
+}
+
+bool audit_settle(struct audit *audit, const struct nest_profile *profile,
+                  const struct nest_status *status) {
+    check_repeats(audit, profile->id, status->confirmations_repeated);
     if (!audit->has_new_welcome)
         return true;
     audit->has_new_welcome = false;

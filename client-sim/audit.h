@@ -13,7 +13,8 @@ void audit_destroy(struct audit *audit);
 
 /* Pass on each event in order, and settle once no more are waiting. False when out of memory. */
 bool audit_notice(struct audit *audit, const struct nest_event *event);
-bool audit_settle(struct audit *audit, const struct nest_profile *profile);
+bool audit_settle(struct audit *audit, const struct nest_profile *profile,
+                  const struct nest_status *status);
 
 /* A sale has been ordered, so this item may go even if no answer ever comes. */
 void audit_offer(struct audit *audit, const char *item);

@@ -77,7 +77,7 @@ struct nest_client {
     uint64_t lost_ms;     /* when the last link was given up, or the first was begun */
     uint64_t welcomed_ms, give_up_ms;
     uint32_t failures; /* of links and tries, since a link last stayed up */
-    uint32_t reconnects;
+    uint32_t reconnects, confirmations_repeated;
 
     uint32_t entity;
     struct shared_map *map; /* NULL until welcomed */

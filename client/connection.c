@@ -252,6 +252,7 @@ void nest_client_status(const struct nest_client *client, struct nest_status *st
         .text = client->state == NEST_CLOSED ? closing_text(client, client->error) : "",
         .snapshots_refused = client->snapshots_refused,
         .reconnects = client->reconnects,
+        .confirmations_repeated = client->confirmations_repeated,
     };
 }
 

@@ -60,6 +60,7 @@ enum nest_error client_read_confirmed(struct nest_client *client,
     if (!item_from_message(confirmed->item, &item) || item.place == NEST_SOLD ||
         !progress_from_message(confirmed->progress, &client->holdings.profile.progress))
         return NEST_ERROR_BAD_MESSAGE;
+    client->confirmations_repeated += holdings_find(&client->holdings, item.id) != NULL;
     enum nest_error error = confirm_if_new(client, &item);
     return error ? error : holdings_put(&client->holdings, &item);
 }

@@ -155,10 +155,11 @@ struct nest_status {
     uint32_t error;   /* nest_error, once closed; NEST_OK after leaving */
     uint32_t goodbye; /* nest_goodbye, once closed */
     uint32_t round_trip_ms;
-    uint64_t snapshots;         /* decoded so far */
-    const char *text;           /* once closed: why, fit to show to the player */
-    uint64_t snapshots_refused; /* forged or replayed, and so ignored */
-    uint32_t reconnects;        /* times that the client has come back */
+    uint64_t snapshots;              /* decoded so far */
+    const char *text;                /* once closed: why, fit to show to the player */
+    uint64_t snapshots_refused;      /* forged or replayed, and so ignored */
+    uint32_t reconnects;             /* times that the client has come back */
+    uint32_t confirmations_repeated; /* of eggs that you had already; a sound server sends none */
 };
 
 void nest_client_status(const struct nest_client *client, struct nest_status *status);

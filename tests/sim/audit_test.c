@@ -18,8 +18,9 @@ static void tell(struct nest_event event) {
 
 static void settle_owning(uint32_t egg) {
     struct nest_item item = item_from(egg);
-    ck_assert(
-        audit_settle(audit, &(struct nest_profile){.item_count = egg != NOTHING, .items = &item}));
+    ck_assert(audit_settle(audit,
+                           &(struct nest_profile){.item_count = egg != NOTHING, .items = &item},
+                           &(struct nest_status){0}));
 }
 
 static void welcome_with(uint32_t egg) {
@@ -80,6 +81,14 @@ TEST_EACH(an_egg_is_confirmed_only_once_even_across_a_reconnect_or_a_sale, 3) {
         sell(EGG);
     confirm(EGG);
     expect(1, VIOLATION_CONFIRMED_TWICE);
+}
+
+TEST(a_repeat_that_the_library_kept_to_itself_counts_too) {
+    begin_by_earning_an_egg();
+    struct nest_status status = {.confirmations_repeated = 2};
+    for (int tick = 0; tick < 3; tick++)
+        ck_assert(audit_settle(audit, &(struct nest_profile){0}, &status));
+    expect(2, VIOLATION_CONFIRMED_TWICE);
 }
 
 TEST(somebody_elses_delivery_is_not_ours_to_be_confirmed) {
