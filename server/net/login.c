@@ -297,8 +297,11 @@ void logins_step(struct server *server) {
     double allowance = (double)settings->limits.logins_per_second / settings->server.tick_rate;
     server->logins.credit = fmin(server->logins.credit + allowance, allowance);
 
-    while (!TAILQ_EMPTY(&server->logins.queue) && server->logins.credit > 0) {
-        struct login *login = TAILQ_FIRST(&server->logins.queue);
+    /* A login ends no connection but its own or a player's, and a player has none queued. */
+    struct login *next = TAILQ_FIRST(&server->logins.queue);
+    while (next && server->logins.credit > 0) {
+        struct login *login = next;
+        next = TAILQ_NEXT(login, place);
         dequeue(login);
         server->logins.credit -= login->token[0] != '\0' ? TOKEN_LOGIN_COST : LOGIN_COST;
         if (login->is_handshake)

@@ -74,7 +74,7 @@ static const char *const bad_names[] = {
     "a\u200d b",
     "a\u200d\u200cb",
     "1\u200d2",
-    "x" ACUTE "\u200d" ACUTE,
+    "x\u0301\u200d\u0301",
     "a\u200d\u3164",
     /* Marks with nothing under them, or piled up. */
     ACUTE,
