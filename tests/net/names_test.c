@@ -67,15 +67,6 @@ static const char *const bad_names[] = {
     "\u3164",
     "\u2800",
     "\ue000",
-    /* Joiners with nothing to join. */
-    "\u200da",
-    "a\u200c",
-    "a \u200db",
-    "a\u200d b",
-    "a\u200d\u200cb",
-    "1\u200d2",
-    "x\u0301\u200d\u0301",
-    "a\u200d\u3164",
     /* Marks with nothing under them, or piled up. */
     ACUTE,
     "a " ACUTE,
@@ -85,6 +76,16 @@ static const char *const bad_names[] = {
 TEST_EACH(a_name_that_is_long_broken_or_deceptive_is_refused, COUNT_OF(bad_names)) {
     char name[PLAYER_NAME_SIZE];
     ck_assert(!player_name_clean(bad_names[row], name));
+}
+
+static const char *const stray_joiners[] = {
+    "\u200da",        "a\u200c",  "a \u200db",           "a\u200d b",
+    "a\u200d\u200cb", "1\u200d2", "x\u0301\u200d\u0301", "a\u200d\u3164",
+};
+
+TEST_EACH(a_joiner_with_nothing_to_join_is_refused, COUNT_OF(stray_joiners)) {
+    char name[PLAYER_NAME_SIZE];
+    ck_assert(!player_name_clean(stray_joiners[row], name));
 }
 
 TEST(a_room_name_is_up_to_32_plain_characters_in_either_case) {
