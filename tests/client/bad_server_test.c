@@ -164,7 +164,7 @@ static void expect_refusal(const char *what, size_t place, const void *message) 
 #define KIND(which) NEST__SERVER_MESSAGE__BODY_##which
 #define REFUSED_AS(type, kind, change)                                                             \
     do {                                                                                           \
-        type *message = find(kind);                                                                \
+        __typeof__(type) *message = find(kind);                                                    \
         message->change;                                                                           \
         expect_refusal(#change, found_at, message);                                                \
     } while (0)
