@@ -42,15 +42,6 @@ struct account *account_by_player(const struct server *server, uint64_t player) 
     return NULL;
 }
 
-bool account_is_draining(const struct server *server, const struct credential *credential) {
-    const struct account *account = server->accounts[bucket_of(credential->hash)];
-    for (; account; account = account->next)
-        if (account->is_abandoned && account->writes_waiting > 0 &&
-            sodium_memcmp(&account->credential, credential, sizeof *credential) == 0)
-            return true;
-    return false;
-}
-
 struct account *account_open(struct server *server, const struct credential *credential,
                              struct profile *profile) {
     struct account *account = calloc(1, sizeof *account);

@@ -12,10 +12,6 @@ struct account *account_by_credential(const struct server *server,
 struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]);
 struct account *account_by_player(const struct server *server, uint64_t player);
 
-/* Whether an abandoned account of this player's still has writes with the store. A profile loaded
- * now could overtake them, and go on to use their sequence numbers again. */
-bool account_is_draining(const struct server *server, const struct credential *credential);
-
 /* Takes over the items of `profile`, which has just been loaded. NULL when out of memory. */
 struct account *account_open(struct server *server, const struct credential *credential,
                              struct profile *profile);

@@ -285,8 +285,7 @@ static void join(struct login *login) {
         conclude(login, lobby_admit(server, login->connection, account, admission));
     else if (lobby_foresee(server, admission) != ADMITTED)
         conclude(login, lobby_foresee(server, admission));
-    else if (server_store_is_busy(server) ||
-             account_is_draining(server, &login->job.login.credential))
+    else if (server_store_is_busy(server))
         conclude(login, GOODBYE(STORE_UNAVAILABLE));
     else
         ask_store(login);
