@@ -10,7 +10,7 @@
 
 enum {
     CLIENT_MESSAGE_MAX_BYTES = 1200,
-    SERVER_MESSAGE_MAX_BYTES = 256 * 1024,
+    SERVER_MESSAGE_MAX_BYTES = 512 * 1024, /* above a Welcome with every limit reached */
     INPUTS_PER_PACKET_MAX = 8,
     ACTIONS_PER_PACKET_MAX = 8,
     SECRET_BYTES = 32,
