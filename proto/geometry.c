@@ -13,20 +13,20 @@ double segments_nearest(struct segment a, struct segment b) {
     return segment_nearest(relative, (struct vec2){0, 0});
 }
 
-struct span {
+struct passage {
     double enter, leave;
 };
 
 /* Divides, rather than multiply by a reciprocal, so that a path through a corner ties exactly. */
-static struct span span_between(double from, double to, double least, double most) {
+static struct passage passage_between(double from, double to, double least, double most) {
     double along = to - from;
     if (along > 0)
-        return (struct span){(least - from) / along, (most - from) / along};
+        return (struct passage){(least - from) / along, (most - from) / along};
     if (along < 0)
-        return (struct span){(most - from) / along, (least - from) / along};
+        return (struct passage){(most - from) / along, (least - from) / along};
     if (from > least && from < most)
-        return (struct span){-HUGE_VAL, HUGE_VAL};
-    return (struct span){HUGE_VAL, -HUGE_VAL};
+        return (struct passage){-HUGE_VAL, HUGE_VAL};
+    return (struct passage){HUGE_VAL, -HUGE_VAL};
 }
 
 bool segment_crosses(struct segment path, struct box box, struct crossing *crossing) {
@@ -34,8 +34,8 @@ bool segment_crosses(struct segment path, struct box box, struct crossing *cross
         (path.from.z >= box.max.z && path.to.z >= box.max.z))
         return false;
 
-    struct span x = span_between(path.from.x, path.to.x, box.min.x, box.max.x);
-    struct span z = span_between(path.from.z, path.to.z, box.min.z, box.max.z);
+    struct passage x = passage_between(path.from.x, path.to.x, box.min.x, box.max.x);
+    struct passage z = passage_between(path.from.z, path.to.z, box.min.z, box.max.z);
     double enter = x.enter > z.enter ? x.enter : z.enter;
     double leave = x.leave < z.leave ? x.leave : z.leave;
     if (enter >= leave || enter >= 1 || leave <= 0)

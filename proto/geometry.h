@@ -22,6 +22,10 @@ struct box {
     struct vec2 min, max;
 };
 
+struct span {
+    double least, most;
+};
+
 /* The way that something went during one tick. */
 struct segment {
     struct vec2 from, to;

@@ -115,6 +115,16 @@ enum guardian_state {
     GUARDIAN_RETURNING,
 };
 
+enum creature_activity {
+    CREATURE_IDLE,
+    CREATURE_WALKING,
+    CREATURE_RUNNING,
+    CREATURE_JUMPING,
+    CREATURE_HIDDEN,
+    CREATURE_FACING,
+    CREATURE_STILL,
+};
+
 enum state_flag {
     STATE_ACTIVITY_MASK = 7,
     STATE_STUNNED = 8,
@@ -123,6 +133,8 @@ enum state_flag {
     STATE_KNOCKED_OVER = 64,
     STATE_SPINNING = 128,
     STATE_DEAD = 256,
+    STATE_POSSESSING = 512,
+    STATE_WATCHED = 1024,
 };
 
 /* "Common", "Uncommon" and so on. */

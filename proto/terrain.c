@@ -81,8 +81,7 @@ void terrain_prepare(struct terrain *terrain) {
 
     for (uint32_t i = 0; i < terrain->obstacle_count; i++) {
         struct box box = terrain->obstacles[i].box = box_snap(terrain->obstacles[i].box);
-        /* A line may run along an edge, so walls that only touched would have a slit between. */
-        box_set_add(&terrain->walls, box_grow(box, 0.5 / GRID_PER_STUD));
+        box_set_add(&terrain->walls, box_grow(box, WALL_SEAM_STUDS));
         box_set_add(&terrain->solids, box_grow(box, BODY_RADIUS_STUDS));
     }
     for (uint32_t i = 0; i < terrain->hazard_count; i++) {

@@ -14,6 +14,9 @@ enum { TAG_SIZE = 32 };
 /* Every body keeps this far from walls, on each axis. */
 #define BODY_RADIUS_STUDS 1.0
 
+/* A line may run along an edge, so walls that only touched would have a slit between them. */
+#define WALL_SEAM_STUDS (0.5 / GRID_PER_STUD)
+
 /* Boxes in order along the corridor, so that a query looks only at those near it. */
 struct box_set {
     uint32_t count;

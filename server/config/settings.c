@@ -277,6 +277,19 @@ const struct setting setting_table[] = {
      "How long a trap holds its victim."},
     {NAMED(trap.max_per_player), COUNT(1, TRAPS_PER_PLAYER_MAX), "3", RELOADS,
      "Traps that one player may have out; the oldest makes room."},
+
+    {NAMED(creatures.enabled), SWITCH, "true", NEEDS_RESTART,
+     "False: the world's creatures and chassis are left out."},
+    {NAMED(creatures.sleep_radius), STUDS, "77", RELOADS,
+     "A brain pauses when no player is within this. At least wake_radius."},
+    {NAMED(creatures.wake_radius), STUDS, "64", RELOADS,
+     "A paused brain starts afresh when a player comes within this."},
+    {NAMED(creatures.sense_seconds), NUMBER(0.001, 1), "0.1", RELOADS,
+     "Time between choosing levels, looking for watchers, and waking or pausing."},
+    {NAMED(creatures.reference_speed), NUMBER(1, 1000), "64", NEEDS_RESTART,
+     "A creature's speeds and distances are scaled by its biome's guardian speed over this."},
+    {NAMED(creatures.eye_height), STUDS, "4.5", RELOADS,
+     "How far above the ground a player looks from."},
 };
 /* clang-format on */
 

@@ -112,6 +112,12 @@ struct settings {
         double cooldown, arm_seconds, lifetime, trigger_radius, stun_seconds;
         uint32_t max_per_player;
     } trap;
+
+    struct {
+        bool enabled;
+        double sleep_radius, wake_radius, sense_seconds;
+        double reference_speed, eye_height;
+    } creatures;
 };
 
 void settings_defaults(struct settings *settings);

@@ -1,6 +1,8 @@
 #include "server/game/bat.h"
 
 #include "server/game/carry.h"
+#include "server/game/chassis.h"
+#include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
 
@@ -38,6 +40,18 @@ static void strike_guardians(struct room *room, struct swing *swing) {
     }
 }
 
+static void strike_creatures(struct room *room, struct swing *swing) {
+    for (uint32_t i = 0; i < room->awake_count; i++) {
+        struct creature *creature = &room->creatures[room->awake[i]];
+        if (creature_can_be_stunned(room, creature) &&
+            in_arc(room, swing, creature->body.position, creature_reach_studs(room, creature))) {
+            strike(room, swing, creature->id, &creature->body);
+            creature_stun(room, creature, room->settings->bat.stun_seconds);
+            chassis_knock_off(room, creature);
+        }
+    }
+}
+
 /* The safe zone is no place to be hit, and none to hit from. Nobody is juggled in mid-air. */
 static void strike_players(struct room *room, struct swing *swing) {
     if (world_is_safe(room->world, swing->player->body.position))
@@ -66,6 +80,7 @@ enum outcome bat_swing(struct room *room, struct player *player) {
     struct swing swing = {.player = player, .look = player_look(player)};
     room_emit(room, (struct event){EVENT_SWING, player->id, .swing_direction = swing.look});
     strike_guardians(room, &swing);
+    strike_creatures(room, &swing);
     if (settings->bat.hits_players)
         strike_players(room, &swing);
     return swing.hits > 0 ? OUTCOME_DONE : OUTCOME_MISSED;

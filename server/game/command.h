@@ -4,11 +4,13 @@
 
 #include "proto/body.h"
 #include "proto/terms.h"
+#include "server/game/species.h"
 
 enum { ACTIONS_PER_TICK_MAX = 4 };
 
-/* For each seat: a leave, a join, a standing, a kill, an input, and its actions. */
-enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) };
+/* For each seat: a leave, a join, a standing, a kill, an input, and its actions. For the room:
+ * its occasions, and every sense. */
+enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) + 1 + SPECIES_MAX * WATCHES_MAX };
 
 /* What a room needs to know of a player's profile. */
 struct standing {
@@ -34,6 +36,8 @@ enum command_kind {
     COMMAND_KILL,
     COMMAND_INPUT, /* a player with none this tick stands still; of several, the last counts */
     COMMAND_ACTION,
+    COMMAND_OCCASIONS, /* these two are for the whole room, and have no seat */
+    COMMAND_SENSE,
 };
 
 /* A join for a taken seat, or anything else for an empty one, is ignored. */
@@ -48,6 +52,11 @@ struct command {
         struct standing standing;
         struct input input;
         struct action action;
+        uint32_t occasions; /* all that now run */
+        struct {
+            uint32_t species, watch;
+            struct watched_options options;
+        } sense;
     };
 };
 

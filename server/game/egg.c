@@ -56,6 +56,19 @@ void eggs_open(struct room *room) {
     reset_nests(room);
 }
 
+void eggs_change_occasions(struct room *room, uint32_t occasions) {
+    uint32_t changed = room->occasions ^ occasions;
+    room->occasions = occasions;
+    for (uint32_t i = 0; i < room->world->occasion_count; i++)
+        if (changed >> i & 1)
+            room_emit(room, (struct event){EVENT_OCCASION, .occasion = {i, occasions >> i & 1}});
+
+    for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
+        if (room->eggs[nest].state == EGG_NEST &&
+            ((changed & occasions) != 0 || !roll_is_current(room, &room->eggs[nest])))
+            stock(room, nest);
+}
+
 static void time_out(struct room *room, struct egg *egg) {
     if (egg->state == EGG_GONE)
         stock(room, egg->nest);
@@ -112,6 +125,8 @@ void egg_drop(struct room *room, struct egg *egg, struct vec2 position) {
 void egg_return(struct room *room, struct egg *egg) {
     egg->position = room->world->nests[egg->nest].position;
     change_state(room, egg, EGG_NEST, 0, EGG_RETURNED);
+    if (!roll_is_current(room, egg))
+        stock(room, egg->nest);
 }
 
 void egg_deliver(struct room *room, struct egg *egg) {

@@ -11,6 +11,10 @@ void eggs_open(struct room *room);
 /* Re-rolls, restocks and returns whatever is due. */
 void eggs_step(struct room *room);
 
+/* Starts and ends occasions. One that starts re-rolls the nests, so that it shows at once; one that
+ * ends takes its own eggs out of them. */
+void eggs_change_occasions(struct room *room, uint32_t occasions);
+
 static inline bool egg_is_free(const struct egg *egg) {
     return egg->state == EGG_NEST || egg->state == EGG_DROPPED;
 }

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum entity_kind { ENTITY_NONE, ENTITY_PLAYER, ENTITY_GUARDIAN };
+enum entity_kind { ENTITY_NONE, ENTITY_PLAYER, ENTITY_GUARDIAN, ENTITY_CREATURE };
 
 enum { ENTITY_INDEX_BITS = 9, ENTITY_KIND_BITS = 2 };
 

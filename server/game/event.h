@@ -20,13 +20,15 @@ enum event_kind {
     EVENT_HIT,
     EVENT_TRAP,
     EVENT_ENRAGED,
+    EVENT_CHASSIS,
+    EVENT_OCCASION,
 };
 
 struct event {
     enum event_kind kind;
 
     /* The player it is about. For an egg, whoever holds it or just did, which may be a guardian or
-     * nobody. For EVENT_ENRAGED, the guardian. */
+     * nobody. For EVENT_ENRAGED, the guardian; for EVENT_CHASSIS, the creature. */
     uint32_t subject;
 
     /* The guardian of a chase or a catch, the target of a hit, the victim of a trap. */
@@ -56,6 +58,14 @@ struct event {
             enum trap_change change;
             struct trap now;
         } trap;
+        struct {
+            uint32_t index;
+            struct chassis now;
+        } chassis;
+        struct {
+            uint32_t index;
+            bool is_running;
+        } occasion;
     };
 };
 

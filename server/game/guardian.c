@@ -1,7 +1,6 @@
 #include "server/game/guardian.h"
 
 #include "server/ai/walk.h"
-#include "server/game/carry.h"
 #include "server/game/chase.h"
 #include "server/game/egg.h"
 #include "server/game/player.h"
@@ -58,7 +57,6 @@ struct egg *guardian_hauled_egg(struct room *room, const struct guardian *guardi
 static bool plan(struct room *room, struct guardian *guardian, struct vec2 goal) {
     const struct world *world = room->world;
     struct vec2 from = guardian->body.position;
-    guardian->repath_tick = room_after(room, room->settings->guardian.repath_interval);
 
     if (nav_route(world->guardian_nav, allowed_floor(room, guardian), from, goal,
                   &guardian->route)) {
@@ -98,29 +96,11 @@ static bool walk_to(struct room *room, struct guardian *guardian, struct vec2 go
 
 /* ---- Chasing */
 
-static void catch_thief(struct room *room, struct guardian *guardian, struct player *thief) {
-    room_emit(room,
-              (struct event){.kind = EVENT_CATCH, .subject = thief->id, .other = guardian->id});
-    chase_end(room, thief, CHASE_CAUGHT);
-    if (room->settings->guardian.drop_egg_on_catch)
-        carry_forfeit(room, thief);
-    player_knock_over(room, thief, guardian->body.position, guardian->facing);
-}
-
-static void head_for(struct room *room, struct guardian *guardian, struct vec2 goal) {
-    if (nav_is_clear(room->world->guardian_nav, guardian->body.position, goal)) {
-        route_straight_to(&guardian->route, goal);
-        guardian->repath_tick = 0; /* plan at once when the line is lost */
-    } else if (route_is_done(&guardian->route) || room->tick >= guardian->repath_tick) {
-        if (!plan(room, guardian, goal))
-            route_straight_to(&guardian->route, goal);
-    }
-}
-
 static void pursue(struct room *room, struct guardian *guardian) {
     struct player *thief = &room->players[entity_index(guardian->thief)];
     struct vec2 from = guardian->body.position;
-    head_for(room, guardian, box_clamp(room->world->wilds, thief->body.position));
+    struct box wilds = room->world->wilds;
+    room_head_for(room, &guardian->route, &guardian->repath_tick, wilds, (struct segment){from, box_clamp(wilds, thief->body.position)});
     if (!advance(room, guardian, 1))
         return;
 
@@ -128,7 +108,7 @@ static void pursue(struct room *room, struct guardian *guardian) {
         room->settings->guardian.catch_distance + guardian_spec(room, guardian)->pad_studs;
     if (room_paths_meet(room, (struct segment){from, guardian->body.position}, player_path(thief),
                         reach))
-        catch_thief(room, guardian, thief);
+        player_catch(room, thief, guardian->id, guardian->body.position, guardian->facing);
 }
 
 /* ---- Tidying up */

@@ -1,6 +1,7 @@
 #include "server/game/player.h"
 
 #include "server/game/carry.h"
+#include "server/game/chase.h"
 #include "server/game/trap.h"
 
 static void announce_change(struct room *room, const struct player *player,
@@ -11,7 +12,7 @@ static void announce_change(struct room *room, const struct player *player,
 static void put_at_spawn(const struct room *room, struct player *player) {
     const struct world *world = room->world;
     player->body.position = world->spawns[entity_index(player->id) % world->spawn_count];
-    player->step_from = player->body.position;
+    player->step_from = player->sensed_at = player->body.position;
     player->facing = (struct vec2){1, 0};
 }
 
@@ -131,7 +132,7 @@ void player_stun(const struct room *room, struct player *player, double seconds)
         player->body.stunned_until = until;
 }
 
-void player_knock_over(struct room *room, struct player *player, struct vec2 source,
+static void knock_over(struct room *room, struct player *player, struct vec2 source,
                        struct vec2 source_facing) {
     const struct settings *settings = room->settings;
     room_throw(room, &player->body, source, source_facing, settings->guardian.knock_studs);
@@ -139,6 +140,19 @@ void player_knock_over(struct room *room, struct player *player, struct vec2 sou
     player->knocked_at = room->tick;
     player->body.knocked_until = room_after(room, settings->guardian.flop_seconds);
     player_announce(room, player, ATTRIBUTE_KNOCKED_UNTIL);
+}
+
+void player_catch(struct room *room, struct player *thief, uint32_t catcher, struct vec2 from,
+                  struct vec2 catcher_facing) {
+    room_emit(room, (struct event){.kind = EVENT_CATCH, .subject = thief->id, .other = catcher});
+    if (catcher == thief->chased_by)
+        chase_end(room, thief, CHASE_CAUGHT);
+    if (room->settings->guardian.drop_egg_on_catch)
+        carry_forfeit(room, thief);
+    knock_over(room, thief, from, catcher_facing);
+
+    double down_seconds = fmax(room->settings->guardian.stun_seconds, room->settings->guardian.flop_seconds);
+    thief->catch_proof_until = room_after(room, 2 * down_seconds);
 }
 
 double player_height(const struct room *room, const struct player *player) {

@@ -29,8 +29,10 @@ enum outcome player_hindrance(const struct room *room, const struct player *play
 struct vec2 player_look(const struct player *player);
 
 void player_stun(const struct room *room, struct player *player, double seconds);
-void player_knock_over(struct room *room, struct player *player, struct vec2 source,
-                       struct vec2 source_facing);
+
+/* What happens on a catch (G7, G8), by a guardian or by a creature. */
+void player_catch(struct room *room, struct player *thief, uint32_t catcher, struct vec2 from,
+                  struct vec2 catcher_facing);
 
 /* How a knocked player flies and tumbles. No rule depends on these; they are for drawing. */
 double player_height(const struct room *room, const struct player *player);

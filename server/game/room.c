@@ -2,8 +2,10 @@
 
 #include <assert.h>
 
+#include "server/ai/walk.h"
 #include "server/game/bat.h"
 #include "server/game/carry.h"
+#include "server/game/creature.h"
 #include "server/game/egg.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
@@ -16,8 +18,10 @@ void room_open(struct room *room, const struct world *world, const struct settin
     room->settings = settings;
     room->rng.state = seed;
     room->seat_count = settings->server.room_size;
+    room->occasions = world_standing_occasions(world);
     eggs_open(room);
     guardians_open(room);
+    creatures_open(room);
 }
 
 void room_emit(struct room *room, struct event event) {
@@ -41,7 +45,32 @@ bool room_paths_meet(const struct room *room, struct segment a, struct segment b
            room_reaches(room, a.to, b.to, reach);
 }
 
-static void obey(struct room *room, const struct command *command) {
+void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
+                   struct box area, struct segment trip) {
+    const struct nav *nav = room->world->guardian_nav;
+    if (nav_is_clear(nav, trip.from, trip.to)) {
+        route_straight_to(route, trip.to);
+        *repath_tick = 0; /* plan at once when the line is lost */
+    } else if (route_is_done(route) || room->tick >= *repath_tick) {
+        *repath_tick = room_after(room, room->settings->guardian.repath_interval);
+        if (!nav_route(nav, area, trip.from, trip.to, route))
+            route_straight_to(route, trip.to);
+    }
+}
+
+struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span ring) {
+    /* A point in a disc gives an even spread of directions, with no sine. */
+    struct vec2 direction;
+    do {
+        direction.x = rng_between(&room->rng, -1, 1);
+        direction.z = rng_between(&room->rng, -1, 1);
+    } while (vec2_dot(direction, direction) > 1);
+
+    double studs = rng_between(&room->rng, ring.least, ring.most);
+    return vec2_snap(vec2_add(centre, vec2_scale(vec2_unit(direction, (struct vec2){1, 0}), studs)));
+}
+
+static void obey_for_seat(struct room *room, const struct command *command) {
     assert(command->seat < room->seat_count);
     struct player *player = &room->players[command->seat];
     bool seat_is_empty = player->id == 0;
@@ -65,8 +94,19 @@ static void obey(struct room *room, const struct command *command) {
     case COMMAND_INPUT:
         player_steer(room, player, &command->input);
         break;
-    case COMMAND_ACTION:
+    default:
         break;
+    }
+}
+
+static void obey(struct room *room, const struct command *command) {
+    if (command->kind == COMMAND_OCCASIONS) {
+        eggs_change_occasions(room, command->occasions);
+    } else if (command->kind == COMMAND_SENSE) {
+        assert(command->sense.species < SPECIES_MAX && command->sense.watch < WATCHES_MAX);
+        room->watches[command->sense.species][command->sense.watch] = command->sense.options;
+    } else {
+        obey_for_seat(room, command);
     }
 }
 
@@ -118,6 +158,7 @@ void room_step(struct room *room, const struct command *commands, size_t command
 
     players_move(room);
     guardians_step(room);
+    creatures_step(room);
     carry_sample(room);
     room->events = NULL;
 }

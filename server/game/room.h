@@ -27,11 +27,22 @@ struct room {
     uint32_t reset_tick;
     uint32_t eggs_due_tick; /* no egg's timer ends before this */
     uint32_t dropped_count, trap_count;
+    uint32_t occasions; /* those that are running */
+    uint32_t creature_count, awake_count, chassis_count;
 
     struct player players[ROOM_SIZE_MAX];
     struct guardian guardians[GUARDIANS_MAX];
     struct egg eggs[NESTS_MAX];
     struct trap traps[TRAPS_MAX]; /* oldest first */
+
+    struct watched_options watches[SPECIES_MAX][WATCHES_MAX];
+    struct chassis chassis[CHASSIS_MAX];
+    uint16_t awake[CREATURES_MAX]; /* the creatures whose brains run */
+
+    /* Where each paused creature is; an awake one is infinitely far off. Apart from the creatures, so
+     * that looking for one to wake touches next to no memory. */
+    struct vec2 resting[CREATURES_MAX];
+    struct creature creatures[CREATURES_MAX];
 };
 
 /* A room at tick 0 with every nest stocked. `room` must be all zeros. */
@@ -71,5 +82,13 @@ static inline bool room_reaches(const struct room *room, struct vec2 from, struc
 
 /* Whether two things that moved through this tick together came within reach at any moment (W7). */
 bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach);
+
+/* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line is
+ * clear, and otherwise by a way that is refreshed every so often. */
+void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
+                   struct box area, struct segment trip);
+
+/* A spot on the grid in any direction from `centre`, at a distance within `ring`. */
+struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span ring);
 
 #endif

@@ -12,6 +12,7 @@ struct egg {
     uint32_t nest;
     enum egg_state state;
     uint32_t pet, weight_grams;
+    uint32_t mark; /* counted from 1; 0 for none */
     uint32_t holder;        /* carried or hauled */
     struct vec2 position;   /* in the nest or dropped */
     uint32_t away_until;    /* out of the nest: when it goes back, wherever it is */
@@ -34,6 +35,7 @@ struct player {
 
     struct body body;
     struct vec2 step_from; /* where this tick's step began */
+    struct vec2 sensed_at; /* where the creatures' senses last found them */
     struct vec2 facing;    /* the way they last walked; any length but 0 */
     struct input input;
 
@@ -48,6 +50,7 @@ struct player {
 
     uint32_t pickup_ready_tick, bat_ready_tick, trap_ready_tick;
     uint32_t trap_proof_until;
+    uint32_t catch_proof_until; /* against creatures */
 };
 
 struct guardian {
@@ -68,6 +71,47 @@ struct guardian {
     uint32_t errand_nest;             /* fetching or hauling: whose egg */
     uint32_t stuns_taken;
     bool may_be_outside; /* a chase took it out of its biome, and it is not back yet */
+};
+
+/* What a creature's brain wants of it on this tick. */
+struct intent {
+    enum creature_activity activity;
+    struct vec2 goal; /* to go to, or to face */
+    uint32_t victim;  /* to attack, if it can */
+};
+
+/* What one Watched sense has written (B9). */
+struct watch_board {
+    uint32_t watched_tick; /* 0: never */
+    uint32_t count;
+    uint8_t seats[ROOM_SIZE_MAX]; /* of the observers, nearest first */
+};
+
+struct creature {
+    uint32_t id;
+    bool is_awake, is_possessing;
+    struct body body;
+    struct vec2 facing;
+    struct intent intent;
+    uint32_t lunge_ticks, lunge_victim;
+    uint32_t attacked_tick, attack_ready_tick;
+    uint32_t hidden_until; /* 0: in sight */
+    struct vec2 stroll_goal;
+    uint32_t repath_tick;
+
+    /* The blackboard. */
+    uint32_t level, target;
+    double nearest_player_studs;
+    double variables[VARIABLES_MAX];
+    struct watch_board boards[WATCHES_MAX];
+
+    struct route route;
+    struct brain brain;
+};
+
+struct chassis {
+    struct vec2 position; /* while nobody wears it */
+    uint32_t wearer;
 };
 
 struct trap {

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
 
@@ -108,5 +109,12 @@ bool traps_meet_guardian(struct room *room, struct guardian *guardian, struct ve
         !spring(room, guardian->id, &guardian->body, from))
         return false;
     guardian_stun(room, guardian, room->settings->trap.stun_seconds);
+    return true;
+}
+
+bool traps_meet_creature(struct room *room, struct creature *creature, struct vec2 from) {
+    if (!spring(room, creature->id, &creature->body, from))
+        return false;
+    creature_stun(room, creature, room->settings->trap.stun_seconds);
     return true;
 }

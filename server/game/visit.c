@@ -60,6 +60,7 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->standing.pickup_refusal);
     visit_body(v, &player->body);
     visit_vec2(v, &player->step_from);
+    visit_vec2(v, &player->sensed_at);
     visit_vec2(v, &player->facing);
     visit_input(v, &player->input);
     VISIT(v, player->respawn_tick);
@@ -77,6 +78,7 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->bat_ready_tick);
     VISIT(v, player->trap_ready_tick);
     VISIT(v, player->trap_proof_until);
+    VISIT(v, player->catch_proof_until);
 }
 
 static void visit_guardian(struct visitor *v, struct guardian *guardian) {
@@ -102,6 +104,7 @@ static void visit_egg(struct visitor *v, struct egg *egg) {
     VISIT(v, egg->state);
     VISIT(v, egg->pet);
     VISIT(v, egg->weight_grams);
+    VISIT(v, egg->mark);
     VISIT(v, egg->holder);
     visit_vec2(v, &egg->position);
     VISIT(v, egg->away_until);
@@ -118,6 +121,78 @@ static void visit_trap(struct visitor *v, struct trap *trap) {
     VISIT(v, trap->set_until);
 }
 
+static void visit_blackboard(struct visitor *v, struct creature *creature, const struct species *species) {
+    VISIT(v, creature->level);
+    VISIT(v, creature->target);
+    visit_double(v, &creature->nearest_player_studs);
+    for (uint32_t i = 0; i < species->variable_count; i++)
+        visit_double(v, &creature->variables[i]);
+    for (struct watch_board *board = creature->boards; board < creature->boards + species->watch_count; board++) {
+        VISIT(v, board->watched_tick);
+        visit_count(v, &board->count, ROOM_SIZE_MAX);
+        for (uint32_t i = 0; i < board->count; i++)
+            VISIT(v, board->seats[i]);
+    }
+}
+
+static void visit_creature(struct visitor *v, struct creature *creature, const struct species *species) {
+    VISIT(v, creature->id);
+    VISIT(v, creature->is_awake);
+    VISIT(v, creature->is_possessing);
+    visit_body(v, &creature->body);
+    visit_vec2(v, &creature->facing);
+    VISIT(v, creature->intent.activity);
+    visit_vec2(v, &creature->intent.goal);
+    VISIT(v, creature->intent.victim);
+    VISIT(v, creature->lunge_ticks);
+    VISIT(v, creature->lunge_victim);
+    VISIT(v, creature->attacked_tick);
+    VISIT(v, creature->attack_ready_tick);
+    VISIT(v, creature->hidden_until);
+    visit_vec2(v, &creature->stroll_goal);
+    VISIT(v, creature->repath_tick);
+    visit_route(v, &creature->route);
+    visit_blackboard(v, creature, species);
+    for (uint32_t i = 0; i < species->tree.node_count; i++) {
+        VISIT(v, creature->brain.nodes[i].status);
+        VISIT(v, creature->brain.nodes[i].place);
+        VISIT(v, creature->brain.nodes[i].tick);
+    }
+}
+
+static void visit_watch(struct visitor *v, struct watched_options *options) {
+    visit_double(v, &options->range);
+    visit_double(v, &options->field_of_view_degrees);
+    VISIT(v, options->requires_line_of_sight);
+    VISIT(v, options->targets);
+    VISIT(v, options->eye);
+    for (uint32_t i = 0; i < OBSTACLE_SET_WORDS; i++)
+        VISIT(v, options->ignored[i]);
+    for (uint32_t i = 0; i < PREFIX_SIZE - 1; i++)
+        VISIT(v, options->prefix[i]);
+}
+
+static void visit_wildlife(struct visitor *v, struct room *room) {
+    const struct world *world = room->world;
+    visit_count(v, &room->creature_count, world->creature_count);
+    visit_count(v, &room->awake_count, room->creature_count);
+    visit_count(v, &room->chassis_count, world->chassis_count);
+
+    for (uint32_t i = 0; i < room->creature_count; i++) {
+        visit_creature(v, &room->creatures[i], &world->species[world->creatures[i].species]);
+        visit_vec2(v, &room->resting[i]);
+    }
+    for (uint32_t i = 0; i < room->awake_count; i++)
+        VISIT(v, room->awake[i]);
+    for (uint32_t i = 0; i < room->chassis_count; i++) {
+        visit_vec2(v, &room->chassis[i].position);
+        VISIT(v, room->chassis[i].wearer);
+    }
+    for (uint32_t i = 0; i < world->species_count; i++)
+        for (uint32_t k = 0; k < world->species[i].watch_count; k++)
+            visit_watch(v, &room->watches[i][k]);
+}
+
 void room_visit(struct room *room, struct visitor *v) {
     VISIT(v, room->tick);
     VISIT(v, room->rng.state);
@@ -126,6 +201,7 @@ void room_visit(struct room *room, struct visitor *v) {
     VISIT(v, room->last_trap_id);
     VISIT(v, room->reset_tick);
     VISIT(v, room->eggs_due_tick);
+    VISIT(v, room->occasions);
     VISIT(v, room->dropped_count);
     visit_count(v, &room->trap_count, TRAPS_MAX);
 
@@ -137,6 +213,7 @@ void room_visit(struct room *room, struct visitor *v) {
         visit_egg(v, &room->eggs[i]);
     for (uint32_t i = 0; i < room->trap_count; i++)
         visit_trap(v, &room->traps[i]);
+    visit_wildlife(v, room);
 }
 
 struct hasher {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "server/game/entity.h"
+
 /* Enough that a snapshot, which rounds positions, still shows a guardian outside the safe zone. */
 #define SAFE_ZONE_MARGIN_STUDS 0.125
 
@@ -25,6 +27,10 @@ static void snap_to_grid(struct world *world) {
         world->nests[i].position = vec2_snap(world->nests[i].position);
     for (uint32_t i = 0; i < world->guardian_count; i++)
         world->guardians[i].home = vec2_snap(world->guardians[i].home);
+    for (uint32_t i = 0; i < world->creature_count; i++)
+        world->creatures[i].position = vec2_snap(world->creatures[i].position);
+    for (uint32_t i = 0; i < world->chassis_count; i++)
+        world->chassis[i].position = vec2_snap(world->chassis[i].position);
     for (uint32_t i = 0; i < world->biome_count; i++) {
         world->biomes[i].min_x = snap(world->biomes[i].min_x);
         world->biomes[i].max_x = snap(world->biomes[i].max_x);
@@ -65,4 +71,18 @@ bool world_is_reachable(const struct world *world, struct vec2 point) {
 
 const char *guardian_display_name(const struct guardian_spec *guardian) {
     return guardian->name[0] ? guardian->name : guardian->id;
+}
+
+const char *world_display_name(const struct world *world, uint32_t entity) {
+    if (entity_kind(entity) == ENTITY_GUARDIAN)
+        return guardian_display_name(&world->guardians[entity_index(entity)]);
+    const struct species *species = &world->species[world->creatures[entity_index(entity)].species];
+    return species->name[0] ? species->name : species->id;
+}
+
+uint32_t world_standing_occasions(const struct world *world) {
+    uint32_t occasions = 0;
+    for (uint32_t i = 0; i < world->occasion_count; i++)
+        occasions |= (uint32_t)(world->occasions[i].trigger == TRIGGER_ALWAYS) << i;
+    return occasions;
 }

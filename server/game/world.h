@@ -6,6 +6,8 @@
 #include "proto/terms.h"
 #include "proto/terrain.h"
 #include "server/ai/nav.h"
+#include "server/game/occasion.h"
+#include "server/game/species.h"
 
 enum {
     BIOMES_MAX = 32,
@@ -48,6 +50,7 @@ struct biome {
     double min_x, max_x;
     uint32_t first_nest, nest_count;
     uint32_t first_pet, pet_count;
+    uint32_t first_creature, creature_count;
 };
 
 struct world {
@@ -62,6 +65,13 @@ struct world {
     struct nest nests[NESTS_MAX];
     struct pet pets[PETS_MAX];
     struct guardian_spec guardians[GUARDIANS_MAX];
+
+    uint32_t species_count, creature_count, chassis_count, occasion_count, mark_count;
+    struct species species[SPECIES_MAX];
+    struct creature_spec creatures[CREATURES_MAX]; /* by biome */
+    struct chassis_spec chassis[CHASSIS_MAX];
+    struct occasion occasions[OCCASIONS_MAX];
+    struct mark marks[MARKS_MAX];
 
     /* Worked out by world_prepare. */
     struct box wilds;         /* the floor outside the safe zone */
@@ -92,5 +102,11 @@ bool world_is_reachable(const struct world *world, struct vec2 point);
 
 /* The display name, or the id if it has none. */
 const char *guardian_display_name(const struct guardian_spec *guardian);
+
+/* The same for a guardian or a creature, by its entity id. */
+const char *world_display_name(const struct world *world, uint32_t entity);
+
+/* The occasions that always run. */
+uint32_t world_standing_occasions(const struct world *world);
 
 #endif

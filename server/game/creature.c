@@ -1,0 +1,293 @@
+#include "server/game/creature.h"
+
+#include <string.h>
+
+#include "server/ai/brain.h"
+#include "server/ai/walk.h"
+#include "server/ai/watched.h"
+#include "server/game/chassis.h"
+#include "server/game/player.h"
+#include "server/game/relocate.h"
+#include "server/game/trap.h"
+
+static struct box floor_of(const struct room *room, const struct creature *creature) {
+    return world_biome_floor(room->world, creature_spec(room, creature)->biome);
+}
+
+void creatures_open(struct room *room) {
+    const struct world *world = room->world;
+    room->creature_count = room->settings->creatures.enabled ? world->creature_count : 0;
+    for (uint32_t i = 0; i < world->species_count; i++)
+        memcpy(room->watches[i], world->species[i].watches, sizeof room->watches[i]);
+
+    for (uint32_t i = 0; i < room->creature_count; i++) {
+        struct creature *creature = &room->creatures[i];
+        creature->id = entity_id(ENTITY_CREATURE, i, 0);
+        creature->body.position = room->resting[i] = world->creatures[i].position;
+        creature->facing = (struct vec2){-1, 0};
+        creature->level = 1;
+        const struct species *species = creature_species(room, creature);
+        for (uint32_t k = 0; k < species->variable_count; k++)
+            creature->variables[k] = species->variables[k].initial;
+    }
+    chassis_open(room);
+}
+
+enum creature_activity creature_activity(const struct creature *creature) {
+    if (creature->hidden_until != 0)
+        return CREATURE_HIDDEN;
+    return creature->lunge_ticks > 0 ? CREATURE_JUMPING : creature->intent.activity;
+}
+
+struct vec2 creature_nearest_ground(const struct room *room, const struct creature *creature,
+                                    struct vec2 point) {
+    struct box floor = floor_of(room, creature);
+    return nav_nearest_free(room->world->guardian_nav, floor, vec2_snap(box_clamp(floor, point)));
+}
+
+/* ---- Waking, pausing and sensing */
+
+/* The living, and the way that each has come since the senses last looked. */
+struct crowd {
+    uint32_t count;
+    struct {
+        struct segment path;
+        uint32_t id;
+        bool is_carrying;
+    } players[ROOM_SIZE_MAX];
+};
+
+static void gather_crowd(struct room *room, struct crowd *crowd) {
+    crowd->count = 0;
+    for (uint32_t seat = 0; seat < room->seat_count; seat++) {
+        struct player *player = &room->players[seat];
+        if (!player_is_alive(player))
+            continue;
+        crowd->players[crowd->count].path = (struct segment){player->sensed_at, player->body.position};
+        crowd->players[crowd->count].id = player->id;
+        crowd->players[crowd->count++].is_carrying = player->carrying;
+        player->sensed_at = player->body.position;
+    }
+}
+
+static void wake(struct room *room, uint32_t index) {
+    room->creatures[index].is_awake = true;
+    room->resting[index].x = HUGE_VAL;
+    room->awake[room->awake_count++] = (uint16_t)index;
+}
+
+/* Looks outward from each player, so the paused cost nothing unless somebody is in their biome. */
+static void wake_those_near(struct room *room, struct vec2 position) {
+    double radius = room->settings->creatures.wake_radius;
+    const struct biome *end = room->world->biomes + room->world->biome_count;
+    for (const struct biome *biome = room->world->biomes; biome < end; biome++) {
+        if (biome->min_x > position.x + radius)
+            break;
+        if (biome->max_x < position.x - radius)
+            continue;
+        for (uint32_t i = biome->first_creature; i < biome->first_creature + biome->creature_count; i++)
+            if (vec2_within(room->resting[i], position, radius))
+                wake(room, i);
+    }
+}
+
+static void pause_brain(struct room *room, struct creature *creature) {
+    creature->is_awake = false;
+    creature->brain = (struct brain){0};
+    creature->intent = (struct intent){.activity = CREATURE_IDLE};
+    creature->level = 1;
+    creature->target = 0;
+    for (uint32_t i = 0; i < WATCHES_MAX; i++)
+        creature->boards[i].count = 0;
+    route_forget(&creature->route);
+    room->resting[entity_index(creature->id)] = creature->body.position;
+}
+
+/* Chooses its level and its target. False if nobody is near enough to keep it awake. */
+static bool sense_players(const struct room *room, struct creature *creature,
+                          const struct crowd *crowd) {
+    struct vec2 position = creature->body.position;
+    bool has_company = false;
+    double to_carrier = HUGE_VAL;
+    double to_anybody = HUGE_VAL;
+    uint32_t carrier = 0;
+    uint32_t anybody = 0;
+
+    for (uint32_t i = 0; i < crowd->count; i++) {
+        struct segment path = crowd->players[i].path;
+        has_company |= vec2_within(path.to, position, room->settings->creatures.sleep_radius);
+        double distance = vec2_distance(segment_at(path, segment_nearest(path, position)), position);
+        if (distance < to_anybody) {
+            to_anybody = distance;
+            anybody = crowd->players[i].id;
+        }
+        if (crowd->players[i].is_carrying && distance < to_carrier) {
+            to_carrier = distance;
+            carrier = crowd->players[i].id;
+        }
+    }
+
+    const struct species *species = creature_species(room, creature);
+    double scale = creature_spec(room, creature)->scale;
+    creature->level = to_carrier <= species->attack_range * scale     ? 3
+                      : to_anybody <= species->watching_range * scale ? 2
+                                                                      : 1;
+    creature->target = creature->level == 3 ? carrier : creature->level == 2 ? anybody : 0;
+    creature->nearest_player_studs = to_anybody;
+    return has_company;
+}
+
+static bool is_in_mid_move(const struct creature *creature) {
+    return creature->hidden_until != 0 || creature->lunge_ticks > 0 || creature->body.push_ticks > 0;
+}
+
+static void sense(struct room *room) {
+    struct crowd crowd;
+    gather_crowd(room, &crowd);
+    for (uint32_t i = 0; i < crowd.count; i++)
+        wake_those_near(room, crowd.players[i].path.to);
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < room->awake_count; i++) {
+        struct creature *creature = &room->creatures[room->awake[i]];
+        if (sense_players(room, creature, &crowd) || is_in_mid_move(creature) ||
+            !body_is_free(&creature->body, room->tick)) {
+            watched_sense(room, creature);
+            room->awake[kept++] = room->awake[i];
+        } else {
+            pause_brain(room, creature);
+        }
+    }
+    room->awake_count = kept;
+}
+
+/* ---- Moving and attacking */
+
+static double studs_a_tick(const struct room *room, const struct creature *creature, double speed) {
+    if (creature->is_possessing)
+        speed *= creature_species(room, creature)->chassis_speed_mul;
+    return speed * creature_spec(room, creature)->scale / room->settings->server.tick_rate;
+}
+
+/* One who is still down from a catch is spared, or a player who keeps their egg would never get up. */
+static bool is_fair_game(const struct room *room, const struct player *player) {
+    return player && player_is_alive(player) && player->carrying &&
+           room->tick >= player->catch_proof_until && !world_is_safe(room->world, player->body.position);
+}
+
+static bool try_to_hit(struct room *room, struct creature *creature, uint32_t victim_id,
+                       struct vec2 from) {
+    struct player *victim = room_player(room, victim_id);
+    double reach = creature_reach_studs(room, creature);
+    if (!is_fair_game(room, victim) ||
+        !room_paths_meet(room, (struct segment){from, creature->body.position}, player_path(victim), reach))
+        return false;
+    player_catch(room, victim, creature->id, creature->body.position, creature->facing);
+    return true;
+}
+
+static void count_attack(const struct room *room, struct creature *creature) {
+    creature->attacked_tick = room->tick;
+    creature->attack_ready_tick =
+        room_after(room, creature_species(room, creature)->attack_cooldown_seconds);
+}
+
+/* It leaps at where its victim is going, and cannot turn in the air: a sidestep beats it. */
+static void try_to_lunge(struct room *room, struct creature *creature) {
+    const struct species *species = creature_species(room, creature);
+    const struct player *victim = room_player(room, creature->intent.victim);
+    double range = species->lunge.range * creature_spec(room, creature)->scale;
+    if (!is_fair_game(room, victim) ||
+        !room_reaches(room, creature->body.position, victim->body.position, range))
+        return;
+
+    uint32_t ticks = settings_ticks(room->settings, species->lunge.seconds);
+    struct vec2 gap = vec2_sub(victim->body.position, creature->body.position);
+    double lead = fmin(ticks, vec2_length(gap) / studs_a_tick(room, creature, species->lunge.speed));
+    struct vec2 stride = vec2_sub(victim->body.position, victim->step_from);
+    creature->facing = vec2_unit(vec2_add(gap, vec2_scale(stride, lead)), creature->facing);
+    creature->lunge_ticks = ticks;
+    creature->lunge_victim = victim->id;
+    count_attack(room, creature);
+}
+
+static void fly_lunge(struct room *room, struct creature *creature) {
+    struct vec2 from = creature->body.position;
+    double studs = studs_a_tick(room, creature, creature_species(room, creature)->lunge.speed);
+    struct vec2 step = vec2_scale(vec2_unit(creature->facing, creature->facing), studs);
+    creature->body.position = terrain_slide(&room->world->terrain, floor_of(room, creature), from, step);
+    creature->lunge_ticks--;
+    route_forget(&creature->route);
+    if (!traps_meet_creature(room, creature, from) &&
+        try_to_hit(room, creature, creature->lunge_victim, from))
+        creature->lunge_ticks = 0;
+}
+
+static void go(struct room *room, struct creature *creature) {
+    const struct species *species = creature_species(room, creature);
+    const struct world *world = room->world;
+    struct box floor = floor_of(room, creature);
+    struct vec2 from = creature->body.position;
+    struct vec2 goal = creature_nearest_ground(room, creature, creature->intent.goal);
+    double speed = creature->intent.activity == CREATURE_RUNNING ? species->run_speed : species->walk_speed;
+
+    room_head_for(room, &creature->route, &creature->repath_tick, floor, (struct segment){from, goal});
+    walk_route(&creature->body, &creature->facing, &creature->route, &world->terrain, floor,
+               studs_a_tick(room, creature, speed));
+    if (traps_meet_creature(room, creature, from))
+        return;
+
+    if (species->lunge.seconds == 0 && room->tick >= creature->attack_ready_tick &&
+        try_to_hit(room, creature, creature->intent.victim, from))
+        count_attack(room, creature);
+}
+
+static void act(struct room *room, struct creature *creature) {
+    const struct intent *intent = &creature->intent;
+    if (intent->victim != 0 && creature->lunge_ticks == 0 && room->tick >= creature->attack_ready_tick &&
+        creature_species(room, creature)->lunge.seconds > 0)
+        try_to_lunge(room, creature);
+
+    if (creature->lunge_ticks > 0)
+        fly_lunge(room, creature);
+    else if (intent->activity == CREATURE_WALKING || intent->activity == CREATURE_RUNNING)
+        go(room, creature);
+    else if (intent->activity == CREATURE_FACING && !vec2_equal(intent->goal, creature->body.position))
+        creature->facing = vec2_sub(intent->goal, creature->body.position);
+}
+
+static void step(struct room *room, struct creature *creature) {
+    if (creature->hidden_until != 0) {
+        relocate_step(room, creature);
+    } else if (creature->body.push_ticks > 0) {
+        body_fly(&creature->body, &room->world->terrain, floor_of(room, creature));
+    } else if (body_is_free(&creature->body, room->tick)) {
+        brain_think(room, creature);
+        if (creature->hidden_until == 0)
+            act(room, creature);
+    }
+}
+
+void creatures_step(struct room *room) {
+    if (room->creature_count == 0)
+        return;
+    uint32_t period = settings_ticks(room->settings, room->settings->creatures.sense_seconds);
+    if (period <= 1 || room->tick % period == 0)
+        sense(room);
+    for (uint32_t i = 0; i < room->awake_count; i++)
+        step(room, &room->creatures[room->awake[i]]);
+}
+
+/* ---- Bats and traps */
+
+bool creature_can_be_stunned(const struct room *room, const struct creature *creature) {
+    return creature->hidden_until == 0 && body_is_free(&creature->body, room->tick);
+}
+
+void creature_stun(struct room *room, struct creature *creature, double seconds) {
+    creature->body.stunned_until = room_after(room, seconds);
+    creature->lunge_ticks = 0;
+    creature->brain = (struct brain){0};
+    creature->intent = (struct intent){.activity = CREATURE_IDLE};
+    route_forget(&creature->route);
+}
