@@ -84,7 +84,8 @@ static enum node_status sequence(const struct visit *v) {
         reset_nodes(v, v->index + 1, v->node->end);
         memory->place = (uint8_t)(v->index + 1);
     }
-    for (; memory->place < v->node->end; memory->place = (uint8_t)v->tree->nodes[memory->place].end) {
+    for (; memory->place < v->node->end;
+         memory->place = (uint8_t)v->tree->nodes[memory->place].end) {
         enum node_status status = visit_node(v, memory->place);
         if (status != NODE_SUCCESS)
             return status;
@@ -112,7 +113,8 @@ static enum node_status action(const struct visit *v) {
 }
 
 static enum node_status chase_and_attack(const struct visit *v) {
-    const struct player *target = term_player(v->room, v->creature, &v->node->arguments[CHASE_TARGET]);
+    const struct player *target =
+        term_player(v->room, v->creature, &v->node->arguments[CHASE_TARGET]);
     if (v->memory->status != NODE_RUNNING)
         v->memory->tick = v->room->tick;
     if (v->creature->attacked_tick > v->memory->tick)
@@ -154,7 +156,8 @@ static enum node_status wander(const struct visit *v) {
 
 static enum node_status face_entity(const struct visit *v) {
     struct vec2 target;
-    if (!condition_holds(v->room, v->creature, &v->node->call) || !place_of(v, FACE_TARGET, &target))
+    if (!condition_holds(v->room, v->creature, &v->node->call) ||
+        !place_of(v, FACE_TARGET, &target))
         return NODE_FAILED;
     return intend(v, CREATURE_FACING, target);
 }
@@ -226,6 +229,7 @@ static enum node_status visit_node(const struct visit *parent, uint32_t index) {
 
 enum node_status brain_think(struct room *room, struct creature *creature) {
     creature->intent = (struct intent){.activity = CREATURE_IDLE};
-    struct visit root = {.room = room, .creature = creature, .tree = &creature_species(room, creature)->tree};
+    struct visit root = {
+        .room = room, .creature = creature, .tree = &creature_species(room, creature)->tree};
     return visit_node(&root, 0);
 }

@@ -7,7 +7,8 @@
 
 #define DAY_SECONDS 86400.0
 
-double term_number(const struct room *room, const struct creature *creature, const struct term *term) {
+double term_number(const struct room *room, const struct creature *creature,
+                   const struct term *term) {
     switch (term->source) {
     case TERM_VARIABLE:
         return creature->variables[term->variable];
@@ -22,11 +23,13 @@ double term_number(const struct room *room, const struct creature *creature, con
     }
 }
 
-double term_seconds(const struct room *room, const struct creature *creature, const struct term *term) {
+double term_seconds(const struct room *room, const struct creature *creature,
+                    const struct term *term) {
     return clamp(term_number(room, creature, term), 0, DAY_SECONDS);
 }
 
-double term_distance(const struct room *room, const struct creature *creature, const struct term *term) {
+double term_distance(const struct room *room, const struct creature *creature,
+                     const struct term *term) {
     double studs = term_number(room, creature, term) * creature_spec(room, creature)->scale;
     return clamp(studs, 0, MAP_EXTENT_STUDS);
 }
@@ -58,7 +61,8 @@ const struct player *term_player(const struct room *room, const struct creature 
         const struct watch_board *board = watched_board(room, creature, term->prefix);
         player = board->count > 0 ? &room->players[board->seats[0]] : NULL;
     } else {
-        player = nearest_player(room, creature->body.position, term->source == TERM_NEAREST_CARRIER);
+        player =
+            nearest_player(room, creature->body.position, term->source == TERM_NEAREST_CARRIER);
     }
     return player && player_is_alive(player) ? player : NULL;
 }
@@ -101,10 +105,12 @@ static bool is_within(const struct room *room, const struct creature *creature,
                       const struct term *arguments) {
     struct vec2 place;
     return term_place(room, creature, &arguments[0], &place) &&
-           vec2_within(creature->body.position, place, term_distance(room, creature, &arguments[1]));
+           vec2_within(creature->body.position, place,
+                       term_distance(room, creature, &arguments[1]));
 }
 
-static bool is_true(const struct room *room, const struct creature *creature, const struct call *call) {
+static bool is_true(const struct room *room, const struct creature *creature,
+                    const struct call *call) {
     const struct term *left = &call->arguments[0];
     const struct term *right = &call->arguments[1];
     switch (call->kind) {
@@ -125,6 +131,7 @@ static bool is_true(const struct room *room, const struct creature *creature, co
     }
 }
 
-bool condition_holds(const struct room *room, const struct creature *creature, const struct call *call) {
+bool condition_holds(const struct room *room, const struct creature *creature,
+                     const struct call *call) {
     return is_true(room, creature, call) != call->is_negated;
 }

@@ -4,11 +4,14 @@
 
 #include "server/game/room.h"
 
-double term_number(const struct room *room, const struct creature *creature, const struct term *term);
+double term_number(const struct room *room, const struct creature *creature,
+                   const struct term *term);
 
 /* A number read from the blackboard may be anything, so these two keep it within reason. */
-double term_seconds(const struct room *room, const struct creature *creature, const struct term *term);
-double term_distance(const struct room *room, const struct creature *creature, const struct term *term);
+double term_seconds(const struct room *room, const struct creature *creature,
+                    const struct term *term);
+double term_distance(const struct room *room, const struct creature *creature,
+                     const struct term *term);
 
 bool term_truth(const struct room *room, const struct creature *creature, const struct term *term);
 
@@ -19,6 +22,7 @@ bool term_place(const struct room *room, const struct creature *creature, const 
                 struct vec2 *place);
 
 /* An absent condition holds. */
-bool condition_holds(const struct room *room, const struct creature *creature, const struct call *call);
+bool condition_holds(const struct room *room, const struct creature *creature,
+                     const struct call *call);
 
 #endif

@@ -1,5 +1,5 @@
-/* A behaviour tree, compiled: what a designer wrote, with every name looked up. It never changes, and
- * all creatures of a species share it. What changes as it runs is in `struct brain`. */
+/* A behaviour tree, compiled: what a designer wrote, with every name looked up. It never changes,
+ * and all creatures of a species share it. What changes as it runs is in `struct brain`. */
 #ifndef SERVER_AI_TREE_H
 #define SERVER_AI_TREE_H
 
@@ -77,13 +77,20 @@ enum node_kind {
 /* Places in a node's `arguments`. */
 enum { PRIORITY_PERIOD };
 enum { CHASE_TARGET, CHASE_SECONDS };
-enum { WANDER_WAIT, WANDER_WAIT_SPREAD, WANDER_WALK, WANDER_WALK_SPREAD, WANDER_HOME, WANDER_RADIUS };
+enum {
+    WANDER_WAIT,
+    WANDER_WAIT_SPREAD,
+    WANDER_WALK,
+    WANDER_WALK_SPREAD,
+    WANDER_HOME,
+    WANDER_RADIUS
+};
 enum { FACE_TARGET };
 enum { FOLLOW_TARGET, FOLLOW_LEAST, FOLLOW_GREATEST, FOLLOW_RUN };
 enum { LEASH_HOME, LEASH_MAX, LEASH_RETURN, LEASH_RUN };
 
-/* Nodes are listed parents first. The children of node i begin at i + 1, each at the `end` of the one
- * before. */
+/* Nodes are listed parents first. The children of node i begin at i + 1, each at the `end` of the
+ * one before. */
 struct node {
     enum node_kind kind;
     uint32_t end;     /* one past its last descendant */

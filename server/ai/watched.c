@@ -44,7 +44,8 @@ static bool is_hidden(const struct terrain *terrain, const struct watched_option
     for (uint32_t i = 0; i < terrain->obstacle_count; i++) {
         const struct obstacle *obstacle = &terrain->obstacles[i];
         struct crossing over;
-        if (obstacle->box.max.x < west || obstacle->box.min.x > east || watched_ignores(options, i) ||
+        if (obstacle->box.max.x < west || obstacle->box.min.x > east ||
+            watched_ignores(options, i) ||
             !segment_crosses(ground, box_grow(obstacle->box, WALL_SEAM_STUDS), &over))
             continue;
         double lowest = from_y + (to_y - from_y) * (to_y > from_y ? over.enter : over.leave);
@@ -70,8 +71,9 @@ static bool sees(const struct room *room, const struct watched_options *options,
 }
 
 static bool counts_as_observer(const struct watched_options *options, const struct player *player) {
-    return player_is_alive(player) && (options->targets == WATCHED_BY_LIVING ||
-                                       player->carrying == (options->targets == WATCHED_BY_CARRIERS));
+    return player_is_alive(player) &&
+           (options->targets == WATCHED_BY_LIVING ||
+            player->carrying == (options->targets == WATCHED_BY_CARRIERS));
 }
 
 static void add_nearest_first(const struct room *room, struct watch_board *board, uint32_t seat,

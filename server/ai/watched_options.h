@@ -21,7 +21,8 @@ struct watched_options {
 };
 
 #define WATCHED_DEFAULTS                                                                           \
-    ((struct watched_options){.range = 60, .field_of_view_degrees = 90, .requires_line_of_sight = true})
+    ((struct watched_options){                                                                     \
+        .range = 60, .field_of_view_degrees = 90, .requires_line_of_sight = true})
 
 static inline bool watched_ignores(const struct watched_options *options, uint32_t obstacle) {
     return options->ignored[obstacle / 64] >> obstacle % 64 & 1;

@@ -114,6 +114,11 @@ void base_receive(const struct base *base, const struct world *world, const stru
         .coins_per_second = for_biome * for_weight * settings->rarity_earnings[pet->rarity],
     };
     memcpy(write->item.pet, pet->id, sizeof write->item.pet);
+    if (egg->mark != 0) {
+        const struct mark *mark = &world->marks[egg->mark - 1];
+        memcpy(write->item.mark, mark->id, sizeof write->item.mark);
+        write->item.coins_per_second *= mark->earnings_mul;
+    }
 
     for (uint32_t slot = 0; !settings->base.free_placement && slot < settings->base.slots; slot++) {
         if (slot_is_free(base->profile, slot)) {

@@ -8,12 +8,14 @@ void chassis_open(struct room *room) {
         room->chassis[i].position = room->world->chassis[i].position;
 }
 
-const struct chassis *chassis_nearest_free(const struct room *room, const struct creature *creature) {
+const struct chassis *chassis_nearest_free(const struct room *room,
+                                           const struct creature *creature) {
     const struct chassis *nearest = NULL;
     double least = HUGE_VAL;
     for (uint32_t i = 0; i < room->chassis_count && !creature->is_possessing; i++) {
         const struct chassis *chassis = &room->chassis[i];
-        if (chassis->wearer != 0 || room->world->chassis[i].biome != creature_spec(room, creature)->biome)
+        if (chassis->wearer != 0 ||
+            room->world->chassis[i].biome != creature_spec(room, creature)->biome)
             continue;
         double distance = vec2_distance(chassis->position, creature->body.position);
         if (distance < least) {
@@ -24,10 +26,12 @@ const struct chassis *chassis_nearest_free(const struct room *room, const struct
     return nearest;
 }
 
-static void change_hands(struct room *room, uint32_t index, struct creature *creature, bool is_worn) {
+static void change_hands(struct room *room, uint32_t index, struct creature *creature,
+                         bool is_worn) {
     room->chassis[index] = (struct chassis){creature->body.position, is_worn ? creature->id : 0};
     creature->is_possessing = is_worn;
-    room_emit(room, (struct event){EVENT_CHASSIS, creature->id, .chassis = {index, room->chassis[index]}});
+    room_emit(room, (struct event){EVENT_CHASSIS, creature->id,
+                                   .chassis = {index, room->chassis[index]}});
 }
 
 void chassis_possess(struct room *room, struct creature *creature) {

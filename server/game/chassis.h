@@ -7,7 +7,8 @@
 void chassis_open(struct room *room);
 
 /* The nearest in its biome that nobody wears. NULL if there is none, or it wears one itself. */
-const struct chassis *chassis_nearest_free(const struct room *room, const struct creature *creature);
+const struct chassis *chassis_nearest_free(const struct room *room,
+                                           const struct creature *creature);
 
 /* Puts on the nearest free one, if that is within its reach. */
 void chassis_possess(struct room *room, struct creature *creature);

@@ -63,7 +63,8 @@ static void gather_crowd(struct room *room, struct crowd *crowd) {
         struct player *player = &room->players[seat];
         if (!player_is_alive(player))
             continue;
-        crowd->players[crowd->count].path = (struct segment){player->sensed_at, player->body.position};
+        crowd->players[crowd->count].path =
+            (struct segment){player->sensed_at, player->body.position};
         crowd->players[crowd->count].id = player->id;
         crowd->players[crowd->count++].is_carrying = player->carrying;
         player->sensed_at = player->body.position;
@@ -85,7 +86,8 @@ static void wake_those_near(struct room *room, struct vec2 position) {
             break;
         if (biome->max_x < position.x - radius)
             continue;
-        for (uint32_t i = biome->first_creature; i < biome->first_creature + biome->creature_count; i++)
+        for (uint32_t i = biome->first_creature; i < biome->first_creature + biome->creature_count;
+             i++)
             if (vec2_within(room->resting[i], position, radius))
                 wake(room, i);
     }
@@ -116,7 +118,8 @@ static bool sense_players(const struct room *room, struct creature *creature,
     for (uint32_t i = 0; i < crowd->count; i++) {
         struct segment path = crowd->players[i].path;
         has_company |= vec2_within(path.to, position, room->settings->creatures.sleep_radius);
-        double distance = vec2_distance(segment_at(path, segment_nearest(path, position)), position);
+        double distance =
+            vec2_distance(segment_at(path, segment_nearest(path, position)), position);
         if (distance < to_anybody) {
             to_anybody = distance;
             anybody = crowd->players[i].id;
@@ -138,7 +141,8 @@ static bool sense_players(const struct room *room, struct creature *creature,
 }
 
 static bool is_in_mid_move(const struct creature *creature) {
-    return creature->hidden_until != 0 || creature->lunge_ticks > 0 || creature->body.push_ticks > 0;
+    return creature->hidden_until != 0 || creature->lunge_ticks > 0 ||
+           creature->body.push_ticks > 0;
 }
 
 static void sense(struct room *room) {
@@ -169,10 +173,12 @@ static double studs_a_tick(const struct room *room, const struct creature *creat
     return speed * creature_spec(room, creature)->scale / room->settings->server.tick_rate;
 }
 
-/* One who is still down from a catch is spared, or a player who keeps their egg would never get up. */
+/* One who is still down from a catch is spared, or a player who keeps their egg would never get up.
+ */
 static bool is_fair_game(const struct room *room, const struct player *player) {
     return player && player_is_alive(player) && player->carrying &&
-           room->tick >= player->catch_proof_until && !world_is_safe(room->world, player->body.position);
+           room->tick >= player->catch_proof_until &&
+           !world_is_safe(room->world, player->body.position);
 }
 
 static bool try_to_hit(struct room *room, struct creature *creature, uint32_t victim_id,
@@ -180,7 +186,8 @@ static bool try_to_hit(struct room *room, struct creature *creature, uint32_t vi
     struct player *victim = room_player(room, victim_id);
     double reach = creature_reach_studs(room, creature);
     if (!is_fair_game(room, victim) ||
-        !room_paths_meet(room, (struct segment){from, creature->body.position}, player_path(victim), reach))
+        !room_paths_meet(room, (struct segment){from, creature->body.position}, player_path(victim),
+                         reach))
         return false;
     player_catch(room, victim, creature->id, creature->body.position, creature->facing);
     return true;
@@ -203,7 +210,8 @@ static void try_to_lunge(struct room *room, struct creature *creature) {
 
     uint32_t ticks = settings_ticks(room->settings, species->lunge.seconds);
     struct vec2 gap = vec2_sub(victim->body.position, creature->body.position);
-    double lead = fmin(ticks, vec2_length(gap) / studs_a_tick(room, creature, species->lunge.speed));
+    double lead =
+        fmin(ticks, vec2_length(gap) / studs_a_tick(room, creature, species->lunge.speed));
     struct vec2 stride = vec2_sub(victim->body.position, victim->step_from);
     creature->facing = vec2_unit(vec2_add(gap, vec2_scale(stride, lead)), creature->facing);
     creature->lunge_ticks = ticks;
@@ -215,7 +223,8 @@ static void fly_lunge(struct room *room, struct creature *creature) {
     struct vec2 from = creature->body.position;
     double studs = studs_a_tick(room, creature, creature_species(room, creature)->lunge.speed);
     struct vec2 step = vec2_scale(vec2_unit(creature->facing, creature->facing), studs);
-    creature->body.position = terrain_slide(&room->world->terrain, floor_of(room, creature), from, step);
+    creature->body.position =
+        terrain_slide(&room->world->terrain, floor_of(room, creature), from, step);
     creature->lunge_ticks--;
     route_forget(&creature->route);
     if (!traps_meet_creature(room, creature, from) &&
@@ -229,9 +238,11 @@ static void go(struct room *room, struct creature *creature) {
     struct box floor = floor_of(room, creature);
     struct vec2 from = creature->body.position;
     struct vec2 goal = creature_nearest_ground(room, creature, creature->intent.goal);
-    double speed = creature->intent.activity == CREATURE_RUNNING ? species->run_speed : species->walk_speed;
+    double speed =
+        creature->intent.activity == CREATURE_RUNNING ? species->run_speed : species->walk_speed;
 
-    room_head_for(room, &creature->route, &creature->repath_tick, floor, (struct segment){from, goal});
+    room_head_for(room, &creature->route, &creature->repath_tick, floor,
+                  (struct segment){from, goal});
     walk_route(&creature->body, &creature->facing, &creature->route, &world->terrain, floor,
                studs_a_tick(room, creature, speed));
     if (traps_meet_creature(room, creature, from))
@@ -244,7 +255,8 @@ static void go(struct room *room, struct creature *creature) {
 
 static void act(struct room *room, struct creature *creature) {
     const struct intent *intent = &creature->intent;
-    if (intent->victim != 0 && creature->lunge_ticks == 0 && room->tick >= creature->attack_ready_tick &&
+    if (intent->victim != 0 && creature->lunge_ticks == 0 &&
+        room->tick >= creature->attack_ready_tick &&
         creature_species(room, creature)->lunge.seconds > 0)
         try_to_lunge(room, creature);
 
@@ -252,7 +264,8 @@ static void act(struct room *room, struct creature *creature) {
         fly_lunge(room, creature);
     else if (intent->activity == CREATURE_WALKING || intent->activity == CREATURE_RUNNING)
         go(room, creature);
-    else if (intent->activity == CREATURE_FACING && !vec2_equal(intent->goal, creature->body.position))
+    else if (intent->activity == CREATURE_FACING &&
+             !vec2_equal(intent->goal, creature->body.position))
         creature->facing = vec2_sub(intent->goal, creature->body.position);
 }
 

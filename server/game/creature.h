@@ -1,5 +1,5 @@
-/* Creatures: waking and pausing, sensing, and carrying out what their brains intend (B5 to B7). They
- * keep to their biome, and never harm a player with empty hands. */
+/* Creatures: waking and pausing, sensing, and carrying out what their brains intend (B5 to B7).
+ * They keep to their biome, and never harm a player with empty hands. */
 #ifndef SERVER_GAME_CREATURE_H
 #define SERVER_GAME_CREATURE_H
 
@@ -16,7 +16,8 @@ static inline const struct species *creature_species(const struct room *room,
 }
 
 /* How near it must come to hit. As a guardian's pad is, it is added to the range of a bat. */
-static inline double creature_reach_studs(const struct room *room, const struct creature *creature) {
+static inline double creature_reach_studs(const struct room *room,
+                                          const struct creature *creature) {
     return creature_species(room, creature)->reach * creature_spec(room, creature)->scale;
 }
 

@@ -100,7 +100,8 @@ static void pursue(struct room *room, struct guardian *guardian) {
     struct player *thief = &room->players[entity_index(guardian->thief)];
     struct vec2 from = guardian->body.position;
     struct box wilds = room->world->wilds;
-    room_head_for(room, &guardian->route, &guardian->repath_tick, wilds, (struct segment){from, box_clamp(wilds, thief->body.position)});
+    room_head_for(room, &guardian->route, &guardian->repath_tick, wilds,
+                  (struct segment){from, box_clamp(wilds, thief->body.position)});
     if (!advance(room, guardian, 1))
         return;
 

@@ -1,5 +1,5 @@
-/* Special eggs (N6): the named events of a world, and what each does to the roll while it runs. They
- * are called occasions here, to tell them from the events that a step gives out. */
+/* Special eggs (N6): the named events of a world, and what each does to the roll while it runs.
+ * They are called occasions here, to tell them from the events that a step gives out. */
 #ifndef SERVER_GAME_OCCASION_H
 #define SERVER_GAME_OCCASION_H
 

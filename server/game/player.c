@@ -151,7 +151,8 @@ void player_catch(struct room *room, struct player *thief, uint32_t catcher, str
         carry_forfeit(room, thief);
     knock_over(room, thief, from, catcher_facing);
 
-    double down_seconds = fmax(room->settings->guardian.stun_seconds, room->settings->guardian.flop_seconds);
+    double down_seconds =
+        fmax(room->settings->guardian.stun_seconds, room->settings->guardian.flop_seconds);
     thief->catch_proof_until = room_after(room, 2 * down_seconds);
 }
 

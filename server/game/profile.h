@@ -28,6 +28,7 @@ enum item_place { ITEM_IN_INVENTORY = 0, ITEM_IN_SLOT = 1, ITEM_SOLD = 2 };
 struct item {
     struct item_id id;
     char pet[WORLD_NAME_SIZE];
+    char mark[WORLD_NAME_SIZE]; /* empty for a plain egg */
     enum rarity rarity;
     uint32_t weight_grams;
     double coins_per_second; /* once hatched and in a slot */

@@ -13,7 +13,8 @@ void relocate_begin(struct room *room, struct creature *creature) {
     route_forget(&creature->route);
 }
 
-static bool is_good_spot(const struct room *room, const struct creature *creature, struct vec2 spot) {
+static bool is_good_spot(const struct room *room, const struct creature *creature,
+                         struct vec2 spot) {
     const struct world *world = room->world;
     const struct creature_spec *spec = creature_spec(room, creature);
     struct box floor = world_biome_floor(world, spec->biome);

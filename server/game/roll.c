@@ -29,7 +29,8 @@ double roll_pool_weight(const struct world *world, const struct settings *settin
 }
 
 /* Fills in every pet's weight, and returns their sum. */
-static double weigh_pool(const struct room *room, uint32_t occasions, uint32_t biome, double *weights) {
+static double weigh_pool(const struct room *room, uint32_t occasions, uint32_t biome,
+                         double *weights) {
     double total = 0;
     for (uint32_t pet = 0; pet < room->world->pet_count; pet++) {
         weights[pet] = roll_pool_weight(room->world, room->settings, occasions, biome, pet);
@@ -56,12 +57,14 @@ static uint32_t roll_pet(struct room *room, uint32_t biome) {
 }
 
 /* The decorator after `*place` that is at work in the biome, or NULL. Start with 0. */
-static const struct decorator *next_decorator(const struct room *room, uint32_t biome, uint32_t *place) {
+static const struct decorator *next_decorator(const struct room *room, uint32_t biome,
+                                              uint32_t *place) {
     for (; *place < room->world->occasion_count * DECORATORS_MAX; ++*place) {
         uint32_t index = *place / DECORATORS_MAX;
         const struct occasion *occasion = &room->world->occasions[index];
         const struct decorator *decorator = &occasion->decorators[*place % DECORATORS_MAX];
-        if (has_bit(room->occasions, index) && *place % DECORATORS_MAX < occasion->decorator_count &&
+        if (has_bit(room->occasions, index) &&
+            *place % DECORATORS_MAX < occasion->decorator_count &&
             has_bit(decorator->biomes, biome)) {
             ++*place;
             return decorator;

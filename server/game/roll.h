@@ -12,7 +12,8 @@ double roll_pool_weight(const struct world *world, const struct settings *settin
  * empty; should modifiers empty it, they are ignored. */
 void roll_egg(struct room *room, struct egg *egg);
 
-/* Whether the egg could still be rolled: the occasions that gave it its pet and its mark run yet. */
+/* Whether the egg could still be rolled: the occasions that gave it its pet and its mark run yet.
+ */
 bool roll_is_current(const struct room *room, const struct egg *egg);
 
 #endif

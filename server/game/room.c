@@ -67,7 +67,8 @@ struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span 
     } while (vec2_dot(direction, direction) > 1);
 
     double studs = rng_between(&room->rng, ring.least, ring.most);
-    return vec2_snap(vec2_add(centre, vec2_scale(vec2_unit(direction, (struct vec2){1, 0}), studs)));
+    return vec2_snap(
+        vec2_add(centre, vec2_scale(vec2_unit(direction, (struct vec2){1, 0}), studs)));
 }
 
 static void obey_for_seat(struct room *room, const struct command *command) {

@@ -39,8 +39,8 @@ struct room {
     struct chassis chassis[CHASSIS_MAX];
     uint16_t awake[CREATURES_MAX]; /* the creatures whose brains run */
 
-    /* Where each paused creature is; an awake one is infinitely far off. Apart from the creatures, so
-     * that looking for one to wake touches next to no memory. */
+    /* Where each paused creature is; an awake one is infinitely far off. Apart from the creatures,
+     * so that looking for one to wake touches next to no memory. */
     struct vec2 resting[CREATURES_MAX];
     struct creature creatures[CREATURES_MAX];
 };
@@ -83,8 +83,8 @@ static inline bool room_reaches(const struct room *room, struct vec2 from, struc
 /* Whether two things that moved through this tick together came within reach at any moment (W7). */
 bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach);
 
-/* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line is
- * clear, and otherwise by a way that is refreshed every so often. */
+/* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line
+ * is clear, and otherwise by a way that is refreshed every so often. */
 void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
                    struct box area, struct segment trip);
 

@@ -12,7 +12,7 @@ struct egg {
     uint32_t nest;
     enum egg_state state;
     uint32_t pet, weight_grams;
-    uint32_t mark; /* counted from 1; 0 for none */
+    uint32_t mark;          /* counted from 1; 0 for none */
     uint32_t holder;        /* carried or hauled */
     struct vec2 position;   /* in the nest or dropped */
     uint32_t away_until;    /* out of the nest: when it goes back, wherever it is */

@@ -121,13 +121,15 @@ static void visit_trap(struct visitor *v, struct trap *trap) {
     VISIT(v, trap->set_until);
 }
 
-static void visit_blackboard(struct visitor *v, struct creature *creature, const struct species *species) {
+static void visit_blackboard(struct visitor *v, struct creature *creature,
+                             const struct species *species) {
     VISIT(v, creature->level);
     VISIT(v, creature->target);
     visit_double(v, &creature->nearest_player_studs);
     for (uint32_t i = 0; i < species->variable_count; i++)
         visit_double(v, &creature->variables[i]);
-    for (struct watch_board *board = creature->boards; board < creature->boards + species->watch_count; board++) {
+    for (struct watch_board *board = creature->boards;
+         board < creature->boards + species->watch_count; board++) {
         VISIT(v, board->watched_tick);
         visit_count(v, &board->count, ROOM_SIZE_MAX);
         for (uint32_t i = 0; i < board->count; i++)
@@ -135,7 +137,8 @@ static void visit_blackboard(struct visitor *v, struct creature *creature, const
     }
 }
 
-static void visit_creature(struct visitor *v, struct creature *creature, const struct species *species) {
+static void visit_creature(struct visitor *v, struct creature *creature,
+                           const struct species *species) {
     VISIT(v, creature->id);
     VISIT(v, creature->is_awake);
     VISIT(v, creature->is_possessing);

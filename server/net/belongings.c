@@ -16,6 +16,7 @@ static Nest__Item *describe_item(struct arena *arena, const struct settings *set
     Nest__Item *out = BUILD(arena, item);
     out->id = wire_text(item_id_format(item->id, build_take(arena, ITEM_ID_TEXT_SIZE)));
     out->pet = wire_text(item->pet);
+    out->mark = wire_text(item->mark);
     out->rarity = (Nest__Rarity)item->rarity;
     out->weight_grams = item->weight_grams;
     out->hatched = item->is_hatched;

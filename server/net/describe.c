@@ -60,11 +60,14 @@ static Nest__Map__Obstacle *describe_obstacle(struct arena *arena,
     return out;
 }
 
-static Nest__Map__Biome *describe_biome(struct arena *arena, const struct biome *biome) {
+static Nest__Map__Biome *describe_biome(struct arena *arena, const struct biome *biome,
+                                        const struct escape *escape) {
     Nest__Map__Biome *out = BUILD(arena, map__biome);
     out->name = wire_text(biome->name);
     out->min_x = biome->min_x;
     out->max_x = biome->max_x;
+    out->escape_speed = escape->speed;
+    out->escape_walk_speed = escape->walk_speed_studs_s;
     return out;
 }
 
@@ -120,13 +123,49 @@ static void describe_ground(struct arena *arena, const struct world *world, Nest
         map->hazards[i] = describe_box(arena, terrain->hazards[i]);
 }
 
-Nest__Map *describe_map(struct arena *arena, const struct world *world) {
+static Nest__Map__Creature *describe_creature(struct arena *arena, const struct world *world,
+                                              uint32_t index) {
+    const struct creature_spec *creature = &world->creatures[index];
+    const struct species *species = &world->species[creature->species];
+    double top_speed = fmax(fmax(species->walk_speed, species->run_speed), species->lunge.speed);
+
+    Nest__Map__Creature *out = BUILD(arena, map__creature);
+    out->entity = entity_id(ENTITY_CREATURE, index, 0);
+    out->species = wire_text(species->id);
+    out->name = wire_text(world_display_name(world, out->entity));
+    out->biome = creature->biome;
+    out->spawn = build_point(arena, creature->position);
+    out->height = species->height;
+    out->reach = species->reach * creature->scale;
+    out->attack_range = species->attack_range * creature->scale;
+    out->top_speed = top_speed * fmax(1, species->chassis_speed_mul) * creature->scale;
+    return out;
+}
+
+static void describe_specials(struct arena *arena, const struct world *world, Nest__Map *map) {
+    BUILD_LIST(arena, map, marks, world->mark_count);
+    for (uint32_t i = 0; i < world->mark_count; i++) {
+        map->marks[i] = BUILD(arena, map__mark);
+        map->marks[i]->id = wire_text(world->marks[i].id);
+        map->marks[i]->name = wire_text(world->marks[i].name);
+    }
+    BUILD_LIST(arena, map, special_events, world->occasion_count);
+    for (uint32_t i = 0; i < world->occasion_count; i++) {
+        map->special_events[i] = BUILD(arena, map__special_event);
+        map->special_events[i]->id = wire_text(world->occasions[i].id);
+        map->special_events[i]->name = wire_text(world->occasions[i].name);
+    }
+}
+
+Nest__Map *describe_map(struct arena *arena, const struct room *room,
+                        const struct escape *escapes) {
+    const struct world *world = room->world;
     Nest__Map *map = BUILD(arena, map);
     describe_ground(arena, world, map);
 
     BUILD_LIST(arena, map, biomes, world->biome_count);
     for (uint32_t i = 0; i < world->biome_count; i++)
-        map->biomes[i] = describe_biome(arena, &world->biomes[i]);
+        map->biomes[i] = describe_biome(arena, &world->biomes[i], &escapes[i]);
     BUILD_LIST(arena, map, nests, world->nest_count);
     for (uint32_t i = 0; i < world->nest_count; i++)
         map->nests[i] = describe_nest(arena, &world->nests[i]);
@@ -136,5 +175,10 @@ Nest__Map *describe_map(struct arena *arena, const struct world *world) {
     BUILD_LIST(arena, map, guardians, world->guardian_count);
     for (uint32_t i = 0; i < world->guardian_count; i++)
         map->guardians[i] = describe_guardian(arena, world, i);
+    BUILD_LIST(arena, map, creatures, room->creature_count);
+    for (uint32_t i = 0; i < room->creature_count; i++)
+        map->creatures[i] = describe_creature(arena, world, i);
+    map->chassis_count = room->chassis_count;
+    describe_specials(arena, world, map);
     return map;
 }

@@ -4,10 +4,10 @@
 #define SERVER_NET_DESCRIBE_H
 
 #include "proto/wire.h"
-#include "server/config/settings.h"
-#include "server/game/world.h"
+#include "server/game/balance.h"
+#include "server/game/room.h"
 
 Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings);
-Nest__Map *describe_map(struct arena *arena, const struct world *world);
+Nest__Map *describe_map(struct arena *arena, const struct room *room, const struct escape *escapes);
 
 #endif

@@ -65,7 +65,8 @@ static void see_off_leavers(struct server *server, struct match *match,
 }
 
 static void step(struct server *server, struct match *match) {
-    struct command *end = server->commands;
+    struct command *end = director_add_commands(&server->director, &match->room,
+                                                &match->patches_heard, server->commands);
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
         if (match->members[seat])
             end = member_add_commands(server, match->members[seat], end);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
 
@@ -10,7 +11,8 @@ enum { NEAR_STUDS = 160, MIDDLE_STUDS = 400, MIDDLE_PERIOD_TICKS = 3, FAR_PERIOD
 
 enum { SLOT_SET_WORDS = SNAPSHOT_SLOTS_MAX / 64 };
 
-_Static_assert(ROOM_SIZE_MAX + GUARDIANS_MAX <= SNAPSHOT_SLOTS_MAX, "every entity has a slot");
+_Static_assert(ROOM_SIZE_MAX + GUARDIANS_MAX + CREATURES_MAX <= SNAPSHOT_SLOTS_MAX,
+               "every entity has a slot");
 
 struct slot_set {
     uint64_t words[SLOT_SET_WORDS];
@@ -22,11 +24,12 @@ struct slot {
     struct vec2 facing; /* what pose.facing was rounded from */
 };
 
-/* Seats come first, then guardians. */
+/* Seats come first, then guardians, then creatures. */
 struct scene {
     uint32_t tick, seat_count, slot_count;
     struct slot_set changed;
-    struct pose *sent; /* by tick and slot; filled in only when somebody is sent it */
+    struct slot_set astir; /* the creatures, by index, that may not be as they were last shown */
+    struct pose *sent;     /* by tick and slot; filled in only when somebody is sent it */
     struct slot slots[];
 };
 
@@ -58,7 +61,7 @@ static uint32_t lowest_slot(uint32_t word, uint64_t bits) {
 /* ---- The scene */
 
 struct scene *scene_create(const struct room *room) {
-    uint32_t count = room->seat_count + room->world->guardian_count;
+    uint32_t count = room->seat_count + room->world->guardian_count + room->creature_count;
     size_t slot_bytes = sizeof(struct slot) + SNAPSHOT_HISTORY_TICKS * sizeof(struct pose);
     struct scene *scene = calloc(1, sizeof *scene + count * slot_bytes);
     if (!scene)
@@ -66,6 +69,8 @@ struct scene *scene_create(const struct room *room) {
     scene->seat_count = room->seat_count;
     scene->slot_count = count;
     scene->sent = (struct pose *)&scene->slots[count];
+    for (uint32_t i = 0; i < room->creature_count; i++)
+        slot_set_add(&scene->astir, i);
     return scene;
 }
 
@@ -119,6 +124,29 @@ static void show_guardian(struct scene *scene, const struct room *room, uint32_t
     show(scene, slot, pose);
 }
 
+static void show_creature(struct scene *scene, const struct room *room, uint32_t index) {
+    const struct creature *creature = &room->creatures[index];
+    uint32_t slot = scene->slot_count - room->creature_count + index;
+    struct pose pose =
+        pose_of(scene, &scene->slots[slot], creature->id, &creature->body, creature->facing);
+    pose.state |=
+        (int32_t)creature_activity(creature) | (creature->is_possessing ? STATE_POSSESSING : 0);
+    for (uint32_t i = 0; i < creature_species(room, creature)->watch_count; i++)
+        pose.state |= creature->boards[i].count > 0 ? STATE_WATCHED : 0;
+    show(scene, slot, pose);
+}
+
+/* A paused creature is shown once as it came to rest, and then costs nothing. */
+static void show_creatures(struct scene *scene, const struct room *room) {
+    struct slot_set awake = {0};
+    for (uint32_t i = 0; i < room->awake_count; i++)
+        slot_set_add(&awake, room->awake[i]);
+    for (uint32_t word = 0; word < SLOT_SET_WORDS; word++)
+        for (uint64_t bits = scene->astir.words[word] | awake.words[word]; bits; bits &= bits - 1)
+            show_creature(scene, room, lowest_slot(word, bits));
+    scene->astir = awake;
+}
+
 void scene_update(struct scene *scene, const struct room *room) {
     scene->tick = room->tick;
     scene->changed = (struct slot_set){0};
@@ -126,6 +154,7 @@ void scene_update(struct scene *scene, const struct room *room) {
         show_player(scene, room, seat);
     for (uint32_t i = 0; i < room->world->guardian_count; i++)
         show_guardian(scene, room, i);
+    show_creatures(scene, room);
 }
 
 static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t slot) {

@@ -32,13 +32,16 @@ struct server *server_create(const struct server_options *options) {
     server->tokens = options->tokens;
     server->seeds.state = options->seed;
     TAILQ_INIT(&server->logins.queue);
+    director_open(&server->director, server->world);
 
     uint32_t link_count = options->transport->link_count;
     server->connections = calloc(link_count, sizeof *server->connections);
     server->hosts = calloc(link_count, sizeof *server->hosts);
     server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
     server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
-    if (server->connections && server->hosts && server->incoming.memory && server->outgoing.memory)
+    if (server->connections && server->hosts && server->incoming.memory &&
+        server->outgoing.memory &&
+        balance_find_escapes(server->world, server->settings, server->escapes))
         return server;
     server_destroy(server);
     return NULL;
@@ -136,6 +139,7 @@ void server_tick(struct server *server, uint64_t now_ms) {
     server->stats.ticks++;
     read_network(server);
     sweep(server);
+    director_step(&server->director, server_unix_ms(server));
     matches_step(server);
     /* After the step, so that a login never finds a character halfway through leaving. */
     logins_step(server);
@@ -168,6 +172,28 @@ void server_forget_player(struct server *server, uint64_t player) {
     struct account *account = account_by_player(server, player);
     if (account)
         account_abandon(server, account);
+}
+
+struct director *server_director(struct server *server) {
+    return &server->director;
+}
+
+const struct room *server_room(const struct server *server, uint32_t index, const char **name) {
+    const struct match *match = server->matches;
+    for (; match && index > 0; index--)
+        match = match->next;
+    *name = match ? match->name : NULL;
+    return match ? &match->room : NULL;
+}
+
+const char *server_player_name(const struct server *server, const struct room *room,
+                               uint32_t entity) {
+    uint32_t seat = entity_index(entity);
+    for (const struct match *match = server->matches; match; match = match->next)
+        if (&match->room == room && entity_kind(entity) == ENTITY_PLAYER &&
+            room->players[seat].id == entity)
+            return member_name(match->members[seat]);
+    return NULL;
 }
 
 void server_read_stats(const struct server *server, struct server_stats *stats) {

@@ -5,6 +5,7 @@
 
 #include "proto/noise.h"
 #include "server/config/config.h"
+#include "server/net/director.h"
 #include "server/net/token.h"
 #include "server/store/store.h"
 
@@ -68,5 +69,15 @@ const char *server_player_room(const struct server *server, uint64_t player);
 
 /* The store no longer has this player: ends their play and forgets them. */
 void server_forget_player(struct server *server, uint64_t player);
+
+/* For an operator to start events and patch senses with, between ticks. */
+struct director *server_director(struct server *server);
+
+/* The open rooms, newest first, to look at until the next tick. NULL past the last. */
+const struct room *server_room(const struct server *server, uint32_t index, const char **name);
+
+/* The name of the player with that entity id in that room; NULL if there is none. */
+const char *server_player_name(const struct server *server, const struct room *room,
+                               uint32_t entity);
 
 #endif

@@ -9,6 +9,7 @@
 #include <sys/queue.h>
 
 #include "proto/wire.h"
+#include "server/game/balance.h"
 #include "server/game/base.h"
 #include "server/net/input_queue.h"
 #include "server/net/rate.h"
@@ -87,6 +88,7 @@ struct match {
     bool is_public;    /* strangers are placed here */
     uint32_t member_count;
     struct member *members[ROOM_SIZE_MAX]; /* by seat */
+    uint32_t patches_heard;
     struct scene *scene;
     struct room room;
 };
@@ -103,6 +105,8 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping;
     struct server_stats stats;
+    struct director director;
+    struct escape escapes[BIOMES_MAX];
 
     struct connection *connections; /* by link */
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */

@@ -5,7 +5,7 @@
 static const char *name_of(const struct match *match, uint32_t entity) {
     if (entity_kind(entity) == ENTITY_PLAYER)
         return member_name(match->members[entity_index(entity)]);
-    return guardian_display_name(&match->room.world->guardians[entity_index(entity)]);
+    return world_display_name(match->room.world, entity);
 }
 
 static void tell_egg(const struct match *match, const struct event *event) {
@@ -23,9 +23,10 @@ static void tell_egg(const struct match *match, const struct event *event) {
     const struct egg *egg = &event->egg.now;
     const struct nest *nest = &world->nests[egg->nest];
     const struct pet *pet = &world->pets[egg->pet];
-    log_info("%s: %s %s a %s egg from %s (%s %s, %.1f kg)", match->name,
+    log_info("%s: %s %s a %s egg from %s (%s%s%s %s, %.1f kg)", match->name,
              name_of(match, event->subject), verb, nest->guarded ? "big" : "small",
-             world->biomes[nest->biome].name, rarity_name(pet->rarity), pet->name,
+             world->biomes[nest->biome].name, egg->mark ? world->marks[egg->mark - 1].name : "",
+             egg->mark ? ", " : "", rarity_name(pet->rarity), pet->name,
              egg->weight_grams / 1000.0);
 }
 

@@ -62,6 +62,7 @@ static void add_egg(struct builder *builder, const struct egg *egg, enum egg_cha
     out->change = (Nest__Egg__Change)change;
     out->pet = egg->pet;
     out->weight_grams = egg->weight_grams;
+    out->mark = egg->mark;
     out->holder = holder;
     if (egg->state == EGG_DROPPED)
         out->position = build_point(builder->arena, egg->position);
@@ -85,7 +86,7 @@ static void add_catch(struct builder *builder, uint32_t player, uint32_t catcher
     Nest__Catch *out = APPEND(builder, CAUGHT, caught, catch);
     out->player = player;
     out->catcher = catcher;
-    out->catcher_name = wire_text(guardian_display_name(&world->guardians[entity_index(catcher)]));
+    out->catcher_name = wire_text(world_display_name(world, catcher));
 }
 
 static void add_swing(struct builder *builder, uint32_t player, struct vec2 direction) {
@@ -114,6 +115,19 @@ static void add_trap(struct builder *builder, const struct trap *trap, enum trap
 static void add_enraged(struct builder *builder, uint32_t guardian) {
     Nest__Enraged *out = APPEND(builder, ENRAGED, enraged, enraged);
     out->guardian = guardian;
+}
+
+static void add_chassis(struct builder *builder, uint32_t index, const struct chassis *chassis) {
+    Nest__Chassis *out = APPEND(builder, CHASSIS, chassis, chassis);
+    out->index = index;
+    out->wearer = chassis->wearer;
+    out->position = build_point(builder->arena, chassis->position);
+}
+
+static void add_occasion(struct builder *builder, uint32_t index, bool is_running) {
+    Nest__SpecialEvent *out = APPEND(builder, SPECIAL_EVENT, special_event, special_event);
+    out->index = index;
+    out->running = is_running;
 }
 
 static void add_event(struct builder *builder, const struct event *event) {
@@ -147,6 +161,12 @@ static void add_event(struct builder *builder, const struct event *event) {
         break;
     case EVENT_ENRAGED:
         add_enraged(builder, event->subject);
+        break;
+    case EVENT_CHASSIS:
+        add_chassis(builder, event->chassis.index, &event->chassis.now);
+        break;
+    case EVENT_OCCASION:
+        add_occasion(builder, event->occasion.index, event->occasion.is_running);
         break;
     case EVENT_RESULT:
         break;
@@ -184,6 +204,11 @@ Nest__Update *update_from_state(struct arena *arena, const struct match *match) 
     for (uint32_t i = 0; i < room->world->guardian_count; i++)
         if (guardian_is_enraged(room, &room->guardians[i]))
             add_enraged(&builder, room->guardians[i].id);
+    for (uint32_t i = 0; i < room->chassis_count; i++)
+        add_chassis(&builder, i, &room->chassis[i]);
+    for (uint32_t i = 0; i < room->world->occasion_count; i++)
+        if (room->occasions >> i & 1)
+            add_occasion(&builder, i, true);
     add_next_reset(&builder, room->reset_tick);
     return builder.update;
 }
