@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "server/config/document.h"
+#include "server/config/read.h"
 #include "server/config/table.h"
-#include "server/config/world_file.h"
+#include "server/config/wildlife.h"
 
 #define OVERRIDE_ORIGIN "--set"
 #define BUILTIN_ORIGIN "built-in world.conf"
@@ -37,6 +38,7 @@ static const char *guess_setting(const char *key) {
     struct guess whole = {.typed = key};
     struct guess last_part = {.typed = dot ? dot + 1 : key};
     guess_offer(&whole, "world", "world");
+    guess_offer(&whole, "additions", "additions");
     for (size_t i = 0; i < setting_count; i++) {
         const char *name = setting_table[i].name;
         guess_offer(&whole, name, name);
@@ -95,11 +97,11 @@ static void apply_node(struct loader *loader, const config_setting_t *node) {
 static void apply_file(struct loader *loader, const config_setting_t *root) {
     const config_setting_t *node = NULL;
     for (unsigned i = 0; (node = config_setting_get_elem(root, i)); i++) {
-        if (strcmp(node->name, "world") == 0)
+        if (strcmp(node->name, "world") == 0 || strcmp(node->name, "additions") == 0)
             continue;
         /* A mistyped group is reported by its members, unless it is no group of settings at all. */
         const char *meant = guess_setting(node->name);
-        bool is_world = meant && strcmp(meant, "world") == 0;
+        bool is_world = meant && !strchr(meant, '.');
         if (!config_setting_is_group(node) || is_world) {
             apply_node(loader, node);
             continue;
@@ -150,25 +152,53 @@ static void check_message_rate(struct loader *loader) {
                 setting->name, settings->limits.messages_per_second, needed);
 }
 
-static void load_world(struct loader *loader, const config_setting_t *node) {
+static void check_sleep_radius(struct loader *loader) {
+    const struct settings *settings = &loader->config->settings;
+    if (settings->creatures.sleep_radius >= settings->creatures.wake_radius)
+        return;
+    struct place place = loader->places[setting_find("creatures.sleep_radius") - setting_table];
+    if (!place.origin)
+        place = loader->places[setting_find("creatures.wake_radius") - setting_table];
+    loader->report.origin = place.origin;
+    report_line(&loader->report, place.line,
+                "creatures.sleep_radius: %g would pause a brain as soon as it woke; use at least "
+                "creatures.wake_radius, %g",
+                settings->creatures.sleep_radius, settings->creatures.wake_radius);
+}
+
+static void read_wildlife(struct world_draft *draft, const config_setting_t *group) {
+    creatures_read(draft, group);
+    occasions_read(draft, group);
+}
+
+/* `additions` come from `file`, whichever the world came from. */
+static void load_world(struct loader *loader, const config_setting_t *node, const char *file,
+                       const config_setting_t *additions) {
     struct world_draft draft = {.world = loader->config->world,
                                 .settings = &loader->config->settings,
                                 .report = &loader->report};
     world_read(&draft, node);
-    if (draft.has_holes)
-        return;
-    if (world_prepare(draft.world))
-        world_check(&draft);
-    else
+    if (!draft.has_holes && !world_prepare(draft.world)) {
         report_line(&loader->report, 0, "out of memory");
+        return;
+    }
+    if (!draft.has_holes)
+        world_check(&draft);
+    if (config_setting_is_group(node))
+        read_wildlife(&draft, node);
+
+    loader->report.origin = file;
+    if (read_group(&loader->report, additions, KEYS(WILDLIFE_KEYS)))
+        read_wildlife(&draft, additions);
 }
 
-static void load_builtin_world(struct loader *loader) {
+static void load_builtin_world(struct loader *loader, const char *file,
+                               const config_setting_t *additions) {
     config_t tree;
     config_init(&tree);
     loader->report.origin = BUILTIN_ORIGIN;
     if (document_read_text(&tree, (const char *)builtin_world_text, &loader->report))
-        load_world(loader, config_lookup(&tree, "world"));
+        load_world(loader, config_lookup(&tree, "world"), file, additions);
     config_destroy(&tree);
 }
 
@@ -191,12 +221,14 @@ static void load(struct loader *loader, const struct config_source *source) {
 
     if (is_read) {
         check_message_rate(loader);
+        check_sleep_radius(loader);
         loader->report.origin = file;
         const config_setting_t *world = config_lookup(&tree, "world");
+        const config_setting_t *additions = config_lookup(&tree, "additions");
         if (world)
-            load_world(loader, world);
+            load_world(loader, world, file, additions);
         else
-            load_builtin_world(loader);
+            load_builtin_world(loader, file, additions);
     }
     config_destroy(&tree);
 }

@@ -1,11 +1,22 @@
 #include "server/config/read.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "proto/terrain.h"
 
 /* Far more than the grid, so that snapping never flattens a span. */
 #define SPAN_MIN_STUDS 0.0625
+
+const struct value_type name_type = {.kind = VALUE_TEXT, .least = 1, .most = WORLD_NAME_SIZE - 1};
+const struct value_type label_type = {.kind = VALUE_TEXT, .most = WORLD_NAME_SIZE - 1};
+
+bool is_identifier(const char *text) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return isalpha((unsigned char)text[0]) && text[length] == '\0';
+}
 
 static void report_unknown(struct report *report, const config_setting_t *member,
                            const char *const *keys) {
@@ -84,6 +95,51 @@ bool read_choice(struct report *report, const config_setting_t *node, const char
     for (*index = 0; strcmp(choices[*index], text) != 0;)
         ++*index;
     return true;
+}
+
+bool read_rarity(struct report *report, const config_setting_t *node, enum rarity *rarity) {
+    const char *names[RARITY_COUNT + 1] = {NULL};
+    for (unsigned i = 0; i < RARITY_COUNT; i++)
+        names[i] = rarity_name((enum rarity)i);
+    unsigned choice = 0;
+    if (!read_choice(report, node, names, &choice))
+        return false;
+    *rarity = (enum rarity)choice;
+    return true;
+}
+
+/* `ids.count` if it is not there. */
+static uint32_t find_id(struct id_list ids, const char *id) {
+    uint32_t i = 0;
+    while (i < ids.count && strcmp(ids.first + i * ids.stride, id) != 0)
+        i++;
+    return i;
+}
+
+bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
+                 char id[WORLD_NAME_SIZE]) {
+    const config_setting_t *node = read_required(report, group, "id");
+    return read_value(report, node, &name_type, id) &&
+           (find_id(taken, id) == taken.count ||
+            report_error(report, group, "the id \"%s\" is already used; choose another", id));
+}
+
+bool read_known_id(struct report *report, const config_setting_t *node, const char *what,
+                   struct id_list known, uint32_t *index) {
+    char id[WORLD_NAME_SIZE];
+    if (!read_value(report, node, &name_type, id))
+        return false;
+    *index = find_id(known, id);
+    if (*index < known.count)
+        return true;
+
+    struct guess guess = {.typed = id};
+    for (uint32_t i = 0; i < known.count; i++)
+        guess_offer(&guess, known.first + i * known.stride, known.first + i * known.stride);
+    if (guess.best)
+        return report_error(report, node, "unknown %s \"%s\"; did you mean %s?", what, id,
+                            guess.best);
+    return report_error(report, node, "unknown %s \"%s\"; define one with that id", what, id);
 }
 
 bool read_coordinate(struct report *report, const config_setting_t *node, double *coordinate) {

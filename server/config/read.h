@@ -4,8 +4,17 @@
 #define SERVER_CONFIG_READ_H
 
 #include "proto/geometry.h"
+#include "proto/terms.h"
 #include "server/config/report.h"
 #include "server/config/value.h"
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Text of up to WORLD_NAME_SIZE - 1 bytes. Only a label may be empty. */
+extern const struct value_type name_type, label_type;
+
+/* A letter, then letters, digits and underscores. */
+bool is_identifier(const char *text);
 
 /* False if the node is no group. Reports each member that is not among `keys`, which ends with
  * NULL. */
@@ -31,6 +40,25 @@ bool read_value(struct report *report, const config_setting_t *node, const struc
 /* Stores the place in `choices`, which ends with NULL. */
 bool read_choice(struct report *report, const config_setting_t *node, const char *const *choices,
                  unsigned *index);
+
+bool read_rarity(struct report *report, const config_setting_t *node, enum rarity *rarity);
+
+/* The `id` members of the first `count` structs of an array. */
+struct id_list {
+    const char *first;
+    size_t stride;
+    uint32_t count;
+};
+#define ID_LIST(array, count) ((struct id_list){(array)[0].id, sizeof *(array), (count)})
+
+/* A group's `id`, which none in `taken` may have. */
+bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
+                 char id[WORLD_NAME_SIZE]);
+
+/* Stores the place in `known` of the id that the node gives. `what` is their kind, for a message.
+ */
+bool read_known_id(struct report *report, const config_setting_t *node, const char *what,
+                   struct id_list known, uint32_t *index);
 
 /* A coordinate on the map. */
 bool read_coordinate(struct report *report, const config_setting_t *node, double *coordinate);

@@ -67,6 +67,11 @@ static bool check_spot(const struct world_draft *draft, const config_setting_t *
            check_reachable(draft, node, point);
 }
 
+bool world_check_spot(const struct world_draft *draft, const config_setting_t *node,
+                      struct vec2 point, uint32_t biome) {
+    return check_spot(draft, node, point, biome_zone(draft->world, biome));
+}
+
 static void check_safe_area(const struct world_draft *draft, const config_setting_t *node,
                             struct box area) {
     struct zone zone = safe_zone(draft->world, draft->world->terrain.bounds);

@@ -21,11 +21,24 @@ struct world_draft {
     const config_setting_t *spawns[SPAWNS_MAX], *bases[BASES_MAX];
     const config_setting_t *obstacles[OBSTACLES_MAX], *hazards[HAZARDS_MAX];
     const config_setting_t *biomes[BIOMES_MAX], *nests[NESTS_MAX];
-    const config_setting_t *pets[PETS_MAX], *guardians[GUARDIANS_MAX];
+    const config_setting_t *guardians[GUARDIANS_MAX];
 };
 
 /* Fills in the draft's empty world, reporting what is malformed. */
 void world_read(struct world_draft *draft, const config_setting_t *node);
+
+typedef void item_reader_fn(struct world_draft *draft, const config_setting_t *node);
+
+/* Reads a list into an array of the world that holds `limit` items and has `used` so far. */
+void world_read_each(struct world_draft *draft, const config_setting_t *list, uint32_t least,
+                     uint32_t used, uint32_t limit, item_reader_fn *read_item);
+
+/* A pet that belongs to no biome, and so appears only through a modifier. */
+void world_read_event_pet(struct world_draft *draft, const config_setting_t *node);
+
+/* Reports a point where nothing could stand, or that is outside the biome or out of reach. */
+bool world_check_spot(const struct world_draft *draft, const config_setting_t *node,
+                      struct vec2 point, uint32_t biome);
 
 /* Reports what is impossible or unwise in a prepared world with no holes. */
 void world_check(const struct world_draft *draft);

@@ -1,24 +1,18 @@
 #include <string.h>
 
 #include "server/config/read.h"
-#include "server/config/world_file.h"
+#include "server/config/wildlife.h"
 
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define GUARDIAN_HEIGHT_STUDS 8.0
 
 const char *const pet_source_names[] = {"world", "event", NULL};
 
-static const struct value_type name_type = {
-    .kind = VALUE_TEXT, .least = 1, .most = WORLD_NAME_SIZE - 1};
-static const struct value_type label_type = {.kind = VALUE_TEXT, .most = WORLD_NAME_SIZE - 1};
 static const struct value_type tag_type = {.kind = VALUE_TEXT, .most = TAG_SIZE - 1};
 static const struct value_type height_type = {.kind = VALUE_NUMBER, .least = 0.1, .most = 1000};
 static const struct value_type speed_type = {.kind = VALUE_NUMBER, .least = 1, .most = 1000};
 static const struct value_type pad_type = {.kind = VALUE_NUMBER, .most = 6};
 /* The heaviest big egg of the heaviest pet still fits 32 bits in grams. */
 static const struct value_type weight_type = {.kind = VALUE_NUMBER, .least = 0.01, .most = 10000};
-
-typedef void item_reader_fn(struct world_draft *draft, const config_setting_t *node);
 
 static const config_setting_t *optional(const config_setting_t *group, const char *key) {
     return config_setting_get_member(group, key);
@@ -35,9 +29,8 @@ static bool vital(struct world_draft *draft, bool was_read) {
     return was_read;
 }
 
-/* Reads a list into an array of the world that holds `limit` items and has `used` so far. */
-static void read_each(struct world_draft *draft, const config_setting_t *list, uint32_t least,
-                      uint32_t used, uint32_t limit, item_reader_fn *read_item) {
+void world_read_each(struct world_draft *draft, const config_setting_t *list, uint32_t least,
+                     uint32_t used, uint32_t limit, item_reader_fn *read_item) {
     if (!list && least == 0)
         return;
     if (!vital(draft,
@@ -71,8 +64,8 @@ static void read_safe_zone(struct world_draft *draft, const config_setting_t *no
     draft->safe_zone = node;
     vital(draft,
           read_coordinate(draft->report, required(draft, node, "edge_x"), &draft->world->safe_x));
-    read_each(draft, required(draft, node, "spawns"), 1, 0, SPAWNS_MAX, read_spawn);
-    read_each(draft, required(draft, node, "bases"), 1, 0, BASES_MAX, read_base);
+    world_read_each(draft, required(draft, node, "spawns"), 1, 0, SPAWNS_MAX, read_spawn);
+    world_read_each(draft, required(draft, node, "bases"), 1, 0, BASES_MAX, read_base);
     draft->treadmill = required(draft, node, "treadmill");
     read_area(draft, draft->treadmill, &draft->world->treadmill);
 }
@@ -97,10 +90,10 @@ static void read_hazard(struct world_draft *draft, const config_setting_t *node)
 /* The world and each biome may list these; it makes no difference which does. */
 static void read_terrain(struct world_draft *draft, const config_setting_t *group) {
     const struct terrain *terrain = &draft->world->terrain;
-    read_each(draft, optional(group, "obstacles"), 0, terrain->obstacle_count, OBSTACLES_MAX,
-              read_obstacle);
-    read_each(draft, optional(group, "hazards"), 0, terrain->hazard_count, HAZARDS_MAX,
-              read_hazard);
+    world_read_each(draft, optional(group, "obstacles"), 0, terrain->obstacle_count, OBSTACLES_MAX,
+                    read_obstacle);
+    world_read_each(draft, optional(group, "hazards"), 0, terrain->hazard_count, HAZARDS_MAX,
+                    read_hazard);
 }
 
 /* Nests, pets and guardians belong to the biome read last. */
@@ -123,35 +116,41 @@ static void report_taken_id(const struct world_draft *draft, const config_settin
                  id, first->line);
 }
 
-static void read_pet(struct world_draft *draft, const config_setting_t *node) {
+/* NULL if it is not even a group. */
+static struct pet *add_pet(struct world_draft *draft, const config_setting_t *node) {
     struct report *report = draft->report;
+    struct world *world = draft->world;
     if (!vital(draft,
                read_group(report, node, KEYS("id", "name", "rarity", "weight_kg", "source"))))
-        return;
-    uint32_t index = draft->world->pet_count++;
-    struct pet *pet = &draft->world->pets[index];
-    draft->pets[index] = node;
-    pet->biome = current_biome(draft);
-    draft->world->biomes[pet->biome].pet_count++;
-
-    const char *rarities[RARITY_COUNT + 1] = {NULL};
-    for (unsigned i = 0; i < RARITY_COUNT; i++)
-        rarities[i] = rarity_name((enum rarity)i);
-    unsigned choice = 0;
-    if (read_choice(report, required(draft, node, "rarity"), rarities, &choice))
-        pet->rarity = (enum rarity)choice;
-    if (read_choice(report, optional(node, "source"), pet_source_names, &choice))
-        pet->source = (enum pet_source)choice;
+        return NULL;
+    struct pet *pet = &world->pets[world->pet_count];
+    read_new_id(report, node, ID_LIST(world->pets, world->pet_count), pet->id);
+    world->pet_count++;
+    read_rarity(report, required(draft, node, "rarity"), &pet->rarity);
     read_value(report, required(draft, node, "name"), &name_type, pet->name);
     read_value(report, required(draft, node, "weight_kg"), &weight_type, &pet->usual_weight_kg);
+    return pet;
+}
 
-    if (!read_value(report, required(draft, node, "id"), &name_type, pet->id))
+static void read_pet(struct world_draft *draft, const config_setting_t *node) {
+    struct pet *pet = add_pet(draft, node);
+    if (!pet)
         return;
-    uint32_t first = 0;
-    while (strcmp(draft->world->pets[first].id, pet->id) != 0)
-        first++;
-    if (first < index)
-        report_taken_id(draft, node, pet->id, draft->pets[first]);
+    pet->biome = current_biome(draft);
+    draft->world->biomes[pet->biome].pet_count++;
+    unsigned choice = 0;
+    if (read_choice(draft->report, optional(node, "source"), pet_source_names, &choice))
+        pet->source = (enum pet_source)choice;
+}
+
+void world_read_event_pet(struct world_draft *draft, const config_setting_t *node) {
+    struct pet *pet = add_pet(draft, node);
+    if (!pet)
+        return;
+    pet->source = PET_SOURCE_EVENT;
+    unsigned only = 0;
+    read_choice(draft->report, optional(node, "source"), &pet_source_names[PET_SOURCE_EVENT],
+                &only);
 }
 
 /* Counted from 1 within the biome; 0 if it has none. */
@@ -234,20 +233,22 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
     read_value(draft->report, required(draft, node, "name"), &name_type, biome->name);
     vital(draft,
           read_span(draft->report, required(draft, node, "x"), &biome->min_x, &biome->max_x));
-    read_each(draft, required(draft, node, "nests"), 1, world->nest_count, NESTS_MAX, read_nest);
-    read_each(draft, required(draft, node, "guardians"), 1, world->guardian_count, GUARDIANS_MAX,
-              read_guardian);
+    world_read_each(draft, required(draft, node, "nests"), 1, world->nest_count, NESTS_MAX,
+                    read_nest);
+    world_read_each(draft, required(draft, node, "guardians"), 1, world->guardian_count,
+                    GUARDIANS_MAX, read_guardian);
     /* No pets at all is an empty pool, which world_check reports. */
-    read_each(draft, optional(node, "pets"), 0, world->pet_count, PETS_MAX, read_pet);
+    world_read_each(draft, optional(node, "pets"), 0, world->pet_count, PETS_MAX, read_pet);
     read_terrain(draft, node);
 }
 
 void world_read(struct world_draft *draft, const config_setting_t *node) {
     if (!vital(draft, read_group(draft->report, node,
-                                 KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards"))))
+                                 KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards",
+                                      WILDLIFE_KEYS))))
         return;
     read_area(draft, required(draft, node, "bounds"), &draft->world->terrain.bounds);
     read_safe_zone(draft, required(draft, node, "safe_zone"));
     read_terrain(draft, node);
-    read_each(draft, required(draft, node, "biomes"), 1, 0, BIOMES_MAX, read_biome);
+    world_read_each(draft, required(draft, node, "biomes"), 1, 0, BIOMES_MAX, read_biome);
 }

@@ -1,0 +1,51 @@
+#include "server/config/printer.h"
+
+#include <stdarg.h>
+
+void print_line(const struct printer *printer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fprintf(printer->out, "%*s", 2 * printer->depth, "");
+    (void)vfprintf(printer->out, format, arguments);
+    (void)fputc('\n', printer->out);
+    va_end(arguments);
+}
+
+void print_begin(struct printer *printer, const char *opening) {
+    print_line(printer, "%s", opening);
+    printer->depth++;
+}
+
+void print_end(struct printer *printer, const char *closing) {
+    printer->depth--;
+    print_line(printer, "%s", closing);
+}
+
+void print_end_item(struct printer *printer, bool is_last) {
+    print_end(printer, is_last ? "}" : "},");
+}
+
+const char *format_decimal(double number, char text[VALUE_TEXT_SIZE]) {
+    return value_format(&(struct value_type){.kind = VALUE_NUMBER}, &number, text);
+}
+
+const char *format_quoted(const char *value, char text[VALUE_TEXT_SIZE]) {
+    return value_format(&(struct value_type){.kind = VALUE_TEXT}, value, text);
+}
+
+void print_number(const struct printer *printer, const char *key, double number) {
+    char text[VALUE_TEXT_SIZE];
+    print_line(printer, "%s = %s;", key, format_decimal(number, text));
+}
+
+void print_text(const struct printer *printer, const char *key, const char *value) {
+    char text[VALUE_TEXT_SIZE];
+    print_line(printer, "%s = %s;", key, format_quoted(value, text));
+}
+
+void print_pair(const struct printer *printer, const char *before, double first, double second,
+                const char *after) {
+    char texts[2][VALUE_TEXT_SIZE];
+    print_line(printer, "%s[%s, %s]%s", before, format_decimal(first, texts[0]),
+               format_decimal(second, texts[1]), after);
+}
