@@ -4,9 +4,6 @@
 
 #include "client/map_terrain.h"
 
-/* Inputs are rounded, so a bot cannot hold the very edge of a wall or a hazard. */
-#define MARGIN_STUDS 0.25
-
 struct bot_atlas {
     struct chart *charts;
 };
@@ -19,7 +16,7 @@ void bot_atlas_destroy(struct bot_atlas *atlas) {
     while (atlas && atlas->charts) {
         struct chart *chart = atlas->charts;
         atlas->charts = chart->next;
-        nav_destroy(chart->nav);
+        nav_destroy(chart->ways.nav);
         free(chart);
     }
     free(atlas);
@@ -34,8 +31,9 @@ const struct chart *atlas_chart(struct bot_atlas *atlas, const struct nest_map *
     if (!chart)
         return NULL;
     terrain_from_map(&chart->terrain, map);
-    chart->nav = nav_create_for_player(&chart->terrain, MARGIN_STUDS);
-    if (!chart->nav) {
+    chart->ways =
+        (struct ways){&chart->terrain, nav_create_for_player(&chart->terrain, STEER_MARGIN_STUDS)};
+    if (!chart->ways.nav) {
         free(chart);
         return NULL;
     }

@@ -3,13 +3,13 @@
 #define CLIENT_SIM_ATLAS_H
 
 #include "client-sim/bot.h"
-#include "server/ai/nav.h"
+#include "server/ai/steer.h"
 
 struct chart {
     struct chart *next;
     uint64_t fingerprint;
     struct terrain terrain;
-    struct nav *nav;
+    struct ways ways;
 };
 
 /* It lasts as long as the atlas. NULL when out of memory. */

@@ -80,9 +80,8 @@ void bot_notice(struct bot *bot, const struct nest_event *event) {
 /* ---- One heist */
 
 static void head_home(struct bot *bot) {
-    struct route route;
     bot->heist.home =
-        legs_find_home(bot->footing.chart, bot->map->safe_x, bot->footing.position, &route);
+        steer_find_home(bot->footing.chart->ways, bot->map->safe_x, bot->footing.position);
     bot->phase = BOT_RUNNING_HOME;
 }
 

@@ -81,12 +81,7 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
 static struct vec2 edge_of_reach(const struct bot *bot, struct vec2 nest) {
     double reach =
         bot->rules->pickup_distance + bot->rules->pickup_tolerance - REACH_TO_SPARE_STUDS;
-    struct route route;
-    legs_find_home(bot->footing.chart, bot->map->safe_x, nest, &route);
-    if (route.count == 0)
-        return nest;
-    struct vec2 leg = vec2_sub(route.points[0], nest);
-    return vec2_add(nest, vec2_scale(vec2_unit(leg, leg), fmin(reach, vec2_length(leg))));
+    return steer_towards_home(bot->footing.chart->ways, bot->map->safe_x, nest, reach);
 }
 
 static bool choose_big(struct bot *bot, const struct nest_egg *eggs) {

@@ -25,8 +25,4 @@ struct footing {
 bool legs_step(struct legs *legs, const struct footing *footing, struct vec2 goal,
                struct nest_input *input);
 
-/* The spot just inside the safe zone that is the shortest walk from `from`, and that walk. */
-struct vec2 legs_find_home(const struct chart *chart, double safe_x, struct vec2 from,
-                           struct route *route);
-
 #endif
