@@ -64,6 +64,8 @@ static json_t *describe_item(void *context, size_t index) {
                   item->pet, "rarity", rarity_name(item->rarity), "weight_grams",
                   (json_int_t)item->weight_grams, "coins_per_second", item->coins_per_second,
                   "hatched", item->is_hatched, "place", places[item->place]);
+    if (item->mark[0] != '\0')
+        json_object_set_new(out, "mark", json_string(item->mark));
     if (item->place == ITEM_IN_SLOT)
         json_object_set_new(out, "slot", json_integer(item->slot));
     if (item->ready_unix_ms != 0)

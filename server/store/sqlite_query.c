@@ -11,8 +11,9 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
 
 #define PROGRESS "coins, speed, coin_fraction, speed_fraction, treadmill_level, eggs_delivered"
 #define PROGRESS_VALUES "?2, ?3, ?4, ?5, ?6, ?7"
-#define ITEM "pet, rarity, weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms"
-#define ITEM_VALUES "?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12"
+#define ITEM                                                                                       \
+    "pet, rarity, weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms, mark"
+#define ITEM_VALUES "?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
 #define THE_ITEM "owner = ?1 AND room_instance = ?2 AND egg = ?3"
 #define PLAYERS "SELECT id, sequence, name, account, created_unix_ms, " PROGRESS " FROM players "
 #define ITEMS "SELECT room_instance, egg, " ITEM " FROM items WHERE owner = ?1 AND "
@@ -114,6 +115,7 @@ void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t 
     sqlite3_bind_int64(statement, 10, item->place);
     sqlite3_bind_int64(statement, 11, item->slot);
     sqlite3_bind_int64(statement, 12, item->ready_unix_ms);
+    sqlite3_bind_text(statement, 13, item->mark, -1, SQLITE_STATIC);
 }
 
 static void read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
@@ -149,4 +151,5 @@ void query_read_item(sqlite3_stmt *row, struct item *item) {
         .ready_unix_ms = sqlite3_column_int64(row, 9),
     };
     read_text(row, 2, item->pet, sizeof item->pet);
+    read_text(row, 10, item->mark, sizeof item->mark);
 }

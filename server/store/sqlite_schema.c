@@ -44,6 +44,9 @@ static const char *const steps[] = {
     ") STRICT;\n"
     "CREATE INDEX items_by_owner ON items (owner, place);\n"
     "CREATE UNIQUE INDEX one_item_to_a_slot ON items (owner, slot) WHERE place = 1;\n",
+
+    "ALTER TABLE items ADD mark TEXT NOT NULL DEFAULT ''\n"
+    "  CHECK (length(CAST(mark AS BLOB)) <= 63);\n",
 };
 
 const struct schema sqlite_schema = {steps, sizeof steps / sizeof steps[0]};

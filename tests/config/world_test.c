@@ -50,7 +50,7 @@ static const char *const impossible[][3] = {
     {"[200, 300]", "[200, 301]", "ends outside the bounds"},
     {"\"Epic\"", "\"Event\"", "the pool of Fen is empty"},
     {"\"Epic\"", "\"Epic\"; source = \"event\"", "the pool of Fen is empty"},
-    {"\"eft\"", "\"hen\"", "already used on line 8"},
+    {"\"eft\"", "\"hen\"", "the id \"hen\" is already used"},
     {"\"toad\"", "\"goose\"", "already used on line 7"},
     {"\"Eft\"", "\"Caf\xE9\"", "\"Caf?\" is not valid UTF-8"},
     {"[276, 0]", "[276.5, 0]", "guardian.patrol_radius"},
@@ -119,5 +119,5 @@ TEST(the_built_in_world_is_whole) {
     unsigned rarities = 0;
     for (uint32_t i = 0; i < world->pet_count; i++)
         rarities |= 1U << world->pets[i].rarity;
-    ck_assert_uint_eq(rarities, (1U << RARITY_EVENT) - 1);
+    ck_assert_uint_eq(rarities, (1U << RARITY_COUNT) - 1);
 }

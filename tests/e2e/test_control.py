@@ -85,6 +85,19 @@ def test_show_and_export_tell_what_a_player_has_and_had(start_daemon):
         (kept.id, "slot"), (sold.id, "sold")]
 
 
+def test_show_and_export_tell_of_a_mark(start_daemon):
+    daemon = start_daemon(BRISK)
+    ada = daemon.join()
+    ada.earn_egg(SMALL_NEST)
+    ada.leave()
+    with closing(sqlite3.connect(daemon.database)) as database, database:
+        database.execute("UPDATE items SET mark = 'luminous'")
+
+    exported = json.loads(daemon.nestctl("player", "export", str(ada.player)).stdout)
+    assert [item["mark"] for item in exported["items"]] == ["luminous"]
+    assert re.search(r"Common +luminous ", daemon.nestctl("player", "show", str(ada.player)).stdout)
+
+
 @pytest.fixture
 def hoarder(daemon):
     """A player who has left, with an account, a hostile name and 5,000 sales behind them."""
@@ -92,8 +105,9 @@ def hoarder(daemon):
     client.leave()
     with closing(sqlite3.connect(daemon.database)) as database, database:
         database.execute("UPDATE players SET account = 'steam:7', name = ?", ["\x1b[2J%n\n"])
-        database.executemany("INSERT INTO items VALUES (1, ?, ?, 1, 'chick', 0, 1, 1, 0, 2, 0, 0)",
-                             [(egg, client.player) for egg in range(1, 5001)])
+        database.executemany(
+            "INSERT INTO items VALUES (1, ?, ?, 1, 'chick', 0, 1, 1, 0, 2, 0, 0, '')",
+            [(egg, client.player) for egg in range(1, 5001)])
     return client.player
 
 

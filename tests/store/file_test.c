@@ -144,7 +144,7 @@ static void add_players_and_sold_items(int count) {
         "CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS "
         "  (VALUES (1) UNION SELECT i + 1 FROM c WHERE i < %d) SELECT i FROM c;"
         "INSERT INTO players SELECT NULL, randomblob(32), NULL, i, 0, 0, 0, i, 0, 0, 0, 0 FROM n;"
-        "INSERT INTO items SELECT random(), i, 1, i, 'Cat', 0, 1, 1, 1, 2, 0, 0 FROM n",
+        "INSERT INTO items SELECT random(), i, 1, i, 'Cat', 0, 1, 1, 1, 2, 0, 0, '' FROM n",
         count);
     sqlite3_close(meddle(sql));
     sqlite3_free(sql);

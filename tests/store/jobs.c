@@ -67,7 +67,11 @@ struct profile_write gain(const struct profile *profile, uint32_t egg) {
     struct profile_write write = profile_begin_write(profile);
     write.progress.eggs_delivered++;
     write.item_change = ITEM_GAINED;
-    write.item = (struct item){egg_id(egg), "Axolotl", RARITY_EPIC, 1234, .coins_per_second = 0.1};
+    write.item = (struct item){.id = egg_id(egg),
+                               .pet = "Axolotl",
+                               .rarity = RARITY_EPIC,
+                               .weight_grams = 1234,
+                               .coins_per_second = 0.1};
     return write;
 }
 
@@ -87,6 +91,7 @@ void save(struct store *store, struct profile *profile, struct profile_write wri
 static void expect_item(const struct item *item, const struct item *expected) {
     ck_assert_ptr_nonnull(item);
     ck_assert_str_eq(item->pet, expected->pet);
+    ck_assert_str_eq(item->mark, expected->mark);
     ck_assert(item->rarity == expected->rarity && item->weight_grams == expected->weight_grams &&
               item->coins_per_second == expected->coins_per_second);
     ck_assert(item->is_hatched == expected->is_hatched && item->place == expected->place &&

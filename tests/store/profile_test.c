@@ -54,6 +54,7 @@ TEST(every_field_comes_back_after_a_restart) {
     write.progress = (struct progress){INT64_MAX, INT64_MAX - 1, 0.1, 0.999, 7, 2};
     write.item.place = ITEM_IN_SLOT;
     write.item.slot = 3;
+    memset(write.item.mark, 'm', sizeof write.item.mark - 1);
     write.item.ready_unix_ms = INT64_MAX;
     save(store, &ann, write);
     write = move(&ann, 1, ITEM_IN_SLOT);

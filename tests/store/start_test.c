@@ -111,6 +111,45 @@ TEST(a_database_that_was_never_ours_is_refused_and_left_alone) {
     expect_refused_untouched("another program's");
 }
 
+TEST(a_database_from_before_marks_opens_whole_and_then_keeps_them) {
+    disk_enter();
+    mkdir(STATE, 0700);
+    char problem[STORE_PROBLEM_SIZE];
+    sqlite3_close(meddle(""));
+    sqlite3 *first = sqlite_file_open(DATABASE, &(struct schema){sqlite_schema.steps, 1}, problem);
+    ck_assert_msg(first, "%s", problem);
+    sqlite3_close(first);
+    sqlite3_close(
+        meddle("INSERT INTO server VALUES (1, zeroblob(32), 1);"
+               "INSERT INTO players VALUES"
+               "  (5, CAST(x'01010101' || zeroblob(28) AS BLOB), NULL, 'Ann', 1, 1, 70, 80, 0.5, "
+               "0.25, 2, 1);"
+               "INSERT INTO items VALUES (3, 4, 5, 1, 'owl', 0, 900, 1.5, 0, 1, 2, 6000)"));
+    enum { CREDENTIAL = 0x01010101 };
+    struct profile old = {
+        .id = 5, .sequence = 1, .name = "Ann", .progress = {70, 80, 0.5, 0.25, 2, 1}};
+    profile_add_item(&old, &(struct item){.id = {3, 4},
+                                          .pet = "owl",
+                                          .weight_grams = 900,
+                                          .coins_per_second = 1.5,
+                                          .place = ITEM_IN_SLOT,
+                                          .slot = 2,
+                                          .ready_unix_ms = 6000});
+
+    struct disk disk = disk_open(STATE);
+    ck_assert_mem_eq(disk.key, (uint8_t[SERVER_KEY_BYTES]){0}, SERVER_KEY_BYTES);
+    expect_stored(disk.store, CREDENTIAL, &old);
+    struct profile_write marked = gain(&old, 1);
+    strcpy(marked.item.mark, "luminous");
+    save(disk.store, &old, marked);
+    disk_close(&disk);
+
+    disk = disk_open(STATE);
+    expect_stored(disk.store, CREDENTIAL, &old);
+    disk_close(&disk);
+    profile_clear(&old);
+}
+
 static sqlite3 *open_with_step(const char *step, char *problem) {
     const char *steps[64];
     memcpy(steps, sqlite_schema.steps, (size_t)sqlite_schema.version * sizeof *steps);

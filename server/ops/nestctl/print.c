@@ -126,9 +126,10 @@ static void print_item(const json_t *item) {
         (void)snprintf(place, sizeof place, "slot %lld%s%s", count(item, "slot"),
                        ready_unix_ms != 0 ? ", ready " : "",
                        ready_unix_ms != 0 ? date(ready_unix_ms, phrase) : "");
-    line(stdout, "%-22s %-4s %-16s %-9s %9.2f %9.2f  %s", text(item, "id"),
+    line(stdout, "%-22s %-4s %-16s %-9s %-9s %9.2f %9.2f  %s", text(item, "id"),
          json_is_true(json_object_get(item, "hatched")) ? "pet" : "egg", text(item, "pet"),
-         text(item, "rarity"), (double)count(item, "weight_grams") / 1000,
+         text(item, "rarity"), text_or(item, "mark", "-"),
+         (double)count(item, "weight_grams") / 1000,
          json_number_value(json_object_get(item, "coins_per_second")), place);
 }
 
@@ -146,8 +147,8 @@ void print_player(const json_t *player) {
     row("Eggs delivered", "%lld", count(player, "eggs_delivered"));
     row("Items", "%zu kept, %lld sold", json_array_size(items), count(player, "items_sold"));
     if (json_array_size(items) > 0)
-        printf("\n%-22s %-4s %-16s %-9s %9s %9s  %s\n", "ITEM", "KIND", "PET", "RARITY", "KG",
-               "COINS/S", "PLACE");
+        printf("\n%-22s %-4s %-16s %-9s %-9s %9s %9s  %s\n", "ITEM", "KIND", "PET", "RARITY",
+               "MARK", "KG", "COINS/S", "PLACE");
     for (size_t i = 0; i < json_array_size(items); i++)
         print_item(json_array_get(items, i));
 }
