@@ -6,8 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Each bot checks its own body on every tick, and the others' a few at a time. */
-enum { BODIES_CHECKED_A_TICK = 3 };
+/* Each bot checks its own body on every tick, and the others' a few at a time. It moves on by half
+ * of those, so that it sees each on two ticks in a row, which a creature's speed needs. */
+enum { BODIES_CHECKED_A_TICK = 4 };
 
 enum { CONFIRMATION_PATIENCE_MS = 5000 };
 
@@ -111,7 +112,7 @@ static bool take_event(struct actor *actor, const struct nest_event *event, uint
 
     if (actor->checker)
         checker_notice(actor->checker, event);
-    tally_notice(actor->tally, actor->entity, event);
+    tally_notice(actor->tally, nest_client_map(actor->client), actor->entity, event);
     bot_notice(actor->bot, event);
     return audit_notice(actor->audit, event);
 }
@@ -125,10 +126,10 @@ static void check_room(struct actor *actor) {
     uint32_t slot_count = nest_client_slot_count(actor->client);
     for (uint32_t i = 0; i < BODIES_CHECKED_A_TICK && i < slot_count; i++) {
         struct nest_body body;
-        actor->next_slot = (actor->next_slot + 1) % slot_count;
-        if (nest_client_body(actor->client, actor->next_slot, &body))
+        if (nest_client_body(actor->client, (actor->next_slot + i) % slot_count, &body))
             checker_see_body(actor->checker, &body);
     }
+    actor->next_slot += BODIES_CHECKED_A_TICK / 2;
 }
 
 static void measure(struct actor *actor, const struct nest_status *status, uint64_t now_ms) {

@@ -13,7 +13,8 @@ struct checker *checker_create(const struct checker_options *options) {
     /* One spare, as calloc may answer a count of 0 with NULL. */
     checker->eggs = calloc(options->map->nest_count + 1, sizeof *checker->eggs);
     checker->guardians = calloc(options->map->guardian_count + 1, sizeof *checker->guardians);
-    if (checker->eggs && checker->guardians)
+    checker->creatures = calloc(options->map->creature_count + 1, sizeof *checker->creatures);
+    if (checker->eggs && checker->guardians && checker->creatures)
         return checker;
     checker_destroy(checker);
     return NULL;
@@ -24,6 +25,7 @@ void checker_destroy(struct checker *checker) {
         return;
     free(checker->eggs);
     free(checker->guardians);
+    free(checker->creatures);
     free(checker);
 }
 
@@ -121,8 +123,8 @@ static void check_transition(struct checker *checker, const struct nest_egg *was
         return;
     const struct transition *way = &transitions[event->change];
     const struct nest_egg *egg = &event->egg;
-    bool same =
-        egg->id == was->id && egg->pet == was->pet && egg->weight_grams == was->weight_grams;
+    bool same = egg->id == was->id && egg->pet == was->pet &&
+                egg->weight_grams == was->weight_grams && egg->mark == was->mark;
 
     if (was->state == NEST_EGG_CARRIED && egg->state == NEST_EGG_CARRIED)
         REPORT(checker, VIOLATION_TWO_CARRIERS, "player %u took egg %u while player %u carried it",
@@ -224,6 +226,16 @@ static void notice_chase(struct checker *checker, const struct nest_event *event
     }
 }
 
+/* A creature needs no chase: any carrier will do. */
+static bool was_hunted(struct checker *checker, const struct checked_player *player,
+                       uint32_t catcher) {
+    const struct checked_guardian *guardian = checker_find_guardian(checker, catcher);
+    if (!guardian)
+        return nest_map_find_creature(checker->given.map, catcher) != NULL;
+    return guardian->thief == player->entity ||
+           (guardian->last_thief == player->entity && guardian->chase_ended_tick == checker->tick);
+}
+
 /* The loss of the egg and the end of the chase may be told before the catch, or after it. */
 static void notice_catch(struct checker *checker, const struct nest_event *event) {
     struct checked_player *player = expect_player(checker, event->entity);
@@ -232,15 +244,10 @@ static void notice_catch(struct checker *checker, const struct nest_event *event
     player->caught_tick = event->tick;
     explain_leap(player, event->tick);
 
-    const struct checked_guardian *guardian = checker_find_guardian(checker, event->other);
-    bool was_hunted =
-        !guardian || guardian->thief == player->entity ||
-        (guardian->last_thief == player->entity && guardian->chase_ended_tick == checker->tick);
-
     const char *fault = NULL;
     if (player->eggs == 0 && player->egg_lost_tick != checker->tick)
         fault = "with empty hands";
-    else if (!was_hunted)
+    else if (!was_hunted(checker, player, event->other))
         fault = "without a chase";
     else if (!checker_may_be_outside(checker, player))
         fault = "in the safe zone";
@@ -313,7 +320,7 @@ void checker_notice(struct checker *checker, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_RESULT && event->result.outcome != NEST_OUTCOME_LINK_LOST)
         notice_result(checker, event);
     /* The other kinds are no part of a room's updates. */
-    if (event->kind < NEST_EVENT_ATTRIBUTE || event->kind > NEST_EVENT_NEXT_RESET)
+    if (event->kind < NEST_EVENT_ATTRIBUTE || event->kind > NEST_EVENT_SPECIAL)
         return;
 
     enter_update(checker, event);

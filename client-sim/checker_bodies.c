@@ -108,19 +108,53 @@ void checker_see_self(struct checker *checker, const struct nest_self *self) {
                                  .walk_speed = may_be_thrown ? 0 : self->speed});
 }
 
-void checker_see_body(struct checker *checker, const struct nest_body *body) {
-    struct sighting now = {.tick = body->tick, .position = body->position};
-    struct checked_guardian *guardian = checker_find_guardian(checker, body->entity);
-    if (!guardian) {
-        see_player(checker, body->entity, now);
+static void see_guardian(struct checker *checker, const struct nest_guardian *guardian,
+                         struct sighting now) {
+    struct sighting *seen = &checker_find_guardian(checker, guardian->entity)->seen;
+    if (now.tick <= seen->tick)
         return;
-    }
-    if (now.tick <= guardian->seen.tick)
-        return;
-    double speed = checker->given.map->guardians[guardian - checker->guardians].speed;
-    uint32_t ticks = now.tick - guardian->seen.tick;
-    if (moved_studs(&guardian->seen, &now) > reach_studs(checker, ticks, speed))
+    if (moved_studs(seen, &now) > reach_studs(checker, now.tick - seen->tick, guardian->speed))
         checker_report(checker, VIOLATION_TOO_FAST, now.tick,
-                       "guardian %u moved faster than it can", body->entity);
-    check_place(checker, body->entity, &guardian->seen, now);
+                       "guardian %u moved faster than it can", guardian->entity);
+    check_place(checker, guardian->entity, seen, now);
+}
+
+static bool is_in_biome(const struct nest_biome *biome, struct nest_point position) {
+    return position.x >= biome->min_x - ROUNDING_STUDS &&
+           position.x <= biome->max_x + ROUNDING_STUDS;
+}
+
+/* In any tick that we missed it may have hidden, to reappear anywhere in its biome (B7). So only
+ * two sightings in a row say how fast it goes. */
+static void see_creature(struct checker *checker, const struct nest_creature *creature,
+                         struct sighting now) {
+    const struct nest_map *map = checker->given.map;
+    struct sighting *seen = &checker->creatures[creature - map->creatures];
+    if (now.tick <= seen->tick)
+        return;
+    if (now.tick == seen->tick + 1 && !seen->hidden &&
+        moved_studs(seen, &now) > reach_studs(checker, 1, creature->top_speed))
+        checker_report(checker, VIOLATION_TOO_FAST, now.tick,
+                       "creature %u moved faster than it can", creature->entity);
+
+    const struct nest_biome *biome = &map->biomes[creature->biome];
+    if (!is_in_biome(biome, now.position) &&
+        (seen->tick == 0 || is_in_biome(biome, seen->position)))
+        checker_report(checker, VIOLATION_CREATURE_STRAYED, now.tick,
+                       "creature %u has left its biome", creature->entity);
+    check_place(checker, creature->entity, seen, now);
+}
+
+void checker_see_body(struct checker *checker, const struct nest_body *body) {
+    const struct nest_guardian *guardian = nest_map_find_guardian(checker->given.map, body->entity);
+    const struct nest_creature *creature = nest_map_find_creature(checker->given.map, body->entity);
+    struct sighting now = {.tick = body->tick,
+                           .position = body->position,
+                           .hidden = creature && body->activity == NEST_CREATURE_HIDDEN};
+    if (guardian)
+        see_guardian(checker, guardian, now);
+    else if (creature)
+        see_creature(checker, creature, now);
+    else
+        see_player(checker, body->entity, now);
 }

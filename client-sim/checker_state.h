@@ -13,7 +13,7 @@ struct sighting {
     uint32_t tick; /* 0: not seen yet */
     struct nest_point position;
     double walk_speed; /* above 0 if it is known to be doing no more than walk */
-    bool misplaced;
+    bool hidden, misplaced;
 };
 
 struct checked_player {
@@ -42,6 +42,7 @@ struct checker {
 
     struct nest_egg *eggs;              /* one for each of the map's nests */
     struct checked_guardian *guardians; /* and for each of its guardians */
+    struct sighting *creatures;         /* and creatures */
     uint32_t player_count, egg_id_count;
     struct checked_player players[CHECKED_PLAYERS_MAX];
     uint32_t egg_ids[EGG_IDS_REMEMBERED];

@@ -26,6 +26,7 @@ void report_print(const struct report *report, FILE *out) {
             counts[COUNT_PICKUPS], counts[COUNT_DELIVERIES], counts[COUNT_DROPS]);
     fprintf(out, "chases      %" PRIu64 " begun, %" PRIu64 " escaped, %" PRIu64 " caught\n",
             counts[COUNT_CHASES], counts[COUNT_ESCAPES], counts[COUNT_CATCHES]);
+    fprintf(out, "creatures   %" PRIu64 " catches\n", counts[COUNT_CREATURE_CATCHES]);
     fprintf(out, "fights      %" PRIu64 " bat hits, %" PRIu64 " traps fired, %" PRIu64 " deaths\n",
             counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
     fprintf(out, "bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",

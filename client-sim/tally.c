@@ -10,6 +10,7 @@ const char *count_name(enum count count) {
         [COUNT_CHASES] = "chases",
         [COUNT_ESCAPES] = "escapes",
         [COUNT_CATCHES] = "catches",
+        [COUNT_CREATURE_CATCHES] = "creature_catches",
         [COUNT_BAT_HITS] = "bat_hits",
         [COUNT_TRAP_TRIGGERS] = "trap_triggers",
         [COUNT_DEATHS] = "deaths",
@@ -34,7 +35,6 @@ static const struct deed {
     {NEST_EVENT_EGG, NEST_EGG_FELL, COUNT_DROPS},
     {NEST_EVENT_CHASE, NEST_CHASE_BEGAN, COUNT_CHASES},
     {NEST_EVENT_CHASE, NEST_CHASE_ESCAPED, COUNT_ESCAPES},
-    {NEST_EVENT_CATCH, ANY_CHANGE, COUNT_CATCHES},
     {NEST_EVENT_HIT, ANY_CHANGE, COUNT_BAT_HITS},
     {NEST_EVENT_TRAP, NEST_TRAP_FIRED, COUNT_TRAP_TRIGGERS},
     {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_IN_HAZARD, COUNT_DEATHS},
@@ -55,13 +55,17 @@ static void notice_belongings(struct tally *tally, const struct nest_event *even
     }
 }
 
-void tally_notice(struct tally *tally, uint32_t you, const struct nest_event *event) {
+void tally_notice(struct tally *tally, const struct nest_map *map, uint32_t you,
+                  const struct nest_event *event) {
     if (event->kind == NEST_EVENT_RESULT && event->result.first &&
         event->result.outcome != NEST_OUTCOME_LINK_LOST)
         histogram_add(&tally->measures.action, event->result.latency_ms);
     notice_belongings(tally, event);
     if (event->initial || event->entity != you)
         return;
+    if (event->kind == NEST_EVENT_CATCH)
+        tally->counts[nest_map_find_creature(map, event->other) ? COUNT_CREATURE_CATCHES
+                                                                : COUNT_CATCHES]++;
     for (size_t i = 0; i < sizeof deeds / sizeof *deeds; i++)
         if (deeds[i].kind == event->kind &&
             (deeds[i].change == event->change || deeds[i].change == ANY_CHANGE))

@@ -14,7 +14,8 @@ enum count {
     COUNT_DROPS,
     COUNT_CHASES,
     COUNT_ESCAPES,
-    COUNT_CATCHES,
+    COUNT_CATCHES, /* by guardians */
+    COUNT_CREATURE_CATCHES,
     COUNT_BAT_HITS,
     COUNT_TRAP_TRIGGERS,
     COUNT_DEATHS,
@@ -54,7 +55,8 @@ struct tally {
 const char *count_name(enum count count);
 
 /* Counts an event that the player `you` was told of, if it is their doing. */
-void tally_notice(struct tally *tally, uint32_t you, const struct nest_event *event);
+void tally_notice(struct tally *tally, const struct nest_map *map, uint32_t you,
+                  const struct nest_event *event);
 
 /* `total` for each second that one bot played; 0 if none did. */
 double measures_rate(const struct measures *measures, uint64_t total);

@@ -22,7 +22,8 @@ bool item_from_message(const Nest__Item *message, struct nest_item *item) {
         .price = message->price,
     };
     return copy_text(item->id, sizeof item->id, message->id) && item->id[0] &&
-           copy_text(item->pet, sizeof item->pet, message->pet) && item->rarity < RARITY_COUNT &&
+           copy_text(item->pet, sizeof item->pet, message->pet) &&
+           copy_text(item->mark, sizeof item->mark, message->mark) && item->rarity < RARITY_COUNT &&
            item->place <= NEST_SOLD && item->slot < BASE_SLOTS_MAX && item->ready_unix_ms >= 0 &&
            is_rate(item->coins_per_second) && item->price >= 0;
 }

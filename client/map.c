@@ -10,12 +10,14 @@
 #include "proto/terms.h"
 #include "proto/wire.h"
 
-enum { LIST_MAX = 1024, LIST_KINDS = 8 };
+enum { LIST_MAX = 1024, LIST_KINDS = 11 };
 
 static bool counts_are_sane(const Nest__Map *map) {
     return map->n_obstacles <= OBSTACLES_MAX && map->n_hazards <= HAZARDS_MAX &&
            map->n_spawns <= LIST_MAX && map->n_bases <= LIST_MAX && map->n_biomes <= LIST_MAX &&
-           map->n_nests <= LIST_MAX && map->n_pets <= LIST_MAX && map->n_guardians <= LIST_MAX;
+           map->n_nests <= LIST_MAX && map->n_pets <= LIST_MAX && map->n_guardians <= LIST_MAX &&
+           map->n_creatures <= LIST_MAX && map->n_marks <= LIST_MAX &&
+           map->n_special_events <= LIST_MAX && map->chassis_count <= LIST_MAX;
 }
 
 /* Enough for every list with its padding, and for every name at its longest. */
@@ -27,7 +29,9 @@ static size_t bytes_needed(const Nest__Map *map) {
            map->n_biomes * (sizeof(struct nest_biome) + name) +
            map->n_nests * sizeof(struct nest_nest) +
            map->n_pets * (sizeof(struct nest_pet) + 2 * name) +
-           map->n_guardians * (sizeof(struct nest_guardian) + name);
+           map->n_guardians * (sizeof(struct nest_guardian) + name) +
+           map->n_creatures * (sizeof(struct nest_creature) + 2 * name) +
+           (map->n_marks + map->n_special_events) * (sizeof(struct nest_label) + 2 * name);
 }
 
 static void *take(struct arena *arena, size_t size) {
@@ -81,9 +85,13 @@ static bool read_biomes(struct arena *arena, const Nest__Map *message, struct ne
     map->biomes = biomes;
     for (uint32_t i = 0; i < map->biome_count; i++) {
         const Nest__Map__Biome *from = message->biomes[i];
-        biomes[i] = (struct nest_biome){.min_x = from->min_x, .max_x = from->max_x};
+        biomes[i] = (struct nest_biome){.min_x = from->min_x,
+                                        .max_x = from->max_x,
+                                        .escape_speed = from->escape_speed,
+                                        .escape_walk_speed = from->escape_walk_speed};
         if (!is_coordinate(from->min_x) || !is_coordinate(from->max_x) ||
-            from->min_x > from->max_x || !read_name(arena, from->name, &biomes[i].name))
+            from->min_x > from->max_x || from->escape_speed < 0 ||
+            !is_measure(from->escape_walk_speed) || !read_name(arena, from->name, &biomes[i].name))
             return false;
     }
     return true;
@@ -123,6 +131,49 @@ static bool read_guardians(struct arena *arena, const Nest__Map *message, struct
     return true;
 }
 
+static bool read_creatures(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
+    struct nest_creature *creatures = take(arena, map->creature_count * sizeof *creatures);
+    map->creatures = creatures;
+    for (uint32_t i = 0; i < map->creature_count; i++) {
+        const Nest__Map__Creature *from = message->creatures[i];
+        creatures[i] = (struct nest_creature){.entity = from->entity,
+                                              .biome = from->biome,
+                                              .height = from->height,
+                                              .reach = from->reach,
+                                              .attack_range = from->attack_range,
+                                              .top_speed = from->top_speed};
+        if (from->entity == 0 || nest_map_find_guardian(map, from->entity) ||
+            from->biome >= map->biome_count || !is_measure(from->height) ||
+            !is_measure(from->reach) || !is_measure(from->attack_range) ||
+            !is_measure(from->top_speed) || !point_from_message(from->spawn, &creatures[i].spawn) ||
+            !read_name(arena, from->species, &creatures[i].species) ||
+            !read_name(arena, from->name, &creatures[i].name))
+            return false;
+    }
+    return true;
+}
+
+static bool read_label(struct arena *arena, const char *id, const char *name,
+                       struct nest_label *label) {
+    return read_name(arena, id, &label->id) && read_name(arena, name, &label->name);
+}
+
+static bool read_specials(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
+    struct nest_label *marks = take(arena, map->mark_count * sizeof *marks);
+    struct nest_label *events = take(arena, map->special_event_count * sizeof *events);
+    map->marks = marks;
+    map->special_events = events;
+    for (uint32_t i = 0; i < map->mark_count; i++)
+        if (!read_label(arena, message->marks[i]->id, message->marks[i]->name, &marks[i]))
+            return false;
+    for (uint32_t i = 0; i < map->special_event_count; i++) {
+        const Nest__Map__SpecialEvent *from = message->special_events[i];
+        if (!read_label(arena, from->id, from->name, &events[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool read_nests(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
     struct nest_nest *nests = take(arena, map->nest_count * sizeof *nests);
     map->nests = nests;
@@ -153,6 +204,10 @@ static bool read_map(struct arena *arena, const Nest__Map *message, struct nest_
         .nest_count = (uint32_t)message->n_nests,
         .pet_count = (uint32_t)message->n_pets,
         .guardian_count = (uint32_t)message->n_guardians,
+        .creature_count = (uint32_t)message->n_creatures,
+        .mark_count = (uint32_t)message->n_marks,
+        .special_event_count = (uint32_t)message->n_special_events,
+        .chassis_count = message->chassis_count,
     };
     return box_from_message(message->bounds, &map->bounds) && has_room_for_a_body(map->bounds) &&
            is_coordinate(map->safe_x) &&
@@ -161,7 +216,8 @@ static bool read_map(struct arena *arena, const Nest__Map *message, struct nest_
            read_boxes(arena, message->hazards, message->n_hazards, &map->hazards) &&
            read_spawns(arena, message, map) && read_obstacles(arena, message, map) &&
            read_biomes(arena, message, map) && read_pets(arena, message, map) &&
-           read_guardians(arena, message, map) && read_nests(arena, message, map);
+           read_guardians(arena, message, map) && read_nests(arena, message, map) &&
+           read_creatures(arena, message, map) && read_specials(arena, message, map);
 }
 
 static uint64_t fnv1a(const uint8_t *bytes, size_t size) {
@@ -240,5 +296,12 @@ const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, u
     for (uint32_t i = 0; i < map->guardian_count; i++)
         if (map->guardians[i].entity == entity)
             return &map->guardians[i];
+    return NULL;
+}
+
+const struct nest_creature *nest_map_find_creature(const struct nest_map *map, uint32_t entity) {
+    for (uint32_t i = 0; i < map->creature_count; i++)
+        if (map->creatures[i].entity == entity)
+            return &map->creatures[i];
     return NULL;
 }

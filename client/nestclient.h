@@ -20,7 +20,7 @@
  * except for a rarity, an egg's state or an item's place.
  *
  * The ground is the XZ plane and Y is up. Units are studs and seconds unless a name says otherwise.
- * An entity is a player or a guardian; entity 0 is nobody. */
+ * An entity is a player, a guardian or a creature; entity 0 is nobody. */
 #ifndef NESTCLIENT_H
 #define NESTCLIENT_H
 
@@ -234,6 +234,10 @@ struct nest_obstacle {
 struct nest_biome {
     const char *name;
     double min_x, max_x;
+    /* The least Speed, and the walk speed that it gives, with which a thief gets the big egg home
+     * by running alone. Both are 0 if no Speed is enough. */
+    int64_t escape_speed;
+    double escape_walk_speed;
 };
 
 struct nest_nest {
@@ -255,7 +259,25 @@ struct nest_guardian {
     double speed, pad, height;
 };
 
-/* Biomes, nests and pets are referred to by their place in these lists, counted from 0. */
+/* It keeps to its biome, and never harms a player with empty hands. Its hit is a catch. */
+struct nest_creature {
+    const char *species; /* such as "gestalt_guard" or "statue" */
+    const char *name;
+    uint32_t entity, biome;
+    struct nest_point spawn;
+    double height;
+    double reach;        /* it hits within this, which adds to the bat's range as a pad does */
+    double attack_range; /* it goes for carriers within this */
+    double top_speed;    /* running or lunging, in a chassis or out of one */
+};
+
+/* A mark, which makes an egg special whatever its pet, or a special event. */
+struct nest_label {
+    const char *id, *name;
+};
+
+/* Biomes, nests, pets and special events are referred to by their place in these lists, counted
+ * from 0. */
 struct nest_map {
     uint64_t fingerprint; /* a hash of all the rest, to key what you work out from a map */
     struct nest_box bounds, treadmill;
@@ -271,6 +293,11 @@ struct nest_map {
     const struct nest_nest *nests;
     const struct nest_pet *pets;
     const struct nest_guardian *guardians;
+
+    uint32_t creature_count, mark_count, special_event_count, chassis_count;
+    const struct nest_creature *creatures;
+    const struct nest_label *marks;
+    const struct nest_label *special_events; /* while one runs, nests hold other eggs than usual */
 };
 
 const struct nest_rules *nest_client_rules(const struct nest_client *client);
@@ -279,8 +306,9 @@ const struct nest_map *nest_client_map(const struct nest_client *client);
 /* The name that friends give to join you. */
 const char *nest_client_room(const struct nest_client *client);
 
-/* NULL if that entity is no guardian. */
+/* NULL if that entity is not of that kind. */
 const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, uint32_t entity);
+const struct nest_creature *nest_map_find_creature(const struct nest_map *map, uint32_t entity);
 
 /* ---- The room as last heard of. Pointers last until the next nest_socket_receive. */
 
@@ -307,6 +335,13 @@ struct nest_egg {
     uint32_t pet, weight_grams;
     uint32_t holder; /* who carries or hauls it; otherwise who held it until its last change */
     struct nest_point position; /* where it lies when dropped; otherwise its nest's */
+    uint32_t mark;              /* its place in nest_map.marks, counted from 1; 0: plain */
+};
+
+/* An empty shell, which makes the creature that wears it faster. */
+struct nest_chassis {
+    uint32_t wearer; /* a creature; 0: it lies at `position` */
+    struct nest_point position;
 };
 
 struct nest_trap {
@@ -325,6 +360,11 @@ const struct nest_player *nest_client_find_player(const struct nest_client *clie
 const struct nest_egg *nest_client_eggs(const struct nest_client *client, uint32_t *count);
 
 const struct nest_trap *nest_client_traps(const struct nest_client *client, uint32_t *count);
+
+const struct nest_chassis *nest_client_chassis(const struct nest_client *client, uint32_t *count);
+
+/* `index` is a place in nest_map.special_events. False if there is no such event. */
+bool nest_client_special_event_runs(const struct nest_client *client, uint32_t index);
 
 /* The tick at which the nests are next re-rolled. */
 uint32_t nest_client_next_reset_tick(const struct nest_client *client);
@@ -353,6 +393,16 @@ bool nest_client_self(const struct nest_client *client, struct nest_self *self);
 
 enum nest_activity { NEST_SLEEPING, NEST_CHASING, NEST_FETCHING, NEST_HAULING, NEST_RETURNING };
 
+enum nest_creature_activity {
+    NEST_CREATURE_IDLE,
+    NEST_CREATURE_WALKING,
+    NEST_CREATURE_RUNNING,
+    NEST_CREATURE_JUMPING, /* in a lunge, in which it cannot turn */
+    NEST_CREATURE_HIDDEN,  /* not to be drawn; it will reappear somewhere else */
+    NEST_CREATURE_FACING,  /* standing, and turning to follow somebody */
+    NEST_CREATURE_STILL,   /* frozen on the spot */
+};
+
 enum nest_flag {
     NEST_FLAG_STUNNED = 8,
     NEST_FLAG_ENRAGED = 16,
@@ -360,13 +410,15 @@ enum nest_flag {
     NEST_FLAG_KNOCKED_OVER = 64,
     NEST_FLAG_SPINNING = 128,
     NEST_FLAG_DEAD = 256,
+    NEST_FLAG_POSSESSING = 512, /* a creature in a chassis */
+    NEST_FLAG_WATCHED = 1024,   /* a creature that knows it is being looked at */
 };
 
 /* Somebody else's body. Distant ones are heard of less often. */
 struct nest_body {
     uint32_t entity;
     uint32_t tick;     /* when this was so */
-    uint32_t activity; /* nest_activity, for a guardian */
+    uint32_t activity; /* nest_activity for a guardian, nest_creature_activity for a creature */
     uint32_t flags;    /* nest_flag */
     struct nest_point position;
     double height;
@@ -420,6 +472,7 @@ enum nest_place { NEST_IN_INVENTORY, NEST_IN_SLOT, NEST_SOLD };
 struct nest_item {
     char id[48];
     char pet[64];    /* a nest_pet.id, though perhaps of a pet that is no longer on the map */
+    char mark[64];   /* likewise the id of one of nest_map.marks, or empty */
     uint32_t rarity; /* nest_rarity */
     uint32_t weight_grams;
     uint32_t place; /* nest_place */
@@ -572,6 +625,8 @@ enum nest_event_kind {
     NEST_EVENT_TRAP,       /* trap; entity: its owner; other: a victim; change: nest_trap_change */
     NEST_EVENT_ENRAGED,    /* entity: the guardian */
     NEST_EVENT_NEXT_RESET, /* number: the tick */
+    NEST_EVENT_CHASSIS,    /* number: its place in nest_client_chassis; entity: its wearer, or 0 */
+    NEST_EVENT_SPECIAL,    /* number: a special event; change: 1 begun, 0 ended; text: its name */
 
     NEST_EVENT_RECONNECTING, /* change: nest_error; number: nest_goodbye; text: why */
     NEST_EVENT_CONFIRMED,    /* item: an egg, now safely yours; number: ms since its delivery */

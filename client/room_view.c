@@ -14,8 +14,10 @@ bool room_view_init(struct room_view *view, const struct nest_map *map, uint32_t
         .player_capacity = room_size,
         .players = calloc(room_size, sizeof *view->players),
         .eggs = calloc(map->nest_count + 1, sizeof *view->eggs), /* never a request for nothing */
+        .chassis = calloc(map->chassis_count + 1, sizeof *view->chassis),
+        .special_events_running = calloc(map->special_event_count + 1, sizeof(bool)),
     };
-    if (!view->players || !view->eggs)
+    if (!view->players || !view->eggs || !view->chassis || !view->special_events_running)
         return false;
     for (uint32_t i = 0; i < map->nest_count; i++)
         view->eggs[i] = (struct nest_egg){.nest = i, .position = map->nests[i].position};
@@ -26,6 +28,8 @@ void room_view_free(struct room_view *view) {
     free(view->players);
     free(view->eggs);
     free(view->traps);
+    free(view->chassis);
+    free(view->special_events_running);
     *view = (struct room_view){0};
 }
 
@@ -111,8 +115,10 @@ static bool apply_egg(struct room_view *view, const Nest__Egg *message, struct n
                            .state = message->state,
                            .pet = message->pet,
                            .weight_grams = message->weight_grams,
-                           .holder = message->holder};
-    if (egg.nest >= map->nest_count || egg.state > NEST_EGG_HAULED || egg.pet >= map->pet_count)
+                           .holder = message->holder,
+                           .mark = message->mark};
+    if (egg.nest >= map->nest_count || egg.state > NEST_EGG_HAULED || egg.pet >= map->pet_count ||
+        egg.mark > map->mark_count)
         return false;
     egg.position = map->nests[egg.nest].position;
     if (egg.state == NEST_EGG_DROPPED && !point_from_message(message->position, &egg.position))
@@ -177,6 +183,33 @@ static enum nest_error apply_trap(struct room_view *view, const Nest__Trap *mess
     return placed ? add_trap(view, trap) : NEST_OK;
 }
 
+static bool apply_chassis(struct room_view *view, const Nest__Chassis *message,
+                          struct nest_event *event) {
+    struct nest_chassis chassis = {.wearer = message->wearer};
+    if (message->index >= view->map->chassis_count ||
+        (chassis.wearer != 0 && !nest_map_find_creature(view->map, chassis.wearer)) ||
+        ((chassis.wearer == 0 || message->position) &&
+         !point_from_message(message->position, &chassis.position)))
+        return false;
+    view->chassis[message->index] = chassis;
+    event->kind = NEST_EVENT_CHASSIS;
+    event->entity = chassis.wearer;
+    event->number = message->index;
+    return true;
+}
+
+static bool apply_special_event(struct room_view *view, const Nest__SpecialEvent *message,
+                                struct nest_event *event) {
+    if (message->index >= view->map->special_event_count)
+        return false;
+    view->special_events_running[message->index] = message->running != 0;
+    event->kind = NEST_EVENT_SPECIAL;
+    event->change = message->running != 0;
+    event->number = message->index;
+    event->text = view->map->special_events[message->index].name;
+    return true;
+}
+
 /* The events that change nothing in the view's lists. */
 static bool apply_news(struct room_view *view, const Nest__Event *message,
                        struct nest_event *event) {
@@ -228,6 +261,10 @@ static enum nest_error apply(struct room_view *view, const Nest__Event *message,
         return NEST_OK;
     case NEST__EVENT__BODY_TRAP:
         return apply_trap(view, message->trap, event);
+    case NEST__EVENT__BODY_CHASSIS:
+        return bad_unless(apply_chassis(view, message->chassis, event));
+    case NEST__EVENT__BODY_SPECIAL_EVENT:
+        return bad_unless(apply_special_event(view, message->special_event, event));
     default:
         return bad_unless(apply_news(view, message, event));
     }

@@ -1,4 +1,4 @@
-/* What the reliable channel has said of the room: its players, eggs, traps and chases. */
+/* What the reliable channel has said of the room: its players, eggs, traps, chassis and events. */
 #ifndef CLIENT_ROOM_VIEW_H
 #define CLIENT_ROOM_VIEW_H
 
@@ -11,6 +11,8 @@ struct room_view {
     struct nest_player *players;
     struct nest_egg *eggs;
     struct nest_trap *traps;
+    struct nest_chassis *chassis;
+    bool *special_events_running;
     uint32_t next_reset_tick;
 };
 

@@ -207,6 +207,17 @@ const struct nest_trap *nest_client_traps(const struct nest_client *client, uint
     return client->view.traps;
 }
 
+const struct nest_chassis *nest_client_chassis(const struct nest_client *client, uint32_t *count) {
+    *count = client->view.map ? client->view.map->chassis_count : 0;
+    return client->view.chassis;
+}
+
+bool nest_client_special_event_runs(const struct nest_client *client, uint32_t index) {
+    const struct room_view *view = &client->view;
+    return view->map && index < view->map->special_event_count &&
+           view->special_events_running[index];
+}
+
 uint32_t nest_client_next_reset_tick(const struct nest_client *client) {
     return client->view.next_reset_tick;
 }

@@ -54,11 +54,13 @@ static void record(void) {
 static void inspect_egg(const struct nest_map *map, const struct nest_egg *egg) {
     PROMISED(egg->nest < map->nest_count && egg->state <= NEST_EGG_HAULED);
     PROMISED(egg->state == NEST_EGG_GONE || egg->pet < map->pet_count);
+    PROMISED(egg->mark <= map->mark_count);
     PROMISED(isfinite(egg->position.x + egg->position.z));
 }
 
 static void inspect_item(const struct nest_item *item) {
     PROMISED(is_text(item->id, sizeof item->id) && is_text(item->pet, sizeof item->pet));
+    PROMISED(is_text(item->mark, sizeof item->mark));
     PROMISED(item->rarity <= NEST_RARITY_EVENT && item->place <= NEST_SOLD);
     PROMISED(isfinite(item->coins_per_second));
 }
@@ -82,6 +84,10 @@ static void inspect(struct nest_client *client) {
         inspect_item(&event.item);
         if (event.kind == NEST_EVENT_EGG)
             inspect_egg(map, &event.egg);
+        if (event.kind == NEST_EVENT_CHASSIS)
+            PROMISED(event.number < map->chassis_count);
+        if (event.kind == NEST_EVENT_SPECIAL)
+            PROMISED(event.number < map->special_event_count);
     }
     if (!map)
         return;
@@ -89,6 +95,9 @@ static void inspect(struct nest_client *client) {
     const struct nest_egg *eggs = nest_client_eggs(client, &count);
     for (uint32_t i = 0; i < count; i++)
         inspect_egg(map, &eggs[i]);
+    const struct nest_chassis *chassis = nest_client_chassis(client, &count);
+    for (uint32_t i = 0; i < count; i++)
+        PROMISED(isfinite(chassis[i].position.x + chassis[i].position.z));
     const struct nest_leader *leaders = nest_client_leaderboard(client, &count);
     for (uint32_t i = 0; i < count; i++)
         PROMISED(is_text(leaders[i].name, sizeof leaders[i].name));
@@ -214,6 +223,41 @@ TEST(a_bad_welcome_is_refused_whole) {
     REFUSED(WELCOME, welcome->profile->name = "\xff");
     REFUSED(WELCOME, welcome->profile->progress = NULL);
     ck_assert(!nest_client_map(victim->client) && !nest_client_secret(victim->client));
+    devices_finish();
+}
+
+/* The place in the welcome's state of the first event of a kind. */
+static size_t first_event(Nest__Event__BodyCase kind) {
+    const Nest__Update *state = ((Nest__ServerMessage *)find(KIND(WELCOME)))->welcome->state;
+    size_t place = 0;
+    while (place < state->n_events && state->events[place]->body_case != kind)
+        place++;
+    ck_assert_uint_lt(place, state->n_events);
+    return place;
+}
+
+TEST(bad_creatures_chassis_marks_and_special_events_are_refused) {
+    record();
+    REFUSED(WELCOME, welcome->map->biomes[0]->escape_speed = -1);
+    REFUSED(WELCOME, welcome->map->biomes[0]->escape_walk_speed = NAN);
+    REFUSED(WELCOME, welcome->map->creatures[0]->entity = 0);
+    REFUSED(WELCOME, welcome->map->creatures[0]->biome = 1000);
+    REFUSED(WELCOME, welcome->map->creatures[0]->spawn = NULL);
+    REFUSED(WELCOME, welcome->map->creatures[0]->top_speed = INFINITY);
+    REFUSED(WELCOME, welcome->map->creatures[0]->species = letters(64));
+    REFUSED(WELCOME, welcome->map->marks[0]->name = "\n");
+    REFUSED(WELCOME, welcome->map->special_events[0]->id = "\xff");
+    REFUSED(WELCOME, welcome->map->chassis_count = UINT32_MAX);
+    REFUSED(CONFIRMED, confirmed->item->mark = letters(64));
+
+    size_t egg = first_event(NEST__EVENT__BODY_EGG);
+    size_t chassis = first_event(NEST__EVENT__BODY_CHASSIS);
+    size_t special = first_event(NEST__EVENT__BODY_SPECIAL_EVENT);
+    REFUSED(WELCOME, welcome->state->events[egg]->egg->mark = 1000);
+    REFUSED(WELCOME, welcome->state->events[chassis]->chassis->index = 1000);
+    REFUSED(WELCOME, welcome->state->events[chassis]->chassis->wearer = 12345);
+    REFUSED(WELCOME, welcome->state->events[chassis]->chassis->position = NULL);
+    REFUSED(WELCOME, welcome->state->events[special]->special_event->index = 1000);
     devices_finish();
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A corridor with one wall, a small nest and a big one. Bodies go at most 2 studs a tick. */
-enum { ANN = 10, BOB = 11, STRANGER = 12, WOLF = 1, SMALL = 0, BIG = 1 };
+enum { ANN = 10, BOB = 11, STRANGER = 12, WOLF = 1, IMP = 2, SMALL = 0, BIG = 1 };
 
 static const struct nest_rules rules = {
     .tick_rate = 30, .max_walk_speed = 60, .max_push_speed = 45};
@@ -12,7 +12,13 @@ static const struct nest_obstacle wall = {.box = {{200, 10}, {210, 20}}};
 static const struct nest_nest nests[] = {{.position = {100, 0}},
                                          {.position = {120, 0}, .guardian = WOLF}};
 static const struct nest_guardian wolf = {.entity = WOLF, .nest = BIG, .speed = 30};
-static const struct nest_map map = {.bounds = {{-50, -50}, {500, 50}},
+static const struct nest_biome biome = {.min_x = 150, .max_x = 300};
+static const struct nest_creature imp = {.entity = IMP, .top_speed = 90};
+static const struct nest_map map = {.biome_count = 1,
+                                    .biomes = &biome,
+                                    .creature_count = 1,
+                                    .creatures = &imp,
+                                    .bounds = {{-50, -50}, {500, 50}},
                                     .obstacle_count = 1,
                                     .obstacles = &wall,
                                     .nest_count = 2,
@@ -354,6 +360,61 @@ TEST(a_guardian_in_the_safe_zone_is_caught) {
     enter_room();
     see(WOLF, -0.5, 0);
     expect_only(VIOLATION_GUARDIAN_IN_SAFE_ZONE);
+}
+
+TEST_EACH(a_creature_may_catch_a_carrier_but_not_the_empty_handed, 2) {
+    enter_room();
+    take(ANN, SMALL);
+    tell((struct nest_event){.kind = NEST_EVENT_CATCH, .entity = row ? BOB : ANN, .other = IMP});
+    if (row)
+        expect_only(VIOLATION_CATCH);
+    else
+        expect_nothing();
+}
+
+TEST(a_catch_by_neither_guardian_nor_creature_is_caught) {
+    enter_room();
+    take(ANN, SMALL);
+    tell((struct nest_event){.kind = NEST_EVENT_CATCH, .entity = ANN, .other = STRANGER});
+    expect_only(VIOLATION_CATCH);
+}
+
+TEST(a_creature_may_lunge_and_may_leap_when_it_could_have_hidden) {
+    enter_room();
+    see(IMP, 160, 0);
+    tick++;
+    checker_see_body(checker, &(struct nest_body){.entity = IMP,
+                                                  .tick = tick,
+                                                  .activity = NEST_CREATURE_HIDDEN,
+                                                  .position = {163, 0}});
+    tick++;
+    see(IMP, 190, 0);
+    tick += 2;
+    see(IMP, 250, 0);
+    expect_nothing();
+}
+
+TEST(a_creature_that_leaps_in_plain_sight_is_caught) {
+    enter_room();
+    see(IMP, 160, 0);
+    tick++;
+    see(IMP, 163.5, 0);
+    expect_only(VIOLATION_TOO_FAST);
+}
+
+TEST(a_creature_that_leaves_its_biome_is_caught_once) {
+    enter_room();
+    for (int x = 299; x < 304; x++, tick++)
+        see(IMP, x, 0);
+    expect_only(VIOLATION_CREATURE_STRAYED);
+}
+
+TEST(a_special_event_may_reroll_an_egg_in_its_nest) {
+    enter_room();
+    tell((struct nest_event){.kind = NEST_EVENT_SPECIAL, .change = 1});
+    egg_ids[SMALL] = 3;
+    egg(SMALL, NEST_EGG_STOCKED, NEST_EGG_IN_NEST, 0);
+    expect_nothing();
 }
 
 TEST(a_hold_may_end_after_later_actions_are_answered) {

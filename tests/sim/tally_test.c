@@ -2,14 +2,16 @@
 #include "client-sim/tally.h"
 #include "tests/support/test.h"
 
+static const struct nest_creature imp = {.entity = 77};
+static const struct nest_map map = {.creature_count = 1, .creatures = &imp};
 static struct tally tally;
 
 TEST(a_bot_counts_only_its_own_fresh_deeds) {
     struct nest_event began = {.kind = NEST_EVENT_CHASE, .entity = 5, .change = NEST_CHASE_BEGAN};
-    tally_notice(&tally, 5, &began);
-    tally_notice(&tally, 6, &began);
+    tally_notice(&tally, &map, 5, &began);
+    tally_notice(&tally, &map, 6, &began);
     began.initial = true;
-    tally_notice(&tally, 5, &began);
+    tally_notice(&tally, &map, 5, &began);
     for (enum count count = 0; count < COUNT_KINDS; count++)
         ck_assert_uint_eq(tally.counts[count], count == COUNT_CHASES);
 }
@@ -17,9 +19,9 @@ TEST(a_bot_counts_only_its_own_fresh_deeds) {
 TEST(the_end_of_a_hold_is_no_measure_of_latency) {
     struct nest_event event = {.kind = NEST_EVENT_RESULT,
                                .result = {.first = true, .latency_ms = 40}};
-    tally_notice(&tally, 5, &event);
+    tally_notice(&tally, &map, 5, &event);
     event.result = (struct nest_result){.latency_ms = 1040};
-    tally_notice(&tally, 5, &event);
+    tally_notice(&tally, &map, 5, &event);
     ck_assert_uint_eq(histogram_percentile(&tally.measures.action, 99), 40);
 }
 
@@ -28,7 +30,7 @@ TEST(an_egg_counts_as_delivered_only_once_it_is_confirmed) {
         &tally, 5,
         &(struct nest_event){.kind = NEST_EVENT_EGG, .entity = 5, .change = NEST_EGG_DELIVERED});
     ck_assert_uint_eq(tally.counts[COUNT_DELIVERIES], 0);
-    tally_notice(&tally, 5, &(struct nest_event){.kind = NEST_EVENT_CONFIRMED, .number = 33});
+    tally_notice(&tally, &map, 5, &(struct nest_event){.kind = NEST_EVENT_CONFIRMED, .number = 33});
     ck_assert_uint_eq(tally.counts[COUNT_DELIVERIES], 1);
     ck_assert_uint_eq(histogram_percentile(&tally.measures.confirm, 50), 33);
 }
@@ -59,4 +61,12 @@ TEST(every_handful_of_bots_has_the_asked_proportions) {
         ck_assert_int_eq(dealt[BOT_RUNNER], 3);
         ck_assert_int_eq(dealt[BOT_IDLE], 1);
     }
+}
+
+TEST(catches_by_creatures_are_counted_apart) {
+    for (uint32_t catcher = 75; catcher <= imp.entity; catcher++)
+        tally_notice(&tally, &map, 5,
+                     &(struct nest_event){.kind = NEST_EVENT_CATCH, .entity = 5, .other = catcher});
+    ck_assert_uint_eq(tally.counts[COUNT_CATCHES], 2);
+    ck_assert_uint_eq(tally.counts[COUNT_CREATURE_CATCHES], 1);
 }
