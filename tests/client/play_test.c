@@ -11,7 +11,7 @@ enum { BOTS_MAX = 64, SEQUENCES_KEPT = 64 };
 static const struct fake_path paths[] = {
     {0}, {.round_trip_ms = 150, .jitter_ms = 20, .loss_percent = 5}};
 
-struct player {
+struct entrant {
     struct actor *actor;
     struct nest_self predicted[SEQUENCES_KEPT];
 };
@@ -21,7 +21,7 @@ struct game {
     struct transport *transport;
     struct nest_socket *socket;
     struct bot_atlas *atlas;
-    struct player players[BOTS_MAX];
+    struct entrant players[BOTS_MAX];
     uint32_t count;
     struct tally tally;
     int predictions, mispredictions;
@@ -43,7 +43,7 @@ static void start(struct fake_path path, const char *setting) {
 }
 
 static struct nest_client *add_bot(enum bot_kind kind, uint32_t biome) {
-    struct player *player = &game.players[game.count++];
+    struct entrant *player = &game.players[game.count++];
     struct actor_options options = {
         .socket = game.socket,
         .client.server = RIG_SERVER,
@@ -60,7 +60,7 @@ static void add_default_mix(uint32_t count, uint32_t biome) {
         add_bot(mix_deal(&mix), biome);
 }
 
-static void judge_prediction(struct player *player) {
+static void judge_prediction(struct entrant *player) {
     struct nest_self self;
     if (!nest_client_self(actor_client(player->actor), &self))
         return;
@@ -76,7 +76,7 @@ static void judge_prediction(struct player *player) {
 static void play_a_tick(void) {
     uint64_t now_ms = rig_tick(&game.rig);
     nest_socket_receive(game.socket, now_ms);
-    for (struct player *player = game.players; player < game.players + game.count; player++) {
+    for (struct entrant *player = game.players; player < game.players + game.count; player++) {
         if (!actor_step(player->actor, now_ms))
             ck_abort_msg("out of memory");
         judge_prediction(player);
