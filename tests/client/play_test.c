@@ -156,7 +156,8 @@ TEST_EACH(a_runner_at_top_speed_delivers_from_the_last_biome, COUNT_OF(paths)) {
 }
 
 TEST(on_a_clean_link_prediction_equals_the_servers_position) {
-    start((struct fake_path){.round_trip_ms = 150}, "player.starting_speed=100000000000");
+    start_with((struct fake_path){.round_trip_ms = 150},
+               RIG_SETTINGS("player.starting_speed=100000000000", "creatures.enabled=false"));
     add_bot(BOT_SCAVENGER, 9);
     play_until(60);
     finish();

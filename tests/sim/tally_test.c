@@ -27,7 +27,7 @@ TEST(the_end_of_a_hold_is_no_measure_of_latency) {
 
 TEST(an_egg_counts_as_delivered_only_once_it_is_confirmed) {
     tally_notice(
-        &tally, 5,
+        &tally, &map, 5,
         &(struct nest_event){.kind = NEST_EVENT_EGG, .entity = 5, .change = NEST_EGG_DELIVERED});
     ck_assert_uint_eq(tally.counts[COUNT_DELIVERIES], 0);
     tally_notice(&tally, &map, 5, &(struct nest_event){.kind = NEST_EVENT_CONFIRMED, .number = 33});
