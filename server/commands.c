@@ -1,6 +1,7 @@
 #include "server/commands.h"
 
 #include <config.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "proto/transport_enet.h"
@@ -8,37 +9,63 @@
 #include "server/ops/monotonic.h"
 #include "server/store/backup.h"
 
-static const struct {
-    const char *name;
-    bool takes_argument;
+#define DAEMON_ROW(name, usage, obey, print, help) {name, usage, obey},
+static const struct row {
+    const char *name, *usage;
     command *obey;
-} commands[] = {
-    {"status", false, command_status},
-    {"player show", true, command_player_show},
-    {"player export", true, command_player_export},
-    {"player delete", true, command_player_delete},
-    {"backup", false, command_backup},
-};
+} commands[] = {COMMAND_LIST(DAEMON_ROW)};
+
+static void obey(const struct row *row, struct daemon *daemon, struct control_request *request,
+                 const json_t *list) {
+    /* One too many is enough to be refused for. */
+    const char *arguments[COMMAND_ARGUMENTS_MAX + 2] = {0};
+    bool is_list = !list || json_is_array(list);
+    for (size_t i = 0; i < json_array_size(list) && i <= COMMAND_ARGUMENTS_MAX; i++) {
+        arguments[i] = json_string_value(json_array_get(list, i));
+        is_list &= arguments[i] != NULL;
+    }
+    char problem[USAGE_PROBLEM_SIZE];
+    if (!is_list)
+        control_refuse(request, "%s: \"arguments\" must be a list of strings", row->name);
+    else if (!usage_allows(usage_saves_file(row->usage) ? "" : row->usage, arguments, problem))
+        control_refuse(request, "%s: %s", row->name, problem);
+    else
+        row->obey(daemon, request, arguments);
+}
 
 void commands_obey(void *context, struct control_request *request, const json_t *message) {
     const char *name = json_string_value(json_object_get(message, "command"));
-    const json_t *argument = json_object_get(message, "argument");
     if (!name) {
         control_refuse(request, "the request has no \"command\"; give its name as a string");
         return;
     }
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++) {
-        if (strcmp(commands[i].name, name) != 0)
-            continue;
-        if (commands[i].takes_argument && json_string_length(argument) == 0)
-            control_refuse(request, "%s: needs an argument, as a string that is not empty", name);
-        else if (!commands[i].takes_argument && argument)
-            control_refuse(request, "%s: takes no argument", name);
-        else
-            commands[i].obey(context, request, json_string_value(argument));
-        return;
+        if (strcmp(commands[i].name, name) == 0) {
+            obey(&commands[i], context, request, json_object_get(message, "arguments"));
+            return;
+        }
     }
     control_refuse(request, "%s: %s has no such command", name, PACKAGE_STRING);
+}
+
+void choices_add(struct choices *choices, const char *format, ...) {
+    char choice[sizeof choices->text];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(choice, sizeof choice, format, arguments);
+    va_end(arguments);
+
+    size_t used = strlen(choices->text);
+    if (used >= 3 && strcmp(choices->text + used - 3, "...") == 0)
+        return;
+    bool fits = used + strlen(choice) + sizeof ", , ..." <= sizeof choices->text;
+    stpcpy(stpcpy(choices->text + used, used > 0 ? ", " : ""), fits ? choice : "...");
+}
+
+void commands_refuse_unknown(struct control_request *request, const char *typed, const char *kind,
+                             const struct choices *choices) {
+    control_refuse(request, "%s: no such %s; %s%s", typed, kind,
+                   choices->text[0] ? "choose from: " : "there are none", choices->text);
 }
 
 /* ---- status */
@@ -72,8 +99,9 @@ static json_t *describe_refusals(const struct server_stats *stats,
     return out;
 }
 
-void command_status(struct daemon *daemon, struct control_request *request, const char *argument) {
-    (void)argument;
+void command_status(struct daemon *daemon, struct control_request *request,
+                    const char *const *arguments) {
+    (void)arguments;
     struct server_stats stats;
     struct store_stats stored;
     server_read_stats(daemon->server, &stats);
@@ -123,8 +151,9 @@ static void on_backup_done(evutil_socket_t descriptor, short what, void *context
     control_answer_with_file(request, json_object(), file);
 }
 
-void command_backup(struct daemon *daemon, struct control_request *request, const char *argument) {
-    (void)argument;
+void command_backup(struct daemon *daemon, struct control_request *request,
+                    const char *const *arguments) {
+    (void)arguments;
     if (daemon->backup.work) {
         control_refuse(request, "another backup is being made; try again when it is done");
         return;

@@ -1,19 +1,32 @@
-/* What the daemon does for nestctl. A command is a function here and a row of the table in
- * commands.c. One that changes anything logs it, with control_caller. */
+/* What the daemon does for nestctl: a function for each row of COMMAND_LIST. One that changes
+ * anything logs it, with control_caller. */
 #ifndef SERVER_COMMANDS_H
 #define SERVER_COMMANDS_H
 
 #include "server/daemon.h"
+#include "server/ops/command_list.h"
 
 /* A control_handler whose context is the daemon. */
 void commands_obey(void *context, struct control_request *request, const json_t *message);
 
-/* `argument` is NULL for a command that takes none, and never empty for one that does. */
-typedef void command(struct daemon *daemon, struct control_request *request, const char *argument);
+/* `arguments` fit the command's usage, end in NULL, and last only for the call. */
+typedef void command(struct daemon *daemon, struct control_request *request,
+                     const char *const *arguments);
 
-command command_status;
-command command_player_show, command_player_export, command_player_delete;
-command command_backup;
+#define DECLARE_COMMAND(name, usage, obey, print, help) command obey;
+COMMAND_LIST(DECLARE_COMMAND)
+
+/* What exists, for a refusal to name. It starts as all zeros, and a long one ends in "...". */
+struct choices {
+    char text[1024];
+};
+
+__attribute__((format(printf, 2, 3))) void choices_add(struct choices *choices, const char *format,
+                                                       ...);
+
+/* "dragon: no such event; there is: luminous, brainrot" */
+void commands_refuse_unknown(struct control_request *request, const char *typed, const char *kind,
+                             const struct choices *choices);
 
 /* Ends the backup that is being made, if there is one. */
 void commands_cancel_backup(struct daemon *daemon);

@@ -145,8 +145,8 @@ static void show_found(struct lookup *lookup) {
 }
 
 void command_player_show(struct daemon *daemon, struct control_request *request,
-                         const char *argument) {
-    look_up(daemon, request, argument, show_found);
+                         const char *const *arguments) {
+    look_up(daemon, request, arguments[0], show_found);
 }
 
 static void export_found(struct lookup *lookup) {
@@ -156,8 +156,8 @@ static void export_found(struct lookup *lookup) {
 }
 
 void command_player_export(struct daemon *daemon, struct control_request *request,
-                           const char *argument) {
-    look_up(daemon, request, argument, export_found);
+                           const char *const *arguments) {
+    look_up(daemon, request, arguments[0], export_found);
 }
 
 static void deleted(struct store_job *job) {
@@ -182,6 +182,6 @@ static void delete_found(struct lookup *lookup) {
 }
 
 void command_player_delete(struct daemon *daemon, struct control_request *request,
-                           const char *argument) {
-    look_up(daemon, request, argument, delete_found);
+                           const char *const *arguments) {
+    look_up(daemon, request, arguments[0], delete_found);
 }

@@ -53,11 +53,8 @@ static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
 }
 
 static void tick(struct loop *loop) {
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
     uint64_t now_ms = monotonic_ns() / NS_PER_MS;
-    server_set_wall_clock(loop->server, (int64_t)wall.tv_sec * 1000 + wall.tv_nsec / 1000000,
-                          now_ms);
+    server_set_wall_clock(loop->server, wall_clock_unix_ms(), now_ms);
     server_tick(loop->server, now_ms);
 }
 

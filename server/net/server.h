@@ -48,7 +48,7 @@ struct server;
 struct server *server_create(const struct server_options *options);
 void server_destroy(struct server *server);
 
-/* Says what the wall clock read at `now_ms`. Only eggs and tokens go by it. */
+/* Says what the wall clock read at `now_ms`. Only eggs, tokens and events go by it. */
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms);
 
 /* One tick: reads the network, steps every room once and sends the results. */

@@ -1,6 +1,6 @@
 /* The control socket. A client sends one line of JSON and gets one back, and the connection ends:
  *
- *     {"command": "player show", "argument": "Ada"}
+ *     {"command": "player show", "arguments": ["Ada"]}
  *     {"result": {...}}  or  {"error": "a sentence", ...}
  *
  * It shares the thread of the ticks, so it works a little at a time and never waits. */

@@ -1,4 +1,4 @@
-/* The daemon's one clock for deadlines. It never goes back. */
+/* The daemon's one clock for deadlines, which never goes back, and the wall clock for dates. */
 #ifndef SERVER_OPS_MONOTONIC_H
 #define SERVER_OPS_MONOTONIC_H
 
@@ -12,6 +12,12 @@ static inline uint64_t monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline int64_t wall_clock_unix_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / (int64_t)NS_PER_MS;
 }
 
 #endif

@@ -200,9 +200,13 @@ def test_help_and_version_go_to_stdout():
     ("", "no command"),
     ("stats", "stats: no such command"),
     ("player", "player: no such command"),
-    ("player show", "needs one WHO"),
-    ("player show Ada Lovelace", "quote it"),
+    ("player show", "needs WHO"),
+    ("player show Ada Lovelace", "quote an argument"),
     ("player show \udcff", "not UTF-8"),
+    ("event begin", "try event list, event start, event stop"),
+    ("event start", "needs ID [SECONDS]"),
+    ("event start brainrot 60 now", "takes only ID [SECONDS]"),
+    ("sense statue" + " Range=1" * 16, "at most 16 arguments"),
     ("status now", "no argument"),
     ("--colour status", "--colour"),
     ("--socket a.sock status", "only one"),
@@ -280,13 +284,17 @@ def test_a_bad_request_is_told_what_is_wrong(daemon):
         (b'{"command": "\xff"}\n', "not a JSON object"),
         (b"[" * 4000 + b"\n", "not a JSON object"),
         (b'{"command": "sta', "not a JSON object"),
-        (b'{"command": "player show", "argument": "a\\u0000b"}\n', "not a JSON object"),
+        (b'{"command": "player show", "arguments": ["a\\u0000b"]}\n', "not a JSON object"),
         (b" " * 5000, "longer than 4096 bytes"),
         (b'{"command": 1}\n', 'no "command"'),
         (b'{"command": "dance"}', "no such command"),
-        (b'{"command": "status", "argument": "now"}\n', "takes no argument"),
-        (b'{"command": "player show", "argument": 1}\n', "needs an argument"),
-        (b'{"command": "player show", "argument": "%s"}\n' % (b"a" * 256), "longer than 255"),
+        (b'{"command": "status", "arguments": ["now"]}\n', "takes no argument"),
+        (b'{"command": "player show", "arguments": [1]}\n', "a list of strings"),
+        (b'{"command": "player show", "arguments": "Ada"}\n', "a list of strings"),
+        (b'{"command": "player show", "arguments": [""]}\n', "no argument may be empty"),
+        (b'{"command": "player show"}\n', "needs WHO"),
+        (b'{"command": "sense", "arguments": [%s"a"]}\n' % (b'"a",' * 99), "at most 16"),
+        (b'{"command": "player show", "arguments": ["%s"]}\n' % (b"a" * 256), "longer than 255"),
     ]:
         with dial(daemon) as caller:
             caller.sendall(request)
@@ -307,7 +315,7 @@ def test_silent_clients_are_sent_away_and_play_goes_on(daemon):
 
 
 def test_clients_that_hang_up_or_never_read_cost_nothing(daemon, hoarder):
-    export = b'{"command": "player export", "argument": "%d"}\n' % hoarder
+    export = b'{"command": "player export", "arguments": ["%d"]}\n' % hoarder
     for request in [b"", export, b'{"command": "backup"}\n'] * CLIENTS_MAX:
         with dial(daemon) as caller:
             caller.sendall(request)

@@ -6,7 +6,7 @@
 
 #include "server/ops/control.h"
 #include "server/ops/local_socket.h"
-#include "server/ops/nestctl/print.h"
+#include "server/ops/nestctl/text.h"
 #include "server/ops/places.h"
 
 #define CLONE_STATE_DIRECTORY "./state"

@@ -10,22 +10,15 @@
 #include "server/ops/nestctl/call.h"
 #include "server/ops/nestctl/print.h"
 #include "server/ops/nestctl/save.h"
+#include "server/ops/nestctl/text.h"
 
 enum { EXIT_USAGE = 2 };
 
+#define NESTCTL_ROW(name, usage, obey, print, help) {name, usage, help, print},
 static const struct command {
-    const char *name;     /* one word or two */
-    const char *argument; /* NULL if it takes none */
-    const char *help;
+    const char *name, *usage, *help;
     void (*print)(const json_t *result);
-    bool saves_file; /* the daemon sends a file, and the argument is where it goes */
-} commands[] = {
-    {"status", NULL, "show how the server is doing", print_status, false},
-    {"player show", "WHO", "show a player's progress and items", print_player, false},
-    {"player export", "WHO", "print all that is stored of a player, as JSON", print_json, false},
-    {"player delete", "WHO", "end a player's play and delete them for good", print_deletion, false},
-    {"backup", "FILE", "copy the database and the server's key to FILE", print_backup, true},
-};
+} commands[] = {COMMAND_LIST(NESTCTL_ROW)};
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 
@@ -33,17 +26,19 @@ struct invocation {
     const char *socket_path, *state_directory;
     bool wants_json, wants_help, wants_version;
     const struct command *command;
-    const char *argument;
+    const char *const *arguments; /* they end in NULL */
 };
 
 static void print_help(void) {
     puts("Usage: nestctl [--socket PATH] [--state-dir DIR] [--json] COMMAND\n"
          "Give a command to a running nestd.\n");
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
-        printf("  %s %-*s %s\n", command->name, 18 - (int)strlen(command->name),
-               command->argument ? command->argument : "", command->help);
+        printf("  %s %-*s %s\n", command->name, 30 - (int)strlen(command->name), command->usage,
+               command->help);
     puts("\n"
          "WHO is an id, an account or a display name. Put -- before one that begins with -.\n"
+         "CREATURE is such as statue-2, and ROOM is the fullest unless you name one.\n"
+         "SPECIES may be a creature's name. Add :PREFIX to choose among several senses.\n"
          "\n"
          "  --socket PATH       use this control socket\n"
          "  --state-dir DIR     use the socket of the nestd that was given this directory\n"
@@ -100,16 +95,25 @@ static int match(const struct command *command, char **words) {
     return 0;
 }
 
-static bool parse_argument(struct invocation *invocation, char **words) {
-    const struct command *command = invocation->command;
-    invocation->argument = words[0];
-    if (!command->argument && words[0])
-        complain("%s: takes no argument", command->name);
-    else if (command->argument && (!words[0] || words[0][0] == '\0' || words[1]))
-        complain("%s: needs one %s; quote it if it has spaces", command->name, command->argument);
-    else
+static bool parse_arguments(struct invocation *invocation, char **words) {
+    char problem[USAGE_PROBLEM_SIZE];
+    invocation->arguments = (const char *const *)words;
+    if (usage_allows(invocation->command->usage, invocation->arguments, problem))
         return true;
+    complain("%s: %s", invocation->command->name, problem);
     return false;
+}
+
+/* Names the commands that begin with the same word, if there are any. */
+static void complain_of_command(char **words) {
+    char kin[LINE_MAX_BYTES] = "";
+    size_t length = strlen(words[0]);
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
+        if (strncmp(command->name, words[0], length) == 0 && command->name[length] == ' ')
+            (void)snprintf(kin + strlen(kin), sizeof kin - strlen(kin), "%s%s", kin[0] ? ", " : "",
+                           command->name);
+    complain("%s%s%s: no such command; try %s", words[0], words[1] ? " " : "",
+             words[1] ? words[1] : "", kin[0] ? kin : "nestctl --help");
 }
 
 static bool parse_command(struct invocation *invocation, char **words) {
@@ -117,12 +121,11 @@ static bool parse_command(struct invocation *invocation, char **words) {
         int used = match(&commands[i], words);
         if (used > 0) {
             invocation->command = &commands[i];
-            return parse_argument(invocation, words + used);
+            return parse_arguments(invocation, words + used);
         }
     }
     if (words[0])
-        complain("%s%s%s: no such command; try nestctl --help", words[0], words[1] ? " " : "",
-                 words[1] ? words[1] : "");
+        complain_of_command(words);
     else
         complain("no command was given; try nestctl --help");
     return false;
@@ -136,26 +139,35 @@ static bool conclude(const struct invocation *invocation, const json_t *reply, i
         print_refusal(reply);
         return false;
     }
-    if (invocation->command->saves_file) {
-        off_t size = save_copy(file, invocation->argument);
+    if (usage_saves_file(invocation->command->usage)) {
+        off_t size = save_copy(file, invocation->arguments[0]);
         if (size < 0)
             return false;
-        json_object_set_new(result, "file", json_string(invocation->argument));
+        json_object_set_new(result, "file", json_string(invocation->arguments[0]));
         json_object_set_new(result, "bytes", json_integer(size));
     }
     (invocation->wants_json ? print_json : invocation->command->print)(result);
     return true;
 }
 
-static int run(const struct invocation *invocation) {
-    const struct command *command = invocation->command;
-    json_t *request = json_pack("{s:s}", "command", command->name);
-    if (invocation->argument && !command->saves_file &&
-        json_object_set_new(request, "argument", json_string(invocation->argument)) != 0) {
-        complain("%s: is not UTF-8; check the terminal's encoding", invocation->argument);
-        json_decref(request);
-        return EXIT_USAGE;
+/* NULL after saying what is wrong. */
+static json_t *make_request(const struct invocation *invocation) {
+    json_t *list = json_array();
+    bool stays_here = usage_saves_file(invocation->command->usage);
+    for (const char *const *word = invocation->arguments; *word && !stays_here; word++) {
+        if (json_array_append_new(list, json_string(*word)) != 0) {
+            complain("%s: is not UTF-8; check the terminal's encoding", *word);
+            json_decref(list);
+            return NULL;
+        }
     }
+    return json_pack("{s:s, s:o}", "command", invocation->command->name, "arguments", list);
+}
+
+static int run(const struct invocation *invocation) {
+    json_t *request = make_request(invocation);
+    if (!request)
+        return EXIT_USAGE;
     int file = -1;
     int socket = call_connect(invocation->socket_path, invocation->state_directory);
     json_t *reply = socket >= 0 ? call_ask(socket, request, &file) : NULL;

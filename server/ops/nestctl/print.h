@@ -1,20 +1,16 @@
-/* nestctl's output for people. Whatever came from a player or the daemon is escaped on its way. */
+/* nestctl's results, for people: a function for each row of COMMAND_LIST, which writes to stdout.
+ */
 #ifndef SERVER_OPS_NESTCTL_PRINT_H
 #define SERVER_OPS_NESTCTL_PRINT_H
 
 #include <jansson.h>
 
-/* One line on stderr. */
-__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+#include "server/ops/command_list.h"
+
+#define DECLARE_PRINTER(name, usage, obey, print, help) void print(const json_t *result);
+COMMAND_LIST(DECLARE_PRINTER)
 
 /* A reply that has an "error", on stderr. */
 void print_refusal(const json_t *reply);
-
-/* Results, on stdout. */
-void print_json(const json_t *result);
-void print_status(const json_t *status);
-void print_player(const json_t *player);
-void print_deletion(const json_t *player);
-void print_backup(const json_t *backup);
 
 #endif

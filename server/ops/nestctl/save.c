@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/ops/nestctl/print.h"
+#include "server/ops/nestctl/text.h"
 
 #define PARTIAL_SUFFIX ".partial-XXXXXX"
 
