@@ -10,7 +10,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.build import NESTD  # noqa: E402
 from harness.client import Crowd  # noqa: E402
-from harness.daemon import Daemon  # noqa: E402
+from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
 
 
 def pytest_configure() -> None:
@@ -29,6 +29,9 @@ def start_daemon(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
             cleanup.callback(daemon.kill)
             daemon.wait_for_log("listening on")
             cleanup.callback(lambda: daemon.was_ended or daemon.stop())
+            if options.get("config", TINY_WORLD) is None:
+                # Left to its schedule, it would make the eggs depend on the time of day.
+                daemon.ask("event", "start", "brainrot")
             return daemon
 
         yield start

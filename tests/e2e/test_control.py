@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTCTL, NESTD, PATIENCE_SECONDS, pb, run
+from harness.build import ENVIRONMENT, NESTCTL, NESTD, PATIENCE_SECONDS, assert_fails, pb, run
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 
 CLIENTS_MAX = 16
@@ -28,11 +28,6 @@ def dial(daemon):
 def read_reply(caller):
     with caller.makefile("rb") as stream:
         return json.loads(stream.readline())
-
-
-def assert_fails(result, saying, status=1):
-    assert (result.returncode, result.stdout) == (status, "")
-    assert saying in result.stderr
 
 
 # ---- status

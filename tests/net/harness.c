@@ -10,6 +10,7 @@
 #define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
 #define FIRST_CLIENT_HOST 0xc6336401
 
+/* The world is left open, for a test to add to. */
 static const char configuration[] =
     "movement = { base_walk_speed = 30; };\n"
     "eggs = { big_egg_nest_index = 2; };\n"
@@ -26,8 +27,7 @@ static const char configuration[] =
     "                   home = [80, 0]; });\n"
     "    pets = ({ id = \"chick\"; name = \"Chick\"; rarity = \"Common\"; weight_kg = 1; },\n"
     "            { id = \"hare\"; name = \"Hare\"; rarity = \"Rare\"; weight_kg = 2; });\n"
-    "  });\n"
-    "};\n";
+    "  });\n";
 
 static void report(void *context, enum config_severity severity, const char *message) {
     (void)context;
@@ -64,8 +64,12 @@ void harness_crash(struct harness *harness) {
     start_server(harness);
 }
 
-struct harness *harness_start(uint64_t seed, const char *const *overrides) {
-    struct config_source source = {.text = configuration, .overrides = overrides};
+struct harness *harness_start_in(uint64_t seed, const char *more_world,
+                                 const char *const *overrides) {
+    char text[8192];
+    ck_assert_int_lt(snprintf(text, sizeof text, "%s%s};\n", configuration, more_world),
+                     sizeof text);
+    struct config_source source = {.text = text, .overrides = overrides};
     while (overrides[source.override_count])
         source.override_count++;
 
@@ -80,6 +84,10 @@ struct harness *harness_start(uint64_t seed, const char *const *overrides) {
     harness->tokens = load_tokens(&harness->config->settings);
     start_server(harness);
     return harness;
+}
+
+struct harness *harness_start(uint64_t seed, const char *const *overrides) {
+    return harness_start_in(seed, "", overrides);
 }
 
 void harness_stop(struct harness *harness) {

@@ -48,6 +48,12 @@ struct harness {
 struct harness *harness_start(uint64_t seed, const char *const *overrides);
 void harness_stop(struct harness *harness);
 
+/* `more_world` is put at the end of the world group: species, events and the like. */
+struct harness *harness_start_in(uint64_t seed, const char *more_world,
+                                 const char *const *overrides);
+#define START_IN(more_world, ...)                                                                  \
+    harness_start_in(1, more_world, (const char *const[]){__VA_ARGS__, NULL})
+
 /* START("server.room_size=2"), or START(NULL) for the defaults. */
 #define START_SEEDED(seed, ...) harness_start(seed, (const char *const[]){__VA_ARGS__, NULL})
 #define START(...) START_SEEDED(1, __VA_ARGS__)

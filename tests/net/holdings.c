@@ -20,6 +20,7 @@ static struct holding holding_of(const Nest__Item *item) {
         .ready_unix_ms = item->ready_unix_ms,
     };
     snprintf(holding.id, sizeof holding.id, "%s", item->id);
+    snprintf(holding.mark, sizeof holding.mark, "%s", item->mark);
     return holding;
 }
 

@@ -9,7 +9,7 @@
 enum { HOLDINGS_MAX = 64 };
 
 struct holding {
-    char id[ITEM_ID_TEXT_SIZE];
+    char id[ITEM_ID_TEXT_SIZE], mark[WORLD_NAME_SIZE];
     bool is_hatched;
     enum item_place place;
     uint32_t slot;

@@ -52,6 +52,7 @@ static void apply_egg(struct view *view, const Nest__Egg *event) {
     egg->id = event->id;
     egg->state = event->state;
     egg->pet = event->pet;
+    egg->mark = event->mark;
     egg->weight_grams = event->weight_grams;
     if (event->state == NEST__EGG__STATE__CARRIED || event->state == NEST__EGG__STATE__HAULED)
         egg->holder = event->holder;
@@ -70,6 +71,19 @@ static void apply_trap(struct view *view, const Nest__Trap *event) {
             event->owner, event->armed_tick, {event->position->x, event->position->z}};
 }
 
+static void apply_chassis(struct view *view, const Nest__Chassis *event) {
+    ck_assert_uint_lt(event->index, VIEW_CHASSIS_MAX);
+    struct view_chassis *chassis = &view->chassis[event->index];
+    *chassis = (struct view_chassis){.wearer = event->wearer};
+    if (event->wearer == 0)
+        chassis->position = (struct vec2){event->position->x, event->position->z};
+}
+
+static void apply_special_event(struct view *view, const Nest__SpecialEvent *event) {
+    ck_assert_uint_eq(view->special_events >> event->index & 1, !event->running);
+    view->special_events ^= UINT32_C(1) << event->index;
+}
+
 void view_apply(struct view *view, const Nest__Update *update, bool is_whole_state) {
     for (size_t i = 0; i < update->n_events; i++) {
         const Nest__Event *event = update->events[i];
@@ -83,6 +97,10 @@ void view_apply(struct view *view, const Nest__Update *update, bool is_whole_sta
             apply_egg(view, event->egg);
         else if (event->body_case == NEST__EVENT__BODY_TRAP)
             apply_trap(view, event->trap);
+        else if (event->body_case == NEST__EVENT__BODY_CHASSIS)
+            apply_chassis(view, event->chassis);
+        else if (event->body_case == NEST__EVENT__BODY_SPECIAL_EVENT)
+            apply_special_event(view, event->special_event);
         else if (event->body_case == NEST__EVENT__BODY_NEXT_RESET)
             view->reset_tick = event->next_reset->tick;
     }
@@ -95,7 +113,7 @@ static bool player_equal(const struct view_player *a, const struct view_player *
 }
 
 static bool egg_equal(const struct view_egg *a, const struct view_egg *b) {
-    return a->id == b->id && a->state == b->state && a->pet == b->pet &&
+    return a->id == b->id && a->state == b->state && a->pet == b->pet && a->mark == b->mark &&
            a->weight_grams == b->weight_grams && a->holder == b->holder &&
            vec2_equal(a->position, b->position);
 }
@@ -106,7 +124,10 @@ static bool trap_equal(const struct view_trap *a, const struct view_trap *b) {
 }
 
 bool view_equal(const struct view *a, const struct view *b) {
-    bool is_equal = a->reset_tick == b->reset_tick;
+    bool is_equal = a->reset_tick == b->reset_tick && a->special_events == b->special_events;
+    for (size_t i = 0; i < VIEW_CHASSIS_MAX; i++)
+        is_equal &= a->chassis[i].wearer == b->chassis[i].wearer &&
+                    vec2_equal(a->chassis[i].position, b->chassis[i].position);
     for (size_t i = 0; i < ROOM_SIZE_MAX; i++)
         is_equal &= player_equal(&a->players[i], &b->players[i]);
     for (size_t i = 0; i < VIEW_NESTS_MAX; i++)

@@ -8,7 +8,7 @@
 #include "proto/nest.pb-c.h"
 #include "proto/terms.h"
 
-enum { VIEW_NESTS_MAX = 8, VIEW_TRAPS_MAX = 256 };
+enum { VIEW_NESTS_MAX = 8, VIEW_TRAPS_MAX = 256, VIEW_CHASSIS_MAX = 4 };
 
 /* Starts as all zeros. What has gone is zeroed again. */
 struct view {
@@ -18,13 +18,18 @@ struct view {
         int64_t attributes[ATTRIBUTE_COUNT];
     } players[ROOM_SIZE_MAX]; /* by seat */
     struct view_egg {
-        uint32_t id, state, pet, weight_grams, holder;
+        uint32_t id, state, pet, weight_grams, mark, holder;
         struct vec2 position;
     } eggs[VIEW_NESTS_MAX];
     struct view_trap {
         uint32_t owner, armed_tick;
         struct vec2 position;
     } traps[VIEW_TRAPS_MAX]; /* by id */
+    struct view_chassis {
+        uint32_t wearer;
+        struct vec2 position; /* while nobody wears it */
+    } chassis[VIEW_CHASSIS_MAX];
+    uint32_t special_events; /* a bit for each that is running */
     uint32_t reset_tick;
 };
 

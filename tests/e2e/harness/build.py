@@ -34,6 +34,11 @@ def assert_no_sanitizer_report(stderr: str) -> None:
     assert "Sanitizer" not in stderr and "runtime error:" not in stderr, stderr
 
 
+def assert_fails(result: subprocess.CompletedProcess[str], saying: str, status: int = 1) -> None:
+    assert (result.returncode, result.stdout) == (status, "")
+    assert saying in result.stderr
+
+
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     """Runs a program to its end. Clients are not served meanwhile."""
     result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
