@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
 
@@ -10,6 +11,9 @@ static const char *hear(struct audit *audit, const struct event *event) {
         memset(audit->attributes[entity_index(event->subject)], 0, sizeof audit->attributes[0]);
     if (event->kind == EVENT_TRAP)
         audit->trap_count += event->trap.change == TRAP_PLACED ? 1 : UINT32_MAX;
+    if (event->kind == EVENT_CATCH &&
+        !audit->attributes[entity_index(event->subject)][ATTRIBUTE_CARRYING])
+        return "a player with empty hands was caught";
 
     if (event->kind == EVENT_ATTRIBUTE) {
         int64_t *value = &audit->attributes[entity_index(event->subject)][event->attribute.name];
@@ -70,6 +74,37 @@ static const char *check_guardian(struct room *room, const struct guardian *guar
     return NULL;
 }
 
+static const char *check_creature(const struct room *room, const struct creature *creature) {
+    const struct biome *biome = &room->world->biomes[creature_spec(room, creature)->biome];
+    if (!is_on_free_ground(room, creature->body.position))
+        return "a creature is not on free ground";
+    if (!biome_contains(biome, creature->body.position) ||
+        world_is_safe(room->world, creature->body.position))
+        return "a creature is outside its biome";
+
+    uint32_t listings = 0;
+    for (uint32_t i = 0; i < room->awake_count; i++)
+        listings += room->awake[i] == entity_index(creature->id);
+    if (listings != creature->is_awake)
+        return "the list of awake creatures is wrong";
+
+    uint32_t shells = 0;
+    for (uint32_t i = 0; i < room->chassis_count; i++)
+        shells += room->chassis[i].wearer == creature->id;
+    return shells == creature->is_possessing ? NULL : "a creature and the shells disagree";
+}
+
+static bool is_added_by_an_occasion(const struct room *room, uint32_t pet) {
+    for (uint32_t i = 0; i < room->world->occasion_count; i++) {
+        const struct occasion *occasion = &room->world->occasions[i];
+        for (uint32_t k = 0; (room->occasions >> i & 1) && k < occasion->modifier_count; k++)
+            if (occasion->modifiers[k].kind == MODIFIER_ADD_PET &&
+                occasion->modifiers[k].pet == pet)
+                return true;
+    }
+    return false;
+}
+
 static const char *check_egg(const struct audit *audit, struct room *room, const struct egg *egg) {
     const struct egg *told = &audit->eggs[egg->nest];
     const struct player *carrier = room_player(room, egg->holder);
@@ -89,6 +124,9 @@ static const char *check_egg(const struct audit *audit, struct room *room, const
         return "an egg in its nest is somewhere else";
     if (egg->state == EGG_DROPPED && world_is_safe(room->world, egg->position))
         return "an egg lies in the safe zone";
+    if (egg->state == EGG_NEST && room->world->pets[egg->pet].rarity == RARITY_EVENT &&
+        !is_added_by_an_occasion(room, egg->pet))
+        return "an Event egg is in a nest outside its event";
     return NULL;
 }
 
@@ -101,6 +139,8 @@ const char *audit_step(struct audit *audit, struct room *room, const struct even
             fault = check_player(audit, room, &room->players[i]);
     for (uint32_t i = 0; !fault && i < room->world->guardian_count; i++)
         fault = check_guardian(room, &room->guardians[i]);
+    for (uint32_t i = 0; !fault && i < room->creature_count; i++)
+        fault = check_creature(room, &room->creatures[i]);
 
     uint32_t dropped = 0;
     for (uint32_t i = 0; !fault && i < room->world->nest_count; i++) {

@@ -109,13 +109,46 @@ static void do_anything(struct crowd *crowd, const struct room *room, uint32_t s
     add(crowd, command);
 }
 
+/* Every fourth seat turns on a creature that comes close. */
+static void fend_off_creatures(struct crowd *crowd, const struct room *room, uint32_t seat,
+                               struct input *input) {
+    const struct player *player = &room->players[seat];
+    for (uint32_t i = 0; seat % 4 == 1 && i < room->awake_count; i++) {
+        struct vec2 position = room->creatures[room->awake[i]].body.position;
+        if (vec2_within(player->body.position, position, room->settings->bat.range)) {
+            struct vec2 look = direction_to(player, position);
+            input->look_x = (int16_t)look.x;
+            input->look_z = (int16_t)look.z;
+            add_action(crowd, seat, ACTION_BAT, 0);
+            return;
+        }
+    }
+}
+
+static void play_operator(struct crowd *crowd, const struct room *room) {
+    const struct world *world = room->world;
+    if (world->occasion_count > 0 && one_in(crowd, 500)) {
+        uint32_t flipped = 1U << rng_below(&crowd->rng, world->occasion_count);
+        add(crowd, (struct command){COMMAND_OCCASIONS, .occasions = room->occasions ^ flipped});
+    }
+    for (uint32_t species = 0; species < world->species_count; species++) {
+        if (world->species[species].watch_count == 0 || !one_in(crowd, 500))
+            continue;
+        struct watched_options options = room->watches[species][0];
+        options.field_of_view_degrees = rng_between(&crowd->rng, 0, 360);
+        add(crowd, (struct command){COMMAND_SENSE, .sense = {species, 0, options}});
+    }
+}
+
 void crowd_decide(struct crowd *crowd, const struct room *room) {
     crowd->command_count = 0;
+    play_operator(crowd, room);
     for (uint32_t seat = 0; seat < room->seat_count; seat++) {
         const struct player *player = &room->players[seat];
         if (player->id != 0) {
             struct input input =
                 player->carrying ? flee(crowd, room, seat) : prowl(crowd, room, seat);
+            fend_off_creatures(crowd, room, seat, &input);
             add(crowd, (struct command){COMMAND_INPUT, seat, .input = input});
         } else if (one_in(crowd, 20)) {
             add(crowd, (struct command){COMMAND_JOIN, seat, .join.standing = any_standing(crowd)});
@@ -137,10 +170,14 @@ void tally_add(struct tally *tally, const struct events *events) {
         tally->catches += event->kind == EVENT_CATCH;
         tally->bat_hits += event->kind == EVENT_HIT;
         tally->trap_triggers += event->kind == EVENT_TRAP && event->trap.change == TRAP_FIRED;
+        tally->creature_catches +=
+            event->kind == EVENT_CATCH && entity_kind(event->other) == ENTITY_CREATURE;
+        tally->shell_changes += event->kind == EVENT_CHASSIS;
+        tally->occasion_changes += event->kind == EVENT_OCCASION;
     }
 }
 
 bool tally_has_everything(const struct tally *tally) {
     return tally->takes && tally->drops && tally->hauls && tally->deliveries && tally->chases &&
-           tally->catches && tally->bat_hits && tally->trap_triggers;
+           tally->catches && tally->bat_hits && tally->trap_triggers && tally->creature_catches && tally->occasion_changes;
 }

@@ -40,6 +40,8 @@ static const char *play(const struct config *config) {
            "%u trap triggers\n",
            tally.takes, tally.drops, tally.hauls, tally.deliveries, tally.chases, tally.catches,
            tally.bat_hits, tally.trap_triggers);
+    printf("%u catches by creatures, %u shells put on or lost, %u events begun or ended\n",
+           tally.creature_catches, tally.shell_changes, tally.occasion_changes);
     return tally_has_everything(&tally) ? NULL : "the script left part of the game unplayed";
 }
 

@@ -89,7 +89,7 @@ void order_action(const struct player *player, enum action_kind kind, uint32_t e
 }
 
 void place(struct player *player, double x, double z) {
-    player->body.position = (struct vec2){x, z};
+    player->body.position = player->sensed_at = (struct vec2){x, z};
 }
 
 void place_guardian(struct guardian *guardian, double x, double z) {
@@ -114,6 +114,10 @@ void look(const struct player *player, int16_t x, int16_t z) {
     input->look_x = x;
     input->look_z = z;
     input->throttle = THROTTLE_FULL;
+}
+
+void tilt(const struct player *player, int16_t y) {
+    story.inputs[seat_of(player)].look_y = y;
 }
 
 static void hear(const struct event *event) {

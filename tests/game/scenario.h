@@ -50,6 +50,7 @@ void pin_warden(double x, double z);
 /* Each lasts until the next. Walking (0, 0) is standing still. */
 void walk(const struct player *player, int16_t x, int16_t z);
 void look(const struct player *player, int16_t x, int16_t z);
+void tilt(const struct player *player, int16_t y); /* the upward part of the look */
 
 /* ---- These take one tick */
 
