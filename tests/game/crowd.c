@@ -179,5 +179,6 @@ void tally_add(struct tally *tally, const struct events *events) {
 
 bool tally_has_everything(const struct tally *tally) {
     return tally->takes && tally->drops && tally->hauls && tally->deliveries && tally->chases &&
-           tally->catches && tally->bat_hits && tally->trap_triggers && tally->creature_catches && tally->occasion_changes;
+           tally->catches && tally->bat_hits && tally->trap_triggers && tally->creature_catches &&
+           tally->occasion_changes;
 }

@@ -26,7 +26,7 @@ TEST(n2_a_million_rolls_match_the_rarity_weights) {
         total += weights[rarity];
     }
     world->pets[OUTSIDER] = (struct pet){.rarity = RARITY_COMMON, .source = PET_SOURCE_EVENT};
-    world->biomes[0].pet_count = COUNT_OF(weights);
+    world->pet_count = world->biomes[0].pet_count = COUNT_OF(weights);
 
     double counts[COUNT_OF(weights)] = {0};
     for (int i = 0; i < ROLLS; i++) {

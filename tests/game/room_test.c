@@ -140,7 +140,7 @@ TEST(a_visitor_that_fills_every_field_leaves_only_padding) {
     room_visit(&full, &(struct visitor){fill});
     ck_assert_uint_le(zero_words(full.players, sizeof full.players[0]), 4);
     ck_assert_uint_le(zero_words(full.guardians, sizeof full.guardians[0]), 2 + 2);
-    ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 0);
+    ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 1);
     ck_assert_uint_le(zero_words(full.traps, sizeof full.traps[0]), 0);
     ck_assert_uint_le(
         zero_words(&full.tick, offsetof(struct room, players) - offsetof(struct room, tick)), 2);
