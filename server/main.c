@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/balance_report.h"
 #include "server/daemon.h"
 #include "server/ops/places.h"
 
@@ -61,6 +62,8 @@ static int run_with_config(const struct options *options) {
         puts("The configuration is valid.");
     else if (options->task == TASK_PRINT_CONFIG)
         config_print(config, stdout);
+    else if (options->task == TASK_BALANCE)
+        status = balance_report(config, options->as_json) ? EXIT_SUCCESS : EXIT_FAILURE;
     else
         status = serve(options, config, tokens);
     if (tokens)

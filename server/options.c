@@ -22,6 +22,9 @@ void options_print_help(FILE *out) {
                 "  --seed N            decide every roll by N (default: random, and logged)\n"
                 "  --check-config      report every mistake in the configuration, and exit\n"
                 "  --print-config      print the settings in effect as a valid file, and exit\n"
+                "  --balance           print each biome's escape speed and odds, and exit; it\n"
+                "                      fails if a biome cannot be won\n"
+                "  --json              with --balance, print JSON\n"
                 "  -h, --help          print this help, and exit\n"
                 "  --version           print the version, and exit\n"
                 "\n"
@@ -31,7 +34,18 @@ void options_print_help(FILE *out) {
                 out);
 }
 
-enum { CONFIG = 256, SET, LISTEN, STATE_DIR, SEED, CHECK_CONFIG, PRINT_CONFIG, VERSION };
+enum {
+    CONFIG = 256,
+    SET,
+    LISTEN,
+    STATE_DIR,
+    SEED,
+    CHECK_CONFIG,
+    PRINT_CONFIG,
+    BALANCE,
+    JSON,
+    VERSION
+};
 
 static const struct option known[] = {
     {"config", required_argument, NULL, CONFIG},
@@ -41,6 +55,8 @@ static const struct option known[] = {
     {"seed", required_argument, NULL, SEED},
     {"check-config", no_argument, NULL, CHECK_CONFIG},
     {"print-config", no_argument, NULL, PRINT_CONFIG},
+    {"balance", no_argument, NULL, BALANCE},
+    {"json", no_argument, NULL, JSON},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {0},
@@ -94,7 +110,7 @@ static bool take_seed(struct options *options, const char *text) {
 
 static bool take_task(struct options *options, enum task task) {
     if (options->task != TASK_SERVE && options->task != task)
-        return reject("--check-config and --print-config: give only one; printing also checks");
+        return reject("--check-config, --print-config and --balance: give only one; each checks");
     options->task = task;
     return true;
 }
@@ -115,6 +131,11 @@ static bool take(struct options *options, int option, const char *text) {
         return take_task(options, TASK_CHECK_CONFIG);
     case PRINT_CONFIG:
         return take_task(options, TASK_PRINT_CONFIG);
+    case BALANCE:
+        return take_task(options, TASK_BALANCE);
+    case JSON:
+        options->as_json = true;
+        return true;
     default: /* getopt has said what is wrong */
         return reject("try nestd --help");
     }
@@ -132,6 +153,8 @@ bool options_parse(struct options *options, int argc, char **argv) {
     }
     if (optind < argc)
         return reject("%s: unexpected argument; a file goes after --config", argv[optind]);
+    if (options->as_json && options->task != TASK_BALANCE)
+        return reject("--json: only --balance prints JSON; add that, or leave this out");
     if (options->listen_override[0] != '\0')
         options->overrides[options->override_count++] = options->listen_override;
     return true;

@@ -11,13 +11,20 @@
 
 enum { OPTIONS_OVERRIDES_MAX = 256 };
 
-enum task { TASK_SERVE, TASK_CHECK_CONFIG, TASK_PRINT_CONFIG, TASK_HELP, TASK_VERSION };
+enum task {
+    TASK_SERVE,
+    TASK_CHECK_CONFIG,
+    TASK_PRINT_CONFIG,
+    TASK_BALANCE,
+    TASK_HELP,
+    TASK_VERSION
+};
 
 /* Points into argv and into itself, so it must not be copied. */
 struct options {
     enum task task;
     const char *config_path, *state_directory; /* NULL unless given */
-    bool has_seed;
+    bool as_json, has_seed;
     uint64_t seed;
 
     /* Each --set in order, and then --listen as one more. */

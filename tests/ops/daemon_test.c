@@ -128,6 +128,8 @@ static const struct {
     {"--config missing.conf", 2, "missing.conf"},
     {"--config a --config b", 2, "given twice"},
     {"--check-config --print-config", 2, "only one"},
+    {"--balance --print-config", 2, "only one"},
+    {"--json", 2, "--balance"},
     {"--listen 27450", 2, "--listen 27450"},
     {"--seed -1", 2, "--seed -1"},
     {"--seed 18446744073709551616", 2, "whole number"},
