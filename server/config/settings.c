@@ -245,6 +245,8 @@ const struct setting setting_table[] = {
      "Height above its head of an egg that it hauls."},
     {NAMED(guardian.stuns_per_theft), COUNT(0, 1000), "2", RELOADS,
      "Stuns by bat or trap before it is enraged and ignores both. 0: no limit."},
+    {NAMED(guardian.drops_per_theft), COUNT(0, 1000), "1", RELOADS,
+     "Times its egg can fall outside its biome; after that it goes back to the nest. 0: no limit."},
 
     {NAMED(bat.cooldown), SECONDS, "1.2", RELOADS,
      "Wait between swings, hit or miss."},

@@ -99,7 +99,7 @@ struct settings {
         bool drop_egg_on_catch;
         double flop_seconds, knock_rise, knock_studs, spin_seconds, stun_seconds;
         double grab_distance, carry_lift;
-        uint32_t stuns_per_theft;
+        uint32_t stuns_per_theft, drops_per_theft;
     } guardian;
 
     struct {

@@ -25,7 +25,7 @@ struct trial {
     struct room fresh, room;
 };
 
-static struct input input_for(struct vec2 step, double stride) {
+struct input balance_input_for(struct vec2 step, double stride) {
     struct vec2 direction = vec2_scale(vec2_unit(step, step), DIRECTION_MAX);
     return (struct input){
         .move_x = (int16_t)direction.x,
@@ -66,7 +66,7 @@ static bool gets_home(struct trial *trial, int64_t speed) {
                             !steer_find_route(trial->ways, position, trial->home, &route)))
             return false;
         struct vec2 next = steer_step(trial->ways, &route, position, stride);
-        step(trial, (struct command){COMMAND_INPUT, .input = input_for(next, stride)});
+        step(trial, (struct command){COMMAND_INPUT, .input = balance_input_for(next, stride)});
 
         /* Where a catch does not cost the egg, it is still no escape. */
         if (thief->knocked_at != 0)

@@ -3,6 +3,7 @@
 #define SERVER_GAME_BALANCE_H
 
 #include "server/config/settings.h"
+#include "server/game/command.h"
 #include "server/game/world.h"
 
 struct escape {
@@ -14,5 +15,8 @@ struct escape {
 /* Fills in one for each biome. False when out of memory. */
 bool balance_find_escapes(const struct world *world, const struct settings *settings,
                           struct escape escapes[BIOMES_MAX]);
+
+/* The input with which a player whose full step is `stride` takes this one. */
+struct input balance_input_for(struct vec2 step, double stride);
 
 #endif

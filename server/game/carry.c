@@ -50,7 +50,7 @@ void carry_forfeit(struct room *room, struct player *player) {
 void carry_lose(struct room *room, struct player *player, bool may_fall) {
     if (!player->carrying || deliver_if_safe(room, player))
         return;
-    if (may_fall && room->settings->carry.drop_on_loss)
+    if (may_fall && room->settings->carry.drop_on_loss && chase_allow_drop(room, player))
         egg_drop(room, empty_hands(room, player, CHASE_EGG_LOST), player->body.position);
     else
         carry_forfeit(room, player);

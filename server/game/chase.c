@@ -37,8 +37,11 @@ void chase_hear_claim(struct room *room, struct player *thief, const struct egg 
         return;
     struct guardian *guardian = &room->guardians[nest->guardian];
 
-    if (!from_ground)
-        guardian->stuns_taken = 0;
+    /* A stun that is still running counts, or one timed for the claim would be an extra. */
+    if (!from_ground) {
+        guardian->stuns_taken = room->tick < guardian->body.stunned_until;
+        guardian->drops_outside = 0;
+    }
 
     /* With no wait, or dropping the egg and taking it again would shake off any guardian. */
     if (from_ground && room->settings->guardian.pursue_ground_claims) {
@@ -49,6 +52,14 @@ void chase_hear_claim(struct room *room, struct player *thief, const struct egg 
     guardian->alarm.thief = thief->id;
     guardian->alarm.egg = egg->id;
     guardian->alarm.tick = room_after(room, room->settings->guardian.awake_delay);
+}
+
+bool chase_allow_drop(struct room *room, const struct player *thief) {
+    const struct nest *nest = &room->world->nests[thief->carried_nest];
+    if (!nest->guarded || biome_contains(&room->world->biomes[nest->biome], thief->body.position))
+        return true;
+    uint32_t limit = room->settings->guardian.drops_per_theft;
+    return limit == 0 || ++room->guardians[nest->guardian].drops_outside <= limit;
 }
 
 void chase_answer_alarm(struct room *room, struct guardian *guardian) {

@@ -18,4 +18,9 @@ void chase_review(struct room *room, struct guardian *guardian);
 /* Ends the chase of this player, if there is one. */
 void chase_end(struct room *room, struct player *thief, enum chase_change ending);
 
+/* Counts a drop of the thief's egg. False if it is one too many, and goes back to its nest (C9).
+ * Outside its biome a guardian leaves its egg lying and walks home, so each drop there buys a new
+ * head start. */
+bool chase_allow_drop(struct room *room, const struct player *thief);
+
 #endif

@@ -70,7 +70,8 @@ struct guardian {
     uint32_t thief, chase_began_tick; /* chasing */
     uint32_t errand_nest;             /* fetching or hauling: whose egg */
     uint32_t stuns_taken;
-    bool may_be_outside; /* a chase took it out of its biome, and it is not back yet */
+    uint32_t drops_outside; /* of its egg, outside its biome, since the egg left the nest */
+    bool may_be_outside;    /* a chase took it out of its biome, and it is not back yet */
 };
 
 /* What a creature's brain wants of it on this tick. */
