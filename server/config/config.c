@@ -182,7 +182,8 @@ static void load_world(struct loader *loader, const config_setting_t *node, cons
         report_line(&loader->report, 0, "out of memory");
         return;
     }
-    if (!draft.has_holes)
+    draft.is_prepared = !draft.has_holes;
+    if (draft.is_prepared)
         world_check(&draft);
     if (config_setting_is_group(node))
         read_wildlife(&draft, node);

@@ -2,7 +2,6 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "server/ai/vocabulary.h"
 #include "server/config/read.h"
 #include "server/config/wildlife.h"
 
@@ -76,13 +75,6 @@ static void read_watches(const struct world_draft *draft, const config_setting_t
     }
 }
 
-static bool is_free_key(const char *name) {
-    for (enum term_source source = 0; source < TERM_SOURCE_COUNT; source++)
-        if (named_terms[source].name && strcmp(named_terms[source].name, name) == 0)
-            return false;
-    return is_identifier(name) && strlen(name) < LABEL_SIZE;
-}
-
 static void read_blackboard(struct report *report, const config_setting_t *node,
                             struct species *species) {
     static const struct value_type type = {.kind = VALUE_NUMBER, .least = -1e9, .most = 1e9};
@@ -96,7 +88,7 @@ static void read_blackboard(struct report *report, const config_setting_t *node,
     species->variable_count = node_count(node);
     for (uint32_t i = 0; i < species->variable_count; i++) {
         const config_setting_t *member = config_setting_get_elem(node, i);
-        if (!is_free_key(member->name))
+        if (!tree_key_is_free(member->name))
             report_error(report, member,
                          "cannot be a key; use up to %d letters, digits or underscores, and no "
                          "built-in name",
@@ -140,7 +132,7 @@ static void read_species(struct world_draft *draft, const config_setting_t *node
 static bool read_spot(const struct world_draft *draft, const config_setting_t *node,
                       struct vec2 *point, uint32_t *biome) {
     const struct world *world = draft->world;
-    if (!read_point(draft->report, node, point) || draft->has_holes)
+    if (!read_point(draft->report, node, point) || !draft->is_prepared)
         return false;
     *point = vec2_snap(*point);
     for (*biome = 0; *biome < world->biome_count; ++*biome)
@@ -178,11 +170,13 @@ static void read_creature(struct world_draft *draft, const config_setting_t *nod
     bool has_species =
         read_known_id(report, read_required(report, node, "species"), "species",
                       ID_LIST(world->species, world->species_count), &creature.species);
+    bool has_scale =
+        read_value(report, config_setting_get_member(node, "scale"), &scale, &creature.scale);
     if (!read_spot(draft, read_required(report, node, "at"), &creature.position, &creature.biome) ||
         !has_species)
         return;
-    creature.scale = usual_scale(draft, creature.biome);
-    read_value(report, config_setting_get_member(node, "scale"), &scale, &creature.scale);
+    if (!has_scale)
+        creature.scale = usual_scale(draft, creature.biome);
     add_in_biome_order(world, creature);
 }
 

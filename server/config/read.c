@@ -69,8 +69,8 @@ bool read_list(struct report *report, const config_setting_t *node, struct list_
     if (node_count(node) < size.least)
         return report_error(report, node, "is empty; list at least %u", size.least);
     if (node_count(node) > size.room)
-        return report_error(report, node, "makes more than the %u that a world may have; remove %u",
-                            size.limit, node_count(node) - size.room);
+        return report_error(report, node, "makes more than the %u allowed; remove %u", size.limit,
+                            node_count(node) - size.room);
     return true;
 }
 

@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DEPTH_MAX = 16, ITEMS_MAX = 1024, SHOWN_MAX = 40 };
+/* A behaviour tree takes two brackets a level, and one that is too deep has a better message. */
+enum { DEPTH_MAX = 64, ITEMS_MAX = 1024, SHOWN_MAX = 40 };
 
 enum expecting { EXPECT_ITEM, EXPECT_EQUALS, EXPECT_VALUE, EXPECT_SEPARATOR };
 
@@ -15,7 +16,7 @@ struct bracket {
 
 struct scanner {
     const char *at;
-    unsigned line;
+    unsigned line, unwritten_lines;
     enum expecting expecting;
     const char *name; /* of the latest setting */
     int name_length;
@@ -44,8 +45,14 @@ static void put(const struct scanner *scanner, char c) {
 static void skip_character(struct scanner *scanner) {
     if (*scanner->at++ == '\n') {
         scanner->line++;
-        put(scanner, '\n');
+        scanner->unwritten_lines++;
     }
+}
+
+/* libconfig gives text in a list the line of the comma or bracket after it, so those go first. */
+static void put_line_ends(struct scanner *scanner) {
+    for (; scanner->unwritten_lines > 0; scanner->unwritten_lines--)
+        put(scanner, '\n');
 }
 
 static bool refuse(const struct scanner *scanner, const char *problem) {
@@ -191,12 +198,11 @@ static bool scan_item(struct scanner *scanner) {
     if (++bracket->item_count > ITEMS_MAX)
         return report_line(scanner->report, scanner->line,
                            "a group or list has more than %d items; remove some", ITEMS_MAX);
-    if (in_group(scanner))
-        return scan_name(scanner);
     /* Written only now that an item follows, so a trailing comma never is. */
-    if (bracket->item_count > 1)
+    if (!in_group(scanner) && bracket->item_count > 1)
         put(scanner, ',');
-    return scan_value(scanner);
+    put_line_ends(scanner);
+    return in_group(scanner) ? scan_name(scanner) : scan_value(scanner);
 }
 
 static bool scan_separator(struct scanner *scanner) {

@@ -109,6 +109,14 @@ static bool is_name(const char *word) {
            strcasecmp(word, "true") != 0 && strcasecmp(word, "false") != 0;
 }
 
+bool tree_key_is_free(const char *word) {
+    size_t prefix_length;
+    for (enum term_source source = 0; source < TERM_SOURCE_COUNT; source++)
+        if (names_term(&named_terms[source], word, &prefix_length))
+            return false;
+    return is_name(word) && is_identifier(word) && strlen(word) < LABEL_SIZE;
+}
+
 static bool read_term(struct compiler *compiler, const config_setting_t *node,
                       enum term_type wanted, struct term *term) {
     const char *word = config_setting_get_string(node);
@@ -134,6 +142,21 @@ static enum call_kind find_call(const char *word, bool is_action, struct guess *
         guess_offer(guess, call_syntax[kind].name, call_syntax[kind].name);
     }
     return CALL_ABSENT;
+}
+
+static bool may_be_value(const struct species *species, struct guess *guess) {
+    for (uint32_t i = 0; i < species->variable_count; i++)
+        if (strcmp(guess->typed, species->variables[i].name) == 0)
+            return true;
+    for (const struct named_term *named = named_terms; named < named_terms + TERM_SOURCE_COUNT;
+         named++) {
+        size_t prefix_length;
+        if (names_term(named, guess->typed, &prefix_length))
+            return true;
+        if (named->name)
+            guess_offer(guess, named->name, named->name);
+    }
+    return !is_name(guess->typed);
 }
 
 static void read_call_arguments(struct compiler *compiler, const config_setting_t *node,
@@ -171,7 +194,7 @@ static void read_call(struct compiler *compiler, const config_setting_t *node, b
     call->kind = find_call(word, is_action, &guess);
     if (call->kind != CALL_ABSENT) {
         read_call_arguments(compiler, node, call);
-    } else if (is_action || head != node) {
+    } else if (is_action || head != node || !may_be_value(compiler->species, &guess)) {
         report_unknown(compiler, node, what, &guess);
     } else {
         /* A value by itself asks whether it is true. */

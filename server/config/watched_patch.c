@@ -76,6 +76,8 @@ static bool parse_tags(const struct terrain *terrain, const char *text,
     memset(options->ignored, 0, sizeof options->ignored);
     while (*(text += strspn(text, ", ")) != '\0') {
         size_t length = strcspn(text, ",");
+        while (text[length - 1] == ' ')
+            length--;
         if (!ignore_tag(terrain, text, length, options, why))
             return false;
         text += length;
@@ -137,11 +139,17 @@ bool watched_patch(const struct world *world, const char *assignment,
     return false;
 }
 
-static bool read_option(const struct world *world, const config_setting_t *member,
+/* `given` has a bit for each option read so far, as one option has many spellings. */
+static bool read_option(const struct world *world, const config_setting_t *member, unsigned *given,
                         struct watched_options *options, char *why) {
     enum option option;
     if (!find_option(member->name, strlen(member->name), &option, why))
         return false;
+    if (*given >> option & 1) {
+        snprintf(why, PHRASE_SIZE, "sets %s a second time; remove one", option_names[option]);
+        return false;
+    }
+    *given |= 1U << option;
     if (!config_setting_is_aggregate(member))
         return set_option(world, option, config_setting_get_string(member), options, why);
 
@@ -163,9 +171,10 @@ void watched_read(const struct world_draft *draft, const config_setting_t *node,
         report_error(draft->report, node, "is not a group; write { Range = ...; ... }");
         return;
     }
+    unsigned given = 0;
     for (uint32_t i = 0; i < node_count(node); i++) {
         char why[PHRASE_SIZE];
-        if (!read_option(draft->world, config_setting_get_elem(node, i), options, why))
+        if (!read_option(draft->world, config_setting_get_elem(node, i), &given, options, why))
             report_error(draft->report, config_setting_get_elem(node, i), "%s", why);
     }
 }

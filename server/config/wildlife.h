@@ -16,6 +16,9 @@ void occasions_read(struct world_draft *draft, const config_setting_t *group);
 void creatures_print(struct printer *printer, const struct world *world);
 void occasions_print(struct printer *printer, const struct world *world);
 
+/* Whether a tree that used this word could only mean a key of the blackboard. */
+bool tree_key_is_free(const char *word);
+
 /* Compiles a species' tree. Its senses and its blackboard must have been read. */
 void tree_read(struct report *report, const config_setting_t *root, struct species *species);
 void tree_print(struct printer *printer, const struct species *species);

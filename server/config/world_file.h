@@ -15,7 +15,8 @@ struct world_draft {
     struct world *world;
     const struct settings *settings;
     struct report *report;
-    bool has_holes; /* some place could not be read, so the map as a whole cannot be judged */
+    bool has_holes;   /* some place could not be read, so the map as a whole cannot be judged */
+    bool is_prepared; /* the map had no holes, so whatever is put on it can be judged */
 
     const config_setting_t *safe_zone, *treadmill;
     const config_setting_t *spawns[SPAWNS_MAX], *bases[BASES_MAX];

@@ -55,7 +55,7 @@ static const char *const bad_files[][2] = {
     {"a = (\"b\" \"c\");", "a comma or a closing bracket is missing"},
     {"@include \".\"", "includes are not supported"},
     {"bat = {\nrange = 1;", ":1: a bracket opened here is never closed"},
-    {"a = (((((((((((((((((((((", "nest too deeply"},
+    {"a = ((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((", "nest too deeply"},
 };
 
 TEST_EACH(a_bad_file_is_refused_with_its_cause, COUNT_OF(bad_files)) {

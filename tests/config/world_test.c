@@ -1,32 +1,13 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "tests/config/loading.h"
-
-static const char small_world[] =
-    "world = { bounds = { x = [-50, 300]; z = [-40, 40]; };\n"
-    "safe_zone = { edge_x = 0; spawns = ([-10, 0.5],); bases = ({ x = [-40, -30]; z = [0, 9]; });\n"
-    "  treadmill = { x = [-28, -20]; z = [20, 30]; }; };\n"
-    "obstacles = ({ x = [60, 70]; z = [-5, 5]; height = 4; tag = \"a \\\"rock\\\"\"; });\n"
-    "hazards = ({ x = [20, 30]; z = [20, 30]; });\n"
-    "biomes = ({ name = \"Glen\"; x = [0, 200]; nests = ([100, 0], [140, 20]);\n"
-    "  guardians = ({ id = \"goose\"; speed = 25; pad = 6; home = [110, 0]; });\n"
-    "  pets = ({ id = \"hen\"; name = \"Hen\"; rarity = \"rare\"; weight_kg = 0.1; }); },\n"
-    "{ name = \"Fen\"; x = [200, 300]; nests = ([250, 0]);\n"
-    "  guardians = ({ id = \"toad\"; speed = 32; home = [276, 0]; });\n"
-    "  pets = ({ id = \"eft\"; name = \"Eft\"; rarity = \"Epic\"; weight_kg = 2; }); }); };\n"
-    "eggs.big_egg_nest_index = 1;\n";
 
 #define GOOSE_END "[110, 0]; }"
 #define AND_GANDER(nest) GOOSE_END ", { id = \"gander\"; speed = 9; home = [150, 20]; " nest " }"
 
 static const struct loading *load_edited(const char *old, const char *new, const char *override) {
-    const char *at = strstr(small_world, old);
-    ck_assert_ptr_nonnull(at);
-    char text[2048];
-    (void)snprintf(text, sizeof text, "%.*s%s%s", (int)(at - small_world), small_world, new,
-                   at + strlen(old));
-    return load_text(text, override);
+    char text[TEXT_SIZE];
+    return load_text(edit_text(small_world, old, new, text), override);
 }
 
 static const char *const impossible[][3] = {
@@ -83,14 +64,7 @@ TEST(a_printed_configuration_loads_to_the_same) {
     expect_clean(loading);
     static struct world before;
     memcpy(&before, loading->config->world, sizeof before);
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    config_print(loading->config, out);
-    ck_assert_int_eq(fclose(out), 0);
-
-    loading = load_text(text, NULL);
-    free(text);
+    loading = load_printed(loading->config);
     expect_clean(loading);
     const struct world *after = loading->config->world;
     ck_assert(after->nests[1].guarded);
