@@ -162,7 +162,8 @@ static enum node_status face_entity(const struct visit *v) {
     return intend(v, CREATURE_FACING, target);
 }
 
-/* Once out of its bounds it makes for the middle of them, so it does not twitch along an edge. */
+/* Once out of its bounds it makes for the middle of them, so it does not twitch along an edge. It
+ * aims only a little past the middle, or a long stride would carry it out of the other side. */
 static enum node_status follow(const struct visit *v) {
     struct vec2 target;
     if (!place_of(v, FOLLOW_TARGET, &target))
@@ -173,15 +174,18 @@ static enum node_status follow(const struct visit *v) {
     double middle = (least + greatest) / 2;
     struct vec2 away = vec2_sub(v->creature->body.position, target);
     double distance = vec2_length(away);
+    away = vec2_unit(away, (struct vec2){1, 0});
 
     uint8_t was = v->memory->status == NODE_RUNNING ? v->memory->place : CONTENT;
     if (distance > (was == CLOSING ? middle : greatest)) {
         v->memory->place = CLOSING;
-        return intend(v, gait_of(v, FOLLOW_RUN), target);
+        struct vec2 near = vec2_add(target, vec2_scale(away, (least + middle) / 2));
+        bool is_clear = nav_is_clear(v->room->world->guardian_nav, near, target);
+        return intend(v, gait_of(v, FOLLOW_RUN), is_clear ? near : target);
     }
     if (distance < (was == BACKING ? middle : least)) {
         v->memory->place = BACKING;
-        struct vec2 offset = vec2_scale(vec2_unit(away, (struct vec2){1, 0}), greatest);
+        struct vec2 offset = vec2_scale(away, (middle + greatest) / 2);
         return intend(v, gait_of(v, FOLLOW_RUN), vec2_add(target, offset));
     }
     v->memory->place = CONTENT;
