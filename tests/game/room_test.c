@@ -4,16 +4,36 @@
 #include "server/game/visit.h"
 #include "tests/game/audit.h"
 #include "tests/game/crowd.h"
-#include "tests/game/scenario.h"
+#include "tests/game/habitat.h"
 
 static struct events events;
 static struct crowd crowd;
+
+/* By the nests, the walls and both ends of the meadow. */
+static void add_wildlife(void) {
+    add_builtin("gestalt_guard", 110, 35);
+    add_builtin("gestalt_guard", 385, -10);
+    add_builtin("statue", 140, -40);
+    add_builtin("statue", 5, 30);
+    add_chassis(115, 35);
+    world->species[0].run_speed = world->species[1].run_speed = 90;
+    world->marks[world->mark_count++] = (struct mark){"gilt", "Gilt", 3};
+    world->pets[world->pet_count++] =
+        (struct pet){"roc", "Roc", RARITY_EVENT, PET_SOURCE_EVENT, 9, 0};
+    world->occasions[world->occasion_count++] = (struct occasion){
+        .modifier_count = 1,
+        .decorator_count = 1,
+        .modifiers = {{MODIFIER_ADD_PET, world->pet_count - 1, .amount = 2000, .biomes = 1}},
+        .decorators = {{.chance = 0.5, .biomes = 1}},
+    };
+}
 
 static void open_busy_room(uint32_t seats, uint64_t seed) {
     open_room();
     add_wall(120, -30, 130, 30);
     add_wall(390, 0, 410, 100);
     add_hazard(60, 10, 70, 40);
+    add_wildlife();
     settings.server.room_size = seats;
     settings.eggs.reset_seconds = 40;
     settings.eggs.restock_seconds = 1;
@@ -68,6 +88,7 @@ TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8)
             ck_abort_msg("tick %u: %s", room.tick, fault);
     }
     ck_assert(tally.deliveries > 0 && tally.chases > 0);
+    ck_assert(row > 5 || tally.creature_catches > 0);
 }
 
 struct tape {
@@ -136,12 +157,21 @@ static size_t zero_words(const void *start, size_t size) {
 TEST(a_visitor_that_fills_every_field_leaves_only_padding) {
     static struct room full;
     open_room();
+    world->species_count = world->creature_count = world->chassis_count = 1;
+    world->species[0].watch_count = WATCHES_MAX;
+    world->species[0].variable_count = VARIABLES_MAX;
+    world->species[0].tree.node_count = TREE_NODES_MAX;
     full.world = world;
     room_visit(&full, &(struct visitor){fill});
     ck_assert_uint_le(zero_words(full.players, sizeof full.players[0]), 4);
     ck_assert_uint_le(zero_words(full.guardians, sizeof full.guardians[0]), 2 + 2);
     ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 1);
     ck_assert_uint_le(zero_words(full.traps, sizeof full.traps[0]), 0);
+    ck_assert_uint_le(zero_words(full.creatures, sizeof full.creatures[0]), 5 + 2);
+    ck_assert_uint_le(zero_words(full.watches, sizeof full.watches[0][0]), 1);
+    ck_assert_uint_le(zero_words(full.chassis, sizeof full.chassis[0]), 1);
+    ck_assert_uint_le(zero_words(full.resting, sizeof full.resting[0]), 0);
+    ck_assert_uint_ne(full.awake[0], 0);
     ck_assert_uint_le(
         zero_words(&full.tick, offsetof(struct room, players) - offsetof(struct room, tick)), 2);
 }
