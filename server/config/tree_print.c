@@ -35,8 +35,8 @@ static void print_call(const struct printer *printer, const struct species *spec
     fputs(");\n", printer->out);
 }
 
-/* Leaves its group open. NOLINTNEXTLINE(misc-no-recursion): a tree is at most TREE_DEPTH_MAX deep
- */
+/* Leaves its group open. */
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most TREE_DEPTH_MAX deep */
 static void print_node(struct printer *printer, const struct species *species, uint32_t index,
                        const char *opening) {
     const struct node *nodes = species->tree.nodes;

@@ -40,7 +40,7 @@ static bool parse_choice(const char *const *choices, const char *text, unsigned 
     struct value_type type = {.kind = VALUE_TEXT, .most = LABEL_SIZE - 1, .choices = choices};
     if (!value_parse(&type, text, word, why))
         return false;
-    for (*index = 0; strcmp(choices[*index], word) != 0;)
+    for (*index = 0; choices[*index + 1] && strcmp(choices[*index], word) != 0;)
         ++*index;
     return true;
 }

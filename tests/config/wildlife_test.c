@@ -215,8 +215,11 @@ TEST(a_tree_may_be_ten_deep_and_no_deeper) {
 
 /* ---- Printing */
 
-#define assert_same(member)                                                                        \
-    ck_assert(memcmp(&before.member, &after->member, sizeof before.member) == 0)
+static bool is_same(const void *first, const void *second, size_t size) {
+    return memcmp(first, second, size) == 0;
+}
+
+#define assert_same(member) ck_assert(is_same(before.member, after->member, sizeof before.member))
 
 TEST_EACH(printed_wildlife_loads_to_the_same, 2) {
     const struct loading *loading = row == 0 ? load_additions(additions) : load_text("", NULL);
