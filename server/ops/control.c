@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "server/ops/escape.h"
 #include "server/ops/local_socket.h"
 #include "server/ops/log.h"
 
@@ -165,13 +166,17 @@ void control_refuse_with(struct control_request *request, json_t *reply) {
 }
 
 void control_refuse(struct control_request *request, const char *format, ...) {
+    enum { REFUSAL_MAX_BYTES = 2 * CONTROL_REQUEST_MAX_BYTES };
+    char raw[REFUSAL_MAX_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    json_t *text = json_vsprintf(format, arguments);
+    (void)vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    /* A path, for one, need not be UTF-8. */
-    send_reply(request, json_pack("{s:o}", "error",
-                                  text ? text : json_string("it failed; see nestd's log")));
+
+    /* A path need not be UTF-8, nor need a word that was cut short. */
+    char safe[REFUSAL_MAX_BYTES + sizeof "..."];
+    escape_text(safe, REFUSAL_MAX_BYTES, raw);
+    send_reply(request, json_pack("{s:s}", "error", safe));
 }
 
 const char *control_caller(const struct control_request *request) {

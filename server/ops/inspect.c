@@ -61,7 +61,12 @@ static void say_term(struct inspector *in, const struct term *term, enum term_ty
 
 static void say_call(struct inspector *in, const struct call *call) {
     const struct call_syntax *syntax = &call_syntax[call->kind];
-    say(in, "%s%s", call->is_negated ? "not " : "", syntax->name);
+    say(in, "%s", call->is_negated ? "not " : "");
+    if (call->kind == CALL_IS) {
+        say_term(in, &call->arguments[0], TYPE_TRUTH);
+        return;
+    }
+    say(in, "%s", syntax->name);
     for (size_t i = 0; syntax->parameters[i].name; i++) {
         say(in, "%s", i == 0 ? "(" : ", ");
         say_term(in, &call->arguments[i], syntax->parameters[i].type);

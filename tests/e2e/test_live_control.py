@@ -70,7 +70,7 @@ def test_a_statue_stands_still_while_looked_at_and_moves_when_the_friend_looks_a
 def test_brain_shows_the_running_branch_and_who_is_watching(haunted, friend):
     friend.wait_ticks(6)
     shown = haunted.nestctl("brain", "statue-1").stdout
-    assert re.search(r'^RUNNING +while "freeze": .*IsWatched.*\nRUNNING +stand_still', shown, re.M)
+    assert re.search(r'^RUNNING +while "freeze": IsWatched=true\nRUNNING +stand_still', shown, re.M)
     assert re.search(r"^WatchedBy +\[Ada\]$", shown, re.M)
 
     look(friend, AWAY)
@@ -118,6 +118,7 @@ def test_a_bad_patch_changes_nothing_and_says_why(haunted):
     for arguments, saying in [
         ("statue Range=5 Colour=red", "Colour: unknown option"),
         ("statue Eye=head Range=-1", "Range must be zero or more"),
+        (f"statue x{'é' * 40}=1", "unknown option"),
         ("statue Range", "write OPTION=VALUE"),
         ("gnome Range=5", "choose from: statue, owl"),
         ("owl Range=5", "several senses; choose from: owl:, owl:Far"),
