@@ -1,5 +1,6 @@
 /* How long the built-in world takes: a lone runner bot plays a new profile against the real server,
- * on simulated time, until it has the last biome's big egg. `./dev climb` runs this. */
+ * on simulated time, until it has the last biome's big egg. Creatures are off, as they are for the
+ * escape speeds, so that this measures the map and the economy. `./dev climb` runs it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ static void play(uint32_t game, double minutes[BIOMES][GAMES]) {
     rig_start(&rig, RIG_SETTINGS(NULL));
     rig_crash(&rig);
     rig.boots = game; /* the server's seed follows this */
-    rig_boot(&rig, RIG_SETTINGS(NULL));
+    rig_boot(&rig, RIG_SETTINGS("creatures.enabled=false"));
 
     struct fake_path path = {.round_trip_ms = ROUND_TRIP_MS};
     struct actor_options options = {
