@@ -16,6 +16,18 @@ TEST_EACH(a_creatures_hit_is_a_catch, COUNT_OF(kinds)) {
     assert_at(carrier->body.position, DEN_X + 15 + 26, 0);
 }
 
+TEST(a_victim_who_keeps_the_egg_is_spared_for_twice_the_stun) {
+    open_with_species(
+        "tree = { node = 'chase_and_attack'; target = 'nearest_carrier'; seconds = 99; };");
+    settings.guardian.drop_egg_on_catch = false;
+    carrier_at(DEN_X + 2, 0);
+    advance_to_beat();
+    advance(6 * SECOND - 1);
+    ck_assert_uint_eq(times_heard(EVENT_CATCH), 1);
+    advance(1);
+    ck_assert_uint_eq(times_heard(EVENT_CATCH), 2);
+}
+
 TEST_EACH(empty_hands_are_not_harmed_even_by_a_tree_that_attacks_them, 2) {
     struct creature *creature = open_with_species(
         "tree = { node = 'chase_and_attack'; target = 'nearest_player'; seconds = 99; };");

@@ -205,6 +205,17 @@ TEST(b7_it_turns_up_inside_its_biome_and_clear_of_players_and_hazards) {
     }
 }
 
+TEST(b7_it_turns_up_nowhere_that_it_could_not_walk_to) {
+    open_with_guard();
+    add_wall(DEN_X + 2, -100, DEN_X + 3, 100);
+    struct player *visitor = bystander();
+    advance_to_beat();
+    for (int i = 0; i < 20; i++) {
+        startle(visitor, DEN_X);
+        require(guard->body.position.x < DEN_X + 2);
+    }
+}
+
 TEST(b7_of_two_guards_one_gets_the_shell) {
     open_with_guard();
     struct creature *rival = add_builtin("gestalt_guard", DEN_X + 12, 0);

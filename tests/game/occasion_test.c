@@ -183,6 +183,14 @@ TEST(n6_the_end_of_an_event_leaves_ordinary_eggs_alone) {
     ck_assert_uint_eq(room.eggs[DESERT_NEST].id, asp_egg);
 }
 
+TEST(n6_marked_eggs_leave_the_nests_with_their_event) {
+    open_with_occasion((struct occasion){.decorator_count = 1, .decorators = {{0, 1, MEADOW}}});
+    run_occasions(1);
+    ck_assert_uint_eq(small_egg->mark, 1);
+    run_occasions(0);
+    ck_assert_uint_eq(small_egg->mark, 0);
+}
+
 TEST_EACH(n6_a_dragon_egg_that_is_away_when_its_event_ends_never_goes_back_to_a_nest, 4) {
     enum { CAUGHT, CARRIED_TOO_LONG, DROPPED, HAULED };
     open_with_built_in_events();
