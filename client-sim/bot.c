@@ -82,6 +82,7 @@ void bot_notice(struct bot *bot, const struct nest_event *event) {
 static void head_home(struct bot *bot) {
     bot->heist.home =
         steer_find_home(bot->footing.chart->ways, bot->map->safe_x, bot->footing.position);
+    bot->threat = (struct threat){0};
     bot->phase = BOT_RUNNING_HOME;
 }
 
@@ -98,6 +99,7 @@ static void run_home(struct bot *bot, struct nest_input *input) {
     }
     if (bot->options.kind == BOT_FIGHTER)
         bot_fight(bot, input);
+    bot_fend_off_creatures(bot, input);
     if (!legs_step(&bot->legs, &bot->footing, heist->home, input))
         nest_client_act(bot->client, NEST_ACTION_RESET, 0);
 }
@@ -173,12 +175,16 @@ bool bot_think(struct bot *bot) {
     footing->stride = bot->self.speed / bot->rules->tick_rate;
     footing->traps = nest_client_traps(bot->client, &footing->trap_count);
     footing->trap_radius = bot->rules->trap_trigger_radius;
+    footing->danger_berth = 0;
+    footing->sidestep = (struct vec2){0};
 
     struct nest_input input = {0};
     if (bot->player && bot->options.kind != BOT_IDLE) {
         bot_manage(bot);
         if (can_move(&bot->self))
             play(bot, &input);
+        if (bot->phase != BOT_RUNNING_HOME)
+            bot_watch_statues(bot, &input);
     }
     nest_client_send_input(bot->client, &input);
     return true;

@@ -2,26 +2,23 @@
 #include "client-sim/bot_state.h"
 #include "client/map_terrain.h"
 
-/* A thief's head start makes up for being about this much slower than the guardian. */
-#define WINNING_SHARE_OF_GUARDIAN_SPEED 0.93
-
 /* Inside the furthest reach by enough to cover the rounding of inputs. */
 #define REACH_TO_SPARE_STUDS 0.1
 
 #define SCAVENGE_SECONDS 20.0
 #define BLUNDER_CHANCE 0.15
 
-/* The furthest biome whose guardian it can outrun, or else the first. */
+/* The furthest biome whose escape speed it has, or else the first. */
 static uint32_t home_biome(const struct bot *bot) {
     const struct nest_map *map = bot->map;
     if (bot->options.biome != 0)
         return (bot->options.biome < map->biome_count ? bot->options.biome : map->biome_count) - 1;
 
     uint32_t biome = 0;
-    for (uint32_t i = 0; i < map->guardian_count; i++)
-        if (bot->self.speed >= map->guardians[i].speed * WINNING_SHARE_OF_GUARDIAN_SPEED &&
-            map->guardians[i].biome > biome)
-            biome = map->guardians[i].biome;
+    for (uint32_t i = 0; i < map->biome_count; i++)
+        if (map->biomes[i].escape_walk_speed > 0 &&
+            bot->self.speed >= map->biomes[i].escape_walk_speed)
+            biome = i;
     return biome;
 }
 

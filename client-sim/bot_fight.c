@@ -25,6 +25,15 @@ static bool would_trap_catch(const struct bot *bot, const struct nest_guardian *
            seconds * bot->rules->tick_rate > bot->rules->trap_arm_ticks;
 }
 
+bool bot_bat_is_ready(const struct bot *bot) {
+    return bot->self.sequence + 1 >= bot->bat_ready_sequence;
+}
+
+void bot_swing(struct bot *bot) {
+    nest_client_act(bot->client, NEST_ACTION_BAT, 0);
+    bot->bat_ready_sequence = bot->self.sequence + 2 + bot->rules->bat_cooldown_ticks;
+}
+
 void bot_fight(struct bot *bot, struct nest_input *input) {
     struct nest_body chaser;
     if (!nest_client_chaser(bot->client, &chaser) || (chaser.flags & NEST_FLAG_ENRAGED))
@@ -36,10 +45,9 @@ void bot_fight(struct bot *bot, struct nest_input *input) {
     input->look_x = behind.x;
     input->look_z = behind.z;
 
-    if (sequence >= bot->bat_ready_sequence && !(chaser.flags & NEST_FLAG_STUNNED) &&
+    if (bot_bat_is_ready(bot) && !(chaser.flags & NEST_FLAG_STUNNED) &&
         is_time_to_swing(bot, guardian, gap)) {
-        nest_client_act(bot->client, NEST_ACTION_BAT, 0);
-        bot->bat_ready_sequence = sequence + bot->rules->bat_cooldown_ticks + 1;
+        bot_swing(bot);
         bot->heist.bat_comes_first = false;
         bot->heist.stuns_dealt++;
     } else if (sequence >= bot->trap_ready_sequence && !bot->heist.bat_comes_first &&

@@ -34,6 +34,13 @@ struct career {
     uint32_t session_ticks; /* still to spend there */
 };
 
+/* The creature that a carrier has its eye on, as last seen. */
+struct threat {
+    uint32_t entity, tick;
+    struct vec2 position, stride;
+    uint32_t swing_sequence; /* when the bot will have reacted to its coming in reach; or 0 */
+};
+
 struct bot {
     struct bot_atlas *atlas;
     struct nest_client *client;
@@ -51,6 +58,7 @@ struct bot {
     uint32_t rest_ticks;
     struct heist heist;
     struct legs legs;
+    struct threat threat;
     uint32_t bat_ready_sequence, trap_ready_sequence;
     struct career career;
 };
@@ -60,6 +68,12 @@ bool bot_choose(struct bot *bot);
 
 /* bot_fight.c: uses bat and traps on the way home, and sets the look of `input` to aim. */
 void bot_fight(struct bot *bot, struct nest_input *input);
+bool bot_bat_is_ready(const struct bot *bot);
+void bot_swing(struct bot *bot);
+
+/* bot_creatures.c: the first is for a carrier, before its step; the second for empty hands. */
+void bot_fend_off_creatures(struct bot *bot, struct nest_input *input);
+void bot_watch_statues(const struct bot *bot, struct nest_input *input);
 
 /* bot_progress.c: looks after the base, wherever the bot is. Call it on every tick of play. */
 void bot_manage(struct bot *bot);

@@ -5,24 +5,37 @@
 #define STRAYED_STUDS 0.05
 #define TRAP_BERTH_STUDS 0.5
 
-/* Turns the step aside if a trap lies just ahead. */
-static struct vec2 skirt_traps(const struct footing *footing, struct vec2 step) {
-    struct vec2 from = footing->position;
-    struct vec2 ahead = vec2_unit(step, step);
-    double berth = footing->trap_radius + TRAP_BERTH_STUDS;
+/* False, leaving the step as it is, if there is no room that way. */
+static bool turn(const struct footing *footing, struct vec2 direction, struct vec2 *step) {
+    struct vec2 turned = vec2_scale(vec2_unit(direction, direction), vec2_length(*step));
+    struct vec2 end = vec2_add(footing->position, turned);
+    if (!box_contains(footing->chart->terrain.bounds, end) ||
+        !steer_is_safe_step(footing->chart->ways, footing->position, end))
+        return false;
+    *step = turned;
+    return true;
+}
 
-    for (uint32_t i = 0; i < footing->trap_count; i++) {
-        struct vec2 to_trap = vec2_sub(vec2_from_point(footing->traps[i].position), from);
-        double along = vec2_dot(to_trap, ahead);
-        double across = to_trap.z * ahead.x - to_trap.x * ahead.z;
-        if (along <= 0 || along > 3 * fmax(berth, footing->stride) || fabs(across) >= berth)
-            continue;
-        double side = across > 0 ? -berth : berth;
-        struct vec2 beside = vec2_add(to_trap, (struct vec2){-ahead.z * side, ahead.x * side});
-        struct vec2 swerve = vec2_scale(vec2_unit(beside, ahead), vec2_length(step));
-        if (steer_is_safe_step(footing->chart->ways, from, vec2_add(from, swerve)))
-            return swerve;
-    }
+/* Turns the step aside if the spot lies just ahead, and says whether it did. */
+static bool skirt(const struct footing *footing, struct vec2 spot, double berth,
+                  struct vec2 *step) {
+    struct vec2 ahead = vec2_unit(*step, *step);
+    struct vec2 to_spot = vec2_sub(spot, footing->position);
+    double along = vec2_dot(to_spot, ahead);
+    double across = to_spot.z * ahead.x - to_spot.x * ahead.z;
+    if (along <= 0 || along > 3 * fmax(berth, footing->stride) || fabs(across) >= berth)
+        return false;
+    double side = across > 0 ? -berth : berth;
+    return turn(footing, vec2_add(to_spot, (struct vec2){-ahead.z * side, ahead.x * side}), step);
+}
+
+static struct vec2 avoid_trouble(const struct footing *footing, struct vec2 step) {
+    if (vec2_is_zero(footing->sidestep) || !turn(footing, footing->sidestep, &step))
+        skirt(footing, footing->danger, footing->danger_berth, &step);
+    for (uint32_t i = 0; i < footing->trap_count; i++)
+        if (skirt(footing, vec2_from_point(footing->traps[i].position),
+                  footing->trap_radius + TRAP_BERTH_STUDS, &step))
+            break;
     return step;
 }
 
@@ -40,7 +53,7 @@ bool legs_step(struct legs *legs, const struct footing *footing, struct vec2 goa
     if (vec2_length(step) <= STEER_ARRIVED_STUDS)
         return true;
     if (!vec2_within(footing->position, goal, footing->stride))
-        step = skirt_traps(footing, step);
+        step = avoid_trouble(footing, step);
 
     /* A swerve can leave a hazard between it and the next bend. */
     if (box_set_blocks(&footing->chart->terrain.deadly, footing->position,

@@ -1,4 +1,4 @@
-/* Gets a bot from here to there: round obstacles and hazards, and past traps. */
+/* Gets a bot from here to there: round obstacles and hazards, and past traps and creatures. */
 #ifndef CLIENT_SIM_LEGS_H
 #define CLIENT_SIM_LEGS_H
 
@@ -19,6 +19,9 @@ struct footing {
     const struct nest_trap *traps;
     uint32_t trap_count;
     double trap_radius;
+    struct vec2 danger;
+    double danger_berth;  /* how far to keep from it; 0: there is none */
+    struct vec2 sidestep; /* unless zero, the way to go at once, if there is room */
 };
 
 /* Sets the movement of `input`. False if there is no way there. */

@@ -1,6 +1,8 @@
 /* Bots against the real server, on the simulated network. */
 #include "client-sim/actor.h"
 #include "client-sim/mix.h"
+#include "server/game/balance.h"
+#include "server/game/creature.h"
 #include "tests/client/rig.h"
 #include "tests/support/test.h"
 
@@ -295,4 +297,78 @@ TEST_EACH(a_retiring_bot_waits_for_its_egg_but_not_for_ever, 2) {
     ck_assert(actor_is_closed(actor));
     ck_assert_uint_eq(COUNTED(DELIVERIES), does_disk_recover);
     finish();
+}
+
+/* Those who join from now on have this biome's escape speed, and `extra` Speed besides. */
+static void grant_escape_speed(uint32_t biome, int64_t extra) {
+    struct config *config = game.rig.config;
+    struct escape escapes[BIOMES_MAX];
+    ck_assert(balance_find_escapes(config->world, &config->settings, escapes));
+    config->settings.player.starting_speed = escapes[biome - 1].speed + extra;
+}
+
+TEST_EACH(a_bot_goes_to_the_furthest_biome_whose_escape_speed_it_has, 2) {
+    start(paths[0], NULL);
+    grant_escape_speed(4, row == 0 ? 20 : -20);
+    struct nest_client *client = add_bot(BOT_RUNNER, 0);
+    while (biome_of_carried_egg(client) == 0 && game.rig.tick < 120 * RIG_TICK_RATE)
+        play_a_tick();
+    ck_assert_uint_eq(biome_of_carried_egg(client), row == 0 ? 4 : 3);
+    finish();
+}
+
+/* The share of the eggs taken in the ninth biome that a creature knocks from the bot's hands. */
+static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biome) {
+    start(paths[0], NULL);
+    grant_escape_speed(speed_of_biome, 0);
+    add_bot(kind, 9);
+    while (COUNTED(PICKUPS) < 50 && game.rig.tick < 3600 * RIG_TICK_RATE)
+        play_a_tick();
+    finish();
+    ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
+    return (double)COUNTED(CREATURE_CATCHES) / (double)COUNTED(PICKUPS);
+}
+
+TEST(a_slow_looter_bats_some_creatures_and_often_loses_the_egg_to_others) {
+    ck_assert_double_gt(share_lost_to_creatures(BOT_LOOTER, 3), 0.25);
+    ck_assert_uint_gt(COUNTED(BAT_HITS), 5);
+}
+
+TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
+    ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 9), 0.35);
+}
+
+TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
+    ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10), 0.15);
+}
+
+static bool has_bystander(const struct room *room, const struct creature *creature) {
+    for (const struct player *each = room->players; each < room->players + room->seat_count; each++)
+        if (each->id != 0 && !each->carrying && body_is_free(&each->body, room->tick) &&
+            vec2_within(each->body.position, creature->body.position, 50))
+            return true;
+    return false;
+}
+
+TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
+    start(paths[0], NULL);
+    grant_escape_speed(5, 0);
+    for (int i = 0; i < 12; i++)
+        add_bot(BOT_LOOTER, 10);
+    int stalking = 0, watched = 0;
+    for (play_until(1); game.rig.tick < 300 * RIG_TICK_RATE; play_a_tick()) {
+        const char *name;
+        const struct room *room = server_room(game.rig.server, 0, &name);
+        for (uint32_t i = 0; i < room->creature_count; i++) {
+            const struct creature *creature = &room->creatures[i];
+            if (creature_species(room, creature)->watch_count == 0 || creature->level != 3 ||
+                !body_is_free(&creature->body, room->tick) || !has_bystander(room, creature))
+                continue;
+            stalking++;
+            watched += creature->boards[0].count > 0;
+        }
+    }
+    finish();
+    ck_assert_int_gt(stalking, 30);
+    ck_assert_int_gt(watched, stalking * 2 / 3);
 }
