@@ -9,6 +9,9 @@
 #define NOTICE_RANGES 3.0
 #define BERTH_RANGES 1.1
 
+/* With this share of a creature's top speed, running on beats dodging a lunge from behind. */
+#define OUTRUNNING_SHARE 0.65
+
 /* A bat with perfect timing beats any one creature at any speed, which no person could do. */
 #define REACTION_SECONDS_MAX 0.5
 
@@ -75,7 +78,8 @@ static struct vec2 way_out_of_lunge(const struct bot *bot, const struct encounte
     struct vec2 ahead = {cos(met->body.facing_radians), sin(met->body.facing_radians)};
     struct vec2 across = {-ahead.z, ahead.x};
     struct vec2 to_us = vec2_sub(bot->footing.position, met->position);
-    if (vec2_dot(to_us, ahead) <= 0)
+    bool can_outrun = ahead.x < 0 && bot->self.speed >= met->creature->top_speed * OUTRUNNING_SHARE;
+    if (can_outrun || vec2_dot(to_us, ahead) <= 0)
         return (struct vec2){0};
     return vec2_dot(to_us, across) >= 0 ? across : vec2_scale(across, -1);
 }

@@ -9,7 +9,7 @@
 static bool turn(const struct footing *footing, struct vec2 direction, struct vec2 *step) {
     struct vec2 turned = vec2_scale(vec2_unit(direction, direction), vec2_length(*step));
     struct vec2 end = vec2_add(footing->position, turned);
-    if (!box_contains(footing->chart->terrain.bounds, end) ||
+    if (!box_contains(box_grow(footing->chart->terrain.bounds, -BODY_RADIUS_STUDS), end) ||
         !steer_is_safe_step(footing->chart->ways, footing->position, end))
         return false;
     *step = turned;

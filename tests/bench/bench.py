@@ -10,10 +10,13 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import creatures
 import logins
+from profiles import seed_over_all_biomes
 from programs import (Failure, Plan, Program, directory_on_disk, report_of, running, serving,
                       swarming)
 
@@ -30,15 +33,16 @@ class Scenario:
 
 
 SCENARIOS = {
-    "play": Scenario("the default mix of bots"),
+    "play": Scenario("the default mix of bots, spread over all biomes"),
     "sealed": Scenario("the same on sealed connections", sealed=True),
-    "spread": Scenario("fast bots in the far biomes", settings=("player.starting_speed=1000000",)),
+    "no-creatures": Scenario("play without creatures", settings=("creatures.enabled=false",)),
     "idle": Scenario("bots that stand still", bot_options=("--mix", "idle=1")),
     "lossy": Scenario("150 ms, 20 ms of jitter, 5% loss",
                       bot_options=("--latency", "150", "--jitter", "20", "--loss", "5")),
     "slow-disk": Scenario("every sync takes 1 s", slow_disk=True),
 }
-SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {"logins": logins.SUMMARY}
+SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
+    "logins": logins.SUMMARY, "creatures": creatures.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,12 @@ def measure_nestd(plan: Plan, scenario: Scenario) -> Figures:
     preload = plan.build / "slow-sync.so" if scenario.slow_disk else None
     options = ["--seconds", str(plan.seconds), "--warm-up", str(plan.warm_up_seconds),
                *scenario.bot_options, *([] if scenario.sealed else ["--plain"])]
-    with (directory_on_disk(plan) as state,
-          serving(plan, state, scenario.settings, preload) as server,
-          swarming(plan, server, *options) as swarm):
+    with ExitStack() as stack:
+        directory = stack.enter_context(directory_on_disk(plan))
+        seed_over_all_biomes(plan, directory)
+        server = stack.enter_context(serving(plan, directory / "state", scenario.settings, preload))
+        swarm = stack.enter_context(
+            swarming(plan, server, *options, "--identity-dir", str(directory / "identities")))
         time.sleep(plan.warm_up_seconds)
         began, began_cpu = time.monotonic(), server.cpu_seconds()
         began_syncs = count_delayed_syncs(server)
@@ -131,13 +138,13 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 def parse_arguments() -> tuple[Plan, list[str]]:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__,
-        epilog="scenarios:\n" + "".join(f"  {k:11}{v}\n" for k, v in SUMMARIES.items()),
+        epilog="scenarios:\n" + "".join(f"  {k:14}{v}\n" for k, v in SUMMARIES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the programs are")
     parser.add_argument("--bots", type=whole_number(1, 4000), default=512, help="how many (512)")
     parser.add_argument("--seconds", type=whole_number(1, 600), default=20, help="measured (20)")
-    parser.add_argument("--warm-up", type=whole_number(0, 600), default=10, metavar="SECONDS",
-                        help="played first, so that the bots have spread out (10)")
+    parser.add_argument("--warm-up", type=whole_number(0, 600), default=15, metavar="SECONDS",
+                        help="played first, so that the bots have spread out (15)")
     parser.add_argument("--scenario", action="append", choices=SUMMARIES,
                         help="may be repeated (play)")
     given = parser.parse_args()
@@ -154,8 +161,8 @@ def main() -> int:
     try:
         for name in names:
             print(f"bench: measuring nestd ({name})", file=sys.stderr)
-            if name == "logins":
-                logins.run(plan)
+            if name not in SCENARIOS:
+                {"logins": logins.run, "creatures": creatures.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

@@ -4,14 +4,12 @@ A client sees a login only to the nearest tick, which would hide any difference.
 the kernel's account of nestd's threads, in nanoseconds, and of what they fetched from the disk.
 """
 
-import hashlib
 import os
 import random
-import sqlite3
 import statistics
-from contextlib import closing
 from pathlib import Path
 
+from profiles import add_players, new_database, write_identities
 from programs import Failure, Plan, Program, directory_on_disk, report_of, serving, swarming
 
 SIZES = (10_000, 100_000)
@@ -22,37 +20,23 @@ SUMMARY = f"returning players, among {SIZES[0]:,} and {SIZES[1]:,} profiles"
 Costs = dict[str, float]
 
 
-def secret_of(player: int) -> bytes:
-    return hashlib.sha256(str(player).encode()).digest()
-
-
 def seed(plan: Plan, directory: Path, size: int) -> None:
     """Leaves a state directory, and the bots' identities, which are spread all through it."""
-    with serving(plan, directory / "state") as server:
-        server.stop()
     chosen = random.Random(1).sample(range(1, size + 1), plan.bots)
     # The names that nestsim will ask for, so that no login is also a renaming.
     names = {player: f"idle-{number}" for number, player in enumerate(chosen, 1)}
 
-    with closing(sqlite3.connect(directory / "state/nestd.db")) as database, database:
+    with new_database(plan, directory) as database:
         database.execute("PRAGMA cache_size = -200000")
-        database.executemany(
-            "INSERT INTO players (id, credential, name, created_unix_ms, sequence, coins, speed,"
-            " coin_fraction, speed_fraction, treadmill_level, eggs_delivered)"
-            f" VALUES (?1, ?2, ?3, 0, {ITEMS_EACH}, ?1, ?1, 0, 0, 0, {ITEMS_EACH})",
-            ((player, hashlib.sha256(b"guest\0" + secret_of(player)).digest(),
-              names.get(player, f"Guest {player}")) for player in range(1, size + 1)))
+        add_players(database, ((player, names.get(player, f"Guest {player}"), player)
+                               for player in range(1, size + 1)), ITEMS_EACH)
         # An egg for everybody, then another: a player's rows lie far apart, as they do in life.
         database.executemany(
             "INSERT INTO items (room_instance, egg, owner, gained_sequence, pet, rarity,"
             " weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms)"
             " SELECT ?1, id, id, ?1, 'hen', 0, 1000, 1, 0, 0, 0, 0 FROM players ORDER BY id",
             ((turn,) for turn in range(1, ITEMS_EACH + 1)))
-
-    (directory / "identities").mkdir()
-    for number, player in enumerate(chosen, 1):
-        (directory / f"identities/bot-{number}").write_text(
-            f"nestsim-identity 1\nsecret {secret_of(player).hex()}\n")
+    write_identities(directory, chosen)
 
 
 def drop_from_page_cache(path: Path) -> None:
