@@ -37,6 +37,7 @@ static bool meet(const struct bot *bot, uint32_t index, struct encounter *met) {
 }
 
 static bool meet_nearest(const struct bot *bot, struct encounter *nearest) {
+    *nearest = (struct encounter){0};
     double least = HUGE_VAL;
     for (uint32_t i = 0; i < bot->map->creature_count; i++) {
         struct encounter met;
@@ -45,7 +46,7 @@ static bool meet_nearest(const struct bot *bot, struct encounter *nearest) {
             *nearest = met;
         }
     }
-    return least < HUGE_VAL;
+    return nearest->creature != NULL;
 }
 
 /* Studs a tick, judged from the last two sightings. A relocation is too fast to count. */
@@ -115,7 +116,7 @@ static void swing_if_in_reach(struct bot *bot, const struct encounter *met,
 }
 
 void bot_fend_off_creatures(struct bot *bot, struct nest_input *input) {
-    struct encounter met = {0};
+    struct encounter met;
     if (!meet_nearest(bot, &met))
         return;
     /* With a guardian behind, a detour is the greater risk. */
