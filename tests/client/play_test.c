@@ -3,6 +3,7 @@
 #include "client-sim/mix.h"
 #include "server/game/balance.h"
 #include "server/game/creature.h"
+#include "server/game/player.h"
 #include "tests/client/rig.h"
 #include "tests/support/test.h"
 
@@ -342,12 +343,17 @@ TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10), 0.15);
 }
 
-static bool has_bystander(const struct room *room, const struct creature *creature) {
-    for (const struct player *each = room->players; each < room->players + room->seat_count; each++)
+/* One near by with empty hands and their back to it, who would not see it by chance; or NULL. */
+static const struct player *find_bystander(const struct room *room,
+                                           const struct creature *creature) {
+    for (const struct player *each = room->players; each < room->players + room->seat_count;
+         each++) {
+        struct vec2 gap = vec2_sub(creature->body.position, each->body.position);
         if (each->id != 0 && !each->carrying && body_is_free(&each->body, room->tick) &&
-            vec2_within(each->body.position, creature->body.position, 50))
-            return true;
-    return false;
+            vec2_length(gap) < 50 && vec2_dot(gap, each->facing) < 0)
+            return each;
+    }
+    return NULL;
 }
 
 TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
@@ -361,14 +367,16 @@ TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
         const struct room *room = server_room(game.rig.server, 0, &name);
         for (uint32_t i = 0; i < room->creature_count; i++) {
             const struct creature *creature = &room->creatures[i];
+            const struct player *bystander = find_bystander(room, creature);
             if (creature_species(room, creature)->watch_count == 0 || creature->level != 3 ||
-                !body_is_free(&creature->body, room->tick) || !has_bystander(room, creature))
+                !body_is_free(&creature->body, room->tick) || !bystander)
                 continue;
             stalking++;
-            watched += creature->boards[0].count > 0;
+            struct vec2 gap = vec2_sub(creature->body.position, bystander->body.position);
+            watched += creature->boards[0].count > 0 && vec2_dot(gap, player_look(bystander)) > 0;
         }
     }
     finish();
     ck_assert_int_gt(stalking, 30);
-    ck_assert_int_gt(watched, stalking * 2 / 3);
+    ck_assert_int_gt(watched, stalking / 2);
 }
