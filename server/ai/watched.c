@@ -70,6 +70,15 @@ static bool sees(const struct room *room, const struct watched_options *options,
              is_hidden(&room->world->terrain, options, ground, eye_y, pivot_y));
 }
 
+static bool sees_now_or_saw(const struct room *room, const struct watched_options *options,
+                            const struct player *player, const struct creature *creature) {
+    double pivot_y = creature_species(room, creature)->height / 2;
+    struct vec2 now = creature->body.position;
+    struct vec2 then = player_saw(room, player, &creature->trail, now);
+    return sees(room, options, player, now, pivot_y) ||
+           (!vec2_equal(then, now) && sees(room, options, player, then, pivot_y));
+}
+
 static bool counts_as_observer(const struct watched_options *options, const struct player *player) {
     return player_is_alive(player) &&
            (options->targets == WATCHED_BY_LIVING ||
@@ -98,7 +107,7 @@ void watched_sense(const struct room *room, struct creature *creature) {
         for (uint32_t seat = 0; seat < room->seat_count && creature->hidden_until == 0; seat++) {
             const struct player *player = &room->players[seat];
             if (counts_as_observer(&senses[i], player) &&
-                sees(room, &senses[i], player, where, species->height / 2))
+                sees_now_or_saw(room, &senses[i], player, creature))
                 add_nearest_first(room, board, seat, where);
         }
         if (board->count > 0)

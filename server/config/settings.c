@@ -91,6 +91,11 @@ const struct setting setting_table[] = {
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
 
+    {NAMED(lag.max_rewind_seconds), NUMBER(0, 1), "0.25", RELOADS,
+     "How far back a swing or a look may be judged, and at most 31 ticks. 0: not at all."},
+    {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.1", RELOADS,
+     "How much older than its round trip a client may claim its view to be."},
+
     {NAMED(log.level), CHOICE(log_levels), "info", RELOADS,
      "The least serious kind of message to log."},
     {NAMED(log.heists), SWITCH, "false", RELOADS,

@@ -43,6 +43,10 @@ struct settings {
     } store;
 
     struct {
+        double max_rewind_seconds, interpolation_seconds;
+    } lag;
+
+    struct {
         char level[SETTING_TEXT_SIZE];
         bool heists;
     } log;

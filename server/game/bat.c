@@ -20,6 +20,13 @@ static bool in_arc(const struct room *room, const struct swing *swing, struct ve
            room_reaches(room, from, target, room->settings->bat.range + pad);
 }
 
+/* In range now, or where the player saw it. */
+static bool connects(const struct room *room, const struct swing *swing, const struct body *body,
+                     const struct trail *trail, double pad) {
+    return in_arc(room, swing, body->position, pad) ||
+           in_arc(room, swing, player_saw(room, swing->player, trail, body->position), pad);
+}
+
 static void strike(struct room *room, struct swing *swing, uint32_t target, struct body *body) {
     swing->hits++;
     room_emit(room,
@@ -32,8 +39,8 @@ static void strike_guardians(struct room *room, struct swing *swing) {
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         struct guardian *guardian = &room->guardians[i];
         if (guardian_can_be_stunned(room, guardian) &&
-            in_arc(room, swing, guardian->body.position,
-                   guardian_spec(room, guardian)->pad_studs)) {
+            connects(room, swing, &guardian->body, &guardian->trail,
+                     guardian_spec(room, guardian)->pad_studs)) {
             strike(room, swing, guardian->id, &guardian->body);
             guardian_stun(room, guardian, room->settings->bat.stun_seconds);
         }
@@ -44,7 +51,8 @@ static void strike_creatures(struct room *room, struct swing *swing) {
     for (uint32_t i = 0; i < room->awake_count; i++) {
         struct creature *creature = &room->creatures[room->awake[i]];
         if (creature_can_be_stunned(room, creature) &&
-            in_arc(room, swing, creature->body.position, creature_reach_studs(room, creature))) {
+            connects(room, swing, &creature->body, &creature->trail,
+                     creature_reach_studs(room, creature))) {
             strike(room, swing, creature->id, &creature->body);
             creature_stun(room, creature, room->settings->bat.stun_seconds);
             chassis_knock_off(room, creature);
@@ -60,7 +68,7 @@ static void strike_players(struct room *room, struct swing *swing) {
         struct player *victim = &room->players[seat];
         if (victim != swing->player && player_is_alive(victim) && victim->body.push_ticks == 0 &&
             !world_is_safe(room->world, victim->body.position) &&
-            in_arc(room, swing, victim->body.position, 0)) {
+            connects(room, swing, &victim->body, &victim->trail, 0)) {
             strike(room, swing, victim->id, &victim->body);
             carry_lose(room, victim, true);
         }

@@ -14,6 +14,7 @@ static void put_at_spawn(const struct room *room, struct player *player) {
     player->body.position = world->spawns[entity_index(player->id) % world->spawn_count];
     player->step_from = player->sensed_at = player->body.position;
     player->facing = (struct vec2){1, 0};
+    player->trail.newest_tick = 0;
 }
 
 static uint32_t tick_after_wait(const struct room *room, uint32_t wait_ticks) {
@@ -124,6 +125,18 @@ enum outcome player_hindrance(const struct room *room, const struct player *play
 struct vec2 player_look(const struct player *player) {
     struct vec2 look = {player->input.look_x, player->input.look_z};
     return vec2_unit(look, vec2_unit(player->facing, player->facing));
+}
+
+struct vec2 player_saw(const struct room *room, const struct player *player,
+                       const struct trail *trail, struct vec2 now) {
+    /* A cap, so unlike a timer it rounds down. */
+    const struct settings *settings = room->settings;
+    uint32_t most = (uint32_t)fmin(settings->lag.max_rewind_seconds * settings->server.tick_rate,
+                                   TRAIL_TICKS - 1);
+    uint32_t viewed = player->input.view_tick;
+    if (viewed == 0 || viewed >= room->tick || most == 0)
+        return now;
+    return trail_at(trail, room->tick - viewed > most ? room->tick - most : viewed, now);
 }
 
 void player_stun(const struct room *room, struct player *player, double seconds) {

@@ -28,6 +28,10 @@ enum outcome player_hindrance(const struct room *room, const struct player *play
 /* A unit vector on the ground. */
 struct vec2 player_look(const struct player *player);
 
+/* Where they saw a body that is now at `now`, as far back as the cap on rewinding allows. */
+struct vec2 player_saw(const struct room *room, const struct player *player,
+                       const struct trail *trail, struct vec2 now);
+
 void player_stun(const struct room *room, struct player *player, double seconds);
 
 /* What happens on a catch (G7, G8), by a guardian or by a creature. */

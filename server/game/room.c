@@ -134,6 +134,21 @@ static enum outcome act(struct room *room, struct player *player, const struct a
     }
 }
 
+static void record_trails(struct room *room) {
+    for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+        struct guardian *guardian = &room->guardians[i];
+        if (guardian->state != GUARDIAN_SLEEPING || guardian->alarm.thief != 0)
+            trail_record(&guardian->trail, room->tick, guardian->body.position);
+    }
+    for (uint32_t i = 0; i < room->awake_count; i++) {
+        struct creature *creature = &room->creatures[room->awake[i]];
+        trail_record(&creature->trail, room->tick, creature->body.position);
+    }
+    for (uint32_t seat = 0; room->settings->bat.hits_players && seat < room->seat_count; seat++)
+        if (player_is_alive(&room->players[seat]))
+            trail_record(&room->players[seat].trail, room->tick, room->players[seat].body.position);
+}
+
 /* The order is part of the rules. Holds end before anyone moves, so a thief may run on the very
  * tick that the egg is theirs. Players move before guardians, so a tie at the safe zone is safe. */
 void room_step(struct room *room, const struct command *commands, size_t command_count,
@@ -161,5 +176,6 @@ void room_step(struct room *room, const struct command *commands, size_t command
     guardians_step(room);
     creatures_step(room);
     carry_sample(room);
+    record_trails(room);
     room->events = NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "server/ai/nav.h"
 #include "server/game/command.h"
+#include "server/game/trail.h"
 
 /* A nest has at most one live egg, so eggs are kept by nest. */
 struct egg {
@@ -51,6 +52,7 @@ struct player {
     uint32_t pickup_ready_tick, bat_ready_tick, trap_ready_tick;
     uint32_t trap_proof_until;
     uint32_t catch_proof_until; /* against creatures */
+    struct trail trail;         /* kept only while bats hit players */
 };
 
 struct guardian {
@@ -72,6 +74,7 @@ struct guardian {
     uint32_t stuns_taken;
     uint32_t drops_outside; /* of its egg, outside its biome, since the egg left the nest */
     bool may_be_outside;    /* a chase took it out of its biome, and it is not back yet */
+    struct trail trail;
 };
 
 /* What a creature's brain wants of it on this tick. */
@@ -108,6 +111,7 @@ struct creature {
 
     struct route route;
     struct brain brain;
+    struct trail trail;
 };
 
 struct chassis {

@@ -51,6 +51,14 @@ static void visit_route(struct visitor *v, struct route *route) {
         visit_vec2(v, &route->points[i]);
 }
 
+static void visit_trail(struct visitor *v, struct trail *trail) {
+    VISIT(v, trail->newest_tick);
+    for (uint32_t i = 0; trail->newest_tick != 0 && i < TRAIL_TICKS; i++) {
+        VISIT(v, trail->points[i].x);
+        VISIT(v, trail->points[i].z);
+    }
+}
+
 static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->id);
     VISIT(v, player->generation);
@@ -79,6 +87,7 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->trap_ready_tick);
     VISIT(v, player->trap_proof_until);
     VISIT(v, player->catch_proof_until);
+    visit_trail(v, &player->trail);
 }
 
 static void visit_guardian(struct visitor *v, struct guardian *guardian) {
@@ -97,6 +106,7 @@ static void visit_guardian(struct visitor *v, struct guardian *guardian) {
     VISIT(v, guardian->stuns_taken);
     VISIT(v, guardian->drops_outside);
     VISIT(v, guardian->may_be_outside);
+    visit_trail(v, &guardian->trail);
 }
 
 static void visit_egg(struct visitor *v, struct egg *egg) {
@@ -156,6 +166,7 @@ static void visit_creature(struct visitor *v, struct creature *creature,
     visit_vec2(v, &creature->stroll_goal);
     VISIT(v, creature->repath_tick);
     visit_route(v, &creature->route);
+    visit_trail(v, &creature->trail);
     visit_blackboard(v, creature, species);
     for (uint32_t i = 0; i < species->tree.node_count; i++) {
         VISIT(v, creature->brain.nodes[i].status);
