@@ -2,6 +2,7 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
+#include "client/display.h"
 #include "client/holdings.h"
 #include "client/map.h"
 #include "client/prediction.h"
@@ -94,6 +95,7 @@ struct nest_client {
     uint32_t action_count, hold_id;
     struct pending_action actions[ACTIONS_PER_PACKET_MAX];
     struct prediction prediction;
+    struct display display;
 
     struct holdings holdings;
     uint32_t delivery_count, last_order_id, order_count;
@@ -146,6 +148,12 @@ enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Sna
 /* controls.c */
 enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result);
 enum nest_error client_abandon_actions(struct nest_client *client);
+
+/* view.c */
+void display_note_correction(struct nest_client *client, struct vec2 predicted_before);
+void display_note_input(struct nest_client *client, struct vec2 predicted_before);
+void display_note_action(struct nest_client *client, const struct pending_action *action);
+void display_note_result(struct nest_client *client, const struct nest_result *result);
 
 /* earnings.c */
 void client_note_deliveries(struct nest_client *client, const Nest__Update *update);

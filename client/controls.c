@@ -16,6 +16,7 @@ uint32_t nest_client_act(struct nest_client *client, enum nest_action action, ui
                                 .kind = action,
                                 .egg = egg,
                                 .sent_ms = client->socket->now_ms};
+    display_note_action(client, &client->actions[client->action_count - 1]);
     return client->last_action_id;
 }
 
@@ -93,8 +94,11 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     if (client->state != NEST_PLAYING)
         return;
     struct prediction *prediction = &client->prediction;
-    struct input quantised = input_from_public(input, prediction->server_tick);
+    struct input quantised = input_from_public(
+        input, client->display.drawn_tick ? client->display.drawn_tick : prediction->server_tick);
+    struct vec2 predicted = prediction->body.position;
     prediction_add_input(prediction, &quantised);
+    display_note_input(client, predicted);
 
     struct packet packet;
     packet.message = (Nest__Inputs)NEST__INPUTS__INIT;
@@ -132,6 +136,7 @@ static enum nest_error report(struct nest_client *client, uint32_t id, uint32_t 
         .text = text,
     };
     settle(client, &event.result);
+    display_note_result(client, &event.result);
     if (outcome == NEST_OUTCOME_HOLDING)
         client->hold_id = id;
     else if (id == client->hold_id)

@@ -1,5 +1,6 @@
 /* Other people's bodies between the snapshots that tell of them. */
 #include "client/display.h"
+#include "proto/terms.h"
 
 /* No record means no change, so a gap longer than lost snapshots explain was spent standing. */
 enum { LOSS_GAP_TICKS = 4, FAR_PERIOD_TICKS = 10 };
@@ -15,7 +16,8 @@ static bool is_continuous(const struct pose *before, const struct pose *after) {
 
 static int32_t turn_part_way(int32_t from, int32_t to, double share) {
     int32_t half = POSE_PER_TURN / 2;
-    int32_t turn = (int32_t)(((uint32_t)to - (uint32_t)from + (uint32_t)half) % POSE_PER_TURN) - half;
+    int32_t turn =
+        (int32_t)(((uint32_t)to - (uint32_t)from + (uint32_t)half) % POSE_PER_TURN) - half;
     return (int32_t)(((uint32_t)from + (uint32_t)(int32_t)(turn * share)) % POSE_PER_TURN);
 }
 

@@ -437,7 +437,53 @@ bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
  * snapshot shows it a round trip further off than it will be when your next input runs. */
 bool nest_client_chaser(const struct nest_client *client, struct nest_body *body);
 
+/* ---- Drawing */
+
+enum nest_figure_kind { NEST_FIGURE_PLAYER, NEST_FIGURE_GUARDIAN, NEST_FIGURE_CREATURE };
+
+struct nest_figure {
+    uint32_t entity;
+    uint32_t kind;     /* nest_figure_kind */
+    uint32_t activity; /* as in nest_body */
+    uint32_t flags;    /* nest_flag */
+    struct nest_point position;
+    double height, facing_radians;
+    const char *name;
+    const struct nest_egg *egg; /* that it carries or hauls; otherwise NULL */
+};
+
+/* Everything that moves, where to draw it on this frame. You are predicted, with any correction
+ * eased in. Your chaser is in the present beside you. The rest are a little in the past, gliding
+ * between snapshots, and the server judges your swings and looks by that. */
+struct nest_view {
+    int64_t room_ms;   /* as nest_client_room_ms */
+    double drawn_tick; /* the moment at which the rest are shown */
+
+    uint32_t figure_count;
+    const struct nest_figure *figures; /* you first */
+    const struct nest_figure *chaser;  /* one of them, or NULL */
+
+    /* The egg to show the TakeEgg prompt on, or NULL. The hold goes from 0 to 1; at 1, run. */
+    const struct nest_egg *prompt;
+    double hold_progress;
+
+    /* How long each has left. */
+    double stunned_seconds, knocked_seconds, respawn_seconds;
+    double bat_seconds, trap_seconds;
+    double reset_seconds; /* until the nests are re-rolled */
+};
+
+/* Call once a frame. NULL until the first snapshot, or when out of memory. It lasts until the next
+ * call, or the next nest_socket_receive. */
+const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms);
+
+/* The server's room time at this moment, to count down to SAE_KnockedUntil with. */
+int64_t nest_client_room_ms(const struct nest_client *client, uint64_t now_ms);
+
 /* ---- Playing */
+
+/* For a caller that runs by frames, not ticks: how many inputs to send on this one, 0 to 3. */
+uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms);
 
 /* One tick of intent. Directions may have any length. */
 struct nest_input {

@@ -11,7 +11,8 @@
 #define DELAY_TICKS 2.0
 #define DELAY_MAX_SECONDS 0.25
 
-static double ticks_since_epoch(const struct room_clock *clock, uint32_t tick_rate, uint64_t now_ms) {
+static double ticks_since_epoch(const struct room_clock *clock, uint32_t tick_rate,
+                                uint64_t now_ms) {
     return (double)(int64_t)(now_ms - clock->epoch_ms) * tick_rate / 1000;
 }
 

@@ -87,7 +87,8 @@ void display_note_result(struct nest_client *client, const struct nest_result *r
         display->hold.action = 0;
 
     /* What was refused began no cooldown. */
-    bool was_used = result->outcome == NEST_OUTCOME_DONE || result->outcome == NEST_OUTCOME_MISSED ||
+    bool was_used = result->outcome == NEST_OUTCOME_DONE ||
+                    result->outcome == NEST_OUTCOME_MISSED ||
                     result->outcome == NEST_OUTCOME_COOLING_DOWN;
     if (!was_used && result->action == NEST_ACTION_BAT)
         display->bat_ready_sequence = 0;
@@ -105,16 +106,21 @@ static bool identify(const struct nest_client *client, struct nest_figure *figur
     const struct nest_creature *creature = nest_map_find_creature(map, figure->entity);
     if (!player && !guardian && !creature)
         return false;
-    figure->kind = player ? NEST_FIGURE_PLAYER : guardian ? NEST_FIGURE_GUARDIAN : NEST_FIGURE_CREATURE;
+    figure->kind = player     ? NEST_FIGURE_PLAYER
+                   : guardian ? NEST_FIGURE_GUARDIAN
+                              : NEST_FIGURE_CREATURE;
     figure->name = player ? player->name : guardian ? guardian->name : creature->name;
 
-    for (const struct nest_egg *egg = client->view.eggs; egg < client->view.eggs + map->nest_count; egg++)
-        if (egg->holder == figure->entity && (egg->state == NEST_EGG_CARRIED || egg->state == NEST_EGG_HAULED))
+    for (const struct nest_egg *egg = client->view.eggs; egg < client->view.eggs + map->nest_count;
+         egg++)
+        if (egg->holder == figure->entity &&
+            (egg->state == NEST_EGG_CARRIED || egg->state == NEST_EGG_HAULED))
             figure->egg = egg;
     return true;
 }
 
-static struct nest_figure draw_self(const struct nest_client *client, const struct nest_self *self, double phase) {
+static struct nest_figure draw_self(const struct nest_client *client, const struct nest_self *self,
+                                    double phase) {
     const struct display *display = &client->display;
     struct vec2 position = vec2_add(vec2_from_point(self->position), display->own_offset);
     struct nest_figure figure = {
@@ -142,7 +148,8 @@ static struct vec2 draw_chaser(struct nest_client *client, uint32_t entity, stru
     if (nest_client_chaser(client, &present) && present.entity == entity) {
         position = vec2_from_point(present.position);
         struct vec2 ahead = vec2_sub(client->prediction.body.position, position);
-        double stride = present.flags & NEST_FLAG_STUNNED ? 0 : guardian->speed / client->rules.tick_rate;
+        double stride =
+            present.flags & NEST_FLAG_STUNNED ? 0 : guardian->speed / client->rules.tick_rate;
         position = vec2_sub(position, vec2_scale(vec2_unit(ahead, ahead), stride * (1 - phase)));
     }
 
@@ -170,7 +177,8 @@ static void draw_others(struct nest_client *client, const struct nest_self *self
         struct pose pose;
         struct vec2 position;
         struct nest_figure figure = {0};
-        if (!interpolate(history, display->view.drawn_tick, is_far, &pose, &position, &figure.height))
+        if (!interpolate(history, display->view.drawn_tick, is_far, &pose, &position,
+                         &figure.height))
             continue;
         figure.entity = pose.entity;
         if (pose.entity == self->entity || !identify(client, &figure))
@@ -190,7 +198,8 @@ static void draw_others(struct nest_client *client, const struct nest_self *self
 
 /* ---- Prompts and timers */
 
-static const struct nest_egg *find_prompt(const struct nest_client *client, const struct nest_self *self) {
+static const struct nest_egg *find_prompt(const struct nest_client *client,
+                                          const struct nest_self *self) {
     const struct display *display = &client->display;
     const struct nest_egg *nearest = NULL;
     double least = client->rules.pickup_distance;
@@ -200,7 +209,8 @@ static const struct nest_egg *find_prompt(const struct nest_client *client, cons
             continue;
         if (display->hold.action != 0 && display->hold.egg == egg->id)
             return egg;
-        double distance = vec2_distance(vec2_from_point(egg->position), vec2_from_point(self->position));
+        double distance =
+            vec2_distance(vec2_from_point(egg->position), vec2_from_point(self->position));
         if (distance <= least) {
             least = distance;
             nearest = egg;
@@ -222,12 +232,14 @@ static void count_down(struct nest_client *client, const struct nest_self *self,
     view->respawn_seconds = self->dead ? fmax(0, self->dead_until - tick) / rate : 0;
     view->bat_seconds = fmax(0, display->bat_ready_sequence - sequence) / rate;
     view->trap_seconds = fmax(0, display->trap_ready_sequence - sequence) / rate;
-    view->reset_seconds = fmax(0, client->view.next_reset_tick / rate - (double)view->room_ms / 1000);
+    view->reset_seconds =
+        fmax(0, client->view.next_reset_tick / rate - (double)view->room_ms / 1000);
 
     /* It is 1 just when the next input is the one that may run. */
     if (display->hold.action != 0)
         view->hold_progress = clamp((self->sequence + 1.0 - display->hold.sequence) /
-                                        fmax(1, client->rules.hold_ticks), 0, 1);
+                                        fmax(1, client->rules.hold_ticks),
+                                    0, 1);
 }
 
 const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms) {
@@ -240,12 +252,14 @@ const struct nest_view *nest_client_view(struct nest_client *client, uint64_t no
     if (!display->figures)
         return NULL;
 
-    double frame_seconds = display->drawn_tick != 0 ? (double)(now_ms - display->drawn_ms) / 1000 : 0;
+    double frame_seconds =
+        display->drawn_tick != 0 ? (double)(now_ms - display->drawn_ms) / 1000 : 0;
     double left = exp(-frame_seconds / EASING_SECONDS);
     display->own_offset = vec2_scale(display->own_offset, left);
     display->chaser.offset = vec2_scale(display->chaser.offset, left);
 
-    double drawn_tick = clamp(room_clock_drawn(&display->clock, client->rules.tick_rate, now_ms), 1, self.server_tick);
+    double drawn_tick = clamp(room_clock_drawn(&display->clock, client->rules.tick_rate, now_ms), 1,
+                              self.server_tick);
     double phase = tick_phase(client, now_ms);
     display->drawn_ms = now_ms;
     display->drawn_tick = (uint32_t)(drawn_tick + 0.5);

@@ -170,6 +170,8 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
     if (error)
         return error;
 
+    free(client->display.figures);
+    client->display = (struct display){0};
     keep_credentials(&client->identity, welcome);
     start_playing(client, welcome);
     return client_repeat_orders(client);

@@ -154,6 +154,14 @@ void connection_end(struct server *server, struct connection *connection,
     forget(server, connection, reason);
 }
 
+void connection_measure(struct server *server, struct connection *connection) {
+    struct link_info info;
+    server->transport->ops->describe(server->transport, connection->link, &info);
+    double seconds = (double)(info.round_trip_ms + 2 * info.round_trip_variance_ms) / SECOND_MS;
+    connection->view_age_max_ticks =
+        settings_ticks(server->settings, seconds + server->settings->lag.interpolation_seconds);
+}
+
 void connection_check_deadlines(struct server *server, struct connection *connection) {
     double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
     double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;

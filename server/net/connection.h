@@ -14,6 +14,9 @@ void connection_lose(struct server *server, struct connection *connection, uint3
 void connection_end(struct server *server, struct connection *connection,
                     Nest__Goodbye__Reason reason);
 
+/* Takes a fresh look at its round trip. */
+void connection_measure(struct server *server, struct connection *connection);
+
 /* Ends it if it has not joined in time, or has been silent too long. */
 void connection_check_deadlines(struct server *server, struct connection *connection);
 

@@ -90,12 +90,24 @@ static struct standing take_standing(const struct server *server, struct member 
                              refusal};
 }
 
+/* A view is no older than the link and the queue's own slack explain. Inputs that a client held
+ * back or piled up do not count towards that. */
+static uint32_t believable_view(const struct member *member, uint32_t claimed_tick) {
+    const struct connection *connection = member->connection;
+    uint32_t tick = member->match->room.tick + 1;
+    uint32_t age_max = connection->view_age_max_ticks + connection->inputs.wanted_slack;
+    return claimed_tick != 0 && claimed_tick < tick && tick - claimed_tick > age_max
+               ? tick - age_max
+               : claimed_tick;
+}
+
 static struct command *add_play(struct server *server, struct member *member, struct command *out) {
     struct input_queue *queue = &member->connection->inputs;
     out->kind = COMMAND_INPUT;
     out->seat = member->seat;
     server->stats.inputs_applied +=
         input_queue_take(queue, member_player(member)->hold.active, &out->input);
+    out->input.view_tick = believable_view(member, out->input.view_tick);
     server->stats.player_ticks++;
     out++;
 

@@ -124,8 +124,10 @@ static void sweep(struct server *server) {
         return;
     server->swept_ms = server->now_ms;
     for (uint32_t link = 0; link < server->transport->link_count; link++)
-        if (server->hosts[link] != 0)
+        if (server->hosts[link] != 0) {
+            connection_measure(server, &server->connections[link]);
             connection_check_deadlines(server, &server->connections[link]);
+        }
     leaderboard_answer_waiting(server);
     accounts_sweep(server);
 }
