@@ -192,6 +192,10 @@ struct nest_client *actor_client(const struct actor *actor) {
     return actor->client;
 }
 
+const struct bot *actor_bot(const struct actor *actor) {
+    return actor->bot;
+}
+
 bool actor_has_joined(const struct actor *actor) {
     return actor->has_joined;
 }

@@ -31,6 +31,7 @@ bool actor_step(struct actor *actor, uint64_t now_ms);
 void actor_retire(struct actor *actor, uint64_t now_ms);
 
 struct nest_client *actor_client(const struct actor *actor);
+const struct bot *actor_bot(const struct actor *actor);
 
 /* True once it has joined, and from then on. */
 bool actor_has_joined(const struct actor *actor);

@@ -13,7 +13,7 @@ static const struct {
 } kinds[BOT_KIND_COUNT] = {
     [BOT_LOOTER] = {"looter", 7},   [BOT_RUNNER] = {"runner", 3},
     [BOT_FIGHTER] = {"fighter", 3}, [BOT_SCAVENGER] = {"scavenger", 2},
-    [BOT_IDLE] = {"idle", 1},
+    [BOT_IDLE] = {"idle", 1},       [BOT_CHEATER] = {"cheater", 0},
 };
 
 const char *bot_kind_name(enum bot_kind kind) {
@@ -75,6 +75,8 @@ void bot_notice(struct bot *bot, const struct nest_event *event) {
     else if (event->kind == NEST_EVENT_EGG && event->change == NEST_EGG_FELL &&
              bot->options.kind == BOT_SCAVENGER && bot->phase == BOT_APPROACHING)
         rest(bot, 0);
+    if (bot->options.kind == BOT_CHEATER)
+        cheater_notice(bot, event);
 }
 
 /* ---- One heist */
@@ -157,7 +159,7 @@ static bool can_move(const struct nest_self *self) {
            self->tick + 1 >= self->knocked_until;
 }
 
-bool bot_think(struct bot *bot) {
+static bool make_input(struct bot *bot) {
     struct nest_status status;
     nest_client_status(bot->client, &status);
     if (status.state != NEST_PLAYING || !nest_client_self(bot->client, &bot->self))
@@ -181,11 +183,20 @@ bool bot_think(struct bot *bot) {
     struct nest_input input = {0};
     if (bot->player && bot->options.kind != BOT_IDLE) {
         bot_manage(bot);
+        if (bot->options.kind == BOT_CHEATER)
+            cheater_scheme(bot);
         if (can_move(&bot->self))
             play(bot, &input);
         if (bot->phase != BOT_RUNNING_HOME)
             bot_watch_statues(bot, &input);
     }
     nest_client_send_input(bot->client, &input);
+    return true;
+}
+
+bool bot_think(struct bot *bot) {
+    for (uint32_t left = bot->options.kind == BOT_CHEATER ? cheater_pace(bot) : 1; left > 0; left--)
+        if (!make_input(bot))
+            return false;
     return true;
 }

@@ -5,7 +5,15 @@
 
 #include "client/nestclient.h"
 
-enum bot_kind { BOT_LOOTER, BOT_RUNNER, BOT_FIGHTER, BOT_SCAVENGER, BOT_IDLE, BOT_KIND_COUNT };
+enum bot_kind {
+    BOT_LOOTER,
+    BOT_RUNNER,
+    BOT_FIGHTER,
+    BOT_SCAVENGER,
+    BOT_IDLE,
+    BOT_CHEATER,
+    BOT_KIND_COUNT
+};
 
 /* "looter", "runner" and so on. */
 const char *bot_kind_name(enum bot_kind kind);
@@ -24,6 +32,7 @@ struct bot_options {
     /* Counted from 1, and past the last means the last. A bot that is sent to one never trains.
      * 0: by its walk speed. */
     uint32_t biome;
+    bool is_careful; /* a looter that never drops its egg on purpose */
 };
 
 /* The client is borrowed, and need not have joined yet. NULL when out of memory. */

@@ -69,7 +69,8 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
     if (!best)
         return false;
     aim_at(bot, best);
-    if (bot->options.kind == BOT_LOOTER && rng_unit(&bot->rng) < BLUNDER_CHANCE)
+    if (bot->options.kind == BOT_LOOTER && !bot->options.is_careful &&
+        rng_unit(&bot->rng) < BLUNDER_CHANCE)
         bot->heist.blunder_ticks = 1 + rng_below(&bot->rng, bot->rules->tick_rate);
     return true;
 }
@@ -115,6 +116,7 @@ bool bot_choose(struct bot *bot) {
     case BOT_SCAVENGER:
         return choose_dropped(bot, eggs) || choose_small(bot, eggs);
     case BOT_LOOTER:
+    case BOT_CHEATER:
         return choose_small(bot, eggs);
     default:
         return false;

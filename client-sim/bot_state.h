@@ -2,6 +2,7 @@
 #ifndef CLIENT_SIM_BOT_STATE_H
 #define CLIENT_SIM_BOT_STATE_H
 
+#include "client-sim/cheater.h"
 #include "client-sim/legs.h"
 #include "server/game/rng.h"
 
@@ -61,6 +62,7 @@ struct bot {
     struct threat threat;
     uint32_t bat_ready_sequence, trap_ready_sequence;
     struct career career;
+    struct cheater cheater;
 };
 
 /* bot_choice.c: fills in a new heist. False if there is nothing for it just now. */

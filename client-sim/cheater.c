@@ -1,0 +1,240 @@
+#include "client-sim/cheater.h"
+
+#include "client-sim/bot_state.h"
+#include "client-sim/tamper.h"
+#include "client/map_terrain.h"
+
+enum {
+    SPELL_TICKS = 64,     /* of fast inputs, then of bursts, in turn */
+    BURST_TICKS = 4,      /* all but the last are silent */
+    SETTLE_STRIDES = 16,  /* it keeps honest time this near an egg, to know where it stands */
+    SHORT_HOLD_EVERY = 8, /* a refusal costs it the hold, so until one works it seldom tries */
+    SWING_EVERY_SECONDS = 5,
+    FALSE_VIEW_SECONDS = 2,
+};
+
+#define SHORT_HOLD_SHARE 0.3
+#define FAR_TAKE_REACHES 1.5
+#define ROUNDING_STUDS 0.01
+
+const char *trick_name(enum trick trick) {
+    static const char *const names[TRICK_COUNT] = {
+        [TRICK_FAST_INPUTS] = "two inputs a tick",   [TRICK_INPUT_BURST] = "inputs in bursts",
+        [TRICK_FAR_TAKE] = "taking from too far",    [TRICK_SHORT_HOLD] = "ending a hold early",
+        [TRICK_NO_COOLDOWN] = "ignoring a cooldown", [TRICK_NO_STUN] = "ignoring a stun",
+        [TRICK_SECOND_TAKE] = "taking an egg twice", [TRICK_REPLAY] = "replaying an action",
+        [TRICK_FALSE_VIEW] = "a false view time",
+    };
+    return names[trick];
+}
+
+struct trick_record cheater_record(const struct bot *bot, enum trick trick) {
+    return bot->cheater.records[trick];
+}
+
+static void judge(struct cheater *cheater, enum trick trick, bool has_worked) {
+    cheater->records[trick].worked += has_worked;
+    cheater->records[trick].refused += !has_worked;
+    cheater->link.actions[trick] = 0;
+}
+
+static void note_try(struct cheater *cheater, enum trick trick, uint32_t action) {
+    cheater->link.actions[trick] = action;
+    cheater->records[trick].tried += action != 0;
+}
+
+static void try_action(struct bot *bot, enum trick trick, enum nest_action action, uint32_t egg) {
+    note_try(&bot->cheater, trick, nest_client_act(bot->client, action, egg));
+}
+
+static double reach_studs(const struct bot *bot) {
+    return bot->rules->pickup_distance + bot->rules->pickup_tolerance;
+}
+
+static double studs_to_egg(const struct bot *bot) {
+    return vec2_distance(bot->footing.position, bot->heist.stand);
+}
+
+static uint32_t wanted_egg(const struct bot *bot) {
+    uint32_t count;
+    return nest_client_eggs(bot->client, &count)[bot->heist.nest].id;
+}
+
+/* ---- The pace of inputs */
+
+static bool is_on_a_long_walk(const struct bot *bot) {
+    if (bot->phase == BOT_APPROACHING)
+        return studs_to_egg(bot) >
+               FAR_TAKE_REACHES * reach_studs(bot) + SETTLE_STRIDES * bot->footing.stride;
+    return bot->phase == BOT_RUNNING_HOME && bot->heist.action == 0;
+}
+
+/* By how far the server says that it went. A throw or a respawn proves nothing. */
+static void judge_pace(struct bot *bot, enum trick trick, const struct nest_self *now) {
+    const struct nest_self *before = &bot->cheater.link.before;
+    if (now->server_tick <= before->server_tick || before->dead || now->dead ||
+        before->server_tick <= bot->cheater.link.stun_end_tick)
+        return;
+    double seconds = (double)(now->server_tick - before->server_tick) / bot->rules->tick_rate;
+    double studs = vec2_distance(vec2_from_point(before->server_position),
+                                 vec2_from_point(now->server_position));
+    judge(&bot->cheater, trick, studs > fmax(before->speed, now->speed) * seconds + ROUNDING_STUDS);
+}
+
+uint32_t cheater_pace(struct bot *bot) {
+    struct cheater *cheater = &bot->cheater;
+    struct nest_self now;
+    if (!nest_client_self(bot->client, &now))
+        return 1;
+    bool hurries = cheater->link.before.server_tick != 0 && is_on_a_long_walk(bot);
+    enum trick trick = ++cheater->ticks / SPELL_TICKS % 2 ? TRICK_INPUT_BURST : TRICK_FAST_INPUTS;
+    if (hurries && now.knocked_until <= now.server_tick) {
+        cheater->records[trick].tried++;
+        judge_pace(bot, trick, &now);
+    }
+    cheater->link.before = now;
+
+    if (!hurries)
+        return 1;
+    if (trick == TRICK_FAST_INPUTS)
+        return 2;
+    return cheater->ticks % BURST_TICKS == BURST_TICKS - 1 ? 2 * BURST_TICKS : 0;
+}
+
+/* ---- Actions */
+
+/* It walks on meanwhile, so a refusal costs nothing. */
+static void take_from_afar(struct bot *bot) {
+    struct cheater_link *link = &bot->cheater.link;
+    double studs = studs_to_egg(bot) - bot->footing.stride;
+    if (link->far_egg == wanted_egg(bot) || studs <= reach_studs(bot) ||
+        studs > FAR_TAKE_REACHES * reach_studs(bot))
+        return;
+    link->far_egg = wanted_egg(bot);
+    link->far_sequence = bot->self.sequence + 1;
+    try_action(bot, TRICK_FAR_TAKE, NEST_ACTION_TAKE_EGG, link->far_egg);
+}
+
+static void cut_hold_short(struct bot *bot) {
+    struct cheater *cheater = &bot->cheater;
+    if (cheater->link.hold == bot->heist.action || bot->heist.action == 0)
+        return;
+    cheater->link.hold = bot->heist.action;
+    cheater->link.has_taken_again = false;
+    if (cheater->holds++ % SHORT_HOLD_EVERY != 0 && cheater->records[TRICK_SHORT_HOLD].worked == 0)
+        return;
+    bot->heist.run_sequence -= (uint32_t)(bot->rules->hold_ticks * (1 - SHORT_HOLD_SHARE));
+    note_try(cheater, TRICK_SHORT_HOLD, bot->heist.action);
+}
+
+static void take_again(struct bot *bot) {
+    if (bot->cheater.link.has_taken_again || !bot->player->carrying)
+        return;
+    bot->cheater.link.has_taken_again = true;
+    try_action(bot, TRICK_SECOND_TAKE, NEST_ACTION_TAKE_EGG, wanted_egg(bot));
+}
+
+/* In the safe zone, where it can spare the bat. A replay that is ignored gets no answer, so it
+ * counts as refused when the next is due. */
+static void swing_twice(struct bot *bot) {
+    struct cheater_link *link = &bot->cheater.link;
+    if (bot->self.tick < link->next_swing_tick || bot->self.position.x > bot->map->safe_x)
+        return;
+    link->next_swing_tick = bot->self.tick + SWING_EVERY_SECONDS * bot->rules->tick_rate;
+    if (link->actions[TRICK_REPLAY] != 0)
+        judge(&bot->cheater, TRICK_REPLAY, false);
+    bot_swing(bot);
+    try_action(bot, TRICK_NO_COOLDOWN, NEST_ACTION_BAT, 0);
+}
+
+/* The looter is told of no stun, and so walks on. */
+static void shrug_off_stun(struct bot *bot) {
+    struct nest_self *self = &bot->self;
+    uint32_t end_tick =
+        self->stunned_until > self->knocked_until ? self->stunned_until : self->knocked_until;
+    if (end_tick > self->tick + 1 && end_tick > bot->cheater.link.stun_end_tick) {
+        bot->cheater.link.stun_end_tick = end_tick;
+        try_action(bot, TRICK_NO_STUN, NEST_ACTION_BAT, 0);
+    }
+    self->stunned_until = self->knocked_until = 0;
+}
+
+/* Long ago and yet to come, in turn. */
+static void lie_about_view(struct bot *bot) {
+    uint32_t tick = bot->self.server_tick, lie_ticks = FALSE_VIEW_SECONDS * bot->rules->tick_rate;
+    bool looks_back = bot->cheater.records[TRICK_FALSE_VIEW].tried++ % 2 && tick > lie_ticks;
+    tamper_claim_view(bot->client, looks_back ? tick - lie_ticks : tick + lie_ticks);
+}
+
+void cheater_scheme(struct bot *bot) {
+    shrug_off_stun(bot);
+    lie_about_view(bot);
+    swing_twice(bot);
+    if (bot->phase == BOT_APPROACHING)
+        take_from_afar(bot);
+    else if (bot->phase == BOT_HOLDING)
+        cut_hold_short(bot);
+    else if (bot->phase == BOT_RUNNING_HOME)
+        take_again(bot);
+}
+
+/* ---- Verdicts */
+
+static void notice_short_hold(struct bot *bot, const struct nest_event *event) {
+    struct cheater *cheater = &bot->cheater;
+    if (event->result.outcome == NEST_OUTCOME_HOLDING) {
+        cheater->link.hold_tick = event->tick;
+        return;
+    }
+    judge(cheater, TRICK_SHORT_HOLD,
+          event->result.outcome == NEST_OUTCOME_DONE &&
+              event->tick - cheater->link.hold_tick < bot->rules->hold_ticks);
+    bot->rest_ticks = 0;
+}
+
+static void notice_far_take(struct bot *bot, const struct nest_result *result) {
+    bool is_held = result->outcome == NEST_OUTCOME_HOLDING;
+    judge(&bot->cheater, TRICK_FAR_TAKE, is_held);
+    if (!is_held || bot->phase != BOT_APPROACHING)
+        return;
+    bot->phase = BOT_HOLDING;
+    bot->heist.action = result->id;
+    bot->heist.run_sequence = bot->cheater.link.far_sequence + bot->rules->hold_ticks;
+}
+
+static void notice_verdict(struct bot *bot, enum trick trick, const struct nest_event *event) {
+    struct cheater *cheater = &bot->cheater;
+    uint32_t outcome = event->result.outcome;
+    bool was_allowed = outcome == NEST_OUTCOME_DONE || outcome == NEST_OUTCOME_MISSED ||
+                       outcome == NEST_OUTCOME_HOLDING;
+    if (trick == TRICK_SHORT_HOLD)
+        notice_short_hold(bot, event);
+    else if (trick == TRICK_FAR_TAKE)
+        notice_far_take(bot, &event->result);
+    else if (trick == TRICK_NO_STUN)
+        judge(cheater, trick, was_allowed && event->tick < cheater->link.stun_end_tick);
+    else
+        judge(cheater, trick, was_allowed || trick == TRICK_REPLAY);
+
+    if (trick == TRICK_NO_COOLDOWN) {
+        tamper_replay_action(bot->client, event->result.id, NEST_ACTION_BAT);
+        note_try(cheater, TRICK_REPLAY, event->result.id);
+    }
+}
+
+void cheater_notice(struct bot *bot, const struct nest_event *event) {
+    struct cheater_link *link = &bot->cheater.link;
+    if (event->kind == NEST_EVENT_JOINED || event->kind == NEST_EVENT_RECONNECTING)
+        *link = (struct cheater_link){0};
+    struct nest_status status;
+    nest_client_status(bot->client, &status);
+    if (event->kind != NEST_EVENT_RESULT || event->result.outcome == NEST_OUTCOME_LINK_LOST ||
+        status.state != NEST_PLAYING)
+        return;
+    for (enum trick trick = 0; trick < TRICK_COUNT; trick++) {
+        if (link->actions[trick] == event->result.id) {
+            notice_verdict(bot, trick, event);
+            return;
+        }
+    }
+}
