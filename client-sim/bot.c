@@ -133,6 +133,13 @@ static void approach(struct bot *bot, struct nest_input *input) {
     }
 }
 
+/* A step that the server had to guess can leave it past the spot, with less of a head start. */
+static void keep_to_the_spot(struct bot *bot, struct nest_input *input) {
+    if (bot->heist.is_big &&
+        !vec2_within(bot->footing.position, bot->heist.stand, AT_THE_SPOT_STUDS))
+        legs_step(&bot->legs, &bot->footing, bot->heist.stand, input);
+}
+
 static void play(struct bot *bot, struct nest_input *input) {
     if (bot->phase == BOT_HOLDING ? bot->self.sequence + 1 >= bot->heist.run_sequence
                                   : bot->player->carrying && bot->phase != BOT_RUNNING_HOME)
@@ -148,6 +155,8 @@ static void play(struct bot *bot, struct nest_input *input) {
     }
     if (bot->phase == BOT_APPROACHING)
         approach(bot, input);
+    else if (bot->phase == BOT_HOLDING)
+        keep_to_the_spot(bot, input);
     else if (bot->phase == BOT_RUNNING_HOME)
         run_home(bot, input);
     else if (bot->phase == BOT_TRAINING && !bot_train(bot, input))

@@ -8,10 +8,11 @@ enum {
     GUESSES_MAX = 6,       /* then the player stands */
     GUESSES_AHEAD_MAX = 4, /* how far `used` may run past `newest` */
     WANTED_SLACK_MAX = 4,
-    SLACK_MAX = 12,      /* beyond this the backlog is thrown away at once */
-    EXCESS_TO_HURRY = 3, /* this much is shed without waiting for the player to stand */
-    WINDOW_TICKS = 30,   /* slack is judged by its least over this long */
-    CALM_WINDOWS_TO_EASE = 15,
+    GROWTH_A_WINDOW_MAX = 2, /* one hiccup does not earn all of it */
+    SLACK_MAX = 12,          /* beyond this the backlog is thrown away at once */
+    EXCESS_TO_HURRY = 3,     /* this much is shed without waiting for the player to stand */
+    WINDOW_TICKS = 30,       /* the link is judged over this long */
+    CALM_WINDOWS_TO_EASE = 5,
 };
 
 /* ---- Arriving */
@@ -91,28 +92,38 @@ static const struct input *stored(const struct input_queue *queue, uint32_t sequ
     return queue->sequences[place] == sequence ? &queue->inputs[place] : NULL;
 }
 
-static void watch_slack(struct input_queue *queue) {
+/* The slack has to cover the gap between the link's best moment and its worst. */
+static void choose_slack(struct input_queue *queue, int64_t spread) {
     /* No slack would ride out a long silence, so it is no reason to keep more. */
-    if (queue->guesses_in_a_row > GUESSES_MAX)
+    if (spread > GUESSES_MAX)
         return;
-    if (queue->window.ticks++ == 0 || slack(queue) < queue->window.least_slack)
-        queue->window.least_slack = slack(queue);
-    if (queue->window.ticks < WINDOW_TICKS)
+    uint32_t needed = spread < WANTED_SLACK_MAX ? (uint32_t)spread : WANTED_SLACK_MAX;
+    if (needed >= queue->wanted_slack) {
+        uint32_t most = queue->wanted_slack + GROWTH_A_WINDOW_MAX;
+        queue->wanted_slack = needed < most ? needed : most;
+        queue->calm_windows = 0;
+    } else if (++queue->calm_windows == CALM_WINDOWS_TO_EASE) {
+        queue->wanted_slack--;
+        queue->calm_windows = 0;
+    }
+}
+
+/* Arrivals are measured against the ticks, so that our own waits and skips do not look like jitter.
+ */
+static void watch_arrivals(struct input_queue *queue) {
+    int64_t lead = (int64_t)queue->newest - queue->window.ticks;
+    if (queue->window.ticks == 0 || lead < queue->window.least_lead)
+        queue->window.least_lead = lead;
+    if (queue->window.ticks == 0 || lead > queue->window.most_lead)
+        queue->window.most_lead = lead;
+    if (++queue->window.ticks < WINDOW_TICKS)
         return;
     queue->window.ticks = 0;
 
-    if (queue->window.least_slack < 0) {
-        queue->window.calm_before = 0;
-        queue->wanted_slack += queue->wanted_slack < WANTED_SLACK_MAX;
-        queue->excess = -1;
-        return;
-    }
-    if (++queue->window.calm_before == CALM_WINDOWS_TO_EASE) {
-        queue->window.calm_before = 0;
-        queue->wanted_slack -= queue->wanted_slack > 0;
-    }
-    int32_t spare = queue->window.least_slack - (int32_t)queue->wanted_slack;
-    queue->excess = spare > 0 ? spare : 0;
+    int64_t spread = queue->window.most_lead - queue->window.least_lead;
+    choose_slack(queue, spread);
+    int64_t best_slack = slack(queue) + queue->window.most_lead - lead;
+    queue->excess = spread > GUESSES_MAX ? 0 : (int32_t)(best_slack - queue->wanted_slack);
 }
 
 static bool next_is_idle(const struct input_queue *queue) {
@@ -120,38 +131,29 @@ static bool next_is_idle(const struct input_queue *queue) {
     return !input_is_moving(next ? next : &queue->last);
 }
 
-static void skip(struct input_queue *queue, int32_t count) {
-    queue->used += (uint32_t)count;
-    queue->window.least_slack -=
-        queue->window.least_slack > count ? count : queue->window.least_slack;
-}
-
 /* A skipped input loses its movement. Its actions stay in their own queue. */
 static void shed_excess(struct input_queue *queue, bool is_holding) {
     if (slack(queue) > SLACK_MAX) {
-        skip(queue, slack(queue) - (int32_t)queue->wanted_slack);
+        queue->used = queue->newest - 1 - queue->wanted_slack;
         queue->excess = 0;
     }
     while (queue->excess > 0 && slack(queue) > 0 && !is_holding &&
            (queue->excess >= EXCESS_TO_HURRY || next_is_idle(queue))) {
-        skip(queue, 1);
+        queue->used++;
         queue->excess--;
     }
 }
 
 /* Whether to spend this tick standing, without using up an input. */
-static bool should_wait(struct input_queue *queue, bool is_holding) {
-    if (input_is_moving(&queue->last))
-        return false;
+static bool should_wait(const struct input_queue *queue, bool is_holding) {
     /* A hold that begins late ends late, and one that inputs were skipped in ends no sooner. Those
      * behind it must wait for it, or the thief would run before the egg was theirs. */
     if (is_holding)
-        return queue->used >= queue->hold_sequence;
-    if (queue->excess < 0) {
-        queue->excess++;
-        return true;
-    }
-    return false;
+        return queue->used >= queue->hold_sequence && !input_is_moving(&queue->last);
+
+    /* Only ahead of an input that stands too. That includes the one that begins a hold, so a thief
+     * who has run all the way to the nest still has the slack in hand for the run home. */
+    return queue->excess < 0 && next_is_idle(queue);
 }
 
 /* ---- Leaving */
@@ -168,29 +170,40 @@ static void guess(struct input_queue *queue, bool is_holding) {
     if (++queue->guesses_in_a_row > GUESSES_MAX)
         queue->last.throttle = 0;
 
-    /* Otherwise the input is taken as lost and the guess stands for it, unless waiting is free. */
-    bool waiting_shows = input_is_moving(&queue->last) || is_holding;
-    if (slack(queue) >= 0 || (waiting_shows && -slack(queue) <= GUESSES_AHEAD_MAX))
+    /* Otherwise the input is taken as lost and the guess stands for it, unless waiting is free. A
+     * player who never stands gets the slack they lack here: the guess is then a step of its own.
+     */
+    bool keeps_count = is_holding || (input_is_moving(&queue->last) && queue->excess >= 0);
+    if (slack(queue) >= 0 || (keeps_count && -slack(queue) <= GUESSES_AHEAD_MAX))
         queue->used++;
+}
+
+/* True if the next input was there. */
+static bool advance(struct input_queue *queue, bool is_holding) {
+    if (should_wait(queue, is_holding)) {
+        queue->last.throttle = 0;
+        return false;
+    }
+    const struct input *next = stored(queue, queue->used + 1);
+    if (!next) {
+        guess(queue, is_holding);
+        return false;
+    }
+    queue->last = *next;
+    queue->used++;
+    queue->guesses_in_a_row = 0;
+    return true;
 }
 
 bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input) {
     bool is_own = false;
     if (queue->newest != 0) {
         queue->hold_sequence += is_holding;
-        watch_slack(queue);
+        watch_arrivals(queue);
         shed_excess(queue, is_holding);
-        if (!should_wait(queue, is_holding)) {
-            const struct input *next = stored(queue, queue->used + 1);
-            is_own = next != NULL;
-            if (next) {
-                queue->last = *next;
-                queue->used++;
-                queue->guesses_in_a_row = 0;
-            } else {
-                guess(queue, is_holding);
-            }
-        }
+        uint32_t used_before = queue->used;
+        is_own = advance(queue, is_holding);
+        queue->excess += queue->excess < 0 && queue->used == used_before;
     }
     queue->has_news = false;
     *input = queue->last;

@@ -21,12 +21,12 @@ struct input_queue {
     uint32_t guesses_in_a_row;
 
     /* The slack is how many inputs are left in hand after a tick has taken its own. */
-    uint32_t wanted_slack;
-    int32_t excess; /* inputs to shed, or if negative, ticks to wait */
+    uint32_t wanted_slack; /* at the link's best moments */
+    uint32_t calm_windows; /* in a row, for which less would have done */
+    int32_t excess;        /* inputs to shed, or if negative, ticks to wait */
     struct {
         uint32_t ticks;
-        int32_t least_slack;
-        uint32_t calm_before;
+        int64_t least_lead, most_lead; /* of `newest` over `ticks` */
     } window;
 
     uint32_t hold_sequence; /* the input that a hold under way has reached, by its own clock */
