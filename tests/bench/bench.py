@@ -15,10 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import creatures
+import fairness
 import logins
 from profiles import seed_over_all_biomes
-from programs import (Failure, Plan, Program, directory_on_disk, report_of, running, serving,
-                      swarming)
+from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, running,
+                      serving, swarming)
 
 TICK_RATE = 30
 
@@ -38,11 +39,12 @@ SCENARIOS = {
     "no-creatures": Scenario("play without creatures", settings=("creatures.enabled=false",)),
     "idle": Scenario("bots that stand still", bot_options=("--mix", "idle=1")),
     "lossy": Scenario("150 ms, 20 ms of jitter, 5% loss",
-                      bot_options=("--latency", "150", "--jitter", "20", "--loss", "5")),
+                      bot_options=POOR_LINK),
     "slow-disk": Scenario("every sync takes 1 s", slow_disk=True),
 }
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
-    "logins": logins.SUMMARY, "creatures": creatures.SUMMARY}
+    "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
+    "fairness-udp": fairness.UDP_SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,8 @@ def main() -> int:
         for name in names:
             print(f"bench: measuring nestd ({name})", file=sys.stderr)
             if name not in SCENARIOS:
-                {"logins": logins.run, "creatures": creatures.run}[name](plan)
+                {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
+                 "fairness-udp": fairness.run_over_udp}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

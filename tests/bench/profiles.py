@@ -42,12 +42,20 @@ def write_identities(directory: Path, players: Iterable[int]) -> None:
             f"nestsim-identity 1\nsecret {secret_of(player).hex()}\n")
 
 
-def seed_over_all_biomes(plan: Plan, directory: Path) -> None:
-    """Deals the bots round the biomes, each with a little more than its escape speed."""
+def escape_speeds(plan: Plan) -> list[int]:
     balance = json.loads(subprocess.check_output([plan.build / "nestd", "--balance", "--json"]))
-    speeds = [biome["escape_speed"] * 6 // 5 for biome in balance]
+    return [biome["escape_speed"] for biome in balance]
+
+
+def seed_speeds(plan: Plan, directory: Path, speeds: list[int]) -> None:
+    """Deals these Speeds round the bots."""
     players = range(1, plan.bots + 1)
     with new_database(plan, directory) as database:
         add_players(database, ((each, f"Guest {each}", speeds[each % len(speeds)])
                                for each in players))
     write_identities(directory, players)
+
+
+def seed_over_all_biomes(plan: Plan, directory: Path) -> None:
+    """Deals the bots round the biomes, each with a little more than its escape speed."""
+    seed_speeds(plan, directory, [speed * 6 // 5 for speed in escape_speeds(plan)])

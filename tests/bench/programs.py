@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 START_SECONDS = 60
+POOR_LINK = ("--latency", "150", "--jitter", "20", "--loss", "5")  # as nestsim's options
 
 
 @dataclass(frozen=True)
