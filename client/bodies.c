@@ -7,14 +7,14 @@ enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Sna
         return NEST_ERROR_BAD_MESSAGE;
     if (snapshot->tick <= client->prediction.server_tick)
         return NEST_OK;
-    struct vec2 predicted = client->prediction.body.position;
+    struct forecast forecast = display_forecast(client);
     if (!prediction_correct(&client->prediction, snapshot) ||
         !snapshot_read(snapshot, client->slots, client->slot_count))
         return NEST_ERROR_BAD_MESSAGE;
     client->snapshots++;
     room_clock_hear(&client->display.clock, snapshot->tick, client->rules.tick_rate,
                     client->socket->now_ms);
-    display_note_correction(client, predicted);
+    display_note_correction(client, forecast);
     return NEST_OK;
 }
 

@@ -150,8 +150,9 @@ enum nest_error client_read_result(struct nest_client *client, const Nest__Actio
 enum nest_error client_abandon_actions(struct nest_client *client);
 
 /* view.c */
-void display_note_correction(struct nest_client *client, struct vec2 predicted_before);
-void display_note_input(struct nest_client *client, struct vec2 predicted_before);
+struct forecast display_forecast(const struct nest_client *client);
+void display_note_correction(struct nest_client *client, struct forecast before);
+void display_note_input(struct nest_client *client, struct forecast before);
 void display_note_action(struct nest_client *client, const struct pending_action *action);
 void display_note_result(struct nest_client *client, const struct nest_result *result);
 

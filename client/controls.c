@@ -96,9 +96,9 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     struct prediction *prediction = &client->prediction;
     struct input quantised = input_from_public(
         input, client->display.drawn_tick ? client->display.drawn_tick : prediction->server_tick);
-    struct vec2 predicted = prediction->body.position;
+    struct forecast forecast = display_forecast(client);
     prediction_add_input(prediction, &quantised);
-    display_note_input(client, predicted);
+    display_note_input(client, forecast);
 
     struct packet packet;
     packet.message = (Nest__Inputs)NEST__INPUTS__INIT;

@@ -1,17 +1,19 @@
-/* Other people's bodies between the snapshots that tell of them. */
-#include "client/display.h"
+#include "client/interpolate.h"
+
 #include "proto/terms.h"
 
-/* No record means no change, so a gap longer than lost snapshots explain was spent standing. */
-enum { LOSS_GAP_TICKS = 4, FAR_PERIOD_TICKS = 10 };
+/* While its delay changes, a body is drawn moving this much faster or slower than it does. */
+#define PACE_CHANGE 0.25
 
-static bool is_out_of_sight(const struct pose *pose) {
-    return (pose->state & STATE_DEAD) || (pose->state & STATE_ACTIVITY_MASK) == CREATURE_HIDDEN;
+void track_pace(struct track *track, uint32_t period_ticks, double passed_ticks) {
+    double wanted = period_ticks - 1.0;
+    double most = track->pose.entity != 0 ? PACE_CHANGE * passed_ticks : HUGE_VAL;
+    track->delay_ticks += clamp(wanted - track->delay_ticks, -most, most);
 }
 
-/* A respawn or a relocation is not walked. */
-static bool is_continuous(const struct pose *before, const struct pose *after) {
-    return before->entity == after->entity && is_out_of_sight(before) == is_out_of_sight(after);
+static bool is_out_of_sight(const struct pose *pose, bool is_creature) {
+    return is_creature ? (pose->state & STATE_ACTIVITY_MASK) == CREATURE_HIDDEN
+                       : (pose->state & STATE_DEAD) != 0;
 }
 
 static int32_t turn_part_way(int32_t from, int32_t to, double share) {
@@ -21,34 +23,48 @@ static int32_t turn_part_way(int32_t from, int32_t to, double share) {
     return (int32_t)(((uint32_t)from + (uint32_t)(int32_t)(turn * share)) % POSE_PER_TURN);
 }
 
-bool interpolate(const struct slot_history *history, double tick, bool is_far, struct pose *pose,
-                 struct vec2 *position, double *height) {
-    uint32_t before_tick = 0;
-    uint32_t after_tick = UINT32_MAX;
+static struct drawn_pose blend(const struct pose *from, const struct pose *to, double share) {
+    struct drawn_pose drawn = {
+        .pose = *from,
+        .position = segment_at((struct segment){pose_position(from), pose_position(to)}, share),
+        .height = (from->height + ((double)to->height - from->height) * share) / POSE_PER_STUD,
+    };
+    drawn.pose.facing = turn_part_way(from->facing, to->facing, share);
+    return drawn;
+}
+
+/* Takes up the records until `tick`, and returns the tick of the next one, or 0. */
+static uint32_t catch_up(struct track *track, const struct slot_history *history, double tick) {
+    uint32_t next_tick = 0;
     for (uint32_t i = 0; i < SNAPSHOT_HISTORY_TICKS; i++) {
         uint32_t at = history->ticks[i];
-        if (at <= tick && at > before_tick)
-            before_tick = at;
-        else if (at > tick && at != 0 && at < after_tick)
-            after_tick = at;
+        if (at > tick && (next_tick == 0 || at < next_tick)) {
+            next_tick = at;
+        } else if (at != 0 && at <= tick && (at >= track->tick || at == history->newest_tick)) {
+            track->tick = at;
+            track->pose = history->poses[i];
+        }
     }
-    const struct pose *before = slot_history_at(history, before_tick);
-    const struct pose *after = slot_history_at(history, after_tick);
-    if (!before && !after)
-        return false;
+    return next_tick;
+}
 
-    double share = 0;
-    if (before && after && is_continuous(before, after)) {
-        double gap = after_tick - before_tick;
-        double span = gap <= LOSS_GAP_TICKS ? gap : is_far ? fmin(gap, FAR_PERIOD_TICKS) : 1;
-        share = clamp(1 - (after_tick - tick) / span, 0, 1);
-    } else {
-        before = after = before ? before : after;
+struct drawn_pose track_follow(struct track *track, const struct slot_history *history, double tick,
+                               bool is_creature) {
+    tick -= track->delay_ticks;
+    uint32_t next_tick = catch_up(track, history, tick);
+    const struct pose *pose = &track->pose;
+    const struct pose *next = slot_history_at(history, next_tick);
+
+    /* No record means no change. When one comes, the body sets off from here and now. */
+    if (!next) {
+        track->tick = tick;
+        return blend(pose, pose, 0);
     }
+    if (pose->entity == 0)
+        return blend(next, next, 0);
 
-    *pose = *before;
-    pose->facing = turn_part_way(before->facing, after->facing, share);
-    *position = segment_at((struct segment){pose_position(before), pose_position(after)}, share);
-    *height = (before->height + ((double)after->height - before->height) * share) / POSE_PER_STUD;
-    return pose->entity != 0;
+    /* A respawn or a relocation is not walked. */
+    if (pose->entity != next->entity || is_out_of_sight(pose, is_creature) || tick <= track->tick)
+        return blend(pose, pose, 0);
+    return blend(pose, next, (tick - track->tick) / (next_tick - track->tick));
 }

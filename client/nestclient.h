@@ -473,8 +473,8 @@ struct nest_view {
     double reset_seconds; /* until the nests are re-rolled */
 };
 
-/* Call once a frame. NULL until the first snapshot, or when out of memory. It lasts until the next
- * call, or the next nest_socket_receive. */
+/* Call once a frame, after sending that frame's inputs. NULL from each NEST_EVENT_JOINED until the
+ * first snapshot, or when out of memory. It lasts until the next call or nest_socket_receive. */
 const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms);
 
 /* The server's room time at this moment, to count down to SAE_KnockedUntil with. */

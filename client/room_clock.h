@@ -5,13 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts as all zeros. Times are in ticks. */
-struct room_clock {
+/* In ticks. */
+struct clock_estimate {
     bool is_set;
-    uint64_t epoch_ms;
-    double
-        offset; /* the tick of a snapshot that took the usual time, less the time of its arrival */
+    double offset; /* a snapshot's tick less the time of its arrival, if it took the usual time */
     double jitter; /* how far arrivals stray from that */
+};
+
+/* Starts as all zeros. */
+struct room_clock {
+    uint64_t epoch_ms, heard_ms;
+    struct clock_estimate estimate;
+    struct clock_estimate earlier; /* without what was heard at `heard_ms` */
 };
 
 void room_clock_hear(struct room_clock *clock, uint32_t tick, uint32_t tick_rate, uint64_t now_ms);
@@ -19,8 +24,9 @@ void room_clock_hear(struct room_clock *clock, uint32_t tick, uint32_t tick_rate
 /* The tick whose snapshot is due to arrive just now. The server is half a round trip further on. */
 double room_clock_heard(const struct room_clock *clock, uint32_t tick_rate, uint64_t now_ms);
 
-/* Far enough before that for the next snapshot to be in hand nearly always, even after a lost one.
- */
-double room_clock_drawn(const struct room_clock *clock, uint32_t tick_rate, uint64_t now_ms);
+/* The tick to draw on a frame that comes `seconds` after the one that drew `last`, or 0 if none
+ * did. It keeps far enough behind for the next snapshot to be in hand, even after a lost one. */
+double room_clock_drawn(const struct room_clock *clock, uint32_t tick_rate, uint64_t now_ms,
+                        double last, double seconds);
 
 #endif

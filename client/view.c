@@ -6,11 +6,8 @@
 
 #define EASING_SECONDS 0.1
 
-/* A correction this large is a respawn, and is not eased. */
-#define EASED_MAX_STUDS 64.0
-
-/* Beyond this the server sends a body less often. */
-#define NEAR_STUDS 160.0
+/* A correction this large is no stumble, and is not eased. */
+#define EASED_MAX_STUDS 128.0
 
 enum { INPUTS_DUE_MAX = 3 };
 
@@ -29,7 +26,7 @@ uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
 }
 
 int64_t nest_client_room_ms(const struct nest_client *client, uint64_t now_ms) {
-    if (!client->display.clock.is_set)
+    if (!client->display.clock.estimate.is_set)
         return 0;
     struct nest_status status;
     nest_client_status(client, &status);
@@ -49,20 +46,53 @@ static double tick_phase(const struct nest_client *client, uint64_t now_ms) {
 
 /* ---- What the rest of the library tells the display */
 
-void display_note_correction(struct nest_client *client, struct vec2 predicted_before) {
-    struct display *display = &client->display;
-    struct vec2 error = vec2_sub(predicted_before, client->prediction.body.position);
-    struct vec2 offset = vec2_add(display->own_offset, error);
-    bool is_eased = display->drawn_tick != 0 && vec2_length(offset) <= EASED_MAX_STUDS;
-    display->own_offset = is_eased ? offset : (struct vec2){0, 0};
+void display_clear(struct display *display) {
+    free(display->figures);
+    free(display->tracks);
+    *display = (struct display){0};
 }
 
-void display_note_input(struct nest_client *client, struct vec2 predicted_before) {
+struct forecast display_forecast(const struct nest_client *client) {
+    struct forecast forecast = {.own_position = client->prediction.body.position,
+                                .is_dead = client->prediction.respawn_ticks > 0};
+    struct nest_body chaser;
+    if (client->display.drawn_tick != 0 && nest_client_chaser(client, &chaser)) {
+        forecast.chaser = chaser.entity;
+        forecast.chaser_position = vec2_from_point(chaser.position);
+    }
+    return forecast;
+}
+
+static void ease(struct easing *easing, struct vec2 from, struct vec2 to) {
+    struct vec2 offset = vec2_add(easing->offset, vec2_sub(from, to));
+    easing->offset = vec2_length(offset) <= EASED_MAX_STUDS ? offset : (struct vec2){0, 0};
+}
+
+void display_note_correction(struct nest_client *client, struct forecast before) {
     struct display *display = &client->display;
+    struct forecast after = display_forecast(client);
+    if (display->drawn_tick == 0 || (before.is_dead && !after.is_dead))
+        display->own = (struct easing){0};
+    else
+        ease(&display->own, before.own_position, after.own_position);
+    if (display->chaser.is_in_present && before.chaser == after.chaser)
+        ease(&display->chaser.easing, before.chaser_position, after.chaser_position);
+}
+
+void display_note_input(struct nest_client *client, struct forecast before) {
+    struct display *display = &client->display;
+    struct forecast after = display_forecast(client);
     display->input_ms = client->socket->now_ms;
-    display->own_step = vec2_sub(client->prediction.body.position, predicted_before);
-    if (!vec2_is_zero(display->own_step) && client->prediction.body.push_ticks == 0)
-        display->own_facing = display->own_step;
+    display->own.step = vec2_sub(after.own_position, before.own_position);
+    display->chaser.easing.step = vec2_sub(after.chaser_position, before.chaser_position);
+    if (!vec2_is_zero(display->own.step) && client->prediction.body.push_ticks == 0)
+        display->own_facing = display->own.step;
+}
+
+static void begin_cooldown(struct cooldown *cooldown, uint32_t action, uint32_t sequence,
+                           uint32_t ticks) {
+    if (sequence >= cooldown->ready_sequence)
+        *cooldown = (struct cooldown){action, sequence + ticks};
 }
 
 void display_note_action(struct nest_client *client, const struct pending_action *action) {
@@ -74,10 +104,10 @@ void display_note_action(struct nest_client *client, const struct pending_action
         display->hold.sequence = sequence;
     } else if (action->kind == NEST_ACTION_CANCEL_TAKE) {
         display->hold.action = 0;
-    } else if (action->kind == NEST_ACTION_BAT && sequence >= display->bat_ready_sequence) {
-        display->bat_ready_sequence = sequence + client->rules.bat_cooldown_ticks;
-    } else if (action->kind == NEST_ACTION_TRAP && sequence >= display->trap_ready_sequence) {
-        display->trap_ready_sequence = sequence + client->rules.trap_cooldown_ticks;
+    } else if (action->kind == NEST_ACTION_BAT) {
+        begin_cooldown(&display->bat, action->id, sequence, client->rules.bat_cooldown_ticks);
+    } else if (action->kind == NEST_ACTION_TRAP) {
+        begin_cooldown(&display->trap, action->id, sequence, client->rules.trap_cooldown_ticks);
     }
 }
 
@@ -87,13 +117,12 @@ void display_note_result(struct nest_client *client, const struct nest_result *r
         display->hold.action = 0;
 
     /* What was refused began no cooldown. */
-    bool was_used = result->outcome == NEST_OUTCOME_DONE ||
-                    result->outcome == NEST_OUTCOME_MISSED ||
-                    result->outcome == NEST_OUTCOME_COOLING_DOWN;
-    if (!was_used && result->action == NEST_ACTION_BAT)
-        display->bat_ready_sequence = 0;
-    if (!was_used && result->action == NEST_ACTION_TRAP)
-        display->trap_ready_sequence = 0;
+    if (result->outcome == NEST_OUTCOME_DONE || result->outcome == NEST_OUTCOME_MISSED)
+        return;
+    if (result->id == display->bat.action)
+        display->bat = (struct cooldown){0};
+    if (result->id == display->trap.action)
+        display->trap = (struct cooldown){0};
 }
 
 /* ---- Figures */
@@ -119,17 +148,22 @@ static bool identify(const struct nest_client *client, struct nest_figure *figur
     return true;
 }
 
+/* Where a body is `phase` of the way through the step that ends at `position`. */
+static struct vec2 part_way(struct vec2 position, const struct easing *easing, double phase) {
+    return vec2_sub(position, vec2_scale(easing->step, 1 - phase));
+}
+
 static struct nest_figure draw_self(const struct nest_client *client, const struct nest_self *self,
                                     double phase) {
     const struct display *display = &client->display;
-    struct vec2 position = vec2_add(vec2_from_point(self->position), display->own_offset);
+    struct vec2 position = part_way(vec2_from_point(self->position), &display->own, phase);
     struct nest_figure figure = {
         .entity = self->entity,
         .flags = (self->tick < self->stunned_until ? NEST_FLAG_STUNNED : 0U) |
                  (self->tick < self->knocked_until ? NEST_FLAG_KNOCKED_OVER : 0U) |
                  (self->height > 0 ? NEST_FLAG_SPINNING : 0U) | (self->dead ? NEST_FLAG_DEAD : 0U) |
                  (display->hold.action != 0 ? NEST_FLAG_HOLDING : 0U),
-        .position = point_from_vec2(vec2_sub(position, vec2_scale(display->own_step, 1 - phase))),
+        .position = point_from_vec2(vec2_add(position, display->own.offset)),
         .height = self->height,
         .facing_radians = atan2(display->own_facing.z, display->own_facing.x),
         .name = "",
@@ -139,58 +173,60 @@ static struct nest_figure draw_self(const struct nest_client *client, const stru
 }
 
 /* The chaser is brought into the present, and eased back out of it when the chase is over. */
-static struct vec2 draw_chaser(struct nest_client *client, uint32_t entity, struct vec2 delayed,
-                               double phase, double frame_seconds) {
-    struct display *display = &client->display;
-    const struct nest_guardian *guardian = nest_map_find_guardian(&client->map->view, entity);
-    struct vec2 position = delayed;
-    struct nest_body present;
-    if (nest_client_chaser(client, &present) && present.entity == entity) {
-        position = vec2_from_point(present.position);
-        struct vec2 ahead = vec2_sub(client->prediction.body.position, position);
-        double stride =
-            present.flags & NEST_FLAG_STUNNED ? 0 : guardian->speed / client->rules.tick_rate;
-        position = vec2_sub(position, vec2_scale(vec2_unit(ahead, ahead), stride * (1 - phase)));
-    }
-
+static struct vec2 draw_chaser(struct display *display, const struct forecast *forecast,
+                               uint32_t entity, struct vec2 delayed, double phase) {
+    struct easing *easing = &display->chaser.easing;
     if (display->chaser.entity != entity) {
-        display->chaser = (struct easing){.entity = entity};
-        display->chaser_was = delayed;
+        display->chaser.entity = entity;
+        display->chaser.is_in_present = false;
+        easing->offset = (struct vec2){0, 0};
     }
-    struct vec2 jump = vec2_sub(display->chaser_was, position);
-    if (vec2_length(jump) > 2 * fmax(guardian->speed, client->rules.max_push_speed) * frame_seconds)
-        display->chaser.offset = vec2_add(display->chaser.offset, jump);
-    display->chaser_was = position;
-    return vec2_add(position, display->chaser.offset);
+    bool is_in_present = forecast->chaser == entity;
+    struct vec2 position =
+        is_in_present ? part_way(forecast->chaser_position, easing, phase) : delayed;
+    if (is_in_present && !display->chaser.is_in_present)
+        ease(easing, delayed, position);
+    if (!is_in_present && display->chaser.is_in_present)
+        ease(easing, display->chaser.position, position);
+    display->chaser.is_in_present = is_in_present;
+    display->chaser.position = position;
+    return vec2_add(position, easing->offset);
 }
 
-static void draw_others(struct nest_client *client, const struct nest_self *self, double phase,
-                        double frame_seconds) {
+static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot,
+                                     double passed_ticks) {
+    const struct slot_history *history = &client->slots[slot];
+    const struct pose *newest = slot_history_at(history, history->newest_tick);
+    if (!newest)
+        return (struct drawn_pose){0};
+    struct track *track = &client->display.tracks[slot];
+    double studs = fabs(pose_position(newest).x - client->prediction.server_position.x);
+    track_pace(track, snapshot_period_ticks((uint32_t)studs), passed_ticks);
+    return track_follow(track, history, client->display.view.drawn_tick,
+                        nest_map_find_creature(&client->map->view, newest->entity) != NULL);
+}
+
+static void draw_others(struct nest_client *client, double phase, double passed_ticks) {
     struct display *display = &client->display;
-    const struct nest_player *us = nest_client_find_player(client, self->entity);
-    uint32_t chaser = us && us->chaser != 0 ? us->chaser : display->chaser.entity;
+    struct forecast forecast = display_forecast(client);
+    uint32_t chaser = forecast.chaser != 0 ? forecast.chaser : display->chaser.entity;
 
     for (uint32_t slot = 0; slot < client->slot_count; slot++) {
-        const struct slot_history *history = &client->slots[slot];
-        const struct pose *newest = slot_history_at(history, history->newest_tick);
-        bool is_far = newest && fabs(pose_position(newest).x - self->position.x) > NEAR_STUDS;
-        struct pose pose;
-        struct vec2 position;
-        struct nest_figure figure = {0};
-        if (!interpolate(history, display->view.drawn_tick, is_far, &pose, &position,
-                         &figure.height))
+        struct drawn_pose drawn = follow_slot(client, slot, passed_ticks);
+        struct nest_figure figure = {
+            .entity = drawn.pose.entity,
+            .activity = (uint32_t)drawn.pose.state & STATE_ACTIVITY_MASK,
+            .flags = (uint32_t)drawn.pose.state & ~(uint32_t)STATE_ACTIVITY_MASK,
+            .position = point_from_vec2(drawn.position),
+            .height = drawn.height,
+            .facing_radians = drawn.pose.facing * 2 * M_PI / POSE_PER_TURN,
+        };
+        if (figure.entity == 0 || figure.entity == client->entity || !identify(client, &figure))
             continue;
-        figure.entity = pose.entity;
-        if (pose.entity == self->entity || !identify(client, &figure))
-            continue;
-        if (pose.entity == chaser && figure.kind == NEST_FIGURE_GUARDIAN)
-            position = draw_chaser(client, chaser, position, phase, frame_seconds);
-
-        figure.activity = (uint32_t)pose.state & STATE_ACTIVITY_MASK;
-        figure.flags = (uint32_t)pose.state & ~(uint32_t)STATE_ACTIVITY_MASK;
-        figure.position = point_from_vec2(position);
-        figure.facing_radians = pose.facing * 2 * M_PI / POSE_PER_TURN;
-        if (us && pose.entity == us->chaser)
+        if (figure.entity == chaser)
+            figure.position =
+                point_from_vec2(draw_chaser(display, &forecast, chaser, drawn.position, phase));
+        if (figure.entity == forecast.chaser)
             display->view.chaser = &display->figures[display->view.figure_count];
         display->figures[display->view.figure_count++] = figure;
     }
@@ -209,9 +245,10 @@ static const struct nest_egg *find_prompt(const struct nest_client *client,
             continue;
         if (display->hold.action != 0 && display->hold.egg == egg->id)
             return egg;
-        double distance =
-            vec2_distance(vec2_from_point(egg->position), vec2_from_point(self->position));
-        if (distance <= least) {
+        struct vec2 here = vec2_from_point(self->position);
+        struct vec2 there = vec2_from_point(egg->position);
+        double distance = vec2_distance(here, there);
+        if (distance <= least && !box_set_blocks(&client->map->terrain.walls, here, there)) {
             least = distance;
             nearest = egg;
         }
@@ -230,36 +267,46 @@ static void count_down(struct nest_client *client, const struct nest_self *self,
     view->stunned_seconds = fmax(0, self->stunned_until - tick) / rate;
     view->knocked_seconds = fmax(0, self->knocked_until - tick) / rate;
     view->respawn_seconds = self->dead ? fmax(0, self->dead_until - tick) / rate : 0;
-    view->bat_seconds = fmax(0, display->bat_ready_sequence - sequence) / rate;
-    view->trap_seconds = fmax(0, display->trap_ready_sequence - sequence) / rate;
+    view->bat_seconds = fmax(0, display->bat.ready_sequence - sequence) / rate;
+    view->trap_seconds = fmax(0, display->trap.ready_sequence - sequence) / rate;
     view->reset_seconds =
         fmax(0, client->view.next_reset_tick / rate - (double)view->room_ms / 1000);
+}
 
-    /* It is 1 just when the next input is the one that may run. */
-    if (display->hold.action != 0)
-        view->hold_progress = clamp((self->sequence + 1.0 - display->hold.sequence) /
-                                        fmax(1, client->rules.hold_ticks),
-                                    0, 1);
+/* It is 1 just when the next input is the one that may run, and no sooner. */
+static double hold_progress(const struct nest_client *client, double phase) {
+    const struct display *display = &client->display;
+    if (display->hold.action == 0)
+        return 0;
+    double sent = (double)client->prediction.sequence - display->hold.sequence;
+    double needed = client->rules.hold_ticks - 1.0;
+    return sent >= needed ? 1 : clamp((sent + phase) / fmax(1, needed), 0, 0.999);
+}
+
+static bool allocate(struct display *display, uint32_t slot_count) {
+    if (!display->figures)
+        display->figures = calloc(slot_count + 1, sizeof *display->figures);
+    if (!display->tracks)
+        display->tracks = calloc(slot_count + 1, sizeof *display->tracks);
+    return display->figures && display->tracks;
 }
 
 const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms) {
     struct display *display = &client->display;
     struct nest_self self;
-    if (!nest_client_self(client, &self))
-        return NULL;
-    if (!display->figures)
-        display->figures = calloc(client->slot_count + 1, sizeof *display->figures);
-    if (!display->figures)
+    if (!nest_client_self(client, &self) || !allocate(display, client->slot_count))
         return NULL;
 
-    double frame_seconds =
-        display->drawn_tick != 0 ? (double)(now_ms - display->drawn_ms) / 1000 : 0;
-    double left = exp(-frame_seconds / EASING_SECONDS);
-    display->own_offset = vec2_scale(display->own_offset, left);
-    display->chaser.offset = vec2_scale(display->chaser.offset, left);
+    uint32_t rate = client->rules.tick_rate;
+    double seconds = display->drawn_tick != 0 ? (double)(now_ms - display->drawn_ms) / 1000 : 0;
+    double left = exp(-seconds / EASING_SECONDS);
+    display->own.offset = vec2_scale(display->own.offset, left);
+    display->chaser.easing.offset = vec2_scale(display->chaser.easing.offset, left);
 
-    double drawn_tick = clamp(room_clock_drawn(&display->clock, client->rules.tick_rate, now_ms), 1,
-                              self.server_tick);
+    double drawn_tick =
+        clamp(room_clock_drawn(&display->clock, rate, now_ms, display->view.drawn_tick, seconds), 1,
+              self.server_tick);
+    double passed_ticks = fmax(0, drawn_tick - display->view.drawn_tick);
     double phase = tick_phase(client, now_ms);
     display->drawn_ms = now_ms;
     display->drawn_tick = (uint32_t)(drawn_tick + 0.5);
@@ -270,8 +317,9 @@ const struct nest_view *nest_client_view(struct nest_client *client, uint64_t no
         .figures = display->figures,
         .figure_count = 1,
         .prompt = display->figures[0].egg || self.dead ? NULL : find_prompt(client, &self),
+        .hold_progress = hold_progress(client, phase),
     };
-    draw_others(client, &self, phase, frame_seconds);
+    draw_others(client, phase, passed_ticks);
     count_down(client, &self, phase);
     return &display->view;
 }

@@ -170,8 +170,7 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
     if (error)
         return error;
 
-    free(client->display.figures);
-    client->display = (struct display){0};
+    display_clear(&client->display);
     keep_credentials(&client->identity, welcome);
     start_playing(client, welcome);
     return client_repeat_orders(client);

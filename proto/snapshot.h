@@ -28,6 +28,12 @@ static inline bool pose_equal(const struct pose *a, const struct pose *b) {
            a->height == b->height && a->entity == b->entity;
 }
 
+/* How often a slot that keeps changing is sent to somebody `studs` away along X. */
+static inline uint32_t snapshot_period_ticks(uint32_t studs) {
+    enum { NEAR_STUDS = 160, MIDDLE_STUDS = 400, MIDDLE_PERIOD_TICKS = 3, FAR_PERIOD_TICKS = 10 };
+    return studs <= NEAR_STUDS ? 1 : studs <= MIDDLE_STUDS ? MIDDLE_PERIOD_TICKS : FAR_PERIOD_TICKS;
+}
+
 int32_t pose_from_studs(double studs);
 int32_t pose_from_direction(struct vec2 direction);
 struct vec2 pose_position(const struct pose *pose);

@@ -53,5 +53,6 @@ void relocate_step(struct room *room, struct creature *creature) {
         return;
     creature->hidden_until = 0;
     creature->body.position = choose_spot(room, creature);
+    creature->trail.newest_tick = 0;
     creature->nearest_player_studs = HUGE_VAL; /* it was measured from the old spot */
 }

@@ -144,9 +144,11 @@ static void record_trails(struct room *room) {
         struct creature *creature = &room->creatures[room->awake[i]];
         trail_record(&creature->trail, room->tick, creature->body.position);
     }
-    for (uint32_t seat = 0; room->settings->bat.hits_players && seat < room->seat_count; seat++)
-        if (player_is_alive(&room->players[seat]))
-            trail_record(&room->players[seat].trail, room->tick, room->players[seat].body.position);
+    for (struct player *player = room->players; player < room->players + room->seat_count; player++)
+        if (room->settings->bat.hits_players && player_is_alive(player))
+            trail_record(&player->trail, room->tick, player->body.position);
+        else
+            player->trail.newest_tick = 0;
 }
 
 /* The order is part of the rules. Holds end before anyone moves, so a thief may run on the very

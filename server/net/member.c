@@ -56,6 +56,7 @@ bool member_attach(struct server *server, struct member *member, struct connecti
     member->connection = connection;
     member->account->connection_count++;
     connection->member = member;
+    connection_measure(server, connection);
     return true;
 }
 
@@ -90,12 +91,12 @@ static struct standing take_standing(const struct server *server, struct member 
                              refusal};
 }
 
-/* A view is no older than the link and the queue's own slack explain. Inputs that a client held
- * back or piled up do not count towards that. */
+/* T8. The input queue's slack does not count towards a view's age, since a client can make that
+ * grow by holding inputs back. */
 static uint32_t believable_view(const struct member *member, uint32_t claimed_tick) {
     const struct connection *connection = member->connection;
     uint32_t tick = member->match->room.tick + 1;
-    uint32_t age_max = connection->view_age_max_ticks + connection->inputs.wanted_slack;
+    uint32_t age_max = connection->view_age_max_ticks;
     return claimed_tick != 0 && claimed_tick < tick && tick - claimed_tick > age_max
                ? tick - age_max
                : claimed_tick;

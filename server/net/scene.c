@@ -6,9 +6,6 @@
 #include "server/game/guardian.h"
 #include "server/game/player.h"
 
-/* How often a moving entity is sent depends on how far along the corridor it is from the viewer. */
-enum { NEAR_STUDS = 160, MIDDLE_STUDS = 400, MIDDLE_PERIOD_TICKS = 3, FAR_PERIOD_TICKS = 10 };
-
 enum { SLOT_SET_WORDS = SNAPSHOT_SLOTS_MAX / 64 };
 
 _Static_assert(ROOM_SIZE_MAX + GUARDIANS_MAX + CREATURES_MAX <= SNAPSHOT_SLOTS_MAX,
@@ -205,9 +202,7 @@ static uint32_t urgency(const struct viewer *viewer, const struct scene *scene,
 
     int32_t studs = abs(pose->x - scene->slots[entity_index(player->id)].pose.x) / POSE_PER_STUD;
     uint32_t waited = scene->tick - sent_tick;
-    if (is_empty || studs <= NEAR_STUDS)
-        return waited;
-    return studs <= MIDDLE_STUDS ? waited / MIDDLE_PERIOD_TICKS : waited / FAR_PERIOD_TICKS;
+    return is_empty ? waited : waited / snapshot_period_ticks((uint32_t)studs);
 }
 
 static size_t find_candidates(struct viewer *viewer, const struct scene *scene,
