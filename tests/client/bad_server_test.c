@@ -77,6 +77,25 @@ static void inspect_bodies(const struct nest_client *client) {
             PROMISED(isfinite(body.position.x + body.position.z + body.facing_radians));
 }
 
+static void inspect_view(const struct nest_map *map, const struct nest_view *view) {
+    if (!view)
+        return;
+    PROMISED(view->hold_progress >= 0 && view->hold_progress <= 1);
+    PROMISED(isfinite(view->drawn_tick + view->stunned_seconds + view->knocked_seconds +
+                      view->respawn_seconds + view->bat_seconds + view->trap_seconds +
+                      view->reset_seconds));
+    if (view->prompt)
+        inspect_egg(map, view->prompt);
+    for (uint32_t i = 0; i < view->figure_count; i++) {
+        const struct nest_figure *figure = &view->figures[i];
+        PROMISED(isfinite(figure->position.x + figure->position.z + figure->height +
+                          figure->facing_radians));
+        PROMISED(is_text(figure->name, SENTENCE_SIZE));
+        if (figure->egg)
+            inspect_egg(map, figure->egg);
+    }
+}
+
 static void inspect(struct nest_client *client) {
     const struct nest_map *map = nest_client_map(client);
     for (struct nest_event event; nest_client_next_event(client, &event);) {
@@ -106,6 +125,7 @@ static void inspect(struct nest_client *client) {
         inspect_item(&profile->items[i]);
     PROMISED(isfinite(profile->progress.coins_per_second) && nest_client_unix_ms(client) >= 0);
     inspect_bodies(client);
+    inspect_view(map, nest_client_view(client, rig.now_ms));
 }
 
 /* ---- Playing back */
@@ -133,6 +153,7 @@ static struct nest_status play_back(size_t place, const uint8_t *bytes, size_t s
         struct transport_event packet = script[i];
         if (i == place)
             packet = (struct transport_event){LINK_RECEIVED, 0, packet.channel, bytes, size, 0};
+        rig.now_ms += 20; /* so that the view is drawn between snapshots */
         deliver(packet);
         inspect(victim->client);
 

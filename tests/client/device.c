@@ -36,7 +36,7 @@ void devices_finish(void) {
     rig_finish(&rig);
 }
 
-static void take_turn(struct device *device) {
+void device_take_events(struct device *device) {
     for (struct nest_event event; nest_client_next_event(device->client, &event);) {
         event.text = NULL;
         device->counts[event.kind]++;
@@ -44,15 +44,16 @@ static void take_turn(struct device *device) {
         device->deliveries += event.kind == NEST_EVENT_EGG && event.change == NEST_EGG_DELIVERED;
         device->links_lost_in_action += event.result.outcome == NEST_OUTCOME_LINK_LOST;
     }
-    nest_client_send_input(device->client, &device->input);
 }
 
 void play_tick(void) {
     uint64_t now_ms = rig_tick(&rig);
     for (struct device *device = devices; device < devices + device_count; device++) {
         nest_socket_receive(device->socket, now_ms);
-        if (device->client)
-            take_turn(device);
+        if (device->client) {
+            device_take_events(device);
+            nest_client_send_input(device->client, &device->input);
+        }
         nest_socket_flush(device->socket, now_ms);
     }
 }

@@ -31,6 +31,9 @@ struct device *device_join(struct nest_options options);
 /* Destroys every device, and the rig. */
 void devices_finish(void);
 
+/* Counts and keeps those that wait. play_tick does this for every device. */
+void device_take_events(struct device *device);
+
 void play_tick(void);
 void play_seconds(double seconds);
 
