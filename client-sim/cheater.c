@@ -5,10 +5,10 @@
 #include "client/map_terrain.h"
 
 enum {
-    SPELL_TICKS = 64,     /* of fast inputs, then of bursts, in turn */
-    BURST_TICKS = 4,      /* all but the last are silent */
-    SETTLE_STRIDES = 16,  /* it keeps honest time this near an egg, to know where it stands */
-    SHORT_HOLD_EVERY = 8, /* a refusal costs it the hold, so until one works it seldom tries */
+    BURST_TICKS = 4,     /* all but the last are silent */
+    SETTLE_STRIDES = 16, /* it keeps honest time this near an egg, to know where it stands */
+    COSTLY_TRY_EVERY_HOLDS = 4,
+    PROBE_TICKS = 12, /* of hurrying, to see whether it works */
     SWING_EVERY_SECONDS = 5,
     FALSE_VIEW_SECONDS = 2,
 };
@@ -47,6 +47,12 @@ static void try_action(struct bot *bot, enum trick trick, enum nest_action actio
     note_try(&bot->cheater, trick, nest_client_act(bot->client, action, egg));
 }
 
+/* Refused, these cost it a hold or leave it steering by a wrong prediction. So they take turns, and
+ * seldom, until one works. */
+static bool is_worth_trying(const struct cheater *cheater, enum trick trick) {
+    return cheater->records[trick].worked > 0 || cheater->holds % COSTLY_TRY_EVERY_HOLDS == trick;
+}
+
 static double reach_studs(const struct bot *bot) {
     return bot->rules->pickup_distance + bot->rules->pickup_tolerance;
 }
@@ -66,7 +72,8 @@ static bool is_on_a_long_walk(const struct bot *bot) {
     if (bot->phase == BOT_APPROACHING)
         return studs_to_egg(bot) >
                FAR_TAKE_REACHES * reach_studs(bot) + SETTLE_STRIDES * bot->footing.stride;
-    return bot->phase == BOT_RUNNING_HOME && bot->heist.action == 0;
+    return bot->phase == BOT_RUNNING_HOME && bot->heist.action == 0 &&
+           bot->self.position.x > bot->map->safe_x;
 }
 
 /* By how far the server says that it went. A throw or a respawn proves nothing. */
@@ -86,8 +93,11 @@ uint32_t cheater_pace(struct bot *bot) {
     struct nest_self now;
     if (!nest_client_self(bot->client, &now))
         return 1;
-    bool hurries = cheater->link.before.server_tick != 0 && is_on_a_long_walk(bot);
-    enum trick trick = ++cheater->ticks / SPELL_TICKS % 2 ? TRICK_INPUT_BURST : TRICK_FAST_INPUTS;
+    enum trick trick =
+        is_worth_trying(cheater, TRICK_FAST_INPUTS) ? TRICK_FAST_INPUTS : TRICK_INPUT_BURST;
+    bool hurries = cheater->link.before.server_tick != 0 && is_worth_trying(cheater, trick) &&
+                   (cheater->hurried_ticks < PROBE_TICKS || cheater->records[trick].worked > 0) &&
+                   is_on_a_long_walk(bot);
     if (hurries && now.knocked_until <= now.server_tick) {
         cheater->records[trick].tried++;
         judge_pace(bot, trick, &now);
@@ -96,9 +106,10 @@ uint32_t cheater_pace(struct bot *bot) {
 
     if (!hurries)
         return 1;
+    cheater->hurried_ticks++;
     if (trick == TRICK_FAST_INPUTS)
         return 2;
-    return cheater->ticks % BURST_TICKS == BURST_TICKS - 1 ? 2 * BURST_TICKS : 0;
+    return cheater->hurried_ticks % BURST_TICKS == 0 ? 2 * BURST_TICKS : 0;
 }
 
 /* ---- Actions */
@@ -121,7 +132,9 @@ static void cut_hold_short(struct bot *bot) {
         return;
     cheater->link.hold = bot->heist.action;
     cheater->link.has_taken_again = false;
-    if (cheater->holds++ % SHORT_HOLD_EVERY != 0 && cheater->records[TRICK_SHORT_HOLD].worked == 0)
+    cheater->holds++;
+    cheater->hurried_ticks = 0;
+    if (!is_worth_trying(cheater, TRICK_SHORT_HOLD))
         return;
     bot->heist.run_sequence -= (uint32_t)(bot->rules->hold_ticks * (1 - SHORT_HOLD_SHARE));
     note_try(cheater, TRICK_SHORT_HOLD, bot->heist.action);

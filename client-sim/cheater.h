@@ -26,7 +26,7 @@ struct trick_record {
 /* Starts as all zeros. */
 struct cheater {
     struct trick_record records[TRICK_COUNT];
-    uint32_t ticks, holds;
+    uint32_t holds, hurried_ticks; /* the second is since the last hold */
 
     /* What follows is of one link. */
     struct cheater_link {

@@ -14,6 +14,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import cheater
 import creatures
 import fairness
 import logins
@@ -44,7 +45,7 @@ SCENARIOS = {
 }
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
-    "fairness-udp": fairness.UDP_SUMMARY}
+    "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,7 @@ def main() -> int:
             print(f"bench: measuring nestd ({name})", file=sys.stderr)
             if name not in SCENARIOS:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
-                 "fairness-udp": fairness.run_over_udp}[name](plan)
+                 "fairness-udp": fairness.run_over_udp, "cheater": cheater.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")
