@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -24,7 +25,7 @@ GAP_MAX_POINTS = 5
 SLOW_FIGHTER_LEAST_PERCENT = 80
 CORRECTION_P99_MAX_STUDS = 0.5
 
-UDP_BOTS = 100
+UDP_BOTS_MAX = 100
 UDP_BIOME = 10
 UDP_SECONDS = 60  # time for one theft from that biome, but not for two
 UDP_CELLS = (("runner", 0.7, 1.4), ("fighter", 0.25, 0.25))
@@ -87,16 +88,16 @@ def run(plan: Plan) -> None:
 
 def run_over_udp(plan: Plan) -> None:
     """All at once, each cell and link with a server of its own."""
-    plan = replace(plan, bots=UDP_BOTS)
+    plan = replace(plan, bots=min(plan.bots, UDP_BOTS_MAX))
     escape_speed = escape_speeds(plan)[UDP_BIOME - 1]
-    print(f"\nfairness-udp: {UDP_SUMMARY}; {UDP_BOTS} bots a row, each alone in a room")
+    print(f"\nfairness-udp: {UDP_SUMMARY}; {plan.bots} bots a row, each alone in a room")
     print(f"{'bot':9}{'x escape speed':16}{'link':7}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
           f"{'late ticks (%)':>16}")
     with ExitStack() as stack:
         swarms = {}
         for (bot, least, most), link in product(UDP_CELLS, LINKS):
             directory = stack.enter_context(directory_on_disk(plan))
-            shares = (least + (most - least) * (i + 0.5) / UDP_BOTS for i in range(UDP_BOTS))
+            shares = (least + (most - least) * (i + 0.5) / plan.bots for i in range(plan.bots))
             seed_speeds(plan, directory, [round(escape_speed * share) for share in shares])
             server = stack.enter_context(serving(
                 plan, directory / "state", ("creatures.enabled=false", "server.room_size=1")))
@@ -108,3 +109,5 @@ def run_over_udp(plan: Plan) -> None:
             report = report_of(swarm)
             print(f"{label}{report['deliveries']:8}{report['catches']:9}"
                   f"{report['rtt_ms']['p50']:10}{report['sim_late_percent']:16.1f}", flush=True)
+            if report["sim_overloaded"]:
+                print("bench: those bots could not keep time; try fewer --bots", file=sys.stderr)
