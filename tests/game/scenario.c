@@ -120,6 +120,10 @@ void tilt(const struct player *player, int16_t y) {
     story.inputs[seat_of(player)].look_y = y;
 }
 
+void view(const struct player *player, uint32_t tick) {
+    story.inputs[seat_of(player)].view_tick = tick;
+}
+
 static void hear(const struct event *event) {
     story.counts[event->kind]++;
     story.latest[event->kind] = *event;

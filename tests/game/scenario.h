@@ -50,7 +50,8 @@ void pin_warden(double x, double z);
 /* Each lasts until the next. Walking (0, 0) is standing still. */
 void walk(const struct player *player, int16_t x, int16_t z);
 void look(const struct player *player, int16_t x, int16_t z);
-void tilt(const struct player *player, int16_t y); /* the upward part of the look */
+void tilt(const struct player *player, int16_t y);     /* the upward part of the look */
+void view(const struct player *player, uint32_t tick); /* the tick that they claim to see */
 
 /* ---- These take one tick */
 

@@ -104,6 +104,7 @@ void client_send_tick(struct client *client) {
     input->move_x = client->intent.move_x;
     input->move_z = client->intent.move_z;
     input->throttle = client->intent.throttle;
+    input->view_tick = client->intent.view_tick;
     if (!client->is_muted)
         send_inputs(client);
 }
