@@ -29,6 +29,7 @@ include server/store/Makemodule.am
 include server/net/Makemodule.am
 include server/Makemodule.am
 include client/Makemodule.am
+include client/play/Makemodule.am
 include client-sim/Makemodule.am
 include systemd/Makemodule.am
 include tests/Makemodule.am

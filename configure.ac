@@ -34,6 +34,17 @@ AS_IF([test "$with_systemd" != no],
                          [AS_IF([test "$with_systemd" = yes],
                                 [AC_MSG_ERROR([libsystemd is missing; install libsystemd-dev])])])])
 
+AC_ARG_ENABLE([nestplay], [AS_HELP_STRING([--disable-nestplay], [do not build the playable client])])
+m4_define([nestplay_needs], [nestplay needs libsdl2-dev, libsdl2-ttf-dev and libfontconfig-dev])
+AS_IF([test "$enable_nestplay" != no],
+      [PKG_CHECK_MODULES([NESTPLAY], [sdl2 >= 2.0.18 SDL2_ttf >= 2.0.18 fontconfig],
+                         [enable_nestplay=yes],
+                         [AS_IF([test "$enable_nestplay" = yes], [AC_MSG_ERROR([nestplay_needs])],
+                                [AC_MSG_WARN([nestplay_needs, so it is left out])])])])
+dnl As system headers, SDL's are spared our warnings.
+NESTPLAY_CFLAGS=$(echo " $NESTPLAY_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([BUILD_NESTPLAY], [test "$enable_nestplay" = yes])
+
 AC_ARG_WITH([systemdsystemunitdir],
             [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
                             [where the unit goes @<:@PREFIX/lib/systemd/system@:>@])],

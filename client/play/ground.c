@@ -1,0 +1,164 @@
+/* The corridor's floor and walls, what grows in each biome, and hazards. */
+#include "client/play/palette.h"
+#include "client/play/scene.h"
+
+#include <math.h>
+
+#define TILE_STUDS 10.0
+#define WALL_STUDS 2.5
+
+/* Keeps a tile's number within an int, wherever a map is. */
+#define TILE_MAX 1e6
+
+uint32_t ground_biome(const struct nest_map *map, double x) {
+    uint32_t biome = 0;
+    while (biome + 1 < map->biome_count && x >= map->biomes[biome + 1].min_x)
+        biome++;
+    return biome;
+}
+
+static int tile_of(double studs) {
+    return (int)floor(limit(studs / TILE_STUDS, -TILE_MAX, TILE_MAX));
+}
+
+static uint32_t floor_colour(const struct nest_map *map, double x) {
+    return x < map->safe_x ? SAFE_GROUND : biome_theme(ground_biome(map, x))->ground;
+}
+
+/* From `from_x` to `to_x`, all of one colour: the verges, the walls and the floor between. */
+static void draw_stretch(const struct game *game, double from_x, double to_x) {
+    const struct canvas *canvas = game->canvas;
+    struct nest_box bounds = game->map->bounds, sight = camera_sight(game, 1);
+    uint32_t colour = floor_colour(game->map, (from_x + to_x) / 2);
+    from_x = fmax(from_x, sight.min.x);
+    to_x = fmin(to_x, sight.max.x);
+    if (from_x >= to_x)
+        return;
+    struct area floor =
+        camera_area(&game->camera, (struct nest_box){{from_x, bounds.min.z}, {to_x, bounds.max.z}});
+    double wall = WALL_STUDS * game->camera.zoom, foot = floor.y + floor.height;
+    uint32_t verge = mix(colour, NIGHT, 0.72), top = mix(colour, 0xd8d8e0, 0.45);
+    paint_box(canvas, area(floor.x, 0, floor.width, floor.y), verge);
+    paint_box(canvas, area(floor.x, foot, floor.width, canvas->height - foot), verge);
+    paint_box(canvas, floor, colour);
+    paint_box(canvas, area(floor.x, floor.y - wall, floor.width, wall), mix(top, NIGHT, 0.5));
+    paint_box(canvas, area(floor.x, floor.y - wall * 1.6, floor.width, wall * 0.6), top);
+    paint_box(canvas, area(floor.x, floor.y, floor.width, wall * 0.4), SHADOW);
+    paint_box(canvas, area(floor.x, foot, floor.width, wall * 0.6), top);
+}
+
+static void draw_floor(const struct game *game) {
+    const struct nest_map *map = game->map;
+    const struct canvas *canvas = game->canvas;
+    struct area whole = camera_area(&game->camera, map->bounds);
+    double right = whole.x + whole.width;
+    paint_box(canvas, area(0, 0, whole.x + 1, canvas->height), NIGHT);
+    paint_box(canvas, area(right - 1, 0, canvas->width - right + 1, canvas->height), NIGHT);
+    double x = map->safe_x;
+    draw_stretch(game, map->bounds.min.x, x);
+    for (uint32_t next = 1; next < map->biome_count; next++) {
+        draw_stretch(game, x, map->biomes[next].min_x);
+        x = map->biomes[next].min_x;
+    }
+    draw_stretch(game, x, map->bounds.max.x);
+}
+
+static void draw_growth(const struct game *game, const struct theme *theme, struct spot at,
+                        uint32_t bits) {
+    const struct canvas *canvas = game->canvas;
+    double size = game->camera.zoom * (0.7 + (bits & 7) / 10.0);
+    if (bits % 5 == 0) {
+        double twinkle =
+            theme->growth == GROWS_STARS ? 0.6 + 0.4 * sin(game->seconds * 2 + bits) : 1;
+        paint_disc(canvas, at, size * 0.32, fade(theme->accent, twinkle));
+        paint_disc(canvas, shift(at, size, size * 0.5), size * 0.22, fade(theme->accent, twinkle));
+        return;
+    }
+    switch (theme->growth) {
+    case GROWS_TUFTS:
+        for (int blade = -1; blade <= 1; blade++)
+            paint_triangle(canvas, shift(at, size * (blade * 0.3 - 0.2), 0),
+                           shift(at, size * (blade * 0.3 + 0.2), 0),
+                           shift(at, size * blade * 0.7, -size * (blade ? 0.9 : 1.3)),
+                           theme->detail);
+        break;
+    case GROWS_RIPPLES:
+        paint_oval(canvas, at, size * 2.2, size * 0.2, theme->detail);
+        paint_oval(canvas, shift(at, size, size * 0.7), size * 1.3, size * 0.16, theme->detail);
+        break;
+    case GROWS_PLATES:
+        paint_rounded(canvas, area(at.x, at.y, size * 2.4, size * 1.4), 2, theme->detail);
+        break;
+    case GROWS_PEBBLES:
+    case GROWS_STARS:
+        paint_oval(canvas, at, size * 1.1, size * 0.55, theme->detail);
+        break;
+    }
+}
+
+static void draw_tile(const struct game *game, int column, int row) {
+    const struct nest_map *map = game->map;
+    struct nest_box tile = {
+        {fmax(column * TILE_STUDS, map->bounds.min.x), fmax(row * TILE_STUDS, map->bounds.min.z)},
+        {fmin((column + 1) * TILE_STUDS, map->bounds.max.x),
+         fmin((row + 1) * TILE_STUDS, map->bounds.max.z)}};
+    if (tile.min.x >= tile.max.x || tile.min.z >= tile.max.z)
+        return;
+    struct area box = camera_area(&game->camera, tile);
+    bool is_safe = tile.min.x < map->safe_x;
+    if ((column + row) % 2 != 0)
+        paint_box(game->canvas, box, fade(BLACK, is_safe ? 0.05 : 0.025));
+    uint32_t bits = scatter((uint32_t)column, (uint32_t)row);
+    struct spot at = spot(box.x + box.width * (0.15 + (bits >> 8 & 255) / 450.0),
+                          box.y + box.height * (0.2 + (bits >> 16 & 255) / 450.0));
+    if (!is_safe && bits >> 30 != 0)
+        draw_growth(game, biome_theme(ground_biome(map, tile.min.x)), at, bits & 255);
+}
+
+static void draw_hazard(const struct game *game, const struct nest_box *hazard) {
+    enum { BUBBLES = 7 };
+    const struct canvas *canvas = game->canvas;
+    struct area box = camera_area(&game->camera, *hazard);
+    if (box.x > canvas->width + 10 || box.x + box.width < -10)
+        return;
+    double zoom = game->camera.zoom;
+    uint32_t colour = biome_theme(ground_biome(game->map, hazard->min.x))->hazard;
+    paint_rounded(canvas, grow(box, zoom * 0.5), zoom,
+                  mix(INK_BAD, INK_GOLD, 0.3 + 0.3 * sin(game->seconds * 4)));
+    paint_rounded(canvas, box, zoom * 0.6, mix(colour, BLACK, 0.5));
+    paint_rounded(canvas, area(box.x, box.y + zoom, box.width, box.height - zoom), zoom * 0.6,
+                  colour);
+    struct area pool = grow(box, -2 * zoom);
+    for (uint32_t i = 0; i < BUBBLES; i++) {
+        uint32_t bits = scatter(i, (uint32_t)tile_of(hazard->min.x));
+        double age = fmod(game->seconds * 0.6 + (double)i / BUBBLES, 1);
+        paint_ring(canvas,
+                   spot(pool.x + pool.width * (bits & 255) / 255,
+                        pool.y + pool.height * (bits >> 24) / 255),
+                   zoom * (0.3 + age), 2, 1, fade(WHITE, 0.6 * (1 - age)));
+    }
+    text_draw(game->text, middle(box), SMALL | CENTRED, fade(WHITE, 0.8), "DANGER");
+}
+
+static void draw_border(const struct game *game, const struct nest_biome *biome) {
+    struct nest_box bounds = game->map->bounds;
+    struct area line = camera_area(&game->camera, (struct nest_box){{biome->min_x, bounds.min.z},
+                                                                    {biome->min_x, bounds.max.z}});
+    if (line.x < -400 || line.x > game->canvas->width)
+        return;
+    paint_box(game->canvas, area(line.x - 2, line.y, 4, line.height), fade(WHITE, 0.35));
+    text_draw(game->text, spot(line.x + 22, line.y + line.height * 0.36), LARGE, fade(WHITE, 0.6),
+              "%s \u203a", biome->name);
+}
+
+void ground_draw(const struct game *game) {
+    draw_floor(game);
+    struct nest_box sight = camera_sight(game, 2);
+    for (int column = tile_of(sight.min.x); column <= tile_of(sight.max.x); column++)
+        for (int row = tile_of(sight.min.z); row <= tile_of(sight.max.z); row++)
+            draw_tile(game, column, row);
+    for (uint32_t i = 0; i < game->map->biome_count; i++)
+        draw_border(game, &game->map->biomes[i]);
+    for (uint32_t i = 0; i < game->map->hazard_count; i++)
+        draw_hazard(game, &game->map->hazards[i]);
+}

@@ -1,0 +1,189 @@
+#include "client/play/eggs.h"
+#include "client/play/game.h"
+#include "client/play/palette.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NOTICE_SECONDS 3.5
+#define FEED_SECONDS 8.0
+#define FADE_SECONDS 0.4
+
+/* A line that repeats the newest only renews it. */
+static void post(struct news_line *lines, const char *text, uint32_t colour, double until_seconds) {
+    if (strcmp(lines[0].text, text) != 0)
+        memmove(lines + 1, lines, (NEWS_LINES - 1) * sizeof *lines);
+    lines[0] = (struct news_line){.colour = colour, .until_seconds = until_seconds};
+    SDL_utf8strlcpy(lines[0].text, text, sizeof lines[0].text);
+}
+
+void news_notice(struct game *game, uint32_t colour, const char *format, ...) {
+    char text[TEXT_MAX_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    post(game->news.notices, text, colour, game->seconds + NOTICE_SECONDS);
+}
+
+void news_log(const struct game *game, const char *format, ...) {
+    if (!game->verbose)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+static void gossip(struct game *game, uint32_t colour, const char *who, const char *did,
+                   const char *what) {
+    char text[TEXT_MAX_BYTES];
+    snprintf(text, sizeof text, "%s %s %s", who, did, what);
+    post(game->news.feed, text, colour, game->seconds + FEED_SECONDS);
+}
+
+static const char *name_of(const struct game *game, uint32_t entity) {
+    const struct nest_player *player = nest_client_find_player(game->client, entity);
+    const struct nest_guardian *guardian = nest_map_find_guardian(game->map, entity);
+    return player ? player->name : guardian ? guardian->name : "Somebody";
+}
+
+static void hear_egg(struct game *game, const struct nest_event *event) {
+    const struct nest_pet *pet = &game->map->pets[event->egg.pet];
+    if (event->entity != game->news.you) {
+        if (event->change == NEST_EGG_DELIVERED)
+            gossip(game, rarity_colour(pet->rarity), name_of(game, event->entity), "brought home",
+                   pet->name);
+    } else if (event->change == NEST_EGG_TAKEN) {
+        news_log(game, "carrying: %s", pet->name);
+    } else if (event->change == NEST_EGG_DELIVERED) {
+        news_log(game, "delivered: %s", pet->name);
+    } else if (event->change == NEST_EGG_FELL) {
+        news_log(game, "dropped: %s", pet->name);
+    }
+}
+
+static void hear_player(struct game *game, const struct nest_event *event) {
+    if (event->entity != game->news.you) {
+        if (event->change == NEST_PLAYER_JOINED || event->change == NEST_PLAYER_LEFT)
+            gossip(game, INK_DIM, event->text,
+                   event->change == NEST_PLAYER_JOINED ? "joined" : "left", "the room");
+    } else if (event->change == NEST_PLAYER_RESPAWNED) {
+        news_log(game, "respawned");
+    } else if (event->change >= NEST_PLAYER_DIED_IN_HAZARD) {
+        news_log(game, "died");
+    }
+}
+
+static void hear_chase(struct game *game, const struct nest_event *event) {
+    const char *guardian = name_of(game, event->other);
+    if (event->entity != game->news.you)
+        return;
+    if (event->change == NEST_CHASE_BEGAN)
+        news_log(game, "chased: %s", guardian);
+    else if (event->change == NEST_CHASE_ESCAPED || event->change == NEST_CHASE_GAVE_UP)
+        news_notice(game, INK_GOOD, "You escaped %s!", guardian);
+}
+
+static void hear_catch(struct game *game, const struct nest_event *event) {
+    if (event->entity != game->news.you) {
+        gossip(game, INK_DIM, event->text, "caught", name_of(game, event->entity));
+        return;
+    }
+    news_notice(game, INK_BAD, "%s caught you!", event->text);
+    news_log(game, "caught: %s", event->text);
+}
+
+static void hear_result(struct game *game, const struct nest_event *event) {
+    static const char *const orders_done[] = {
+        [NEST_ORDER_PLACE] = "Placed",     [NEST_ORDER_STOW] = "Stowed",
+        [NEST_ORDER_HATCH] = "Hatched",    [NEST_ORDER_SELL] = "Sold",
+        [NEST_ORDER_UPGRADE] = "Upgraded",
+    };
+    const struct nest_result *result = &event->result;
+    if (result->outcome > NEST_OUTCOME_MISSED) {
+        news_notice(game, INK_WARNING, "%s", event->text);
+        news_log(game, "refused: %s", event->text);
+    } else if (event->kind == NEST_EVENT_ORDER && result->action >= NEST_ORDER_PLACE &&
+               result->action <= NEST_ORDER_UPGRADE) {
+        const char *what = result->action == NEST_ORDER_UPGRADE
+                               ? "the treadmill"
+                               : item_pet_name(game->map, &event->item);
+        news_notice(game, INK_GOOD, "%s %s", orders_done[result->action], what);
+        news_log(game, "ordered: %s %s", orders_done[result->action], what);
+    }
+}
+
+static void hear_link(struct game *game, const struct nest_event *event) {
+    if (event->kind == NEST_EVENT_RECONNECTING) {
+        news_log(game, "reconnecting: %s", event->text);
+        return;
+    }
+    news_notice(game, WHITE, "%s, %s", game->news.you ? "Back again" : "Welcome",
+                game->profile->name);
+    game->news.you = event->entity;
+    news_log(game, "joined: room %s as %s", event->text, game->profile->name);
+}
+
+void news_hear(struct game *game, const struct nest_event *event) {
+    if (event->initial)
+        return;
+    switch (event->kind) {
+    case NEST_EVENT_JOINED:
+    case NEST_EVENT_RECONNECTING:
+        hear_link(game, event);
+        break;
+    case NEST_EVENT_RESULT:
+    case NEST_EVENT_ORDER:
+        hear_result(game, event);
+        break;
+    case NEST_EVENT_EGG:
+        hear_egg(game, event);
+        break;
+    case NEST_EVENT_PLAYER:
+        hear_player(game, event);
+        break;
+    case NEST_EVENT_CHASE:
+        hear_chase(game, event);
+        break;
+    case NEST_EVENT_CATCH:
+        hear_catch(game, event);
+        break;
+    case NEST_EVENT_SPECIAL:
+        news_notice(game, INK_SPECIAL, "%s has %s", event->text, event->change ? "begun" : "ended");
+        break;
+    case NEST_EVENT_CONFIRMED:
+        news_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
+                    rarity_name(event->item.rarity), item_pet_name(game->map, &event->item));
+        news_log(game, "confirmed: %s", item_pet_name(game->map, &event->item));
+        break;
+    default:
+        break;
+    }
+}
+
+static void draw_lines(const struct game *game, const struct news_line *lines, struct spot at,
+                       unsigned style, double spacing) {
+    for (const struct news_line *line = lines; line < lines + NEWS_LINES; line++) {
+        double opacity = (line->until_seconds - game->seconds) / FADE_SECONDS;
+        if (opacity <= 0)
+            return;
+        double width = text_width(game->text, style, line->text);
+        struct area behind = area(at.x - (style & CENTRED ? width / 2 : 0) - 10,
+                                  at.y - spacing / 2 + 1, width + 20, spacing - 3);
+        paint_rounded(game->canvas, behind, spacing, fade(GLASS, opacity));
+        text_draw(game->text, at, style, fade(line->colour, opacity), "%s", line->text);
+        at.y -= spacing;
+    }
+}
+
+void news_draw(const struct game *game) {
+    double bottom = game->canvas->height;
+    if (!game->panel.is_open)
+        draw_lines(game, game->news.feed, spot(22, bottom - 50), SMALL, 23);
+    draw_lines(game, game->news.notices,
+               spot(game->canvas->width / 2, bottom - (game->panel.is_open ? 50 : 130)),
+               NORMAL | CENTRED, 32);
+}

@@ -1,0 +1,135 @@
+#include "client/play/scene.h"
+
+#include "client/play/eggs.h"
+#include "client/play/hud.h"
+#include "client/play/palette.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* More than nestd can put in a room. */
+enum { STANDING_MAX = 2048 };
+
+/* How far out of sight a thing may be and still show. */
+#define MARGIN_STUDS 24.0
+
+/* One of the three. */
+struct standing {
+    double z;
+    size_t order;
+    const struct nest_obstacle *obstacle;
+    const struct nest_egg *egg;
+    const struct nest_figure *figure;
+};
+
+struct stage {
+    struct standing things[STANDING_MAX];
+    size_t count;
+};
+
+static void add(struct stage *stage, struct standing thing) {
+    thing.order = stage->count;
+    if (stage->count < STANDING_MAX)
+        stage->things[stage->count++] = thing;
+}
+
+static int compare_depth(const void *left, const void *right) {
+    const struct standing *a = left, *b = right;
+    if (a->z != b->z)
+        return a->z < b->z ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static bool is_shown(const struct game *game, const struct nest_figure *figure) {
+    return camera_sees(game, figure->position, MARGIN_STUDS) &&
+           !(figure->kind == NEST_FIGURE_CREATURE && figure->activity == NEST_CREATURE_HIDDEN);
+}
+
+static void gather(const struct game *game, struct stage *stage) {
+    for (uint32_t i = game->view->figure_count; i-- > 0;) {
+        const struct nest_figure *figure = &game->view->figures[i];
+        if (is_shown(game, figure))
+            add(stage, (struct standing){.z = figure->position.z, .figure = figure});
+    }
+    struct nest_box sight = camera_sight(game, MARGIN_STUDS);
+    for (uint32_t i = 0; i < game->map->obstacle_count; i++) {
+        const struct nest_obstacle *obstacle = &game->map->obstacles[i];
+        if (obstacle->box.max.x > sight.min.x && obstacle->box.min.x < sight.max.x)
+            add(stage, (struct standing){.z = obstacle->box.min.z, .obstacle = obstacle});
+    }
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(game->client, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if ((eggs[i].state == NEST_EGG_IN_NEST || eggs[i].state == NEST_EGG_DROPPED) &&
+            camera_sees(game, eggs[i].position, MARGIN_STUDS))
+            add(stage, (struct standing){.z = eggs[i].position.z, .egg = &eggs[i]});
+    qsort(stage->things, stage->count, sizeof *stage->things, compare_depth);
+}
+
+static void draw_lying_egg(const struct game *game, const struct nest_egg *egg) {
+    struct spot foot = camera_spot(&game->camera, egg->position, 0);
+    double radius = egg_radius(game, egg);
+    paint_oval(game->canvas, foot, radius * 0.8, radius * 0.35, SHADOW);
+    if (egg->state == NEST_EGG_DROPPED) {
+        double pulse = fmod(game->seconds, 1);
+        paint_ring(game->canvas, foot, radius * (1 + pulse), 2, 1, fade(WHITE, 1 - pulse));
+    }
+    egg_draw(game, egg, foot);
+}
+
+static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
+    const struct nest_pet *pet = &game->map->pets[egg->pet];
+    struct spot foot = camera_spot(&game->camera, egg->position, 0);
+    bool goes_below = game_you(game)->position.z < egg->position.z - 2;
+    double height = egg->mark ? 78 : 62;
+    double width = 84 + fmax(150, text_width(game->text, NORMAL, pet->name));
+    struct area card =
+        area(foot.x - width / 2,
+             goes_below ? foot.y + 40 : foot.y - height - 8.5 * game->camera.zoom, width, height);
+    paint_rounded(game->canvas, card, 14, GLASS);
+
+    struct spot key = spot(card.x + 34, middle(card).y), line = spot(card.x + 68, card.y + 15);
+    paint_ring(game->canvas, key, 20, 6, 1, fade(WHITE, 0.25));
+    paint_ring(game->canvas, key, 20, 6, game->view->hold_progress, INK_GOLD);
+    text_draw(game->text, key, LARGE | CENTRED, WHITE, "%s", hud_key(game, "E", "A"));
+    text_draw(game->text, line, SMALL, INK_DIM, "Hold to take egg");
+    text_draw(game->text, shift(line, 0, 16), NORMAL, WHITE, "%s", pet->name);
+    text_draw(game->text, shift(line, 0, 33), SMALL, rarity_colour(pet->rarity), "%s, %.1f kg",
+              rarity_name(pet->rarity), egg->weight_grams / 1e3);
+    if (egg->mark)
+        text_draw(game->text, shift(line, 0, 49), SMALL, INK_SPECIAL, "%s",
+                  game->map->marks[egg->mark - 1].name);
+}
+
+uint32_t scene_draw(const struct game *game) {
+    static struct stage stage;
+    stage.count = 0;
+    gather(game, &stage);
+    const struct standing *end = stage.things + stage.count;
+
+    ground_draw(game);
+    safe_zone_draw(game);
+    props_draw_flat(game);
+    for (const struct standing *thing = stage.things; thing < end; thing++)
+        if (thing->figure)
+            figure_draw_range(game, thing->figure);
+    for (const struct standing *thing = stage.things; thing < end; thing++) {
+        if (thing->obstacle)
+            props_draw_obstacle(game, thing->obstacle);
+        else if (thing->egg)
+            draw_lying_egg(game, thing->egg);
+        else
+            figure_draw(game, thing->figure);
+    }
+    effects_draw(game);
+
+    uint32_t figures = 0;
+    for (const struct standing *thing = stage.things; thing < end; thing++)
+        if (thing->figure) {
+            figure_draw_label(game, thing->figure);
+            figures++;
+        }
+    if (game->view->prompt)
+        draw_prompt(game, game->view->prompt);
+    return figures;
+}
