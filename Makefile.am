@@ -1,5 +1,7 @@
 # One non-recursive build. Each directory lists its own files in a Makemodule.am.
 
+ACLOCAL_AMFLAGS = -I m4
+
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 	$(ENET_CFLAGS) $(PROTOBUF_C_CFLAGS) $(LIBCONFIG_CFLAGS) $(LIBEVENT_CFLAGS) \
 	$(JWT_CFLAGS) $(LIBCRYPTO_CFLAGS) \
@@ -9,12 +11,14 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 LANGUAGE_CFLAGS = -std=c17 -ffp-contract=off -fno-math-errno -pthread
 WARNING_CFLAGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings $(WERROR)
-AM_CFLAGS = $(LANGUAGE_CFLAGS) $(WARNING_CFLAGS)
+# What the programs share with libnestclient is compiled once, as PIC, and should still be inlined.
+AM_CFLAGS = $(LANGUAGE_CFLAGS) $(WARNING_CFLAGS) -fno-semantic-interposition
 AM_LDFLAGS = -pthread
 ARFLAGS = cr
 
 bin_PROGRAMS =
 noinst_LIBRARIES =
+noinst_LTLIBRARIES =
 check_LIBRARIES =
 check_PROGRAMS =
 TESTS =

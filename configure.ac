@@ -2,13 +2,21 @@ AC_PREREQ([2.71])
 AC_INIT([nestd], [0.1.0])
 AC_CONFIG_SRCDIR([proto/nest.proto])
 AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
-AC_PROG_RANLIB
+
+# When make reruns automake, nothing adds the scripts that libtool needs. Only copy them: libtoolize
+# expands this file, so calling it from here would recurse without end.
+m4_syscmd([from=$(dirname "$(command -v libtoolize)")/../share/libtool/build-aux
+           test -f build-aux/ltmain.sh || ! test -d build-aux ||
+               cp "$from/ltmain.sh" "$from/config.guess" "$from/config.sub" build-aux/])
+LT_INIT([disable-static])
+
 AC_SEARCH_LIBS([sqrt], [m])
 
 AC_PATH_PROG([PROTOC_C], [protoc-c])
@@ -54,5 +62,5 @@ AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile client/nestclient.pc])
 AC_OUTPUT
