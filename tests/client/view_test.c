@@ -73,7 +73,8 @@ static void frame(void) {
 
 /* Its body runs after each frame. */
 #define FOR_SECONDS(span)                                                                          \
-    for (double left = (span); left > 0 && (frame(), true); left -= film.seconds)
+    for (uint64_t end_ms = film.now_ms + (uint64_t)((span)*1000);                                  \
+         film.now_ms < end_ms && (frame(), true);)
 
 static void draw_for(double seconds) {
     FOR_SECONDS(seconds) {
@@ -129,7 +130,7 @@ static void expect_pace(const struct screen *screen, double seconds, double leas
     FOR_SECONDS(seconds) {
         double pace = (drawn(screen).x - x) / film.seconds / self_of(screen->device).speed;
         if (pace < least - 1e-6 || pace > most + 1e-6)
-            ck_abort_msg("a pace of %g with %g s to go, not %g to %g", pace, left, least, most);
+            ck_abort_msg("a pace of %g at x = %g, not %g to %g", pace, x, least, most);
         x = drawn(screen).x;
     }
 }
@@ -234,7 +235,8 @@ static void hold_prompted_egg(void) {
     us->device->input = (struct nest_input){0};
     ck_assert_double_eq(us->view->hold_progress, 0);
     nest_client_act(us->device->client, NEST_ACTION_TAKE_EGG, us->view->prompt->id);
-    for (double before = 0; before < 1; before = us->view->hold_progress) {
+    while (us->view->hold_progress < 1) {
+        double before = us->view->hold_progress;
         frame();
         require(us->view->hold_progress >= before && us->view->hold_progress < before + 0.05);
         require(us->view->prompt && us->view->figures[0].flags & NEST_FLAG_HOLDING);
