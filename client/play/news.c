@@ -156,7 +156,7 @@ void news_hear(struct game *game, const struct nest_event *event) {
         break;
     case NEST_EVENT_CONFIRMED:
         news_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
-                    rarity_name(event->item.rarity), item_pet_name(game->map, &event->item));
+                    rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
         news_log(game, "confirmed: %s", item_pet_name(game->map, &event->item));
         break;
     default:

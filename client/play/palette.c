@@ -55,7 +55,7 @@ uint32_t rarity_colour(uint32_t rarity) {
     return rarities[rarity].colour;
 }
 
-const char *rarity_name(uint32_t rarity) {
+const char *rarity_word(uint32_t rarity) {
     return rarities[rarity].name;
 }
 

@@ -29,7 +29,7 @@ struct theme {
 const struct theme *biome_theme(uint32_t biome);
 
 uint32_t rarity_colour(uint32_t rarity);
-const char *rarity_name(uint32_t rarity);
+const char *rarity_word(uint32_t rarity);
 uint32_t player_colour(uint32_t entity);
 
 enum form { FORM_BLOCK, FORM_ROCK, FORM_BUSH, FORM_TREE, FORM_HOUSE, FORM_SPIRE };

@@ -217,7 +217,7 @@ static void draw_item_orders(const struct game *game, struct spot caption) {
         return;
     }
     char line[TEXT_MAX_BYTES];
-    snprintf(line, sizeof line, "%s %s%s, %.1f kg   %s", rarity_name(item->rarity),
+    snprintf(line, sizeof line, "%s %s%s, %.1f kg   %s", rarity_word(item->rarity),
              item_pet_name(game->map, item), item->hatched ? "" : " egg", item->weight_grams / 1e3,
              item_mark_name(game->map, item));
     text_draw_within(game->text, caption, NORMAL, rarity_colour(item->rarity), 560, line);

@@ -95,7 +95,7 @@ static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
     text_draw(game->text, line, SMALL, INK_DIM, "Hold to take egg");
     text_draw(game->text, shift(line, 0, 16), NORMAL, WHITE, "%s", pet->name);
     text_draw(game->text, shift(line, 0, 33), SMALL, rarity_colour(pet->rarity), "%s, %.1f kg",
-              rarity_name(pet->rarity), egg->weight_grams / 1e3);
+              rarity_word(pet->rarity), egg->weight_grams / 1e3);
     if (egg->mark)
         text_draw(game->text, shift(line, 0, 49), SMALL, INK_SPECIAL, "%s",
                   game->map->marks[egg->mark - 1].name);
