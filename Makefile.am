@@ -24,7 +24,13 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST =
+EXTRA_DIST = LICENSE README.md dev .ci .clang-format .clang-tidy .flake8 mypy.ini \
+	client/python docs tests/.clang-tidy tests/e2e
+
+# Whole directories are listed above, and Python leaves its caches in them.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 include proto/Makemodule.am
 include server/game/Makemodule.am

@@ -32,6 +32,9 @@
 extern "C" {
 #endif
 
+/* The release that is loaded, such as "0.1.0". Structs keep their layout within one soname. */
+const char *nest_version(void);
+
 enum nest_error {
     NEST_OK,
     NEST_ERROR_NO_MEMORY,
