@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import cffi  # type: ignore
+import cffi
 
 FRAME_SECONDS = 0.01
 PATIENCE_MS = 120_000
