@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define NEAR_ZOOM 9.0
+#define NEAR_ZOOM 8.0
 #define FAR_ZOOM 4.2
 #define FAR_SPEED 140.0
 #define LEAD_SECONDS 0.3

@@ -263,7 +263,7 @@ static void draw_snores(const struct game *game, const struct pose *pose) {
     }
 }
 
-void figure_draw_label(const struct game *game, const struct nest_figure *figure) {
+void figure_draw_label(const struct game *game, const struct nest_figure *figure, bool is_named) {
     struct pose pose = pose_of(game, figure);
     if (is_asleep(figure)) {
         draw_snores(game, &pose);
@@ -276,7 +276,7 @@ void figure_draw_label(const struct game *game, const struct nest_figure *figure
         draw_blob(game, on(&pose, cos(radians) * 0.9, top - 0.2 + sin(radians) * 0.25), 3, 3,
                   INK_GOLD);
     }
-    if (figure == game_you(game))
+    if (!is_named || figure == game_you(game))
         return;
     struct spot at =
         shift(on(&pose, 0, top), 0, -9 - (figure->egg ? 1.9 * egg_radius(game, figure->egg) : 0));

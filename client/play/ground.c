@@ -147,7 +147,7 @@ static void draw_border(const struct game *game, const struct nest_biome *biome)
     if (line.x < -400 || line.x > game->canvas->width)
         return;
     paint_box(game->canvas, area(line.x - 2, line.y, 4, line.height), fade(WHITE, 0.35));
-    text_draw(game->text, spot(line.x + 22, line.y + line.height * 0.36), LARGE, fade(WHITE, 0.6),
+    text_draw(game->text, spot(line.x + 22, line.y + line.height * 0.44), LARGE, fade(WHITE, 0.6),
               "%s \u203a", biome->name);
 }
 

@@ -126,8 +126,8 @@ bool guest_keep(struct guest *guest, const struct nest_client *client) {
     bool written = dprintf(file, "{\"version\": %d, \"secret\": \"%s\", \"server_key\": \"%s\"}\n",
                            FORMAT_VERSION, secret_hex, key_hex) > 0 &&
                    fsync(file) == 0;
-    guest->is_known =
-        close(file) == 0 && written && rename(draft, guest->path) == 0 && sync_directory(guest->path);
+    guest->is_known = close(file) == 0 && written && rename(draft, guest->path) == 0 &&
+                      sync_directory(guest->path);
     if (!guest->is_known) {
         cannot("write", guest->path);
         unlink(draft);

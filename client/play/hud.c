@@ -28,7 +28,7 @@ static void draw_help(const struct game *game) {
         {"Backspace", "L3", "respawn"},
     };
     const struct canvas *canvas = game->canvas;
-    paint_box(canvas, area(0, canvas->height - HELP_HEIGHT, canvas->width, HELP_HEIGHT), GLASS);
+    paint_box(canvas, area(0, canvas->height - HELP_HEIGHT, canvas->width, HELP_HEIGHT), NIGHT);
     struct spot at = spot(14, canvas->height - HELP_HEIGHT / 2.0);
     for (size_t i = 0; i < SDL_arraysize(help); i++) {
         const char *does = help[i].does ? help[i].does : hud_key(game, "creep", "aim");
@@ -65,7 +65,8 @@ static void draw_totals(const struct game *game) {
     draw_total(game, shift(icon, 20, 68), WHITE, progress->eggs_delivered, "brought home");
 }
 
-static void draw_special_events(const struct game *game) {
+/* Returns where the next thing down the left side goes. */
+static struct spot draw_special_events(const struct game *game) {
     struct area opener = panel_opener();
     struct area badge = area(opener.x, opener.y + opener.height + 8, opener.width, 26);
     for (uint32_t i = 0; i < game->map->special_event_count; i++) {
@@ -76,15 +77,16 @@ static void draw_special_events(const struct game *game) {
         paint_disc(game->canvas, at, 4.5 + sin(game->seconds * 4), INK_SPECIAL);
         text_draw_within(game->text, shift(at, 20, 0), SMALL, INK_SPECIAL, badge.width - 54,
                          game->map->special_events[i].name);
-        badge.y += badge.height + 4;
+        badge.y += badge.height + 8;
     }
+    return spot(badge.x, badge.y);
 }
 
-static void draw_leaderboard(const struct game *game) {
+static void draw_leaderboard(const struct game *game, struct spot corner) {
     uint32_t count;
     const struct nest_leader *leaders = nest_client_leaderboard(game->client, &count);
     count = SDL_min(count, LEADERS_SHOWN);
-    struct area card = area(game->canvas->width - 226, 66, 214, 42 + 20.0 * count);
+    struct area card = area(corner.x, corner.y, panel_opener().width, 42 + 20.0 * count);
     double right = card.x + card.width - 14;
     paint_rounded(game->canvas, card, 14, GLASS);
     text_draw(game->text, spot(card.x + 14, card.y + 20), NORMAL, WHITE, "Leaderboard");
@@ -126,13 +128,13 @@ void hud_draw(const struct game *game) {
     alerts_draw(game);
     strip_map_draw(game);
     draw_totals(game);
-    draw_special_events(game);
+    struct spot below = draw_special_events(game);
     draw_tools(game);
     draw_help(game);
     if (game->panel.is_open)
         panel_draw(game);
     else if (game_is_safe(game) != game->controls.flips_leaderboard)
-        draw_leaderboard(game);
+        draw_leaderboard(game, below);
     news_draw(game);
 }
 

@@ -15,6 +15,8 @@ static void draw_edge(const struct game *game) {
                   area(strip.x - strip.width * band, strip.y, strip.width, strip.height),
                   fade(0x4be38a, 0.5 - band * 0.1));
     paint_box(game->canvas, strip, 0xe9fff1);
+    text_draw(game->text, spot(strip.x - 4 * strip.width - 8, strip.y + strip.height * 0.76),
+              LARGE | RIGHT, fade(WHITE, 0.8), "\u2039 Safe zone");
 }
 
 static void draw_treadmill(const struct game *game) {

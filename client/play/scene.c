@@ -101,6 +101,20 @@ static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
                   game->map->marks[egg->mark - 1].name);
 }
 
+/* Of players whose names would run together, only the one at the back is named. */
+static bool is_crowded(const struct game *game, const struct standing *first,
+                       const struct standing *thing) {
+    enum { NAME_WIDTH = 80, NAME_HEIGHT = 36 };
+    if (thing->figure->kind != NEST_FIGURE_PLAYER)
+        return false;
+    for (const struct standing *other = first; other < thing; other++)
+        if (other->figure && (thing->z - other->z) * game->camera.zoom < NAME_HEIGHT &&
+            fabs(thing->figure->position.x - other->figure->position.x) * game->camera.zoom <
+                NAME_WIDTH)
+            return true;
+    return false;
+}
+
 uint32_t scene_draw(const struct game *game) {
     static struct stage stage;
     stage.count = 0;
@@ -126,7 +140,7 @@ uint32_t scene_draw(const struct game *game) {
     uint32_t figures = 0;
     for (const struct standing *thing = stage.things; thing < end; thing++)
         if (thing->figure) {
-            figure_draw_label(game, thing->figure);
+            figure_draw_label(game, thing->figure, !is_crowded(game, stage.things, thing));
             figures++;
         }
     if (game->view->prompt)

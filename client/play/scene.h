@@ -25,6 +25,8 @@ void props_draw_obstacle(const struct game *game, const struct nest_obstacle *ob
 /* figures.c */
 void figure_draw_range(const struct game *game, const struct nest_figure *figure);
 void figure_draw(const struct game *game, const struct nest_figure *figure);
-void figure_draw_label(const struct game *game, const struct nest_figure *figure);
+
+/* Its name, unless `is_named` is false, and its stars or snores. */
+void figure_draw_label(const struct game *game, const struct nest_figure *figure, bool is_named);
 
 #endif

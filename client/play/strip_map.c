@@ -51,7 +51,7 @@ static void draw_whereabouts(const struct game *game) {
     struct spot name = spot(16, 19), note = spot(16, 41);
     if (game_is_safe(game) || game->map->biome_count == 0) {
         text_draw(game->text, name, NORMAL, WHITE, "Safe zone");
-        text_draw(game->text, note, SMALL, INK_DIM, "Speed to outrun each guardian:");
+        text_draw(game->text, note, SMALL, INK_DIM, "Speed needed to escape \u203a");
         return;
     }
     const struct nest_biome *biome =
@@ -79,7 +79,7 @@ static void draw_room(const struct game *game) {
 
 void strip_map_draw(const struct game *game) {
     const struct nest_map *map = game->map;
-    paint_box(game->canvas, area(0, 0, game->canvas->width, BAR_HEIGHT), GLASS);
+    paint_box(game->canvas, area(0, 0, game->canvas->width, BAR_HEIGHT), NIGHT);
     draw_stretch(game, map->bounds.min.x, map->safe_x, SAFE_GROUND, "", INK_DIM);
     for (uint32_t i = 0; i < map->biome_count; i++) {
         const struct nest_biome *biome = &map->biomes[i];
