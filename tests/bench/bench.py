@@ -18,6 +18,7 @@ import cheater
 import creatures
 import fairness
 import logins
+import nestplay
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, running,
                       serving, swarming)
@@ -45,7 +46,7 @@ SCENARIOS = {
 }
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
-    "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY}
+    "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,8 @@ def main() -> int:
             print(f"bench: measuring nestd ({name})", file=sys.stderr)
             if name not in SCENARIOS:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
-                 "fairness-udp": fairness.run_over_udp, "cheater": cheater.run}[name](plan)
+                 "fairness-udp": fairness.run_over_udp, "cheater": cheater.run,
+                 "nestplay": nestplay.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

@@ -62,9 +62,9 @@ class Program:
 
 
 @contextmanager
-def running(path: Path, arguments: list[str], core: int,
-            preload: Path | None = None) -> Iterator[Program]:
-    environment = dict(os.environ) | ({"LD_PRELOAD": str(preload)} if preload else {})
+def running(path: Path, arguments: list[str], core: int, preload: Path | None = None,
+            variables: dict[str, str] | None = None) -> Iterator[Program]:
+    environment = dict(variables or os.environ) | ({"LD_PRELOAD": str(preload)} if preload else {})
     with tempfile.TemporaryDirectory() as directory:
         log = Path(directory, f"{path.name}.log")
         environment["RUNTIME_DIRECTORY"] = directory  # short enough for a socket's path

@@ -21,7 +21,7 @@ BRISK = {"eggs.hold_seconds": 0.1, "eggs.pickup_cooldown": 0}  # settings that s
 class Daemon:
     def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
                  config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
-                 state_directory: Path | None = None):
+                 state_directory: Path | None = None, port: int = 0):
         """With no config it runs the built-in world. To restart, give another's state directory."""
         self.crowd = crowd
         self.state_directory = state_directory or directory / "state"
@@ -30,7 +30,7 @@ class Daemon:
         self.was_ended = False
         self._log_path = directory / "log"
 
-        command: list[str | Path] = [NESTD, "--listen", "127.0.0.1:0", "--seed", "1",
+        command: list[str | Path] = [NESTD, "--listen", f"127.0.0.1:{port}", "--seed", "1",
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
         for name, value in (settings or {}).items():
