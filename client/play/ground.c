@@ -140,15 +140,19 @@ static void draw_hazard(const struct game *game, const struct nest_box *hazard) 
     text_draw(game->text, middle(box), SMALL | CENTRED, fade(WHITE, 0.8), "DANGER");
 }
 
-static void draw_border(const struct game *game, const struct nest_biome *biome) {
-    struct nest_box bounds = game->map->bounds;
-    struct area line = camera_area(&game->camera, (struct nest_box){{biome->min_x, bounds.min.z},
-                                                                    {biome->min_x, bounds.max.z}});
-    if (line.x < -400 || line.x > game->canvas->width)
-        return;
-    paint_box(game->canvas, area(line.x - 2, line.y, 4, line.height), fade(WHITE, 0.35));
-    text_draw(game->text, spot(line.x + 22, line.y + line.height * 0.44), LARGE, fade(WHITE, 0.6),
-              "%s \u203a", biome->name);
+static struct area border_of(const struct game *game, const struct nest_biome *biome) {
+    struct nest_box line = game->map->bounds;
+    line.min.x = line.max.x = biome->min_x;
+    return camera_area(&game->camera, line);
+}
+
+void ground_draw_names(const struct game *game) {
+    for (uint32_t i = 0; i < game->map->biome_count; i++) {
+        const struct nest_biome *biome = &game->map->biomes[i];
+        struct area line = border_of(game, biome);
+        text_draw(game->text, spot(line.x + 22, line.y + line.height * 0.36), LARGE,
+                  fade(WHITE, 0.7), "%s \u203a", biome->name);
+    }
 }
 
 void ground_draw(const struct game *game) {
@@ -158,7 +162,7 @@ void ground_draw(const struct game *game) {
         for (int row = tile_of(sight.min.z); row <= tile_of(sight.max.z); row++)
             draw_tile(game, column, row);
     for (uint32_t i = 0; i < game->map->biome_count; i++)
-        draw_border(game, &game->map->biomes[i]);
+        paint_box(game->canvas, grow(border_of(game, &game->map->biomes[i]), 2), fade(WHITE, 0.35));
     for (uint32_t i = 0; i < game->map->hazard_count; i++)
         draw_hazard(game, &game->map->hazards[i]);
 }

@@ -165,8 +165,8 @@ void news_hear(struct game *game, const struct nest_event *event) {
 }
 
 static void draw_lines(const struct game *game, const struct news_line *lines, struct spot at,
-                       unsigned style, double spacing) {
-    for (const struct news_line *line = lines; line < lines + NEWS_LINES; line++) {
+                       unsigned style, double spacing, int count) {
+    for (const struct news_line *line = lines; line < lines + count; line++) {
         double opacity = (line->until_seconds - game->seconds) / FADE_SECONDS;
         if (opacity <= 0)
             return;
@@ -182,8 +182,8 @@ static void draw_lines(const struct game *game, const struct news_line *lines, s
 void news_draw(const struct game *game) {
     double bottom = game->canvas->height;
     if (!game->panel.is_open)
-        draw_lines(game, game->news.feed, spot(22, bottom - 50), SMALL, 23);
+        draw_lines(game, game->news.feed, spot(22, bottom - 50), SMALL, 23, NEWS_LINES);
     draw_lines(game, game->news.notices,
                spot(game->canvas->width / 2, bottom - (game->panel.is_open ? 50 : 130)),
-               NORMAL | CENTRED, 32);
+               NORMAL | CENTRED, 32, game->panel.is_open ? 2 : NEWS_LINES);
 }

@@ -30,7 +30,7 @@ static const uint32_t shirts[] = {0xef5350, 0x42a5f5, 0xffca28, 0xab47bc, 0x26c6
 
 static const struct material materials[] = {
     {"", 0x9a9ca8, FORM_BLOCK},
-    {" hedge fern reeds cactus ", 0x3f8f4a, FORM_BUSH},
+    {" hedge fern reeds cactus ", 0x27702f, FORM_BUSH},
     {" oak willow ", 0x37813f, FORM_TREE},
     {" toadstool ", 0xe0525c, FORM_TREE},
     {" pine ", 0x2f6f5a, FORM_SPIRE},

@@ -136,6 +136,7 @@ uint32_t scene_draw(const struct game *game) {
             figure_draw(game, thing->figure);
     }
     effects_draw(game);
+    ground_draw_names(game);
 
     uint32_t figures = 0;
     for (const struct standing *thing = stage.things; thing < end; thing++)

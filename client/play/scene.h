@@ -11,6 +11,7 @@ uint32_t scene_draw(const struct game *game);
 
 /* ground.c */
 void ground_draw(const struct game *game);
+void ground_draw_names(const struct game *game);
 
 /* The biome at `x`, or the last one before it. */
 uint32_t ground_biome(const struct nest_map *map, double x);
