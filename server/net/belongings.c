@@ -106,7 +106,7 @@ static struct base base_of(const struct server *server, const struct member *mem
 void belongings_deliver(struct server *server, struct member *member, const struct egg *egg) {
     struct base base = base_of(server, member);
     struct profile_write write = profile_begin_write(base.profile);
-    base_receive(&base, server->world, egg, member->match->instance, &write);
+    base_receive(&base, member->match->room.world, egg, member->match->instance, &write);
     account_write(server, member->account, &write,
                   (struct write_cause){.kind = WRITE_FOR_DELIVERY});
     member->standing_changed = true;
@@ -170,7 +170,8 @@ static void count_play(struct server *server, struct member *member) {
     const struct player *player = member_player(member);
     member->unsettled_ticks++;
     member->unsettled_treadmill_ticks +=
-        player_is_alive(player) && box_contains(server->world->treadmill, player->body.position);
+        player_is_alive(player) &&
+        box_contains(member->match->room.world->treadmill, player->body.position);
 
     /* Each seat has its own moment in the second, which spreads the work. */
     bool is_due =

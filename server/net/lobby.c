@@ -23,11 +23,12 @@ static struct match *find_named(const struct server *server, const char *name) {
     return match;
 }
 
-/* The fullest that has a seat, so that rooms are lively and thin ones can close. */
+/* The fullest that has a seat, so that rooms are lively and thin ones can close. One on an old
+ * world is left to empty. */
 static struct match *find_public(const struct server *server) {
     struct match *best = NULL;
     for (struct match *match = server->matches; match; match = match->next)
-        if (match->is_public && !is_full(match) &&
+        if (match->is_public && match->edition == server->edition && !is_full(match) &&
             (!best || match->member_count > best->member_count))
             best = match;
     return best;

@@ -16,7 +16,7 @@ struct match *match_open(struct server *server, const char *name, bool is_public
     if (!match)
         return NULL;
     uint64_t seed = rng_next(&server->seeds);
-    room_open(&match->room, server->world, server->settings, seed);
+    room_open(&match->room, server->edition->world, server->settings, seed);
     match->scene = scene_create(&match->room);
     if (!match->scene) {
         free(match);
@@ -25,6 +25,8 @@ struct match *match_open(struct server *server, const char *name, bool is_public
 
     snprintf(match->name, sizeof match->name, "%s", name);
     randombytes_buf(&match->instance, sizeof match->instance);
+    match->edition = server->edition;
+    match->edition->room_count++;
     match->is_public = is_public;
     match->next = server->matches;
     server->matches = match;
@@ -39,6 +41,7 @@ static void close_match(struct server *server, struct match *match) {
             member_destroy(server, match->members[seat], (struct waits){0});
     log_debug("room %s closed", match->name);
     server->stats.rooms--;
+    match->edition->room_count--;
     free(match->scene);
     free(match);
 }
@@ -65,7 +68,7 @@ static void see_off_leavers(struct server *server, struct match *match,
 }
 
 static void step(struct server *server, struct match *match) {
-    struct command *end = director_add_commands(&server->director, &match->room,
+    struct command *end = director_add_commands(&match->edition->director, &match->room,
                                                 &match->patches_heard, server->commands);
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
         if (match->members[seat])

@@ -42,7 +42,7 @@ static void send_welcome(struct server *server, struct connection *connection) {
     welcome.you = match->room.players[connection->member->seat].id;
     welcome.room = match->name;
     welcome.rules = describe_rules(arena, match->room.settings);
-    welcome.map = describe_map(arena, &match->room, server->escapes);
+    welcome.map = describe_map(arena, &match->room, match->edition->escapes);
     welcome.state = update_from_state(arena, match);
     welcome.slot_count = scene_slot_count(match->scene);
     welcome.room_instance = instance;

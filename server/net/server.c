@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/game/guardian.h"
 #include "server/net/account.h"
@@ -24,15 +25,15 @@ struct server *server_create(const struct server_options *options) {
     struct server *server = sodium_init() >= 0 ? calloc(1, sizeof *server) : NULL;
     if (!server)
         return NULL;
-    server->settings = &options->config->settings;
-    server->world = options->config->world;
+    server->own_settings = options->config->settings;
+    server->settings = &server->own_settings;
+    server->edition = edition_create(options->config->world, NULL);
     server->transport = options->transport;
     server->store = options->store;
     server->key = options->key;
     server->tokens = options->tokens;
     server->seeds.state = options->seed;
     TAILQ_INIT(&server->logins.queue);
-    director_open(&server->director, server->world);
 
     uint32_t link_count = options->transport->link_count;
     server->connections = calloc(link_count, sizeof *server->connections);
@@ -40,8 +41,8 @@ struct server *server_create(const struct server_options *options) {
     server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
     server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
     if (server->connections && server->hosts && server->incoming.memory &&
-        server->outgoing.memory &&
-        balance_find_escapes(server->world, server->settings, server->escapes))
+        server->outgoing.memory && server->edition &&
+        balance_find_escapes(server->edition->world, server->settings, server->edition->escapes))
         return server;
     server_destroy(server);
     return NULL;
@@ -54,6 +55,7 @@ void server_destroy(struct server *server) {
         connection_lose(server, &server->connections[link], GOODBYE(UNSPECIFIED));
     matches_destroy(server);
     accounts_destroy(server);
+    editions_destroy(server->edition);
     free(server->connections);
     free(server->hosts);
     free(server->incoming.memory);
@@ -132,6 +134,33 @@ static void sweep(struct server *server) {
     accounts_sweep(server);
 }
 
+const struct settings *server_settings(const struct server *server) {
+    return server->settings;
+}
+
+const struct world *server_world(const struct server *server) {
+    return server->edition->world;
+}
+
+bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
+                        const struct escape escapes[BIOMES_MAX]) {
+    if (world) {
+        struct edition *edition = edition_create(world, server->edition);
+        if (!edition)
+            return false;
+        edition->owned = world;
+        server->edition = edition;
+    }
+    server->own_settings = *settings;
+    memcpy(server->edition->escapes, escapes, sizeof server->edition->escapes);
+
+    for (struct match *match = server->matches; match; match = match->next)
+        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
+            if (match->members[seat])
+                match->members[seat]->standing_changed = true;
+    return true;
+}
+
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {
     server->unix_offset_ms = unix_ms - (int64_t)now_ms;
 }
@@ -141,7 +170,7 @@ void server_tick(struct server *server, uint64_t now_ms) {
     server->stats.ticks++;
     read_network(server);
     sweep(server);
-    director_step(&server->director, server_unix_ms(server));
+    editions_step(server->edition, server_unix_ms(server));
     matches_step(server);
     /* After the step, so that a login never finds a character halfway through leaving. */
     logins_step(server);
@@ -177,7 +206,7 @@ void server_forget_player(struct server *server, uint64_t player) {
 }
 
 struct director *server_director(struct server *server) {
-    return &server->director;
+    return &server->edition->director;
 }
 
 const struct room *server_room(const struct server *server, uint32_t index, const char **name) {

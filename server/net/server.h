@@ -5,6 +5,7 @@
 
 #include "proto/noise.h"
 #include "server/config/config.h"
+#include "server/game/balance.h"
 #include "server/net/director.h"
 #include "server/net/token.h"
 #include "server/store/store.h"
@@ -47,6 +48,16 @@ struct server;
 /* NULL when out of memory. */
 struct server *server_create(const struct server_options *options);
 void server_destroy(struct server *server);
+
+/* The settings in force, at an address that never changes, and the world that new rooms get. */
+const struct settings *server_settings(const struct server *server);
+const struct world *server_world(const struct server *server);
+
+/* Between ticks: every room takes the settings, which may differ only where the table says that
+ * they reload. If `world` is not NULL the server takes it over, for new rooms. `escapes` are for
+ * that world, or else the present one. False, with nothing changed or taken, when out of memory. */
+bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
+                        const struct escape escapes[BIOMES_MAX]);
 
 /* Says what the wall clock read at `now_ms`. Only eggs, tokens and events go by it. */
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms);

@@ -9,8 +9,8 @@
 #include <sys/queue.h>
 
 #include "proto/wire.h"
-#include "server/game/balance.h"
 #include "server/game/base.h"
+#include "server/net/edition.h"
 #include "server/net/input_queue.h"
 #include "server/net/rate.h"
 #include "server/net/scene.h"
@@ -89,14 +89,16 @@ struct match {
     bool is_public;    /* strangers are placed here */
     uint32_t member_count;
     struct member *members[ROOM_SIZE_MAX]; /* by seat */
+    struct edition *edition;
     uint32_t patches_heard;
     struct scene *scene;
     struct room room;
 };
 
 struct server {
-    const struct settings *settings;
-    const struct world *world;
+    const struct settings *settings; /* always points to `own_settings`, as does every room */
+    struct settings own_settings;
+    struct edition *edition; /* for new rooms */
     struct transport *transport;
     struct store *store;
     const struct noise_key_pair *key;
@@ -106,8 +108,6 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping;
     struct server_stats stats;
-    struct director director;
-    struct escape escapes[BIOMES_MAX];
 
     struct connection *connections; /* by link */
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */

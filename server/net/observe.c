@@ -1,0 +1,45 @@
+#include "server/net/observe.h"
+
+#include <string.h>
+
+#include "server/net/member.h"
+
+bool observe_next_room(const struct server *server, struct room_sight *sight) {
+    const struct match *match = sight->match ? sight->match->next : server->matches;
+    if (!match)
+        return false;
+    *sight = (struct room_sight){
+        .name = match->name,
+        .instance = match->instance,
+        .room = &match->room,
+        .player_count = match->member_count,
+        .is_public = match->is_public,
+        .has_old_world = match->edition != server->edition,
+        .match = match,
+    };
+    return true;
+}
+
+bool observe_room(const struct server *server, const char *name, struct room_sight *sight) {
+    for (*sight = (struct room_sight){0}; observe_next_room(server, sight);)
+        if (strcmp(sight->name, name) == 0)
+            return true;
+    return false;
+}
+
+bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
+                    struct player_sight *sight) {
+    const struct member *member = room->match->members[seat];
+    if (!member || member_player(member)->id == 0)
+        return false;
+    const struct connection *connection = member->connection;
+    *sight = (struct player_sight){
+        .player = member_player(member),
+        .profile = &member->account->live,
+        .is_connected = connection != NULL,
+        .is_sealed = connection && connection->is_sealed,
+    };
+    if (connection)
+        server->transport->ops->describe(server->transport, connection->link, &sight->link);
+    return true;
+}

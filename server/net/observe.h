@@ -1,0 +1,34 @@
+/* Looking at a running server, between ticks. Nothing here changes it, and what is handed out lasts
+ * until the next tick. */
+#ifndef SERVER_NET_OBSERVE_H
+#define SERVER_NET_OBSERVE_H
+
+#include "server/net/server.h"
+
+struct room_sight {
+    const char *name;
+    uint64_t instance;
+    const struct room *room;
+    uint32_t player_count;
+    bool is_public;
+    bool has_old_world; /* a reload has since brought another */
+
+    const struct match *match; /* the server's own */
+};
+
+/* Start from all zeros, and call until it is false. Newest first. */
+bool observe_next_room(const struct server *server, struct room_sight *sight);
+bool observe_room(const struct server *server, const char *name, struct room_sight *sight);
+
+struct player_sight {
+    const struct player *player;
+    const struct profile *profile;
+    bool is_connected, is_sealed;
+    struct link_info link; /* all zeros unless connected */
+};
+
+/* False for an empty seat. */
+bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
+                    struct player_sight *sight);
+
+#endif
