@@ -47,6 +47,11 @@ struct settings {
     } lag;
 
     struct {
+        char listen[SETTING_TEXT_SIZE];
+        char hosts[SETTING_TEXT_SIZE];
+    } http;
+
+    struct {
         char level[SETTING_TEXT_SIZE];
         bool heists;
     } log;

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/net/account.h"
 #include "server/net/belongings.h"
@@ -42,6 +43,7 @@ static void close_match(struct server *server, struct match *match) {
     log_debug("room %s closed", match->name);
     server->stats.rooms--;
     match->edition->room_count--;
+    free(match->story);
     free(match->scene);
     free(match);
 }
@@ -50,9 +52,19 @@ static struct member *subject_of(const struct match *match, const struct event *
     return match->members[entity_index(event->subject)];
 }
 
-static void take_in(struct server *server, struct match *match, const struct event *event) {
+static void narrate(const struct server *server, struct match *match, const struct event *event) {
+    bool is_watched = server->now_ms < match->watched_until_ms;
+    char line[STORY_LINE_SIZE];
+    if (!(is_watched || server->settings->log.heists) || !story_tell(match, event, line))
+        return;
     if (server->settings->log.heists)
-        story_log(match, event);
+        log_info("%s: %s", match->name, line);
+    if (is_watched)
+        memcpy(match->story->lines[match->story->count++ % STORY_LINES], line, sizeof line);
+}
+
+static void take_in(struct server *server, struct match *match, const struct event *event) {
+    narrate(server, match, event);
     if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED)
         belongings_deliver(server, subject_of(match, event), &event->egg.now);
 }

@@ -1,11 +1,12 @@
 #include "server/net/observe.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/net/member.h"
 
 bool observe_next_room(const struct server *server, struct room_sight *sight) {
-    const struct match *match = sight->match ? sight->match->next : server->matches;
+    struct match *match = sight->match ? sight->match->next : server->matches;
     if (!match)
         return false;
     *sight = (struct room_sight){
@@ -25,6 +26,16 @@ bool observe_room(const struct server *server, const char *name, struct room_sig
         if (strcmp(sight->name, name) == 0)
             return true;
     return false;
+}
+
+const struct story *observe_story(struct server *server, const struct room_sight *room) {
+    enum { WATCHED_FOR_MS = 5 * SECOND_MS };
+    struct match *match = room->match;
+    if (!match->story)
+        match->story = calloc(1, sizeof *match->story);
+    if (match->story)
+        match->watched_until_ms = server->now_ms + WATCHED_FOR_MS;
+    return match->story;
 }
 
 bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,

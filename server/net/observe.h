@@ -1,9 +1,10 @@
-/* Looking at a running server, between ticks. Nothing here changes it, and what is handed out lasts
- * until the next tick. */
+/* Looking at a running server, between ticks. Nothing here changes the game, and what is handed out
+ * lasts until the next tick. */
 #ifndef SERVER_NET_OBSERVE_H
 #define SERVER_NET_OBSERVE_H
 
 #include "server/net/server.h"
+#include "server/net/story.h"
 
 struct room_sight {
     const char *name;
@@ -13,12 +14,16 @@ struct room_sight {
     bool is_public;
     bool has_old_world; /* a reload has since brought another */
 
-    const struct match *match; /* the server's own */
+    struct match *match; /* the server's own */
 };
 
 /* Start from all zeros, and call until it is false. Newest first. */
 bool observe_next_room(const struct server *server, struct room_sight *sight);
 bool observe_room(const struct server *server, const char *name, struct room_sight *sight);
+
+/* A room's story is written down only for a few seconds after each call. NULL when out of memory.
+ */
+const struct story *observe_story(struct server *server, const struct room_sight *room);
 
 struct player_sight {
     const struct player *player;

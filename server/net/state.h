@@ -90,6 +90,8 @@ struct match {
     uint32_t member_count;
     struct member *members[ROOM_SIZE_MAX]; /* by seat */
     struct edition *edition;
+    struct story *story; /* kept only until `watched_until_ms` */
+    uint64_t watched_until_ms;
     uint32_t patches_heard;
     struct scene *scene;
     struct room room;

@@ -1,10 +1,26 @@
-/* Each heist in words, for the log. */
+/* Each heist in words, for the log and for whoever is watching the live map. */
 #ifndef SERVER_NET_STORY_H
 #define SERVER_NET_STORY_H
 
-#include "server/net/state.h"
+#include "server/game/event.h"
 
-/* Logs a line if the event is worth one. Any player that it names must still be a member. */
-void story_log(const struct match *match, const struct event *event);
+enum { STORY_LINES = 32, STORY_LINE_SIZE = 400 };
+
+/* The latest lines of one room. Line n, counted from 0, is at n % STORY_LINES. */
+struct story {
+    uint64_t count;
+    char lines[STORY_LINES][STORY_LINE_SIZE];
+};
+
+/* The first line from `since` on that is still kept. `story` may be NULL. */
+static inline uint64_t story_oldest(const struct story *story, uint64_t since) {
+    uint64_t kept_from = story && story->count > STORY_LINES ? story->count - STORY_LINES : 0;
+    return since > kept_from ? since : kept_from;
+}
+
+struct match;
+
+/* False if the event is not worth a line. Any player that it names must still be a member. */
+bool story_tell(const struct match *match, const struct event *event, char line[STORY_LINE_SIZE]);
 
 #endif
