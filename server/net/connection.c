@@ -43,6 +43,9 @@ static const char *goodbye_text(Nest__Goodbye__Reason reason) {
         [GOODBYE(STORE_UNAVAILABLE)] =
             "The server cannot reach its profiles just now. Try again shortly.",
         [GOODBYE(PROFILE_GONE)] = "Your profile was deleted or changed elsewhere.",
+        [GOODBYE(KICKED)] = "An operator has put you out of the game.",
+        [GOODBYE(DRAINING)] = "The server is taking no new players just now. Try again later.",
+        [GOODBYE(BANNED)] = "You are banned from this server.",
     };
     return texts[reason];
 }

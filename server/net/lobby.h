@@ -12,7 +12,7 @@ struct admission {
     const uint8_t *new_secret; /* to give to a new guest; otherwise NULL */
 };
 
-/* Why a newcomer would be refused for want of space, or ADMITTED. It changes nothing. */
+/* Why a newcomer would be refused a seat, or ADMITTED. It changes nothing. */
 Nest__Goodbye__Reason lobby_foresee(const struct server *server, const struct admission *admission);
 
 /* Gives the connection the account's character, seating one first if need be. ADMITTED, or why not.

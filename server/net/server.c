@@ -194,6 +194,14 @@ void server_stop(struct server *server) {
                 member_expel(server, match->members[seat], GOODBYE(SHUTTING_DOWN));
 }
 
+void server_set_draining(struct server *server, bool is_draining) {
+    server->is_draining = is_draining;
+}
+
+bool server_is_draining(const struct server *server) {
+    return server->is_draining;
+}
+
 const char *server_player_room(const struct server *server, uint64_t player) {
     const struct account *account = account_by_player(server, player);
     return account && account->member ? account->member->match->name : NULL;

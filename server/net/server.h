@@ -73,6 +73,10 @@ bool server_is_idle(const struct server *server);
  * it is idle, for the word to get through and the last saves to land. */
 void server_stop(struct server *server);
 
+/* While it drains nobody new is seated. Those who have a character play on, and can resume. */
+void server_set_draining(struct server *server, bool is_draining);
+bool server_is_draining(const struct server *server);
+
 void server_read_stats(const struct server *server, struct server_stats *stats);
 
 /* The name of the room that this player's character is in, or NULL. */

@@ -108,7 +108,7 @@ struct server {
     struct rng seeds;
     uint64_t now_ms, swept_ms;
     int64_t unix_offset_ms;
-    bool is_stopping;
+    bool is_stopping, is_draining;
     struct server_stats stats;
 
     struct connection *connections; /* by link */
