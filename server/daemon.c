@@ -9,10 +9,12 @@
 
 #include "proto/transport_enet.h"
 #include "server/commands.h"
+#include "server/config/table.h"
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
 #include "server/ops/supervisor.h"
+#include "server/routes.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
 enum { SPARE_LINKS = 64 };
@@ -135,6 +137,26 @@ static bool open_control(struct daemon *daemon) {
     return daemon->control != NULL;
 }
 
+/* Several daemons may be started with only --listen to tell them apart, and all should run. */
+static bool open_http(struct daemon *daemon) {
+    const struct settings *settings = server_settings(daemon->server);
+    const char *address = settings->http.listen;
+    if (address[0] == '\0')
+        return true;
+    daemon->http = http_create(loop_base(daemon->loop), settings, routes_answer, daemon);
+    if (daemon->http)
+        return true;
+    if (errno != EADDRINUSE) {
+        log_error("http.listen: cannot listen on %s: %s", address, explain_listen_error(errno));
+        return false;
+    }
+    bool is_default = strcmp(address, setting_find("http.listen")->default_text) == 0;
+    log_at(is_default ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR,
+           "http.listen: %s is in use%s; choose another port, or \"\" for none", address,
+           is_default ? ", so there is no live map and there are no metrics" : "");
+    return is_default;
+}
+
 static void log_totals(const struct daemon *daemon) {
     struct server_stats stats;
     server_read_stats(daemon->server, &stats);
@@ -157,6 +179,8 @@ static void log_totals(const struct daemon *daemon) {
 
 static bool serve(struct daemon *daemon) {
     char address[ADDRESS_TEXT_SIZE];
+    if (daemon->http)
+        log_announce("live map at http://%s/", address_format(http_address(daemon->http), address));
     address_format(transport_enet_address(daemon->transport), address);
     log_announce("public key %s", daemon->public_key);
     log_announce("listening on %s", address);
@@ -176,6 +200,7 @@ static bool serve(struct daemon *daemon) {
 
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
 static void close_all(struct daemon *daemon) {
+    http_destroy(daemon->http);
     control_destroy(daemon->control);
     commands_cancel_backup(daemon);
     if (daemon->store)
@@ -208,7 +233,7 @@ bool daemon_run(const struct options *options, const char *state_path, const str
     struct daemon daemon = {.started_ns = monotonic_ns()};
     bool is_clean = open_state(&daemon, state_path) &&
                     open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
-                    serve(&daemon);
+                    open_http(&daemon) && serve(&daemon);
     close_all(&daemon);
     log_stop();
     return is_clean;

@@ -18,6 +18,7 @@ struct daemon {
     struct server *server;
     struct loop *loop;
     struct control *control;
+    struct http *http; /* NULL when it is off */
 
     struct {
         struct backup *work; /* NULL unless one is being made */

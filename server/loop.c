@@ -25,6 +25,7 @@ struct loop {
     struct event *events[EVENT_COUNT];
     uint64_t stopping_since_ns; /* 0 until a signal comes */
     uint64_t skips_reported, stall_warning_ns;
+    struct histogram tick_times;
     bool has_failed;
 };
 
@@ -53,9 +54,11 @@ static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
 }
 
 static void tick(struct loop *loop) {
-    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    uint64_t start_ns = monotonic_ns();
+    uint64_t now_ms = start_ns / NS_PER_MS;
     server_set_wall_clock(loop->server, wall_clock_unix_ms(), now_ms);
     server_tick(loop->server, now_ms);
+    histogram_add(&loop->tick_times, monotonic_ns() - start_ns);
 }
 
 /* Saves are worth a longer wait than goodbyes. */
@@ -190,4 +193,12 @@ struct event_base *loop_base(const struct loop *loop) {
 
 uint64_t loop_ticks_skipped(const struct loop *loop) {
     return loop->clock.ticks_skipped;
+}
+
+const struct histogram *loop_tick_times(const struct loop *loop) {
+    return &loop->tick_times;
+}
+
+bool loop_is_stopping(const struct loop *loop) {
+    return loop->stopping_since_ns != 0;
 }

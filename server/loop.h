@@ -3,6 +3,7 @@
 #define SERVER_LOOP_H
 
 #include "server/net/server.h"
+#include "server/ops/histogram.h"
 
 struct event_base;
 struct loop;
@@ -23,5 +24,10 @@ struct event_base *loop_base(const struct loop *loop);
 void loop_wake(struct loop *loop);
 
 uint64_t loop_ticks_skipped(const struct loop *loop);
+
+/* How long each tick has taken, with their count and total. */
+const struct histogram *loop_tick_times(const struct loop *loop);
+
+bool loop_is_stopping(const struct loop *loop);
 
 #endif

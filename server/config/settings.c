@@ -1,6 +1,7 @@
 #include "server/config/settings.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <string.h>
 
 #include "proto/address.h"
@@ -9,6 +10,17 @@
 static bool is_address(const char *text) {
     struct address unused;
     return address_parse(text, &unused);
+}
+
+static bool is_address_or_empty(const char *text) {
+    return text[0] == '\0' || is_address(text);
+}
+
+static bool is_host_list(const char *text) {
+    for (; *text; text++)
+        if (!isalnum((unsigned char)*text) && !strchr("-._, ", *text))
+            return false;
+    return true;
 }
 
 static const char *const log_levels[] = {"error", "warning", "info", "debug", NULL};
@@ -26,6 +38,10 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define CHOICE(names) {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .choices = (names)}
 #define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address, \
                  .wanted = "an IPv4 address and a port, such as \"0.0.0.0:27450\""}
+#define ADDRESS_OR_NONE {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address_or_empty, \
+                         .wanted = "an IPv4 address and a port, such as \"127.0.0.1:27451\", or \"\""}
+#define HOSTS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_host_list, \
+               .wanted = "host names without ports, such as \"game1, game1.example.org\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}
 #define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
@@ -95,6 +111,11 @@ const struct setting setting_table[] = {
      "How far back a swing or a look may be judged, and at most 31 ticks. 0: not at all."},
     {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.1", RELOADS,
      "How much older than its round trip a client may claim its view to be."},
+
+    {NAMED(http.listen), ADDRESS_OR_NONE, "127.0.0.1:27451", NEEDS_RESTART,
+     "TCP address and port for the live map and metrics. Port 0 takes any free one. Empty: off."},
+    {NAMED(http.hosts), HOSTS, "", RELOADS,
+     "Names that a request's Host header may give, besides localhost and any IP address."},
 
     {NAMED(log.level), CHOICE(log_levels), "info", RELOADS,
      "The least serious kind of message to log."},

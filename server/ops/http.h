@@ -5,11 +5,19 @@
 
 #include "proto/address.h"
 #include "server/config/settings.h"
+#include "server/ops/http_head.h"
 
 struct event_base;
 struct evbuffer;
 struct http;
 struct http_request;
+
+/* Totals since the start. */
+struct http_stats {
+    uint64_t requests, refused;
+    uint64_t cut_off; /* at the deadline, or to make room */
+    uint64_t work_ns;
+};
 
 /* Must answer before it returns. */
 typedef void http_handler(void *context, struct http_request *request, const char *path);
@@ -22,11 +30,16 @@ void http_destroy(struct http *http);
 /* With the port that was really bound. */
 struct address http_address(const struct http *http);
 
+const struct http_stats *http_stats(const struct http *http);
+
 /* A parameter of the query, decoded; NULL if there is none. */
 const char *http_parameter(struct http_request *request, const char *name);
 
 /* Write the body here, and then answer. */
 struct evbuffer *http_body(struct http_request *request);
 void http_answer(struct http_request *request, int status, const char *content_type);
+
+/* Answers with one line of plain text. */
+void http_answer_text(struct http_request *request, int status, const char *line);
 
 #endif

@@ -244,8 +244,8 @@ def test_a_state_directory_may_be_too_deep_for_a_socket_address(start_daemon, tm
 ])
 def test_with_no_options_nestctl_finds_nestd(tmp_path, variable, value, state):
     environment = ENVIRONMENT | {"XDG_STATE_HOME": "", variable: str(tmp_path / value)}
-    with subprocess.Popen([NESTD, "--listen", "127.0.0.1:0"], env=environment, text=True,
-                          stderr=subprocess.PIPE) as nestd, ExitStack() as cleanup:
+    with subprocess.Popen([NESTD, "--listen", "127.0.0.1:0", "--set=http.listen="], env=environment,
+                          text=True, stderr=subprocess.PIPE) as nestd, ExitStack() as cleanup:
         cleanup.callback(nestd.terminate)
         address = next(line for line in nestd.stderr if "listening on" in line).split()[-1]
         assert (tmp_path / state / "control.sock").is_socket()

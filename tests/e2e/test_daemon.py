@@ -12,7 +12,8 @@ from harness.build import BUILD, NESTD, PATIENCE_SECONDS, pb, run
 @pytest.fixture
 def nestd(tmp_path):
     """Runs to its end, and off the usual port in case it wrongly starts."""
-    return lambda *more: run(NESTD, "--listen", "127.0.0.1:0", "--state-dir", tmp_path, *more)
+    return lambda *more: run(NESTD, "--listen", "127.0.0.1:0", "--state-dir", tmp_path,
+                             "--set=http.listen=", *more)
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)

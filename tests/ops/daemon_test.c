@@ -76,7 +76,7 @@ static void expect_exit(struct run *run, int expected) {
 }
 
 static struct run start_serving(void) {
-    struct run run = start("--listen localhost:0 --seed 18446744073709551615");
+    struct run run = start("--listen localhost:0 --set http.listen= --seed 18446744073709551615");
     expect(&run, "seed 18446744073709551615");
     ck_assert(address_parse(expect(&run, "listening on "), &run.address));
     return run;

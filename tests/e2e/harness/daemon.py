@@ -33,7 +33,7 @@ class Daemon:
         command: list[str | Path] = [NESTD, "--listen", f"127.0.0.1:{port}", "--seed", "1",
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
-        for name, value in (settings or {}).items():
+        for name, value in ({"http.listen": "127.0.0.1:0"} | (settings or {})).items():
             command += ["--set", f"{name}={str(value).lower() if type(value) is bool else value}"]
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log,
@@ -57,6 +57,10 @@ class Daemon:
     @property
     def address(self) -> str:
         return f"127.0.0.1:{self.port}"
+
+    @property
+    def http_port(self) -> int:
+        return int(self.wait_for_log(r"live map at http://127\.0\.0\.1:(\d+)/\n")[1])
 
     @property
     def public_key(self) -> str:
