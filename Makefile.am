@@ -25,7 +25,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST = LICENSE README.md dev .ci .clang-format .clang-tidy .flake8 mypy.ini \
-	client/python docs tests/.clang-tidy tests/e2e
+	client/python debian docs tests/.clang-tidy tests/e2e
 
 # Whole directories are listed above, and Python leaves its caches in them.
 dist-hook:
