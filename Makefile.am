@@ -27,6 +27,18 @@ CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST = LICENSE README.md dev .ci .clang-format .clang-tidy .flake8 mypy.ini \
 	client/python debian docs tests/.clang-tidy tests/e2e
 
+# $(EMBED) HEADER NAME FILE [NAME FILE]... makes the target a C file in which each FILE is a string.
+EMBED = embed() { \
+	  printf '\043include "%s"\n' "$$1"; shift; \
+	  while test -n "$$1"; do \
+	    bytes=$$(od -An -v -tu1 "$(top_srcdir)/$$2") || return; \
+	    echo "const unsigned char $$1[] = {"; \
+	    echo "$$bytes" | sed 's/[0-9][0-9]*/&,/g'; \
+	    echo '0};'; shift 2; \
+	  done; \
+	}; \
+	write() { $(MKDIR_P) $(@D) && embed "$$@" >$@.new && mv $@.new $@; }; write
+
 # Whole directories are listed above, and Python leaves its caches in them.
 dist-hook:
 	chmod -R u+w $(distdir)

@@ -7,14 +7,6 @@
 #include "server/ops/inspect.h"
 #include "server/ops/log.h"
 
-static bool find_creature(const struct world *world, const char *typed, uint32_t *index) {
-    char name[CREATURE_NAME_SIZE];
-    for (*index = 0; *index < world->creature_count; ++*index)
-        if (strcmp(inspect_creature_name(world, *index, name), typed) == 0)
-            return true;
-    return false;
-}
-
 /* ---- brain */
 
 static void offer_creatures(const struct world *world, struct choices *choices) {
@@ -68,7 +60,7 @@ void command_brain(struct daemon *daemon, struct control_request *request,
                    const char *const *arguments) {
     const struct world *world = server_director(daemon->server)->world;
     uint32_t index = 0;
-    bool has_creature = arguments[0] && find_creature(world, arguments[0], &index);
+    bool has_creature = arguments[0] && inspect_find_creature(world, arguments[0], &index);
     bool must_be_creature = arguments[0] && arguments[1];
     const char *room_name = arguments[has_creature];
 
@@ -106,7 +98,7 @@ static bool find_species(const struct world *world, struct control_request *requ
                          const char *typed, uint32_t *species) {
     struct choices choices = {0};
     uint32_t creature;
-    bool is_creature = find_creature(world, typed, &creature);
+    bool is_creature = inspect_find_creature(world, typed, &creature);
     for (*species = 0; *species < world->species_count; ++*species) {
         const struct species *candidate = &world->species[*species];
         if (candidate->watch_count == 0)

@@ -177,6 +177,14 @@ const char *inspect_creature_name(const struct world *world, uint32_t index,
     return name;
 }
 
+bool inspect_find_creature(const struct world *world, const char *wanted, uint32_t *index) {
+    char name[CREATURE_NAME_SIZE];
+    for (*index = 0; *index < world->creature_count; ++*index)
+        if (strcmp(inspect_creature_name(world, *index, name), wanted) == 0)
+            return true;
+    return false;
+}
+
 json_t *inspect_creature(const struct room *room, uint32_t index) {
     static const char *const activities[] = {"idle",   "walking", "running", "jumping",
                                              "hidden", "facing",  "still"};

@@ -13,6 +13,9 @@ enum { CREATURE_NAME_SIZE = WORLD_NAME_SIZE + 8 };
 const char *inspect_creature_name(const struct world *world, uint32_t index,
                                   char name[CREATURE_NAME_SIZE]);
 
+/* The other way round. False if the world has no creature of that name. */
+bool inspect_find_creature(const struct world *world, const char *wanted, uint32_t *index);
+
 /* These return a new reference, or NULL when out of memory. */
 
 /* {creature, species, biome, x, z, awake, activity, stunned} */

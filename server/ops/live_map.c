@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "config.h"
 #include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
@@ -26,7 +27,7 @@ static json_t *instance_of(const struct room_sight *sight) {
     return json_sprintf("%016" PRIx64, sight->instance);
 }
 
-json_t *live_map_rooms(const struct server *server) {
+static json_t *rooms_of(const struct server *server) {
     json_t *list = json_array();
     for (struct room_sight sight = {0}; observe_next_room(server, &sight);) {
         int chases = 0;
@@ -38,6 +39,15 @@ json_t *live_map_rooms(const struct server *server) {
                                         (int)sight.room->seat_count, "chases", chases));
     }
     return list;
+}
+
+json_t *live_map_overview(const struct server *server, uint64_t tick_ns) {
+    struct server_stats stats;
+    server_read_stats(server, &stats);
+    return json_pack("{ss si sI sI sI so}", "version", PACKAGE_VERSION, "players",
+                     (int)stats.players, "eggs_delivered", (json_int_t)stats.deliveries, "ticks",
+                     (json_int_t)stats.ticks, "tick_us", (json_int_t)(tick_ns / 1000), "rooms",
+                     rooms_of(server));
 }
 
 /* ---- The world */

@@ -7,7 +7,8 @@
 
 #include "server/net/observe.h"
 
-json_t *live_map_rooms(const struct server *server);
+/* The rooms, and totals for the charts. `tick_ns` is the time that all ticks so far have taken. */
+json_t *live_map_overview(const struct server *server, uint64_t tick_ns);
 
 /* All that stays the same while the room is open. */
 json_t *live_map_world(const struct room_sight *sight);

@@ -19,6 +19,7 @@ import creatures
 import fairness
 import logins
 import nestplay
+import watched
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, running,
                       serving, swarming)
@@ -46,7 +47,8 @@ SCENARIOS = {
 }
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
-    "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY}
+    "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY,
+    "watched": watched.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,7 @@ def main() -> int:
             if name not in SCENARIOS:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
                  "fairness-udp": fairness.run_over_udp, "cheater": cheater.run,
-                 "nestplay": nestplay.run}[name](plan)
+                 "nestplay": nestplay.run, "watched": watched.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

@@ -1,5 +1,6 @@
 """Runs the programs of a benchmark, each on its own core."""
 
+import ctypes
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+LIBC = ctypes.CDLL(None)
 START_SECONDS = 60
 POOR_LINK = ("--latency", "150", "--jitter", "20", "--loss", "5")  # as nestsim's options
 
@@ -44,9 +46,11 @@ class Program:
         return found
 
     def cpu_seconds(self) -> float:
-        """User and system time of every thread."""
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        """User and system time of every thread, to the nanosecond."""
+        clock = ctypes.c_int()
+        if LIBC.clock_getcpuclockid(self.process.pid, ctypes.byref(clock)) != 0:
+            raise Failure(f"{self.log.stem} stopped:\n{self.log.read_text()}")
+        return time.clock_gettime(clock.value)
 
     def peak_resident_mb(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -84,7 +84,7 @@ async function refreshOverview() {
   const earlier = state.overview;
   const now = state.overview = await ask("overview");
   const ticks = now.ticks - (earlier?.ticks ?? 0);
-  const tickMs = ticks > 0 ? 1000 * (now.tick_seconds - (earlier?.tick_seconds ?? 0)) / ticks : 0;
+  const tickMs = ticks > 0 ? (now.tick_us - (earlier?.tick_us ?? 0)) / ticks / 1000 : 0;
   plot($("tick-chart"), state.tickMs, tickMs, "#5ad18a");
   plot($("players-chart"), state.players, now.players, "#62b0ff");
   $("tick-now").textContent = `${tickMs.toFixed(2)} ms`;

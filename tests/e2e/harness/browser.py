@@ -1,0 +1,32 @@
+"""Headless Chromium, driven by the chromedriver that is installed beside it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run",
+         "--disable-background-networking", "--disable-component-update", "--disable-sync",
+         "--disable-dev-shm-usage", "--no-proxy-server", "--window-size=1280,720"]
+
+
+def installed(program: str) -> str:
+    path = shutil.which(program)
+    assert path, f"{program} is not on PATH; ./dev test installs it"
+    return path
+
+
+@contextmanager
+def chromium() -> Iterator[webdriver.Chrome]:
+    options = webdriver.ChromeOptions()
+    options.binary_location = installed("chromium")
+    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    options.ignore_local_proxy_environment_variables()
+    # Given a driver's path, Selenium does not go looking for one to download.
+    with webdriver.Chrome(service=Service(installed("chromedriver")), options=options) as browser:
+        yield browser
