@@ -1,8 +1,8 @@
 #include "server/ops/live_map.h"
 
+#include <config.h>
 #include <inttypes.h>
 
-#include "config.h"
 #include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"

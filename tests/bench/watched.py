@@ -86,7 +86,7 @@ def run(plan: Plan) -> None:
         stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         directory = stack.enter_context(directory_on_disk(plan))
         seed_over_all_biomes(plan, directory)
-        server = stack.enter_context(serving(plan, directory / "state", ("http.listen=127.0.0.1:0",)))
+        server = stack.enter_context(serving(plan, directory / "state"))
         swarm = stack.enter_context(swarming(
             plan, server, "--seconds", str(2 * plan.seconds + 1), "--warm-up",
             str(plan.warm_up_seconds), "--plain", "--identity-dir", str(directory / "identities")))

@@ -1,18 +1,32 @@
 // Paints a room, the strip above it and the charts. Nothing here fetches or keeps anything.
 
 const RARITIES = {
-  Common: "#e8e4d8", Uncommon: "#7fdc8a", Rare: "#62b0ff", Epic: "#c08bff", Legendary: "#ffb347",
-  Mythic: "#ff6b8a", Cosmic: "#6ff3f0", Secret: "#ffffff", Eternal: "#b9ff5c", Divine: "#fff27a",
+  Common: "#e8e4d8",
+  Uncommon: "#7fdc8a",
+  Rare: "#62b0ff",
+  Epic: "#c08bff",
+  Legendary: "#ffb347",
+  Mythic: "#ff6b8a",
+  Cosmic: "#6ff3f0",
+  Secret: "#ffffff",
+  Eternal: "#b9ff5c",
+  Divine: "#fff27a",
   Event: "#ff5cf0",
 };
 const BIOME_HUES = [110, 165, 300, 42, 195, 215, 10, 32, 235, 268];
 const GUARDIAN_COLOURS = {
-  sleeping: "#6d7686", chasing: "#ff5d5d", fetching: "#ffa24d", hauling: "#ffa24d", returning: "#c98b8b",
+  sleeping: "#6d7686",
+  chasing: "#ff5d5d",
+  fetching: "#ffa24d",
+  hauling: "#ffa24d",
+  returning: "#c98b8b",
 };
 const SAFE_COLOUR = "#23404a";
 
-const biomeColour = (index, lightness) => `hsl(${BIOME_HUES[index % BIOME_HUES.length]} 26% ${lightness}%)`;
-const playerColour = (player) => (!player.connected || player.down ? "#8b98ab" : player.carrying ? "#f5c451" : "#8fd3ff");
+const biomeColour = (index, lightness) =>
+  `hsl(${BIOME_HUES[index % BIOME_HUES.length]} 26% ${lightness}%)`;
+const playerColour = (player) =>
+  !player.connected || player.down ? "#8b98ab" : player.carrying ? "#f5c451" : "#8fd3ff";
 
 // Sizes the canvas to its place on the page, clears it, and returns a context in CSS pixels.
 function begin(canvas) {
@@ -36,8 +50,14 @@ function box(pen, [minX, minZ, maxX, maxZ], colour) {
 function disc(pen, [x, z], radius, fill, stroke) {
   pen.beginPath();
   pen.arc(x, z, radius, 0, 2 * Math.PI);
-  if (fill) { pen.fillStyle = fill; pen.fill(); }
-  if (stroke) { pen.strokeStyle = stroke; pen.stroke(); }
+  if (fill) {
+    pen.fillStyle = fill;
+    pen.fill();
+  }
+  if (stroke) {
+    pen.strokeStyle = stroke;
+    pen.stroke();
+  }
 }
 
 function wedge(pen, [x, z], [towardsX, towardsZ], radius, spread, colour) {
@@ -72,12 +92,22 @@ function drawGround(pen, zoom, world) {
   label(pen, zoom, [(minX + world.safe_x) / 2, minZ - 2], "Safe zone", "#8fd3ff", 15);
   world.biomes.forEach((biome, index) => {
     box(pen, [biome.from, minZ, biome.to, maxZ], biomeColour(index, 19));
-    label(pen, zoom, [(biome.from + biome.to) / 2, minZ - 2], biome.name, biomeColour(index, 72), 15);
+    label(
+      pen,
+      zoom,
+      [(biome.from + biome.to) / 2, minZ - 2],
+      biome.name,
+      biomeColour(index, 72),
+      15,
+    );
   });
   world.bases.forEach((base) => box(pen, base, "#ffffff14"));
   box(pen, world.treadmill, "#8fd3ff2e");
   world.hazards.forEach((hazard) => box(pen, hazard, "#ff5d3d66"));
-  for (const { box: [x0, z0, x1, z1], height } of world.obstacles) {
+  for (const {
+    box: [x0, z0, x1, z1],
+    height,
+  } of world.obstacles) {
     const shadow = height / 10;
     box(pen, [x0 + shadow, z0 + shadow, x1 + shadow, z1 + shadow], "#00000055");
     box(pen, [x0, z0, x1, z1], `hsl(220 12% ${Math.min(60, 34 + height)}%)`);
@@ -87,11 +117,22 @@ function drawGround(pen, zoom, world) {
 
 function drawCones(pen, room) {
   for (const player of room.players) {
-    const near = (creature, cone) => Math.hypot(creature.at[0] - player.at[0], creature.at[1] - player.at[1]) <= cone.range;
-    const cone = room.creatures.flatMap((creature) => creature.cones.filter((each) => near(creature, each)))
-      .find((each) => each.targets === "living" || (each.targets === "carriers") === player.carrying);
+    const near = (creature, cone) =>
+      Math.hypot(creature.at[0] - player.at[0], creature.at[1] - player.at[1]) <= cone.range;
+    const cone = room.creatures
+      .flatMap((creature) => creature.cones.filter((each) => near(creature, each)))
+      .find(
+        (each) => each.targets === "living" || (each.targets === "carriers") === player.carrying,
+      );
     if (cone)
-      wedge(pen, player.at, player[cone.eye], cone.range, cone.degrees * Math.PI / 180, "#8fd3ff14");
+      wedge(
+        pen,
+        player.at,
+        player[cone.eye],
+        cone.range,
+        (cone.degrees * Math.PI) / 180,
+        "#8fd3ff14",
+      );
   }
 }
 
@@ -111,7 +152,13 @@ function drawGuardian(pen, zoom, guardian) {
   disc(pen, guardian.at, radius, colour, guardian.enraged ? "#fff" : "#10141b");
   wedge(pen, guardian.at, guardian.facing, radius, 1, "#10141b99");
   const mood = guardian.stunned ? " (stunned)" : guardian.enraged ? " (enraged)" : "";
-  label(pen, zoom, [guardian.at[0], guardian.at[1] - radius], asleep ? "z z z" : guardian.name + mood, colour);
+  label(
+    pen,
+    zoom,
+    [guardian.at[0], guardian.at[1] - radius],
+    asleep ? "z z z" : guardian.name + mood,
+    colour,
+  );
 }
 
 function drawCreature(pen, zoom, creature, isChosen) {
@@ -119,7 +166,12 @@ function drawCreature(pen, zoom, creature, isChosen) {
   const isWatched = creature.cones.some((cone) => cone.watched);
   pen.globalAlpha = creature.activity === "hidden" ? 0.2 : creature.awake ? 1 : 0.45;
   pen.beginPath();
-  [[x, z - 3], [x + 3, z], [x, z + 3], [x - 3, z]].forEach(([px, pz]) => pen.lineTo(px, pz));
+  [
+    [x, z - 3],
+    [x + 3, z],
+    [x, z + 3],
+    [x - 3, z],
+  ].forEach(([px, pz]) => pen.lineTo(px, pz));
   pen.fillStyle = isWatched ? "#cfd6e2" : "#c08bff";
   pen.fill();
   pen.globalAlpha = 1;
@@ -142,7 +194,8 @@ function drawPlayer(pen, zoom, player, isFollowed) {
   if (player.chased) disc(pen, player.at, 4, null, "#ff5d5d");
   disc(pen, player.at, 2, playerColour(player), isFollowed ? "#fff" : "#10141b");
   wedge(pen, player.at, player.facing, 2, 1, "#10141b99");
-  if (zoom > 1.5 || isFollowed) label(pen, zoom, [player.at[0], player.at[1] - 2], player.name, playerColour(player));
+  if (zoom > 1.5 || isFollowed)
+    label(pen, zoom, [player.at[0], player.at[1] - 2], player.name, playerColour(player));
 }
 
 export function drawRoom(canvas, camera, world, room, chosen) {
@@ -156,8 +209,12 @@ export function drawRoom(canvas, camera, world, room, chosen) {
 
   drawGround(pen, zoom, world);
   drawCones(pen, room);
-  room.traps.forEach((trap) => disc(pen, trap.at, trap.radius, trap.armed ? "#ff5d5d55" : null, "#ffb3b3"));
-  room.creatures.forEach((creature) => drawCreature(pen, zoom, creature, creature.creature === chosen));
+  room.traps.forEach((trap) =>
+    disc(pen, trap.at, trap.radius, trap.armed ? "#ff5d5d55" : null, "#ffb3b3"),
+  );
+  room.creatures.forEach((creature) =>
+    drawCreature(pen, zoom, creature, creature.creature === chosen),
+  );
   room.guardians.forEach((guardian) => drawGuardian(pen, zoom, guardian));
   room.players.forEach((player) => drawPlayer(pen, zoom, player, player.id === camera.following));
   const holders = new Map([...room.players, ...room.guardians].map((body) => [body.id, body]));
@@ -169,24 +226,35 @@ export function drawStrip(canvas, camera, shownStuds, world, room) {
   const [pen, width, height] = begin(canvas);
   if (!world || !room) return;
   const [minX, minZ, maxX, maxZ] = world.bounds;
-  const across = (x) => (x - minX) / (maxX - minX) * width;
-  const place = ([x, z]) => [across(x), 4 + (z - minZ) / (maxZ - minZ) * (height - 8)];
+  const across = (x) => ((x - minX) / (maxX - minX)) * width;
+  const place = ([x, z]) => [across(x), 4 + ((z - minZ) / (maxZ - minZ)) * (height - 8)];
 
   box(pen, [0, 0, across(world.safe_x), height], SAFE_COLOUR);
-  world.biomes.forEach((biome, index) => box(pen, [across(biome.from), 0, across(biome.to) - 1, height], biomeColour(index, 22)));
+  world.biomes.forEach((biome, index) =>
+    box(pen, [across(biome.from), 0, across(biome.to) - 1, height], biomeColour(index, 22)),
+  );
   room.creatures.forEach((creature) => disc(pen, place(creature.at), 1.5, "#c08bff"));
-  room.guardians.forEach((guardian) => disc(pen, place(guardian.at), 3.5, GUARDIAN_COLOURS[guardian.state]));
+  room.guardians.forEach((guardian) =>
+    disc(pen, place(guardian.at), 3.5, GUARDIAN_COLOURS[guardian.state]),
+  );
   room.players.forEach((player) => disc(pen, place(player.at), 2.5, playerColour(player)));
   pen.strokeStyle = "#ffffffaa";
-  pen.strokeRect(across(camera.x - shownStuds / 2), 1, shownStuds / (maxX - minX) * width, height - 2);
+  pen.strokeRect(
+    across(camera.x - shownStuds / 2),
+    1,
+    (shownStuds / (maxX - minX)) * width,
+    height - 2,
+  );
 }
 
 export function drawChart(canvas, values, length, colour) {
   const [pen, width, height] = begin(canvas);
   const top = Math.max(...values, 1e-9) * 1.2;
-  const across = (index) => width * (length - values.length + index) / (length - 1);
+  const across = (index) => (width * (length - values.length + index)) / (length - 1);
   pen.beginPath();
-  values.forEach((value, index) => pen.lineTo(across(index), height - 1 - value / top * (height - 2)));
+  values.forEach((value, index) =>
+    pen.lineTo(across(index), height - 1 - (value / top) * (height - 2)),
+  );
   pen.strokeStyle = colour;
   pen.stroke();
   pen.lineTo(width, height);

@@ -1,21 +1,31 @@
-// The live map: asks the daemon how things stand, and keeps the page in step. Players' text only ever
-// goes into textContent or onto a canvas.
+// The live map: asks the daemon how things stand, and keeps the page in step. Players' text only
+// ever goes into textContent or onto a canvas.
 import { drawChart, drawRoom, drawStrip } from "./draw.js";
 
 const ROOM_MS = 125;
 const CHART_POINTS = 90;
 const FEED_LINES = 60;
 const CLICK_PIXELS = 16;
+const MARGIN_PIXELS = 32;
 const TELEPORT_STUDS = 60;
 
 const $ = (id) => document.getElementById(id);
+const clampZoom = (zoom) => Math.min(12, Math.max(0.3, zoom));
 
 // Exported for the browser test to read.
 export const state = {
-  name: decodeURIComponent(location.hash.slice(1)) || null,
-  world: null, room: null, before: null, shown: null, arrivedAt: 0, storyNext: 0,
-  creature: null, overview: null, tickMs: [], players: [],
-  camera: { x: 100, z: 0, zoom: 2.5, following: null },
+  name: location.hash.slice(1) || null,
+  world: null,
+  room: null,
+  before: null,
+  shown: null,
+  arrivedAt: 0,
+  storyNext: 0,
+  creature: null,
+  overview: null,
+  tickMs: [],
+  players: [],
+  camera: { x: 0, z: 0, zoom: 1, following: null },
 };
 
 function element(tag, text, ...children) {
@@ -64,11 +74,16 @@ function showRooms() {
   while ($("rooms").children.length > rooms.length) $("rooms").lastChild.remove();
   rooms.forEach((room, index) => {
     // Buttons are kept, so that a click or the focus is not lost to a refresh.
-    const item = $("rooms").children[index] ?? $("rooms").appendChild(element("li", "", element("button", "")));
+    const item =
+      $("rooms").children[index] ??
+      $("rooms").appendChild(element("li", "", element("button", "")));
     const button = item.firstChild;
     const chases = room.chases ? `, ${room.chases} chased` : "";
-    button.replaceChildren(room.name, element("small", `${room.players} of ${room.seats}${chases}`));
-    button.toggleAttribute("aria-current", room.name === state.name);
+    button.replaceChildren(
+      room.name,
+      element("small", `${room.players} of ${room.seats}${chases}`),
+    );
+    button.setAttribute("aria-current", room.name === state.name);
     button.onclick = () => chooseRoom(room.name);
   });
   $("empty").hidden = rooms.length > 0;
@@ -82,14 +97,15 @@ function plot(canvas, values, value, colour) {
 
 async function refreshOverview() {
   const earlier = state.overview;
-  const now = state.overview = await ask("overview");
+  const now = (state.overview = await ask("overview"));
   const ticks = now.ticks - (earlier?.ticks ?? 0);
   const tickMs = ticks > 0 ? (now.tick_us - (earlier?.tick_us ?? 0)) / ticks / 1000 : 0;
   plot($("tick-chart"), state.tickMs, tickMs, "#5ad18a");
   plot($("players-chart"), state.players, now.players, "#62b0ff");
   $("tick-now").textContent = `${tickMs.toFixed(2)} ms`;
   $("players-now").textContent = now.players;
-  $("summary").textContent = `Version ${now.version} · ${now.eggs_delivered.toLocaleString()} eggs delivered`;
+  $("summary").textContent =
+    `Version ${now.version} · ${now.eggs_delivered.toLocaleString()} eggs delivered`;
 
   if (!now.rooms.some((room) => room.name === state.name)) chooseRoom(now.rooms[0]?.name ?? null);
   showRooms();
@@ -97,34 +113,65 @@ async function refreshOverview() {
 
 // ---- Several times a second: the room, and the chosen creature's mind
 
+// The corridor's whole breadth, from the safe zone on.
+function fitCamera([minX, minZ, , maxZ]) {
+  const zoom = clampZoom(($("map").clientHeight - 2 * MARGIN_PIXELS) / (maxZ - minZ));
+  const x = minX + ($("map").clientWidth / 2 - MARGIN_PIXELS) / zoom;
+  Object.assign(state.camera, { x, z: (minZ + maxZ) / 2, zoom, following: null });
+}
+
 async function refreshRoom() {
   const { name } = state;
-  if (!name) return;
+  if (!name || !state.overview) return;
   const room = await ask("room", { room: name, since: state.world ? state.storyNext : 0 });
-  const world = room && room.instance !== state.world?.instance ? await ask("world", { room: name }) : state.world;
+  const world =
+    room && room.instance !== state.world?.instance
+      ? await ask("world", { room: name })
+      : state.world;
   if (!room || world?.instance !== room.instance || name !== state.name) return;
 
-  room.creatures.forEach((creature) => { creature.at = [creature.x, creature.z]; });
-  Object.assign(state, { world, room, before: state.shown, arrivedAt: performance.now(), storyNext: room.story_next });
+  if (world !== state.world) fitCamera(world.bounds);
+  room.creatures.forEach((creature) => {
+    creature.at = [creature.x, creature.z];
+  });
+  Object.assign(state, {
+    world,
+    room,
+    before: state.shown,
+    arrivedAt: performance.now(),
+    storyNext: room.story_next,
+  });
   $("feed").prepend(...room.story.reverse().map((line) => element("li", line)));
   while ($("feed").children.length > FEED_LINES) $("feed").lastChild.remove();
 }
 
 async function refreshBrain() {
   const { creature } = state;
-  const brain = creature && await ask("brain", { room: state.name, creature });
+  const brain = creature && (await ask("brain", { room: state.name, creature }));
   if (!brain || creature !== state.creature) return;
 
   $("brain-name").textContent = `${brain.creature} · ${brain.awake ? brain.activity : "paused"}`;
-  $("tree").replaceChildren(...brain.tree.map((node) => {
-    const title = node.label ? `${node.node}: ${node.label}` : node.node;
-    const item = element("li", "", element("i", node.status), element("b", title), element("span", node.description));
-    item.className = node.status;
-    item.style.marginLeft = `${14 + 12 * node.depth}px`;
-    return item;
-  }));
-  $("blackboard").replaceChildren(...Object.entries(brain.blackboard).flatMap(([key, value]) =>
-    [element("dt", key), element("dd", value === null ? "none" : String(value))]));
+  $("tree").replaceChildren(
+    ...brain.tree.map((node) => {
+      const title = node.label ? `${node.node}: ${node.label}` : node.node;
+      const item = element(
+        "li",
+        "",
+        element("i", node.status),
+        element("b", title),
+        element("span", node.description),
+      );
+      item.className = node.status;
+      item.style.marginLeft = `${14 + 12 * node.depth}px`;
+      return item;
+    }),
+  );
+  $("blackboard").replaceChildren(
+    ...Object.entries(brain.blackboard).flatMap(([key, value]) => [
+      element("dt", key),
+      element("dd", value === null ? "none" : String(value)),
+    ]),
+  );
   $("brain").hidden = false;
 }
 
@@ -163,14 +210,18 @@ function pick(event) {
   const x = camera.x + (event.offsetX - $("map").clientWidth / 2) / camera.zoom;
   const z = camera.z + (event.offsetY - $("map").clientHeight / 2) / camera.zoom;
   const away = (body) => Math.hypot(body.at[0] - x, body.at[1] - z);
-  const [body] = [...shown?.creatures ?? [], ...shown?.players ?? []].sort((a, b) => away(a) - away(b));
+  const [body] = [...(shown?.creatures ?? []), ...(shown?.players ?? [])].sort(
+    (a, b) => away(a) - away(b),
+  );
   if (!body || away(body) > Math.max(3, CLICK_PIXELS / camera.zoom)) return;
   if (body.creature) chooseCreature(body.creature);
   else camera.following = body.id;
 }
 
 let dragged = 0;
-$("map").onpointerdown = () => { dragged = 0; };
+$("map").onpointerdown = () => {
+  dragged = 0;
+};
 $("map").onpointermove = (event) => {
   if (!event.buttons) return;
   dragged += Math.hypot(event.movementX, event.movementY);
@@ -178,15 +229,21 @@ $("map").onpointermove = (event) => {
   state.camera.z -= event.movementY / state.camera.zoom;
   state.camera.following = null;
 };
-$("map").onclick = (event) => { if (dragged < 5) pick(event); };
-$("map").addEventListener("wheel", (event) => {
-  event.preventDefault();
-  state.camera.zoom = Math.min(12, Math.max(0.3, state.camera.zoom * Math.exp(-event.deltaY / 600)));
-}, { passive: false });
+$("map").onclick = (event) => {
+  if (dragged < 5) pick(event);
+};
+$("map").addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    state.camera.zoom = clampZoom(state.camera.zoom * Math.exp(-event.deltaY / 600));
+  },
+  { passive: false },
+);
 $("strip").onpointerdown = $("strip").onpointermove = (event) => {
   if (!event.buttons || !state.world) return;
   const [minX, minZ, maxX, maxZ] = state.world.bounds;
-  const x = minX + (maxX - minX) * event.offsetX / $("strip").clientWidth;
+  const x = minX + ((maxX - minX) * event.offsetX) / $("strip").clientWidth;
   Object.assign(state.camera, { x, z: (minZ + maxZ) / 2, following: null });
 };
 $("brain-close").onclick = () => chooseCreature(null);
