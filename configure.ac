@@ -55,9 +55,15 @@ AM_CONDITIONAL([BUILD_NESTPLAY], [test "$enable_nestplay" = yes])
 
 AC_ARG_WITH([systemdsystemunitdir],
             [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
-                            [where the unit goes @<:@PREFIX/lib/systemd/system@:>@])],
+                            [where the units go @<:@PREFIX/lib/systemd/system@:>@])],
             [], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
 AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
+
+AC_ARG_WITH([sysctldir],
+            [AS_HELP_STRING([--with-sysctldir=DIR],
+                            [where the kernel setting goes @<:@PREFIX/lib/sysctl.d@:>@])],
+            [], [with_sysctldir='${prefix}/lib/sysctl.d'])
+AC_SUBST([sysctldir], [$with_sysctldir])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

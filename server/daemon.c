@@ -13,11 +13,13 @@
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
-#include "server/ops/supervisor.h"
 #include "server/routes.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
 enum { SPARE_LINKS = 64 };
+
+/* About five small datagrams, as the kernel counts them: what a player sends during a late tick. */
+enum { RECEIVE_BYTES_PER_PLAYER = 2048 };
 
 enum { MMAP_FROM_BYTES = 128 * 1024 };
 
@@ -34,12 +36,28 @@ static const char *explain_listen_error(int error) {
     }
 }
 
+static void warn_of_small_buffer(const struct settings *settings, uint32_t granted_bytes) {
+    uint32_t needed_bytes = settings->server.max_players * RECEIVE_BYTES_PER_PLAYER;
+    if (granted_bytes >= needed_bytes)
+        return;
+    uint32_t asked_bytes = settings->limits.receive_buffer_bytes;
+    const char *limits = "sysctl net.core.rmem_max";
+    if (asked_bytes < needed_bytes)
+        limits = granted_bytes < asked_bytes
+                     ? "limits.receive_buffer_bytes and sysctl net.core.rmem_max"
+                     : "limits.receive_buffer_bytes";
+    log_warning("the receive buffer of %" PRIu32 " bytes is enough for %" PRIu32
+                " players, but server.max_players is %" PRIu32
+                ", so inputs may be lost; raise %s to %" PRIu32 " and restart",
+                granted_bytes, granted_bytes / RECEIVE_BYTES_PER_PLAYER,
+                settings->server.max_players, limits, needed_bytes);
+}
+
 static struct transport *open_transport(const struct settings *settings) {
-    uint32_t wanted_bytes = settings->limits.receive_buffer_bytes;
     struct transport_enet_options options = {
         .is_server = true,
         .link_count = settings->server.max_players + SPARE_LINKS,
-        .receive_buffer_bytes = wanted_bytes,
+        .receive_buffer_bytes = settings->limits.receive_buffer_bytes,
     };
     errno = EINVAL;
     struct transport *transport = address_parse(settings->server.listen, &options.address)
@@ -49,13 +67,7 @@ static struct transport *open_transport(const struct settings *settings) {
         log_error("cannot listen on %s: %s", settings->server.listen, explain_listen_error(errno));
         return NULL;
     }
-    uint32_t granted_bytes = transport_enet_receive_buffer_bytes(transport);
-    if (granted_bytes < wanted_bytes)
-        log_warning("the receive buffer is %" PRIu32
-                    " bytes, less than limits.receive_buffer_bytes,"
-                    " so inputs may be lost with hundreds of players;"
-                    " raise it with sysctl net.core.rmem_max=%" PRIu32,
-                    granted_bytes, wanted_bytes);
+    warn_of_small_buffer(settings, transport_enet_receive_buffer_bytes(transport));
     return transport;
 }
 
@@ -184,9 +196,8 @@ static bool serve(struct daemon *daemon) {
     address_format(transport_enet_address(daemon->transport), address);
     log_announce("public key %s", daemon->public_key);
     log_announce("listening on %s", address);
-    supervisor_report_ready(address);
 
-    bool is_clean = loop_run(daemon->loop);
+    bool is_clean = loop_run(daemon->loop, address);
     if (!is_clean)
         log_error("the event loop failed");
     uint32_t lost = store_jobs_waiting(daemon->store);

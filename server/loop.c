@@ -21,6 +21,7 @@ struct loop {
     const struct store *store;
     const struct settings *settings;
     struct tick_clock clock;
+    struct supervisor supervisor;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
     uint64_t stopping_since_ns; /* 0 until a signal comes */
@@ -36,12 +37,30 @@ static void await(struct loop *loop, int event, const struct timeval *timeout) {
     }
 }
 
+static void await_within(struct loop *loop, int event, uint64_t wait_ns) {
+    uint64_t wait_us = (wait_ns + 999) / 1000;
+    await(loop, event,
+          &(struct timeval){(time_t)(wait_us / 1000000), (suseconds_t)(wait_us % 1000000)});
+}
+
 static void await_tick(struct loop *loop) {
     uint64_t deadline_ns = tick_clock_deadline_ns(&loop->clock);
     uint64_t now_ns = monotonic_ns();
-    uint64_t wait_us = deadline_ns > now_ns ? (deadline_ns - now_ns + 999) / 1000 : 0;
-    await(loop, ON_TICK,
-          &(struct timeval){(time_t)(wait_us / 1000000), (suseconds_t)(wait_us % 1000000)});
+    await_within(loop, ON_TICK, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
+}
+
+/* Only a tick feeds the watchdog, so under systemd a rest ends in time for one. */
+static void rest(struct loop *loop) {
+    if (loop->supervisor.interval_ns != 0)
+        await_within(loop, ON_DATAGRAM, loop->supervisor.interval_ns);
+    else
+        await(loop, ON_DATAGRAM, NULL);
+}
+
+static void report_alive(struct loop *loop, uint64_t now_ns) {
+    struct server_stats stats;
+    server_read_stats(loop->server, &stats);
+    supervisor_report_alive(&loop->supervisor, stats.players, stats.rooms, now_ns);
 }
 
 static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
@@ -77,12 +96,14 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     for (uint32_t i = 0; i < ticks; i++)
         tick(loop);
     warn_of_stall(loop, now_ns);
+    if (ticks > 0 && supervisor_is_due(&loop->supervisor, now_ns))
+        report_alive(loop, now_ns);
 
     bool is_idle = server_is_idle(loop->server);
     if (loop->stopping_since_ns != 0 && (is_idle || has_waited_enough(loop, now_ns)))
         event_base_loopbreak(loop->base);
     else if (is_idle)
-        await(loop, ON_DATAGRAM, NULL);
+        rest(loop);
     else
         await_tick(loop);
 }
@@ -113,7 +134,7 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     if (loop->stopping_since_ns != 0)
         return;
     log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    supervisor_report_stopping();
+    supervisor_report_stopping(&loop->supervisor);
     loop->stopping_since_ns = monotonic_ns();
     server_stop(loop->server);
     if (server_is_idle(loop->server))
@@ -183,7 +204,9 @@ void loop_destroy(struct loop *loop) {
     free(loop);
 }
 
-bool loop_run(struct loop *loop) {
+bool loop_run(struct loop *loop, const char *address) {
+    supervisor_report_ready(&loop->supervisor, address);
+    rest(loop);
     return event_base_dispatch(loop->base) == 0 && !loop->has_failed;
 }
 

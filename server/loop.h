@@ -14,8 +14,9 @@ struct loop *loop_create(struct server *server, const struct store *store, int d
                          const struct settings *settings);
 void loop_destroy(struct loop *loop);
 
-/* Returns once the server has stopped; false if the loop itself failed. */
-bool loop_run(struct loop *loop);
+/* Tells systemd that we are ready at `address`, and returns once the server has stopped; false if
+ * the loop itself failed. */
+bool loop_run(struct loop *loop, const char *address);
 
 /* For others' events, which must be freed before the loop is destroyed. */
 struct event_base *loop_base(const struct loop *loop);

@@ -1,6 +1,7 @@
 #include "server/ops/supervisor.h"
 
 #include <config.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,25 +11,78 @@
 #endif
 
 #include "server/ops/log.h"
+#include "server/ops/monotonic.h"
 
-static void report(const char *state) {
+#define STATUS_INTERVAL_NS (2 * NS_PER_SECOND)
+
+enum { FEEDS_PER_WATCHDOG_PERIOD = 4, STATE_SIZE = 128 };
+
+/* Returns what went wrong, or NULL. */
+static const char *notify(const char *state) {
 #ifdef HAVE_SYSTEMD
     int result = sd_notify(0, state);
-    if (result < 0)
-        log_warning("cannot report to systemd: %s", strerror(-result));
+    return result < 0 ? strerror(-result) : NULL;
 #else
     (void)state;
-    if (getenv("NOTIFY_SOCKET"))
-        log_warning("cannot report to systemd: built without libsystemd; use Type=exec");
+    return "built without libsystemd; use Type=exec and no WatchdogSec";
 #endif
 }
 
-void supervisor_report_ready(const char *address) {
-    char state[128];
-    (void)snprintf(state, sizeof state, "READY=1\nSTATUS=Listening on %s", address);
-    report(state);
+/* 0 if there is no watchdog. */
+static uint64_t watchdog_period_ns(void) {
+    uint64_t period_us = 0;
+#ifdef HAVE_SYSTEMD
+    if (sd_watchdog_enabled(0, &period_us) <= 0)
+        return 0;
+#endif
+    return period_us * 1000;
 }
 
-void supervisor_report_stopping(void) {
-    report("STOPPING=1\nSTATUS=Saying goodbye to the players");
+static void report(struct supervisor *supervisor, const char *state) {
+    if (supervisor->interval_ns == 0)
+        return;
+    const char *problem = notify(state);
+    if (problem && !supervisor->has_complained)
+        log_warning("cannot report to systemd: %s", problem);
+    supervisor->has_complained = problem != NULL;
+}
+
+static void report_with_status(struct supervisor *supervisor, const char *first_lines) {
+    char state[STATE_SIZE];
+    (void)snprintf(state, sizeof state,
+                   "%sSTATUS=%" PRIu32 " player%s in %" PRIu32 " room%s, listening on %s",
+                   first_lines, supervisor->players, supervisor->players == 1 ? "" : "s",
+                   supervisor->rooms, supervisor->rooms == 1 ? "" : "s", supervisor->address);
+    report(supervisor, state);
+}
+
+void supervisor_report_ready(struct supervisor *supervisor, const char *address) {
+    if (!getenv("NOTIFY_SOCKET"))
+        return;
+    uint64_t feed_ns = watchdog_period_ns() / FEEDS_PER_WATCHDOG_PERIOD;
+    supervisor->has_watchdog = feed_ns != 0;
+    supervisor->interval_ns =
+        supervisor->has_watchdog && feed_ns < STATUS_INTERVAL_NS ? feed_ns : STATUS_INTERVAL_NS;
+    (void)snprintf(supervisor->address, sizeof supervisor->address, "%s", address);
+    report_with_status(supervisor, "READY=1\n");
+}
+
+void supervisor_report_stopping(struct supervisor *supervisor) {
+    supervisor->is_stopping = true;
+    report(supervisor, "STOPPING=1\nSTATUS=Saying goodbye to the players");
+}
+
+/* Once we are stopping, systemd's stop timeout takes the watchdog's place. */
+bool supervisor_is_due(const struct supervisor *supervisor, uint64_t now_ns) {
+    return supervisor->interval_ns != 0 && !supervisor->is_stopping && now_ns >= supervisor->due_ns;
+}
+
+void supervisor_report_alive(struct supervisor *supervisor, uint32_t players, uint32_t rooms,
+                             uint64_t now_ns) {
+    bool has_changed = players != supervisor->players || rooms != supervisor->rooms;
+    supervisor->players = players;
+    supervisor->rooms = rooms;
+    supervisor->due_ns = now_ns + supervisor->interval_ns;
+    if (supervisor->has_watchdog || has_changed)
+        report_with_status(supervisor, supervisor->has_watchdog ? "WATCHDOG=1\n" : "");
 }

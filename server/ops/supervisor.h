@@ -1,8 +1,30 @@
-/* Tells systemd how the daemon is doing. Without systemd, these do nothing. */
+/* Tells systemd how the daemon is doing: readiness, the status line and the watchdog. Without
+ * systemd it does nothing. */
 #ifndef SERVER_OPS_SUPERVISOR_H
 #define SERVER_OPS_SUPERVISOR_H
 
-void supervisor_report_ready(const char *address);
-void supervisor_report_stopping(void);
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/address.h"
+
+/* All zeroes until the daemon is ready. */
+struct supervisor {
+    uint64_t interval_ns; /* between reports, and so the longest rest; 0 if nobody listens */
+    uint64_t due_ns;
+    char address[ADDRESS_TEXT_SIZE];
+    uint32_t players, rooms; /* as the status line has them */
+    bool has_watchdog, is_stopping, has_complained;
+};
+
+void supervisor_report_ready(struct supervisor *supervisor, const char *address);
+void supervisor_report_stopping(struct supervisor *supervisor);
+
+bool supervisor_is_due(const struct supervisor *supervisor, uint64_t now_ns);
+
+/* Feeds the watchdog and updates the status line. Call it only after a tick, so that it proves that
+ * the game moves. */
+void supervisor_report_alive(struct supervisor *supervisor, uint32_t players, uint32_t rooms,
+                             uint64_t now_ns);
 
 #endif

@@ -2,11 +2,10 @@
 
 import re
 import signal
-import socket
 
 import pytest
 
-from harness.build import BUILD, NESTD, PATIENCE_SECONDS, pb, run
+from harness.build import NESTD, pb, run
 
 
 @pytest.fixture
@@ -74,19 +73,3 @@ def test_a_printed_configuration_runs_a_server(nestd, start_daemon, tmp_path):
 
     assert nestd("--config", path, "--check-config").returncode == 0
     assert start_daemon(config=path).join().welcome.rules.room_size == 3
-
-
-def test_systemd_hears_when_it_is_ready_and_when_it_is_stopping(start_daemon, tmp_path_factory):
-    if "#define HAVE_SYSTEMD" not in (BUILD / "config.h").read_text():
-        pytest.skip("built without libsystemd")
-    path = str(tmp_path_factory.mktemp("systemd") / "notify")
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
-        supervisor.bind(path)
-        supervisor.settimeout(PATIENCE_SECONDS)
-
-        daemon = start_daemon(environment={"NOTIFY_SOCKET": path})
-        assert supervisor.recv(4096).decode().splitlines() == [
-            "READY=1", f"STATUS=Listening on {daemon.address}"]
-
-        daemon.stop()
-        assert "STOPPING=1" in supervisor.recv(4096).decode().splitlines()

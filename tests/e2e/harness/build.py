@@ -24,7 +24,8 @@ sys.path.insert(0, _generated.name)
 pb: Any = importlib.import_module("nest_pb2")
 
 # If the tests themselves run as a service, a daemon must not use that service's socket or files.
-_SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM")
+_SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM",
+                         "WATCHDOG_PID", "WATCHDOG_USEC")
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in _SUPERVISOR_VARIABLES}
 ENVIRONMENT |= {"PYTHONPATH": _generated.name, "XDG_STATE_HOME": _generated.name}

@@ -1,0 +1,116 @@
+"""The units, and what nestd tells a mock of systemd. tests/systemd/ has the real one."""
+
+import re
+from pathlib import Path
+from socketserver import BaseRequestHandler, UnixDatagramServer
+from threading import Thread
+
+import pytest
+
+from harness.build import BUILD, run
+
+UNITS = ["nestd.service", "nestd@.service"]
+WORST_EXPOSURE = 15  # in tenths
+
+
+class Supervisor(UnixDatagramServer):
+    """Collects what is sent to a notify socket, in a thread, lest a full one block the daemon."""
+
+    def __init__(self, path: Path):
+        super().__init__(str(path), BaseRequestHandler)
+        self.path = path
+        self.lines: list[str] = []
+        Thread(target=self.serve_forever, args=[0.02]).start()
+
+    def finish_request(self, request, client_address):
+        self.lines += request[0].decode().splitlines()
+
+
+@pytest.fixture
+def supervisor(tmp_path_factory):
+    if "#define HAVE_SYSTEMD" not in (BUILD / "config.h").read_text():
+        pytest.skip("built without libsystemd")
+    with Supervisor(tmp_path_factory.mktemp("systemd") / "notify") as supervisor:
+        yield supervisor
+        supervisor.shutdown()
+
+
+@pytest.fixture
+def supervised(supervisor, start_daemon):
+    return lambda **more: start_daemon(environment={"NOTIFY_SOCKET": str(supervisor.path), **more})
+
+
+@pytest.fixture(params=UNITS)
+def unit(request, tmp_path):
+    """As built, but for the programs, which must exist."""
+    text = (BUILD / "systemd" / request.param).read_text()
+    path = tmp_path / request.param
+    path.write_text(re.sub(r"(?m)^(Exec\w+=)\S*/", rf"\1{BUILD}/", text))
+    return path
+
+
+def test_a_unit_verifies_without_a_word(unit):
+    result = run("systemd-analyze", "verify", "--recursive-errors=no", "--man=no", unit)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert not re.search(r"@\w+@", unit.read_text())
+
+
+def test_a_unit_is_tightly_sandboxed(unit):
+    result = run("systemd-analyze", "security", "--offline=true", f"--threshold={WORST_EXPOSURE}",
+                 unit)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Overall exposure level" in result.stdout
+
+
+def test_the_status_line_follows_the_players_from_start_to_stop(supervised, supervisor):
+    daemon = supervised()
+    empty = f"STATUS=0 players in 0 rooms, listening on {daemon.address}"
+    daemon.crowd.until(lambda: supervisor.lines.count("READY=1"), "readiness")
+    assert supervisor.lines == ["READY=1", empty]
+
+    daemon.join()
+    daemon.join()
+    busy = f"STATUS=2 players in 1 room, listening on {daemon.address}"
+    daemon.crowd.until(lambda: supervisor.lines.count(busy), "the new status")
+
+    daemon.stop()
+    daemon.crowd.until(lambda: "STOPPING=1" in supervisor.lines, "word of the stop")
+    assert supervisor.lines.count("WATCHDOG=1") == 0
+    assert supervisor.lines[-2:] == ["STOPPING=1", "STATUS=Saying goodbye to the players"]
+
+
+@pytest.mark.parametrize("players", [0, 1], ids=["idle", "busy"])
+def test_the_watchdog_is_fed_by_ticks_and_by_nothing_else(supervised, supervisor, players):
+    daemon = supervised(WATCHDOG_USEC="400000")
+    for _ in range(players):
+        daemon.join()
+    fed = supervisor.lines.count("WATCHDOG=1")
+    daemon.crowd.until(lambda: supervisor.lines.count("WATCHDOG=1") >= fed + 5, "five more feeds")
+
+    ticks = daemon.stop()["ticks"]
+    assert supervisor.lines.count("WATCHDOG=1") <= ticks
+
+
+def test_a_lost_supervisor_is_mentioned_once(supervised, supervisor):
+    daemon = supervised(WATCHDOG_USEC="100000")
+    supervisor.path.unlink()
+    daemon.join().wait_ticks(5)
+    daemon.stop()
+    assert daemon.log.count("cannot report to systemd") == 1
+
+
+def test_the_receive_buffer_is_judged_by_the_players_that_it_must_serve(start_daemon):
+    small = {"limits.receive_buffer_bytes": 65536}
+    assert "receive buffer" not in start_daemon(small | {"server.max_players": 32}).log
+    assert ("enough for 32 players, but server.max_players is 33, so inputs may be lost;"
+            " raise limits.receive_buffer_bytes to 67584"
+            ) in start_daemon(small | {"server.max_players": 33}).log
+
+
+def test_a_receive_buffer_that_the_kernel_cuts_is_mentioned_only_if_too_small(start_daemon):
+    fitting = int(Path("/proc/sys/net/core/rmem_max").read_text()) // 2048
+    huge = {"limits.receive_buffer_bytes": 268435456}
+    assert "receive buffer" not in start_daemon(huge | {"server.max_players": 16}).log
+    if fitting < 4000:  # the most that server.max_players can be
+        assert "raise sysctl net.core.rmem_max to" in start_daemon(
+            huge | {"server.max_players": fitting + 1}).log
