@@ -13,6 +13,7 @@
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
+#include "server/reload.h"
 #include "server/routes.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
@@ -121,11 +122,13 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         log_error("cannot create the server: out of memory; lower server.max_players");
         return false;
     }
-    daemon->loop = loop_create(daemon->server, daemon->store,
-                               transport_enet_descriptor(daemon->transport), settings);
-    if (!daemon->loop)
+    daemon->loop =
+        loop_create(daemon->server, daemon->store, transport_enet_descriptor(daemon->transport));
+    if (daemon->loop)
+        daemon->reloader = reloader_create(daemon, options);
+    if (!daemon->reloader)
         log_error("cannot create the event loop: %s", strerror(errno));
-    return daemon->loop != NULL;
+    return daemon->reloader != NULL;
 }
 
 static const char *explain_control_error(int error) {
@@ -214,6 +217,7 @@ static void close_all(struct daemon *daemon) {
     http_destroy(daemon->http);
     control_destroy(daemon->control);
     commands_cancel_backup(daemon);
+    reloader_destroy(daemon->reloader);
     if (daemon->store)
         store_destroy(daemon->store);
     loop_destroy(daemon->loop);
@@ -224,9 +228,16 @@ static void close_all(struct daemon *daemon) {
     sodium_memzero(&daemon->key, sizeof daemon->key);
 }
 
+void daemon_set_log_level(const struct settings *settings) {
+    enum log_level level;
+    if (log_level_parse(settings->log.level, &level))
+        log_set_level(level);
+}
+
 bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
                 const struct token_checker *tokens) {
     (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGHUP, SIG_IGN); /* except while there is a reloader */
     /* A limit on file size should fail a save, as a full disk does, and not end the process. */
     (void)signal(SIGXFSZ, SIG_IGN);
 #ifdef M_MMAP_THRESHOLD
@@ -234,9 +245,7 @@ bool daemon_run(const struct options *options, const char *state_path, const str
      * free, and from then on clears whole rooms on the heap. */
     mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
 #endif
-    enum log_level level;
-    if (log_level_parse(config->settings.log.level, &level))
-        log_set_level(level);
+    daemon_set_log_level(&config->settings);
     if (!log_start()) {
         log_error("cannot start the log's thread; raise the limit on processes");
         return false;

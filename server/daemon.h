@@ -18,6 +18,7 @@ struct daemon {
     struct server *server;
     struct loop *loop;
     struct control *control;
+    struct reloader *reloader;
     struct http *http; /* NULL when it is off */
 
     struct {
@@ -31,5 +32,7 @@ struct daemon {
  * save. `tokens` may be NULL. */
 bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
                 const struct token_checker *tokens);
+
+void daemon_set_log_level(const struct settings *settings);
 
 #endif

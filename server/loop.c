@@ -92,6 +92,7 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct loop *loop = context;
     uint64_t now_ns = monotonic_ns();
+    tick_clock_set_frame(&loop->clock, loop->settings->server.max_frame_seconds);
     uint32_t ticks = tick_clock_take(&loop->clock, now_ns);
     for (uint32_t i = 0; i < ticks; i++)
         tick(loop);
@@ -168,14 +169,14 @@ static bool create_events(struct loop *loop, int descriptor) {
     return true;
 }
 
-struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
-                         const struct settings *settings) {
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor) {
     struct loop *loop = calloc(1, sizeof *loop);
     if (!loop)
         return NULL;
     event_set_log_callback(log_for_libevent);
     loop->server = server;
     loop->store = store;
+    const struct settings *settings = server_settings(server);
     loop->settings = settings;
     loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
                                    monotonic_ns());
@@ -212,6 +213,10 @@ bool loop_run(struct loop *loop, const char *address) {
 
 struct event_base *loop_base(const struct loop *loop) {
     return loop->base;
+}
+
+struct supervisor *loop_supervisor(struct loop *loop) {
+    return &loop->supervisor;
 }
 
 uint64_t loop_ticks_skipped(const struct loop *loop) {

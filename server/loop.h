@@ -7,11 +7,11 @@
 
 struct event_base;
 struct loop;
+struct supervisor;
 
 /* Borrows all that it is given. `descriptor` is the server's socket, which is watched only during a
  * rest. From here on SIGTERM and SIGINT are caught. NULL on failure. */
-struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
-                         const struct settings *settings);
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor);
 void loop_destroy(struct loop *loop);
 
 /* Tells systemd that we are ready at `address`, and returns once the server has stopped; false if
@@ -23,6 +23,8 @@ struct event_base *loop_base(const struct loop *loop);
 
 /* Ends a rest. Call it after giving the store a job, which only a tick moves along. */
 void loop_wake(struct loop *loop);
+
+struct supervisor *loop_supervisor(struct loop *loop);
 
 uint64_t loop_ticks_skipped(const struct loop *loop);
 

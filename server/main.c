@@ -17,14 +17,7 @@ static void report_problem(void *context, enum config_severity severity, const c
 
 /* False after saying what is wrong. `tokens` stays NULL for a server that takes none. */
 static bool prepare_logins(const struct settings *settings, struct token_checker **tokens) {
-    bool takes_tokens = settings->auth.token_algorithm[0] != '\0';
-    if (!takes_tokens && !settings->auth.guests) {
-        report_problem(NULL, CONFIG_ERROR,
-                       "auth.guests: is false and auth.token_algorithm is empty, so nobody could"
-                       " join; allow guests, or set up tokens");
-        return false;
-    }
-    if (!takes_tokens)
+    if (settings->auth.token_algorithm[0] == '\0')
         return true;
     char why[2 * SETTING_TEXT_SIZE];
     *tokens = token_checker_create(settings, why, sizeof why);
@@ -46,11 +39,7 @@ static int serve(const struct options *options, const struct config *config,
 }
 
 static int run_with_config(const struct options *options) {
-    struct config_source source = {
-        .path = options->config_path,
-        .overrides = options->overrides,
-        .override_count = options->override_count,
-    };
+    struct config_source source = options_config_source(options);
     struct config *config = config_load(&source, report_problem, NULL);
     if (!config)
         return EXIT_USAGE;

@@ -159,3 +159,11 @@ bool options_parse(struct options *options, int argc, char **argv) {
         options->overrides[options->override_count++] = options->listen_override;
     return true;
 }
+
+struct config_source options_config_source(const struct options *options) {
+    return (struct config_source){
+        .path = options->config_path,
+        .overrides = options->overrides,
+        .override_count = options->override_count,
+    };
+}

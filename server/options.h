@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "proto/address.h"
+#include "server/config/config.h"
 
 enum { OPTIONS_OVERRIDES_MAX = 256 };
 
@@ -35,6 +36,9 @@ struct options {
 
 /* False after saying on stderr what is wrong. */
 bool options_parse(struct options *options, int argc, char **argv);
+
+/* It points into the options. */
+struct config_source options_config_source(const struct options *options);
 
 void options_print_help(FILE *out);
 

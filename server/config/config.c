@@ -9,6 +9,8 @@
 #include "server/config/wildlife.h"
 
 #define OVERRIDE_ORIGIN "--set"
+#define AMENDMENT_ORIGIN "set"
+#define RUNNING_ORIGIN "the running configuration"
 #define BUILTIN_ORIGIN "built-in world.conf"
 
 struct place {
@@ -17,6 +19,7 @@ struct place {
 };
 
 struct loader {
+    const struct config_source *source;
     struct config *config;
     struct report report;
     struct place *places; /* where each setting of the table was given */
@@ -33,7 +36,7 @@ static const struct setting *find_group(const char *name) {
 }
 
 /* Tries whole names, then the last part alone, for a setting put in the wrong group or in none. */
-static const char *guess_setting(const char *key) {
+const char *setting_guess(const char *key) {
     const char *dot = strrchr(key, '.');
     struct guess whole = {.typed = key};
     struct guess last_part = {.typed = dot ? dot + 1 : key};
@@ -49,7 +52,7 @@ static const char *guess_setting(const char *key) {
 
 static void report_unknown(struct report *report, unsigned line, const char *key) {
     const struct setting *member = find_group(key);
-    const char *meant = guess_setting(key);
+    const char *meant = setting_guess(key);
     size_t group_length = strcspn(key, ".");
     if (meant && key[group_length] && strncmp(meant, key, group_length + 1) == 0 && line > 0)
         meant += group_length + 1;
@@ -81,6 +84,9 @@ static void apply(struct loader *loader, unsigned line, const char *key, const c
     char phrase[PHRASE_SIZE];
     if (line > 0 && place->line > 0)
         report_line(report, line, "%s: is already set on line %u; keep one", key, place->line);
+    else if (loader->source->world_text && setting->change == NEEDS_RESTART)
+        report_line(report, line, "%s: needs a restart; change it in the file, and restart nestd",
+                    key);
     else if (!text)
         report_line(report, line, "%s: is not a single value; use %s", key,
                     value_describe(&setting->type, phrase));
@@ -100,7 +106,7 @@ static void apply_file(struct loader *loader, const config_setting_t *root) {
         if (strcmp(node->name, "world") == 0 || strcmp(node->name, "additions") == 0)
             continue;
         /* A mistyped group is reported by its members, unless it is no group of settings at all. */
-        const char *meant = guess_setting(node->name);
+        const char *meant = setting_guess(node->name);
         bool is_world = meant && !strchr(meant, '.');
         if (!config_setting_is_group(node) || is_world) {
             apply_node(loader, node);
@@ -138,32 +144,41 @@ static void apply_override(struct loader *loader, const char *override) {
     free(text);
 }
 
-static void check_message_rate(struct loader *loader) {
-    const struct settings *settings = &loader->config->settings;
-    uint32_t needed = 2 * settings->server.tick_rate;
-    if (settings->limits.messages_per_second >= needed)
-        return;
-    /* The default is enough for any tick rate, so this one was given somewhere. */
-    const struct setting *setting = setting_find("limits.messages_per_second");
-    struct place place = loader->places[setting - setting_table];
-    loader->report.origin = place.origin;
-    report_line(&loader->report, place.line,
-                "%s: %u would refuse honest players; use at least %u, twice server.tick_rate",
-                setting->name, settings->limits.messages_per_second, needed);
+/* For a problem between two settings: turns the report to where the first was given, or else the
+ * second, and returns the line. */
+static unsigned blame(struct loader *loader, const char *first, const char *second) {
+    struct place place = loader->places[setting_find(first) - setting_table];
+    if (!place.origin)
+        place = loader->places[setting_find(second) - setting_table];
+    if (place.origin)
+        loader->report.origin = place.origin;
+    return place.line;
 }
 
-static void check_sleep_radius(struct loader *loader) {
+static void check_across_settings(struct loader *loader) {
     const struct settings *settings = &loader->config->settings;
-    if (settings->creatures.sleep_radius >= settings->creatures.wake_radius)
-        return;
-    struct place place = loader->places[setting_find("creatures.sleep_radius") - setting_table];
-    if (!place.origin)
-        place = loader->places[setting_find("creatures.wake_radius") - setting_table];
-    loader->report.origin = place.origin;
-    report_line(&loader->report, place.line,
-                "creatures.sleep_radius: %g would pause a brain as soon as it woke; use at least "
-                "creatures.wake_radius, %g",
-                settings->creatures.sleep_radius, settings->creatures.wake_radius);
+    struct report *report = &loader->report;
+    uint32_t needed = 2 * settings->server.tick_rate;
+    if (settings->limits.messages_per_second < needed)
+        report_line(report, blame(loader, "limits.messages_per_second", "server.tick_rate"),
+                    "limits.messages_per_second: %u would refuse honest players; use at least %u, "
+                    "twice server.tick_rate",
+                    settings->limits.messages_per_second, needed);
+    if (settings->creatures.sleep_radius < settings->creatures.wake_radius)
+        report_line(report, blame(loader, "creatures.sleep_radius", "creatures.wake_radius"),
+                    "creatures.sleep_radius: %g would pause a brain as soon as it woke; use at "
+                    "least creatures.wake_radius, %g",
+                    settings->creatures.sleep_radius, settings->creatures.wake_radius);
+    if (!settings->auth.guests && settings->auth.token_algorithm[0] == '\0')
+        report_line(report, blame(loader, "auth.guests", "auth.token_algorithm"),
+                    "auth.guests: is false and auth.token_algorithm is empty, so nobody could "
+                    "join; allow guests, or set up tokens");
+}
+
+static void keep_running_values(struct settings *settings, const struct settings *running) {
+    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
+        if (it->change == NEEDS_RESTART)
+            setting_copy(it, settings, running);
 }
 
 static void read_wildlife(struct world_draft *draft, const config_setting_t *group) {
@@ -203,7 +218,28 @@ static void load_builtin_world(struct loader *loader, const char *file,
     config_destroy(&tree);
 }
 
-static void load(struct loader *loader, const struct config_source *source) {
+static void apply_overrides(struct loader *loader, const char *origin) {
+    loader->report.origin = origin;
+    for (size_t i = 0; i < loader->source->override_count; i++)
+        apply_override(loader, loader->source->overrides[i]);
+}
+
+static void amend(struct loader *loader) {
+    loader->config->settings = *loader->source->running;
+    apply_overrides(loader, AMENDMENT_ORIGIN);
+    check_across_settings(loader);
+
+    config_t tree;
+    config_init(&tree);
+    loader->report.origin = RUNNING_ORIGIN;
+    loader->report.hides_lines = true;
+    if (document_read_text(&tree, loader->source->world_text, &loader->report))
+        load_world(loader, config_lookup(&tree, "world"), RUNNING_ORIGIN, NULL);
+    config_destroy(&tree);
+}
+
+static void load(struct loader *loader) {
+    const struct config_source *source = loader->source;
     const char *file = loader->report.origin;
     config_t tree;
     config_init(&tree);
@@ -216,13 +252,12 @@ static void load(struct loader *loader, const struct config_source *source) {
     settings_defaults(&loader->config->settings);
     if (is_read)
         apply_file(loader, config_root_setting(&tree));
-    loader->report.origin = OVERRIDE_ORIGIN;
-    for (size_t i = 0; i < source->override_count; i++)
-        apply_override(loader, source->overrides[i]);
+    apply_overrides(loader, OVERRIDE_ORIGIN);
+    if (source->running)
+        keep_running_values(&loader->config->settings, source->running);
 
     if (is_read) {
-        check_message_rate(loader);
-        check_sleep_radius(loader);
+        check_across_settings(loader);
         loader->report.origin = file;
         const config_setting_t *world = config_lookup(&tree, "world");
         const config_setting_t *additions = config_lookup(&tree, "additions");
@@ -237,16 +272,19 @@ static void load(struct loader *loader, const struct config_source *source) {
 struct config *config_load(const struct config_source *source, config_report_fn *report,
                            void *context) {
     struct loader loader = {
+        .source = source,
         .config = calloc(1, sizeof *loader.config),
-        .report = {report, context, source->path ? source->path : "configuration", 0},
+        .report = {report, context, .origin = source->path ? source->path : "configuration"},
         .places = calloc(setting_count, sizeof *loader.places),
     };
     if (loader.config)
         loader.config->world = world_create();
-    if (loader.config && loader.config->world && loader.places)
-        load(&loader, source);
-    else
+    if (!loader.config || !loader.config->world || !loader.places)
         report_line(&loader.report, 0, "out of memory");
+    else if (source->world_text)
+        amend(&loader);
+    else
+        load(&loader);
 
     free(loader.places);
     if (loader.report.error_count == 0)

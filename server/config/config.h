@@ -17,6 +17,11 @@ struct config_source {
     const char *text; /* if set, read in place of the file, which `path` then only names */
     const char *const *overrides; /* each is KEY=VALUE */
     size_t override_count;
+
+    /* For a server that is running: whatever needs a restart keeps its value from here. */
+    const struct settings *running;
+    /* If set there is no file. The overrides amend `running`, and must suit this world. */
+    const char *world_text;
 };
 
 enum config_severity { CONFIG_WARNING, CONFIG_ERROR };
@@ -31,5 +36,9 @@ void config_free(struct config *config);
 
 /* Writes a file that loads to the same configuration, one `name = value;` to a line. */
 void config_print(const struct config *config, FILE *out);
+
+/* The world's part of that file, equal for equal worlds. The caller frees it. NULL when out of
+ * memory. */
+char *config_world_text(const struct world *world);
 
 #endif

@@ -1,4 +1,5 @@
 /* Writes a configuration as a file that loads to the same. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/config/table.h"
@@ -141,4 +142,18 @@ void config_print(const struct config *config, FILE *out) {
     struct printer printer = {.out = out};
     print_settings(&printer, &config->settings);
     print_world(&printer, config->world);
+}
+
+char *config_world_text(const struct world *world) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return NULL;
+    print_world(&(struct printer){.out = out}, world);
+    bool is_cut_short = ferror(out);
+    if (fclose(out) == 0 && !is_cut_short)
+        return text;
+    free(text);
+    return NULL;
 }

@@ -24,7 +24,7 @@ __attribute__((format(printf, 5, 0))) static void tell(struct report *report,
                                                        const char *key, const char *format,
                                                        va_list arguments) {
     char place[sizeof ":4294967295"] = "";
-    if (line > 0)
+    if (line > 0 && !report->hides_lines)
         (void)snprintf(place, sizeof place, ":%u", line);
 
     char message[MESSAGE_SIZE];

@@ -19,6 +19,7 @@ struct report {
     void *context;
     const char *origin; /* the file or option being read */
     unsigned error_count;
+    bool hides_lines; /* of a text that nobody could look up */
 };
 
 /* Line 0 is none. Returns false, for the caller to pass on. */

@@ -102,7 +102,7 @@ const struct setting setting_table[] = {
 
     {NAMED(store.save_seconds), NUMBER(1, 8), "5", RELOADS,
      "Time between saves of a player's coins and Speed. Anything else is saved at once."},
-    {NAMED(store.stop_seconds), NUMBER(1, 600), "20", NEEDS_RESTART,
+    {NAMED(store.stop_seconds), NUMBER(1, 600), "20", RELOADS,
      "How long a stop waits for the last saves. Keep it below the unit's TimeoutStopSec."},
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
@@ -235,7 +235,7 @@ const struct setting setting_table[] = {
      "A biome has one guardian. False: it may list several."},
     {NAMED(guardian.pursue_ground_claims), SWITCH, "true", RELOADS,
      "Taking its egg from the ground starts the chase at once."},
-    {NAMED(guardian.confine_to_zone), SWITCH, "true", RELOADS,
+    {NAMED(guardian.confine_to_zone), SWITCH, "true", NEEDS_RESTART,
      "It leaves its biome only to chase, and to walk back."},
     {NAMED(guardian.chase_whole_zone), SWITCH, "true", RELOADS,
      "It chases as far as the safe zone. False: chase_radius and give_up_seconds apply."},
@@ -338,6 +338,17 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
 const char *setting_format(const struct setting *setting, const struct settings *settings,
                            char text[VALUE_TEXT_SIZE]) {
     return value_format(&setting->type, (const char *)settings + setting->offset, text);
+}
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+                     const struct settings *b) {
+    return !value_equals(&setting->type, (const char *)a + setting->offset,
+                         (const char *)b + setting->offset);
+}
+
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from) {
+    memcpy((char *)to + setting->offset, (const char *)from + setting->offset,
+           value_size(&setting->type));
 }
 
 int setting_group_length(const struct setting *setting) {

@@ -22,6 +22,14 @@ extern const size_t setting_count;
 /* NULL if there is none of that name. */
 const struct setting *setting_find(const char *name);
 
+/* The name that a mistyped key was likeliest meant to be, which may be "world" or "additions". NULL
+ * if none is close. */
+const char *setting_guess(const char *key);
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+                     const struct settings *b);
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
+
 /* As value_parse and value_format. */
 bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
                    char problem[PHRASE_SIZE]);

@@ -198,3 +198,17 @@ const char *value_format(const struct value_type *type, const void *value,
     }
     return text;
 }
+
+size_t value_size(const struct value_type *type) {
+    static const size_t sizes[] = {
+        [VALUE_SWITCH] = sizeof(bool),
+        [VALUE_COUNT] = sizeof(uint32_t),
+        [VALUE_AMOUNT] = sizeof(int64_t),
+        [VALUE_NUMBER] = sizeof(double),
+    };
+    return type->kind == VALUE_TEXT ? (size_t)type->most + 1 : sizes[type->kind];
+}
+
+bool value_equals(const struct value_type *type, const void *a, const void *b) {
+    return (type->kind == VALUE_TEXT ? strcmp(a, b) : memcmp(a, b, value_size(type))) == 0;
+}

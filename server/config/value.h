@@ -32,6 +32,9 @@ bool value_parse(const struct value_type *type, const char *text, void *value,
 const char *value_format(const struct value_type *type, const void *value,
                          char text[VALUE_TEXT_SIZE]);
 
+size_t value_size(const struct value_type *type);
+bool value_equals(const struct value_type *type, const void *a, const void *b);
+
 /* What is allowed, such as "a number from 0 to 6". */
 const char *value_describe(const struct value_type *type, char phrase[PHRASE_SIZE]);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "server/game/guardian.h"
+#include "server/game/roll.h"
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
@@ -159,6 +160,20 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
             if (match->members[seat])
                 match->members[seat]->standing_changed = true;
     return true;
+}
+
+const char *server_find_empty_pool(const struct server *server, const struct settings *settings) {
+    for (const struct edition *edition = server->edition; edition; edition = edition->older) {
+        const struct world *world = edition->world;
+        for (uint32_t biome = 0; edition->room_count > 0 && biome < world->biome_count; biome++) {
+            double total = 0;
+            for (uint32_t pet = 0; pet < world->pet_count; pet++)
+                total += roll_pool_weight(world, settings, 0, biome, pet);
+            if (total == 0)
+                return world->biomes[biome].name;
+        }
+    }
+    return NULL;
 }
 
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {

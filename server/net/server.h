@@ -59,6 +59,10 @@ const struct world *server_world(const struct server *server);
 bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
                         const struct escape escapes[BIOMES_MAX]);
 
+/* The name of a biome that would have no pet to roll under these settings, in a world that some
+ * room is on. NULL if there is none. */
+const char *server_find_empty_pool(const struct server *server, const struct settings *settings);
+
 /* Says what the wall clock read at `now_ms`. Only eggs, tokens and events go by it. */
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms);
 

@@ -12,6 +12,10 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
  * if it may be left out, and ending in ... if it may be repeated. */
 #define COMMAND_LIST(ROW)                                                                          \
     ROW("status", "", command_status, print_status, "show how the server is doing")                \
+    ROW("reload", "", command_reload, print_reload, "read the configuration file again")           \
+    ROW("get", "[KEY]", command_get, print_settings, "show a setting, a group of them, or all")    \
+    ROW("set", "KEY=VALUE...", command_set, print_changes,                                         \
+        "change settings until the next reload")                                                   \
     ROW("player show", "WHO", command_player_show, print_player,                                   \
         "show a player's progress and items")                                                      \
     ROW("player export", "WHO", command_player_export, print_json,                                 \

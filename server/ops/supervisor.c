@@ -86,3 +86,15 @@ void supervisor_report_alive(struct supervisor *supervisor, uint32_t players, ui
     if (supervisor->has_watchdog || has_changed)
         report_with_status(supervisor, supervisor->has_watchdog ? "WATCHDOG=1\n" : "");
 }
+
+void supervisor_report_reloading(struct supervisor *supervisor) {
+    char state[STATE_SIZE];
+    (void)snprintf(state, sizeof state, "RELOADING=1\nMONOTONIC_USEC=%" PRIu64,
+                   monotonic_ns() / 1000);
+    report(supervisor, state);
+}
+
+void supervisor_report_reloaded(struct supervisor *supervisor) {
+    if (!supervisor->is_stopping)
+        report(supervisor, "READY=1");
+}

@@ -27,4 +27,8 @@ bool supervisor_is_due(const struct supervisor *supervisor, uint64_t now_ns);
 void supervisor_report_alive(struct supervisor *supervisor, uint32_t players, uint32_t rooms,
                              uint64_t now_ns);
 
+/* The second must follow the first, whether or not the reload worked. */
+void supervisor_report_reloading(struct supervisor *supervisor);
+void supervisor_report_reloaded(struct supervisor *supervisor);
+
 #endif

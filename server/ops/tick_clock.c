@@ -3,13 +3,15 @@
 #include "server/ops/monotonic.h"
 
 struct tick_clock tick_clock_start(uint32_t tick_rate, double max_frame_seconds, uint64_t now_ns) {
+    struct tick_clock clock = {.tick_rate = tick_rate, .origin_ns = now_ns};
+    tick_clock_set_frame(&clock, max_frame_seconds);
+    return clock;
+}
+
+void tick_clock_set_frame(struct tick_clock *clock, double max_frame_seconds) {
     /* The sliver keeps a product that should be whole from rounding down. */
-    uint32_t burst_ticks = (uint32_t)(max_frame_seconds * tick_rate + 1e-6);
-    return (struct tick_clock){
-        .tick_rate = tick_rate,
-        .burst_ticks = burst_ticks > 0 ? burst_ticks : 1,
-        .origin_ns = now_ns,
-    };
+    uint32_t burst_ticks = (uint32_t)(max_frame_seconds * clock->tick_rate + 1e-6);
+    clock->burst_ticks = burst_ticks > 0 ? burst_ticks : 1;
 }
 
 uint64_t tick_clock_deadline_ns(const struct tick_clock *clock) {

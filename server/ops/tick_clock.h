@@ -13,6 +13,7 @@ struct tick_clock {
 
 /* The first tick is due at `now_ns`. A frame too short for even one tick still gets one. */
 struct tick_clock tick_clock_start(uint32_t tick_rate, double max_frame_seconds, uint64_t now_ns);
+void tick_clock_set_frame(struct tick_clock *clock, double max_frame_seconds);
 
 uint64_t tick_clock_deadline_ns(const struct tick_clock *clock);
 

@@ -5,6 +5,9 @@
 #include "server/ops/nestctl/text.h"
 
 void print_refusal(const json_t *reply) {
+    const json_t *problems = json_object_get(reply, "problems");
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        complain("%s", json_string_value(json_array_get(problems, i)));
     complain("%s", text(reply, "error"));
     const json_t *matches = json_object_get(reply, "matches");
     if (matches)

@@ -1,0 +1,164 @@
+#include "server/config/revision.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "server/config/table.h"
+
+struct revision_job {
+    atomic_int holders;
+    int done_fd;
+    struct revision result;
+
+    struct config_source source; /* points to the copies below */
+    struct settings running;
+    char *path, *world_text;
+    char *overrides[];
+};
+
+static void clear_remarks(struct remarks *remarks) {
+    for (uint32_t i = 0; i < remarks->count; i++)
+        free(remarks->lines[i]);
+    *remarks = (struct remarks){0};
+}
+
+static void keep_remark(void *context, enum config_severity severity, const char *message) {
+    struct revision *revision = context;
+    struct remarks *remarks = severity == CONFIG_ERROR ? &revision->errors : &revision->warnings;
+    char *line = remarks->count < REMARKS_MAX ? strdup(message) : NULL;
+    if (line)
+        remarks->lines[remarks->count++] = line;
+    else
+        remarks->left_out++;
+}
+
+static bool needs_restart(const struct settings *asked, const struct settings *running) {
+    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
+        if (it->change == NEEDS_RESTART && setting_differs(it, asked, running))
+            return true;
+    return false;
+}
+
+/* A file must be good as it is written, for the next start, and as it will run until then. */
+static void load(struct revision *revision, const struct config_source *source) {
+    struct config_source as_written = *source;
+    if (!source->world_text)
+        as_written.running = NULL;
+    revision->config = config_load(&as_written, keep_remark, revision);
+    if (!revision->config)
+        return;
+    revision->asked = revision->config->settings;
+    if (!needs_restart(&revision->asked, source->running))
+        return;
+
+    config_free(revision->config);
+    clear_remarks(&revision->warnings);
+    revision->config = config_load(source, keep_remark, revision);
+    if (!revision->config)
+        keep_remark(revision, CONFIG_ERROR,
+                    "the file is valid only with settings that need a restart; restart nestd");
+}
+
+static void measure(struct revision *revision) {
+    const struct config *config = revision->config;
+    revision->world_text = config_world_text(config->world);
+    if (revision->world_text &&
+        balance_find_escapes(config->world, &config->settings, revision->escapes))
+        return;
+    keep_remark(revision, CONFIG_ERROR, "out of memory");
+    config_free(revision->config);
+    revision->config = NULL;
+}
+
+static void *work(void *context) {
+    struct revision_job *job = context;
+    load(&job->result, &job->source);
+    if (job->result.config)
+        measure(&job->result);
+
+    /* An atomic write, which revision_result pairs with, publishes the result. */
+    atomic_fetch_add(&job->holders, 0);
+    eventfd_write(job->done_fd, 1);
+    revision_release(job);
+    return NULL;
+}
+
+static bool copy_text(const char *text, char **copy) {
+    *copy = text ? strdup(text) : NULL;
+    return !text || *copy;
+}
+
+static bool copy_source(struct revision_job *job, const struct config_source *source) {
+    bool is_whole =
+        copy_text(source->path, &job->path) && copy_text(source->world_text, &job->world_text);
+    for (size_t i = 0; i < source->override_count && is_whole; i++)
+        is_whole = copy_text(source->overrides[i], &job->overrides[i]);
+    job->running = *source->running;
+    job->source = (struct config_source){
+        .path = job->path,
+        .overrides = (const char *const *)job->overrides,
+        .override_count = source->override_count,
+        .running = &job->running,
+        .world_text = job->world_text,
+    };
+    return is_whole;
+}
+
+/* With every signal blocked, so that none cuts its reading short. */
+static bool start_thread(struct revision_job *job) {
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    job->holders++;
+    bool has_started = pthread_create(&thread, NULL, work, job) == 0;
+    if (has_started)
+        pthread_detach(thread);
+    else
+        job->holders--;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
+
+struct revision_job *revision_start(const struct config_source *source) {
+    struct revision_job *job = calloc(1, sizeof *job + source->override_count * sizeof(char *));
+    if (!job)
+        return NULL;
+    job->holders = 1;
+    job->done_fd = eventfd(0, EFD_CLOEXEC);
+    if (copy_source(job, source) && job->done_fd >= 0 && start_thread(job))
+        return job;
+    revision_release(job);
+    return NULL;
+}
+
+int revision_done_fd(const struct revision_job *job) {
+    return job->done_fd;
+}
+
+struct revision *revision_result(struct revision_job *job) {
+    (void)atomic_load(&job->holders);
+    return &job->result;
+}
+
+void revision_release(struct revision_job *job) {
+    if (--job->holders > 0)
+        return;
+    if (job->done_fd >= 0)
+        close(job->done_fd);
+    config_free(job->result.config);
+    free(job->result.world_text);
+    clear_remarks(&job->result.errors);
+    clear_remarks(&job->result.warnings);
+    for (size_t i = 0; i < job->source.override_count; i++)
+        free(job->overrides[i]);
+    free(job->path);
+    free(job->world_text);
+    free(job);
+}
