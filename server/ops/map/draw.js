@@ -69,37 +69,66 @@ function wedge(pen, [x, z], [towardsX, towardsZ], radius, spread, colour) {
   pen.fill();
 }
 
-// Text keeps its size on the screen whatever the zoom.
-function label(pen, zoom, [x, z], text, colour, pixels = 11) {
-  pen.save();
-  pen.translate(x, z);
-  pen.scale(1 / zoom, 1 / zoom);
-  pen.font = `${pixels}px system-ui, sans-serif`;
-  pen.textAlign = "center";
-  pen.lineJoin = "round";
-  pen.lineWidth = 3;
+// Labels keep their size whatever the zoom. One that would cover an earlier one is left out.
+function drawLabels(pen, toScreen, labels) {
+  const drawn = [];
+  Object.assign(pen, { textAlign: "center", lineJoin: "round", lineWidth: 3 });
   pen.strokeStyle = "#10141bcc";
-  pen.strokeText(text, 0, -4);
-  pen.fillStyle = colour;
-  pen.fillText(text, 0, -4);
-  pen.restore();
+  for (const { at, rise, text, colour, pixels = 11 } of labels) {
+    pen.font = `${pixels}px system-ui, sans-serif`;
+    const [x, y] = toScreen([at[0], at[1] - rise]);
+    const half = pen.measureText(text).width / 2 + 2;
+    if (drawn.some((it) => Math.abs(it.x - x) < it.half + half && Math.abs(it.y - y) < 13))
+      continue;
+    drawn.push({ x, y, half });
+    pen.strokeText(text, x, y - 5);
+    pen.fillStyle = colour;
+    pen.fillText(text, x, y - 5);
+  }
 }
 
-function drawGround(pen, zoom, world) {
+// Each name stands over the middle of the part that is in view.
+function groundLabels(world, left, right) {
+  const [minX, minZ] = world.bounds;
+  const safe = { name: "Safe zone", from: minX, to: world.safe_x };
+  return [safe, ...world.biomes].flatMap(({ name, from, to }, index) => {
+    const [start, end] = [Math.max(from, left), Math.min(to, right)];
+    if (end - start < Math.min((to - from) / 2, (right - left) / 8)) return [];
+    const colour = index ? biomeColour(index - 1, 72) : "#8fd3ff";
+    return { at: [(start + end) / 2, minZ], rise: 2, text: name, colour, pixels: 15 };
+  });
+}
+
+// Those that matter most come first.
+function bodyLabels(room, camera, chosen) {
+  const guardians = room.guardians.map((guardian) => {
+    const asleep = guardian.state === "sleeping";
+    const mood = guardian.stunned ? " (stunned)" : guardian.enraged ? " (enraged)" : "";
+    const text = asleep ? "z z z" : guardian.name + mood;
+    const colour = asleep ? "#aab3c2" : GUARDIAN_COLOURS[guardian.state];
+    return { at: guardian.at, rise: guardian.reach / 2, text, colour, rank: asleep ? 0 : 3 };
+  });
+  const players = room.players.map((player) => {
+    const rank = player.id === camera.following ? 4 : player.chased ? 3 : 2;
+    return { at: player.at, rise: 3, text: player.name, colour: playerColour(player), rank };
+  });
+  const creatures = room.creatures
+    .filter(({ awake, creature }) => awake || creature === chosen)
+    .map(({ at, creature }) => {
+      const rank = creature === chosen ? 4 : 1;
+      return { at, rise: 4, text: creature, colour: "#d9bcff", rank };
+    });
+  return [...guardians, ...players, ...creatures]
+    .filter(({ rank }) => camera.zoom > 1.2 || rank >= 3)
+    .sort((a, b) => b.rank - a.rank);
+}
+
+function drawGround(pen, world) {
   const [minX, minZ, , maxZ] = world.bounds;
   box(pen, world.bounds, "#1b212c");
   box(pen, [minX, minZ, world.safe_x, maxZ], SAFE_COLOUR);
-  label(pen, zoom, [(minX + world.safe_x) / 2, minZ - 2], "Safe zone", "#8fd3ff", 15);
   world.biomes.forEach((biome, index) => {
     box(pen, [biome.from, minZ, biome.to, maxZ], biomeColour(index, 19));
-    label(
-      pen,
-      zoom,
-      [(biome.from + biome.to) / 2, minZ - 2],
-      biome.name,
-      biomeColour(index, 72),
-      15,
-    );
   });
   world.bases.forEach((base) => box(pen, base, "#ffffff14"));
   box(pen, world.treadmill, "#8fd3ff2e");
@@ -115,7 +144,12 @@ function drawGround(pen, zoom, world) {
   world.nests.forEach((nest) => disc(pen, nest.at, nest.big ? 5 : 3, "#4a3a26", "#8a6b41"));
 }
 
-function drawCones(pen, room) {
+function drawCones(pen, world, room) {
+  const [minX, minZ, maxX, maxZ] = world.bounds;
+  pen.save();
+  pen.beginPath();
+  pen.rect(minX, minZ, maxX - minX, maxZ - minZ);
+  pen.clip();
   for (const player of room.players) {
     const near = (creature, cone) =>
       Math.hypot(creature.at[0] - player.at[0], creature.at[1] - player.at[1]) <= cone.range;
@@ -134,6 +168,18 @@ function drawCones(pen, room) {
         "#8fd3ff14",
       );
   }
+  pen.restore();
+}
+
+function drawTrap(pen, { at: [x, z], radius, armed }) {
+  disc(pen, [x, z], radius, armed ? "#ff5d5d66" : null, "#ffb3b3");
+  const arm = radius * Math.SQRT1_2;
+  pen.beginPath();
+  for (const side of [-arm, arm]) {
+    pen.moveTo(x - arm, z - side);
+    pen.lineTo(x + arm, z + side);
+  }
+  pen.stroke();
 }
 
 function drawGuardian(pen, zoom, guardian) {
@@ -151,17 +197,9 @@ function drawGuardian(pen, zoom, guardian) {
   const radius = guardian.reach / 2;
   disc(pen, guardian.at, radius, colour, guardian.enraged ? "#fff" : "#10141b");
   wedge(pen, guardian.at, guardian.facing, radius, 1, "#10141b99");
-  const mood = guardian.stunned ? " (stunned)" : guardian.enraged ? " (enraged)" : "";
-  label(
-    pen,
-    zoom,
-    [guardian.at[0], guardian.at[1] - radius],
-    asleep ? "z z z" : guardian.name + mood,
-    colour,
-  );
 }
 
-function drawCreature(pen, zoom, creature, isChosen) {
+function drawCreature(pen, creature, isChosen) {
   const [x, z] = creature.at;
   const isWatched = creature.cones.some((cone) => cone.watched);
   pen.globalAlpha = creature.activity === "hidden" ? 0.2 : creature.awake ? 1 : 0.45;
@@ -176,12 +214,11 @@ function drawCreature(pen, zoom, creature, isChosen) {
   pen.fill();
   pen.globalAlpha = 1;
   if (isChosen) disc(pen, creature.at, 5, null, "#f5c451");
-  if (creature.awake || isChosen) label(pen, zoom, [x, z - 3], creature.creature, "#d9bcff");
 }
 
 function drawEgg(pen, world, egg, holders) {
   const holder = holders.get(egg.holder);
-  const [x, z] = holder ? [holder.at[0] + 2, holder.at[1] + 1] : egg.at;
+  const [x, z] = holder ? [holder.at[0] + 3, holder.at[1] + 2] : egg.at;
   const size = world.nests[egg.nest].big ? 2.4 : 1.4;
   if (egg.marked) disc(pen, [x, z], 2.2 * size, "#fff27a44");
   pen.beginPath();
@@ -190,35 +227,41 @@ function drawEgg(pen, world, egg, holders) {
   pen.fill();
 }
 
-function drawPlayer(pen, zoom, player, isFollowed) {
+function drawPlayer(pen, player, isFollowed) {
   if (player.chased) disc(pen, player.at, 4, null, "#ff5d5d");
   disc(pen, player.at, 2, playerColour(player), isFollowed ? "#fff" : "#10141b");
   wedge(pen, player.at, player.facing, 2, 1, "#10141b99");
-  if (zoom > 1.5 || isFollowed)
-    label(pen, zoom, [player.at[0], player.at[1] - 2], player.name, playerColour(player));
 }
 
 export function drawRoom(canvas, camera, world, room, chosen) {
   const [pen, width, height] = begin(canvas);
   if (!world || !room) return;
   const { zoom } = camera;
+  pen.save();
   pen.translate(width / 2, height / 2);
   pen.scale(zoom, zoom);
   pen.translate(-camera.x, -camera.z);
   pen.lineWidth = 1.5 / zoom;
 
-  drawGround(pen, zoom, world);
-  drawCones(pen, room);
-  room.traps.forEach((trap) =>
-    disc(pen, trap.at, trap.radius, trap.armed ? "#ff5d5d55" : null, "#ffb3b3"),
-  );
-  room.creatures.forEach((creature) =>
-    drawCreature(pen, zoom, creature, creature.creature === chosen),
-  );
+  drawGround(pen, world);
+  drawCones(pen, world, room);
+  room.traps.forEach((trap) => drawTrap(pen, trap));
+  room.creatures.forEach((creature) => drawCreature(pen, creature, creature.creature === chosen));
   room.guardians.forEach((guardian) => drawGuardian(pen, zoom, guardian));
-  room.players.forEach((player) => drawPlayer(pen, zoom, player, player.id === camera.following));
+  room.players.forEach((player) => drawPlayer(pen, player, player.id === camera.following));
   const holders = new Map([...room.players, ...room.guardians].map((body) => [body.id, body]));
   room.eggs.forEach((egg) => drawEgg(pen, world, egg, holders));
+  pen.restore();
+
+  const toScreen = ([x, z]) => [
+    width / 2 + (x - camera.x) * zoom,
+    height / 2 + (z - camera.z) * zoom,
+  ];
+  const reach = width / 2 / zoom;
+  drawLabels(pen, toScreen, [
+    ...groundLabels(world, camera.x - reach, camera.x + reach),
+    ...bodyLabels(room, camera, chosen),
+  ]);
 }
 
 // The whole corridor, with a frame round the `shownStuds` of it that the map has in view.

@@ -3,7 +3,7 @@
 import { drawChart, drawRoom, drawStrip } from "./draw.js";
 
 const ROOM_MS = 125;
-const CHART_POINTS = 90;
+const CHART_POINTS = 60;
 const FEED_LINES = 60;
 const CLICK_PIXELS = 16;
 const MARGIN_PIXELS = 32;
@@ -145,6 +145,11 @@ async function refreshRoom() {
   while ($("feed").children.length > FEED_LINES) $("feed").lastChild.remove();
 }
 
+function wordsFor(value) {
+  if (Array.isArray(value)) return value.map(wordsFor).join(", ") || "none";
+  return typeof value === "number" ? String(+value.toFixed(2)) : String(value ?? "none");
+}
+
 async function refreshBrain() {
   const { creature } = state;
   const brain = creature && (await ask("brain", { room: state.name, creature }));
@@ -169,7 +174,7 @@ async function refreshBrain() {
   $("blackboard").replaceChildren(
     ...Object.entries(brain.blackboard).flatMap(([key, value]) => [
       element("dt", key),
-      element("dd", value === null ? "none" : String(value)),
+      element("dd", wordsFor(value)),
     ]),
   );
   $("brain").hidden = false;
