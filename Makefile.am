@@ -54,4 +54,6 @@ include client/Makemodule.am
 include client/play/Makemodule.am
 include client-sim/Makemodule.am
 include systemd/Makemodule.am
+include man/Makemodule.am
+include completion/Makemodule.am
 include tests/Makemodule.am

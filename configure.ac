@@ -65,6 +65,9 @@ AC_ARG_WITH([sysctldir],
             [], [with_sysctldir='${prefix}/lib/sysctl.d'])
 AC_SUBST([sysctldir], [$with_sysctldir])
 
+dnl The manual pages are made by running the programs.
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# What pressing Tab offers after nestctl.
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/tap.sh"
+library=/usr/share/bash-completion/bash_completion
+[[ -r $library ]] || skip "bash-completion is missing"
+# shellcheck source=/dev/null
+. "$library" && . "$srcdir/completion/nestctl"
+
+# It works only while readline is completing.
+compopt() { :; }
+
+# offers WORD...: for the last of these words, sorted, on one line.
+offers() {
+    COMP_WORDS=("$nestctl" "$@") COMP_CWORD=$# COMP_LINE="$nestctl $*" COMPREPLY=()
+    COMP_POINT=${#COMP_LINE}
+    _nestctl "$nestctl"
+    printf '%s\n' "${COMPREPLY[@]}" | sort -u | xargs
+}
+
+nestctl=$PWD/nestctl
+files=$(mktemp -d)
+trap 'rm -r "$files"' EXIT
+mkdir "$files/state"
+touch "$files/saved.db"
+
+expect every-command-is-offered "$(nestctl_commands | cut -d' ' -f1 | sort -u | xargs)" "$(offers '')"
+expect a-command-is-finished backup "$(offers bac)"
+expect second-words-are-offered 'list start stop' "$(offers event '')"
+expect options-are-passed-over 'start stop' "$(offers --socket status --json event st)"
+expect an-option-is-finished '--socket --state-dir' "$(offers --s)"
+expect nothing-follows-a-whole-command '' "$(offers status '')"
+expect a-placeholder-is-not-offered '' "$(offers player show '')"
+expect backup-takes-a-file "$files/saved.db" "$(offers backup "$files/sa")"
+expect state-dir-takes-a-directory "$files/state" "$(offers --state-dir "$files/s")"
+finish
