@@ -22,6 +22,9 @@ struct database {
     enum store_status (*create)(struct database *database, const struct store_job *login);
     enum store_status (*write)(struct database *database, const struct profile_write *write);
     enum store_status (*erase)(struct database *database, uint64_t player);
+    enum store_status (*ban)(struct database *database, const struct ban *ban);
+    enum store_status (*unban)(struct database *database, struct ban_subject subject);
+    enum store_status (*clear_bans)(struct database *database, int64_t lapsed_by_unix_ms);
 
     /* Only outside one. Unless the answer is STORE_OK, there is nothing for the caller to free. */
     enum store_status (*load)(struct database *database, const struct credential *credential,
@@ -30,6 +33,7 @@ struct database {
                                  uint32_t *count);
     enum store_status (*find)(struct database *database, struct store_find *find);
     bool (*count_eggs)(struct database *database, int64_t *delivered);
+    bool (*load_bans)(struct database *database, struct ban_list *list); /* lapsed ones too */
 
     /* Housekeeping, between transactions. False if some is left for later. */
     bool (*tidy)(struct database *database);

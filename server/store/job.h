@@ -4,13 +4,9 @@
 #define SERVER_STORE_JOB_H
 
 #include "server/game/profile.h"
+#include "server/store/ban.h"
 
-enum { CREDENTIAL_BYTES = 32, ACCOUNT_NAME_SIZE = 256, LEADERS_MAX = 20, MATCHES_MAX = 20 };
-
-/* What a player is found by at login: a hash of their secret, or of their account's name. */
-struct credential {
-    uint8_t hash[CREDENTIAL_BYTES];
-};
+enum { ACCOUNT_NAME_SIZE = 256, LEADERS_MAX = 20, MATCHES_MAX = 20 };
 
 struct player_summary {
     uint64_t id;
@@ -19,11 +15,14 @@ struct player_summary {
 };
 
 enum store_job_kind {
-    STORE_LOGIN,   /* loads the profile with this credential; makes it first if `may_create` */
-    STORE_WRITE,   /* applies a write, once however often it is tried */
-    STORE_LEADERS, /* the players with the most Speed, best first; the older wins a tie */
-    STORE_FIND,    /* for operators: the players with this id, account or display name */
-    STORE_DELETE,  /* a player and everything that was ever theirs */
+    STORE_LOGIN,      /* loads the profile with this credential; makes it first if `may_create` */
+    STORE_WRITE,      /* applies a write, once however often it is tried */
+    STORE_LEADERS,    /* the players with the most Speed, best first; the older wins a tie */
+    STORE_FIND,       /* for operators: the players with this id, account or display name */
+    STORE_DELETE,     /* a player and everything that was ever theirs, but for a ban */
+    STORE_BAN,        /* replaces any ban of the same subject */
+    STORE_UNBAN,      /* STORE_OK even if there was none */
+    STORE_CLEAR_BANS, /* those that have lapsed */
 };
 
 enum store_status {
@@ -60,6 +59,9 @@ struct store_job {
 
         struct store_find *find; /* the caller's */
         uint64_t player_to_delete;
+        const struct ban *ban; /* the caller's */
+        struct ban_subject subject_to_unban;
+        int64_t lapsed_by_unix_ms;
     };
 
     /* The store's own. */
@@ -77,6 +79,7 @@ struct store_find {
 
     /* When there is exactly one. The caller clears the profile and frees `sold`. */
     struct profile profile;
+    struct credential credential;
     char account[ACCOUNT_NAME_SIZE];
     int64_t created_unix_ms;
     uint32_t sold_count;

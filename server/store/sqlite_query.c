@@ -2,11 +2,12 @@
 
 #include <assert.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "server/store/sqlite_file.h"
 
 static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYER_NAME_SIZE == 97 &&
-                  WORLD_NAME_SIZE == 64 && ACCOUNT_NAME_SIZE == 256,
+                  WORLD_NAME_SIZE == 64 && ACCOUNT_NAME_SIZE == 256 && BAN_REASON_SIZE == 121,
               "the schema has these numbers in it, so changing one needs a migration");
 
 #define PROGRESS "coins, speed, coin_fraction, speed_fraction, treadmill_level, eggs_delivered"
@@ -15,8 +16,10 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
     "pet, rarity, weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms, mark"
 #define ITEM_VALUES "?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
 #define THE_ITEM "owner = ?1 AND room_instance = ?2 AND egg = ?3"
-#define PLAYERS "SELECT id, sequence, name, account, created_unix_ms, " PROGRESS " FROM players "
+#define PLAYERS                                                                                    \
+    "SELECT id, sequence, name, account, created_unix_ms, " PROGRESS ", credential FROM players "
 #define ITEMS "SELECT room_instance, egg, " ITEM " FROM items WHERE owner = ?1 AND "
+#define BAN "player, network, prefix_bits, created_unix_ms, expires_unix_ms, credential, reason"
 
 /* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const texts[QUERY_COUNT] = {
@@ -54,6 +57,12 @@ static const char *const texts[QUERY_COUNT] = {
     [QUERY_WAS_GAINED] = "SELECT 1 FROM items WHERE " THE_ITEM " AND gained_sequence = ?4",
     [QUERY_HELD_ITEMS] = ITEMS "place < 2 ORDER BY gained_sequence",
     [QUERY_SOLD_ITEMS] = ITEMS "place = 2 ORDER BY gained_sequence",
+
+    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [QUERY_UNBAN] = "DELETE FROM bans WHERE player = ?1 AND network = ?2 AND prefix_bits = ?3",
+    [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms <= ?1",
+    [QUERY_BANS] = "SELECT " BAN ", (SELECT name FROM players WHERE id = bans.player) "
+                   "FROM bans ORDER BY rowid",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
@@ -118,9 +127,15 @@ void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t 
     sqlite3_bind_text(statement, 13, item->mark, -1, SQLITE_STATIC);
 }
 
-static void read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
+void query_read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
     const char *stored = (const char *)sqlite3_column_text(row, column);
     snprintf(text, size, "%s", stored ? stored : "");
+}
+
+void query_read_credential(sqlite3_stmt *row, int column, struct credential *credential) {
+    const void *stored = sqlite3_column_blob(row, column);
+    if (sqlite3_column_bytes(row, column) == CREDENTIAL_BYTES)
+        memcpy(credential->hash, stored, CREDENTIAL_BYTES);
 }
 
 void query_read_player(sqlite3_stmt *row, struct player_row *player) {
@@ -135,8 +150,9 @@ void query_read_player(sqlite3_stmt *row, struct player_row *player) {
         .profile.progress.treadmill_level = (uint32_t)sqlite3_column_int64(row, 9),
         .profile.progress.eggs_delivered = sqlite3_column_int64(row, 10),
     };
-    read_text(row, 2, player->profile.name, sizeof player->profile.name);
-    read_text(row, 3, player->account, sizeof player->account);
+    query_read_text(row, 2, player->profile.name, sizeof player->profile.name);
+    query_read_text(row, 3, player->account, sizeof player->account);
+    query_read_credential(row, 11, &player->credential);
 }
 
 void query_read_item(sqlite3_stmt *row, struct item *item) {
@@ -150,6 +166,6 @@ void query_read_item(sqlite3_stmt *row, struct item *item) {
         .slot = (uint32_t)sqlite3_column_int64(row, 8),
         .ready_unix_ms = sqlite3_column_int64(row, 9),
     };
-    read_text(row, 2, item->pet, sizeof item->pet);
-    read_text(row, 10, item->mark, sizeof item->mark);
+    query_read_text(row, 2, item->pet, sizeof item->pet);
+    query_read_text(row, 10, item->mark, sizeof item->mark);
 }

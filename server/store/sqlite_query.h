@@ -34,6 +34,11 @@ enum query {
     QUERY_WAS_GAINED,
     QUERY_HELD_ITEMS,
     QUERY_SOLD_ITEMS,
+
+    QUERY_BAN,
+    QUERY_UNBAN,
+    QUERY_CLEAR_BANS,
+    QUERY_BANS,
     QUERY_COUNT,
 };
 
@@ -72,14 +77,17 @@ enum { PARAMETER_NAME = 8, PARAMETER_ACCOUNT, PARAMETER_CREATED };
 
 struct player_row {
     struct profile profile; /* without items */
+    struct credential credential;
     char account[ACCOUNT_NAME_SIZE];
     int64_t created_unix_ms;
 };
 
+void query_read_text(sqlite3_stmt *row, int column, char *text, size_t size);
+void query_read_credential(sqlite3_stmt *row, int column, struct credential *credential);
 void query_read_player(sqlite3_stmt *row, struct player_row *player);
 void query_read_item(sqlite3_stmt *row, struct item *item);
 
-/* The backend's calls, in sqlite_read.c and sqlite_write.c. */
+/* The backend's calls, in sqlite_read.c, sqlite_write.c and sqlite_ban.c. */
 enum store_status sqlite_load(struct database *database, const struct credential *credential,
                               struct profile *profile);
 enum store_status sqlite_leaders(struct database *database, struct player_summary *list,
@@ -88,5 +96,9 @@ enum store_status sqlite_find(struct database *database, struct store_find *find
 enum store_status sqlite_create(struct database *database, const struct store_job *login);
 enum store_status sqlite_write(struct database *database, const struct profile_write *write);
 enum store_status sqlite_erase(struct database *database, uint64_t player);
+enum store_status sqlite_ban(struct database *database, const struct ban *ban);
+enum store_status sqlite_unban(struct database *database, struct ban_subject subject);
+enum store_status sqlite_clear_bans(struct database *database, int64_t lapsed_by_unix_ms);
+bool sqlite_load_bans(struct database *database, struct ban_list *list);
 
 #endif

@@ -75,6 +75,7 @@ static enum store_status read_whole_player(struct sqlite_database *sqlite,
         return STORE_UNAVAILABLE;
     }
     find->profile = player->profile;
+    find->credential = player->credential;
     memcpy(find->account, player->account, sizeof find->account);
     find->created_unix_ms = player->created_unix_ms;
     find->sold_count = sold.item_count;

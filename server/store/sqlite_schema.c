@@ -47,6 +47,19 @@ static const char *const steps[] = {
 
     "ALTER TABLE items ADD mark TEXT NOT NULL DEFAULT ''\n"
     "  CHECK (length(CAST(mark AS BLOB)) <= 63);\n",
+
+    /* `player` is no foreign key, as a ban outlasts a deletion. */
+    "CREATE TABLE bans (\n"
+    "  player INTEGER NOT NULL CHECK (player >= 0),\n"
+    "  network INTEGER NOT NULL CHECK (network BETWEEN 0 AND 4294967295),\n"
+    "  prefix_bits INTEGER NOT NULL CHECK (prefix_bits BETWEEN 0 AND 32),\n"
+    "  created_unix_ms INTEGER NOT NULL,\n"
+    "  expires_unix_ms INTEGER NOT NULL,\n"
+    "  credential BLOB NOT NULL CHECK (length(credential) = 32),\n"
+    "  reason TEXT NOT NULL CHECK (length(CAST(reason AS BLOB)) <= 120),\n"
+    "  CHECK ((player = 0) != (prefix_bits = 0)),\n"
+    "  PRIMARY KEY (player, network, prefix_bits)\n"
+    ") STRICT;\n",
 };
 
 const struct schema sqlite_schema = {steps, sizeof steps / sizeof steps[0]};

@@ -94,6 +94,9 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
             break;
         case STORE_WRITE:
         case STORE_DELETE:
+        case STORE_BAN:
+        case STORE_UNBAN:
+        case STORE_CLEAR_BANS:
             queue_change(worker, job);
             break;
         }
@@ -105,6 +108,12 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
 static enum store_status apply(struct database *database, const struct store_job *job) {
     if (job->kind == STORE_LOGIN)
         return job->login.may_create ? database->create(database, job) : STORE_OK;
+    if (job->kind == STORE_BAN)
+        return database->ban(database, job->ban);
+    if (job->kind == STORE_UNBAN)
+        return database->unban(database, job->subject_to_unban);
+    if (job->kind == STORE_CLEAR_BANS)
+        return database->clear_bans(database, job->lapsed_by_unix_ms);
 
     if (job->kind == STORE_DELETE) {
         enum store_status status = database->erase(database, job->player_to_delete);
