@@ -11,6 +11,8 @@ struct lookup {
     struct daemon *daemon;
     struct control_request *request;
     void (*then)(struct lookup *lookup); /* given exactly one player; it frees the lookup */
+    player_found *tell;                  /* for commands_find_player */
+    void *context;
     struct store_find find;
 };
 
@@ -113,24 +115,44 @@ static void found(struct store_job *job) {
         refuse_for_store(lookup);
     else
         refuse_as_ambiguous(lookup);
+    if (lookup->tell)
+        lookup->tell(lookup->context, NULL);
     free_lookup(lookup);
 }
 
-static void look_up(struct daemon *daemon, struct control_request *request, const char *who,
-                    void (*then)(struct lookup *lookup)) {
+/* NULL after refusing the request. Otherwise nothing more happens before the next tick. */
+static struct lookup *look_up(struct daemon *daemon, struct control_request *request,
+                              const char *who, void (*then)(struct lookup *lookup)) {
     if (strlen(who) >= ACCOUNT_NAME_SIZE) {
         control_refuse(request, "no id, account or name is longer than %d bytes",
                        ACCOUNT_NAME_SIZE - 1);
-        return;
+        return NULL;
     }
     struct lookup *lookup = malloc(sizeof *lookup);
     if (!lookup) {
         control_refuse(request, "nestd is out of memory");
-        return;
+        return NULL;
     }
     *lookup = (struct lookup){.daemon = daemon, .request = request, .then = then};
     memcpy(lookup->find.who, who, strlen(who) + 1);
     submit(lookup, (struct store_job){.kind = STORE_FIND, .done = found, .find = &lookup->find});
+    return lookup;
+}
+
+static void tell_found(struct lookup *lookup) {
+    lookup->tell(lookup->context, &lookup->find);
+    free_lookup(lookup);
+}
+
+void commands_find_player(struct daemon *daemon, struct control_request *request, const char *who,
+                          player_found *then, void *context) {
+    struct lookup *lookup = look_up(daemon, request, who, tell_found);
+    if (!lookup) {
+        then(context, NULL);
+        return;
+    }
+    lookup->tell = then;
+    lookup->context = context;
 }
 
 /* ---- The commands */

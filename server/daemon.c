@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "proto/transport_enet.h"
@@ -72,6 +73,17 @@ static struct transport *open_transport(const struct settings *settings) {
     return transport;
 }
 
+/* While the database is still ours, before the store's thread starts. */
+static bool load_bans(struct daemon *daemon) {
+    struct database *database = state_dir_database(daemon->state_dir);
+    daemon->bans = calloc(1, sizeof *daemon->bans);
+    if (daemon->bans && database->load_bans(database, daemon->bans))
+        return true;
+    log_error("%s: cannot load the bans: %s", state_dir_path(daemon->state_dir),
+              daemon->bans ? database->problem(database) : "out of memory");
+    return false;
+}
+
 static bool open_state(struct daemon *daemon, const char *path) {
     if (sodium_init() < 0) {
         log_error("cannot start libsodium: there is no source of random numbers");
@@ -90,6 +102,8 @@ static bool open_state(struct daemon *daemon, const char *path) {
     sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
                    NOISE_KEY_BYTES);
     log_info("the state is in %s", state_dir_path(daemon->state_dir));
+    if (!load_bans(daemon))
+        return false;
 
     daemon->store = store_create(state_dir_database(daemon->state_dir));
     if (!daemon->store)
@@ -116,6 +130,7 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         .store = daemon->store,
         .key = &daemon->key,
         .tokens = tokens,
+        .bans = daemon->bans,
         .seed = seed,
     });
     if (!daemon->server) {
@@ -222,6 +237,7 @@ static void close_all(struct daemon *daemon) {
         store_destroy(daemon->store);
     loop_destroy(daemon->loop);
     server_destroy(daemon->server);
+    free(daemon->bans);
     if (daemon->transport)
         daemon->transport->ops->destroy(daemon->transport);
     state_dir_close(daemon->state_dir);

@@ -14,6 +14,7 @@ struct daemon {
     struct noise_key_pair key;
     char public_key[NOISE_KEY_TEXT_SIZE];
     struct store *store;
+    struct ban_list *bans;
     struct transport *transport;
     struct server *server;
     struct loop *loop;

@@ -140,11 +140,16 @@ static bool transmit(struct server *server, struct connection *connection, enum 
 
 void connection_end(struct server *server, struct connection *connection,
                     Nest__Goodbye__Reason reason) {
+    connection_end_saying(server, connection, reason, goodbye_text(reason));
+}
+
+void connection_end_saying(struct server *server, struct connection *connection,
+                           Nest__Goodbye__Reason reason, const char *text) {
     if (!connection->is_open)
         return;
     Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
     goodbye.reason = reason;
-    goodbye.text = wire_text(goodbye_text(reason));
+    goodbye.text = wire_text(text);
     Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
 

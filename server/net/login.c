@@ -47,6 +47,15 @@ static void conclude(struct login *login, Nest__Goodbye__Reason refusal) {
     discard(login);
 }
 
+/* If so, that is the end of the login. `player` is NULL while it is not known who they are. */
+static bool is_banned(struct login *login, const struct credential *player) {
+    if (!bans_turn_away(login->server, login->connection, player))
+        return false;
+    login->server->stats.joins_refused++;
+    discard(login);
+    return true;
+}
+
 static void dequeue(struct login *login) {
     TAILQ_REMOVE(&login->server->logins.queue, login, place);
     login->is_queued = false;
@@ -241,6 +250,9 @@ static Nest__Goodbye__Reason admit_loaded(struct login *login) {
 
 static void loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
+    /* A ban may have come while the store was at work. */
+    if (login->connection && is_banned(login, &job->login.credential))
+        return;
     conclude(login, login->connection ? admit_loaded(login) : ADMITTED);
 }
 
@@ -267,6 +279,8 @@ static void ask_store(struct login *login) {
 static void join(struct login *login) {
     struct server *server = login->server;
     struct admission *admission = &login->admission;
+    if (is_banned(login, NULL))
+        return;
 
     /* A ticket needs neither the store nor a token that may have expired during play. */
     struct account *account =
@@ -280,6 +294,8 @@ static void join(struct login *login) {
         }
         account = account_by_credential(server, &login->job.login.credential);
     }
+    if (is_banned(login, account ? &account->credential : &login->job.login.credential))
+        return;
 
     if (account)
         conclude(login, lobby_admit(server, login->connection, account, admission));

@@ -54,6 +54,7 @@ bool member_attach(struct server *server, struct member *member, struct connecti
     if (member->connection)
         connection_end(server, member->connection, GOODBYE(TAKEN_OVER));
     member->connection = connection;
+    member->host = connection->address.host;
     member->account->connection_count++;
     connection->member = member;
     connection_measure(server, connection);

@@ -33,6 +33,7 @@ struct server *server_create(const struct server_options *options) {
     server->store = options->store;
     server->key = options->key;
     server->tokens = options->tokens;
+    server->bans.list = options->bans;
     server->seeds.state = options->seed;
     TAILQ_INIT(&server->logins.queue);
 
@@ -133,6 +134,7 @@ static void sweep(struct server *server) {
         }
     leaderboard_answer_waiting(server);
     accounts_sweep(server);
+    bans_sweep(server);
 }
 
 const struct settings *server_settings(const struct server *server) {
@@ -226,6 +228,7 @@ void server_forget_player(struct server *server, uint64_t player) {
     struct account *account = account_by_player(server, player);
     if (account)
         account_abandon(server, account);
+    bans_forget_name(server, player);
 }
 
 struct director *server_director(struct server *server) {

@@ -17,7 +17,8 @@ struct server_options {
     struct store *store; /* the server polls it; destroy it just before the server */
     const struct noise_key_pair *key;
     const struct token_checker *tokens; /* NULL: tokens are refused */
-    uint64_t seed;                      /* decides every roll in every room */
+    struct ban_list *bans; /* as stored; the server keeps it so. NULL: none can be imposed */
+    uint64_t seed;         /* decides every roll in every room */
 };
 
 /* Messages that were refused, by cause. */

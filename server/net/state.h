@@ -10,6 +10,7 @@
 
 #include "proto/wire.h"
 #include "server/game/base.h"
+#include "server/net/bans.h"
 #include "server/net/edition.h"
 #include "server/net/input_queue.h"
 #include "server/net/rate.h"
@@ -77,6 +78,7 @@ struct member {
     uint32_t seat;
     struct account *account;
     struct connection *connection; /* NULL while the link is lost */
+    uint32_t host;                 /* of its latest connection */
     uint64_t grace_until_ms;
     bool standing_changed, knows_store_is_busy;
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
@@ -123,6 +125,13 @@ struct server {
         TAILQ_HEAD(, login) queue;
         double credit;
     } logins;
+
+    struct {
+        struct ban_list *list;
+        uint32_t orders_waiting; /* that may add to it */
+        bool is_clearing;
+        struct ban_order clearing;
+    } bans;
 
     struct {
         bool is_being_fetched;

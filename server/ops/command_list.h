@@ -22,6 +22,10 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
         "print all that is stored of a player, as JSON")                                           \
     ROW("player delete", "WHO", command_player_delete, print_deletion,                             \
         "end a player's play and delete them for good")                                            \
+    ROW("ban", "WHO|RANGE [DURATION] [REASON]", command_ban, print_ban,                            \
+        "keep a player or addresses out")                                                          \
+    ROW("unban", "WHO|RANGE", command_unban, print_unban, "lift a ban")                            \
+    ROW("bans", "", command_bans, print_bans, "list the bans")                                     \
     ROW("backup", USAGE_SAVES_FILE, command_backup, print_backup,                                  \
         "copy the database and the server's key to FILE")                                          \
     ROW("event list", "", command_event_list, print_events, "list the special events")             \

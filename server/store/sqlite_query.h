@@ -3,6 +3,7 @@
 #define SERVER_STORE_SQLITE_QUERY_H
 
 #include <sqlite3.h>
+#include <stddef.h>
 
 #include "server/store/database.h"
 

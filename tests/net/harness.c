@@ -35,6 +35,8 @@ static void report(void *context, enum config_severity severity, const char *mes
 }
 
 static void start_server(struct harness *harness) {
+    struct database *database = test_store_database(harness->store);
+    ck_assert(harness->bans && database->load_bans(database, harness->bans));
     harness->transport = fake_network_add(harness->network, SERVER_ADDRESS, HARNESS_CLIENTS_MAX);
     harness->server = server_create(&(struct server_options){
         .config = harness->config,
@@ -42,6 +44,7 @@ static void start_server(struct harness *harness) {
         .store = test_store_get(harness->store),
         .key = &harness->key,
         .tokens = harness->tokens,
+        .bans = harness->bans,
         .seed = harness->seed,
     });
     ck_assert_ptr_nonnull(harness->server);
@@ -79,6 +82,7 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
     harness->config = config_load(&source, report, NULL);
     harness->network = fake_network_create(seed);
     harness->store = test_store_create();
+    harness->bans = calloc(1, sizeof *harness->bans);
     ck_assert_int_ge(sodium_init(), 0);
     noise_key_pair_generate(&harness->key);
     harness->tokens = load_tokens(&harness->config->settings);
@@ -99,6 +103,7 @@ void harness_stop(struct harness *harness) {
         token_checker_destroy(harness->tokens);
     fake_network_destroy(harness->network);
     config_free(harness->config);
+    free(harness->bans);
     free(harness);
 }
 

@@ -7,6 +7,7 @@
 #define TESTS_NET_HARNESS_H
 
 #include "server/net/server.h"
+#include "server/store/database.h"
 #include "tests/net/client.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test.h"
@@ -37,6 +38,7 @@ struct harness {
     struct transport *transport;
     struct server *server;
     struct test_store *store;
+    struct ban_list *bans;
     struct noise_key_pair key;
     struct token_checker *tokens;
     uint64_t seed, tick;

@@ -66,6 +66,10 @@ struct store *test_store_get(struct test_store *test) {
     return test->store;
 }
 
+struct database *test_store_database(struct test_store *test) {
+    return test->database;
+}
+
 void test_store_stop(struct test_store *test) {
     store_destroy(test->store);
     test->store = NULL;

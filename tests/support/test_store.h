@@ -17,6 +17,8 @@ void test_store_destroy(struct test_store *test);
  * answered in the first poll after it is submitted, unless it is a write that can wait. */
 struct store *test_store_get(struct test_store *test);
 
+struct database *test_store_database(struct test_store *test);
+
 /* Destroys the running store, if any. As in a crash, what it has not committed is lost. */
 void test_store_stop(struct test_store *test);
 

@@ -1,0 +1,164 @@
+#include "server/net/bans.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "server/net/connection.h"
+#include "server/net/member.h"
+#include "server/ops/duration.h"
+
+static uint32_t ban_count(const struct server *server) {
+    return server->bans.list ? server->bans.list->count : 0;
+}
+
+static struct ban *find(const struct server *server, struct ban_subject subject) {
+    for (uint32_t i = 0; i < ban_count(server); i++) {
+        struct ban *ban = &server->bans.list->bans[i];
+        if (ban->subject.player == subject.player && ban->subject.network == subject.network &&
+            ban->subject.prefix_bits == subject.prefix_bits)
+            return ban;
+    }
+    return NULL;
+}
+
+const struct ban *bans_find(const struct server *server, struct ban_subject subject) {
+    return find(server, subject);
+}
+
+void bans_forget_name(struct server *server, uint64_t player) {
+    struct ban *ban = find(server, (struct ban_subject){.player = player});
+    if (ban)
+        memset(ban->name, 0, sizeof ban->name);
+}
+
+/* ---- Enforcing */
+
+static bool covers(const struct ban *ban, uint32_t host, const struct credential *player) {
+    if (ban->subject.player == 0)
+        return (host & prefix_mask(ban->subject.prefix_bits)) == ban->subject.network;
+    return player && memcmp(player, &ban->credential, sizeof *player) == 0;
+}
+
+/* Of several, the one that ends last, so that the time a player is told is the time to wait. */
+static const struct ban *in_force(const struct server *server, uint32_t host,
+                                  const struct credential *player) {
+    const struct ban *longest = NULL;
+    for (uint32_t i = 0; i < ban_count(server); i++) {
+        const struct ban *ban = &server->bans.list->bans[i];
+        if (!ban_has_lapsed(ban, longest ? longest->expires_unix_ms : server_unix_ms(server)) &&
+            covers(ban, host, player))
+            longest = ban;
+    }
+    return longest;
+}
+
+bool bans_turn_away(struct server *server, struct connection *connection,
+                    const struct credential *player) {
+    const struct ban *ban = in_force(server, connection->address.host, player);
+    if (!ban)
+        return false;
+    char left[DURATION_TEXT_SIZE] = "";
+    if (ban->expires_unix_ms != BAN_FOREVER)
+        duration_format(duration_seconds(ban->expires_unix_ms - server_unix_ms(server)), left);
+    char text[sizeof "Your address is banned from this server for another . Reason: " +
+              sizeof left + BAN_REASON_SIZE];
+    snprintf(text, sizeof text, "%s banned from this server%s%s.%s%s",
+             ban->subject.player != 0 ? "You are" : "Your address is",
+             left[0] ? " for another " : "", left, ban->reason[0] ? " Reason: " : "", ban->reason);
+    connection_end_saying(server, connection, GOODBYE(BANNED), text);
+    return true;
+}
+
+/* Characters that wait for a lost link go too. */
+static uint32_t end_play(struct server *server, const struct ban *ban) {
+    uint32_t ended = 0;
+    for (struct match *match = server->matches; match; match = match->next) {
+        for (uint32_t seat = 0; seat < match->room.seat_count; seat++) {
+            struct member *member = match->members[seat];
+            if (!member || !covers(ban, member->host, &member->account->credential))
+                continue;
+            if (member->connection)
+                bans_turn_away(server, member->connection, &member->account->credential);
+            member_expel(server, member, GOODBYE(BANNED));
+            ended++;
+        }
+    }
+    return ended;
+}
+
+/* ---- Changing the list */
+
+static void remove_subject(struct server *server, struct ban_subject subject) {
+    struct ban *ban = find(server, subject);
+    if (!ban)
+        return;
+    struct ban_list *list = server->bans.list;
+    list->count--;
+    memmove(ban, ban + 1, (size_t)(list->bans + list->count - ban) * sizeof *ban);
+}
+
+static void submit(struct server *server, struct ban_order *order, struct store_job job) {
+    order->server = server;
+    order->players_ended = 0;
+    order->job = job;
+    store_submit(server->store, &order->job);
+}
+
+static void imposed(struct store_job *job) {
+    struct ban_order *order = (struct ban_order *)job;
+    struct server *server = order->server;
+    server->bans.orders_waiting--;
+    if (job->status == STORE_OK) {
+        remove_subject(server, order->ban.subject);
+        server->bans.list->bans[server->bans.list->count++] = order->ban;
+        order->players_ended = end_play(server, &order->ban);
+    }
+    order->done(order);
+}
+
+/* A ban that is to be replaced can go meanwhile, so every waiting order is counted as a new one. */
+bool bans_impose(struct server *server, struct ban_order *order) {
+    uint32_t others = server->bans.list->count - (find(server, order->ban.subject) != NULL);
+    if (others + server->bans.orders_waiting >= BANS_MAX)
+        return false;
+    server->bans.orders_waiting++;
+    submit(server, order, (struct store_job){STORE_BAN, imposed, .ban = &order->ban});
+    return true;
+}
+
+static void lifted(struct store_job *job) {
+    struct ban_order *order = (struct ban_order *)job;
+    if (job->status == STORE_OK)
+        remove_subject(order->server, order->ban.subject);
+    order->done(order);
+}
+
+void bans_lift(struct server *server, struct ban_order *order) {
+    submit(server, order,
+           (struct store_job){STORE_UNBAN, lifted, .subject_to_unban = order->ban.subject});
+}
+
+static void cleared(struct store_job *job) {
+    struct server *server = ((struct ban_order *)job)->server;
+    server->bans.is_clearing = false;
+    if (job->status != STORE_OK)
+        return;
+    struct ban_list *list = server->bans.list;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (!ban_has_lapsed(&list->bans[i], job->lapsed_by_unix_ms))
+            list->bans[kept++] = list->bans[i];
+    list->count = kept;
+}
+
+void bans_sweep(struct server *server) {
+    int64_t now_unix_ms = server_unix_ms(server);
+    bool has_any_lapsed = false;
+    for (uint32_t i = 0; i < ban_count(server); i++)
+        has_any_lapsed |= ban_has_lapsed(&server->bans.list->bans[i], now_unix_ms);
+    if (!has_any_lapsed || server->bans.is_clearing || server->is_stopping)
+        return;
+    server->bans.is_clearing = true;
+    submit(server, &server->bans.clearing,
+           (struct store_job){STORE_CLEAR_BANS, cleared, .lapsed_by_unix_ms = now_unix_ms});
+}

@@ -1,0 +1,41 @@
+/* Who may not play. The list in memory follows the store: a change takes effect once it is durable,
+ * and a check never asks the database. */
+#ifndef SERVER_NET_BANS_H
+#define SERVER_NET_BANS_H
+
+#include "server/net/server.h"
+
+struct connection;
+
+/* Whoever gives an order allocates it, leaves it alone until `done` is called, and frees it there.
+ */
+struct ban_order {
+    struct store_job job; /* its status is the order's */
+    struct server *server;
+    struct ban ban; /* for lifting one, only the subject counts */
+    void (*done)(struct ban_order *order);
+    uint32_t players_ended;
+};
+
+/* Replaces any ban of the same subject, and ends the play of those that it covers. False, and
+ * `done` is never called, if there would be more than BANS_MAX. */
+bool bans_impose(struct server *server, struct ban_order *order);
+void bans_lift(struct server *server, struct ban_order *order);
+
+/* The ban of exactly this subject, or NULL. It may have lapsed, and lasts until the next tick. */
+const struct ban *bans_find(const struct server *server, struct ban_subject subject);
+
+/* ---- For the rest of server/net/ */
+
+/* Ends the connection, saying why and for how long, if its address or the player is banned.
+ * `player` is NULL while it is not known who they are. */
+bool bans_turn_away(struct server *server, struct connection *connection,
+                    const struct credential *player);
+
+/* Has the store clear the bans that have lapsed, if any have. */
+void bans_sweep(struct server *server);
+
+/* A deleted player's ban stays, without their name. */
+void bans_forget_name(struct server *server, uint64_t player);
+
+#endif
