@@ -28,7 +28,7 @@ class Watcher:
         self.sizes: dict[str, int] = {}
         self.since = 0
         rooms = json.loads(self.get("api/overview"))["rooms"]
-        self.room = max(rooms, key=lambda room: room["players"])["name"]
+        self.room = max(rooms, key=lambda room: int(room["players"]))["name"]
         self.creature = self.look()["creatures"][0]["creature"]
 
     def get(self, path: str, query: str = "") -> bytes:

@@ -25,7 +25,9 @@ def browser():
 
 @pytest.fixture
 def haunted(start_daemon):
-    return start_daemon(BRISK, config=ROOT / "tests/e2e/haunted_world.conf")
+    """The nests refill at once, so bots always have somewhere to run."""
+    return start_daemon(BRISK | {"eggs.restock_seconds": 0.1},
+                        config=ROOT / "tests/e2e/haunted_world.conf")
 
 
 def get(daemon, path):
@@ -76,7 +78,8 @@ def page(browser, haunted):
 
 @contextmanager
 def bots_playing(daemon):
-    command = [NESTSIM, "--connect", daemon.address, "--bots", "3", "--seconds", "120", "--quiet"]
+    command = [NESTSIM, "--connect", daemon.address, "--bots", "3", "--mix", "looter=1",
+               "--seconds", "300", "--quiet"]
     with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as bots:
         try:
             yield
