@@ -53,6 +53,7 @@ include server/Makemodule.am
 include client/Makemodule.am
 include client/play/Makemodule.am
 include client-sim/Makemodule.am
+include deploy/Makemodule.am
 include systemd/Makemodule.am
 include man/Makemodule.am
 include completion/Makemodule.am

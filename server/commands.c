@@ -84,17 +84,9 @@ static json_t *describe_store(const struct store_stats *stats) {
 
 static json_t *describe_refusals(const struct server_stats *stats,
                                  const struct transport *transport) {
-    static const char *const names[BAD_MESSAGE_COUNT] = {
-        [BAD_MESSAGE_MALFORMED] = "malformed",
-        [BAD_MESSAGE_OVERSIZED] = "oversized",
-        [BAD_MESSAGE_TOO_FREQUENT] = "too_frequent",
-        [BAD_MESSAGE_OUT_OF_TURN] = "out_of_turn",
-        [BAD_MESSAGE_FORGED] = "forged",
-        [BAD_MESSAGE_REPLAYED] = "replayed",
-    };
     json_t *out = json_object();
-    for (size_t i = 0; i < BAD_MESSAGE_COUNT; i++)
-        put_count(out, names[i], stats->bad_messages[i]);
+    for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
+        put_count(out, bad_message_name(i), stats->bad_messages[i]);
     put_count(out, "transport", transport->stats.refused);
     return out;
 }

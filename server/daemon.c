@@ -266,7 +266,7 @@ bool daemon_run(const struct options *options, const char *state_path, const str
         log_error("cannot start the log's thread; raise the limit on processes");
         return false;
     }
-    struct daemon daemon = {.started_ns = monotonic_ns()};
+    struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
     bool is_clean = open_state(&daemon, state_path) &&
                     open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
                     open_http(&daemon) && serve(&daemon);

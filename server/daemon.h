@@ -10,6 +10,7 @@
 /* Its parts, for the operator's commands to work on. */
 struct daemon {
     uint64_t started_ns;
+    int64_t started_unix_ms;
     struct state_dir *state_dir;
     struct noise_key_pair key;
     char public_key[NOISE_KEY_TEXT_SIZE];

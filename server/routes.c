@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "server/daemon.h"
+#include "server/metrics.h"
+#include "server/ops/exposition.h"
 #include "server/ops/map_site.h"
 
 /* The loop that answers is the loop that ticks, so any answer is a sign of life. */
@@ -11,11 +13,32 @@ static void answer_health(struct daemon *daemon, struct http_request *request) {
     http_answer_text(request, HTTP_STATUS_OK, "ok");
 }
 
+/* With nothing left to retry, only a new player can show that the store works again. */
+static void answer_readiness(struct daemon *daemon, struct http_request *request) {
+    struct store_stats store;
+    store_read_stats(daemon->store, &store);
+    if (loop_is_stopping(daemon->loop))
+        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "stopping");
+    else if (server_is_draining(daemon->server))
+        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "draining");
+    else if (store.is_failing && store.jobs_waiting > 0)
+        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "the store is failing");
+    else
+        http_answer_text(request, HTTP_STATUS_OK, "ready");
+}
+
+static void answer_metrics(struct daemon *daemon, struct http_request *request) {
+    metrics_write(daemon, http_body(request));
+    http_answer(request, HTTP_STATUS_OK, EXPOSITION_CONTENT_TYPE);
+}
+
 static const struct {
     const char *path;
     void (*answer)(struct daemon *daemon, struct http_request *request);
 } routes[] = {
     {"/healthz", answer_health},
+    {"/readyz", answer_readiness},
+    {"/metrics", answer_metrics},
 };
 
 void routes_answer(void *context, struct http_request *request, const char *path) {

@@ -58,6 +58,7 @@ Nest__Profile *belongings_describe(struct arena *arena, const struct settings *s
 
 static void send_order_result(struct server *server, struct connection *connection, uint32_t id,
                               enum outcome outcome, Nest__OrderResult *result) {
+    server->tally.orders[outcome]++;
     result->id = id;
     result->outcome = (Nest__ActionResult__Outcome)outcome;
     result->text = wire_text(outcome_text(outcome));

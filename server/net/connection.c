@@ -1,5 +1,6 @@
 #include "server/net/connection.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -7,6 +8,7 @@
 #include "server/net/login.h"
 #include "server/net/member.h"
 #include "server/ops/log.h"
+#include "server/ops/monotonic.h"
 
 static const char *goodbye_text(Nest__Goodbye__Reason reason) {
     static const char *const texts[] = {
@@ -90,8 +92,7 @@ void connection_open(struct server *server, struct connection *connection) {
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
     } else if (is_limited(server, connection) &&
                connections_from(server, info.address.host) > allowed) {
-        server->stats.joins_refused++;
-        connection_end(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
+        connection_refuse_join(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
     }
 }
 
@@ -162,9 +163,23 @@ void connection_end_saying(struct server *server, struct connection *connection,
     forget(server, connection, reason);
 }
 
+void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason) {
+    assert((int)reason < TALLY_REASONS);
+    server->stats.joins_refused++;
+    server->tally.joins_refused[reason]++;
+}
+
+void connection_refuse_join(struct server *server, struct connection *connection,
+                            Nest__Goodbye__Reason reason) {
+    connection_count_refused_join(server, reason);
+    connection_end(server, connection, reason);
+}
+
 void connection_measure(struct server *server, struct connection *connection) {
     struct link_info info;
     server->transport->ops->describe(server->transport, connection->link, &info);
+    if (connection->is_welcomed)
+        histogram_add(&server->tally.round_trips, info.round_trip_ms * NS_PER_MS);
     double seconds = (double)(info.round_trip_ms + 2 * info.round_trip_variance_ms) / SECOND_MS;
     connection->view_age_max_ticks =
         settings_ticks(server->settings, seconds + server->settings->lag.interpolation_seconds);

@@ -18,6 +18,12 @@ void connection_end(struct server *server, struct connection *connection,
 void connection_end_saying(struct server *server, struct connection *connection,
                            Nest__Goodbye__Reason reason, const char *text);
 
+void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason);
+
+/* Ends it, and counts that. */
+void connection_refuse_join(struct server *server, struct connection *connection,
+                            Nest__Goodbye__Reason reason);
+
 /* Takes a fresh look at its round trip. */
 void connection_measure(struct server *server, struct connection *connection);
 

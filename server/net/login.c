@@ -35,15 +35,9 @@ static void discard(struct login *login) {
     free(login);
 }
 
-static void refuse(struct server *server, struct connection *connection,
-                   Nest__Goodbye__Reason reason) {
-    server->stats.joins_refused++;
-    connection_end(server, connection, reason);
-}
-
 static void conclude(struct login *login, Nest__Goodbye__Reason refusal) {
     if (refusal != ADMITTED)
-        refuse(login->server, login->connection, refusal);
+        connection_refuse_join(login->server, login->connection, refusal);
     discard(login);
 }
 
@@ -51,7 +45,7 @@ static void conclude(struct login *login, Nest__Goodbye__Reason refusal) {
 static bool is_banned(struct login *login, const struct credential *player) {
     if (!bans_turn_away(login->server, login->connection, player))
         return false;
-    login->server->stats.joins_refused++;
+    connection_count_refused_join(login->server, GOODBYE(BANNED));
     discard(login);
     return true;
 }
@@ -71,8 +65,9 @@ void login_orphan(struct login *login) {
 }
 
 void login_give_up(struct login *login) {
-    refuse(login->server, login->connection,
-           login->is_with_store ? GOODBYE(STORE_UNAVAILABLE) : GOODBYE(SERVER_FULL));
+    connection_refuse_join(login->server, login->connection,
+                           login->is_with_store ? GOODBYE(STORE_UNAVAILABLE)
+                                                : GOODBYE(SERVER_FULL));
 }
 
 /* ---- Queueing */
@@ -85,7 +80,7 @@ static struct login *enqueue(struct server *server, struct connection *connectio
     }
     struct login *login = calloc(1, sizeof *login);
     if (!login) {
-        refuse(server, connection, GOODBYE(SERVER_FULL));
+        connection_refuse_join(server, connection, GOODBYE(SERVER_FULL));
         return NULL;
     }
     login->server = server;
@@ -111,7 +106,7 @@ void login_queue_handshake(struct server *server, struct connection *connection,
     if (handshake->noise.len == NOISE_HELLO_BYTES)
         memcpy(login->hello, handshake->noise.data, NOISE_HELLO_BYTES);
     else
-        refuse(server, connection, GOODBYE(BAD_SEAL));
+        connection_refuse_join(server, connection, GOODBYE(BAD_SEAL));
 }
 
 /* Everything that can be judged without effort. */
@@ -146,7 +141,7 @@ void login_queue_join(struct server *server, struct connection *connection,
     struct login *login = enqueue(server, connection);
     Nest__Goodbye__Reason refusal = login ? read_join(login, join) : ADMITTED;
     if (refusal != ADMITTED)
-        refuse(server, connection, refusal);
+        connection_refuse_join(server, connection, refusal);
 }
 
 /* ---- Sealing */

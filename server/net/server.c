@@ -29,6 +29,7 @@ struct server *server_create(const struct server_options *options) {
     server->own_settings = options->config->settings;
     server->settings = &server->own_settings;
     server->edition = edition_create(options->config->world, NULL);
+    tally_world(&server->tally, options->config->world);
     server->transport = options->transport;
     server->store = options->store;
     server->key = options->key;
@@ -96,12 +97,15 @@ static void read_inputs(struct server *server, struct connection *connection,
     if (!inputs)
         return;
 
-    if (!connection->is_welcomed)
+    uint32_t newest_before = connection->inputs.newest;
+    if (!connection->is_welcomed) {
         connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
-    else if (!input_queue_receive(&connection->inputs, inputs))
+    } else if (!input_queue_receive(&connection->inputs, inputs)) {
         connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    else
+    } else {
         viewer_acknowledge(connection->viewer, inputs->snapshot_tick);
+        tally_input_packet(&server->tally, newest_before, connection->inputs.newest);
+    }
 }
 
 static void read_network(struct server *server) {
@@ -153,6 +157,7 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
             return false;
         edition->owned = world;
         server->edition = edition;
+        tally_world(&server->tally, world);
     }
     server->own_settings = *settings;
     memcpy(server->edition->escapes, escapes, sizeof server->edition->escapes);
@@ -251,6 +256,22 @@ const char *server_player_name(const struct server *server, const struct room *r
             room->players[seat].id == entity)
             return member_name(match->members[seat]);
     return NULL;
+}
+
+const char *bad_message_name(enum bad_message kind) {
+    static const char *const names[BAD_MESSAGE_COUNT] = {
+        [BAD_MESSAGE_MALFORMED] = "malformed",
+        [BAD_MESSAGE_OVERSIZED] = "oversized",
+        [BAD_MESSAGE_TOO_FREQUENT] = "too_frequent",
+        [BAD_MESSAGE_OUT_OF_TURN] = "out_of_turn",
+        [BAD_MESSAGE_FORGED] = "forged",
+        [BAD_MESSAGE_REPLAYED] = "replayed",
+    };
+    return names[kind];
+}
+
+const struct tally *server_tally(const struct server *server) {
+    return &server->tally;
 }
 
 void server_read_stats(const struct server *server, struct server_stats *stats) {

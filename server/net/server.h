@@ -45,6 +45,7 @@ struct server_stats {
 };
 
 struct server;
+struct tally;
 
 /* NULL when out of memory. */
 struct server *server_create(const struct server_options *options);
@@ -83,6 +84,8 @@ void server_set_draining(struct server *server, bool is_draining);
 bool server_is_draining(const struct server *server);
 
 void server_read_stats(const struct server *server, struct server_stats *stats);
+const struct tally *server_tally(const struct server *server);
+const char *bad_message_name(enum bad_message kind);
 
 /* The name of the room that this player's character is in, or NULL. */
 const char *server_player_room(const struct server *server, uint64_t player);

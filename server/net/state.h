@@ -16,6 +16,7 @@
 #include "server/net/rate.h"
 #include "server/net/scene.h"
 #include "server/net/server.h"
+#include "server/net/tally.h"
 
 #define GOODBYE(reason) NEST__GOODBYE__REASON__##reason
 #define ADMITTED GOODBYE(UNSPECIFIED)
@@ -112,6 +113,7 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping, is_draining;
     struct server_stats stats;
+    struct tally tally;
 
     struct connection *connections; /* by link */
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */

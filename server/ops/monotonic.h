@@ -8,6 +8,10 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+static inline double seconds_from_ns(uint64_t ns) {
+    return (double)ns / (double)NS_PER_SECOND;
+}
+
 static inline uint64_t clock_ns(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "server/ops/log.h"
+#include "server/ops/monotonic.h"
 
 /* A limit, so that reads get a turn while a backlog is worked off. */
 enum { GROUP_JOBS_MAX = 1024 };
@@ -203,8 +204,10 @@ static uint64_t commit_due_ms(const struct worker *worker) {
 void worker_commit(struct worker *worker, uint64_t now_ms) {
     if (now_ms < commit_due_ms(worker))
         return;
+    uint64_t start_ns = monotonic_ns();
     uint32_t count = commit_group(worker);
     if (count > 0) {
+        histogram_add(&worker->stats.commit_times, monotonic_ns() - start_ns);
         note_success(worker);
         answer_group(worker, count);
     } else {

@@ -1,5 +1,5 @@
 /* The store's policy: what is read at once, what is committed together, and when a failed commit is
- * tried again. It blocks on the database, and knows nothing of threads or clocks. */
+ * tried again. It blocks on the database, and knows nothing of threads or sleeping. */
 #ifndef SERVER_STORE_WORKER_H
 #define SERVER_STORE_WORKER_H
 

@@ -34,6 +34,8 @@ class Daemon:
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
         for name, value in ({"http.listen": "127.0.0.1:0"} | (settings or {})).items():
+            if value is None:  # left at its default
+                continue
             command += ["--set", f"{name}={str(value).lower() if type(value) is bool else value}"]
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log,

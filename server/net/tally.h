@@ -1,0 +1,35 @@
+/* The finer counts that only the metrics want: totals since the start. Zeroed, it is empty. */
+#ifndef SERVER_NET_TALLY_H
+#define SERVER_NET_TALLY_H
+
+#include "server/game/event.h"
+#include "server/game/room.h"
+#include "server/ops/histogram.h"
+
+enum { TALLY_REASONS = 64, TALLY_BIOMES = 4 * BIOMES_MAX };
+
+/* By name, as a reload may bring a world with other biomes, or the same in another order. */
+struct biome_tally {
+    char name[WORLD_NAME_SIZE]; /* empty while the place is free */
+    uint64_t chases[CHASE_GAVE_UP + 1];
+    uint64_t deliveries;
+};
+
+struct tally {
+    uint64_t joins_refused[TALLY_REASONS]; /* by Goodbye.Reason */
+    uint64_t actions[OUTCOME_COUNT], orders[OUTCOME_COUNT];
+    uint64_t input_packets, input_packets_lost;
+    struct histogram round_trips;
+    uint32_t biomes_added;
+    struct biome_tally biomes[TALLY_BIOMES]; /* once it is full, the oldest makes room */
+};
+
+/* Gives each of its biomes a place, so that their counts are seen to start from zero. */
+void tally_world(struct tally *tally, const struct world *world);
+
+void tally_event(struct tally *tally, const struct world *world, const struct event *event);
+
+/* A client sends a packet for each input, so a gap in their numbers is a loss. */
+void tally_input_packet(struct tally *tally, uint32_t sequence_before, uint32_t sequence);
+
+#endif
