@@ -5,6 +5,6 @@
 #include "server/ops/http.h"
 
 /* An http_handler, whose context is the daemon. */
-void routes_answer(void *daemon, struct http_request *request, const char *path);
+void routes_answer(void *context, struct http_request *request, const char *path);
 
 #endif

@@ -169,7 +169,7 @@ static void answer(struct client *client) {
     } else {
         http->stats.refused++;
         request.head.is_last = true;
-        http_answer_text(&request, status, explain_refusal(status));
+        http_answer_text(&request, (int)status, explain_refusal(status));
     }
     assert(request.is_answered);
     evhttp_clear_headers(&request.parameters);
