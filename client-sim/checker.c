@@ -1,15 +1,26 @@
 #include "client-sim/checker_state.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #define REPORT(checker, kind, ...) checker_report(checker, kind, (checker)->tick, __VA_ARGS__)
+
+/* Snapshots can overtake new rules, so whatever still waits to be explained is forgiven. */
+static void notice_rules(struct checker *checker) {
+    checker->max_push_speed = fmax(checker->max_push_speed, checker->given.rules->max_push_speed);
+    checker->bat_hits_players |= checker->given.rules->bat_hits_players;
+    checker->hurried.tick = 0;
+    for (uint32_t i = 0; i < checker->player_count; i++)
+        checker->players[i].leap_tick = 0;
+}
 
 struct checker *checker_create(const struct checker_options *options) {
     struct checker *checker = calloc(1, sizeof *checker);
     if (!checker)
         return NULL;
     checker->given = *options;
+    notice_rules(checker);
     /* One spare, as calloc may answer a count of 0 with NULL. */
     checker->eggs = calloc(options->map->nest_count + 1, sizeof *checker->eggs);
     checker->guardians = calloc(options->map->guardian_count + 1, sizeof *checker->guardians);
@@ -293,10 +304,21 @@ static void settle_player(struct checker *checker, struct checked_player *player
     }
 }
 
+static void settle_hurry(struct checker *checker) {
+    uint32_t entity = checker->hurried.entity;
+    if (checker->hurried.tick == 0 || checker->hurried.tick > checker->tick)
+        return;
+    checker_report(
+        checker, VIOLATION_TOO_FAST, checker->hurried.tick, "%s %u moved faster than it can",
+        nest_map_find_guardian(checker->given.map, entity) ? "guardian" : "creature", entity);
+    checker->hurried.tick = 0;
+}
+
 void checker_settle(struct checker *checker) {
     if (!checker->unsettled)
         return;
     checker->unsettled = false;
+    settle_hurry(checker);
     for (uint32_t i = checker->player_count; i-- > 0;) {
         settle_player(checker, &checker->players[i]);
         if (checker->players[i].has_left)
@@ -319,6 +341,8 @@ static void enter_update(struct checker *checker, const struct nest_event *event
 void checker_notice(struct checker *checker, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_RESULT && event->result.outcome != NEST_OUTCOME_LINK_LOST)
         notice_result(checker, event);
+    if (event->kind == NEST_EVENT_RULES)
+        notice_rules(checker);
     /* The other kinds are no part of a room's updates. */
     if (event->kind < NEST_EVENT_ATTRIBUTE || event->kind > NEST_EVENT_SPECIAL)
         return;

@@ -24,8 +24,7 @@ static double studs_in(const struct checker *checker, uint32_t ticks, double spe
 
 /* The furthest that a body with this top speed can go, whether it walks or is thrown. */
 static double reach_studs(const struct checker *checker, uint32_t ticks, double speed) {
-    return studs_in(checker, ticks, fmax(speed, checker->given.rules->max_push_speed)) +
-           ROUNDING_STUDS;
+    return studs_in(checker, ticks, fmax(speed, checker->max_push_speed)) + ROUNDING_STUDS;
 }
 
 /* How far the player can be, at the newest update, from where they were last seen. */
@@ -101,11 +100,19 @@ void checker_see_self(struct checker *checker, const struct nest_self *self) {
     uint32_t tick = self->server_tick;
     bool just_caught = player && player->caught_tick &&
                        tick <= player->caught_tick + THROW_MAX_SECONDS * rules->tick_rate;
-    bool may_be_thrown = just_caught || self->knocked_until > tick || rules->bat_hits_players;
+    bool may_be_thrown = just_caught || self->knocked_until > tick || checker->bat_hits_players;
     see_player(checker, self->entity,
                (struct sighting){.tick = tick,
                                  .position = self->server_position,
                                  .walk_speed = may_be_thrown ? 0 : self->speed});
+}
+
+static void note_hurry(struct checker *checker, uint32_t entity, uint32_t tick) {
+    if (checker->hurried.tick != 0)
+        return;
+    checker->hurried.entity = entity;
+    checker->hurried.tick = tick;
+    checker->unsettled = true;
 }
 
 static void see_guardian(struct checker *checker, const struct nest_guardian *guardian,
@@ -114,8 +121,7 @@ static void see_guardian(struct checker *checker, const struct nest_guardian *gu
     if (now.tick <= seen->tick)
         return;
     if (moved_studs(seen, &now) > reach_studs(checker, now.tick - seen->tick, guardian->speed))
-        checker_report(checker, VIOLATION_TOO_FAST, now.tick,
-                       "guardian %u moved faster than it can", guardian->entity);
+        note_hurry(checker, guardian->entity, now.tick);
     check_place(checker, guardian->entity, seen, now);
 }
 
@@ -134,8 +140,7 @@ static void see_creature(struct checker *checker, const struct nest_creature *cr
         return;
     if (now.tick == seen->tick + 1 && !seen->hidden &&
         moved_studs(seen, &now) > reach_studs(checker, 1, creature->top_speed))
-        checker_report(checker, VIOLATION_TOO_FAST, now.tick,
-                       "creature %u moved faster than it can", creature->entity);
+        note_hurry(checker, creature->entity, now.tick);
 
     const struct nest_biome *biome = &map->biomes[creature->biome];
     if (!is_in_biome(biome, now.position) &&

@@ -40,6 +40,14 @@ struct checker {
     bool unsettled;
     uint32_t result_id, result_tick;
 
+    /* The loosest of the rules so far, as a throw outlasts those that it began under. */
+    double max_push_speed;
+    bool bat_hits_players;
+    /* A guardian or creature that went too fast. It waits, as new rules may be on their way. */
+    struct {
+        uint32_t entity, tick;
+    } hurried;
+
     struct nest_egg *eggs;              /* one for each of the map's nests */
     struct checked_guardian *guardians; /* and for each of its guardians */
     struct sighting *creatures;         /* and creatures */

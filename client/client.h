@@ -141,6 +141,7 @@ enum nest_error client_read(struct nest_client *client, struct transport_event p
 
 /* welcome.c */
 enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
+enum nest_error client_read_rules(struct nest_client *client, const Nest__Rules *rules);
 
 /* bodies.c */
 enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);

@@ -50,6 +50,8 @@ static enum nest_error read_in_play(struct nest_client *client,
         return client_read_order_result(client, message->order_result);
     case BODY(PROGRESS):
         return client_read_progress(client, message->progress);
+    case BODY(RULES):
+        return client_read_rules(client, message->rules);
     case BODY(LEADERBOARD):
         return client_read_leaderboard(client, message->leaderboard);
     default:

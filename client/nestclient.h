@@ -179,7 +179,8 @@ const uint8_t *nest_client_secret(const struct nest_client *client);
 const uint8_t *nest_client_server_key(const struct nest_client *client);
 
 /* ---- The rules and the map: NULL until joined. They may differ after reconnecting, so pointers
- * last until the nest_socket_receive that brings the next NEST_EVENT_JOINED. */
+ * last until the nest_socket_receive that brings the next NEST_EVENT_JOINED. The rules also
+ * change in place, with NEST_EVENT_RULES, all but tick_rate, room_size and base_slots. */
 
 struct nest_rules {
     uint32_t tick_rate, room_size;
@@ -685,6 +686,7 @@ enum nest_event_kind {
     NEST_EVENT_ORDER,        /* result; item, if done and it named one; text: a refusal in words */
     NEST_EVENT_PROGRESS,     /* the profile has changed by itself, as when pets earn */
     NEST_EVENT_LEADERBOARD,
+    NEST_EVENT_RULES, /* the operator has changed nest_client_rules */
 };
 
 struct nest_event {

@@ -176,6 +176,17 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
     return client_repeat_orders(client);
 }
 
+enum nest_error client_read_rules(struct nest_client *client, const Nest__Rules *rules) {
+    /* Clocks and arrays were made to the measure of these three. */
+    if (!rules_are_sane(rules) || rules->tick_rate != client->rules.tick_rate ||
+        rules->room_size != client->rules.room_size ||
+        rules->base_slots != client->rules.base_slots)
+        return NEST_ERROR_BAD_MESSAGE;
+    client->rules = rules_from_message(rules);
+    struct nest_event event = {.kind = NEST_EVENT_RULES, .tick = client->prediction.server_tick};
+    return event_queue_add(&client->events, &event);
+}
+
 const struct nest_rules *nest_client_rules(const struct nest_client *client) {
     return client->map ? &client->rules : NULL;
 }

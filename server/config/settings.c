@@ -215,9 +215,9 @@ const struct setting setting_table[] = {
      "What a Common pet of usual weight from the first biome earns."},
     {NAMED(base.biome_factor), NUMBER(1, 10), "1.5", RELOADS,
      "How many times more each biome's pets earn than the one before."},
-    {NAMED(base.egg_price_seconds), SECONDS, "20", RELOADS,
+    {NAMED(base.egg_price_seconds), SECONDS, "20", NEEDS_RESTART,
      "An egg sells for what its pet would earn in this long."},
-    {NAMED(base.pet_price_seconds), SECONDS, "40", RELOADS,
+    {NAMED(base.pet_price_seconds), SECONDS, "40", NEEDS_RESTART,
      "A pet sells for what it earns in this long."},
 
     {NAMED(treadmill.speed_per_second), NUMBER(0, 1e9), "0.125", RELOADS,

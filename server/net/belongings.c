@@ -93,6 +93,12 @@ void belongings_confirm(struct server *server, const struct account *account,
                       &result);
 }
 
+void belongings_send_progress(struct server *server, const struct member *member) {
+    CONNECTION_SEND(
+        server, member->connection, PROGRESS, progress,
+        describe_progress(server_fresh_arena(server), server->settings, member->account));
+}
+
 /* ---- Changes */
 
 static struct base base_of(const struct server *server, const struct member *member) {
@@ -178,9 +184,7 @@ static void count_play(struct server *server, struct member *member) {
     bool is_due =
         (member->match->room.tick + member->seat) % server->settings->server.tick_rate == 0;
     if (is_due && belongings_settle(server, member))
-        CONNECTION_SEND(
-            server, member->connection, PROGRESS, progress,
-            describe_progress(server_fresh_arena(server), server->settings, member->account));
+        belongings_send_progress(server, member);
 }
 
 void belongings_tick(struct server *server, struct member *member) {

@@ -18,6 +18,8 @@ bool belongings_settle(struct server *server, struct member *member);
 void belongings_confirm(struct server *server, const struct account *account,
                         const struct profile_write *write, struct write_cause cause);
 
+void belongings_send_progress(struct server *server, const struct member *member);
+
 /* For a Welcome. It lists only the items that are durable. */
 Nest__Profile *belongings_describe(struct arena *arena, const struct settings *settings,
                                    const struct account *account);

@@ -74,15 +74,13 @@ void connection_open(struct server *server, struct connection *connection) {
     struct link_info info;
     server->transport->ops->describe(server->transport, link, &info);
 
-    size_t budget = server->settings->limits.snapshot_bytes;
     *connection = (struct connection){
         .is_open = true,
         .link = link,
         .address = info.address,
         .waiting_since_ms = server->now_ms,
         .heard_ms = server->now_ms,
-        .snapshot_budget_bytes =
-            budget < info.unreliable_max_bytes ? budget : info.unreliable_max_bytes,
+        .unreliable_max_bytes = info.unreliable_max_bytes,
     };
     server->hosts[link] = info.address.host;
     server->stats.connections++;
@@ -173,6 +171,14 @@ void connection_refuse_join(struct server *server, struct connection *connection
                             Nest__Goodbye__Reason reason) {
     connection_count_refused_join(server, reason);
     connection_end(server, connection, reason);
+}
+
+size_t connection_snapshot_budget_bytes(const struct server *server,
+                                        const struct connection *connection) {
+    size_t budget = server->settings->limits.snapshot_bytes;
+    if (budget > connection->unreliable_max_bytes)
+        budget = connection->unreliable_max_bytes;
+    return connection->is_sealed ? budget - SEAL_OVERHEAD_BYTES : budget;
 }
 
 void connection_measure(struct server *server, struct connection *connection) {

@@ -24,6 +24,9 @@ void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason 
 void connection_refuse_join(struct server *server, struct connection *connection,
                             Nest__Goodbye__Reason reason);
 
+size_t connection_snapshot_budget_bytes(const struct server *server,
+                                        const struct connection *connection);
+
 /* Takes a fresh look at its round trip. */
 void connection_measure(struct server *server, struct connection *connection);
 

@@ -161,7 +161,6 @@ static Nest__Goodbye__Reason shake_hands(struct login *login) {
     handshake.noise = (ProtobufCBinaryData){sizeof reply, reply};
     CONNECTION_SEND(server, connection, HANDSHAKE, handshake, &handshake);
     connection->is_sealed = true;
-    connection->snapshot_budget_bytes -= SEAL_OVERHEAD_BYTES;
     connection->waiting_since_ms = server->now_ms;
     return ADMITTED;
 }

@@ -87,7 +87,7 @@ static void send_snapshot(struct server *server, struct connection *connection) 
     snapshot.tick = room->tick;
     snapshot.input_sequence = connection->inputs.used;
     snapshot.self = &self;
-    snapshot_writer_begin(&server->snapshot, connection->snapshot_budget_bytes);
+    snapshot_writer_begin(&server->snapshot, connection_snapshot_budget_bytes(server, connection));
     viewer_write(connection->viewer, match->scene, player, &server->snapshot);
     snapshot_writer_finish(&server->snapshot, &snapshot);
 

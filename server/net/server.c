@@ -2,10 +2,8 @@
 
 #include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "server/game/guardian.h"
-#include "server/game/roll.h"
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
@@ -147,40 +145,6 @@ const struct settings *server_settings(const struct server *server) {
 
 const struct world *server_world(const struct server *server) {
     return server->edition->world;
-}
-
-bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
-                        const struct escape escapes[BIOMES_MAX]) {
-    if (world) {
-        struct edition *edition = edition_create(world, server->edition);
-        if (!edition)
-            return false;
-        edition->owned = world;
-        server->edition = edition;
-        tally_world(&server->tally, world);
-    }
-    server->own_settings = *settings;
-    memcpy(server->edition->escapes, escapes, sizeof server->edition->escapes);
-
-    for (struct match *match = server->matches; match; match = match->next)
-        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-            if (match->members[seat])
-                match->members[seat]->standing_changed = true;
-    return true;
-}
-
-const char *server_find_empty_pool(const struct server *server, const struct settings *settings) {
-    for (const struct edition *edition = server->edition; edition; edition = edition->older) {
-        const struct world *world = edition->world;
-        for (uint32_t biome = 0; edition->room_count > 0 && biome < world->biome_count; biome++) {
-            double total = 0;
-            for (uint32_t pet = 0; pet < world->pet_count; pet++)
-                total += roll_pool_weight(world, settings, 0, biome, pet);
-            if (total == 0)
-                return world->biomes[biome].name;
-        }
-    }
-    return NULL;
 }
 
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {

@@ -29,7 +29,7 @@ struct connection {
     struct address address;
     uint64_t heard_ms;
     struct bucket reliable_messages, other_messages, bad_messages, leaderboards;
-    size_t snapshot_budget_bytes;
+    size_t unreliable_max_bytes;
     uint32_t view_age_max_ticks; /* that its measured round trip would explain */
 
     /* From the join on. */

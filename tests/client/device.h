@@ -6,7 +6,7 @@
 #include "tests/client/tap.h"
 #include "tests/support/test.h"
 
-enum { EVENT_KINDS = NEST_EVENT_LEADERBOARD + 1 };
+enum { EVENT_KINDS = NEST_EVENT_RULES + 1 };
 
 struct device {
     struct tap *tap;

@@ -41,7 +41,10 @@ const struct loading *load_source(struct config_source source) {
 }
 
 const struct loading *load_text(const char *text, const char *override) {
-    return load_source((struct config_source){"test.conf", text, &override, override ? 1 : 0});
+    return load_source((struct config_source){.path = "test.conf",
+                                              .text = text,
+                                              .overrides = &override,
+                                              .override_count = override ? 1 : 0});
 }
 
 const struct loading *load_printed(const struct config *config) {

@@ -11,8 +11,9 @@ static void print_row(const struct setting *setting, const struct settings *defa
                group_length, setting->name);
     char text[VALUE_TEXT_SIZE];
     char allowed[PHRASE_SIZE];
-    printf("| `%s` | `%s` | %s | %s |\n", setting->name, setting_format(setting, defaults, text),
-           value_describe(&setting->type, allowed), setting->help);
+    printf("| `%s` | `%s` | %s | %s%s |\n", setting->name, setting_format(setting, defaults, text),
+           value_describe(&setting->type, allowed), setting->help,
+           setting->change == NEEDS_RESTART ? " *Needs a restart.*" : "");
 }
 
 int main(void) {

@@ -8,6 +8,7 @@ from threading import Thread
 import pytest
 
 from harness.build import BUILD, run
+from harness.daemon import TINY_WORLD
 
 UNITS = ["nestd.service", "nestd@.service"]
 WORST_EXPOSURE = 15  # in tenths
@@ -114,3 +115,15 @@ def test_a_receive_buffer_that_the_kernel_cuts_is_mentioned_only_if_too_small(st
     if fitting < 4000:  # the most that server.max_players can be
         assert "raise sysctl net.core.rmem_max to" in start_daemon(
             huge | {"server.max_players": fitting + 1}).log
+
+
+def test_a_reload_ends_in_ready_even_when_it_fails(supervisor, start_daemon, tmp_path):
+    file = tmp_path / "nestd.conf"
+    file.write_text(TINY_WORLD.read_text())
+    daemon = start_daemon(config=file, environment={"NOTIFY_SOCKET": str(supervisor.path)})
+    daemon.ask("reload")
+    file.write_text("broken")
+    assert daemon.nestctl("reload").returncode == 1
+    daemon.crowd.until(lambda: supervisor.lines.count("READY=1") == 3, "the last READY")
+    words = [line.split("=")[0] for line in supervisor.lines if not line.startswith("STATUS")]
+    assert words == ["READY"] + 2 * ["RELOADING", "MONOTONIC_USEC", "READY"]

@@ -192,6 +192,10 @@ static void read_message(struct client *client, const struct transport_event *pa
     case NEST__SERVER_MESSAGE__BODY_ORDER_RESULT:
         read_order_result(client, message->order_result);
         break;
+    case NEST__SERVER_MESSAGE__BODY_RULES:
+        client->rules = *message->rules;
+        client->rules_count++;
+        break;
     case NEST__SERVER_MESSAGE__BODY_PROGRESS:
         client->holdings.progress = *message->progress;
         break;

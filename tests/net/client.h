@@ -55,6 +55,8 @@ struct client {
     struct view view;
     uint32_t update_tick;
     struct holdings holdings;
+    uint32_t rules_count;
+    Nest__Rules rules; /* the latest since the Welcome */
     uint32_t leaderboard_count;
     Nest__ServerMessage *leaderboard_message; /* the latest */
 

@@ -6,8 +6,7 @@
 /* A corridor with one wall, a small nest and a big one. Bodies go at most 2 studs a tick. */
 enum { ANN = 10, BOB = 11, STRANGER = 12, WOLF = 1, IMP = 2, SMALL = 0, BIG = 1 };
 
-static const struct nest_rules rules = {
-    .tick_rate = 30, .max_walk_speed = 60, .max_push_speed = 45};
+static struct nest_rules rules = {.tick_rate = 30, .max_walk_speed = 60, .max_push_speed = 45};
 static const struct nest_obstacle wall = {.box = {{200, 10}, {210, 20}}};
 static const struct nest_nest nests[] = {{.position = {100, 0}},
                                          {.position = {120, 0}, .guardian = WOLF}};
@@ -317,6 +316,26 @@ TEST_EACH(a_body_that_is_too_fast_is_caught, 2) {
     tick += 10;
     see(who, row == 0 ? 71 : 66, 0);
     expect_only(VIOLATION_TOO_FAST);
+}
+
+static void change_push_speed(double speed) {
+    rules.max_push_speed = speed;
+    tell((struct nest_event){.kind = NEST_EVENT_RULES});
+}
+
+TEST_EACH(a_throw_may_overtake_the_rules_that_allow_it_and_outlast_them, 2) {
+    uint32_t who = row == 0 ? BOB : WOLF;
+    double usual = rules.max_push_speed;
+    enter_room();
+    see(who, 50, 0);
+    tick++;
+    see(who, 55, 0);
+    checker_settle(checker);
+    change_push_speed(150);
+    change_push_speed(usual);
+    tick++;
+    see(who, 60, 0);
+    expect_nothing();
 }
 
 TEST(our_own_body_is_held_to_its_own_speed) {

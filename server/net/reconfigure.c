@@ -1,0 +1,81 @@
+/* Gives a running server new settings and a new world, and tells clients what they need to know. */
+#include <string.h>
+
+#include "server/game/roll.h"
+#include "server/net/belongings.h"
+#include "server/net/connection.h"
+#include "server/net/describe.h"
+
+/* Several times what the Rules come to. */
+enum { RULES_MAX_BYTES = 1024 };
+
+static size_t pack_rules(struct server *server, const struct settings *settings,
+                         uint8_t bytes[RULES_MAX_BYTES]) {
+    size_t size = 0;
+    const Nest__Rules *rules = describe_rules(server_fresh_arena(server), settings);
+    return wire_pack(&rules->base, bytes, RULES_MAX_BYTES, &size) ? size : 0;
+}
+
+static bool rules_differ(struct server *server, const struct settings *a,
+                         const struct settings *b) {
+    uint8_t first[RULES_MAX_BYTES];
+    uint8_t second[RULES_MAX_BYTES];
+    size_t size = pack_rules(server, a, first);
+    return size != pack_rules(server, b, second) || memcmp(first, second, size) != 0;
+}
+
+static bool treadmills_differ(const struct settings *a, const struct settings *b) {
+    return a->treadmill.speed_per_second != b->treadmill.speed_per_second ||
+           a->treadmill.speed_factor != b->treadmill.speed_factor ||
+           a->treadmill.price != b->treadmill.price ||
+           a->treadmill.price_factor != b->treadmill.price_factor;
+}
+
+static void tell_clients(struct server *server, const struct settings *before) {
+    bool has_new_rules = rules_differ(server, before, server->settings);
+    bool has_new_treadmill = treadmills_differ(before, server->settings);
+    for (uint32_t link = 0; link < server->transport->link_count; link++) {
+        struct connection *connection = &server->connections[link];
+        if (connection->is_welcomed && has_new_rules)
+            CONNECTION_SEND(server, connection, RULES, rules,
+                            describe_rules(server_fresh_arena(server), server->settings));
+        if (connection->is_welcomed && has_new_treadmill)
+            belongings_send_progress(server, connection->member);
+    }
+}
+
+bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
+                        const struct escape escapes[BIOMES_MAX]) {
+    if (world) {
+        struct edition *edition = edition_create(world, server->edition);
+        if (!edition)
+            return false;
+        edition->owned = world;
+        server->edition = edition;
+        tally_world(&server->tally, world);
+    }
+    struct settings before = server->own_settings;
+    server->own_settings = *settings;
+    memcpy(server->edition->escapes, escapes, sizeof server->edition->escapes);
+
+    for (struct match *match = server->matches; match; match = match->next)
+        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
+            if (match->members[seat])
+                match->members[seat]->standing_changed = true;
+    tell_clients(server, &before);
+    return true;
+}
+
+const char *server_find_empty_pool(const struct server *server, const struct settings *settings) {
+    for (const struct edition *edition = server->edition; edition; edition = edition->older) {
+        const struct world *world = edition->world;
+        for (uint32_t biome = 0; edition->room_count > 0 && biome < world->biome_count; biome++) {
+            double total = 0;
+            for (uint32_t pet = 0; pet < world->pet_count; pet++)
+                total += roll_pool_weight(world, settings, 0, biome, pet);
+            if (total == 0)
+                return world->biomes[biome].name;
+        }
+    }
+    return NULL;
+}
