@@ -7,7 +7,7 @@ library=/usr/share/bash-completion/bash_completion
 # shellcheck source=/dev/null
 . "$library" && . "$srcdir/completion/nestctl"
 
-# It works only while readline is completing.
+# shellcheck disable=SC2317 # the library calls it, and the real one needs readline
 compopt() { :; }
 
 # offers WORD...: for the last of these words, sorted, on one line.
@@ -19,12 +19,13 @@ offers() {
 }
 
 nestctl=$PWD/nestctl
+first_words=$(nestctl_commands | cut -d' ' -f1 | sort -u | xargs)
 files=$(mktemp -d)
 trap 'rm -r "$files"' EXIT
 mkdir "$files/state"
 touch "$files/saved.db"
 
-expect every-command-is-offered "$(nestctl_commands | cut -d' ' -f1 | sort -u | xargs)" "$(offers '')"
+expect every-command-is-offered "$first_words" "$(offers '')"
 expect a-command-is-finished backup "$(offers bac)"
 expect second-words-are-offered 'list start stop' "$(offers event '')"
 expect options-are-passed-over 'start stop' "$(offers --socket status --json event st)"

@@ -67,7 +67,7 @@ link_program() {
     export PKG_CONFIG_PATH=$root/prefix/lib/pkgconfig
     read -ra flags < <(pkg-config --cflags --libs nestclient)
     step cc version.c "${flags[@]}" -o version
-    step test "$(LD_LIBRARY_PATH=$root/prefix/lib ./version)" = "$(pkg-config --modversion nestclient)"
+    step diff <(pkg-config --modversion nestclient) <(LD_LIBRARY_PATH=$root/prefix/lib ./version)
 }
 
 try_source() {

@@ -4,9 +4,9 @@
 . "$(dirname "$0")/tap.sh"
 command -v groff >/dev/null || skip "groff is missing"
 
-# Those in the getopt_long tables of these sources.
+# Those in the getopt_long tables of this file or directory.
 options_in() {
-    (cd "$srcdir" && grep -rhoE --include='*.c' '\{"[a-z-]+", (no|required|optional)_argument' "$@") |
+    grep -rhoE --include='*.c' '\{"[a-z-]+", [a-z]+_argument' "$srcdir/$1" |
         sed -E 's/\{"([^"]*)".*/--\1/'
 }
 
