@@ -2,10 +2,9 @@
 
 import json
 import os
-import random
+import re
 import statistics
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -15,50 +14,47 @@ from profiles import seed_over_all_biomes
 from programs import Failure, Plan, Program, directory_on_disk, report_of, serving, swarming
 
 SUMMARY = "one open live map, and a scrape of /metrics each second"
-PER_SECOND = {"api/room": 8, "api/brain": 4, "api/overview": 1, "metrics": 1}  # as map.js polls
-SETTLE_SECONDS = 0.0005  # for the server to get back to sleep after an answer
+ROOM_HZ, BRAIN_HZ = 8, 4  # as in server/ops/map/map.js, which asks for the overview once a second
+SPARE_SECONDS = 5  # the bots play on, so that the room is open for the last request
 
 
 class Watcher:
-    """Asks what the page asks, with a creature open, and notes what each answer cost the server."""
+    """Asks what the page asks when the fullest room and one of its creatures are open."""
 
-    def __init__(self, server: Program, connection: HTTPConnection):
-        self.server, self.connection = server, connection
-        self.costs: dict[str, list[float]] = defaultdict(list)
-        self.sizes: dict[str, int] = {}
+    def __init__(self, connection: HTTPConnection):
+        self.connection = connection
         self.since = 0
         rooms = json.loads(self.get("api/overview"))["rooms"]
         self.room = max(rooms, key=lambda room: int(room["players"]))["name"]
-        self.creature = self.look()["creatures"][0]["creature"]
+        self.creature = self.look_at_room()["creatures"][0]["creature"]
+        self.http_seconds = [self.scrape()]
 
-    def get(self, path: str, query: str = "") -> bytes:
-        began = self.server.cpu_seconds()
-        self.connection.request("GET", f"/{path}?{query}")
+    def get(self, path: str) -> str:
+        self.connection.request("GET", f"/{path}")
         response = self.connection.getresponse()
-        body = response.read()
         if response.status != 200:
             raise Failure(f"/{path} answered {response.status}")
-        time.sleep(SETTLE_SECONDS)
-        self.costs[path].append(self.server.cpu_seconds() - began)
-        self.sizes[path] = len(body)
-        return body
+        return response.read().decode()
 
-    def look(self) -> Any:
-        room = json.loads(self.get("api/room", f"room={self.room}&since={self.since}"))
+    def look_at_room(self) -> Any:
+        room = json.loads(self.get(f"api/room?room={self.room}&since={self.since}"))
         self.since = room["story_next"]
         return room
 
+    def scrape(self) -> float:
+        """Returns the CPU time that the server has spent on HTTP so far, by its own count."""
+        return float(re.findall(r"\nnestd_http_cpu_seconds_total (.*)", self.get("metrics"))[0])
+
     def watch_for_a_second(self) -> None:
         began = time.monotonic()
-        # Each request falls anywhere in its turn, so that none keeps in step with the tick.
-        for due, path in sorted(((turn + random.random()) / count, path)
-                                for path, count in PER_SECOND.items() for turn in range(count)):
-            time.sleep(max(0, began + due - time.monotonic()))
-            if path == "api/room":
-                self.look()
-            else:
-                self.get(path, f"room={self.room}&creature={self.creature}" * (path == "api/brain"))
-        time.sleep(max(0, began + 1 - time.monotonic()))
+        self.get("api/overview")
+        for turn in range(1, ROOM_HZ + 1):
+            self.look_at_room()
+            if turn % (ROOM_HZ // BRAIN_HZ) == 0:
+                self.get(f"api/brain?room={self.room}&creature={self.creature}")
+            if turn == ROOM_HZ:
+                self.http_seconds.append(self.scrape())
+            time.sleep(max(0, began + turn / ROOM_HZ - time.monotonic()))
 
 
 def core_share(server: Program, during: Callable[[], None]) -> float:
@@ -67,36 +63,35 @@ def core_share(server: Program, during: Callable[[], None]) -> float:
     return (server.cpu_seconds() - began_cpu) / (time.monotonic() - began)
 
 
-def print_table(watcher: Watcher, alone: float, watched: float) -> None:
-    """A request that met a tick was charged for the tick too; the median leaves those out."""
-    print(f"{'':16}{'per s':>7}{'bytes':>8}{'CPU each (us)':>15}{'share of a core (%)':>21}")
-    total = 0.0
-    for path, count in PER_SECOND.items():
-        cost = statistics.median(watcher.costs[path])
-        total += count * cost
-        print(f"{'/' + path:16}{count:7}{watcher.sizes[path]:8}{1e6 * cost:15.0f}"
-              f"{100 * count * cost:21.2f}")
-    print(f"{'all requests':46}{100 * total:21.2f}")
-    print(f"{'the whole server, unwatched':46}{100 * alone:21.2f}")
-    print(f"{'the whole server, watched':46}{100 * watched:21.2f}", flush=True)
+def print_row(label: str, shares: list[float]) -> None:
+    print(f"{label:30}{100 * statistics.mean(shares):8.2f}{100 * min(shares):8.2f}"
+          f"{100 * max(shares):8.2f}", flush=True)
 
 
 def run(plan: Plan) -> None:
+    """Watched and unwatched seconds take turns, so that both meet the same play."""
+    alone, watched = [], []
     with ExitStack() as stack:
         stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         directory = stack.enter_context(directory_on_disk(plan))
         seed_over_all_biomes(plan, directory)
         server = stack.enter_context(serving(plan, directory / "state"))
         swarm = stack.enter_context(swarming(
-            plan, server, "--seconds", str(2 * plan.seconds + 1), "--warm-up",
+            plan, server, "--seconds", str(2 * plan.seconds + SPARE_SECONDS), "--warm-up",
             str(plan.warm_up_seconds), "--plain", "--identity-dir", str(directory / "identities")))
         os.sched_setaffinity(0, {plan.bot_core})
         time.sleep(plan.warm_up_seconds)
         address = server.wait_for(r"live map at http://(\S+)/")[1]
-        watcher = Watcher(server, stack.enter_context(closing(HTTPConnection(address, timeout=10))))
-        alone, watched = zip(*((core_share(server, lambda: time.sleep(1)),
-                                core_share(server, watcher.watch_for_a_second))
-                               for _ in range(plan.seconds)))
+        watcher = Watcher(stack.enter_context(closing(HTTPConnection(address, timeout=10))))
+        end = time.monotonic() + 2 * plan.seconds
+        while time.monotonic() < end:
+            alone.append(core_share(server, lambda: time.sleep(1)))
+            watched.append(core_share(server, watcher.watch_for_a_second))
         report_of(swarm)
-    print(f"\nwatched: {SUMMARY}; {plan.bots} players for {plan.seconds} s")
-    print_table(watcher, statistics.mean(alone), statistics.mean(watched))
+
+    totals = watcher.http_seconds
+    print(f"\nwatched: {SUMMARY}; {plan.bots} players for {len(watched)} s")
+    print(f"{'share of a core (%)':30}{'mean':>8}{'least':>8}{'most':>8}")
+    print_row("HTTP, by the server's count", [b - a for a, b in zip(totals, totals[1:])])
+    print_row("the whole server, unwatched", alone)
+    print_row("the whole server, watched", watched)
