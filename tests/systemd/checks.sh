@@ -1,0 +1,215 @@
+#!/usr/bin/env bash
+# An operator's day with the installed package. run.sh runs it inside a throwaway container.
+# Each check goes on from where the last one ended, so the first failure ends the run.
+set -Eeuo pipefail
+
+CONFIG=/etc/nestd/nestd.conf
+PATIENCE_SECONDS=90
+
+[[ -e /test/upgrade.deb && -e /run/systemd/container ]] || {
+    echo "this changes the whole system, so run it only through ./dev systemd-test" >&2
+    exit 2
+}
+
+# ---- Tools
+
+explain() {
+    echo "fail $check, at lines ${BASH_LINENO[*]}"
+    echo "the last output that was looked at: ${output:-none}"
+    journalctl --no-pager --lines=40 --unit='nestd*'
+}
+
+eventually() {
+    local deadline=$((SECONDS + PATIENCE_SECONDS))
+    until "$@"; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.2
+    done
+}
+
+fails() {
+    ! "$@" 2>/dev/null
+}
+
+# prints PATTERN COMMAND...
+prints() {
+    output=$("${@:2}") && [[ $output =~ $1 ]]
+}
+
+property() {
+    systemctl show --value --property="$1" "${2:-nestd}"
+}
+
+# is PROPERTY PATTERN [UNIT]
+is() {
+    prints "^$2\$" property "$1" "${3:-nestd}"
+}
+
+# logged PATTERN [JOURNALCTL_OPTION...]
+logged() {
+    prints "$1" journalctl --output=cat --identifier=nestd "${@:2}"
+}
+
+public_key() {
+    nestctl "$@" --json status | grep -oE '[0-9a-f]{64}'
+}
+
+# A burst of starts would otherwise meet systemd's rate limit.
+restart() {
+    systemctl reset-failed
+    systemctl restart nestd
+}
+
+# The same key, every confirmed egg, and the same bots can come back.
+data_is_intact() {
+    local player item
+    [[ $(public_key) == "$key" ]]
+    while read -r player item; do
+        prints "\"$item\"" nestctl player export "$player"
+    done </root/ledger
+    nestsim --quiet --bots 8 --seconds 1 --identity-dir /root/bots >/dev/null
+}
+
+# ---- Checks
+
+the_package_starts_an_unprivileged_service() {
+    dpkg --install /test/packages/*.deb >/dev/null
+    is ActiveState active
+    is StatusText '0 players in 0 rooms, listening on 127.0.0.1:27450'
+    (($(stat --format=%u "/proc/$(property MainPID)") != 0))
+    grep -q '^net.core.rmem_max' /usr/lib/sysctl.d/30-nestd.conf
+    key=$(public_key) first_process=$(property MainPID)
+}
+
+an_idle_server_outlasts_the_watchdog() {
+    is WatchdogUSec 10s
+    sleep 12
+    is MainPID "$first_process"
+}
+
+bots_play_and_the_status_line_counts_them() {
+    nestsim --quiet --bots 8 --seconds 0 --biome 1 --identity-dir /root/bots \
+        --ledger /root/ledger >/dev/null &
+    bots=$!
+    eventually is StatusText '8 players in 1 room, .*'
+    eventually test -s /root/ledger
+}
+
+the_live_map_is_served_from_the_sandbox() {
+    exec 3<>/dev/tcp/127.0.0.1/27451
+    printf 'GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n' >&3
+    prints '^HTTP/1.1 200' cat <&3
+    exec 3<&-
+}
+
+a_reload_applies_a_setting() {
+    echo 'guardian.awake_delay = 2.5;' >"$CONFIG"
+    systemctl reload nestd
+    prints '2\.5' nestctl get guardian.awake_delay
+}
+
+a_bad_reload_fails_names_the_line_and_changes_nothing() {
+    cp "$CONFIG" /root/good.conf
+    printf '%s\n' 'guardian.awake_delay = 3.5;' 'guardian.awake_dely = 1;' >"$CONFIG"
+    fails systemctl reload nestd
+    eventually logged "$CONFIG:2: guardian.awake_dely" --priority=warning
+    prints '2\.5' nestctl get guardian.awake_delay
+    cp /root/good.conf "$CONFIG"
+    systemctl reload nestd
+}
+
+the_reloads_dropped_nobody() {
+    is MainPID "$first_process"
+    prints '"joins": ?8,' nestctl --json status
+    prints '"resumes": ?0,' nestctl --json status
+    kill "$bots"
+    wait "$bots"
+}
+
+the_watchdog_replaces_a_hung_server() {
+    kill -STOP "$first_process"
+    eventually is NRestarts 1
+    eventually is ActiveState active
+    prints 'Watchdog timeout' journalctl --unit=nestd
+    data_is_intact
+}
+
+a_token_key_arrives_as_a_credential() {
+    echo 'auth = { token_algorithm = "HS256"; token_key_file = "token.key"; };' >>"$CONFIG"
+    fails restart
+    is ExecMainStatus 2
+    is ActiveState failed
+    eventually logged 'auth.token_key_file'
+
+    install -d -m 700 /etc/credstore
+    (umask 077 && head -c 32 /dev/urandom | base64 >/etc/credstore/nestd.token.key)
+    restart
+    systemctl reload nestd
+}
+
+two_instances_are_separate_games() {
+    local name port=27460 keys=("$key")
+    for name in red blue; do
+        printf 'server.listen = "127.0.0.1:%d";\nhttp.listen = "127.0.0.1:%d";\n' \
+            "$port" $((port + 1)) >"/etc/nestd/nestd-$name.conf"
+        systemctl start "nestd@$name"
+        systemctl reload "nestd@$name"
+        nestsim --quiet --connect "127.0.0.1:$port" --bots 2 --seconds 1 >/dev/null
+        prints '"joins": ?2,' nestctl --socket "/run/nestd-$name/control.sock" --json status
+        keys+=("$(public_key --socket "/run/nestd-$name/control.sock")")
+        port=$((port + 10))
+    done
+    (($(printf '%s\n' "${keys[@]}" | sort -u | wc -l) == 3))
+    (($(stat --format=%u /var/lib/private/nestd{,-red,-blue}/nestd.db | sort -u | wc -l) == 3))
+}
+
+an_upgrade_restarts_every_game_and_keeps_data_and_settings() {
+    local main red
+    main=$(property MainPID) red=$(property MainPID nestd@red)
+    dpkg --install /test/upgrade.deb >/dev/null
+    prints '\+upgrade' dpkg-query --show nestd
+    is ActiveState active
+    is ActiveState active nestd@red
+    fails is MainPID "$main"
+    fails is MainPID "$red" nestd@red
+    prints '2\.5' nestctl get guardian.awake_delay
+    data_is_intact
+}
+
+a_backup_is_restored_as_the_manual_says() {
+    nestctl backup /var/backups/nestd.db >/dev/null
+    systemctl stop nestd
+    mv /var/lib/private/nestd /var/lib/private/nestd.old
+    install -D -m 600 /var/backups/nestd.db /var/lib/private/nestd/nestd.db
+    restart
+    data_is_intact
+}
+
+removal_stops_every_game_and_leaves_the_data() {
+    dpkg --remove nestd >/dev/null
+    fails grep -qx nestd /proc/[0-9]*/comm
+    test -s /var/lib/private/nestd/nestd.db
+}
+
+CHECKS=(
+    the_package_starts_an_unprivileged_service
+    an_idle_server_outlasts_the_watchdog
+    bots_play_and_the_status_line_counts_them
+    the_live_map_is_served_from_the_sandbox
+    a_reload_applies_a_setting
+    a_bad_reload_fails_names_the_line_and_changes_nothing
+    the_reloads_dropped_nobody
+    the_watchdog_replaces_a_hung_server
+    a_token_key_arrives_as_a_credential
+    two_instances_are_separate_games
+    an_upgrade_restarts_every_game_and_keeps_data_and_settings
+    a_backup_is_restored_as_the_manual_says
+    removal_stops_every_game_and_leaves_the_data
+)
+
+trap '((BASH_SUBSHELL)) || explain' ERR
+for check in "${CHECKS[@]}"; do
+    "$check"
+    echo "pass $check"
+done
+touch /test/passed
