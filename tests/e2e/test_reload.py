@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.build import NESTCTL, ROOT, assert_fails, run
+from harness.build import NESTCTL, NESTSIM, ROOT, assert_fails, run
 from harness.daemon import TINY_WORLD
 
 CALLER = rf"for uid {os.getuid()} \(pid \d+\)"
@@ -136,3 +136,17 @@ def test_the_built_in_world_is_unchanged_by_set_and_reload(start_daemon):
     assert not daemon.ask("reload")["world_changed"]
     [event] = [it for it in daemon.ask("event", "list")["events"] if it["id"] == "brainrot"]
     assert event["by_order"]
+
+
+def test_bots_see_no_violation_and_lose_no_link_across_changes(start_daemon):
+    daemon = start_daemon({"player.starting_speed": 1_000_000}, config=None)
+    options = "--json --bots 8 --seconds 4 --seed 1 --biome 1 --latency 150 --loss 5".split()
+    with ThreadPoolExecutor() as pool:
+        swarm = pool.submit(run, NESTSIM, "--connect", daemon.address, *options)
+        while not swarm.done():
+            daemon.ask("set", "bat.knockback=200", "guardian.knock_studs=150",
+                       "bat.hits_players=true", "eggs.hold_seconds=0.2")
+            daemon.ask("reload")
+    assert swarm.result().returncode == 0, swarm.result().stderr
+    report = json.loads(swarm.result().stdout)
+    assert (report["joined"], report["violations"], report["disconnects"]) == (8, 0, 0)
