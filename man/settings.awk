@@ -3,7 +3,7 @@
 BEGIN { FS = " *[|] *" }
 /^<!-- The rest is made by/ { in_reference = 1 }
 !in_reference { next }
-{ gsub(/`/, "") }
+{ gsub(/`/, ""); sub(/[*]Needs a restart[.][*]/, "Needs a restart.") }
 /^### / { print ".SS " escaped(substr($0, 5)) }
 $2 == "Setting" { for (i = 2; i < NF; i++) heading[i] = $i }
 $2 ~ /[.]/ {
