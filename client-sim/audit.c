@@ -106,6 +106,8 @@ static bool notice_confirmed(struct audit *audit, const struct nest_item *item) 
 bool audit_notice(struct audit *audit, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_CONFIRMED)
         return notice_confirmed(audit, &event->item);
+    if (event->kind == NEST_EVENT_GIFT && event->change == NEST_GIFT_EGG)
+        return find_owned(audit, event->item.id) || own(audit, &event->item);
 
     if (event->kind == NEST_EVENT_JOINED) {
         audit->you = event->entity;

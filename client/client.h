@@ -160,6 +160,7 @@ void display_note_result(struct nest_client *client, const struct nest_result *r
 /* earnings.c */
 void client_note_deliveries(struct nest_client *client, const Nest__Update *update);
 enum nest_error client_read_confirmed(struct nest_client *client, const Nest__Confirmed *confirmed);
+enum nest_error client_read_gift(struct nest_client *client, const Nest__Gift *gift);
 enum nest_error client_read_progress(struct nest_client *client, const Nest__Progress *progress);
 enum nest_error client_confirm_missed(struct nest_client *client, const struct holdings *fresh);
 

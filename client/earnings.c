@@ -35,9 +35,23 @@ static uint64_t delivered_ms(const struct nest_client *client, const char *item)
     return client->lost_ms;
 }
 
+static enum nest_error announce_gift(struct nest_client *client, enum nest_gift gift,
+                                     int64_t amount, const struct nest_item *item) {
+    struct nest_event event = {
+        .kind = NEST_EVENT_GIFT,
+        .tick = client->prediction.server_tick,
+        .change = gift,
+        .number = amount,
+        .item = item ? *item : (struct nest_item){0},
+    };
+    return event_queue_add(&client->events, &event);
+}
+
 static enum nest_error confirm_if_new(struct nest_client *client, const struct nest_item *item) {
     if (holdings_find(&client->holdings, item->id))
         return NEST_OK;
+    if (item->gift)
+        return announce_gift(client, NEST_GIFT_EGG, 0, item);
     struct nest_event event = {
         .kind = NEST_EVENT_CONFIRMED,
         .tick = client->prediction.server_tick,
@@ -54,15 +68,31 @@ enum nest_error client_confirm_missed(struct nest_client *client, const struct h
     return error;
 }
 
-enum nest_error client_read_confirmed(struct nest_client *client,
-                                      const Nest__Confirmed *confirmed) {
+static enum nest_error gain(struct nest_client *client, const Nest__Item *message,
+                            const Nest__Progress *progress) {
     struct nest_item item;
-    if (!item_from_message(confirmed->item, &item) || item.place == NEST_SOLD ||
-        !progress_from_message(confirmed->progress, &client->holdings.profile.progress))
+    if (!item_from_message(message, &item) || item.place == NEST_SOLD ||
+        !progress_from_message(progress, &client->holdings.profile.progress))
         return NEST_ERROR_BAD_MESSAGE;
     client->confirmations_repeated += holdings_find(&client->holdings, item.id) != NULL;
     enum nest_error error = confirm_if_new(client, &item);
     return error ? error : holdings_put(&client->holdings, &item);
+}
+
+enum nest_error client_read_confirmed(struct nest_client *client,
+                                      const Nest__Confirmed *confirmed) {
+    return gain(client, confirmed->item, confirmed->progress);
+}
+
+enum nest_error client_read_gift(struct nest_client *client, const Nest__Gift *gift) {
+    if (gift->item)
+        return gain(client, gift->item, gift->progress);
+    if (gift->coins < 0 || gift->speed < 0 ||
+        !progress_from_message(gift->progress, &client->holdings.profile.progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    if (gift->coins > 0)
+        return announce_gift(client, NEST_GIFT_COINS, gift->coins, NULL);
+    return gift->speed > 0 ? announce_gift(client, NEST_GIFT_SPEED, gift->speed, NULL) : NEST_OK;
 }
 
 enum nest_error client_read_progress(struct nest_client *client, const Nest__Progress *progress) {

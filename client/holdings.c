@@ -17,6 +17,7 @@ bool item_from_message(const Nest__Item *message, struct nest_item *item) {
         .place = message->place,
         .slot = message->slot,
         .hatched = message->hatched,
+        .gift = message->gift,
         .ready_unix_ms = message->ready_unix_ms,
         .coins_per_second = message->coins_per_second,
         .price = message->price,

@@ -36,6 +36,13 @@ static enum nest_error read_goodbye(struct nest_client *client, const Nest__Good
     return NEST_ERROR_GOODBYE;
 }
 
+static enum nest_error read_notice(struct nest_client *client, const Nest__Notice *notice) {
+    struct nest_event event = {
+        .kind = NEST_EVENT_NOTICE, .tick = client->prediction.server_tick, .text = notice->text};
+    return is_text(notice->text, SENTENCE_SIZE) ? event_queue_add(&client->events, &event)
+                                                : NEST_ERROR_BAD_MESSAGE;
+}
+
 static enum nest_error read_in_play(struct nest_client *client,
                                     const Nest__ServerMessage *message) {
     switch (message->body_case) {
@@ -54,6 +61,10 @@ static enum nest_error read_in_play(struct nest_client *client,
         return client_read_rules(client, message->rules);
     case BODY(LEADERBOARD):
         return client_read_leaderboard(client, message->leaderboard);
+    case BODY(NOTICE):
+        return read_notice(client, message->notice);
+    case BODY(GIFT):
+        return client_read_gift(client, message->gift);
     default:
         return NEST_ERROR_BAD_MESSAGE;
     }

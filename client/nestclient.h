@@ -531,6 +531,7 @@ struct nest_item {
     uint32_t place; /* nest_place */
     uint32_t slot;  /* below nest_rules.base_slots, unless that has been lowered since */
     bool hatched;
+    bool gift;               /* from an operator, not from a nest */
     int64_t ready_unix_ms;   /* when an egg in a slot can hatch, by nest_client_unix_ms */
     double coins_per_second; /* once it is hatched and in a slot */
     int64_t price;           /* what selling it gives */
@@ -664,6 +665,9 @@ enum nest_arrival {
 };
 
 /* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
+/* What an operator has given you. It is stored, and already in the profile. */
+enum nest_gift { NEST_GIFT_COINS, NEST_GIFT_SPEED, NEST_GIFT_EGG };
+
 enum nest_event_kind {
     NEST_EVENT_JOINED,     /* entity: you; text: the room's name; change: nest_arrival */
     NEST_EVENT_CLOSED,     /* change: nest_error; number: nest_goodbye; text: why. Always last */
@@ -686,7 +690,9 @@ enum nest_event_kind {
     NEST_EVENT_ORDER,        /* result; item, if done and it named one; text: a refusal in words */
     NEST_EVENT_PROGRESS,     /* the profile has changed by itself, as when pets earn */
     NEST_EVENT_LEADERBOARD,
-    NEST_EVENT_RULES, /* the operator has changed nest_client_rules */
+    NEST_EVENT_RULES,  /* the operator has changed nest_client_rules */
+    NEST_EVENT_NOTICE, /* text: an operator's words for the player, one line of plain text */
+    NEST_EVENT_GIFT,   /* change: nest_gift; number: how many coins or Speed; item: an egg */
 };
 
 struct nest_event {

@@ -67,6 +67,12 @@ const char *ending_text(enum nest_error error, uint32_t goodbye) {
         return "The server is full.";
     case NEST_GOODBYE_SHUTTING_DOWN:
         return "The server is shutting down.";
+    case NEST_GOODBYE_KICKED:
+        return "An operator has put you out of the game.";
+    case NEST_GOODBYE_DRAINING:
+        return "The server is taking no new players just now.";
+    case NEST_GOODBYE_BANNED:
+        return "You are banned from this server.";
     case NEST_GOODBYE_TOO_SLOW:
         return "The connection is too slow for the game.";
     case NEST_GOODBYE_TOO_MANY_CONNECTIONS:

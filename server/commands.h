@@ -4,6 +4,7 @@
 #define SERVER_COMMANDS_H
 
 #include "server/daemon.h"
+#include "server/net/observe.h"
 #include "server/ops/command_list.h"
 
 /* A control_handler whose context is the daemon. */
@@ -33,6 +34,12 @@ void commands_refuse_unknown(struct control_request *request, const char *typed,
 typedef void player_found(void *context, const struct store_find *find);
 void commands_find_player(struct daemon *daemon, struct control_request *request, const char *who,
                           player_found *then, void *context);
+
+/* False after refusing the request. */
+bool commands_find_room(const struct daemon *daemon, struct control_request *request,
+                        const char *typed, struct room_sight *room);
+
+json_t *commands_describe_item(const struct item *item);
 
 /* Ends the backup that is being made, if there is one. */
 void commands_cancel_backup(struct daemon *daemon);

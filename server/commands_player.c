@@ -3,23 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/commands.h"
+#include "server/lookup.h"
 #include "server/ops/log.h"
 
-struct lookup {
-    struct store_job job;
-    struct daemon *daemon;
-    struct control_request *request;
-    void (*then)(struct lookup *lookup); /* given exactly one player; it frees the lookup */
-    player_found *tell;                  /* for commands_find_player */
-    void *context;
-    struct store_find find;
-};
-
-static void free_lookup(void *context) {
+void lookup_free(void *context) {
     struct lookup *lookup = context;
     profile_clear(&lookup->find.profile);
     free(lookup->find.sold);
+    free(lookup->context);
     free(lookup);
 }
 
@@ -51,21 +42,17 @@ static json_t *describe_player(const struct store_find *find) {
     return out;
 }
 
-/* What the player has comes first, and then what they sold. */
-static json_t *describe_item(void *context, size_t index) {
+json_t *commands_describe_item(const struct item *item) {
     static const char *const places[] = {
         [ITEM_IN_INVENTORY] = "inventory", [ITEM_IN_SLOT] = "slot", [ITEM_SOLD] = "sold"};
-    const struct store_find *find = &((const struct lookup *)context)->find;
-    size_t kept = find->profile.item_count;
-    const struct item *item =
-        index < kept ? &find->profile.items[index] : &find->sold[index - kept];
-
     char id[ITEM_ID_TEXT_SIZE];
     json_t *out =
         json_pack("{s:s, s:s, s:s, s:I, s:f, s:b, s:s}", "id", item_id_format(item->id, id), "pet",
                   item->pet, "rarity", rarity_name(item->rarity), "weight_grams",
                   (json_int_t)item->weight_grams, "coins_per_second", item->coins_per_second,
                   "hatched", item->is_hatched, "place", places[item->place]);
+    if (item_id_is_gift(item->id))
+        json_object_set_new(out, "gift", json_true());
     if (item->mark[0] != '\0')
         json_object_set_new(out, "mark", json_string(item->mark));
     if (item->place == ITEM_IN_SLOT)
@@ -75,10 +62,18 @@ static json_t *describe_item(void *context, size_t index) {
     return out;
 }
 
+/* What the player has comes first, and then what they sold. */
+static json_t *describe_item(void *context, size_t index) {
+    const struct store_find *find = &((const struct lookup *)context)->find;
+    size_t kept = find->profile.item_count;
+    return commands_describe_item(index < kept ? &find->profile.items[index]
+                                               : &find->sold[index - kept]);
+}
+
 static void answer_with_items(struct lookup *lookup, json_t *player, size_t count) {
     control_answer_with_list(
         lookup->request, player,
-        (struct control_list){"items", count, describe_item, free_lookup, lookup});
+        (struct control_list){"items", count, describe_item, lookup_free, lookup});
 }
 
 /* ---- Finding */
@@ -104,55 +99,73 @@ static void refuse_for_store(const struct lookup *lookup) {
                        lookup->find.who);
 }
 
+void lookup_refuse(const struct lookup *lookup) {
+    if (lookup->job.status == STORE_OK && lookup->find.match_count > 1)
+        refuse_as_ambiguous(lookup);
+    else
+        refuse_for_store(lookup);
+}
+
 static void found(struct store_job *job) {
     struct lookup *lookup = (struct lookup *)job;
-    uint32_t match_count = job->status == STORE_OK ? lookup->find.match_count : 0;
-    if (match_count == 1) {
+    if (lookup->takes_any_answer || lookup_found_one(lookup)) {
         lookup->then(lookup);
         return;
     }
-    if (match_count == 0)
-        refuse_for_store(lookup);
-    else
-        refuse_as_ambiguous(lookup);
-    if (lookup->tell)
-        lookup->tell(lookup->context, NULL);
-    free_lookup(lookup);
+    lookup_refuse(lookup);
+    lookup_free(lookup);
 }
 
-/* NULL after refusing the request. Otherwise nothing more happens before the next tick. */
-static struct lookup *look_up(struct daemon *daemon, struct control_request *request,
-                              const char *who, void (*then)(struct lookup *lookup)) {
+struct lookup *lookup_begin_with(struct daemon *daemon, struct control_request *request,
+                                 const char *who, void (*then)(struct lookup *lookup),
+                                 const void *context, size_t context_size) {
     if (strlen(who) >= ACCOUNT_NAME_SIZE) {
         control_refuse(request, "no id, account or name is longer than %d bytes",
                        ACCOUNT_NAME_SIZE - 1);
         return NULL;
     }
     struct lookup *lookup = malloc(sizeof *lookup);
-    if (!lookup) {
+    void *copy = lookup && context ? malloc(context_size) : NULL;
+    if (!lookup || (context && !copy)) {
+        free(lookup);
         control_refuse(request, "nestd is out of memory");
         return NULL;
     }
     *lookup = (struct lookup){.daemon = daemon, .request = request, .then = then};
+    if (copy)
+        lookup->context = memcpy(copy, context, context_size);
     memcpy(lookup->find.who, who, strlen(who) + 1);
     submit(lookup, (struct store_job){.kind = STORE_FIND, .done = found, .find = &lookup->find});
     return lookup;
 }
 
-static void tell_found(struct lookup *lookup) {
-    lookup->tell(lookup->context, &lookup->find);
-    free_lookup(lookup);
+static void look_up(struct daemon *daemon, struct control_request *request, const char *who,
+                    void (*then)(struct lookup *lookup)) {
+    lookup_begin_with(daemon, request, who, then, NULL, 0);
+}
+
+struct listener {
+    player_found *then;
+    void *context;
+};
+
+static void tell_listener(struct lookup *lookup) {
+    const struct listener *listener = lookup->context;
+    if (!lookup_found_one(lookup))
+        lookup_refuse(lookup);
+    listener->then(listener->context, lookup_found_one(lookup) ? &lookup->find : NULL);
+    lookup_free(lookup);
 }
 
 void commands_find_player(struct daemon *daemon, struct control_request *request, const char *who,
                           player_found *then, void *context) {
-    struct lookup *lookup = look_up(daemon, request, who, tell_found);
-    if (!lookup) {
+    struct listener listener = {then, context};
+    struct lookup *lookup =
+        lookup_begin_with(daemon, request, who, tell_listener, &listener, sizeof listener);
+    if (lookup)
+        lookup->takes_any_answer = true;
+    else
         then(context, NULL);
-        return;
-    }
-    lookup->tell = then;
-    lookup->context = context;
 }
 
 /* ---- The commands */
@@ -194,7 +207,7 @@ static void deleted(struct store_job *job) {
     } else {
         refuse_for_store(lookup);
     }
-    free_lookup(lookup);
+    lookup_free(lookup);
 }
 
 static void delete_found(struct lookup *lookup) {

@@ -8,6 +8,7 @@
 
 #define NOTICE_SECONDS 3.5
 #define FEED_SECONDS 8.0
+#define BULLETIN_SECONDS 12.0
 #define FADE_SECONDS 0.4
 
 /* A line that repeats the newest only renews it. */
@@ -127,6 +128,33 @@ static void hear_link(struct game *game, const struct nest_event *event) {
     news_log(game, "joined: room %s as %s", event->text, game->profile->name);
 }
 
+/* An operator's words, broken into lines at spaces where that can be done. */
+static void hear_bulletin(struct game *game, const char *text) {
+    enum { LINE_BYTES = 80, LEAST_BYTES = 54 };
+    news_log(game, "notice: %s", text);
+    while (*text) {
+        char line[LINE_BYTES + 1];
+        size_t length = SDL_utf8strlcpy(line, text, sizeof line);
+        char *space = strrchr(line, ' ');
+        if (text[length] && space && space - line >= LEAST_BYTES) {
+            *space = '\0';
+            length = (size_t)(space - line) + 1;
+        }
+        post(game->news.bulletin, line, INK_SPECIAL, game->seconds + BULLETIN_SECONDS);
+        text += length > 0 ? length : 1;
+    }
+}
+
+static void hear_gift(struct game *game, const struct nest_event *event) {
+    if (event->change == NEST_GIFT_EGG)
+        news_notice(game, rarity_colour(event->item.rarity), "A gift for you: one %s %s egg",
+                    rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
+    else
+        news_notice(game, INK_SPECIAL, "A gift for you: %s %s",
+                    phrase_amount((double)event->number).text,
+                    event->change == NEST_GIFT_COINS ? "in coins" : "Speed");
+}
+
 void news_hear(struct game *game, const struct nest_event *event) {
     if (event->initial)
         return;
@@ -153,6 +181,12 @@ void news_hear(struct game *game, const struct nest_event *event) {
         break;
     case NEST_EVENT_SPECIAL:
         news_notice(game, INK_SPECIAL, "%s has %s", event->text, event->change ? "begun" : "ended");
+        break;
+    case NEST_EVENT_NOTICE:
+        hear_bulletin(game, event->text);
+        break;
+    case NEST_EVENT_GIFT:
+        hear_gift(game, event);
         break;
     case NEST_EVENT_CONFIRMED:
         news_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
@@ -181,6 +215,8 @@ static void draw_lines(const struct game *game, const struct news_line *lines, s
 
 void news_draw(const struct game *game) {
     double bottom = game->canvas->height;
+    draw_lines(game, game->news.bulletin, spot(game->canvas->width / 2, bottom / 3),
+               NORMAL | CENTRED, 32, NEWS_LINES);
     if (!game->panel.is_open)
         draw_lines(game, game->news.feed, spot(22, bottom - 50), SMALL, 23, NEWS_LINES);
     draw_lines(game, game->news.notices,

@@ -18,7 +18,7 @@ struct news_line {
 
 struct news {
     uint32_t you;
-    struct news_line notices[NEWS_LINES], feed[NEWS_LINES]; /* newest first */
+    struct news_line notices[NEWS_LINES], feed[NEWS_LINES], bulletin[NEWS_LINES]; /* newest first */
 };
 
 void news_hear(struct game *game, const struct nest_event *event);

@@ -97,28 +97,21 @@ static void take_from_slot(struct item *item, enum item_place place) {
     item->ready_unix_ms = 0;
 }
 
-void base_receive(const struct base *base, const struct world *world, const struct egg *egg,
-                  uint64_t room_instance, struct profile_write *write) {
+static void gain_egg(const struct base *base, const struct pet *pet, uint32_t biome,
+                     uint32_t weight_grams, struct item_id id, struct profile_write *write) {
     const struct settings *settings = base->settings;
-    const struct pet *pet = &world->pets[egg->pet];
-    double for_biome = compound(settings->base.coins_per_second, settings->base.biome_factor,
-                                world->nests[egg->nest].biome);
-    double for_weight = egg->weight_grams / (pet->usual_weight_kg * 1000);
+    double for_biome =
+        compound(settings->base.coins_per_second, settings->base.biome_factor, biome);
+    double for_weight = weight_grams / (pet->usual_weight_kg * 1000);
 
-    write->progress.eggs_delivered = amount_add(write->progress.eggs_delivered, 1);
     write->item_change = ITEM_GAINED;
     write->item = (struct item){
-        .id = {room_instance, egg->id},
+        .id = id,
         .rarity = pet->rarity,
-        .weight_grams = egg->weight_grams,
+        .weight_grams = weight_grams,
         .coins_per_second = for_biome * for_weight * settings->rarity_earnings[pet->rarity],
     };
     memcpy(write->item.pet, pet->id, sizeof write->item.pet);
-    if (egg->mark != 0) {
-        const struct mark *mark = &world->marks[egg->mark - 1];
-        memcpy(write->item.mark, mark->id, sizeof write->item.mark);
-        write->item.coins_per_second *= mark->earnings_mul;
-    }
 
     for (uint32_t slot = 0; !settings->base.free_placement && slot < settings->base.slots; slot++) {
         if (slot_is_free(base->profile, slot)) {
@@ -126,6 +119,29 @@ void base_receive(const struct base *base, const struct world *world, const stru
             break;
         }
     }
+}
+
+void base_receive(const struct base *base, const struct world *world, const struct egg *egg,
+                  uint64_t room_instance, struct profile_write *write) {
+    write->progress.eggs_delivered = amount_add(write->progress.eggs_delivered, 1);
+    gain_egg(base, &world->pets[egg->pet], world->nests[egg->nest].biome, egg->weight_grams,
+             (struct item_id){room_instance, egg->id}, write);
+    if (egg->mark != 0) {
+        const struct mark *mark = &world->marks[egg->mark - 1];
+        memcpy(write->item.mark, mark->id, sizeof write->item.mark);
+        write->item.coins_per_second *= mark->earnings_mul;
+    }
+}
+
+void base_receive_amount(const struct gift *gift, struct profile_write *write) {
+    int64_t *total = gift->kind == GIFT_COINS ? &write->progress.coins : &write->progress.speed;
+    *total = amount_add(*total, gift->amount);
+}
+
+void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t lot,
+                            struct profile_write *write) {
+    uint32_t weight_grams = (uint32_t)clamp(pet->usual_weight_kg * 1000 + 0.5, 1, UINT32_MAX);
+    gain_egg(base, pet, pet->biome, weight_grams, (struct item_id){.room_instance = lot}, write);
 }
 
 /* ---- Orders */

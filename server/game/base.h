@@ -29,6 +29,19 @@ bool base_has_room(const struct base *base);
 void base_receive(const struct base *base, const struct world *world, const struct egg *egg,
                   uint64_t room_instance, struct profile_write *write);
 
+/* From an operator. It does not count as a delivery. */
+struct gift {
+    enum gift_kind { GIFT_COINS, GIFT_SPEED, GIFT_EGG } kind;
+    int64_t amount;            /* of coins or Speed; above 0 */
+    char pet[WORLD_NAME_SIZE]; /* an egg's, by id */
+};
+
+void base_receive_amount(const struct gift *gift, struct profile_write *write);
+
+/* A plain egg of the usual weight, as if from the pet's own biome. `lot` is random, for its id. */
+void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t lot,
+                            struct profile_write *write);
+
 /* OUTCOME_DONE, or why not. An order says how things should end up, so one that has been carried
  * out already changes nothing, and a client may repeat any that it has had no answer to. */
 enum outcome base_obey(const struct base *base, const struct order *order,

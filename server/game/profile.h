@@ -13,6 +13,11 @@ struct item_id {
     uint32_t egg;
 };
 
+/* A room counts its eggs from 1. A gift is number 0, with a `room_instance` all of its own. */
+static inline bool item_id_is_gift(struct item_id id) {
+    return id.egg == 0;
+}
+
 /* Sixteen hexadecimal digits, a dash and the egg's number. */
 enum { ITEM_ID_TEXT_SIZE = 16 + 1 + 10 + 1 };
 

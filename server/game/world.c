@@ -1,6 +1,7 @@
 #include "server/game/world.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/game/entity.h"
 
@@ -67,6 +68,13 @@ bool world_is_reachable(const struct world *world, struct vec2 point) {
     struct route route;
     return !box_set_encloses(&world->terrain.deadly, point) &&
            nav_route(world->player_nav, world->terrain.floor, world->spawns[0], point, &route);
+}
+
+const struct pet *world_find_pet(const struct world *world, const char *id) {
+    for (uint32_t i = 0; i < world->pet_count; i++)
+        if (strcmp(world->pets[i].id, id) == 0)
+            return &world->pets[i];
+    return NULL;
 }
 
 const char *guardian_display_name(const struct guardian_spec *guardian) {

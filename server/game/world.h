@@ -100,6 +100,9 @@ struct box world_biome_floor(const struct world *world, uint32_t biome);
 /* Whether a player can walk there alive from the first spawn point. */
 bool world_is_reachable(const struct world *world, struct vec2 point);
 
+/* By id. NULL if there is none. */
+const struct pet *world_find_pet(const struct world *world, const char *id);
+
 /* The display name, or the id if it has none. */
 const char *guardian_display_name(const struct guardian_spec *guardian);
 

@@ -7,6 +7,7 @@
 
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
+#include "server/net/intervene.h"
 #include "server/net/member.h"
 #include "server/ops/log.h"
 
@@ -42,9 +43,12 @@ struct account *account_by_player(const struct server *server, uint64_t player) 
     return NULL;
 }
 
-struct account *account_open(struct server *server, const struct credential *credential,
-                             struct profile *profile) {
-    struct account *account = calloc(1, sizeof *account);
+struct account *account_adopt(struct server *server, const struct credential *credential,
+                              struct profile *profile) {
+    struct account *account = account_by_credential(server, credential);
+    if (account)
+        return account;
+    account = calloc(1, sizeof *account);
     if (!account)
         return NULL;
     account->credential = *credential;
@@ -78,11 +82,23 @@ struct pending_write {
     struct write_cause cause;
 };
 
+/* The coins that these change are not shown until they are durable. */
+static bool is_order(struct write_cause cause) {
+    return cause.kind == WRITE_FOR_ORDER || cause.kind == WRITE_FOR_GIFT;
+}
+
+static void tell_giver(struct giving *giving, enum store_status status) {
+    if (status == STORE_UNAVAILABLE)
+        giving->done(giving, GIVING_STORE_UNAVAILABLE);
+    else
+        giving->done(giving, status == STORE_OK ? GIVING_DONE : GIVING_NO_SUCH_PLAYER);
+}
+
 static void write_done(struct store_job *job) {
     struct pending_write *pending = (struct pending_write *)job;
     struct account *account = pending->account;
     account->writes_waiting--;
-    if (pending->cause.kind == WRITE_FOR_ORDER) {
+    if (is_order(pending->cause)) {
         account->orders_waiting--;
         account->coins_before_orders = job->write.change.progress.coins;
     }
@@ -96,6 +112,8 @@ static void write_done(struct store_job *job) {
                   account->live.id, account->live.name, job->write.change.sequence);
         account_abandon(pending->server, account);
     }
+    if (pending->cause.giving)
+        tell_giver(pending->cause.giving, job->status);
     free(pending);
 }
 
@@ -116,7 +134,7 @@ void account_write(struct server *server, struct account *account,
         .cause = cause,
     };
 
-    if (cause.kind == WRITE_FOR_ORDER && account->orders_waiting++ == 0)
+    if (is_order(cause) && account->orders_waiting++ == 0)
         account->coins_before_orders = account->live.progress.coins;
     profile_apply(&account->live, write);
     account->has_unwritten_changes = false;

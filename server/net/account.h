@@ -12,9 +12,10 @@ struct account *account_by_credential(const struct server *server,
 struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]);
 struct account *account_by_player(const struct server *server, uint64_t player);
 
-/* Takes over the items of `profile`, which has just been loaded. NULL when out of memory. */
-struct account *account_open(struct server *server, const struct credential *credential,
-                             struct profile *profile);
+/* The account for a profile that has just been loaded, whose items it may take over. If there is
+ * one in memory by now, that is the newer. NULL when out of memory. */
+struct account *account_adopt(struct server *server, const struct credential *credential,
+                              struct profile *profile);
 
 /* Keeps `offered`, if it is not NULL and could be this account's; otherwise makes a new one. */
 void account_renew_ticket(struct account *account, const uint8_t *offered);

@@ -4,6 +4,7 @@
 #include "server/net/account.h"
 #include "server/net/build.h"
 #include "server/net/connection.h"
+#include "server/net/intervene.h"
 #include "server/net/member.h"
 
 /* So that no one player can fill the store's queue. */
@@ -20,6 +21,7 @@ static Nest__Item *describe_item(struct arena *arena, const struct settings *set
     out->rarity = (Nest__Rarity)item->rarity;
     out->weight_grams = item->weight_grams;
     out->hatched = item->is_hatched;
+    out->gift = item_id_is_gift(item->id);
     out->place = (Nest__Item__Place)item->place;
     out->slot = item->slot;
     out->ready_unix_ms = item->ready_unix_ms;
@@ -65,6 +67,16 @@ static void send_order_result(struct server *server, struct connection *connecti
     CONNECTION_SEND(server, connection, ORDER_RESULT, order_result, result);
 }
 
+static void send_gift(struct server *server, struct connection *connection, const struct gift *gift,
+                      Nest__Item *item, Nest__Progress *progress) {
+    Nest__Gift message = NEST__GIFT__INIT;
+    message.coins = gift->kind == GIFT_COINS ? gift->amount : 0;
+    message.speed = gift->kind == GIFT_SPEED ? gift->amount : 0;
+    message.item = item;
+    message.progress = progress;
+    CONNECTION_SEND(server, connection, GIFT, gift, &message);
+}
+
 void belongings_confirm(struct server *server, const struct account *account,
                         const struct profile_write *write, struct write_cause cause) {
     server->stats.confirmations += cause.kind == WRITE_FOR_DELIVERY;
@@ -78,6 +90,10 @@ void belongings_confirm(struct server *server, const struct account *account,
                            ? NULL
                            : describe_item(arena, server->settings, &write->item);
 
+    if (cause.kind == WRITE_FOR_GIFT) {
+        send_gift(server, connection, &cause.giving->gift, item, progress);
+        return;
+    }
     if (cause.kind == WRITE_FOR_DELIVERY) {
         Nest__Confirmed confirmed = NEST__CONFIRMED__INIT;
         confirmed.item = item;
@@ -133,7 +149,7 @@ static enum outcome obey(struct server *server, struct member *member, const Nes
         .level = message->level,
     };
     if (!item_id_parse(message->item, &order.item))
-        order.item = (struct item_id){0}; /* no egg is number 0 */
+        order.item = (struct item_id){0}; /* no item has this id */
 
     belongings_settle(server, member);
     struct base base = base_of(server, member);
@@ -147,9 +163,9 @@ static enum outcome obey(struct server *server, struct member *member, const Nes
 
     /* Even a repeat that changes nothing is written: its answer must not overtake the first's
      * commit. */
-    account_write(
-        server, account, &write,
-        (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count, outcome});
+    account_write(server, account, &write,
+                  (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count,
+                                       outcome, NULL});
     member->standing_changed = true;
     return OUTCOME_DONE;
 }

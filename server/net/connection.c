@@ -153,7 +153,7 @@ void connection_end_saying(struct server *server, struct connection *connection,
     WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
 
     /* Not server->packet, which may hold something that others are still to be sent. */
-    uint8_t bytes[256];
+    uint8_t bytes[512];
     size_t size;
     if (wire_pack(&message.base, bytes, sizeof bytes, &size))
         transmit(server, connection, CHANNEL_RELIABLE, bytes, size);

@@ -14,7 +14,7 @@ void connection_lose(struct server *server, struct connection *connection, uint3
 void connection_end(struct server *server, struct connection *connection,
                     Nest__Goodbye__Reason reason);
 
-/* The same, in other words than the reason's own. They are up to 240 bytes. */
+/* The same, in other words than the reason's own. They are up to 500 bytes. */
 void connection_end_saying(struct server *server, struct connection *connection,
                            Nest__Goodbye__Reason reason, const char *text);
 

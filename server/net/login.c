@@ -233,11 +233,8 @@ static Nest__Goodbye__Reason admit_loaded(struct login *login) {
     if (login->job.status != STORE_OK)
         return GOODBYE(STORE_UNAVAILABLE);
 
-    /* Another login may have got there first, and what is in memory is the newer. */
-    const struct credential *credential = &login->job.login.credential;
-    struct account *account = account_by_credential(server, credential);
-    if (!account)
-        account = account_open(server, credential, &login->job.login.profile);
+    struct account *account =
+        account_adopt(server, &login->job.login.credential, &login->job.login.profile);
     return account ? lobby_admit(server, login->connection, account, &login->admission)
                    : GOODBYE(SERVER_FULL);
 }

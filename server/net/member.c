@@ -132,6 +132,9 @@ struct command *member_add_commands(struct server *server, struct member *member
         *out++ = (struct command){COMMAND_STANDING, member->seat,
                                   .standing = take_standing(server, member)};
     }
+    if (member->is_to_die)
+        *out++ = (struct command){.kind = COMMAND_KILL, .seat = member->seat};
+    member->is_to_die = false;
 
     if (member->connection && member->connection->is_welcomed)
         return add_play(server, member, out);

@@ -94,3 +94,20 @@ bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]) {
         name[i] = (char)utf8proc_tolower(raw[i]);
     return true;
 }
+
+bool sentence_is_fit(const char *text) {
+    bool has_ink = false;
+    for (const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text; *at;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate(at, -1, &character);
+        if (size <= 0)
+            return false;
+        utf8proc_category_t category = utf8proc_category(character);
+        if (category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_ZL ||
+            category == UTF8PROC_CATEGORY_ZP)
+            return false;
+        has_ink |= is_visible(character);
+        at += size;
+    }
+    return has_ink && strlen(text) <= SENTENCE_MAX_BYTES;
+}

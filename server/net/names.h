@@ -1,5 +1,4 @@
-/* The two pieces of text that a client chooses. What passes here is safe to store, log and relay.
- */
+/* The text that clients and operators choose. What passes here is safe to store, log and relay. */
 #ifndef SERVER_NET_NAMES_H
 #define SERVER_NET_NAMES_H
 
@@ -16,5 +15,10 @@ bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
 
 /* ASCII letters, digits, '-' and '_', in lower case, so that friends can pass it on by voice. */
 bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);
+
+enum { SENTENCE_MAX_BYTES = 200 };
+
+/* An operator's words for players: one line of UTF-8, not blank, with no control characters. */
+bool sentence_is_fit(const char *text);
 
 #endif

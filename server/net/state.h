@@ -49,9 +49,10 @@ struct connection {
 
 /* Who is to hear of a write, once it is durable. */
 struct write_cause {
-    enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER } kind;
+    enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER, WRITE_FOR_GIFT } kind;
     uint32_t order, connection_count;
     enum outcome outcome; /* of the order */
+    struct giving *giving;
 };
 
 struct account {
@@ -81,7 +82,7 @@ struct member {
     struct connection *connection; /* NULL while the link is lost */
     uint32_t host;                 /* of its latest connection */
     uint64_t grace_until_ms;
-    bool standing_changed, knows_store_is_busy;
+    bool standing_changed, knows_store_is_busy, is_to_die;
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
 };
 

@@ -16,6 +16,18 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
     ROW("get", "[KEY]", command_get, print_settings, "show a setting, a group of them, or all")    \
     ROW("set", "KEY=VALUE...", command_set, print_changes,                                         \
         "change settings until the next reload")                                                   \
+    ROW("rooms", "", command_rooms, print_rooms, "list the open rooms")                            \
+    ROW("players", "[ROOM]", command_players, print_players, "list who is playing")                \
+    ROW("guardians", "[ROOM]", command_guardians, print_guardians,                                 \
+        "list those awake, or all of one room's")                                                  \
+    ROW("say", "TEXT [ROOM]", command_say, print_said, "show TEXT to everybody, or to one room")   \
+    ROW("kick", "WHO [REASON]", command_kick, print_kicked,                                        \
+        "put a player out; they can come back")                                                    \
+    ROW("kill", "WHO", command_kill, print_killed, "make a player's character die and respawn")    \
+    ROW("give", "WHO coins|speed|egg WHAT", command_give, print_gift,                              \
+        "give an amount, or an egg of a named pet")                                                \
+    ROW("drain", "[on|off]", command_drain, print_drain,                                           \
+        "take no new players, or take them again")                                                 \
     ROW("player show", "WHO", command_player_show, print_player,                                   \
         "show a player's progress and items")                                                      \
     ROW("player export", "WHO", command_player_export, print_json,                                 \

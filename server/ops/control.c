@@ -12,9 +12,13 @@
 #include "server/ops/escape.h"
 #include "server/ops/local_socket.h"
 #include "server/ops/log.h"
+#include "server/ops/user_name.h"
 
 /* About a third of a millisecond of encoding. */
 enum { ELEMENTS_PER_TURN = 32 };
+
+/* After this a caller goes by number alone. */
+enum { NAMING_MICROSECONDS = 500 * 1000 };
 
 struct control {
     struct event_base *base;
@@ -33,8 +37,9 @@ struct control_request {
     struct control *control; /* NULL once that is destroyed */
     enum stage stage;
     int socket; /* -1 after hanging up */
-    char caller[48];
-    struct event *on_ready, *on_deadline;
+    struct ucred peer;
+    char caller[48 + USER_NAME_SIZE];
+    struct event *on_named, *on_ready, *on_deadline;
     struct evbuffer *buffer; /* the request, and then the reply */
     int file;
     struct control_list list;
@@ -50,9 +55,19 @@ static struct control_request **place_of(struct control *control,
     return NULL;
 }
 
+static void stop_naming(struct control_request *request) {
+    if (!request->on_named)
+        return;
+    int source = event_get_fd(request->on_named);
+    event_free(request->on_named);
+    close(source);
+    request->on_named = NULL;
+}
+
 static void hang_up(struct control_request *request) {
     if (request->socket < 0)
         return;
+    stop_naming(request);
     if (request->on_ready)
         event_free(request->on_ready);
     if (request->on_deadline)
@@ -233,6 +248,35 @@ static void on_deadline(evutil_socket_t socket, short what, void *context) {
     }
 }
 
+static void begin_reading(struct control_request *request, const char *user) {
+    (void)snprintf(request->caller, sizeof request->caller, "uid %u (%s%spid %d)",
+                   request->peer.uid, user, user[0] ? ", " : "", request->peer.pid);
+    if (!allow_seconds(request, CONTROL_REQUEST_SECONDS) || !await(request, EV_READ, on_readable))
+        finish(request);
+}
+
+static void on_named(evutil_socket_t source, short what, void *context) {
+    (void)what;
+    char user[USER_NAME_SIZE];
+    ssize_t size = read(source, user, sizeof user - 1);
+    user[size > 0 ? size : 0] = '\0';
+    stop_naming(context);
+    begin_reading(context, user);
+}
+
+static void begin_naming(struct control_request *request) {
+    int source = user_name_ask(request->peer.uid);
+    if (source >= 0)
+        request->on_named = event_new(request->control->base, source, EV_READ, on_named, request);
+    if (source >= 0 && !request->on_named)
+        close(source);
+    if (request->on_named &&
+        event_add(request->on_named, &(struct timeval){.tv_usec = NAMING_MICROSECONDS}) == 0)
+        return;
+    stop_naming(request);
+    begin_reading(request, "");
+}
+
 static void welcome(struct control *control, struct control_request **place, int socket) {
     struct control_request *request = malloc(sizeof *request);
     if (!request) {
@@ -244,13 +288,10 @@ static void welcome(struct control *control, struct control_request **place, int
     request->buffer = evbuffer_new();
     request->on_deadline = evtimer_new(control->base, on_deadline, request);
 
-    struct ucred peer;
-    socklen_t size = sizeof peer;
+    socklen_t size = sizeof request->peer;
     if (request->buffer && request->on_deadline &&
-        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        allow_seconds(request, CONTROL_REQUEST_SECONDS) && await(request, EV_READ, on_readable))
-        (void)snprintf(request->caller, sizeof request->caller, "uid %u (pid %d)", peer.uid,
-                       peer.pid);
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &request->peer, &size) == 0)
+        begin_naming(request);
     else
         finish(request);
 }

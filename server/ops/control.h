@@ -31,7 +31,7 @@ struct control *control_create(struct event_base *base, const char *path, contro
 /* Hangs up on every client and removes the socket. */
 void control_destroy(struct control *control);
 
-/* Who is asking, for the log: "uid 1000 (pid 4242)". Looking up a name could block. */
+/* Who is asking, for the log: "uid 1000 (ada, pid 4242)", with no name if none was found. */
 const char *control_caller(const struct control_request *request);
 
 /* Each of these takes over the JSON that it is given, which may be NULL for want of memory. */

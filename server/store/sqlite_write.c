@@ -43,7 +43,8 @@ static enum store_status save_item(struct sqlite_database *sqlite,
         return status;
     if (sqlite3_changes(sqlite->handle) == 0)
         return reject(sqlite, "the player has no such item");
-    return is_gained ? query_run(sqlite, sqlite->queries[QUERY_COUNT_EGG]) : STORE_OK;
+    bool is_delivered = is_gained && !item_id_is_gift(write->item.id);
+    return is_delivered ? query_run(sqlite, sqlite->queries[QUERY_COUNT_EGG]) : STORE_OK;
 }
 
 static enum store_status save(struct sqlite_database *sqlite, const struct profile_write *write) {

@@ -9,7 +9,7 @@ from harness.build import ROOT, assert_fails, pb
 from harness.daemon import BRISK, SMALL_NEST
 
 HAUNTED_WORLD = ROOT / "tests/e2e/haunted_world.conf"
-CALLER = rf"for uid {os.getuid()} \(pid \d+\)"
+CALLER = rf"for uid {os.getuid()} \(\S+, pid \d+\)"
 TOWARDS, AWAY = 1000, -1000  # from the statue, along x
 
 

@@ -38,7 +38,7 @@ static void print_help(void) {
     puts("\n"
          "WHO is an id, an account or a display name. Put -- before one that begins with -.\n"
          "RANGE is such as 203.0.113.7 or 203.0.113.0/24, and DURATION 30m, 12h, 7d or forever.\n"
-         "CREATURE is such as statue-2, and ROOM is the fullest unless you name one.\n"
+         "CREATURE is such as statue-2, and brain looks in the fullest room unless you name one.\n"
          "SPECIES may be a creature's name. Add :PREFIX to choose among several senses.\n"
          "\n"
          "  --socket PATH       use this control socket\n"

@@ -46,7 +46,8 @@ void print_status(const json_t *result) {
     row("Uptime", "%lld d %02lld:%02lld:%02lld", seconds / 86400, seconds / 3600 % 24,
         seconds / 60 % 60, seconds % 60);
     row("Public key", "%s", text(result, "public_key"));
-    row("Players", "%lld", count(result, "players"));
+    row("Players", "%lld%s", count(result, "players"),
+        flag(result, "draining") ? "; DRAINING, so nobody new can join" : "");
     row("Connections", "%lld", count(result, "connections"));
     row("Rooms", "%lld", count(result, "rooms"));
     row("Guardians", "%lld awake, %lld out of bounds", count(result, "guardians_awake"),
