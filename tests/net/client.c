@@ -189,6 +189,10 @@ static void read_message(struct client *client, const struct transport_event *pa
         REQUIRE(client->welcome);
         holdings_gain(&client->holdings, message->confirmed);
         break;
+    case NEST__SERVER_MESSAGE__BODY_GIFT:
+        REQUIRE(client->welcome);
+        holdings_take_gift(&client->holdings, message->gift);
+        break;
     case NEST__SERVER_MESSAGE__BODY_ORDER_RESULT:
         read_order_result(client, message->order_result);
         break;

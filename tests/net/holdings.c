@@ -41,6 +41,12 @@ void holdings_gain(struct holdings *holdings, const Nest__Confirmed *confirmed) 
     add(holdings, confirmed->item);
 }
 
+void holdings_take_gift(struct holdings *holdings, const Nest__Gift *gift) {
+    holdings->progress = *gift->progress;
+    if (gift->item)
+        add(holdings, gift->item);
+}
+
 void holdings_alter(struct holdings *holdings, const Nest__OrderResult *result) {
     holdings->progress = *result->progress;
     if (!result->item)

@@ -24,6 +24,7 @@ struct holdings {
 
 void holdings_begin(struct holdings *holdings, const Nest__Profile *profile);
 void holdings_gain(struct holdings *holdings, const Nest__Confirmed *confirmed);
+void holdings_take_gift(struct holdings *holdings, const Nest__Gift *gift);
 void holdings_alter(struct holdings *holdings, const Nest__OrderResult *result);
 
 /* NULL if there is no such item. */

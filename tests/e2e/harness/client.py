@@ -59,6 +59,7 @@ class Client:
         self.progress: Any = None
         self.confirmations: list[Any] = []
         self.order_results: dict[int, Any] = {}  # by order id
+        self.notices: list[str] = []
         self.leaderboards: list[Any] = []
         self.seal: Seal | None = None
 
@@ -142,6 +143,10 @@ class Client:
                 self._note_belongings(result.progress, result.item)
         elif message.HasField("progress"):
             self.progress = message.progress
+        elif message.HasField("gift"):
+            self._note_belongings(message.gift.progress, message.gift.item)
+        elif message.HasField("notice"):
+            self.notices.append(message.notice.text)
         elif message.HasField("leaderboard"):
             self.leaderboards.append(message.leaderboard)
         for event in [*message.welcome.state.events, *message.update.events]:
