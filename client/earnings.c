@@ -42,8 +42,9 @@ static enum nest_error announce_gift(struct nest_client *client, enum nest_gift 
         .tick = client->prediction.server_tick,
         .change = gift,
         .number = amount,
-        .item = item ? *item : (struct nest_item){0},
     };
+    if (item)
+        event.item = *item;
     return event_queue_add(&client->events, &event);
 }
 

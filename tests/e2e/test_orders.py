@@ -75,8 +75,8 @@ def test_gifts_are_stored_for_the_present_and_the_absent(start_daemon):
 def test_nestsim_takes_gifts_words_and_deaths_in_its_stride(start_daemon):
     daemon = start_daemon(BRISK)
     with ThreadPoolExecutor() as pool:
-        bots = pool.submit(run, NESTSIM, "--server", daemon.address, "--clients", "1",
-                           "--duration", "3")
+        bots = pool.submit(run, NESTSIM, "--connect", daemon.address, "--bots", "1",
+                           "--seconds", "3")
         daemon.join(room="den").crowd.until(
             lambda: daemon.ask("status")["players"] == 2, "the bot")
         (bot,) = (player["id"] for player in daemon.ask("players", "public-1")["players"])
