@@ -6,7 +6,7 @@ import re
 from harness.build import assert_fails, pb
 from harness.issuer import Issuer
 
-CALLER = rf"for uid {os.getuid()} \(pid \d+\)"
+CALLER = rf"for uid {os.getuid()} \(\S+, pid \d+\)"
 
 
 def ban_text(daemon, **fields):

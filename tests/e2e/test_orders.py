@@ -15,6 +15,7 @@ def test_the_lists_show_a_chase_and_who_is_in_it(start_daemon):
     daemon = start_daemon(BRISK)
     assert daemon.nestctl("rooms").stdout == "No room is open.\n"
     thief, friend = daemon.join(name=ODD_NAME), daemon.join(name="Bo", room="den")
+    thief.walk_to_nest(BIG_NEST)
     thief.take(BIG_NEST)
     (guardian,) = thief.crowd.until(lambda: daemon.ask("guardians")["guardians"], "a chase")
 
@@ -68,7 +69,7 @@ def test_gifts_are_stored_for_the_present_and_the_absent(start_daemon):
 
     assert_fails(daemon.nestctl("give", "Ada", "egg", "dodo"), "choose from: chick")
     assert_fails(daemon.nestctl("give", "Ada", "hats", "1"), "no such gift")
-    for amount in ("0", "1.5", "", "9" * 19):
+    for amount in ("0", "1.5", "1e3", "9" * 19):
         assert_fails(daemon.nestctl("give", "Ada", "speed", amount), "whole number")
 
 
@@ -77,9 +78,7 @@ def test_nestsim_takes_gifts_words_and_deaths_in_its_stride(start_daemon):
     with ThreadPoolExecutor() as pool:
         bots = pool.submit(run, NESTSIM, "--connect", daemon.address, "--bots", "1",
                            "--seconds", "3")
-        daemon.join(room="den").crowd.until(
-            lambda: daemon.ask("status")["players"] == 2, "the bot")
-        (bot,) = (player["id"] for player in daemon.ask("players", "public-1")["players"])
+        bot = daemon.crowd.until(lambda: daemon.ask("players")["players"], "the bot")[0]["id"]
         for gift in (("egg", "chick"), ("coins", 1000), ("speed", 1000)):
             daemon.ask("give", bot, *gift)
         daemon.ask("say", "hello")
