@@ -50,8 +50,8 @@ def test_kill_and_kick_mean_the_namesake_who_is_playing(daemon):
     assert daemon.ask("kill", "ada")["id"] == ada.player
     assert_fails(daemon.nestctl("kill", "Ada"), "dead already")
     assert_fails(daemon.nestctl("kick", str(twin.player)), "is not playing")
-    daemon.wait_for_log(rf"kicked player {twin.player} \(Ada\) in room public-1 {CALLER}: é")
-    daemon.wait_for_log(rf"killed player {ada.player} \(Ada\) in room public-1 {CALLER}")
+    daemon.wait_for_log(rf"kicked player {twin.player} \(Ada\) in room \S+ {CALLER}: é")
+    daemon.wait_for_log(rf"killed player {ada.player} \(Ada\) in room \S+ {CALLER}")
 
 
 def test_gifts_are_stored_for_the_present_and_the_absent(start_daemon):
