@@ -10,7 +10,7 @@ import pytest
 from harness.build import NESTCTL, NESTSIM, ROOT, assert_fails, run
 from harness.daemon import TINY_WORLD
 
-CALLER = rf"for uid {os.getuid()} \(pid \d+\)"
+CALLER = rf"for uid {os.getuid()} \(\S+, pid \d+\)"
 WORLD = TINY_WORLD.read_text()
 NEXT_LINE = WORLD.count("\n") + 1
 
