@@ -151,7 +151,8 @@ static void add_bots(struct stage *stage, uint32_t count, uint32_t biome_count, 
         settings->player.starting_speed = escapes[biome].speed + escapes[biome].speed / 5;
         for (uint32_t i = stage->actor_count; i < count * (biome + 1) / biome_count; i++)
             add_bot(stage, i % rooms,
-                    (struct bot_options){mix_deal(&mix), seed * BOTS_MAX + i, biome + 1});
+                    (struct bot_options){
+                        .kind = mix_deal(&mix), .seed = seed * BOTS_MAX + i, .biome = biome + 1});
         for (int i = 0; i < TICKS_TO_JOIN; i++)
             play_a_tick(stage);
     }
