@@ -116,6 +116,15 @@ def test_a_label_is_escaped(start_daemon, tmp_path):
     assert_promtool_accepts(page)
 
 
+def test_it_is_not_ready_while_draining(daemon):
+    daemon.ask("drain", "on")
+    assert readiness(daemon) == (503, "draining")
+    assert scrape(daemon.http_port)["nestd_draining"] == 1
+
+    daemon.ask("drain", "off")
+    assert readiness(daemon) == (200, "ready")
+
+
 def test_it_is_not_ready_while_the_store_fails_or_it_is_stopping(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()
