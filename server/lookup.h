@@ -27,6 +27,6 @@ static inline bool lookup_found_one(const struct lookup *lookup) {
 /* Refuses the request, as the store found nobody or several, or failed. */
 void lookup_refuse(const struct lookup *lookup);
 
-void lookup_free(void *lookup);
+void lookup_free(void *context);
 
 #endif
