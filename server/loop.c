@@ -26,7 +26,7 @@ struct loop {
     struct event *events[EVENT_COUNT];
     uint64_t stopping_since_ns; /* 0 until a signal comes */
     uint64_t skips_reported, stall_warning_ns;
-    struct histogram tick_times;
+    struct time_histogram tick_times;
     bool has_failed;
 };
 
@@ -77,7 +77,7 @@ static void tick(struct loop *loop) {
     uint64_t now_ms = start_ns / NS_PER_MS;
     server_set_wall_clock(loop->server, wall_clock_unix_ms(), now_ms);
     server_tick(loop->server, now_ms);
-    histogram_add(&loop->tick_times, monotonic_ns() - start_ns);
+    time_histogram_add(&loop->tick_times, monotonic_ns() - start_ns);
 }
 
 /* Saves are worth a longer wait than goodbyes. */
@@ -223,7 +223,7 @@ uint64_t loop_ticks_skipped(const struct loop *loop) {
     return loop->clock.ticks_skipped;
 }
 
-const struct histogram *loop_tick_times(const struct loop *loop) {
+const struct time_histogram *loop_tick_times(const struct loop *loop) {
     return &loop->tick_times;
 }
 

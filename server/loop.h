@@ -29,7 +29,7 @@ struct supervisor *loop_supervisor(struct loop *loop);
 uint64_t loop_ticks_skipped(const struct loop *loop);
 
 /* How long each tick has taken, with their count and total. */
-const struct histogram *loop_tick_times(const struct loop *loop);
+const struct time_histogram *loop_tick_times(const struct loop *loop);
 
 bool loop_is_stopping(const struct loop *loop);
 

@@ -80,7 +80,7 @@ static void write_traffic(struct exposition *page, const struct transport_stats 
 }
 
 static void write_links(struct exposition *page, const struct server_stats *stats,
-                        const struct tally *tally) {
+                        const struct server_tally *tally) {
     expose_histogram(page, "nestd_round_trip_seconds", &tally->round_trips,
                      "Each player's round trip, sampled at intervals.");
     count(page, "nestd_input_packets_total", tally->input_packets, "Input packets that arrived.");
@@ -100,7 +100,7 @@ static void write_outcomes(struct exposition *page, const uint64_t totals[OUTCOM
 }
 
 static void write_refusals(struct exposition *page, const struct server_stats *stats,
-                           const struct tally *tally) {
+                           const struct server_tally *tally) {
     const ProtobufCEnumDescriptor *reasons = &nest__goodbye__reason__descriptor;
     expose_counters(page, "nestd_joins_refused_total", "Joins refused, by Goodbye.Reason.");
     for (unsigned i = 0; i < reasons->n_values; i++)
@@ -132,7 +132,7 @@ static void write_store(struct exposition *page, const struct daemon *daemon) {
 }
 
 static void write_heists(struct exposition *page, const struct server_stats *stats,
-                         const struct tally *tally) {
+                         const struct server_tally *tally) {
     static const char *const endings[] = {
         [CHASE_ESCAPED] = "escaped",
         [CHASE_CAUGHT] = "caught",
@@ -171,7 +171,7 @@ void metrics_write(const struct daemon *daemon, struct evbuffer *out) {
     struct exposition page = {.out = out};
     struct server_stats stats;
     server_read_stats(daemon->server, &stats);
-    const struct tally *tally = server_tally(daemon->server);
+    const struct server_tally *tally = server_tally(daemon->server);
 
     write_process(&page, daemon);
     write_ticks(&page, daemon);

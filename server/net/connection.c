@@ -185,7 +185,7 @@ void connection_measure(struct server *server, struct connection *connection) {
     struct link_info info;
     server->transport->ops->describe(server->transport, connection->link, &info);
     if (connection->is_welcomed)
-        histogram_add(&server->tally.round_trips, info.round_trip_ms * NS_PER_MS);
+        time_histogram_add(&server->tally.round_trips, info.round_trip_ms * NS_PER_MS);
     double seconds = (double)(info.round_trip_ms + 2 * info.round_trip_variance_ms) / SECOND_MS;
     connection->view_age_max_ticks =
         settings_ticks(server->settings, seconds + server->settings->lag.interpolation_seconds);

@@ -65,7 +65,7 @@ static void narrate(const struct server *server, struct match *match, const stru
 
 static void take_in(struct server *server, struct match *match, const struct event *event) {
     narrate(server, match, event);
-    tally_event(&server->tally, match->room.world, event);
+    server_tally_event(&server->tally, match->room.world, event);
     if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED)
         belongings_deliver(server, subject_of(match, event), &event->egg.now);
 }

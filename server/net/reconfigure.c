@@ -52,7 +52,7 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
             return false;
         edition->owned = world;
         server->edition = edition;
-        tally_world(&server->tally, world);
+        server_tally_world(&server->tally, world);
     }
     struct settings before = server->own_settings;
     server->own_settings = *settings;

@@ -27,7 +27,7 @@ struct server *server_create(const struct server_options *options) {
     server->own_settings = options->config->settings;
     server->settings = &server->own_settings;
     server->edition = edition_create(options->config->world, NULL);
-    tally_world(&server->tally, options->config->world);
+    server_tally_world(&server->tally, options->config->world);
     server->transport = options->transport;
     server->store = options->store;
     server->key = options->key;
@@ -102,7 +102,7 @@ static void read_inputs(struct server *server, struct connection *connection,
         connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
     } else {
         viewer_acknowledge(connection->viewer, inputs->snapshot_tick);
-        tally_input_packet(&server->tally, newest_before, connection->inputs.newest);
+        server_tally_input_packet(&server->tally, newest_before, connection->inputs.newest);
     }
 }
 
@@ -234,7 +234,7 @@ const char *bad_message_name(enum bad_message kind) {
     return names[kind];
 }
 
-const struct tally *server_tally(const struct server *server) {
+const struct server_tally *server_tally(const struct server *server) {
     return &server->tally;
 }
 

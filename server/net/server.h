@@ -45,7 +45,7 @@ struct server_stats {
 };
 
 struct server;
-struct tally;
+struct server_tally;
 
 /* NULL when out of memory. */
 struct server *server_create(const struct server_options *options);
@@ -84,7 +84,7 @@ void server_set_draining(struct server *server, bool is_draining);
 bool server_is_draining(const struct server *server);
 
 void server_read_stats(const struct server *server, struct server_stats *stats);
-const struct tally *server_tally(const struct server *server);
+const struct server_tally *server_tally(const struct server *server);
 const char *bad_message_name(enum bad_message kind);
 
 /* The name of the room that this player's character is in, or NULL. */

@@ -114,7 +114,7 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping, is_draining;
     struct server_stats stats;
-    struct tally tally;
+    struct server_tally tally;
 
     struct connection *connections; /* by link */
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */

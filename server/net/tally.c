@@ -5,7 +5,7 @@
 /* The client chooses the numbers, so one packet may claim only so much. */
 enum { GAP_MAX = 8 };
 
-static struct biome_tally *find_or_add(struct tally *tally, const struct biome *biome) {
+static struct biome_tally *find_or_add(struct server_tally *tally, const struct biome *biome) {
     for (size_t i = 0; i < TALLY_BIOMES && tally->biomes[i].name[0]; i++)
         if (strcmp(tally->biomes[i].name, biome->name) == 0)
             return &tally->biomes[i];
@@ -15,12 +15,13 @@ static struct biome_tally *find_or_add(struct tally *tally, const struct biome *
     return added;
 }
 
-void tally_world(struct tally *tally, const struct world *world) {
+void server_tally_world(struct server_tally *tally, const struct world *world) {
     for (uint32_t i = 0; i < world->biome_count; i++)
         find_or_add(tally, &world->biomes[i]);
 }
 
-void tally_event(struct tally *tally, const struct world *world, const struct event *event) {
+void server_tally_event(struct server_tally *tally, const struct world *world,
+                        const struct event *event) {
     if (event->kind == EVENT_RESULT) {
         tally->actions[event->result.outcome]++;
     } else if (event->kind == EVENT_CHASE) {
@@ -32,7 +33,8 @@ void tally_event(struct tally *tally, const struct world *world, const struct ev
     }
 }
 
-void tally_input_packet(struct tally *tally, uint32_t sequence_before, uint32_t sequence) {
+void server_tally_input_packet(struct server_tally *tally, uint32_t sequence_before,
+                               uint32_t sequence) {
     if (sequence_before == 0 || sequence <= sequence_before)
         return;
     uint32_t gap = sequence - sequence_before - 1;

@@ -15,21 +15,23 @@ struct biome_tally {
     uint64_t deliveries;
 };
 
-struct tally {
+struct server_tally {
     uint64_t joins_refused[TALLY_REASONS]; /* by Goodbye.Reason */
     uint64_t actions[OUTCOME_COUNT], orders[OUTCOME_COUNT];
     uint64_t input_packets, input_packets_lost;
-    struct histogram round_trips;
+    struct time_histogram round_trips;
     uint32_t biomes_added;
     struct biome_tally biomes[TALLY_BIOMES]; /* once it is full, the oldest makes room */
 };
 
 /* Gives each of its biomes a place, so that their counts are seen to start from zero. */
-void tally_world(struct tally *tally, const struct world *world);
+void server_tally_world(struct server_tally *tally, const struct world *world);
 
-void tally_event(struct tally *tally, const struct world *world, const struct event *event);
+void server_tally_event(struct server_tally *tally, const struct world *world,
+                        const struct event *event);
 
 /* A client sends a packet for each input, so a gap in their numbers is a loss. */
-void tally_input_packet(struct tally *tally, uint32_t sequence_before, uint32_t sequence);
+void server_tally_input_packet(struct server_tally *tally, uint32_t sequence_before,
+                               uint32_t sequence);
 
 #endif

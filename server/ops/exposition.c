@@ -55,8 +55,8 @@ void expose_gauge(struct exposition *page, const char *name, double value, const
     add_value(page, "", value);
 }
 
-void expose_histogram(struct exposition *page, const char *name, const struct histogram *histogram,
-                      const char *help) {
+void expose_histogram(struct exposition *page, const char *name,
+                      const struct time_histogram *histogram, const char *help) {
     begin(page, name, "histogram", help);
     uint64_t so_far = 0;
     for (int i = 0; i < HISTOGRAM_BOUNDS; i++) {

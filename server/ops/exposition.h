@@ -24,7 +24,7 @@ void expose_sample(struct exposition *page, uint64_t value, const char *const *l
 /* Each is a whole metric, with no labels. */
 void expose_counter(struct exposition *page, const char *name, double value, const char *help);
 void expose_gauge(struct exposition *page, const char *name, double value, const char *help);
-void expose_histogram(struct exposition *page, const char *name, const struct histogram *histogram,
-                      const char *help);
+void expose_histogram(struct exposition *page, const char *name,
+                      const struct time_histogram *histogram, const char *help);
 
 #endif

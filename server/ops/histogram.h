@@ -6,7 +6,7 @@
 
 enum { HISTOGRAM_BOUNDS = 14 };
 
-struct histogram {
+struct time_histogram {
     uint64_t count, total_ns;
     uint64_t buckets[HISTOGRAM_BOUNDS]; /* each duration is in the first that it fits, if any */
 };
@@ -19,7 +19,7 @@ static inline uint64_t histogram_bound_ns(int bucket) {
     return bounds_us[bucket] * UINT64_C(1000);
 }
 
-static inline void histogram_add(struct histogram *histogram, uint64_t duration_ns) {
+static inline void time_histogram_add(struct time_histogram *histogram, uint64_t duration_ns) {
     histogram->count++;
     histogram->total_ns += duration_ns;
     for (int i = 0; i < HISTOGRAM_BOUNDS; i++) {

@@ -23,7 +23,7 @@ struct store_stats {
     uint32_t jobs_waiting; /* submitted and not yet answered */
     bool is_failing;       /* the last commit failed, and will be tried again */
     uint64_t commits, failed_commits;
-    struct histogram commit_times; /* of those that succeeded */
+    struct time_histogram commit_times; /* of those that succeeded */
     int64_t eggs_delivered; /* of all time, as committed; deleting a player takes none away */
 };
 

@@ -207,7 +207,7 @@ void worker_commit(struct worker *worker, uint64_t now_ms) {
     uint64_t start_ns = monotonic_ns();
     uint32_t count = commit_group(worker);
     if (count > 0) {
-        histogram_add(&worker->stats.commit_times, monotonic_ns() - start_ns);
+        time_histogram_add(&worker->stats.commit_times, monotonic_ns() - start_ns);
         note_success(worker);
         answer_group(worker, count);
     } else {

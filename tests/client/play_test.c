@@ -51,7 +51,7 @@ static struct nest_client *add_bot(enum bot_kind kind, uint32_t biome) {
         .socket = game.socket,
         .client.server = RIG_SERVER,
         .atlas = game.atlas,
-        .bot = {kind, game.count, biome},
+        .bot = {.kind = kind, .seed = game.count, .biome = biome},
         .tally = &game.tally,
     };
     ck_assert_int_eq(actor_create(&options, 0, &player->actor), NEST_OK);
