@@ -149,6 +149,7 @@ static void add_bots(struct stage *stage, uint32_t count, uint32_t biome_count, 
 
     for (uint32_t biome = 0; biome < biome_count; biome++) {
         settings->player.starting_speed = escapes[biome].speed + escapes[biome].speed / 5;
+        require(server_reconfigure(stage->server, settings, NULL, escapes), "out of memory");
         for (uint32_t i = stage->actor_count; i < count * (biome + 1) / biome_count; i++)
             add_bot(stage, i % rooms,
                     (struct bot_options){

@@ -306,6 +306,7 @@ static void grant_escape_speed(uint32_t biome, int64_t extra) {
     struct escape escapes[BIOMES_MAX];
     ck_assert(balance_find_escapes(config->world, &config->settings, escapes));
     config->settings.player.starting_speed = escapes[biome - 1].speed + extra;
+    ck_assert(server_reconfigure(game.rig.server, &config->settings, NULL, escapes));
 }
 
 TEST_EACH(a_bot_goes_to_the_furthest_biome_whose_escape_speed_it_has, 2) {

@@ -116,6 +116,7 @@ double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chas
         struct rng rng = {seed};
         trial->rig.config->settings.player.starting_speed = llround(
             (double)trial->escapes[cell.biome - 1].speed * share_of_escape_speed(cell.pace, &rng));
+        server_reconfigure(trial->rig.server, &trial->rig.config->settings, NULL, trial->escapes);
         escaped += escapes(trial, &(struct bot_options){.kind = cell.kind,
                                                         .seed = rng_below(&rng, UINT32_MAX),
                                                         .biome = cell.biome});

@@ -207,10 +207,10 @@ static void expect_no_scratch(void) {
 TEST(a_backup_taken_during_saves_restores_one_moment_and_the_key) {
     start();
     add_players_and_sold_items(5000);
-    save(disk.store, &bob, gain(&bob, 0));
+    save(disk.store, &bob, gain(&bob, 1));
     struct backup *backup = start_backup();
     do
-        save(disk.store, &bob, gain(&bob, bob.item_count));
+        save(disk.store, &bob, gain(&bob, bob.item_count + 1));
     while (poll(&(struct pollfd){backup_done_fd(backup), POLLIN, 0}, 1, 0) == 0);
     mkdir("restored", 0700);
     finish_backup_into(backup, "restored/nestd.db");
