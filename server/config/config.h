@@ -41,4 +41,8 @@ void config_print(const struct config *config, FILE *out);
  * memory. */
 char *config_world_text(const struct world *world);
 
+/* The same with the settings that rule a room in front: a file that loads to all that a room is
+ * played by. */
+char *config_rules_text(const struct settings *settings, const struct world *world);
+
 #endif

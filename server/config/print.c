@@ -119,41 +119,53 @@ static void print_world(struct printer *printer, const struct world *world) {
     print_end(printer, "};");
 }
 
-static void print_settings(struct printer *printer, const struct settings *settings) {
+static void print_settings(struct printer *printer, const struct settings *settings,
+                           bool only_for_rooms) {
+    bool is_in_group = false;
     for (size_t i = 0; i < setting_count; i++) {
         const struct setting *setting = &setting_table[i];
         int group_length = setting_group_length(setting);
-        if (setting_opens_group(setting)) {
-            print_line(printer, "%.*s = {", group_length, setting->name);
-            printer->depth++;
+        if (!only_for_rooms || setting_rules_rooms(setting)) {
+            if (!is_in_group) {
+                print_line(printer, "%.*s = {", group_length, setting->name);
+                printer->depth++;
+                is_in_group = true;
+            }
+            char text[VALUE_TEXT_SIZE];
+            setting_format(setting, settings, text);
+            bool may_pass_32_bits = setting->type.kind == VALUE_AMOUNT && strlen(text) > 9;
+            print_line(printer, "%s = %s%s;", setting->name + group_length + 1, text,
+                       may_pass_32_bits ? "L" : "");
         }
-
-        char text[VALUE_TEXT_SIZE];
-        setting_format(setting, settings, text);
-        bool may_pass_32_bits = setting->type.kind == VALUE_AMOUNT && strlen(text) > 9;
-        print_line(printer, "%s = %s%s;", setting->name + group_length + 1, text,
-                   may_pass_32_bits ? "L" : "");
-        if (i + 1 == setting_count || setting_opens_group(setting + 1))
+        if (is_in_group && (i + 1 == setting_count || setting_opens_group(setting + 1))) {
             print_end(printer, "};");
+            is_in_group = false;
+        }
     }
 }
 
 void config_print(const struct config *config, FILE *out) {
     struct printer printer = {.out = out};
-    print_settings(&printer, &config->settings);
+    print_settings(&printer, &config->settings, false);
     print_world(&printer, config->world);
 }
 
-char *config_world_text(const struct world *world) {
+char *config_rules_text(const struct settings *settings, const struct world *world) {
     char *text = NULL;
     size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
+    struct printer printer = {.out = open_memstream(&text, &length)};
+    if (!printer.out)
         return NULL;
-    print_world(&(struct printer){.out = out}, world);
-    bool is_cut_short = ferror(out);
-    if (fclose(out) == 0 && !is_cut_short)
+    if (settings)
+        print_settings(&printer, settings, true);
+    print_world(&printer, world);
+    bool is_cut_short = ferror(printer.out);
+    if (fclose(printer.out) == 0 && !is_cut_short)
         return text;
     free(text);
     return NULL;
+}
+
+char *config_world_text(const struct world *world) {
+    return config_rules_text(NULL, world);
 }

@@ -340,6 +340,17 @@ const char *setting_format(const struct setting *setting, const struct settings 
     return value_format(&setting->type, (const char *)settings + setting->offset, text);
 }
 
+bool setting_rules_rooms(const struct setting *setting) {
+    static const char *const beginnings[] = {
+        "server.tick_rate", "server.room_size", "lag.",      "movement.", "player.", "eggs.",
+        "rarity_weights.",  "carry.",           "guardian.", "bat.",      "trap.",   "creatures.",
+    };
+    for (size_t i = 0; i < sizeof beginnings / sizeof beginnings[0]; i++)
+        if (strncmp(setting->name, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
+    return false;
+}
+
 bool setting_differs(const struct setting *setting, const struct settings *a,
                      const struct settings *b) {
     return !value_equals(&setting->type, (const char *)a + setting->offset,

@@ -26,6 +26,9 @@ const struct setting *setting_find(const char *name);
  * if none is close. */
 const char *setting_guess(const char *key);
 
+/* Whether a room's step goes by it. None of these is a secret. */
+bool setting_rules_rooms(const struct setting *setting);
+
 bool setting_differs(const struct setting *setting, const struct settings *a,
                      const struct settings *b);
 void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);

@@ -244,7 +244,7 @@ static uint64_t hash_field(struct visitor *visitor, uint64_t bits) {
 }
 
 uint64_t room_hash(struct room *room) {
-    struct hasher hasher = {.visitor = {hash_field}};
+    struct hasher hasher = {.visitor = {hash_field, ROOM_LAYOUT}};
     room_visit(room, &hasher.visitor);
     return hasher.hash;
 }

@@ -5,9 +5,14 @@
 
 #include "server/game/room.h"
 
+/* Counts the orders of fields that there have been. Saves outlive releases, so a field is never
+ * moved or dropped: a new one raises this, and is visited only from its own layout on. */
+enum { ROOM_LAYOUT = 1 };
+
 struct visitor {
     /* Is given each field widened to 64 bits, and returns what the field should hold. */
     uint64_t (*field)(struct visitor *visitor, uint64_t bits);
+    uint32_t layout;
 };
 
 void room_visit(struct room *room, struct visitor *visitor);
