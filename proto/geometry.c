@@ -18,7 +18,7 @@ struct passage {
 };
 
 /* Divides, rather than multiply by a reciprocal, so that a path through a corner ties exactly. */
-static struct passage passage_between(double from, double to, double least, double most) {
+static inline struct passage passage_between(double from, double to, double least, double most) {
     double along = to - from;
     if (along > 0)
         return (struct passage){(least - from) / along, (most - from) / along};
@@ -30,8 +30,7 @@ static struct passage passage_between(double from, double to, double least, doub
 }
 
 bool segment_crosses(struct segment path, struct box box, struct crossing *crossing) {
-    if ((path.from.z <= box.min.z && path.to.z <= box.min.z) ||
-        (path.from.z >= box.max.z && path.to.z >= box.max.z))
+    if (segment_passes_beside(path, box))
         return false;
 
     struct passage x = passage_between(path.from.x, path.to.x, box.min.x, box.max.x);

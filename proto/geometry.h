@@ -138,4 +138,10 @@ struct crossing {
 /* False if `path` stays out of the box. Running along an edge is staying out. */
 bool segment_crosses(struct segment path, struct box box, struct crossing *crossing);
 
+/* The quick way to rule a crossing out: the whole path is to one side of the box. */
+static inline bool segment_passes_beside(struct segment path, struct box box) {
+    return (path.from.z <= box.min.z && path.to.z <= box.min.z) ||
+           (path.from.z >= box.max.z && path.to.z >= box.max.z);
+}
+
 #endif

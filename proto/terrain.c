@@ -38,8 +38,8 @@ bool box_set_encloses(const struct box_set *set, struct vec2 point) {
     return false;
 }
 
-static const struct box *find_hit(const struct box_set *set, struct segment path, bool any_will_do,
-                                  struct crossing *first) {
+static inline const struct box *find_hit(const struct box_set *set, struct segment path,
+                                         bool any_will_do, struct crossing *first) {
     bool eastward = path.from.x < path.to.x;
     double west = eastward ? path.from.x : path.to.x;
     double east = eastward ? path.to.x : path.from.x;
@@ -48,7 +48,8 @@ static const struct box *find_hit(const struct box_set *set, struct segment path
     for (uint32_t i = first_reaching(set, west); i < set->count && set->boxes[i].min.x < east;
          i++) {
         struct crossing crossing;
-        if (!segment_crosses(path, set->boxes[i], &crossing))
+        if (segment_passes_beside(path, set->boxes[i]) ||
+            !segment_crosses(path, set->boxes[i], &crossing))
             continue;
         if (!hit || crossing.enter < first->enter) {
             hit = &set->boxes[i];

@@ -4,6 +4,9 @@
 
 enum { CORNERS_MAX = 4 * BOX_SET_MAX, NO_CORNER = UINT16_MAX };
 
+/* Most ways stray no further than this along the corridor, beyond their two ends. */
+#define NEARBY_STUDS 32.0
+
 struct corner {
     struct vec2 position;
     double diagonal; /* +1 for a box's (min, min) and (max, max) corners, -1 for the other two */
@@ -147,11 +150,15 @@ static void reach(struct search *search, uint16_t corner, uint16_t onward, doubl
     search->onward[corner] = onward;
 }
 
+static double length_from(const struct search *search, uint16_t corner) {
+    return search->to_start[corner] + search->to_goal[corner];
+}
+
 static uint16_t take_most_promising(struct search *search) {
     uint16_t best = 0;
     double least = HUGE_VAL;
     for (uint16_t i = 0; i < search->open_count; i++) {
-        double estimate = search->to_goal[search->open[i]] + search->to_start[search->open[i]];
+        double estimate = length_from(search, search->open[i]);
         if (estimate < least) {
             least = estimate;
             best = i;
@@ -163,8 +170,10 @@ static uint16_t take_most_promising(struct search *search) {
 }
 
 /* The first corner of the shortest way, or NO_CORNER. */
-static uint16_t search_corners(struct search *search, struct vec2 goal) {
+static uint16_t search_corners(struct search *search, struct box area, struct vec2 goal) {
     const struct nav *nav = search->nav;
+    search->area = area;
+    search->open_count = 0;
     for (uint16_t i = 0; i < nav->corner_count; i++) {
         const struct corner *corner = &nav->corners[i];
         search->to_goal[i] = HUGE_VAL;
@@ -183,6 +192,19 @@ static uint16_t search_corners(struct search *search, struct vec2 goal) {
     return NO_CORNER;
 }
 
+/* The cost is in the lines of sight from every corner to the goal. A way that leaves the stretch
+ * around its ends is longer than that stretch, so a shorter one inside settles the matter. */
+static uint16_t search_nearby_first(struct search *search, struct box area, struct vec2 goal) {
+    double west = fmin(search->start.x, goal.x) - NEARBY_STUDS;
+    double east = fmax(search->start.x, goal.x) + NEARBY_STUDS;
+    struct box nearby = {{fmax(area.min.x, west), area.min.z},
+                         {fmin(area.max.x, east), area.max.z}};
+    uint16_t corner = search_corners(search, nearby, goal);
+    if (corner != NO_CORNER && length_from(search, corner) < east - west)
+        return corner;
+    return search_corners(search, area, goal);
+}
+
 bool nav_route(const struct nav *nav, struct box area, struct vec2 from, struct vec2 to,
                struct route *route) {
     *route = (struct route){0};
@@ -195,14 +217,12 @@ bool nav_route(const struct nav *nav, struct box area, struct vec2 from, struct 
 
     struct search search; /* too large to clear for nothing; search_corners sets what it reads */
     search.nav = nav;
-    search.area = area;
     search.start = from;
-    search.open_count = 0;
-    uint16_t corner = search_corners(&search, to);
+    uint16_t corner = search_nearby_first(&search, area, to);
     if (corner == NO_CORNER)
         return false;
 
-    route->length = search.to_start[corner] + search.to_goal[corner];
+    route->length = length_from(&search, corner);
     for (; corner != NO_CORNER && route->count < ROUTE_POINTS_MAX; corner = search.onward[corner])
         route->points[route->count++] = nav->corners[corner].position;
     if (route->count < ROUTE_POINTS_MAX)

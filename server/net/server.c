@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/game/guardian.h"
 #include "server/net/account.h"
@@ -19,6 +20,14 @@ enum { INCOMING_ARENA_BYTES = 16 * 1024 };
 enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
 
 enum { SWEEP_PERIOD_MS = 500 };
+
+static bool learn_escapes(struct server *server, const struct escape *known) {
+    struct edition *edition = server->edition;
+    if (!known)
+        return balance_find_escapes(edition->world, server->settings, edition->escapes);
+    memcpy(edition->escapes, known, edition->world->biome_count * sizeof *known);
+    return true;
+}
 
 struct server *server_create(const struct server_options *options) {
     struct server *server = sodium_init() >= 0 ? calloc(1, sizeof *server) : NULL;
@@ -42,8 +51,7 @@ struct server *server_create(const struct server_options *options) {
     server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
     server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
     if (server->connections && server->hosts && server->incoming.memory &&
-        server->outgoing.memory && server->edition &&
-        balance_find_escapes(server->edition->world, server->settings, server->edition->escapes))
+        server->outgoing.memory && server->edition && learn_escapes(server, options->escapes))
         return server;
     server_destroy(server);
     return NULL;

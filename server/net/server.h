@@ -19,6 +19,10 @@ struct server_options {
     const struct token_checker *tokens; /* NULL: tokens are refused */
     struct ban_list *bans; /* as stored; the server keeps it so. NULL: none can be imposed */
     uint64_t seed;         /* decides every roll in every room */
+
+    /* What balance_find_escapes gives for `config`, from a caller that starts many servers on it.
+     * NULL: the server finds them, which is nearly all the cost of creating it. */
+    const struct escape *escapes;
 };
 
 /* Messages that were refused, by cause. */

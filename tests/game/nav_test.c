@@ -88,6 +88,25 @@ TEST(a_way_with_more_bends_than_a_route_holds_is_walked_in_parts) {
     nav_destroy(nav);
 }
 
+TEST(a_far_way_round_is_taken_if_the_near_ways_are_longer_or_shut) {
+    struct box_set boxes = {0};
+    box_set_add(&boxes, (struct box){{-99, 0}, {-10, 1}});
+    box_set_add(&boxes, (struct box){{-11, 0}, {-10, 80}});
+    box_set_add(&boxes, (struct box){{-8, -80}, {-7, 1}});
+    box_set_add(&boxes, (struct box){{-8, 0}, {40, 1}});
+    struct nav *nav = nav_create(&boxes);
+    struct vec2 from = {0, -1}, to = {0, 2};
+    struct route route;
+
+    ck_assert(nav_route(nav, (struct box){{-90, -90}, {39, 90}}, from, to, &route));
+    ck_assert_double_gt(route.length, 160);
+    ck_assert(nav_route(nav, (struct box){{-90, -90}, {90, 90}}, from, to, &route));
+    ck_assert_double_eq_tol(route.length, 81, 0.1);
+    ck_assert(nav_route(nav, (struct box){{-90, -70}, {90, 90}}, from, to, &route));
+    ck_assert_double_eq_tol(route.length, 81, 0.1);
+    nav_destroy(nav);
+}
+
 TEST(the_nearest_free_spot_is_on_an_edge_inside_the_area) {
     struct box_set boxes = {0};
     box_set_add(&boxes, (struct box){{10, -1}, {20, 10}});
