@@ -68,6 +68,10 @@ AC_SUBST([sysctldir], [$with_sysctldir])
 dnl The manual pages are made by running the programs.
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
+AC_ARG_ENABLE([fuzz], [AS_HELP_STRING([--enable-fuzz],
+                                      [add the fuzz targets to make check; see docs/testing.md])])
+AM_CONDITIONAL([BUILD_FUZZ], [test "$enable_fuzz" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
