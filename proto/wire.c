@@ -48,3 +48,58 @@ bool wire_pack(const ProtobufCMessage *message, uint8_t *bytes, size_t capacity,
     *size = protobuf_c_message_pack(message, bytes);
     return true;
 }
+
+/* ---- Text. protobuf-c forgets a string's length, but asks for just that much memory and a NUL. */
+
+struct sized_piece {
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+static void *allocate_sized(void *arena, size_t size) {
+    struct sized_piece *piece = arena_take(arena, sizeof *piece + size);
+    if (!piece)
+        return NULL;
+    piece->size = size;
+    return piece->bytes;
+}
+
+static void spoil_nuls_in_text(char *text) {
+    const struct sized_piece *piece = (void *)(text - offsetof(struct sized_piece, bytes));
+    for (size_t i = 0; i + 1 < piece->size; i++)
+        if (text[i] == '\0')
+            text[i] = WIRE_SPOILED_NUL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no message holds one of its own type */
+static void spoil_nuls(ProtobufCMessage *message) {
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        const void *quantifier = (char *)message + field->quantifier_offset;
+        if ((field->type != PROTOBUF_C_TYPE_STRING && field->type != PROTOBUF_C_TYPE_MESSAGE) ||
+            (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF && *(uint32_t *)quantifier != field->id))
+            continue;
+
+        bool is_list = field->label == PROTOBUF_C_LABEL_REPEATED;
+        void *member = (char *)message + field->offset;
+        void **values = is_list ? *(void ***)member : member;
+        for (size_t k = 0; k < (is_list ? *(size_t *)quantifier : 1); k++) {
+            if (values[k] == field->default_value)
+                continue;
+            if (field->type == PROTOBUF_C_TYPE_STRING)
+                spoil_nuls_in_text(values[k]);
+            else
+                spoil_nuls(values[k]);
+        }
+    }
+}
+
+void *wire_unpack_whole_text(const ProtobufCMessageDescriptor *type, struct arena *arena,
+                             const uint8_t *bytes, size_t size) {
+    ProtobufCAllocator allocator = {
+        .alloc = allocate_sized, .free = release, .allocator_data = arena};
+    ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, size, bytes);
+    if (message)
+        spoil_nuls(message);
+    return message;
+}

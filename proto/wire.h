@@ -31,6 +31,12 @@ void *arena_take(struct arena *arena, size_t size);
 void *wire_unpack(const ProtobufCMessageDescriptor *type, struct arena *arena, const uint8_t *bytes,
                   size_t size);
 
+/* The same, but a NUL does not cut a string short. It becomes a byte that UTF-8 never has, so
+ * whatever checks the text refuses it. */
+#define WIRE_SPOILED_NUL '\xff'
+void *wire_unpack_whole_text(const ProtobufCMessageDescriptor *type, struct arena *arena,
+                             const uint8_t *bytes, size_t size);
+
 /* protobuf-c wants `char *` even for text that it only reads. */
 static inline char *wire_text(const char *text) {
     return (char *)text;

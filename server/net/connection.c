@@ -257,7 +257,9 @@ void *connection_decode(struct server *server, struct connection *connection,
     }
 
     server->incoming.used = 0;
-    void *message = wire_unpack(type, &server->incoming, packet->bytes, packet->size);
+    /* Inputs are nearly all that comes, and hold no text. */
+    void *message = (type == &nest__inputs__descriptor ? wire_unpack : wire_unpack_whole_text)(
+        type, &server->incoming, packet->bytes, packet->size);
     if (message)
         connection->heard_ms = server->now_ms;
     else

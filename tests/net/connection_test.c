@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <string.h>
+
 #include "server/game/rng.h"
 #include "tests/net/harness.h"
 
@@ -121,6 +124,55 @@ TEST_EACH(a_bad_message_is_counted_and_changes_nothing, COUNT_OF(bad_packets)) {
     ck_assert_uint_eq(refused(harness), 1);
     ck_assert_double_eq(client->body.position.x, SPAWN_X);
     expect_unharmed(harness, client);
+    harness_stop(harness);
+}
+
+/* In place of the first `~`. */
+static void send_with_a_nul(struct client *client, const Nest__ClientMessage *message) {
+    uint8_t bytes[CLIENT_MESSAGE_MAX_BYTES];
+    size_t size = nest__client_message__pack(message, bytes);
+    *(uint8_t *)memchr(bytes, '~', size) = '\0';
+    client_send_bytes(client, CHANNEL_RELIABLE, bytes, size);
+}
+
+static const struct {
+    const char *name, *room, *token;
+    uint32_t reason;
+} joins_with_a_nul[] = {
+    {"Ada~min", "", "", REASON(BAD_NAME)},   {"Ada~", "", "", REASON(BAD_NAME)},
+    {"~", "", "", REASON(BAD_NAME)},         {"", "den~", "", REASON(BAD_ROOM_NAME)},
+    {"", "~den", "", REASON(BAD_ROOM_NAME)}, {"", "", "~a.b.c", REASON(NO_TOKENS)},
+};
+
+TEST_EACH(a_join_with_a_nul_in_its_text_is_refused_and_not_cut_short, COUNT_OF(joins_with_a_nul)) {
+    struct harness *harness = START(NULL);
+    struct client *client = harness_connect(harness, VISITOR(0));
+    Nest__Join join = NEST__JOIN__INIT;
+    join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
+    join.name = wire_text(joins_with_a_nul[row].name);
+    join.room = wire_text(joins_with_a_nul[row].room);
+    join.token = wire_text(joins_with_a_nul[row].token);
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
+    send_with_a_nul(client, &message);
+    harness_expect_goodbye(harness, client, joins_with_a_nul[row].reason);
+    harness_stop(harness);
+}
+
+TEST(an_items_id_with_a_nul_after_it_names_no_item) {
+    struct harness *harness = START(NULL);
+    struct client *client = harness_join(harness, VISITOR(0));
+    char item[CLIENT_TEXT_SIZE];
+    snprintf(item, sizeof item, "%s~", harness_earn_egg(harness, client).id);
+    Nest__Order order = NEST__ORDER__INIT;
+    order.id = ++client->order_count;
+    order.kind = NEST__ORDER__KIND__SELL;
+    order.item = item;
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_ORDER, order, &order);
+    send_with_a_nul(client, &message);
+    RUN_UNTIL(harness, client->orders[order.id].is_answered);
+    ck_assert_int_eq(client->orders[order.id].outcome, OUTCOME_NO_SUCH_ITEM);
     harness_stop(harness);
 }
 
