@@ -25,9 +25,25 @@ struct login {
     bool has_secret;
     uint8_t secret[SECRET_BYTES];
     char token[TOKEN_MAX_BYTES + 1];
+    uint64_t unclaimed_player; /* a new guest's profile, from when it is made until they are in */
 };
 
+static void free_job(struct store_job *job) {
+    free(job);
+}
+
+/* Its secret was never given out, so nobody could ever use it. */
+static void delete_unclaimed(struct server *server, uint64_t player) {
+    struct store_job *job = malloc(sizeof *job);
+    if (!job)
+        return;
+    *job = (struct store_job){STORE_DELETE, .done = free_job, .player_to_delete = player};
+    store_submit(server->store, job);
+}
+
 static void discard(struct login *login) {
+    if (login->unclaimed_player != 0)
+        delete_unclaimed(login->server, login->unclaimed_player);
     if (login->connection)
         login->connection->login = NULL;
     profile_clear(&login->job.login.profile);
@@ -235,12 +251,19 @@ static Nest__Goodbye__Reason admit_loaded(struct login *login) {
 
     struct account *account =
         account_adopt(server, &login->job.login.credential, &login->job.login.profile);
-    return account ? lobby_admit(server, login->connection, account, &login->admission)
-                   : GOODBYE(SERVER_FULL);
+    if (!account)
+        return GOODBYE(SERVER_FULL);
+    Nest__Goodbye__Reason refusal =
+        lobby_admit(server, login->connection, account, &login->admission);
+    if (refusal == ADMITTED)
+        login->unclaimed_player = 0;
+    return refusal;
 }
 
 static void loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
+    if (job->status == STORE_OK && login->admission.new_secret)
+        login->unclaimed_player = job->login.profile.id;
     /* A ban may have come while the store was at work. */
     if (login->connection && is_banned(login, &job->login.credential))
         return;

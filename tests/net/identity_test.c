@@ -78,6 +78,52 @@ TEST(no_profile_is_made_for_a_guest_who_finds_the_server_full) {
     harness_stop(harness);
 }
 
+enum { SERVER_FILLS, ROOM_FILLS, DRAINS, STOPS, CLIENT_LEAVES, STORE_IS_LATE, MISHAPS };
+
+TEST_EACH(a_guest_who_is_turned_away_while_their_profile_is_made_leaves_none, MISHAPS) {
+    static const uint32_t reasons[MISHAPS] = {REASON(SERVER_FULL), REASON(ROOM_FULL),
+                                              REASON(DRAINING),    REASON(SHUTTING_DOWN),
+                                              REASON(LEFT),        REASON(STORE_UNAVAILABLE)};
+    struct harness *harness =
+        START(row == SERVER_FILLS ? "server.max_players=1" : "server.room_size=1");
+    test_store_stall(harness->store, true);
+    bool has_rival = row == SERVER_FILLS || row == ROOM_FILLS;
+    if (has_rival)
+        harness_send_join(harness_connect(harness, VISITOR(0)), VISITOR(.room = "den"));
+    struct client *guest = harness_connect(harness, VISITOR(0));
+    harness_send_join(guest, VISITOR(.room = "den"));
+    harness_run(harness, 1);
+    ck_assert_uint_eq(store_jobs_waiting(test_store_get(harness->store)), 1 + has_rival);
+
+    if (row == DRAINS)
+        server_set_draining(harness->server, true);
+    else if (row == STOPS)
+        server_stop(harness->server);
+    else if (row == CLIENT_LEAVES)
+        client_send_leave(guest);
+    test_store_stall(harness->store, row == STORE_IS_LATE);
+    harness_expect_goodbye(harness, guest, reasons[row]);
+    test_store_stall(harness->store, false);
+    RUN_UNTIL(harness, store_jobs_waiting(test_store_get(harness->store)) == 0);
+    ck_assert_int_eq(test_store_count_players(harness->store), has_rival);
+    harness_stop(harness);
+}
+
+TEST(a_refusal_for_opening_rooms_leaves_no_new_profile_and_harms_no_old_one) {
+    struct harness *harness = START("limits.named_rooms_per_minute=1");
+    struct client *old = harness_join(harness, VISITOR(.host = HOUSEHOLD, .room = "den"));
+    harness_leave(harness, old);
+    RUN_UNTIL(harness, server_is_idle(harness->server));
+    harness_expect_refusal(harness, VISITOR(.host = HOUSEHOLD, .room = "lair"),
+                           REASON(TOO_MANY_ROOMS));
+    harness_expect_refusal(harness, AGAIN(old, .host = HOUSEHOLD, .room = "lair"),
+                           REASON(TOO_MANY_ROOMS));
+    RUN_UNTIL(harness, server_is_idle(harness->server));
+    ck_assert_int_eq(test_store_count_players(harness->store), 1);
+    ck_assert_uint_eq(player_id(harness_join(harness, AGAIN(old))), player_id(old));
+    harness_stop(harness);
+}
+
 /* ---- Tokens */
 
 #define KEY "a key of thirty-two bytes or more"
