@@ -23,6 +23,13 @@ ENetProtocolConnect *raw_datagram_call(struct raw_datagram datagram) {
     return command && kind == ENET_PROTOCOL_COMMAND_CONNECT ? &command->connect : NULL;
 }
 
+bool raw_datagram_answers(struct raw_datagram datagram, enet_uint32 connect_id) {
+    unsigned kind;
+    const ENetProtocol *command = command_at(datagram, header_bytes(datagram), &kind);
+    return command && kind == ENET_PROTOCOL_COMMAND_VERIFY_CONNECT &&
+           command->verifyConnect.connectID == connect_id;
+}
+
 size_t raw_datagram_fragmented_bytes(struct raw_datagram datagram) {
     size_t longest = 0;
     size_t offset = header_bytes(datagram);

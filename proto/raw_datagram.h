@@ -24,6 +24,9 @@ static inline uint32_t raw_datagram_slot(struct raw_datagram datagram) {
 /* The connect command of a datagram that names no slot, in network order; NULL if it has none. */
 ENetProtocolConnect *raw_datagram_call(struct raw_datagram datagram);
 
+/* Whether it accepts the call that was made with this id. */
+bool raw_datagram_answers(struct raw_datagram datagram, enet_uint32 connect_id);
+
 /* The size of the longest message that the datagram carries a fragment of, or 0. */
 size_t raw_datagram_fragmented_bytes(struct raw_datagram datagram);
 

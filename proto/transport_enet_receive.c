@@ -109,6 +109,14 @@ static bool admit_call(struct host *host, struct raw_datagram datagram) {
     return true;
 }
 
+/* Until a call is answered ENet checks no session, so what was meant for the slot's last link would
+ * end this one or stall it. */
+static bool is_meant_for(const ENetPeer *peer, const ENetAddress *sender,
+                         struct raw_datagram datagram) {
+    return is_from(peer, sender) && (peer->state != ENET_PEER_STATE_CONNECTING ||
+                                     raw_datagram_answers(datagram, peer->connectID));
+}
+
 int ENET_CALLBACK host_screen_datagram(ENetHost *enet, ENetEvent *event) {
     (void)event;
     enum { PASS = 0, DISCARD = 1 };
@@ -117,7 +125,8 @@ int ENET_CALLBACK host_screen_datagram(ENetHost *enet, ENetEvent *event) {
     uint32_t index = raw_datagram_slot(datagram);
     if (index == RAW_DATAGRAM_NO_PEER && admit_call(host, datagram))
         return PASS;
-    if (index >= enet->peerCount || !is_from(&enet->peers[index], &enet->receivedAddress)) {
+    if (index >= enet->peerCount ||
+        !is_meant_for(&enet->peers[index], &enet->receivedAddress, datagram)) {
         host->transport.stats.refused++;
         return DISCARD;
     }

@@ -77,6 +77,16 @@ TEST(junk_is_counted_and_hides_nothing_behind_it) {
     ck_assert_uint_eq(rig->server.transport->stats.refused, COUNT_OF(sizes) + 300);
 }
 
+TEST(the_end_of_one_link_is_not_taken_for_the_answer_to_the_next_call) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    struct transport *server = rig->server.transport, *client = rig->client.transport;
+    rig_run(rig, 100);
+    server->ops->drop(server, rig->server.link, 7);
+    client->ops->drop(client, rig->client.link, 0);
+    rig_connect(rig);
+    ck_assert_uint_eq(rig->client.closed, 0);
+}
+
 TEST(no_datagram_outgrows_the_mtu_even_from_a_stock_client) {
     struct rig *rig = rig_with_stock(CHANNEL_COUNT);
     side_send(&rig->server, CHANNEL_RELIABLE, 1, 20000);
