@@ -26,6 +26,8 @@ static const char usage[] =
     "  --biome N             send all to this biome, counted from 1, and let none train\n"
     "                        (each picks by its speed)\n"
     "  --room NAME           join this room (any public rooms)\n"
+    "  --churn S             every S seconds or so, each bot quits, vanishes or drops its link;\n"
+    "                        new and returning guests fill the places, some in named rooms\n"
     "  --identity-dir DIR    keep each bot's secret and the server's key here, between runs\n"
     "  --server-key HEX      talk only to the server with this public key (the first one met)\n"
     "  --plain               do not seal the connections, so secrets go in the clear\n"
@@ -60,6 +62,7 @@ static const struct option long_options[] = {
     {"server-key", required_argument, NULL, 'k'},
     {"identity-dir", required_argument, NULL, 'i'},
     {"ledger", required_argument, NULL, 'e'},
+    {"churn", required_argument, NULL, 'C'},
     {0},
 };
 
@@ -159,6 +162,8 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
         return parse_real(name, text, SECONDS_MAX, &options->seconds);
     case 'w':
         return parse_real(name, text, SECONDS_MAX, &options->warm_up_seconds);
+    case 'C':
+        return parse_real(name, text, SECONDS_MAX, &options->churn_seconds);
     case 'S':
         return parse_seed(text, &options->seed);
     case 'm':
@@ -214,6 +219,12 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
     }
     if (options->plain && options->has_server_key) {
         fputs("nestsim: a --plain connection cannot check --server-key; drop one of them\n",
+              stderr);
+        good = false;
+    }
+    if (options->churn_seconds > 0 && (options->identity_directory || options->room)) {
+        fputs("nestsim: --churn chooses the guests and their rooms; drop --identity-dir and "
+              "--room\n",
               stderr);
         good = false;
     }

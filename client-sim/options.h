@@ -13,6 +13,7 @@ struct sim_options {
     const char *room, *identity_directory, *ledger; /* so do these, unless they are NULL */
     uint32_t bots, biome;
     double seconds, warm_up_seconds;
+    double churn_seconds; /* 0: the bots stay */
     uint64_t seed;
     struct mix mix;
     struct impairment impairment;

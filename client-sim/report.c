@@ -17,9 +17,12 @@ static void print_times(FILE *out, const char *label, const struct histogram *ti
 void report_print(const struct report *report, FILE *out) {
     const uint64_t *counts = report->tally->counts;
     const struct measures *measures = report->measures;
-    fprintf(out,
-            "bots        %" PRIu64 " of %u joined, %" PRIu64 " resumed, %" PRIu64 " disconnected\n",
-            counts[COUNT_JOINED], report->bots, counts[COUNT_RESUMES], counts[COUNT_DISCONNECTS]);
+    if (counts[COUNT_JOINED] > report->bots)
+        fprintf(out, "bots        %u at a time, %" PRIu64, report->bots, counts[COUNT_JOINED]);
+    else
+        fprintf(out, "bots        %" PRIu64 " of %u", counts[COUNT_JOINED], report->bots);
+    fprintf(out, " joined, %" PRIu64 " resumed, %" PRIu64 " disconnected\n", counts[COUNT_RESUMES],
+            counts[COUNT_DISCONNECTS]);
     if (counts[COUNT_JOINED] == 0)
         return;
     fprintf(out, "eggs        %" PRIu64 " picked up, %" PRIu64 " delivered, %" PRIu64 " dropped\n",

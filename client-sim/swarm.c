@@ -1,6 +1,7 @@
 #include "client-sim/swarm.h"
 
 #include "client-sim/actor.h"
+#include "client-sim/churn.h"
 #include "client/socket_transport.h"
 #include "proto/transport_enet.h"
 
@@ -26,14 +27,20 @@ _Static_assert((int)IDENTITY_BYTES == NEST_SECRET_BYTES && (int)IDENTITY_BYTES =
 
 #define SECOND_US UINT64_C(1000000)
 
+/* A place in the swarm. Under --churn, one bot after another fills it. */
+struct member {
+    uint32_t number;      /* counted from 1 */
+    struct actor *actor;  /* NULL before it starts and once it has closed */
+    enum churn_move move; /* the one that it is in the middle of */
+};
+
 struct group {
     struct nest_socket *socket;
     const struct transport *transport; /* the socket's */
     struct relay *relay;               /* NULL on a clean network */
     uint64_t counted_down_bytes, counted_up_bytes;
     uint32_t size, started;
-    uint32_t numbers[GROUP_SIZE_MAX];     /* of its bots in the swarm, counted from 1 */
-    struct actor *actors[GROUP_SIZE_MAX]; /* NULL before it starts and once it has closed */
+    struct member members[GROUP_SIZE_MAX];
 };
 
 struct swarm {
@@ -44,6 +51,9 @@ struct swarm {
     struct bot_atlas *atlas;
     struct mix mix;
     struct swarm_census census;
+    struct churn *churn; /* NULL without --churn */
+    bool has_gathered, is_leaving;
+    uint64_t actors_made;
 
     uint32_t group_count, started, tick_rate;
     struct group *groups;
@@ -97,12 +107,16 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
         .atlas = bot_atlas_create(),
         .mix = options->mix,
         .census.waiting = options->bots,
+        .churn = options->churn_seconds > 0
+                     ? churn_create(options->bots, options->churn_seconds, options->seed)
+                     : NULL,
         .group_count = group_count,
         .tick_rate = ASSUMED_TICK_RATE,
         .groups = calloc(group_count, sizeof *swarm->groups),
         .descriptors = calloc(group_count * RELAY_DESCRIPTORS, sizeof *swarm->descriptors),
     };
-    bool good = swarm->atlas && swarm->groups && swarm->descriptors;
+    bool good = swarm->atlas && swarm->groups && swarm->descriptors &&
+                (swarm->churn || options->churn_seconds == 0);
     for (uint32_t i = 0; good && i < group_count; i++)
         good = open_group(swarm, i);
     if (!good) {
@@ -119,14 +133,15 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
 void swarm_destroy(struct swarm *swarm) {
     for (uint32_t i = 0; swarm->groups && i < swarm->group_count; i++) {
         struct group *group = &swarm->groups[i];
-        for (uint32_t member = 0; member < group->started; member++)
-            actor_destroy(group->actors[member]);
+        for (uint32_t k = 0; k < group->started; k++)
+            actor_destroy(group->members[k].actor);
         if (group->socket)
             nest_socket_destroy(group->socket);
         relay_destroy(group->relay);
     }
     if (swarm->atlas)
         bot_atlas_destroy(swarm->atlas);
+    churn_destroy(swarm->churn);
     free(swarm->groups);
     free(swarm->descriptors);
     free(swarm);
@@ -179,30 +194,30 @@ static const uint8_t *key_to_expect(const struct sim_options *options,
     return identity->has_server_key && !options->plain ? identity->server_key : NULL;
 }
 
-static enum nest_error start_actor(struct swarm *swarm, struct group *group, uint64_t now_ms) {
+static enum nest_error start_actor(struct swarm *swarm, struct group *group, struct member *member,
+                                   const char *room, uint64_t now_ms) {
     const struct sim_options *options = swarm->options;
     struct address to = group->relay ? relay_address(group->relay) : swarm->server;
     enum bot_kind kind = mix_deal(&swarm->mix);
     char name[32];
-    snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), ++swarm->started);
-    group->numbers[group->started] = swarm->started;
-    const struct identity *identity = &swarm->records.identities[swarm->started - 1];
+    snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), member->number);
+    const struct identity *identity = &swarm->records.identities[member->number - 1];
     struct actor_options actor = {
         .socket = group->socket,
         .client = {.server = {to.host, to.port},
                    .name = name,
-                   .room = options->room,
+                   .room = room,
                    .secret = identity->has_secret ? identity->secret : NULL,
                    .server_key = key_to_expect(options, identity),
                    .plain = options->plain},
         .atlas = swarm->atlas,
         .bot = {.kind = kind,
-                .seed = options->seed * options->bots + swarm->started,
+                .seed = options->seed * options->bots + ++swarm->actors_made,
                 .biome = options->biome},
         .tally = swarm->tally,
         .ledger = swarm->records.ledger,
     };
-    return actor_create(&actor, now_ms, &group->actors[group->started++]);
+    return actor_create(&actor, now_ms, &member->actor);
 }
 
 static const char *cure_for(const struct nest_status *status) {
@@ -235,7 +250,7 @@ static void explain_closing(struct swarm *swarm, const struct actor *actor) {
 static bool keep_identity(struct swarm *swarm, uint32_t number, const struct nest_client *client) {
     struct identity *kept = &swarm->records.identities[number - 1], was = *kept;
     const uint8_t *secret = nest_client_secret(client), *key = nest_client_server_key(client);
-    if (!swarm->options->identity_directory || !secret)
+    if (!secret)
         return true;
     kept->has_secret = true;
     memcpy(kept->secret, secret, IDENTITY_BYTES);
@@ -243,7 +258,7 @@ static bool keep_identity(struct swarm *swarm, uint32_t number, const struct nes
         kept->has_server_key = true;
         memcpy(kept->server_key, key, IDENTITY_BYTES);
     }
-    return memcmp(kept, &was, sizeof was) == 0 ||
+    return !swarm->options->identity_directory || memcmp(kept, &was, sizeof was) == 0 ||
            identity_save(swarm->options->identity_directory, number, kept);
 }
 
@@ -252,28 +267,65 @@ static bool give_up(enum nest_error error) {
     return false;
 }
 
-static bool step_actor(struct swarm *swarm, struct actor **actor, uint32_t number,
-                       uint64_t now_ms) {
-    bool had_joined = actor_has_joined(*actor);
-    if (!actor_step(*actor, now_ms))
+static void dismiss(struct swarm *swarm, struct member *member) {
+    if (actor_has_joined(member->actor))
+        swarm->census.playing--;
+    else
+        swarm->census.waiting--;
+    actor_destroy(member->actor);
+    member->actor = NULL;
+}
+
+static bool step_actor(struct swarm *swarm, struct member *member, uint64_t now_ms) {
+    struct actor *actor = member->actor;
+    bool had_joined = actor_has_joined(actor);
+    if (!actor_step(actor, now_ms))
         return give_up(NEST_ERROR_NO_MEMORY);
-    if (!had_joined && actor_has_joined(*actor)) {
-        if (!keep_identity(swarm, number, actor_client(*actor)))
+    if (!had_joined && actor_has_joined(actor)) {
+        if (!keep_identity(swarm, member->number, actor_client(actor)))
             return false;
-        swarm->tick_rate = nest_client_rules(actor_client(*actor))->tick_rate;
+        swarm->tick_rate = nest_client_rules(actor_client(actor))->tick_rate;
         swarm->census.waiting--;
         swarm->census.playing++;
     }
-    if (actor_is_closed(*actor)) {
-        if (actor_has_joined(*actor))
-            swarm->census.playing--;
-        else
-            swarm->census.waiting--;
-        explain_closing(swarm, *actor);
-        actor_destroy(*actor);
-        *actor = NULL;
+    if (actor_is_closed(actor)) {
+        explain_closing(swarm, actor);
+        dismiss(swarm, member);
     }
     return true;
+}
+
+static bool is_playing(const struct member *member) {
+    struct nest_status status;
+    nest_client_status(actor_client(member->actor), &status);
+    return status.state == NEST_PLAYING;
+}
+
+static void make_move(struct swarm *swarm, struct member *member, uint64_t now_ms) {
+    member->move = swarm->is_leaving ? CHURN_QUIT : churn_next_move(swarm->churn, swarm->tick_rate);
+    if (member->move == CHURN_QUIT)
+        actor_retire(member->actor, now_ms);
+    if (member->move == CHURN_DROP || member->move == CHURN_VANISH)
+        client_cut_link(actor_client(member->actor));
+    if (member->move == CHURN_VANISH)
+        dismiss(swarm, member);
+}
+
+/* A bot that the server turned out is not replaced, just as without --churn. */
+static bool churn_member(struct swarm *swarm, struct group *group, struct member *member,
+                         uint64_t now_ms) {
+    if (member->actor && member->move != CHURN_QUIT && is_playing(member))
+        make_move(swarm, member, now_ms);
+    if (member->actor || swarm->is_leaving ||
+        (member->move != CHURN_QUIT && member->move != CHURN_VANISH))
+        return true;
+
+    char room[ROOM_NAME_SIZE];
+    churn_replace(swarm->churn, &swarm->records.identities[member->number - 1], room);
+    member->move = CHURN_STAY;
+    swarm->census.waiting++;
+    enum nest_error error = start_actor(swarm, group, member, room, now_ms);
+    return error == NEST_OK || give_up(error);
 }
 
 static void count_bytes(struct group *group, struct measures *measures) {
@@ -299,14 +351,21 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     uint64_t now_ms = now_us / 1000;
     uint64_t joins_due = 1 + (now_us - swarm->began_us) * JOINS_A_SECOND / SECOND_US;
     while (group->started < group->size && swarm->started < joins_due) {
-        enum nest_error error = start_actor(swarm, group, now_ms);
+        struct member *member = &group->members[group->started++];
+        member->number = ++swarm->started;
+        enum nest_error error = start_actor(swarm, group, member, swarm->options->room, now_ms);
         if (error != NEST_OK)
             return give_up(error);
     }
     nest_socket_receive(group->socket, now_ms);
-    for (uint32_t i = 0; i < group->started; i++)
-        if (group->actors[i] && !step_actor(swarm, &group->actors[i], group->numbers[i], now_ms))
+    swarm->has_gathered |= swarm->census.waiting == 0;
+    for (struct member *member = group->members; member < group->members + group->started;
+         member++) {
+        if (member->actor && !step_actor(swarm, member, now_ms))
             return false;
+        if (swarm->churn && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
+            return false;
+    }
     /* Before any order goes out, so that no egg is sold that the ledger has not heard of. */
     if (!flush_ledger(swarm))
         return false;
@@ -333,13 +392,19 @@ bool swarm_take_turn(struct swarm *swarm) {
 }
 
 void swarm_leave(struct swarm *swarm) {
+    swarm->is_leaving = true;
     for (uint32_t i = 0; i < swarm->group_count; i++) {
         struct group *group = &swarm->groups[i];
         swarm->census.waiting -= group->size - group->started;
         group->size = group->started;
-        for (uint32_t member = 0; member < group->started; member++)
-            if (group->actors[member])
-                actor_retire(group->actors[member], swarm_now_us() / 1000);
+        for (uint32_t k = 0; k < group->started; k++) {
+            struct member *member = &group->members[k];
+            /* One whose link we cut resumes first, or it would count as disconnected. */
+            if (member->actor && member->move == CHURN_STAY) {
+                member->move = CHURN_QUIT;
+                actor_retire(member->actor, swarm_now_us() / 1000);
+            }
+        }
     }
 }
 

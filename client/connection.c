@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/client.h"
+#include "client/socket_transport.h"
 
 enum {
     CONNECT_MAX_MS = 10000,
@@ -185,6 +186,11 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
     client->goodbye_text = NULL;
     if (error)
         end(client, error);
+}
+
+void client_cut_link(struct nest_client *client) {
+    if (client->state != NEST_CLOSED)
+        fail(client, NEST_ERROR_CONNECTION_LOST, false);
 }
 
 static enum nest_error silence_error(const struct nest_client *client) {

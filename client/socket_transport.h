@@ -10,4 +10,7 @@
  * has room for a client on each link. NULL when out of memory. */
 struct nest_socket *nest_socket_adopt(struct transport *transport);
 
+/* Loses a client's link with no goodbye, as a fault of the network would. */
+void client_cut_link(struct nest_client *client);
+
 #endif

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cheater
+import churn
 import creatures
 import fairness
 import logins
@@ -48,7 +49,7 @@ SCENARIOS = {
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
     "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY,
-    "watched": watched.SUMMARY}
+    "watched": watched.SUMMARY, "churn": churn.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -141,14 +142,16 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
-def parse_arguments() -> tuple[Plan, list[str]]:
+def parse_arguments() -> list[tuple[str, Plan]]:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__,
         epilog="scenarios:\n" + "".join(f"  {k:14}{v}\n" for k, v in SUMMARIES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the programs are")
-    parser.add_argument("--bots", type=whole_number(1, 4000), default=512, help="how many (512)")
-    parser.add_argument("--seconds", type=whole_number(1, 600), default=20, help="measured (20)")
+    parser.add_argument("--bots", type=whole_number(1, 4000),
+                        help=f"how many (512; churn: {churn.BOTS})")
+    parser.add_argument("--seconds", type=whole_number(1, 86400),
+                        help=f"measured (20; churn: {churn.SECONDS})")
     parser.add_argument("--warm-up", type=whole_number(0, 600), default=15, metavar="SECONDS",
                         help="played first, so that the bots have spread out (15)")
     parser.add_argument("--scenario", action="append", choices=SUMMARIES,
@@ -157,20 +160,23 @@ def parse_arguments() -> tuple[Plan, list[str]]:
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         print("bench: the bots must share the server's core, which skews this", file=sys.stderr)
-    plan = Plan(given.build.resolve(), given.bots, given.seconds, given.warm_up, cores[0],
-                cores[-1])
-    return plan, given.scenario or ["play"]
+
+    def plan_for(name: str) -> Plan:
+        bots, seconds = (churn.BOTS, churn.SECONDS) if name == "churn" else (512, 20)
+        return Plan(given.build.resolve(), given.bots or bots, given.seconds or seconds,
+                    given.warm_up, cores[0], cores[-1])
+    return [(name, plan_for(name)) for name in given.scenario or ["play"]]
 
 
 def main() -> int:
-    plan, names = parse_arguments()
+    runs = parse_arguments()
     try:
-        for name in names:
+        for name, plan in runs:
             print(f"bench: measuring nestd ({name})", file=sys.stderr)
             if name not in SCENARIOS:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
                  "fairness-udp": fairness.run_over_udp, "cheater": cheater.run,
-                 "nestplay": nestplay.run, "watched": watched.run}[name](plan)
+                 "nestplay": nestplay.run, "watched": watched.run, "churn": churn.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

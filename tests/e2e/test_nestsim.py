@@ -63,6 +63,28 @@ def test_killed_bots_have_left_a_ledger_and_come_back_as_the_same_players(start_
     assert stat.S_IMODE((identities / "bot-1").stat().st_mode) == 0o600
 
 
+def test_under_churn_guests_come_go_resume_and_return(start_daemon):
+    daemon = start_daemon({"log.level": "debug"})
+    command = [NESTSIM, "--connect", daemon.address, "--json",
+               *f"--bots {BOTS} --seconds 0 --churn 0.1".split()]
+
+    def have_new_guests_come_and_old_ones_returned():
+        players = re.findall(r"joined room \S+ as player (\d+)", daemon.log)
+        return BOTS < len(set(players)) < len(players)
+
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as swarm:
+        try:
+            daemon.crowd.until(have_new_guests_come_and_old_ones_returned, "new and old guests")
+            daemon.wait_for_log("resumed in room")
+            daemon.wait_for_log(r"room party-\S+ opened")
+        finally:
+            swarm.terminate()
+        report = json.loads(swarm.communicate()[0])
+
+    assert swarm.returncode == 0
+    assert report["joined"] > BOTS and report["disconnects"] == 0
+
+
 def test_bots_seal_unless_told_not_to(start_daemon):
     daemon = start_daemon({"auth.require_sealing": True})
 

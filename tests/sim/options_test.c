@@ -60,6 +60,9 @@ static const char *const mistakes[][2] = {
     {"--server-key 12ab", "64 hex digits"},
     {"--plain --server-key 0123456789abcdef0123456789abcdef0123456789abcdef0123456789ABCDEF",
      "drop one"},
+    {"--churn -1", "--churn"},
+    {"--churn 30 --room den", "--churn chooses"},
+    {"--churn 30 --identity-dir kept", "--churn chooses"},
     {"--frobnicate", "--frobnicate"},
     {"64", "\"64\""},
 };
