@@ -3,8 +3,7 @@
 #include "server/game/carry.h"
 #include "server/game/roll.h"
 
-/* When the clock next has something to do with this egg, a reset aside. */
-static uint32_t due_tick(const struct egg *egg) {
+uint32_t egg_due_tick(const struct egg *egg) {
     switch (egg->state) {
     case EGG_NEST:
         return UINT32_MAX;
@@ -18,8 +17,8 @@ static uint32_t due_tick(const struct egg *egg) {
 }
 
 static void note_due(struct room *room, const struct egg *egg) {
-    if (due_tick(egg) < room->eggs_due_tick)
-        room->eggs_due_tick = due_tick(egg);
+    if (egg_due_tick(egg) < room->eggs_due_tick)
+        room->eggs_due_tick = egg_due_tick(egg);
 }
 
 static void change_state(struct room *room, struct egg *egg, enum egg_state state, uint32_t holder,
@@ -86,7 +85,7 @@ void eggs_step(struct room *room) {
 
     room->eggs_due_tick = UINT32_MAX;
     for (struct egg *egg = room->eggs; egg < room->eggs + room->world->nest_count; egg++) {
-        if (room->tick >= due_tick(egg))
+        if (room->tick >= egg_due_tick(egg))
             time_out(room, egg);
         note_due(room, egg);
     }

@@ -19,6 +19,9 @@ static inline bool egg_is_free(const struct egg *egg) {
     return egg->state == EGG_NEST || egg->state == EGG_DROPPED;
 }
 
+/* When the clock next has something to do with this egg, a reset aside. */
+uint32_t egg_due_tick(const struct egg *egg);
+
 /* NULL if the egg has been delivered or re-rolled, or never was. */
 struct egg *egg_find(struct room *room, uint32_t id);
 

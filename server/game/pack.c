@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "server/game/soundness.h"
 #include "server/game/visit.h"
 
 enum { MORE = 0x80, BITS_PER_BYTE = 7 };
@@ -55,17 +56,30 @@ static uint64_t unpack_field(struct visitor *visitor, uint64_t present_bits) {
     return 0;
 }
 
+/* A number too wide for its field, or a count too high for its array, has been cut down. */
+static uint64_t compare_field(struct visitor *visitor, uint64_t bits) {
+    if (unpack_field(visitor, bits) != bits)
+        ((struct unpacker *)visitor)->has_failed = true;
+    return bits;
+}
+
+static bool read_all(struct room *room, struct packed_room packed,
+                     uint64_t (*field)(struct visitor *visitor, uint64_t bits)) {
+    struct unpacker unpacker = {
+        .visitor = {field, packed.layout},
+        .next = packed.bytes,
+        .end = packed.bytes + packed.size,
+    };
+    room_visit(room, &unpacker.visitor);
+    return !unpacker.has_failed && unpacker.next == unpacker.end;
+}
+
 bool room_unpack(struct room *room, const struct world *world, const struct settings *settings,
                  struct packed_room packed) {
     if (packed.layout == 0 || packed.layout > ROOM_LAYOUT || packed.size == 0)
         return false;
     room->world = world;
     room->settings = settings;
-    struct unpacker unpacker = {
-        .visitor = {unpack_field, packed.layout},
-        .next = packed.bytes,
-        .end = packed.bytes + packed.size,
-    };
-    room_visit(room, &unpacker.visitor);
-    return !unpacker.has_failed && unpacker.next == unpacker.end;
+    return read_all(room, packed, unpack_field) && read_all(room, packed, compare_field) &&
+           !room_find_fault(room);
 }

@@ -1,5 +1,6 @@
 /* What is in a room, as plain data. Times are ticks of the room; a field named `..._until` holds
- * the first tick at which the thing no longer applies. A new field also goes in room_visit. */
+ * the first tick at which the thing no longer applies. A new field also goes in room_visit,
+ * and in room_find_fault. */
 #ifndef SERVER_GAME_STATE_H
 #define SERVER_GAME_STATE_H
 

@@ -3,45 +3,9 @@
 
 #include "server/game/visit.h"
 #include "tests/game/audit.h"
-#include "tests/game/crowd.h"
-#include "tests/game/habitat.h"
+#include "tests/game/busy_room.h"
 
 static struct events events;
-static struct crowd crowd;
-
-/* By the nests, the walls and both ends of the meadow. */
-static void add_wildlife(void) {
-    add_builtin("gestalt_guard", 110, 35);
-    add_builtin("gestalt_guard", 385, -10);
-    add_builtin("statue", 140, -40);
-    add_builtin("statue", 5, 30);
-    add_chassis(115, 35);
-    world->species[0].run_speed = world->species[1].run_speed = 90;
-    world->marks[world->mark_count++] = (struct mark){"gilt", "Gilt", 3};
-    world->pets[world->pet_count++] =
-        (struct pet){"roc", "Roc", RARITY_EVENT, PET_SOURCE_EVENT, 9, 0};
-    world->occasions[world->occasion_count++] = (struct occasion){
-        .modifier_count = 1,
-        .decorator_count = 1,
-        .modifiers = {{MODIFIER_ADD_PET, world->pet_count - 1, .amount = 2000, .biomes = 1}},
-        .decorators = {{.chance = 0.5, .biomes = 1}},
-    };
-}
-
-static void open_busy_room(uint32_t seats, uint64_t seed) {
-    open_room();
-    add_wall(120, -30, 130, 30);
-    add_wall(390, 0, 410, 100);
-    add_hazard(60, 10, 70, 40);
-    add_wildlife();
-    settings.server.room_size = seats;
-    settings.eggs.reset_seconds = 40;
-    settings.eggs.restock_seconds = 1;
-    settings.carry.dropped_return_seconds = 8;
-    world->guardians[0].speed_studs_s = 70;
-    reopen_room(seed);
-    crowd = (struct crowd){.rng = {seed}};
-}
 
 static void step(struct room *target) {
     room_step(target, crowd.commands, crowd.command_count, &events);
@@ -111,7 +75,7 @@ static uint64_t play_back(struct visitor *visitor, uint64_t bits) {
 
 static void restore_into(struct room *copy) {
     static struct tape tape;
-    tape.visitor.field = record;
+    tape.visitor = (struct visitor){record, ROOM_LAYOUT};
     tape.next = 0;
     room_visit(&room, &tape.visitor);
 
@@ -162,7 +126,7 @@ TEST(a_visitor_that_fills_every_field_leaves_only_padding) {
     world->species[0].variable_count = VARIABLES_MAX;
     world->species[0].tree.node_count = TREE_NODES_MAX;
     full.world = world;
-    room_visit(&full, &(struct visitor){fill});
+    room_visit(&full, &(struct visitor){fill, ROOM_LAYOUT});
     ck_assert_uint_le(zero_words(full.players, sizeof full.players[0]), 4);
     ck_assert_uint_le(zero_words(full.guardians, sizeof full.guardians[0]), 2 + 2);
     ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 1);
