@@ -48,6 +48,7 @@ include proto/Makemodule.am
 include server/game/Makemodule.am
 include server/config/Makemodule.am
 include server/store/Makemodule.am
+include server/record/Makemodule.am
 include server/net/Makemodule.am
 include server/Makemodule.am
 include client/Makemodule.am

@@ -14,6 +14,7 @@
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
+#include "server/record/archive.h"
 #include "server/reload.h"
 #include "server/routes.h"
 
@@ -105,6 +106,11 @@ static bool open_state(struct daemon *daemon, const char *path) {
     if (!load_bans(daemon))
         return false;
 
+    daemon->archive = archive_create(state_dir_path(daemon->state_dir));
+    if (!daemon->archive) {
+        log_error("cannot start the recordings' thread; raise the limit on processes or memory");
+        return false;
+    }
     daemon->store = store_create(state_dir_database(daemon->state_dir));
     if (!daemon->store)
         log_error("cannot start the store's thread; raise the limit on processes or memory");
@@ -131,6 +137,7 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         .key = &daemon->key,
         .tokens = tokens,
         .bans = daemon->bans,
+        .recordings = archive_sink(daemon->archive),
         .seed = seed,
     });
     if (!daemon->server) {
@@ -237,6 +244,7 @@ static void close_all(struct daemon *daemon) {
         store_destroy(daemon->store);
     loop_destroy(daemon->loop);
     server_destroy(daemon->server);
+    archive_destroy(daemon->archive);
     free(daemon->bans);
     if (daemon->transport)
         daemon->transport->ops->destroy(daemon->transport);

@@ -16,6 +16,7 @@ struct daemon {
     char public_key[NOISE_KEY_TEXT_SIZE];
     struct store *store;
     struct ban_list *bans;
+    struct archive *archive;
     struct transport *transport;
     struct server *server;
     struct loop *loop;

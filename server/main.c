@@ -7,8 +7,9 @@
 #include "server/balance_report.h"
 #include "server/daemon.h"
 #include "server/ops/places.h"
+#include "server/record/replay.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_OTHER_RULES = 3 };
 
 static void report_problem(void *context, enum config_severity severity, const char *message) {
     (void)context;
@@ -61,6 +62,27 @@ static int run_with_config(const struct options *options) {
     return status;
 }
 
+static int replay_file(const char *path) {
+    FILE *in = fopen(path, "rb");
+    if (!in) {
+        (void)fprintf(stderr, "nestd: %s: %s\n", path, strerror(errno));
+        return EXIT_USAGE;
+    }
+    struct replay_result result = replay(in, stdout);
+    (void)fclose(in);
+    switch (result.verdict) {
+    case REPLAY_AGREES:
+        return EXIT_SUCCESS;
+    case REPLAY_OTHER_RULES:
+        return EXIT_OTHER_RULES;
+    case REPLAY_UNREADABLE:
+        (void)fprintf(stderr, "nestd: %s: %s\n", path, result.problem);
+        return EXIT_USAGE;
+    default:
+        return EXIT_FAILURE;
+    }
+}
+
 int main(int argc, char **argv) {
     struct options options;
     if (!options_parse(&options, argc, argv))
@@ -71,6 +93,8 @@ int main(int argc, char **argv) {
         options_print_help(stdout);
     else if (options.task == TASK_VERSION)
         puts(PACKAGE_STRING);
+    else if (options.task == TASK_REPLAY)
+        status = replay_file(options.replay_path);
     else
         status = run_with_config(&options);
 

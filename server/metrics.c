@@ -11,6 +11,7 @@
 #include "server/ops/exposition.h"
 #include "server/ops/http.h"
 #include "server/ops/monotonic.h"
+#include "server/record/archive.h"
 
 /* For counters, which are exact as doubles for longer than any daemon runs. */
 static void count(struct exposition *page, const char *name, uint64_t value, const char *help) {
@@ -158,6 +159,17 @@ static void write_heists(struct exposition *page, const struct server_stats *sta
           "Delivered eggs that were saved and confirmed.");
 }
 
+static void write_recordings(struct exposition *page, struct archive_stats stats) {
+    expose_gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
+                 "Recorded bytes waiting for the disk.");
+    count(page, "nestd_record_written_bytes_total", stats.written_bytes, "Recorded bytes written.");
+    count(page, "nestd_record_files_removed_total", stats.files_removed,
+          "Old recordings removed to make room.");
+    expose_counters(page, "nestd_record_failures_total", "Recordings cut short, by cause.");
+    expose_sample(page, stats.cut_by_slow_disk, LABELS("reason", "slow_disk"));
+    expose_sample(page, stats.cut_by_failed_write, LABELS("reason", "write_failed"));
+}
+
 static void write_http(struct exposition *page, const struct http_stats *stats) {
     count(page, "nestd_http_requests_total", stats->requests, "HTTP requests accepted.");
     count(page, "nestd_http_refused_total", stats->refused, "HTTP requests refused.");
@@ -181,5 +193,6 @@ void metrics_write(const struct daemon *daemon, struct evbuffer *out) {
     write_refusals(&page, &stats, tally);
     write_store(&page, daemon);
     write_heists(&page, &stats, tally);
+    write_recordings(&page, archive_read_stats(daemon->archive));
     write_http(&page, http_stats(daemon->http));
 }

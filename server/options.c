@@ -8,30 +8,35 @@
 #include <string.h>
 
 void options_print_help(FILE *out) {
-    (void)fputs("Usage: nestd [OPTION]...\n"
-                "Run the egg-heist game server. With no options it runs the built-in world on\n"
-                "127.0.0.1:27450.\n"
-                "\n"
-                "  --config FILE       read FILE, which needs only the settings it changes\n"
-                "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
-                "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
-                "                      interface, and port 0 is any free port\n"
-                "  --state-dir DIR     keep the players and the server's key in DIR (default:\n"
-                "                      $STATE_DIRECTORY, or else nestd in $XDG_STATE_HOME or in\n"
-                "                      ~/.local/state)\n"
-                "  --seed N            decide every roll by N (default: random, and logged)\n"
-                "  --check-config      report every mistake in the configuration, and exit\n"
-                "  --print-config      print the settings in effect as a valid file, and exit\n"
-                "  --balance           print each biome's escape speed and odds, and exit; it\n"
-                "                      fails if a biome cannot be won\n"
-                "  --json              with --balance, print JSON\n"
-                "  -h, --help          print this help, and exit\n"
-                "  --version           print the version, and exit\n"
-                "\n"
-                "SIGTERM or SIGINT tells the players, saves and stops. Logs go to stderr.\n"
-                "nestctl talks to a running server.\n"
-                "Exit status: 0 done, 1 failed, 2 bad usage or configuration.\n",
-                out);
+    (void)fputs(
+        "Usage: nestd [OPTION]...\n"
+        "Run the egg-heist game server. With no options it runs the built-in world on\n"
+        "127.0.0.1:27450.\n"
+        "\n"
+        "  --config FILE       read FILE, which needs only the settings it changes\n"
+        "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
+        "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
+        "                      interface, and port 0 is any free port\n"
+        "  --state-dir DIR     keep the players and the server's key in DIR (default:\n"
+        "                      $STATE_DIRECTORY, or else nestd in $XDG_STATE_HOME or in\n"
+        "                      ~/.local/state)\n"
+        "  --seed N            decide every roll by N (default: random, and logged)\n"
+        "  --check-config      report every mistake in the configuration, and exit\n"
+        "  --print-config      print the settings in effect as a valid file, and exit\n"
+        "  --balance           print each biome's escape speed and odds, and exit; it\n"
+        "                      fails if a biome cannot be won\n"
+        "  --json              with --balance, print JSON\n"
+        "  --replay FILE       print the story of a recording, rerun it to check its\n"
+        "                      state hashes, and exit; record.enabled makes recordings\n"
+        "  -h, --help          print this help, and exit\n"
+        "  --version           print the version, and exit\n"
+        "\n"
+        "SIGTERM or SIGINT tells the players, saves and stops. Logs go to stderr.\n"
+        "nestctl talks to a running server.\n"
+        "Exit status: 0 done, 1 failed, 2 bad usage or configuration. With --replay: 0 the\n"
+        "rerun agrees, 1 it differs or the file is damaged, 2 the file cannot be read as\n"
+        "a recording, 3 it was made under other rules and was not rerun.\n",
+        out);
 }
 
 enum {
@@ -44,6 +49,7 @@ enum {
     PRINT_CONFIG,
     BALANCE,
     JSON,
+    REPLAY,
     VERSION
 };
 
@@ -57,6 +63,7 @@ static const struct option known[] = {
     {"print-config", no_argument, NULL, PRINT_CONFIG},
     {"balance", no_argument, NULL, BALANCE},
     {"json", no_argument, NULL, JSON},
+    {"replay", required_argument, NULL, REPLAY},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {0},
@@ -133,12 +140,22 @@ static bool take(struct options *options, int option, const char *text) {
         return take_task(options, TASK_PRINT_CONFIG);
     case BALANCE:
         return take_task(options, TASK_BALANCE);
+    case REPLAY:
+        return take_path(&options->replay_path, "--replay", text);
     case JSON:
         options->as_json = true;
         return true;
     default: /* getopt has said what is wrong */
         return reject("try nestd --help");
     }
+}
+
+static bool take_replay(struct options *options) {
+    if (options->task != TASK_SERVE || options->config_path || options->state_directory ||
+        options->override_count > 0 || options->has_seed)
+        return reject("--replay: takes no other option, for a recording has its own settings");
+    options->task = TASK_REPLAY;
+    return true;
 }
 
 bool options_parse(struct options *options, int argc, char **argv) {
@@ -151,13 +168,15 @@ bool options_parse(struct options *options, int argc, char **argv) {
         if (!take(options, option, optarg))
             return false;
     }
+    if (optind < argc && options->replay_path)
+        return reject("%s: unexpected argument; --replay takes one file at a time", argv[optind]);
     if (optind < argc)
         return reject("%s: unexpected argument; a file goes after --config", argv[optind]);
     if (options->as_json && options->task != TASK_BALANCE)
         return reject("--json: only --balance prints JSON; add that, or leave this out");
     if (options->listen_override[0] != '\0')
         options->overrides[options->override_count++] = options->listen_override;
-    return true;
+    return !options->replay_path || take_replay(options);
 }
 
 struct config_source options_config_source(const struct options *options) {

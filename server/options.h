@@ -17,6 +17,7 @@ enum task {
     TASK_CHECK_CONFIG,
     TASK_PRINT_CONFIG,
     TASK_BALANCE,
+    TASK_REPLAY,
     TASK_HELP,
     TASK_VERSION
 };
@@ -24,7 +25,7 @@ enum task {
 /* Points into argv and into itself, so it must not be copied. */
 struct options {
     enum task task;
-    const char *config_path, *state_directory; /* NULL unless given */
+    const char *config_path, *state_directory, *replay_path; /* NULL unless given */
     bool as_json, has_seed;
     uint64_t seed;
 

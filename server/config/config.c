@@ -169,6 +169,11 @@ static void check_across_settings(struct loader *loader) {
                     "creatures.sleep_radius: %g would pause a brain as soon as it woke; use at "
                     "least creatures.wake_radius, %g",
                     settings->creatures.sleep_radius, settings->creatures.wake_radius);
+    if (settings->record.total_megabytes < 2 * settings->record.file_megabytes)
+        report_line(report, blame(loader, "record.total_megabytes", "record.file_megabytes"),
+                    "record.total_megabytes: %g would remove a file as soon as it was full; use at "
+                    "least %g, twice record.file_megabytes",
+                    settings->record.total_megabytes, 2 * settings->record.file_megabytes);
     if (!settings->auth.guests && settings->auth.token_algorithm[0] == '\0')
         report_line(report, blame(loader, "auth.guests", "auth.token_algorithm"),
                     "auth.guests: is false and auth.token_algorithm is empty, so nobody could "

@@ -45,6 +45,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}
 #define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
+#define PATH {.kind = VALUE_TEXT, .least = 1, .most = SETTING_TEXT_SIZE - 1}
 #define FACTOR NUMBER(0, 1000)
 #define SECONDS NUMBER(0, 86400)
 #define STUDS NUMBER(0, 1000)
@@ -121,6 +122,17 @@ const struct setting setting_table[] = {
      "The least serious kind of message to log."},
     {NAMED(log.heists), SWITCH, "false", RELOADS,
      "Log each theft, chase, catch and delivery."},
+
+    {NAMED(record.enabled), SWITCH, "false", RELOADS,
+     "Record every room, for nestd --replay."},
+    {NAMED(record.directory), PATH, "recordings", RELOADS,
+     "Where recordings go. A relative path starts from the state directory."},
+    {NAMED(record.file_megabytes), NUMBER(0.2, 1000), "8", RELOADS,
+     "Size at which a room goes on in a new file."},
+    {NAMED(record.total_megabytes), NUMBER(1, 1e7), "1000", RELOADS,
+     "Size of all recordings together; the oldest make room. At least twice file_megabytes."},
+    {NAMED(record.keep_free_megabytes), NUMBER(0, 1e9), "250", RELOADS,
+     "Nothing is recorded while the disk has less than this left."},
 
     {NAMED(movement.max_walk_speed), NUMBER(1, 1000), "150", NEEDS_RESTART,
      "Cap on a player's walk speed, in studs a second."},

@@ -56,6 +56,12 @@ struct settings {
         bool heists;
     } log;
 
+    struct record_settings {
+        bool enabled;
+        char directory[SETTING_TEXT_SIZE];
+        double file_megabytes, total_megabytes, keep_free_megabytes;
+    } record;
+
     struct {
         double max_walk_speed, base_walk_speed, speed_per_decade;
         double knockback_seconds, gravity;

@@ -6,6 +6,7 @@
 #include "server/net/connection.h"
 #include "server/net/intervene.h"
 #include "server/net/member.h"
+#include "server/net/recorder.h"
 
 /* So that no one player can fill the store's queue. */
 enum { ORDERS_WAITING_MAX = 32 };
@@ -80,6 +81,10 @@ static void send_gift(struct server *server, struct connection *connection, cons
 void belongings_confirm(struct server *server, const struct account *account,
                         const struct profile_write *write, struct write_cause cause) {
     server->stats.confirmations += cause.kind == WRITE_FOR_DELIVERY;
+    char id[ITEM_ID_TEXT_SIZE];
+    if (cause.kind == WRITE_FOR_DELIVERY)
+        recorder_note(server, account->member, "had a delivered egg saved, as item %s",
+                      item_id_format(write->item.id, id));
     struct connection *connection = account->member ? account->member->connection : NULL;
     if (cause.kind == WRITE_FOR_EARNINGS || !connection || !connection->is_welcomed)
         return;

@@ -7,6 +7,7 @@
 #include "proto/address.h"
 #include "server/net/login.h"
 #include "server/net/member.h"
+#include "server/net/recorder.h"
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 
@@ -108,6 +109,7 @@ static void forget(struct server *server, struct connection *connection,
     if (connection->member) {
         log_debug("%s (%s) disconnected from room %s: %s", member_name(connection->member), address,
                   connection->member->match->name, why);
+        recorder_note(server, connection->member, "was disconnected: \"%s\"", why);
         member_detach(server, connection->member, is_leaving(reason));
     } else {
         log_debug("connection from %s ended: %s", address, why);

@@ -10,6 +10,7 @@
 #include "server/net/connection.h"
 #include "server/net/match.h"
 #include "server/net/member.h"
+#include "server/net/recorder.h"
 #include "server/ops/log.h"
 
 static bool is_full(const struct match *match) {
@@ -103,6 +104,8 @@ Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *conn
     if (admission->new_secret)
         memcpy(connection->welcome.secret, admission->new_secret, SECRET_BYTES);
 
+    if (is_resumed)
+        recorder_note(server, account->member, "is connected again");
     server->stats.joins += !is_resumed;
     server->stats.resumes += is_resumed;
     char address[ADDRESS_TEXT_SIZE];

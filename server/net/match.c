@@ -9,6 +9,7 @@
 #include "server/net/belongings.h"
 #include "server/net/member.h"
 #include "server/net/publish.h"
+#include "server/net/recorder.h"
 #include "server/net/story.h"
 #include "server/ops/log.h"
 
@@ -37,6 +38,7 @@ struct match *match_open(struct server *server, const char *name, bool is_public
 }
 
 static void close_match(struct server *server, struct match *match) {
+    recorder_end(server, match, match->member_count > 0 ? "the server stopped" : "the room closed");
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
         if (match->members[seat])
             member_destroy(server, match->members[seat], (struct waits){0});
@@ -88,7 +90,10 @@ static void step(struct server *server, struct match *match) {
             end = member_add_commands(server, match->members[seat], end);
 
     struct events *events = &server->events;
-    room_step(&match->room, server->commands, (size_t)(end - server->commands), events);
+    size_t count = (size_t)(end - server->commands);
+    recorder_before_step(server, match, server->commands, count);
+    room_step(&match->room, server->commands, count, events);
+    recorder_after_step(server, match, events);
     for (uint32_t i = 0; i < events->count; i++)
         take_in(server, match, &events->list[i]);
 

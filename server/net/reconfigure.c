@@ -56,6 +56,7 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
     }
     struct settings before = server->own_settings;
     server->own_settings = *settings;
+    server->reload_count++;
     memcpy(server->edition->escapes, escapes, sizeof server->edition->escapes);
 
     for (struct match *match = server->matches; match; match = match->next)

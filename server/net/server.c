@@ -42,6 +42,7 @@ struct server *server_create(const struct server_options *options) {
     server->key = options->key;
     server->tokens = options->tokens;
     server->bans.list = options->bans;
+    server->recorder.sink = options->recordings;
     server->seeds.state = options->seed;
     TAILQ_INIT(&server->logins.queue);
 
@@ -65,6 +66,7 @@ void server_destroy(struct server *server) {
     matches_destroy(server);
     accounts_destroy(server);
     editions_destroy(server->edition);
+    free(server->recorder.rules.text);
     free(server->connections);
     free(server->hosts);
     free(server->incoming.memory);

@@ -8,6 +8,7 @@
 #include "server/game/balance.h"
 #include "server/net/director.h"
 #include "server/net/token.h"
+#include "server/record/sink.h"
 #include "server/store/store.h"
 
 /* All borrowed. */
@@ -18,7 +19,8 @@ struct server_options {
     const struct noise_key_pair *key;
     const struct token_checker *tokens; /* NULL: tokens are refused */
     struct ban_list *bans; /* as stored; the server keeps it so. NULL: none can be imposed */
-    uint64_t seed;         /* decides every roll in every room */
+    struct record_sink *recordings; /* NULL: nothing is recorded, whatever the settings say */
+    uint64_t seed;                  /* decides every roll in every room */
 
     /* What balance_find_escapes gives for `config`, from a caller that starts many servers on it.
      * NULL: the server finds them, which is nearly all the cost of creating it. */

@@ -97,13 +97,36 @@ struct match {
     struct story *story; /* kept only until `watched_until_ms` */
     uint64_t watched_until_ms;
     uint32_t patches_heard;
+    struct {
+        struct recording *file; /* NULL while there is none */
+        uint64_t due_ms;        /* for its next flush, or else for another try */
+        size_t opening_bytes;
+        uint32_t reload_count;
+        struct record_settings limits; /* that it began under */
+        bool is_stale;                 /* they have changed since */
+    } recording;
     struct scene *scene;
     struct room room;
+};
+
+struct recorder {
+    struct record_sink *sink;
+    uint64_t turn_tick;
+    uint32_t turns_taken; /* to begin a file, in that tick */
+
+    /* The text that was last asked for, and what it was made from. */
+    struct {
+        char *text;
+        const struct world *world;
+        struct settings settings;
+        uint32_t reload_count;
+    } rules;
 };
 
 struct server {
     const struct settings *settings; /* always points to `own_settings`, as does every room */
     struct settings own_settings;
+    uint32_t reload_count;
     struct edition *edition; /* for new rooms */
     struct transport *transport;
     struct store *store;
@@ -115,6 +138,7 @@ struct server {
     bool is_stopping, is_draining;
     struct server_stats stats;
     struct server_tally tally;
+    struct recorder recorder;
 
     struct connection *connections; /* by link */
     uint32_t *hosts;                /* by link, 0 if closed; kept apart to be quick to count */

@@ -1,4 +1,4 @@
-/* Each heist in words, for the log and for whoever is watching the live map. */
+/* Each heist in words, for the log, the live map and recordings. */
 #ifndef SERVER_NET_STORY_H
 #define SERVER_NET_STORY_H
 
@@ -19,8 +19,23 @@ static inline uint64_t story_oldest(const struct story *story, uint64_t since) {
 }
 
 struct match;
+struct member;
 
 /* False if the event is not worth a line. Any player that it names must still be a member. */
 bool story_tell(const struct match *match, const struct event *event, char line[STORY_LINE_SIZE]);
+
+/* The same for a recording, which must settle disputes: more events, and with ids and places. */
+bool story_testify(const struct match *match, const struct event *event,
+                   char line[STORY_LINE_SIZE]);
+
+/* Who is in the seat as a recording begins. False if the room has nobody there. */
+bool story_introduce(const struct match *match, uint32_t seat, char line[STORY_LINE_SIZE]);
+
+struct story_name {
+    char text[PLAYER_NAME_SIZE + sizeof " [18446744073709551615]"];
+};
+
+/* With the player's id, since two may have one name. */
+struct story_name story_exact_name(const struct member *member);
 
 #endif
