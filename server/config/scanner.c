@@ -17,6 +17,7 @@ struct bracket {
 struct scanner {
     const char *at;
     unsigned line, unwritten_lines;
+    unsigned token_line; /* of the token before */
     enum expecting expecting;
     const char *name; /* of the latest setting */
     int name_length;
@@ -68,7 +69,8 @@ static bool skip_block_comment(struct scanner *scanner) {
     unsigned first_line = scanner->line;
     for (scanner->at += 2; !looking_at(scanner, "*/"); skip_character(scanner)) {
         /* Else the end of the next comment would pass for the end of this one. */
-        bool another_opens = looking_at(scanner, "/*") && isspace((unsigned char)scanner->at[-1]);
+        bool another_opens =
+            looking_at(scanner, "/*") && is_one_of(scanner->at[-1], " \t\n;,{}()[]");
         if (!*scanner->at || another_opens)
             return report_line(scanner->report, first_line,
                                "this /* comment is not closed%s; end it with */",
@@ -205,7 +207,16 @@ static bool scan_item(struct scanner *scanner) {
     return in_group(scanner) ? scan_name(scanner) : scan_value(scanner);
 }
 
+/* Where the line before has no semicolon, this one would end it and the "comment" take effect. */
+static bool is_ini_comment(const struct scanner *scanner) {
+    if (*scanner->at != ';' || scanner->line == scanner->token_line)
+        return false;
+    return isalpha((unsigned char)scanner->at[1 + strspn(scanner->at + 1, " \t")]);
+}
+
 static bool scan_separator(struct scanner *scanner) {
+    if (is_ini_comment(scanner))
+        return refuse(scanner, "a semicolon does not start a comment; use #");
     if (is_one_of(*scanner->at, in_group(scanner) ? ";," : ","))
         scanner->at++;
     else if (!in_group(scanner))
@@ -235,6 +246,7 @@ bool scanner_rewrite(const char *text, FILE *out, struct report *report) {
             return true;
         if (!scan_token(&scanner))
             break;
+        scanner.token_line = scanner.line;
     }
     return false;
 }

@@ -66,7 +66,15 @@ static const char *parse_number(const struct value_type *type, const char *text,
     return NULL;
 }
 
+/* Much of the world writes ten thousand as 10.000. */
+static bool may_be_thousands(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && text[0] != '0' && strcmp(text + digits, ".000") == 0;
+}
+
 static const char *parse_whole(const struct value_type *type, const char *text, int64_t *value) {
+    if (may_be_thousands(text))
+        return "could be thousands or a decimal, so write it without the point";
     double number = 0;
     const char *fault = parse_number(type, text, &number);
     if (fault)
