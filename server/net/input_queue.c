@@ -13,6 +13,7 @@ enum {
     EXCESS_TO_HURRY = 3,     /* this much is shed without waiting for the player to stand */
     WINDOW_TICKS = 30,       /* the link is judged over this long */
     CALM_WINDOWS_TO_EASE = 5,
+    GAINS_TO_BE_HASTY = 4, /* windows; the first, and a link that gets better, explain a few */
 };
 
 /* ---- Arriving */
@@ -92,6 +93,11 @@ static const struct input *stored(const struct input_queue *queue, uint32_t sequ
     return queue->sequences[place] == sequence ? &queue->inputs[place] : NULL;
 }
 
+static void shed_all(struct input_queue *queue) {
+    queue->used = queue->newest - 1 - queue->wanted_slack;
+    queue->excess = 0;
+}
+
 /* The slack has to cover the gap between the link's best moment and its worst. */
 static void choose_slack(struct input_queue *queue, int64_t spread) {
     /* No slack would ride out a long silence, so it is no reason to keep more. */
@@ -108,6 +114,27 @@ static void choose_slack(struct input_queue *queue, int64_t spread) {
     }
 }
 
+/* A client that keeps gaining on the ticks would fill the queue faster than a window can judge it,
+ * and have its gains taken for jitter. Each of them is shed as it comes. */
+static void shed_haste(struct input_queue *queue, bool is_holding) {
+    queue->pace += queue->pace < queue->newest + SLACK_MAX;
+    if (queue->newest <= queue->pace)
+        return;
+    uint32_t gain = queue->newest - queue->pace;
+    queue->pace = queue->newest;
+    if (queue->gaining_windows < GAINS_TO_BE_HASTY) {
+        queue->gaining_windows += !queue->window.has_gain;
+        queue->window.has_gain = true;
+    }
+    if (queue->gaining_windows < GAINS_TO_BE_HASTY || is_holding)
+        return;
+
+    queue->window.least_lead += gain;
+    queue->window.most_lead += gain;
+    if (slack(queue) > (int32_t)queue->wanted_slack)
+        shed_all(queue);
+}
+
 /* Arrivals are measured against the ticks, so that our own waits and skips do not look like jitter.
  */
 static void watch_arrivals(struct input_queue *queue) {
@@ -119,6 +146,7 @@ static void watch_arrivals(struct input_queue *queue) {
     if (++queue->window.ticks < WINDOW_TICKS)
         return;
     queue->window.ticks = 0;
+    queue->window.has_gain = false;
 
     int64_t spread = queue->window.most_lead - queue->window.least_lead;
     choose_slack(queue, spread);
@@ -133,10 +161,8 @@ static bool next_is_idle(const struct input_queue *queue) {
 
 /* A skipped input loses its movement. Its actions stay in their own queue. */
 static void shed_excess(struct input_queue *queue, bool is_holding) {
-    if (slack(queue) > SLACK_MAX) {
-        queue->used = queue->newest - 1 - queue->wanted_slack;
-        queue->excess = 0;
-    }
+    if (slack(queue) > SLACK_MAX)
+        shed_all(queue);
     while (queue->excess > 0 && slack(queue) > 0 && !is_holding &&
            (queue->excess >= EXCESS_TO_HURRY || next_is_idle(queue))) {
         queue->used++;
@@ -199,6 +225,7 @@ bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *
     bool is_own = false;
     if (queue->newest != 0) {
         queue->hold_sequence += is_holding;
+        shed_haste(queue, is_holding);
         watch_arrivals(queue);
         shed_excess(queue, is_holding);
         uint32_t used_before = queue->used;

@@ -27,7 +27,11 @@ struct input_queue {
     struct {
         uint32_t ticks;
         int64_t least_lead, most_lead; /* of `newest` over `ticks` */
+        bool has_gain;
     } window;
+
+    uint32_t pace;            /* the highest `newest` that keeping time with the ticks explains */
+    uint32_t gaining_windows; /* in which `newest` has passed it */
 
     uint32_t hold_sequence; /* the input that a hold under way has reached, by its own clock */
 

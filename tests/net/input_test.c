@@ -53,6 +53,26 @@ TEST_EACH(flooding_gains_no_distance_and_leaves_no_delay, 5) {
     harness_stop(harness);
 }
 
+/* Extra inputs in a hundred ticks. */
+static const uint32_t haste_percents[] = {1, 5, 25, 100, 400};
+
+TEST_EACH(half_a_minute_of_sending_too_fast_ends_with_the_delay_it_began_with,
+          COUNT_OF(haste_percents)) {
+    struct harness *harness = START(NULL);
+    struct client *client = join_and_walk(harness);
+    client->intent.throttle = THROTTLE_FULL / 2;
+    harness_run(harness, 1);
+    ck_assert_int_eq(delay_ticks(client), 0);
+    for (uint32_t tick = 0, extras = 0; tick < 30 * SECOND_TICKS; tick++) {
+        for (; extras * 100 < tick * haste_percents[row]; extras++)
+            client_send_tick(client);
+        ck_assert_double_eq(run_in_steps(harness, client, 1), 0.5);
+        if (tick >= 25 * SECOND_TICKS)
+            ck_assert_int_eq(delay_ticks(client), 0);
+    }
+    harness_stop(harness);
+}
+
 static const uint32_t saved_ticks[] = {3, 7, 12, 20, 100};
 
 TEST_EACH(saving_inputs_up_gains_no_distance_and_leaves_little_delay, COUNT_OF(saved_ticks)) {
