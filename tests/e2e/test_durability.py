@@ -1,7 +1,8 @@
-"""What is confirmed stays: through restarts, restores, a locked database and SIGKILL."""
+"""What is confirmed stays: through restarts, restores, a locked database, a full disk and SIGKILL."""
 
 import os
 import random
+import resource
 import shutil
 import sqlite3
 import subprocess
@@ -216,6 +217,55 @@ def test_a_stop_that_must_give_up_says_what_was_lost(start_daemon):
 
     assert (totals["deliveries"], totals["confirmations"]) == (1, 0)
     assert "saves lost: 1" in daemon.log
+
+
+# ---- A full or slow disk
+
+
+@contextmanager
+def disk_full(daemon):
+    """No file may pass a page, which leaves room for the log but not for a commit."""
+    usual = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, usual[1]))
+    yield
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, usual)
+
+
+def test_on_a_full_disk_play_goes_on_and_saves_land_once_there_is_room(start_daemon, tmp_path):
+    daemon = start_daemon(BRISK)
+    thief, known = daemon.join(), daemon.join()
+    known.leave()
+    with disk_full(daemon):
+        deliver_unconfirmed(daemon, thief, SMALL_NEST)
+        newcomer = daemon.connect()
+        newcomer.ask_to_join()
+        assert daemon.join(secret=known.welcome.secret).player == known.player
+        assert daemon.nestctl("backup", tmp_path / "backup.db").returncode == 1
+        newcomer.expect_goodbye(pb.Goodbye.STORE_UNAVAILABLE)
+        assert thief.confirmations == []
+
+    daemon.crowd.until(lambda: thief.confirmations, "the confirmation")
+    assert_accounted_for(daemon, [(thief.player, item) for item in thief.items])
+    assert daemon.query("SELECT count(*) FROM players") == [(2,)]
+
+
+def test_ticks_go_on_while_a_sync_takes_a_second(start_daemon):
+    first = start_daemon()
+    secret = first.join().welcome.secret
+    first.stop()
+    daemon = start_daemon(BRISK, state_directory=first.state_directory,
+                          environment={"LD_PRELOAD": str(NESTD.parent / "slow-sync.so")})
+    thief = daemon.join(secret=secret)
+    egg = thief.earn_egg(SMALL_NEST)
+
+    delivered_tick = next(update.tick for update in thief.updates for event in update.events
+                          if event.egg.change == pb.Egg.DELIVERED)
+    assert "slow-sync: delayed" in daemon.log
+    # A tick that waited for the disk would make up three at most.
+    assert thief.tick - delivered_tick > 8
+    daemon.kill()
+    assert_no_sanitizer_report(daemon.log)
+    assert daemon.query("SELECT printf('%016x-%d', room_instance, egg) FROM items") == [(egg.id,)]
 
 
 # ---- SIGKILL

@@ -3,6 +3,7 @@
 import re
 
 from harness.build import pb
+from harness.daemon import BRISK, SMALL_NEST
 from harness.client import RELIABLE
 
 
@@ -65,6 +66,19 @@ def test_a_name_that_is_not_utf8_is_refused(daemon):
     client = daemon.connect()
     client.send(RELIABLE, join.SerializeToString().replace(b"??", b"\xff\xfe"))
     client.expect_goodbye(pb.Goodbye.BAD_NAME)
+
+
+def test_the_longest_name_is_whole_wherever_it_goes(start_daemon):
+    name = "\N{EGG}" * 24
+    daemon = start_daemon(BRISK | {"log.heists": True, "log.level": "debug"})
+    watcher, thief = daemon.join(), daemon.join(name=name)
+    thief.earn_egg(SMALL_NEST)
+
+    assert name in [player.name for player in watcher.events("player")]
+    assert name in [entry.name for entry in watcher.leaderboard()]
+    assert name in [player["name"] for player in daemon.ask("players")["players"]]
+    assert (name,) in daemon.query("SELECT name FROM players")
+    daemon.wait_for_log(f": {name} delivered a small egg")
 
 
 def test_names_are_tidied_and_the_nameless_get_one(daemon):

@@ -200,6 +200,9 @@ static void read_message(struct client *client, const struct transport_event *pa
         client->rules = *message->rules;
         client->rules_count++;
         break;
+    case NEST__SERVER_MESSAGE__BODY_NOTICE:
+        client->notice_count++;
+        break;
     case NEST__SERVER_MESSAGE__BODY_PROGRESS:
         client->holdings.progress = *message->progress;
         break;
@@ -216,6 +219,7 @@ static void read_snapshot(struct client *client, const struct transport_event *p
     Nest__Snapshot *snapshot = nest__snapshot__unpack(NULL, packet->size, packet->bytes);
     REQUIRE(snapshot && snapshot->self && snapshot->tick > client->snapshot_tick);
     REQUIRE(snapshot_read(snapshot, client->slots, client->welcome->slot_count));
+    client->snapshot_count++;
     client->snapshot_tick = snapshot->tick;
     client->input_sequence = snapshot->input_sequence;
     client->body = body_from_self(snapshot->self, snapshot->tick);

@@ -26,6 +26,7 @@ struct client_order {
 struct client {
     struct transport *transport;
     uint32_t link;
+    struct detour *detour; /* on loopback */
 
     /* For the test to set. */
     struct input intent;
@@ -55,12 +56,12 @@ struct client {
     struct view view;
     uint32_t update_tick;
     struct holdings holdings;
-    uint32_t rules_count;
+    uint32_t notice_count, rules_count;
     Nest__Rules rules; /* the latest since the Welcome */
     uint32_t leaderboard_count;
     Nest__ServerMessage *leaderboard_message; /* the latest */
 
-    uint32_t snapshot_tick, input_sequence;
+    uint32_t snapshot_count, snapshot_tick, input_sequence;
     struct body body;
     struct slot_history *slots;
     size_t largest_snapshot_bytes;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/transport_enet.h"
+
 /* From the ranges that are kept for documentation. */
 #define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
 #define FIRST_CLIENT_HOST 0xc6336401
@@ -34,10 +36,24 @@ static void report(void *context, enum config_severity severity, const char *mes
     ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
 }
 
+static struct transport *add_transport(struct harness *harness, struct address address,
+                                       bool is_server) {
+    uint32_t link_count = is_server ? HARNESS_CLIENTS_MAX : 1;
+    if (harness->network)
+        return fake_network_add(harness->network, address, link_count);
+    struct transport *transport = transport_enet_create(
+        &(struct transport_enet_options){is_server,
+                                         {INADDR_LOOPBACK, 0},
+                                         link_count,
+                                         harness->config->settings.limits.receive_buffer_bytes});
+    ck_assert_ptr_nonnull(transport);
+    return transport;
+}
+
 static void start_server(struct harness *harness) {
     struct database *database = test_store_database(harness->store);
     ck_assert(harness->bans && database->load_bans(database, harness->bans));
-    harness->transport = fake_network_add(harness->network, SERVER_ADDRESS, HARNESS_CLIENTS_MAX);
+    harness->transport = add_transport(harness, SERVER_ADDRESS, true);
     harness->server = server_create(&(struct server_options){
         .config = harness->config,
         .transport = harness->transport,
@@ -95,13 +111,16 @@ struct harness *harness_start(uint64_t seed, const char *const *overrides) {
 }
 
 void harness_stop(struct harness *harness) {
-    for (uint32_t i = 0; i < harness->client_count; i++)
-        client_destroy(harness->clients[i]);
+    while (harness->client_count > 0)
+        harness_remove(harness, harness->clients[0]);
     test_store_destroy(harness->store);
     server_destroy(harness->server);
     if (harness->tokens)
         token_checker_destroy(harness->tokens);
-    fake_network_destroy(harness->network);
+    if (harness->network)
+        fake_network_destroy(harness->network);
+    else
+        harness->transport->ops->destroy(harness->transport);
     config_free(harness->config);
     free(harness->bans);
     free(harness);
@@ -109,6 +128,20 @@ void harness_stop(struct harness *harness) {
 
 static uint64_t now_ms(const struct harness *harness) {
     return harness->tick * 1000 / harness->config->settings.server.tick_rate;
+}
+
+void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
+    struct fake_network *network = harness->network;
+    harness->network = NULL;
+    harness_crash(harness);
+    fake_network_destroy(network);
+    harness->tick = start_ms * harness->config->settings.server.tick_rate / 1000;
+    server_set_wall_clock(harness->server, START_UNIX_MS, now_ms(harness));
+}
+
+static void run_detours(struct harness *harness) {
+    for (uint32_t i = 0; !harness->network && i < harness->client_count; i++)
+        detour_run(harness->clients[i]->detour, now_ms(harness));
 }
 
 void harness_run(struct harness *harness, uint32_t ticks) {
@@ -119,7 +152,9 @@ void harness_run(struct harness *harness, uint32_t ticks) {
             client_send_tick(client);
             client->transport->ops->flush(client->transport, now_ms(harness));
         }
+        run_detours(harness);
         server_tick(harness->server, now_ms(harness));
+        run_detours(harness);
         for (uint32_t i = 0; i < harness->client_count; i++)
             client_receive(harness->clients[i], now_ms(harness));
     }
@@ -161,10 +196,17 @@ struct client *harness_connect(struct harness *harness, struct visitor visitor) 
     uint32_t serial = harness->clients_ever++;
     struct address address = {visitor.host ? visitor.host : FIRST_CLIENT_HOST + serial % 254,
                               (uint16_t)(40000 + serial)};
-    struct transport *transport = fake_network_add(harness->network, address, 1);
-    client->transport = transport;
-    fake_network_set_path(transport, visitor.path);
-    ck_assert(transport->ops->connect(transport, SERVER_ADDRESS, now_ms(harness), &client->link));
+    struct transport *transport = client->transport = add_transport(harness, address, false);
+    if (harness->network) {
+        fake_network_set_path(transport, visitor.path);
+    } else {
+        client->detour =
+            detour_create(transport_enet_address(harness->transport), (uint16_t)serial);
+        client->detour->path = visitor.path;
+        client->detour->lets_by = visitor.lets_by;
+    }
+    struct address to = client->detour ? client->detour->address : SERVER_ADDRESS;
+    ck_assert(transport->ops->connect(transport, to, now_ms(harness), &client->link));
     RUN_UNTIL(harness, client->is_open || client->is_closed);
     if (visitor.is_sealed && client->is_open) {
         client_send_handshake(client);
@@ -229,6 +271,7 @@ void harness_remove(struct harness *harness, struct client *client) {
         index++;
     harness->clients[index] = harness->clients[--harness->client_count];
     client->transport->ops->destroy(client->transport);
+    detour_destroy(client->detour);
     client_destroy(client);
 }
 

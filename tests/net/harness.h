@@ -9,7 +9,7 @@
 #include "server/net/server.h"
 #include "server/store/database.h"
 #include "tests/net/client.h"
-#include "tests/support/fake_network.h"
+#include "tests/support/detour.h"
 #include "tests/support/test.h"
 #include "tests/support/test_store.h"
 
@@ -33,7 +33,7 @@ enum { EGG_PRICE = 20 };
 #define START_UNIX_MS INT64_C(1800000000000)
 
 struct harness {
-    struct fake_network *network;
+    struct fake_network *network; /* NULL on loopback */
     struct config *config;
     struct transport *transport;
     struct server *server;
@@ -59,6 +59,10 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
 /* START("server.room_size=2"), or START(NULL) for the defaults. */
 #define START_SEEDED(seed, ...) harness_start(seed, (const char *const[]){__VA_ARGS__, NULL})
 #define START(...) START_SEEDED(1, __VA_ARGS__)
+
+/* Before anybody joins: starts the server again on real ENet, at this simulated time. Each client
+ * then has a socket and a detour of its own. */
+void harness_move_to_loopback(struct harness *harness, uint64_t start_ms);
 
 /* The server dies without a word, and another starts on the same database. */
 void harness_crash(struct harness *harness);
@@ -87,6 +91,7 @@ struct visitor {
     uint32_t version, host;
     bool absolute_snapshots, is_sealed;
     struct fake_path path;
+    bool (*lets_by)(struct raw_datagram datagram, bool is_from_server); /* for the detour */
 };
 
 #define VISITOR(...) ((struct visitor){__VA_ARGS__})

@@ -131,6 +131,23 @@ TEST_EACH(a_full_queue_refuses_anything_new_but_takes_the_egg_in_hand, 2) {
     harness_stop(harness);
 }
 
+TEST(a_disk_that_takes_a_second_over_each_commit_holds_up_no_input_and_grows_no_queue) {
+    enum { PLAYERS = 16 };
+    struct harness *harness = START("treadmill.speed_per_second=30", "store.save_seconds=1");
+    for (int i = 0; i < PLAYERS; i++)
+        harness_walk_to_treadmill(harness, harness_join(harness, VISITOR(0)));
+    struct client *runner = harness->clients[0];
+    for (int tick = 0; tick < 30 * SECOND_TICKS; tick++) {
+        test_store_stall(harness->store, tick % SECOND_TICKS != 0);
+        harness_run(harness, 1);
+        ck_assert_uint_eq(runner->input_sequence, runner->sequence);
+        ck_assert_uint_le(jobs_waiting(harness), PLAYERS);
+    }
+    test_store_stall(harness->store, false);
+    ck_assert_int_ge(harness_stored_progress(harness, runner).speed, 25 * SECOND_TICKS);
+    harness_stop(harness);
+}
+
 TEST(one_player_cannot_fill_the_queue_with_orders_or_earnings) {
     struct harness *harness = START("store.queue_size=40");
     struct client *pest = harness_join(harness, VISITOR(0));

@@ -102,6 +102,22 @@ TEST(a_save_waits_out_another_programs_lock) {
     expect_egg_saved(&egg);
 }
 
+TEST(a_save_outlasts_ten_seconds_of_another_programs_transaction) {
+    start();
+    store_destroy(disk.store);
+    disk.store = store_create_inline(state_dir_database(disk.dir));
+    sqlite3 *other = meddle("BEGIN IMMEDIATE; UPDATE players SET name = name");
+    struct asked egg = write_job(gain(&ann, 1));
+    profile_apply(&ann, &egg.job.write.change);
+    ask(disk.store, &egg);
+    pass_time(disk.store, 10000);
+    expect_stored(disk.store, 2, &bob);
+    ck_assert_int_eq(egg.answer_number, 0);
+    ck_assert_int_eq(sqlite3_exec(other, "COMMIT", NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(other);
+    expect_egg_saved(&egg);
+}
+
 TEST(the_store_stops_and_starts_while_the_database_is_locked) {
     start();
     struct asked egg;

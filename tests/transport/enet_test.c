@@ -94,7 +94,7 @@ TEST(no_datagram_outgrows_the_mtu_even_from_a_stock_client) {
     run_with_stock(rig, 200);
     ck_assert_uint_eq(stock.received, 1);
     ck_assert_uint_eq(stock.peer->mtu, TRANSPORT_ENET_MTU_BYTES);
-    ck_assert_uint_eq(rig->longest_datagram_bytes, TRANSPORT_ENET_MTU_BYTES);
+    ck_assert_uint_eq(rig->detour->longest_datagram_bytes, TRANSPORT_ENET_MTU_BYTES);
 }
 
 TEST(a_message_on_the_heels_of_the_connect_is_not_lost) {
@@ -150,6 +150,25 @@ TEST(a_client_cannot_turn_the_throttle_back_on) {
     }
     run_with_stock(rig, 200);
     ck_assert_uint_eq(stock.received, 100);
+}
+
+TEST(nothing_is_dropped_either_way_when_the_round_trip_rises) {
+    struct rig *rig = rig_create(RIG_ENET);
+    rig_set_path(rig, (struct fake_path){.round_trip_ms = 50});
+    rig_connect(rig);
+    rig_run(rig, 12000);
+    rig_set_path(rig, (struct fake_path){.round_trip_ms = 150});
+    for (uint32_t i = 0; i < 100; i++) {
+        /* Only acknowledgements move the throttle. */
+        side_send(&rig->server, CHANNEL_RELIABLE, i, 20);
+        side_send(&rig->client, CHANNEL_RELIABLE, i, 20);
+        side_send(&rig->server, CHANNEL_SNAPSHOTS, i, 150);
+        side_send(&rig->client, CHANNEL_INPUTS, i, 24);
+        rig_run(rig, 30);
+    }
+    rig_run(rig, 200);
+    ck_assert_uint_eq(rig->client.received[CHANNEL_SNAPSHOTS], 100);
+    ck_assert_uint_eq(rig->server.received[CHANNEL_INPUTS], 100);
 }
 
 TEST(lost_fragments_do_not_add_up_to_a_blocked_link) {

@@ -7,70 +7,9 @@
 #include "proto/transport_enet.h"
 #include "proto/wire.h"
 
-enum { RELAY_DATAGRAMS = 1024 };
-
-struct relay {
-    int descriptor;
-    struct address server, client;
-    struct fake_path path;
-    unsigned short random[3];
-    size_t taken, count;
-    struct held {
-        uint64_t due_ms;
-        struct address to;
-        size_t size;
-        uint8_t bytes[4096];
-    } held[RELAY_DATAGRAMS];
-};
-
-int loopback_socket(struct address *address) {
-    int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
-    struct sockaddr_in name = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof name;
-    ck_assert_int_eq(bind(descriptor, (struct sockaddr *)&name, size), 0);
-    ck_assert_int_eq(getsockname(descriptor, (struct sockaddr *)&name, &size), 0);
-    *address = (struct address){INADDR_LOOPBACK, ntohs(name.sin_port)};
-    return descriptor;
-}
-
-void loopback_send(int descriptor, struct address to, const void *bytes, size_t size) {
-    struct sockaddr_in name = {
-        .sin_family = AF_INET, .sin_port = htons(to.port), .sin_addr = {htonl(to.host)}};
-    if (sendto(descriptor, bytes, size, 0, (struct sockaddr *)&name, sizeof name) < 0)
-        ck_abort_msg("cannot send on loopback");
-}
-
-static void run_relay(struct rig *rig, struct relay *relay) {
-    while (relay->count - relay->taken < RELAY_DATAGRAMS) {
-        struct held *held = &relay->held[relay->count % RELAY_DATAGRAMS];
-        struct sockaddr_in from = {0};
-        socklen_t from_size = sizeof from;
-        ssize_t size = recvfrom(relay->descriptor, held->bytes, sizeof held->bytes, 0,
-                                (struct sockaddr *)&from, &from_size);
-        if (size < 0)
-            break;
-        bool is_from_server = ntohs(from.sin_port) == relay->server.port;
-        if (!is_from_server)
-            relay->client = (struct address){INADDR_LOOPBACK, ntohs(from.sin_port)};
-        held->to = is_from_server ? relay->client : relay->server;
-        held->size = (size_t)size;
-        held->due_ms = rig->now_ms + relay->path.round_trip_ms / 2;
-        if (held->size > rig->longest_datagram_bytes)
-            rig->longest_datagram_bytes = held->size;
-        if (!relay->path.is_cut && erand48(relay->random) * 100 >= relay->path.loss_percent)
-            relay->count++;
-    }
-    for (; relay->taken < relay->count; relay->taken++) {
-        const struct held *held = &relay->held[relay->taken % RELAY_DATAGRAMS];
-        if (held->due_ms > rig->now_ms)
-            break;
-        loopback_send(relay->descriptor, held->to, held->bytes, held->size);
-    }
-}
-
 void rig_forward(struct rig *rig) {
-    if (rig->relay)
-        run_relay(rig, rig->relay);
+    if (rig->detour)
+        detour_run(rig->detour, rig->now_ms);
 }
 
 static struct rig the_rig;
@@ -80,7 +19,7 @@ static void destroy_rig(void) {
     the_rig.server.transport->ops->destroy(the_rig.server.transport);
     if (the_rig.network)
         fake_network_destroy(the_rig.network);
-    free(the_rig.relay);
+    detour_destroy(the_rig.detour);
 }
 
 static struct transport *create_enet(bool is_server) {
@@ -102,10 +41,8 @@ struct rig *rig_create(int kind) {
     } else {
         rig->server.transport = create_enet(true);
         rig->client.transport = create_enet(false);
-        rig->relay = calloc(1, sizeof *rig->relay);
-        ck_assert_ptr_nonnull(rig->relay);
-        rig->relay->descriptor = loopback_socket(&rig->address);
-        rig->relay->server = transport_enet_address(rig->server.transport);
+        rig->detour = detour_create(transport_enet_address(rig->server.transport), 0);
+        rig->address = rig->detour->address;
     }
     ck_assert_int_eq(atexit(destroy_rig), 0);
     return rig;
@@ -129,8 +66,8 @@ struct rig *rig_create_connected(int kind) {
 }
 
 void rig_set_path(struct rig *rig, struct fake_path path) {
-    if (rig->relay)
-        rig->relay->path = path;
+    if (rig->detour)
+        rig->detour->path = path;
     else
         fake_network_set_path(rig->client.transport, path);
 }

@@ -1,12 +1,12 @@
 /* A server and a client on either transport, stepped on simulated time. ENet's datagrams really
- * cross loopback, by way of a relay that can delay and discard them. */
+ * cross loopback, by way of a detour. */
 #ifndef TESTS_TRANSPORT_RIG_H
 #define TESTS_TRANSPORT_RIG_H
 
 #include <netinet/in.h>
 
 #include "proto/transport.h"
-#include "tests/support/fake_network.h"
+#include "tests/support/detour.h"
 
 enum { RIG_FAKE, RIG_ENET, RIG_KINDS };
 enum { RIG_LINKS = 4, RIG_STEP_MS = 10, RIG_NUMBERS_MAX = 4096 };
@@ -27,27 +27,21 @@ struct rig {
     struct address address; /* where the client calls */
     uint64_t now_ms;
     struct fake_network *network;
-    struct relay *relay;
-    size_t longest_datagram_bytes; /* that the relay has seen */
+    struct detour *detour;
 };
 
 /* There is one rig, which lasts until the test's process ends. */
 struct rig *rig_create(int kind);
 struct rig *rig_create_connected(int kind);
 
-/* The relay follows round_trip_ms, loss_percent and is_cut. */
 void rig_set_path(struct rig *rig, struct fake_path path);
 void rig_connect(struct rig *rig);
 void rig_run(struct rig *rig, unsigned duration_ms);
 
-/* Lets the relay pass on what is due, and runs neither side. */
+/* Lets the detour pass on what is due, and runs neither side. */
 void rig_forward(struct rig *rig);
 
 bool side_send(struct side *side, enum channel channel, uint32_t number, size_t size);
 struct link_info side_describe(const struct side *side);
-
-/* A bound, non-blocking UDP socket on loopback. */
-int loopback_socket(struct address *address);
-void loopback_send(int descriptor, struct address to, const void *bytes, size_t size);
 
 #endif
