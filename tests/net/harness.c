@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "proto/transport_enet.h"
 
@@ -108,6 +109,17 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
 
 struct harness *harness_start(uint64_t seed, const char *const *overrides) {
     return harness_start_in(seed, "", overrides);
+}
+
+struct harness *harness_start_without_guests(const char *key) {
+    char setting[] = "auth.token_key_file=/tmp/nestd-key-XXXXXX";
+    char *path = strchr(setting, '/');
+    int file = mkstemp(path);
+    ck_assert_int_eq(write(file, key, strlen(key)), strlen(key));
+    close(file);
+    struct harness *harness = START("auth.guests=false", "auth.token_algorithm=HS256", setting);
+    unlink(path);
+    return harness;
 }
 
 void harness_stop(struct harness *harness) {

@@ -60,6 +60,9 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
 #define START_SEEDED(seed, ...) harness_start(seed, (const char *const[]){__VA_ARGS__, NULL})
 #define START(...) START_SEEDED(1, __VA_ARGS__)
 
+/* It takes only tokens, signed with this HS256 secret. */
+struct harness *harness_start_without_guests(const char *key);
+
 /* Before anybody joins: starts the server again on real ENet, at this simulated time. Each client
  * then has a socket and a detour of its own. */
 void harness_move_to_loopback(struct harness *harness, uint64_t start_ms);

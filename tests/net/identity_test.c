@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tests/net/harness.h"
 
@@ -129,17 +128,6 @@ TEST(a_refusal_for_opening_rooms_leaves_no_new_profile_and_harms_no_old_one) {
 #define KEY "a key of thirty-two bytes or more"
 #define OTHER_KEY "b key of thirty-two bytes or more"
 
-static struct harness *start_without_guests(void) {
-    char setting[] = "auth.token_key_file=/tmp/nestd-key-XXXXXX";
-    char *path = strchr(setting, '/');
-    int file = mkstemp(path);
-    ck_assert_int_eq(write(file, KEY, strlen(KEY)), strlen(KEY));
-    close(file);
-    struct harness *harness = START("auth.guests=false", "auth.token_algorithm=HS256", setting);
-    unlink(path);
-    return harness;
-}
-
 /* Valid until the next call. Unsigned if there is no key. */
 static const char *token_for(const char *key, const char *audience, long seconds) {
     static char token[TOKEN_MAX_BYTES + 1];
@@ -159,7 +147,7 @@ static const char *token_for(const char *key, const char *audience, long seconds
 }
 
 TEST(a_token_names_one_player_and_its_name_goes_before_the_clients) {
-    struct harness *harness = start_without_guests();
+    struct harness *harness = harness_start_without_guests(KEY);
     struct client *first =
         harness_join(harness, VISITOR(.name = "Eve", .token = token_for(KEY, "nestd", 60)));
     ck_assert_str_eq(client_self(first)->name, "Ada");
@@ -182,7 +170,7 @@ static const struct {
 };
 
 TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tokens)) {
-    struct harness *harness = start_without_guests();
+    struct harness *harness = harness_start_without_guests(KEY);
     const char *token =
         token_for(bad_tokens[row].key, bad_tokens[row].audience, bad_tokens[row].seconds);
     harness_expect_refusal(harness, VISITOR(.token = token), bad_tokens[row].reason);
@@ -192,7 +180,7 @@ TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tok
 }
 
 TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
-    struct harness *harness = start_without_guests();
+    struct harness *harness = harness_start_without_guests(KEY);
     const char *token = token_for(KEY, "nestd", 60);
     struct client *first = harness_join(harness, VISITOR(.token = token));
     server_set_wall_clock(harness->server, START_UNIX_MS + 3600 * 1000, 0);
@@ -203,7 +191,7 @@ TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
 }
 
 TEST(with_guests_off_neither_a_new_nor_a_returning_one_gets_in) {
-    struct harness *harness = start_without_guests();
+    struct harness *harness = harness_start_without_guests(KEY);
     harness_expect_refusal(harness, VISITOR(0), REASON(NO_GUESTS));
     harness_expect_refusal(harness, VISITOR(.secret = (uint8_t[SECRET_BYTES]){1}),
                            REASON(NO_GUESTS));

@@ -182,13 +182,15 @@ static const struct {
     uint32_t reason;
 } unwelcome[] = {
     {{.version = 999}, REASON(WRONG_VERSION)},
-    {{.token = "a.b.c"}, REASON(NO_TOKENS)},
+    /* {"alg":"HS256"}, {} and a wrong signature. */
+    {{.token = "eyJhbGciOiJIUzI1NiJ9.e30.AAAA"}, REASON(TOKEN_BAD_SIGNATURE)},
     {{.name = "\n"}, REASON(BAD_NAME)},
     {{0}, REASON(SHUTTING_DOWN)},
 };
 
 TEST_EACH(each_refusal_arrives_with_its_own_reason_through_a_tenth_of_loss, COUNT_OF(unwelcome)) {
-    struct harness *harness = on_loopback(START(NULL));
+    struct harness *harness =
+        on_loopback(harness_start_without_guests("a key of thirty-two bytes or more"));
     if (unwelcome[row].reason == REASON(SHUTTING_DOWN))
         server_stop(harness->server);
     struct visitor visitor = unwelcome[row].visitor;
