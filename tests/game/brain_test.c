@@ -329,3 +329,21 @@ TEST(b5_a_brain_starts_afresh_where_it_paused_and_the_dead_keep_none_awake) {
     advance_to_beat();
     assert_key(A, 2);
 }
+
+TEST(b3_at_least_holds_at_the_limit) {
+    wake_with_tree("{ node = 'while'; when = ('at_least', 3, 'a'); child = " COUNT_IN("a") "; }");
+    advance(SECOND);
+    assert_key(A, 4);
+}
+
+TEST(b7_a_tree_can_ask_whether_it_wears_a_shell) {
+    open_with_tree("{ node = 'priority'; period = 0; children = ("
+                   "{ node = 'while'; when = 'possessing'; child = " STAND "; },"
+                   "{ node = 'action'; do = ('possess'); }); }");
+    add_chassis(DEN_X, 1);
+    bystander();
+    advance_to_beat();
+    assert_node(1, NODE_FAILED);
+    advance(1);
+    assert_node(1, NODE_RUNNING);
+}

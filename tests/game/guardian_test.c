@@ -159,6 +159,42 @@ TEST(g5_it_gets_home_from_a_nook_that_opens_only_onto_the_next_biome) {
     advance_until(warden, GUARDIAN_SLEEPING);
 }
 
+/* Its only opening is onto the desert. */
+static void add_nook(void) {
+    add_wall(370, 60, 372, 100);
+    add_wall(370, 58, 410, 60);
+}
+
+/* Ends with the warden on its way home, by a way that stays inside its biome. */
+static void send_warden_home(void) {
+    place(chased_thief(), 100, 0);
+    advance_until(warden, GUARDIAN_RETURNING);
+    advance(SECOND);
+    ck_assert(!warden->may_be_outside);
+}
+
+TEST(g5_with_no_way_home_inside_its_biome_it_uses_the_rest_of_the_map) {
+    open_room();
+    add_nook();
+    send_warden_home();
+    place_guardian(warden, 380, 80);
+    advance_until(warden, GUARDIAN_SLEEPING);
+    assert_at(warden->body.position, 220, 0);
+}
+
+TEST(g9_an_egg_that_it_has_no_way_to_goes_back_by_itself) {
+    open_room();
+    add_nook();
+    struct player *looter = thief_of(small_egg);
+    place(looter, 380, 80);
+    send_warden_home();
+    act(looter, ACTION_DROP_EGG);
+    ck_assert_int_eq(last_heard(EVENT_EGG)->egg.change, EGG_RETURNED);
+    ck_assert_int_eq(small_egg->state, EGG_NEST);
+    ck_assert(world_is_reachable(world, looter->body.position));
+    ck_assert_int_eq(warden->state, GUARDIAN_RETURNING);
+}
+
 TEST(g9_a_sleeping_guardian_leaves_dropped_eggs_alone) {
     open_room();
     drop_at(small_egg, 218, 0);

@@ -59,6 +59,12 @@ struct creature *add_builtin(const char *species_id, double x, double z) {
     return add_creature(adopt_species(species_id, ""), x, z);
 }
 
+struct creature *add_specimen(const char *fields, double x, double z) {
+    char text[TEXT_SIZE];
+    snprintf(text, sizeof text, "species = ({ id = 'specimen'; %s });", fields);
+    return add_creature(adopt_species("specimen", text), x, z);
+}
+
 void add_chassis(double x, double z) {
     world->chassis[world->chassis_count++] = (struct chassis_spec){0, {x, z}};
     reopen_room(1);
@@ -70,10 +76,8 @@ struct creature *open_with_builtin(const char *species_id) {
 }
 
 struct creature *open_with_species(const char *fields) {
-    char text[TEXT_SIZE];
-    snprintf(text, sizeof text, "species = ({ id = 'specimen'; %s });", fields);
     open_room();
-    return add_creature(adopt_species("specimen", text), DEN_X, 0);
+    return add_specimen(fields, DEN_X, 0);
 }
 
 void advance_to_beat(void) {

@@ -19,6 +19,7 @@ enum { DEN_X = 300, BEAT = 3 };
 const struct config *load_with(const char *additions);
 
 struct creature *add_builtin(const char *species_id, double x, double z);
+struct creature *add_specimen(const char *fields, double x, double z); /* of one species a world */
 void add_chassis(double x, double z);
 
 /* A new scenario with one creature at (DEN_X, 0): built in, or with these species settings. */

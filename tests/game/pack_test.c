@@ -37,6 +37,22 @@ static bool carry_over(struct room *original) {
     return is_taken;
 }
 
+/* With a creature that has the nodes, and the blackboard, that the built-in ones do without. */
+static void open_busier_room(uint32_t seats, uint64_t seed) {
+    open_busy_room(seats, seed);
+    add_specimen("blackboard = { visits = 0; }; tree = { node = 'priority'; children = ("
+                 "{ node = 'leash'; max_distance = 30; return_distance = 5; },"
+                 "{ node = 'sequence'; children = ("
+                 "  { node = 'action'; do = ('add', 'visits', 1); },"
+                 "  { node = 'priority'; period = 1; children = ("
+                 "    { node = 'while'; when = ('within', 'nearest_player', 25); child = {"
+                 "      node = 'follow'; target = 'nearest_player';"
+                 "      min_distance = 8; max_distance = 12; }; },"
+                 "    { node = 'action'; do = ('set', 'visits', 'WatchedAt'); }); }); }); };"
+                 "watched = ({ });",
+                 190, 10);
+}
+
 static void require_sound(const struct room *target) {
     const char *fault = room_find_fault(target);
     if (fault)
@@ -79,7 +95,7 @@ TEST_EACH(a_room_carried_over_at_any_tick_goes_on_to_the_same_hashes_whatever_wa
     if (row < 2)
         open_builtin_room(row);
     else
-        open_busy_room(24, row);
+        open_busier_room(24, row);
     const struct settings usual = settings;
     struct tally tally = {0};
 
@@ -113,7 +129,7 @@ TEST(a_room_without_its_creatures_is_carried_over) {
 
 /* Plays until there is something of every kind to spoil. Returns a thief who is being chased. */
 static struct player *open_lively_room(uint64_t seed) {
-    open_busy_room(8, seed);
+    open_busier_room(8, seed);
     settings.bat.hits_players = true;
     for (;;) {
         play(&room, 1);
