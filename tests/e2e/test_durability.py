@@ -1,4 +1,4 @@
-"""What is confirmed stays: through restarts, restores, a locked database, a full disk and SIGKILL."""
+"""What is confirmed stays: through restarts, restores, a locked or full disk and SIGKILL."""
 
 import os
 import random
