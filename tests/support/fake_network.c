@@ -8,7 +8,7 @@
 #include "proto/link_table.h"
 #include "proto/wire.h"
 
-enum { CLOSE_MS = 2000, RESEND_MARGIN_MS = 30, RESENDS_MAX = 20 };
+enum { CLOSE_MS = 2000, RESEND_MARGIN_MS = 30, RESENDS_MAX = 20, STRAY_MAX_MS = 300 };
 
 enum message_kind { MESSAGE_OPEN, MESSAGE_DATA, MESSAGE_ACK, MESSAGE_CLOSE };
 
@@ -23,8 +23,9 @@ struct message {
 };
 STAILQ_HEAD(queue, message);
 
-/* Beside the channels, an end takes in acks and the notice that the other has dropped the link. */
-enum { LANE_ACKS = CHANNEL_COUNT, LANE_DROP, LANE_COUNT };
+/* Beside the channels, an end takes in acks, the notice that the other has dropped the link, and
+ * unreliable messages that have strayed from their place. */
+enum { LANE_ACKS = CHANNEL_COUNT, LANE_DROP, LANE_STRAYS, LANE_COUNT };
 
 enum end_state { END_CALLING, END_CALLED, END_OPEN, END_CLOSING };
 
@@ -56,6 +57,7 @@ struct node {
 struct fake_network {
     LIST_HEAD(, node) nodes;
     unsigned short random[3];
+    struct fake_faults faults;
 };
 
 static void *allocate(size_t size) {
@@ -110,9 +112,12 @@ static void free_end(struct end *end) {
     free(end);
 }
 
+static bool happens(const struct end *end, double percent) {
+    return percent > 0 && erand48(end->node->network->random) * 100 < percent;
+}
+
 static bool is_lost(const struct end *end) {
-    return end->path.loss_percent > 0 &&
-           erand48(end->node->network->random) * 100 < end->path.loss_percent;
+    return happens(end, end->path.loss_percent);
 }
 
 static uint64_t trip_ms(const struct end *end) {
@@ -134,14 +139,38 @@ static void post(struct end *to, int lane, struct message *message, uint64_t arr
     STAILQ_INSERT_TAIL(&to->lanes[lane], message, next);
 }
 
+static void post_stray(struct end *end, struct message *message) {
+    uint64_t delay_ms = (uint64_t)(erand48(end->node->network->random) * STRAY_MAX_MS);
+    post(end->other, LANE_STRAYS, message, end->node->now_ms + trip_ms(end) + delay_ms);
+}
+
+static void post_unreliable(struct end *end, int lane, struct message *message) {
+    struct fake_faults *faults = &end->node->network->faults;
+    bool may_stray = message->kind == MESSAGE_DATA;
+    if (may_stray && happens(end, end->path.duplicate_percent)) {
+        size_t size = sizeof *message + message->size;
+        post_stray(end, memcpy(allocate(size), message, size));
+        faults->duplicated++;
+    }
+    if (is_lost(end)) {
+        free(message);
+        faults->lost++;
+    } else if (may_stray && happens(end, end->path.reorder_percent)) {
+        post_stray(end, message);
+        faults->reordered++;
+    } else {
+        post(end->other, lane, message, end->node->now_ms + trip_ms(end));
+    }
+}
+
 static void transmit(struct end *end, int lane, struct message *message) {
     struct node *node = end->node;
     node->transport.stats.bytes_sent += message->size;
     node->transport.stats.datagrams_sent++;
     if (end->other && lane == CHANNEL_RELIABLE)
         post(end->other, lane, message, node->now_ms + reliable_trip_ms(end));
-    else if (end->other && !end->path.is_cut && !is_lost(end))
-        post(end->other, lane, message, node->now_ms + trip_ms(end));
+    else if (end->other && !end->path.is_cut)
+        post_unreliable(end, lane, message);
     else
         free(message);
 }
@@ -247,6 +276,7 @@ static void receive_end(struct end *end) {
     struct message *last = receive_in_order(end, CHANNEL_RELIABLE);
     receive_unreliable(end, CHANNEL_INPUTS);
     receive_unreliable(end, CHANNEL_SNAPSHOTS);
+    receive_in_order(end, LANE_STRAYS);
     if (!last)
         last = receive_in_order(end, LANE_DROP);
     if (last || has_given_up(end))
@@ -396,6 +426,10 @@ void fake_network_destroy(struct fake_network *network) {
         node_destroy(&node->transport);
     }
     free(network);
+}
+
+struct fake_faults fake_network_faults(const struct fake_network *network) {
+    return network->faults;
 }
 
 struct transport *fake_network_add(struct fake_network *network, struct address address,

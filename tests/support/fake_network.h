@@ -17,6 +17,14 @@ struct fake_path {
     size_t unreliable_max_bytes; /* 0 for FAKE_UNRELIABLE_MAX_BYTES */
     bool is_cut;                 /* nothing passes, and both ends time out after FAKE_TIMEOUT_MS */
     bool acks_stalled;           /* messages still arrive, but backlog_bytes only grows */
+
+    /* Of unreliable messages. These come late and out of turn, which is worse than ENet allows. */
+    double duplicate_percent, reorder_percent;
+};
+
+/* How many unreliable messages have met each fate. */
+struct fake_faults {
+    uint64_t lost, duplicated, reordered;
 };
 
 struct fake_network;
@@ -24,6 +32,8 @@ struct fake_network;
 /* Running out of memory aborts. Destroying the network destroys the transports still on it. */
 struct fake_network *fake_network_create(uint64_t seed);
 void fake_network_destroy(struct fake_network *network);
+
+struct fake_faults fake_network_faults(const struct fake_network *network);
 
 /* A transport that can both call and be called. `address` must be its own. If it is destroyed, its
  * links go silent, as when a process dies. */

@@ -1,0 +1,87 @@
+#include "tests/simulation/disk.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "server/store/sqlite_database.h"
+#include "server/store/sqlite_query.h"
+#include "tests/simulation/ledger.h"
+
+/* The backend's calls have no room for a context. */
+static struct disk *the_disk;
+
+static bool fails(enum total total) {
+    snprintf(sqlite_of(the_disk->database)->problem, STORE_PROBLEM_SIZE, "a simulated fault");
+    count(the_disk->simulation, total);
+    return true;
+}
+
+static bool flakes(enum total total) {
+    struct simulation *simulation = the_disk->simulation;
+    return simulation->now_ms < the_disk->flaky_until_ms && one_in(&simulation->rng, 3) &&
+           fails(total);
+}
+
+static bool begin(struct database *database) {
+    the_disk->write_count = the_disk->committed_count;
+    return the_disk->sound.begin(database);
+}
+
+static enum store_status write_profile(struct database *database,
+                                       const struct profile_write *write) {
+    if (flakes(TOTAL_FAILED_COMMITS))
+        return STORE_UNAVAILABLE;
+    enum store_status status = the_disk->sound.write(database, write);
+    REQUIRE(the_disk->simulation, status == STORE_OK,
+            "the database refused write %" PRIu64 " of player %" PRIu64 ": %s", write->sequence,
+            write->player, database->problem(database));
+    if (the_disk->write_count == DISK_WRITES_MAX)
+        abort();
+    the_disk->writes[the_disk->write_count++] = *write;
+    return status;
+}
+
+static bool commit(struct database *database) {
+    struct simulation *simulation = the_disk->simulation;
+    if (simulation->now_ms < the_disk->full_until_ms && fails(TOTAL_FAILED_COMMITS))
+        return false;
+    REQUIRE(simulation, the_disk->sound.commit(database), "a commit failed by itself: %s",
+            database->problem(database));
+    the_disk->committed_count = the_disk->write_count;
+    return !flakes(TOTAL_LOST_ANSWERS);
+}
+
+static enum store_status load(struct database *database, const struct credential *credential,
+                              struct profile *profile) {
+    return flakes(TOTAL_FAILED_READS) ? STORE_UNAVAILABLE
+                                      : the_disk->sound.load(database, credential, profile);
+}
+
+struct disk *disk_create(struct simulation *simulation) {
+    struct disk *disk = the_disk = allocate(sizeof *disk);
+    uint8_t key[SERVER_KEY_BYTES] = {0};
+    char problem[STORE_PROBLEM_SIZE];
+    disk->simulation = simulation;
+    disk->database = sqlite_database_open(":memory:", key, problem);
+    REQUIRE(simulation, disk->database, "%s", problem);
+
+    disk->sound = *disk->database;
+    disk->database->begin = begin;
+    disk->database->write = write_profile;
+    disk->database->commit = commit;
+    disk->database->load = load;
+    return disk;
+}
+
+void disk_report(struct disk *disk) {
+    for (uint32_t i = 0; i < disk->committed_count; i++)
+        ledger_store(disk->simulation, &disk->writes[i]);
+    disk->committed_count = disk->write_count = 0;
+}
+
+void disk_destroy(struct disk *disk) {
+    disk->database->close(disk->database);
+    free(disk);
+    the_disk = NULL;
+}

@@ -1,0 +1,34 @@
+/* The real SQLite backend, in memory and with faults. It outlives every server. */
+#ifndef TESTS_SIMULATION_DISK_H
+#define TESTS_SIMULATION_DISK_H
+
+#include "server/store/database.h"
+#include "tests/simulation/state.h"
+
+enum { DISK_WRITES_MAX = 1024 };
+
+struct disk {
+    struct simulation *simulation;
+    struct database *database;
+    uint64_t stalled_until_ms;             /* nothing is done or answered */
+    uint64_t full_until_ms;                /* commits fail */
+    uint64_t flaky_until_ms;               /* some calls fail, and some commits only seem to */
+    struct database sound;                 /* the backend's own calls */
+    uint32_t committed_count, write_count; /* the rest are in the open transaction */
+    struct profile_write writes[DISK_WRITES_MAX];
+};
+
+/* There can be one at a time. */
+struct disk *disk_create(struct simulation *simulation);
+void disk_destroy(struct disk *disk);
+
+/* Tells the ledger what has been committed since the last call. */
+void disk_report(struct disk *disk);
+
+static inline bool disk_is_sound(const struct disk *disk) {
+    uint64_t now_ms = disk->simulation->now_ms;
+    return now_ms >= disk->stalled_until_ms && now_ms >= disk->full_until_ms &&
+           now_ms >= disk->flaky_until_ms;
+}
+
+#endif

@@ -1,0 +1,215 @@
+#include "tests/simulation/faults.h"
+
+#include <stdlib.h>
+
+#include "server/net/account.h"
+#include "server/net/intervene.h"
+#include "tests/simulation/books.h"
+#include "tests/simulation/disk.h"
+#include "tests/simulation/host.h"
+#include "tests/simulation/visitor.h"
+
+static struct visitor *anybody(struct simulation *simulation) {
+    return &simulation->visitors[rng_below(&simulation->rng, simulation->visitor_count)];
+}
+
+/* When the fault is to end. */
+static uint64_t begin(struct simulation *simulation, const char *fault, uint32_t most_ms) {
+    uint32_t length_ms = a_while_ms(&simulation->rng, most_ms);
+    note(simulation, "%s for %u ms", fault, length_ms);
+    return simulation->now_ms + length_ms;
+}
+
+/* ---- Links and players */
+
+static double some_percent(struct rng *rng) {
+    return one_in(rng, 2) ? 0 : rng_between(rng, 0, one_in(rng, 4) ? 30 : 5);
+}
+
+static void change_path(struct simulation *simulation) {
+    struct rng *rng = &simulation->rng;
+    struct visitor *visitor = anybody(simulation);
+    visitor->path.round_trip_ms = a_while_ms(rng, 400);
+    visitor->path.jitter_ms = a_while_ms(rng, 150);
+    visitor->path.loss_percent = some_percent(rng);
+    visitor->path.duplicate_percent = some_percent(rng);
+    visitor->path.reorder_percent = some_percent(rng);
+    visitor->troubled_ms = simulation->now_ms;
+    visitor_apply_path(simulation, visitor);
+}
+
+static void cut_link(struct simulation *simulation) {
+    struct visitor *visitor = anybody(simulation);
+    note(simulation, "visitor %u has trouble", visitor->number);
+    visitor->cut_until_ms = begin(simulation, "the link is cut", 20000);
+    visitor_apply_path(simulation, visitor);
+    count(simulation, TOTAL_CUTS);
+}
+
+static void clog_link(struct simulation *simulation) {
+    struct visitor *visitor = anybody(simulation);
+    note(simulation, "visitor %u has trouble", visitor->number);
+    visitor->clogged_until_ms = begin(simulation, "the link acknowledges nothing", 60000);
+    visitor_apply_path(simulation, visitor);
+    count(simulation, TOTAL_CLOGS);
+}
+
+static void send_away(struct simulation *simulation) {
+    struct visitor *visitor = anybody(simulation);
+    if (!visitor->client)
+        return;
+    bool quits = one_in(&simulation->rng, 2);
+    note(simulation, "visitor %u %s", visitor->number, quits ? "quits" : "vanishes");
+    visitor->troubled_ms = simulation->now_ms;
+    if (quits)
+        nest_client_leave(visitor->client);
+    else
+        visitor_vanish(simulation, visitor);
+    count(simulation, quits ? TOTAL_QUITS : TOTAL_VANISHINGS);
+}
+
+/* ---- The operator */
+
+static void forget_giving(struct giving *giving, enum giving_result result) {
+    (void)result;
+    free(giving);
+}
+
+static void give_coins(struct simulation *simulation, const struct account *account) {
+    int64_t coins = whole_between(&simulation->rng, 1, 1000);
+    struct giving *giving = allocate(sizeof *giving);
+    giving->credential = account->credential;
+    giving->gift = (struct gift){.kind = GIFT_COINS, .amount = coins};
+    giving->done = forget_giving;
+    if (!server_store_is_busy(simulation->server))
+        books_note_gift(simulation, account->live.id, coins);
+    intervene_give(simulation->server, giving);
+}
+
+static void intervene(struct simulation *simulation) {
+    struct server *server = simulation->server;
+    struct visitor *visitor = anybody(simulation);
+    const struct account *account =
+        host_is_serving(simulation->host) ? account_by_player(server, visitor->player) : NULL;
+    if (!account || !account->member)
+        return;
+    uint32_t choice = rng_below(&simulation->rng, 4);
+    static const char *const deeds[] = {"kicks", "kills", "gives coins to", "starts an event for"};
+    note(simulation, "the operator %s visitor %u", deeds[choice], visitor->number);
+    visitor->troubled_ms = simulation->now_ms;
+    if (choice == 0)
+        intervene_kick(server, visitor->player, NULL);
+    else if (choice == 1)
+        intervene_kill(server, visitor->player);
+    else if (choice == 2)
+        give_coins(simulation, account);
+    else
+        director_start(server_director(server), 0,
+                       server_unix_ms(server) + a_while_ms(&simulation->rng, 60000));
+    count(simulation, TOTAL_INTERVENTIONS);
+}
+
+static void reload_settings(struct simulation *simulation) {
+    host_reload(simulation->host, false);
+}
+
+static void reload_world(struct simulation *simulation) {
+    host_reload(simulation->host, true);
+}
+
+/* ---- The machine */
+
+static void trouble_disk(struct simulation *simulation) {
+    struct disk *disk = simulation->disk;
+    uint32_t choice = rng_below(&simulation->rng, 3);
+    if (choice == 0) {
+        disk->stalled_until_ms = begin(simulation, "the disk stalls", 20000);
+        count(simulation, TOTAL_DISK_STALLS);
+    } else if (choice == 1) {
+        disk->full_until_ms = begin(simulation, "the disk is full", 30000);
+    } else {
+        disk->flaky_until_ms = begin(simulation, "the disk is flaky", 30000);
+    }
+}
+
+static void freeze(struct simulation *simulation) {
+    host_freeze(simulation->host, begin(simulation, "the server freezes", 6000));
+    count(simulation, TOTAL_FREEZES);
+}
+
+static void restart(struct simulation *simulation) {
+    host_restart(simulation->host);
+}
+
+static void crash(struct simulation *simulation) {
+    host_crash(simulation->host);
+    if (one_in(&simulation->rng, 2))
+        simulation->disk->flaky_until_ms = begin(simulation, "the disk is flaky", 30000);
+}
+
+/* Trouble with the disk comes before the two that it can hasten. */
+static const struct {
+    void (*strike)(struct simulation *simulation);
+    uint32_t least_seconds, most_seconds; /* for the period */
+} kinds[] = {
+    {change_path, 5, 30},    {cut_link, 10, 90},      {clog_link, 60, 300},
+    {send_away, 10, 90},     {intervene, 10, 90},     {reload_settings, 30, 300},
+    {reload_world, 90, 600}, {trouble_disk, 15, 120}, {freeze, 60, 400},
+    {restart, 30, 240},      {crash, 60, 400},
+};
+
+_Static_assert(COUNT_OF(kinds) <= FAULTS_MAX, "each kind has its place in the plan");
+
+/* Gaps vary widely, so that faults often come on top of each other. */
+static void schedule(struct simulation *simulation, struct faults *faults, size_t kind) {
+    uint32_t period_ms = faults->period_ms[kind];
+    faults->due_ms[kind] =
+        period_ms ? simulation->now_ms + a_while_ms(&simulation->rng, 3 * period_ms) : UINT64_MAX;
+}
+
+void faults_plan(struct simulation *simulation, struct faults *faults) {
+    *faults = (struct faults){0};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        if (!one_in(&simulation->rng, 5))
+            faults->period_ms[kind] =
+                1000 * whole_between(&simulation->rng, kinds[kind].least_seconds,
+                                     kinds[kind].most_seconds);
+        schedule(simulation, faults, kind);
+    }
+}
+
+/* The end of a process is most telling with writes waiting. */
+static void hasten_the_end(struct simulation *simulation, struct faults *faults) {
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if ((kinds[kind].strike == restart || kinds[kind].strike == crash) &&
+            faults->period_ms[kind] != 0 && one_in(&simulation->rng, 6))
+            faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, 8000);
+}
+
+void faults_strike(struct simulation *simulation, struct faults *faults) {
+    if (simulation->now_ms < faults->next_due_ms)
+        return;
+    faults->next_due_ms = UINT64_MAX;
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        if (simulation->now_ms >= faults->due_ms[kind]) {
+            kinds[kind].strike(simulation);
+            schedule(simulation, faults, kind);
+            if (kinds[kind].strike == trouble_disk)
+                hasten_the_end(simulation, faults);
+        }
+        if (faults->due_ms[kind] < faults->next_due_ms)
+            faults->next_due_ms = faults->due_ms[kind];
+    }
+}
+
+void faults_end(struct simulation *simulation) {
+    note(simulation, "the faults end");
+    struct disk *disk = simulation->disk;
+    disk->stalled_until_ms = disk->full_until_ms = disk->flaky_until_ms = 0;
+    for (uint32_t i = 0; i < simulation->visitor_count; i++) {
+        struct visitor *visitor = &simulation->visitors[i];
+        visitor->path = (struct fake_path){.round_trip_ms = visitor->path.round_trip_ms};
+        visitor->cut_until_ms = visitor->clogged_until_ms = 0;
+        visitor_apply_path(simulation, visitor);
+    }
+}

@@ -1,0 +1,155 @@
+#include "tests/simulation/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/net/server.h"
+#include "tests/simulation/books.h"
+#include "tests/simulation/disk.h"
+#include "tests/simulation/ledger.h"
+#include "tests/support/fake_network.h"
+
+enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 500, DOWN_MAX_MS = 15000 };
+
+#define EPOCH_UNIX_MS INT64_C(1800000000000)
+
+struct host {
+    struct simulation *simulation;
+    struct recipe recipe; /* of the file on its disk */
+    struct noise_key_pair key;
+    uint32_t tick_rate;
+    int64_t unix_offset_ms;
+    uint64_t boot_at_ms, frozen_until_ms;
+    uint64_t stop_at_ms, stopping_since_ms; /* 0 for not */
+
+    /* While the process runs. */
+    struct config *config;
+    struct transport *transport;
+    struct store *store;
+};
+
+struct host *host_create(struct simulation *simulation, struct recipe recipe) {
+    struct host *host = allocate(sizeof *host);
+    host->simulation = simulation;
+    host->recipe = recipe;
+    host->tick_rate = recipe.tick_rate;
+    host->unix_offset_ms = EPOCH_UNIX_MS;
+    noise_key_pair_generate(&host->key);
+    return host;
+}
+
+void host_destroy(struct host *host) {
+    free(host);
+}
+
+uint32_t host_tick_rate(const struct host *host) {
+    return host->tick_rate;
+}
+
+bool host_is_serving(const struct host *host) {
+    return host->simulation->server && host->stopping_since_ms == 0 &&
+           host->simulation->now_ms >= host->frozen_until_ms;
+}
+
+static void boot(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    note(simulation, "the server starts");
+    host->config = recipe_load(simulation, &host->recipe, NULL);
+    host->tick_rate = host->config->settings.server.tick_rate;
+    host->store = store_create_inline(simulation->disk->database);
+    host->transport = fake_network_add(simulation->network,
+                                       (struct address){SERVER_HOST, SERVER_PORT}, LINK_COUNT);
+    simulation->server = server_create(&(struct server_options){
+        .config = host->config,
+        .transport = host->transport,
+        .store = host->store,
+        .key = &host->key,
+        .seed = rng_next(&simulation->rng),
+    });
+    if (!host->store || !simulation->server)
+        abort();
+    server_set_wall_clock(simulation->server, host->unix_offset_ms, 0);
+}
+
+static void end_process(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    store_destroy(host->store);
+    server_destroy(simulation->server);
+    trace(simulation, host->transport->stats.bytes_sent);
+    host->transport->ops->destroy(host->transport);
+    config_free(host->config);
+    simulation->server = NULL;
+    host->stop_at_ms = host->stopping_since_ms = host->frozen_until_ms = 0;
+    ledger_audit(simulation, false);
+}
+
+void host_crash(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    if (!simulation->server)
+        return;
+    note(simulation, "the server crashes");
+    count(simulation, TOTAL_CRASHES);
+    end_process(host);
+    ledger_note_loss(simulation, false);
+    books_note_loss(simulation);
+    host->boot_at_ms = simulation->now_ms + a_while_ms(&simulation->rng, DOWN_MAX_MS);
+}
+
+void host_restart(struct host *host) {
+    (void)host;
+}
+
+void host_shut_down(struct host *host) {
+    note(host->simulation, "the server shuts down");
+    host->stopping_since_ms = host->simulation->now_ms;
+    host->boot_at_ms = UINT64_MAX;
+    server_stop(host->simulation->server);
+}
+
+void host_freeze(struct host *host, uint64_t until_ms) {
+    if (host_is_serving(host))
+        host->frozen_until_ms = until_ms;
+}
+
+void host_reload(struct host *host, bool has_new_world) {
+    struct simulation *simulation = host->simulation;
+    if (!host_is_serving(host))
+        return;
+    note(simulation, "the %s reloaded", has_new_world ? "world is" : "settings are");
+    *(has_new_world ? &host->recipe.world_seed : &host->recipe.reload_seed) =
+        rng_next(&simulation->rng);
+    struct config *config =
+        recipe_load(simulation, &host->recipe, server_settings(simulation->server));
+    struct escape escapes[BIOMES_MAX] = {0};
+    if (!balance_find_escapes(config->world, &config->settings, escapes) ||
+        !server_reconfigure(simulation->server, &config->settings,
+                            has_new_world ? config->world : NULL, escapes))
+        abort();
+    if (has_new_world)
+        config->world = NULL;
+    config_free(config);
+    count(simulation, has_new_world ? TOTAL_WORLD_RELOADS : TOTAL_SETTINGS_RELOADS);
+}
+
+static bool has_waited_enough(const struct host *host) {
+    const struct simulation *simulation = host->simulation;
+    double waited_ms = (double)(simulation->now_ms - host->stopping_since_ms);
+    if (server_is_idle(simulation->server))
+        return true;
+    return waited_ms >= (store_jobs_waiting(host->store) == 0
+                             ? GOODBYES_MS
+                             : 1000 * server_settings(simulation->server)->store.stop_seconds);
+}
+
+bool host_step(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    if (host->stopping_since_ms != 0 && has_waited_enough(host))
+        end_process(host);
+    if (!simulation->server && simulation->now_ms >= host->boot_at_ms)
+        boot(host);
+    if (!simulation->server || simulation->now_ms < host->frozen_until_ms)
+        return false;
+    store_stall(host->store, simulation->now_ms < simulation->disk->stalled_until_ms);
+    server_tick(simulation->server, simulation->now_ms);
+    return true;
+}

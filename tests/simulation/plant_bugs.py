@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Plants bugs in a copy of the server, one at a time, to show that the simulation finds each.
+
+Usage: tests/simulation/plant_bugs.py [NAME...], after ./dev build.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[2]
+HOURS = 20
+
+
+class Bug(NamedTuple):
+    name: str
+    file: str
+    sound: str
+    broken: str
+    finding: str  # what the simulation must say, as a regular expression
+
+
+BUGS = [
+    Bug("egg-leaves-with-its-carrier", "server/game/player.c",
+        "carry_lose(room, player, room->settings->eggs.drop_on_leave);", "",
+        "who is gone|nobody owns it"),
+    Bug("failed-commit-is-confirmed", "server/store/worker.c",
+        "database->commit(database) ? count : 0",
+        "database->commit(database) ? count : (database->roll_back(database), count)",
+        "confirmed before it was stored|the database refused write"),
+    Bug("last-second-is-not-paid", "server/net/member.c",
+        "    belongings_settle(server, member);\n", "",
+        "coins"),
+    Bug("end-of-chase-is-not-announced", "server/game/chase.c",
+        ".chase = ending});\n    player_announce(room, thief, ATTRIBUTE_CHASED);",
+        ".chase = ending});",
+        "wrong about SAE_Chased"),
+    Bug("heavy-egg-speeds-up", "server/game/player.c",
+        "(1 - player->carry_penalty)", "(1 + player->carry_penalty)",
+        "studs in a tick"),
+    Bug("slide-ignores-second-wall", "proto/terrain.c",
+        "contacts < 2", "contacts < 1",
+        "a wall"),
+    Bug("bat-throws-guardian-into-safe-zone", "server/game/guardian.c",
+        "&room->world->terrain, allowed_floor(room, guardian));",
+        "&room->world->terrain, room->world->terrain.floor);",
+        "guardian .* is in the safe zone"),
+    Bug("guardian-never-plans-again", "server/game/room.c",
+        "route_is_done(route) || room->tick >= *repath_tick", "*repath_tick == 0",
+        "is stuck"),
+]
+
+
+def build(copy: Path) -> None:
+    subprocess.run(["make", "-s", "-C", copy / "build", "simulate"], check=True,
+                   stdout=subprocess.DEVNULL)
+
+
+def is_found(copy: Path, bug: Bug) -> bool:
+    source = copy / bug.file
+    text = source.read_text()
+    if text.count(bug.sound) != 1:
+        sys.exit(f"{bug.name}: {bug.file} has changed; bring this bug's edit up to date")
+    source.write_text(text.replace(bug.sound, bug.broken))
+    build(copy)
+    source.write_text(text)
+
+    report = subprocess.run([copy / "build/simulate", "--hours", str(HOURS)],
+                            capture_output=True, text=True).stdout
+    finding = re.search(rf"violation: (.*(?:{bug.finding}).*)\nseed (\d+) FAILED", report)
+    if finding:
+        print(f"{bug.name}: found by seed {finding[2]}: {finding[1]}", flush=True)
+    else:
+        print(f"{bug.name}: NOT FOUND as expected", *report.splitlines()[-3:], sep="\n  ",
+              flush=True)
+    return finding is not None
+
+
+def main() -> int:
+    names = sys.argv[1:] or [bug.name for bug in BUGS]
+    bugs = [bug for bug in BUGS if bug.name in names]
+    if len(bugs) != len(set(names)):
+        sys.exit("the bugs are: " + ", ".join(bug.name for bug in BUGS))
+    if not (ROOT / "build/Makefile").exists():
+        sys.exit("there is no build to copy; run ./dev build first")
+
+    with tempfile.TemporaryDirectory() as directory:
+        copy = Path(directory) / "nestd"
+        shutil.copytree(ROOT, copy, symlinks=True,
+                        ignore=shutil.ignore_patterns(".git", "build-*", "state"))
+        return 0 if all([is_found(copy, bug) for bug in bugs]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

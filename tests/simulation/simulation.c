@@ -1,0 +1,200 @@
+#include "tests/simulation/simulation.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/net/state.h"
+#include "server/ops/log.h"
+#include "tests/simulation/books.h"
+#include "tests/simulation/disk.h"
+#include "tests/simulation/faults.h"
+#include "tests/simulation/host.h"
+#include "tests/simulation/ledger.h"
+#include "tests/simulation/visitor.h"
+#include "tests/simulation/watch.h"
+
+enum { START_MS = 1000, USUAL_TICK_RATE = 30 };
+
+/* The longest that the server may be down, a character hold a seat and a rate limit bite. */
+enum { RECOVERY_MAX_MS = 2 * MINUTE_MS };
+
+/* ---- What the parts share */
+
+__attribute__((format(printf, 3, 0))) static void
+say(const struct simulation *simulation, const char *prefix, const char *format, va_list values) {
+    fprintf(stderr, "%4" PRIu64 ".%03" PRIu64 " s: %s", simulation->now_ms / 1000,
+            simulation->now_ms % 1000, prefix);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+void note(const struct simulation *simulation, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say(simulation, "", format, values);
+    va_end(values);
+}
+
+void violation(const struct simulation *simulation, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say(simulation, "violation: ", format, values);
+    va_end(values);
+    _exit(EXIT_FAILURE); /* with no report of the leaks that this leaves */
+}
+
+void *allocate(uint64_t size) {
+    void *memory = calloc(1, size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+/* ---- Keys, secrets and room instances come from the seed too */
+
+static struct rng sodium_rng;
+
+static const char *seeded_name(void) {
+    return "seeded";
+}
+
+static uint32_t seeded_word(void) {
+    return (uint32_t)rng_next(&sodium_rng);
+}
+
+static void seeded_bytes(void *const bytes, const size_t size) {
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] = (uint8_t)seeded_word();
+}
+
+static void seed_sodium(uint64_t seed) {
+    static randombytes_implementation seeded = {
+        .implementation_name = seeded_name, .random = seeded_word, .buf = seeded_bytes};
+    if (randombytes_set_implementation(&seeded) != 0 || sodium_init() < 0)
+        abort();
+    sodium_rng.state = seed; /* only now, as the first sodium_init draws and the rest do not */
+}
+
+/* ---- A run */
+
+/* Most bugs need few players, and a small crowd covers more ground in the same time. */
+static uint32_t draw_crowd(struct rng *rng) {
+    return one_in(rng, 10) ? whole_between(rng, 7, SIMULATION_PLAYERS_MAX)
+                           : whole_between(rng, 2, 6);
+}
+
+static struct recipe draw_recipe(struct simulation *simulation) {
+    static const uint32_t tick_rates[] = {10, 20, 30, 30, 30, 30, 30, 60};
+    struct rng *rng = &simulation->rng;
+    struct recipe recipe = {.room_size = simulation->visitor_count, .tick_rate = USUAL_TICK_RATE};
+    recipe.restart_seed = rng_next(rng);
+    recipe.reload_seed = rng_next(rng);
+    recipe.world_seed = rng_next(rng);
+    if (simulation->options->players == 0) {
+        recipe.tick_rate = tick_rates[rng_below(rng, COUNT_OF(tick_rates))];
+        recipe.room_size =
+            whole_between(rng, one_in(rng, 4) ? 1 : (int)recipe.room_size, SIMULATION_PLAYERS_MAX);
+    }
+    return recipe;
+}
+
+static void set_up(struct simulation *simulation) {
+    struct rng *rng = &simulation->rng;
+    uint32_t players = simulation->options->players;
+    log_set_level(simulation->options->is_verbose ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
+    seed_sodium(rng_next(rng));
+    simulation->network = fake_network_create(rng_next(rng));
+    simulation->ledger = ledger_create();
+    simulation->disk = disk_create(simulation);
+    visitors_create(simulation, players != 0 ? players : draw_crowd(rng));
+    struct recipe recipe = draw_recipe(simulation);
+    simulation->host = host_create(simulation, recipe);
+
+    /* Friends stay together through a change of world, where strangers are split up. */
+    bool are_friends = players != 0 || one_in(rng, 3);
+    for (uint32_t i = 0; are_friends && i < simulation->visitor_count && i < recipe.room_size; i++)
+        simulation->visitors[i].room = "den";
+    note(simulation, "seed %" PRIu64 ": %u players, rooms of %u, %u ticks a second",
+         simulation->options->seed, simulation->visitor_count, recipe.room_size, recipe.tick_rate);
+}
+
+static void tick(struct simulation *simulation) {
+    simulation->now_us += 1000000 / host_tick_rate(simulation->host);
+    simulation->now_ms = simulation->now_us / 1000;
+    if (host_step(simulation->host)) {
+        books_check(simulation);
+        watches_check(simulation);
+        disk_report(simulation->disk);
+        ledger_close_tick(simulation);
+        simulation->result->player_ticks += simulation->server->stats.players;
+    }
+    for (uint32_t i = 0; i < simulation->visitor_count; i++)
+        visitor_step(simulation, &simulation->visitors[i]);
+    simulation->result->ticks++;
+}
+
+/* Until an input that they send from now on has moved through the room and come back. */
+static void await_play(struct simulation *simulation, const struct visitor *visitor,
+                       uint64_t deadline_ms) {
+    uint32_t awaited = 0;
+    for (struct nest_self self;; tick(simulation)) {
+        REQUIRE(simulation, simulation->now_ms < deadline_ms,
+                "the faults are long over, and visitor %u cannot play", visitor->number);
+        if (!visitor->is_playing || !nest_client_self(visitor->client, &self))
+            awaited = 0;
+        else if (awaited == 0)
+            awaited = self.sequence + 1;
+        else if (self.server_sequence >= awaited && host_is_serving(simulation->host))
+            return;
+    }
+}
+
+static void recover(struct simulation *simulation) {
+    uint64_t deadline_ms = simulation->now_ms + RECOVERY_MAX_MS;
+    faults_end(simulation);
+    for (uint32_t i = 0; i < simulation->visitor_count; i++)
+        await_play(simulation, &simulation->visitors[i], deadline_ms);
+
+    host_shut_down(simulation->host);
+    while (simulation->server)
+        tick(simulation);
+    ledger_audit(simulation, true);
+    books_audit(simulation);
+}
+
+static void tear_down(struct simulation *simulation) {
+    struct fake_faults faults = fake_network_faults(simulation->network);
+    simulation->result->totals[TOTAL_LOSSES] = faults.lost;
+    simulation->result->totals[TOTAL_DUPLICATES] = faults.duplicated;
+    simulation->result->totals[TOTAL_REORDERINGS] = faults.reordered;
+    simulation->result->simulated_ms = simulation->now_ms - START_MS;
+
+    visitors_destroy(simulation);
+    host_destroy(simulation->host);
+    disk_destroy(simulation->disk);
+    fake_network_destroy(simulation->network);
+    watches_destroy(simulation);
+    books_destroy(simulation);
+    ledger_destroy(simulation->ledger);
+}
+
+void simulation_run(const struct simulation_options *options, struct simulation_result *result) {
+    *result = (struct simulation_result){0};
+    struct simulation simulation = {options,
+                                    result,
+                                    {hash_pair(options->seed, 1)},
+                                    .now_ms = START_MS,
+                                    .now_us = START_MS * UINT64_C(1000)};
+    struct faults faults;
+    set_up(&simulation);
+    faults_plan(&simulation, &faults);
+    while (simulation.now_ms < START_MS + (uint64_t)options->minutes * MINUTE_MS) {
+        faults_strike(&simulation, &faults);
+        tick(&simulation);
+    }
+    recover(&simulation);
+    tear_down(&simulation);
+}

@@ -1,0 +1,63 @@
+/* The real server, clients and bots on a simulated clock, network and disk, judged on every tick.
+ * One seed decides all that happens. docs/testing.md says what is drawn and what is checked. */
+#ifndef TESTS_SIMULATION_SIMULATION_H
+#define TESTS_SIMULATION_SIMULATION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { SIMULATION_PLAYERS_MAX = 16, SIMULATION_USUAL_MINUTES = 10 };
+
+struct simulation_options {
+    uint64_t seed;
+    uint32_t minutes; /* of faults; a calm in which to recover follows */
+    uint32_t players; /* 0: the seed decides. Otherwise so many in one room, at 30 ticks a second */
+    bool is_verbose;  /* log each configuration, and all that the server has to say */
+};
+
+/* What a run counts, so that nobody takes a run in which nothing happened for a pass. */
+#define TOTALS(X)                                                                                  \
+    X(DELIVERIES, "deliveries")                                                                    \
+    X(CONFIRMATIONS, "confirmations")                                                              \
+    X(CHASES, "chases")                                                                            \
+    X(CATCHES, "catches by guardians")                                                             \
+    X(CREATURE_CATCHES, "catches by creatures")                                                    \
+    X(HAULS, "eggs hauled")                                                                        \
+    X(BAT_HITS, "bat hits")                                                                        \
+    X(TRAPS_SPRUNG, "traps sprung")                                                                \
+    X(HAZARD_DEATHS, "deaths in hazards")                                                          \
+    X(SALES, "sales")                                                                              \
+    X(UPGRADES, "upgrades")                                                                        \
+    X(LOSSES, "messages lost")                                                                     \
+    X(DUPLICATES, "messages duplicated")                                                           \
+    X(REORDERINGS, "messages reordered")                                                           \
+    X(CUTS, "links cut")                                                                           \
+    X(CLOGS, "links clogged")                                                                      \
+    X(QUITS, "players who quit")                                                                   \
+    X(VANISHINGS, "clients killed")                                                                \
+    X(RESUMES, "characters resumed")                                                               \
+    X(INTERVENTIONS, "operator's commands")                                                        \
+    X(SETTINGS_RELOADS, "reloads of the settings")                                                 \
+    X(WORLD_RELOADS, "reloads of the world")                                                       \
+    X(FREEZES, "freezes of the server")                                                            \
+    X(DISK_STALLS, "stalls of the disk")                                                           \
+    X(FAILED_COMMITS, "commits failed")                                                            \
+    X(LOST_ANSWERS, "commits that only seemed to fail")                                            \
+    X(FAILED_READS, "reads failed")                                                                \
+    X(CRASHES, "crashes")                                                                          \
+    X(EGGS_LOST, "unconfirmed eggs lost")
+
+#define TOTAL_ENUMERATOR(name, text) TOTAL_##name,
+enum total { TOTALS(TOTAL_ENUMERATOR) TOTAL_COUNT };
+
+struct simulation_result {
+    uint64_t trace; /* a hash of all that happened */
+    uint64_t simulated_ms, ticks, player_ticks;
+    uint64_t totals[TOTAL_COUNT];
+};
+
+/* Tells its story on stderr. At the first violation it says what was wrong and ends the process.
+ * From the first call on, libsodium's random numbers are not random. */
+void simulation_run(const struct simulation_options *options, struct simulation_result *result);
+
+#endif

@@ -1,0 +1,68 @@
+/* A checker's memory of one room, which goes on through a restart. The checkers read the room's
+ * plain data and call nothing of the rules, so that one mistake cannot hide another. */
+#ifndef TESTS_SIMULATION_WATCH_H
+#define TESTS_SIMULATION_WATCH_H
+
+#include "server/game/room.h"
+#include "tests/simulation/news.h"
+#include "tests/simulation/recipe.h"
+
+/* A client may be this far behind: longer than the simulated network can hold a message back. */
+enum { NEWS_SECONDS_MAX = 15, NEWS_TICKS = 1024, PLACES_TICKS = 128 };
+enum { BODIES_MAX = SIMULATION_PLAYERS_MAX + RECIPE_GUARDIANS_MAX };
+
+struct watched_player {
+    uint32_t id, respawn_tick, trap_proof_until;
+    uint64_t owner; /* the id of their profile */
+    struct body body;
+};
+
+struct watched_guardian {
+    struct body body;
+    enum guardian_state state;
+    uint32_t errand_nest;
+    double errand_studs; /* that it has had time to walk since its goal last changed */
+};
+
+struct watch {
+    struct watch *next;
+    uint64_t instance;
+    uint64_t seen_ms;
+    bool is_open;
+    char name[ROOM_NAME_SIZE];
+
+    /* As of the last step. */
+    uint32_t tick, newest_egg;
+    struct egg eggs[RECIPE_NESTS_MAX];
+    struct watched_player players[SIMULATION_PLAYERS_MAX];
+    struct watched_guardian guardians[RECIPE_GUARDIANS_MAX];
+    double throw_studs;  /* the furthest throw that its settings have ever allowed */
+    double errand_studs; /* longer than any shortest way on its map */
+
+    /* Rings, by tick. Seats come first among the bodies, and then guardians. */
+    uint32_t first_tick, tick_rate, seat_count, body_count;
+    struct news news[NEWS_TICKS];
+    struct vec2 places[PLACES_TICKS][BODIES_MAX];
+};
+
+/* After each of the server's ticks, and after books_check. */
+void watches_check(struct simulation *simulation);
+
+/* NULL once the room has been gone for longer than any client could fail to notice. */
+struct watch *watch_find(const struct simulation *simulation, uint64_t instance);
+
+void watches_destroy(struct simulation *simulation);
+
+/* ---- For watch.c. Each compares the room with the watch, which is brought up to date after. */
+
+struct match;
+
+#define ROOM_REQUIRE(simulation, watch, condition, format, ...)                                    \
+    REQUIRE(simulation, condition, "%s, after tick %u: " format, (watch)->name, (watch)->tick,     \
+            __VA_ARGS__)
+
+void check_eggs(struct simulation *simulation, struct watch *watch, const struct match *match);
+void check_bodies(struct simulation *simulation, struct watch *watch, const struct match *match);
+bool is_in_wall(const struct world *world, struct vec2 point);
+
+#endif
