@@ -3,7 +3,7 @@
 #define SERVER_GAME_VERSION_H
 
 /* Raised whenever the same world, settings and commands would lead to a different room_hash.
- * tests/record/version_test.c fails until it is. */
+ * tests/record/format_test.c fails until it is. */
 enum { RULES_VERSION = 1 };
 
 #endif

@@ -20,6 +20,7 @@ import creatures
 import fairness
 import logins
 import nestplay
+import recording
 import watched
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, running,
@@ -49,7 +50,7 @@ SCENARIOS = {
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
     "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY,
-    "watched": watched.SUMMARY, "churn": churn.SUMMARY}
+    "watched": watched.SUMMARY, "churn": churn.SUMMARY, "recording": recording.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,8 @@ def main() -> int:
             if name not in SCENARIOS:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
                  "fairness-udp": fairness.run_over_udp, "cheater": cheater.run,
-                 "nestplay": nestplay.run, "watched": watched.run, "churn": churn.run}[name](plan)
+                 "nestplay": nestplay.run, "watched": watched.run, "churn": churn.run,
+                 "recording": recording.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

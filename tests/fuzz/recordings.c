@@ -1,0 +1,152 @@
+/* Any file given to --replay. An input's first byte says how much of the file it is: mutation
+ * cannot mend a checksum, and little would get past the rules and the keyframe. */
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#include "server/config/table.h"
+#include "server/record/block.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/record/tapes.h"
+
+enum part { WHOLE_FILE, ALL_ENTRIES, ENTRIES_AFTER_OPENING, PART_COUNT };
+
+/* The magic and the first block of a room in full swing. */
+static struct pen opening;
+
+static void assert_safe_to_show(const char *text) {
+    const uint8_t *next = (const uint8_t *)text;
+    for (int32_t code; *next;) {
+        ptrdiff_t size = utf8proc_iterate(next, -1, &code);
+        if (size <= 0 || (code != '\n' && utf8proc_category(code) == UTF8PROC_CATEGORY_CC))
+            ck_abort_msg("byte %td of the output is not text", (const char *)next - text);
+        next += size;
+    }
+}
+
+static void add_block(struct pen *file, const uint8_t *entries, size_t size) {
+    size_t start = file->size;
+    pen_raw(file, (uint8_t[BLOCK_HEADER_BYTES]){0}, BLOCK_HEADER_BYTES);
+    pen_raw(file, entries, size);
+    block_seal(file->bytes + start, size);
+}
+
+static void run(const uint8_t *bytes, size_t size) {
+    if (size < 2)
+        return;
+    enum part part = bytes[0] % PART_COUNT;
+    struct pen file = {0};
+    if (part == WHOLE_FILE) {
+        pen_raw(&file, bytes + 1, size - 1);
+    } else {
+        pen_raw(&file, opening.bytes, part == ALL_ENTRIES ? RECORD_MAGIC_BYTES + 1 : opening.size);
+        add_block(&file, bytes + 1, size - 1);
+    }
+
+    struct playback playback = play_back(file.bytes, file.size);
+    const struct replay_result *result = &playback.result;
+    assert_safe_to_show(playback.text);
+    ck_assert((result->verdict == REPLAY_AGREES) == (result->problem[0] == '\0'));
+    ck_assert(result->verdict != REPLAY_AGREES || result->is_cut || result->hashes_agreed > 0);
+    ck_assert(part != ENTRIES_AFTER_OPENING || result->hashes_agreed > 0);
+    free(file.bytes);
+}
+
+/* The entries of the tape's blocks from `first` on. */
+static void add_entries_seed(enum part part, const struct tape *tape, uint32_t first) {
+    struct pen seed = {0};
+    pen_number(&seed, part);
+    for (uint32_t block = first; tape_block_offset(tape, block) < tape->pen.size; block++) {
+        size_t start = tape_block_offset(tape, block) + BLOCK_HEADER_BYTES;
+        pen_raw(&seed, tape->pen.bytes + start, tape_block_offset(tape, block + 1) - start);
+    }
+    fuzz_add_seed(seed.bytes, seed.size);
+    free(seed.bytes);
+}
+
+static void add_seeds(const struct tape *tape) {
+    ASSERT_VERDICT(play_back_tape(tape), REPLAY_AGREES);
+    struct pen seed = {0};
+    pen_number(&seed, WHOLE_FILE);
+    pen_raw(&seed, tape->pen.bytes, tape->pen.size);
+    fuzz_add_seed(seed.bytes, seed.size);
+    free(seed.bytes);
+    add_entries_seed(ALL_ENTRIES, tape, 0);
+    add_entries_seed(ENTRIES_AFTER_OPENING, tape, 1);
+}
+
+static struct config *yard;
+
+static void reload(struct room *room, struct recording *recording) {
+    (void)room;
+    yard->settings.bat.hits_players = true;
+    yard->settings.eggs.reset_seconds = 1;
+    yard->settings.creatures.wake_radius = 9;
+    yard->settings.guardian.stuns_per_theft = 1;
+    recording_follow_settings(recording, TAPE_START_UNIX_MS);
+}
+
+static void prepare(void) {
+    struct tapes *tapes = tapes_create();
+    yard = tape_yard();
+    struct tape_plan plan = {.config = yard, .unrecorded_seconds = 10, .seconds = 1};
+    const struct tape *first = tape_crowd(tapes, plan);
+    pen_raw(&opening, first->pen.bytes, tape_block_offset(first, 1));
+    add_seeds(first);
+    plan.seconds = 6;
+    add_seeds(tape_crowd(tapes, plan));
+    plan.seconds = 2;
+    plan.meddle = reload;
+    add_seeds(tape_crowd(tapes, plan));
+    config_free(yard);
+    tapes_destroy(tapes);
+
+    for (size_t i = 0; i < setting_count; i++)
+        if (setting_rules_rooms(&setting_table[i]))
+            fuzz_add_word(setting_table[i].name);
+}
+
+/* An entry's size is in front of it, so bytes at random seldom add a good one. This does, and drops
+ * the checks, which would only end the rerun. */
+static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
+    if (size < 1 || bytes[0] % PART_COUNT != ENTRIES_AFTER_OPENING)
+        return LLVMFuzzerMutate(bytes, size, max_bytes);
+    static const char *const values[] = {"0", "0.01", "1", "1000", "86400", "true", "false"};
+    struct pen out = {0};
+    struct pen fields = {0};
+    pen_raw(&out, bytes, 1);
+    struct scan in = {bytes + 1, bytes + size, false};
+    for (const uint8_t *chosen = in.next + fuzz_choose(size); scan_left(&in) > 0;) {
+        uint64_t kind = scan_number(&in, UINT64_MAX);
+        struct scan old = scan_blob(&in);
+        fields.size = 0;
+        pen_raw(&fields, old.next, scan_left(&old));
+        if (chosen && in.next >= chosen) {
+            chosen = NULL;
+            if (fuzz_choose(4) == 0) {
+                kind = ENTRY_SETTING;
+                fields.size = 0;
+                pen_text(&fields, fuzz_choose_word());
+                pen_text(&fields, values[fuzz_choose(COUNT_OF(values))]);
+            } else if (pen_reserve(&fields, 64)) {
+                fields.size = LLVMFuzzerMutate(fields.bytes, fields.size, fields.size + 64);
+            }
+        }
+        if (kind != ENTRY_CHECK) {
+            pen_number(&out, kind);
+            pen_blob(&out, fields.bytes, fields.size);
+        }
+    }
+    size = out.size < max_bytes ? out.size : max_bytes;
+    memcpy(bytes, out.bytes, size);
+    free(out.bytes);
+    free(fields.bytes);
+    return size;
+}
+
+const struct fuzz_target fuzz_target = {
+    .max_bytes = 16 * 1024,
+    .brief_runs = 200,
+    .prepare = prepare,
+    .run = run,
+    .mutate = mutate,
+};
