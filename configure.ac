@@ -51,6 +51,10 @@ AS_IF([test "$enable_nestplay" != no],
                                 [AC_MSG_WARN([nestplay_needs, so it is left out])])])])
 dnl As system headers, SDL's are spared our warnings.
 NESTPLAY_CFLAGS=$(echo " $NESTPLAY_CFLAGS" | sed 's/ -I/ -isystem /g')
+dnl We use none of the processor's intrinsics, whose headers are most of what SDL.h includes.
+for header in IMMINTRIN MMINTRIN XMMINTRIN EMMINTRIN PMMINTRIN ARM_NEON; do
+    NESTPLAY_CFLAGS="$NESTPLAY_CFLAGS -DSDL_DISABLE_${header}_H"
+done
 AM_CONDITIONAL([BUILD_NESTPLAY], [test "$enable_nestplay" = yes])
 
 AC_ARG_WITH([systemdsystemunitdir],
