@@ -1,6 +1,7 @@
 """Whether the daemon stays the same size and speed while players come and go."""
 
 import statistics
+import sys
 import time
 import urllib.request
 from collections.abc import Callable
@@ -130,5 +131,7 @@ def run(plan: Plan) -> None:
         server.stop()
     print(f"{report['joined']} visits, {report['resumes']} links resumed, "
           f"{report['deliveries']} eggs delivered, {report['violations']} violations")
+    if report["sim_overloaded"]:
+        print("bench: the bots could not keep time, so the load was uneven", file=sys.stderr)
     if grown:
         raise Failure(f"these grew: {', '.join(grown)}")
