@@ -2,8 +2,50 @@
 
 #include <check.h>
 #include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 
-enum { SERVER_LINKS = 128 };
+#include "server/game/balance.h"
+
+enum { SERVER_LINKS = 128, BALANCES_MAX = 128, OVERRIDES_SIZE = 512 };
+
+/* The escape speeds for each list of overrides, which would be most of the cost of a short test.
+ * Tests run one at a time, each in a process of its own, so the memory is shared. */
+static struct balances {
+    size_t count;
+    struct balance {
+        char overrides[OVERRIDES_SIZE];
+        struct escape escapes[BIOMES_MAX];
+    } list[BALANCES_MAX];
+} * balances;
+
+__attribute__((constructor)) static void share_balances(void) {
+    balances =
+        mmap(NULL, sizeof *balances, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
+/* NULL if there is no room to keep them, which leaves the work to the server. */
+static const struct escape *recall_escapes(const struct config *config,
+                                           const char *const *settings) {
+    char overrides[OVERRIDES_SIZE] = "";
+    size_t length = 0;
+    for (; *settings && length < sizeof overrides; settings++)
+        length += snprintf(overrides + length, sizeof overrides - length, "%s\n", *settings);
+    if (balances == MAP_FAILED || length >= sizeof overrides)
+        return NULL;
+
+    struct balance *balance = balances->list;
+    for (; balance < balances->list + balances->count; balance++)
+        if (strcmp(balance->overrides, overrides) == 0)
+            return balance->escapes;
+    if (balances->count == BALANCES_MAX)
+        return NULL;
+    memcpy(balance->overrides, overrides, sizeof overrides);
+    ck_assert(balance_find_escapes(config->world, &config->settings, balance->escapes));
+    balances->count++;
+    return balance->escapes;
+}
 
 static void refuse_problem(void *context, enum config_severity severity, const char *message) {
     (void)context;
@@ -29,6 +71,7 @@ void rig_boot(struct rig *rig, const char *const *settings) {
         .key = &rig->key,
         .tokens = rig->tokens,
         .seed = ++rig->boots,
+        .escapes = recall_escapes(rig->config, settings),
     });
     ck_assert_ptr_nonnull(rig->server);
     server_set_wall_clock(rig->server, RIG_EPOCH_UNIX_MS, 0);

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* There only under AddressSanitizer. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
+
 /* Only there to end a hang; no test is judged by how long it takes. */
 enum { TIMEOUT_SECONDS = 120 };
 enum { SUITES_MAX = 64, SUITE_NAME_SIZE = 64 };
@@ -41,6 +45,11 @@ int main(void) {
         suite_add_tcase(suite, suites[i].tests);
         srunner_add_suite(runner, suite);
     }
+
+    /* Each test's process ends with a search for leaks through all static memory. After one here,
+     * they inherit those pages and need not each fault them in. */
+    if (__lsan_do_recoverable_leak_check && __lsan_do_recoverable_leak_check() != 0)
+        return EXIT_FAILURE;
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     int ran = srunner_ntests_run(runner);
