@@ -117,18 +117,30 @@ void recorder_before_step(struct server *server, struct match *match,
         recording_add_tick(match->recording.file, commands, count);
 }
 
+/* A client can ask to be refused many times a tick, and that must not drown the story. */
+static bool is_repeat(struct match *match, const struct event *event) {
+    _Static_assert(OUTCOME_COUNT <= 32, "each outcome has a bit");
+    if (event->kind != EVENT_RESULT)
+        return false;
+    uint32_t *told = &match->recording.outcomes_told[entity_index(event->subject)];
+    uint32_t before = *told;
+    *told |= UINT32_C(1) << event->result.outcome;
+    return *told == before;
+}
+
 void recorder_after_step(struct server *server, struct match *match, const struct events *events) {
     struct recording *recording = match->recording.file;
     if (!recording)
         return;
     char line[STORY_LINE_SIZE];
     for (uint32_t i = 0; i < events->count; i++)
-        if (story_testify(match, &events->list[i], line))
+        if (!is_repeat(match, &events->list[i]) && story_testify(match, &events->list[i], line))
             recording_tell(recording, server_unix_ms(server), line);
 
     if (server->now_ms < match->recording.due_ms)
         return;
     match->recording.due_ms = server->now_ms + FLUSH_PERIOD_MS;
+    memset(match->recording.outcomes_told, 0, sizeof match->recording.outcomes_told);
     if (!recording_flush(recording, server_unix_ms(server))) {
         recorder_end(server, match, "its file failed");
         match->recording.due_ms = server->now_ms + RETRY_PERIOD_MS;

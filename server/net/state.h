@@ -101,6 +101,7 @@ struct match {
         struct recording *file; /* NULL while there is none */
         uint64_t due_ms;        /* for its next flush, or else for another try */
         size_t opening_bytes;
+        uint32_t outcomes_told[ROOM_SIZE_MAX]; /* since the last flush, a bit for each */
         uint32_t reload_count;
         struct record_settings limits; /* that it began under */
         bool is_stale;                 /* they have changed since */

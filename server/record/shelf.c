@@ -11,6 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "server/ops/log.h"
 #include "server/record/bytes.h"
 #include "server/record/format.h"
 
@@ -79,6 +80,8 @@ static const char *make_room(struct shelf *shelf, const struct shelf_file *file,
         return strerror(errno);
 
     struct pen list = {0};
+    if (strcmp(shelf->directory, file->directory) != 0)
+        log_info("recordings go to %s", file->directory);
     (void)snprintf(shelf->directory, sizeof shelf->directory, "%s", file->directory);
     shelf->total_bytes = take_stock(directory, &list);
     uint64_t spared = most - most / CLEARED_ONE_IN;

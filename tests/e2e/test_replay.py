@@ -39,6 +39,7 @@ def test_a_stop_finishes_the_file_wherever_it_was_asked_for(start_daemon, tmp_pa
     daemon = start_daemon(ROOMY | {"record.enabled": True, "record.directory": tmp_path / "tapes"})
     daemon.join(name="Ada")
     daemon.stop()
+    assert f"recordings go to {tmp_path}/tapes\n" in daemon.log
 
     [path] = (tmp_path / "tapes").iterdir()
     result = run(NESTD, "--replay", path)

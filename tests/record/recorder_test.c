@@ -134,6 +134,23 @@ TEST(a_lost_link_is_in_the_story) {
     tapes_destroy(tapes);
 }
 
+TEST(a_refusal_is_told_once_a_second_however_often_it_is_asked_for) {
+    struct harness *harness = taped(START(ON));
+    struct client *pest = harness_join(harness, VISITOR(0));
+    for (int i = 0; i < SECOND_TICKS + SECOND_TICKS / 2; i++) {
+        client_act(pest, ACTION_TAKE_EGG, 1);
+        harness_run(harness, 1);
+    }
+    ck_assert_uint_gt(server_tally(harness->server)->actions[OUTCOME_TOO_FAR], SECOND_TICKS);
+    harness_stop(harness);
+
+    int lines = 0;
+    for (const char *next = agreeing(0).text; (next = strstr(next, "too far away")); next++)
+        lines++;
+    ck_assert_int_eq(lines, 2);
+    tapes_destroy(tapes);
+}
+
 TEST(a_room_keeps_its_own_world_in_its_recording) {
     struct harness *harness = taped(START(NULL));
     harness_join(harness, VISITOR(.room = "old"));
