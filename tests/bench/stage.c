@@ -135,7 +135,9 @@ uint32_t number_from(const char *text, uint32_t most) {
 void stages_compare(struct stage stages[2], uint32_t seconds, double player_tick_us[2]) {
     uint32_t ticks = seconds * stages[0].config->settings.server.tick_rate;
     player_tick_us[0] = player_tick_us[1] = 0;
-    for (uint32_t tick = 0; tick < ticks; tick++)
-        for (uint32_t i = 0; i < 2; i++)
-            player_tick_us[i] += stage_play_a_tick(&stages[i]) / ticks / stages[i].actor_count;
+    /* Whichever goes second finds the processor warmed by the first, so they swap places. */
+    for (uint32_t turn = 0; turn < 2 * ticks; turn++) {
+        uint32_t i = (turn + turn / 2) % 2;
+        player_tick_us[i] += stage_play_a_tick(&stages[i]) / ticks / stages[i].actor_count;
+    }
 }
