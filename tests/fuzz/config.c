@@ -16,7 +16,7 @@
 #define YARD "eggs.big_egg_nest_index = 2;\nworld = {\n" YARD_GROUND
 
 enum way {
-    AS_FILE,
+    AS_FILE,        /* at a start, or for a higher byte at a reload */
     BEFORE_A_WORLD, /* which spares loading the large built-in one */
     AS_OVERRIDES,   /* a line each, as --set gives them */
     AS_AMENDMENTS,  /* and as nestctl set does */
@@ -79,13 +79,15 @@ static void play(const struct config *config) {
     }
 }
 
-static struct config *load(enum way way, const uint8_t *bytes, size_t size, unsigned *errors) {
+static struct config *load(uint8_t first, const uint8_t *bytes, size_t size, unsigned *errors) {
+    enum way way = first % WAY_COUNT;
     char *text = fuzz_text(bytes, size);
     char *joined = NULL;
     const char *lines[OVERRIDES_MAX];
     struct config_source source = {.overrides = lines};
     if (way == AS_FILE) {
         source.path = fuzz_file(bytes, size);
+        source.running = first >= WAY_COUNT ? &running->settings : NULL;
     } else if (way == BEFORE_A_WORLD) {
         ck_assert_int_ge(asprintf(&joined, "%s\n%s", text, bare_yard), 0);
         source.text = joined;
@@ -106,7 +108,7 @@ static void run(const uint8_t *bytes, size_t size) {
     if (size == 0)
         return;
     unsigned errors = 0;
-    struct config *config = load(bytes[0] % WAY_COUNT, bytes + 1, size - 1, &errors);
+    struct config *config = load(bytes[0], bytes + 1, size - 1, &errors);
     ck_assert((config == NULL) == (errors > 0));
     if (!config)
         return;
@@ -206,10 +208,12 @@ static void prepare(void) {
     add_seed(AS_FILE, printed);
     add_seed(AS_FILE, bare_yard);
     add_seed(AS_FILE, full_yard);
+    add_seed(AS_FILE + WAY_COUNT, full_yard);
     add_seed(AS_FILE, (const char *)builtin_world_text);
     add_seed(BEFORE_A_WORLD, "additions = {\n" YARD_WILDLIFE "};\n");
     add_setting_seeds();
     add_tree_seeds();
+    words_learn("FieldOfView RequireLineOfSight Eye Prefix head look living carriers");
     free(printed);
 
     static const char *const marks[] = {"/*",    "*/",   "//",           "#",        "\r\n", "\\\"",

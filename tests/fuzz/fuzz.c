@@ -180,7 +180,6 @@ static void report_brief_run(void) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     fix_chance();
     fuzz_target.prepare();
-    log_set_level(LOG_LEVEL_DEBUG);
 
     add_argument("%s", (*argv)[0]);
     add_seeds_argument();
@@ -222,6 +221,7 @@ static void stop_if_time_is_up(void) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     fuzz.secrets = (struct rng){0};
+    log_set_level(LOG_LEVEL_DEBUG);
     fuzz_target.run(bytes, size);
     fuzz.runs++;
     if (fuzz.cpu_seconds > 0)

@@ -63,6 +63,7 @@ static void start_server(struct harness *harness) {
         .tokens = harness->tokens,
         .bans = harness->bans,
         .seed = harness->seed,
+        .escapes = harness->escapes,
     });
     ck_assert_ptr_nonnull(harness->server);
     server_set_wall_clock(harness->server, START_UNIX_MS, 0);
@@ -84,19 +85,13 @@ void harness_crash(struct harness *harness) {
     start_server(harness);
 }
 
-struct harness *harness_start_in(uint64_t seed, const char *more_world,
-                                 const char *const *overrides) {
-    char text[8192];
-    ck_assert_int_lt(snprintf(text, sizeof text, "%s%s};\n", configuration, more_world),
-                     sizeof text);
-    struct config_source source = {.text = text, .overrides = overrides};
-    while (overrides[source.override_count])
-        source.override_count++;
-
+struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
+                                        const struct escape *escapes) {
     struct harness *harness = calloc(1, sizeof *harness);
     ck_assert_ptr_nonnull(harness);
     harness->seed = seed;
-    harness->config = config_load(&source, report, NULL);
+    harness->config = config;
+    harness->escapes = escapes;
     harness->network = fake_network_create(seed);
     harness->store = test_store_create();
     harness->bans = calloc(1, sizeof *harness->bans);
@@ -105,6 +100,17 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
     harness->tokens = load_tokens(&harness->config->settings);
     start_server(harness);
     return harness;
+}
+
+struct harness *harness_start_in(uint64_t seed, const char *more_world,
+                                 const char *const *overrides) {
+    char text[8192];
+    ck_assert_int_lt(snprintf(text, sizeof text, "%s%s};\n", configuration, more_world),
+                     sizeof text);
+    struct config_source source = {.text = text, .overrides = overrides};
+    while (overrides[source.override_count])
+        source.override_count++;
+    return harness_start_borrowing(seed, config_load(&source, report, NULL), NULL);
 }
 
 struct harness *harness_start(uint64_t seed, const char *const *overrides) {
@@ -133,7 +139,8 @@ void harness_stop(struct harness *harness) {
         fake_network_destroy(harness->network);
     else
         harness->transport->ops->destroy(harness->transport);
-    config_free(harness->config);
+    if (!harness->escapes)
+        config_free(harness->config);
     free(harness->bans);
     free(harness);
 }

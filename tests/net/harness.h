@@ -35,6 +35,7 @@ enum { EGG_PRICE = 20 };
 struct harness {
     struct fake_network *network; /* NULL on loopback */
     struct config *config;
+    const struct escape *escapes; /* set only if the configuration is borrowed */
     struct transport *transport;
     struct server *server;
     struct test_store *store;
@@ -49,6 +50,10 @@ struct harness {
 /* `overrides` ends with NULL. */
 struct harness *harness_start(uint64_t seed, const char *const *overrides);
 void harness_stop(struct harness *harness);
+
+/* Quicker, for many servers on one configuration. Both are the caller's, and must outlast it. */
+struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
+                                        const struct escape *escapes);
 
 /* `more_world` is put at the end of the world group: species, events and the like. */
 struct harness *harness_start_in(uint64_t seed, const char *more_world,

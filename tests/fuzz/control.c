@@ -1,0 +1,270 @@
+/* The operator's two ways in, over the daemon's own sockets: each line of the input is a request to
+ * the control socket, and what follows a NUL goes to the HTTP port. Every request must be answered,
+ * in the form that its protocol gives. Two players are in a room, and one owns an egg. */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <event2/buffer.h>
+
+#include "proto/transport_enet.h"
+#include "server/commands.h"
+#include "server/config/table.h"
+#include "server/ops/http.h"
+#include "server/ops/monotonic.h"
+#include "server/record/archive.h"
+#include "server/reload.h"
+#include "server/routes.h"
+#include "tests/fuzz/stage.h"
+#include "tests/fuzz/words.h"
+
+enum { REQUESTS_MAX = 8 };
+
+/* No command changes these. The state directory is only there to be backed up, and the transport to
+ * be asked its address. */
+static char directory[] = "/tmp/nestd-fuzz-XXXXXX";
+static struct sockaddr_un control_name = {.sun_family = AF_UNIX};
+static struct scenery *scenery;
+static struct options options;
+static struct daemon unchanging;
+
+/* With --wrap, in place of a thread that would make the order of events a race. */
+int __wrap_user_name_ask(uid_t uid);  /* NOLINT(bugprone-reserved-identifier) */
+int __wrap_user_name_ask(uid_t uid) { /* NOLINT(bugprone-reserved-identifier) */
+    (void)uid;
+    return -1;
+}
+
+/* The loop is never run, so ticks come only from here, and it has no use for signals. */
+static void open_daemon(struct daemon *daemon, struct harness *harness) {
+    *daemon = unchanging;
+    daemon->store = test_store_get(harness->store);
+    daemon->bans = harness->bans;
+    daemon->server = harness->server;
+    server_set_wall_clock(daemon->server, wall_clock_unix_ms(), 0);
+
+    struct sigaction on_interrupt, on_termination;
+    sigaction(SIGINT, NULL, &on_interrupt);
+    sigaction(SIGTERM, NULL, &on_termination);
+    daemon->loop =
+        loop_create(daemon->server, daemon->store, transport_enet_descriptor(daemon->transport));
+    sigaction(SIGINT, &on_interrupt, NULL);
+    sigaction(SIGTERM, &on_termination, NULL);
+
+    ck_assert_ptr_nonnull(daemon->loop);
+    struct event_base *base = loop_base(daemon->loop);
+    daemon->reloader = reloader_create(daemon, &options);
+    daemon->control = control_create(base, control_name.sun_path, commands_obey, daemon);
+    daemon->http = http_create(base, server_settings(daemon->server), routes_answer, daemon);
+    ck_assert_msg(daemon->reloader && daemon->control && daemon->http, "%s", strerror(errno));
+}
+
+static void close_daemon(struct daemon *daemon) {
+    http_destroy(daemon->http);
+    control_destroy(daemon->control);
+    reloader_destroy(daemon->reloader);
+    loop_destroy(daemon->loop);
+}
+
+/* Says its piece, and returns all that it hears until the daemon hangs up, for the caller to free.
+ * Ticks pass only while the store has work, so how many does not depend on any other thread. */
+static char *converse(struct daemon *daemon, struct stage *stage, const struct sockaddr *name,
+                      socklen_t name_size, const uint8_t *bytes, size_t size) {
+    int caller = socket(name->sa_family, SOCK_STREAM, 0);
+    ck_assert_msg(connect(caller, name, name_size) == 0 &&
+                      send(caller, bytes, size, 0) == (ssize_t)size &&
+                      shutdown(caller, SHUT_WR) == 0,
+                  "%s", strerror(errno));
+    evutil_make_socket_nonblocking(caller);
+
+    struct evbuffer *heard = evbuffer_new();
+    for (int count; (count = evbuffer_read(heard, caller, -1)) > 0 || (count && errno == EAGAIN);) {
+        for (int waited = 0; store_jobs_waiting(daemon->store) > 0; waited++) {
+            ck_assert_int_lt(waited, PATIENCE_TICKS);
+            stage_run(stage, 1);
+        }
+        if (count < 0)
+            event_base_loop(loop_base(daemon->loop), EVLOOP_ONCE);
+    }
+    close(caller);
+    evbuffer_add(heard, "", 1);
+    char *text = fuzz_text(evbuffer_pullup(heard, -1), evbuffer_get_length(heard));
+    evbuffer_free(heard);
+    return text;
+}
+
+static void send_command(struct daemon *daemon, struct stage *stage, const uint8_t *line,
+                         size_t size) {
+    char *text =
+        converse(daemon, stage, (struct sockaddr *)&control_name, sizeof control_name, line, size);
+    json_t *reply = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+    const char *error = json_string_value(json_object_get(reply, "error"));
+    ck_assert_msg(json_object_get(reply, "result") ? !error : error && error[0], "%s", text);
+    ck_assert_msg(strchr(text, '\n') == strchr(text, '\0') - 1, "%s", text);
+    ck_assert_msg(!error || !strstr(error, "has not finished yet") || memmem(line, size, "yet", 3),
+                  "%s", text);
+    json_decref(reply);
+    free(text);
+    stage_run(stage, 1);
+}
+
+static void send_http(struct daemon *daemon, struct stage *stage, const uint8_t *bytes,
+                      size_t size) {
+    struct address address = http_address(daemon->http);
+    struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(address.host)}, {0}};
+    char *text = converse(daemon, stage, (struct sockaddr *)&name, sizeof name, bytes, size);
+    if (size > 0 && memmem(bytes + 1, size - 1, "\r\n\r\n", 4))
+        ck_assert_msg(strncmp(text, "HTTP/1.1 ", 9) == 0 && strstr(text, "\r\n\r\n"), "%s", text);
+    free(text);
+}
+
+static void run(const uint8_t *bytes, size_t size) {
+    struct stage stage;
+    struct daemon daemon;
+    stage_open(&stage, scenery);
+    open_daemon(&daemon, stage.harness);
+    stage_join(&stage, VISITOR(.name = "Bea", .room = "yard"));
+    puppet_steal(&stage, stage_join(&stage, VISITOR(.name = "Ada", .room = "yard")));
+
+    const uint8_t *nul = memchr(bytes, '\0', size);
+    const uint8_t *line = bytes, *end = nul ? nul : bytes + size;
+    for (int count = 0; count < REQUESTS_MAX && line < end; count++) {
+        const uint8_t *line_end = memchr(line, '\n', (size_t)(end - line));
+        const uint8_t *next = line_end ? line_end + 1 : end;
+        send_command(&daemon, &stage, line, (size_t)(next - line));
+        line = next;
+    }
+    if (nul)
+        send_http(&daemon, &stage, nul + 1, (size_t)(bytes + size - nul - 1));
+    stage_run(&stage, 2);
+    close_daemon(&daemon);
+    stage_close(&stage);
+}
+
+/* ---- Seeds */
+
+/* A request to a line; its name and arguments are parted by |. */
+static const char *const sessions[] = {
+    "get|guardian.awake_delay\nget|bat",
+    "set|bat.range=12|http.hosts=a.example b.example",
+    "set|log.level=warning|rarity_weights.common=0",
+    "players|yard\nguardians|yard",
+    "say|Good morning|yard",
+    "kick|Bea|Too loud\nplayers",
+    "kill|Ada\nplayer show|Ada",
+    "give|Ada|coins|100\ngive|2|speed|5",
+    "kick|Bea\ngive|Bea|egg|dragon\nplayer export|Bea",
+    "drain|on\ndrain|off",
+    "player delete|Ada",
+    "ban|Ada|2h|Cheating\nbans\nunban|Ada",
+    "ban|198.51.100.0/24|forever\nban|10.0.0.1|1d12h\nbans\nunban|10.0.0.1",
+    "event start|dragons|60\nevent list\nevent stop|dragons",
+    "brain|statue-1|yard",
+    "sense|statue|Range=20|Eye=look|Targets=carriers|Ignore=wall\nsense|statue",
+};
+
+static const char *const paths[] = {
+    "/",
+    "/map.js",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+    "/api/overview",
+    "/api/world?room=yard",
+    "/api/room?room=y%61rd&since=1",
+    "/api/brain?room=yard&creature=statue-1",
+};
+
+static void add_session_seed(const char *session) {
+    char *copy = strdup(session), *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+        json_t *arguments = json_array();
+        json_t *request =
+            json_pack("{s:s, s:o}", "command", strsep(&line, "|"), "arguments", arguments);
+        while (line)
+            json_array_append_new(arguments, json_string(strsep(&line, "|")));
+        json_dumpf(request, out, JSON_COMPACT);
+        fputc('\n', out);
+        json_decref(request);
+    }
+    fclose(out);
+    fuzz_add_seed(text, size);
+    words_learn(text);
+    free(text);
+    free(copy);
+}
+
+static void add_http_seed(const char *method, const char *path, const char *rest) {
+    char text[256] = "";
+    int size = snprintf(text + 1, sizeof text - 1, "%s %s HTTP/%s\r\n\r\n", method, path, rest);
+    fuzz_add_seed(text, (size_t)size + 1);
+    words_learn(text + 1);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_directory(void) {
+    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static void prepare_daemon(void) {
+    uint8_t key[SERVER_KEY_BYTES] = {1};
+    char problem[STORE_PROBLEM_SIZE];
+    ck_assert_ptr_nonnull(mkdtemp(directory));
+    atexit(remove_directory);
+    snprintf(control_name.sun_path, sizeof control_name.sun_path, "%s/control.sock", directory);
+    unchanging.state_dir = state_dir_open(directory, key, problem);
+    ck_assert_msg(unchanging.state_dir, "%s", problem);
+    unchanging.archive = archive_create(directory);
+    unchanging.transport = transport_enet_create(&(struct transport_enet_options){
+        .is_server = true, .link_count = 1, .address = {INADDR_LOOPBACK, 0}});
+    ck_assert(unchanging.archive && unchanging.transport);
+
+    /* A reload then brings another world. */
+    scenery = STAGE_LOAD(NULL);
+    char *file = strdup(stage_file);
+    *strstr(file, "Goose") = 'M';
+    options.config_path = fuzz_file(file, strlen(file));
+    free(file);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static void prepare(void) {
+    prepare_daemon();
+#define ADD_COMMAND(name, usage, obey, print, help)                                                \
+    fuzz_add_word(name);                                                                           \
+    add_session_seed(name);
+    COMMAND_LIST(ADD_COMMAND)
+    for (size_t i = 0; i < COUNT_OF(sessions); i++)
+        add_session_seed(sessions[i]);
+    for (size_t i = 0; i < setting_count; i++)
+        fuzz_add_word(setting_table[i].name);
+
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        add_http_seed("GET", paths[i], "1.1\r\nHost: localhost:80");
+    add_http_seed("HEAD", "/", "1.0\r\nContent-Length: 0");
+    add_http_seed("GET", "/", "1.1\r\nHost: [::1]\r\n\r\nGET / HTTP/1.1\r\nHost: nest.example");
+    add_http_seed("GET", "/", "1.1\r\nHost: 10.0.0.1\r\nConnection: close\r\nTransfer-Encoding: a");
+    static const char *const words[] = {"\\u0000", "\\u202e", "\\n", "\u00e9",
+                                        "\",\"",   "null",    "%00"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        fuzz_add_word(words[i]);
+}
+
+const struct fuzz_target fuzz_target = {
+    .max_bytes = 9000, /* past the limits on a request and on a head */
+    .brief_runs = 300,
+    .prepare = prepare,
+    .run = run,
+    .mutate = words_mutate,
+};
