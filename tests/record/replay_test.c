@@ -88,14 +88,14 @@ TEST(the_story_goes_on_past_a_damaged_block) {
     finish();
 }
 
-static void nudge_the_goose(struct room *room, struct recording *recording) {
+static void skip_a_trap_id(struct room *room, struct recording *recording) {
     (void)recording;
     if (room->tick == 45)
-        room->guardians[0].stuns_taken++;
+        room->last_trap_id++;
 }
 
 TEST(a_room_that_was_changed_behind_the_recording_differs) {
-    struct playback playback = play_back_tape(record_yard(3, nudge_the_goose));
+    struct playback playback = play_back_tape(record_yard(3, skip_a_trap_id));
     ASSERT_VERDICT(playback, REPLAY_DIFFERS);
     ASSERT_SAYS(playback, "second 3 passed\n");
     ASSERT_SAYS(playback, "The rerun differs after 30 ticks: its state hash at tick 60 is ");
