@@ -39,6 +39,10 @@ EMBED = embed() { \
 	}; \
 	write() { $(MKDIR_P) $(@D) && embed "$$@" >$@.new && mv $@.new $@; }; write
 
+# Automake makes these first only for `all`, `check` and `install`.
+.PHONY: generated
+generated: $(BUILT_SOURCES)
+
 # Whole directories are listed above, and Python leaves its caches in them.
 dist-hook:
 	chmod -R u+w $(distdir)

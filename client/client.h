@@ -42,6 +42,7 @@ struct attempt {
     enum phase phase;
     uint32_t link;
     bool is_sealed, has_asked_for_leaderboard;
+    bool is_on_trial; /* the server that opened the link may have been the one that is going */
     struct noise_key_pair ephemeral;
     struct seal seal;
 };
@@ -77,7 +78,10 @@ struct nest_client {
     uint64_t deadline_ms; /* by when the server must next be heard from, or be tried again */
     uint64_t lost_ms;     /* when the last link was given up, or the first was begun */
     uint64_t welcomed_ms, give_up_ms;
-    uint32_t failures; /* of links and tries, since a link last stayed up */
+    uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
+    bool is_holding_on;
+    uint32_t round_trip_ms; /* of the link that the server stopped on */
+    uint32_t failures;      /* of links and tries, since a link last stayed up */
     uint32_t reconnects, confirmations_repeated;
 
     uint32_t entity;

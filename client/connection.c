@@ -17,6 +17,13 @@ enum {
     BACK_OFF_DOUBLINGS = 4,
     STEADY_MS = 10000,
     BEYOND_GRACE_MS = 10000,
+
+    /* Through a restart a whole room waits for its slowest player, so tries come thick and fast. */
+    HOLD_MAX_SECONDS = 3600,
+    HOLD_BACK_OFF_MS = 100,
+    HOLD_OPEN_MIN_MS = 150,
+    HOLD_OPEN_GROWTH_MS = 25,
+    HOLD_OPEN_MAX_MS = 1000,
 };
 
 /* ---- Beginning and ending */
@@ -131,6 +138,8 @@ static bool is_worth_another_try(const struct nest_client *client, enum nest_err
     case NEST_GOODBYE_TOO_SLOW:
     case NEST_GOODBYE_BAD_SEAL:
         return true;
+    case NEST_GOODBYE_SHUTTING_DOWN:
+        return client->hold_seconds > 0;
     /* These refuse one try for a passing cause, such as our own dead links. */
     case NEST_GOODBYE_SERVER_FULL:
     case NEST_GOODBYE_JOIN_TIMEOUT:
@@ -159,9 +168,28 @@ static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_
     return error ? error : event_queue_add(&client->events, &event);
 }
 
+static void begin_holding_on(struct nest_client *client, uint32_t round_trip_ms) {
+    uint64_t seconds =
+        client->hold_seconds < HOLD_MAX_SECONDS ? client->hold_seconds : HOLD_MAX_SECONDS;
+    client->is_holding_on = true;
+    client->round_trip_ms = round_trip_ms;
+    client->give_up_ms = client->socket->now_ms + seconds * 1000 + RETRY_JOIN_MAX_MS;
+    client->failures = 0;
+}
+
+/* It grows, lest a server that is slow with everybody arriving at once never be waited for. */
+static uint64_t open_max_ms(const struct nest_client *client) {
+    if (!client->is_holding_on)
+        return RETRY_OPEN_MAX_MS;
+    uint64_t wait_ms = HOLD_OPEN_MIN_MS + (uint64_t)HOLD_OPEN_GROWTH_MS * client->failures;
+    return (wait_ms < HOLD_OPEN_MAX_MS ? wait_ms : HOLD_OPEN_MAX_MS) + client->round_trip_ms;
+}
+
 /* The first try is at once, as the character stands helpless. Later ones are spread out by player,
  * so that a whole server's worth do not keep arriving together. */
 static uint64_t back_off_ms(const struct nest_client *client) {
+    if (client->is_holding_on)
+        return client->goodbye != NEST_GOODBYE_NONE ? HOLD_BACK_OFF_MS : 0;
     if (client->failures == 0)
         return 0;
     uint32_t doublings = client->failures - 1;
@@ -175,9 +203,13 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         end(client, cause);
         return;
     }
+    struct nest_status before;
+    nest_client_status(client, &before);
     drop_link(client);
     enum nest_error error =
         client->state == NEST_PLAYING ? begin_reconnecting(client, cause) : NEST_OK;
+    if (client->hold_seconds > 0 && !client->is_holding_on)
+        begin_holding_on(client, before.round_trip_ms);
     client->deadline_ms = client->socket->now_ms + back_off_ms(client);
     client->failures++;
 
@@ -197,14 +229,33 @@ static enum nest_error silence_error(const struct nest_client *client) {
     return client->state == NEST_CONNECTING ? NEST_ERROR_NO_ANSWER : NEST_ERROR_CONNECTION_LOST;
 }
 
+static void give_up(struct nest_client *client) {
+    if (client->is_holding_on)
+        client->goodbye = NEST_GOODBYE_SHUTTING_DOWN;
+    end(client, client->is_holding_on ? NEST_ERROR_GOODBYE : NEST_ERROR_CONNECTION_LOST);
+}
+
+static bool has_passed_trial(struct nest_client *client) {
+    if (!client->attempt.is_on_trial)
+        return false;
+    client->attempt.is_on_trial = false;
+    const struct transport *transport = client->socket->transport;
+    struct link_info link;
+    transport->ops->describe(transport, client->attempt.link, &link);
+    return client->attempt.phase != PHASE_WELCOMED &&
+           (client->attempt.is_sealed || link.backlog_bytes == 0);
+}
+
 void client_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
     if (client->state == NEST_RECONNECTING && now_ms >= client->give_up_ms)
-        end(client, NEST_ERROR_CONNECTION_LOST);
+        give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->deadline_ms)
         return;
     if (client->attempt.phase == PHASE_DOWN && attempt_begin(client, now_ms))
-        client->deadline_ms = now_ms + RETRY_OPEN_MAX_MS;
+        client->deadline_ms = now_ms + open_max_ms(client);
+    else if (has_passed_trial(client))
+        client->deadline_ms = now_ms + RETRY_JOIN_MAX_MS;
     else
         fail(client, silence_error(client), false);
 }
@@ -232,8 +283,10 @@ void client_handle(struct nest_client *client, const struct transport_event *eve
         receive(client, event);
     } else if (event->kind == LINK_OPENED) {
         attempt_greet(client);
+        client->attempt.is_on_trial = client->is_holding_on;
         if (client->state == NEST_RECONNECTING)
-            client->deadline_ms = client->socket->now_ms + RETRY_JOIN_MAX_MS;
+            client->deadline_ms = client->socket->now_ms +
+                                  (client->is_holding_on ? open_max_ms(client) : RETRY_JOIN_MAX_MS);
     } else {
         /* ENet's reason is not sealed. A server that means it has sent a Goodbye first. */
         attempt_forget(client);

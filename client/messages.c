@@ -31,6 +31,8 @@ static enum nest_error read_goodbye(struct nest_client *client, const Nest__Good
     if (!is_text(goodbye->text, SENTENCE_SIZE))
         return NEST_ERROR_BAD_MESSAGE;
     client->goodbye = goodbye->reason;
+    if (goodbye->reason == NEST__GOODBYE__REASON__SHUTTING_DOWN)
+        client->hold_seconds = goodbye->hold_seconds;
     if (goodbye->text[0])
         client->goodbye_text = strdup(goodbye->text);
     return NEST_ERROR_GOODBYE;

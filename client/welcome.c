@@ -142,6 +142,8 @@ static void keep_credentials(struct identity *identity, const Nest__Welcome *wel
 static void start_playing(struct nest_client *client, const Nest__Welcome *welcome) {
     client->reconnects += client->state == NEST_RECONNECTING;
     client->state = NEST_PLAYING;
+    client->is_holding_on = false;
+    client->hold_seconds = 0;
     client->attempt.phase = PHASE_WELCOMED;
     client->welcomed_ms = client->socket->now_ms;
     client->welcomed_unix_ms = welcome->unix_ms;

@@ -85,7 +85,7 @@ static bool load_bans(struct daemon *daemon) {
     return false;
 }
 
-static bool open_state(struct daemon *daemon, const char *path) {
+static bool open_state(struct daemon *daemon, const char *path, const struct config *config) {
     if (sodium_init() < 0) {
         log_error("cannot start libsodium: there is no source of random numbers");
         return false;
@@ -103,7 +103,8 @@ static bool open_state(struct daemon *daemon, const char *path) {
     sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
                    NOISE_KEY_BYTES);
     log_info("the state is in %s", state_dir_path(daemon->state_dir));
-    if (!load_bans(daemon))
+    if (!load_bans(daemon) ||
+        !handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key))
         return false;
 
     daemon->archive = archive_create(state_dir_path(daemon->state_dir));
@@ -144,8 +145,9 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         log_error("cannot create the server: out of memory; lower server.max_players");
         return false;
     }
-    daemon->loop =
-        loop_create(daemon->server, daemon->store, transport_enet_descriptor(daemon->transport));
+    handover_give(&daemon->handover, daemon->server);
+    daemon->loop = loop_create(daemon->server, daemon->store,
+                               transport_enet_descriptor(daemon->transport), &daemon->handover);
     if (daemon->loop)
         daemon->reloader = reloader_create(daemon, options);
     if (!daemon->reloader)
@@ -226,6 +228,10 @@ static bool serve(struct daemon *daemon) {
     if (!is_clean)
         log_error("the event loop failed");
     uint32_t lost = store_jobs_waiting(daemon->store);
+    if (lost > 0 && daemon->handover.has_left_save) {
+        log_warning("gave up waiting for the store; the next start will finish its saves");
+        lost = 0;
+    }
     if (lost > 0)
         log_error("gave up waiting for the store; saves lost: %" PRIu32
                   " (none was confirmed to a player)",
@@ -244,6 +250,7 @@ static void close_all(struct daemon *daemon) {
         store_destroy(daemon->store);
     loop_destroy(daemon->loop);
     server_destroy(daemon->server);
+    inheritance_free(daemon->handover.inheritance);
     archive_destroy(daemon->archive);
     free(daemon->bans);
     if (daemon->transport)
@@ -275,7 +282,7 @@ bool daemon_run(const struct options *options, const char *state_path, const str
         return false;
     }
     struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
-    bool is_clean = open_state(&daemon, state_path) &&
+    bool is_clean = open_state(&daemon, state_path, config) &&
                     open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
                     open_http(&daemon) && serve(&daemon);
     close_all(&daemon);

@@ -2,6 +2,7 @@
 #ifndef SERVER_DAEMON_H
 #define SERVER_DAEMON_H
 
+#include "server/handover.h"
 #include "server/loop.h"
 #include "server/ops/control.h"
 #include "server/options.h"
@@ -14,6 +15,7 @@ struct daemon {
     struct state_dir *state_dir;
     struct noise_key_pair key;
     char public_key[NOISE_KEY_TEXT_SIZE];
+    struct handover handover;
     struct store *store;
     struct ban_list *bans;
     struct archive *archive;

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "server/handover.h"
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/supervisor.h"
@@ -12,6 +13,8 @@
 
 /* Just past the two seconds after which the transport gives up on a goodbye. */
 #define GOODBYES_WITHIN_NS (2500 * NS_PER_MS)
+/* When rooms are kept, everybody else is waiting, and whoever misses theirs will call again. */
+#define HOLD_ONS_WITHIN_NS (400 * NS_PER_MS)
 #define STALL_WARNING_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
@@ -19,6 +22,7 @@ enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
 struct loop {
     struct server *server;
     const struct store *store;
+    struct handover *handover;
     const struct settings *settings;
     struct tick_clock clock;
     struct supervisor supervisor;
@@ -84,7 +88,8 @@ static void tick(struct loop *loop) {
 static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
     uint64_t waited_ns = now_ns - loop->stopping_since_ns;
     if (store_jobs_waiting(loop->store) == 0)
-        return waited_ns >= GOODBYES_WITHIN_NS;
+        return waited_ns >=
+               (loop->settings->restart.keep_seconds > 0 ? HOLD_ONS_WITHIN_NS : GOODBYES_WITHIN_NS);
     return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
 }
 
@@ -96,6 +101,7 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     uint32_t ticks = tick_clock_take(&loop->clock, now_ns);
     for (uint32_t i = 0; i < ticks; i++)
         tick(loop);
+    handover_tidy(loop->handover, loop->server);
     warn_of_stall(loop, now_ns);
     if (ticks > 0 && supervisor_is_due(&loop->supervisor, now_ns))
         report_alive(loop, now_ns);
@@ -136,8 +142,8 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
         return;
     log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     supervisor_report_stopping(&loop->supervisor);
+    handover_leave(loop->handover, loop->server);
     loop->stopping_since_ns = monotonic_ns();
-    server_stop(loop->server);
     if (server_is_idle(loop->server))
         event_base_loopbreak(loop->base);
 }
@@ -169,13 +175,15 @@ static bool create_events(struct loop *loop, int descriptor) {
     return true;
 }
 
-struct loop *loop_create(struct server *server, const struct store *store, int descriptor) {
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
+                         struct handover *handover) {
     struct loop *loop = calloc(1, sizeof *loop);
     if (!loop)
         return NULL;
     event_set_log_callback(log_for_libevent);
     loop->server = server;
     loop->store = store;
+    loop->handover = handover;
     const struct settings *settings = server_settings(server);
     loop->settings = settings;
     loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
@@ -207,7 +215,10 @@ void loop_destroy(struct loop *loop) {
 
 bool loop_run(struct loop *loop, const char *address) {
     supervisor_report_ready(&loop->supervisor, address);
-    rest(loop);
+    if (server_is_idle(loop->server))
+        rest(loop);
+    else
+        resume(loop);
     return event_base_dispatch(loop->base) == 0 && !loop->has_failed;
 }
 

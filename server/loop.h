@@ -6,12 +6,14 @@
 #include "server/ops/histogram.h"
 
 struct event_base;
+struct handover;
 struct loop;
 struct supervisor;
 
 /* Borrows all that it is given. `descriptor` is the server's socket, which is watched only during a
  * rest. From here on SIGTERM and SIGINT are caught. NULL on failure. */
-struct loop *loop_create(struct server *server, const struct store *store, int descriptor);
+struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
+                         struct handover *handover);
 void loop_destroy(struct loop *loop);
 
 /* Tells systemd that we are ready at `address`, and returns once the server has stopped; false if

@@ -108,6 +108,11 @@ const struct setting setting_table[] = {
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
 
+    {NAMED(restart.keep_seconds), COUNT(0, 3600), "60", RELOADS,
+     "How long after a stop its rooms can be restored, and clients hold on. 0: rooms end."},
+    {NAMED(restart.wait_seconds), NUMBER(0, 5), "5", RELOADS,
+     "How long a restored room stands still for players who are not yet back."},
+
     {NAMED(lag.max_rewind_seconds), NUMBER(0, 1), "0.25", RELOADS,
      "How far back a swing or a look may be judged, and at most 31 ticks. 0: not at all."},
     {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.1", RELOADS,

@@ -43,6 +43,11 @@ struct settings {
     } store;
 
     struct {
+        uint32_t keep_seconds;
+        double wait_seconds;
+    } restart;
+
+    struct {
         double max_rewind_seconds, interpolation_seconds;
     } lag;
 

@@ -8,6 +8,7 @@
 #include "server/config/wildlife.h"
 
 enum option { RANGE, FIELD_OF_VIEW, LINE_OF_SIGHT, TARGETS, IGNORE, EYE, PREFIX, OPTION_COUNT };
+_Static_assert((int)OPTION_COUNT == WATCHED_OPTIONS, "watched_list gives each");
 
 static const char *const option_names[OPTION_COUNT + 1] = {
     "Range", "FieldOfView", "RequireLineOfSight", "Targets", "Ignore", "Eye", "Prefix", NULL};

@@ -6,6 +6,8 @@
 
 #include "server/game/world.h"
 
+enum { WATCHED_OPTIONS = 7 };
+
 /* Applies one OPTION=VALUE, by the rules that a configuration file is held to. False, with
  * `options` unchanged and the cause in `why`, if it is no good. */
 bool watched_patch(const struct world *world, const char *assignment,

@@ -43,24 +43,39 @@ struct account *account_by_player(const struct server *server, uint64_t player) 
     return NULL;
 }
 
-struct account *account_adopt(struct server *server, const struct credential *credential,
-                              struct profile *profile) {
-    struct account *account = account_by_credential(server, credential);
-    if (account)
-        return account;
-    account = calloc(1, sizeof *account);
+static struct account *open_account(struct server *server, const struct credential *credential) {
+    struct account *account = calloc(1, sizeof *account);
     if (!account)
         return NULL;
     account->credential = *credential;
     account->written_ms = server->now_ms;
-    profile_copy(&account->durable, profile);
-    account->live = *profile;
-    *profile = (struct profile){0};
+    STAILQ_INIT(&account->writes);
 
     struct account **bucket = &server->accounts[bucket_of(credential->hash)];
     account->next = *bucket;
     *bucket = account;
     server->account_count++;
+    return account;
+}
+
+struct account *account_stand_in(struct server *server) {
+    struct account *account = open_account(server, &(struct credential){0});
+    if (account)
+        account->is_abandoned = true;
+    return account;
+}
+
+struct account *account_adopt(struct server *server, const struct credential *credential,
+                              struct profile *profile) {
+    struct account *account = account_by_credential(server, credential);
+    if (account)
+        return account;
+    account = open_account(server, credential);
+    if (!account)
+        return NULL;
+    profile_copy(&account->durable, profile);
+    account->live = *profile;
+    *profile = (struct profile){0};
     return account;
 }
 
@@ -74,13 +89,6 @@ void account_renew_ticket(struct account *account, const uint8_t *offered) {
 }
 
 /* ---- Writing */
-
-struct pending_write {
-    struct store_job job;
-    struct server *server;
-    struct account *account;
-    struct write_cause cause;
-};
 
 /* The coins that these change are not shown until they are durable. */
 static bool is_order(struct write_cause cause) {
@@ -97,7 +105,10 @@ static void tell_giver(struct giving *giving, enum store_status status) {
 static void write_done(struct store_job *job) {
     struct pending_write *pending = (struct pending_write *)job;
     struct account *account = pending->account;
+    STAILQ_REMOVE(&account->writes, pending, pending_write, place);
     account->writes_waiting--;
+    if (pending->cause.is_inherited && job->status != STORE_UNAVAILABLE)
+        pending->server->inherited_writes_waiting--;
     if (is_order(pending->cause)) {
         account->orders_waiting--;
         account->coins_before_orders = job->write.change.progress.coins;
@@ -128,7 +139,8 @@ void account_write(struct server *server, struct account *account,
         .job = {.kind = STORE_WRITE,
                 .done = write_done,
                 .write = {.change = *write,
-                          .can_wait = cause.kind == WRITE_FOR_EARNINGS && !server->is_stopping}},
+                          .can_wait = cause.kind == WRITE_FOR_EARNINGS && !cause.is_inherited &&
+                                      !server->is_stopping}},
         .server = server,
         .account = account,
         .cause = cause,
@@ -139,7 +151,9 @@ void account_write(struct server *server, struct account *account,
     profile_apply(&account->live, write);
     account->has_unwritten_changes = false;
     account->written_ms = server->now_ms;
+    STAILQ_INSERT_TAIL(&account->writes, pending, place);
     account->writes_waiting++;
+    server->inherited_writes_waiting += cause.is_inherited;
     store_submit(server->store, &pending->job);
 }
 

@@ -17,6 +17,9 @@ struct account *account_by_player(const struct server *server, uint64_t player);
 struct account *account_adopt(struct server *server, const struct credential *credential,
                               struct profile *profile);
 
+/* Nobody's, for a restored character whose profile has gone. NULL when out of memory. */
+struct account *account_stand_in(struct server *server);
+
 /* Keeps `offered`, if it is not NULL and could be this account's; otherwise makes a new one. */
 void account_renew_ticket(struct account *account, const uint8_t *offered);
 

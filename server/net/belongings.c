@@ -68,11 +68,11 @@ static void send_order_result(struct server *server, struct connection *connecti
     CONNECTION_SEND(server, connection, ORDER_RESULT, order_result, result);
 }
 
-static void send_gift(struct server *server, struct connection *connection, const struct gift *gift,
-                      Nest__Item *item, Nest__Progress *progress) {
+static void send_gift(struct server *server, struct connection *connection,
+                      struct write_cause cause, Nest__Item *item, Nest__Progress *progress) {
     Nest__Gift message = NEST__GIFT__INIT;
-    message.coins = gift->kind == GIFT_COINS ? gift->amount : 0;
-    message.speed = gift->kind == GIFT_SPEED ? gift->amount : 0;
+    message.coins = cause.coins_given;
+    message.speed = cause.speed_given;
     message.item = item;
     message.progress = progress;
     CONNECTION_SEND(server, connection, GIFT, gift, &message);
@@ -96,7 +96,7 @@ void belongings_confirm(struct server *server, const struct account *account,
                            : describe_item(arena, server->settings, &write->item);
 
     if (cause.kind == WRITE_FOR_GIFT) {
-        send_gift(server, connection, &cause.giving->gift, item, progress);
+        send_gift(server, connection, cause, item, progress);
         return;
     }
     if (cause.kind == WRITE_FOR_DELIVERY) {
@@ -169,8 +169,9 @@ static enum outcome obey(struct server *server, struct member *member, const Nes
     /* Even a repeat that changes nothing is written: its answer must not overtake the first's
      * commit. */
     account_write(server, account, &write,
-                  (struct write_cause){WRITE_FOR_ORDER, message->id, account->connection_count,
-                                       outcome, NULL});
+                  (struct write_cause){WRITE_FOR_ORDER, .order = message->id,
+                                       .connection_count = account->connection_count,
+                                       .outcome = outcome});
     member->standing_changed = true;
     return OUTCOME_DONE;
 }

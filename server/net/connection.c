@@ -95,10 +95,11 @@ void connection_open(struct server *server, struct connection *connection) {
     }
 }
 
-/* After a fault of the link, the character waits for its player to come back. */
+/* After a fault of the link or a restart, the character waits for its player to come back. */
 static bool is_leaving(Nest__Goodbye__Reason reason) {
     return reason != GOODBYE(UNSPECIFIED) && reason != GOODBYE(TOO_SLOW) &&
-           reason != GOODBYE(BAD_SEAL) && reason != GOODBYE(TAKEN_OVER);
+           reason != GOODBYE(BAD_SEAL) && reason != GOODBYE(TAKEN_OVER) &&
+           reason != GOODBYE(SHUTTING_DOWN);
 }
 
 static void forget(struct server *server, struct connection *connection,
@@ -151,6 +152,7 @@ void connection_end_saying(struct server *server, struct connection *connection,
     Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
     goodbye.reason = reason;
     goodbye.text = wire_text(text);
+    goodbye.hold_seconds = reason == GOODBYE(SHUTTING_DOWN) ? server->hold_seconds : 0;
     Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
 
@@ -197,11 +199,12 @@ void connection_check_deadlines(struct server *server, struct connection *connec
     double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
     double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;
     bool is_late = !connection->member && waited_seconds >= server->settings->limits.join_seconds;
+    bool awaits_welcome = connection->member && !connection->is_welcomed;
     if (is_late && connection->login)
         login_give_up(connection->login);
     else if (is_late)
         connection_end(server, connection, GOODBYE(JOIN_TIMEOUT));
-    else if (silent_seconds >= server->settings->limits.idle_seconds)
+    else if (!awaits_welcome && silent_seconds >= server->settings->limits.idle_seconds)
         connection_end(server, connection, GOODBYE(IDLE));
 }
 

@@ -26,6 +26,7 @@ static void destroy(struct edition **place) {
     struct edition *edition = *place;
     *place = edition->older;
     world_destroy(edition->owned);
+    free(edition->settings);
     free(edition);
 }
 

@@ -9,7 +9,8 @@
 struct edition {
     struct edition *older;
     const struct world *world;
-    struct world *owned; /* the same, unless it is borrowed */
+    struct world *owned;       /* the same, unless it is borrowed */
+    struct settings *settings; /* NULL, unless it was restored with others than the server's */
     uint32_t room_count;
     struct escape escapes[BIOMES_MAX];
     struct director director;

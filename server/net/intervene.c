@@ -95,8 +95,14 @@ static void give_to(struct giving *giving, struct account *account) {
     }
     if (account->member)
         account->member->standing_changed = true;
+    const struct gift *gift = &giving->gift;
     account_write(giving->server, account, &giving->write,
-                  (struct write_cause){.kind = WRITE_FOR_GIFT, .giving = giving});
+                  (struct write_cause){
+                      .kind = WRITE_FOR_GIFT,
+                      .coins_given = gift->kind == GIFT_COINS ? gift->amount : 0,
+                      .speed_given = gift->kind == GIFT_SPEED ? gift->amount : 0,
+                      .giving = giving,
+                  });
 }
 
 static void loaded(struct store_job *job) {

@@ -25,12 +25,12 @@ static struct match *find_named(const struct server *server, const char *name) {
 }
 
 /* The fullest that has a seat, so that rooms are lively and thin ones can close. One on an old
- * world is left to empty. */
+ * world is left to empty, and nobody is made to wait in a paused one. */
 static struct match *find_public(const struct server *server) {
     struct match *best = NULL;
     for (struct match *match = server->matches; match; match = match->next)
         if (match->is_public && match->edition == server->edition && !is_full(match) &&
-            (!best || match->member_count > best->member_count))
+            match->pause.phase == PAUSE_NONE && (!best || match->member_count > best->member_count))
             best = match;
     return best;
 }

@@ -13,6 +13,9 @@
 /* An ES256 signature takes about three times as long to check as a handshake does to answer. */
 enum { LOGIN_COST = 1, TOKEN_LOGIN_COST = 3 };
 
+/* Paused rooms take no time, and are waiting for just these logins. */
+enum { HURRY_WHILE_PAUSED = 3 };
+
 struct login {
     struct store_job job;
     struct server *server;
@@ -324,6 +327,8 @@ static void join(struct login *login) {
 void logins_step(struct server *server) {
     const struct settings *settings = server->settings;
     double allowance = (double)settings->limits.logins_per_second / settings->server.tick_rate;
+    if (server->pause.room_count > 0)
+        allowance *= HURRY_WHILE_PAUSED;
     server->logins.credit = fmin(server->logins.credit + allowance, allowance);
 
     /* A login ends no connection but its own or a player's, and a player has none queued. */

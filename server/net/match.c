@@ -8,6 +8,7 @@
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/member.h"
+#include "server/net/pause.h"
 #include "server/net/publish.h"
 #include "server/net/recorder.h"
 #include "server/net/story.h"
@@ -28,13 +29,17 @@ struct match *match_open(struct server *server, const char *name, bool is_public
     snprintf(match->name, sizeof match->name, "%s", name);
     randombytes_buf(&match->instance, sizeof match->instance);
     match->edition = server->edition;
-    match->edition->room_count++;
     match->is_public = is_public;
+    match_enlist(server, match);
+    log_debug("room %s opened", name);
+    return match;
+}
+
+void match_enlist(struct server *server, struct match *match) {
+    match->edition->room_count++;
     match->next = server->matches;
     server->matches = match;
     server->stats.rooms++;
-    log_debug("room %s opened", name);
-    return match;
 }
 
 static void close_match(struct server *server, struct match *match) {
@@ -109,7 +114,8 @@ static void step(struct server *server, struct match *match) {
 void matches_step(struct server *server) {
     for (struct match **place = &server->matches; *place;) {
         struct match *match = *place;
-        step(server, match);
+        if (!pause_holds(server, match))
+            step(server, match);
         if (match->member_count > 0) {
             place = &match->next;
         } else {

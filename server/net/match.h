@@ -8,6 +8,9 @@
 /* NULL when out of memory. */
 struct match *match_open(struct server *server, const char *name, bool is_public);
 
+/* Puts a match that has its room, scene and edition into service. */
+void match_enlist(struct server *server, struct match *match);
+
 /* Steps every match once, and closes those that are empty. */
 void matches_step(struct server *server);
 

@@ -8,11 +8,18 @@
 #include "server/net/connection.h"
 
 struct member *member_create(struct server *server, struct match *match, struct account *account) {
+    uint32_t seat = 0;
+    while (match->members[seat])
+        seat++;
+    return member_create_at(server, match, seat, account);
+}
+
+struct member *member_create_at(struct server *server, struct match *match, uint32_t seat,
+                                struct account *account) {
     struct member *member = calloc(1, sizeof *member);
     if (!member)
         return NULL;
-    while (match->members[member->seat])
-        member->seat++;
+    member->seat = seat;
     member->match = match;
     member->account = account;
 
@@ -64,6 +71,7 @@ bool member_attach(struct server *server, struct member *member, struct connecti
 void member_detach(struct server *server, struct member *member, bool is_leaving) {
     belongings_settle(server, member);
     member->connection = NULL;
+    member->is_awaited &= !is_leaving;
     member->grace_until_ms =
         is_leaving
             ? 0
@@ -74,6 +82,7 @@ void member_expel(struct server *server, struct member *member, Nest__Goodbye__R
     if (member->connection)
         connection_end(server, member->connection, reason);
     member->grace_until_ms = 0;
+    member->is_awaited = false;
 }
 
 /* ---- Commands */
@@ -88,8 +97,8 @@ static struct standing take_standing(const struct server *server, struct member 
         refusal = OUTCOME_INVENTORY_FULL;
     else if (member->knows_store_is_busy)
         refusal = OUTCOME_STORE_BUSY;
-    return (struct standing){walk_speed_studs_s(server->settings, profile->progress.speed),
-                             refusal};
+    return (struct standing){
+        walk_speed_studs_s(member->match->room.settings, profile->progress.speed), refusal};
 }
 
 /* T8. The input queue's slack does not count towards a view's age, since a client can make that

@@ -6,6 +6,8 @@
 
 /* Takes a free seat, which the match must have. NULL when out of memory. */
 struct member *member_create(struct server *server, struct match *match, struct account *account);
+struct member *member_create_at(struct server *server, struct match *match, uint32_t seat,
+                                struct account *account);
 
 /* Once the room has let them go, with whatever they still had to sit out. */
 void member_destroy(struct server *server, struct member *member, struct waits waits);

@@ -55,6 +55,7 @@ static void send_welcome(struct server *server, struct connection *connection) {
         welcome.secret = (ProtobufCBinaryData){SECRET_BYTES, connection->welcome.secret};
 
     connection->is_welcomed = true;
+    connection->heard_ms = server->now_ms; /* it has had nothing to say while it waited */
     CONNECTION_SEND(server, connection, WELCOME, welcome, &welcome);
     sodium_memzero(&connection->welcome, sizeof connection->welcome);
 }
@@ -110,4 +111,14 @@ void publish(struct server *server, struct match *match, const struct events *ev
         if (connection && connection->is_open)
             send_snapshot(server, connection);
     }
+}
+
+void publish_briefing(struct server *server, struct connection *connection) {
+    if (!connection->is_welcomed)
+        send_welcome(server, connection);
+    if (!connection->is_open)
+        return;
+    /* Any of the repeats may be the one that is acknowledged, so all must be the same. */
+    viewer_start_over(connection->viewer, connection->member->match->scene);
+    send_snapshot(server, connection);
 }

@@ -6,4 +6,7 @@
 
 void publish(struct server *server, struct match *match, const struct events *events);
 
+/* Shows one client a room that stands still. Repeat it until the viewer has seen the snapshot. */
+void publish_briefing(struct server *server, struct connection *connection);
+
 #endif

@@ -1,6 +1,7 @@
 /* Gives a running server new settings and a new world, and tells clients what they need to know. */
 #include <string.h>
 
+#include "server/config/table.h"
 #include "server/game/roll.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
@@ -31,17 +32,29 @@ static bool treadmills_differ(const struct settings *a, const struct settings *b
            a->treadmill.price_factor != b->treadmill.price_factor;
 }
 
-static void tell_clients(struct server *server, const struct settings *before) {
-    bool has_new_rules = rules_differ(server, before, server->settings);
-    bool has_new_treadmill = treadmills_differ(before, server->settings);
+/* Those in the rooms that went by `before`, and now go by `now`. */
+static void tell_clients(struct server *server, const struct settings *before,
+                         const struct settings *now) {
+    bool has_new_rules = rules_differ(server, before, now);
+    bool has_new_treadmill = treadmills_differ(before, now);
     for (uint32_t link = 0; link < server->transport->link_count; link++) {
         struct connection *connection = &server->connections[link];
-        if (connection->is_welcomed && has_new_rules)
+        if (!connection->is_welcomed || connection->member->match->room.settings != now)
+            continue;
+        if (has_new_rules)
             CONNECTION_SEND(server, connection, RULES, rules,
-                            describe_rules(server_fresh_arena(server), server->settings));
+                            describe_rules(server_fresh_arena(server), now));
         if (connection->is_welcomed && has_new_treadmill)
             belongings_send_progress(server, connection->member);
     }
+}
+
+static void take_what_reloads(struct server *server, struct settings *restored) {
+    struct settings before = *restored;
+    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
+        if (it->change == RELOADS)
+            setting_copy(it, restored, server->settings);
+    tell_clients(server, &before, restored);
 }
 
 bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
@@ -63,7 +76,10 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
         for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
             if (match->members[seat])
                 match->members[seat]->standing_changed = true;
-    tell_clients(server, &before);
+    tell_clients(server, &before, server->settings);
+    for (struct edition *edition = server->edition; edition; edition = edition->older)
+        if (edition->settings)
+            take_what_reloads(server, edition->settings);
     return true;
 }
 

@@ -10,8 +10,8 @@ enum { SAVE_MAX_BYTES = 256 * 1024 * 1024 };
 
 /* In place of server_stop: no room takes another step, and every client is told to hold on. Returns
  * the save, for the caller to keep and free. Keep ticking until the server is idle, for the word to
- * get through and the writes to land. NULL if there is nothing to save or no memory to do it with;
- * the server has then been stopped with server_stop. */
+ * get through and the writes to land. NULL if there is nothing to save, or no memory to do it with.
+ */
 uint8_t *server_suspend(struct server *server, size_t *size);
 
 enum save_verdict {

@@ -1,6 +1,7 @@
 #include "server/net/scene.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/game/creature.h"
 #include "server/game/guardian.h"
@@ -161,15 +162,25 @@ static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t
 /* ---- Viewers */
 
 struct viewer *viewer_create(const struct scene *scene, bool wants_absolute) {
-    struct viewer *viewer = calloc(1, sizeof *viewer + scene->slot_count * sizeof *viewer->slots);
+    struct viewer *viewer = malloc(sizeof *viewer + scene->slot_count * sizeof *viewer->slots);
     if (!viewer)
         return NULL;
     viewer->wants_absolute = wants_absolute;
-    viewer->word_count = (scene->slot_count + 63) / 64;
+    viewer_start_over(viewer, scene);
+    return viewer;
+}
+
+void viewer_start_over(struct viewer *viewer, const struct scene *scene) {
+    *viewer = (struct viewer){.wants_absolute = viewer->wants_absolute,
+                              .word_count = (scene->slot_count + 63) / 64};
+    memset(viewer->slots, 0, scene->slot_count * sizeof *viewer->slots);
     for (uint32_t slot = 0; slot < scene->slot_count; slot++)
         if (scene->slots[slot].pose.entity != 0)
             slot_set_add(&viewer->stale, slot);
-    return viewer;
+}
+
+bool viewer_has_seen(const struct viewer *viewer) {
+    return viewer->acknowledged_tick != 0;
 }
 
 void viewer_acknowledge(struct viewer *viewer, uint32_t tick) {

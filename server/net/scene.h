@@ -18,6 +18,12 @@ uint32_t scene_slot_count(const struct scene *scene);
 /* Call after every step, before any viewer_write. */
 void scene_update(struct scene *scene, const struct room *room);
 
+/* As if it had been sent nothing. */
+void viewer_start_over(struct viewer *viewer, const struct scene *scene);
+
+/* Whether it has acknowledged any snapshot. */
+bool viewer_has_seen(const struct viewer *viewer);
+
 /* The client has decoded the snapshot of this tick. A tick that it was never sent is ignored. */
 void viewer_acknowledge(struct viewer *viewer, uint32_t tick);
 

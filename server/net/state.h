@@ -50,9 +50,19 @@ struct connection {
 /* Who is to hear of a write, once it is durable. */
 struct write_cause {
     enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER, WRITE_FOR_GIFT } kind;
+    bool is_inherited; /* from the last run, through a save */
     uint32_t order, connection_count;
     enum outcome outcome; /* of the order */
+    int64_t coins_given, speed_given;
     struct giving *giving;
+};
+
+struct pending_write {
+    struct store_job job;
+    STAILQ_ENTRY(pending_write) place;
+    struct server *server;
+    struct account *account;
+    struct write_cause cause;
 };
 
 struct account {
@@ -66,6 +76,7 @@ struct account {
     struct profile live;    /* what the rules go by */
     struct profile durable; /* what the store has, and so what its player may be told is theirs */
     bool has_unwritten_changes;
+    STAILQ_HEAD(, pending_write) writes; /* between the two, oldest first */
     uint32_t writes_waiting, orders_waiting;
     int64_t coins_before_orders; /* shown while orders wait, as a sale may yet come to nothing */
     uint64_t written_ms;
@@ -83,6 +94,7 @@ struct member {
     uint32_t host;                 /* of its latest connection */
     uint64_t grace_until_ms;
     bool standing_changed, knows_store_is_busy, is_to_die;
+    bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
 };
 
@@ -97,6 +109,10 @@ struct match {
     struct story *story; /* kept only until `watched_until_ms` */
     uint64_t watched_until_ms;
     uint32_t patches_heard;
+    struct {
+        enum { PAUSE_NONE, PAUSE_GATHERING, PAUSE_BRIEFING } phase;
+        uint64_t since_ms, until_ms;
+    } pause;
     struct {
         struct recording *file; /* NULL while there is none */
         uint64_t due_ms;        /* for its next flush, or else for another try */
@@ -125,7 +141,7 @@ struct recorder {
 };
 
 struct server {
-    const struct settings *settings; /* always points to `own_settings`, as does every room */
+    const struct settings *settings; /* always points to `own_settings` */
     struct settings own_settings;
     uint32_t reload_count;
     struct edition *edition; /* for new rooms */
@@ -137,6 +153,7 @@ struct server {
     uint64_t now_ms, swept_ms;
     int64_t unix_offset_ms;
     bool is_stopping, is_draining;
+    uint32_t hold_seconds; /* while it stops: how long clients should wait for the next run */
     struct server_stats stats;
     struct server_tally tally;
     struct recorder recorder;
@@ -147,7 +164,12 @@ struct server {
     uint32_t public_rooms_opened;
     struct address_buckets named_rooms, new_guests;
     struct account *accounts[ACCOUNT_BUCKETS];
-    uint32_t account_count;
+    uint32_t account_count, inherited_writes_waiting;
+
+    struct {
+        int64_t halted_unix_ms;
+        uint32_t room_count, players_awaited, players_back;
+    } pause;
 
     struct {
         TAILQ_HEAD(, login) queue;
@@ -180,6 +202,11 @@ struct server {
 
 static inline int64_t server_unix_ms(const struct server *server) {
     return (int64_t)server->now_ms + server->unix_offset_ms;
+}
+
+static inline const struct settings *server_settings_for(const struct server *server,
+                                                         const struct edition *edition) {
+    return edition->settings ? edition->settings : server->settings;
 }
 
 /* While it is, nothing new is taken on. Eggs already in hand can still be delivered, so the queue

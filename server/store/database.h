@@ -7,7 +7,7 @@
 
 #include "server/store/job.h"
 
-enum { SERVER_KEY_BYTES = 32, STORE_PROBLEM_SIZE = 1000 };
+enum { SERVER_KEY_BYTES = 32, SAVE_ID_BYTES = 16, STORE_PROBLEM_SIZE = 1000 };
 
 struct database {
     /* A commit that returns true is durable. One that returns false may have happened all the same.
@@ -25,6 +25,10 @@ struct database {
     enum store_status (*ban)(struct database *database, const struct ban *ban);
     enum store_status (*unban)(struct database *database, struct ban_subject subject);
     enum store_status (*clear_bans)(struct database *database, int64_t lapsed_by_unix_ms);
+
+    /* Only in a transaction too. STORE_REJECTED if that save of rooms has been used before. */
+    enum store_status (*use_save)(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms);
 
     /* Only outside one. Unless the answer is STORE_OK, there is nothing for the caller to free. */
     enum store_status (*load)(struct database *database, const struct credential *credential,

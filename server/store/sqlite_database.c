@@ -45,6 +45,15 @@ static bool count_eggs(struct database *database, int64_t *delivered) {
     return true;
 }
 
+static enum store_status use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    sqlite3_stmt *insert = sqlite->queries[QUERY_USE_SAVE];
+    sqlite3_bind_blob(insert, 1, id, SAVE_ID_BYTES, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 2, now_unix_ms);
+    return query_run(sqlite, insert);
+}
+
 /* This replaces SQLite's own checkpoints, which would run before a commit's answers went out. */
 static int note_log_size(void *argument, sqlite3 *handle, const char *name, int pages) {
     (void)handle;
@@ -129,6 +138,7 @@ struct database *sqlite_database_open(const char *path, uint8_t key[SERVER_KEY_B
         .ban = sqlite_ban,
         .unban = sqlite_unban,
         .clear_bans = sqlite_clear_bans,
+        .use_save = use_save,
         .load = sqlite_load,
         .leaders = sqlite_leaders,
         .find = sqlite_find,

@@ -58,6 +58,8 @@ static const char *const texts[QUERY_COUNT] = {
     [QUERY_HELD_ITEMS] = ITEMS "place < 2 ORDER BY gained_sequence",
     [QUERY_SOLD_ITEMS] = ITEMS "place = 2 ORDER BY gained_sequence",
 
+    [QUERY_USE_SAVE] = "INSERT INTO used_saves (id, used_unix_ms) VALUES (?1, ?2)",
+
     [QUERY_BAN] = "REPLACE INTO bans (" BAN ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
     [QUERY_UNBAN] = "DELETE FROM bans WHERE player = ?1 AND network = ?2 AND prefix_bits = ?3",
     [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms <= ?1",

@@ -60,6 +60,12 @@ static const char *const steps[] = {
     "  CHECK ((player = 0) != (prefix_bits = 0)),\n"
     "  PRIMARY KEY (player, network, prefix_bits)\n"
     ") STRICT;\n",
+
+    /* Never pruned: a row for each restart is little, and a clock can be wrong. */
+    "CREATE TABLE used_saves (\n"
+    "  id BLOB PRIMARY KEY CHECK (length(id) = 16),\n"
+    "  used_unix_ms INTEGER NOT NULL\n"
+    ") STRICT, WITHOUT ROWID;\n",
 };
 
 const struct schema sqlite_schema = {steps, sizeof steps / sizeof steps[0]};

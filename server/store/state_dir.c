@@ -171,6 +171,63 @@ const char *state_dir_path(const struct state_dir *dir) {
     return dir->path;
 }
 
+/* ---- Other files */
+
+static uint8_t *read_whole(FILE *file, size_t max_bytes, size_t *size) {
+    struct stat status;
+    if (fstat(fileno(file), &status) != 0)
+        return NULL;
+    *size = (size_t)status.st_size;
+    errno = EFBIG;
+    uint8_t *bytes = *size <= max_bytes ? malloc(*size + 1) : NULL;
+    if (bytes && fread(bytes, 1, *size, file) != *size) {
+        free(bytes);
+        return NULL;
+    }
+    return bytes;
+}
+
+static FILE *open_file(const struct state_dir *dir, const char *name, int flags) {
+    int fd = openat(dir->fd, name, flags | O_NONBLOCK | O_CLOEXEC, 0600);
+    FILE *file = fd >= 0 ? fdopen(fd, flags == O_RDONLY ? "r" : "w") : NULL;
+    if (fd >= 0 && !file)
+        close(fd);
+    return file;
+}
+
+uint8_t *state_dir_read(const struct state_dir *dir, const char *name, size_t max_bytes,
+                        size_t *size) {
+    FILE *file = open_file(dir, name, O_RDONLY);
+    if (!file)
+        return NULL;
+    uint8_t *bytes = read_whole(file, max_bytes, size);
+    int error = errno;
+    (void)fclose(file);
+    errno = error;
+    return bytes;
+}
+
+bool state_dir_write(const struct state_dir *dir, const char *name, const uint8_t *bytes,
+                     size_t size) {
+    const char *draft = STATE_DIR_SCRATCH "draft";
+    FILE *file = open_file(dir, draft, O_WRONLY | O_CREAT | O_TRUNC);
+    if (!file)
+        return false;
+    bool is_written = fwrite(bytes, 1, size, file) == size && fflush(file) == 0 &&
+                      fsync(fileno(file)) == 0 && renameat(dir->fd, draft, dir->fd, name) == 0 &&
+                      fsync(dir->fd) == 0;
+    int error = errno;
+    (void)fclose(file);
+    unlinkat(dir->fd, draft, 0);
+    errno = error;
+    return is_written;
+}
+
+bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name) {
+    return (new_name ? renameat(dir->fd, name, dir->fd, new_name) : unlinkat(dir->fd, name, 0)) ==
+           0;
+}
+
 void state_dir_close(struct state_dir *dir) {
     if (!dir)
         return;

@@ -2,6 +2,8 @@
 #ifndef SERVER_STORE_STATE_DIR_H
 #define SERVER_STORE_STATE_DIR_H
 
+#include <stddef.h>
+
 #include "server/store/database.h"
 
 #define STATE_DIR_DATABASE "nestd.db"
@@ -22,6 +24,19 @@ struct database *state_dir_database(const struct state_dir *dir);
 
 /* Absolute. */
 const char *state_dir_path(const struct state_dir *dir);
+
+/* A whole file of the directory's, for the caller to free. NULL with errno set, which is ENOENT if
+ * there is none and EFBIG if it is too large. */
+uint8_t *state_dir_read(const struct state_dir *dir, const char *name, size_t max_bytes,
+                        size_t *size);
+
+/* Durable when it returns, and all or nothing. False with errno set. Only this user can
+ * read what is written. */
+bool state_dir_write(const struct state_dir *dir, const char *name, const uint8_t *bytes,
+                     size_t size);
+
+/* Renames the file, or with no `new_name` removes it. It does not wait for the disk. */
+bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name);
 
 /* After the store is destroyed and any backup has ended. NULL is allowed. */
 void state_dir_close(struct state_dir *dir);

@@ -3,6 +3,7 @@
 #include <check.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -52,6 +53,18 @@ static void refuse_problem(void *context, enum config_severity severity, const c
     ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
 }
 
+static struct inheritance *claim_save(struct rig *rig) {
+    rig->claim = (struct save_claim){
+        .bytes = rig->save,
+        .size = rig->save_size,
+        .config = rig->config,
+        .key = &rig->key,
+        .database = test_store_database(rig->store),
+        .now_unix_ms = RIG_EPOCH_UNIX_MS + (int64_t)rig->now_ms,
+    };
+    return rig->save ? save_claim(&rig->claim) : NULL;
+}
+
 void rig_boot(struct rig *rig, const char *const *settings) {
     struct config_source source = {.overrides = settings};
     while (settings[source.override_count])
@@ -62,6 +75,7 @@ void rig_boot(struct rig *rig, const char *const *settings) {
         rig->tokens = token_checker_create(&rig->config->settings, why, sizeof why);
         ck_assert_msg(rig->tokens, "%s", why);
     }
+    struct inheritance *inheritance = claim_save(rig);
     rig->transport =
         fake_network_add(rig->network, (struct address){RIG_HOST, RIG_PORT}, SERVER_LINKS);
     rig->server = server_create(&(struct server_options){
@@ -75,6 +89,13 @@ void rig_boot(struct rig *rig, const char *const *settings) {
     });
     ck_assert_ptr_nonnull(rig->server);
     server_set_wall_clock(rig->server, RIG_EPOCH_UNIX_MS, 0);
+    if (inheritance)
+        server_inherit(rig->server, inheritance, rig->now_ms);
+}
+
+void rig_suspend(struct rig *rig) {
+    free(rig->save);
+    rig->save = server_suspend(rig->server, &rig->save_size);
 }
 
 void rig_crash(struct rig *rig) {
@@ -101,6 +122,7 @@ void rig_start(struct rig *rig, const char *const *settings) {
 
 void rig_finish(struct rig *rig) {
     rig_crash(rig);
+    free(rig->save);
     test_store_destroy(rig->store);
     fake_network_destroy(rig->network);
 }

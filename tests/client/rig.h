@@ -3,7 +3,7 @@
 #define TESTS_CLIENT_RIG_H
 
 #include "client/socket_transport.h"
-#include "server/net/server.h"
+#include "server/net/save.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test_store.h"
 
@@ -23,6 +23,11 @@ struct rig {
     uint32_t tick, boots, transports;
     uint64_t now_ms;
 
+    /* What the last server left, which each later one is offered, and what became of that. */
+    uint8_t *save;
+    size_t save_size;
+    struct save_claim claim;
+
     /* NULL while the server is down. */
     struct config *config;
     struct token_checker *tokens;
@@ -38,6 +43,9 @@ void rig_finish(struct rig *rig);
 /* The server dies without a word, and another starts on the same database and key. */
 void rig_crash(struct rig *rig);
 void rig_boot(struct rig *rig, const char *const *settings);
+
+/* Begins a clean stop. Tick a little, for the word to get out, before the crash that ends it. */
+void rig_suspend(struct rig *rig);
 
 /* One at an address of its own, to give to nest_socket_adopt. */
 struct transport *rig_add_transport(struct rig *rig, uint32_t link_count, struct fake_path path);

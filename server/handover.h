@@ -1,0 +1,31 @@
+/* The save file through which one run of the daemon hands its rooms and writes to the next. */
+#ifndef SERVER_HANDOVER_H
+#define SERVER_HANDOVER_H
+
+#include "server/net/save.h"
+#include "server/store/state_dir.h"
+
+#define HANDOVER_FILE "rooms.save"
+#define HANDOVER_ASIDE_FILE "rooms.save.aside"
+
+/* Starts as all zeros. */
+struct handover {
+    const struct state_dir *dir;
+    struct inheritance *inheritance; /* until a server has it */
+    bool has_old_save, was_old_save_whole, has_left_save;
+};
+
+/* Claims the last run's save, if there is one. Before the store's thread starts. False, after
+ * logging why, if the daemon must not start. */
+bool handover_claim(struct handover *handover, const struct state_dir *dir,
+                    const struct config *config, const struct noise_key_pair *key);
+
+void handover_give(struct handover *handover, struct server *server);
+
+/* Puts the old save away once the server has no more need of it. Cheap enough for every tick. */
+void handover_tidy(struct handover *handover, const struct server *server);
+
+/* Suspends the server, and writes its save. */
+void handover_leave(struct handover *handover, struct server *server);
+
+#endif

@@ -1,0 +1,108 @@
+/* Decides what a save is still good for, and makes sure that its rooms run only once. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/net/inheritance.h"
+#include "server/store/problem.h"
+
+static bool is_sound_account(const Saved__Account *account) {
+    struct profile_write write;
+    struct write_cause cause;
+    for (size_t i = 0; i < account->n_writes; i++)
+        if (!write_from_saved(account->writes[i], &write, &cause))
+            return false;
+    return account->credential.len == CREDENTIAL_BYTES && account->ticket.len == TICKET_BYTES;
+}
+
+static bool is_ours(const Saved__Server *save, struct save_claim *claim) {
+    if (save->id.len != SAVE_ID_BYTES || save->public_key.len != NOISE_KEY_BYTES)
+        return PROBLEM(claim->why, "it is damaged: it has no heading");
+    if (memcmp(save->public_key.data, claim->key->public, NOISE_KEY_BYTES) != 0)
+        return PROBLEM(claim->why, "it was made with another database");
+    for (size_t i = 0; i < save->n_accounts; i++)
+        if (!is_sound_account(save->accounts[i]))
+            return PROBLEM(claim->why, "it is damaged: a player's record makes no sense");
+    return true;
+}
+
+static bool load_profiles(struct inheritance *inheritance, struct save_claim *claim) {
+    const Saved__Server *save = inheritance->save;
+    struct database *database = claim->database;
+    inheritance->profiles = calloc(save->n_accounts + 1, sizeof *inheritance->profiles);
+    if (!inheritance->profiles)
+        return PROBLEM(claim->why, "out of memory");
+
+    for (size_t i = 0; i < save->n_accounts; i++) {
+        struct credential credential = saved_credential(save->accounts[i]->credential);
+        struct profile profile = {0};
+        enum store_status status = database->load(database, &credential, &profile);
+        if (status != STORE_OK && status != STORE_NOT_FOUND)
+            return PROBLEM(claim->why, "cannot load its players: %s", database->problem(database));
+        /* Whoever was deleted meanwhile may have come back as a new player. */
+        if (status == STORE_OK && profile.id == save->accounts[i]->player)
+            inheritance->profiles[i] = profile;
+        else if (status == STORE_OK)
+            profile_clear(&profile);
+    }
+    return true;
+}
+
+static bool is_fresh(const Saved__Server *save, struct save_claim *claim) {
+    uint32_t keep_seconds = claim->config->settings.restart.keep_seconds;
+    double age_seconds = ((double)claim->now_unix_ms - (double)save->unix_ms) / SECOND_MS;
+    /* A clock that was set back says nothing of the true age, so the same limit holds. */
+    return (keep_seconds > 0 && fabs(age_seconds) <= keep_seconds) ||
+           PROBLEM(claim->why, "it is %.0f s old, and restart.keep_seconds is %" PRIu32,
+                   age_seconds, keep_seconds);
+}
+
+static bool mark_used(const Saved__Server *save, struct save_claim *claim) {
+    struct database *database = claim->database;
+    enum store_status status = database->begin(database)
+                                   ? database->use_save(database, save->id.data, claim->now_unix_ms)
+                                   : STORE_UNAVAILABLE;
+    if (status == STORE_OK && database->commit(database))
+        return true;
+    if (status == STORE_REJECTED)
+        PROBLEM(claim->why, "it has been used before");
+    else
+        PROBLEM(claim->why, "it cannot be marked as used: %s", database->problem(database));
+    database->roll_back(database);
+    return false;
+}
+
+static enum save_verdict judge(struct inheritance *inheritance, struct save_claim *claim) {
+    inheritance->save = save_open(claim->bytes, claim->size, claim->why);
+    const Saved__Server *save = inheritance->save;
+    if (!save || !is_ours(save, claim))
+        return SAVE_USELESS;
+    if (!load_profiles(inheritance, claim))
+        return SAVE_UNDECIDED;
+    if (save->n_matches == 0 ||
+        (is_fresh(save, claim) && inheritance_unpack_rooms(inheritance, claim) &&
+         mark_used(save, claim)))
+        return SAVE_WHOLE;
+    inheritance_drop_rooms(inheritance);
+    return SAVE_WRITES_ONLY;
+}
+
+struct inheritance *save_claim(struct save_claim *claim) {
+    snprintf(claim->why, sizeof claim->why, "out of memory");
+    struct inheritance *inheritance = calloc(1, sizeof *inheritance);
+    claim->verdict = inheritance ? judge(inheritance, claim) : SAVE_UNDECIDED;
+    if (claim->verdict == SAVE_WHOLE || claim->verdict == SAVE_WRITES_ONLY)
+        return inheritance;
+    inheritance_free(inheritance);
+    return NULL;
+}
+
+void inheritance_free(struct inheritance *inheritance) {
+    if (!inheritance)
+        return;
+    inheritance_drop_rooms(inheritance);
+    for (size_t i = 0; inheritance->profiles && i < inheritance->save->n_accounts; i++)
+        profile_clear(&inheritance->profiles[i]);
+    free(inheritance->profiles);
+    save_close(inheritance->save);
+    free(inheritance);
+}

@@ -1,0 +1,165 @@
+/* The new process's half of a restart: puts what was claimed back into service. Out of memory here
+ * it aborts, as the save is still on disk and going on without it would lose its writes. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/config/watched_patch.h"
+#include "server/net/account.h"
+#include "server/net/inheritance.h"
+#include "server/net/match.h"
+#include "server/net/member.h"
+#include "server/net/pause.h"
+#include "server/ops/log.h"
+
+/* ---- Accounts */
+
+static bool follows(const struct profile *profile, const struct profile_write *write) {
+    bool is_held = profile_find_item(profile, write->item.id) != NULL;
+    return write->sequence == profile->sequence + 1 &&
+           (write->item_change == ITEM_UNTOUCHED ||
+            is_held == (write->item_change == ITEM_ALTERED));
+}
+
+/* The old process went on committing after it had saved, so most are in the store already. */
+static void repeat_writes(struct server *server, struct account *account,
+                          const Saved__Account *saved) {
+    for (size_t i = 0; i < saved->n_writes; i++) {
+        struct profile_write write;
+        struct write_cause cause;
+        if (!write_from_saved(saved->writes[i], &write, &cause) ||
+            write.sequence <= account->durable.sequence)
+            continue;
+        write.player = account->live.id;
+        if (!follows(&account->live, &write)) {
+            log_warning("player %" PRIu64 " (%s): %zu saved writes do not follow from the stored "
+                        "profile, and are dropped; none was confirmed",
+                        write.player, account->live.name, saved->n_writes - i);
+            return;
+        }
+        cause.is_inherited = true;
+        account_write(server, account, &write, cause);
+    }
+}
+
+static void inherit_account(struct server *server, const Saved__Account *saved,
+                            struct profile *profile, bool has_rooms) {
+    struct credential credential = saved_credential(saved->credential);
+    if (profile->id == 0 || account_by_credential(server, &credential))
+        return;
+    struct account *account = account_adopt(server, &credential, profile);
+    if (!account)
+        abort();
+    repeat_writes(server, account, saved);
+    if (has_rooms) {
+        account_renew_ticket(account, saved->ticket.data);
+        account->waits =
+            (struct waits){saved->stun_ticks, saved->knock_ticks, saved->respawn_ticks};
+        account->left_ms = server->now_ms;
+    }
+}
+
+/* ---- Editions */
+
+static void repeat_orders(struct director *director, const Saved__Edition *saved) {
+    for (size_t i = 0; i < saved->n_orders; i++) {
+        for (uint32_t k = 0; k < director->world->occasion_count; k++) {
+            if (strcmp(saved->orders[i]->event, director->world->occasions[k].id) == 0) {
+                director->orders[k].is_running = saved->orders[i]->is_running;
+                director->orders[k].until_unix_ms = saved->orders[i]->until_unix_ms;
+            }
+        }
+    }
+}
+
+static void repeat_patches(struct director *director, const Saved__Edition *saved) {
+    const struct world *world = director->world;
+    director->patch_count = saved->patch_count;
+    for (size_t i = 0; i < saved->n_patches; i++) {
+        const Saved__Edition__Patch *patch = saved->patches[i];
+        char why[STORE_PROBLEM_SIZE];
+        if (patch->species < world->species_count &&
+            patch->sense < world->species[patch->species].watch_count &&
+            !watched_patch(world, patch->assignment,
+                           &director->watches[patch->species][patch->sense], why, sizeof why))
+            log_warning("a saved patch to a sense is dropped: %s", why);
+    }
+}
+
+static void inherit_editions(struct server *server, struct inheritance *inheritance) {
+    const Saved__Server *save = inheritance->save;
+    struct edition *oldest = server->edition;
+    repeat_orders(&oldest->director, save->editions[0]);
+    if (inheritance->has_same_newest_edition)
+        repeat_patches(&oldest->director, save->editions[0]);
+
+    for (size_t i = 0; i < save->n_editions; i++) {
+        if (!inheritance->editions[i])
+            continue;
+        oldest = oldest->older = inheritance->editions[i];
+        inheritance->editions[i] = NULL;
+        repeat_orders(&oldest->director, save->editions[i]);
+        repeat_patches(&oldest->director, save->editions[i]);
+        server_tally_world(&server->tally, oldest->world);
+    }
+}
+
+/* ---- Matches */
+
+/* The character of a player who is gone leaves on the first step, as anybody else's would. */
+static void inherit_member(struct server *server, struct match *match,
+                           const Saved__Match__Member *saved) {
+    struct credential credential = saved_credential(saved->credential);
+    struct account *account = account_by_credential(server, &credential);
+    bool is_gone = !account || account->member;
+    if (is_gone)
+        account = account_stand_in(server);
+    struct member *member = account ? member_create_at(server, match, saved->seat, account) : NULL;
+    if (!member)
+        abort();
+    if (is_gone)
+        return;
+    member->host = saved->host;
+    member->is_awaited = saved->is_awaited;
+    member->is_to_die = saved->is_to_die;
+    member->standing_changed = true;
+    if (saved->grace_ms > 0)
+        member->grace_until_ms = server->now_ms + saved->grace_ms;
+}
+
+static void inherit_match(struct server *server, struct match *match, const Saved__Match *saved) {
+    if (!match->edition)
+        match->edition = server->edition;
+    match->room.settings = server_settings_for(server, match->edition);
+    match_enlist(server, match);
+    for (size_t i = 0; i < saved->n_members; i++)
+        inherit_member(server, match, saved->members[i]);
+    pause_begin(server, match);
+}
+
+void server_inherit(struct server *server, struct inheritance *inheritance, uint64_t now_ms) {
+    const Saved__Server *save = inheritance->save;
+    server->now_ms = now_ms;
+    for (size_t i = 0; i < save->n_accounts; i++)
+        inherit_account(server, save->accounts[i], &inheritance->profiles[i],
+                        inheritance->matches != NULL);
+
+    if (inheritance->matches) {
+        server->public_rooms_opened = save->public_rooms_opened;
+        server->pause.halted_unix_ms = save->unix_ms;
+        inherit_editions(server, inheritance);
+        for (size_t i = save->n_matches; i-- > 0;) {
+            inherit_match(server, inheritance->matches[i], save->matches[i]);
+            inheritance->matches[i] = NULL;
+        }
+        log_info("restored %" PRIu32 " rooms with %" PRIu32 " players", server->stats.rooms,
+                 server->stats.players);
+    }
+    if (server->inherited_writes_waiting > 0)
+        log_info("repeating %" PRIu32 " saves that the last run could not finish",
+                 server->inherited_writes_waiting);
+    inheritance_free(inheritance);
+}
+
+bool server_needs_save(const struct server *server) {
+    return server->inherited_writes_waiting > 0;
+}

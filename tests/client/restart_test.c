@@ -1,0 +1,384 @@
+/* A clean stop and a new start, as players live through it. */
+#include <string.h>
+
+#include "server/game/visit.h"
+#include "server/net/save_format.h"
+#include "tests/client/device.h"
+
+#define FAST "player.starting_speed=100000"
+
+static struct device *start(const char *setting) {
+    rig_start(&rig, RIG_SETTINGS(FAST, setting));
+    return device_join((struct nest_options){0});
+}
+
+static void stop(void) {
+    rig_suspend(&rig);
+    play_seconds(0.3);
+    rig_crash(&rig);
+}
+
+static void boot(const char *setting) {
+    rig_boot(&rig, RIG_SETTINGS(FAST, setting));
+}
+
+static void restart(const char *setting) {
+    stop();
+    boot(setting);
+    ck_assert_msg(rig.claim.verdict == SAVE_WHOLE, "%s", rig.claim.why);
+}
+
+static struct room *first_room(void) {
+    const char *name;
+    return (struct room *)server_room(rig.server, 0, &name);
+}
+
+static void await_play(void) {
+    uint32_t tick = first_room()->tick;
+    PLAY_UNTIL(first_room()->tick > tick);
+}
+
+static void expect_resumed(struct device *device) {
+    ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
+}
+
+static void expect_fresh_room(struct device *device, enum save_verdict verdict, const char *why) {
+    ck_assert_int_eq(rig.claim.verdict, verdict);
+    ck_assert_msg(strstr(rig.claim.why, why), "%s", rig.claim.why);
+    ck_assert_uint_eq(rig_stats(&rig).rooms, 0);
+    ck_assert_uint_ne(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
+    ck_assert(!player_of(device)->carrying);
+}
+
+static void run_home(struct device *thief) {
+    uint32_t before = thief->counts[NEST_EVENT_CONFIRMED];
+    PLAY_UNTIL((head_for(thief, thief->start), thief->counts[NEST_EVENT_CONFIRMED] > before));
+    thief->input = (struct nest_input){0};
+}
+
+static void begin_chase(struct device *thief) {
+    take_egg(thief, true);
+    PLAY_UNTIL((head_for(thief, thief->start), player_of(thief)->chased));
+}
+
+/* ---- Going on */
+
+TEST_EACH(a_chase_goes_on_from_the_very_tick_at_which_it_stopped, 2) {
+    rig_start(&rig, RIG_SETTINGS(FAST));
+    struct device *thief = device_join((struct nest_options){.plain = row});
+    begin_chase(thief);
+    struct nest_player before = *player_of(thief);
+    uint64_t hash = room_hash(first_room());
+    stop();
+    play_seconds(20);
+    ck_assert_uint_eq(status_of(thief).state, NEST_RECONNECTING);
+
+    boot(NULL);
+    uint64_t booted_ms = rig.now_ms;
+    expect_resumed(thief);
+    ck_assert_uint_lt(rig.now_ms - booted_ms, 2000);
+    ck_assert_uint_eq(room_hash(first_room()), hash);
+    ck_assert(player_of(thief)->entity == before.entity && player_of(thief)->carrying);
+    ck_assert_uint_eq(player_of(thief)->chaser, before.chaser);
+
+    run_home(thief);
+    ck_assert_uint_eq(thief->counts[NEST_EVENT_CATCH], 0);
+    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    devices_finish();
+}
+
+TEST(a_thief_on_a_slow_link_loses_no_ground) {
+    struct device *thief = start(NULL);
+    struct device *quick = device_join((struct nest_options){0});
+    fake_network_set_path(thief->tap->inner, (struct fake_path){.round_trip_ms = 300});
+    play_seconds(1);
+    begin_chase(thief);
+    restart(NULL);
+
+    const struct body *body = &first_room()->players[0].body;
+    for (await_play(); first_room()->players[0].carrying; play_tick()) {
+        struct vec2 before = body->position;
+        play_tick();
+        ck_assert(!vec2_equal(before, body->position));
+    }
+    ck_assert(status_of(thief).reconnects == 1 && status_of(quick).reconnects == 1);
+    ck_assert_uint_eq(thief->counts[NEST_EVENT_CATCH], 0);
+    devices_finish();
+}
+
+TEST(a_room_waits_for_a_player_who_missed_the_goodbye) {
+    struct device *thief = start(NULL);
+    struct device *other = device_join((struct nest_options){0});
+    begin_chase(thief);
+    uint32_t tick = first_room()->tick;
+    set_cut(thief, true);
+    restart(NULL);
+    set_cut(thief, false);
+
+    expect_resumed(thief);
+    ck_assert_uint_eq(first_room()->tick, tick);
+    run_home(thief);
+    ck_assert_uint_eq(status_of(other).reconnects, 1);
+    devices_finish();
+}
+
+TEST(a_room_goes_on_without_a_player_who_stays_away_and_their_grace_is_whole) {
+    struct device *absent = start("server.grace_seconds=3");
+    struct device *other = device_join((struct nest_options){0});
+    set_cut(absent, true);
+    restart("limits.idle_seconds=2");
+    uint64_t booted_ms = rig.now_ms;
+    await_play();
+    ck_assert(rig.now_ms - booted_ms >= 5000 && rig.now_ms - booted_ms < 5500);
+    ck_assert_uint_eq(status_of(other).state, NEST_PLAYING);
+
+    play_seconds(2.8);
+    ck_assert_uint_eq(rig_stats(&rig).players, 2);
+    play_seconds(0.4);
+    ck_assert_uint_eq(rig_stats(&rig).players, 1);
+    devices_finish();
+}
+
+TEST(a_room_does_not_wait_for_a_player_who_was_already_away) {
+    struct device *absent = start(NULL);
+    device_join((struct nest_options){0});
+    set_cut(absent, true);
+    PLAY_UNTIL(rig_stats(&rig).connections == 1);
+    restart(NULL);
+    uint64_t booted_ms = rig.now_ms;
+    await_play();
+    ck_assert_uint_lt(rig.now_ms - booted_ms, 1500);
+    set_cut(absent, false);
+    expect_resumed(absent);
+    devices_finish();
+}
+
+TEST(a_second_restart_in_the_pause_loses_nothing) {
+    struct device *thief = start(NULL);
+    begin_chase(thief);
+    uint64_t hash = room_hash(first_room());
+    restart(NULL);
+    restart(NULL);
+    expect_resumed(thief);
+    ck_assert_uint_eq(room_hash(first_room()), hash);
+    run_home(thief);
+    devices_finish();
+}
+
+TEST_EACH(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 * 12) {
+    rig_start(&rig, RIG_SETTINGS(FAST));
+    struct device *device = device_join((struct nest_options){.plain = row % 2});
+    rig_suspend(&rig);
+    for (int tick = 0; tick <= row / 2; tick++)
+        play_tick();
+    rig_crash(&rig);
+    boot(NULL);
+    uint64_t booted_ms = rig.now_ms;
+    expect_resumed(device);
+    ck_assert_uint_lt(rig.now_ms - booted_ms, 1200);
+    devices_finish();
+}
+
+TEST(a_hold_ends_with_its_connection) {
+    struct device *device = start("eggs.hold_seconds=5");
+    nest_client_act(device->client, NEST_ACTION_TAKE_EGG, walk_to_egg(device, false));
+    PLAY_UNTIL(first_room()->players[0].hold.active);
+    restart("eggs.hold_seconds=5");
+    play_seconds(8);
+    ck_assert(status_of(device).state == NEST_PLAYING && !player_of(device)->carrying);
+    devices_finish();
+}
+
+TEST(a_friend_who_joins_a_paused_room_is_let_in_when_it_goes_on) {
+    rig_start(&rig, RIG_SETTINGS(FAST));
+    struct device *absent = device_join((struct nest_options){.room = "den"});
+    set_cut(absent, true);
+    restart(NULL);
+    struct device *stranger = device_join((struct nest_options){0});
+    ck_assert_str_eq(nest_client_room(stranger->client), "public-1");
+    struct device *friend = device_join((struct nest_options){.room = "den"});
+    uint32_t count;
+    nest_client_players(friend->client, &count);
+    ck_assert_uint_eq(count, 2);
+    devices_finish();
+}
+
+TEST_EACH(clients_give_up_on_a_server_that_does_not_come_back, 2) {
+    struct device *device = start(row ? "restart.keep_seconds=10" : "restart.keep_seconds=0");
+    uint64_t stopped_ms = rig.now_ms;
+    stop();
+    ck_assert_int_eq(rig.save != NULL, row);
+    await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);
+    ck_assert(row ? rig.now_ms - stopped_ms >= 10000 : rig.now_ms - stopped_ms < 1000);
+    devices_finish();
+}
+
+/* ---- Under other rules */
+
+TEST(a_restored_room_keeps_its_rules_and_new_rooms_get_the_new) {
+    struct device *veteran = start("server.room_size=4");
+    double speed = self_of(veteran).speed;
+    stop();
+    rig_boot(&rig, RIG_SETTINGS(FAST, "movement.base_walk_speed=30", "bat.range=20"));
+    expect_resumed(veteran);
+    await_play();
+    struct device *newcomer = device_join((struct nest_options){0});
+    ck_assert_str_ne(nest_client_room(newcomer->client), nest_client_room(veteran->client));
+    ck_assert(self_of(veteran).speed == speed && self_of(newcomer).speed > speed);
+    ck_assert_uint_eq(nest_client_rules(veteran->client)->room_size, 4);
+    ck_assert(nest_client_rules(veteran->client)->bat_range != 20);
+
+    /* A reload speaks to every room, in all that a reload can change. */
+    struct escape escapes[BIOMES_MAX] = {0};
+    ck_assert(server_reconfigure(rig.server, &rig.config->settings, NULL, escapes));
+    await(veteran, NEST_EVENT_RULES);
+    ck_assert(nest_client_rules(veteran->client)->bat_range == 20);
+    ck_assert(self_of(veteran).speed == speed && newcomer->counts[NEST_EVENT_RULES] == 0);
+
+    restart(NULL);
+    PLAY_UNTIL(status_of(veteran).reconnects == 2 && status_of(newcomer).reconnects == 1);
+    play_seconds(1);
+    ck_assert(self_of(veteran).speed == speed && self_of(newcomer).speed > speed);
+    devices_finish();
+}
+
+TEST(an_operators_event_and_patch_outlast_a_restart) {
+    struct device *device = start(NULL);
+    struct director *director = server_director(rig.server);
+    uint32_t species = 0;
+    while (director->world->species[species].watch_count == 0)
+        species++;
+    struct watched_options options = director->watches[species][0];
+    options.range = 12.5;
+    director_patch(director, species, 0, &options);
+    director_start(director, 0, NEVER_UNIX_MS);
+    play_seconds(1);
+
+    restart(NULL);
+    expect_resumed(device);
+    play_seconds(1);
+    director = server_director(rig.server);
+    ck_assert(director_occasion(director, 0, RIG_EPOCH_UNIX_MS).is_by_order);
+    ck_assert(nest_client_special_event_runs(device->client, 0));
+    ck_assert(director->watches[species][0].range == 12.5);
+    ck_assert(first_room()->watches[species][0].range == 12.5);
+    devices_finish();
+}
+
+/* ---- Writes that had not landed */
+
+TEST_EACH(an_egg_that_the_store_never_took_is_confirmed_by_the_next_run, 2) {
+    struct device *device = start(NULL);
+    test_store_stall(rig.store, true);
+    deliver_egg(device);
+    stop();
+    test_store_stall(rig.store, false);
+    ck_assert_int_eq(test_store_count_items(rig.store), 0);
+
+    boot(row ? "restart.keep_seconds=0" : NULL);
+    ck_assert_int_eq(rig.claim.verdict, row ? SAVE_WRITES_ONLY : SAVE_WHOLE);
+    ck_assert(server_needs_save(rig.server));
+    await(device, NEST_EVENT_CONFIRMED);
+    ck_assert(!server_needs_save(rig.server));
+    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    devices_finish();
+}
+
+TEST(a_write_that_landed_after_the_save_is_not_made_twice) {
+    struct device *device = start(NULL);
+    test_store_stall(rig.store, true);
+    deliver_egg(device);
+    rig_suspend(&rig);
+    test_store_stall(rig.store, false);
+    play_seconds(0.3);
+    rig_crash(&rig);
+    boot(NULL);
+    ck_assert(!server_needs_save(rig.server));
+    await(device, NEST_EVENT_CONFIRMED);
+    ck_assert_int_eq(profile_of(device)->progress.eggs_delivered, 1);
+    devices_finish();
+}
+
+TEST(writes_outlast_a_disk_that_is_still_full_and_a_second_restart) {
+    struct device *device = start(NULL);
+    test_store_fail_commits(rig.store, true);
+    deliver_egg(device);
+    stop();
+    boot(NULL);
+    expect_fresh_room(device, SAVE_WRITES_ONLY, "cannot be marked as used");
+    ck_assert_uint_eq(device->counts[NEST_EVENT_CONFIRMED], 0);
+    stop();
+    test_store_fail_commits(rig.store, false);
+    boot(NULL);
+    await(device, NEST_EVENT_CONFIRMED);
+    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    devices_finish();
+}
+
+/* ---- Saves that must not run */
+
+TEST(a_used_save_cannot_bring_back_an_egg_that_was_since_delivered) {
+    struct device *thief = start(NULL);
+    begin_chase(thief);
+    restart(NULL);
+    expect_resumed(thief);
+    run_home(thief);
+    rig_crash(&rig);
+    boot(NULL);
+    expect_fresh_room(thief, SAVE_WRITES_ONLY, "used before");
+    ck_assert_int_eq(profile_of(thief)->progress.eggs_delivered, 1);
+    devices_finish();
+}
+
+TEST(an_old_save_is_set_aside_and_profiles_are_whole) {
+    struct device *device = start(NULL);
+    earn_egg(device);
+    take_egg(device, true);
+    stop();
+    play_seconds(12);
+    boot("restart.keep_seconds=10");
+    expect_fresh_room(device, SAVE_WRITES_ONLY, "12 s old, and restart.keep_seconds is 10");
+    ck_assert_int_eq(profile_of(device)->progress.eggs_delivered, 1);
+    devices_finish();
+}
+
+TEST(rooms_do_not_run_at_another_tick_rate) {
+    struct device *device = start(NULL);
+    stop();
+    boot("server.tick_rate=29");
+    expect_fresh_room(device, SAVE_WRITES_ONLY, "server.tick_rate has changed");
+    devices_finish();
+}
+
+TEST_EACH(a_damaged_save_is_set_aside, 5) {
+    static const char *const causes[] = {"checksum", "checksum", "does not begin", "format 2",
+                                         "another database"};
+    struct device *device = start(NULL);
+    stop();
+    rig.save[rig.save_size / 2] ^= row == 0;
+    rig.save_size = row == 1 ? rig.save_size - 1 : row == 2 ? 0 : rig.save_size;
+    rig.save[strlen("nestsave")] += row == 3;
+    rig.save[SAVE_HEAD_BYTES + 30] ^= row == 4; /* in the server's key */
+    if (row == 4)
+        save_finish(rig.save, rig.save_size);
+    boot(NULL);
+    expect_fresh_room(device, SAVE_USELESS, causes[row]);
+    devices_finish();
+}
+
+TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
+    struct device *deleted = start(NULL);
+    struct device *other = device_join((struct nest_options){0});
+    take_egg(deleted, true);
+    stop();
+    struct database *database = test_store_database(rig.store);
+    ck_assert(database->begin(database));
+    ck_assert_int_eq(database->erase(database, profile_of(deleted)->id), STORE_OK);
+    ck_assert(database->commit(database));
+
+    boot(NULL);
+    await_closing(deleted, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
+    await_play();
+    ck_assert(rig_stats(&rig).players == 1 && status_of(other).reconnects == 1);
+    devices_finish();
+}
