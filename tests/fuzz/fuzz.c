@@ -194,7 +194,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     if (*argc == 1) {
         add_argument("-seed=1");
         add_argument("-runs=%u", fuzz_target.brief_runs);
-        add_argument("-verbosity=0");
+        add_argument("-use_cmp=0"); /* what memcmp is given may hold an address or the time */
         atexit(report_brief_run);
     }
     for (int i = 1; i < *argc; i++)
