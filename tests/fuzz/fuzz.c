@@ -27,6 +27,8 @@ enum { SEEDS_MAX = 512, WORDS_MAX = 2048, WORD_MAX_BYTES = 64, ARGUMENTS_MAX = 2
 /* Only there to end a hang, on however busy a machine. */
 enum { TIMEOUT_SECONDS = 120 };
 
+enum { FROZEN_SECONDS = 1800000000 };
+
 static struct {
     int seeds[SEEDS_MAX];
     char *words[WORDS_MAX];
@@ -125,6 +127,15 @@ static void fix_chance(void) {
     ck_assert_int_ge(sodium_init(), 0);
     json_object_seed(1);
     fuzz.secrets = (struct rng){0};
+}
+
+/* With --wrap, our own code's clocks stand still: even timing a commit takes one branch or another.
+ * They stand far ahead, so that a thread which waits for a deadline does wait. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __wrap_clock_gettime(clockid_t which, struct timespec *time) {
+    (void)which;
+    *time = (struct timespec){.tv_sec = FROZEN_SECONDS};
+    return 0;
 }
 
 /* ---- libFuzzer's command line */

@@ -21,7 +21,7 @@ struct fuzz_target {
     void (*prepare)(void);
 
     /* Must leave nothing behind that the next input could meet. libsodium's random bytes start
-     * afresh for each. */
+     * afresh for each, and clock_gettime stands still. */
     void (*run)(const uint8_t *bytes, size_t size);
 
     /* Optional: changes an input in a way that suits its format, and returns the new size. It takes
