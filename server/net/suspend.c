@@ -11,6 +11,7 @@
 #include "server/net/connection.h"
 #include "server/net/match.h"
 #include "server/net/member.h"
+#include "server/net/recorder.h"
 #include "server/net/save.h"
 #include "server/net/save_format.h"
 
@@ -215,6 +216,9 @@ uint8_t *server_suspend(struct server *server, size_t *size) {
             connection->member->is_awaited = true;
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
     }
+    /* Before packing changes a room outside its step, which no rerun could follow. */
+    for (struct match *match = server->matches; match; match = match->next)
+        recorder_end(server, match, "the server stopped");
     uint8_t *save = pack(server, size);
     matches_destroy(server);
     return save;
