@@ -23,6 +23,10 @@ struct actor {
     bool has_joined, is_closed, is_waiting_to_leave;
     uint64_t began_ms, leave_by_ms;
     uint64_t measured_ms, snapshots; /* as of the last step */
+
+    uint64_t moved_ms;  /* when the room was last seen to take a step */
+    uint32_t seen_tick; /* 0 until this link's first snapshot */
+    bool is_paused, was_carrying;
 };
 
 enum nest_error actor_create(const struct actor_options *options, uint64_t now_ms,
@@ -61,6 +65,11 @@ void actor_destroy(struct actor *actor) {
     free(actor);
 }
 
+static bool is_carrying(const struct actor *actor) {
+    const struct nest_player *player = nest_client_find_player(actor->client, actor->entity);
+    return player && player->carrying;
+}
+
 static void count_arrival(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
     uint64_t *counts = actor->tally->counts;
     if (!actor->has_joined) {
@@ -68,6 +77,7 @@ static void count_arrival(struct actor *actor, const struct nest_event *event, u
         histogram_add(&actor->tally->login, (uint32_t)(now_ms - actor->began_ms));
     } else if (event->change == NEST_ARRIVED_RESUMED) {
         counts[COUNT_RESUMES]++;
+        counts[COUNT_CARRIERS_RESUMED] += actor->was_carrying && is_carrying(actor);
     } else {
         counts[COUNT_DISCONNECTS]++;
         counts[COUNT_REJOINS]++;
@@ -88,6 +98,15 @@ static bool notice_joined(struct actor *actor, const struct nest_event *event, u
     return actor->checker != NULL;
 }
 
+static void notice_reconnecting(struct actor *actor) {
+    checker_destroy(actor->checker);
+    actor->checker = NULL;
+    actor->seen_tick = 0;
+    actor->is_paused = actor->moved_ms != 0;
+    actor->was_carrying = is_carrying(actor);
+    actor->tally->counts[COUNT_CARRIERS_CUT_OFF] += actor->was_carrying;
+}
+
 static void notice_closed(struct actor *actor, const struct nest_event *event) {
     actor->is_closed = true;
     bool was_reconnecting = actor->has_joined && !actor->checker;
@@ -102,10 +121,8 @@ static bool take_event(struct actor *actor, const struct nest_event *event, uint
         return false;
     if (event->kind == NEST_EVENT_CLOSED)
         notice_closed(actor, event);
-    if (event->kind == NEST_EVENT_RECONNECTING) {
-        checker_destroy(actor->checker);
-        actor->checker = NULL;
-    }
+    if (event->kind == NEST_EVENT_RECONNECTING)
+        notice_reconnecting(actor);
     if (event->kind == NEST_EVENT_CONFIRMED && actor->ledger)
         fprintf(actor->ledger, "%" PRIu64 " %s\n", nest_client_profile(actor->client)->id,
                 event->item.id);
@@ -117,11 +134,23 @@ static bool take_event(struct actor *actor, const struct nest_event *event, uint
     return audit_notice(actor->audit, event);
 }
 
-static void check_room(struct actor *actor) {
+static void time_pause(struct actor *actor, uint32_t tick, uint64_t now_ms) {
+    if (actor->seen_tick != 0 && tick > actor->seen_tick) {
+        if (actor->is_paused)
+            histogram_add(&actor->tally->pause, (uint32_t)(now_ms - actor->moved_ms));
+        actor->is_paused = false;
+        actor->moved_ms = now_ms;
+    }
+    actor->seen_tick = tick;
+}
+
+static void check_room(struct actor *actor, uint64_t now_ms) {
     checker_settle(actor->checker);
     struct nest_self self;
-    if (nest_client_self(actor->client, &self))
+    if (nest_client_self(actor->client, &self)) {
         checker_see_self(actor->checker, &self);
+        time_pause(actor, self.server_tick, now_ms);
+    }
 
     uint32_t slot_count = nest_client_slot_count(actor->client);
     for (uint32_t i = 0; i < BODIES_CHECKED_A_TICK && i < slot_count; i++) {
@@ -155,7 +184,7 @@ static bool awaits_confirmation(const struct actor *actor) {
 }
 
 static bool play(struct actor *actor, uint64_t now_ms) {
-    check_room(actor);
+    check_room(actor, now_ms);
     struct nest_status status;
     nest_client_status(actor->client, &status);
     measure(actor, &status, now_ms);

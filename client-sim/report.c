@@ -43,6 +43,12 @@ void report_print(const struct report *report, FILE *out) {
     print_times(out, "actions", &measures->action);
     print_times(out, "confirming", &measures->confirm);
     print_times(out, "logging in", &report->tally->login);
+    if (report->tally->pause.count > 0)
+        fprintf(out,
+                "pauses      %u ms at the longest; %" PRIu64 " of %" PRIu64
+                " carriers kept their egg\n",
+                histogram_percentile(&report->tally->pause, 100), counts[COUNT_CARRIERS_RESUMED],
+                counts[COUNT_CARRIERS_CUT_OFF]);
     fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
             report->late_percent);
     fprintf(out, "violations  %" PRIu64 "\n", report->tally->violations.count);
@@ -53,9 +59,10 @@ static json_t *json_rounded(double value) {
 }
 
 static json_t *json_times(const struct histogram *times) {
-    return json_pack("{sIsIsI}", "count", (json_int_t)times->count, "p50",
+    return json_pack("{sIsIsIsI}", "count", (json_int_t)times->count, "p50",
                      (json_int_t)histogram_percentile(times, 50), "p99",
-                     (json_int_t)histogram_percentile(times, 99));
+                     (json_int_t)histogram_percentile(times, 99), "max",
+                     (json_int_t)histogram_percentile(times, 100));
 }
 
 bool report_print_json(const struct report *report, FILE *out) {
@@ -79,6 +86,7 @@ bool report_print_json(const struct report *report, FILE *out) {
         {"action_ms", json_times(&measures->action)},
         {"confirm_ms", json_times(&measures->confirm)},
         {"login_ms", json_times(&report->tally->login)},
+        {"pause_ms", json_times(&report->tally->pause)},
         {"sim_cpu_percent", json_rounded(report->cpu_percent)},
         {"sim_late_percent", json_rounded(report->late_percent)},
         {"sim_overloaded", json_boolean(report_is_overloaded(report))},

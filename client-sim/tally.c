@@ -21,6 +21,8 @@ const char *count_name(enum count count) {
         [COUNT_REJOINS] = "rejoins",
         [COUNT_RESUMES] = "resumes",
         [COUNT_DISCONNECTS] = "disconnects",
+        [COUNT_CARRIERS_CUT_OFF] = "carriers_cut_off",
+        [COUNT_CARRIERS_RESUMED] = "carriers_resumed",
     };
     return names[count];
 }

@@ -23,9 +23,11 @@ enum count {
     COUNT_SALES,
     COUNT_UPGRADES,
     COUNT_LEADERBOARDS,
-    COUNT_RESUMES,     /* lost links after which the bot had its character back */
-    COUNT_DISCONNECTS, /* all other lost links */
-    COUNT_REJOINS,     /* the disconnects after which it came back as a new character */
+    COUNT_RESUMES,          /* lost links after which the bot had its character back */
+    COUNT_DISCONNECTS,      /* all other lost links */
+    COUNT_REJOINS,          /* the disconnects after which it came back as a new character */
+    COUNT_CARRIERS_CUT_OFF, /* lost links with an egg in hand */
+    COUNT_CARRIERS_RESUMED, /* of those, the ones that came back to it */
     COUNT_KINDS,
 };
 
@@ -48,6 +50,7 @@ struct tally {
     uint64_t counts[COUNT_KINDS];
     struct measures measures;
     struct histogram login; /* from connecting to being first welcomed */
+    struct histogram pause; /* from the last snapshot of a lost link until the room moves again */
     struct violations violations;
 };
 
