@@ -144,7 +144,10 @@ enum nest_goodbye {
  * Once joined, two seconds without a snapshot, a broken seal or NEST_GOODBYE_TOO_SLOW bring
  * NEST_EVENT_RECONNECTING. The client then tries for nest_rules.grace_seconds and ten more, and
  * ends with NEST_EVENT_JOINED again or NEST_EVENT_CLOSED. Meanwhile the room stays as it was last
- * heard of. Each NEST_EVENT_JOINED starts the room, the bodies and the input numbers afresh. */
+ * heard of. Each NEST_EVENT_JOINED starts the room, the bodies and the input numbers afresh.
+ *
+ * So does NEST_GOODBYE_SHUTTING_DOWN from a server that keeps its rooms for a restart. The client
+ * holds on for as long as that server asks, and closes with that goodbye if it never comes back. */
 enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
                                     uint64_t now_ms, struct nest_client **client);
 

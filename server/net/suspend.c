@@ -176,12 +176,10 @@ static void pack_account(struct packer *packer, struct account *account) {
 static void pack_server(struct packer *packer) {
     struct server *server = packer->server;
     pack_heading(packer);
-    if (server->hold_seconds > 0) {
-        for (const struct edition *edition = server->edition; edition; edition = edition->older)
-            pack_edition(packer, edition);
-        for (struct match *match = server->matches; match; match = match->next)
-            pack_match(packer, match);
-    }
+    for (const struct edition *it = server->edition; it && server->matches; it = it->older)
+        pack_edition(packer, it);
+    for (struct match *match = server->matches; match; match = match->next)
+        pack_match(packer, match);
     for (size_t i = 0; i < ACCOUNT_BUCKETS; i++) {
         for (struct account *account = server->accounts[i]; account; account = account->next) {
             account_save(server, account);
@@ -207,9 +205,8 @@ static uint8_t *pack(struct server *server, size_t *size) {
     return (uint8_t *)bytes;
 }
 
-uint8_t *server_suspend(struct server *server, size_t *size) {
+static void halt_rooms(struct server *server) {
     server->is_stopping = true;
-    server->hold_seconds = server->settings->restart.keep_seconds;
     for (uint32_t link = 0; server->stats.connections > 0; link++) {
         struct connection *connection = &server->connections[link];
         if (connection->member)
@@ -219,6 +216,20 @@ uint8_t *server_suspend(struct server *server, size_t *size) {
     /* Before packing changes a room outside its step, which no rerun could follow. */
     for (struct match *match = server->matches; match; match = match->next)
         recorder_end(server, match, "the server stopped");
+}
+
+/* The last step sees everybody off, and delivers the eggs that are in the safe zone. */
+static void end_rooms(struct server *server) {
+    server_stop(server);
+    matches_step(server);
+}
+
+uint8_t *server_suspend(struct server *server, size_t *size) {
+    server->hold_seconds = server->settings->restart.keep_seconds;
+    if (server->hold_seconds > 0)
+        halt_rooms(server);
+    else
+        end_rooms(server);
     uint8_t *save = pack(server, size);
     matches_destroy(server);
     return save;

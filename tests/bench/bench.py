@@ -21,6 +21,7 @@ import fairness
 import logins
 import nestplay
 import recording
+import restart
 import watched
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, running,
@@ -50,7 +51,8 @@ SCENARIOS = {
 SUMMARIES = {name: each.summary for name, each in SCENARIOS.items()} | {
     "logins": logins.SUMMARY, "creatures": creatures.SUMMARY, "fairness": fairness.SUMMARY,
     "fairness-udp": fairness.UDP_SUMMARY, "cheater": cheater.SUMMARY, "nestplay": nestplay.SUMMARY,
-    "watched": watched.SUMMARY, "churn": churn.SUMMARY, "recording": recording.SUMMARY}
+    "watched": watched.SUMMARY, "churn": churn.SUMMARY, "recording": recording.SUMMARY,
+    "restart": restart.SUMMARY}
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ def main() -> int:
                 {"logins": logins.run, "creatures": creatures.run, "fairness": fairness.run,
                  "fairness-udp": fairness.run_over_udp, "cheater": cheater.run,
                  "nestplay": nestplay.run, "watched": watched.run, "churn": churn.run,
-                 "recording": recording.run}[name](plan)
+                 "recording": recording.run, "restart": restart.run}[name](plan)
                 continue
             figures, floor = measure_nestd(plan, SCENARIOS[name]), measure_floor(plan)
             print(f"\n{name}: {SUMMARIES[name]}; {plan.bots} players for {plan.seconds} s")

@@ -95,9 +95,9 @@ def directory_on_disk(plan: Plan) -> Iterator[Path]:
 
 @contextmanager
 def serving(plan: Plan, state: Path, settings: tuple[str, ...] = (),
-            preload: Path | None = None) -> Iterator[Program]:
+            preload: Path | None = None, address: str = "127.0.0.1:0") -> Iterator[Program]:
     settings = (f"server.max_players={max(plan.bots, 1024)}", "http.listen=127.0.0.1:0", *settings)
-    options = ["--listen", "127.0.0.1:0", "--seed", "1", "--state-dir", str(state),
+    options = ["--listen", address, "--seed", "1", "--state-dir", str(state),
                *(f"--set={each}" for each in settings)]
     with running(plan.build / "nestd", options, plan.server_core, preload) as server:
         address_of(server)

@@ -208,13 +208,28 @@ def test_a_stop_waits_for_the_last_saves(start_daemon):
     assert daemon.query("SELECT owner FROM items") == [(thief.player,)]
 
 
-def test_a_stop_that_must_give_up_says_what_was_lost(start_daemon):
+def test_a_stop_that_must_give_up_leaves_its_saves_to_the_next_start(start_daemon):
     daemon = start_daemon(BRISK | {"store.stop_seconds": 1})
     thief = daemon.join()
     with locked(daemon):
         deliver_unconfirmed(daemon, thief, SMALL_NEST)
+        assert daemon.stop()["confirmations"] == 0
+    assert daemon.query("SELECT owner FROM items") == []
+
+    again = start_daemon(state_directory=daemon.state_directory)
+    again.crowd.until(lambda: not (again.state_directory / "rooms.save").exists(), "the save to go")
+    assert again.query("SELECT owner FROM items") == [(thief.player,)]
+
+
+def test_a_stop_that_can_write_nothing_says_what_was_lost(start_daemon):
+    daemon = start_daemon(BRISK | {"store.stop_seconds": 1})
+    thief = daemon.join()
+    (daemon.state_directory / "rooms.save").mkdir()
+    with locked(daemon):
+        deliver_unconfirmed(daemon, thief, SMALL_NEST)
         totals = daemon.stop(status=1)
 
+    assert "rooms.save: cannot write it, so the rooms are lost" in daemon.log
     assert (totals["deliveries"], totals["confirmations"]) == (1, 0)
     assert "saves lost: 1" in daemon.log
 

@@ -60,6 +60,10 @@ restart() {
     systemctl restart nestd
 }
 
+upgrade() {
+    dpkg --install /test/upgrade.deb >/dev/null
+}
+
 # The same key, every confirmed egg, and the same bots can come back.
 data_is_intact() {
     local player item
@@ -68,6 +72,24 @@ data_is_intact() {
         prints "\"$item\"" nestctl player export "$player"
     done </root/ledger
     nestsim --quiet --bots 8 --seconds 1 --identity-dir /root/bots >/dev/null
+}
+
+# plays_through COMMAND...: every bot resumes, and every carrier keeps its egg.
+plays_through() {
+    local swarm
+    nestsim --quiet --json --bots 256 --seconds 0 >/root/report &
+    swarm=$!
+    eventually prints '"players": ?256,' nestctl --json status
+    sleep 8
+    "$@"
+    eventually logged '256 of 256 players came back' _PID="$(property MainPID)"
+    sleep 2
+    kill "$swarm"
+    wait "$swarm"
+    prints '"resumes": ?256, ?"disconnects": ?0,' cat /root/report
+    prints '"carriers_cut_off": ?([1-9][0-9]*), ?"carriers_resumed": ?([0-9]+),' cat /root/report
+    ((BASH_REMATCH[1] == BASH_REMATCH[2]))
+    echo "# ${BASH_REMATCH[1]} carriers, $(grep -oE '"pause_ms": ?\{[^}]*\}' /root/report)"
 }
 
 # ---- Checks
@@ -126,8 +148,12 @@ the_reloads_dropped_nobody() {
     wait "$bots"
 }
 
+play_goes_on_through_a_restart() {
+    plays_through restart
+}
+
 the_watchdog_replaces_a_hung_server() {
-    kill -STOP "$first_process"
+    kill -STOP "$(property MainPID)"
     eventually is NRestarts 1
     eventually is ActiveState active
     prints 'Watchdog timeout' journalctl --unit=nestd
@@ -163,10 +189,10 @@ two_instances_are_separate_games() {
     (($(stat --format=%u /var/lib/private/nestd{,-red,-blue}/nestd.db | sort -u | wc -l) == 3))
 }
 
-an_upgrade_restarts_every_game_and_keeps_data_and_settings() {
+an_upgrade_restarts_every_game_and_keeps_play_data_and_settings() {
     local main red
     main=$(property MainPID) red=$(property MainPID nestd@red)
-    dpkg --install /test/upgrade.deb >/dev/null
+    plays_through upgrade
     prints '\+upgrade' dpkg-query --show nestd
     is ActiveState active
     is ActiveState active nestd@red
@@ -199,10 +225,11 @@ CHECKS=(
     a_reload_applies_a_setting
     a_bad_reload_fails_names_the_line_and_changes_nothing
     the_reloads_dropped_nobody
+    play_goes_on_through_a_restart
     the_watchdog_replaces_a_hung_server
     a_token_key_arrives_as_a_credential
     two_instances_are_separate_games
-    an_upgrade_restarts_every_game_and_keeps_data_and_settings
+    an_upgrade_restarts_every_game_and_keeps_play_data_and_settings
     a_backup_is_restored_as_the_manual_says
     removal_stops_every_game_and_leaves_the_data
 )

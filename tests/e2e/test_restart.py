@@ -1,0 +1,105 @@
+"""Play goes on from one process to the next."""
+
+import base64
+import hashlib
+import json
+import sqlite3
+import stat
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+
+from harness.build import ENVIRONMENT, NESTSIM, ROOT, pb
+from harness.daemon import BIG_NEST, BRISK
+
+BOTS = 32
+
+
+def restart(start_daemon, daemon, settings=None, **options):
+    port = daemon.port
+    daemon.stop()
+    return start_daemon(settings, state_directory=daemon.state_directory, port=port, **options)
+
+
+def test_bots_go_on_with_their_eggs(start_daemon):
+    settings = {"player.starting_speed": 1000}
+    daemon = start_daemon(settings, config=None)
+    with subprocess.Popen([NESTSIM, "--connect", daemon.address, "--bots", str(BOTS), "--json",
+                           "--seconds", "60", "--mix", "looter=1"],
+                          env=ENVIRONMENT, stdout=subprocess.PIPE) as nestsim:
+        try:
+            daemon.crowd.until(lambda: sum(player["state"] == "carrying" for player
+                                           in daemon.ask("players")["players"]) >= 4, "carriers")
+            daemon = restart(start_daemon, daemon, settings, config=None)
+            daemon.wait_for_log(f"{BOTS} of {BOTS} players came back")
+            stored = daemon.ask("status")["eggs_delivered"]
+            daemon.crowd.until(lambda: daemon.ask("status")["eggs_delivered"] > stored, "an egg")
+        finally:
+            nestsim.terminate()
+        report = json.loads(nestsim.communicate()[0])
+
+    assert (report["resumes"], report["disconnects"], report["violations"]) == (BOTS, 0, 0)
+    assert report["carriers_resumed"] == report["carriers_cut_off"] > 0
+    assert report["pause_ms"]["count"] == BOTS
+    assert not list(daemon.state_directory.glob("rooms.save*"))
+
+
+def test_a_client_is_told_to_hold_on_and_resumes_by_its_ticket(start_daemon):
+    daemon = start_daemon(BRISK)
+    thief = daemon.join()
+    thief.walk_to_nest(BIG_NEST)
+    thief.take(BIG_NEST)
+    daemon.stop()
+    thief.expect_goodbye(pb.Goodbye.SHUTTING_DOWN)
+    assert thief.goodbye.hold_seconds == 60
+    assert stat.S_IMODE((daemon.state_directory / "rooms.save").stat().st_mode) == 0o600
+
+    again = start_daemon(BRISK, state_directory=daemon.state_directory)
+    back = again.join(ticket=thief.welcome.ticket)
+    assert back.welcome.resumed and back.entity == thief.entity
+    assert back.eggs[BIG_NEST].id == thief.eggs[BIG_NEST].id
+    back.deliver(BIG_NEST)
+
+
+@pytest.mark.parametrize("cause", ["damaged", "used before", "too large"])
+def test_a_save_that_must_not_run_is_set_aside(start_daemon, cause):
+    daemon = start_daemon()
+    player = daemon.join()
+    daemon.stop()
+    save = daemon.state_directory / "rooms.save"
+    content = save.read_bytes()
+    if cause == "used before":
+        start_daemon(state_directory=daemon.state_directory).kill()
+    with save.open("wb") as file:
+        file.write(content[:-1] if cause == "damaged" else content)
+        if cause == "too large":
+            file.truncate(1 << 40)
+
+    again = start_daemon(state_directory=daemon.state_directory)
+    again.wait_for_log(f"warning: .*/rooms.save: .*{cause}.* set aside as rooms.save.aside")
+    assert not save.exists() and save.with_name("rooms.save.aside").exists()
+    back = again.join(secret=player.welcome.secret, ticket=player.welcome.ticket)
+    assert back.player == player.player and not back.welcome.resumed
+
+
+def varint(number):
+    return bytes([number & 0x7f | 0x80]) + varint(number >> 7) if number > 0x7f else bytes([number])
+
+
+def test_a_save_in_format_1_still_runs(start_daemon, tmp_path):
+    """Ada had delivered an egg that the database had not taken, and was carrying the big one."""
+    released = json.loads((ROOT / "tests/e2e/released/save-1.json").read_text())
+    with closing(sqlite3.connect(tmp_path / "nestd.db")) as database:
+        database.executescript("\n".join(released["database"]))
+    save = base64.b64decode("".join(released["save"]))
+    message = save[28:] + b"\x10" + varint(int(time.time() * 1000))  # the later unix_ms counts
+    checksum = hashlib.blake2b(message, digest_size=16).digest()
+    (tmp_path / "rooms.save").write_bytes(save[:12] + checksum + message)
+
+    daemon = start_daemon(config=None, state_directory=tmp_path)
+    ada = daemon.join(ticket=bytes.fromhex(released["ticket"]))
+    assert ada.welcome.resumed and ada.welcome.profile.name == "Ada"
+    ada.deliver(BIG_NEST)
+    daemon.crowd.until(lambda: len(ada.items) == 2, "both eggs")
