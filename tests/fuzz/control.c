@@ -221,7 +221,6 @@ static void prepare_daemon(void) {
     uint8_t key[SERVER_KEY_BYTES] = {1};
     char problem[STORE_PROBLEM_SIZE];
     ck_assert_ptr_nonnull(mkdtemp(directory));
-    atexit(remove_directory);
     snprintf(control_name.sun_path, sizeof control_name.sun_path, "%s/control.sock", directory);
     unchanging.state_dir = state_dir_open(directory, key, problem);
     ck_assert_msg(unchanging.state_dir, "%s", problem);
@@ -267,4 +266,5 @@ const struct fuzz_target fuzz_target = {
     .prepare = prepare,
     .run = run,
     .mutate = words_mutate,
+    .finish = remove_directory,
 };

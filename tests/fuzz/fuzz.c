@@ -37,6 +37,7 @@ static struct {
     int argument_count;
 
     unsigned long runs, cpu_seconds;
+    bool is_over;
     struct rng mutations, secrets;
 } fuzz;
 
@@ -191,6 +192,8 @@ static void report_brief_run(void) {
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     fix_chance();
     fuzz_target.prepare();
+    if (fuzz_target.finish)
+        atexit(fuzz_target.finish);
 
     add_argument("%s", (*argv)[0]);
     add_seeds_argument();
@@ -218,7 +221,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 /* ---- Running */
 
 /* libFuzzer's own limit is in wall time. It takes SIGUSR1 as a request to stop, but then leaves
- * without looking for leaks. */
+ * without looking for leaks or running atexit's functions. */
 static void stop_if_time_is_up(void) {
     unsigned long used_seconds = (unsigned long)(clock() / CLOCKS_PER_SEC);
     if (used_seconds < fuzz.cpu_seconds)
@@ -226,11 +229,15 @@ static void stop_if_time_is_up(void) {
     __lsan_do_leak_check();
     printf("stat::cpu_seconds: %lu\n", used_seconds);
     fflush(stdout);
-    fuzz.cpu_seconds = 0;
+    if (fuzz_target.finish)
+        fuzz_target.finish();
+    fuzz.is_over = true;
     raise(SIGUSR1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    if (fuzz.is_over)
+        return 0;
     fuzz.secrets = (struct rng){0};
     log_set_level(LOG_LEVEL_DEBUG);
     fuzz_target.run(bytes, size);

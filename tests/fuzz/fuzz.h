@@ -27,6 +27,9 @@ struct fuzz_target {
     /* Optional: changes an input in a way that suits its format, and returns the new size. It takes
      * turns with libFuzzer's own mutations. */
     size_t (*mutate)(uint8_t *bytes, size_t size, size_t max_bytes);
+
+    /* Optional: removes what `prepare` put on disk. Not called after a finding. */
+    void (*finish)(void);
 };
 
 extern const struct fuzz_target fuzz_target;
