@@ -51,8 +51,8 @@ static void open_daemon(struct daemon *daemon, struct harness *harness) {
     struct sigaction on_interrupt, on_termination;
     sigaction(SIGINT, NULL, &on_interrupt);
     sigaction(SIGTERM, NULL, &on_termination);
-    daemon->loop =
-        loop_create(daemon->server, daemon->store, transport_enet_descriptor(daemon->transport));
+    daemon->loop = loop_create(daemon->server, daemon->store,
+                               transport_enet_descriptor(daemon->transport), &daemon->handover);
     sigaction(SIGINT, &on_interrupt, NULL);
     sigaction(SIGTERM, &on_termination, NULL);
 
