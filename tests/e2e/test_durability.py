@@ -265,7 +265,7 @@ def test_on_a_full_disk_play_goes_on_and_saves_land_once_there_is_room(start_dae
 
 
 def test_ticks_go_on_while_a_sync_takes_a_second(start_daemon):
-    first = start_daemon()
+    first = start_daemon({"restart.keep_seconds": 0})
     secret = first.join().welcome.secret
     first.stop()
     daemon = start_daemon(BRISK, state_directory=first.state_directory,
