@@ -97,7 +97,7 @@ static bool has_new_goal(const struct watch *watch, const struct room *room, uin
     return false;
 }
 
-/* One that stands still and one that runs in circles are both found out by never arriving. */
+/* It is stuck if it stands still for a second, or runs in circles and so never arrives. */
 static void check_progress(struct simulation *simulation, struct watch *watch,
                            const struct room *room, uint32_t index, double stride) {
     const struct guardian *guardian = &room->guardians[index];
@@ -106,8 +106,13 @@ static void check_progress(struct simulation *simulation, struct watch *watch,
         was->errand_studs = 0;
     else if (!is_held(&guardian->body, room->tick))
         was->errand_studs += stride;
-    MUST(was->errand_studs <= watch->errand_studs, "guardian %u is stuck at [%g, %g] in state %d",
-         guardian->id, guardian->body.position.x, guardian->body.position.z, guardian->state);
+    bool is_idle = guardian->state != GUARDIAN_SLEEPING && !is_held(&guardian->body, room->tick) &&
+                   guardian->body.push_ticks == 0 &&
+                   studs_between(was->body.position, guardian->body.position) == 0;
+    was->idle_ticks = is_idle ? was->idle_ticks + 1 : 0;
+    MUST(was->idle_ticks <= watch->tick_rate && was->errand_studs <= watch->errand_studs,
+         "guardian %u is stuck at [%g, %g] in state %d", guardian->id, guardian->body.position.x,
+         guardian->body.position.z, guardian->state);
 }
 
 static void check_guardian(struct simulation *simulation, struct watch *watch,

@@ -25,10 +25,4 @@ void disk_destroy(struct disk *disk);
 /* Tells the ledger what has been committed since the last call. */
 void disk_report(struct disk *disk);
 
-static inline bool disk_is_sound(const struct disk *disk) {
-    uint64_t now_ms = disk->simulation->now_ms;
-    return now_ms >= disk->stalled_until_ms && now_ms >= disk->full_until_ms &&
-           now_ms >= disk->flaky_until_ms;
-}
-
 #endif

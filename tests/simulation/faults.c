@@ -147,7 +147,6 @@ static void crash(struct simulation *simulation) {
         simulation->disk->flaky_until_ms = begin(simulation, "the disk is flaky", 30000);
 }
 
-/* Trouble with the disk comes before the two that it can hasten. */
 static const struct {
     void (*strike)(struct simulation *simulation);
     uint32_t least_seconds, most_seconds; /* for the period */
@@ -155,7 +154,7 @@ static const struct {
     {change_path, 5, 30},    {cut_link, 10, 90},      {clog_link, 60, 300},
     {send_away, 10, 90},     {intervene, 10, 90},     {reload_settings, 30, 300},
     {reload_world, 90, 600}, {trouble_disk, 15, 120}, {freeze, 60, 400},
-    {restart, 30, 240},      {crash, 60, 400},
+    {restart, 40, 300},      {crash, 80, 500},
 };
 
 _Static_assert(COUNT_OF(kinds) <= FAULTS_MAX, "each kind has its place in the plan");
@@ -178,15 +177,34 @@ void faults_plan(struct simulation *simulation, struct faults *faults) {
     }
 }
 
-/* The end of a process is most telling with writes waiting. */
-static void hasten_the_end(struct simulation *simulation, struct faults *faults) {
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-        if ((kinds[kind].strike == restart || kinds[kind].strike == crash) &&
-            faults->period_ms[kind] != 0 && one_in(&simulation->rng, 6))
-            faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, 8000);
+static void hasten(struct simulation *simulation, struct faults *faults,
+                   void (*strike)(struct simulation *simulation), uint32_t odds) {
+    size_t kind = 0;
+    while (kinds[kind].strike != strike)
+        kind++;
+    if (faults->period_ms[kind] != 0 && one_in(&simulation->rng, odds)) {
+        faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, 500);
+        faults->next_due_ms = 0;
+    }
+}
+
+/* The end of a process is most telling in mid-chase, or with an egg on its way to the disk. */
+static void seize_the_moment(struct simulation *simulation, struct faults *faults) {
+    const uint64_t *totals = simulation->result->totals;
+    const struct disk *disk = simulation->disk;
+    if (totals[TOTAL_CHASES] != faults->chases)
+        hasten(simulation, faults, restart, 15);
+    if (totals[TOTAL_DELIVERIES] != faults->deliveries &&
+        (simulation->now_ms < disk->stalled_until_ms || simulation->now_ms < disk->full_until_ms)) {
+        hasten(simulation, faults, restart, 5);
+        hasten(simulation, faults, crash, 6);
+    }
+    faults->chases = totals[TOTAL_CHASES];
+    faults->deliveries = totals[TOTAL_DELIVERIES];
 }
 
 void faults_strike(struct simulation *simulation, struct faults *faults) {
+    seize_the_moment(simulation, faults);
     if (simulation->now_ms < faults->next_due_ms)
         return;
     faults->next_due_ms = UINT64_MAX;
@@ -194,8 +212,6 @@ void faults_strike(struct simulation *simulation, struct faults *faults) {
         if (simulation->now_ms >= faults->due_ms[kind]) {
             kinds[kind].strike(simulation);
             schedule(simulation, faults, kind);
-            if (kinds[kind].strike == trouble_disk)
-                hasten_the_end(simulation, faults);
         }
         if (faults->due_ms[kind] < faults->next_due_ms)
             faults->next_due_ms = faults->due_ms[kind];

@@ -1,15 +1,17 @@
 #include "tests/simulation/host.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "server/net/server.h"
 #include "tests/simulation/books.h"
+#include "tests/simulation/check_restart.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/ledger.h"
+#include "tests/simulation/saves.h"
+#include "tests/simulation/visitor.h"
 #include "tests/support/fake_network.h"
 
-enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 500, DOWN_MAX_MS = 15000 };
+enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 400 };
+enum { DOWN_MAX_MS = 15000, START_AGAIN_MS = 1000 };
 
 #define EPOCH_UNIX_MS INT64_C(1800000000000)
 
@@ -20,7 +22,11 @@ struct host {
     uint32_t tick_rate;
     int64_t unix_offset_ms;
     uint64_t boot_at_ms, frozen_until_ms;
-    uint64_t stop_at_ms, stopping_since_ms; /* 0 for not */
+    uint64_t stopping_since_ms; /* 0 for not */
+    bool is_shut_down;
+    struct saves saves;
+    bool has_old_save;       /* the running server was offered it */
+    int64_t stopped_unix_ms; /* of the last clean stop, until a server has started since */
 
     /* While the process runs. */
     struct config *config;
@@ -39,6 +45,7 @@ struct host *host_create(struct simulation *simulation, struct recipe recipe) {
 }
 
 void host_destroy(struct host *host) {
+    saves_destroy(&host->saves);
     free(host);
 }
 
@@ -51,10 +58,8 @@ bool host_is_serving(const struct host *host) {
            host->simulation->now_ms >= host->frozen_until_ms;
 }
 
-static void boot(struct host *host) {
+static void create_server(struct host *host) {
     struct simulation *simulation = host->simulation;
-    note(simulation, "the server starts");
-    host->config = recipe_load(simulation, &host->recipe, NULL);
     host->tick_rate = host->config->settings.server.tick_rate;
     host->store = store_create_inline(simulation->disk->database);
     host->transport = fake_network_add(simulation->network,
@@ -71,6 +76,39 @@ static void boot(struct host *host) {
     server_set_wall_clock(simulation->server, host->unix_offset_ms, 0);
 }
 
+static void boot(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    const struct save_file *file = &host->saves.present;
+    note(simulation, "the server starts");
+    host->config = recipe_load(simulation, &host->recipe, NULL);
+    struct save_claim claim = {
+        .config = host->config,
+        .key = &host->key,
+        .database = simulation->disk->database,
+        .now_unix_ms = host->unix_offset_ms + (int64_t)simulation->now_ms,
+    };
+    struct inheritance *inheritance =
+        file->bytes ? saves_claim(simulation, &host->saves, &claim) : NULL;
+    if (claim.verdict == SAVE_UNDECIDED) {
+        config_free(host->config);
+        host->boot_at_ms = simulation->now_ms + START_AGAIN_MS;
+        return;
+    }
+
+    create_server(host);
+    if (inheritance) {
+        server_inherit(simulation->server, inheritance, simulation->now_ms);
+        saves_check_writes(simulation, &host->saves);
+    }
+    if (file->has_rooms && claim.verdict == SAVE_WHOLE &&
+        file->written_unix_ms == host->stopped_unix_ms)
+        restart_check_rooms(simulation);
+    else
+        restart_excuse(simulation);
+    host->has_old_save = file->bytes != NULL;
+    host->stopped_unix_ms = 0;
+}
+
 static void end_process(struct host *host) {
     struct simulation *simulation = host->simulation;
     store_destroy(host->store);
@@ -79,8 +117,22 @@ static void end_process(struct host *host) {
     host->transport->ops->destroy(host->transport);
     config_free(host->config);
     simulation->server = NULL;
-    host->stop_at_ms = host->stopping_since_ms = host->frozen_until_ms = 0;
+    host->stopping_since_ms = host->frozen_until_ms = 0;
     ledger_audit(simulation, false);
+}
+
+static void plan_boot(struct host *host) {
+    struct simulation *simulation = host->simulation;
+    struct rng *rng = &simulation->rng;
+    host->boot_at_ms = simulation->now_ms + a_while_ms(rng, one_in(rng, 3) ? DOWN_MAX_MS : 500);
+    host->unix_offset_ms += saves_meddle(simulation, &host->saves);
+    if (!one_in(rng, 5))
+        return;
+    note(simulation, "the settings that need a restart are changed");
+    count(simulation, TOTAL_NEW_SETTINGS);
+    host->recipe.restart_seed = rng_next(rng);
+    if (simulation->options->players == 0 && one_in(rng, 5))
+        host->recipe.tick_rate = host->recipe.tick_rate == 30 ? 20 : 30;
 }
 
 void host_crash(struct host *host) {
@@ -92,23 +144,37 @@ void host_crash(struct host *host) {
     end_process(host);
     ledger_note_loss(simulation, false);
     books_note_loss(simulation);
-    host->boot_at_ms = simulation->now_ms + a_while_ms(&simulation->rng, DOWN_MAX_MS);
+    restart_excuse(simulation);
+    plan_boot(host);
 }
 
 void host_restart(struct host *host) {
-    (void)host;
+    struct simulation *simulation = host->simulation;
+    if (!host_is_serving(host))
+        return;
+    note(simulation, "the server is restarted");
+    count(simulation, TOTAL_RESTARTS);
+    restart_note_stop(simulation);
+    if (saves_write(simulation, &host->saves)) {
+        host->has_old_save = false;
+        host->stopped_unix_ms = host->saves.present.written_unix_ms;
+    }
+    host->stopping_since_ms = simulation->now_ms;
 }
 
 void host_shut_down(struct host *host) {
     note(host->simulation, "the server shuts down");
     host->stopping_since_ms = host->simulation->now_ms;
-    host->boot_at_ms = UINT64_MAX;
+    host->is_shut_down = true;
     server_stop(host->simulation->server);
 }
 
 void host_freeze(struct host *host, uint64_t until_ms) {
-    if (host_is_serving(host))
-        host->frozen_until_ms = until_ms;
+    if (!host_is_serving(host))
+        return;
+    host->frozen_until_ms = until_ms;
+    for (uint32_t i = 0; i < host->simulation->visitor_count; i++)
+        host->simulation->visitors[i].troubled_ms = until_ms;
 }
 
 void host_reload(struct host *host, bool has_new_world) {
@@ -143,13 +209,20 @@ static bool has_waited_enough(const struct host *host) {
 
 bool host_step(struct host *host) {
     struct simulation *simulation = host->simulation;
-    if (host->stopping_since_ms != 0 && has_waited_enough(host))
+    if (host->stopping_since_ms != 0 && has_waited_enough(host)) {
         end_process(host);
-    if (!simulation->server && simulation->now_ms >= host->boot_at_ms)
+        if (!host->is_shut_down)
+            plan_boot(host);
+    }
+    if (!simulation->server && !host->is_shut_down && simulation->now_ms >= host->boot_at_ms)
         boot(host);
     if (!simulation->server || simulation->now_ms < host->frozen_until_ms)
         return false;
     store_stall(host->store, simulation->now_ms < simulation->disk->stalled_until_ms);
     server_tick(simulation->server, simulation->now_ms);
+    if (host->has_old_save && !server_needs_save(simulation->server)) {
+        saves_remove(&host->saves);
+        host->has_old_save = false;
+    }
     return true;
 }

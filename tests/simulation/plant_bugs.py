@@ -28,10 +28,15 @@ BUGS = [
     Bug("egg-leaves-with-its-carrier", "server/game/player.c",
         "carry_lose(room, player, room->settings->eggs.drop_on_leave);", "",
         "who is gone|nobody owns it"),
-    Bug("failed-commit-is-confirmed", "server/store/worker.c",
-        "database->commit(database) ? count : 0",
-        "database->commit(database) ? count : (database->roll_back(database), count)",
-        "confirmed before it was stored|the database refused write"),
+    Bug("egg-is-confirmed-at-once", "server/net/account.c",
+        "    profile_apply(&account->live, write);\n",
+        "    profile_apply(&account->live, write);\n"
+        "    if (write->item_change == ITEM_GAINED)\n"
+        "        belongings_confirm(server, account, write, cause);\n",
+        "confirmed before it was stored|confirmation twice"),
+    Bug("slow-write-is-given-up", "server/store/worker.c",
+        "is_failing && job->kind != STORE_WRITE &&", "is_failing &&",
+        "the database refused write|never stored|do not balance|went back"),
     Bug("last-second-is-not-paid", "server/net/member.c",
         "    belongings_settle(server, member);\n", "",
         "coins"),
@@ -52,6 +57,15 @@ BUGS = [
     Bug("guardian-never-plans-again", "server/game/room.c",
         "route_is_done(route) || room->tick >= *repath_tick", "*repath_tick == 0",
         "is stuck"),
+    Bug("used-save-runs-again", "server/store/sqlite_query.c",
+        '"INSERT INTO used_saves', '"REPLACE INTO used_saves',
+        "the save should have been"),
+    Bug("restart-forgets-writes", "server/net/inherit.c",
+        "write.sequence <= account->durable.sequence", "write.sequence > 0",
+        "went back|do not balance|never stored|the database has"),
+    Bug("room-does-not-wait", "server/net/pause.c",
+        "member->is_awaited && !member->connection", "member->is_awaited && member->connection",
+        "went on without"),
 ]
 
 

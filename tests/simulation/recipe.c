@@ -19,6 +19,8 @@ static const struct range {
     {"store.save_seconds", 1, 8},
     {"store.stop_seconds", 1, 5},
     {"store.queue_size", 16, 32},
+    {"restart.keep_seconds", 0, 170},
+    {"restart.wait_seconds", 0, 5},
     {"lag.max_rewind_seconds", 0, 1},
     {"movement.max_walk_speed", 40, 300},
     {"movement.base_walk_speed", 16, 40},

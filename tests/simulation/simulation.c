@@ -9,6 +9,7 @@
 #include "server/net/state.h"
 #include "server/ops/log.h"
 #include "tests/simulation/books.h"
+#include "tests/simulation/check_restart.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/host.h"
@@ -127,6 +128,7 @@ static void tick(struct simulation *simulation) {
     if (host_step(simulation->host)) {
         books_check(simulation);
         watches_check(simulation);
+        restart_check_players(simulation);
         disk_report(simulation->disk);
         ledger_close_tick(simulation);
         simulation->result->player_ticks += simulation->server->stats.players;

@@ -45,7 +45,16 @@ struct simulation_options {
     X(LOST_ANSWERS, "commits that only seemed to fail")                                            \
     X(FAILED_READS, "reads failed")                                                                \
     X(CRASHES, "crashes")                                                                          \
-    X(EGGS_LOST, "unconfirmed eggs lost")
+    X(EGGS_LOST, "unconfirmed eggs lost")                                                          \
+    X(RESTARTS, "clean restarts")                                                                  \
+    X(NEW_SETTINGS, "restarts with other settings")                                                \
+    X(EGGS_KEPT, "eggs carried through a restart")                                                 \
+    X(CHASES_KEPT, "chases through a restart")                                                     \
+    X(BACK_IN_TIME, "players back before their room went on")                                      \
+    X(WRITES_KEPT, "restarts with writes waiting")                                                 \
+    X(STALE_SAVES, "stale saves offered")                                                          \
+    X(USED_SAVES, "used saves offered")                                                            \
+    X(DAMAGED_SAVES, "damaged saves offered")
 
 #define TOTAL_ENUMERATOR(name, text) TOTAL_##name,
 enum total { TOTALS(TOTAL_ENUMERATOR) TOTAL_COUNT };

@@ -6,7 +6,8 @@
 #include "server/net/state.h"
 #include "tests/simulation/ledger.h"
 
-enum { FORGET_MS = 60000 };
+/* Longer than any recipe keeps a save. */
+enum { FORGET_MS = 180000 };
 
 struct watch *watch_find(const struct simulation *simulation, uint64_t instance) {
     struct watch *watch = simulation->watches;

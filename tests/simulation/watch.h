@@ -21,6 +21,7 @@ struct watched_guardian {
     struct body body;
     enum guardian_state state;
     uint32_t errand_nest;
+    uint32_t idle_ticks; /* for which it has been awake and free, and has not moved */
     double errand_studs; /* that it has had time to walk since its goal last changed */
 };
 
@@ -28,7 +29,7 @@ struct watch {
     struct watch *next;
     uint64_t instance;
     uint64_t seen_ms;
-    bool is_open;
+    bool is_open, is_saved;
     char name[ROOM_NAME_SIZE];
 
     /* As of the last step. */
