@@ -165,6 +165,12 @@ void connection_end_saying(struct server *server, struct connection *connection,
     forget(server, connection, reason);
 }
 
+void connection_drop(struct server *server, struct connection *connection,
+                     Nest__Goodbye__Reason reason) {
+    server->transport->ops->drop(server->transport, connection->link, reason);
+    forget(server, connection, reason);
+}
+
 void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason) {
     assert((int)reason < TALLY_REASONS);
     server->stats.joins_refused++;
@@ -299,8 +305,7 @@ void connection_send_packed(struct server *server, struct connection *connection
         return;
 
     /* A Goodbye would only join the queue that the client is not reading. */
-    server->transport->ops->drop(server->transport, connection->link, GOODBYE(TOO_SLOW));
-    forget(server, connection, GOODBYE(TOO_SLOW));
+    connection_drop(server, connection, GOODBYE(TOO_SLOW));
 }
 
 void connection_send(struct server *server, struct connection *connection,

@@ -18,6 +18,10 @@ void connection_end(struct server *server, struct connection *connection,
 void connection_end_saying(struct server *server, struct connection *connection,
                            Nest__Goodbye__Reason reason, const char *text);
 
+/* Cuts the link, with no Goodbye. */
+void connection_drop(struct server *server, struct connection *connection,
+                     Nest__Goodbye__Reason reason);
+
 void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason);
 
 /* Ends it, and counts that. */

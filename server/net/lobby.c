@@ -94,6 +94,10 @@ Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *conn
         is_resumed ? ADMITTED : seat(server, connection, account, admission);
     if (refusal != ADMITTED)
         return refusal;
+    /* With the same ticket it is the same device, and this may be a try that it has given up on and
+     * that came late. TAKEN_OVER would send it away for good; from a lost link it comes back. */
+    if (admission->has_ticket && account->member->connection)
+        connection_drop(server, account->member->connection, GOODBYE(UNSPECIFIED));
     if (!member_attach(server, account->member, connection, admission->wants_absolute))
         return GOODBYE(SERVER_FULL);
 

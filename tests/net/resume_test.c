@@ -70,6 +70,19 @@ TEST(a_hold_ends_with_the_connection_that_began_it) {
     harness_stop(harness);
 }
 
+TEST(a_late_try_to_resume_does_not_send_its_own_device_away_for_good) {
+    struct harness *harness = START(NULL);
+    struct client *first = harness_join(harness, VISITOR(0));
+    lose_link(harness, first);
+    struct client *given_up = harness_connect(harness, VISITOR(0));
+    struct client *back = harness_join(harness, RESUMING(first));
+    harness_send_join(given_up, RESUMING(first));
+    RUN_UNTIL(harness, back->is_closed);
+    ck_assert_uint_eq(back->close_reason, REASON(UNSPECIFIED));
+    expect_same_character(harness_join(harness, RESUMING(first)), first);
+    harness_stop(harness);
+}
+
 TEST(a_device_that_was_taken_over_while_its_link_was_down_cannot_snatch_the_character_back) {
     struct harness *harness = START(NULL);
     struct client *phone = harness_join(harness, VISITOR(0));
