@@ -28,6 +28,7 @@ void restart_note_stop(struct simulation *simulation) {
                           server->settings->restart.keep_seconds > 0 &&
                           server->settings->restart.wait_seconds >= WAIT_NEEDED_SECONDS;
         visitor->awaited_tick = is_awaited ? member->match->room.tick : 0;
+        visitor->awaited_ms = simulation->now_ms;
     }
 }
 
@@ -52,8 +53,8 @@ void restart_excuse(struct simulation *simulation) {
 }
 
 static void check_awaited(struct simulation *simulation, struct visitor *visitor) {
-    REQUIRE(simulation, visitor->client, "visitor %u did not hold on through the restart",
-            visitor->number);
+    REQUIRE(simulation, visitor->back_at_ms <= visitor->awaited_ms,
+            "visitor %u did not hold on through the restart", visitor->number);
     const struct watch *watch = watch_find(simulation, visitor->witness.room_instance);
     if (watch->tick == visitor->awaited_tick)
         return;
@@ -69,6 +70,8 @@ static void check_awaited(struct simulation *simulation, struct visitor *visitor
 }
 
 void restart_check_players(struct simulation *simulation) {
+    if (simulation->server->is_stopping)
+        return;
     for (uint32_t i = 0; i < simulation->visitor_count; i++) {
         struct visitor *visitor = &simulation->visitors[i];
         if (visitor->awaited_tick != 0 && has_sound_link(simulation, visitor))

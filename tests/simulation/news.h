@@ -6,6 +6,9 @@
 #include "proto/terms.h"
 #include "tests/simulation/state.h"
 
+/* Longer than the simulated network can hold a message back. */
+enum { NEWS_SECONDS_MAX = 15 };
+
 enum topic { TOPIC_ROSTER, TOPIC_CARRYING, TOPIC_CHASED, TOPIC_KNOCKED, TOPIC_EGGS, TOPIC_COUNT };
 
 struct news {

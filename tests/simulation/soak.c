@@ -141,7 +141,8 @@ bool soak_run(const struct soak_options *options) {
 
     for (;;) {
         struct job *idle = find_job(&soak, 0);
-        if (idle && soak.failed == 0 && soak.started < options->seed_count)
+        if (idle && (soak.failed == 0 || options->keeps_going) &&
+            soak.started < options->seed_count)
             start(&soak, idle);
         else if (soak.passed + soak.failed < soak.started)
             finish_one(&soak);
@@ -153,6 +154,8 @@ bool soak_run(const struct soak_options *options) {
     bool has_passed = soak.failed == 0 && report_totals(&soak);
     if (soak.passed > 0)
         report_progress(&soak);
+    if (soak.failed > 0)
+        fprintf(options->report, "%" PRIu64 " FAILED\n", soak.failed);
     if (has_passed)
         fprintf(options->report, "trace %016" PRIx64 "\n", soak.sum.trace);
     fflush(options->report);

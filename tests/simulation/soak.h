@@ -13,11 +13,12 @@ struct soak_options {
     struct simulation_options first; /* each seed after it is one more */
     uint64_t seed_count;
     uint32_t jobs;
+    bool keeps_going;    /* after a seed has failed */
     const char *program; /* to name in the command that repeats a failure */
     FILE *report;
 };
 
-/* Starts no more seeds after one has failed. Several also fail if a total stays at 0. */
+/* False if a seed fails, or if a total stays at 0. */
 bool soak_run(const struct soak_options *options);
 
 #endif

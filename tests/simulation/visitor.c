@@ -99,17 +99,19 @@ static void notice_joined(struct simulation *simulation, struct visitor *visitor
 }
 
 /* The simulated faults explain these. Any other is the fault of the server or of the library. */
-static bool is_fair_ending(const struct visitor *visitor, const struct nest_event *event) {
+static bool is_fair_ending(const struct simulation *simulation, const struct visitor *visitor,
+                           const struct nest_event *event) {
     if (event->change != NEST_ERROR_GOODBYE)
         return event->change == NEST_OK || event->change == NEST_ERROR_NO_ANSWER ||
                event->change == NEST_ERROR_CONNECTION_LOST;
     switch (event->number) {
     case NEST_GOODBYE_BAD_MESSAGES:
         return visitor->bot_options.kind == BOT_CHEATER;
+    case NEST_GOODBYE_TAKEN_OVER: /* by a login of their last device that was still on its way */
+        return simulation->now_ms < visitor->back_at_ms + NEWS_SECONDS_MAX * 1000;
     case NEST_GOODBYE_WRONG_SECRET:
     case NEST_GOODBYE_PROFILE_GONE:
     case NEST_GOODBYE_BAD_SEAL:
-    case NEST_GOODBYE_TAKEN_OVER:
     case NEST_GOODBYE_IDLE:
         return false;
     default:
@@ -122,8 +124,8 @@ static void notice_ending(struct simulation *simulation, struct visitor *visitor
     const char *what = event->kind == NEST_EVENT_CLOSED ? "is out" : "is reconnecting";
     note(simulation, "visitor %u (player %" PRIu64 ") %s: %s", visitor->number, visitor->player,
          what, event->text);
-    REQUIRE(simulation, is_fair_ending(visitor, event), "visitor %u %s, and no fault explains it",
-            visitor->number, what);
+    REQUIRE(simulation, is_fair_ending(simulation, visitor, event),
+            "visitor %u %s, and no fault explains it", visitor->number, what);
     visitor->is_playing = false;
 }
 

@@ -21,6 +21,7 @@ struct visitor {
     uint64_t back_at_ms;
     uint64_t troubled_ms;  /* when a fault of their own last lay on them */
     uint32_t awaited_tick; /* at which their room must wait for them through a restart; or 0 */
+    uint64_t awaited_ms;
 
     /* While the device is on. */
     struct transport *transport;

@@ -7,8 +7,7 @@
 #include "tests/simulation/news.h"
 #include "tests/simulation/recipe.h"
 
-/* A client may be this far behind: longer than the simulated network can hold a message back. */
-enum { NEWS_SECONDS_MAX = 15, NEWS_TICKS = 1024, PLACES_TICKS = 128 };
+enum { NEWS_TICKS = 1024, PLACES_TICKS = 128 };
 enum { BODIES_MAX = SIMULATION_PLAYERS_MAX + RECIPE_GUARDIANS_MAX };
 
 struct watched_player {
