@@ -20,17 +20,37 @@ static bool follows(const struct profile *profile, const struct profile_write *w
             is_held == (write->item_change == ITEM_ALTERED));
 }
 
+static bool is_same_progress(const struct progress *a, const struct progress *b) {
+    return a->coins == b->coins && a->coin_fraction == b->coin_fraction && a->speed == b->speed &&
+           a->speed_fraction == b->speed_fraction && a->treadmill_level == b->treadmill_level &&
+           a->eggs_delivered == b->eggs_delivered;
+}
+
+/* If a server has run without this save, a write of its own may have had the same number. */
+static bool is_outcome_of(const struct profile *profile, const struct profile_write *write) {
+    const struct item *item = profile_find_item(profile, write->item.id);
+    bool has_item_so = item ? item->place == write->item.place && item->slot == write->item.slot &&
+                                  item->is_hatched == write->item.is_hatched
+                            : write->item.place == ITEM_SOLD;
+    return is_same_progress(&profile->progress, &write->progress) &&
+           (write->item_change == ITEM_UNTOUCHED || has_item_so);
+}
+
 /* The old process went on committing after it had saved, so most are in the store already. */
 static void repeat_writes(struct server *server, struct account *account,
                           const Saved__Account *saved) {
+    bool has_same_past = true;
     for (size_t i = 0; i < saved->n_writes; i++) {
         struct profile_write write;
         struct write_cause cause;
-        if (!write_from_saved(saved->writes[i], &write, &cause) ||
-            write.sequence <= account->durable.sequence)
+        if (!write_from_saved(saved->writes[i], &write, &cause))
             continue;
+        if (write.sequence <= account->durable.sequence) {
+            has_same_past = is_outcome_of(&account->durable, &write);
+            continue;
+        }
         write.player = account->live.id;
-        if (!follows(&account->live, &write)) {
+        if (!has_same_past || !follows(&account->live, &write)) {
             log_warning("player %" PRIu64 " (%s): %zu saved writes do not follow from the stored "
                         "profile, and are dropped; none was confirmed",
                         write.player, account->live.name, saved->n_writes - i);
