@@ -86,10 +86,11 @@ void connection_open(struct server *server, struct connection *connection) {
     server->hosts[link] = info.address.host;
     server->stats.connections++;
 
+    /* One that has closed since it opened has no address left, and its LINK_CLOSED follows. */
     uint32_t allowed = server->settings->limits.connections_per_address;
     if (server->is_stopping) {
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
-    } else if (is_limited(server, connection) &&
+    } else if (info.address.host != 0 && is_limited(server, connection) &&
                connections_from(server, info.address.host) > allowed) {
         connection_refuse_join(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
     }

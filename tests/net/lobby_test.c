@@ -158,6 +158,22 @@ TEST(one_address_has_only_so_many_connections) {
     harness_stop(harness);
 }
 
+TEST(a_link_that_opens_and_closes_between_two_ticks_is_no_refused_join) {
+    struct harness *harness = START("limits.connections_per_address=2");
+    struct client *caller = harness_connect(harness, VISITOR(0));
+    struct transport *transport =
+        fake_network_add(harness->network, (struct address){HOUSEHOLD, 1}, 1);
+    struct link_info server;
+    uint32_t link;
+    caller->transport->ops->describe(caller->transport, caller->link, &server);
+    ck_assert(transport->ops->connect(transport, server.address, 0, &link));
+    transport->ops->drop(transport, link, 0);
+    harness_run(harness, 2);
+    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert_uint_eq(harness_stats(harness).joins_refused, 0);
+    harness_stop(harness);
+}
+
 TEST(loopback_is_exempt_from_the_limits_on_an_address) {
     struct harness *harness =
         START("limits.connections_per_address=1", "limits.named_rooms_per_minute=1");
