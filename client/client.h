@@ -80,7 +80,7 @@ struct nest_client {
     uint64_t welcomed_ms, give_up_ms;
     uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
     bool is_holding_on;
-    uint32_t round_trip_ms; /* of the link that the server stopped on */
+    uint32_t round_trip_ms; /* at its worst, when last playing */
     uint32_t failures;      /* of links and tries, since a link last stayed up */
     uint32_t reconnects, confirmations_repeated;
 

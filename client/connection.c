@@ -22,6 +22,7 @@ enum {
     HOLD_MAX_SECONDS = 3600,
     HOLD_BACK_OFF_MS = 100,
     HOLD_OPEN_MIN_MS = 150,
+    HOLD_OPEN_MIN_TICKS = 4, /* as each end reads its socket only once a tick */
     HOLD_OPEN_GROWTH_MS = 25,
     HOLD_OPEN_MAX_MS = 1000,
 };
@@ -168,11 +169,18 @@ static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_
     return error ? error : event_queue_add(&client->events, &event);
 }
 
-static void begin_holding_on(struct nest_client *client, uint32_t round_trip_ms) {
+static struct link_info describe_link(const struct nest_client *client) {
+    const struct transport *transport = client->socket->transport;
+    struct link_info link = {0};
+    if (client->attempt.phase != PHASE_DOWN)
+        transport->ops->describe(transport, client->attempt.link, &link);
+    return link;
+}
+
+static void begin_holding_on(struct nest_client *client) {
     uint64_t seconds =
         client->hold_seconds < HOLD_MAX_SECONDS ? client->hold_seconds : HOLD_MAX_SECONDS;
     client->is_holding_on = true;
-    client->round_trip_ms = round_trip_ms;
     client->give_up_ms = client->socket->now_ms + seconds * 1000 + RETRY_JOIN_MAX_MS;
     client->failures = 0;
 }
@@ -181,7 +189,9 @@ static void begin_holding_on(struct nest_client *client, uint32_t round_trip_ms)
 static uint64_t open_max_ms(const struct nest_client *client) {
     if (!client->is_holding_on)
         return RETRY_OPEN_MAX_MS;
-    uint64_t wait_ms = HOLD_OPEN_MIN_MS + (uint64_t)HOLD_OPEN_GROWTH_MS * client->failures;
+    uint64_t few_ticks_ms = HOLD_OPEN_MIN_TICKS * 1000 / client->rules.tick_rate;
+    uint64_t wait_ms = (few_ticks_ms > HOLD_OPEN_MIN_MS ? few_ticks_ms : HOLD_OPEN_MIN_MS) +
+                       (uint64_t)HOLD_OPEN_GROWTH_MS * client->failures;
     return (wait_ms < HOLD_OPEN_MAX_MS ? wait_ms : HOLD_OPEN_MAX_MS) + client->round_trip_ms;
 }
 
@@ -203,13 +213,11 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         end(client, cause);
         return;
     }
-    struct nest_status before;
-    nest_client_status(client, &before);
     drop_link(client);
     enum nest_error error =
         client->state == NEST_PLAYING ? begin_reconnecting(client, cause) : NEST_OK;
     if (client->hold_seconds > 0 && !client->is_holding_on)
-        begin_holding_on(client, before.round_trip_ms);
+        begin_holding_on(client);
     client->deadline_ms = client->socket->now_ms + back_off_ms(client);
     client->failures++;
 
@@ -239,15 +247,20 @@ static bool has_passed_trial(struct nest_client *client) {
     if (!client->attempt.is_on_trial)
         return false;
     client->attempt.is_on_trial = false;
-    const struct transport *transport = client->socket->transport;
-    struct link_info link;
-    transport->ops->describe(transport, client->attempt.link, &link);
     return client->attempt.phase != PHASE_WELCOMED &&
-           (client->attempt.is_sealed || link.backlog_bytes == 0);
+           (client->attempt.is_sealed || describe_link(client).backlog_bytes == 0);
+}
+
+/* All along, as a link that has closed behind its Goodbye can no longer be asked. */
+static void measure_round_trip(struct nest_client *client) {
+    struct link_info link = describe_link(client);
+    client->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
 }
 
 void client_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
+    if (client->state == NEST_PLAYING)
+        measure_round_trip(client);
     if (client->state == NEST_RECONNECTING && now_ms >= client->give_up_ms)
         give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->deadline_ms)
@@ -299,15 +312,11 @@ void client_handle(struct nest_client *client, const struct transport_event *eve
 /* ---- Telling the caller */
 
 void nest_client_status(const struct nest_client *client, struct nest_status *status) {
-    const struct transport *transport = client->socket->transport;
-    struct link_info link = {0};
-    if (client->attempt.phase != PHASE_DOWN)
-        transport->ops->describe(transport, client->attempt.link, &link);
     *status = (struct nest_status){
         .state = client->state,
         .error = client->error,
         .goodbye = client->goodbye,
-        .round_trip_ms = link.round_trip_ms,
+        .round_trip_ms = describe_link(client).round_trip_ms,
         .snapshots = client->snapshots,
         .text = client->state == NEST_CLOSED ? closing_text(client, client->error) : "",
         .snapshots_refused = client->snapshots_refused,

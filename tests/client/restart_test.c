@@ -106,6 +106,20 @@ TEST(a_thief_on_a_slow_link_loses_no_ground) {
     devices_finish();
 }
 
+TEST(a_client_does_not_give_up_on_a_link_that_only_jitters) {
+    struct device *device = start(NULL);
+    fake_network_set_path(device->tap->inner,
+                          (struct fake_path){.round_trip_ms = 400, .jitter_ms = 400});
+    for (int i = 0; i < 20; i++) {
+        play_seconds(1);
+        restart(NULL);
+        await_play();
+        ck_assert_uint_eq(status_of(device).state, NEST_PLAYING);
+        ck_assert_uint_eq(rig_stats(&rig).resumes, 1);
+    }
+    devices_finish();
+}
+
 TEST(a_room_waits_for_a_player_who_missed_the_goodbye) {
     struct device *thief = start(NULL);
     struct device *other = device_join((struct nest_options){0});
@@ -316,6 +330,31 @@ TEST(writes_outlast_a_disk_that_is_still_full_and_a_second_restart) {
 }
 
 /* ---- Saves that must not run */
+
+TEST(a_save_that_turns_up_late_does_not_write_over_the_play_since) {
+    struct device *thief = start(NULL);
+    test_store_fail_commits(rig.store, true);
+    for (uint64_t eggs = 1; eggs <= 2; eggs++) {
+        take_egg(thief, false);
+        PLAY_UNTIL((head_for(thief, thief->start), rig_stats(&rig).deliveries == eggs));
+    }
+    thief->input = (struct nest_input){0};
+    stop();
+    uint8_t *mislaid = rig.save;
+    rig.save = NULL;
+    test_store_fail_commits(rig.store, false);
+    boot(NULL);
+    await(thief, NEST_EVENT_JOINED);
+    earn_egg(thief);
+
+    rig_crash(&rig);
+    rig.save = mislaid;
+    boot("restart.keep_seconds=0");
+    ck_assert(!server_needs_save(rig.server));
+    await(thief, NEST_EVENT_JOINED);
+    ck_assert_int_eq(profile_of(thief)->progress.eggs_delivered, 1);
+    devices_finish();
+}
 
 TEST(a_used_save_cannot_bring_back_an_egg_that_was_since_delivered) {
     struct device *thief = start(NULL);
