@@ -106,7 +106,8 @@ static void apply_file(struct loader *loader, const config_setting_t *root) {
         if (strcmp(node->name, "world") == 0 || strcmp(node->name, "additions") == 0)
             continue;
         /* A mistyped group is reported by its members, unless it is no group of settings at all. */
-        const char *meant = find_group(node->name) ? NULL : setting_guess(node->name);
+        bool is_strange = config_setting_is_group(node) && !find_group(node->name);
+        const char *meant = is_strange ? setting_guess(node->name) : NULL;
         bool is_world = meant && !strchr(meant, '.');
         if (!config_setting_is_group(node) || is_world) {
             apply_node(loader, node);
