@@ -150,7 +150,9 @@ static void read_message(struct puppet *puppet, const struct transport_event *pa
 
 static void read_snapshot(struct puppet *puppet, const struct transport_event *packet) {
     Nest__Snapshot *snapshot = nest__snapshot__unpack(NULL, packet->size, packet->bytes);
-    ck_assert(snapshot && snapshot->self && snapshot->tick > puppet->tick);
+    ck_assert(snapshot && snapshot->self);
+    ck_assert(snapshot->tick > puppet->tick ||
+              (puppet->is_briefed && snapshot->tick == puppet->tick));
     puppet->tick = snapshot->tick;
     nest__snapshot__free_unpacked(snapshot, NULL);
 }

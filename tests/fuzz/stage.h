@@ -13,6 +13,7 @@ enum { STAGE_TICKS_MAX = 400 };
 struct puppet {
     struct client *client; /* to send with; the harness does not run it */
     bool is_welcomed, is_deaf;
+    bool is_briefed; /* may be in a paused room, which repeats its snapshot */
     uint8_t ticket[TICKET_BYTES];
     uint32_t tick, sequence, action_id;
     uint32_t eggs[2]; /* by nest */

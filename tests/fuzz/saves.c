@@ -1,0 +1,372 @@
+/* Any save that a server may find at its start. Unless an input's first byte is 0, the rest is only
+ * the message, and is given its head here: mutation cannot mend a checksum.
+ *
+ * What is refused must say why. What is inherited must be playable, its writes must all be
+ * answered, and the server's own next save must be whole. */
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/game/soundness.h"
+#include "server/net/account.h"
+#include "server/net/intervene.h"
+#include "server/net/member.h"
+#include "server/net/save.h"
+#include "server/net/save_format.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/protobuf.h"
+#include "tests/fuzz/stage.h"
+
+#define BRISK "restart.wait_seconds=0.1", "trap.stun_seconds=0.2"
+
+enum part { WHOLE_FILE, MESSAGE };
+enum { GUESTS = 3, INPUT_MAX_BYTES = 32 * 1024, VARINT_MAX_BYTES = 10 };
+
+static struct scenery *scenery;
+static const uint8_t secrets[GUESTS][SECRET_BYTES] = {{1}, {2}, {3}};
+
+static struct credential credential_of(uint32_t guest) {
+    uint8_t proof[sizeof "guest" + SECRET_BYTES] = "guest";
+    memcpy(proof + sizeof "guest", secrets[guest], SECRET_BYTES);
+    struct credential credential;
+    crypto_hash_sha256(credential.hash, proof, sizeof proof);
+    return credential;
+}
+
+/* Every server has the same key and the same new guests, so that any save is its own. */
+static void open_stage(struct stage *stage, const struct scenery *chosen) {
+    stage_open(stage, chosen);
+    memset(&stage->harness->key, 1, sizeof stage->harness->key);
+    struct database *database = test_store_database(stage->harness->store);
+    ck_assert(database->begin(database));
+    for (uint32_t guest = 0; guest < GUESTS; guest++) {
+        struct store_job job = {.login = {credential_of(guest), .profile.name = "Guest"}};
+        ck_assert_int_eq(database->create(database, &job), STORE_OK);
+    }
+    ck_assert(database->commit(database));
+}
+
+static struct inheritance *claim(struct stage *stage, const uint8_t *bytes, size_t size,
+                                 struct save_claim *out) {
+    *out = (struct save_claim){
+        .bytes = bytes,
+        .size = size,
+        .config = scenery->config,
+        .key = &stage->harness->key,
+        .database = test_store_database(stage->harness->store),
+        .now_unix_ms = START_UNIX_MS,
+    };
+    struct inheritance *inheritance = save_claim(out);
+    ck_assert(out->verdict != SAVE_UNDECIDED && !inheritance == (out->verdict == SAVE_USELESS));
+    ck_assert(out->verdict == SAVE_WHOLE || !strstr(out->why, "out of memory"));
+    return inheritance;
+}
+
+static void play(struct stage *stage, struct puppet *puppet, enum action_kind kind, int move_x,
+                 uint32_t ticks) {
+    puppet_play(stage, puppet, stage_wish(kind, move_x, ticks));
+}
+
+static void order(struct stage *stage, struct puppet *puppet, uint64_t player,
+                  enum order_kind kind) {
+    const struct account *account = account_by_player(stage->harness->server, player);
+    char id[ITEM_ID_TEXT_SIZE] = "";
+    if (account && account->live.item_count > 0)
+        item_id_format(account->live.items[0].id, id);
+    Nest__Order body = NEST__ORDER__INIT;
+    body.id = kind;
+    body.kind = (Nest__Order__Kind)kind;
+    body.item = id;
+    body.level = 1;
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_ORDER, order, &body);
+    puppet_send_message(puppet, CHANNEL_RELIABLE, &message.base);
+    stage_run(stage, 1);
+}
+
+/* ---- Running */
+
+static bool has_only_yards(const struct server *server) {
+    for (struct room_sight sight = {0}; observe_next_room(server, &sight);)
+        if (sight.room->world->nest_count > COUNT_OF((struct puppet){0}.eggs))
+            return false;
+    return true;
+}
+
+/* The store is held up until they are back, so that they hear of the inherited writes. */
+static void resume_and_play(struct stage *stage) {
+    test_store_stall(stage->harness->store, true);
+    struct puppet *puppets[2];
+    for (uint32_t i = 0; i < COUNT_OF(puppets); i++) {
+        struct visitor visitor = {.secret = secrets[i], .absolute_snapshots = i};
+        puppets[i] = stage_connect(stage, visitor);
+        puppets[i]->is_briefed = true;
+        harness_send_join(puppets[i]->client, visitor);
+    }
+    stage_run(stage, 4);
+    test_store_stall(stage->harness->store, false);
+
+    play(stage, puppets[0], ACTION_UNKNOWN, 0, 2);
+    play(stage, puppets[1], ACTION_BAT, 1, 4);
+    play(stage, puppets[1], ACTION_TRAP, -1, 14);
+    play(stage, puppets[0], ACTION_TAKE_EGG, 0, 5);
+    play(stage, puppets[0], ACTION_UNKNOWN, -1, 8);
+    order(stage, puppets[0], 1, ORDER_PLACE);
+    order(stage, puppets[0], 1, ORDER_HATCH);
+    order(stage, puppets[1], 2, ORDER_SELL);
+    order(stage, puppets[1], 2, ORDER_UPGRADE);
+}
+
+static bool has_room_about_to_wrap(const struct server *server) {
+    for (struct room_sight sight = {0}; observe_next_room(server, &sight);) {
+        const char *fault = room_find_fault(sight.room);
+        ck_assert_msg(!fault || strstr(fault, "about to wrap"), "%s", fault);
+        if (fault)
+            return true;
+    }
+    return false;
+}
+
+static void expect_whole_save(struct stage *stage) {
+    if (has_room_about_to_wrap(stage->harness->server))
+        return;
+    size_t size;
+    uint8_t *bytes = server_suspend(stage->harness->server, &size);
+    struct save_claim next;
+    if (bytes) {
+        inheritance_free(claim(stage, bytes, size, &next));
+        ck_assert_msg(next.verdict == SAVE_WHOLE, "%s", next.why);
+    }
+    free(bytes);
+}
+
+static void run(const uint8_t *bytes, size_t size) {
+    if (size == 0)
+        return;
+    size_t head_bytes = bytes[0] == WHOLE_FILE ? 0 : SAVE_HEAD_BYTES;
+    size_t file_bytes = head_bytes + size - 1;
+    uint8_t *file = malloc(file_bytes);
+    memcpy(file + head_bytes, bytes + 1, size - 1);
+    if (head_bytes > 0)
+        save_finish(file, file_bytes);
+
+    struct stage stage;
+    struct save_claim found;
+    open_stage(&stage, scenery);
+    struct server *server = stage.harness->server;
+    struct inheritance *inheritance = claim(&stage, file, file_bytes, &found);
+    free(file);
+    if (inheritance) {
+        server_inherit(server, inheritance, 0);
+        if (has_only_yards(server))
+            resume_and_play(&stage);
+        stage_run(&stage, 4);
+        ck_assert(!server_needs_save(server));
+        expect_whole_save(&stage);
+    }
+    stage_close(&stage);
+}
+
+/* ---- Mutating */
+
+static size_t read_varint(const uint8_t *bytes, size_t size, size_t at, uint64_t *number) {
+    *number = 0;
+    for (unsigned shift = 0; at < size && shift < 64; shift += 7) {
+        *number |= (uint64_t)(bytes[at] & 0x7f) << shift;
+        if (bytes[at++] < 0x80)
+            break;
+    }
+    return at;
+}
+
+/* Where a field begins. Each has the same chance, however long it is. */
+static size_t choose_field(ProtobufCBinaryData room) {
+    size_t at;
+    do
+        at = fuzz_choose(room.len);
+    while (at > 0 && room.data[at - 1] >= 0x80);
+    return at;
+}
+
+static uint64_t mutate_field(ProtobufCBinaryData room, uint64_t bits) {
+    double number;
+    switch (fuzz_choose(5)) {
+    case 0:
+        return fuzz_choose(2) ? fuzz_choose(8) : bits + fuzz_choose(65) - 32;
+    case 1:
+        return bits ^ UINT64_C(1) << fuzz_choose(bits > UINT32_MAX ? 64 : 32);
+    case 2:
+        read_varint(room.data, room.len, choose_field(room), &bits);
+        return bits;
+    case 3:
+        number = (double)fuzz_choose(1024) / 8 - 32;
+        memcpy(&bits, &number, sizeof bits);
+        return bits;
+    default:
+        LLVMFuzzerMutate((uint8_t *)&bits, sizeof bits, sizeof bits);
+        return bits;
+    }
+}
+
+/* A byte more or less would put every later field out of step. */
+static void mutate_room(ProtobufCBinaryData *room) {
+    uint64_t bits;
+    size_t size = choose_field(*room);
+    size_t end = read_varint(room->data, room->len, size, &bits);
+    uint8_t *bytes = memcpy(malloc(room->len + VARINT_MAX_BYTES), room->data, size);
+    for (bits = mutate_field(*room, bits); bits >= 0x80; bits >>= 7)
+        bytes[size++] = (uint8_t)(bits | 0x80);
+    bytes[size++] = (uint8_t)bits;
+    memcpy(bytes + size, room->data + end, room->len - end);
+    free(room->data);
+    *room = (ProtobufCBinaryData){size + room->len - end, bytes};
+}
+
+#define ANY(owner, list) (&(owner)->list[fuzz_choose((owner)->n_##list)])
+
+/* From the top, the mutator would seldom find its way down to these. NULL if there is none. */
+static void *choose_part(Saved__Server *save) {
+    Saved__Edition *edition = save->n_editions ? *ANY(save, editions) : NULL;
+    Saved__Account *account = save->n_accounts ? *ANY(save, accounts) : NULL;
+    Saved__Match *match = save->n_matches ? *ANY(save, matches) : NULL;
+    Saved__Write **write = account && account->n_writes ? ANY(account, writes) : NULL;
+    void *const places[] = {
+        edition && edition->n_orders ? ANY(edition, orders) : NULL,
+        edition && edition->n_patches ? ANY(edition, patches) : NULL,
+        account ? ANY(save, accounts) : NULL,
+        match ? ANY(save, matches) : NULL,
+        match && match->n_members ? ANY(match, members) : NULL,
+        write && (*write)->item ? &(*write)->item : NULL,
+        write,
+        write,
+    };
+    return places[fuzz_choose(COUNT_OF(places))];
+}
+
+static void mutate_part(ProtobufCMessage **part) {
+    static uint8_t bytes[INPUT_MAX_BYTES];
+    const ProtobufCMessageDescriptor *type = (*part)->descriptor;
+    size_t size = 0;
+    wire_pack(*part, bytes, sizeof bytes, &size);
+    size = protobuf_mutate(type, bytes, size, sizeof bytes);
+    protobuf_c_message_free_unpacked(*part, NULL);
+    *part = protobuf_c_message_unpack(type, NULL, size, bytes);
+}
+
+static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
+    if (size == 0 || bytes[0] == WHOLE_FILE)
+        return LLVMFuzzerMutate(bytes, size, max_bytes);
+    size_t message_bytes = size - 1;
+    Saved__Server *save = saved__server__unpack(NULL, message_bytes, bytes + 1);
+    if (!save || fuzz_choose(6) == 0) {
+        save_close(save);
+        return 1 + protobuf_mutate(&saved__server__descriptor, bytes + 1, size - 1, max_bytes - 1);
+    }
+
+    ProtobufCMessage **part = choose_part(save);
+    Saved__Match *match = save->n_matches ? *ANY(save, matches) : NULL;
+    if (part)
+        mutate_part(part);
+    else if (match && match->room.len > 0)
+        mutate_room(&match->room);
+    wire_pack(&save->base, bytes + 1, max_bytes - 1, &message_bytes);
+    save_close(save);
+    return 1 + message_bytes;
+}
+
+/* ---- Seeds */
+
+static void ignore_answer(struct giving *giving, enum giving_result result) {
+    (void)giving;
+    (void)result;
+}
+
+/* Writes of every kind, none of which the store takes. */
+static void earn(struct stage *stage, struct puppet *puppet) {
+    static struct giving giving;
+    for (uint32_t i = 0; i < HEIST_WISHES; i++)
+        puppet_play(stage, puppet, stage_heist_wish(i));
+    order(stage, puppet, 1, ORDER_PLACE);
+    order(stage, puppet, 1, ORDER_HATCH);
+    giving = (struct giving){
+        .credential = credential_of(1), .gift = {GIFT_COINS, .amount = 50}, .done = ignore_answer};
+    intervene_give(stage->harness->server, &giving);
+    stage_run(stage, SECOND_TICKS);
+}
+
+static void meddle(struct server *server) {
+    struct director *director = server_director(server);
+    struct watched_options options = director->watches[0][0];
+    options.ignored[0] = 1;
+    director_patch(director, 0, 0, &options);
+    director_start(director, 0, START_UNIX_MS + 600000);
+    director_start(director, 1, NEVER_UNIX_MS);
+}
+
+static void add_seed(const uint8_t *save, size_t size, enum part part) {
+    size_t skipped = part == MESSAGE ? SAVE_HEAD_BYTES : 0;
+    uint8_t *seed = malloc(1 + size);
+    seed[0] = (uint8_t)part;
+    memcpy(seed + 1, save + skipped, size - skipped);
+    fuzz_add_seed(seed, 1 + size - skipped);
+    free(seed);
+}
+
+/* A restart in mid-chase, `ticks` after the thief has done that. */
+static void add_story(const struct scenery *chosen, enum action_kind deed, uint32_t ticks) {
+    struct stage stage;
+    open_stage(&stage, chosen);
+    struct puppet *earner = stage_join(&stage, VISITOR(.secret = secrets[0]));
+    struct puppet *thief = stage_join(&stage, VISITOR(.secret = secrets[1]));
+    stage_join(&stage, VISITOR(.secret = secrets[2], .room = deed == ACTION_BAT ? "den" : NULL));
+    test_store_stall(stage.harness->store, true);
+    if (deed != ACTION_UNKNOWN) {
+        earn(&stage, earner);
+        meddle(stage.harness->server);
+    }
+    play(&stage, thief, ACTION_UNKNOWN, 1, 14);
+    play(&stage, thief, ACTION_TAKE_EGG, 1, 8);
+    ck_assert(member_player(account_by_player(stage.harness->server, 2)->member)->chased_by != 0);
+    play(&stage, thief, deed, 0, ticks);
+
+    size_t size;
+    uint8_t *save = server_suspend(stage.harness->server, &size);
+    stage_close(&stage);
+    add_seed(save, size, MESSAGE);
+    if (deed == ACTION_UNKNOWN)
+        add_seed(save, size, WHOLE_FILE);
+
+    struct save_claim found;
+    open_stage(&stage, scenery);
+    inheritance_free(claim(&stage, save, size, &found));
+    ck_assert_msg(found.verdict == SAVE_WHOLE, "%s", found.why);
+    stage_close(&stage);
+    free(save);
+}
+
+static void prepare(void) {
+    scenery = STAGE_LOAD(BRISK);
+    add_story(scenery, ACTION_UNKNOWN, 1);
+    add_story(scenery, ACTION_TRAP, 2);
+    add_story(scenery, ACTION_DROP_EGG, 2);
+    add_story(scenery, ACTION_DROP_EGG, 16);
+    add_story(scenery, ACTION_RESET, 1);
+
+    struct scenery *older = STAGE_LOAD(BRISK, "server.room_size=3", "eggs.carry_penalty=true");
+    add_story(older, ACTION_BAT, 1);
+    stage_unload(older);
+
+    static const char *const words[] = {"shine",       "dragons",     "Range=9",
+                                        "Prefix=Near", "Ignore=wall", "den",
+                                        "chick",       "public-1",    "Eye=head"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        fuzz_add_word(words[i]);
+}
+
+const struct fuzz_target fuzz_target = {
+    .max_bytes = INPUT_MAX_BYTES,
+    .brief_runs = 150,
+    .prepare = prepare,
+    .run = run,
+    .mutate = mutate,
+};
