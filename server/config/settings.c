@@ -47,7 +47,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
 #define PATH {.kind = VALUE_TEXT, .least = 1, .most = SETTING_TEXT_SIZE - 1}
 #define FACTOR NUMBER(0, 1000)
-#define SECONDS NUMBER(0, 86400)
+#define SECONDS NUMBER(0, WAIT_MAX_SECONDS)
 #define STUDS NUMBER(0, 1000)
 #define WEIGHT NUMBER(0, 1e9)
 
@@ -60,9 +60,9 @@ const struct setting setting_table[] = {
      "Most time made up after a stall; the rest is skipped."},
     {NAMED(server.room_size), COUNT(1, ROOM_SIZE_MAX), "16", NEEDS_RESTART,
      "Players in one room."},
-    {NAMED(server.max_players), COUNT(1, 4000), "1024", NEEDS_RESTART,
+    {NAMED(server.max_players), COUNT(1, PLAYERS_MAX), "1024", NEEDS_RESTART,
      "Players in all rooms together."},
-    {NAMED(server.grace_seconds), NUMBER(0, 3600), "30", RELOADS,
+    {NAMED(server.grace_seconds), NUMBER(0, GRACE_MAX_SECONDS), "30", RELOADS,
      "How long a character waits for its player after a lost link."},
 
     {NAMED(limits.join_seconds), NUMBER(0.1, 600), "5", RELOADS,
@@ -220,9 +220,9 @@ const struct setting setting_table[] = {
 
     {NAMED(base.free_placement), SWITCH, "true", RELOADS,
      "A delivered egg goes to the inventory. False: to a free slot, if there is one."},
-    {NAMED(base.slots), COUNT(1, 64), "8", NEEDS_RESTART,
+    {NAMED(base.slots), COUNT(1, SLOTS_MAX), "8", NEEDS_RESTART,
      "Slots in a player's base."},
-    {NAMED(base.inventory_size), COUNT(1, 1000), "200", NEEDS_RESTART,
+    {NAMED(base.inventory_size), COUNT(1, INVENTORY_MAX), "200", NEEDS_RESTART,
      "Items that an inventory holds."},
     {NAMED(base.grow_seconds), SECONDS, "15", RELOADS,
      "How long a Common egg grows."},

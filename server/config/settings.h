@@ -9,7 +9,8 @@
 #include "proto/terms.h"
 
 enum { SETTING_TEXT_SIZE = 512 };
-enum { TRAPS_PER_PLAYER_MAX = 8 };
+enum { TRAPS_PER_PLAYER_MAX = 8, SLOTS_MAX = 64, INVENTORY_MAX = 1000, PLAYERS_MAX = 4000 };
+enum { WAIT_MAX_SECONDS = 86400, GRACE_MAX_SECONDS = 3600 };
 
 struct settings {
     struct {

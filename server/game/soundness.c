@@ -8,7 +8,6 @@
 #include "server/game/player.h"
 
 /* The ends of the ranges that the configuration allows. */
-#define WAIT_MAX_SECONDS 86400.0
 #define WALK_MAX_STUDS_S 1000.0
 #define THROW_MAX_STUDS 1000.0
 #define PENALTY_MAX 0.99

@@ -5,13 +5,17 @@
 #include "server/net/inheritance.h"
 #include "server/store/problem.h"
 
+/* Twice what a player can have waiting: an egg for each of their places, and a few orders. */
+enum { WRITES_MAX = 2 * (INVENTORY_MAX + SLOTS_MAX) };
+
 static bool is_sound_account(const Saved__Account *account) {
     struct profile_write write;
     struct write_cause cause;
     for (size_t i = 0; i < account->n_writes; i++)
         if (!write_from_saved(account->writes[i], &write, &cause))
             return false;
-    return account->credential.len == CREDENTIAL_BYTES && account->ticket.len == TICKET_BYTES;
+    return account->n_writes <= WRITES_MAX && account->credential.len == CREDENTIAL_BYTES &&
+           account->ticket.len == TICKET_BYTES;
 }
 
 static bool is_ours(const Saved__Server *save, struct save_claim *claim) {

@@ -112,8 +112,19 @@ static bool unpack_match(const struct inheritance *inheritance, const struct con
            is_seated_soundly(saved, &match->room);
 }
 
+/* A player finds a room by its name, and the store an egg by its room's instance. */
+static bool is_repeat(struct match *const *matches, size_t index) {
+    for (size_t i = 0; i < index; i++)
+        if (matches[i]->instance == matches[index]->instance ||
+            strcmp(matches[i]->name, matches[index]->name) == 0)
+            return true;
+    return false;
+}
+
 bool inheritance_unpack_rooms(struct inheritance *inheritance, struct save_claim *claim) {
     const Saved__Server *save = inheritance->save;
+    if (save->n_matches > PLAYERS_MAX)
+        return PROBLEM(claim->why, "it holds more than %d rooms", PLAYERS_MAX);
     inheritance->editions = calloc(save->n_editions + 1, sizeof(struct edition *));
     inheritance->matches = calloc(save->n_matches, sizeof(struct match *));
     if (!inheritance->editions || !inheritance->matches || !unpack_editions(inheritance, claim))
@@ -123,6 +134,8 @@ bool inheritance_unpack_rooms(struct inheritance *inheritance, struct save_claim
         struct match *match = inheritance->matches[i] = calloc(1, sizeof *match);
         if (match && !unpack_match(inheritance, claim->config, save->matches[i], match))
             return PROBLEM(claim->why, "it holds a room that this nestd cannot run");
+        if (match && is_repeat(inheritance->matches, i))
+            return PROBLEM(claim->why, "it holds the room %s twice", match->name);
         if (match)
             match->scene = scene_create(&match->room);
         if (!match || !match->scene)

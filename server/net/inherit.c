@@ -11,11 +11,18 @@
 #include "server/net/pause.h"
 #include "server/ops/log.h"
 
+static uint32_t at_most(uint32_t value, uint32_t most) {
+    return value < most ? value : most;
+}
+
 /* ---- Accounts */
 
 static bool follows(const struct profile *profile, const struct profile_write *write) {
     bool is_held = profile_find_item(profile, write->item.id) != NULL;
+    bool has_place = profile->item_count < INVENTORY_MAX + SLOTS_MAX;
     return write->sequence == profile->sequence + 1 &&
+           write->progress.treadmill_level <= profile->progress.treadmill_level + 1 &&
+           (write->item_change != ITEM_GAINED || has_place) &&
            (write->item_change == ITEM_UNTOUCHED ||
             is_held == (write->item_change == ITEM_ALTERED));
 }
@@ -72,8 +79,10 @@ static void inherit_account(struct server *server, const Saved__Account *saved,
     repeat_writes(server, account, saved);
     if (has_rooms) {
         account_renew_ticket(account, saved->ticket.data);
+        uint32_t most = settings_ticks(server->settings, WAIT_MAX_SECONDS);
         account->waits =
-            (struct waits){saved->stun_ticks, saved->knock_ticks, saved->respawn_ticks};
+            (struct waits){at_most(saved->stun_ticks, most), at_most(saved->knock_ticks, most),
+                           at_most(saved->respawn_ticks, most)};
         account->left_ms = server->now_ms;
     }
 }
@@ -85,7 +94,10 @@ static void repeat_orders(struct director *director, const Saved__Edition *saved
         for (uint32_t k = 0; k < director->world->occasion_count; k++) {
             if (strcmp(saved->orders[i]->event, director->world->occasions[k].id) == 0) {
                 director->orders[k].is_running = saved->orders[i]->is_running;
-                director->orders[k].until_unix_ms = saved->orders[i]->until_unix_ms;
+                /* The director adds a turn of the schedule to any time but NEVER_UNIX_MS. */
+                int64_t until_unix_ms = saved->orders[i]->until_unix_ms;
+                director->orders[k].until_unix_ms =
+                    until_unix_ms < NEVER_UNIX_MS / 2 ? until_unix_ms : NEVER_UNIX_MS;
             }
         }
     }
@@ -143,7 +155,8 @@ static void inherit_member(struct server *server, struct match *match,
     member->is_to_die = saved->is_to_die;
     member->standing_changed = true;
     if (saved->grace_ms > 0)
-        member->grace_until_ms = server->now_ms + saved->grace_ms;
+        member->grace_until_ms =
+            server->now_ms + at_most(saved->grace_ms, GRACE_MAX_SECONDS * SECOND_MS);
 }
 
 static void inherit_match(struct server *server, struct match *match, const Saved__Match *saved) {

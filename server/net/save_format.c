@@ -1,6 +1,5 @@
 #include "server/net/save_format.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <sodium.h>
 #include <string.h>
@@ -118,9 +117,13 @@ static bool is_within(double value, double most) {
     return value >= 0 && value <= most;
 }
 
+/* Far above what any settings give, and low enough that no sum of them is infinite. */
+#define COINS_PER_SECOND_MAX 1e100
+
 static bool item_from_saved(const Saved__Item *saved, struct item *item) {
     if (saved->rarity >= RARITY_COUNT || saved->place > ITEM_SOLD ||
-        !is_within(saved->coins_per_second, DBL_MAX))
+        saved->slot >= (saved->place == ITEM_IN_SLOT ? SLOTS_MAX : 1) ||
+        !is_within(saved->coins_per_second, COINS_PER_SECOND_MAX))
         return false;
     *item = (struct item){
         .id = {saved->room_instance, saved->egg},
@@ -149,6 +152,23 @@ static bool cause_from_saved(const Saved__Write *saved, struct write_cause *caus
     return false;
 }
 
+/* What a player is told of a write is made from its cause and its item together. */
+static bool suits_cause(const struct profile_write *write, const struct write_cause *cause) {
+    bool is_untouched = write->item_change == ITEM_UNTOUCHED;
+    bool is_gain = write->item_change == ITEM_GAINED && write->item.place != ITEM_SOLD;
+    switch (cause->kind) {
+    case WRITE_FOR_DELIVERY:
+        return is_gain;
+    case WRITE_FOR_ORDER:
+        return is_untouched ||
+               (write->item_change == ITEM_ALTERED && cause->outcome == OUTCOME_DONE);
+    case WRITE_FOR_GIFT:
+        return (is_untouched || is_gain) && cause->coins_given >= 0 && cause->speed_given >= 0;
+    default:
+        return is_untouched;
+    }
+}
+
 bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
                       struct write_cause *cause) {
     *write = (struct profile_write){
@@ -162,5 +182,5 @@ bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
            is_within(saved->coin_fraction, 1) && is_within(saved->speed_fraction, 1) &&
            read_text(write->name, sizeof write->name, saved->name) &&
            (!saved->item || item_from_saved(saved->item, &write->item)) &&
-           cause_from_saved(saved, cause);
+           cause_from_saved(saved, cause) && suits_cause(write, cause);
 }

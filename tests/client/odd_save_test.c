@@ -1,0 +1,137 @@
+/* Saves with a good checksum that no server could have made. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/net/account.h"
+#include "server/net/save_format.h"
+#include "tests/client/device.h"
+
+#define FAST "player.starting_speed=100000"
+
+/* Of a server that stopped with one player in one room, and their egg not yet stored. */
+static Saved__Server *open_save(void) {
+    rig_start(&rig, RIG_SETTINGS(FAST));
+    struct device *device = device_join((struct nest_options){0});
+    test_store_stall(rig.store, true);
+    deliver_egg(device);
+    rig_suspend(&rig);
+    play_seconds(0.3);
+    rig_crash(&rig);
+    test_store_stall(rig.store, false);
+    char why[STORE_PROBLEM_SIZE];
+    return save_open(rig.save, rig.save_size, why);
+}
+
+static Saved__Write *delivery_of(const Saved__Server *save) {
+    ck_assert_int_eq(save->accounts[0]->writes[0]->cause, SAVED__WRITE__CAUSE__DELIVERY);
+    return save->accounts[0]->writes[0];
+}
+
+static void boot_from(const Saved__Server *save, enum save_verdict verdict) {
+    rig.save_size = SAVE_HEAD_BYTES + saved__server__get_packed_size(save);
+    free(rig.save);
+    rig.save = malloc(rig.save_size);
+    saved__server__pack(save, rig.save + SAVE_HEAD_BYTES);
+    save_finish(rig.save, rig.save_size);
+    rig_boot(&rig, RIG_SETTINGS(FAST));
+    ck_assert_int_eq(rig.claim.verdict, verdict);
+}
+
+static void finish(Saved__Server *save) {
+    save_close(save);
+    devices_finish();
+}
+
+static bool is_read(Saved__Write write) {
+    return write_from_saved(&write, &(struct profile_write){0}, &(struct write_cause){0});
+}
+
+TEST(a_write_whose_item_does_not_suit_its_cause_is_refused) {
+    enum { NONE, GAINED, ALTERED };
+    static const bool suits[][3] = {
+        [SAVED__WRITE__CAUSE__EARNINGS] = {[NONE] = true},
+        [SAVED__WRITE__CAUSE__DELIVERY] = {[GAINED] = true},
+        [SAVED__WRITE__CAUSE__ORDER] = {[NONE] = true, [ALTERED] = true},
+        [SAVED__WRITE__CAUSE__GIFT] = {[NONE] = true, [GAINED] = true},
+    };
+    Saved__Item item = SAVED__ITEM__INIT;
+    Saved__Write write = SAVED__WRITE__INIT;
+    for (write.cause = 0; write.cause < COUNT_OF(suits); write.cause++) {
+        for (int change = NONE; change <= ALTERED; change++) {
+            write.item = change == NONE ? NULL : &item;
+            write.is_item_gained = change == GAINED;
+            ck_assert_int_eq(is_read(write), suits[write.cause][change]);
+        }
+    }
+}
+
+TEST_EACH(a_gained_item_that_could_not_be_is_refused, 4) {
+    Saved__Item item = SAVED__ITEM__INIT;
+    Saved__Write write = SAVED__WRITE__INIT;
+    write.cause = SAVED__WRITE__CAUSE__DELIVERY;
+    write.item = &item;
+    write.is_item_gained = true;
+    ck_assert(is_read(write));
+    item.place = row == 0 ? ITEM_SOLD : row == 1 ? ITEM_IN_SLOT : ITEM_IN_INVENTORY;
+    item.slot = row == 1 ? SLOTS_MAX : row == 2;
+    item.coins_per_second = row == 3 ? 1e308 : 1;
+    ck_assert(!is_read(write));
+}
+
+TEST(a_write_that_leaps_up_the_treadmill_is_dropped) {
+    Saved__Server *save = open_save();
+    delivery_of(save)->treadmill_level = UINT32_MAX;
+    boot_from(save, SAVE_WHOLE);
+    ck_assert(!server_needs_save(rig.server));
+    finish(save);
+}
+
+TEST_EACH(a_player_inherits_no_more_eggs_than_a_base_can_hold, 2) {
+    enum { PLACES = INVENTORY_MAX + SLOTS_MAX, TOO_MANY = 2 * PLACES + 1 };
+    static Saved__Item items[TOO_MANY];
+    static Saved__Write writes[TOO_MANY], *list[TOO_MANY];
+    Saved__Server *save = open_save();
+    for (uint32_t i = 0; i < TOO_MANY; i++) {
+        writes[i] = *delivery_of(save);
+        items[i] = *writes[i].item;
+        items[i].egg += i;
+        writes[i].sequence += i;
+        writes[i].item = &items[i];
+        list[i] = &writes[i];
+    }
+    Saved__Account *account = save->accounts[0];
+    Saved__Account honest = *account;
+    account->writes = list;
+    account->n_writes = row ? TOO_MANY : PLACES + 1;
+    boot_from(save, row ? SAVE_USELESS : SAVE_WHOLE);
+    ck_assert_uint_eq(rig.server->inherited_writes_waiting, row ? 0 : PLACES);
+    *account = honest;
+    finish(save);
+}
+
+TEST_EACH(a_room_twice_or_more_rooms_than_players_are_set_aside, 2) {
+    static Saved__Match *list[PLAYERS_MAX + 1];
+    Saved__Server *save = open_save();
+    Saved__Server odd = *save;
+    for (size_t i = 0; i < COUNT_OF(list); i++)
+        list[i] = save->matches[0];
+    odd.matches = list;
+    odd.n_matches = row ? COUNT_OF(list) : 2;
+    boot_from(&odd, SAVE_WRITES_ONLY);
+    ck_assert_ptr_nonnull(strstr(rig.claim.why, row ? "more than 4000 rooms" : "twice"));
+    ck_assert(server_needs_save(rig.server));
+    finish(save);
+}
+
+TEST(times_beyond_any_setting_are_cut_short) {
+    Saved__Server *save = open_save();
+    save->accounts[0]->respawn_ticks = save->matches[0]->members[0]->grace_ms = UINT32_MAX;
+    save->editions[0]->orders[0]->until_unix_ms = NEVER_UNIX_MS - 1;
+    boot_from(save, SAVE_WHOLE);
+
+    const struct account *account = account_by_player(rig.server, save->accounts[0]->player);
+    ck_assert_uint_eq(account->waits.respawn_ticks, 86400 * 30);
+    ck_assert_uint_eq(account->member->grace_until_ms, rig.now_ms + 3600 * 1000);
+    ck_assert(server_director(rig.server)->orders[0].until_unix_ms == NEVER_UNIX_MS);
+    finish(save);
+}
