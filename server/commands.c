@@ -15,6 +15,17 @@ static const struct row {
     command *obey;
 } commands[] = {COMMAND_LIST(DAEMON_ROW)};
 
+/* A daemon that is stopping has saved its rooms, and these would miss them. */
+static bool needs_rooms(const struct row *row) {
+    static command *const those[] = {command_say,  command_kick,        command_kill,
+                                     command_give, command_event_start, command_event_stop,
+                                     command_sense};
+    for (size_t i = 0; i < sizeof those / sizeof those[0]; i++)
+        if (row->obey == those[i])
+            return true;
+    return false;
+}
+
 static void obey(const struct row *row, struct daemon *daemon, struct control_request *request,
                  const json_t *list) {
     /* One too many is enough to be refused for. */
@@ -29,6 +40,8 @@ static void obey(const struct row *row, struct daemon *daemon, struct control_re
         control_refuse(request, "%s: \"arguments\" must be a list of strings", row->name);
     else if (!usage_allows(usage_saves_file(row->usage) ? "" : row->usage, arguments, problem))
         control_refuse(request, "%s: %s", row->name, problem);
+    else if (loop_is_stopping(daemon->loop) && needs_rooms(row))
+        control_refuse(request, "%s: nestd is stopping; try again once it is back", row->name);
     else
         row->obey(daemon, request, arguments);
 }

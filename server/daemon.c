@@ -85,7 +85,7 @@ static bool load_bans(struct daemon *daemon) {
     return false;
 }
 
-static bool open_state(struct daemon *daemon, const char *path, const struct config *config) {
+static bool open_state(struct daemon *daemon, const char *path) {
     if (sodium_init() < 0) {
         log_error("cannot start libsodium: there is no source of random numbers");
         return false;
@@ -103,10 +103,17 @@ static bool open_state(struct daemon *daemon, const char *path, const struct con
     sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
                    NOISE_KEY_BYTES);
     log_info("the state is in %s", state_dir_path(daemon->state_dir));
-    if (!load_bans(daemon) ||
-        !handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key))
-        return false;
+    return load_bans(daemon);
+}
 
+/* The port comes first, since a save can be claimed only once. */
+static bool take_over(struct daemon *daemon, const struct config *config) {
+    daemon->transport = open_transport(&config->settings);
+    return daemon->transport &&
+           handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
+}
+
+static bool start_threads(struct daemon *daemon) {
     daemon->archive = archive_create(state_dir_path(daemon->state_dir));
     if (!daemon->archive) {
         log_error("cannot start the recordings' thread; raise the limit on processes or memory");
@@ -121,10 +128,6 @@ static bool open_state(struct daemon *daemon, const char *path, const struct con
 static bool open_server(struct daemon *daemon, const struct options *options,
                         const struct config *config, const struct token_checker *tokens) {
     const struct settings *settings = &config->settings;
-    daemon->transport = open_transport(settings);
-    if (!daemon->transport)
-        return false;
-
     uint64_t seed = options->seed;
     if (!options->has_seed)
         randombytes_buf(&seed, sizeof seed);
@@ -282,9 +285,13 @@ bool daemon_run(const struct options *options, const char *state_path, const str
         return false;
     }
     struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
-    bool is_clean = open_state(&daemon, state_path, config) &&
-                    open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
-                    open_http(&daemon) && serve(&daemon);
+    bool is_open = open_state(&daemon, state_path) && take_over(&daemon, config) &&
+                   start_threads(&daemon) && open_server(&daemon, options, config, tokens) &&
+                   open_control(&daemon) && open_http(&daemon);
+    /* The rooms that it claimed have not moved, and can wait for a start that succeeds. */
+    if (!is_open && daemon.server)
+        handover_leave(&daemon.handover, daemon.server);
+    bool is_clean = is_open && serve(&daemon);
     close_all(&daemon);
     log_stop();
     return is_clean;

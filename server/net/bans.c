@@ -52,6 +52,10 @@ static const struct ban *in_force(const struct server *server, uint32_t host,
     return longest;
 }
 
+bool bans_cover(const struct server *server, const struct member *member) {
+    return in_force(server, member->host, &member->account->credential) != NULL;
+}
+
 bool bans_turn_away(struct server *server, struct connection *connection,
                     const struct credential *player) {
     const struct ban *ban = in_force(server, connection->address.host, player);

@@ -6,6 +6,7 @@
 #include "server/net/server.h"
 
 struct connection;
+struct member;
 
 /* Whoever gives an order allocates it, leaves it alone until `done` is called, and frees it there.
  */
@@ -31,6 +32,9 @@ const struct ban *bans_find(const struct server *server, struct ban_subject subj
  * `player` is NULL while it is not known who they are. */
 bool bans_turn_away(struct server *server, struct connection *connection,
                     const struct credential *player);
+
+/* Whether the player is banned, or the address that they last played from. */
+bool bans_cover(const struct server *server, const struct member *member);
 
 /* Has the store clear the bans that have lapsed, if any have. */
 void bans_sweep(struct server *server);

@@ -153,10 +153,14 @@ static void inherit_member(struct server *server, struct match *match,
     member->host = saved->host;
     member->is_awaited = saved->is_awaited;
     member->is_to_die = saved->is_to_die;
+    member->is_kicked = saved->is_kicked;
     member->standing_changed = true;
     if (saved->grace_ms > 0)
         member->grace_until_ms =
             server->now_ms + at_most(saved->grace_ms, GRACE_MAX_SECONDS * SECOND_MS);
+    /* The last run went on taking bans after it had saved. */
+    if (bans_cover(server, member))
+        member_expel(server, member, GOODBYE(BANNED));
 }
 
 static void inherit_match(struct server *server, struct match *match, const Saved__Match *saved) {

@@ -46,6 +46,7 @@ bool intervene_kick(struct server *server, uint64_t player, const char *reason) 
         connection_end_saying(server, member->connection, GOODBYE(KICKED), text);
     }
     member_expel(server, member, GOODBYE(KICKED));
+    member->is_kicked = true;
     return true;
 }
 

@@ -90,6 +90,8 @@ Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *conn
     if (is_superseded(account, admission))
         return GOODBYE(TAKEN_OVER);
     bool is_resumed = account->member != NULL;
+    if (is_resumed && account->member->is_kicked)
+        return GOODBYE(KICKED);
     Nest__Goodbye__Reason refusal =
         is_resumed ? ADMITTED : seat(server, connection, account, admission);
     if (refusal != ADMITTED)

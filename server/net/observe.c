@@ -41,7 +41,8 @@ const struct story *observe_story(struct server *server, const struct room_sight
 bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
                     struct player_sight *sight) {
     const struct member *member = room->match->members[seat];
-    if (!member || member_player(member)->id == 0)
+    /* A restored character may have outlived its player. */
+    if (!member || member_player(member)->id == 0 || member->account->live.id == 0)
         return false;
     const struct connection *connection = member->connection;
     *sight = (struct player_sight){

@@ -95,6 +95,7 @@ struct member {
     uint64_t grace_until_ms;
     bool standing_changed, knows_store_is_busy, is_to_die;
     bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
+    bool is_kicked;  /* and still here, as their room has yet to step */
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
 };
 

@@ -41,7 +41,9 @@ static void pack_heading(struct packer *packer) {
     randombytes_buf(id, sizeof id);
     Saved__Server heading = SAVED__SERVER__INIT;
     heading.id = (ProtobufCBinaryData){sizeof id, id};
-    heading.unix_ms = server_unix_ms(server);
+    /* Starts that keep failing must not keep a save young. */
+    bool has_only_inherited = server->stats.ticks == 0 && server->pause.room_count > 0;
+    heading.unix_ms = has_only_inherited ? server->pause.halted_unix_ms : server_unix_ms(server);
     heading.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, (uint8_t *)server->key->public};
     heading.public_rooms_opened = server->public_rooms_opened;
     append(packer, &heading);
@@ -113,6 +115,7 @@ static Saved__Match__Member *saved_from_member(const struct server *server, stru
         saved->grace_ms = (uint32_t)(member->grace_until_ms - server->now_ms);
     saved->is_awaited = member->is_awaited;
     saved->is_to_die = member->is_to_die;
+    saved->is_kicked = member->is_kicked;
     return saved;
 }
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import socket
 import sqlite3
 import stat
 import subprocess
@@ -11,10 +12,11 @@ from contextlib import closing
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTSIM, ROOT, pb
-from harness.daemon import BIG_NEST, BRISK
+from harness.build import ENVIRONMENT, NESTD, NESTSIM, ROOT, pb
+from harness.daemon import BIG_NEST, BRISK, TINY_WORLD
 
 BOTS = 32
+LOOPBACK = ("127.0.0.1", 0)
 
 
 def restart(start_daemon, daemon, settings=None, **options):
@@ -103,3 +105,46 @@ def test_a_save_in_format_1_still_runs(start_daemon, tmp_path):
     assert ada.welcome.resumed and ada.welcome.profile.name == "Ada"
     ada.deliver(BIG_NEST)
     daemon.crowd.until(lambda: len(ada.items) == 2, "both eggs")
+
+
+# ---- What an operator does meanwhile
+
+
+@pytest.mark.parametrize("setting", ["server.listen", "http.listen"])
+def test_a_start_that_fails_leaves_the_rooms_to_the_next(start_daemon, setting):
+    daemon = start_daemon()
+    player = daemon.join()
+    daemon.stop()
+    with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.create_server(LOOPBACK) as tcp:
+        udp.bind(LOOPBACK)
+        taken = f"127.0.0.1:{(tcp if setting == 'http.listen' else udp).getsockname()[1]}"
+        failed = daemon.run_beside(NESTD, "--config", TINY_WORLD, "--set", f"{setting}={taken}",
+                                   "--state-dir", daemon.state_directory,
+                                   *(["--listen", "127.0.0.1:0"] * (setting == "http.listen")))
+    assert failed.returncode == 1 and "in use" in failed.stderr
+
+    again = start_daemon(state_directory=daemon.state_directory)
+    assert again.join(ticket=player.welcome.ticket).welcome.resumed
+
+
+def test_orders_that_would_miss_the_saved_rooms_are_refused_and_a_ban_holds(start_daemon):
+    daemon = start_daemon(BRISK | {"store.stop_seconds": 60}, config=None)
+    cheat = daemon.join()
+    with closing(sqlite3.connect(daemon.database, isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")  # which keeps the ban, and so the stop, waiting
+        with socket.socket(socket.AF_UNIX) as control:
+            control.connect(str(daemon.socket))
+            control.sendall(b'{"command": "ban", "arguments": ["127.0.0.1"]}\n')
+            daemon.crowd.until(lambda: daemon.ask("status")["store"]["failing"], "the ban")
+            daemon.process.terminate()
+            daemon.wait_for_log("in rooms.save")
+            for order in ("say hello", f"kick {cheat.player}", f"kill {cheat.player}",
+                          f"give {cheat.player} coins 1", "event start admin_abuse",
+                          "event stop admin_abuse", "sense statue range=1"):
+                result = daemon.nestctl(*order.split())
+                assert result.returncode == 1 and "nestd is stopping" in result.stderr, order
+    daemon.stop()
+
+    again = start_daemon(config=None, state_directory=daemon.state_directory)
+    again.wait_for_log("0 of 0 players came back")
+    again.crowd.until(lambda: again.ask("status")["players"] == 0, "the character to leave")
