@@ -43,6 +43,7 @@ struct attempt {
     uint32_t link;
     bool is_sealed, has_asked_for_leaderboard;
     bool is_on_trial; /* the server that opened the link may have been the one that is going */
+    bool was_trial_extended;
     struct noise_key_pair ephemeral;
     struct seal seal;
 };

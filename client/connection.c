@@ -243,12 +243,21 @@ static void give_up(struct nest_client *client) {
     end(client, client->is_holding_on ? NEST_ERROR_GOODBYE : NEST_ERROR_CONNECTION_LOST);
 }
 
-static bool has_passed_trial(struct nest_client *client) {
-    if (!client->attempt.is_on_trial)
+/* The server that is going acknowledges too, and its goodbye may be lost. Only a handshake's answer
+ * proves the new one; a plain link has nothing better to go by. False if there is no more time. */
+static bool extend_trial(struct nest_client *client) {
+    struct attempt *attempt = &client->attempt;
+    if (!attempt->is_on_trial || attempt->phase == PHASE_WELCOMED)
         return false;
-    client->attempt.is_on_trial = false;
-    return client->attempt.phase != PHASE_WELCOMED &&
-           (client->attempt.is_sealed || describe_link(client).backlog_bytes == 0);
+    if (!attempt->is_sealed &&
+        (describe_link(client).backlog_bytes > 0 || attempt->was_trial_extended))
+        return false;
+
+    attempt->was_trial_extended = true;
+    attempt->is_on_trial = !attempt->is_sealed && !client->identity.is_plain;
+    client->deadline_ms =
+        client->socket->now_ms + (attempt->is_on_trial ? HOLD_OPEN_MAX_MS : RETRY_JOIN_MAX_MS);
+    return true;
 }
 
 /* All along, as a link that has closed behind its Goodbye can no longer be asked. */
@@ -267,9 +276,7 @@ void client_check_deadline(struct nest_client *client) {
         return;
     if (client->attempt.phase == PHASE_DOWN && attempt_begin(client, now_ms))
         client->deadline_ms = now_ms + open_max_ms(client);
-    else if (has_passed_trial(client))
-        client->deadline_ms = now_ms + RETRY_JOIN_MAX_MS;
-    else
+    else if (!extend_trial(client))
         fail(client, silence_error(client), false);
 }
 

@@ -142,6 +142,8 @@ static void keep_credentials(struct identity *identity, const Nest__Welcome *wel
 static void start_playing(struct nest_client *client, const Nest__Welcome *welcome) {
     client->reconnects += client->state == NEST_RECONNECTING;
     client->state = NEST_PLAYING;
+    if (client->is_holding_on)
+        client->failures = 0; /* they were no fault of the link's */
     client->is_holding_on = false;
     client->hold_seconds = 0;
     client->attempt.phase = PHASE_WELCOMED;

@@ -5,8 +5,9 @@
 #include "server/net/publish.h"
 #include "server/ops/log.h"
 
-/* Well inside the two seconds without a new snapshot after which a client gives up on its link. */
-enum { BRIEFING_MAX_MS = 1000 };
+/* Time for a Welcome to be resent on a poor link, but inside the two seconds without a new snapshot
+ * after which the other clients would give up on theirs. */
+enum { BRIEFING_MAX_MS = 1500 };
 
 void pause_begin(struct server *server, struct match *match) {
     match->pause.phase = PAUSE_GATHERING;

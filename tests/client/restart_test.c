@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "server/game/visit.h"
+#include "server/net/intervene.h"
+#include "server/net/observe.h"
 #include "server/net/save_format.h"
 #include "tests/client/device.h"
 
@@ -136,6 +138,20 @@ TEST(a_room_waits_for_a_player_who_missed_the_goodbye) {
     devices_finish();
 }
 
+TEST(a_room_waits_for_a_welcome_that_is_held_up_and_the_others_stay) {
+    struct device *late = start(NULL);
+    struct device *other = device_join((struct nest_options){0});
+    uint32_t tick = first_room()->tick;
+    restart(NULL);
+    PLAY_UNTIL(rig_stats(&rig).resumes == 2);
+    set_cut(late, true);
+    play_seconds(1.4);
+    ck_assert_uint_eq(first_room()->tick, tick);
+    play_seconds(2);
+    ck_assert(status_of(other).state == NEST_PLAYING && status_of(other).reconnects == 1);
+    devices_finish();
+}
+
 TEST(a_room_goes_on_without_a_player_who_stays_away_and_their_grace_is_whole) {
     struct device *absent = start("server.grace_seconds=3");
     struct device *other = device_join((struct nest_options){0});
@@ -193,6 +209,39 @@ TEST_EACH(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 *
     devices_finish();
 }
 
+TEST(a_call_that_was_acknowledged_and_whose_goodbye_was_lost_costs_little) {
+    struct device *device = start(NULL);
+    stop();
+    struct transport *mute = fake_network_add(rig.network, (struct address){RIG_HOST, RIG_PORT}, 4);
+    for (int tick = 0; tick < RIG_TICK_RATE * 2 / 3; tick++) {
+        play_tick();
+        mute->ops->receive(mute, rig.now_ms);
+        for (struct transport_event event; mute->ops->next_event(mute, &event);)
+            continue;
+        mute->ops->flush(mute, rig.now_ms);
+    }
+    mute->ops->destroy(mute);
+    boot(NULL);
+    uint64_t booted_ms = rig.now_ms;
+    expect_resumed(device);
+    ck_assert_uint_lt(rig.now_ms - booted_ms, 2000);
+    devices_finish();
+}
+
+TEST(the_tries_of_a_restart_do_not_slow_the_next_return) {
+    struct device *device = start(NULL);
+    stop();
+    play_seconds(3);
+    boot(NULL);
+    expect_resumed(device);
+    await_play();
+    uint64_t lost_ms = rig.now_ms;
+    client_cut_link(device->client);
+    expect_resumed(device);
+    ck_assert_uint_lt(rig.now_ms - lost_ms, 1000);
+    devices_finish();
+}
+
 TEST(a_hold_ends_with_its_connection) {
     struct device *device = start("eggs.hold_seconds=5");
     nest_client_act(device->client, NEST_ACTION_TAKE_EGG, walk_to_egg(device, false));
@@ -214,6 +263,37 @@ TEST(a_friend_who_joins_a_paused_room_is_let_in_when_it_goes_on) {
     uint32_t count;
     nest_client_players(friend->client, &count);
     ck_assert_uint_eq(count, 2);
+    devices_finish();
+}
+
+TEST_EACH(a_kick_in_the_pause_is_not_undone_by_coming_back, 2) {
+    struct device *thief = start(NULL);
+    struct device *absent = device_join((struct nest_options){0});
+    take_egg(thief, true);
+    set_cut(absent, true);
+    restart(NULL);
+    ck_assert(intervene_kick(rig.server, profile_of(thief)->id, NULL));
+    if (row) {
+        set_cut(thief, true);
+        restart(NULL);
+        set_cut(thief, false);
+    }
+    await_closing(thief, NEST_ERROR_GOODBYE, NEST_GOODBYE_KICKED);
+    await_play();
+    ck_assert_uint_eq(first_room()->players[0].id, 0);
+    devices_finish();
+}
+
+TEST(a_start_that_never_ticks_leaves_the_save_as_old_as_it_was) {
+    struct device *device = start(NULL);
+    stop();
+    play_seconds(6);
+    boot("restart.keep_seconds=10");
+    rig_suspend(&rig);
+    rig_crash(&rig);
+    play_seconds(6);
+    boot("restart.keep_seconds=10");
+    expect_fresh_room(device, SAVE_WRITES_ONLY, "12 s old");
     devices_finish();
 }
 
@@ -416,6 +496,11 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     ck_assert(database->commit(database));
 
     boot(NULL);
+    struct room_sight room = {0};
+    struct player_sight player;
+    ck_assert(observe_next_room(rig.server, &room));
+    ck_assert(!observe_player(rig.server, &room, 0, &player));
+    ck_assert(observe_player(rig.server, &room, 1, &player));
     await_closing(deleted, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
     await_play();
     ck_assert(rig_stats(&rig).players == 1 && status_of(other).reconnects == 1);
