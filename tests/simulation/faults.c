@@ -196,7 +196,7 @@ static void seize_the_moment(struct simulation *simulation, struct faults *fault
         hasten(simulation, faults, restart, 15);
     if (totals[TOTAL_DELIVERIES] != faults->deliveries &&
         (simulation->now_ms < disk->stalled_until_ms || simulation->now_ms < disk->full_until_ms)) {
-        hasten(simulation, faults, restart, 5);
+        hasten(simulation, faults, restart, 3);
         hasten(simulation, faults, crash, 6);
     }
     faults->chases = totals[TOTAL_CHASES];

@@ -112,7 +112,7 @@ int64_t saves_meddle(struct simulation *simulation, struct saves *saves) {
         bring_back_earlier(simulation, saves);
     else if (saves->present.bytes && !saves->present.is_damaged && one_in(rng, 8))
         damage(simulation, saves);
-    else if (one_in(rng, 30))
+    else if (one_in(rng, 15))
         return STALE_MS;
     return 0;
 }
