@@ -178,27 +178,32 @@ void faults_plan(struct simulation *simulation, struct faults *faults) {
 }
 
 static void hasten(struct simulation *simulation, struct faults *faults,
-                   void (*strike)(struct simulation *simulation), uint32_t odds) {
+                   void (*strike)(struct simulation *simulation), uint32_t odds,
+                   uint32_t within_ms) {
     size_t kind = 0;
     while (kinds[kind].strike != strike)
         kind++;
     if (faults->period_ms[kind] != 0 && one_in(&simulation->rng, odds)) {
-        faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, 500);
+        faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, within_ms);
         faults->next_due_ms = 0;
     }
 }
 
-/* The end of a process is most telling in mid-chase, or with an egg on its way to the disk. */
+/* The end of a process is most telling in mid-chase, with an egg on its way to the disk, or while
+ * a used save is still fresh. */
 static void seize_the_moment(struct simulation *simulation, struct faults *faults) {
     const uint64_t *totals = simulation->result->totals;
     const struct disk *disk = simulation->disk;
     if (totals[TOTAL_CHASES] != faults->chases)
-        hasten(simulation, faults, restart, 15);
+        hasten(simulation, faults, restart, 15, 500);
     if (totals[TOTAL_DELIVERIES] != faults->deliveries &&
         (simulation->now_ms < disk->stalled_until_ms || simulation->now_ms < disk->full_until_ms)) {
-        hasten(simulation, faults, restart, 3);
-        hasten(simulation, faults, crash, 6);
+        hasten(simulation, faults, restart, 3, 500);
+        hasten(simulation, faults, crash, 6, 500);
     }
+    if (totals[TOTAL_EGGS_KEPT] != faults->eggs_kept)
+        hasten(simulation, faults, crash, 3, 15000);
+    faults->eggs_kept = totals[TOTAL_EGGS_KEPT];
     faults->chases = totals[TOTAL_CHASES];
     faults->deliveries = totals[TOTAL_DELIVERIES];
 }

@@ -10,7 +10,7 @@ enum { FAULTS_MAX = 16 };
 struct faults {
     uint32_t period_ms[FAULTS_MAX]; /* on average; 0 for never */
     uint64_t due_ms[FAULTS_MAX], next_due_ms;
-    uint64_t chases, deliveries; /* the totals, as of the last tick */
+    uint64_t chases, deliveries, eggs_kept; /* the totals, as of the last tick */
 };
 
 void faults_plan(struct simulation *simulation, struct faults *faults);

@@ -62,8 +62,9 @@ static struct area draw_box(struct sketch *sketch, struct area biome) {
         corner.z = one_in(rng, 2) ? last->min.z : last->max.z;
     }
     struct spot size = spot_in(sketch, (struct area){{1, 1}, {10, 10}});
+    int *side = one_in(rng, 2) ? &size.x : &size.z;
     if (one_in(rng, 2))
-        *(one_in(rng, 2) ? &size.x : &size.z) = whole_between(rng, 10, 35);
+        *side = whole_between(rng, 10, 35);
     return (struct area){corner, {corner.x + size.x, corner.z + size.z}};
 }
 
