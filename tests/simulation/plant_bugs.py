@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-HOURS = 20
+SEEDS = range(1, 121)
 
 
 class Bug(NamedTuple):
@@ -83,15 +83,17 @@ def is_found(copy: Path, bug: Bug) -> bool:
     build(copy)
     source.write_text(text)
 
-    report = subprocess.run([copy / "build/simulate", "--hours", str(HOURS)],
-                            capture_output=True, text=True).stdout
-    finding = re.search(rf"violation: (.*(?:{bug.finding}).*)\nseed (\d+) FAILED", report)
-    if finding:
-        print(f"{bug.name}: found by seed {finding[2]}: {finding[1]}", flush=True)
-    else:
-        print(f"{bug.name}: NOT FOUND as expected", *report.splitlines()[-3:], sep="\n  ",
-              flush=True)
-    return finding is not None
+    for seed in SEEDS:
+        run = subprocess.run([copy / "build/simulate", "--seed", str(seed)],
+                             capture_output=True, text=True)
+        last_line = run.stderr.splitlines()[-1].strip()
+        if re.search(rf"violation: .*({bug.finding})", last_line):
+            print(f"{bug.name}: found by seed {seed}: {last_line}", flush=True)
+            return True
+        if run.returncode != 0:
+            print(f"{bug.name}: seed {seed} fails in another way: {last_line}", flush=True)
+    print(f"{bug.name}: NOT FOUND", flush=True)
+    return False
 
 
 def main() -> int:
