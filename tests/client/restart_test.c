@@ -108,8 +108,9 @@ TEST(a_thief_on_a_slow_link_loses_no_ground) {
     devices_finish();
 }
 
-TEST(a_client_does_not_give_up_on_a_link_that_only_jitters) {
-    struct device *device = start(NULL);
+TEST_EACH(a_client_does_not_give_up_on_a_link_that_only_jitters, 2) {
+    rig_start(&rig, RIG_SETTINGS(FAST));
+    struct device *device = device_join((struct nest_options){.plain = row});
     fake_network_set_path(device->tap->inner,
                           (struct fake_path){.round_trip_ms = 400, .jitter_ms = 400});
     for (int i = 0; i < 20; i++) {
