@@ -33,7 +33,6 @@ void restart_note_stop(struct simulation *simulation) {
 }
 
 void restart_check_rooms(struct simulation *simulation) {
-    watches_check(simulation); /* which holds a room that has not stepped to be as it was */
     for (const struct watch *watch = simulation->watches; watch; watch = watch->next) {
         if (!watch->is_saved)
             continue;

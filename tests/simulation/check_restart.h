@@ -8,7 +8,8 @@
 /* Just before the server is suspended. */
 void restart_note_stop(struct simulation *simulation);
 
-/* Just after the next one has inherited the rooms of that stop. */
+/* Once the next one has inherited the rooms of that stop, and watches_check has found each of them
+ * unchanged. */
 void restart_check_rooms(struct simulation *simulation);
 
 /* Something has happened that may keep a player from coming back in time. */

@@ -8,6 +8,7 @@
 #include "tests/simulation/ledger.h"
 #include "tests/simulation/saves.h"
 #include "tests/simulation/visitor.h"
+#include "tests/simulation/watch.h"
 #include "tests/support/fake_network.h"
 
 enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 400 };
@@ -99,6 +100,9 @@ static void boot(struct host *host) {
     if (inheritance) {
         server_inherit(simulation->server, inheritance, simulation->now_ms);
         saves_check_writes(simulation, &host->saves);
+        /* Before the first tick, on which a character may already leave and deliver. */
+        books_check(simulation);
+        watches_check(simulation);
     }
     if (file->has_rooms && claim.verdict == SAVE_WHOLE &&
         file->written_unix_ms == host->stopped_unix_ms)

@@ -113,6 +113,7 @@ static void check_match(struct simulation *simulation, const struct match *match
         trace(simulation, hash_moment(watch));
     }
     watch->seen_ms = simulation->now_ms;
+    watch->is_open = true;
 }
 
 /* The last to leave a room may have delivered an egg by it. */
@@ -128,13 +129,16 @@ static void see_off(struct simulation *simulation, const struct watch *watch) {
 }
 
 void watches_check(struct simulation *simulation) {
+    for (struct watch *watch = simulation->watches; watch; watch = watch->next) {
+        watch->was_open = watch->is_open;
+        watch->is_open = false;
+    }
     for (const struct match *match = simulation->server->matches; match; match = match->next)
         check_match(simulation, match);
 
     for (struct watch **place = &simulation->watches, *watch; (watch = *place);) {
-        if (watch->seen_ms != simulation->now_ms && watch->is_open)
+        if (watch->was_open && !watch->is_open)
             see_off(simulation, watch);
-        watch->is_open = watch->seen_ms == simulation->now_ms;
         if (simulation->now_ms - watch->seen_ms < FORGET_MS) {
             place = &watch->next;
         } else {

@@ -28,7 +28,7 @@ struct watch {
     struct watch *next;
     uint64_t instance;
     uint64_t seen_ms;
-    bool is_open, is_saved;
+    bool is_open, was_open, is_saved;
     char name[ROOM_NAME_SIZE];
 
     /* As of the last step. */
