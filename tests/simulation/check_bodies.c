@@ -7,6 +7,8 @@
 /* A step is rounded to the grid, once for each corner on its way. */
 #define ROUNDING_STUDS (8.0 / GRID_PER_STUD)
 
+enum { HASTY_TICKS_MAX = 4 };
+
 static double studs_between(struct vec2 a, struct vec2 b) {
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.z - b.z) * (a.z - b.z));
 }
@@ -71,7 +73,9 @@ static void check_player(struct simulation *simulation, struct watch *watch,
 
     double stride =
         walk_studs_a_tick(room->settings, match->members[seat]->account->live.progress.speed);
-    double allowed = is_held(&was->body, room->tick) || was->respawn_tick != 0 ? 0 : stride;
+    double load = fmin(was->carry_penalty, player->carry_penalty);
+    double allowed =
+        is_held(&was->body, room->tick) || was->respawn_tick != 0 ? 0 : stride * (1 - load);
     if (may_be_thrown(room, was, player))
         allowed = fmax(allowed, throw_studs_a_tick(watch, room->settings));
     if (was->id == player->id && studs <= allowed + ROUNDING_STUDS)
@@ -128,7 +132,13 @@ static void check_guardian(struct simulation *simulation, struct watch *watch,
     MUST(guardian->state != GUARDIAN_SLEEPING || studs_between(position, spec->home) == 0,
          "guardian %u sleeps away from home", guardian->id);
 
+    /* A chase or a fetch can begin and end within one tick, so it takes a few to tell. */
     double studs = studs_between(was->position, position);
+    uint32_t *hasty_ticks = &watch->guardians[index].hasty_ticks;
+    bool is_hasty = !is_hurrying && was->push_ticks == 0 &&
+                    studs > stride * room->settings->guardian.return_speed_mul + ROUNDING_STUDS;
+    *hasty_ticks = is_hasty ? *hasty_ticks + 1 : 0;
+    MUST(*hasty_ticks <= HASTY_TICKS_MAX, "guardian %u goes home too fast", guardian->id);
     if (studs == 0)
         return;
     MUST(position.x > room->world->safe_x && !is_in_wall(room->world, position),

@@ -52,9 +52,12 @@ static void remember_players(struct watch *watch, const struct match *match, str
         watch->players[seat].id = player->id;
         if (player->id == 0)
             continue;
-        watch->players[seat] =
-            (struct watched_player){player->id, player->respawn_tick, player->trap_proof_until,
-                                    match->members[seat]->account->live.id, player->body};
+        watch->players[seat] = (struct watched_player){player->id,
+                                                       player->respawn_tick,
+                                                       player->trap_proof_until,
+                                                       match->members[seat]->account->live.id,
+                                                       player->body,
+                                                       player->carry_penalty};
         news_add_player(news, player->id, player->carrying, player->chased_by != 0,
                         (int64_t)player->body.knocked_until * 1000 / watch->tick_rate);
     }

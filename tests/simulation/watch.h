@@ -14,14 +14,16 @@ struct watched_player {
     uint32_t id, respawn_tick, trap_proof_until;
     uint64_t owner; /* the id of their profile */
     struct body body;
+    double carry_penalty;
 };
 
 struct watched_guardian {
     struct body body;
     enum guardian_state state;
     uint32_t errand_nest;
-    uint32_t idle_ticks; /* for which it has been awake and free, and has not moved */
-    double errand_studs; /* that it has had time to walk since its goal last changed */
+    uint32_t hasty_ticks; /* in a row, at a chaser's pace with nothing to chase or fetch */
+    uint32_t idle_ticks;  /* for which it has been awake and free, and has not moved */
+    double errand_studs;  /* that it has had time to walk since its goal last changed */
 };
 
 struct watch {
