@@ -66,6 +66,7 @@ def test_it_exports_the_functions_of_its_header_and_nothing_else(installed):
 
 
 @unsanitized
+@pytest.mark.skipif("--coverage" in make_variable("CFLAGS"), reason="gcov's counters are globals")
 def test_it_has_no_writable_global(installed):
     table = output("objdump", "-t", installed.library)
     writable = set(re.findall(r"(?m) \.t?(?:data|bss)\t.* (\S+)$", table))
