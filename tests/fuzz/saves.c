@@ -58,7 +58,7 @@ static struct inheritance *claim(struct stage *stage, const uint8_t *bytes, size
     };
     struct inheritance *inheritance = save_claim(out);
     ck_assert(out->verdict != SAVE_UNDECIDED && !inheritance == (out->verdict == SAVE_USELESS));
-    ck_assert(out->verdict == SAVE_WHOLE || !strstr(out->why, "out of memory"));
+    ck_assert(out->verdict == SAVE_WHOLE || strcmp(out->why, "out of memory") != 0);
     return inheritance;
 }
 

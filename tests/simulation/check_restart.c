@@ -7,9 +7,10 @@
 /* Time enough for a sealed client to get in over the slowest simulated link. */
 #define WAIT_NEEDED_SECONDS 4.5
 
-static bool has_sound_link(const struct simulation *simulation, const struct visitor *visitor) {
+/* From a while before the stop, however long ago that was. */
+static bool has_sound_link(const struct visitor *visitor) {
     return visitor->path.loss_percent == 0 && visitor->path.reorder_percent == 0 &&
-           visitor->troubled_ms + NEWS_SECONDS_MAX * SECOND_MS < simulation->now_ms;
+           visitor->troubled_ms + NEWS_SECONDS_MAX * SECOND_MS < visitor->awaited_ms;
 }
 
 void restart_note_stop(struct simulation *simulation) {
@@ -73,7 +74,7 @@ void restart_check_players(struct simulation *simulation) {
         return;
     for (uint32_t i = 0; i < simulation->visitor_count; i++) {
         struct visitor *visitor = &simulation->visitors[i];
-        if (visitor->awaited_tick != 0 && has_sound_link(simulation, visitor))
+        if (visitor->awaited_tick != 0 && has_sound_link(visitor))
             check_awaited(simulation, visitor);
         else
             visitor->awaited_tick = 0;
