@@ -116,9 +116,9 @@ void publish(struct server *server, struct match *match, const struct events *ev
 void publish_briefing(struct server *server, struct connection *connection) {
     if (!connection->is_welcomed)
         send_welcome(server, connection);
-    if (!connection->is_open)
-        return;
-    /* Any of the repeats may be the one that is acknowledged, so all must be the same. */
-    viewer_start_over(connection->viewer, connection->member->match->scene);
-    send_snapshot(server, connection);
+    if (connection->is_open)
+        send_snapshot(server, connection);
+    /* An acknowledgement does not say which of the repeats arrived. */
+    if (connection->is_open)
+        viewer_build_on_nothing(connection->viewer, connection->member->match->scene);
 }

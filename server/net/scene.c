@@ -161,22 +161,27 @@ static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t
 
 /* ---- Viewers */
 
-struct viewer *viewer_create(const struct scene *scene, bool wants_absolute) {
-    struct viewer *viewer = malloc(sizeof *viewer + scene->slot_count * sizeof *viewer->slots);
-    if (!viewer)
-        return NULL;
-    viewer->wants_absolute = wants_absolute;
-    viewer_start_over(viewer, scene);
-    return viewer;
-}
-
-void viewer_start_over(struct viewer *viewer, const struct scene *scene) {
+static void start_over(struct viewer *viewer, const struct scene *scene) {
     *viewer = (struct viewer){.wants_absolute = viewer->wants_absolute,
                               .word_count = (scene->slot_count + 63) / 64};
     memset(viewer->slots, 0, scene->slot_count * sizeof *viewer->slots);
     for (uint32_t slot = 0; slot < scene->slot_count; slot++)
         if (scene->slots[slot].pose.entity != 0)
             slot_set_add(&viewer->stale, slot);
+}
+
+struct viewer *viewer_create(const struct scene *scene, bool wants_absolute) {
+    struct viewer *viewer = malloc(sizeof *viewer + scene->slot_count * sizeof *viewer->slots);
+    if (!viewer)
+        return NULL;
+    viewer->wants_absolute = wants_absolute;
+    start_over(viewer, scene);
+    return viewer;
+}
+
+void viewer_build_on_nothing(struct viewer *viewer, const struct scene *scene) {
+    start_over(viewer, scene);
+    viewer->snapshots[scene->tick % SNAPSHOT_HISTORY_TICKS].tick = scene->tick;
 }
 
 bool viewer_has_seen(const struct viewer *viewer) {

@@ -18,8 +18,8 @@ uint32_t scene_slot_count(const struct scene *scene);
 /* Call after every step, before any viewer_write. */
 void scene_update(struct scene *scene, const struct room *room);
 
-/* As if it had been sent nothing. */
-void viewer_start_over(struct viewer *viewer, const struct scene *scene);
+/* Forgets what it has been sent. This tick's snapshot can still be acknowledged. */
+void viewer_build_on_nothing(struct viewer *viewer, const struct scene *scene);
 
 /* Whether it has acknowledged any snapshot. */
 bool viewer_has_seen(const struct viewer *viewer);

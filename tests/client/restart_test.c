@@ -243,6 +243,23 @@ TEST(the_tries_of_a_restart_do_not_slow_the_next_return) {
     devices_finish();
 }
 
+TEST(a_reload_may_change_the_snapshot_that_a_paused_room_repeats) {
+    struct device *device = start("limits.snapshot_bytes=200");
+    fake_network_set_path(device->tap->inner, (struct fake_path){.round_trip_ms = 300});
+    play_seconds(1);
+    restart("limits.snapshot_bytes=200");
+    expect_resumed(device);
+    rig.config->settings.limits.snapshot_bytes = 1100;
+    ck_assert(server_reconfigure(rig.server, &rig.config->settings, NULL,
+                                 (struct escape[BIOMES_MAX]){0}));
+
+    play_seconds(2);
+    ck_assert_uint_eq(status_of(device).state, NEST_PLAYING);
+    uint32_t slot_count = nest_client_slot_count(device->client);
+    ck_assert(nest_client_body(device->client, slot_count - 1, &(struct nest_body){0}));
+    devices_finish();
+}
+
 TEST(a_hold_ends_with_its_connection) {
     struct device *device = start("eggs.hold_seconds=5");
     nest_client_act(device->client, NEST_ACTION_TAKE_EGG, walk_to_egg(device, false));
