@@ -97,7 +97,11 @@ static void play(struct run *run, double seconds) {
 static struct report measure(struct run *run) {
     double began = now_seconds(), began_cpu = cpu_seconds();
     struct swarm_census before = swarm_census(run->swarm);
+    /* An early bot can deliver before the last has joined, and only a warm-up leaves that out. */
+    run->measures = run->tally.measures;
     memset(&run->tally.measures, 0, sizeof run->tally.measures);
+    if (run->options.warm_up_seconds == 0)
+        run->tally.measures.confirm = run->measures.confirm;
     play(run, run->options.seconds > 0 ? run->options.seconds : HUGE_VAL);
 
     double seconds = now_seconds() - began;
