@@ -182,6 +182,14 @@ static void start_afresh(struct simulation *simulation, struct book *book,
         entry->is_sold = false;
         kept_count += entry->is_stored;
     }
+    /* A save that turns up late can bring back a sale which the database has yet to take. */
+    for (const struct pending_write *it = STAILQ_FIRST(&account->writes); it;
+         it = STAILQ_NEXT(it, place)) {
+        const struct item *item = &it->job.write.change.item;
+        struct entry *entry = ledger_find(simulation->ledger, item->id);
+        if (it->cause.is_inherited && item->place == ITEM_SOLD && entry)
+            entry->is_sold = true;
+    }
     REQUIRE(simulation, kept_count == ledger_count_kept(simulation->ledger, book->player),
             "player %" PRIu64 " came back without an egg that was stored", book->player);
 
