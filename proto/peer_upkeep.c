@@ -2,10 +2,14 @@
 
 enum { BACKOFF_FLOOR_MS = 250 };
 
+/* For a link with nothing to say. Any other has been pinged sooner, along with a message. */
+enum { IDLE_PING_MS = 1200 };
+
 void peer_prepare(ENetPeer *peer) {
     enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
                                  ENET_PEER_PACKET_THROTTLE_ACCELERATION, 0);
     peer_lift_bandwidth_limit(peer);
+    enet_peer_ping_interval(peer, IDLE_PING_MS);
 
     /* ENet gives up after five resends, which a lossy link soon meets. The transport watches for
      * silence itself, and this is left to catch a peer that talks but never acknowledges. */

@@ -13,6 +13,8 @@
 enum {
     SPARE_SLOTS = 64,
     FLUSH_ATTEMPTS_MAX = 64,
+    SERVER_PING_MS = 500,
+    CLIENT_PING_MS = 1000, /* the answer to each costs the server a datagram */
     SERVER_WAITING_MAX_BYTES = 128 * 1024,
     CLIENT_WAITING_MAX_BYTES = 8 * SERVER_MESSAGE_MAX_BYTES,
 };
@@ -70,17 +72,18 @@ static bool host_send(struct transport *transport, uint32_t link, enum channel c
     bool is_reliable = channel == CHANNEL_RELIABLE;
     if (!slot || size > (is_reliable ? SERVER_MESSAGE_MAX_BYTES : unreliable_max_bytes(slot->peer)))
         return false;
-    ENetPacket *packet =
-        enet_packet_create(bytes, size, is_reliable ? ENET_PACKET_FLAG_RELIABLE : 0);
+    if (!is_reliable)
+        return express_post(&((struct host *)transport)->express, slot->peer, &slot->waiting,
+                            channel, bytes, size);
+
+    ENetPacket *packet = enet_packet_create(bytes, size, ENET_PACKET_FLAG_RELIABLE);
     if (!packet)
         return false;
-    if (is_reliable) {
-        packet->userData = slot;
-        packet->freeCallback = leave_backlog;
-        slot->backlog_bytes += size;
-    }
+    packet->userData = slot;
+    packet->freeCallback = leave_backlog;
+    slot->backlog_bytes += size;
 
-    /* The other end can turn the throttle back on at any time, and it drops messages unseen. */
+    /* The other end can turn the throttle back on at any time, and it narrows the window. */
     slot->peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
     if (enet_peer_send(slot->peer, (enet_uint8)channel, packet) == 0)
         return true;
@@ -91,6 +94,7 @@ static bool host_send(struct transport *transport, uint32_t link, enum channel c
 static void host_flush(struct transport *transport, uint64_t now_ms) {
     struct host *host = (struct host *)transport;
     host_set_time(host, now_ms);
+    express_flush(&host->express, host->enet);
 
     /* A failed send to one peer ends the flush for all those after it, and only errno tells. */
     for (int i = 0; i < FLUSH_ATTEMPTS_MAX; i++) {
@@ -105,8 +109,10 @@ static void host_flush(struct transport *transport, uint64_t now_ms) {
 static struct slot *release(struct host *host, uint32_t link) {
     host_set_time(host, host->now_ms);
     struct slot *slot = link_table_release(&host->links, link);
-    if (slot)
+    if (slot) {
         slot->has_link = false;
+        express_hand_over(&slot->waiting);
+    }
     return slot;
 }
 
@@ -150,6 +156,7 @@ static void host_destroy(struct transport *transport) {
     struct host *host = (struct host *)transport;
     enet_host_destroy(host->enet); /* first: its packets point to the slots */
     link_table_free(&host->links);
+    express_free(&host->express);
     free(host->slots);
     free(host);
 }
@@ -186,7 +193,9 @@ static bool set_up(struct host *host, const struct transport_enet_options *optio
     if (slot_count > TRANSPORT_ENET_LINKS_MAX)
         slot_count = TRANSPORT_ENET_LINKS_MAX;
     host->slots = calloc(slot_count, sizeof *host->slots);
-    if (!host->slots || !link_table_init(&host->links, options->link_count, free_packet))
+    if (!host->slots || !link_table_init(&host->links, options->link_count, free_packet) ||
+        !express_init(&host->express, options->link_count,
+                      options->is_server ? SERVER_PING_MS : CLIENT_PING_MS))
         return false;
     ENetHost *enet = host->enet = enet_host_create(NULL, slot_count, CHANNEL_COUNT, 0, 0);
     if (!enet)

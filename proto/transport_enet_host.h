@@ -5,6 +5,7 @@
 
 #include <enet/enet.h>
 
+#include "proto/express.h"
 #include "proto/link_table.h"
 
 /* Our side of one ENet peer. There are more slots than links, and a link is not tied to one, as a
@@ -12,6 +13,7 @@
 struct slot {
     ENetListNode closing; /* first, so that the node is the slot; `next` is NULL when not listed */
     ENetPeer *peer;
+    struct express_letter *waiting;
     uint64_t heard_ms, close_by_ms;
     size_t backlog_bytes;
     uint32_t link;
@@ -23,6 +25,7 @@ struct host {
     ENetHost *enet;
     struct slot *slots;
     struct link_table links;
+    struct express express;
     ENetList closing; /* earliest deadline first */
     uint64_t now_ms, sweep_ms;
     size_t incoming_max_bytes;

@@ -133,6 +133,13 @@ int ENET_CALLBACK host_screen_datagram(ENetHost *enet, ENetEvent *event) {
     struct slot *slot = &host->slots[index];
     slot->heard_ms = host->now_ms;
 
+    struct transport_event received;
+    if (slot->has_link && express_receive(&host->express, slot->peer, datagram, &received)) {
+        received.link = slot->link;
+        link_table_push(&host->links, received, NULL);
+        return DISCARD;
+    }
+
     /* ENet would refuse the message without a word, and leave its channel blocked for ever. */
     if (datagram.size >= FULL_FRAGMENT_MIN_BYTES && slot->has_link &&
         slot->peer->state == ENET_PEER_STATE_CONNECTED &&
@@ -265,6 +272,9 @@ static void sweep_slot(struct host *host, struct slot *slot) {
 void host_receive(struct transport *transport, uint64_t now_ms) {
     struct host *host = (struct host *)transport;
     host_set_time(host, now_ms);
+    express_flush(&host->express, host->enet); /* before a peer can change hands */
+    if (host->links.event_count == 0)
+        host->express.inbox.used = 0;
     drain(host);
     end_overdue_closes(host);
     if (now_ms >= host->sweep_ms) {
