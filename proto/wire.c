@@ -3,6 +3,7 @@
 #include <stdalign.h>
 
 #include "proto/terms.h"
+#include "proto/wire_quick.h"
 
 /* Values are only ever added at the end, so two lists that end together agree throughout. */
 #define SAME(ours, theirs) _Static_assert((int)(ours) == (int)NEST__##theirs, #ours)
@@ -38,11 +39,23 @@ static void release(void *arena, void *piece) {
 
 void *wire_unpack(const ProtobufCMessageDescriptor *type, struct arena *arena, const uint8_t *bytes,
                   size_t size) {
+    size_t used = arena->used;
+    void *message = wire_is_quick(type) ? wire_quick_unpack(type, arena, bytes, size) : NULL;
+    if (message)
+        return message;
+    arena->used = used;
     ProtobufCAllocator allocator = {.alloc = allocate, .free = release, .allocator_data = arena};
     return protobuf_c_message_unpack(type, &allocator, size, bytes);
 }
 
 bool wire_pack(const ProtobufCMessage *message, uint8_t *bytes, size_t capacity, size_t *size) {
+    const uint8_t *end = wire_is_quick(message->descriptor)
+                             ? wire_quick_pack(message, bytes, bytes + capacity)
+                             : NULL;
+    if (end) {
+        *size = (size_t)(end - bytes);
+        return true;
+    }
     if (protobuf_c_message_get_packed_size(message) > capacity)
         return false;
     *size = protobuf_c_message_pack(message, bytes);

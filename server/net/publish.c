@@ -92,9 +92,8 @@ static void send_snapshot(struct server *server, struct connection *connection) 
     viewer_write(connection->viewer, match->scene, player, &server->snapshot);
     snapshot_writer_finish(&server->snapshot, &snapshot);
 
-    /* The writer has kept to its budget, so there is no need to measure first. */
-    size_t size = nest__snapshot__pack(&snapshot, server->packet);
-    connection_send_packed(server, connection, CHANNEL_SNAPSHOTS, size);
+    connection_send_packed(server, connection, CHANNEL_SNAPSHOTS,
+                           server_pack(server, &snapshot.base));
 }
 
 void publish(struct server *server, struct match *match, const struct events *events) {
