@@ -110,6 +110,58 @@ TEST(a_message_on_the_heels_of_the_connect_is_not_lost) {
     ck_assert_uint_eq(rig->server.received[CHANNEL_RELIABLE], 1);
 }
 
+/* ENet's numbers are 16 bits wide, which is 36 minutes of play. */
+TEST(unreliable_messages_go_on_past_the_end_of_their_numbers_both_ways) {
+    enum { MESSAGES = 66000, BURST = 50 };
+    struct rig *rig = rig_with_stock(CHANNEL_COUNT);
+    struct transport *server = rig->server.transport;
+    unsigned received = 0;
+    for (int i = 0; i < MESSAGES / BURST; i++) {
+        for (int k = 0; k < BURST; k++) {
+            server->ops->send(server, rig->server.link, CHANNEL_SNAPSHOTS, zeros, 8);
+            server->ops->flush(server, rig->now_ms);
+            enet_peer_send(stock.peer, CHANNEL_INPUTS, enet_packet_create(zeros, 4, 0));
+            enet_host_flush(stock.host);
+        }
+        run_with_stock(rig, 2 * RIG_STEP_MS);
+        received += rig->server.received[CHANNEL_INPUTS];
+        rig->server.received[CHANNEL_INPUTS] = 0;
+    }
+    ck_assert(stock.received == MESSAGES && received == MESSAGES);
+}
+
+TEST(a_lone_message_overtakes_none_that_shared_a_datagram) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    struct transport *client = rig->client.transport;
+    for (uint32_t number = 0; number < 30; number++) {
+        side_send(&rig->client, CHANNEL_INPUTS, number, 24);
+        if (number % 3 == 1)
+            side_send(&rig->client, CHANNEL_RELIABLE, number, 24);
+        client->ops->flush(client, rig->now_ms);
+    }
+    rig_run(rig, 2 * RIG_STEP_MS);
+    ck_assert_uint_eq(rig->server.received[CHANNEL_INPUTS], 30);
+    for (uint32_t number = 0; number < 30; number++)
+        ck_assert_uint_eq(rig->server.numbers[CHANNEL_INPUTS][number], number);
+}
+
+TEST(pings_ride_along_with_messages) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    const struct transport_stats *stats = &rig->server.transport->stats;
+    rig_run(rig, 100);
+    uint64_t before = stats->datagrams_sent;
+    for (uint32_t step = 0; step < 1000; step++) {
+        side_send(&rig->server, CHANNEL_SNAPSHOTS, step, 100);
+        side_send(&rig->client, CHANNEL_INPUTS, step, 24);
+        rig->server.transport->ops->flush(rig->server.transport, rig->now_ms);
+        rig->client.transport->ops->flush(rig->client.transport, rig->now_ms);
+        rig_run(rig, RIG_STEP_MS);
+    }
+    /* The rest answer the client's ping of each second. */
+    ck_assert_uint_le(stats->datagrams_sent - before, 1000 + 11);
+    ck_assert_uint_eq(rig->client.received[CHANNEL_SNAPSHOTS], 1000);
+}
+
 TEST(a_message_past_the_incoming_limit_ends_the_link) {
     struct rig *rig = rig_create_connected(RIG_ENET);
     side_send(&rig->client, CHANNEL_RELIABLE, 1, TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES);
