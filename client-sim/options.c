@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { SECONDS_MAX = 1000000, DELAY_MAX_MS = 5000 };
-enum { BIOME_MAX = 1000, SHARE_MAX = 1000000 };
+enum { BIOME_MAX = 1000, SHARE_MAX = 1000000, JOIN_RATE_MAX = 1000000 };
 
 static const char usage[] =
     "Usage: nestsim [OPTION]...\n"
@@ -19,6 +19,7 @@ static const char usage[] =
     "\n"
     "  --connect ADDR:PORT   the server (127.0.0.1:27450)\n"
     "  --bots N              how many, up to 10000 (16)\n"
+    "  --join-rate N         how many start to join each second, up to 1000000 (400)\n"
     "  --seconds S           how long to play once all have joined; 0: until interrupted (60)\n"
     "  --warm-up S           play this long first, and leave it out of rates and times (0)\n"
     "  --seed N              for the bots' choices and the network's faults (1)\n"
@@ -63,6 +64,7 @@ static const struct option long_options[] = {
     {"identity-dir", required_argument, NULL, 'i'},
     {"ledger", required_argument, NULL, 'e'},
     {"churn", required_argument, NULL, 'C'},
+    {"join-rate", required_argument, NULL, 'R'},
     {0},
 };
 
@@ -158,6 +160,8 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
         return true;
     case 'n':
         return parse_count(name, text, SIM_BOTS_MAX, &options->bots);
+    case 'R':
+        return parse_count(name, text, JOIN_RATE_MAX, &options->joins_a_second);
     case 's':
         return parse_real(name, text, SECONDS_MAX, &options->seconds);
     case 'w':
@@ -202,7 +206,13 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
 
 enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv) {
     *options = (struct sim_options){
-        .server = "127.0.0.1:27450", .bots = 16, .seconds = 60, .seed = 1, .mix = mix_default()};
+        .server = "127.0.0.1:27450",
+        .bots = 16,
+        .joins_a_second = 400,
+        .seconds = 60,
+        .seed = 1,
+        .mix = mix_default(),
+    };
     bool good = true;
     optind = 0;
     for (int key, index = 0; (key = getopt_long(argc, argv, "h", long_options, &index)) != -1;) {

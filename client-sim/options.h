@@ -11,7 +11,7 @@ enum { SIM_BOTS_MAX = 10000 };
 struct sim_options {
     const char *server;                             /* points into argv */
     const char *room, *identity_directory, *ledger; /* so do these, unless they are NULL */
-    uint32_t bots, biome;
+    uint32_t bots, joins_a_second, biome;
     double seconds, warm_up_seconds;
     double churn_seconds; /* 0: the bots stay */
     uint64_t seed;

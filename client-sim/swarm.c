@@ -14,7 +14,6 @@ enum {
     GROUP_SIZE_MAX = 50,
     RECEIVE_BUFFER_BYTES = 1 << 20,
     IP_UDP_HEADER_BYTES = 28,
-    JOINS_A_SECOND = 400,
     ASSUMED_TICK_RATE = 30, /* until the server has said */
     CATCH_UP_TICKS_MAX = 4,
     RELAY_GRAIN_US = 500,
@@ -349,7 +348,8 @@ static bool flush_ledger(const struct swarm *swarm) {
 
 static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
     uint64_t now_ms = now_us / 1000;
-    uint64_t joins_due = 1 + (now_us - swarm->began_us) * JOINS_A_SECOND / SECOND_US;
+    uint64_t joins_due =
+        1 + (now_us - swarm->began_us) * swarm->options->joins_a_second / SECOND_US;
     while (group->started < group->size && swarm->started < joins_due) {
         struct member *member = &group->members[group->started++];
         member->number = ++swarm->started;

@@ -23,7 +23,7 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
                            struct swarm_records records, struct tally *tally);
 void swarm_destroy(struct swarm *swarm);
 
-/* Waits for the next group's turn, at most a tick, and plays it. Bots join a few to a turn. False
+/* Waits for the next group's turn, at most a tick, and plays it. Bots join as they fall due. False
  * on a failure of our own, which has been described on stderr. */
 bool swarm_take_turn(struct swarm *swarm);
 

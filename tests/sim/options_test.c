@@ -31,12 +31,12 @@ static enum options_verdict parse(const char *line) {
 TEST(a_full_command_line_is_understood) {
     ck_assert_int_eq(parse("--connect localhost:9 --bots 64.0 --seconds 0.5 --seed 7 --biome 3 "
                            "--mix runner=3,idle --latency 150 --jitter 20 --loss 2.5 --room den "
-                           "--json"),
+                           "--json --join-rate 5000"),
                      OPTIONS_RUN);
     ck_assert_str_eq(options.server, "localhost:9");
     ck_assert_str_eq(options.room, "den");
     ck_assert(options.bots == 64 && options.seconds == 0.5 && options.seed == 7);
-    ck_assert(options.biome == 3 && options.json);
+    ck_assert(options.biome == 3 && options.json && options.joins_a_second == 5000);
     ck_assert(options.mix.shares[BOT_RUNNER] == 3 && options.mix.shares[BOT_IDLE] == 1);
     ck_assert(options.mix.shares[BOT_LOOTER] == 0);
     ck_assert(options.impairment.round_trip_ms == 150 && options.impairment.jitter_ms == 20);
@@ -47,6 +47,7 @@ static const char *const mistakes[][2] = {
     {"--bots 0", "from 1 to 10000"},
     {"--bots 1.5", "whole number"},
     {"--bots 4294967297", "from 1 to 10000"},
+    {"--join-rate 0", "from 1 to 1000000"},
     {"--seconds nan", "--seconds"},
     {"--seconds=", "--seconds"},
     {"--loss 101", "from 0 to 100"},
