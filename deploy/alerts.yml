@@ -59,6 +59,14 @@ groups:
           summary: The game keeps stalling
           description: The machine is short of CPU, or is swapping.
 
+      - alert: NestdOverloaded
+        expr: nestd_overloaded == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: New players are refused for lack of CPU
+          description: Start another instance, or move this one to a faster core.
+
       - alert: NestdNearlyFull
         expr: nestd_players > nestd_max_players * 0.9
         for: 5m

@@ -118,6 +118,7 @@ void command_status(struct daemon *daemon, struct control_request *request,
                             "public_key", daemon->public_key);
     put_count(out, "uptime_seconds", (monotonic_ns() - daemon->started_ns) / NS_PER_SECOND);
     json_object_set_new(out, "draining", json_boolean(server_is_draining(daemon->server)));
+    json_object_set_new(out, "overloaded", json_boolean(server_is_overloaded(daemon->server)));
     put_count(out, "players", stats.players);
     put_count(out, "connections", stats.connections);
     put_count(out, "rooms", stats.rooms);

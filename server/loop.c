@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "server/handover.h"
+#include "server/ops/load_gauge.h"
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/supervisor.h"
@@ -25,6 +26,8 @@ struct loop {
     struct handover *handover;
     const struct settings *settings;
     struct tick_clock clock;
+    uint32_t ticks_owed; /* taken from the clock, and yet to run */
+    struct load_gauge gauge;
     struct supervisor supervisor;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
@@ -48,13 +51,29 @@ static void await_within(struct loop *loop, int event, uint64_t wait_ns) {
 }
 
 static void await_tick(struct loop *loop) {
-    uint64_t deadline_ns = tick_clock_deadline_ns(&loop->clock);
+    uint64_t deadline_ns = loop->ticks_owed > 0 ? 0 : tick_clock_deadline_ns(&loop->clock);
     uint64_t now_ns = monotonic_ns();
     await_within(loop, ON_TICK, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
 }
 
+static void tell_of_load(struct loop *loop) {
+    if (loop->gauge.is_overloaded == server_is_overloaded(loop->server))
+        return;
+    server_set_overloaded(loop->server, loop->gauge.is_overloaded);
+    if (loop->gauge.is_overloaded)
+        log_warning(
+            "overloaded: ticks need %.0f%% of their time (limits.overload_share), so nobody "
+            "new can join",
+            100 * loop->gauge.load);
+    else
+        log_warning("no longer overloaded: new players can join");
+}
+
 /* Only a tick feeds the watchdog, so under systemd a rest ends in time for one. */
 static void rest(struct loop *loop) {
+    loop->ticks_owed = 0;
+    loop->gauge = (struct load_gauge){.tick_rate = loop->clock.tick_rate};
+    tell_of_load(loop);
     if (loop->supervisor.interval_ns != 0)
         await_within(loop, ON_DATAGRAM, loop->supervisor.interval_ns);
     else
@@ -78,10 +97,16 @@ static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
 
 static void tick(struct loop *loop) {
     uint64_t start_ns = monotonic_ns();
+    uint64_t start_cpu_ns = thread_cpu_ns();
     uint64_t now_ms = start_ns / NS_PER_MS;
     server_set_wall_clock(loop->server, wall_clock_unix_ms(), now_ms);
     server_tick(loop->server, now_ms);
-    time_histogram_add(&loop->tick_times, monotonic_ns() - start_ns);
+
+    uint64_t end_ns = monotonic_ns();
+    time_histogram_add(&loop->tick_times, end_ns - start_ns);
+    load_gauge_add(&loop->gauge, thread_cpu_ns() - start_cpu_ns, end_ns,
+                   loop->settings->limits.overload_share);
+    tell_of_load(loop);
 }
 
 /* Saves are worth a longer wait than goodbyes. */
@@ -93,17 +118,22 @@ static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
     return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
 }
 
+/* One tick a turn, even to catch up, so that nestctl, HTTP and signals wait for one at most. */
 static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct loop *loop = context;
     uint64_t now_ns = monotonic_ns();
     tick_clock_set_frame(&loop->clock, loop->settings->server.max_frame_seconds);
-    uint32_t ticks = tick_clock_take(&loop->clock, now_ns);
-    for (uint32_t i = 0; i < ticks; i++)
+    if (loop->ticks_owed == 0)
+        loop->ticks_owed = tick_clock_take(&loop->clock, now_ns);
+    bool is_due = loop->ticks_owed > 0;
+    if (is_due) {
+        loop->ticks_owed--;
         tick(loop);
+    }
     handover_tidy(loop->handover, loop->server);
     warn_of_stall(loop, now_ns);
-    if (ticks > 0 && supervisor_is_due(&loop->supervisor, now_ns))
+    if (is_due && supervisor_is_due(&loop->supervisor, now_ns))
         report_alive(loop, now_ns);
 
     bool is_idle = server_is_idle(loop->server);
@@ -188,6 +218,7 @@ struct loop *loop_create(struct server *server, const struct store *store, int d
     loop->settings = settings;
     loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
                                    monotonic_ns());
+    loop->gauge.tick_rate = settings->server.tick_rate;
     loop->base = create_precise_base();
     if (loop->base && create_events(loop, descriptor))
         return loop;
@@ -232,6 +263,10 @@ struct supervisor *loop_supervisor(struct loop *loop) {
 
 uint64_t loop_ticks_skipped(const struct loop *loop) {
     return loop->clock.ticks_skipped;
+}
+
+double loop_load(const struct loop *loop) {
+    return loop->gauge.load;
 }
 
 const struct time_histogram *loop_tick_times(const struct loop *loop) {

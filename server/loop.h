@@ -30,6 +30,9 @@ struct supervisor *loop_supervisor(struct loop *loop);
 
 uint64_t loop_ticks_skipped(const struct loop *loop);
 
+/* The CPU time of the last second's mean tick, as a share of the time that a tick has. */
+double loop_load(const struct loop *loop);
+
 /* How long each tick has taken, with their count and total. */
 const struct time_histogram *loop_tick_times(const struct loop *loop);
 

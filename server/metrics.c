@@ -56,6 +56,10 @@ static void write_ticks(struct exposition *page, const struct daemon *daemon) {
                  "Time that a tick may take.");
     count(page, "nestd_ticks_skipped_total", loop_ticks_skipped(daemon->loop),
           "Ticks lost to a stall.");
+    expose_gauge(page, "nestd_tick_load_ratio", loop_load(daemon->loop),
+                 "CPU time of the last second's mean tick, over the time that a tick may take.");
+    expose_gauge(page, "nestd_overloaded", server_is_overloaded(daemon->server),
+                 "1 while newcomers are refused for lack of CPU.");
 }
 
 static void write_players(struct exposition *page, const struct server *server,

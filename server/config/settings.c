@@ -81,6 +81,8 @@ const struct setting setting_table[] = {
      "New guest profiles that one IP address may make."},
     {NAMED(limits.logins_per_second), COUNT(1, 100000), "1000", RELOADS,
      "Handshakes and joins worked on, so that a rush cannot delay the tick. A token counts thrice."},
+    {NAMED(limits.overload_share), NUMBER(0, 10), "0.95", RELOADS,
+     "Nobody new can join while ticks keep using this share of their time. 0 turns that off."},
     {NAMED(limits.exempt_loopback), SWITCH, "true", RELOADS,
      "The limits for one address skip 127.0.0.0/8."},
     {NAMED(limits.backlog_bytes), COUNT(4096, 67108864), "262144", RELOADS,

@@ -27,6 +27,7 @@ struct settings {
         uint32_t bad_messages;
         uint32_t connections_per_address;
         uint32_t named_rooms_per_minute, new_guests_per_minute, logins_per_second;
+        double overload_share;
         bool exempt_loopback;
         uint32_t backlog_bytes, snapshot_bytes, receive_buffer_bytes;
     } limits;

@@ -181,7 +181,11 @@ void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason 
 void connection_refuse_join(struct server *server, struct connection *connection,
                             Nest__Goodbye__Reason reason) {
     connection_count_refused_join(server, reason);
-    connection_end(server, connection, reason);
+    if (reason == GOODBYE(SERVER_FULL) && server->is_overloaded)
+        connection_end_saying(server, connection, reason,
+                              "The server is too busy for more players. Try again shortly.");
+    else
+        connection_end(server, connection, reason);
 }
 
 size_t connection_snapshot_budget_bytes(const struct server *server,

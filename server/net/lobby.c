@@ -47,7 +47,7 @@ Nest__Goodbye__Reason lobby_foresee(const struct server *server,
                                     const struct admission *admission) {
     if (server->is_draining)
         return GOODBYE(DRAINING);
-    if (server->stats.players >= server->settings->server.max_players)
+    if (server->is_overloaded || server->stats.players >= server->settings->server.max_players)
         return GOODBYE(SERVER_FULL);
     const struct match *named = admission->room[0] ? find_named(server, admission->room) : NULL;
     return named && is_full(named) ? GOODBYE(ROOM_FULL) : ADMITTED;

@@ -198,6 +198,14 @@ bool server_is_draining(const struct server *server) {
     return server->is_draining;
 }
 
+void server_set_overloaded(struct server *server, bool is_overloaded) {
+    server->is_overloaded = is_overloaded;
+}
+
+bool server_is_overloaded(const struct server *server) {
+    return server->is_overloaded;
+}
+
 const char *server_player_room(const struct server *server, uint64_t player) {
     const struct account *account = account_by_player(server, player);
     return account && account->member ? account->member->match->name : NULL;

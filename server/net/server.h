@@ -89,6 +89,10 @@ void server_stop(struct server *server);
 void server_set_draining(struct server *server, bool is_draining);
 bool server_is_draining(const struct server *server);
 
+/* The same while its owner finds it overloaded, but newcomers are told that it is full. */
+void server_set_overloaded(struct server *server, bool is_overloaded);
+bool server_is_overloaded(const struct server *server);
+
 void server_read_stats(const struct server *server, struct server_stats *stats);
 const struct server_tally *server_tally(const struct server *server);
 const char *bad_message_name(enum bad_message kind);

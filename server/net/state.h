@@ -153,7 +153,7 @@ struct server {
     struct rng seeds;
     uint64_t now_ms, swept_ms;
     int64_t unix_offset_ms;
-    bool is_stopping, is_draining;
+    bool is_stopping, is_draining, is_overloaded;
     uint32_t hold_seconds; /* while it stops: how long clients should wait for the next run */
     struct server_stats stats;
     struct server_tally tally;

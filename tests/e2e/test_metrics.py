@@ -125,6 +125,24 @@ def test_it_is_not_ready_while_draining(daemon):
     assert readiness(daemon) == (200, "ready")
 
 
+def test_an_overload_turns_newcomers_away_until_the_load_goes(start_daemon):
+    daemon = start_daemon({"limits.overload_share": 0.000001})  # which any tick is over
+    player = daemon.join()
+    daemon.crowd.until(lambda: readiness(daemon) == (503, "overloaded"), "the overload")
+    metrics = scrape(daemon.http_port)
+    assert metrics["nestd_overloaded"] == 1 and metrics["nestd_tick_load_ratio"] > 0
+    assert daemon.ask("status")["overloaded"] and "OVERLOADED" in daemon.nestctl("status").stdout
+    newcomer = daemon.connect()
+    newcomer.ask_to_join()
+    assert "too busy" in newcomer.expect_goodbye(pb.Goodbye.SERVER_FULL)
+    daemon.wait_for_log("overloaded: ticks need")
+
+    player.leave()
+    daemon.crowd.until(lambda: readiness(daemon) == (200, "ready"), "the recovery")
+    daemon.wait_for_log("no longer overloaded")
+    daemon.join()
+
+
 def test_it_is_not_ready_while_the_store_fails_or_it_is_stopping(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()

@@ -27,6 +27,25 @@ TEST(a_draining_server_seats_nobody_new_but_lets_a_character_be_resumed) {
     harness_stop(harness);
 }
 
+TEST(an_overloaded_server_seats_nobody_new_but_lets_a_character_be_resumed) {
+    struct harness *harness = START(NULL);
+    struct client *stayer = harness_join(harness, VISITOR(0));
+    struct client *leaver = harness_join(harness, VISITOR(0));
+    server_set_overloaded(harness->server, true);
+    harness_leave(harness, leaver);
+    harness_run(harness, 2);
+
+    harness_expect_refusal(harness, VISITOR(0), REASON(SERVER_FULL));
+    harness_expect_refusal(harness, AGAIN(leaver), REASON(SERVER_FULL));
+    struct client *resumed = harness_join(harness, RESUMING(stayer));
+    ck_assert(resumed->welcome->resumed);
+    harness_earn_egg(harness, resumed);
+
+    server_set_overloaded(harness->server, false);
+    harness_join(harness, AGAIN(leaver));
+    harness_stop(harness);
+}
+
 TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
     struct harness *harness = START(NULL);
     struct client *rude = harness_join(harness, VISITOR(0));

@@ -52,7 +52,8 @@ void print_status(const json_t *result) {
     row("Rooms", "%lld", count(result, "rooms"));
     row("Guardians", "%lld awake, %lld out of bounds", count(result, "guardians_awake"),
         count(result, "guardians_out_of_bounds"));
-    row("Ticks", "%lld run, %lld skipped", count(result, "ticks"), count(result, "ticks_skipped"));
+    row("Ticks", "%lld run, %lld skipped%s", count(result, "ticks"), count(result, "ticks_skipped"),
+        flag(result, "overloaded") ? "; OVERLOADED, so nobody new can join" : "");
     row("Logins", "%lld joined, %lld resumed, %lld refused", count(result, "joins"),
         count(result, "resumes"), count(result, "joins_refused"));
     row("Eggs delivered", "%lld of all time", count(result, "eggs_delivered"));
