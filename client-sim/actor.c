@@ -144,11 +144,18 @@ static void time_pause(struct actor *actor, uint32_t tick, uint64_t now_ms) {
     actor->seen_tick = tick;
 }
 
-static void check_room(struct actor *actor, uint64_t now_ms) {
+static void count_missed_snapshots(struct actor *actor, uint32_t tick, uint64_t snapshots) {
+    uint64_t came = snapshots - actor->snapshots;
+    if (actor->seen_tick != 0 && tick > actor->seen_tick + came)
+        actor->tally->measures.snapshots_missed += tick - actor->seen_tick - came;
+}
+
+static void check_room(struct actor *actor, const struct nest_status *status, uint64_t now_ms) {
     checker_settle(actor->checker);
     struct nest_self self;
     if (nest_client_self(actor->client, &self)) {
         checker_see_self(actor->checker, &self);
+        count_missed_snapshots(actor, self.server_tick, status->snapshots);
         time_pause(actor, self.server_tick, now_ms);
     }
 
@@ -184,9 +191,9 @@ static bool awaits_confirmation(const struct actor *actor) {
 }
 
 static bool play(struct actor *actor, uint64_t now_ms) {
-    check_room(actor, now_ms);
     struct nest_status status;
     nest_client_status(actor->client, &status);
+    check_room(actor, &status, now_ms);
     measure(actor, &status, now_ms);
     if (!audit_settle(actor->audit, nest_client_profile(actor->client), &status) ||
         !bot_think(actor->bot))

@@ -80,6 +80,7 @@ bool report_print_json(const struct report *report, FILE *out) {
         {"violations", json_integer((json_int_t)report->tally->violations.count)},
         {"seconds", json_rounded(report->seconds)},
         {"snapshot_hz", json_rounded(measures_rate(measures, measures->snapshots))},
+        {"snapshots_missed", json_integer((json_int_t)measures->snapshots_missed)},
         {"down_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->down_bytes))},
         {"up_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->up_bytes))},
         {"rtt_ms", json_times(&measures->round_trip)},

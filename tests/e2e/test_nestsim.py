@@ -41,6 +41,7 @@ def test_bots_deliver_with_no_violation_or_disconnect(start_daemon, link, least_
     assert report["confirm_ms"]["count"] == report["deliveries"]
     assert report["login_ms"]["count"] == BOTS
     assert report["rtt_ms"]["p50"] >= least_round_trip_ms
+    assert (report["snapshots_missed"] > 0) == ("--loss" in link)
     assert totals["malformed"] == totals["oversized"] == totals["out_of_turn"] == 0
 
 
