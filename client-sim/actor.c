@@ -204,6 +204,13 @@ static bool play(struct actor *actor, uint64_t now_ms) {
     return true;
 }
 
+void actor_prefetch(const struct actor *actor) {
+    bot_prefetch(actor->bot);
+    __builtin_prefetch(actor->audit);
+    if (actor->checker)
+        checker_prefetch(actor->checker);
+}
+
 bool actor_step(struct actor *actor, uint64_t now_ms) {
     for (struct nest_event event; nest_client_next_event(actor->client, &event);)
         if (!take_event(actor, &event, now_ms))

@@ -24,6 +24,9 @@ enum nest_error actor_create(const struct actor_options *options, uint64_t now_m
                              struct actor **actor);
 void actor_destroy(struct actor *actor);
 
+/* Asks for the memory that the next step will use. It changes nothing but the time taken. */
+void actor_prefetch(const struct actor *actor);
+
 /* Call once a tick, between nest_socket_receive and nest_socket_flush. False when out of memory. */
 bool actor_step(struct actor *actor, uint64_t now_ms);
 

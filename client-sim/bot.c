@@ -4,6 +4,7 @@
 
 #include "client-sim/bot_state.h"
 #include "client/map_terrain.h"
+#include "client/prefetch.h"
 
 #define RESET_INSTEAD_OF_DROP_CHANCE 0.2
 
@@ -35,6 +36,10 @@ struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
 
 void bot_destroy(struct bot *bot) {
     free(bot);
+}
+
+void bot_prefetch(const struct bot *bot) {
+    prefetch(bot, offsetof(struct bot, cheater));
 }
 
 /* For up to `seconds`, so that bots who give up together do not choose again together. */

@@ -39,6 +39,7 @@ struct bot_options {
 struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
                        const struct bot_options *options);
 void bot_destroy(struct bot *bot);
+void bot_prefetch(const struct bot *bot);
 
 /* Pass on each of the client's events, in order. */
 void bot_notice(struct bot *bot, const struct nest_event *event);

@@ -1,5 +1,7 @@
 #include "client-sim/checker_state.h"
 
+#include "client/prefetch.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -40,6 +42,12 @@ void checker_destroy(struct checker *checker) {
     free(checker);
 }
 
+void checker_prefetch(const struct checker *checker) {
+    enum { USUAL_PLAYERS = 16 }; /* to read the true count would be to wait for it */
+    prefetch(checker, offsetof(struct checker, entities[USUAL_PLAYERS]));
+    prefetch(checker->players, USUAL_PLAYERS * sizeof *checker->players);
+}
+
 void checker_report(struct checker *checker, enum violation kind, uint32_t tick, const char *format,
                     ...) {
     char text[VIOLATION_TEXT_SIZE];
@@ -53,7 +61,7 @@ void checker_report(struct checker *checker, enum violation kind, uint32_t tick,
 
 struct checked_player *checker_find_player(struct checker *checker, uint32_t entity) {
     for (uint32_t i = 0; i < checker->player_count; i++)
-        if (checker->players[i].entity == entity)
+        if (checker->entities[i] == entity)
             return &checker->players[i];
     return NULL;
 }
@@ -75,6 +83,16 @@ static void explain_leap(struct checked_player *player, uint32_t tick) {
         player->leap_tick = 0;
 }
 
+static void add_player(struct checker *checker, uint32_t entity) {
+    checker->entities[checker->player_count] = entity;
+    checker->players[checker->player_count++] = (struct checked_player){.entity = entity};
+}
+
+static void remove_player(struct checker *checker, uint32_t index) {
+    checker->players[index] = checker->players[--checker->player_count];
+    checker->entities[index] = checker->players[index].entity;
+}
+
 static void notice_player(struct checker *checker, const struct nest_event *event) {
     if (event->change == NEST_PLAYER_JOINED) {
         if (checker_find_player(checker, event->entity))
@@ -82,8 +100,7 @@ static void notice_player(struct checker *checker, const struct nest_event *even
         else if (checker->player_count == CHECKED_PLAYERS_MAX)
             REPORT(checker, VIOLATION_ROSTER, "more players joined than any room holds");
         else
-            checker->players[checker->player_count++] =
-                (struct checked_player){.entity = event->entity};
+            add_player(checker, event->entity);
         return;
     }
 
@@ -322,7 +339,7 @@ void checker_settle(struct checker *checker) {
     for (uint32_t i = checker->player_count; i-- > 0;) {
         settle_player(checker, &checker->players[i]);
         if (checker->players[i].has_left)
-            checker->players[i] = checker->players[--checker->player_count];
+            remove_player(checker, i);
     }
 }
 

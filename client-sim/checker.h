@@ -18,6 +18,7 @@ struct checker_options {
 /* NULL when out of memory. */
 struct checker *checker_create(const struct checker_options *options);
 void checker_destroy(struct checker *checker);
+void checker_prefetch(const struct checker *checker);
 
 /* Pass on each event in order, and settle once no more are waiting. */
 void checker_notice(struct checker *checker, const struct nest_event *event);

@@ -52,6 +52,7 @@ struct checker {
     struct checked_guardian *guardians; /* and for each of its guardians */
     struct sighting *creatures;         /* and creatures */
     uint32_t player_count, egg_id_count;
+    uint32_t entities[CHECKED_PLAYERS_MAX]; /* those of `players`, side by side for searching */
     struct checked_player players[CHECKED_PLAYERS_MAX];
     uint32_t egg_ids[EGG_IDS_REMEMBERED];
 };

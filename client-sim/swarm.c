@@ -346,6 +346,15 @@ static bool flush_ledger(const struct swarm *swarm) {
     return false;
 }
 
+/* An actor says where its parts are, so it is fetched a step before they are. */
+static void prefetch_after(const struct group *group, const struct member *member) {
+    ptrdiff_t left = group->members + group->started - member;
+    if (left > 2)
+        __builtin_prefetch(member[2].actor);
+    if (left > 1 && member[1].actor)
+        actor_prefetch(member[1].actor);
+}
+
 static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
     uint64_t now_ms = now_us / 1000;
     uint64_t joins_due =
@@ -361,6 +370,7 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     swarm->has_gathered |= swarm->census.waiting == 0;
     for (struct member *member = group->members; member < group->members + group->started;
          member++) {
+        prefetch_after(group, member);
         if (member->actor && !step_actor(swarm, member, now_ms))
             return false;
         if (swarm->churn && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))

@@ -2,15 +2,39 @@
 #include "client/client.h"
 #include "client/map_terrain.h"
 
+/* Asked for together, the histories come from memory in about the time that one would take. */
+static void prefetch_histories(const struct nest_client *client, const Nest__Snapshot *snapshot) {
+    uint32_t place = snapshot->tick % SNAPSHOT_HISTORY_TICKS;
+    uint32_t usual_base = (snapshot->tick - 2) % SNAPSHOT_HISTORY_TICKS;
+    for (size_t i = 0; i < snapshot->n_slots && snapshot->slots[i] < client->slot_count; i++) {
+        const struct slot_history *history = &client->slots[snapshot->slots[i]];
+        __builtin_prefetch(&history->newest_tick);
+        __builtin_prefetch(&history->ticks[place]);
+        __builtin_prefetch(&history->poses[usual_base]);
+        __builtin_prefetch(&history->poses[place]);
+        __builtin_prefetch(&client->newest[snapshot->slots[i]]);
+    }
+}
+
+static void keep_newest(struct nest_client *client, const Nest__Snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->n_slots; i++) {
+        uint32_t slot = snapshot->slots[i];
+        client->newest[slot] = (struct newest_record){
+            snapshot->tick, *slot_history_at(&client->slots[slot], snapshot->tick)};
+    }
+}
+
 enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
     if (snapshot->tick == 0)
         return NEST_ERROR_BAD_MESSAGE;
     if (snapshot->tick <= client->prediction.server_tick)
         return NEST_OK;
+    prefetch_histories(client, snapshot);
     struct forecast forecast = display_forecast(client);
     if (!prediction_correct(&client->prediction, snapshot) ||
         !snapshot_read(snapshot, client->slots, client->slot_count))
         return NEST_ERROR_BAD_MESSAGE;
+    keep_newest(client, snapshot);
     client->snapshots++;
     room_clock_hear(&client->display.clock, snapshot->tick, client->rules.tick_rate,
                     client->socket->now_ms);
@@ -45,9 +69,8 @@ uint32_t nest_client_slot_count(const struct nest_client *client) {
 }
 
 static const struct pose *newest_pose(const struct nest_client *client, uint32_t slot) {
-    const struct slot_history *history = &client->slots[slot];
-    const struct pose *pose = slot_history_at(history, history->newest_tick);
-    return pose && pose->entity != 0 ? pose : NULL;
+    const struct pose *pose = &client->newest[slot].pose;
+    return pose->entity != 0 ? pose : NULL;
 }
 
 bool nest_client_body(const struct nest_client *client, uint32_t slot, struct nest_body *body) {
@@ -56,7 +79,7 @@ bool nest_client_body(const struct nest_client *client, uint32_t slot, struct ne
         return false;
     *body = (struct nest_body){
         .entity = pose->entity,
-        .tick = client->slots[slot].newest_tick,
+        .tick = client->newest[slot].tick,
         .activity = (uint32_t)pose->state & STATE_ACTIVITY_MASK,
         .flags = (uint32_t)pose->state & ~(uint32_t)STATE_ACTIVITY_MASK,
         .position = point_from_vec2(pose_position(pose)),

@@ -68,11 +68,16 @@ struct delivery {
     uint64_t at_ms;
 };
 
+/* A slot's newest record. Its history has it too, but a search of those misses the cache at each. */
+struct newest_record {
+    uint32_t tick; /* 0: none yet */
+    struct pose pose;
+};
+
 struct nest_client {
     struct nest_socket *socket;
     struct nest_client *next, **back;
     enum nest_state state;
-    struct identity identity;
     struct attempt attempt;
     struct event_queue events;
 
@@ -89,23 +94,19 @@ struct nest_client {
     struct shared_map *map; /* NULL until welcomed */
     uint32_t slot_count;
     struct slot_history *slots;
+    struct newest_record *newest; /* by slot */
     uint64_t snapshots, snapshots_refused;
     struct room_view view;
     struct nest_rules rules;
-    char room[ROOM_NAME_SIZE], room_instance[ROOM_INSTANCE_SIZE];
     int64_t welcomed_unix_ms;
 
     /* The caller's ids go on counting, but each link's start from 1. */
     uint32_t last_action_id, earlier_action_ids;
     uint32_t action_count, hold_id;
-    struct pending_action actions[ACTIONS_PER_PACKET_MAX];
-    struct prediction prediction;
     struct display display;
 
     struct holdings holdings;
     uint32_t delivery_count, last_order_id, order_count;
-    struct delivery deliveries[DELIVERIES_KEPT];
-    struct pending_order orders[ORDERS_MAX];
 
     bool wants_leaderboard;
     uint64_t next_leaderboard_ms;
@@ -116,6 +117,15 @@ struct nest_client {
     uint32_t goodbye;
     char *goodbye_text;
     bool close_was_reported;
+
+    /* Every tick goes through all that is above, and the start of this, so that is prefetched. */
+    struct prediction prediction;
+
+    struct identity identity;
+    char room[ROOM_NAME_SIZE], room_instance[ROOM_INSTANCE_SIZE];
+    struct pending_action actions[ACTIONS_PER_PACKET_MAX];
+    struct delivery deliveries[DELIVERIES_KEPT];
+    struct pending_order orders[ORDERS_MAX];
 };
 
 /* connection.c */

@@ -114,6 +114,7 @@ void nest_client_destroy(struct nest_client *client) {
     map_release(&client->socket->maps, client->map);
     holdings_free(&client->holdings);
     free(client->slots);
+    free(client->newest);
     display_clear(&client->display);
     free(client->leaders);
     free(client->goodbye_text);

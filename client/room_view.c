@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "client/untrusted.h"
-#include "proto/terms.h"
 
 enum { TRAPS_MAX = 1024 };
 
@@ -33,11 +32,17 @@ void room_view_free(struct room_view *view) {
     *view = (struct room_view){0};
 }
 
+/* `player_count` for somebody who is not there. */
+static uint32_t place_of(const struct room_view *view, uint32_t entity) {
+    uint32_t place = 0;
+    while (place < view->player_count && view->entities[place] != entity)
+        place++;
+    return place;
+}
+
 struct nest_player *room_view_find_player(const struct room_view *view, uint32_t entity) {
-    for (uint32_t i = 0; i < view->player_count; i++)
-        if (view->players[i].entity == entity)
-            return &view->players[i];
-    return NULL;
+    uint32_t place = place_of(view, entity);
+    return place < view->player_count ? &view->players[place] : NULL;
 }
 
 /* ATTRIBUTE_COUNT for one that only a newer server has. */
@@ -73,13 +78,14 @@ static bool apply_attribute(struct room_view *view, const Nest__Attribute *messa
 }
 
 static struct nest_player *add_player(struct room_view *view, const Nest__Player *message) {
-    if (message->entity == 0 || room_view_find_player(view, message->entity) ||
+    if (message->entity == 0 || place_of(view, message->entity) < view->player_count ||
         view->player_count == view->player_capacity || !is_text(message->name, PLAYER_NAME_SIZE))
         return NULL;
     /* A map need not have bases, but one that has them has one for everybody. */
     if (message->base_index > 0 && message->base_index >= view->map->base_count)
         return NULL;
 
+    view->entities[view->player_count] = message->entity;
     struct nest_player *player = &view->players[view->player_count++];
     *player = (struct nest_player){.entity = message->entity, .base_index = message->base_index};
     memcpy(player->name, message->name, strlen(message->name));
@@ -98,6 +104,7 @@ static bool apply_player(struct room_view *view, const Nest__Player *message,
     if (message->change == NEST__PLAYER__CHANGE__LEFT) {
         struct nest_player leaver = *player;
         *player = view->players[--view->player_count];
+        view->entities[player - view->players] = player->entity;
         player = &view->players[view->player_count];
         *player = leaver;
     }

@@ -4,6 +4,7 @@
 
 #include "client/event_queue.h"
 #include "proto/nest.pb-c.h"
+#include "proto/terms.h"
 
 struct room_view {
     const struct nest_map *map;
@@ -14,9 +15,10 @@ struct room_view {
     struct nest_chassis *chassis;
     bool *special_events_running;
     uint32_t next_reset_tick;
+    uint32_t entities[ROOM_SIZE_MAX]; /* those of `players`, side by side for searching */
 };
 
-/* The map is borrowed. False when out of memory; free the view either way. */
+/* The map is borrowed, and `room_size` is at most ROOM_SIZE_MAX. False when out of memory; free the view either way. */
 bool room_view_init(struct room_view *view, const struct nest_map *map, uint32_t room_size);
 void room_view_free(struct room_view *view);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/client.h"
+#include "client/prefetch.h"
 #include "client/socket_transport.h"
 
 /* Room to unpack the longest honest message. Pages that are never used cost nothing. */
@@ -39,6 +40,9 @@ void nest_socket_destroy(struct nest_socket *socket) {
 void nest_socket_receive(struct nest_socket *socket, uint64_t now_ms) {
     struct transport *transport = socket->transport;
     socket->now_ms = now_ms;
+    for (uint32_t link = 0; link < transport->link_count; link++)
+        if (socket->by_link[link])
+            prefetch(socket->by_link[link], offsetof(struct nest_client, prediction.inputs));
     for (struct nest_client *client = socket->clients; client; client = client->next)
         event_queue_tidy(&client->events);
 

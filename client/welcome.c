@@ -12,6 +12,7 @@ static const int64_t UNIX_MAX_MS = INT64_MAX / 2;
 struct arrival {
     struct shared_map *map;
     struct slot_history *slots;
+    struct newest_record *newest;
     struct room_view view;
     struct holdings holdings;
 };
@@ -80,7 +81,8 @@ static bool is_new_guest(const struct identity *identity) {
 static enum nest_error read_room(struct nest_client *client, const Nest__Welcome *welcome,
                                  struct arrival *arrival) {
     arrival->slots = calloc(welcome->slot_count, sizeof *arrival->slots);
-    if (!arrival->slots ||
+    arrival->newest = calloc(welcome->slot_count, sizeof *arrival->newest);
+    if (!arrival->slots || !arrival->newest ||
         !room_view_init(&arrival->view, &arrival->map->view, welcome->rules->room_size))
         return NEST_ERROR_NO_MEMORY;
 
@@ -122,9 +124,10 @@ static enum nest_error read_arrival(struct nest_client *client, const Nest__Welc
 }
 
 static void exchange(struct nest_client *client, struct arrival *arrival) {
-    struct arrival old = {client->map, client->slots, client->view, client->holdings};
+    struct arrival old = {client->map, client->slots, client->newest, client->view, client->holdings};
     client->map = arrival->map;
     client->slots = arrival->slots;
+    client->newest = arrival->newest;
     client->view = arrival->view;
     client->holdings = arrival->holdings;
     *arrival = old;
@@ -171,6 +174,7 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
     holdings_free(&arrival.holdings);
     map_release(&client->socket->maps, arrival.map);
     free(arrival.slots);
+    free(arrival.newest);
     if (error)
         return error;
 
