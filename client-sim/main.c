@@ -25,6 +25,10 @@ struct run {
     struct swarm *swarm;
     bool failed, on_terminal;
     double began_seconds, progress_seconds;
+
+    double paced_seconds; /* when the pace was last judged, and the census then */
+    struct swarm_census paced;
+    bool is_behind;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -43,6 +47,11 @@ static double cpu_seconds(void) {
 
 static double percent(double part, double whole) {
     return whole > 0 ? 100 * part / whole : 0;
+}
+
+static double late_percent(struct swarm_census before, struct swarm_census after) {
+    return percent((double)(after.late_turns - before.late_turns),
+                   (double)(after.turns - before.turns));
 }
 
 /* Anything else that is printed starts at the left margin, and needs only to clear what is there.
@@ -68,12 +77,32 @@ static void show_progress(struct run *run) {
             run->on_terminal ? '\r' : '\n');
 }
 
+/* The report covers only the measured play, and a run may have no end, so this is said at once. */
+static void judge_pace(struct run *run) {
+    double seconds = now_seconds() - run->began_seconds;
+    if (run->options.quiet || seconds < run->paced_seconds + 1)
+        return;
+    struct swarm_census census = swarm_census(run->swarm);
+    double late = late_percent(run->paced, census);
+    run->paced = census;
+    run->paced_seconds = seconds;
+    bool was_behind = run->is_behind;
+    run->is_behind = late > OVERLOADED_LATE_PERCENT;
+    if (was_behind || !run->is_behind)
+        return;
+    clear_progress(run);
+    fprintf(stderr,
+            "nestsim: at %.0f s nestsim itself fell behind, with %.0f%% of its ticks late\n",
+            seconds, late);
+}
+
 /* False once there is nobody left to play. */
 static bool take_turn(struct run *run) {
     struct swarm_census census = swarm_census(run->swarm);
     if (run->failed || census.waiting + census.playing == 0)
         return false;
     run->failed = !swarm_take_turn(run->swarm);
+    judge_pace(run);
     show_progress(run);
     return true;
 }
@@ -113,8 +142,7 @@ static struct report measure(struct run *run) {
         .bots = run->options.bots,
         .seconds = seconds,
         .cpu_percent = after.turns > before.turns ? percent(cpu_seconds() - began_cpu, seconds) : 0,
-        .late_percent = percent((double)(after.late_turns - before.late_turns),
-                                (double)(after.turns - before.turns)),
+        .late_percent = late_percent(before, after),
     };
 }
 
@@ -136,8 +164,8 @@ static void leave(struct run *run) {
 static int conclude(const struct run *run, const struct report *report) {
     if (report_is_overloaded(report))
         fprintf(stderr,
-                "nestsim: the bots could not keep time (%.0f%% of a core, %.1f%% of ticks late), "
-                "so the figures understate the server; run fewer, or on a free core\n",
+                "nestsim: nestsim itself was the bottleneck (%.0f%% of a core, %.1f%% of ticks "
+                "late), so the figures understate the server; run fewer bots, or on a free core\n",
                 report->cpu_percent, report->late_percent);
     bool written = true;
     if (run->options.json)

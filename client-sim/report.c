@@ -5,7 +5,8 @@
 #include <math.h>
 
 bool report_is_overloaded(const struct report *report) {
-    return report->cpu_percent > 90 || report->late_percent > 2;
+    return report->cpu_percent > OVERLOADED_CPU_PERCENT ||
+           report->late_percent > OVERLOADED_LATE_PERCENT;
 }
 
 static void print_times(FILE *out, const char *label, const struct histogram *times) {

@@ -13,6 +13,9 @@ struct report {
     double late_percent; /* of the bots' ticks, those that were over a tick late or skipped */
 };
 
+/* Past either of these, nestsim is what holds a run back. */
+enum { OVERLOADED_CPU_PERCENT = 90, OVERLOADED_LATE_PERCENT = 2 };
+
 /* True if the figures say more about nestsim than about the server. */
 bool report_is_overloaded(const struct report *report);
 

@@ -68,7 +68,8 @@ struct delivery {
     uint64_t at_ms;
 };
 
-/* A slot's newest record. Its history has it too, but a search of those misses the cache at each. */
+/* A slot's newest record. Its history has it too, but a search of those misses the cache at each.
+ */
 struct newest_record {
     uint32_t tick; /* 0: none yet */
     struct pose pose;

@@ -18,7 +18,8 @@ struct room_view {
     uint32_t entities[ROOM_SIZE_MAX]; /* those of `players`, side by side for searching */
 };
 
-/* The map is borrowed, and `room_size` is at most ROOM_SIZE_MAX. False when out of memory; free the view either way. */
+/* The map is borrowed, and `room_size` is at most ROOM_SIZE_MAX. False when out of memory; free the
+ * view either way. */
 bool room_view_init(struct room_view *view, const struct nest_map *map, uint32_t room_size);
 void room_view_free(struct room_view *view);
 

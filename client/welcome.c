@@ -124,7 +124,8 @@ static enum nest_error read_arrival(struct nest_client *client, const Nest__Welc
 }
 
 static void exchange(struct nest_client *client, struct arrival *arrival) {
-    struct arrival old = {client->map, client->slots, client->newest, client->view, client->holdings};
+    struct arrival old = {client->map, client->slots, client->newest, client->view,
+                          client->holdings};
     client->map = arrival->map;
     client->slots = arrival->slots;
     client->newest = arrival->newest;

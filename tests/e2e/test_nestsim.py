@@ -2,8 +2,10 @@
 
 import json
 import re
+import signal
 import stat
 import subprocess
+import time
 
 import pytest
 
@@ -84,6 +86,25 @@ def test_under_churn_guests_come_go_resume_and_return(start_daemon):
 
     assert swarm.returncode == 0
     assert report["joined"] > BOTS and report["disconnects"] == 0
+
+
+def test_a_swarm_that_cannot_keep_time_blames_itself(start_daemon):
+    daemon = start_daemon()
+    command = [NESTSIM, "--connect", daemon.address, *"--bots 2 --seconds 30 --json".split()]
+
+    with subprocess.Popen(command, env=ENVIRONMENT, text=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as swarm:
+        try:
+            assert any("bots joined" in line for line in swarm.stderr)
+            swarm.send_signal(signal.SIGSTOP)
+            time.sleep(0.4)  # the fault: a dozen ticks with no CPU
+            swarm.send_signal(signal.SIGCONT)
+            assert any("fell behind" in line for line in swarm.stderr)
+        finally:
+            swarm.terminate()
+        last_words, report = swarm.stderr.read(), json.load(swarm.stdout)
+
+    assert report["sim_overloaded"] and "itself was the bottleneck" in last_words
 
 
 def test_bots_seal_unless_told_not_to(start_daemon):
