@@ -31,6 +31,13 @@ void connection_refuse_join(struct server *server, struct connection *connection
 size_t connection_snapshot_budget_bytes(const struct server *server,
                                         const struct connection *connection);
 
+/* Its viewer, which has by then heard of every acknowledgement. */
+static inline struct viewer *connection_viewer(struct connection *connection) {
+    viewer_acknowledge(connection->viewer, connection->acknowledged_tick);
+    connection->acknowledged_tick = 0;
+    return connection->viewer;
+}
+
 /* Takes a fresh look at its round trip. */
 void connection_measure(struct server *server, struct connection *connection);
 

@@ -9,6 +9,7 @@
 #include "server/net/belongings.h"
 #include "server/net/member.h"
 #include "server/net/pause.h"
+#include "server/net/prefetch.h"
 #include "server/net/publish.h"
 #include "server/net/recorder.h"
 #include "server/net/story.h"
@@ -87,7 +88,29 @@ static void see_off_leavers(struct server *server, struct match *match,
     }
 }
 
+/* Each loop needs what the one before it asked for. */
+static void prefetch_match(const struct match *match) {
+    struct member *const *end = match->members + match->room.seat_count;
+    for (struct member *const *it = match->members; it < end; it++) {
+        if (!*it)
+            continue;
+        prefetch(*it, sizeof **it);
+        prefetch(&match->room.players[it - match->members], offsetof(struct player, trail));
+    }
+    for (struct member *const *it = match->members; it < end; it++) {
+        if (!*it || !(*it)->connection)
+            continue;
+        prefetch(&(*it)->account->has_unwritten_changes, 1);
+        prefetch((*it)->connection, offsetof(struct connection, inputs.inputs));
+    }
+    scene_prefetch(match->scene);
+    for (struct member *const *it = match->members; it < end; it++)
+        if (*it && (*it)->connection)
+            viewer_prefetch((*it)->connection->viewer, match->scene);
+}
+
 static void step(struct server *server, struct match *match) {
+    prefetch_match(match);
     struct command *end = director_add_commands(&match->edition->director, &match->room,
                                                 &match->patches_heard, server->commands);
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "server/net/connection.h"
 #include "server/net/publish.h"
 #include "server/ops/log.h"
 
@@ -33,8 +34,9 @@ static struct connection *connection_to_brief(const struct match *match, uint32_
 
 static bool have_all_answered(const struct match *match) {
     for (uint32_t seat = 0; seat < match->room.seat_count; seat++) {
-        const struct connection *connection = connection_to_brief(match, seat);
-        if (connection && !(viewer_has_seen(connection->viewer) && connection->inputs.newest != 0))
+        struct connection *connection = connection_to_brief(match, seat);
+        if (connection &&
+            !(viewer_has_seen(connection_viewer(connection)) && connection->inputs.newest != 0))
             return false;
     }
     return true;
@@ -48,7 +50,7 @@ static void brief(struct server *server, const struct match *match) {
         /* Steps taken while the room stands still are void, or they would be a backlog. */
         struct input unused;
         input_queue_take(&connection->inputs, false, &unused);
-        if (!viewer_has_seen(connection->viewer))
+        if (!viewer_has_seen(connection_viewer(connection)))
             publish_briefing(server, connection);
     }
 }

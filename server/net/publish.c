@@ -89,7 +89,7 @@ static void send_snapshot(struct server *server, struct connection *connection) 
     snapshot.input_sequence = connection->inputs.used;
     snapshot.self = &self;
     snapshot_writer_begin(&server->snapshot, connection_snapshot_budget_bytes(server, connection));
-    viewer_write(connection->viewer, match->scene, player, &server->snapshot);
+    viewer_write(connection_viewer(connection), match->scene, player, &server->snapshot);
     snapshot_writer_finish(&server->snapshot, &snapshot);
 
     connection_send_packed(server, connection, CHANNEL_SNAPSHOTS,

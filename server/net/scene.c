@@ -6,8 +6,9 @@
 #include "server/game/creature.h"
 #include "server/game/guardian.h"
 #include "server/game/player.h"
+#include "server/net/prefetch.h"
 
-enum { SLOT_SET_WORDS = SNAPSHOT_SLOTS_MAX / 64 };
+enum { SLOT_SET_WORDS = SNAPSHOT_SLOTS_MAX / 64, RECENT_TICKS = 3 };
 
 _Static_assert(ROOM_SIZE_MAX + GUARDIANS_MAX + CREATURES_MAX <= SNAPSHOT_SLOTS_MAX,
                "every entity has a slot");
@@ -196,6 +197,21 @@ void viewer_acknowledge(struct viewer *viewer, uint32_t tick) {
     for (uint32_t word = 0; word < viewer->word_count; word++)
         for (uint64_t bits = viewer->snapshots[place].slots.words[word]; bits; bits &= bits - 1)
             viewer->slots[lowest_slot(word, bits)].acknowledged_tick = tick;
+}
+
+/* Most clients have acknowledged one of the last two ticks. */
+void scene_prefetch(const struct scene *scene) {
+    prefetch(scene->slots, scene->slot_count * sizeof *scene->slots);
+    for (uint32_t age = 0; age < RECENT_TICKS; age++)
+        prefetch(sent_pose(scene, scene->tick + 1 - age, 0),
+                 scene->slot_count * sizeof(struct pose));
+}
+
+void viewer_prefetch(const struct viewer *viewer, const struct scene *scene) {
+    prefetch(viewer, offsetof(struct viewer, snapshots) + 1);
+    for (uint32_t age = 0; age < RECENT_TICKS; age++)
+        prefetch(&viewer->snapshots[(scene->tick + 1 - age) % SNAPSHOT_HISTORY_TICKS], 1);
+    prefetch(viewer->slots, scene->slot_count * sizeof *viewer->slots);
 }
 
 struct candidate {

@@ -27,6 +27,10 @@ bool viewer_has_seen(const struct viewer *viewer);
 /* The client has decoded the snapshot of this tick. A tick that it was never sent is ignored. */
 void viewer_acknowledge(struct viewer *viewer, uint32_t tick);
 
+/* Asks for the memory that the next step's viewer_write calls will need. */
+void scene_prefetch(const struct scene *scene);
+void viewer_prefetch(const struct viewer *viewer, const struct scene *scene);
+
 /* Adds to a begun writer what `player` most needs to hear. Call on every tick of the scene. */
 void viewer_write(struct viewer *viewer, struct scene *scene, const struct player *player,
                   struct snapshot_writer *writer);

@@ -111,7 +111,9 @@ static void read_inputs(struct server *server, struct connection *connection,
     } else if (!input_queue_receive(&connection->inputs, inputs)) {
         connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
     } else {
-        viewer_acknowledge(connection->viewer, inputs->snapshot_tick);
+        if (connection->acknowledged_tick != 0)
+            connection_viewer(connection);
+        connection->acknowledged_tick = inputs->snapshot_tick;
         server_tally_input_packet(&server->tally, newest_before, connection->inputs.newest);
     }
 }

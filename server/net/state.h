@@ -35,6 +35,7 @@ struct connection {
     /* From the join on. */
     struct member *member;
     struct viewer *viewer;
+    uint32_t acknowledged_tick; /* the viewer is told when it is next at work, and in the cache */
     struct input_queue inputs;
     struct seal seal;
 
