@@ -225,7 +225,23 @@ static bool run_pass(struct host *host, int *budget) {
     return error == EAGAIN && result >= 0;
 }
 
+/* ENet keeps each peer's channels apart, so one by one each would be a wait for memory. */
+static void prefetch_channels(const struct host *host) {
+    enum channel incoming = host->is_server ? CHANNEL_INPUTS : CHANNEL_SNAPSHOTS;
+    for (size_t i = 0; i < host->enet->peerCount; i++) {
+        if (!host->slots[i].has_link)
+            continue;
+        const ENetPeer *peer = host->slots[i].peer;
+        if (peer->channelCount < CHANNEL_COUNT)
+            continue;
+        __builtin_prefetch(&peer->channels[incoming].incomingUnreliableCommands);
+        __builtin_prefetch(&peer->channels[incoming].incomingReliableSequenceNumber);
+        __builtin_prefetch(&peer->dispatchedCommands);
+    }
+}
+
 static void drain(struct host *host) {
+    prefetch_channels(host);
     /* ENet has one size limit for both directions, so the small one holds only while reading. */
     host->enet->maximumPacketSize = host->incoming_max_bytes;
     take_events(host);

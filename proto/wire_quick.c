@@ -23,7 +23,7 @@ static bool is_number(const ProtobufCFieldDescriptor *field) {
 }
 
 /* 0 for a field of a kind that is not known here. */
-static uint8_t key_of(const ProtobufCFieldDescriptor *field) {
+static inline uint8_t key_of(const ProtobufCFieldDescriptor *field) {
     if (field->id >= MORE >> WIRE_TYPE_BITS || field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
         !(is_number(field) || is_message(field)))
         return 0;
@@ -147,7 +147,7 @@ static uint8_t *write_head(uint8_t *head, uint8_t key, uint8_t *end, const uint8
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static uint8_t *write_field(const ProtobufCFieldDescriptor *field, const void *message,
+static inline uint8_t *write_field(const ProtobufCFieldDescriptor *field, const void *message,
                             uint8_t *out, const uint8_t *limit) {
     uint8_t key = key_of(field);
     bool is_signed = field->type == PROTOBUF_C_TYPE_SINT32;
