@@ -148,7 +148,7 @@ static uint8_t *write_head(uint8_t *head, uint8_t key, uint8_t *end, const uint8
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static inline uint8_t *write_field(const ProtobufCFieldDescriptor *field, const void *message,
-                            uint8_t *out, const uint8_t *limit) {
+                                   uint8_t *out, const uint8_t *limit) {
     uint8_t key = key_of(field);
     bool is_signed = field->type == PROTOBUF_C_TYPE_SINT32;
     const void *values = member_of(message, field->offset);
