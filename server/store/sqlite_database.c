@@ -89,7 +89,10 @@ static const char *last_problem(struct database *database) {
 static void close_database(struct database *database) {
     struct sqlite_database *sqlite = sqlite_of(database);
     queries_finalize(sqlite);
-    sqlite3_close(sqlite->handle);
+    if (sqlite->seems_sound && sqlite_file_foreign_writes(sqlite->handle) == sqlite->foreign_writes)
+        sqlite_file_close_sound(sqlite->handle);
+    else
+        sqlite3_close(sqlite->handle);
     free(sqlite);
 }
 
@@ -101,9 +104,8 @@ static bool settle_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BY
                           SQLITE_STATIC);
         return run(&sqlite->database, QUERY_CREATE_SERVER);
     }
-    /* Its length is a constraint, and those were checked on opening. */
     const void *stored = status == STORE_OK ? sqlite3_column_blob(row, 0) : NULL;
-    if (!stored)
+    if (!stored || sqlite3_column_bytes(row, 0) != SERVER_KEY_BYTES)
         return false;
     memcpy(key, stored, SERVER_KEY_BYTES);
     sqlite3_reset(row);
@@ -118,6 +120,8 @@ static bool start(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES],
     sqlite3_db_config(sqlite->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     sqlite3_busy_timeout(sqlite->handle, BUSY_MS);
     sqlite3_wal_hook(sqlite->handle, note_log_size, sqlite);
+    sqlite->foreign_writes = sqlite_file_foreign_writes(sqlite->handle);
+    sqlite->seems_sound = sqlite->foreign_writes >= 0;
     return true;
 }
 

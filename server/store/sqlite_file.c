@@ -5,6 +5,7 @@
 
 #include "server/ops/log.h"
 #include "server/store/problem.h"
+#include "server/store/voucher.h"
 
 enum { START_UP_BUSY_MS = 2000 };
 
@@ -132,9 +133,13 @@ static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) 
     sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
     sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
 
+    const char *path = sqlite3_db_filename(handle, "main");
+    bool is_vouched_for = path && path[0] != '\0' && voucher_redeem(path) && !has_log;
     int version;
-    if (!read_version(handle, schema->version, &version, problem) ||
-        !check_pages(handle, problem) ||
+    if (!read_version(handle, schema->version, &version, problem))
+        return false;
+    bool needs_check = !is_vouched_for || version != schema->version;
+    if ((needs_check && !check_pages(handle, problem)) ||
         !execute(handle,
                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
                  "PRAGMA temp_store = MEMORY",
@@ -158,4 +163,23 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
         return handle;
     sqlite3_close(handle);
     return NULL;
+}
+
+int64_t sqlite_file_foreign_writes(sqlite3 *handle) {
+    char problem[STORE_PROBLEM_SIZE];
+    sqlite3_stmt *row = ask(handle, "PRAGMA data_version", problem);
+    int64_t version = row ? sqlite3_column_int64(row, 0) : -1;
+    sqlite3_finalize(row);
+    return version;
+}
+
+void sqlite_file_close_sound(sqlite3 *handle) {
+    const char *name = sqlite3_db_filename(handle, "main");
+    char *path = sqlite3_mprintf("%s", name), *log = sqlite3_mprintf("%s-wal", name);
+    /* The log stays if it could not be folded in, or another program has the file open. */
+    if (sqlite3_close(handle) == SQLITE_OK && path && log && path[0] != '\0' &&
+        access(log, F_OK) != 0)
+        voucher_leave(path);
+    sqlite3_free(path);
+    sqlite3_free(log);
 }

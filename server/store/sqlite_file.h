@@ -13,6 +13,12 @@
 sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
                           char problem[STORE_PROBLEM_SIZE]);
 
+/* A number that changes whenever another connection commits; -1 if it cannot be told. */
+int64_t sqlite_file_foreign_writes(sqlite3 *handle);
+
+/* Closes a file that has given no cause for doubt, so that a prompt reopening need not check it. */
+void sqlite_file_close_sound(sqlite3 *handle);
+
 /* Explains the handle's last error to an operator who is starting the server. Returns false. */
 bool sqlite_file_explain(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]);
 

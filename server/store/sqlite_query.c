@@ -87,6 +87,8 @@ enum store_status query_next(struct sqlite_database *sqlite, sqlite3_stmt *state
         return STORE_OK;
     if (code != SQLITE_DONE)
         sqlite_file_error(sqlite->handle, sqlite->problem);
+    if (code != SQLITE_DONE && code != SQLITE_CONSTRAINT && code != SQLITE_BUSY)
+        sqlite->seems_sound = false;
     sqlite3_reset(statement);
     if (code == SQLITE_DONE)
         return STORE_NOT_FOUND;

@@ -48,9 +48,11 @@ struct sqlite_database {
     struct database database;
     sqlite3 *handle;
     sqlite3_stmt *queries[QUERY_COUNT];
-    int log_pages;     /* in the write-ahead log, as of the last commit */
-    bool has_failed;   /* since the last checkpoint */
-    bool log_is_stale; /* it holds pages from before a deletion */
+    int log_pages;          /* in the write-ahead log, as of the last commit */
+    bool has_failed;        /* since the last checkpoint */
+    bool log_is_stale;      /* it holds pages from before a deletion */
+    bool seems_sound;       /* it opened, and no query has met damage or a failing disk since */
+    int64_t foreign_writes; /* as of the opening */
     char problem[STORE_PROBLEM_SIZE];
 };
 
