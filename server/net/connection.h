@@ -3,6 +3,7 @@
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
+#include "server/net/prefetch.h"
 #include "server/net/state.h"
 
 void connection_open(struct server *server, struct connection *connection);
@@ -30,6 +31,10 @@ void connection_refuse_join(struct server *server, struct connection *connection
 
 size_t connection_snapshot_budget_bytes(const struct server *server,
                                         const struct connection *connection);
+
+static inline void connection_prefetch(const struct connection *connection) {
+    prefetch(connection, offsetof(struct connection, inputs.inputs));
+}
 
 /* Its viewer, which has by then heard of every acknowledgement. */
 static inline struct viewer *connection_viewer(struct connection *connection) {

@@ -7,6 +7,7 @@
 
 #include "server/net/account.h"
 #include "server/net/belongings.h"
+#include "server/net/connection.h"
 #include "server/net/member.h"
 #include "server/net/pause.h"
 #include "server/net/prefetch.h"
@@ -101,7 +102,7 @@ static void prefetch_match(const struct match *match) {
         if (!*it || !(*it)->connection)
             continue;
         prefetch(&(*it)->account->has_unwritten_changes, 1);
-        prefetch((*it)->connection, offsetof(struct connection, inputs.inputs));
+        connection_prefetch((*it)->connection);
     }
     scene_prefetch(match->scene);
     for (struct member *const *it = match->members; it < end; it++)

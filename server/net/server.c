@@ -121,6 +121,9 @@ static void read_inputs(struct server *server, struct connection *connection,
 static void read_network(struct server *server) {
     struct transport *transport = server->transport;
     transport->ops->receive(transport, server->now_ms);
+    for (uint32_t link = 0; link < transport->link_count; link++)
+        if (server->hosts[link] != 0)
+            connection_prefetch(&server->connections[link]);
 
     for (struct transport_event event; transport->ops->next_event(transport, &event);) {
         struct connection *connection = &server->connections[event.link];

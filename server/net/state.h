@@ -36,8 +36,8 @@ struct connection {
     struct member *member;
     struct viewer *viewer;
     uint32_t acknowledged_tick; /* the viewer is told when it is next at work, and in the cache */
-    struct input_queue inputs;
     struct seal seal;
+    struct input_queue inputs;
 
     /* Until then. */
     struct login *login;
