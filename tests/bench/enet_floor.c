@@ -6,11 +6,13 @@
 #include <enet/enet.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,6 +27,15 @@ enum { ENET_READS_A_CALL = 256, CALLS_MAX = 64, RECEIVE_BUFFER_BYTES = 4 << 20 }
 
 static const char usage[] = "Usage: enet-floor CLIENTS SECONDS SERVER_CORE CLIENT_CORE\n";
 
+/* Messages, counted by one process where the other can read them. A cache line each, or the two
+ * cores would pay for sharing one. */
+struct counts {
+    _Alignas(64) atomic_long sent;
+    atomic_long received;
+};
+
+static struct counts *server_counts, *client_counts;
+
 static void need(bool done, const char *what) {
     if (done)
         return;
@@ -38,13 +49,16 @@ static int64_t clock_ns(clockid_t clock) {
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-/* Sleeps until `period_ns` after it was last due, unless it has fallen well behind. */
-static void keep_time(int64_t period_ns) {
+/* Sleeps until `period_ns` after it was last due, unless it has fallen well behind. Returns how
+ * many periods that lost. */
+static int64_t keep_time(int64_t period_ns) {
     static int64_t due_ns;
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    due_ns = now_ns > due_ns + 2 * TICK_NS ? now_ns : due_ns + period_ns;
+    int64_t lost = now_ns > due_ns + 2 * TICK_NS ? (now_ns - due_ns) / period_ns - 1 : 0;
+    due_ns = lost > 0 ? now_ns : due_ns + period_ns;
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                     &(struct timespec){due_ns / SECOND_NS, due_ns % SECOND_NS}, NULL);
+    return lost;
 }
 
 static void pin(int core) {
@@ -61,31 +75,36 @@ static ENetHost *open_host(int peers) {
     return host;
 }
 
-static void drain(ENetHost *host) {
+/* Returns how many messages came. */
+static long drain(ENetHost *host) {
     for (int i = 0; i < CALLS_MAX; i++) {
         enet_uint32 before = host->totalReceivedPackets;
         enet_host_service(host, NULL, 0);
         if (host->totalReceivedPackets - before < ENET_READS_A_CALL)
             break;
     }
+    long received = 0;
     ENetEvent event;
     while (enet_host_check_events(host, &event) > 0) {
+        received += event.type == ENET_EVENT_TYPE_RECEIVE;
         if (event.type == ENET_EVENT_TYPE_RECEIVE)
             enet_packet_destroy(event.packet);
         else if (event.type == ENET_EVENT_TYPE_CONNECT)
             event.peer->packetThrottleDeceleration = 0;
     }
+    return received;
 }
 
-static void tick(ENetHost *host, size_t message_bytes) {
+static void tick(ENetHost *host, size_t message_bytes, struct counts *counts) {
     static const char message[SNAPSHOT_BYTES];
-    drain(host);
+    counts->received += drain(host);
     for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++) {
         ENetPacket *packet = enet_packet_create(message, message_bytes, 0);
         if (enet_peer_send(peer, 0, packet) < 0)
             enet_packet_destroy(packet);
     }
     enet_host_flush(host);
+    counts->sent += (long)host->connectedPeers;
 }
 
 /* They go by their own timer, in groups spread over the tick, as nestsim's bots do. */
@@ -99,41 +118,53 @@ static _Noreturn void run_clients(int clients, ENetAddress server) {
     }
     for (int i = 0;; i = (i + 1) % group_count) {
         keep_time(TICK_NS / group_count);
-        tick(groups[i], INPUT_BYTES);
+        tick(groups[i], INPUT_BYTES, client_counts);
     }
 }
 
-static void serve(ENetHost *host, int ticks) {
+/* Returns how many more were skipped. */
+static int64_t serve(ENetHost *host, int ticks) {
+    int64_t skipped = 0;
     for (int i = 0; i < ticks; i++) {
-        keep_time(TICK_NS);
-        tick(host, SNAPSHOT_BYTES);
+        skipped += keep_time(TICK_NS);
+        tick(host, SNAPSHOT_BYTES, server_counts);
     }
+    return skipped;
 }
 
 static void run_server(ENetHost *host, int seconds) {
     for (int i = 0; i < CONNECT_SECONDS && host->connectedPeers < host->peerCount; i++)
         serve(host, TICK_RATE);
     need(host->connectedPeers == host->peerCount, "connect every client");
+    serve(host, TICK_RATE / 2);
 
     double wall_ns = (double)-clock_ns(CLOCK_MONOTONIC);
     double cpu_ns = (double)-clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    double down_bytes = 0, up_bytes = 0;
+    double down_bytes = 0, up_bytes = 0, skipped = 0, ticks = seconds * TICK_RATE;
+    double inputs_sent = (double)-client_counts->sent, inputs = (double)-server_counts->received;
+    double snapshots = (double)-client_counts->received;
     for (int i = 0; i < seconds; i++) {
         /* ENet's own totals are 32 bits wide. */
         host->totalSentData = host->totalSentPackets = 0;
         host->totalReceivedData = host->totalReceivedPackets = 0;
-        serve(host, TICK_RATE);
+        skipped += (double)serve(host, TICK_RATE);
         down_bytes += host->totalSentData + IP_UDP_HEADER_BYTES * host->totalSentPackets;
         up_bytes += host->totalReceivedData + IP_UDP_HEADER_BYTES * host->totalReceivedPackets;
     }
     wall_ns += (double)clock_ns(CLOCK_MONOTONIC);
     cpu_ns += (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    inputs_sent += (double)client_counts->sent;
+    inputs += (double)server_counts->received;
+    snapshots += (double)client_counts->received;
+    need(inputs_sent > 0, "get the clients to send");
     need(host->connectedPeers == host->peerCount, "keep every client connected");
 
-    double wall_seconds = wall_ns / SECOND_NS;
-    double client_seconds = (double)host->peerCount * wall_seconds;
-    printf("{\"core_share\": %f, \"hz\": %f, \"down_bytes_s\": %f, \"up_bytes_s\": %f}\n",
-           cpu_ns / wall_ns, seconds * TICK_RATE / wall_seconds, down_bytes / client_seconds,
+    double clients = (double)host->peerCount, client_seconds = clients * wall_ns / SECOND_NS;
+    printf("{\"cpu_us\": %f, \"core_share\": %f, \"skipped_share\": %f, ",
+           cpu_ns / 1000 / clients / ticks, cpu_ns / wall_ns, skipped / (skipped + ticks));
+    printf("\"hz\": %f, \"bot_hz\": %f, \"inputs_share\": %f, ", snapshots / client_seconds,
+           inputs_sent / client_seconds, inputs / inputs_sent);
+    printf("\"down_bytes_s\": %f, \"up_bytes_s\": %f}\n", down_bytes / client_seconds,
            up_bytes / client_seconds);
 }
 
@@ -160,6 +191,10 @@ int main(int argc, char **argv) {
     int client_core = argument(argv[4], 0, CPU_SETSIZE - 1);
 
     need(enet_initialize() == 0, "start ENet");
+    server_counts = mmap(NULL, 2 * sizeof *server_counts, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    need(server_counts != MAP_FAILED, "share memory with the clients");
+    client_counts = server_counts + 1;
     ENetHost *host = open_host(clients);
     pid_t child = fork();
     need(child >= 0, "fork");

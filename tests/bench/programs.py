@@ -26,6 +26,7 @@ class Plan:
     warm_up_seconds: int
     server_core: int
     bot_core: int
+    rounds: int = 1
 
 
 class Failure(Exception):

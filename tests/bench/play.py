@@ -1,0 +1,101 @@
+"""One run of nestd under a swarm of bots."""
+
+import re
+import time
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from http.client import HTTPConnection
+
+from figures import Figures
+from profiles import seed_over_all_biomes
+from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, serving,
+                      swarming)
+
+SPARE_SECONDS = 0.5  # the bots play on, so that none leaves while the server is measured
+
+
+@dataclass(frozen=True)
+class Scenario:
+    summary: str
+    settings: tuple[str, ...] = ()  # each is given to nestd --set
+    bot_options: tuple[str, ...] = ()
+    sealed: bool = False
+    slow_disk: bool = False
+
+
+SCENARIOS = {
+    "play": Scenario("the default mix of bots, spread over all biomes"),
+    "sealed": Scenario("the same on sealed connections", sealed=True),
+    "no-creatures": Scenario("play without creatures", settings=("creatures.enabled=false",)),
+    "idle": Scenario("bots that stand still", bot_options=("--mix", "idle=1")),
+    "lossy": Scenario("150 ms, 20 ms of jitter, 5% loss", bot_options=POOR_LINK),
+    "slow-disk": Scenario("every sync takes 1 s", slow_disk=True),
+}
+
+
+def read_totals(server: Program) -> dict[str, float]:
+    """The daemon's metrics that have no labels, and what is known of it from outside."""
+    address = server.wait_for(r"live map at http://(\S+)/")[1]
+    with closing(HTTPConnection(address, timeout=10)) as connection:
+        connection.request("GET", "/metrics")
+        response = connection.getresponse()
+        if response.status != 200:
+            raise Failure(f"/metrics answered {response.status}")
+        page = response.read().decode()
+    return {"seconds": time.monotonic(), "cpu_seconds": server.cpu_seconds(),
+            "syncs_delayed": server.log.read_text().count("slow-sync: delayed"),
+            **{name: float(value) for name, value in re.findall(r"(?m)^nestd_(\w+) (\S+)$", page)}}
+
+
+def growth_over(server: Program, seconds: int) -> dict[str, float]:
+    first = read_totals(server)
+    time.sleep(seconds)
+    return {name: total - first[name] for name, total in read_totals(server).items()}
+
+
+def share_of_inputs_applied(grown: dict[str, float]) -> float:
+    """The players' ticks alone would hide the inputs shed after a skipped tick, and the inputs'
+    sequence numbers alone would hide a bot of which nothing is heard."""
+    sent = grown["input_packets_total"] + grown["input_packets_lost_total"]
+    return grown["inputs_applied_total"] / max(sent, grown["player_ticks_total"])
+
+
+def measure(plan: Plan, scenario: Scenario) -> Figures:
+    preload = plan.build / "slow-sync.so" if scenario.slow_disk else None
+    options = ["--seconds", str(plan.seconds + SPARE_SECONDS), "--warm-up",
+               str(plan.warm_up_seconds), *scenario.bot_options,
+               *([] if scenario.sealed else ["--plain"])]
+    with ExitStack() as stack:
+        directory = stack.enter_context(directory_on_disk(plan))
+        seed_over_all_biomes(plan, directory)
+        server = stack.enter_context(serving(plan, directory / "state", scenario.settings, preload))
+        swarm = stack.enter_context(
+            swarming(plan, server, *options, "--identity-dir", str(directory / "identities")))
+        time.sleep(plan.warm_up_seconds)
+        grown = growth_over(server, plan.seconds)
+        resident_mb = server.peak_resident_mb()
+        report = report_of(swarm)
+        server.stop()
+
+    confirm_ms = report["confirm_ms"] if report["confirm_ms"]["count"] else {}
+    if preload and (grown["syncs_delayed"] == 0 or confirm_ms.get("p50", 1000) < 1000):
+        raise Failure(f"saves did not wait for a slow sync: {preload} did not take effect, or the "
+                      "run was too short for any save")
+    if grown["player_ticks_total"] == 0:
+        raise Failure("nobody played while the server was measured")
+    skipped = grown["ticks_skipped_total"]
+    lateness = f"{report['sim_cpu_percent']}% of a core, {report['sim_late_percent']}% late"
+    return Figures(
+        cpu_us=1e6 * grown["cpu_seconds"] / grown["player_ticks_total"],
+        core_share=grown["cpu_seconds"] / grown["seconds"],
+        hz=report["snapshot_hz"],
+        inputs_share=share_of_inputs_applied(grown),
+        down_bytes_s=report["down_bytes_per_bot_s"],
+        up_bytes_s=report["up_bytes_per_bot_s"],
+        skipped_share=skipped / (skipped + grown["tick_duration_seconds_count"]),
+        resident_mb=resident_mb,
+        confirm_p50_ms=confirm_ms.get("p50"),
+        confirm_p99_ms=confirm_ms.get("p99"),
+        syncs_delayed=int(grown["syncs_delayed"]) if preload else None,
+        bots_lateness=lateness if report["sim_overloaded"] else "",
+        is_lossy="--loss" in scenario.bot_options)
