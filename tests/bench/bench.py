@@ -14,12 +14,14 @@ import cheater
 import churn
 import compare
 import creatures
+import empty
 import fairness
 import logins
 import nestplay
 import play
 import recording
 import restart
+import rush
 import sweeps
 import watched
 from programs import Failure, Plan
@@ -44,6 +46,8 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "churn": (churn.SUMMARY, churn.run),
         "recording": (recording.SUMMARY, recording.run),
         "restart": (restart.SUMMARY, restart.run),
+        "rush": (rush.SUMMARY, rush.run),
+        "empty": (empty.SUMMARY, empty.run),
     }
 
 
