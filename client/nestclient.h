@@ -137,6 +137,7 @@ enum nest_goodbye {
     NEST_GOODBYE_KICKED,
     NEST_GOODBYE_DRAINING,
     NEST_GOODBYE_BANNED,
+    NEST_GOODBYE_ELSEWHERE,
 };
 
 /* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds.
@@ -618,6 +619,7 @@ enum nest_outcome {
     NEST_OUTCOME_NOT_HATCHED,
     NEST_OUTCOME_NO_SUCH_LEVEL,
     NEST_OUTCOME_TOO_FEW_COINS,
+    NEST_OUTCOME_DRAINING,
 
     /* The library's own: the link was lost first, so the action may or may not have happened. */
     NEST_OUTCOME_LINK_LOST = 1000,

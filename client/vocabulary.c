@@ -3,7 +3,7 @@
 #include "client/client.h"
 
 #define AGREE(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
-AGREE(NEST_GOODBYE_BANNED, NEST__GOODBYE__REASON__BANNED);
+AGREE(NEST_GOODBYE_ELSEWHERE, NEST__GOODBYE__REASON__ELSEWHERE);
 AGREE(NEST_RARITY_EVENT, RARITY_EVENT);
 AGREE(NEST_EGG_HAULED, EGG_HAULED);
 AGREE(NEST_RETURNING, GUARDIAN_RETURNING);
@@ -11,7 +11,7 @@ AGREE(NEST_FLAG_DEAD, STATE_DEAD);
 AGREE(NEST_CREATURE_STILL, NEST__CREATURE_STATE__CREATURE_STATE_STILL);
 AGREE(NEST_FLAG_WATCHED, NEST__STATE_FLAG__STATE_FLAG_WATCHED);
 AGREE(NEST_ACTION_RESET, ACTION_RESET);
-AGREE(NEST_OUTCOME_TOO_FEW_COINS, OUTCOME_TOO_FEW_COINS);
+AGREE(NEST_OUTCOME_DRAINING, OUTCOME_DRAINING);
 AGREE(NEST_ORDER_UPGRADE, ORDER_UPGRADE);
 AGREE(NEST_SOLD, NEST__ITEM__PLACE__SOLD);
 AGREE(NEST_KEY_BYTES, NOISE_KEY_BYTES);
@@ -73,6 +73,8 @@ const char *ending_text(enum nest_error error, uint32_t goodbye) {
         return "The server is taking no new players just now.";
     case NEST_GOODBYE_BANNED:
         return "You are banned from this server.";
+    case NEST_GOODBYE_ELSEWHERE:
+        return "Your game is on another server.";
     case NEST_GOODBYE_TOO_SLOW:
         return "The connection is too slow for the game.";
     case NEST_GOODBYE_TOO_MANY_CONNECTIONS:

@@ -40,6 +40,7 @@ const char *outcome_text(enum outcome outcome) {
         [OUTCOME_NOT_HATCHED] = "An egg stays in its slot until it hatches.",
         [OUTCOME_NO_SUCH_LEVEL] = "That is not the next level.",
         [OUTCOME_TOO_FEW_COINS] = "You do not have enough coins.",
+        [OUTCOME_DRAINING] = "This server is closing. You will be moved to another.",
     };
     return texts[outcome] ? texts[outcome] : "";
 }

@@ -21,7 +21,7 @@ bool commands_find_room(const struct daemon *daemon, struct control_request *req
     return false;
 }
 
-struct listing {
+struct roster {
     const struct server *server;
     bool is_one_room;
     void *rows;
@@ -32,7 +32,7 @@ struct table {
     const char *key;
     size_t row_size;
     size_t (*rows_at_most)(const struct room_sight *room);
-    void (*add_rows)(struct listing *listing, const struct room_sight *room);
+    void (*add_rows)(struct roster *roster, const struct room_sight *room);
     json_t *(*describe)(void *rows, size_t index);
 };
 
@@ -44,18 +44,18 @@ static void answer_with_table(const struct daemon *daemon, struct control_reques
     size_t capacity = 1;
     for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
         capacity += table->rows_at_most(&room);
-    struct listing listing = {daemon->server, room_name != NULL, calloc(capacity, table->row_size),
-                              0};
-    if (!listing.rows) {
+    struct roster roster = {daemon->server, room_name != NULL, calloc(capacity, table->row_size),
+                            0};
+    if (!roster.rows) {
         control_refuse(request, "nestd is out of memory");
         return;
     }
     for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
         if (!room_name || room.room == only.room)
-            table->add_rows(&listing, &room);
+            table->add_rows(&roster, &room);
     control_answer_with_list(
         request, json_pack("{s:s?}", "room", only.name),
-        (struct control_list){table->key, listing.count, table->describe, free, listing.rows});
+        (struct control_list){table->key, roster.count, table->describe, free, roster.rows});
 }
 
 #define COPY_TEXT(to, from) (void)snprintf(to, sizeof(to), "%s", from)
@@ -73,9 +73,9 @@ static size_t one_row(const struct room_sight *room) {
     return 1;
 }
 
-static void add_room(struct listing *listing, const struct room_sight *sight) {
+static void add_room(struct roster *roster, const struct room_sight *sight) {
     const struct room *room = sight->room;
-    struct room_row *row = (struct room_row *)listing->rows + listing->count++;
+    struct room_row *row = (struct room_row *)roster->rows + roster->count++;
     *row = (struct room_row){
         .is_public = sight->is_public,
         .has_old_world = sight->has_old_world,
@@ -129,12 +129,12 @@ static const char *player_state(const struct world *world, const struct player *
     return world_is_safe(world, player->body.position) ? "safe" : "roaming";
 }
 
-static void add_players(struct listing *listing, const struct room_sight *room) {
+static void add_players(struct roster *roster, const struct room_sight *room) {
     struct player_sight sight;
     for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
-        if (!observe_player(listing->server, room, seat, &sight))
+        if (!observe_player(roster->server, room, seat, &sight))
             continue;
-        struct player_row *row = (struct player_row *)listing->rows + listing->count++;
+        struct player_row *row = (struct player_row *)roster->rows + roster->count++;
         *row = (struct player_row){
             .id = sight.profile->id,
             .state = player_state(room->room->world, sight.player),
@@ -183,14 +183,14 @@ static size_t guardian_count(const struct room_sight *room) {
     return room->room->world->guardian_count;
 }
 
-static void add_guardians(struct listing *listing, const struct room_sight *sight) {
+static void add_guardians(struct roster *roster, const struct room_sight *sight) {
     const struct room *room = sight->room;
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         const struct guardian *guardian = &room->guardians[i];
         bool is_out_of_bounds = guardian_is_out_of_bounds(room, guardian);
-        if (!listing->is_one_room && guardian->state == GUARDIAN_SLEEPING && !is_out_of_bounds)
+        if (!roster->is_one_room && guardian->state == GUARDIAN_SLEEPING && !is_out_of_bounds)
             continue;
-        struct guardian_row *row = (struct guardian_row *)listing->rows + listing->count++;
+        struct guardian_row *row = (struct guardian_row *)roster->rows + roster->count++;
         *row = (struct guardian_row){
             .biome = guardian_spec(room, guardian)->biome + 1,
             .state = guardian->state,
@@ -199,7 +199,7 @@ static void add_guardians(struct listing *listing, const struct room_sight *sigh
             .is_out_of_bounds = is_out_of_bounds,
         };
         const char *thief = guardian->state == GUARDIAN_CHASING
-                                ? server_player_name(listing->server, room, guardian->thief)
+                                ? server_player_name(roster->server, room, guardian->thief)
                                 : NULL;
         COPY_TEXT(row->id, guardian_spec(room, guardian)->id);
         COPY_TEXT(row->room, sight->name);

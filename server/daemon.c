@@ -17,6 +17,7 @@
 #include "server/record/archive.h"
 #include "server/reload.h"
 #include "server/routes.h"
+#include "server/store/postgres_database.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
 enum { SPARE_LINKS = 64 };
@@ -85,7 +86,26 @@ static bool load_bans(struct daemon *daemon) {
     return false;
 }
 
-static bool open_state(struct daemon *daemon, const char *path) {
+static struct state_dir *open_state_dir(const char *path, const struct settings *settings,
+                                        uint8_t key[SERVER_KEY_BYTES], char *problem) {
+    if (settings->store.postgres[0] == '\0')
+        return state_dir_open(path, key, problem);
+    struct postgres_options options = {
+        .connection = settings->store.postgres,
+        .lease_seconds = settings->fleet.lease_seconds,
+        .timeout_seconds = settings->store.timeout_seconds,
+    };
+    struct state_dir *dir = state_dir_open_bare(path, problem);
+    struct database *database = dir ? postgres_database_open(&options, key, problem) : NULL;
+    if (!database) {
+        state_dir_close(dir);
+        return NULL;
+    }
+    state_dir_adopt_database(dir, database);
+    return dir;
+}
+
+static bool open_state(struct daemon *daemon, const char *path, const struct settings *settings) {
     if (sodium_init() < 0) {
         log_error("cannot start libsodium: there is no source of random numbers");
         return false;
@@ -93,7 +113,7 @@ static bool open_state(struct daemon *daemon, const char *path) {
     uint8_t secret[SERVER_KEY_BYTES];
     char problem[STORE_PROBLEM_SIZE];
     randombytes_buf(secret, sizeof secret);
-    daemon->state_dir = state_dir_open(path, secret, problem);
+    daemon->state_dir = open_state_dir(path, settings, secret, problem);
     noise_key_pair_from_secret(&daemon->key, secret);
     sodium_memzero(secret, sizeof secret);
     if (!daemon->state_dir) {
@@ -285,9 +305,10 @@ bool daemon_run(const struct options *options, const char *state_path, const str
         return false;
     }
     struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
-    bool is_open = open_state(&daemon, state_path) && take_over(&daemon, config) &&
-                   start_threads(&daemon) && open_server(&daemon, options, config, tokens) &&
-                   open_control(&daemon) && open_http(&daemon);
+    bool is_open = open_state(&daemon, state_path, &config->settings) &&
+                   take_over(&daemon, config) && start_threads(&daemon) &&
+                   open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
+                   open_http(&daemon);
     /* The rooms that it claimed have not moved, and can wait for a start that succeeds. */
     if (!is_open && daemon.server)
         handover_leave(&daemon.handover, daemon.server);

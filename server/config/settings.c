@@ -109,6 +109,17 @@ const struct setting setting_table[] = {
      "How long a stop waits for the last saves. Keep it below the unit's TimeoutStopSec."},
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
+    {NAMED(store.postgres), TEXT, "", NEEDS_RESTART,
+     "A libpq connection string, for servers that share their players. Empty: SQLite."},
+    {NAMED(store.timeout_seconds), NUMBER(0.1, 600), "5", NEEDS_RESTART,
+     "How long PostgreSQL may take over one answer before the connection is made afresh."},
+
+    {NAMED(fleet.address), ADDRESS_OR_NONE, "", NEEDS_RESTART,
+     "Where other servers send players for this one. Empty, or port 0: as in server.listen."},
+    {NAMED(fleet.lease_seconds), NUMBER(1, 60), "5", NEEDS_RESTART,
+     "How long a server may be silent before others can take over its players and rooms."},
+    {NAMED(fleet.drain_seconds), NUMBER(0, WAIT_MAX_SECONDS), "120", RELOADS,
+     "How long a draining server waits for players to get their eggs home."},
 
     {NAMED(restart.keep_seconds), COUNT(0, 3600), "60", RELOADS,
      "How long after a stop its rooms can be restored, and clients hold on. 0: rooms end."},

@@ -42,7 +42,14 @@ struct settings {
     struct {
         double save_seconds, stop_seconds;
         uint32_t queue_size;
+        char postgres[SETTING_TEXT_SIZE];
+        double timeout_seconds;
     } store;
+
+    struct {
+        char address[SETTING_TEXT_SIZE];
+        double lease_seconds, drain_seconds;
+    } fleet;
 
     struct {
         uint32_t keep_seconds;

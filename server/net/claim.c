@@ -62,16 +62,13 @@ static bool is_fresh(const Saved__Server *save, struct save_claim *claim) {
 
 static bool mark_used(const Saved__Server *save, struct save_claim *claim) {
     struct database *database = claim->database;
-    enum store_status status = database->begin(database)
-                                   ? database->use_save(database, save->id.data, claim->now_unix_ms)
-                                   : STORE_UNAVAILABLE;
-    if (status == STORE_OK && database->commit(database))
+    enum store_status status = database->use_save(database, save->id.data, claim->now_unix_ms);
+    if (status == STORE_OK)
         return true;
     if (status == STORE_REJECTED)
         PROBLEM(claim->why, "it has been used before");
     else
         PROBLEM(claim->why, "it cannot be marked as used: %s", database->problem(database));
-    database->roll_back(database);
     return false;
 }
 

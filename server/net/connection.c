@@ -49,6 +49,7 @@ static const char *goodbye_text(Nest__Goodbye__Reason reason) {
         [GOODBYE(KICKED)] = "An operator has put you out of the game.",
         [GOODBYE(DRAINING)] = "The server is taking no new players just now. Try again later.",
         [GOODBYE(BANNED)] = "You are banned from this server.",
+        [GOODBYE(ELSEWHERE)] = "Your game is on another server.",
     };
     return texts[reason];
 }

@@ -199,6 +199,15 @@ void server_set_draining(struct server *server, bool is_draining) {
     server->is_draining = is_draining;
 }
 
+void server_drain_within(struct server *server, double seconds, uint64_t now_ms) {
+    server->is_draining = true;
+    server->drain_until_ms = now_ms + (uint64_t)(seconds * SECOND_MS);
+}
+
+void server_set_public_address(struct server *server, struct address address) {
+    server->public_address = address;
+}
+
 bool server_is_draining(const struct server *server) {
     return server->is_draining;
 }

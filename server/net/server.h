@@ -89,6 +89,14 @@ void server_stop(struct server *server);
 void server_set_draining(struct server *server, bool is_draining);
 bool server_is_draining(const struct server *server);
 
+/* Drains, refuses new pickups, and sends each player to another server, if there is one, once their
+ * hands are empty. After `seconds` from `now_ms` whoever is left goes regardless. */
+void server_drain_within(struct server *server, double seconds, uint64_t now_ms);
+
+/* Where players reach it. A server that shares its database is listed only once it has been told.
+ */
+void server_set_public_address(struct server *server, struct address address);
+
 /* The same while its owner finds it overloaded, but newcomers are told that it is full. */
 void server_set_overloaded(struct server *server, bool is_overloaded);
 bool server_is_overloaded(const struct server *server);

@@ -156,6 +156,8 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping, is_draining, is_overloaded;
     uint32_t hold_seconds; /* while it stops: how long clients should wait for the next run */
+    uint64_t drain_until_ms;
+    struct address public_address;
     struct server_stats stats;
     struct server_tally tally;
     struct recorder recorder;

@@ -108,6 +108,7 @@ static const char *player_deed(const struct event *event) {
         [OUTCOME_TOO_FAR] = "was refused an egg: too far away",
         [OUTCOME_INVENTORY_FULL] = "was refused an egg: inventory full",
         [OUTCOME_STORE_BUSY] = "was refused an egg: the server could not save",
+        [OUTCOME_DRAINING] = "was refused an egg: the server was draining",
     };
     if (event->kind == EVENT_PLAYER)
         return changes[event->player.change];

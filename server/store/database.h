@@ -10,33 +10,23 @@
 enum { SERVER_KEY_BYTES = 32, SAVE_ID_BYTES = 16, STORE_PROBLEM_SIZE = 1000 };
 
 struct database {
-    /* A commit that returns true is durable. One that returns false may have happened all the same.
-     * After any failure in a transaction the caller rolls back, which is always allowed. */
-    bool (*begin)(struct database *database);
-    bool (*commit)(struct database *database);
-    void (*roll_back)(struct database *database);
+    /* Does `count` jobs, linked by `next`, in order and in one transaction, and gives each its
+     * status. One that is refused leaves the rest whole. True means durable. False may have
+     * happened all the same, so every job is safe to repeat, and comes back with the status that
+     * it was left with. A login's profile is not loaded here. */
+    bool (*commit)(struct database *database, struct store_job *first, uint32_t count);
 
-    /* Only in a transaction. Each is safe to repeat, and one that is refused leaves the rest of
-     * the transaction whole. `create` leaves a player who already has the credential as they are.
-     */
-    enum store_status (*create)(struct database *database, const struct store_job *login);
-    enum store_status (*write)(struct database *database, const struct profile_write *write);
-    enum store_status (*erase)(struct database *database, uint64_t player);
-    enum store_status (*ban)(struct database *database, const struct ban *ban);
-    enum store_status (*unban)(struct database *database, struct ban_subject subject);
-    enum store_status (*clear_bans)(struct database *database, int64_t lapsed_by_unix_ms);
-
-    /* Only in a transaction too. STORE_REJECTED if that save of rooms has been used before. */
+    /* Durable with STORE_OK. STORE_REJECTED if that save of rooms has been used before. */
     enum store_status (*use_save)(struct database *database, const uint8_t id[SAVE_ID_BYTES],
                                   int64_t now_unix_ms);
 
-    /* Only outside one. Unless the answer is STORE_OK, there is nothing for the caller to free. */
+    /* Unless the answer is STORE_OK, there is nothing for the caller to free. */
     enum store_status (*load)(struct database *database, const struct credential *credential,
                               struct profile *profile);
     enum store_status (*leaders)(struct database *database, struct player_summary *list,
                                  uint32_t *count);
     enum store_status (*find)(struct database *database, struct store_find *find);
-    bool (*count_eggs)(struct database *database, int64_t *delivered);
+    bool (*count_eggs)(struct database *database, int64_t *delivered);   /* after every commit */
     bool (*load_bans)(struct database *database, struct ban_list *list); /* lapsed ones too */
 
     /* Housekeeping, between transactions. False if some is left for later. */
@@ -45,6 +35,20 @@ struct database {
     /* Why the last failure or refusal happened. */
     const char *(*problem)(struct database *database);
     void (*close)(struct database *database);
+
+    /* The rest is all zeros unless other servers may share the database. */
+    uint64_t server_id;
+    bool (*beat)(struct database *database, struct beat *beat);
+    enum store_status (*place_room)(struct database *database, struct store_job *job);
+    bool (*list_servers)(struct database *database, struct listing *list, uint32_t *count);
+
+    /* As `load`, and takes over the lease of an earlier run without changing the fence. If the
+     * fence is no longer current it does neither, and answers STORE_FENCED. */
+    enum store_status (*resume)(struct database *database, const struct credential *credential,
+                                uint64_t fence, struct profile *profile);
 };
+
+/* For a backend: says why in the log, unless the write's last try was refused too. */
+void database_log_refusal(const struct store_job *write, const char *why);
 
 #endif

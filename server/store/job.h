@@ -5,6 +5,7 @@
 
 #include "server/game/profile.h"
 #include "server/store/ban.h"
+#include "server/store/fleet.h"
 
 enum { ACCOUNT_NAME_SIZE = 256, LEADERS_MAX = 20, MATCHES_MAX = 20 };
 
@@ -20,9 +21,16 @@ enum store_job_kind {
     STORE_LEADERS,    /* the players with the most Speed, best first; the older wins a tie */
     STORE_FIND,       /* for operators: the players with this id, account or display name */
     STORE_DELETE,     /* a player and everything that was ever theirs, but for a ban */
-    STORE_BAN,        /* replaces any ban of the same subject */
+    STORE_BAN,        /* replaces any of the same subject; STORE_REJECTED past BANS_MAX */
     STORE_UNBAN,      /* STORE_OK even if there was none */
     STORE_CLEAR_BANS, /* those that have lapsed */
+
+    /* Only for a database that servers share. There a login also takes the profile's lease. */
+    STORE_RELEASE,      /* gives up a profile's lease. STORE_OK even if the fence is past */
+    STORE_BEAT,         /* renews this server's lease and listing, and brings back the news */
+    STORE_PLACE_ROOM,   /* STORE_OK: it is here. STORE_HELD: elsewhere. STORE_NOT_FOUND: nowhere */
+    STORE_LIST_SERVERS, /* by id, lapsed ones too */
+    STORE_LOAD_BANS,
 };
 
 enum store_status {
@@ -31,6 +39,8 @@ enum store_status {
     STORE_UNAVAILABLE, /* never for a write, which waits and is tried again */
     STORE_REJECTED,    /* a write that can never apply: it skips a sequence number, say, or gains an
                           egg that somebody has had before. Nothing of it was applied */
+    STORE_HELD,        /* another server has that profile or room, and its lease has not lapsed */
+    STORE_FENCED, /* a write whose profile another server has taken since. It was not applied */
 };
 
 struct store_job {
@@ -45,11 +55,17 @@ struct store_job {
             char account[ACCOUNT_NAME_SIZE]; /* empty for a guest */
             int64_t now_unix_ms;
             struct profile profile; /* in: a new player's name and progress. Out: the caller's */
+
+            /* In a shared database. The fence goes up whenever the profile changes hands. */
+            bool summons;          /* if it is held, the holder is asked to give it up */
+            uint64_t fence;        /* out */
+            struct listing holder; /* out, with STORE_HELD */
         } login;
 
         struct {
             struct profile_write change;
-            bool can_wait; /* nobody is waiting, so it may sit a second to share a commit */
+            uint64_t fence; /* from the login */
+            bool can_wait;  /* nobody is waiting, so it may sit a second to share a commit */
         } write;
 
         struct {
@@ -57,6 +73,23 @@ struct store_job {
             struct player_summary *list; /* the caller's, with room for LEADERS_MAX */
         } leaders;
 
+        struct {
+            uint64_t player, fence;
+        } release;
+
+        struct {
+            char name[ROOM_NAME_SIZE];
+            bool may_claim;        /* if it is nowhere, it is listed as here */
+            struct listing holder; /* out, with STORE_HELD */
+        } room;
+
+        struct {
+            uint32_t count;
+            struct listing *list; /* the caller's, with room for FLEET_LISTED_MAX */
+        } servers;
+
+        struct beat *beat;       /* the caller's */
+        struct ban_list *bans;   /* the caller's */
         struct store_find *find; /* the caller's */
         uint64_t player_to_delete;
         const struct ban *ban; /* the caller's */

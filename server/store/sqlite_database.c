@@ -15,26 +15,6 @@ enum { BUSY_MS = 10 };
 enum { CHECKPOINT_PAGES = 1000 };
 #define LOG_LIMIT_BYTES "16777216"
 
-static bool run(struct database *database, enum query query) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    return query_run(sqlite, sqlite->queries[query]) == STORE_OK;
-}
-
-static bool begin(struct database *database) {
-    return run(database, QUERY_BEGIN);
-}
-
-static bool commit(struct database *database) {
-    return run(database, QUERY_COMMIT);
-}
-
-static void roll_back(struct database *database) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    sqlite->has_failed = true;
-    if (!sqlite3_get_autocommit(sqlite->handle))
-        run(database, QUERY_ROLL_BACK);
-}
-
 static bool count_eggs(struct database *database, int64_t *delivered) {
     struct sqlite_database *sqlite = sqlite_of(database);
     sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
@@ -43,15 +23,6 @@ static bool count_eggs(struct database *database, int64_t *delivered) {
     *delivered = sqlite3_column_int64(row, 1);
     sqlite3_reset(row);
     return true;
-}
-
-static enum store_status use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
-                                  int64_t now_unix_ms) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    sqlite3_stmt *insert = sqlite->queries[QUERY_USE_SAVE];
-    sqlite3_bind_blob(insert, 1, id, SAVE_ID_BYTES, SQLITE_STATIC);
-    sqlite3_bind_int64(insert, 2, now_unix_ms);
-    return query_run(sqlite, insert);
 }
 
 /* This replaces SQLite's own checkpoints, which would run before a commit's answers went out. */
@@ -102,7 +73,7 @@ static bool settle_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BY
     if (status == STORE_NOT_FOUND) {
         sqlite3_bind_blob(sqlite->queries[QUERY_CREATE_SERVER], 1, key, SERVER_KEY_BYTES,
                           SQLITE_STATIC);
-        return run(&sqlite->database, QUERY_CREATE_SERVER);
+        return query_run(sqlite, sqlite->queries[QUERY_CREATE_SERVER]) == STORE_OK;
     }
     const void *stored = status == STORE_OK ? sqlite3_column_blob(row, 0) : NULL;
     if (!stored || sqlite3_column_bytes(row, 0) != SERVER_KEY_BYTES)
@@ -133,16 +104,8 @@ struct database *sqlite_database_open(const char *path, uint8_t key[SERVER_KEY_B
         return NULL;
     }
     sqlite->database = (struct database){
-        .begin = begin,
-        .commit = commit,
-        .roll_back = roll_back,
-        .create = sqlite_create,
-        .write = sqlite_write,
-        .erase = sqlite_erase,
-        .ban = sqlite_ban,
-        .unban = sqlite_unban,
-        .clear_bans = sqlite_clear_bans,
-        .use_save = use_save,
+        .commit = sqlite_commit,
+        .use_save = sqlite_use_save,
         .load = sqlite_load,
         .leaders = sqlite_leaders,
         .find = sqlite_find,

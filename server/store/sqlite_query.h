@@ -91,7 +91,11 @@ void query_read_credential(sqlite3_stmt *row, int column, struct credential *cre
 void query_read_player(sqlite3_stmt *row, struct player_row *player);
 void query_read_item(sqlite3_stmt *row, struct item *item);
 
-/* The backend's calls, in sqlite_read.c, sqlite_write.c and sqlite_ban.c. */
+/* The backend's calls, in sqlite_commit.c and sqlite_read.c, and a commit's parts, in
+ * sqlite_write.c and sqlite_ban.c. */
+bool sqlite_commit(struct database *database, struct store_job *first, uint32_t count);
+enum store_status sqlite_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms);
 enum store_status sqlite_load(struct database *database, const struct credential *credential,
                               struct profile *profile);
 enum store_status sqlite_leaders(struct database *database, struct player_summary *list,

@@ -146,8 +146,7 @@ static bool open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES], 
     return dir->database != NULL;
 }
 
-struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
-                                 char problem[STORE_PROBLEM_SIZE]) {
+struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]) {
     struct state_dir *dir = calloc(1, sizeof *dir);
     if (!dir) {
         PROBLEM(problem, "%s: out of memory", path);
@@ -156,11 +155,23 @@ struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES]
     dir->fd = -1;
     if (enter(dir, path, problem) && lock(dir, problem)) {
         remove_scratch(dir);
-        if (prepare_file(dir, problem) && open_database(dir, key, problem))
-            return dir;
+        return dir;
     }
     state_dir_close(dir);
     return NULL;
+}
+
+struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
+                                 char problem[STORE_PROBLEM_SIZE]) {
+    struct state_dir *dir = state_dir_open_bare(path, problem);
+    if (dir && prepare_file(dir, problem) && open_database(dir, key, problem))
+        return dir;
+    state_dir_close(dir);
+    return NULL;
+}
+
+void state_dir_adopt_database(struct state_dir *dir, struct database *database) {
+    dir->database = database;
 }
 
 struct database *state_dir_database(const struct state_dir *dir) {

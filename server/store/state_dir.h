@@ -19,6 +19,10 @@ struct state_dir;
 struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
                                  char problem[STORE_PROBLEM_SIZE]);
 
+/* The same for a server whose database is elsewhere, and is given to the directory to close. */
+struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]);
+void state_dir_adopt_database(struct state_dir *dir, struct database *database);
+
 /* For store_create. It stays the directory's. */
 struct database *state_dir_database(const struct state_dir *dir);
 

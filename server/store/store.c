@@ -142,6 +142,10 @@ void store_poll(struct store *store, uint64_t now_ms) {
         finish(store, job);
 }
 
+uint64_t store_server_id(const struct store *store) {
+    return store->worker.database->server_id;
+}
+
 uint32_t store_jobs_waiting(const struct store *store) {
     return store->jobs_waiting;
 }

@@ -1,9 +1,9 @@
 /* The store as the tick sees it: hand over jobs, and later take the answers. No call here waits for
  * a disk or a database; a thread of the store's own does that, and groups writes into commits.
  *
- * Writes, deletions and changes to bans are done, and answered, in the order given. Other jobs may
- * overtake them, and see only what is committed, but a login never overtakes a change to its own
- * player. Answers come in the order that the work was done. */
+ * Writes, deletions, releases and changes to bans are done, and answered, in the order given. Other
+ * jobs may overtake them, and see only what is committed, but a login never overtakes a change to
+ * its own player. Answers come in the order that the work was done. */
 #ifndef SERVER_STORE_STORE_H
 #define SERVER_STORE_STORE_H
 
@@ -22,6 +22,7 @@ struct store;
 struct store_stats {
     uint32_t jobs_waiting; /* submitted and not yet answered */
     bool is_failing;       /* the last commit failed, and will be tried again */
+    bool is_cut_off;       /* the last beat failed */
     uint64_t commits, failed_commits;
     struct time_histogram commit_times; /* of those that succeeded */
     int64_t eggs_delivered; /* of all time, as committed; deleting a player takes none away */
@@ -42,6 +43,9 @@ void store_submit(struct store *store, struct store_job *job);
 /* Starts on what has been submitted, and calls `done` for each job that is finished. Once a tick.
  */
 void store_poll(struct store *store, uint64_t now_ms);
+
+/* This run's id among the servers that share the database. 0 if none can. */
+uint64_t store_server_id(const struct store *store);
 
 /* Cheap enough to call for every player on every tick. */
 uint32_t store_jobs_waiting(const struct store *store);

@@ -1,7 +1,5 @@
 #include "server/store/worker.h"
 
-#include <inttypes.h>
-
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 
@@ -77,6 +75,25 @@ static void accept_login(struct worker *worker, struct store_job *job) {
     }
 }
 
+/* Beats never stop, so only the first failure is logged. */
+static void accept_beat(struct worker *worker, struct store_job *job) {
+    struct database *database = worker->database;
+    bool is_heard = database->beat(database, job->beat);
+    if (!is_heard && !worker->stats.is_cut_off)
+        log_error("store: cannot renew this server's lease: %s; play goes on",
+                  database->problem(database));
+    else if (is_heard && worker->stats.is_cut_off)
+        log_warning("store: the lease is renewed again");
+    worker->stats.is_cut_off = !is_heard;
+    if (is_heard)
+        count_eggs(worker);
+    answer(worker, job, is_heard ? STORE_OK : STORE_UNAVAILABLE);
+}
+
+static enum store_status status_of(bool has_worked) {
+    return has_worked ? STORE_OK : STORE_UNAVAILABLE;
+}
+
 void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_ms) {
     struct database *database = worker->database;
     for (struct store_job *job; (job = job_queue_pop(jobs));) {
@@ -84,7 +101,24 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
         job->status = STORE_UNAVAILABLE;
         switch (job->kind) {
         case STORE_LOGIN:
-            accept_login(worker, job);
+            if (database->server_id != 0)
+                queue_change(worker, job);
+            else
+                accept_login(worker, job);
+            break;
+        case STORE_BEAT:
+            accept_beat(worker, job);
+            break;
+        case STORE_PLACE_ROOM:
+            answer_read(worker, job, database->place_room(database, job));
+            break;
+        case STORE_LIST_SERVERS:
+            answer_read(worker, job,
+                        status_of(database->list_servers(database, job->servers.list,
+                                                         &job->servers.count)));
+            break;
+        case STORE_LOAD_BANS:
+            answer_read(worker, job, status_of(database->load_bans(database, job->bans)));
             break;
         case STORE_LEADERS:
             answer_read(worker, job,
@@ -98,6 +132,7 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
         case STORE_BAN:
         case STORE_UNBAN:
         case STORE_CLEAR_BANS:
+        case STORE_RELEASE:
             queue_change(worker, job);
             break;
         }
@@ -106,44 +141,13 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
 
 /* ---- Committing. Until a change is answered, its status is that of its last try. */
 
-static enum store_status apply(struct database *database, const struct store_job *job) {
-    if (job->kind == STORE_LOGIN)
-        return job->login.may_create ? database->create(database, job) : STORE_OK;
-    if (job->kind == STORE_BAN)
-        return database->ban(database, job->ban);
-    if (job->kind == STORE_UNBAN)
-        return database->unban(database, job->subject_to_unban);
-    if (job->kind == STORE_CLEAR_BANS)
-        return database->clear_bans(database, job->lapsed_by_unix_ms);
-
-    if (job->kind == STORE_DELETE) {
-        enum store_status status = database->erase(database, job->player_to_delete);
-        /* A commit that seemed to fail may have deleted them. */
-        return status == STORE_NOT_FOUND && job->status == STORE_OK ? STORE_OK : status;
-    }
-
-    enum store_status status = database->write(database, &job->write.change);
-    if (status == STORE_REJECTED && job->status != STORE_REJECTED)
-        log_warning("store: write %" PRIu64 " of player %" PRIu64 " cannot apply: %s",
-                    job->write.change.sequence, job->write.change.player,
-                    database->problem(database));
-    return status;
-}
-
 /* How many changes were committed: none if it failed. */
 static uint32_t commit_group(struct worker *worker) {
-    struct database *database = worker->database;
-    if (!database->begin(database))
-        return 0;
     uint32_t count = 0;
-    for (struct store_job *job = worker->changes.first; job && count < GROUP_JOBS_MAX;
-         job = job->next, count++) {
-        enum store_status status = apply(database, job);
-        if (status == STORE_UNAVAILABLE)
-            return 0;
-        job->status = status;
-    }
-    return database->commit(database) ? count : 0;
+    for (const struct store_job *job = worker->changes.first; job && count < GROUP_JOBS_MAX;
+         job = job->next)
+        count++;
+    return worker->database->commit(worker->database, worker->changes.first, count) ? count : 0;
 }
 
 /* Logins are read and answered last, so that none shows a write that is not yet answered. */
@@ -212,7 +216,6 @@ void worker_commit(struct worker *worker, uint64_t now_ms) {
         answer_group(worker, count);
     } else {
         note_failure(worker, now_ms);
-        worker->database->roll_back(worker->database);
     }
     requeue_changes(worker, now_ms);
     worker->tidy_ms = earlier(worker->tidy_ms, now_ms);

@@ -509,9 +509,10 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     take_egg(deleted, true);
     stop();
     struct database *database = test_store_database(rig.store);
-    ck_assert(database->begin(database));
-    ck_assert_int_eq(database->erase(database, profile_of(deleted)->id), STORE_OK);
-    ck_assert(database->commit(database));
+    struct store_job job = {STORE_DELETE, .status = STORE_UNAVAILABLE,
+                            .player_to_delete = profile_of(deleted)->id};
+    ck_assert(database->commit(database, &job, 1));
+    ck_assert_int_eq(job.status, STORE_OK);
 
     boot(NULL);
     struct room_sight room = {0};

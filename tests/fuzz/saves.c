@@ -38,12 +38,12 @@ static void open_stage(struct stage *stage, const struct scenery *chosen) {
     stage_open(stage, chosen);
     memset(&stage->harness->key, 1, sizeof stage->harness->key);
     struct database *database = test_store_database(stage->harness->store);
-    ck_assert(database->begin(database));
     for (uint32_t guest = 0; guest < GUESTS; guest++) {
-        struct store_job job = {.login = {credential_of(guest), .profile.name = "Guest"}};
-        ck_assert_int_eq(database->create(database, &job), STORE_OK);
+        struct store_job job = {
+            .login = {credential_of(guest), .may_create = true, .profile.name = "Guest"}};
+        ck_assert(database->commit(database, &job, 1));
+        ck_assert_int_eq(job.status, STORE_OK);
     }
-    ck_assert(database->commit(database));
 }
 
 static struct inheritance *claim(struct stage *stage, const uint8_t *bytes, size_t size,

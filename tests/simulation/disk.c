@@ -23,32 +23,26 @@ static bool flakes(enum total total) {
            fails(total);
 }
 
-static bool begin(struct database *database) {
-    the_disk->write_count = the_disk->committed_count;
-    return the_disk->sound.begin(database);
-}
-
-static enum store_status write_profile(struct database *database,
-                                       const struct profile_write *write) {
-    if (flakes(TOTAL_FAILED_COMMITS))
-        return STORE_UNAVAILABLE;
-    enum store_status status = the_disk->sound.write(database, write);
-    REQUIRE(the_disk->simulation, status == STORE_OK,
+static void note_write(struct database *database, const struct store_job *job) {
+    const struct profile_write *write = &job->write.change;
+    REQUIRE(the_disk->simulation, job->status == STORE_OK,
             "the database refused write %" PRIu64 " of player %" PRIu64 ": %s", write->sequence,
             write->player, database->problem(database));
     if (the_disk->write_count == DISK_WRITES_MAX)
         abort();
     the_disk->writes[the_disk->write_count++] = *write;
-    return status;
 }
 
-static bool commit(struct database *database) {
+static bool commit(struct database *database, struct store_job *first, uint32_t job_count) {
     struct simulation *simulation = the_disk->simulation;
-    if (simulation->now_ms < the_disk->full_until_ms && fails(TOTAL_FAILED_COMMITS))
+    if ((simulation->now_ms < the_disk->full_until_ms && fails(TOTAL_FAILED_COMMITS)) ||
+        flakes(TOTAL_FAILED_COMMITS))
         return false;
-    REQUIRE(simulation, the_disk->sound.commit(database), "a commit failed by itself: %s",
-            database->problem(database));
-    the_disk->committed_count = the_disk->write_count;
+    REQUIRE(simulation, the_disk->sound.commit(database, first, job_count),
+            "a commit failed by itself: %s", database->problem(database));
+    for (const struct store_job *job = first; job_count > 0; job = job->next, job_count--)
+        if (job->kind == STORE_WRITE)
+            note_write(database, job);
     return !flakes(TOTAL_LOST_ANSWERS);
 }
 
@@ -67,17 +61,15 @@ struct disk *disk_create(struct simulation *simulation) {
     REQUIRE(simulation, disk->database, "%s", problem);
 
     disk->sound = *disk->database;
-    disk->database->begin = begin;
-    disk->database->write = write_profile;
     disk->database->commit = commit;
     disk->database->load = load;
     return disk;
 }
 
 void disk_report(struct disk *disk) {
-    for (uint32_t i = 0; i < disk->committed_count; i++)
+    for (uint32_t i = 0; i < disk->write_count; i++)
         ledger_store(disk->simulation, &disk->writes[i]);
-    disk->committed_count = disk->write_count = 0;
+    disk->write_count = 0;
 }
 
 void disk_destroy(struct disk *disk) {

@@ -14,19 +14,19 @@ struct test_store {
     bool is_stalled, are_commits_failing, loses_next_answer;
 
     /* The database's own, which commit_or_fail stands in for. */
-    bool (*commit)(struct database *database);
+    bool (*commit)(struct database *database, struct store_job *first, uint32_t count);
     struct test_store *next;
 };
 
 /* All of them, so that a database can lead to its switches. */
 static struct test_store *tests;
 
-static bool commit_or_fail(struct database *database) {
+static bool commit_or_fail(struct database *database, struct store_job *first, uint32_t count) {
     struct test_store *test = tests;
     while (test->database != database)
         test = test->next;
     snprintf(sqlite_of(database)->problem, STORE_PROBLEM_SIZE, "the test said so");
-    if (test->are_commits_failing || !test->commit(database))
+    if (test->are_commits_failing || !test->commit(database, first, count))
         return false;
     bool is_lost = test->loses_next_answer;
     test->loses_next_answer = false;

@@ -1,0 +1,68 @@
+/* What servers that share a database tell each other through it.
+ *
+ * Each run of a server has an id and one lease, which its beats renew and the database's clock
+ * times. The lease covers every profile and room that the server holds. Once it has lapsed others
+ * may take those, but until they do they are still the server's. No lease counts as lapsed until
+ * the database has been up for the length of one. */
+#ifndef SERVER_STORE_FLEET_H
+#define SERVER_STORE_FLEET_H
+
+#include "proto/noise.h"
+#include "proto/terms.h"
+#include "proto/transport.h"
+
+enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32 };
+enum { NEIGHBOURS_MAX = 4, VACANCIES_MAX = 12, SUMMONSES_MAX = 1024 };
+
+/* These numbers are stored. */
+enum listing_state {
+    LISTING_STARTING = 0, /* it does not know its address yet */
+    LISTING_OPEN = 1,
+    LISTING_OVERLOADED = 2,
+    LISTING_DRAINING = 3,   /* it has no claim to any room's name */
+    LISTING_RESTARTING = 4, /* stopped, with its rooms saved for the next run */
+    LISTING_GONE = 5,       /* never read back: a beat that says so ends the lease at once */
+};
+
+struct listing {
+    uint64_t id;
+    struct address address;
+    uint8_t public_key[NOISE_KEY_BYTES];
+    char version[VERSION_TEXT_SIZE];
+    enum listing_state state;
+    uint32_t players, max_players, rooms;
+
+    /* By the database's clock. */
+    uint32_t silent_ms; /* since its last beat; it stops counting at UINT32_MAX */
+    bool has_lapsed;
+};
+
+/* Word that another server wants a profile. It is repeated until that fence is released, or, if the
+ * profile has not been taken, until nobody has asked for two seconds. */
+struct summons {
+    uint64_t player, fence;
+    enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED } kind;
+};
+
+struct beat {
+    /* The first beat with an address strikes off any other server there, as an earlier run. */
+    struct listing self; /* the id and the clock's fields are ignored */
+
+    /* All of the server's rooms, or NULL for no change. A name that is another's stays theirs. */
+    char (*rooms)[ROOM_NAME_SIZE];
+    uint32_t room_count;
+
+    /* Out. */
+    uint32_t rooms_listed; /* of those given */
+    uint64_t bans_version; /* it changes whenever the bans do */
+
+    /* Other servers that are open and have not lapsed: the next few by id, in a ring, which seldom
+     * changes; and those with the most seats free, most first, if they have any. */
+    uint32_t neighbour_count, vacancy_count;
+    struct listing neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
+
+    uint32_t summons_count;
+    struct summons summonses[SUMMONSES_MAX];
+};
+
+#endif

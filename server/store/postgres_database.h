@@ -1,0 +1,20 @@
+/* The database that many servers share: PostgreSQL, over one connection. */
+#ifndef SERVER_STORE_POSTGRES_DATABASE_H
+#define SERVER_STORE_POSTGRES_DATABASE_H
+
+#include "server/store/database.h"
+
+struct postgres_options {
+    const char *connection; /* libpq's connection string. No message repeats its password */
+    double lease_seconds;
+    double timeout_seconds; /* for any one answer; past it the connection is made afresh */
+};
+
+/* Makes or migrates the tables if need be, and takes out this run's lease. `key` goes in as a fresh
+ * secret key, which is kept only by a database that has none, and comes out as the game's own. On
+ * failure: NULL, and in `problem` a line for the operator that begins with "store.postgres". */
+struct database *postgres_database_open(const struct postgres_options *options,
+                                        uint8_t key[SERVER_KEY_BYTES],
+                                        char problem[STORE_PROBLEM_SIZE]);
+
+#endif
