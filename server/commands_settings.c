@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "server/commands.h"
+#include "server/config/secret.h"
 #include "server/reload.h"
 #include "server/reload_report.h"
 
@@ -24,6 +25,8 @@ static bool is_named(const struct setting *setting, const char *key_or_group) {
 
 static void refuse_key(struct control_request *request, const char *typed) {
     const char *meant = setting_guess(typed);
+    if (strpbrk(typed, "=:"))
+        typed = secret_hide(typed);
     if (meant && setting_find(meant)) {
         control_refuse(request, "%s: no such setting; did you mean %s?", typed, meant);
         return;

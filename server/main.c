@@ -85,11 +85,10 @@ static int replay_file(const char *path) {
 
 int main(int argc, char **argv) {
     struct options options;
-    if (!options_parse(&options, argc, argv))
-        return EXIT_USAGE;
-
     int status = EXIT_SUCCESS;
-    if (options.task == TASK_HELP)
+    if (!options_parse(&options, argc, argv))
+        status = EXIT_USAGE;
+    else if (options.task == TASK_HELP)
         options_print_help(stdout);
     else if (options.task == TASK_VERSION)
         puts(PACKAGE_STRING);
@@ -97,6 +96,7 @@ int main(int argc, char **argv) {
         status = replay_file(options.replay_path);
     else
         status = run_with_config(&options);
+    options_free(&options);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)fprintf(stderr, "nestd: cannot write the output: %s\n", strerror(errno));

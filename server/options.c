@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/config/secret.h"
+
 void options_print_help(FILE *out) {
     (void)fputs(
         "Usage: nestd [OPTION]...\n"
@@ -84,15 +86,28 @@ static bool take_path(const char **path, const char *option, const char *text) {
         return reject("%s: given twice; give only one", option);
     if (text[0] == '\0')
         return reject("%s: the path is empty; give one, or leave the option out", option);
+    if (strstr(text, "://") || strstr(text, "password="))
+        return reject("%s: takes a path; a connection string goes in store.postgres", option);
     *path = text;
     return true;
 }
 
-static bool take_override(struct options *options, const char *text) {
+static bool take_override(struct options *options, char *text) {
     if (options->override_count == OPTIONS_OVERRIDES_MAX)
         return reject("--set: given more than %d times; put the settings in a file for --config",
                       OPTIONS_OVERRIDES_MAX);
-    options->overrides[options->override_count++] = text;
+    if (secret_hide(text) == text) {
+        options->overrides[options->override_count++] = text;
+        return true;
+    }
+    char *copy = strdup(text);
+    if (!copy)
+        return reject("out of memory");
+    options->overrides[options->override_count++] = options->secrets[options->secret_count++] =
+        copy;
+    char *value = text + strcspn(text, "=:");
+    if (*value)
+        memset(value + 1, '\0', strlen(value + 1));
     return true;
 }
 
@@ -100,7 +115,8 @@ static bool take_listen(struct options *options, const char *text) {
     struct address address;
     char plain[ADDRESS_TEXT_SIZE];
     if (!address_parse(text, &address))
-        return reject("--listen %s: not an IPv4 address and port; write it as 0.0.0.0:27450", text);
+        return reject("--listen %s: not an IPv4 address and port; write it as 0.0.0.0:27450",
+                      secret_hide(text));
     (void)snprintf(options->listen_override, sizeof options->listen_override, "server.listen=%s",
                    address_format(address, plain));
     return true;
@@ -111,7 +127,8 @@ static bool take_seed(struct options *options, const char *text) {
     options->seed = strtoull(text, NULL, 10);
     options->has_seed = true;
     if (errno != 0 || text[0] == '\0' || text[strspn(text, "0123456789")] != '\0')
-        return reject("--seed %s: not a whole number from 0 to %" PRIu64, text, UINT64_MAX);
+        return reject("--seed %s: not a whole number from 0 to %" PRIu64, secret_hide(text),
+                      UINT64_MAX);
     return true;
 }
 
@@ -122,7 +139,7 @@ static bool take_task(struct options *options, enum task task) {
     return true;
 }
 
-static bool take(struct options *options, int option, const char *text) {
+static bool take(struct options *options, int option, char *text) {
     switch (option) {
     case CONFIG:
         return take_path(&options->config_path, "--config", text);
@@ -142,12 +159,29 @@ static bool take(struct options *options, int option, const char *text) {
         return take_task(options, TASK_BALANCE);
     case REPLAY:
         return take_path(&options->replay_path, "--replay", text);
-    case JSON:
+    default:
         options->as_json = true;
         return true;
-    default: /* getopt has said what is wrong */
-        return reject("try nestd --help");
     }
+}
+
+/* getopt's own messages would quote the value too. */
+static bool reject_option(int verdict, const char *word) {
+    if (optopt > 0 && optopt < CONFIG && optopt != 'h')
+        return reject("-%c: no such option; try nestd --help", optopt);
+    const char *fault = optopt ? "takes no value" : "no such option";
+    return reject("%.*s: %s; try nestd --help", (int)strcspn(word, "=: "), word,
+                  verdict == ':' ? "needs a value" : fault);
+}
+
+/* It may be the rest of a value that had spaces and no quotes. */
+static bool reject_argument(const struct options *options, const char *word) {
+    if (options->secret_count > 0 || secret_hide(word) != word)
+        return reject("unexpected argument, not shown as it may hold a password; write "
+                      "--set 'store.postgres=...', with the quotes");
+    if (options->replay_path)
+        return reject("%s: unexpected argument; --replay takes one file at a time", word);
+    return reject("%s: unexpected argument; a file goes after --config", word);
 }
 
 static bool take_replay(struct options *options) {
@@ -160,23 +194,28 @@ static bool take_replay(struct options *options) {
 
 bool options_parse(struct options *options, int argc, char **argv) {
     *options = (struct options){.task = TASK_SERVE};
-    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (option == 'h' || option == VERSION) {
             options->task = option == 'h' ? TASK_HELP : TASK_VERSION;
             return true;
         }
+        if (option == '?' || option == ':')
+            return reject_option(option, argv[optind - 1]);
         if (!take(options, option, optarg))
             return false;
     }
-    if (optind < argc && options->replay_path)
-        return reject("%s: unexpected argument; --replay takes one file at a time", argv[optind]);
     if (optind < argc)
-        return reject("%s: unexpected argument; a file goes after --config", argv[optind]);
+        return reject_argument(options, argv[optind]);
     if (options->as_json && options->task != TASK_BALANCE)
         return reject("--json: only --balance prints JSON; add that, or leave this out");
     if (options->listen_override[0] != '\0')
         options->overrides[options->override_count++] = options->listen_override;
     return !options->replay_path || take_replay(options);
+}
+
+void options_free(struct options *options) {
+    for (size_t i = 0; i < options->secret_count; i++)
+        free(options->secrets[i]);
 }
 
 struct config_source options_config_source(const struct options *options) {

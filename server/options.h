@@ -33,10 +33,15 @@ struct options {
     const char *overrides[OPTIONS_OVERRIDES_MAX + 1];
     size_t override_count;
     char listen_override[sizeof "server.listen=" + ADDRESS_TEXT_SIZE];
+
+    /* Copies of the overrides that were wiped from argv, which `ps` shows to every user. */
+    char *secrets[OPTIONS_OVERRIDES_MAX];
+    size_t secret_count;
 };
 
-/* False after saying on stderr what is wrong. */
+/* False after saying on stderr what is wrong. Either way, options_free follows. */
 bool options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
 
 /* It points into the options. */
 struct config_source options_config_source(const struct options *options);

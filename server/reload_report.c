@@ -14,9 +14,9 @@ static const char *verb_of(const struct reload_caller *caller) {
 
 json_t *setting_to_json(const struct setting *setting, const struct settings *settings) {
     char text[VALUE_TEXT_SIZE];
-    if (setting->type.kind == VALUE_TEXT)
+    if (setting->type.kind == VALUE_TEXT && !setting->type.is_secret)
         return json_string((const char *)settings + setting->offset);
-    return json_loads(setting_format(setting, settings, text), JSON_DECODE_ANY, NULL);
+    return json_loads(setting_show(setting, settings, text), JSON_DECODE_ANY, NULL);
 }
 
 /* Logs each setting that differs, followed by `remark`. */
@@ -29,7 +29,7 @@ static json_t *list_changes(const struct reload_caller *caller, const struct set
         char old[VALUE_TEXT_SIZE];
         char new[VALUE_TEXT_SIZE];
         log_announce("%s for %s: %s: %s -> %s%s", verb_of(caller), name_of(caller), it->name,
-                     setting_format(it, from, old), setting_format(it, to, new), remark);
+                     setting_show(it, from, old), setting_show(it, to, new), remark);
         json_array_append_new(list,
                               json_pack("{s:s, s:o, s:o}", "key", it->name, "from",
                                         setting_to_json(it, from), "to", setting_to_json(it, to)));

@@ -1,10 +1,12 @@
 #include "server/config/config.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/config/document.h"
 #include "server/config/read.h"
+#include "server/config/secret.h"
 #include "server/config/table.h"
 #include "server/config/wildlife.h"
 
@@ -129,8 +131,24 @@ static char *copy_bare(const char *text, size_t length) {
     return is_quoted ? strndup(text + 1, length - 2) : strndup(text, length);
 }
 
+/* Where the = after a key was forgotten, what passes for the key runs on into the value. */
+static bool has_secret_in_key(const char *override, size_t *name_length) {
+    size_t key_length = strcspn(override, "=");
+    const char *name = override + strspn(override, " \"");
+    while (isalnum((unsigned char)*name) || (*name && strchr("._-", *name)))
+        name++;
+    *name_length = (size_t)(name - override);
+    return *name_length + strspn(name, " \"") < key_length && secret_hide(override) != override;
+}
+
 static void apply_override(struct loader *loader, const char *override) {
     const char *equals = strchr(override, '=');
+    size_t name_length = 0;
+    if (has_secret_in_key(override, &name_length)) {
+        report_line(&loader->report, 0, "%.*s...: the = is missing; write KEY=VALUE",
+                    (int)name_length, override);
+        return;
+    }
     if (!equals) {
         report_line(&loader->report, 0, "%.100s: has no value; write KEY=VALUE", override);
         return;

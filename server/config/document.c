@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "server/config/scanner.h"
+#include "server/config/secret.h"
 
 /* Turns CRLF and CR into LF and ends the text with a NUL, for which there must be room. */
 static bool clean_up(char *text, size_t length, struct report *report) {
@@ -37,6 +38,10 @@ static bool report_tree_error(const config_t *tree, const char *text, struct rep
         text = strchr(text, '\n') + 1;
     text += strspn(text, " \t");
     int shown = (int)strcspn(text, "\n");
+    if (secret_may_be_in(text, (size_t)shown)) {
+        text = SECRET_STAND_IN;
+        shown = (int)strlen(text);
+    }
 
     bool is_duplicate = strstr(config_error_text(tree), "duplicate");
     return report_line(report, (unsigned)config_error_line(tree), "at `%.*s`: %s; %s",

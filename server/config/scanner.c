@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "server/config/secret.h"
+
 /* A behaviour tree takes two brackets a level, and one that is too deep has a better message. */
 enum { DEPTH_MAX = 64, ITEMS_MAX = 1024, SHOWN_MAX = 40 };
 
@@ -15,12 +17,13 @@ struct bracket {
 };
 
 struct scanner {
-    const char *at;
+    const char *text, *at;
     unsigned line, unwritten_lines;
     unsigned token_line; /* of the token before */
     enum expecting expecting;
     const char *name; /* of the latest setting */
     int name_length;
+    const char *earlier_name; /* of the one before */
     unsigned depth;
     struct bracket open[DEPTH_MAX];
     FILE *out;
@@ -56,7 +59,24 @@ static void put_line_ends(struct scanner *scanner) {
         put(scanner, '\n');
 }
 
+static const char *line_start(const struct scanner *scanner, const char *within) {
+    while (within > scanner->text && within[-1] != '\n')
+        within--;
+    return within;
+}
+
+/* After a stray quote, even the latest name may be part of the value before it. */
+static bool is_near_secret(const struct scanner *scanner) {
+    const char *from =
+        scanner->earlier_name ? line_start(scanner, scanner->earlier_name) : scanner->text;
+    return secret_may_be_in(from, (size_t)(scanner->at - from) + strcspn(scanner->at, "\n"));
+}
+
 static bool refuse(const struct scanner *scanner, const char *problem) {
+    if (is_near_secret(scanner))
+        return report_line(scanner->report, scanner->line, "at column %td: %s",
+                           scanner->at - line_start(scanner, scanner->at) + 1, problem);
+
     bool is_named = scanner->name && (scanner->expecting != EXPECT_ITEM || !in_group(scanner));
     int name_length = is_named ? scanner->name_length : 0;
     int shown = (int)strcspn(scanner->at, "\n");
@@ -106,6 +126,7 @@ static bool scan_name(struct scanner *scanner) {
         return refuse(scanner, "a setting's name should come here; write name = value; or "
                                "group = { ... }; and start a comment with #");
 
+    scanner->earlier_name = scanner->name;
     scanner->name = scanner->at;
     for (; isalnum((unsigned char)*scanner->at) || is_one_of(*scanner->at, "_-."); scanner->at++)
         (void)fputc(*scanner->at == '.' ? DOT_STAND_IN : *scanner->at, scanner->out);
@@ -239,7 +260,7 @@ static bool scan_token(struct scanner *scanner) {
 }
 
 bool scanner_rewrite(const char *text, FILE *out, struct report *report) {
-    struct scanner scanner = {.at = text, .line = 1, .out = out, .report = report};
+    struct scanner scanner = {.text = text, .at = text, .line = 1, .out = out, .report = report};
     while (skip_blanks(&scanner)) {
         bool may_end = scanner.expecting == EXPECT_ITEM || scanner.expecting == EXPECT_SEPARATOR;
         if (!*scanner.at && scanner.depth == 0 && may_end)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "proto/address.h"
+#include "server/config/secret.h"
 #include "server/config/table.h"
 
 static bool is_address(const char *text) {
@@ -45,6 +46,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}
 #define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
+#define SECRET {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .is_secret = true}
 #define PATH {.kind = VALUE_TEXT, .least = 1, .most = SETTING_TEXT_SIZE - 1}
 #define FACTOR NUMBER(0, 1000)
 #define SECONDS NUMBER(0, WAIT_MAX_SECONDS)
@@ -109,7 +111,7 @@ const struct setting setting_table[] = {
      "How long a stop waits for the last saves. Keep it below the unit's TimeoutStopSec."},
     {NAMED(store.queue_size), COUNT(16, 1000000), "8192", RELOADS,
      "Saves that may wait before pickups and orders are refused."},
-    {NAMED(store.postgres), TEXT, "", NEEDS_RESTART,
+    {NAMED(store.postgres), SECRET, "", NEEDS_RESTART,
      "A libpq connection string, for servers that share their players. Empty: SQLite."},
     {NAMED(store.timeout_seconds), NUMBER(0.1, 600), "5", NEEDS_RESTART,
      "How long PostgreSQL may take over one answer before the connection is made afresh."},
@@ -368,6 +370,13 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
 const char *setting_format(const struct setting *setting, const struct settings *settings,
                            char text[VALUE_TEXT_SIZE]) {
     return value_format(&setting->type, (const char *)settings + setting->offset, text);
+}
+
+const char *setting_show(const struct setting *setting, const struct settings *settings,
+                         char text[VALUE_TEXT_SIZE]) {
+    const char *value = (const char *)settings + setting->offset;
+    return value_format(&setting->type, setting->type.is_secret && *value ? SECRET_STAND_IN : value,
+                        text);
 }
 
 bool setting_rules_rooms(const struct setting *setting) {

@@ -39,6 +39,10 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
 const char *setting_format(const struct setting *setting, const struct settings *settings,
                            char text[VALUE_TEXT_SIZE]);
 
+/* As setting_format, for a log or an answer: a secret shows only whether it is empty. */
+const char *setting_show(const struct setting *setting, const struct settings *settings,
+                         char text[VALUE_TEXT_SIZE]);
+
 /* The length of the name's GROUP part. */
 int setting_group_length(const struct setting *setting);
 

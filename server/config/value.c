@@ -9,6 +9,8 @@
 #include <strings.h>
 #include <utf8proc.h>
 
+#include "server/config/secret.h"
+
 /* Every whole number up to here is a double; beyond it, one may have been rounded. */
 #define EXACT_WHOLE_MAX 9007199254740991.0
 
@@ -165,6 +167,10 @@ bool value_parse(const struct value_type *type, const char *text, void *value,
 
     enum { SHOWN_MAX = 40 };
     const char *quote = type->kind == VALUE_TEXT || !*text ? "\"" : "";
+    if (type->is_secret || secret_may_be_in(text, strlen(text))) {
+        text = "the value";
+        quote = "";
+    }
     char allowed[PHRASE_SIZE];
     (void)snprintf(problem, PHRASE_SIZE, "%s%.*s%s%s %s; use %.190s", quote, SHOWN_MAX, text,
                    strlen(text) > SHOWN_MAX ? "..." : "", quote, fault,

@@ -22,6 +22,7 @@ struct value_type {
     const char *const *choices;    /* if set, the only texts allowed, in any case; ends with NULL */
     bool (*accepts)(const char *); /* if set, a further test of text */
     const char *wanted;            /* if set, says what is allowed better than the limits do */
+    bool is_secret;                /* only --print-config may show it */
 };
 
 /* Text needs no quotes. On failure `value` is untouched and `problem` has the cause and cure. */

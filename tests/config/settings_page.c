@@ -11,9 +11,10 @@ static void print_row(const struct setting *setting, const struct settings *defa
                group_length, setting->name);
     char text[VALUE_TEXT_SIZE];
     char allowed[PHRASE_SIZE];
-    printf("| `%s` | `%s` | %s | %s%s |\n", setting->name, setting_format(setting, defaults, text),
-           value_describe(&setting->type, allowed), setting->help,
-           setting->change == NEEDS_RESTART ? " *Needs a restart.*" : "");
+    printf("| `%s` | `%s` | %s | %s%s%s |\n", setting->name,
+           setting_format(setting, defaults, text), value_describe(&setting->type, allowed),
+           setting->help, setting->change == NEEDS_RESTART ? " *Needs a restart.*" : "",
+           setting->type.is_secret ? " *Secret.*" : "");
 }
 
 int main(void) {
