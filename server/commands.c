@@ -95,6 +95,16 @@ static json_t *describe_store(const struct store_stats *stats) {
     return out;
 }
 
+static json_t *describe_fleet(const struct store *store, const struct store_stats *stored,
+                              const struct server_stats *stats) {
+    json_t *out = json_pack("{s:b}", "cut_off", stored->is_cut_off);
+    put_count(out, "id", store_server_id(store));
+    put_count(out, "redirects", stats->redirects);
+    put_count(out, "handovers", stats->handovers);
+    put_count(out, "fencings", stats->fencings);
+    return out;
+}
+
 static json_t *describe_refusals(const struct server_stats *stats,
                                  const struct transport *transport) {
     json_t *out = json_object();
@@ -131,6 +141,8 @@ void command_status(struct daemon *daemon, struct control_request *request,
     put_count(out, "resumes", stats.resumes);
     put_count(out, "eggs_delivered", (uint64_t)stored.eggs_delivered);
     json_object_set_new(out, "store", describe_store(&stored));
+    if (store_server_id(daemon->store) != 0)
+        json_object_set_new(out, "fleet", describe_fleet(daemon->store, &stored, &stats));
     json_object_set_new(out, "refused_messages", describe_refusals(&stats, daemon->transport));
     control_answer(request, out);
 }

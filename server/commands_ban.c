@@ -104,7 +104,9 @@ static struct errand *begin_errand(struct daemon *daemon, struct control_request
 }
 
 static bool was_stored(const struct errand *errand) {
-    if (errand->order.job.status != STORE_OK)
+    if (errand->order.job.status == STORE_REJECTED)
+        control_refuse(errand->request, "there are already %d bans; lift some first", BANS_MAX);
+    else if (errand->order.job.status != STORE_OK)
         control_refuse(errand->request,
                        "the database did not take the change; see nestd's log, and try again");
     return errand->order.job.status == STORE_OK;

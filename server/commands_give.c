@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "proto/address.h"
 #include "server/lookup.h"
 #include "server/net/intervene.h"
 #include "server/ops/log.h"
@@ -42,8 +43,13 @@ static void given(struct giving *giving, enum giving_result result) {
         [GIVING_STORE_UNAVAILABLE] = "the database is not available; see nestd's log",
     };
     struct lookup *lookup = giving->context;
+    char address[ADDRESS_TEXT_SIZE];
     if (result == GIVING_DONE)
         report(lookup->request, giving);
+    else if (result == GIVING_ELSEWHERE)
+        control_refuse(lookup->request, "%s: is on server %" PRIu64 " (%s); give it there",
+                       lookup->find.who, giving->job.login.holder.id,
+                       address_format(giving->job.login.holder.address, address));
     else
         control_refuse(lookup->request, "%s: was given nothing, as %s", lookup->find.who,
                        refusals[result]);

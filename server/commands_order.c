@@ -1,4 +1,4 @@
-/* say, kick, kill and drain. */
+/* say, kick and kill. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,24 +29,6 @@ void command_say(struct daemon *daemon, struct control_request *request,
                  room.name ? room.name : "", control_caller(request), text);
     control_answer(request, json_pack("{s:s, s:s?, s:I}", "text", text, "room", room.name,
                                       "players", (json_int_t)hearers));
-}
-
-void command_drain(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
-    const char *word = arguments[0] ? arguments[0] : "on";
-    bool is_on = strcmp(word, "on") == 0;
-    if (!is_on && strcmp(word, "off") != 0) {
-        control_refuse(request, "%s: drain is either on or off", word);
-        return;
-    }
-    if (is_on != server_is_draining(daemon->server))
-        log_announce("%s draining for %s", is_on ? "began" : "stopped", control_caller(request));
-    server_set_draining(daemon->server, is_on);
-
-    struct server_stats stats;
-    server_read_stats(daemon->server, &stats);
-    control_answer(
-        request, json_pack("{s:b, s:I}", "draining", is_on, "players", (json_int_t)stats.players));
 }
 
 /* ---- Who, of those playing? */

@@ -11,6 +11,7 @@
 #include "proto/transport_enet.h"
 #include "server/commands.h"
 #include "server/config/table.h"
+#include "server/ops/agones.h"
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
@@ -126,10 +127,28 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
     return load_bans(daemon);
 }
 
+/* Where a fleet sends this server's players. Agones says so later, unless fleet.address has. */
+static bool find_public_address(struct daemon *daemon, const struct settings *settings) {
+    struct address *address = &daemon->public_address;
+    struct address listening = transport_enet_address(daemon->transport);
+    bool is_given = address_parse(settings->fleet.address, address);
+    if (settings->store.postgres[0] == '\0' || (!is_given && agones_is_wanted())) {
+        *address = (struct address){0};
+        return true;
+    }
+    address->host = is_given ? address->host : listening.host;
+    address->port = is_given && address->port != 0 ? address->port : listening.port;
+    if (address->host == 0)
+        log_error("fleet.address: other servers cannot send players to 0.0.0.0; give the address "
+                  "that players reach this one at, such as \"203.0.113.7:%" PRIu16 "\"",
+                  listening.port);
+    return address->host != 0;
+}
+
 /* The port comes first, since a save can be claimed only once. */
 static bool take_over(struct daemon *daemon, const struct config *config) {
     daemon->transport = open_transport(&config->settings);
-    return daemon->transport &&
+    return daemon->transport && find_public_address(daemon, &config->settings) &&
            handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
 }
 
@@ -168,6 +187,8 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         log_error("cannot create the server: out of memory; lower server.max_players");
         return false;
     }
+    if (daemon->public_address.host != 0)
+        server_set_public_address(daemon->server, daemon->public_address);
     handover_give(&daemon->handover, daemon->server);
     daemon->loop = loop_create(daemon->server, daemon->store,
                                transport_enet_descriptor(daemon->transport), &daemon->handover);
@@ -243,6 +264,9 @@ static bool serve(struct daemon *daemon) {
     char address[ADDRESS_TEXT_SIZE];
     if (daemon->http)
         log_announce("live map at http://%s/", address_format(http_address(daemon->http), address));
+    if (daemon->public_address.host != 0)
+        log_info("this is server %" PRIu64 " of its fleet, at %s", store_server_id(daemon->store),
+                 address_format(daemon->public_address, address));
     address_format(transport_enet_address(daemon->transport), address);
     log_announce("public key %s", daemon->public_key);
     log_announce("listening on %s", address);
@@ -250,7 +274,7 @@ static bool serve(struct daemon *daemon) {
     bool is_clean = loop_run(daemon->loop, address);
     if (!is_clean)
         log_error("the event loop failed");
-    uint32_t lost = store_jobs_waiting(daemon->store);
+    uint32_t lost = server_saves_waiting(daemon->server);
     if (lost > 0 && daemon->handover.has_left_save) {
         log_warning("gave up waiting for the store; the next start will finish its saves");
         lost = 0;

@@ -20,6 +20,7 @@ struct daemon {
     struct ban_list *bans;
     struct archive *archive;
     struct transport *transport;
+    struct address public_address; /* in a fleet, unless Agones is to give it */
     struct server *server;
     struct loop *loop;
     struct control *control;

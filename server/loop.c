@@ -69,13 +69,17 @@ static void tell_of_load(struct loop *loop) {
         log_warning("no longer overloaded: new players can join");
 }
 
-/* Only a tick feeds the watchdog, so under systemd a rest ends in time for one. */
+/* Only a tick feeds the watchdog or renews a lease, so a rest ends in time for one. */
 static void rest(struct loop *loop) {
     loop->ticks_owed = 0;
     loop->gauge = (struct load_gauge){.tick_rate = loop->clock.tick_rate};
     tell_of_load(loop);
-    if (loop->supervisor.interval_ns != 0)
-        await_within(loop, ON_DATAGRAM, loop->supervisor.interval_ns);
+    uint64_t beat_ms = server_rest_ms(loop->server);
+    uint64_t limit_ns = beat_ms == UINT64_MAX ? UINT64_MAX : beat_ms * NS_PER_MS;
+    if (loop->supervisor.interval_ns != 0 && loop->supervisor.interval_ns < limit_ns)
+        limit_ns = loop->supervisor.interval_ns;
+    if (limit_ns != UINT64_MAX)
+        await_within(loop, ON_DATAGRAM, limit_ns);
     else
         await(loop, ON_DATAGRAM, NULL);
 }
@@ -176,6 +180,8 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     loop->stopping_since_ns = monotonic_ns();
     if (server_is_idle(loop->server))
         event_base_loopbreak(loop->base);
+    else
+        loop_wake(loop);
 }
 
 static void log_for_libevent(int severity, const char *message) {

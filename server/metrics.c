@@ -136,6 +136,25 @@ static void write_store(struct exposition *page, const struct daemon *daemon) {
                      "Time taken to write and commit one group of changes.");
 }
 
+static void write_fleet(struct exposition *page, const struct daemon *daemon,
+                        const struct server_stats *stats, const struct server_tally *tally) {
+    struct store_stats stored;
+    store_read_stats(daemon->store, &stored);
+    expose_gauge(page, "nestd_fleet_cut_off", stored.is_cut_off,
+                 "1 if the last renewal of this server's lease failed.");
+    expose_counters(page, "nestd_redirects_total", "Clients sent to another server, by reason.");
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
+                  LABELS("reason", "elsewhere"));
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
+                  LABELS("reason", "server_full"));
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__DRAINING],
+                  LABELS("reason", "draining"));
+    count(page, "nestd_handovers_total", stats->handovers,
+          "Characters removed because their player logged in on another server.");
+    count(page, "nestd_fencings_total", stats->fencings,
+          "Profiles that another server took over after this one's lease had lapsed.");
+}
+
 static void write_heists(struct exposition *page, const struct server_stats *stats,
                          const struct server_tally *tally) {
     static const char *const endings[] = {
@@ -196,6 +215,7 @@ void metrics_write(const struct daemon *daemon, struct evbuffer *out) {
     write_links(&page, &stats, tally);
     write_refusals(&page, &stats, tally);
     write_store(&page, daemon);
+    write_fleet(&page, daemon, &stats, tally);
     write_heists(&page, &stats, tally);
     write_recordings(&page, archive_read_stats(daemon->archive));
     write_http(&page, http_stats(daemon->http));

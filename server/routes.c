@@ -23,7 +23,7 @@ static void answer_readiness(struct daemon *daemon, struct http_request *request
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "draining");
     else if (server_is_overloaded(daemon->server))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "overloaded");
-    else if (store.is_failing && store.jobs_waiting > 0)
+    else if (store.is_cut_off || (store.is_failing && store.jobs_waiting > 0))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "the store is failing");
     else
         http_answer_text(request, HTTP_STATUS_OK, "ready");

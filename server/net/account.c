@@ -8,6 +8,7 @@
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
 #include "server/net/intervene.h"
+#include "server/net/lease.h"
 #include "server/net/member.h"
 #include "server/ops/log.h"
 
@@ -66,7 +67,7 @@ struct account *account_stand_in(struct server *server) {
 }
 
 struct account *account_adopt(struct server *server, const struct credential *credential,
-                              struct profile *profile) {
+                              struct profile *profile, uint64_t fence) {
     struct account *account = account_by_credential(server, credential);
     if (account)
         return account;
@@ -75,6 +76,7 @@ struct account *account_adopt(struct server *server, const struct credential *cr
         return NULL;
     profile_copy(&account->durable, profile);
     account->live = *profile;
+    account->fence = fence;
     *profile = (struct profile){0};
     return account;
 }
@@ -102,11 +104,21 @@ static void tell_giver(struct giving *giving, enum store_status status) {
         giving->done(giving, status == STORE_OK ? GIVING_DONE : GIVING_NO_SUCH_PLAYER);
 }
 
+static void log_discarded_egg(const struct account *account, const struct profile_write *write) {
+    char id[ITEM_ID_TEXT_SIZE];
+    if (write->item_change == ITEM_GAINED)
+        log_warning("player %" PRIu64 " (%s): discarded the %s egg %s, which was never confirmed",
+                    account->live.id, account->live.name, write->item.pet,
+                    item_id_format(write->item.id, id));
+}
+
 static void write_done(struct store_job *job) {
     struct pending_write *pending = (struct pending_write *)job;
     struct account *account = pending->account;
     STAILQ_REMOVE(&account->writes, pending, pending_write, place);
     account->writes_waiting--;
+    pending->server->writes_waiting--;
+    pending->server->has_account_to_release |= pending->server->fleet && !account->member;
     if (pending->cause.is_inherited && job->status != STORE_UNAVAILABLE)
         pending->server->inherited_writes_waiting--;
     if (is_order(pending->cause)) {
@@ -117,6 +129,9 @@ static void write_done(struct store_job *job) {
     if (job->status == STORE_OK && !account->is_abandoned) {
         profile_apply(&account->durable, &job->write.change);
         belongings_confirm(pending->server, account, &job->write.change, pending->cause);
+    } else if (job->status == STORE_FENCED) {
+        account_fence_off(pending->server, account);
+        log_discarded_egg(account, &job->write.change);
     } else if (job->status != STORE_UNAVAILABLE && !account->is_abandoned) {
         log_error("player %" PRIu64 " (%s): the store refused write %" PRIu64
                   "; they must log in again",
@@ -135,12 +150,14 @@ void account_write(struct server *server, struct account *account,
     struct pending_write *pending = malloc(sizeof *pending);
     if (!pending)
         abort(); /* rather than play on as though it were saved */
+    bool may_be_wanted = server->fleet && !account->member;
     *pending = (struct pending_write){
         .job = {.kind = STORE_WRITE,
                 .done = write_done,
                 .write = {.change = *write,
+                          .fence = account->fence,
                           .can_wait = cause.kind == WRITE_FOR_EARNINGS && !cause.is_inherited &&
-                                      !server->is_stopping}},
+                                      !server->is_stopping && !may_be_wanted}},
         .server = server,
         .account = account,
         .cause = cause,
@@ -153,6 +170,7 @@ void account_write(struct server *server, struct account *account,
     account->written_ms = server->now_ms;
     STAILQ_INSERT_TAIL(&account->writes, pending, place);
     account->writes_waiting++;
+    server->writes_waiting++;
     server->inherited_writes_waiting += cause.is_inherited;
     store_submit(server->store, &pending->job);
 }
@@ -174,14 +192,34 @@ void account_abandon(struct server *server, struct account *account) {
         member_expel(server, account->member, GOODBYE(PROFILE_GONE));
 }
 
+void account_fence_off(struct server *server, struct account *account) {
+    if (account->is_abandoned)
+        return;
+    const struct progress *live = &account->live.progress;
+    const struct progress *durable = &account->durable.progress;
+    bool is_carrying = account->member && member_player(account->member)->carrying;
+    log_warning("player %" PRIu64 " (%s) was taken over by another server; discarded what was not "
+                "confirmed: %" PRIu64 " saves, %+" PRId64 " coins, %+" PRId64 " Speed%s",
+                account->live.id, account->live.name,
+                account->live.sequence - account->durable.sequence, live->coins - durable->coins,
+                live->speed - durable->speed, is_carrying ? " and the egg in their hands" : "");
+    server->stats.fencings++;
+    account->is_abandoned = true;
+    if (account->member)
+        member_expel(server, account->member, GOODBYE(TAKEN_OVER));
+}
+
+/* Keeping the profile through a wait is also what keeps another server from being a way out of it.
+ */
 static bool is_needed(const struct server *server, const struct account *account) {
     if (account->member || account->writes_waiting > 0)
         return true;
     if (account->is_abandoned)
         return false;
     struct waits waits = member_waits_left(server, account);
+    bool is_sending_away = server->is_stopping || server->drain.has_deadline;
     return account->has_unwritten_changes ||
-           (!server->is_stopping && (waits.stun_ticks || waits.knock_ticks || waits.respawn_ticks));
+           (!is_sending_away && (waits.stun_ticks || waits.knock_ticks || waits.respawn_ticks));
 }
 
 static void close_account(struct server *server, struct account **place) {
@@ -193,15 +231,28 @@ static void close_account(struct server *server, struct account **place) {
     server->account_count--;
 }
 
+/* A server that stops gives up all of its leases together, or else passes them to its next run. */
+static void release(struct server *server, const struct account *account) {
+    if (!server->fleet || server->is_stopping || account->live.id == 0)
+        return;
+    const struct account *newer =
+        account->is_abandoned ? account_by_credential(server, &account->credential) : NULL;
+    if (!newer || newer->live.id != account->live.id || newer->fence != account->fence)
+        lease_release(server, account->live.id, account->fence);
+}
+
 void accounts_sweep(struct server *server) {
+    server->has_account_to_release = false;
     for (size_t i = 0; i < ACCOUNT_BUCKETS && server->account_count > server->stats.players; i++) {
         for (struct account **place = &server->accounts[i]; *place;) {
             if (!(*place)->member)
                 account_save(server, *place);
-            if (is_needed(server, *place))
+            if (is_needed(server, *place)) {
                 place = &(*place)->next;
-            else
+            } else {
+                release(server, *place);
                 close_account(server, place);
+            }
         }
     }
 }

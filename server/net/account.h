@@ -15,7 +15,7 @@ struct account *account_by_player(const struct server *server, uint64_t player);
 /* The account for a profile that has just been loaded, whose items it may take over. If there is
  * one in memory by now, that is the newer. NULL when out of memory. */
 struct account *account_adopt(struct server *server, const struct credential *credential,
-                              struct profile *profile);
+                              struct profile *profile, uint64_t fence);
 
 /* Nobody's, for a restored character whose profile has gone. NULL when out of memory. */
 struct account *account_stand_in(struct server *server);
@@ -33,7 +33,11 @@ void account_save(struct server *server, struct account *account);
 /* The store no longer agrees with this account: ends its play and forgets it. */
 void account_abandon(struct server *server, struct account *account);
 
-/* Saves and frees those that nobody is using. No pointer to such an account survives this. */
+/* The same, because another server has taken the profile over. It logs what is discarded. */
+void account_fence_off(struct server *server, struct account *account);
+
+/* Saves, frees and releases those that nobody is using. No pointer to such an account survives
+ * this. */
 void accounts_sweep(struct server *server);
 
 void accounts_destroy(struct server *server);

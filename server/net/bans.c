@@ -1,6 +1,7 @@
 #include "server/net/bans.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/net/connection.h"
@@ -11,11 +12,14 @@ static uint32_t ban_count(const struct server *server) {
     return server->bans.list ? server->bans.list->count : 0;
 }
 
+static bool is_same_subject(struct ban_subject a, struct ban_subject b) {
+    return a.player == b.player && a.network == b.network && a.prefix_bits == b.prefix_bits;
+}
+
 static struct ban *find(const struct server *server, struct ban_subject subject) {
     for (uint32_t i = 0; i < ban_count(server); i++) {
         struct ban *ban = &server->bans.list->bans[i];
-        if (ban->subject.player == subject.player && ban->subject.network == subject.network &&
-            ban->subject.prefix_bits == subject.prefix_bits)
+        if (is_same_subject(ban->subject, subject))
             return ban;
     }
     return NULL;
@@ -114,7 +118,9 @@ static void imposed(struct store_job *job) {
     server->bans.orders_waiting--;
     if (job->status == STORE_OK) {
         remove_subject(server, order->ban.subject);
-        server->bans.list->bans[server->bans.list->count++] = order->ban;
+        /* Other servers' bans may have filled it meanwhile, but then it is due to be reloaded. */
+        if (server->bans.list->count < BANS_MAX)
+            server->bans.list->bans[server->bans.list->count++] = order->ban;
         order->players_ended = end_play(server, &order->ban);
     }
     order->done(order);
@@ -165,4 +171,56 @@ void bans_sweep(struct server *server) {
     server->bans.is_clearing = true;
     submit(server, &server->bans.clearing,
            (struct store_job){STORE_CLEAR_BANS, cleared, .lapsed_by_unix_ms = now_unix_ms});
+}
+
+/* ---- Other servers' changes */
+
+struct reload {
+    struct store_job job;
+    struct server *server;
+    uint64_t version;
+    struct ban_list list;
+};
+
+static bool is_same(const struct ban *a, const struct ban *b) {
+    return a->created_unix_ms == b->created_unix_ms && a->expires_unix_ms == b->expires_unix_ms &&
+           is_same_subject(a->subject, b->subject);
+}
+
+/* Both lists are oldest first, so the bans that are not new come first, and in the same order. */
+static uint32_t count_known(const struct ban_list *old, const struct ban_list *fresh) {
+    uint32_t known = 0;
+    for (uint32_t i = 0; i < old->count && known < fresh->count; i++)
+        known += is_same(&old->bans[i], &fresh->bans[known]);
+    return known;
+}
+
+static void reloaded(struct store_job *job) {
+    struct reload *reload = (struct reload *)job;
+    struct server *server = reload->server;
+    struct ban_list *list = server->bans.list;
+    server->bans.is_loading = false;
+    if (job->status == STORE_OK) {
+        uint32_t known = count_known(list, &reload->list);
+        server->bans.version = reload->version + 1;
+        list->count = reload->list.count;
+        memcpy(list->bans, reload->list.bans, list->count * sizeof *list->bans);
+        for (uint32_t i = known; i < list->count; i++)
+            if (!ban_has_lapsed(&list->bans[i], server_unix_ms(server)))
+                end_play(server, &list->bans[i]);
+    }
+    free(reload);
+}
+
+void bans_follow(struct server *server, uint64_t version) {
+    if (!server->bans.list || server->bans.is_loading || server->bans.version == version + 1)
+        return;
+    struct reload *reload = calloc(1, sizeof *reload);
+    if (!reload)
+        return;
+    reload->job = (struct store_job){STORE_LOAD_BANS, reloaded, .bans = &reload->list};
+    reload->server = server;
+    reload->version = version;
+    server->bans.is_loading = true;
+    store_submit(server->store, &reload->job);
 }

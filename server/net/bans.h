@@ -1,5 +1,5 @@
 /* Who may not play. The list in memory follows the store: a change takes effect once it is durable,
- * and a check never asks the database. */
+ * and a check never asks the database. Other servers' changes arrive within a beat. */
 #ifndef SERVER_NET_BANS_H
 #define SERVER_NET_BANS_H
 
@@ -38,6 +38,9 @@ bool bans_cover(const struct server *server, const struct member *member);
 
 /* Has the store clear the bans that have lapsed, if any have. */
 void bans_sweep(struct server *server);
+
+/* In a fleet: reloads the list if it is not of that version, and enforces what is new in it. */
+void bans_follow(struct server *server, uint64_t version);
 
 /* A deleted player's ban stays, without their name. */
 void bans_forget_name(struct server *server, uint64_t player);

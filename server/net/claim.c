@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/net/inheritance.h"
+#include "server/ops/log.h"
 #include "server/store/problem.h"
 
 /* Twice what a player can have waiting: an egg for each of their places, and a few orders. */
@@ -29,6 +30,17 @@ static bool is_ours(const Saved__Server *save, struct save_claim *claim) {
     return true;
 }
 
+static enum store_status load_profile(struct database *database, const Saved__Account *saved,
+                                      struct profile *profile) {
+    struct credential credential = saved_credential(saved->credential);
+    if (saved->player == 0)
+        return STORE_NOT_FOUND;
+    if (database->resume)
+        return database->resume(database, &credential, saved->fence, profile);
+    /* An SQLite file that was moved to PostgreSQL has the same key, but not what happened since. */
+    return saved->fence == 0 ? database->load(database, &credential, profile) : STORE_FENCED;
+}
+
 static bool load_profiles(struct inheritance *inheritance, struct save_claim *claim) {
     const Saved__Server *save = inheritance->save;
     struct database *database = claim->database;
@@ -37,10 +49,13 @@ static bool load_profiles(struct inheritance *inheritance, struct save_claim *cl
         return PROBLEM(claim->why, "out of memory");
 
     for (size_t i = 0; i < save->n_accounts; i++) {
-        struct credential credential = saved_credential(save->accounts[i]->credential);
         struct profile profile = {0};
-        enum store_status status = database->load(database, &credential, &profile);
-        if (status != STORE_OK && status != STORE_NOT_FOUND)
+        enum store_status status = load_profile(database, save->accounts[i], &profile);
+        if (status == STORE_FENCED)
+            log_warning("player %" PRIu64 " was taken over by another server; discarded their "
+                        "character and %zu saves that were not confirmed",
+                        save->accounts[i]->player, save->accounts[i]->n_writes);
+        else if (status != STORE_OK && status != STORE_NOT_FOUND)
             return PROBLEM(claim->why, "cannot load its players: %s", database->problem(database));
         /* Whoever was deleted meanwhile may have come back as a new player. */
         if (status == STORE_OK && profile.id == save->accounts[i]->player)

@@ -142,18 +142,14 @@ static bool transmit(struct server *server, struct connection *connection, enum 
     return server->transport->ops->send(server->transport, connection->link, channel, bytes, size);
 }
 
-void connection_end(struct server *server, struct connection *connection,
-                    Nest__Goodbye__Reason reason) {
-    connection_end_saying(server, connection, reason, goodbye_text(reason));
-}
-
-void connection_end_saying(struct server *server, struct connection *connection,
-                           Nest__Goodbye__Reason reason, const char *text) {
+static void say_goodbye(struct server *server, struct connection *connection,
+                        Nest__Goodbye__Reason reason, const char *text, Nest__Redirect *redirect) {
     if (!connection->is_open)
         return;
     Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
     goodbye.reason = reason;
     goodbye.text = wire_text(text);
+    goodbye.redirect = redirect;
     goodbye.hold_seconds = reason == GOODBYE(SHUTTING_DOWN) ? server->hold_seconds : 0;
     Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
@@ -165,6 +161,21 @@ void connection_end_saying(struct server *server, struct connection *connection,
         transmit(server, connection, CHANNEL_RELIABLE, bytes, size);
     server->transport->ops->close(server->transport, connection->link, reason);
     forget(server, connection, reason);
+}
+
+void connection_end(struct server *server, struct connection *connection,
+                    Nest__Goodbye__Reason reason) {
+    say_goodbye(server, connection, reason, goodbye_text(reason), NULL);
+}
+
+void connection_end_saying(struct server *server, struct connection *connection,
+                           Nest__Goodbye__Reason reason, const char *text) {
+    say_goodbye(server, connection, reason, text, NULL);
+}
+
+void connection_end_redirecting(struct server *server, struct connection *connection,
+                                Nest__Goodbye__Reason reason, Nest__Redirect *redirect) {
+    say_goodbye(server, connection, reason, goodbye_text(reason), redirect);
 }
 
 void connection_drop(struct server *server, struct connection *connection,
@@ -210,7 +221,9 @@ void connection_measure(struct server *server, struct connection *connection) {
 void connection_check_deadlines(struct server *server, struct connection *connection) {
     double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
     double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;
-    bool is_late = !connection->member && waited_seconds >= server->settings->limits.join_seconds;
+    bool is_late = !connection->member &&
+                   waited_seconds >= (connection->login ? login_patience_seconds(connection->login)
+                                                        : server->settings->limits.join_seconds);
     bool awaits_welcome = connection->member && !connection->is_welcomed;
     if (is_late && connection->login)
         login_give_up(connection->login);

@@ -19,6 +19,9 @@ void connection_end(struct server *server, struct connection *connection,
 void connection_end_saying(struct server *server, struct connection *connection,
                            Nest__Goodbye__Reason reason, const char *text);
 
+void connection_end_redirecting(struct server *server, struct connection *connection,
+                                Nest__Goodbye__Reason reason, Nest__Redirect *redirect);
+
 /* Cuts the link, with no Goodbye. */
 void connection_drop(struct server *server, struct connection *connection,
                      Nest__Goodbye__Reason reason);

@@ -73,7 +73,7 @@ static void inherit_account(struct server *server, const Saved__Account *saved,
     struct credential credential = saved_credential(saved->credential);
     if (profile->id == 0 || account_by_credential(server, &credential))
         return;
-    struct account *account = account_adopt(server, &credential, profile);
+    struct account *account = account_adopt(server, &credential, profile, saved->fence);
     if (!account)
         abort();
     repeat_writes(server, account, saved);

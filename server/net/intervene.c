@@ -6,6 +6,7 @@
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
+#include "server/net/lease.h"
 #include "server/net/member.h"
 #include "server/net/names.h"
 
@@ -108,12 +109,18 @@ static void give_to(struct giving *giving, struct account *account) {
 
 static void loaded(struct store_job *job) {
     struct giving *giving = (struct giving *)job;
+    bool is_stale = lease_is_ending(giving->server, job);
     struct account *account = NULL;
-    if (job->status == STORE_OK)
-        account = account_adopt(giving->server, &giving->credential, &job->login.profile);
+    if (job->status == STORE_OK && !is_stale)
+        account = account_adopt(giving->server, &giving->credential, &job->login.profile,
+                                job->login.fence);
     profile_clear(&job->login.profile);
-    if (account)
+    if (is_stale)
+        intervene_give(giving->server, giving);
+    else if (account)
         give_to(giving, account);
+    else if (job->status == STORE_HELD)
+        giving->done(giving, GIVING_ELSEWHERE);
     else
         giving->done(giving, job->status == STORE_NOT_FOUND ? GIVING_NO_SUCH_PLAYER
                                                             : GIVING_STORE_UNAVAILABLE);

@@ -22,6 +22,7 @@ enum giving_result {
     GIVING_NO_SUCH_PET,
     GIVING_NO_SUCH_PLAYER,
     GIVING_STORE_UNAVAILABLE,
+    GIVING_ELSEWHERE, /* they are on the server that job.login.holder describes */
 };
 
 /* The caller allocates it, and leaves it alone until `done`, which may be called at once. */

@@ -35,10 +35,14 @@ static struct match *find_public(const struct server *server) {
     return best;
 }
 
+/* A friend may give its name to any server of a fleet, so there it has this one's id in it. */
 static struct match *open_public(struct server *server) {
+    char id[sizeof "4294967295-"] = "";
+    if (server->fleet)
+        snprintf(id, sizeof id, "%" PRIu32 "-", (uint32_t)store_server_id(server->store));
     char name[ROOM_NAME_SIZE];
     do
-        snprintf(name, sizeof name, "public-%" PRIu32, ++server->public_rooms_opened);
+        snprintf(name, sizeof name, "public-%s%" PRIu32, id, ++server->public_rooms_opened);
     while (find_named(server, name));
     return match_open(server, name, true);
 }

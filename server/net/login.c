@@ -7,7 +7,9 @@
 
 #include "server/net/account.h"
 #include "server/net/connection.h"
-#include "server/net/lobby.h"
+#include "server/net/fleet.h"
+#include "server/net/lease.h"
+#include "server/net/login_state.h"
 #include "server/net/names.h"
 
 /* An ES256 signature takes about three times as long to check as a handshake does to answer. */
@@ -16,20 +18,8 @@ enum { LOGIN_COST = 1, TOKEN_LOGIN_COST = 3 };
 /* Paused rooms take no time, and are waiting for just these logins. */
 enum { HURRY_WHILE_PAUSED = 3 };
 
-struct login {
-    struct store_job job;
-    struct server *server;
-    struct connection *connection; /* NULL once it has ended */
-    TAILQ_ENTRY(login) place;
-    bool is_queued, is_handshake, is_with_store;
-    uint8_t hello[NOISE_HELLO_BYTES];
-
-    struct admission admission;
-    bool has_secret;
-    uint8_t secret[SECRET_BYTES];
-    char token[TOKEN_MAX_BYTES + 1];
-    uint64_t unclaimed_player; /* a new guest's profile, from when it is made until they are in */
-};
+/* Most waits are for another server's last commit, and a few for its lease to lapse. */
+enum { WAIT_STEP_MS = 100, WAIT_STEPS_MAX = 5, BEYOND_LEASE_SECONDS = 2 };
 
 static void free_job(struct store_job *job) {
     free(job);
@@ -37,7 +27,7 @@ static void free_job(struct store_job *job) {
 
 /* Its secret was never given out, so nobody could ever use it. */
 static void delete_unclaimed(struct server *server, uint64_t player) {
-    struct store_job *job = malloc(sizeof *job);
+    struct store_job *job = server->store ? malloc(sizeof *job) : NULL;
     if (!job)
         return;
     *job = (struct store_job){STORE_DELETE, .done = free_job, .player_to_delete = player};
@@ -49,12 +39,13 @@ static void discard(struct login *login) {
         delete_unclaimed(login->server, login->unclaimed_player);
     if (login->connection)
         login->connection->login = NULL;
-    profile_clear(&login->job.login.profile);
+    if (login->room == ROOM_HERE)
+        fleet_note_rooms(login->server, false);
     sodium_memzero(login, sizeof *login);
     free(login);
 }
 
-static void conclude(struct login *login, Nest__Goodbye__Reason refusal) {
+void login_conclude(struct login *login, Nest__Goodbye__Reason refusal) {
     if (refusal != ADMITTED)
         connection_refuse_join(login->server, login->connection, refusal);
     discard(login);
@@ -83,13 +74,42 @@ void login_orphan(struct login *login) {
     }
 }
 
+double login_patience_seconds(const struct login *login) {
+    const struct settings *settings = login->server->settings;
+    double for_lapse = login->waits > 0 ? settings->fleet.lease_seconds + BEYOND_LEASE_SECONDS : 0;
+    return fmax(settings->limits.join_seconds, for_lapse);
+}
+
 void login_give_up(struct login *login) {
-    connection_refuse_join(login->server, login->connection,
-                           login->is_with_store ? GOODBYE(STORE_UNAVAILABLE)
-                                                : GOODBYE(SERVER_FULL));
+    struct server *server = login->server;
+    if (login->waits == 0) {
+        connection_refuse_join(server, login->connection,
+                               login->is_with_store ? GOODBYE(STORE_UNAVAILABLE)
+                                                    : GOODBYE(SERVER_FULL));
+        return;
+    }
+    connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
+    connection_end_saying(server, login->connection, GOODBYE(STORE_UNAVAILABLE),
+                          "Another server still has your profile or room. Try again shortly.");
+}
+
+const char *login_claimed_room(const struct login *login) {
+    return login->room == ROOM_CLAIMING || login->room == ROOM_HERE ? login->admission.room : NULL;
 }
 
 /* ---- Queueing */
+
+static void put_in_queue(struct login *login) {
+    TAILQ_INSERT_TAIL(&login->server->logins.queue, login, place);
+    login->is_queued = true;
+}
+
+void login_wait(struct login *login) {
+    login->waits++;
+    uint64_t steps = login->waits < WAIT_STEPS_MAX ? login->waits : WAIT_STEPS_MAX;
+    login->due_ms = login->server->now_ms + steps * WAIT_STEP_MS;
+    put_in_queue(login);
+}
 
 /* NULL if the message was refused. */
 static struct login *enqueue(struct server *server, struct connection *connection) {
@@ -106,9 +126,7 @@ static struct login *enqueue(struct server *server, struct connection *connectio
     login->connection = connection;
     connection->login = login;
     connection->waiting_since_ms = server->now_ms;
-
-    TAILQ_INSERT_TAIL(&server->logins.queue, login, place);
-    login->is_queued = true;
+    put_in_queue(login);
     return login;
 }
 
@@ -151,6 +169,10 @@ static Nest__Goodbye__Reason read_join(struct login *login, const Nest__Join *jo
     admission->has_ticket = join->ticket.len == TICKET_BYTES;
     if (admission->has_ticket)
         memcpy(admission->ticket, join->ticket.data, TICKET_BYTES);
+    login->has_pass = join->pass.len == PASS_BYTES;
+    if (login->has_pass)
+        memcpy(login->pass, join->pass.data, PASS_BYTES);
+    login->redirects = join->redirects;
     admission->wants_absolute = join->absolute_snapshots;
     return ADMITTED;
 }
@@ -184,144 +206,112 @@ static Nest__Goodbye__Reason shake_hands(struct login *login) {
     return ADMITTED;
 }
 
-/* ---- Who is it? */
+/* ---- The profile */
 
-/* The kind keeps an account's name from ever hashing as some guest's secret. A secret is 256 random
- * bits, so a slow hash would add nothing. */
-static struct credential credential_of(const char *kind, const void *proof, size_t size) {
-    struct credential credential;
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
-    crypto_hash_sha256_update(&state, (const uint8_t *)kind, strlen(kind) + 1);
-    crypto_hash_sha256_update(&state, proof, size);
-    crypto_hash_sha256_final(&state, credential.hash);
-    return credential;
-}
-
-static Nest__Goodbye__Reason identify_by_token(struct login *login) {
-    static const Nest__Goodbye__Reason refusals[] = {
-        [TOKEN_MALFORMED] = GOODBYE(TOKEN_MALFORMED),
-        [TOKEN_WRONG_ALGORITHM] = GOODBYE(TOKEN_WRONG_ALGORITHM),
-        [TOKEN_BAD_SIGNATURE] = GOODBYE(TOKEN_BAD_SIGNATURE),
-        [TOKEN_EXPIRED] = GOODBYE(TOKEN_EXPIRED),
-        [TOKEN_WRONG_AUDIENCE] = GOODBYE(TOKEN_WRONG_AUDIENCE),
-    };
-    const struct server *server = login->server;
-    if (!server->tokens)
-        return GOODBYE(NO_TOKENS);
-    struct token_claims claims;
-    enum token_verdict verdict =
-        token_check(server->tokens, login->token, server_unix_ms(server), &claims);
-    if (verdict != TOKEN_GOOD)
-        return refusals[verdict];
-
-    /* The studio's word on a name goes before the client's. */
-    if (claims.name[0] != '\0' && !player_name_clean(claims.name, login->admission.name))
-        return GOODBYE(BAD_NAME);
-    memcpy(login->job.login.account, claims.account, sizeof claims.account);
-    login->job.login.credential = credential_of("account", claims.account, strlen(claims.account));
-    login->job.login.may_create = true;
-    return ADMITTED;
-}
-
-static Nest__Goodbye__Reason identify_guest(struct login *login) {
-    struct server *server = login->server;
-    if (!server->settings->auth.guests)
-        return GOODBYE(NO_GUESTS);
-
-    if (!login->has_secret) {
-        /* No profile is made for somebody who would only be turned away. */
-        Nest__Goodbye__Reason refusal = lobby_foresee(server, &login->admission);
-        if (refusal != ADMITTED)
-            return refusal;
-        struct rate allowed = {server->settings->limits.new_guests_per_minute, MINUTE_MS};
-        if (!connection_may(server, login->connection, &server->new_guests, allowed))
-            return GOODBYE(TOO_MANY_GUESTS);
-        randombytes_buf(login->secret, SECRET_BYTES);
-        login->admission.new_secret = login->secret;
-        login->job.login.may_create = true;
-    }
-    login->job.login.credential = credential_of("guest", login->secret, SECRET_BYTES);
-    return ADMITTED;
-}
-
-static Nest__Goodbye__Reason admit_loaded(struct login *login) {
-    struct server *server = login->server;
-    if (login->job.status == STORE_NOT_FOUND)
-        return GOODBYE(WRONG_SECRET);
-    if (login->job.status != STORE_OK)
-        return GOODBYE(STORE_UNAVAILABLE);
-
-    struct account *account =
-        account_adopt(server, &login->job.login.credential, &login->job.login.profile);
-    if (!account)
-        return GOODBYE(SERVER_FULL);
-    Nest__Goodbye__Reason refusal =
-        lobby_admit(server, login->connection, account, &login->admission);
-    if (refusal == ADMITTED)
-        login->unclaimed_player = 0;
-    return refusal;
-}
-
+/* In a fleet it is taken in even for a login that has ended, as only an account gives a lease up.
+ */
 static void loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
+    struct server *server = login->server;
+    bool is_kept = job->status == STORE_OK && !lease_is_ending(server, job);
     if (job->status == STORE_OK && login->admission.new_secret)
         login->unclaimed_player = job->login.profile.id;
-    /* A ban may have come while the store was at work. */
-    if (login->connection && is_banned(login, &job->login.credential))
-        return;
-    conclude(login, login->connection ? admit_loaded(login) : ADMITTED);
+    bool is_out_of_memory =
+        is_kept && (login->connection || server->fleet) &&
+        !account_adopt(server, &login->credential, &job->login.profile, job->login.fence);
+    profile_clear(&job->login.profile);
+
+    if (!login->connection)
+        login_conclude(login, ADMITTED);
+    else if (is_out_of_memory)
+        login_conclude(login, GOODBYE(SERVER_FULL));
+    else if (job->status == STORE_OK)
+        login_proceed(login);
+    else if (job->status == STORE_HELD)
+        login_meet_holder(login);
+    else if (!is_banned(login, &login->credential))
+        login_conclude(login, job->status == STORE_NOT_FOUND ? GOODBYE(WRONG_SECRET)
+                                                             : GOODBYE(STORE_UNAVAILABLE));
 }
 
-static void ask_store(struct login *login) {
-    struct server *server = login->server;
-    struct store_job *job = &login->job;
-    job->kind = STORE_LOGIN;
-    job->done = loaded;
-    job->login.now_unix_ms = server_unix_ms(server);
-
-    struct profile *newcomer = &job->login.profile;
-    const uint8_t *hash = job->login.credential.hash;
-    newcomer->progress.speed = server->settings->player.starting_speed;
+static void name_newcomer(const struct login *login, struct profile *newcomer) {
+    const uint8_t *hash = login->credential.hash;
     if (login->admission.name[0] != '\0')
         memcpy(newcomer->name, login->admission.name, sizeof newcomer->name);
     else
         snprintf(newcomer->name, sizeof newcomer->name, "%s %04d",
                  login->token[0] != '\0' ? "Player" : "Guest", (hash[2] << 8 | hash[3]) % 10000);
+}
 
+void login_ask_store(struct login *login, bool summons) {
+    struct server *server = login->server;
+    if (server_store_is_busy(server)) {
+        login_conclude(login, GOODBYE(STORE_UNAVAILABLE));
+        return;
+    }
+    login->job = (struct store_job){
+        STORE_LOGIN, loaded,
+        .login = {.credential = login->credential,
+                  .may_create = login->may_create,
+                  .now_unix_ms = server_unix_ms(server),
+                  .profile.progress.speed = server->settings->player.starting_speed,
+                  .summons = summons}};
+    memcpy(login->job.login.account, login->account, sizeof login->account);
+    name_newcomer(login, &login->job.login.profile);
     login->is_with_store = true;
-    store_submit(server->store, job);
+    store_submit(server->store, &login->job);
+}
+
+/* ---- Joining */
+
+/* No profile is made or fetched for somebody who would only be turned away. */
+static Nest__Goodbye__Reason foresee(struct login *login) {
+    struct server *server = login->server;
+    Nest__Goodbye__Reason refusal = lobby_foresee(server, &login->admission);
+    struct rate allowed = {server->settings->limits.new_guests_per_minute, MINUTE_MS};
+    if (refusal == ADMITTED && login->admission.new_secret &&
+        !connection_may(server, login->connection, &server->new_guests, allowed))
+        return GOODBYE(TOO_MANY_GUESTS);
+    return refusal;
+}
+
+/* Anything may have changed while the store was at work, so all is judged afresh each time. */
+void login_proceed(struct login *login) {
+    struct server *server = login->server;
+    struct account *account = account_by_credential(server, &login->credential);
+    if (is_banned(login, &login->credential) || (server->fleet && login_route(login, account)))
+        return;
+
+    Nest__Goodbye__Reason refusal =
+        account ? lobby_admit(server, login->connection, account, &login->admission)
+                : foresee(login);
+    if (refusal == ADMITTED && !account) {
+        login_ask_store(login, true);
+        return;
+    }
+    if (refusal == ADMITTED)
+        login->unclaimed_player = 0;
+    login_conclude(login, refusal);
 }
 
 static void join(struct login *login) {
-    struct server *server = login->server;
-    struct admission *admission = &login->admission;
     if (is_banned(login, NULL))
         return;
 
     /* A ticket needs neither the store nor a token that may have expired during play. */
-    struct account *account =
-        admission->has_ticket ? account_by_ticket(server, admission->ticket) : NULL;
-    if (!account) {
-        Nest__Goodbye__Reason refusal =
-            login->token[0] != '\0' ? identify_by_token(login) : identify_guest(login);
-        if (refusal != ADMITTED) {
-            conclude(login, refusal);
-            return;
-        }
-        account = account_by_credential(server, &login->job.login.credential);
+    const struct admission *admission = &login->admission;
+    const struct account *account =
+        admission->has_ticket ? account_by_ticket(login->server, admission->ticket) : NULL;
+    if (account) {
+        login->credential = account->credential;
+        login->is_proven_afresh = true;
     }
-    if (is_banned(login, account ? &account->credential : &login->job.login.credential))
-        return;
-
-    if (account)
-        conclude(login, lobby_admit(server, login->connection, account, admission));
-    else if (lobby_foresee(server, admission) != ADMITTED)
-        conclude(login, lobby_foresee(server, admission));
-    else if (server_store_is_busy(server))
-        conclude(login, GOODBYE(STORE_UNAVAILABLE));
+    Nest__Goodbye__Reason refusal = account ? ADMITTED : login_identify(login);
+    login->is_identified = true;
+    if (refusal == ADMITTED)
+        login_proceed(login);
     else
-        ask_store(login);
+        login_conclude(login, refusal);
 }
 
 void logins_step(struct server *server) {
@@ -336,10 +326,15 @@ void logins_step(struct server *server) {
     while (next && server->logins.credit > 0) {
         struct login *login = next;
         next = TAILQ_NEXT(login, place);
+        if (server->now_ms < login->due_ms)
+            continue;
         dequeue(login);
-        server->logins.credit -= login->token[0] != '\0' ? TOKEN_LOGIN_COST : LOGIN_COST;
+        bool checks_token = login->token[0] != '\0' && !login->is_identified;
+        server->logins.credit -= checks_token ? TOKEN_LOGIN_COST : LOGIN_COST;
         if (login->is_handshake)
-            conclude(login, shake_hands(login));
+            login_conclude(login, shake_hands(login));
+        else if (login->is_identified)
+            login_proceed(login);
         else
             join(login);
     }

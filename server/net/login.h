@@ -14,6 +14,12 @@ void logins_step(struct server *server);
 /* Its connection has ended. The login may be freed at once. */
 void login_orphan(struct login *login);
 
+/* How long it may take in all, which is longer once it has had to wait for another server. */
+double login_patience_seconds(const struct login *login);
+
+/* The room whose name it has claimed for this server, or may have. NULL if there is none. */
+const char *login_claimed_room(const struct login *login);
+
 /* It is taking too long: tells the client why, and ends the connection. */
 void login_give_up(struct login *login);
 

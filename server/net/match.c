@@ -8,6 +8,7 @@
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
+#include "server/net/fleet.h"
 #include "server/net/member.h"
 #include "server/net/pause.h"
 #include "server/net/prefetch.h"
@@ -42,6 +43,7 @@ void match_enlist(struct server *server, struct match *match) {
     match->next = server->matches;
     server->matches = match;
     server->stats.rooms++;
+    fleet_note_rooms(server, match->is_public);
 }
 
 static void close_match(struct server *server, struct match *match) {
@@ -51,6 +53,7 @@ static void close_match(struct server *server, struct match *match) {
             member_destroy(server, match->members[seat], (struct waits){0});
     log_debug("room %s closed", match->name);
     server->stats.rooms--;
+    fleet_note_rooms(server, false);
     match->edition->room_count--;
     free(match->story);
     free(match->scene);
@@ -83,8 +86,9 @@ static void see_off_leavers(struct server *server, struct match *match,
                             const struct events *events) {
     for (const struct event *event = events->list; event < events->list + events->count; event++) {
         if (event->kind == EVENT_PLAYER && event->player.change == PLAYER_LEFT) {
-            account_save(server, subject_of(match, event)->account);
+            struct account *account = subject_of(match, event)->account;
             member_destroy(server, subject_of(match, event), event->player.waits);
+            account_save(server, account);
         }
     }
 }

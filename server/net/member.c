@@ -36,6 +36,7 @@ void member_destroy(struct server *server, struct member *member, struct waits w
     account->left_ms = server->now_ms;
     member->match->member_count--;
     server->stats.players--;
+    server->has_account_to_release = server->fleet != NULL;
     free(member);
 }
 
@@ -90,13 +91,11 @@ void member_expel(struct server *server, struct member *member, Nest__Goodbye__R
 static struct standing take_standing(const struct server *server, struct member *member) {
     const struct profile *profile = &member->account->live;
     member->standing_changed = false;
-    member->knows_store_is_busy = server_store_is_busy(server);
+    member->known_refusal = server_pickup_refusal(server);
 
-    enum outcome refusal = OUTCOME_DONE;
+    enum outcome refusal = member->known_refusal;
     if (!base_has_room(&(struct base){.settings = server->settings, .profile = profile}))
         refusal = OUTCOME_INVENTORY_FULL;
-    else if (member->knows_store_is_busy)
-        refusal = OUTCOME_STORE_BUSY;
     return (struct standing){
         walk_speed_studs_s(member->match->room.settings, profile->progress.speed), refusal};
 }
@@ -136,8 +135,7 @@ struct command *member_add_commands(struct server *server, struct member *member
         *out++ = (struct command){
             COMMAND_JOIN, member->seat,
             .join = {take_standing(server, member), member_waits_left(server, member->account)}};
-    } else if (member->standing_changed ||
-               member->knows_store_is_busy != server_store_is_busy(server)) {
+    } else if (member->standing_changed || member->known_refusal != server_pickup_refusal(server)) {
         *out++ = (struct command){COMMAND_STANDING, member->seat,
                                   .standing = take_standing(server, member)};
     }

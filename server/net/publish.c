@@ -8,6 +8,7 @@
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
 #include "server/net/describe.h"
+#include "server/net/redirect.h"
 #include "server/net/update.h"
 
 static struct connection *connection_at(const struct match *match, uint32_t seat) {
@@ -58,6 +59,7 @@ static void send_welcome(struct server *server, struct connection *connection) {
     connection->heard_ms = server->now_ms; /* it has had nothing to say while it waited */
     CONNECTION_SEND(server, connection, WELCOME, welcome, &welcome);
     sodium_memzero(&connection->welcome, sizeof connection->welcome);
+    redirect_introduce(server, connection);
 }
 
 static void send_result(struct server *server, struct match *match, const struct event *event) {

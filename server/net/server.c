@@ -8,6 +8,8 @@
 #include "server/net/account.h"
 #include "server/net/belongings.h"
 #include "server/net/connection.h"
+#include "server/net/drain.h"
+#include "server/net/fleet.h"
 #include "server/net/leaderboard.h"
 #include "server/net/login.h"
 #include "server/net/match.h"
@@ -51,8 +53,11 @@ struct server *server_create(const struct server_options *options) {
     server->hosts = calloc(link_count, sizeof *server->hosts);
     server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
     server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
-    if (server->connections && server->hosts && server->incoming.memory &&
-        server->outgoing.memory && server->edition && learn_escapes(server, options->escapes))
+    bool is_alone = store_server_id(options->store) == 0;
+    server->fleet = is_alone ? NULL : fleet_create(server);
+    if ((is_alone || server->fleet) && server->connections && server->hosts &&
+        server->incoming.memory && server->outgoing.memory && server->edition &&
+        learn_escapes(server, options->escapes))
         return server;
     server_destroy(server);
     return NULL;
@@ -61,12 +66,14 @@ struct server *server_create(const struct server_options *options) {
 void server_destroy(struct server *server) {
     if (!server)
         return;
+    server->store = NULL; /* it has been destroyed */
     for (uint32_t link = 0; server->stats.connections > 0; link++)
         connection_lose(server, &server->connections[link], GOODBYE(UNSPECIFIED));
     matches_destroy(server);
     accounts_destroy(server);
     editions_destroy(server->edition);
     free(server->recorder.rules.text);
+    free(server->fleet);
     free(server->connections);
     free(server->hosts);
     free(server->incoming.memory);
@@ -173,16 +180,24 @@ void server_tick(struct server *server, uint64_t now_ms) {
     sweep(server);
     editions_step(server->edition, server_unix_ms(server));
     matches_step(server);
+    drain_step(server);
+    if (server->has_account_to_release)
+        accounts_sweep(server);
     /* After the step, so that a login never finds a character halfway through leaving. */
     logins_step(server);
     store_poll(server->store, now_ms);
+    fleet_step(server);
     server->transport->ops->flush(server->transport, now_ms);
 }
 
 bool server_is_idle(const struct server *server) {
     return server->account_count == 0 && !server->matches &&
-           store_jobs_waiting(server->store) == 0 &&
+           store_jobs_waiting(server->store) == 0 && fleet_next_beat_ms(server) > 0 &&
            server->transport->ops->is_idle(server->transport);
+}
+
+uint64_t server_rest_ms(const struct server *server) {
+    return fleet_next_beat_ms(server);
 }
 
 void server_stop(struct server *server) {
@@ -195,21 +210,13 @@ void server_stop(struct server *server) {
                 member_expel(server, match->members[seat], GOODBYE(SHUTTING_DOWN));
 }
 
-void server_set_draining(struct server *server, bool is_draining) {
-    server->is_draining = is_draining;
-}
-
-void server_drain_within(struct server *server, double seconds, uint64_t now_ms) {
-    server->is_draining = true;
-    server->drain_until_ms = now_ms + (uint64_t)(seconds * SECOND_MS);
-}
-
 void server_set_public_address(struct server *server, struct address address) {
-    server->public_address = address;
+    if (server->fleet)
+        server->fleet->address = address;
 }
 
-bool server_is_draining(const struct server *server) {
-    return server->is_draining;
+uint32_t server_saves_waiting(const struct server *server) {
+    return server->writes_waiting;
 }
 
 void server_set_overloaded(struct server *server, bool is_overloaded) {

@@ -47,6 +47,9 @@ struct server_stats {
     uint64_t ticks, player_ticks;
     uint64_t inputs_applied; /* player ticks that had the client's own input, not a guess */
     uint64_t joins, joins_refused, resumes, deliveries, confirmations;
+    uint64_t redirects;
+    uint64_t handovers,
+        fencings; /* characters given up to another server, and profiles lost to one */
     uint64_t bad_messages[BAD_MESSAGE_COUNT];
 };
 
@@ -81,6 +84,12 @@ void server_tick(struct server *server, uint64_t now_ms);
  * arrives or somebody gives the store a job. */
 bool server_is_idle(const struct server *server);
 
+/* Even then, a server in a fleet needs one this long after the last. Otherwise UINT64_MAX. */
+uint64_t server_rest_ms(const struct server *server);
+
+/* Writes to profiles that are not yet durable. */
+uint32_t server_saves_waiting(const struct server *server);
+
 /* Tells every client that the server is shutting down, and any that comes later. Keep ticking until
  * it is idle, for the word to get through and the last saves to land. */
 void server_stop(struct server *server);
@@ -92,6 +101,9 @@ bool server_is_draining(const struct server *server);
 /* Drains, refuses new pickups, and sends each player to another server, if there is one, once their
  * hands are empty. After `seconds` from `now_ms` whoever is left goes regardless. */
 void server_drain_within(struct server *server, double seconds, uint64_t now_ms);
+
+/* False if it has none. */
+bool server_drain_deadline(const struct server *server, uint64_t *until_ms);
 
 /* Where players reach it. A server that shares its database is listed only once it has been told.
  */

@@ -72,6 +72,7 @@ struct account {
     uint8_t ticket[TICKET_BYTES];
     struct member *member;
     uint32_t connection_count; /* how many have had it; tells one from the next */
+    uint64_t fence;            /* in a fleet: under which this server holds the profile */
     bool is_abandoned;
 
     struct profile live;    /* what the rules go by */
@@ -94,7 +95,8 @@ struct member {
     struct connection *connection; /* NULL while the link is lost */
     uint32_t host;                 /* of its latest connection */
     uint64_t grace_until_ms;
-    bool standing_changed, knows_store_is_busy, is_to_die;
+    enum outcome known_refusal; /* server_pickup_refusal, as the room was last told */
+    bool standing_changed, is_to_die;
     bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
     bool is_kicked;  /* and still here, as their room has yet to step */
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
@@ -156,8 +158,11 @@ struct server {
     int64_t unix_offset_ms;
     bool is_stopping, is_draining, is_overloaded;
     uint32_t hold_seconds; /* while it stops: how long clients should wait for the next run */
-    uint64_t drain_until_ms;
-    struct address public_address;
+    struct {
+        bool has_deadline; /* and so pickups are refused, and players moved on */
+        uint64_t until_ms;
+    } drain;
+    struct fleet *fleet; /* NULL unless the database is shared */
     struct server_stats stats;
     struct server_tally tally;
     struct recorder recorder;
@@ -168,7 +173,8 @@ struct server {
     uint32_t public_rooms_opened;
     struct address_buckets named_rooms, new_guests;
     struct account *accounts[ACCOUNT_BUCKETS];
-    uint32_t account_count, inherited_writes_waiting;
+    uint32_t account_count, writes_waiting, inherited_writes_waiting;
+    bool has_account_to_release; /* perhaps; somebody may be waiting for it on another server */
 
     struct {
         int64_t halted_unix_ms;
@@ -183,7 +189,9 @@ struct server {
     struct {
         struct ban_list *list;
         uint32_t orders_waiting; /* that may add to it */
-        bool is_clearing;
+        bool is_clearing, is_loading;
+        uint64_t
+            version; /* in a fleet: one more than that of the list, or 0 if that is not known */
         struct ban_order clearing;
     } bans;
 
@@ -217,6 +225,13 @@ static inline const struct settings *server_settings_for(const struct server *se
  * is bounded by store.queue_size and one more for each player. */
 static inline bool server_store_is_busy(const struct server *server) {
     return store_jobs_waiting(server->store) >= server->settings->store.queue_size;
+}
+
+/* Why nobody at all may pick up an egg, or OUTCOME_DONE. */
+static inline enum outcome server_pickup_refusal(const struct server *server) {
+    if (server->drain.has_deadline)
+        return OUTCOME_DRAINING;
+    return server_store_is_busy(server) ? OUTCOME_STORE_BUSY : OUTCOME_DONE;
 }
 
 /* For building the next message in. Whatever was built before is gone. */

@@ -9,6 +9,7 @@
 #include "server/net/account.h"
 #include "server/net/build.h"
 #include "server/net/connection.h"
+#include "server/net/fleet.h"
 #include "server/net/match.h"
 #include "server/net/member.h"
 #include "server/net/recorder.h"
@@ -164,6 +165,7 @@ static void pack_account(struct packer *packer, struct account *account) {
 
     if (!account->is_abandoned) {
         saved->player = account->live.id;
+        saved->fence = account->fence;
         saved->writes = build_take(arena, account->writes_waiting * sizeof(void *));
         for (const struct pending_write *it = STAILQ_FIRST(&account->writes); it;
              it = STAILQ_NEXT(it, place))
@@ -234,6 +236,8 @@ uint8_t *server_suspend(struct server *server, size_t *size) {
     else
         end_rooms(server);
     uint8_t *save = pack(server, size);
+    if (server->fleet)
+        server->fleet->keeps_rooms = save && server->matches;
     matches_destroy(server);
     return save;
 }

@@ -17,6 +17,7 @@ struct biome_tally {
 
 struct server_tally {
     uint64_t joins_refused[TALLY_REASONS]; /* by Goodbye.Reason */
+    uint64_t redirects[TALLY_REASONS];
     uint64_t actions[OUTCOME_COUNT], orders[OUTCOME_COUNT];
     uint64_t input_packets, input_packets_lost;
     struct time_histogram round_trips;

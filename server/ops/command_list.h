@@ -26,8 +26,9 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
     ROW("kill", "WHO", command_kill, print_killed, "make a player's character die and respawn")    \
     ROW("give", "WHO coins|speed|egg WHAT", command_give, print_gift,                              \
         "give an amount, or an egg of a named pet")                                                \
-    ROW("drain", "[on|off]", command_drain, print_drain,                                           \
-        "take no new players, or take them again")                                                 \
+    ROW("drain", "[on|off|SECONDS]", command_drain, print_drain,                                   \
+        "let the server empty, or take players again")                                             \
+    ROW("fleet", "", command_fleet, print_fleet, "list the servers that share the database")       \
     ROW("player show", "WHO", command_player_show, print_player,                                   \
         "show a player's progress and items")                                                      \
     ROW("player export", "WHO", command_player_export, print_json,                                 \

@@ -159,7 +159,7 @@ static const char *const sessions[] = {
     "kill|Ada\nplayer show|Ada",
     "give|Ada|coins|100\ngive|2|speed|5",
     "kick|Bea\ngive|Bea|egg|dragon\nplayer export|Bea",
-    "drain|on\ndrain|off",
+    "drain|on\ndrain|2.5\ndrain|off\nfleet",
     "player delete|Ada",
     "ban|Ada|2h|Cheating\nbans\nunban|Ada",
     "ban|198.51.100.0/24|forever\nban|10.0.0.1|1d12h\nbans\nunban|10.0.0.1",

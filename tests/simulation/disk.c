@@ -23,6 +23,10 @@ static bool flakes(enum total total) {
            fails(total);
 }
 
+static bool is_full(void) {
+    return the_disk->simulation->now_ms < the_disk->full_until_ms && fails(TOTAL_FAILED_COMMITS);
+}
+
 static void note_write(struct database *database, const struct store_job *job) {
     const struct profile_write *write = &job->write.change;
     REQUIRE(the_disk->simulation, job->status == STORE_OK,
@@ -35,8 +39,7 @@ static void note_write(struct database *database, const struct store_job *job) {
 
 static bool commit(struct database *database, struct store_job *first, uint32_t job_count) {
     struct simulation *simulation = the_disk->simulation;
-    if ((simulation->now_ms < the_disk->full_until_ms && fails(TOTAL_FAILED_COMMITS)) ||
-        flakes(TOTAL_FAILED_COMMITS))
+    if (is_full() || flakes(TOTAL_FAILED_COMMITS))
         return false;
     REQUIRE(simulation, the_disk->sound.commit(database, first, job_count),
             "a commit failed by itself: %s", database->problem(database));
@@ -44,6 +47,14 @@ static bool commit(struct database *database, struct store_job *first, uint32_t 
         if (job->kind == STORE_WRITE)
             note_write(database, job);
     return !flakes(TOTAL_LOST_ANSWERS);
+}
+
+static enum store_status use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms) {
+    if (is_full())
+        return STORE_UNAVAILABLE;
+    enum store_status status = the_disk->sound.use_save(database, id, now_unix_ms);
+    return status == STORE_OK && flakes(TOTAL_LOST_ANSWERS) ? STORE_UNAVAILABLE : status;
 }
 
 static enum store_status load(struct database *database, const struct credential *credential,
@@ -62,6 +73,7 @@ struct disk *disk_create(struct simulation *simulation) {
 
     disk->sound = *disk->database;
     disk->database->commit = commit;
+    disk->database->use_save = use_save;
     disk->database->load = load;
     return disk;
 }

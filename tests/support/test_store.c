@@ -13,24 +13,38 @@ struct test_store {
     struct store *store;
     bool is_stalled, are_commits_failing, loses_next_answer;
 
-    /* The database's own, which commit_or_fail stands in for. */
+    /* The database's own, which the ones below stand in for. */
     bool (*commit)(struct database *database, struct store_job *first, uint32_t count);
+    enum store_status (*use_save)(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms);
     struct test_store *next;
 };
 
 /* All of them, so that a database can lead to its switches. */
 static struct test_store *tests;
 
-static bool commit_or_fail(struct database *database, struct store_job *first, uint32_t count) {
+static struct test_store *test_of(const struct database *database) {
     struct test_store *test = tests;
     while (test->database != database)
         test = test->next;
+    return test;
+}
+
+static bool commit_or_fail(struct database *database, struct store_job *first, uint32_t count) {
+    struct test_store *test = test_of(database);
     snprintf(sqlite_of(database)->problem, STORE_PROBLEM_SIZE, "the test said so");
     if (test->are_commits_failing || !test->commit(database, first, count))
         return false;
     bool is_lost = test->loses_next_answer;
     test->loses_next_answer = false;
     return !is_lost;
+}
+
+static enum store_status use_save_or_fail(struct database *database,
+                                          const uint8_t id[SAVE_ID_BYTES], int64_t now_unix_ms) {
+    struct test_store *test = test_of(database);
+    return test->are_commits_failing ? STORE_UNAVAILABLE
+                                     : test->use_save(database, id, now_unix_ms);
 }
 
 struct test_store *test_store_create(void) {
@@ -42,6 +56,8 @@ struct test_store *test_store_create(void) {
     ck_assert_msg(test->database, "%s", problem);
     test->commit = test->database->commit;
     test->database->commit = commit_or_fail;
+    test->use_save = test->database->use_save;
+    test->database->use_save = use_save_or_fail;
     test->next = tests;
     tests = test;
     return test;

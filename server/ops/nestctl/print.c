@@ -60,6 +60,11 @@ void print_status(const json_t *result) {
     row("Store", "%s; %lld waiting, %lld committed, %lld failed",
         flag(store, "failing") ? "FAILING, see the log" : "working", count(store, "queue"),
         count(store, "commits"), count(store, "failed_commits"));
+    const json_t *fleet = json_object_get(result, "fleet");
+    if (fleet)
+        row("Fleet", "server %lld%s; %lld redirected, %lld handed over, %lld fenced off",
+            count(fleet, "id"), flag(fleet, "cut_off") ? ", CUT OFF from the database" : "",
+            count(fleet, "redirects"), count(fleet, "handovers"), count(fleet, "fencings"));
     print_refused_messages(json_object_get(result, "refused_messages"));
 }
 

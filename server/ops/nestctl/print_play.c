@@ -109,11 +109,3 @@ void print_gift(const json_t *result) {
              text(result, "name"), amount, is_speed ? "Speed" : "coin",
              is_speed ? "" : plural(amount), count(result, kind));
 }
-
-void print_drain(const json_t *result) {
-    if (flag(result, "draining"))
-        line(stdout, "Draining: nobody new can join until nestctl drain off. %lld still playing.",
-             count(result, "players"));
-    else
-        puts("Not draining: new players can join.");
-}

@@ -1,0 +1,14 @@
+/* Emptying a server by a deadline, at no cost to whoever can get home in time. */
+#ifndef SERVER_NET_DRAIN_H
+#define SERVER_NET_DRAIN_H
+
+#include "server/net/state.h"
+
+/* After the rooms have stepped, so that nobody who is moved has a pickup on its way. */
+void drain_step(struct server *server);
+
+/* In a fleet, a player who was sent away before the others knew of the drain could be sent straight
+ * back for their room. */
+bool drain_is_unannounced(const struct server *server);
+
+#endif

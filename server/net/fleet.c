@@ -1,0 +1,194 @@
+#include "server/net/fleet.h"
+
+#include <config.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/net/lease.h"
+#include "server/net/login.h"
+#include "server/net/redirect.h"
+
+enum { BEATS_PER_LEASE = 4, BEAT_PERIOD_MAX_MS = 1000, BEAT_RETRY_MS = 250 };
+
+/* A beat is seen a tick or two after it was due, and a slow commit can be ahead of it. */
+enum { BEAT_LATENESS_MS = 1000 };
+
+static uint64_t lease_ms(const struct server *server) {
+    return (uint64_t)(server->settings->fleet.lease_seconds * SECOND_MS);
+}
+
+static uint64_t beat_period_ms(const struct server *server) {
+    uint64_t share_ms = lease_ms(server) / BEATS_PER_LEASE;
+    return share_ms < BEAT_PERIOD_MAX_MS ? share_ms : BEAT_PERIOD_MAX_MS;
+}
+
+struct fleet *fleet_create(struct server *server) {
+    struct fleet *fleet = calloc(1, sizeof *fleet);
+    if (!fleet)
+        return NULL;
+    fleet->server = server;
+    LIST_INIT(&fleet->releases);
+    return fleet;
+}
+
+bool fleet_is_in_doubt(const struct server *server) {
+    return server->fleet && server->now_ms >= server->fleet->sure_until_ms;
+}
+
+/* ---- The others */
+
+bool fleet_is_answering(const struct server *server, const struct listing *other) {
+    return other->state != LISTING_STARTING && other->state != LISTING_RESTARTING &&
+           other->silent_ms < beat_period_ms(server) + BEAT_LATENESS_MS;
+}
+
+static int64_t seats_free(const struct listing *listing) {
+    return (int64_t)listing->max_players - listing->players;
+}
+
+const struct listing *fleet_take_seat(struct server *server) {
+    struct fleet *fleet = server->fleet;
+    struct listing *best = NULL;
+    for (struct listing *it = fleet->vacancies; it < fleet->vacancies + fleet->vacancy_count; it++)
+        if (seats_free(it) > (best ? seats_free(best) : 0) && fleet_is_answering(server, it))
+            best = it;
+    if (best)
+        best->players++;
+    return best;
+}
+
+static void learn_of_others(struct server *server) {
+    struct fleet *fleet = server->fleet;
+    const struct beat *beat = &fleet->beat;
+    bool are_same = beat->neighbour_count == fleet->neighbour_count;
+    for (uint32_t i = 0; are_same && i < beat->neighbour_count; i++)
+        are_same = beat->neighbours[i].id == fleet->neighbours[i].id;
+
+    fleet->neighbour_count = beat->neighbour_count;
+    fleet->vacancy_count = beat->vacancy_count;
+    memcpy(fleet->neighbours, beat->neighbours, sizeof fleet->neighbours);
+    memcpy(fleet->vacancies, beat->vacancies, sizeof fleet->vacancies);
+    if (!are_same)
+        redirect_introduce_to_all(server);
+}
+
+/* ---- Beating */
+
+static void hear(struct server *server) {
+    struct fleet *fleet = server->fleet;
+    const struct beat *beat = &fleet->beat;
+    fleet->listed_state = beat->self.state;
+    if (server->is_stopping)
+        return;
+
+    /* After a lapse the rooms' names may be anybody's, or nobody's. */
+    bool has_lapsed = fleet->sent_ms >= fleet->sure_until_ms;
+    fleet->have_rooms_changed |= beat->rooms ? beat->rooms_listed < beat->room_count : has_lapsed;
+    for (uint32_t i = 0; i < beat->summons_count; i++)
+        lease_answer_summons(server, &beat->summonses[i]);
+    if (beat->summons_count < SUMMONSES_MAX)
+        fleet->sure_until_ms = fleet->sent_ms + lease_ms(server);
+    else
+        fleet->due_ms = server->now_ms + BEAT_RETRY_MS;
+    bans_follow(server, beat->bans_version);
+    learn_of_others(server);
+}
+
+static void beaten(struct store_job *job) {
+    struct fleet *fleet = (struct fleet *)job;
+    fleet->is_beating = false;
+    fleet->has_failed = job->status != STORE_OK;
+    if (fleet->has_failed) {
+        /* Nobody could log in there now, and so nobody is sent. */
+        fleet->vacancy_count = 0;
+        fleet->have_rooms_changed |= fleet->beat.rooms != NULL;
+        fleet->due_ms = fleet->server->now_ms + BEAT_RETRY_MS;
+    } else {
+        hear(fleet->server);
+    }
+    free(fleet->beat.rooms);
+    fleet->beat.rooms = NULL;
+}
+
+/* A stopping server keeps its lease for as long as it has anything to write. */
+static enum listing_state present_state(const struct server *server) {
+    const struct fleet *fleet = server->fleet;
+    if (server->is_stopping && fleet->keeps_rooms)
+        return LISTING_RESTARTING;
+    if (server->is_stopping)
+        return server->writes_waiting > 0 ? LISTING_DRAINING : LISTING_GONE;
+    if (fleet->address.host == 0)
+        return LISTING_STARTING;
+    if (server->is_draining)
+        return LISTING_DRAINING;
+    return server->is_overloaded ? LISTING_OVERLOADED : LISTING_OPEN;
+}
+
+/* Out of memory, the list waits for the next beat. */
+static void list_rooms(struct server *server, struct beat *beat) {
+    beat->rooms = calloc(1 + server->stats.rooms + server->stats.connections, ROOM_NAME_SIZE);
+    beat->room_count = 0;
+    server->fleet->have_rooms_changed = !beat->rooms;
+    if (!beat->rooms || server->is_draining)
+        return;
+    for (const struct match *match = server->matches; match; match = match->next)
+        memcpy(beat->rooms[beat->room_count++], match->name, ROOM_NAME_SIZE);
+
+    for (uint32_t link = 0; link < server->transport->link_count; link++) {
+        const struct login *login = server->hosts[link] ? server->connections[link].login : NULL;
+        const char *name = login ? login_claimed_room(login) : NULL;
+        for (uint32_t i = 0; name && i < beat->room_count; i++)
+            if (strcmp(beat->rooms[i], name) == 0)
+                name = NULL;
+        if (name)
+            memcpy(beat->rooms[beat->room_count++], name, ROOM_NAME_SIZE);
+    }
+}
+
+static void send_beat(struct server *server) {
+    struct fleet *fleet = server->fleet;
+    struct beat *beat = &fleet->beat;
+    enum listing_state state = present_state(server);
+    fleet->have_rooms_changed |= state != beat->self.state;
+    beat->self = (struct listing){
+        .address = fleet->address,
+        .version = PACKAGE_VERSION,
+        .state = state,
+        .players = server->stats.players,
+        .max_players = server->settings->server.max_players,
+        .rooms = server->stats.rooms,
+    };
+    memcpy(beat->self.public_key, server->key->public, NOISE_KEY_BYTES);
+    if (fleet->have_rooms_changed && !server->is_stopping)
+        list_rooms(server, beat);
+
+    fleet->is_beating = true;
+    fleet->has_signed_off = server->is_stopping && server->writes_waiting == 0;
+    fleet->sent_ms = server->now_ms;
+    fleet->due_ms = server->now_ms + beat_period_ms(server);
+    fleet->job = (struct store_job){STORE_BEAT, beaten, .beat = beat};
+    store_submit(server->store, &fleet->job);
+}
+
+uint64_t fleet_next_beat_ms(const struct server *server) {
+    const struct fleet *fleet = server->fleet;
+    if (!fleet || fleet->is_beating || fleet->has_signed_off)
+        return UINT64_MAX;
+    bool has_news = present_state(server) != fleet->beat.self.state ||
+                    (server->is_stopping && server->writes_waiting == 0);
+    return has_news || server->now_ms >= fleet->due_ms ? 0 : fleet->due_ms - server->now_ms;
+}
+
+void fleet_step(struct server *server) {
+    if (fleet_next_beat_ms(server) == 0)
+        send_beat(server);
+}
+
+void fleet_note_rooms(struct server *server, bool is_urgent) {
+    if (!server->fleet)
+        return;
+    server->fleet->have_rooms_changed = true;
+    if (is_urgent)
+        server->fleet->due_ms = server->now_ms;
+}
