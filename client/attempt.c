@@ -4,15 +4,14 @@
 #include <string.h>
 
 #include "client/client.h"
+#include "client/socket_transport.h"
 #include "client/untrusted.h"
 
 enum nest_error identity_from_options(struct identity *identity,
                                       const struct nest_options *options) {
     *identity = (struct identity){
-        .server = {options->server.host, options->server.port},
         .is_plain = options->plain,
         .has_secret = options->secret != NULL,
-        .has_key = options->server_key != NULL,
     };
     if (!copy_argument(identity->name, sizeof identity->name, options->name) ||
         !copy_argument(identity->room, sizeof identity->room, options->room) ||
@@ -21,22 +20,42 @@ enum nest_error identity_from_options(struct identity *identity,
         return NEST_ERROR_BAD_ARGUMENT;
     if (options->secret)
         memcpy(identity->secret, options->secret, SECRET_BYTES);
-    if (options->server_key)
-        memcpy(identity->key, options->server_key, NOISE_KEY_BYTES);
-    return identity->server.host && identity->server.port ? NEST_OK : NEST_ERROR_BAD_ADDRESS;
+    return options->server.host && options->server.port ? NEST_OK : NEST_ERROR_BAD_ADDRESS;
 }
 
 const uint8_t *nest_client_secret(const struct nest_client *client) {
     return client->identity.has_secret ? client->identity.secret : NULL;
 }
 
+enum nest_error nest_client_renew_token(struct nest_client *client, const char *token) {
+    struct identity *identity = &client->identity;
+    if (!identity->token[0] || !token || !token[0] || strlen(token) >= sizeof identity->token)
+        return NEST_ERROR_BAD_ARGUMENT;
+    memcpy(identity->token, token, strlen(token) + 1);
+    return NEST_OK;
+}
+
 const uint8_t *nest_client_server_key(const struct nest_client *client) {
-    return client->identity.is_key_proven ? client->identity.key : NULL;
+    return client->route.is_first_key_proven ? client->route.first.key : NULL;
+}
+
+struct nest_address nest_client_server(const struct nest_client *client) {
+    struct address address = client->route.target.address;
+    return (struct nest_address){address.host, address.port};
+}
+
+uint32_t nest_client_redirects(const struct nest_client *client) {
+    return client->route.redirects;
+}
+
+bool client_is_unanswered(const struct nest_client *client) {
+    return client->attempt.phase == PHASE_OPENING && client->route.redirects == 0;
 }
 
 bool attempt_begin(struct nest_client *client, uint64_t now_ms) {
     struct transport *transport = client->socket->transport;
-    if (!transport->ops->connect(transport, client->identity.server, now_ms, &client->attempt.link))
+    if (!transport->ops->connect(transport, client->route.target.address, now_ms,
+                                 &client->attempt.link))
         return false;
     client->attempt.phase = PHASE_OPENING;
     client->socket->by_link[client->attempt.link] = client;
@@ -85,6 +104,7 @@ static void send_join(struct nest_client *client) {
     join.name = identity->name;
     join.room = identity->room;
     join.token = identity->token;
+    join.redirects = client->route.redirects_in_a_row;
     if (identity->has_secret)
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, identity->secret};
     if (identity->has_ticket)
@@ -108,18 +128,15 @@ void attempt_greet(struct nest_client *client) {
 
 enum nest_error attempt_read_handshake(struct nest_client *client, const Nest__Handshake *answer) {
     struct attempt *attempt = &client->attempt;
-    struct identity *identity = &client->identity;
     uint8_t key[NOISE_KEY_BYTES];
     if (answer->noise.len != NOISE_REPLY_BYTES ||
         !noise_finish(&attempt->ephemeral, answer->noise.data, key, &attempt->seal))
         return NEST_ERROR_BAD_SEAL;
     sodium_memzero(&attempt->ephemeral, sizeof attempt->ephemeral);
 
-    bool is_stranger = identity->has_key && memcmp(key, identity->key, sizeof key) != 0;
-    memcpy(identity->key, key, sizeof key);
-    identity->has_key = identity->is_key_proven = true;
-    if (is_stranger)
-        return NEST_ERROR_WRONG_KEY;
+    enum nest_error error = route_check_key(&client->route, key);
+    if (error)
+        return error;
 
     attempt->is_sealed = true;
     send_join(client);

@@ -7,6 +7,7 @@
 #include "client/map.h"
 #include "client/prediction.h"
 #include "client/room_view.h"
+#include "client/route.h"
 #include "proto/noise.h"
 #include "proto/snapshot.h"
 #include "proto/terms.h"
@@ -28,11 +29,9 @@ struct nest_socket {
 
 /* What it takes to log in, and to log in again. */
 struct identity {
-    struct address server;
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE], token[TOKEN_SIZE];
-    bool is_plain, has_secret, has_ticket, has_key, is_key_proven;
+    bool is_plain, has_secret, has_ticket;
     uint8_t secret[SECRET_BYTES], ticket[TICKET_BYTES];
-    uint8_t key[NOISE_KEY_BYTES]; /* the one we expect, until the server proves one */
 };
 
 enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_SHAKING_HANDS, PHASE_JOINING, PHASE_WELCOMED };
@@ -44,6 +43,7 @@ struct attempt {
     bool is_sealed, has_asked_for_leaderboard;
     bool is_on_trial; /* the server that opened the link may have been the one that is going */
     bool was_trial_extended;
+    bool was_redirected; /* so the route has its next target already */
     struct noise_key_pair ephemeral;
     struct seal seal;
 };
@@ -87,8 +87,9 @@ struct nest_client {
     uint64_t welcomed_ms, give_up_ms;
     uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
     bool is_holding_on;
-    uint32_t round_trip_ms; /* at its worst, when last playing */
-    uint32_t failures;      /* of links and tries, since a link last stayed up */
+    bool has_server_stopped; /* it said so, and is no longer waited for */
+    uint32_t round_trip_ms;  /* at its worst, when last playing */
+    uint32_t failures;       /* of links and tries, since a link last stayed up */
     uint32_t reconnects, confirmations_repeated;
 
     uint32_t entity;
@@ -123,6 +124,7 @@ struct nest_client {
     struct prediction prediction;
 
     struct identity identity;
+    struct route route;
     char room[ROOM_NAME_SIZE], room_instance[ROOM_INSTANCE_SIZE];
     struct pending_action actions[ACTIONS_PER_PACKET_MAX];
     struct delivery deliveries[DELIVERIES_KEPT];

@@ -25,6 +25,11 @@ enum {
     HOLD_OPEN_MIN_TICKS = 4, /* as each end reads its socket only once a tick */
     HOLD_OPEN_GROWTH_MS = 25,
     HOLD_OPEN_MAX_MS = 1000,
+
+    /* A server of a fleet may sit on a Join for 7 s, until a dead one's lease has run out. */
+    FLEET_JOIN_MAX_MS = 8500,
+    FLEET_SEARCH_MS = 20000,
+    FLEET_BACK_OFF_DOUBLINGS = 2,
 };
 
 /* ---- Beginning and ending */
@@ -41,6 +46,7 @@ enum nest_error nest_client_connect(struct nest_socket *socket, const struct nes
     if (!fresh)
         return NEST_ERROR_NO_MEMORY;
     fresh->socket = socket;
+    route_start(&fresh->route, options);
     enum nest_error error = identity_from_options(&fresh->identity, options);
     if (!error &&
         (socket->open_count == socket->transport->link_count || !attempt_begin(fresh, now_ms)))
@@ -51,6 +57,7 @@ enum nest_error nest_client_connect(struct nest_socket *socket, const struct nes
     }
     fresh->lost_ms = now_ms;
     fresh->deadline_ms = now_ms + CONNECT_MAX_MS;
+    fresh->give_up_ms = now_ms + FLEET_SEARCH_MS;
 
     fresh->next = socket->clients;
     fresh->back = &socket->clients;
@@ -127,10 +134,31 @@ static const char *closing_text(const struct nest_client *client, enum nest_erro
 
 /* ---- Coming back */
 
+/* This server will not have us, but another might. */
+static bool is_turned_away(const struct nest_client *client, enum nest_error error) {
+    if (error != NEST_ERROR_GOODBYE)
+        return error == NEST_ERROR_BAD_REDIRECT;
+    return client->goodbye == NEST_GOODBYE_SHUTTING_DOWN ||
+           client->goodbye == NEST_GOODBYE_DRAINING ||
+           client->goodbye == NEST_GOODBYE_SERVER_FULL || client->goodbye == NEST_GOODBYE_ELSEWHERE;
+}
+
+/* A first join takes a refusal as its answer, unless it was sent to a server that is going. */
+static bool is_worth_asking_again(const struct nest_client *client, enum nest_error error) {
+    return client->route.is_astray &&
+           (error == NEST_ERROR_NO_ANSWER || client->goodbye == NEST_GOODBYE_SHUTTING_DOWN);
+}
+
 static bool is_worth_another_try(const struct nest_client *client, enum nest_error error,
                                  bool is_from_the_server) {
+    if (client->attempt.was_redirected)
+        return true;
+    if (client->state == NEST_CONNECTING)
+        return is_worth_asking_again(client, error);
     if (client->state != NEST_PLAYING && client->state != NEST_RECONNECTING)
         return false;
+    if (route_has_others(&client->route) && is_turned_away(client, error))
+        return true;
     if (error != NEST_ERROR_GOODBYE)
         return error == NEST_ERROR_CONNECTION_LOST || error == NEST_ERROR_BAD_SEAL;
     if (!is_from_the_server)
@@ -157,7 +185,8 @@ static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_
     uint64_t now_ms = client->socket->now_ms;
     client->state = NEST_RECONNECTING;
     client->lost_ms = now_ms;
-    client->give_up_ms = now_ms + (uint64_t)(client->rules.grace_seconds * 1000) + BEYOND_GRACE_MS;
+    client->give_up_ms = now_ms + (uint64_t)(client->rules.grace_seconds * 1000) +
+                         (route_has_others(&client->route) ? FLEET_SEARCH_MS : BEYOND_GRACE_MS);
     if (now_ms - client->welcomed_ms >= STEADY_MS)
         client->failures = 0;
 
@@ -186,6 +215,17 @@ static void begin_holding_on(struct nest_client *client) {
     client->failures = 0;
 }
 
+static void stop_waiting_for_server(struct nest_client *client) {
+    client->is_holding_on = false;
+    client->has_server_stopped = true;
+    client->hold_seconds = client->failures = 0;
+    client->give_up_ms = client->socket->now_ms + FLEET_SEARCH_MS;
+}
+
+static uint64_t join_max_ms(const struct nest_client *client) {
+    return route_has_others(&client->route) ? FLEET_JOIN_MAX_MS : RETRY_JOIN_MAX_MS;
+}
+
 /* It grows, lest a server that is slow with everybody arriving at once never be waited for. */
 static uint64_t open_max_ms(const struct nest_client *client) {
     if (!client->is_holding_on)
@@ -196,6 +236,13 @@ static uint64_t open_max_ms(const struct nest_client *client) {
     return (wait_ms < HOLD_OPEN_MAX_MS ? wait_ms : HOLD_OPEN_MAX_MS) + client->round_trip_ms;
 }
 
+/* In a fleet the next try is at another server, which this one's silence says nothing about. */
+static uint32_t doublings_max(const struct nest_client *client) {
+    if (!route_has_others(&client->route))
+        return BACK_OFF_DOUBLINGS;
+    return client->goodbye != NEST_GOODBYE_NONE ? FLEET_BACK_OFF_DOUBLINGS : 0;
+}
+
 /* The first try is at once, as the character stands helpless. Later ones are spread out by player,
  * so that a whole server's worth do not keep arriving together. */
 static uint64_t back_off_ms(const struct nest_client *client) {
@@ -203,10 +250,28 @@ static uint64_t back_off_ms(const struct nest_client *client) {
         return client->goodbye != NEST_GOODBYE_NONE ? HOLD_BACK_OFF_MS : 0;
     if (client->failures == 0)
         return 0;
-    uint32_t doublings = client->failures - 1;
-    uint64_t least_ms = (uint64_t)BACK_OFF_MIN_MS
-                        << (doublings < BACK_OFF_DOUBLINGS ? doublings : BACK_OFF_DOUBLINGS);
+    uint32_t doublings = client->failures - 1, most = doublings_max(client);
+    uint64_t least_ms = (uint64_t)BACK_OFF_MIN_MS << (doublings < most ? doublings : most);
     return least_ms + client->holdings.profile.id * 7919 % (least_ms / 2);
+}
+
+/* With the database away, only the server that has our character can let us in. */
+static void choose_server(struct nest_client *client, bool has_lost_link) {
+    struct route *route = &client->route;
+    bool needs_home = client->goodbye == NEST_GOODBYE_STORE_UNAVAILABLE &&
+                      client->identity.has_ticket && !route_is_home(route);
+    if (has_lost_link || client->is_holding_on || needs_home)
+        route_go_home(route);
+    else
+        route_move_on(route);
+}
+
+static void plan_next_try(struct nest_client *client, bool has_lost_link) {
+    if (client->hold_seconds > 0 && !client->is_holding_on)
+        begin_holding_on(client);
+    choose_server(client, has_lost_link);
+    client->deadline_ms = client->socket->now_ms + back_off_ms(client);
+    client->failures++;
 }
 
 static void fail(struct nest_client *client, enum nest_error cause, bool is_from_the_server) {
@@ -214,13 +279,20 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         end(client, cause);
         return;
     }
+    bool was_playing = client->state == NEST_PLAYING;
+    bool was_redirected = client->attempt.was_redirected;
+    bool has_stopped_for_good = is_from_the_server && client->hold_seconds == 0 &&
+                                client->goodbye == NEST_GOODBYE_SHUTTING_DOWN;
     drop_link(client);
-    enum nest_error error =
-        client->state == NEST_PLAYING ? begin_reconnecting(client, cause) : NEST_OK;
-    if (client->hold_seconds > 0 && !client->is_holding_on)
-        begin_holding_on(client);
-    client->deadline_ms = client->socket->now_ms + back_off_ms(client);
-    client->failures++;
+    enum nest_error error = was_playing ? begin_reconnecting(client, cause) : NEST_OK;
+    if ((has_stopped_for_good && was_playing) ||
+        (client->is_holding_on && (has_stopped_for_good || was_redirected)))
+        stop_waiting_for_server(client);
+    if (was_redirected)
+        client->deadline_ms = client->socket->now_ms;
+    else
+        plan_next_try(client,
+                      was_playing && !(is_from_the_server && is_turned_away(client, cause)));
 
     client->goodbye = NEST_GOODBYE_NONE;
     free(client->goodbye_text);
@@ -239,9 +311,14 @@ static enum nest_error silence_error(const struct nest_client *client) {
 }
 
 static void give_up(struct nest_client *client) {
-    if (client->is_holding_on)
+    if (client->is_holding_on && route_has_others(&client->route)) {
+        stop_waiting_for_server(client);
+    } else if (client->is_holding_on || client->has_server_stopped) {
         client->goodbye = NEST_GOODBYE_SHUTTING_DOWN;
-    end(client, client->is_holding_on ? NEST_ERROR_GOODBYE : NEST_ERROR_CONNECTION_LOST);
+        end(client, NEST_ERROR_GOODBYE);
+    } else {
+        end(client, silence_error(client));
+    }
 }
 
 /* The server that is going acknowledges too, and its goodbye may be lost. Only a handshake's answer
@@ -257,7 +334,7 @@ static bool extend_trial(struct nest_client *client) {
     attempt->was_trial_extended = true;
     attempt->is_on_trial = !attempt->is_sealed && !client->identity.is_plain;
     client->deadline_ms =
-        client->socket->now_ms + (attempt->is_on_trial ? HOLD_OPEN_MAX_MS : RETRY_JOIN_MAX_MS);
+        client->socket->now_ms + (attempt->is_on_trial ? HOLD_OPEN_MAX_MS : join_max_ms(client));
     return true;
 }
 
@@ -267,11 +344,17 @@ static void measure_round_trip(struct nest_client *client) {
     client->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
 }
 
+/* Each try has a deadline of its own, within give_up_ms. */
+static bool is_searching(const struct nest_client *client) {
+    return client->state == NEST_RECONNECTING ||
+           (client->state == NEST_CONNECTING && client->route.is_astray);
+}
+
 void client_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
     if (client->state == NEST_PLAYING)
         measure_round_trip(client);
-    if (client->state == NEST_RECONNECTING && now_ms >= client->give_up_ms)
+    if (is_searching(client) && now_ms >= client->give_up_ms)
         give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->deadline_ms)
         return;
@@ -305,9 +388,10 @@ void client_handle(struct nest_client *client, const struct transport_event *eve
     } else if (event->kind == LINK_OPENED) {
         attempt_greet(client);
         client->attempt.is_on_trial = client->is_holding_on;
-        if (client->state == NEST_RECONNECTING)
-            client->deadline_ms = client->socket->now_ms +
-                                  (client->is_holding_on ? open_max_ms(client) : RETRY_JOIN_MAX_MS);
+        if (is_searching(client))
+            client->deadline_ms =
+                client->socket->now_ms +
+                (client->is_holding_on ? open_max_ms(client) : join_max_ms(client));
     } else {
         /* ENet's reason is not sealed. A server that means it has sent a Goodbye first. */
         attempt_forget(client);

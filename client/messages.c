@@ -16,7 +16,8 @@ static const void *unpack(struct nest_client *client, const ProtobufCMessageDesc
                : NULL;
 }
 
-/* Anybody on the path could have written this, so a Goodbye's words are not passed on. */
+/* Anybody on the path could have written this, so a Goodbye's words are not passed on, and its
+ * redirect is not followed. */
 static enum nest_error read_before_sealing(struct nest_client *client,
                                            const Nest__ServerMessage *message) {
     if (message && message->body_case == BODY(HANDSHAKE))
@@ -27,11 +28,37 @@ static enum nest_error read_before_sealing(struct nest_client *client,
     return NEST_ERROR_GOODBYE;
 }
 
+static bool sends_us_on(const Nest__Goodbye *goodbye) {
+    return goodbye->redirect && (goodbye->reason == NEST__GOODBYE__REASON__ELSEWHERE ||
+                                 goodbye->reason == NEST__GOODBYE__REASON__SERVER_FULL ||
+                                 goodbye->reason == NEST__GOODBYE__REASON__DRAINING);
+}
+
+static enum nest_error read_redirect(struct nest_client *client, const Nest__Redirect *redirect) {
+    enum nest_error error = route_follow(&client->route, redirect);
+    if (error)
+        return error;
+    client->attempt.was_redirected = true;
+    client->identity.has_ticket &= redirect->resume != 0;
+    return NEST_OK;
+}
+
+/* Only the server that has our character is worth waiting for, and only once. */
+static bool may_hold_on(const struct nest_client *client) {
+    return route_is_home(&client->route) && client->identity.has_ticket &&
+           !client->has_server_stopped;
+}
+
 static enum nest_error read_goodbye(struct nest_client *client, const Nest__Goodbye *goodbye) {
     if (!is_text(goodbye->text, SENTENCE_SIZE))
         return NEST_ERROR_BAD_MESSAGE;
+    enum nest_error error = sends_us_on(goodbye) && client->state != NEST_LEAVING
+                                ? read_redirect(client, goodbye->redirect)
+                                : NEST_OK;
+    if (error)
+        return error;
     client->goodbye = goodbye->reason;
-    if (goodbye->reason == NEST__GOODBYE__REASON__SHUTTING_DOWN)
+    if (goodbye->reason == NEST__GOODBYE__REASON__SHUTTING_DOWN && may_hold_on(client))
         client->hold_seconds = goodbye->hold_seconds;
     if (goodbye->text[0])
         client->goodbye_text = strdup(goodbye->text);
@@ -67,6 +94,9 @@ static enum nest_error read_in_play(struct nest_client *client,
         return read_notice(client, message->notice);
     case BODY(GIFT):
         return client_read_gift(client, message->gift);
+    case BODY(NEIGHBOURS):
+        route_read_neighbours(&client->route, message->neighbours, client->holdings.profile.id);
+        return NEST_OK;
     default:
         return NEST_ERROR_BAD_MESSAGE;
     }

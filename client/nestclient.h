@@ -1,5 +1,6 @@
 /* Plays on a nestd server: joins a room, keeps what is known of it, predicts your own body, and
- * sends your inputs, actions and orders. It comes back by itself when the link is lost.
+ * sends your inputs, actions and orders. It comes back by itself when the link is lost, and goes
+ * from server to server of a fleet as they direct.
  *
  * Once a tick (nest_rules.tick_rate times a second):
  *
@@ -49,6 +50,8 @@ enum nest_error {
     NEST_ERROR_EVENTS_UNREAD, /* the caller let too many events pile up */
     NEST_ERROR_WRONG_KEY,     /* not the server that was pinned or first met; it got no secret */
     NEST_ERROR_BAD_SEAL,      /* a handshake or a reliable message was not genuine */
+    NEST_ERROR_REDIRECT_LOOP, /* sent on again after eight redirects in a row */
+    NEST_ERROR_BAD_REDIRECT,  /* sent to a bad address, or to a stranger; it got no secret */
 };
 
 /* The error in words, fit to show to the player. */
@@ -140,7 +143,8 @@ enum nest_goodbye {
     NEST_GOODBYE_ELSEWHERE,
 };
 
-/* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds.
+/* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds, or twenty if
+ * the server redirects the client to another.
  *
  * Once joined, two seconds without a snapshot, a broken seal or NEST_GOODBYE_TOO_SLOW bring
  * NEST_EVENT_RECONNECTING. The client then tries for nest_rules.grace_seconds and ten more, and
@@ -148,7 +152,11 @@ enum nest_goodbye {
  * heard of. Each NEST_EVENT_JOINED starts the room, the bodies and the input numbers afresh.
  *
  * So does NEST_GOODBYE_SHUTTING_DOWN from a server that keeps its rooms for a restart. The client
- * holds on for as long as that server asks, and closes with that goodbye if it never comes back. */
+ * holds on for as long as that server asks, and closes with that goodbye if it never comes back.
+ *
+ * In a fleet the client also tries the server's neighbours: after a lost link, for the grace period
+ * and twenty seconds more, and after a hold that runs out, for twenty. A server that drains moves
+ * its players: NEST_EVENT_RECONNECTING with NEST_GOODBYE_DRAINING, then NEST_ARRIVED_AFRESH. */
 enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
                                     uint64_t now_ms, struct nest_client **client);
 
@@ -178,9 +186,20 @@ void nest_client_status(const struct nest_client *client, struct nest_status *st
  * NEST_EVENT_JOINED: it is the one way back to a guest's profile. Lasts as long as the client. */
 const uint8_t *nest_client_secret(const struct nest_client *client);
 
-/* The NEST_KEY_BYTES that the server last proved to be its own, or NULL before that. Keep it on
- * NEST_EVENT_JOINED, to pin next time. After NEST_ERROR_WRONG_KEY it is the stranger's key. */
+/* Replaces the token that the client joined with. In a fleet, do so before each one expires: a move
+ * to another server is a new login. NEST_ERROR_BAD_ARGUMENT for a guest, or an unfit length. */
+enum nest_error nest_client_renew_token(struct nest_client *client, const char *token);
+
+/* The NEST_KEY_BYTES that the server at nest_options.server proved to be its own, wherever the
+ * client has gone since, or NULL before that. Keep it on NEST_EVENT_JOINED, to pin next time. After
+ * NEST_ERROR_WRONG_KEY it is the stranger's key. */
 const uint8_t *nest_client_server_key(const struct nest_client *client);
+
+/* The server that the client is playing on, or is trying, or last tried. */
+struct nest_address nest_client_server(const struct nest_client *client);
+
+/* How many redirects it has followed in all. */
+uint32_t nest_client_redirects(const struct nest_client *client);
 
 /* ---- The rules and the map: NULL until joined. They may differ after reconnecting, so pointers
  * last until the nest_socket_receive that brings the next NEST_EVENT_JOINED. The rules also
@@ -316,6 +335,9 @@ const struct nest_map *nest_client_map(const struct nest_client *client);
 
 /* The name that friends give to join you. */
 const char *nest_client_room(const struct nest_client *client);
+
+/* Tells this room from any other, of whatever name and on whatever server. */
+const char *nest_client_room_instance(const struct nest_client *client);
 
 /* NULL if that entity is not of that kind. */
 const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, uint32_t entity);

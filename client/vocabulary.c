@@ -55,6 +55,13 @@ const char *nest_error_text(enum nest_error error) {
                "changed.";
     case NEST_ERROR_BAD_SEAL:
         return "A message from the server was not genuine; something on the way is altering them.";
+    case NEST_ERROR_REDIRECT_LOOP:
+        return "The servers keep sending you on to one another. Try again; if it goes on, their "
+               "operator should check each one's fleet.address.";
+    case NEST_ERROR_BAD_REDIRECT:
+        return "You were sent on to an address that cannot be used, or to a server without the key "
+               "that was named, so nothing was sent to it. The operator should check each "
+               "server's fleet.address.";
     }
     return "Unknown error.";
 }

@@ -148,7 +148,7 @@ static void start_playing(struct nest_client *client, const Nest__Welcome *welco
     client->state = NEST_PLAYING;
     if (client->is_holding_on)
         client->failures = 0; /* they were no fault of the link's */
-    client->is_holding_on = false;
+    client->is_holding_on = client->has_server_stopped = false;
     client->hold_seconds = 0;
     client->attempt.phase = PHASE_WELCOMED;
     client->welcomed_ms = client->socket->now_ms;
@@ -181,6 +181,7 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
 
     display_clear(&client->display);
     keep_credentials(&client->identity, welcome);
+    route_arrive(&client->route);
     start_playing(client, welcome);
     return client_repeat_orders(client);
 }
@@ -206,6 +207,10 @@ const struct nest_map *nest_client_map(const struct nest_client *client) {
 
 const char *nest_client_room(const struct nest_client *client) {
     return client->map ? client->room : NULL;
+}
+
+const char *nest_client_room_instance(const struct nest_client *client) {
+    return client->map ? client->room_instance : NULL;
 }
 
 const struct nest_player *nest_client_players(const struct nest_client *client, uint32_t *count) {

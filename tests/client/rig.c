@@ -138,6 +138,8 @@ uint64_t rig_tick(struct rig *rig) {
     rig->now_ms = (uint64_t)rig->tick++ * 1000 / RIG_TICK_RATE;
     if (rig->server)
         server_tick(rig->server, rig->now_ms);
+    if (rig->stand_in)
+        rig->stand_in();
     return rig->now_ms;
 }
 

@@ -33,6 +33,8 @@ struct rig {
     struct token_checker *tokens;
     struct transport *transport;
     struct server *server;
+
+    void (*stand_in)(void); /* if set, runs on each tick */
 };
 
 void rig_start(struct rig *rig, const char *const *settings);

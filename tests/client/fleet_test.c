@@ -1,0 +1,266 @@
+/* Following redirects, and finding another server when one is lost. */
+#include <string.h>
+
+#include "tests/client/usher.h"
+
+#define REASON(which) NEST__GOODBYE__REASON__##which
+
+static struct usher ushers[3], *const first = ushers, *const second = ushers + 1,
+                                      *const third = ushers + 2;
+
+static void start(void) {
+    ushers_start(ushers, COUNT_OF(ushers));
+}
+
+/* The second is the neighbour that it will try first. */
+static struct device *join_with_neighbours(void) {
+    start();
+    ushers_welcome()->profile->id = 2;
+    struct device *device = device_join((struct nest_options){0});
+    usher_name_neighbours(first, second, 2);
+    play_seconds(0.2);
+    return device;
+}
+
+static bool is_at(const struct device *device, const struct usher *usher) {
+    return nest_client_server(device->client).port == usher->address.port;
+}
+
+static void check_key_is_the_firsts(const struct device *device) {
+    ck_assert_mem_eq(nest_client_server_key(device->client), first->key.public, NEST_KEY_BYTES);
+}
+
+TEST_EACH(a_join_follows_redirects_with_its_secret_and_room, 2) {
+    static const uint8_t secret[NEST_SECRET_BYTES] = {1};
+    start();
+    usher_redirect(first, second, false);
+    usher_redirect(second, third, false);
+    second->goodbye.reason = REASON(SERVER_FULL);
+    struct device *device =
+        device_join((struct nest_options){.room = "den", .secret = secret, .plain = row});
+    ck_assert(is_at(device, third) && nest_client_redirects(device->client) == 2);
+    ck_assert(third->join.redirects == 2 && third->join.has_secret);
+    ck_assert_str_eq(third->join.room, "den");
+    ck_assert(device->counts[NEST_EVENT_RECONNECTING] == 0 && status_of(device).reconnects == 0);
+    if (!row)
+        check_key_is_the_firsts(device);
+    devices_finish();
+}
+
+TEST(a_server_without_the_named_key_is_told_nothing) {
+    start();
+    usher_redirect(first, second, false);
+    second->listing.public_key.data = third->key.public;
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_BAD_REDIRECT, NEST_GOODBYE_NONE);
+    ck_assert_uint_eq(second->joins, 0);
+    check_key_is_the_firsts(device);
+    devices_finish();
+}
+
+TEST_EACH(a_redirect_that_is_unsealed_or_comes_with_a_ban_is_not_followed, 2) {
+    start();
+    usher_redirect(first, second, false);
+    first->answers_before_sealing = row;
+    first->goodbye.reason = row ? REASON(ELSEWHERE) : REASON(BANNED);
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_GOODBYE, (enum nest_goodbye)first->goodbye.reason);
+    ck_assert_uint_eq(device->tap->connects, 1);
+    devices_finish();
+}
+
+static void check_redirect_is_refused(struct device *device) {
+    nest_client_destroy(device->client);
+    struct nest_options options = {.server = RIG_SERVER};
+    ck_assert(nest_client_connect(device->socket, &options, rig.now_ms, &device->client) ==
+              NEST_OK);
+    ck_assert_uint_eq(await(device, NEST_EVENT_CLOSED).change, NEST_ERROR_BAD_REDIRECT);
+    ck_assert_uint_eq(nest_client_redirects(device->client), 0);
+}
+
+TEST(a_redirect_with_a_bad_address_or_key_is_refused) {
+    static char *const addresses[] = {"",          "127.0.0.1",   "127.0.0.1:0",      "nest.test:2",
+                                      "0.0.0.0:2", "224.0.0.1:2", "255.255.255.255:2"};
+    start();
+    usher_redirect(first, second, false);
+    struct device *device = device_connect((struct nest_options){0});
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        second->listing.address = addresses[i];
+        check_redirect_is_refused(device);
+    }
+    second->listing.address = second->address_text;
+    second->listing.public_key.len--;
+    check_redirect_is_refused(device);
+    first->redirect.to = NULL;
+    check_redirect_is_refused(device);
+    devices_finish();
+}
+
+TEST(a_distant_server_cannot_send_a_player_to_their_own_machine) {
+    start();
+    second->is_frozen = true;
+    play_tick();
+    second->is_frozen = false;
+    second->address.host = 0xcb007107;
+    address_format(second->address, second->address_text);
+    usher_redirect(first, second, false);
+    usher_redirect(second, third, false);
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_BAD_REDIRECT, NEST_GOODBYE_NONE);
+    ck_assert(second->joins == 1 && third->joins == 0);
+    devices_finish();
+}
+
+TEST(a_redirect_loop_ends_after_eight) {
+    start();
+    usher_redirect(first, second, false);
+    usher_redirect(second, first, false);
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_REDIRECT_LOOP, NEST_GOODBYE_NONE);
+    ck_assert(nest_client_redirects(device->client) == 8 && first->join.redirects == 8);
+    ck_assert_ptr_nonnull(strstr(status_of(device).text, "keep sending you on"));
+    devices_finish();
+}
+
+TEST(a_join_that_is_sent_to_a_dead_server_goes_back_and_waits_out_a_lease) {
+    start();
+    usher_redirect(first, second, false);
+    second->is_frozen = true;
+    struct device *device = device_connect((struct nest_options){0});
+    play_seconds(5);
+    first->goodbye = third->goodbye;
+    first->answer_after_ms = 7000;
+    await(device, NEST_EVENT_JOINED);
+    ck_assert(is_at(device, first) && first->join.redirects == 0);
+    devices_finish();
+}
+
+TEST(a_join_that_is_always_sent_to_a_dead_server_ends_in_twenty_seconds) {
+    start();
+    usher_redirect(first, second, false);
+    second->is_frozen = true;
+    uint64_t began_ms = rig.now_ms;
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_NO_ANSWER, NEST_GOODBYE_NONE);
+    ck_assert(rig.now_ms - began_ms >= 20000 && rig.now_ms - began_ms < 20100);
+    devices_finish();
+}
+
+TEST_EACH(a_drain_looks_like_a_reconnect_that_starts_afresh, 2) {
+    bool is_target_dead = row;
+    struct device *device = join_with_neighbours();
+    usher_redirect(first, second, false);
+    first->goodbye.reason = REASON(DRAINING);
+    second->is_frozen = is_target_dead;
+    usher_dismiss(first);
+    ck_assert_int_eq(await(device, NEST_EVENT_RECONNECTING).number, NEST_GOODBYE_DRAINING);
+    ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
+    struct usher *host = is_target_dead ? third : second;
+    ck_assert(is_at(device, host) && host->join.has_secret && !host->join.has_ticket);
+    ck_assert_uint_eq(device->counts[NEST_EVENT_RECONNECTING], 1);
+    check_key_is_the_firsts(device);
+    devices_finish();
+}
+
+TEST(a_move_shows_the_newest_token) {
+    start();
+    struct device *device = device_join((struct nest_options){.token = "stale"});
+    ck_assert_int_eq(nest_client_renew_token(device->client, "fresh"), NEST_OK);
+    ck_assert_int_eq(nest_client_renew_token(device->client, ""), NEST_ERROR_BAD_ARGUMENT);
+    usher_redirect(first, second, false);
+    usher_dismiss(first);
+    await(device, NEST_EVENT_JOINED);
+    ck_assert_str_eq(second->join.token, "fresh");
+    devices_finish();
+}
+
+TEST(a_dead_servers_player_is_seated_by_a_neighbour_and_hears_once_of_a_stored_egg) {
+    struct device *device = join_with_neighbours();
+    Nest__Item egg = NEST__ITEM__INIT, *items[] = {&egg};
+    egg.id = "0123-7";
+    egg.pet = "hen";
+    ushers_welcome()->profile->items = items;
+    ushers_welcome()->profile->n_items = 1;
+    first->is_frozen = true;
+    second->answer_after_ms = 7000;
+    ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
+    ck_assert(is_at(device, second) && second->joins == 1 && second->join.has_ticket);
+
+    /* The second has named no neighbours, which leaves the server that was first given. */
+    first->is_frozen = false;
+    second->is_frozen = true;
+    await(device, NEST_EVENT_JOINED);
+    ck_assert(is_at(device, first) && third->joins == 0);
+    ck_assert_uint_eq(device->counts[NEST_EVENT_CONFIRMED], 1);
+    devices_finish();
+}
+
+TEST_EACH(play_goes_on_within_fifteen_seconds_of_two_dead_servers_and_a_database_restart, 8) {
+    struct device *device = join_with_neighbours();
+    first->is_frozen = second->is_frozen = true;
+    third->goodbye.reason = REASON(STORE_UNAVAILABLE);
+    play_seconds(6 + row);
+    uint64_t back_ms = rig.now_ms;
+    play_seconds(5);
+    third->goodbye.reason = REASON(UNSPECIFIED);
+    await(device, NEST_EVENT_JOINED);
+    ck_assert_uint_lt(rig.now_ms - back_ms, 13000);
+    devices_finish();
+}
+
+TEST_EACH(a_player_whose_own_link_dropped_gets_their_character_back, 8) {
+    struct device *device = join_with_neighbours();
+    for (struct usher *neighbour = second; neighbour <= third; neighbour++) {
+        if (row % 2)
+            neighbour->goodbye.reason = REASON(STORE_UNAVAILABLE);
+        else
+            usher_redirect(neighbour, first, true);
+    }
+    set_cut(device, true);
+    play_seconds(3 + row);
+    set_cut(device, false);
+    ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
+    ck_assert(is_at(device, first) && second->joins + third->joins <= 1);
+    devices_finish();
+}
+
+TEST_EACH(a_neighbour_refuses_only_its_own_try, 4) {
+    static const Nest__Goodbye__Reason reasons[] = {REASON(DRAINING), REASON(SERVER_FULL),
+                                                    REASON(SHUTTING_DOWN), REASON(UNSPECIFIED)};
+    struct device *device = join_with_neighbours();
+    first->is_frozen = true;
+    second->goodbye.reason = reasons[row];
+    second->goodbye.hold_seconds = 600;
+    if (!reasons[row])
+        noise_key_pair_generate(&second->key);
+    await(device, NEST_EVENT_JOINED);
+    ck_assert(is_at(device, third) && second->joins == (reasons[row] != 0));
+    check_key_is_the_firsts(device);
+    devices_finish();
+}
+
+static void stop_first(uint32_t hold_seconds) {
+    first->goodbye.reason = REASON(SHUTTING_DOWN);
+    first->goodbye.hold_seconds = hold_seconds;
+    usher_dismiss(first);
+    play_seconds(0.2);
+    first->is_frozen = true;
+}
+
+TEST_EACH(neighbours_are_tried_only_once_a_hold_has_run_out, 2) {
+    struct device *device = join_with_neighbours();
+    uint64_t stopped_ms = rig.now_ms;
+    stop_first(row ? 10 : 0);
+    await(device, NEST_EVENT_JOINED);
+    ck_assert(is_at(device, second));
+    ck_assert(row ? rig.now_ms - stopped_ms >= 10000 : rig.now_ms - stopped_ms < 1000);
+    devices_finish();
+}
+
+TEST(a_fleet_that_stops_altogether_is_given_up_as_shutting_down) {
+    struct device *device = join_with_neighbours();
+    second->is_frozen = third->is_frozen = true;
+    stop_first(5);
+    await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);
+    devices_finish();
+}
