@@ -5,12 +5,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Each bot checks its own body on every tick, and the others' a few at a time. It moves on by half
  * of those, so that it sees each on two ticks in a row, which a creature's speed needs. */
 enum { BODIES_CHECKED_A_TICK = 4 };
 
-enum { CONFIRMATION_PATIENCE_MS = 5000 };
+enum { CONFIRMATION_PATIENCE_MS = 5000, ROOM_LABEL_SIZE = 80 };
 
 struct actor {
     struct nest_client *client;
@@ -27,6 +28,15 @@ struct actor {
     uint64_t moved_ms;  /* when the room was last seen to take a step */
     uint32_t seen_tick; /* 0 until this link's first snapshot */
     bool is_paused, was_carrying;
+
+    bool is_hopping, is_being_moved;
+    uint32_t redirects; /* of this client's, those that are counted */
+    uint64_t heard_ms;  /* of the last snapshot */
+    struct outages *outages;
+    struct outage outage;
+    bool is_out;
+    char egg_at_stake[sizeof((struct nest_item *)0)->id]; /* in hand when the link last went */
+    char room[ROOM_LABEL_SIZE];
 };
 
 enum nest_error actor_create(const struct actor_options *options, uint64_t now_ms,
@@ -37,6 +47,8 @@ enum nest_error actor_create(const struct actor_options *options, uint64_t now_m
     made->tally = options->tally;
     made->ledger = options->ledger;
     made->began_ms = now_ms;
+    made->outages = options->outages;
+    made->outage.bot = options->number;
     enum nest_error error =
         nest_client_connect(options->socket, &options->client, now_ms, &made->client);
     if (error == NEST_OK) {
@@ -65,9 +77,49 @@ void actor_destroy(struct actor *actor) {
     free(actor);
 }
 
-static bool is_carrying(const struct actor *actor) {
+bool actor_is_carrying(const struct actor *actor) {
     const struct nest_player *player = nest_client_find_player(actor->client, actor->entity);
     return player && player->carrying;
+}
+
+static void begin_outage(struct actor *actor, enum outage_cause cause) {
+    if (actor->is_out)
+        return;
+    actor->is_out = true;
+    actor->outage.cause = cause;
+    actor->outage.from_ms = actor->heard_ms;
+}
+
+static void end_outage(struct actor *actor, uint64_t until_ms) {
+    actor->outage.until_ms = until_ms;
+    if (actor->is_out && actor->outages)
+        outages_add(actor->outages, actor->outage);
+    actor->is_out = false;
+}
+
+/* It counts as lost until it turns up, which can be after the next Welcome. */
+static void stake_egg(struct actor *actor) {
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(actor->client, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (eggs[i].state == NEST_EGG_CARRIED && eggs[i].holder == actor->entity)
+            snprintf(actor->egg_at_stake, sizeof actor->egg_at_stake, "%s-%" PRIu32,
+                     nest_client_room_instance(actor->client), eggs[i].id);
+    actor->tally->counts[COUNT_CARRIERS_CUT_OFF]++;
+    actor->tally->counts[COUNT_CARRIERS_LOST]++;
+}
+
+static void recover_egg(struct actor *actor) {
+    actor->egg_at_stake[0] = '\0';
+    actor->tally->counts[COUNT_CARRIERS_LOST]--;
+}
+
+/* Returns whether there were any more. */
+static bool count_redirects(struct actor *actor) {
+    uint32_t more = nest_client_redirects(actor->client) - actor->redirects;
+    actor->redirects += more;
+    actor->tally->counts[COUNT_REDIRECTS] += more;
+    return more > 0;
 }
 
 static void count_arrival(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
@@ -75,9 +127,12 @@ static void count_arrival(struct actor *actor, const struct nest_event *event, u
     if (!actor->has_joined) {
         counts[COUNT_JOINED]++;
         histogram_add(&actor->tally->login, (uint32_t)(now_ms - actor->began_ms));
+    } else if (actor->is_hopping) {
+        counts[COUNT_HOPS]++;
     } else if (event->change == NEST_ARRIVED_RESUMED) {
         counts[COUNT_RESUMES]++;
-        counts[COUNT_CARRIERS_RESUMED] += actor->was_carrying && is_carrying(actor);
+    } else if (actor->is_being_moved) {
+        counts[COUNT_MOVES]++;
     } else {
         counts[COUNT_DISCONNECTS]++;
         counts[COUNT_REJOINS]++;
@@ -86,34 +141,72 @@ static void count_arrival(struct actor *actor, const struct nest_event *event, u
 
 static bool notice_joined(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
     count_arrival(actor, event, now_ms);
+    count_redirects(actor);
+    end_outage(actor, now_ms);
     actor->has_joined = true;
     actor->entity = event->entity;
-    actor->measured_ms = now_ms;
+    actor->measured_ms = actor->heard_ms = now_ms;
+    if (actor->was_carrying && actor_is_carrying(actor)) {
+        actor->tally->counts[COUNT_CARRIERS_RESUMED]++;
+        recover_egg(actor);
+    }
+    actor->is_hopping = actor->is_being_moved = actor->was_carrying = false;
+
+    /* Breaches are told apart by their words, and each server has rooms of the same names. */
+    snprintf(actor->room, sizeof actor->room, "%s (%s)", nest_client_room(actor->client),
+             nest_client_room_instance(actor->client));
     actor->checker = checker_create(&(struct checker_options){
         .rules = nest_client_rules(actor->client),
         .map = nest_client_map(actor->client),
-        .room = nest_client_room(actor->client),
+        .room = actor->room,
         .violations = &actor->tally->violations,
     });
     return actor->checker != NULL;
 }
 
-static void notice_reconnecting(struct actor *actor) {
+static void leave_room(struct actor *actor, enum outage_cause cause) {
     checker_destroy(actor->checker);
     actor->checker = NULL;
     actor->seen_tick = 0;
+    begin_outage(actor, cause);
+}
+
+static void notice_reconnecting(struct actor *actor) {
+    actor->is_being_moved = count_redirects(actor);
+    leave_room(actor, actor->is_being_moved ? OUTAGE_MOVE : OUTAGE_CUT);
     actor->is_paused = actor->moved_ms != 0;
-    actor->was_carrying = is_carrying(actor);
-    actor->tally->counts[COUNT_CARRIERS_CUT_OFF] += actor->was_carrying;
+    actor->was_carrying = actor_is_carrying(actor);
+    if (actor->was_carrying)
+        stake_egg(actor);
+    /* Two clients that both look for a seat would take it from each other. */
+    if (actor->is_hopping)
+        nest_client_leave(actor->client);
 }
 
 static void notice_closed(struct actor *actor, const struct nest_event *event) {
-    actor->is_closed = true;
-    bool was_reconnecting = actor->has_joined && !actor->checker;
-    if (event->change != NEST_OK || was_reconnecting)
-        actor->tally->counts[actor->has_joined ? COUNT_DISCONNECTS : COUNT_JOIN_FAILURES]++;
+    count_redirects(actor);
     if (event->change == NEST_ERROR_BAD_MESSAGE)
         violations_add(&actor->tally->violations, VIOLATION_BAD_MESSAGE, event->text);
+    if (actor->is_hopping) {
+        leave_room(actor, OUTAGE_HOP);
+        return;
+    }
+    actor->is_closed = true;
+    bool was_reconnecting = actor->has_joined && !actor->checker;
+    if (event->change == NEST_OK && !was_reconnecting)
+        return;
+    actor->tally->counts[actor->has_joined ? COUNT_DISCONNECTS : COUNT_JOIN_FAILURES]++;
+    if (actor->has_joined)
+        begin_outage(actor, OUTAGE_CUT);
+    end_outage(actor, OUTAGE_NEVER_ENDED);
+}
+
+static void notice_confirmed(struct actor *actor, const struct nest_item *item) {
+    if (actor->ledger)
+        fprintf(actor->ledger, "%" PRIu64 " %s\n", nest_client_profile(actor->client)->id,
+                item->id);
+    if (strcmp(item->id, actor->egg_at_stake) == 0)
+        recover_egg(actor);
 }
 
 static bool take_event(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
@@ -123,9 +216,8 @@ static bool take_event(struct actor *actor, const struct nest_event *event, uint
         notice_closed(actor, event);
     if (event->kind == NEST_EVENT_RECONNECTING)
         notice_reconnecting(actor);
-    if (event->kind == NEST_EVENT_CONFIRMED && actor->ledger)
-        fprintf(actor->ledger, "%" PRIu64 " %s\n", nest_client_profile(actor->client)->id,
-                event->item.id);
+    if (event->kind == NEST_EVENT_CONFIRMED)
+        notice_confirmed(actor, &event->item);
 
     if (actor->checker)
         checker_notice(actor->checker, event);
@@ -176,6 +268,8 @@ static void measure(struct actor *actor, const struct nest_status *status, uint6
     measures->snapshots += status->snapshots - actor->snapshots;
     histogram_add(&measures->round_trip, status->round_trip_ms);
     actor->measured_ms = now_ms;
+    if (status->snapshots > actor->snapshots)
+        actor->heard_ms = now_ms;
     actor->snapshots = status->snapshots;
 }
 
@@ -231,6 +325,62 @@ void actor_retire(struct actor *actor, uint64_t now_ms) {
     actor->leave_by_ms = now_ms + CONFIRMATION_PATIENCE_MS;
 }
 
+void actor_begin_hop(struct actor *actor) {
+    actor->is_hopping = true;
+}
+
+void actor_call_off_hop(struct actor *actor) {
+    actor->is_hopping = false;
+    if (actor->checker)
+        return;
+    actor->is_closed = true;
+    actor->tally->counts[COUNT_DISCONNECTS]++;
+    end_outage(actor, OUTAGE_NEVER_ENDED);
+}
+
+static bool has_item(const struct nest_profile *profile, const char *item) {
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        if (strcmp(profile->items[i].id, item) == 0)
+            return true;
+    return false;
+}
+
+/* The library confirms what one client missed between links. This is the same between clients. */
+static bool confirm_missed(struct actor *actor, const struct nest_profile *before,
+                           uint64_t waited_ms, uint64_t now_ms) {
+    const struct nest_profile *profile = nest_client_profile(actor->client);
+    for (uint32_t i = 0; i < profile->item_count; i++) {
+        struct nest_event event = {.kind = NEST_EVENT_CONFIRMED,
+                                   .number = (int64_t)waited_ms,
+                                   .item = profile->items[i],
+                                   .text = ""};
+        if (!event.item.gift && !has_item(before, event.item.id) &&
+            !take_event(actor, &event, now_ms))
+            return false;
+    }
+    return true;
+}
+
+static bool arrive_from_hop(struct actor *actor, const struct nest_client *last, uint64_t now_ms) {
+    uint64_t waited_ms = now_ms - actor->heard_ms;
+    leave_room(actor, OUTAGE_HOP);
+    struct nest_event joined;
+    return nest_client_next_event(actor->client, &joined) && take_event(actor, &joined, now_ms) &&
+           confirm_missed(actor, nest_client_profile(last), waited_ms, now_ms);
+}
+
+bool actor_change_client(struct actor *actor, struct nest_client *client, uint64_t now_ms) {
+    struct nest_client *last = actor->client;
+    count_redirects(actor);
+    actor->client = client;
+    actor->snapshots = actor->redirects = 0;
+    bot_change_client(actor->bot, client);
+    audit_change_client(actor->audit);
+    bool good = !actor->has_joined || arrive_from_hop(actor, last, now_ms);
+    nest_client_destroy(last);
+    return good;
+}
+
 struct nest_client *actor_client(const struct actor *actor) {
     return actor->client;
 }
@@ -241,6 +391,12 @@ const struct bot *actor_bot(const struct actor *actor) {
 
 bool actor_has_joined(const struct actor *actor) {
     return actor->has_joined;
+}
+
+bool actor_is_playing(const struct actor *actor) {
+    struct nest_status status;
+    nest_client_status(actor->client, &status);
+    return status.state == NEST_PLAYING;
 }
 
 bool actor_is_closed(const struct actor *actor) {

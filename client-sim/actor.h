@@ -5,6 +5,7 @@
 #define CLIENT_SIM_ACTOR_H
 
 #include "client-sim/bot.h"
+#include "client-sim/outages.h"
 #include "client-sim/tally.h"
 
 struct actor;
@@ -17,6 +18,8 @@ struct actor_options {
     struct bot_options bot;
     struct tally *tally;
     FILE *ledger; /* gets "PLAYER_ID ITEM_ID" for each confirmed egg, unless it is NULL */
+    struct outages *outages; /* or NULL */
+    uint32_t number;         /* its name in those */
 };
 
 /* Starts to join. Destroy the actor before its socket. */
@@ -33,11 +36,25 @@ bool actor_step(struct actor *actor, uint64_t now_ms);
 /* The bot stops playing, and leaves once its eggs are confirmed, or after a few seconds. */
 void actor_retire(struct actor *actor, uint64_t now_ms);
 
+/* The same player is about to log in through another client. From now on the end of the present
+ * one is no disconnect, and does not close the actor. */
+void actor_begin_hop(struct actor *actor);
+void actor_call_off_hop(struct actor *actor);
+
+/* Destroys its client and owns this one instead, whose events must be unread. Once the actor has
+ * joined, so must the client have. Step just before, for the last one's news. False when out of
+ * memory. */
+bool actor_change_client(struct actor *actor, struct nest_client *client, uint64_t now_ms);
+
 struct nest_client *actor_client(const struct actor *actor);
 const struct bot *actor_bot(const struct actor *actor);
 
 /* True once it has joined, and from then on. */
 bool actor_has_joined(const struct actor *actor);
 bool actor_is_closed(const struct actor *actor);
+
+/* In a room, with a live link. */
+bool actor_is_playing(const struct actor *actor);
+bool actor_is_carrying(const struct actor *actor);
 
 #endif

@@ -166,6 +166,10 @@ bool audit_settle(struct audit *audit, const struct nest_profile *profile,
     return true;
 }
 
+void audit_change_client(struct audit *audit) {
+    audit->confirmations_repeated = 0;
+}
+
 void audit_offer(struct audit *audit, const char *item) {
     struct entry *entry = find_owned(audit, item);
     if (entry)

@@ -1,5 +1,5 @@
 /* Holds a server to "an egg is yours for good, once". Unlike the checker, which knows one visit to
- * one room, it follows a player through every reconnect. */
+ * one room, it follows a player through every reconnect and from server to server. */
 #ifndef CLIENT_SIM_AUDIT_H
 #define CLIENT_SIM_AUDIT_H
 
@@ -15,6 +15,9 @@ void audit_destroy(struct audit *audit);
 bool audit_notice(struct audit *audit, const struct nest_event *event);
 bool audit_settle(struct audit *audit, const struct nest_profile *profile,
                   const struct nest_status *status);
+
+/* The same player goes on through another client, whose counts start from 0. */
+void audit_change_client(struct audit *audit);
 
 /* A sale has been ordered, so this item may go even if no answer ever comes. */
 void audit_offer(struct audit *audit, const char *item);

@@ -7,6 +7,7 @@
 #include "client/prefetch.h"
 
 #define RESET_INSTEAD_OF_DROP_CHANCE 0.2
+#define AWAIT_MOVE_SECONDS 10.0 /* the move ends it early */
 
 static const struct {
     const char *name;
@@ -59,6 +60,12 @@ static void start_afresh(struct bot *bot) {
     bot->career.has_just_trained = false;
 }
 
+void bot_change_client(struct bot *bot, struct nest_client *client) {
+    bot->client = client;
+    bot->career.order = 0;
+    bot->career.on_sale[0] = '\0';
+}
+
 void bot_retire(struct bot *bot) {
     bot->options.kind = BOT_IDLE;
 }
@@ -67,7 +74,9 @@ static void notice_result(struct bot *bot, const struct nest_result *result) {
     if (result->id != bot->heist.action || result->outcome == NEST_OUTCOME_HOLDING)
         return;
     bot->heist.action = 0;
-    if (result->outcome != NEST_OUTCOME_DONE)
+    if (result->outcome == NEST_OUTCOME_DRAINING)
+        rest(bot, AWAIT_MOVE_SECONDS);
+    else if (result->outcome != NEST_OUTCOME_DONE)
         rest(bot, result->outcome == NEST_OUTCOME_SOMEONE_WAS_FASTER ? 0.3 : 2);
 }
 

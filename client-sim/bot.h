@@ -51,6 +51,10 @@ bool bot_think(struct bot *bot);
 /* The id of the item that it has ordered sold, until the answer comes; otherwise NULL. */
 const char *bot_item_on_sale(const struct bot *bot);
 
+/* The same player goes on through another client. What the last one left unanswered is forgotten.
+ */
+void bot_change_client(struct bot *bot, struct nest_client *client);
+
 /* From now on it stands still and starts nothing. */
 void bot_retire(struct bot *bot);
 

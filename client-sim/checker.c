@@ -51,7 +51,7 @@ void checker_prefetch(const struct checker *checker) {
 void checker_report(struct checker *checker, enum violation kind, uint32_t tick, const char *format,
                     ...) {
     char text[VIOLATION_TEXT_SIZE];
-    int used = snprintf(text, sizeof text, "room %.64s, tick %u: ", checker->given.room, tick);
+    int used = snprintf(text, sizeof text, "room %.80s, tick %u: ", checker->given.room, tick);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text + used, sizeof text - (size_t)used, format, arguments);

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, LINGER_MS = 100 };
+enum { EXIT_USAGE = 2, LINGER_MS = 100, LAST_HOPS_SECONDS = 10 };
 
 /* A terminal has one line rewritten; a log gets a new one, less often. */
 enum { PROGRESS_TERMINAL_SECONDS = 1, PROGRESS_LOG_SECONDS = 5 };
@@ -39,6 +39,12 @@ static void interrupt(int number) {
 
 static double now_seconds(void) {
     return (double)swarm_now_us() / 1e6;
+}
+
+static int64_t unix_offset_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 - (int64_t)(swarm_now_us() / 1000);
 }
 
 static double cpu_seconds(void) {
@@ -139,11 +145,22 @@ static struct report measure(struct run *run) {
     return (struct report){
         .tally = &run->tally,
         .measures = &run->measures,
+        .outages = run->records.outages,
+        .unix_offset_ms = unix_offset_ms(),
         .bots = run->options.bots,
         .seconds = seconds,
         .cpu_percent = after.turns > before.turns ? percent(cpu_seconds() - began_cpu, seconds) : 0,
         .late_percent = late_percent(before, after),
     };
+}
+
+/* A bot that is only between two servers has not been lost, so it is given time to arrive. */
+static uint32_t count_in_play(struct run *run) {
+    swarm_stop_hopping(run->swarm);
+    double end = now_seconds() + LAST_HOPS_SECONDS;
+    while (swarm_is_hopping(run->swarm) && now_seconds() < end && take_turn(run))
+        continue;
+    return swarm_count_in_play(run->swarm);
 }
 
 static void leave(struct run *run) {
@@ -191,6 +208,13 @@ static bool find_server(const char *text, struct address *server) {
     return false;
 }
 
+static bool find_servers(const struct sim_options *options, struct address *servers) {
+    bool good = true;
+    for (uint32_t i = 0; i < options->server_count; i++)
+        good = find_server(options->servers[i], &servers[i]) && good;
+    return good;
+}
+
 /* All are read before any bot joins, so that a damaged one spoils no run halfway. */
 static bool load_identities(const struct sim_options *options, struct identity *identities) {
     const char *directory = options->identity_directory;
@@ -209,20 +233,22 @@ static bool open_ledger(const char *path, FILE **ledger) {
 
 int main(int argc, char **argv) {
     static struct identity identities[SIM_BOTS_MAX];
+    static struct address servers[SIM_SERVERS_MAX];
+    static struct outages outages;
     static struct run run;
+    run.records.outages = &outages;
     run.records.identities = identities;
     enum options_verdict verdict = sim_options_parse(&run.options, argc, argv);
     if (verdict != OPTIONS_RUN)
         return verdict == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_USAGE;
-    struct address server;
-    if (!find_server(run.options.server, &server) || !load_identities(&run.options, identities) ||
+    if (!find_servers(&run.options, servers) || !load_identities(&run.options, identities) ||
         !open_ledger(run.options.ledger, &run.records.ledger))
         return EXIT_USAGE;
 
     run.tally.violations.log = stderr;
     run.on_terminal = isatty(STDERR_FILENO);
     run.began_seconds = now_seconds();
-    run.swarm = swarm_create(&run.options, server, run.records, &run.tally);
+    run.swarm = swarm_create(&run.options, servers, run.records, &run.tally);
     if (!run.swarm) {
         fprintf(stderr, "nestsim: cannot open the bots' sockets: %s\n", strerror(errno));
         return EXIT_FAILURE;
@@ -234,6 +260,7 @@ int main(int argc, char **argv) {
     join(&run);
     play(&run, run.options.warm_up_seconds);
     struct report report = measure(&run);
+    report.playing_at_end = count_in_play(&run);
     leave(&run);
     swarm_destroy(run.swarm);
     return conclude(&run, &report);

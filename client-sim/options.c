@@ -17,7 +17,8 @@ static const char usage[] =
     "Usage: nestsim [OPTION]...\n"
     "Plays on a nestd server with a swarm of bots, checks the rules, and reports.\n"
     "\n"
-    "  --connect ADDR:PORT   the server (127.0.0.1:27450)\n"
+    "  --connect ADDR:PORT   the server (127.0.0.1:27450); for a fleet, repeat it or list up\n"
+    "                        to 64 with commas, and the bots spread over them\n"
     "  --bots N              how many, up to 10000 (16)\n"
     "  --join-rate N         how many start to join each second, up to 1000000 (400)\n"
     "  --seconds S           how long to play once all have joined; 0: until interrupted (60)\n"
@@ -29,6 +30,8 @@ static const char usage[] =
     "  --room NAME           join this room (any public rooms)\n"
     "  --churn S             every S seconds or so, each bot quits, vanishes or drops its link;\n"
     "                        new and returning guests fill the places, some in named rooms\n"
+    "  --hop S               every S seconds or so, each bot logs in at another of the servers,\n"
+    "                        one time in three without leaving first\n"
     "  --identity-dir DIR    keep each bot's secret and the server's key here, between runs\n"
     "  --server-key HEX      talk only to the server with this public key (the first one met)\n"
     "  --plain               do not seal the connections, so secrets go in the clear\n"
@@ -64,6 +67,7 @@ static const struct option long_options[] = {
     {"identity-dir", required_argument, NULL, 'i'},
     {"ledger", required_argument, NULL, 'e'},
     {"churn", required_argument, NULL, 'C'},
+    {"hop", required_argument, NULL, 'H'},
     {"join-rate", required_argument, NULL, 'R'},
     {0},
 };
@@ -114,6 +118,32 @@ static bool parse_room(const char *text, const char **room) {
     return false;
 }
 
+static bool add_server(const char *text, size_t length, struct sim_options *options) {
+    if (length == 0 || length >= SIM_SERVER_NAME_SIZE) {
+        fprintf(stderr, "nestsim: --connect: an address is %s; write ADDR:PORT,ADDR:PORT\n",
+                length ? "too long" : "empty");
+        return false;
+    }
+    if (options->server_count == SIM_SERVERS_MAX) {
+        fprintf(stderr, "nestsim: --connect: too many servers; give at most %d\n", SIM_SERVERS_MAX);
+        return false;
+    }
+    memcpy(options->servers[options->server_count++], text, length);
+    return true;
+}
+
+static bool parse_servers(const char *text, struct sim_options *options) {
+    for (;; text++) {
+        text += strspn(text, " ");
+        size_t length = strcspn(text, ",");
+        if (!add_server(text, length, options))
+            return false;
+        text += length;
+        if (*text == '\0')
+            return true;
+    }
+}
+
 static bool parse_server_key(const char *text, struct sim_options *options) {
     options->has_server_key = identity_parse_hex(text, options->server_key);
     if (!options->has_server_key)
@@ -156,8 +186,7 @@ static bool parse_mix(const char *text, struct mix *mix) {
 static bool parse_option(struct sim_options *options, int key, const char *name, const char *text) {
     switch (key) {
     case 'c':
-        options->server = text;
-        return true;
+        return parse_servers(text, options);
     case 'n':
         return parse_count(name, text, SIM_BOTS_MAX, &options->bots);
     case 'R':
@@ -168,6 +197,8 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
         return parse_real(name, text, SECONDS_MAX, &options->warm_up_seconds);
     case 'C':
         return parse_real(name, text, SECONDS_MAX, &options->churn_seconds);
+    case 'H':
+        return parse_real(name, text, SECONDS_MAX, &options->hop_seconds);
     case 'S':
         return parse_seed(text, &options->seed);
     case 'm':
@@ -204,9 +235,38 @@ static bool parse_option(struct sim_options *options, int key, const char *name,
     }
 }
 
+bool sim_options_impair(const struct sim_options *options) {
+    struct impairment faults = options->impairment;
+    return faults.round_trip_ms > 0 || faults.jitter_ms > 0 || faults.loss_percent > 0;
+}
+
+static bool are_compatible(const struct sim_options *options) {
+    bool churns = options->churn_seconds > 0, hops = options->hop_seconds > 0;
+    const struct {
+        bool applies;
+        const char *text;
+    } conflicts[] = {
+        {options->plain && options->has_server_key,
+         "a --plain connection cannot check --server-key; drop one of them"},
+        {churns && (options->identity_directory || options->room),
+         "--churn chooses the guests and their rooms; drop --identity-dir and --room"},
+        {churns && hops, "--churn replaces the bots that --hop would move; drop one of them"},
+        {hops && options->server_count < 2,
+         "--hop needs somewhere to go; give --connect two servers or more"},
+        {sim_options_impair(options) && options->server_count > 1,
+         "--latency, --jitter and --loss work with one server only; give --connect just one"},
+    };
+    bool good = true;
+    for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++) {
+        if (conflicts[i].applies)
+            fprintf(stderr, "nestsim: %s\n", conflicts[i].text);
+        good &= !conflicts[i].applies;
+    }
+    return good;
+}
+
 enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv) {
     *options = (struct sim_options){
-        .server = "127.0.0.1:27450",
         .bots = 16,
         .joins_a_second = 400,
         .seconds = 60,
@@ -227,17 +287,9 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
         }
         good = parse_option(options, key, long_options[index].name, optarg) && good;
     }
-    if (options->plain && options->has_server_key) {
-        fputs("nestsim: a --plain connection cannot check --server-key; drop one of them\n",
-              stderr);
-        good = false;
-    }
-    if (options->churn_seconds > 0 && (options->identity_directory || options->room)) {
-        fputs("nestsim: --churn chooses the guests and their rooms; drop --identity-dir and "
-              "--room\n",
-              stderr);
-        good = false;
-    }
+    if (options->server_count == 0)
+        parse_servers("127.0.0.1:27450", options);
+    good = are_compatible(options) && good;
     if (optind < argc)
         fprintf(stderr, "nestsim: \"%s\" belongs to no option\n", argv[optind]);
     if (good && optind == argc)

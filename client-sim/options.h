@@ -6,14 +6,16 @@
 #include "client-sim/mix.h"
 #include "client-sim/relay.h"
 
-enum { SIM_BOTS_MAX = 10000 };
+enum { SIM_BOTS_MAX = 10000, SIM_SERVERS_MAX = 64, SIM_SERVER_NAME_SIZE = 264 };
 
 struct sim_options {
-    const char *server;                             /* points into argv */
-    const char *room, *identity_directory, *ledger; /* so do these, unless they are NULL */
+    uint32_t server_count;
+    char servers[SIM_SERVERS_MAX][SIM_SERVER_NAME_SIZE];
+    const char *room, *identity_directory,
+        *ledger; /* these point into argv, unless they are NULL */
     uint32_t bots, joins_a_second, biome;
     double seconds, warm_up_seconds;
-    double churn_seconds; /* 0: the bots stay */
+    double churn_seconds, hop_seconds; /* 0: the bots stay */
     uint64_t seed;
     struct mix mix;
     struct impairment impairment;
@@ -27,6 +29,8 @@ enum options_verdict {
     OPTIONS_ANSWERED, /* the help or the version has been printed */
     OPTIONS_BAD,      /* every mistake has been named on stderr */
 };
+
+bool sim_options_impair(const struct sim_options *options);
 
 enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv);
 

@@ -15,6 +15,22 @@ static void print_times(FILE *out, const char *label, const struct histogram *ti
                 histogram_percentile(times, 50), histogram_percentile(times, 99));
 }
 
+static void print_travels(const struct report *report, FILE *out) {
+    const uint64_t *counts = report->tally->counts;
+    if (counts[COUNT_REDIRECTS] + counts[COUNT_HOPS] + counts[COUNT_OTHER_TRIES] > 0)
+        fprintf(out,
+                "fleet       %" PRIu64 " redirects, %" PRIu64 " moves, %" PRIu64 " hops (%" PRIu64
+                " without leaving)\n",
+                counts[COUNT_REDIRECTS], counts[COUNT_MOVES], counts[COUNT_HOPS],
+                counts[COUNT_HANDOVERS]);
+    if (report->outages->count > 0)
+        fprintf(out,
+                "outages     %" PRIu64 ", the longest that ended %" PRIu64 " ms; %" PRIu64
+                " eggs lost from hand; %u playing at the end\n",
+                report->outages->count, report->outages->longest_ms, counts[COUNT_CARRIERS_LOST],
+                report->playing_at_end);
+}
+
 void report_print(const struct report *report, FILE *out) {
     const uint64_t *counts = report->tally->counts;
     const struct measures *measures = report->measures;
@@ -50,6 +66,7 @@ void report_print(const struct report *report, FILE *out) {
                 " carriers kept their egg\n",
                 histogram_percentile(&report->tally->pause, 100), counts[COUNT_CARRIERS_RESUMED],
                 counts[COUNT_CARRIERS_CUT_OFF]);
+    print_travels(report, out);
     fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
             report->late_percent);
     fprintf(out, "violations  %" PRIu64 "\n", report->tally->violations.count);
@@ -64,6 +81,28 @@ static json_t *json_times(const struct histogram *times) {
                      (json_int_t)histogram_percentile(times, 50), "p99",
                      (json_int_t)histogram_percentile(times, 99), "max",
                      (json_int_t)histogram_percentile(times, 100));
+}
+
+static json_t *json_outage(const struct outage *outage, int64_t unix_offset_ms) {
+    json_t *until = outage->until_ms == OUTAGE_NEVER_ENDED
+                        ? json_null()
+                        : json_integer((json_int_t)outage->until_ms + unix_offset_ms);
+    return json_pack("{sIsssIso}", "bot", (json_int_t)outage->bot, "cause",
+                     outage_cause_name(outage->cause), "from_unix_ms",
+                     (json_int_t)outage->from_ms + unix_offset_ms, "until_unix_ms", until);
+}
+
+static json_t *json_outages(const struct report *report) {
+    json_t *list = json_array();
+    const struct outages *outages = report->outages;
+    for (uint64_t i = outages_omitted(outages); i < outages->count; i++) {
+        const struct outage *outage = &outages->latest[i % OUTAGES_KEPT];
+        if (json_array_append_new(list, json_outage(outage, report->unix_offset_ms)) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
 }
 
 bool report_print_json(const struct report *report, FILE *out) {
@@ -92,6 +131,10 @@ bool report_print_json(const struct report *report, FILE *out) {
         {"sim_cpu_percent", json_rounded(report->cpu_percent)},
         {"sim_late_percent", json_rounded(report->late_percent)},
         {"sim_overloaded", json_boolean(report_is_overloaded(report))},
+        {"playing_at_end", json_integer(report->playing_at_end)},
+        {"longest_outage_ms", json_integer((json_int_t)report->outages->longest_ms)},
+        {"outages_omitted", json_integer((json_int_t)outages_omitted(report->outages))},
+        {"outages", json_outages(report)},
     };
     for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
         failed |= json_object_set_new(root, rest[i].key, rest[i].value);

@@ -2,12 +2,15 @@
 #ifndef CLIENT_SIM_REPORT_H
 #define CLIENT_SIM_REPORT_H
 
+#include "client-sim/outages.h"
 #include "client-sim/tally.h"
 
 struct report {
     const struct tally *tally;
     const struct measures *measures; /* as they stood before the bots began to leave */
-    uint32_t bots;
+    const struct outages *outages;
+    int64_t unix_offset_ms; /* from their clock to the wall's */
+    uint32_t bots, playing_at_end;
     double seconds;      /* that the measures cover */
     double cpu_percent;  /* nestsim's own share of a core in that time */
     double late_percent; /* of the bots' ticks, those that were over a tick late or skipped */

@@ -2,7 +2,9 @@
 
 #include "client-sim/actor.h"
 #include "client-sim/churn.h"
+#include "client-sim/traveller.h"
 #include "client/socket_transport.h"
+#include "proto/address.h"
 #include "proto/transport_enet.h"
 
 #include <errno.h>
@@ -18,7 +20,8 @@ enum {
     CATCH_UP_TICKS_MAX = 4,
     RELAY_GRAIN_US = 500,
     REASONS_MAX = 16,
-    REASON_SIZE = 320,
+    REASON_SIZE = 640,
+    LINKS_TO_TRAVEL = 3, /* one in play, one logging in, and one that is still closing */
 };
 
 _Static_assert((int)IDENTITY_BYTES == NEST_SECRET_BYTES && (int)IDENTITY_BYTES == NEST_KEY_BYTES,
@@ -28,9 +31,10 @@ _Static_assert((int)IDENTITY_BYTES == NEST_SECRET_BYTES && (int)IDENTITY_BYTES =
 
 /* A place in the swarm. Under --churn, one bot after another fills it. */
 struct member {
-    uint32_t number;      /* counted from 1 */
-    struct actor *actor;  /* NULL before it starts and once it has closed */
-    enum churn_move move; /* the one that it is in the middle of */
+    uint32_t number;             /* counted from 1 */
+    struct actor *actor;         /* NULL before it starts and once it has closed */
+    enum churn_move move;        /* the one that it is in the middle of */
+    struct traveller *traveller; /* NULL with one server */
 };
 
 struct group {
@@ -44,7 +48,7 @@ struct group {
 
 struct swarm {
     const struct sim_options *options;
-    struct address server;
+    const struct address *servers;
     struct swarm_records records;
     struct tally *tally;
     struct bot_atlas *atlas;
@@ -75,7 +79,8 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
     struct group *group = &swarm->groups[index];
     group->size = (options->bots + index) / swarm->group_count;
     struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        .link_count = group->size, .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
+        .link_count = group->size * (options->server_count > 1 ? LINKS_TO_TRAVEL : 1),
+        .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
     if (!transport)
         return false;
     group->transport = transport;
@@ -83,16 +88,16 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
     if (!group->socket)
         return false;
 
-    struct impairment faults = options->impairment;
-    if (faults.round_trip_ms == 0 && faults.jitter_ms == 0 && faults.loss_percent == 0)
+    if (!sim_options_impair(options))
         return true;
-    group->relay = relay_create(swarm->server, faults, options->seed * swarm->group_count + index);
+    group->relay = relay_create(swarm->servers[0], options->impairment,
+                                options->seed * swarm->group_count + index);
     if (group->relay)
         relay_watch(group->relay, &swarm->descriptors[index * RELAY_DESCRIPTORS]);
     return group->relay != NULL;
 }
 
-struct swarm *swarm_create(const struct sim_options *options, struct address server,
+struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
                            struct swarm_records records, struct tally *tally) {
     struct swarm *swarm = malloc(sizeof *swarm);
     if (!swarm)
@@ -100,7 +105,7 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
     uint32_t group_count = (options->bots + GROUP_SIZE_MAX - 1) / GROUP_SIZE_MAX;
     *swarm = (struct swarm){
         .options = options,
-        .server = server,
+        .servers = servers,
         .records = records,
         .tally = tally,
         .atlas = bot_atlas_create(),
@@ -132,8 +137,10 @@ struct swarm *swarm_create(const struct sim_options *options, struct address ser
 void swarm_destroy(struct swarm *swarm) {
     for (uint32_t i = 0; swarm->groups && i < swarm->group_count; i++) {
         struct group *group = &swarm->groups[i];
-        for (uint32_t k = 0; k < group->started; k++)
+        for (uint32_t k = 0; k < group->started; k++) {
+            traveller_destroy(group->members[k].traveller);
             actor_destroy(group->members[k].actor);
+        }
         if (group->socket)
             nest_socket_destroy(group->socket);
         relay_destroy(group->relay);
@@ -193,10 +200,29 @@ static const uint8_t *key_to_expect(const struct sim_options *options,
     return identity->has_server_key && !options->plain ? identity->server_key : NULL;
 }
 
+static enum nest_error start_travelling(struct swarm *swarm, struct member *member,
+                                        const struct actor_options *actor, uint32_t server,
+                                        uint64_t now_ms) {
+    struct traveller_options options = {
+        .actor = member->actor,
+        .socket = actor->socket,
+        .client = actor->client,
+        .servers = swarm->servers,
+        .server_count = swarm->options->server_count,
+        .server = server,
+        .hop_seconds = swarm->options->hop_seconds,
+        .seed = ~actor->bot.seed,
+        .tally = swarm->tally,
+    };
+    member->traveller = traveller_create(&options, now_ms);
+    return member->traveller ? NEST_OK : NEST_ERROR_NO_MEMORY;
+}
+
 static enum nest_error start_actor(struct swarm *swarm, struct group *group, struct member *member,
                                    const char *room, uint64_t now_ms) {
     const struct sim_options *options = swarm->options;
-    struct address to = group->relay ? relay_address(group->relay) : swarm->server;
+    uint32_t server = (uint32_t)(swarm->actors_made % options->server_count);
+    struct address to = group->relay ? relay_address(group->relay) : swarm->servers[server];
     enum bot_kind kind = mix_deal(&swarm->mix);
     char name[32];
     snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), member->number);
@@ -215,8 +241,13 @@ static enum nest_error start_actor(struct swarm *swarm, struct group *group, str
                 .biome = options->biome},
         .tally = swarm->tally,
         .ledger = swarm->records.ledger,
+        .outages = swarm->records.outages,
+        .number = member->number,
     };
-    return actor_create(&actor, now_ms, &member->actor);
+    enum nest_error error = actor_create(&actor, now_ms, &member->actor);
+    if (error != NEST_OK || options->server_count == 1)
+        return error;
+    return start_travelling(swarm, member, &actor, server, now_ms);
 }
 
 static const char *cure_for(const struct nest_status *status) {
@@ -227,16 +258,31 @@ static const char *cure_for(const struct nest_status *status) {
     return "";
 }
 
+static bool is_at(const struct nest_client *client, struct address address) {
+    struct nest_address server = nest_client_server(client);
+    return server.host == address.host && server.port == address.port;
+}
+
+/* As it was typed, if it was. */
+static const char *name_server(const struct swarm *swarm, const struct nest_client *client,
+                               char text[ADDRESS_TEXT_SIZE]) {
+    for (uint32_t i = 0; i < swarm->options->server_count; i++)
+        if (is_at(client, swarm->servers[i]) || sim_options_impair(swarm->options))
+            return swarm->options->servers[i];
+    struct nest_address server = nest_client_server(client);
+    return address_format((struct address){server.host, server.port}, text);
+}
+
 /* A thousand bots turned away for one reason make one line. */
-static void explain_closing(struct swarm *swarm, const struct actor *actor) {
+static void explain_closing(struct swarm *swarm, const struct nest_client *client) {
     struct nest_status status;
-    nest_client_status(actor_client(actor), &status);
+    nest_client_status(client, &status);
     if (status.error == NEST_OK || swarm->reason_count == REASONS_MAX)
         return;
-    char *reason = swarm->reasons[swarm->reason_count];
+    char *reason = swarm->reasons[swarm->reason_count], server[ADDRESS_TEXT_SIZE];
     snprintf(reason, REASON_SIZE, "%s %s: %s%s",
-             actor_has_joined(actor) ? "was disconnected from" : "could not join",
-             swarm->options->server, status.text, cure_for(&status));
+             nest_client_map(client) ? "was disconnected from" : "could not join",
+             name_server(swarm, client, server), status.text, cure_for(&status));
     for (uint32_t i = 0; i < swarm->reason_count; i++)
         if (strcmp(swarm->reasons[i], reason) == 0)
             return;
@@ -271,14 +317,28 @@ static void dismiss(struct swarm *swarm, struct member *member) {
         swarm->census.playing--;
     else
         swarm->census.waiting--;
+    traveller_destroy(member->traveller);
     actor_destroy(member->actor);
+    member->traveller = NULL;
     member->actor = NULL;
+}
+
+/* Figures from a bot that has got round the relay would pass for those of a bad network. */
+static bool is_behind_relay(const struct group *group, const struct member *member) {
+    if (!group->relay || is_at(actor_client(member->actor), relay_address(group->relay)))
+        return true;
+    fputs("nestsim: cannot go on: a bot was sent to another server of the fleet, and --latency, "
+          "--jitter and --loss work with one server only; drop them, or use a server that stands "
+          "alone\n",
+          stderr);
+    return false;
 }
 
 static bool step_actor(struct swarm *swarm, struct member *member, uint64_t now_ms) {
     struct actor *actor = member->actor;
     bool had_joined = actor_has_joined(actor);
-    if (!actor_step(actor, now_ms))
+    struct traveller *traveller = member->traveller;
+    if (traveller ? !traveller_step(traveller, now_ms) : !actor_step(actor, now_ms))
         return give_up(NEST_ERROR_NO_MEMORY);
     if (!had_joined && actor_has_joined(actor)) {
         if (!keep_identity(swarm, member->number, actor_client(actor)))
@@ -287,17 +347,13 @@ static bool step_actor(struct swarm *swarm, struct member *member, uint64_t now_
         swarm->census.waiting--;
         swarm->census.playing++;
     }
+    if (traveller && traveller_refused_client(traveller))
+        explain_closing(swarm, traveller_refused_client(traveller));
     if (actor_is_closed(actor)) {
-        explain_closing(swarm, actor);
+        explain_closing(swarm, actor_client(actor));
         dismiss(swarm, member);
     }
     return true;
-}
-
-static bool is_playing(const struct member *member) {
-    struct nest_status status;
-    nest_client_status(actor_client(member->actor), &status);
-    return status.state == NEST_PLAYING;
 }
 
 static void make_move(struct swarm *swarm, struct member *member, uint64_t now_ms) {
@@ -313,7 +369,7 @@ static void make_move(struct swarm *swarm, struct member *member, uint64_t now_m
 /* A bot that the server turned out is not replaced, just as without --churn. */
 static bool churn_member(struct swarm *swarm, struct group *group, struct member *member,
                          uint64_t now_ms) {
-    if (member->actor && member->move != CHURN_QUIT && is_playing(member))
+    if (member->actor && member->move != CHURN_QUIT && actor_is_playing(member->actor))
         make_move(swarm, member, now_ms);
     if (member->actor || swarm->is_leaving ||
         (member->move != CHURN_QUIT && member->move != CHURN_VANISH))
@@ -371,7 +427,8 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     for (struct member *member = group->members; member < group->members + group->started;
          member++) {
         prefetch_after(group, member);
-        if (member->actor && !step_actor(swarm, member, now_ms))
+        if (member->actor &&
+            (!is_behind_relay(group, member) || !step_actor(swarm, member, now_ms)))
             return false;
         if (swarm->churn && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
             return false;
@@ -401,6 +458,37 @@ bool swarm_take_turn(struct swarm *swarm) {
     return play_group(swarm, group, now_us);
 }
 
+void swarm_stop_hopping(struct swarm *swarm) {
+    for (struct group *group = swarm->groups; group < swarm->groups + swarm->group_count; group++)
+        for (uint32_t i = 0; i < group->started; i++)
+            if (group->members[i].traveller)
+                traveller_settle(group->members[i].traveller);
+}
+
+static uint32_t count_members(const struct swarm *swarm, bool (*counts)(const struct member *)) {
+    uint32_t count = 0;
+    for (struct group *group = swarm->groups; group < swarm->groups + swarm->group_count; group++)
+        for (uint32_t i = 0; i < group->started; i++)
+            count += counts(&group->members[i]);
+    return count;
+}
+
+static bool is_hopping(const struct member *member) {
+    return member->traveller && traveller_is_hopping(member->traveller);
+}
+
+static bool is_in_play(const struct member *member) {
+    return member->actor && actor_is_playing(member->actor);
+}
+
+bool swarm_is_hopping(const struct swarm *swarm) {
+    return count_members(swarm, is_hopping) > 0;
+}
+
+uint32_t swarm_count_in_play(const struct swarm *swarm) {
+    return count_members(swarm, is_in_play);
+}
+
 void swarm_leave(struct swarm *swarm) {
     swarm->is_leaving = true;
     for (uint32_t i = 0; i < swarm->group_count; i++) {
@@ -409,6 +497,8 @@ void swarm_leave(struct swarm *swarm) {
         group->size = group->started;
         for (uint32_t k = 0; k < group->started; k++) {
             struct member *member = &group->members[k];
+            if (member->traveller)
+                traveller_stop(member->traveller);
             /* One whose link we cut resumes first, or it would count as disconnected. */
             if (member->actor && member->move == CHURN_STAY) {
                 member->move = CHURN_QUIT;

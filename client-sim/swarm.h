@@ -4,11 +4,12 @@
 #define CLIENT_SIM_SWARM_H
 
 #include "client-sim/options.h"
+#include "client-sim/outages.h"
 #include "client-sim/tally.h"
 
 struct swarm_census {
-    uint32_t waiting; /* have yet to join or fail to */
-    uint32_t playing;
+    uint32_t waiting;           /* have yet to join or fail to */
+    uint32_t playing;           /* have joined, and are not gone for good */
     uint64_t turns, late_turns; /* a late one began more than a tick after it was due */
 };
 
@@ -16,16 +17,25 @@ struct swarm_census {
 struct swarm_records {
     struct identity *identities; /* one for each bot; the swarm saves those that change */
     FILE *ledger;                /* or NULL */
+    struct outages *outages;
 };
 
-/* The options, the records and the tally are borrowed. NULL with errno set on failure. */
-struct swarm *swarm_create(const struct sim_options *options, struct address server,
+/* The options, the address of each of their servers, the records and the tally are borrowed. NULL
+ * with errno set on failure. */
+struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
                            struct swarm_records records, struct tally *tally);
 void swarm_destroy(struct swarm *swarm);
 
 /* Waits for the next group's turn, at most a tick, and plays it. Bots join as they fall due. False
  * on a failure of our own, which has been described on stderr. */
 bool swarm_take_turn(struct swarm *swarm);
+
+/* No more hops begin. Those that have begun go on. */
+void swarm_stop_hopping(struct swarm *swarm);
+bool swarm_is_hopping(const struct swarm *swarm);
+
+/* How many bots are in a room at this moment, with a live link. */
+uint32_t swarm_count_in_play(const struct swarm *swarm);
 
 /* No more bots join, and each leaves once its eggs are confirmed. Take turns until none is left. */
 void swarm_leave(struct swarm *swarm);

@@ -23,6 +23,12 @@ const char *count_name(enum count count) {
         [COUNT_DISCONNECTS] = "disconnects",
         [COUNT_CARRIERS_CUT_OFF] = "carriers_cut_off",
         [COUNT_CARRIERS_RESUMED] = "carriers_resumed",
+        [COUNT_CARRIERS_LOST] = "carriers_lost",
+        [COUNT_REDIRECTS] = "redirects",
+        [COUNT_MOVES] = "moves",
+        [COUNT_HOPS] = "hops",
+        [COUNT_HANDOVERS] = "handovers",
+        [COUNT_OTHER_TRIES] = "other_tries",
     };
     return names[count];
 }

@@ -28,6 +28,12 @@ enum count {
     COUNT_REJOINS,          /* the disconnects after which it came back as a new character */
     COUNT_CARRIERS_CUT_OFF, /* lost links with an egg in hand */
     COUNT_CARRIERS_RESUMED, /* of those, the ones that came back to it */
+    COUNT_CARRIERS_LOST,    /* and the ones whose egg was neither in hand after, nor confirmed */
+    COUNT_REDIRECTS,
+    COUNT_MOVES,       /* redirects in the middle of play that ended in a new character */
+    COUNT_HOPS,        /* finished */
+    COUNT_HANDOVERS,   /* the hops that were a second login, with no leave before it */
+    COUNT_OTHER_TRIES, /* logins that nestsim gave up, to try the next server */
     COUNT_KINDS,
 };
 

@@ -33,7 +33,7 @@ TEST(a_full_command_line_is_understood) {
                            "--mix runner=3,idle --latency 150 --jitter 20 --loss 2.5 --room den "
                            "--json --join-rate 5000"),
                      OPTIONS_RUN);
-    ck_assert_str_eq(options.server, "localhost:9");
+    ck_assert_str_eq(options.servers[0], "localhost:9");
     ck_assert_str_eq(options.room, "den");
     ck_assert(options.bots == 64 && options.seconds == 0.5 && options.seed == 7);
     ck_assert(options.biome == 3 && options.json && options.joins_a_second == 5000);
@@ -41,6 +41,13 @@ TEST(a_full_command_line_is_understood) {
     ck_assert(options.mix.shares[BOT_LOOTER] == 0);
     ck_assert(options.impairment.round_trip_ms == 150 && options.impairment.jitter_ms == 20);
     ck_assert(options.impairment.loss_percent == 2.5);
+}
+
+TEST(servers_are_listed_with_commas_or_one_by_one) {
+    ck_assert_int_eq(parse("--connect a:1,b:2 --connect c:3 --hop 2.5"), OPTIONS_RUN);
+    ck_assert(options.server_count == 3 && options.hop_seconds == 2.5);
+    ck_assert_str_eq(options.servers[1], "b:2");
+    ck_assert_str_eq(options.servers[2], "c:3");
 }
 
 static const char *const mistakes[][2] = {
@@ -64,6 +71,10 @@ static const char *const mistakes[][2] = {
     {"--churn -1", "--churn"},
     {"--churn 30 --room den", "--churn chooses"},
     {"--churn 30 --identity-dir kept", "--churn chooses"},
+    {"--connect a:1,", "is empty"},
+    {"--hop 5", "two servers or more"},
+    {"--connect a:1,b:2 --hop 5 --churn 5", "--churn replaces"},
+    {"--connect a:1,b:2 --loss 1", "one server only"},
     {"--frobnicate", "--frobnicate"},
     {"64", "\"64\""},
 };
