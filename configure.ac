@@ -42,6 +42,15 @@ AS_IF([test "$with_systemd" != no],
                          [AS_IF([test "$with_systemd" = yes],
                                 [AC_MSG_ERROR([libsystemd is missing; install libsystemd-dev])])])])
 
+AC_ARG_WITH([postgres], [AS_HELP_STRING([--without-postgres], [leave out the PostgreSQL store])])
+AS_IF([test "$with_postgres" != no],
+      [PKG_CHECK_MODULES([LIBPQ], [libpq >= 14], [with_postgres=yes],
+                         [AS_IF([test "$with_postgres" = yes],
+                                [AC_MSG_ERROR([libpq is missing; install libpq-dev])],
+                                [AC_MSG_WARN([libpq-dev is missing, so PostgreSQL is left out])])])])
+LIBPQ_CFLAGS=$(echo " $LIBPQ_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_POSTGRES], [test "$with_postgres" = yes])
+
 AC_ARG_ENABLE([nestplay], [AS_HELP_STRING([--disable-nestplay], [do not build the playable client])])
 m4_define([nestplay_needs], [nestplay needs libsdl2-dev, libsdl2-ttf-dev and libfontconfig-dev])
 AS_IF([test "$enable_nestplay" != no],

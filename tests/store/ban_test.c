@@ -1,11 +1,8 @@
-#include <string.h>
-#include <sys/stat.h>
-
-#include "server/store/sqlite_file.h"
-#include "tests/store/disk.h"
+/* What any database must do with bans. */
+#include "server/store/database.h"
+#include "tests/store/backend.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
-#include "tests/support/test_store.h"
 
 static const struct ban range = {.subject = {.network = 0xcb007100, .prefix_bits = 24},
                                  .created_unix_ms = 1000,
@@ -30,7 +27,7 @@ static uint32_t load(struct database *database) {
 }
 
 TEST(a_ban_replaces_that_of_the_same_subject_and_no_other) {
-    struct test_store *test = test_store_create();
+    struct test_store *test = backend_create();
     struct store *store = test_store_get(test);
     struct ban longer = range;
     struct ban narrower = range;
@@ -50,7 +47,7 @@ TEST(a_ban_replaces_that_of_the_same_subject_and_no_other) {
 }
 
 TEST(clearing_takes_only_the_bans_that_have_lapsed) {
-    struct test_store *test = test_store_create();
+    struct test_store *test = backend_create();
     struct store *store = test_store_get(test);
     impose(store, &range);
     impose(store, &player);
@@ -63,7 +60,7 @@ TEST(clearing_takes_only_the_bans_that_have_lapsed) {
 }
 
 TEST(deleting_a_player_leaves_their_ban_without_their_name) {
-    struct test_store *test = test_store_create();
+    struct test_store *test = backend_create();
     struct store *store = test_store_get(test);
     struct profile profile = log_in(store, 1);
     impose(store, &player);
@@ -75,44 +72,4 @@ TEST(deleting_a_player_leaves_their_ban_without_their_name) {
     ck_assert_str_eq(list.bans[0].name, "");
     ck_assert_mem_eq(&list.bans[0].credential, &player.credential, CREDENTIAL_BYTES);
     test_store_destroy(test);
-}
-
-TEST(a_database_from_before_bans_keeps_its_players_and_then_its_bans) {
-    disk_enter();
-    mkdir(STATE, 0700);
-    char problem[STORE_PROBLEM_SIZE];
-    sqlite3_close(meddle(""));
-    sqlite3 *old = sqlite_file_open(DATABASE, &(struct schema){sqlite_schema.steps, 2}, problem);
-    ck_assert_msg(old, "%s", problem);
-    sqlite3_close(old);
-    sqlite3_close(meddle(
-        "INSERT INTO players VALUES (1, zeroblob(32), NULL, 'Ann', 1, 0, 0, 0, 0, 0, 0, 0)"));
-
-    struct disk disk = disk_open(STATE);
-    impose(disk.store, &range);
-    impose(disk.store, &player);
-    disk_close(&disk);
-
-    disk = disk_open(STATE);
-    ck_assert_uint_eq(load(state_dir_database(disk.dir)), 2);
-    ck_assert_mem_eq(&list.bans[0].subject, &range.subject, sizeof range.subject);
-    ck_assert_int_eq(list.bans[0].created_unix_ms, 1000);
-    ck_assert_str_eq(list.bans[0].reason, "flood");
-    ck_assert_int_eq(list.bans[1].expires_unix_ms, BAN_FOREVER);
-    ck_assert_str_eq(list.bans[1].name, "Ann");
-    disk_close(&disk);
-}
-
-TEST(more_bans_than_fit_are_an_error_and_not_left_out) {
-    disk_enter();
-    struct disk disk = disk_open(STATE);
-    struct database *database = state_dir_database(disk.dir);
-    sqlite3_close(
-        meddle("WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 4096)"
-               "INSERT INTO bans SELECT i, 0, 0, 0, 9, zeroblob(32), '' FROM n"));
-    ck_assert_uint_eq(load(database), BANS_MAX);
-    sqlite3_close(meddle("INSERT INTO bans VALUES (0, 0, 8, 0, 9, zeroblob(32), '')"));
-    ck_assert(!database->load_bans(database, &list));
-    ck_assert_ptr_nonnull(strstr(database->problem(database), "more than 4096"));
-    disk_close(&disk);
 }

@@ -1,12 +1,14 @@
 #include "tests/store/jobs.h"
 
-#include <check.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/support/test.h"
+
 static uint64_t now_ms;
 static int answers;
+static uint64_t fences[64]; /* by player, from log_in */
 
 void pass_time(struct store *store, uint64_t duration_ms) {
     for (uint64_t end_ms = now_ms + duration_ms; now_ms < end_ms;)
@@ -45,7 +47,8 @@ struct asked login_job(int number, bool may_create) {
 }
 
 struct asked write_job(struct profile_write write) {
-    return (struct asked){.job = {STORE_WRITE, .write.change = write}};
+    uint64_t fence = write.player < COUNT_OF(fences) ? fences[write.player] : 0;
+    return (struct asked){.job = {STORE_WRITE, .write = {.change = write, .fence = fence}}};
 }
 
 struct asked delete_job(uint64_t player) {
@@ -56,6 +59,8 @@ struct profile log_in(struct store *store, int number) {
     struct asked login = login_job(number, true);
     ask(store, &login);
     ck_assert_int_eq(await(store, &login), STORE_OK);
+    if (login.job.login.profile.id < COUNT_OF(fences))
+        fences[login.job.login.profile.id] = login.job.login.fence;
     return login.job.login.profile;
 }
 

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/store/backend.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
-#include "tests/support/test_store.h"
 
 static struct test_store *test;
 static struct store *store;
 static struct profile ann, bob;
 
 static void start(void) {
-    test = test_store_create();
+    test = backend_create();
     store = test_store_get(test);
     ann = log_in(store, 1);
     bob = log_in(store, 2);
@@ -205,6 +205,11 @@ TEST(finding_one_player_gives_all_that_was_ever_theirs) {
 
 /* ---- When things are committed */
 
+/* In a shared database, where a login takes a lease. */
+static bool logins_commit(void) {
+    return store_server_id(store) != 0;
+}
+
 static struct asked earnings(const struct profile *profile) {
     struct asked asked = write_job(profile_begin_write(profile));
     asked.job.write.change.progress.coins += 5;
@@ -242,7 +247,9 @@ TEST(a_login_never_overtakes_its_own_players_write) {
     ask(store, &own);
     ask(store, &other);
     pass_time(store, 1);
-    ck_assert(other.answer_number < coins.answer_number && coins.answer_number < own.answer_number);
+    ck_assert(coins.answer_number > 0 && coins.answer_number < own.answer_number);
+    ck_assert(logins_commit() ? other.answer_number > 0
+                              : other.answer_number < coins.answer_number);
     ck_assert_int_eq(own.job.login.profile.progress.coins, 5);
 }
 
@@ -261,8 +268,10 @@ TEST(while_commits_fail_writes_wait_and_all_else_is_answered) {
     for (size_t i = 0; i < COUNT_OF(blocked); i++)
         ask(store, &blocked[i]);
     pass_time(store, 1);
-    ck_assert(known.answer_number && known.job.status == STORE_OK);
+    ck_assert(logins_commit() || known.answer_number);
     pass_time(store, STORE_PATIENCE_MS + STORE_RETRY_MAX_MS);
+    ck_assert(known.answer_number);
+    ck_assert_int_eq(known.job.status, logins_commit() ? STORE_UNAVAILABLE : STORE_OK);
     for (size_t i = 0; i < COUNT_OF(blocked); i++)
         ck_assert(blocked[i].answer_number && blocked[i].job.status == STORE_UNAVAILABLE);
     ck_assert_int_eq(egg.answer_number, 0);

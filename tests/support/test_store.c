@@ -1,22 +1,22 @@
 #include "tests/support/test_store.h"
 
 #include <check.h>
+#include <inttypes.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/store/sqlite_database.h"
-#include "server/store/sqlite_query.h"
 
 struct test_store {
     struct database *database;
     struct store *store;
     bool is_stalled, are_commits_failing, loses_next_answer;
+    bool has_made_failure; /* of the last commit */
+    test_row_counter *count_rows;
+    void *context;
 
-    /* The database's own, which the ones below stand in for. */
-    bool (*commit)(struct database *database, struct store_job *first, uint32_t count);
-    enum store_status (*use_save)(struct database *database, const uint8_t id[SAVE_ID_BYTES],
-                                  int64_t now_unix_ms);
+    struct database real; /* its own calls, for some of which the ones below stand in */
     struct test_store *next;
 };
 
@@ -32,35 +32,58 @@ static struct test_store *test_of(const struct database *database) {
 
 static bool commit_or_fail(struct database *database, struct store_job *first, uint32_t count) {
     struct test_store *test = test_of(database);
-    snprintf(sqlite_of(database)->problem, STORE_PROBLEM_SIZE, "the test said so");
-    if (test->are_commits_failing || !test->commit(database, first, count))
+    test->has_made_failure = test->are_commits_failing;
+    if (test->are_commits_failing || !test->real.commit(database, first, count))
         return false;
-    bool is_lost = test->loses_next_answer;
+    test->has_made_failure = test->loses_next_answer;
     test->loses_next_answer = false;
-    return !is_lost;
+    return !test->has_made_failure;
 }
 
 static enum store_status use_save_or_fail(struct database *database,
                                           const uint8_t id[SAVE_ID_BYTES], int64_t now_unix_ms) {
     struct test_store *test = test_of(database);
+    test->has_made_failure = test->are_commits_failing;
     return test->are_commits_failing ? STORE_UNAVAILABLE
-                                     : test->use_save(database, id, now_unix_ms);
+                                     : test->real.use_save(database, id, now_unix_ms);
+}
+
+static const char *problem_or_excuse(struct database *database) {
+    struct test_store *test = test_of(database);
+    return test->has_made_failure ? "the test said so" : test->real.problem(database);
+}
+
+struct test_store *test_store_adopt(struct database *database, test_row_counter *count_rows,
+                                    void *context) {
+    struct test_store *test = calloc(1, sizeof *test);
+    ck_assert_ptr_nonnull(test);
+    *test = (struct test_store){.database = database,
+                                .count_rows = count_rows,
+                                .context = context,
+                                .real = *database,
+                                .next = tests};
+    database->commit = commit_or_fail;
+    database->use_save = use_save_or_fail;
+    database->problem = problem_or_excuse;
+    tests = test;
+    return test;
+}
+
+static int count_in_sqlite(void *handle, const char *sql) {
+    sqlite3_stmt *row;
+    ck_assert_int_eq(sqlite3_prepare_v2(handle, sql, -1, &row, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_step(row), SQLITE_ROW);
+    int rows = sqlite3_column_int(row, 0);
+    sqlite3_finalize(row);
+    return rows;
 }
 
 struct test_store *test_store_create(void) {
-    struct test_store *test = calloc(1, sizeof *test);
-    ck_assert_ptr_nonnull(test);
     uint8_t key[SERVER_KEY_BYTES] = {0};
     char problem[STORE_PROBLEM_SIZE];
-    test->database = sqlite_database_open(":memory:", key, problem);
-    ck_assert_msg(test->database, "%s", problem);
-    test->commit = test->database->commit;
-    test->database->commit = commit_or_fail;
-    test->use_save = test->database->use_save;
-    test->database->use_save = use_save_or_fail;
-    test->next = tests;
-    tests = test;
-    return test;
+    struct database *database = sqlite_database_open(":memory:", key, problem);
+    ck_assert_msg(database, "%s", problem);
+    return test_store_adopt(database, count_in_sqlite, sqlite_database_handle(database));
 }
 
 void test_store_destroy(struct test_store *test) {
@@ -105,26 +128,18 @@ void test_store_lose_next_answer(struct test_store *test) {
     test->loses_next_answer = true;
 }
 
-static int count(struct test_store *test, const char *sql, struct item_id id) {
-    sqlite3_stmt *row;
-    ck_assert_int_eq(
-        sqlite3_prepare_v2(sqlite_database_handle(test->database), sql, -1, &row, NULL), SQLITE_OK);
-    sqlite3_bind_int64(row, 1, (int64_t)id.room_instance);
-    sqlite3_bind_int64(row, 2, id.egg);
-    ck_assert_int_eq(sqlite3_step(row), SQLITE_ROW);
-    int rows = sqlite3_column_int(row, 0);
-    sqlite3_finalize(row);
-    return rows;
-}
-
 int test_store_count_item(struct test_store *test, struct item_id id) {
-    return count(test, "SELECT count(*) FROM items WHERE room_instance = ?1 AND egg = ?2", id);
+    char sql[128];
+    snprintf(sql, sizeof sql,
+             "SELECT count(*) FROM items WHERE room_instance = %" PRId64 " AND egg = %" PRIu32,
+             (int64_t)id.room_instance, id.egg);
+    return test->count_rows(test->context, sql);
 }
 
 int test_store_count_items(struct test_store *test) {
-    return count(test, "SELECT count(*) FROM items", (struct item_id){0});
+    return test->count_rows(test->context, "SELECT count(*) FROM items");
 }
 
 int test_store_count_players(struct test_store *test) {
-    return count(test, "SELECT count(*) FROM players", (struct item_id){0});
+    return test->count_rows(test->context, "SELECT count(*) FROM players");
 }

@@ -1,5 +1,6 @@
 /* The real store with no thread, on SQLite in memory, and switches to make it fail. The database
- * outlives each store, so a test can restart or crash a server. Link $(TEST_STORE_LIBS) first. */
+ * outlives each store, so a test can restart or crash a server. Link $(TEST_STORE_LIBS) first.
+ * test_postgres.h makes several of these on one PostgreSQL schema. */
 #ifndef TESTS_SUPPORT_TEST_STORE_H
 #define TESTS_SUPPORT_TEST_STORE_H
 
@@ -9,6 +10,11 @@ struct test_store;
 
 /* An empty database, with a store running on it. */
 struct test_store *test_store_create(void);
+
+/* The same on any database, which becomes the test store's. `count_rows` runs a query there. */
+typedef int test_row_counter(void *context, const char *sql);
+struct test_store *test_store_adopt(struct database *database, test_row_counter *count_rows,
+                                    void *context);
 
 /* Stops the store too. */
 void test_store_destroy(struct test_store *test);

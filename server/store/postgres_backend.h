@@ -1,0 +1,55 @@
+/* Inside the PostgreSQL backend. Each call is one statement that commits by itself, so a server
+ * that freezes holds no locks. The work is done by the functions in postgres/. */
+#ifndef SERVER_STORE_POSTGRES_BACKEND_H
+#define SERVER_STORE_POSTGRES_BACKEND_H
+
+#include "server/store/postgres_link.h"
+#include "server/store/postgres_row.h"
+#include "server/store/postgres_text.h"
+
+struct postgres_database {
+    struct database database;
+    struct postgres_link link;
+    struct parameter id, lease;
+    struct document document;
+
+    /* Until then calls fail at once: all of them if there is no connection, or else this one. */
+    uint64_t resting_until_ms;
+    const char *slow_statement;
+
+    bool was_sent;          /* the last statement, which may then have happened though it failed */
+    int64_t eggs_delivered; /* as of the last commit or beat */
+    uint64_t beats;         /* that were heard */
+    struct address address; /* in the last of them */
+};
+
+static inline struct postgres_database *postgres_of(struct database *database) {
+    return (struct postgres_database *)database;
+}
+
+#define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* As postgres_link_ask, but it connects first if need be. */
+PGresult *postgres_ask(struct postgres_database *postgres, const char *statement,
+                       const char *const *values);
+
+/* The text of `document`, or NULL with a problem. */
+const char *postgres_document(struct postgres_database *postgres);
+
+/* The backend's calls, in postgres_commit.c, postgres_read.c and postgres_fleet.c. */
+bool postgres_commit(struct database *database, struct store_job *first, uint32_t count);
+enum store_status postgres_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                    int64_t now_unix_ms);
+enum store_status postgres_load(struct database *database, const struct credential *credential,
+                                struct profile *profile);
+enum store_status postgres_resume(struct database *database, const struct credential *credential,
+                                  uint64_t fence, struct profile *profile);
+enum store_status postgres_leaders(struct database *database, struct player_summary *list,
+                                   uint32_t *count);
+enum store_status postgres_find(struct database *database, struct store_find *find);
+bool postgres_load_bans(struct database *database, struct ban_list *list);
+bool postgres_beat(struct database *database, struct beat *beat);
+enum store_status postgres_place_room(struct database *database, struct store_job *job);
+bool postgres_list_servers(struct database *database, struct listing *list, uint32_t *count);
+
+#endif

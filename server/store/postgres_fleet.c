@@ -1,0 +1,109 @@
+/* The PostgreSQL backend's beats, rooms and list of servers. */
+#include <string.h>
+
+#include "server/store/postgres_backend.h"
+
+enum { BEATS_PER_PRUNING = 60 };
+
+static const char *truth(bool is_true) {
+    return is_true ? "true" : "false";
+}
+
+/* The columns of `servers`, and the rooms' names. */
+static void put_report(struct document *report, const struct beat *beat) {
+    const struct listing *self = &beat->self;
+    document_reset(report);
+    document_open(report, NULL, '{');
+    document_integer(report, "host", self->address.host);
+    document_integer(report, "port", self->address.port);
+    document_bytes(report, "public_key", self->public_key, sizeof self->public_key);
+    document_string(report, "version", self->version);
+    document_integer(report, "state", self->state);
+    document_integer(report, "players", self->players);
+    document_integer(report, "max_players", self->max_players);
+    document_integer(report, "rooms", self->rooms);
+    if (beat->rooms) {
+        document_open(report, "names", '[');
+        for (uint32_t i = 0; i < beat->room_count; i++)
+            document_string(report, NULL, beat->rooms[i]);
+        document_close(report, ']');
+    }
+    document_close(report, '}');
+}
+
+/* A row of the type `news` in 2_fleet.sql. */
+static void take_news(struct postgres_database *postgres, struct postgres_row *row,
+                      struct beat *beat) {
+    const char *topic = row_text(row);
+    int64_t first = row_integer(row);
+    int64_t second = row_integer(row);
+    int64_t third = row_integer(row);
+    if (strcmp(topic, "totals") == 0) {
+        beat->rooms_listed = (uint32_t)first;
+        beat->bans_version = (uint64_t)second;
+        postgres->eggs_delivered = third;
+    } else if (strcmp(topic, "summons") == 0 && beat->summons_count < SUMMONSES_MAX) {
+        beat->summonses[beat->summons_count++] =
+            (struct summons){(uint64_t)first, (uint64_t)second, (unsigned)third};
+    } else if (strcmp(topic, "neighbour") == 0 && beat->neighbour_count < NEIGHBOURS_MAX) {
+        row_listing(row, &beat->neighbours[beat->neighbour_count++]);
+    } else if (strcmp(topic, "vacancy") == 0 && beat->vacancy_count < VACANCIES_MAX) {
+        row_listing(row, &beat->vacancies[beat->vacancy_count++]);
+    }
+}
+
+bool postgres_beat(struct database *database, struct beat *beat) {
+    struct postgres_database *postgres = postgres_of(database);
+    struct address address = beat->self.address;
+    bool is_new_address = address.port != 0 && (address.host != postgres->address.host ||
+                                                address.port != postgres->address.port);
+    put_report(&postgres->document, beat);
+    const char *report = postgres_document(postgres);
+    if (!report)
+        return false;
+    PGresult *result = postgres_ask(
+        postgres, "SELECT topic, first, second, third, (listing).* FROM beat($1, $2, $3, $4, $5)",
+        VALUES(postgres->id.text, postgres->lease.text, report, truth(is_new_address),
+               truth(postgres->beats % BEATS_PER_PRUNING == 0)));
+    if (!result)
+        return false;
+    postgres->beats++;
+    postgres->address = address;
+    beat->summons_count = beat->neighbour_count = beat->vacancy_count = 0;
+    for (int number = 0; number < PQntuples(result); number++)
+        take_news(postgres, &(struct postgres_row){result, number, 0}, beat);
+    PQclear(result);
+    return true;
+}
+
+enum store_status postgres_place_room(struct database *database, struct store_job *job) {
+    struct postgres_database *postgres = postgres_of(database);
+    if (!text_is_utf8(job->room.name))
+        return STORE_NOT_FOUND;
+    PGresult *result = postgres_ask(postgres, "SELECT * FROM place_room($1, $2, $3, $4)",
+                                    VALUES(postgres->id.text, postgres->lease.text, job->room.name,
+                                           truth(job->room.may_claim)));
+    if (!result)
+        return STORE_UNAVAILABLE;
+    enum store_status status = STORE_NOT_FOUND;
+    if (PQntuples(result) > 0) {
+        row_listing(&(struct postgres_row){.result = result}, &job->room.holder);
+        status = job->room.holder.id == database->server_id ? STORE_OK : STORE_HELD;
+    }
+    PQclear(result);
+    return status;
+}
+
+bool postgres_list_servers(struct database *database, struct listing *list, uint32_t *count) {
+    struct parameter gone = parameter_integer(LISTING_GONE);
+    struct parameter most = parameter_integer(FLEET_LISTED_MAX);
+    PGresult *result = postgres_ask(postgres_of(database),
+                                    "SELECT * FROM listings WHERE state != $1 ORDER BY id LIMIT $2",
+                                    VALUES(gone.text, most.text));
+    if (!result)
+        return false;
+    for (*count = 0; (int)*count < PQntuples(result); ++*count)
+        row_listing(&(struct postgres_row){result, (int)*count, 0}, &list[*count]);
+    PQclear(result);
+    return true;
+}

@@ -1,0 +1,266 @@
+#include "server/store/postgres_link.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <string.h>
+
+#include "server/ops/log.h"
+#include "server/ops/monotonic.h"
+#include "server/store/postgres_string.h"
+#include "server/store/problem.h"
+
+enum { OLDEST_VERSION = 14, KEYWORDS_MAX = 128, CAUSE_SIZE = 600 };
+
+#define TIMED_OUT_CURE "look for a long transaction or too much load in the database"
+
+/* ---- Failures */
+
+static bool explain(struct postgres_link *link, const char *what, const char *message,
+                    const char *cure) {
+    char cause[CAUSE_SIZE];
+    postgres_string_censor(link->options, message, cause, sizeof cause);
+    return PROBLEM(link->problem, "%s: %s; %s", what, cause, cure);
+}
+
+/* By SQLSTATE, or the class that it begins with. */
+static const char *cure_for(const char *state) {
+    static const struct {
+        const char *state, *cure;
+    } cures[] = {
+        {"25006", "connect to the primary, with writing allowed"},
+        {"3F000", "create the schema that search_path names, and let this role use it"},
+        {"40", "it is safe to try again"},
+        {"42501", "make this role the owner of the schema and of all that is in it"},
+        {"42710", "give nestd a schema of its own, with search_path"},
+        {"42723", "give nestd a schema of its own, with search_path"},
+        {"42P07", "give nestd a schema of its own, with search_path"},
+        {"42", "check that search_path names nestd's schema, and that nothing has altered it"},
+        {"53", "give the database more disk or memory"},
+        {"55P03", TIMED_OUT_CURE},
+        {"57014", TIMED_OUT_CURE},
+    };
+    for (size_t i = 0; i < sizeof cures / sizeof cures[0]; i++)
+        if (strncmp(state, cures[i].state, strlen(cures[i].state)) == 0)
+            return cures[i].cure;
+    return "see the database's log";
+}
+
+static bool lose(struct postgres_link *link, const char *message) {
+    explain(link, "the connection to PostgreSQL was lost", message, "check that it is running");
+    postgres_link_disconnect(link);
+    return false;
+}
+
+/* The detail is left out, as it may hold a whole row. */
+static void explain_error(struct postgres_link *link, const PGresult *error) {
+    const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(error, PG_DIAG_MESSAGE_PRIMARY);
+    if (!state || !message || PQstatus(link->connection) != CONNECTION_OK) {
+        lose(link, message ? message : PQresultErrorMessage(error));
+        return;
+    }
+    explain(link, "PostgreSQL says", message, cure_for(state));
+    link->has_timed_out = strcmp(state, "55P03") == 0 || strcmp(state, "57014") == 0;
+
+    /* It has become a standby, and another connection may find the primary. */
+    if (strcmp(state, "25006") == 0)
+        postgres_link_disconnect(link);
+}
+
+static void log_notice(void *argument, const PGresult *notice) {
+    const struct postgres_link *link = argument;
+    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+    char line[CAUSE_SIZE];
+    postgres_string_censor(link->options, message ? message : "", line, sizeof line);
+    log_warning("store: PostgreSQL says: %s", line);
+}
+
+/* ---- Waiting */
+
+struct deadline {
+    uint64_t at_ms;
+    uint32_t length_ms;
+};
+
+static struct deadline deadline_in(uint32_t length_ms) {
+    return (struct deadline){monotonic_ns() / NS_PER_MS + length_ms, length_ms};
+}
+
+/* It looks even when the time is up, as the delay may have been this process's own. */
+static bool wait_for(struct postgres_link *link, short events, struct deadline deadline) {
+    struct pollfd socket = {.fd = PQsocket(link->connection), .events = events};
+    int ready;
+    do {
+        uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+        ready = poll(&socket, 1, now_ms < deadline.at_ms ? (int)(deadline.at_ms - now_ms) : 0);
+    } while (ready < 0 && errno == EINTR);
+    if (ready > 0)
+        return true;
+    postgres_link_disconnect(link);
+    link->has_timed_out = true;
+    return PROBLEM(link->problem,
+                   "PostgreSQL did not answer within %g s; check that it is running and can be "
+                   "reached, or raise store.timeout_seconds",
+                   deadline.length_ms / 1000.0);
+}
+
+static bool await_result(struct postgres_link *link, struct deadline deadline) {
+    for (;;) {
+        int unsent = PQflush(link->connection);
+        if (unsent == 0 && !PQisBusy(link->connection))
+            return true;
+        if (unsent >= 0 && !wait_for(link, unsent ? POLLIN | POLLOUT : POLLIN, deadline))
+            return false;
+        if (unsent < 0 || !PQconsumeInput(link->connection))
+            return lose(link, PQerrorMessage(link->connection));
+    }
+}
+
+static bool is_error(const PGresult *result) {
+    return result && PQresultStatus(result) != PGRES_TUPLES_OK &&
+           PQresultStatus(result) != PGRES_COMMAND_OK;
+}
+
+/* Rows come before the commit, which may yet fail, so this reads to the very end. */
+static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t timeout_ms) {
+    struct deadline deadline = deadline_in(timeout_ms);
+    link->has_timed_out = false;
+    if (!is_sent) {
+        lose(link, PQerrorMessage(link->connection));
+        return NULL;
+    }
+    PGresult *kept = NULL, *next;
+    while (await_result(link, deadline) && (next = PQgetResult(link->connection))) {
+        bool has_failed = is_error(kept);
+        PQclear(has_failed ? next : kept);
+        kept = has_failed ? kept : next;
+    }
+    if (is_error(kept) && !link->has_timed_out)
+        explain_error(link, kept);
+    else if (link->connection)
+        return kept;
+    PQclear(kept);
+    return NULL;
+}
+
+PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,
+                            const char *const *values) {
+    int count = 0;
+    while (values && values[count])
+        count++;
+    bool is_sent =
+        PQsendQueryParams(link->connection, statement, count, NULL, values, NULL, NULL, 1);
+    return take_answer(link, is_sent, link->timeout_ms);
+}
+
+bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t timeout_ms) {
+    PGresult *result = take_answer(link, PQsendQuery(link->connection, script), timeout_ms);
+    bool has_run = result != NULL;
+    PQclear(result);
+    return has_run;
+}
+
+/* ---- Connecting */
+
+/* Of two values for one keyword the later counts. Giving up on a silent host in half the time
+ * leaves the rest for the next one in the string. */
+static PGconn *start_connecting(const struct postgres_link *link) {
+    char silence_ms[16];
+    snprintf(silence_ms, sizeof silence_ms, "%.0f", fmax(link->timeout_ms / 2.0, 1500));
+    const char *keywords[KEYWORDS_MAX] = {"fallback_application_name", "target_session_attrs",
+                                          "tcp_user_timeout"};
+    const char *values[KEYWORDS_MAX] = {"nestd", "read-write", silence_ms};
+    size_t count = 3;
+    for (const PQconninfoOption *option = link->options; option->keyword; option++) {
+        if (option->val && count < KEYWORDS_MAX - 2) {
+            keywords[count] = option->keyword;
+            values[count++] = option->val;
+        }
+    }
+    keywords[count] = "client_encoding";
+    values[count] = "UTF8";
+    return PQconnectStartParams(keywords, values, 0);
+}
+
+static bool reach(struct postgres_link *link) {
+    struct deadline deadline = deadline_in(link->timeout_ms);
+    link->connection = start_connecting(link);
+    PQsetNoticeReceiver(link->connection, log_notice, link);
+    PostgresPollingStatusType next =
+        PQstatus(link->connection) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    while (next == PGRES_POLLING_READING || next == PGRES_POLLING_WRITING) {
+        if (!wait_for(link, next == PGRES_POLLING_READING ? POLLIN : POLLOUT, deadline))
+            return false;
+        next = PQconnectPoll(link->connection);
+    }
+    if (next == PGRES_POLLING_OK && PQsetnonblocking(link->connection, 1) == 0)
+        return true;
+    return explain(link, "cannot connect", PQerrorMessage(link->connection),
+                   "check the connection string, and that PostgreSQL is running and lets this "
+                   "role in");
+}
+
+static bool will_do(struct postgres_link *link) {
+    int version = PQserverVersion(link->connection) / 10000;
+    const char *encoding = PQparameterStatus(link->connection, "server_encoding");
+    if (version < OLDEST_VERSION)
+        return PROBLEM(link->problem, "this is PostgreSQL %d; upgrade it to %d or later", version,
+                       OLDEST_VERSION);
+    if (!encoding || strcmp(encoding, "UTF8") != 0)
+        return PROBLEM(link->problem,
+                       "the database's encoding is %s; make one with createdb --encoding=UTF8 "
+                       "--template=template0",
+                       encoding ? encoding : "unknown");
+    return true;
+}
+
+/* The server gives up on a statement a little before we would, which keeps the connection. The
+ * checks on the client end a backend whose server has gone away. */
+static bool set_up_session(struct postgres_link *link) {
+    char script[1024];
+    snprintf(script, sizeof script,
+             "SET statement_timeout = %u; SET lock_timeout = %u;"
+             "SET default_transaction_isolation = 'read committed';"
+             "SET plan_cache_mode = force_generic_plan; SET jit = off;"
+             "SET client_min_messages = warning; SET client_connection_check_interval = '1s';"
+             "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
+             "SET tcp_keepalives_count = 3; SET tcp_user_timeout = '25s';"
+             "SELECT set_config('synchronous_commit', 'on', false)"
+             " WHERE current_setting('synchronous_commit') = 'off';"
+             "SELECT set_config('search_path', quote_ident(current_schema), false)"
+             " WHERE current_schema IS NOT NULL",
+             link->timeout_ms / 5 * 4, link->lock_timeout_ms);
+    return postgres_link_run(link, script, link->timeout_ms);
+}
+
+bool postgres_link_connect(struct postgres_link *link) {
+    postgres_link_disconnect(link);
+    link->has_timed_out = false;
+    if (reach(link) && will_do(link) && set_up_session(link))
+        return true;
+    postgres_link_disconnect(link);
+    return false;
+}
+
+void postgres_link_disconnect(struct postgres_link *link) {
+    PQfinish(link->connection);
+    link->connection = NULL;
+}
+
+/* Beats share the connection, so a wait for a lock must not use up the lease. */
+bool postgres_link_init(struct postgres_link *link, const struct postgres_options *options) {
+    double lock_seconds = fmin(options->timeout_seconds / 2, options->lease_seconds / 4);
+    *link = (struct postgres_link){
+        .timeout_ms = (uint32_t)ceil(options->timeout_seconds * 1000),
+        .lock_timeout_ms = (uint32_t)ceil(lock_seconds * 1000),
+    };
+    link->options = postgres_string_parse(options->connection, link->problem);
+    return link->options != NULL;
+}
+
+void postgres_link_clear(struct postgres_link *link) {
+    postgres_link_disconnect(link);
+    PQconninfoFree(link->options);
+    link->options = NULL;
+}
