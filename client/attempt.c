@@ -109,6 +109,8 @@ static void send_join(struct nest_client *client) {
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, identity->secret};
     if (identity->has_ticket)
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, identity->ticket};
+    if (identity->has_pass)
+        join.pass = (ProtobufCBinaryData){PASS_BYTES, identity->pass};
     client->attempt.phase = PHASE_JOINING;
     CLIENT_TELL(client, JOIN, join, &join);
 }

@@ -30,8 +30,8 @@ struct nest_socket {
 /* What it takes to log in, and to log in again. */
 struct identity {
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE], token[TOKEN_SIZE];
-    bool is_plain, has_secret, has_ticket;
-    uint8_t secret[SECRET_BYTES], ticket[TICKET_BYTES];
+    bool is_plain, has_secret, has_ticket, has_pass;
+    uint8_t secret[SECRET_BYTES], ticket[TICKET_BYTES], pass[PASS_BYTES];
 };
 
 enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_SHAKING_HANDS, PHASE_JOINING, PHASE_WELCOMED };
@@ -87,6 +87,7 @@ struct nest_client {
     uint64_t welcomed_ms, give_up_ms;
     uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
     bool is_holding_on;
+    bool was_token_refused;  /* as expired, since the last Welcome */
     bool has_server_stopped; /* it said so, and is no longer waited for */
     uint32_t round_trip_ms;  /* at its worst, when last playing */
     uint32_t failures;       /* of links and tries, since a link last stayed up */

@@ -143,6 +143,13 @@ static bool is_turned_away(const struct nest_client *client, enum nest_error err
            client->goodbye == NEST_GOODBYE_SERVER_FULL || client->goodbye == NEST_GOODBYE_ELSEWHERE;
 }
 
+/* Only the server that has our character can do without the database, or with a ticket alone. */
+static bool needs_home(const struct nest_client *client) {
+    return client->identity.has_ticket && !route_is_home(&client->route) &&
+           (client->goodbye == NEST_GOODBYE_STORE_UNAVAILABLE ||
+            client->goodbye == NEST_GOODBYE_TOKEN_EXPIRED);
+}
+
 /* A first join takes a refusal as its answer, unless it was sent to a server that is going. */
 static bool is_worth_asking_again(const struct nest_client *client, enum nest_error error) {
     return client->route.is_astray &&
@@ -170,6 +177,8 @@ static bool is_worth_another_try(const struct nest_client *client, enum nest_err
         return true;
     case NEST_GOODBYE_SHUTTING_DOWN:
         return client->hold_seconds > 0;
+    case NEST_GOODBYE_TOKEN_EXPIRED:
+        return needs_home(client) && !client->was_token_refused;
     /* These refuse one try for a passing cause, such as our own dead links. */
     case NEST_GOODBYE_SERVER_FULL:
     case NEST_GOODBYE_JOIN_TIMEOUT:
@@ -255,21 +264,14 @@ static uint64_t back_off_ms(const struct nest_client *client) {
     return least_ms + client->holdings.profile.id * 7919 % (least_ms / 2);
 }
 
-/* With the database away, only the server that has our character can let us in. */
-static void choose_server(struct nest_client *client, bool has_lost_link) {
-    struct route *route = &client->route;
-    bool needs_home = client->goodbye == NEST_GOODBYE_STORE_UNAVAILABLE &&
-                      client->identity.has_ticket && !route_is_home(route);
-    if (has_lost_link || client->is_holding_on || needs_home)
-        route_go_home(route);
-    else
-        route_move_on(route);
-}
-
 static void plan_next_try(struct nest_client *client, bool has_lost_link) {
     if (client->hold_seconds > 0 && !client->is_holding_on)
         begin_holding_on(client);
-    choose_server(client, has_lost_link);
+    if (has_lost_link || client->is_holding_on || needs_home(client))
+        route_go_home(&client->route);
+    else
+        route_move_on(&client->route);
+    client->was_token_refused |= client->goodbye == NEST_GOODBYE_TOKEN_EXPIRED;
     client->deadline_ms = client->socket->now_ms + back_off_ms(client);
     client->failures++;
 }

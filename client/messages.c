@@ -39,7 +39,12 @@ static enum nest_error read_redirect(struct nest_client *client, const Nest__Red
     if (error)
         return error;
     client->attempt.was_redirected = true;
-    client->identity.has_ticket &= redirect->resume != 0;
+    struct identity *identity = &client->identity;
+    identity->has_ticket &= redirect->resume != 0;
+    if (redirect->pass.len == PASS_BYTES) {
+        memcpy(identity->pass, redirect->pass.data, PASS_BYTES);
+        identity->has_pass = true;
+    }
     return NEST_OK;
 }
 

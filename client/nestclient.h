@@ -186,8 +186,9 @@ void nest_client_status(const struct nest_client *client, struct nest_status *st
  * NEST_EVENT_JOINED: it is the one way back to a guest's profile. Lasts as long as the client. */
 const uint8_t *nest_client_secret(const struct nest_client *client);
 
-/* Replaces the token that the client joined with. In a fleet, do so before each one expires: a move
- * to another server is a new login. NEST_ERROR_BAD_ARGUMENT for a guest, or an unfit length. */
+/* Replaces the token that the client joined with. In a fleet, do so before each one expires: if the
+ * server dies, a neighbour will ask for it. NEST_ERROR_BAD_ARGUMENT for a guest, or an unfit
+ * length. */
 enum nest_error nest_client_renew_token(struct nest_client *client, const char *token);
 
 /* The NEST_KEY_BYTES that the server at nest_options.server proved to be its own, wherever the

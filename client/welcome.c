@@ -141,6 +141,7 @@ static void keep_credentials(struct identity *identity, const Nest__Welcome *wel
     }
     memcpy(identity->ticket, welcome->ticket.data, TICKET_BYTES);
     identity->has_ticket = true;
+    identity->has_pass = false;
 }
 
 static void start_playing(struct nest_client *client, const Nest__Welcome *welcome) {
@@ -148,7 +149,7 @@ static void start_playing(struct nest_client *client, const Nest__Welcome *welco
     client->state = NEST_PLAYING;
     if (client->is_holding_on)
         client->failures = 0; /* they were no fault of the link's */
-    client->is_holding_on = client->has_server_stopped = false;
+    client->is_holding_on = client->has_server_stopped = client->was_token_refused = false;
     client->hold_seconds = 0;
     client->attempt.phase = PHASE_WELCOMED;
     client->welcomed_ms = client->socket->now_ms;

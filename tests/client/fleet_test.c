@@ -1,6 +1,7 @@
 /* Following redirects, and finding another server when one is lost. */
 #include <string.h>
 
+#include "proto/wire.h"
 #include "tests/client/usher.h"
 
 #define REASON(which) NEST__GOODBYE__REASON__##which
@@ -171,6 +172,34 @@ TEST(a_move_shows_the_newest_token) {
     usher_dismiss(first);
     await(device, NEST_EVENT_JOINED);
     ck_assert_str_eq(second->join.token, "fresh");
+    devices_finish();
+}
+
+TEST(a_pass_is_shown_until_the_next_welcome) {
+    static uint8_t pass[PASS_BYTES];
+    start();
+    usher_redirect(first, second, false);
+    usher_redirect(second, third, false);
+    first->redirect.pass = (ProtobufCBinaryData){sizeof pass, pass};
+    struct device *device = device_join((struct nest_options){.token = "stale"});
+    ck_assert(third->join.has_pass);
+    client_cut_link(device->client);
+    await(device, NEST_EVENT_JOINED);
+    ck_assert(third->joins == 2 && !third->join.has_pass);
+    devices_finish();
+}
+
+TEST_EACH(a_token_that_neighbours_find_expired_ends_play_only_if_home_is_gone, 2) {
+    bool is_home_gone = row;
+    struct device *device = join_with_neighbours();
+    second->goodbye.reason = third->goodbye.reason = REASON(TOKEN_EXPIRED);
+    first->is_frozen = true;
+    PLAY_UNTIL(second->joins == 1);
+    first->is_frozen = is_home_gone;
+    if (is_home_gone)
+        await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_TOKEN_EXPIRED);
+    else
+        ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     devices_finish();
 }
 

@@ -48,6 +48,7 @@ static void note_join(struct usher *usher, uint32_t link, const Nest__Join *join
     usher->join.redirects = join->redirects;
     usher->join.has_ticket = join->ticket.len > 0;
     usher->join.has_secret = join->secret.len > 0;
+    usher->join.has_pass = join->pass.len == PASS_BYTES;
     snprintf(usher->join.room, sizeof usher->join.room, "%s", join->room);
     snprintf(usher->join.token, sizeof usher->join.token, "%s", join->token);
     usher->links[link].answer_ms = rig.now_ms + usher->answer_after_ms;

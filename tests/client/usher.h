@@ -26,7 +26,7 @@ struct usher {
     uint32_t joins;
     struct {
         uint32_t redirects;
-        bool has_ticket, has_secret;
+        bool has_ticket, has_secret, has_pass;
         char room[ROOM_NAME_SIZE], token[16];
     } join;
 
