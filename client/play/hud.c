@@ -138,6 +138,12 @@ void hud_draw(const struct game *game) {
     news_draw(game);
 }
 
+static const char *link_heading(const struct game *game, enum nest_state state) {
+    if (state == NEST_RECONNECTING)
+        return game->news.is_being_moved ? "Moving to another server\u2026" : "Reconnecting\u2026";
+    return state == NEST_CLOSED ? "Disconnected" : "Connecting\u2026";
+}
+
 void hud_draw_link(const struct game *game, const char *server) {
     struct nest_status status;
     nest_client_status(game->client, &status);
@@ -150,10 +156,7 @@ void hud_draw_link(const struct game *game, const char *server) {
     paint_egg_shape(game->canvas,
                     shift(at, 0, is_closed ? -70 : -70 - 18 * fabs(sin(game->seconds * 4))), 30,
                     is_closed ? INK_BAD : INK_GOLD);
-    text_draw(game->text, at, GIANT | CENTRED, WHITE, "%s",
-              is_closed                           ? "Disconnected"
-              : status.state == NEST_RECONNECTING ? "Reconnecting\u2026"
-                                                  : "Connecting\u2026");
+    text_draw(game->text, at, GIANT | CENTRED, WHITE, "%s", link_heading(game, status.state));
     text_draw_within(game->text, shift(at, 0, 44), NORMAL | CENTRED, INK_DIM, whole.width - 40,
                      is_closed ? status.text : server);
 }

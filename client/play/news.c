@@ -119,11 +119,21 @@ static void hear_result(struct game *game, const struct nest_event *event) {
 
 static void hear_link(struct game *game, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_RECONNECTING) {
+        game->news.is_being_moved =
+            event->number == NEST_GOODBYE_DRAINING || event->number == NEST_GOODBYE_ELSEWHERE;
         news_log(game, "reconnecting: %s", event->text);
         return;
     }
-    news_notice(game, WHITE, "%s, %s", game->news.you ? "Back again" : "Welcome",
-                game->profile->name);
+    struct nest_address last = game->news.server, server = nest_client_server(game->client);
+    if (game->news.you && (server.host != last.host || server.port != last.port)) {
+        news_notice(game, WHITE, "You are on another server now, with all that you own");
+        news_log(game, "moved: to %u.%u.%u.%u:%u", server.host >> 24, server.host >> 16 & 0xff,
+                 server.host >> 8 & 0xff, server.host & 0xff, server.port);
+    } else {
+        news_notice(game, WHITE, "%s, %s", game->news.you ? "Back again" : "Welcome",
+                    game->profile->name);
+    }
+    game->news.server = server;
     game->news.you = event->entity;
     news_log(game, "joined: room %s as %s", event->text, game->profile->name);
 }

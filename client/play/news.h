@@ -18,6 +18,8 @@ struct news_line {
 
 struct news {
     uint32_t you;
+    struct nest_address server; /* that we last joined */
+    bool is_being_moved;        /* by a server that drains */
     struct news_line notices[NEWS_LINES], feed[NEWS_LINES], bulletin[NEWS_LINES]; /* newest first */
 };
 

@@ -24,13 +24,19 @@ except ImportError as error:
 
 RELIABLE, INPUTS, SNAPSHOTS = range(3)
 SILENCE_SECONDS = 3
+REDIRECTS_MAX = 8
 Point = tuple[float, float]
+
+
+class Redirected(Exception):
+    """The server is one of a fleet, and names another to join instead."""
 
 
 class Game:
     """The connection, and what the server has said so far. See docs/protocol.md."""
 
-    def __init__(self, address: Any) -> None:
+    def __init__(self, address: Any, redirects: int) -> None:
+        self.redirects = redirects
         self.host = enet.Host(None, 1, 3, 0, 0)  # any local port, one peer, three channels
         self.peer = self.host.connect(address, 3)
         self.heard_at = self.next_tick_at = time.monotonic()
@@ -57,7 +63,7 @@ class Game:
             return
         self.heard_at = time.monotonic()
         if event.type == enet.EVENT_TYPE_CONNECT:
-            join = pb.Join(version=pb.PROTOCOL_VERSION, name="Python")
+            join = pb.Join(version=pb.PROTOCOL_VERSION, name="Python", redirects=self.redirects)
             self.send(RELIABLE, pb.ClientMessage(join=join))
         elif event.type == enet.EVENT_TYPE_DISCONNECT:
             if event.data != pb.Goodbye.LEFT:
@@ -69,6 +75,8 @@ class Game:
             self.read(pb.ServerMessage.FromString(event.packet.data))
 
     def read(self, message: Any) -> None:
+        if message.goodbye.HasField("redirect"):
+            raise Redirected(message.goodbye.redirect.to.address)
         if message.HasField("goodbye") and message.goodbye.reason != pb.Goodbye.LEFT:
             raise ConnectionError(f"the server says: {message.goodbye.text}")
         if message.HasField("welcome"):
@@ -170,22 +178,34 @@ def parse_address(text: str) -> Any:
         raise argparse.ArgumentTypeError(f"cannot find the host {host}") from None
 
 
+def play(address: Any) -> bool:
+    """Starts again wherever it is sent. A client that keeps its secret would take that along."""
+    for redirects in range(REDIRECTS_MAX + 1):
+        game = Game(address, redirects)
+        try:
+            has_egg = steal(game)
+            game.leave()
+            return has_egg
+        except Redirected as redirect:
+            address = parse_address(str(redirect))
+            print(f"Sent on to {address}.")
+        finally:
+            game.peer.disconnect_now(pb.Goodbye.LEFT)  # after a fault or Ctrl-C, the quick way out
+    raise ConnectionError("the servers keep sending us on to one another")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("server", metavar="ADDR:PORT", type=parse_address)
     parser.add_argument("--version", action="version",
                         version=f"steal_egg, for protocol version {pb.PROTOCOL_VERSION}")
-    game = Game(parser.parse_args().server)
     try:
-        has_egg = steal(game)
-        game.leave()
-    except OSError as error:
+        has_egg = play(parser.parse_args().server)
+    except (OSError, argparse.ArgumentTypeError) as error:
         sys.exit(f"steal_egg: {error}")
     except KeyboardInterrupt:
         sys.exit(1)
-    finally:
-        game.peer.disconnect_now(pb.Goodbye.LEFT)  # after a fault or Ctrl-C, the quick way out
     if not has_egg:
         sys.exit("steal_egg: no small nest in a straight line from here has an egg; try again soon")
 
