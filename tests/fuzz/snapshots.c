@@ -28,7 +28,7 @@ static const ProtobufCMessageDescriptor *const types[VERB_COUNT] = {
 };
 
 enum { ACTS_FROM_ORDERS = 8, ACT_ASK_FOR_LEADERBOARD = 14, ACT_LEAVE, ACT_COUNT };
-enum { SERVER_HOST = 1, CLIENT_HOST, PORT = 1, TICK_MS = 33, BARE_SLOTS = 8 };
+enum { SERVER_HOST = 0x7f000001, CLIENT_HOST, PORT = 1, TICK_MS = 33, BARE_SLOTS = 8 };
 
 struct session {
     struct fake_network *network;
@@ -375,13 +375,48 @@ static void come_back(struct stage *stage) {
     stage_run(stage, 2);
 }
 
+static void add_neighbours(Nest__Server *server) {
+    Nest__Server *servers[] = {server, server};
+    Nest__Neighbours neighbours = NEST__NEIGHBOURS__INIT;
+    neighbours.n_servers = COUNT_OF(servers);
+    neighbours.servers = servers;
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_NEIGHBOURS, neighbours, &neighbours);
+    script_add_message(SEND_MESSAGE, &message.base);
+}
+
+static void add_redirect(Nest__Server *server) {
+    Nest__Redirect redirect = NEST__REDIRECT__INIT;
+    redirect.to = server;
+    Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
+    goodbye.reason = NEST__GOODBYE__REASON__DRAINING;
+    goodbye.redirect = &redirect;
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
+    script_add_message(SEND_MESSAGE, &message.base);
+}
+
+/* The server names itself, so that there is somebody to go on with. */
+static void be_moved(struct stage *stage) {
+    Nest__Server server = NEST__SERVER__INIT;
+    server.address = wire_text("127.0.0.1:1");
+    server.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, key.public};
+    add_neighbours(&server);
+    add_redirect(&server);
+    for (int i = 0; i < 4; i++)
+        script_add_number(WAIT, 1);
+    stage->overheard = stage->puppets + 1;
+    stage_join(stage, AGAIN(stage->puppets->client, .ticket = stage->puppets->ticket));
+    stage_run(stage, 2);
+}
+
 static void stand(struct stage *stage) {
     do_action(stage, ACTION_UNKNOWN, 0, 2);
 }
 
 static void prepare(void) {
-    static void (*const stories[])(struct stage *) = {stand, trade, get_caught, hear_news,
-                                                      come_back};
+    static void (*const stories[])(struct stage *) = {be_moved,   stand,     trade,
+                                                      get_caught, hear_news, come_back};
     struct scenery *scenery = STAGE_LOAD("server.room_size=2");
     noise_key_pair_generate(&key);
     for (size_t i = 0; i <= COUNT_OF(stories); i++) {
