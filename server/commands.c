@@ -173,6 +173,10 @@ static void on_backup_done(evutil_socket_t descriptor, short what, void *context
 void command_backup(struct daemon *daemon, struct control_request *request,
                     const char *const *arguments) {
     (void)arguments;
+    if (server_settings(daemon->server)->store.postgres[0] != '\0') {
+        control_refuse(request, "backup: this game is in PostgreSQL; back it up with pg_dump");
+        return;
+    }
     if (daemon->backup.work) {
         control_refuse(request, "another backup is being made; try again when it is done");
         return;
