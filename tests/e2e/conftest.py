@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("harness")
 from harness.build import NESTD  # noqa: E402
 from harness.client import Crowd  # noqa: E402
 from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
+from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
 
 
 def pytest_configure() -> None:
@@ -18,12 +19,42 @@ def pytest_configure() -> None:
         raise pytest.UsageError(f"{NESTD} is missing; run ./dev build, or set NESTD_BUILD")
 
 
+@pytest.fixture(scope="session")
+def shared_cluster() -> Iterator[Cluster]:
+    with temporary_cluster() as cluster:
+        yield cluster
+
+
 @pytest.fixture
-def start_daemon(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Daemon]]:
+def postgres(shared_cluster: Cluster) -> Schema:
+    """An empty schema, for start_daemon(postgres=...)."""
+    return shared_cluster.new_schema()
+
+
+@pytest.fixture
+def own_postgres() -> Iterator[Schema]:
+    """The same in a cluster that the test may stop, crash or freeze, at a second's more CPU."""
+    with temporary_cluster() as cluster:
+        yield cluster.new_schema()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request: pytest.FixtureRequest) -> Schema | None:
+    """Runs a test twice, the second time with every daemon on one PostgreSQL schema."""
+    return request.getfixturevalue("postgres") if request.param == "postgres" else None
+
+
+@pytest.fixture
+def start_daemon(tmp_path_factory: pytest.TempPathFactory,
+                 request: pytest.FixtureRequest) -> Iterator[Callable[..., Daemon]]:
     """Takes settings, then Daemon's other arguments. Each daemon must stop cleanly at the end."""
+    # Set up first, so that a database outlasts the daemons.
+    stores = {name: request.getfixturevalue(name) for name in request.fixturenames
+              if name in ("postgres", "own_postgres", "either_store")}
     crowd = Crowd()
     with ExitStack() as cleanup:
         def start(settings: dict[str, object] | None = None, **options: Any) -> Daemon:
+            options.setdefault("postgres", stores.get("either_store"))
             daemon = Daemon(crowd, tmp_path_factory.mktemp("nestd"), settings, **options)
             cleanup.callback(lambda: print(daemon.log))  # shown only if the test fails
             cleanup.callback(daemon.kill)

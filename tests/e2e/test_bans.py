@@ -3,6 +3,8 @@
 import os
 import re
 
+import pytest
+
 from harness.build import assert_fails, pb
 from harness.issuer import Issuer
 
@@ -42,6 +44,7 @@ def test_an_account_stays_banned_through_deletion_and_restore(start_daemon, tmp_
     assert restored.join(token=token).player != ann.player
 
 
+@pytest.mark.usefixtures("either_store")
 def test_bans_that_were_answered_outlast_a_kill(start_daemon):
     daemon = start_daemon()
     away, playing = daemon.join(name="Bo"), daemon.join()

@@ -48,6 +48,7 @@ def test_bots_go_on_with_their_eggs(start_daemon):
     assert not list(daemon.state_directory.glob("rooms.save*"))
 
 
+@pytest.mark.usefixtures("either_store")
 def test_a_client_is_told_to_hold_on_and_resumes_by_its_ticket(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()

@@ -26,6 +26,9 @@ pb: Any = importlib.import_module("nest_pb2")
 # If the tests themselves run as a service, a daemon must not use that service's socket or files.
 _SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM",
                          "WATCHDOG_PID", "WATCHDOG_USEC")
+# Nor may libpq, here or in a daemon, take a server or a password from the developer's environment.
+for _name in [name for name in os.environ if name.startswith("PG")]:
+    del os.environ[_name]
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in _SUPERVISOR_VARIABLES}
 ENVIRONMENT |= {"PYTHONPATH": _generated.name, "XDG_STATE_HOME": _generated.name}

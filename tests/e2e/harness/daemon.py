@@ -12,6 +12,7 @@ from typing import Any
 
 from .build import ENVIRONMENT, NESTCTL, NESTD, ROOT, assert_no_sanitizer_report
 from .client import Client, Crowd
+from .postgres import Schema
 
 TINY_WORLD = ROOT / "tests/e2e/tiny_world.conf"
 SMALL_NEST, BIG_NEST = 0, 2  # in the tiny world
@@ -21,9 +22,12 @@ BRISK = {"eggs.hold_seconds": 0.1, "eggs.pickup_cooldown": 0}  # settings that s
 class Daemon:
     def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
                  config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
-                 state_directory: Path | None = None, port: int = 0):
-        """With no config it runs the built-in world. To restart, give another's state directory."""
+                 state_directory: Path | None = None, port: int = 0,
+                 postgres: Schema | None = None):
+        """With no config it runs the built-in world. To restart, give another's state directory.
+        Daemons with the same `postgres` are a fleet."""
         self.crowd = crowd
+        self.postgres = postgres
         self.state_directory = state_directory or directory / "state"
         self.database = self.state_directory / "nestd.db"
         self.socket = self.state_directory / "control.sock"
@@ -33,6 +37,7 @@ class Daemon:
         command: list[str | Path] = [NESTD, "--listen", f"127.0.0.1:{port}", "--seed", "1",
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
+        command += ["--set", f"store.postgres={postgres.connection}"] if postgres else []
         for name, value in ({"http.listen": "127.0.0.1:0"} | (settings or {})).items():
             if value is None:  # left at its default
                 continue
@@ -94,6 +99,8 @@ class Daemon:
 
     def query(self, sql: str) -> list[Any]:
         """Reads the database itself."""
+        if self.postgres:
+            return self.postgres.query(sql)
         with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as database:
             return database.execute(sql).fetchall()
 
