@@ -43,6 +43,10 @@ void command_drain(struct daemon *daemon, struct control_request *request,
     struct server *server = daemon->server;
     const char *word = arguments[0] ? arguments[0] : "on";
     uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    if (strcmp(word, "off") == 0 && loop_is_evicted(daemon->loop)) {
+        control_refuse(request, "Agones is deleting this server, so its drain must go on");
+        return;
+    }
     if (strcmp(word, "off") == 0) {
         if (server_is_draining(server))
             log_announce("stopped draining for %s", control_caller(request));

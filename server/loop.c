@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "server/handover.h"
 #include "server/ops/load_gauge.h"
@@ -11,12 +12,14 @@
 #include "server/ops/monotonic.h"
 #include "server/ops/supervisor.h"
 #include "server/ops/tick_clock.h"
+#include "server/pod.h"
 
 /* Just past the two seconds after which the transport gives up on a goodbye. */
 #define GOODBYES_WITHIN_NS (2500 * NS_PER_MS)
 /* When rooms are kept, everybody else is waiting, and whoever misses theirs will call again. */
 #define HOLD_ONS_WITHIN_NS (400 * NS_PER_MS)
 #define STALL_WARNING_INTERVAL_NS (10 * NS_PER_SECOND)
+#define ENDLESS UINT64_MAX
 
 enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
 
@@ -29,9 +32,10 @@ struct loop {
     uint32_t ticks_owed; /* taken from the clock, and yet to run */
     struct load_gauge gauge;
     struct supervisor supervisor;
+    struct pod pod;
     struct event_base *base;
     struct event *events[EVENT_COUNT];
-    uint64_t stopping_since_ns; /* 0 until a signal comes */
+    uint64_t stopping_since_ns; /* 0 until it stops */
     uint64_t skips_reported, stall_warning_ns;
     struct time_histogram tick_times;
     bool has_failed;
@@ -69,17 +73,25 @@ static void tell_of_load(struct loop *loop) {
         log_warning("no longer overloaded: new players can join");
 }
 
-/* Only a tick feeds the watchdog or renews a lease, so a rest ends in time for one. */
+/* Only a tick feeds the watchdog, renews a lease or pings Agones, so a rest ends in time for one.
+ */
+static uint64_t longest_rest_ns(const struct loop *loop) {
+    uint64_t beat_ms = server_rest_ms(loop->server);
+    uint64_t rest_ns = beat_ms == ENDLESS ? ENDLESS : beat_ms * NS_PER_MS;
+    if (loop->supervisor.interval_ns != 0)
+        rest_ns = MIN(rest_ns, loop->supervisor.interval_ns);
+    if (loop->pod.agones)
+        rest_ns = MIN(rest_ns, pod_rest_ns(&loop->pod, monotonic_ns()));
+    return rest_ns;
+}
+
 static void rest(struct loop *loop) {
     loop->ticks_owed = 0;
     loop->gauge = (struct load_gauge){.tick_rate = loop->clock.tick_rate};
     tell_of_load(loop);
-    uint64_t beat_ms = server_rest_ms(loop->server);
-    uint64_t limit_ns = beat_ms == UINT64_MAX ? UINT64_MAX : beat_ms * NS_PER_MS;
-    if (loop->supervisor.interval_ns != 0 && loop->supervisor.interval_ns < limit_ns)
-        limit_ns = loop->supervisor.interval_ns;
-    if (limit_ns != UINT64_MAX)
-        await_within(loop, ON_DATAGRAM, limit_ns);
+    uint64_t rest_ns = longest_rest_ns(loop);
+    if (rest_ns != ENDLESS)
+        await_within(loop, ON_DATAGRAM, rest_ns);
     else
         await(loop, ON_DATAGRAM, NULL);
 }
@@ -116,10 +128,37 @@ static void tick(struct loop *loop) {
 /* Saves are worth a longer wait than goodbyes. */
 static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
     uint64_t waited_ns = now_ns - loop->stopping_since_ns;
+    bool keeps_rooms = loop->settings->restart.keep_seconds > 0 && !loop->pod.agones;
     if (store_jobs_waiting(loop->store) == 0)
-        return waited_ns >=
-               (loop->settings->restart.keep_seconds > 0 ? HOLD_ONS_WITHIN_NS : GOODBYES_WITHIN_NS);
+        return waited_ns >= (keeps_rooms ? HOLD_ONS_WITHIN_NS : GOODBYES_WITHIN_NS);
     return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
+}
+
+/* A pod does not come back, so it leaves no save, and asks nobody to hold on. */
+static void stop(struct loop *loop, const char *occasion) {
+    log_info("stopping on %s", occasion);
+    supervisor_report_stopping(&loop->supervisor);
+    if (loop->pod.agones)
+        server_stop(loop->server);
+    else
+        handover_leave(loop->handover, loop->server);
+    loop->stopping_since_ns = monotonic_ns();
+}
+
+static void tend_pod(struct loop *loop, uint64_t now_ns) {
+    pod_report(&loop->pod, now_ns);
+    if (!loop_is_stopping(loop) && pod_is_drained(&loop->pod, now_ns))
+        stop(loop, "the end of the drain");
+}
+
+/* Agones is told last, since it then begins to delete the pod. */
+static void finish(struct loop *loop, uint64_t now_ns) {
+    if (loop->pod.agones)
+        agones_leave(loop->pod.agones, now_ns);
+    if (loop->pod.agones && !agones_has_left(loop->pod.agones))
+        await_tick(loop);
+    else
+        event_base_loopbreak(loop->base);
 }
 
 /* One tick a turn, even to catch up, so that nestctl, HTTP and signals wait for one at most. */
@@ -139,10 +178,12 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     warn_of_stall(loop, now_ns);
     if (is_due && supervisor_is_due(&loop->supervisor, now_ns))
         report_alive(loop, now_ns);
+    if (is_due && loop->pod.agones)
+        tend_pod(loop, now_ns);
 
     bool is_idle = server_is_idle(loop->server);
     if (loop->stopping_since_ns != 0 && (is_idle || has_waited_enough(loop, now_ns)))
-        event_base_loopbreak(loop->base);
+        finish(loop, now_ns);
     else if (is_idle)
         rest(loop);
     else
@@ -174,11 +215,11 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     struct loop *loop = context;
     if (loop->stopping_since_ns != 0)
         return;
-    log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    supervisor_report_stopping(&loop->supervisor);
-    handover_leave(loop->handover, loop->server);
-    loop->stopping_since_ns = monotonic_ns();
-    if (server_is_idle(loop->server))
+    if (loop->pod.agones && number == SIGTERM)
+        pod_evict(&loop->pod, monotonic_ns());
+    else
+        stop(loop, number == SIGINT ? "SIGINT" : "SIGTERM");
+    if (!loop->pod.agones && server_is_idle(loop->server))
         event_base_loopbreak(loop->base);
     else
         loop_wake(loop);
@@ -226,7 +267,8 @@ struct loop *loop_create(struct server *server, const struct store *store, int d
                                    monotonic_ns());
     loop->gauge.tick_rate = settings->server.tick_rate;
     loop->base = create_precise_base();
-    if (loop->base && create_events(loop, descriptor))
+    if (loop->base && create_events(loop, descriptor) &&
+        (!agones_is_wanted() || pod_open(&loop->pod, loop->base, server)))
         return loop;
     loop_destroy(loop);
     return NULL;
@@ -242,6 +284,7 @@ void loop_destroy(struct loop *loop) {
     sigaddset(&stops, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
+    pod_close(&loop->pod);
     for (int i = 0; i < EVENT_COUNT; i++)
         if (loop->events[i])
             event_free(loop->events[i]);
@@ -281,4 +324,8 @@ const struct time_histogram *loop_tick_times(const struct loop *loop) {
 
 bool loop_is_stopping(const struct loop *loop) {
     return loop->stopping_since_ns != 0;
+}
+
+bool loop_is_evicted(const struct loop *loop) {
+    return loop->pod.evicted_by_ns != 0;
 }

@@ -1,4 +1,5 @@
-/* The event loop: ticks the server on time, rests while it is idle, and stops it on a signal. */
+/* The event loop: ticks the server on time, rests while it is idle, and stops it on a signal.
+ * Under Agones it also stops once it has been drained. */
 #ifndef SERVER_LOOP_H
 #define SERVER_LOOP_H
 
@@ -37,5 +38,8 @@ double loop_load(const struct loop *loop);
 const struct time_histogram *loop_tick_times(const struct loop *loop);
 
 bool loop_is_stopping(const struct loop *loop);
+
+/* Under Agones, after SIGTERM: it is draining, and will stop whatever an operator says. */
+bool loop_is_evicted(const struct loop *loop);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "server/balance_report.h"
 #include "server/daemon.h"
+#include "server/ops/agones.h"
 #include "server/ops/places.h"
 #include "server/record/replay.h"
 
@@ -32,6 +33,12 @@ static int serve(const struct options *options, const struct config *config,
     char usual[PATH_MAX];
     if (!options->state_directory && !places_default_state_directory(usual)) {
         (void)fputs("nestd: HOME names no place for the state; give one with --state-dir\n",
+                    stderr);
+        return EXIT_USAGE;
+    }
+    if (agones_is_wanted() && agones_port() == 0) {
+        (void)fputs("nestd: " AGONES_PORT_VARIABLE " is not a port; give a number from 1 to 65535, "
+                    "or unset it to run without Agones\n",
                     stderr);
         return EXIT_USAGE;
     }

@@ -122,6 +122,8 @@ const struct setting setting_table[] = {
      "How long a server may be silent before others can take over its players and rooms."},
     {NAMED(fleet.drain_seconds), NUMBER(0, WAIT_MAX_SECONDS), "120", RELOADS,
      "How long a draining server waits for players to get their eggs home."},
+    {NAMED(fleet.allocation_seconds), NUMBER(0, WAIT_MAX_SECONDS), "30", RELOADS,
+     "Under Agones, how long after an allocation an empty server waits for its players."},
 
     {NAMED(restart.keep_seconds), COUNT(0, 3600), "60", RELOADS,
      "How long after a stop its rooms can be restored, and clients hold on. 0: rooms end."},

@@ -48,7 +48,7 @@ struct settings {
 
     struct {
         char address[SETTING_TEXT_SIZE];
-        double lease_seconds, drain_seconds;
+        double lease_seconds, drain_seconds, allocation_seconds;
     } fleet;
 
     struct {

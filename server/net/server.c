@@ -273,6 +273,10 @@ const char *bad_message_name(enum bad_message kind) {
     return names[kind];
 }
 
+uint32_t server_player_count(const struct server *server) {
+    return server->stats.players;
+}
+
 const struct server_tally *server_tally(const struct server *server) {
     return &server->tally;
 }

@@ -114,6 +114,7 @@ void server_set_overloaded(struct server *server, bool is_overloaded);
 bool server_is_overloaded(const struct server *server);
 
 void server_read_stats(const struct server *server, struct server_stats *stats);
+uint32_t server_player_count(const struct server *server); /* as in the stats, but cheap */
 const struct server_tally *server_tally(const struct server *server);
 const char *bad_message_name(enum bad_message kind);
 

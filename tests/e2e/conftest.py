@@ -1,7 +1,8 @@
 """Run with: NESTD_BUILD=build /usr/bin/python3 -m pytest tests/e2e"""
 
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 import pytest
@@ -12,6 +13,7 @@ from harness.build import NESTD  # noqa: E402
 from harness.client import Crowd  # noqa: E402
 from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
 from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
+from harness.sidecar import Sidecar  # noqa: E402
 
 
 def pytest_configure() -> None:
@@ -73,3 +75,30 @@ def start_daemon(tmp_path_factory: pytest.TempPathFactory,
 def daemon(start_daemon: Callable[..., Daemon]) -> Daemon:
     """The tiny world, with nothing else changed."""
     return start_daemon()
+
+
+@pytest.fixture
+def make_sidecar() -> Iterator[Callable[[], Sidecar]]:
+    """Each has yet to be started."""
+    with ExitStack() as cleanup:
+        yield lambda: cleanup.enter_context(closing(Sidecar()))
+
+
+@pytest.fixture
+def sidecar(make_sidecar: Callable[[], Sidecar]) -> Sidecar:
+    sidecar = make_sidecar()
+    sidecar.start()
+    return sidecar
+
+
+@pytest.fixture
+def start_pod(sidecar: Sidecar,
+              start_daemon: Callable[..., Daemon]) -> Iterator[Callable[..., Daemon]]:
+    """A daemon under Agones. At the end it gets SIGINT, which spares the wait for a drain."""
+    with ExitStack() as cleanup:
+        def start(settings: dict[str, object] | None = None, beside: Sidecar = sidecar) -> Daemon:
+            daemon = start_daemon(settings, environment={"AGONES_SDK_HTTP_PORT": str(beside.port)})
+            cleanup.callback(lambda: daemon.was_ended or daemon.stop(signal.SIGINT))
+            return daemon
+
+        yield start

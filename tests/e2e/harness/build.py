@@ -25,7 +25,7 @@ pb: Any = importlib.import_module("nest_pb2")
 
 # If the tests themselves run as a service, a daemon must not use that service's socket or files.
 _SUPERVISOR_VARIABLES = ("NOTIFY_SOCKET", "RUNTIME_DIRECTORY", "STATE_DIRECTORY", "JOURNAL_STREAM",
-                         "WATCHDOG_PID", "WATCHDOG_USEC")
+                         "WATCHDOG_PID", "WATCHDOG_USEC", "AGONES_SDK_HTTP_PORT")
 # Nor may libpq, here or in a daemon, take a server or a password from the developer's environment.
 for _name in [name for name in os.environ if name.startswith("PG")]:
     del os.environ[_name]

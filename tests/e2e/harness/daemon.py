@@ -114,9 +114,12 @@ class Daemon:
         return client
 
     def stop(self, how: signal.Signals = signal.SIGTERM, status: int = 0) -> dict[str, int]:
+        self.process.send_signal(how)
+        return self.wait_for_exit(status)
+
+    def wait_for_exit(self, status: int = 0) -> dict[str, int]:
         """Insists on that exit status, and returns the totals of the closing log line."""
         self.was_ended = True
-        self.process.send_signal(how)
         self.crowd.until(lambda: self.process.poll() is not None, "nestd to exit")
         assert_no_sanitizer_report(self.log)
         assert self.process.returncode == status, self.log
