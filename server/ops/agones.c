@@ -109,11 +109,13 @@ static bool awaits_players(const struct agones *agones) {
                agones->report.allocation_seconds * (double)NS_PER_SECOND;
 }
 
-/* Only straight after a reading, or it could undo an allocation that we have not seen. */
-static void offer_if_empty(struct agones *agones) {
+/* Ready is asked for only straight after a reading, lest it undo an allocation not yet seen. */
+static void correct_state(struct agones *agones) {
     bool is_spare = agones->report.players == 0 && agones->report.capacity > 0;
     if (is_spare && agones->state != STATE_READY && !awaits_players(agones))
         ask_for(agones, STATE_READY);
+    else if (agones->report.players > 0 && agones->state != STATE_ALLOCATED)
+        ask_for(agones, STATE_ALLOCATED);
 }
 
 /* ---- The counter */
@@ -162,7 +164,7 @@ static void on_read(void *context, const json_t *game_server) {
         agones_address_read(&agones->address, status);
     correct_counter(agones, status);
     note_state(agones, game_server);
-    offer_if_empty(agones);
+    correct_state(agones);
 }
 
 static void call_if_free(struct sidecar_line *line, enum evhttp_cmd_type method, const char *path,
