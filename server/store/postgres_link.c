@@ -215,14 +215,15 @@ static bool will_do(struct postgres_link *link) {
     return true;
 }
 
-/* The server gives up on a statement a little before we would, which keeps the connection. The
- * checks on the client end a backend whose server has gone away. */
+/* The server gives up on a statement a little before we would, which keeps the connection. Plans
+ * are kept, so one made for a small table must still do when it has grown. The checks on the client
+ * end a backend whose server has gone away. */
 static bool set_up_session(struct postgres_link *link) {
     char script[1024];
     snprintf(script, sizeof script,
              "SET statement_timeout = %u; SET lock_timeout = %u;"
              "SET default_transaction_isolation = 'read committed';"
-             "SET plan_cache_mode = force_generic_plan; SET jit = off;"
+             "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
              "SET client_min_messages = warning; SET client_connection_check_interval = '1s';"
              "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
              "SET tcp_keepalives_count = 3; SET tcp_user_timeout = '25s';"

@@ -1,8 +1,11 @@
 /* What any database must do under the store. */
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/store/database.h"
 #include "tests/store/backend.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
@@ -65,6 +68,31 @@ TEST(every_field_comes_back_after_a_restart) {
     ck_assert_int_eq(stats().eggs_delivered, 2);
     expect_stored(store, 1, &ann);
     expect_stored(store, 2, &bob);
+}
+
+TEST(a_real_number_comes_back_exactly_and_nan_is_refused) {
+    start();
+    const double numbers[] = {DBL_TRUE_MIN,        DBL_MIN, 1.0 / 3,
+                              1 - DBL_EPSILON / 2, DBL_MAX, INFINITY};
+    for (uint32_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct profile_write write = gain(&ann, i + 1);
+        write.item.coins_per_second = numbers[i];
+        write.progress.coin_fraction = fmin(numbers[i], 1);
+        save(store, &ann, write);
+        expect_stored(store, 1, &ann);
+    }
+    struct profile_write write = gain(&ann, 9);
+    write.item.coins_per_second = -NAN;
+    ck_assert_int_eq(ask_and_await(store, write_job(write)), STORE_REJECTED);
+}
+
+TEST(a_save_of_rooms_is_used_only_once) {
+    start();
+    struct database *database = test_store_database(test);
+    const uint8_t first[SAVE_ID_BYTES] = {1}, second[SAVE_ID_BYTES] = {1, 0, 2};
+    ck_assert_int_eq(database->use_save(database, first, 1000), STORE_OK);
+    ck_assert_int_eq(database->use_save(database, second, 1000), STORE_OK);
+    ck_assert_int_eq(database->use_save(database, first, 2000), STORE_REJECTED);
 }
 
 TEST(a_sold_egg_leaves_the_profile_and_stays_on_record) {

@@ -50,7 +50,9 @@ static void ignore_notice(void *argument, const char *message) {
 /* A test may have restarted the database since the last time. */
 static PGresult *execute(struct test_postgres *postgres, const char *sql) {
     PGresult *result = PQexec(postgres->own, sql);
-    if (PQstatus(postgres->own) == CONNECTION_OK)
+    bool is_lost = PQresultStatus(result) == PGRES_FATAL_ERROR &&
+                   !PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    if (!is_lost && PQstatus(postgres->own) == CONNECTION_OK)
         return result;
     PQclear(result);
     PQreset(postgres->own);
@@ -68,7 +70,7 @@ int64_t test_postgres_sql(struct test_postgres *postgres, const char *format, ..
     ExecStatusType status = PQresultStatus(result);
     ck_assert_msg(status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK, "%s: %s", sql,
                   PQerrorMessage(postgres->own));
-    const char *value = PQntuples(result) > 0 ? PQgetvalue(result, 0, 0) : "";
+    const char *value = PQntuples(result) && PQnfields(result) ? PQgetvalue(result, 0, 0) : "";
     int64_t number = value[0] == 't' ? 1 : strtoll(value, NULL, 10);
     PQclear(result);
     free(sql);
