@@ -115,6 +115,17 @@ def test_a_second_run_is_the_same_player(daemon, join):
     assert daemon.query("SELECT count(*) FROM players") == [(1,)]
 
 
+def test_a_drain_moves_the_player_to_another_server(start_daemon, postgres, join):
+    other, draining = (start_daemon(postgres=postgres) for _ in range(2))
+    window = join(draining)
+
+    draining.ask("drain")
+    window.wait_for(f"moved: to {other.address}")
+    window.close()
+
+    assert postgres.query("SELECT count(*) FROM players") == [(1,)]
+
+
 def test_no_display_gets_a_plain_message(daemon, environment):
     result = daemon.run_beside(NESTPLAY, "--connect", daemon.address,
                                env=without_desktop(environment))
