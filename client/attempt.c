@@ -36,25 +36,25 @@ enum nest_error nest_client_renew_token(struct nest_client *client, const char *
 }
 
 const uint8_t *nest_client_server_key(const struct nest_client *client) {
-    return client->route.is_first_key_proven ? client->route.first.key : NULL;
+    return client->course.is_first_key_proven ? client->course.first.key : NULL;
 }
 
 struct nest_address nest_client_server(const struct nest_client *client) {
-    struct address address = client->route.target.address;
+    struct address address = client->course.target.address;
     return (struct nest_address){address.host, address.port};
 }
 
 uint32_t nest_client_redirects(const struct nest_client *client) {
-    return client->route.redirects;
+    return client->course.redirects;
 }
 
 bool client_is_unanswered(const struct nest_client *client) {
-    return client->attempt.phase == PHASE_OPENING && client->route.redirects == 0;
+    return client->attempt.phase == PHASE_OPENING && client->course.redirects == 0;
 }
 
 bool attempt_begin(struct nest_client *client, uint64_t now_ms) {
     struct transport *transport = client->socket->transport;
-    if (!transport->ops->connect(transport, client->route.target.address, now_ms,
+    if (!transport->ops->connect(transport, client->course.target.address, now_ms,
                                  &client->attempt.link))
         return false;
     client->attempt.phase = PHASE_OPENING;
@@ -104,7 +104,7 @@ static void send_join(struct nest_client *client) {
     join.name = identity->name;
     join.room = identity->room;
     join.token = identity->token;
-    join.redirects = client->route.redirects_in_a_row;
+    join.redirects = client->course.redirects_in_a_row;
     if (identity->has_secret)
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, identity->secret};
     if (identity->has_ticket)
@@ -136,7 +136,7 @@ enum nest_error attempt_read_handshake(struct nest_client *client, const Nest__H
         return NEST_ERROR_BAD_SEAL;
     sodium_memzero(&attempt->ephemeral, sizeof attempt->ephemeral);
 
-    enum nest_error error = route_check_key(&client->route, key);
+    enum nest_error error = course_check_key(&client->course, key);
     if (error)
         return error;
 

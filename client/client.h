@@ -2,12 +2,12 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
+#include "client/course.h"
 #include "client/display.h"
 #include "client/holdings.h"
 #include "client/map.h"
 #include "client/prediction.h"
 #include "client/room_view.h"
-#include "client/route.h"
 #include "proto/noise.h"
 #include "proto/snapshot.h"
 #include "proto/terms.h"
@@ -43,7 +43,7 @@ struct attempt {
     bool is_sealed, has_asked_for_leaderboard;
     bool is_on_trial; /* the server that opened the link may have been the one that is going */
     bool was_trial_extended;
-    bool was_redirected; /* so the route has its next target already */
+    bool was_redirected; /* so the course has its next target already */
     struct noise_key_pair ephemeral;
     struct seal seal;
 };
@@ -125,7 +125,7 @@ struct nest_client {
     struct prediction prediction;
 
     struct identity identity;
-    struct route route;
+    struct course course;
     char room[ROOM_NAME_SIZE], room_instance[ROOM_INSTANCE_SIZE];
     struct pending_action actions[ACTIONS_PER_PACKET_MAX];
     struct delivery deliveries[DELIVERIES_KEPT];

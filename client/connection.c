@@ -46,7 +46,7 @@ enum nest_error nest_client_connect(struct nest_socket *socket, const struct nes
     if (!fresh)
         return NEST_ERROR_NO_MEMORY;
     fresh->socket = socket;
-    route_start(&fresh->route, options);
+    course_start(&fresh->course, options);
     enum nest_error error = identity_from_options(&fresh->identity, options);
     if (!error &&
         (socket->open_count == socket->transport->link_count || !attempt_begin(fresh, now_ms)))
@@ -145,14 +145,14 @@ static bool is_turned_away(const struct nest_client *client, enum nest_error err
 
 /* Only the server that has our character can do without the database, or with a ticket alone. */
 static bool needs_home(const struct nest_client *client) {
-    return client->identity.has_ticket && !route_is_home(&client->route) &&
+    return client->identity.has_ticket && !course_is_home(&client->course) &&
            (client->goodbye == NEST_GOODBYE_STORE_UNAVAILABLE ||
             client->goodbye == NEST_GOODBYE_TOKEN_EXPIRED);
 }
 
 /* A first join takes a refusal as its answer, unless it was sent to a server that is going. */
 static bool is_worth_asking_again(const struct nest_client *client, enum nest_error error) {
-    return client->route.is_astray &&
+    return client->course.is_astray &&
            (error == NEST_ERROR_NO_ANSWER || client->goodbye == NEST_GOODBYE_SHUTTING_DOWN);
 }
 
@@ -164,7 +164,7 @@ static bool is_worth_another_try(const struct nest_client *client, enum nest_err
         return is_worth_asking_again(client, error);
     if (client->state != NEST_PLAYING && client->state != NEST_RECONNECTING)
         return false;
-    if (route_has_others(&client->route) && is_turned_away(client, error))
+    if (course_has_others(&client->course) && is_turned_away(client, error))
         return true;
     if (error != NEST_ERROR_GOODBYE)
         return error == NEST_ERROR_CONNECTION_LOST || error == NEST_ERROR_BAD_SEAL;
@@ -195,7 +195,7 @@ static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_
     client->state = NEST_RECONNECTING;
     client->lost_ms = now_ms;
     client->give_up_ms = now_ms + (uint64_t)(client->rules.grace_seconds * 1000) +
-                         (route_has_others(&client->route) ? FLEET_SEARCH_MS : BEYOND_GRACE_MS);
+                         (course_has_others(&client->course) ? FLEET_SEARCH_MS : BEYOND_GRACE_MS);
     if (now_ms - client->welcomed_ms >= STEADY_MS)
         client->failures = 0;
 
@@ -232,7 +232,7 @@ static void stop_waiting_for_server(struct nest_client *client) {
 }
 
 static uint64_t join_max_ms(const struct nest_client *client) {
-    return route_has_others(&client->route) ? FLEET_JOIN_MAX_MS : RETRY_JOIN_MAX_MS;
+    return course_has_others(&client->course) ? FLEET_JOIN_MAX_MS : RETRY_JOIN_MAX_MS;
 }
 
 /* It grows, lest a server that is slow with everybody arriving at once never be waited for. */
@@ -247,7 +247,7 @@ static uint64_t open_max_ms(const struct nest_client *client) {
 
 /* In a fleet the next try is at another server, which this one's silence says nothing about. */
 static uint32_t doublings_max(const struct nest_client *client) {
-    if (!route_has_others(&client->route))
+    if (!course_has_others(&client->course))
         return BACK_OFF_DOUBLINGS;
     return client->goodbye != NEST_GOODBYE_NONE ? FLEET_BACK_OFF_DOUBLINGS : 0;
 }
@@ -268,9 +268,9 @@ static void plan_next_try(struct nest_client *client, bool has_lost_link) {
     if (client->hold_seconds > 0 && !client->is_holding_on)
         begin_holding_on(client);
     if (has_lost_link || client->is_holding_on || needs_home(client))
-        route_go_home(&client->route);
+        course_go_home(&client->course);
     else
-        route_move_on(&client->route);
+        course_move_on(&client->course);
     client->was_token_refused |= client->goodbye == NEST_GOODBYE_TOKEN_EXPIRED;
     client->deadline_ms = client->socket->now_ms + back_off_ms(client);
     client->failures++;
@@ -313,7 +313,7 @@ static enum nest_error silence_error(const struct nest_client *client) {
 }
 
 static void give_up(struct nest_client *client) {
-    if (client->is_holding_on && route_has_others(&client->route)) {
+    if (client->is_holding_on && course_has_others(&client->course)) {
         stop_waiting_for_server(client);
     } else if (client->is_holding_on || client->has_server_stopped) {
         client->goodbye = NEST_GOODBYE_SHUTTING_DOWN;
@@ -349,7 +349,7 @@ static void measure_round_trip(struct nest_client *client) {
 /* Each try has a deadline of its own, within give_up_ms. */
 static bool is_searching(const struct nest_client *client) {
     return client->state == NEST_RECONNECTING ||
-           (client->state == NEST_CONNECTING && client->route.is_astray);
+           (client->state == NEST_CONNECTING && client->course.is_astray);
 }
 
 void client_check_deadline(struct nest_client *client) {

@@ -35,7 +35,7 @@ static bool sends_us_on(const Nest__Goodbye *goodbye) {
 }
 
 static enum nest_error read_redirect(struct nest_client *client, const Nest__Redirect *redirect) {
-    enum nest_error error = route_follow(&client->route, redirect);
+    enum nest_error error = course_follow(&client->course, redirect);
     if (error)
         return error;
     client->attempt.was_redirected = true;
@@ -50,7 +50,7 @@ static enum nest_error read_redirect(struct nest_client *client, const Nest__Red
 
 /* Only the server that has our character is worth waiting for, and only once. */
 static bool may_hold_on(const struct nest_client *client) {
-    return route_is_home(&client->route) && client->identity.has_ticket &&
+    return course_is_home(&client->course) && client->identity.has_ticket &&
            !client->has_server_stopped;
 }
 
@@ -100,7 +100,7 @@ static enum nest_error read_in_play(struct nest_client *client,
     case BODY(GIFT):
         return client_read_gift(client, message->gift);
     case BODY(NEIGHBOURS):
-        route_read_neighbours(&client->route, message->neighbours, client->holdings.profile.id);
+        course_read_neighbours(&client->course, message->neighbours, client->holdings.profile.id);
         return NEST_OK;
     default:
         return NEST_ERROR_BAD_MESSAGE;

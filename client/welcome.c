@@ -182,7 +182,7 @@ enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welc
 
     display_clear(&client->display);
     keep_credentials(&client->identity, welcome);
-    route_arrive(&client->route);
+    course_arrive(&client->course);
     start_playing(client, welcome);
     return client_repeat_orders(client);
 }

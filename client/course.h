@@ -1,7 +1,7 @@
 /* Which server a client calls next, and what key it must prove: the one that was asked for, one
  * that a redirect names, or a neighbour. It keeps no time and does no calling. */
-#ifndef CLIENT_ROUTE_H
-#define CLIENT_ROUTE_H
+#ifndef CLIENT_COURSE_H
+#define CLIENT_COURSE_H
 
 #include "client/nestclient.h"
 #include "proto/nest.pb-c.h"
@@ -15,7 +15,7 @@ struct destination {
     uint8_t key[NOISE_KEY_BYTES];
 };
 
-struct route {
+struct course {
     struct destination first;  /* the one that was asked for */
     struct destination home;   /* that of the last Welcome; until then, the first */
     struct destination target; /* of this try, or of the next */
@@ -26,24 +26,25 @@ struct route {
     bool is_astray; /* redirected since the last Welcome */
 };
 
-void route_start(struct route *route, const struct nest_options *options);
+void course_start(struct course *course, const struct nest_options *options);
 
 /* False while one server is all that the client knows of. */
-bool route_has_others(const struct route *route);
-bool route_is_home(const struct route *route);
+bool course_has_others(const struct course *course);
+bool course_is_home(const struct course *course);
 
 /* Judges the key that the target has just proved. */
-enum nest_error route_check_key(struct route *route, const uint8_t key[NOISE_KEY_BYTES]);
+enum nest_error course_check_key(struct course *course, const uint8_t key[NOISE_KEY_BYTES]);
 
 /* The target has welcomed us. */
-void route_arrive(struct route *route);
+void course_arrive(struct course *course);
 
 /* Keeps those that can be called. `spread` is any number that differs between players. */
-void route_read_neighbours(struct route *route, const Nest__Neighbours *message, uint64_t spread);
+void course_read_neighbours(struct course *course, const Nest__Neighbours *message,
+                            uint64_t spread);
 
 /* Each of these changes the target. Moving on goes round the neighbours, the first and home. */
-enum nest_error route_follow(struct route *route, const Nest__Redirect *redirect);
-void route_move_on(struct route *route);
-void route_go_home(struct route *route);
+enum nest_error course_follow(struct course *course, const Nest__Redirect *redirect);
+void course_move_on(struct course *course);
+void course_go_home(struct course *course);
 
 #endif
