@@ -156,16 +156,17 @@ END $$;
 -- It waits for no lock: what is left goes the next time.
 CREATE FUNCTION prune_servers() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    DELETE FROM servers WHERE id IN (
+    DELETE FROM servers WHERE id = ANY (ARRAY(
         SELECT id FROM leases WHERE lapses_at < now() - interval '10 minutes'
-        FOR UPDATE SKIP LOCKED);
-    DELETE FROM rooms WHERE name IN (
-        SELECT name FROM rooms WHERE NOT EXISTS (SELECT FROM servers WHERE id = rooms.server)
-        FOR UPDATE SKIP LOCKED);
-    DELETE FROM summonses WHERE (player, fence) IN (
-        SELECT player, fence FROM summonses
-        WHERE NOT EXISTS (SELECT FROM servers WHERE id = summonses.server)
-        FOR UPDATE SKIP LOCKED);
+        FOR UPDATE SKIP LOCKED));
+    IF FOUND THEN
+        DELETE FROM rooms WHERE name = ANY (ARRAY(
+            SELECT name FROM rooms WHERE server NOT IN (SELECT id FROM servers)
+            FOR UPDATE SKIP LOCKED));
+    END IF;
+    DELETE FROM summonses WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM summonses WHERE server NOT IN (SELECT id FROM servers)
+        FOR UPDATE SKIP LOCKED));
 END $$;
 
 CREATE FUNCTION renew_lease(self servers) RETURNS void LANGUAGE plpgsql AS $$

@@ -161,6 +161,28 @@ BEGIN
     RETURN CASE WHEN job.item_change IS NOT NULL THEN save_item(job) END;
 END $$;
 
+-- Most jobs are the next save of coins and Speed for a player who has no other job in the group, and
+-- one statement for all of those is several times cheaper. `ids` has the player of every job.
+-- Returns the jobs that are left.
+CREATE FUNCTION save_plain_writes(jobs job[], ids bigint[]) RETURNS job[] LANGUAGE plpgsql AS $$
+DECLARE
+    busy bigint[] := ARRAY(SELECT id FROM unnest(ids) AS id GROUP BY id HAVING count(*) > 1);
+    saved integer[];
+BEGIN
+    WITH saves AS (
+        UPDATE players
+        SET (sequence, name, coins, speed, coin_fraction, speed_fraction, treadmill_level,
+             eggs_delivered)
+          = (job.sequence, job.name, job.coins, job.speed, job.coin_fraction, job.speed_fraction,
+             job.treadmill_level, job.eggs_delivered)
+        FROM unnest(jobs) AS job
+        WHERE kind = 'write' AND item_change IS NULL AND player != ALL (busy)
+          AND (id, players.fence, players.sequence + 1) = (player, job.fence, job.sequence)
+        RETURNING number)
+    SELECT ARRAY(SELECT number FROM saves) INTO saved;
+    RETURN ARRAY(SELECT job FROM unnest(jobs) AS job WHERE number NOT IN (SELECT unnest(saved)));
+END $$;
+
 -- ---- Bans
 
 CREATE FUNCTION change_bans(job job) RETURNS answer LANGUAGE plpgsql AS $$
@@ -226,6 +248,9 @@ BEGIN
     END IF;
     PERFORM FROM players WHERE id = ANY (ids) ORDER BY id FOR UPDATE;
 
+    IF cardinality(jobs) >= 4 AND NOT one_by_one THEN
+        jobs := save_plain_writes(jobs, ids);
+    END IF;
     FOREACH job IN ARRAY jobs LOOP
         answer := CASE WHEN one_by_one THEN try_job(me, own_lease, job)
                        ELSE do_job(me, own_lease, job) END;

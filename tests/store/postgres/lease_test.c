@@ -101,6 +101,35 @@ TEST(a_fenced_write_changes_nothing_and_spares_its_group) {
     ck_assert(jobs[0].status == STORE_FENCED && jobs[2].status == STORE_FENCED);
 }
 
+TEST(plain_saves_in_a_large_group_keep_to_their_fence_number_and_turn) {
+    start_servers();
+    struct store_job jobs[9];
+    for (int i = 0; i < 6; i++) {
+        take(north, i + 1);
+        struct profile player = stored(north, i + 1);
+        jobs[i] = write_under(1, profile_begin_write(&player));
+        jobs[i].write.change.progress = (struct progress){10 + i, 20, 0.25, 0.5, 3, 4};
+    }
+    jobs[1].write.fence = 0;
+    jobs[2].write.change.sequence = 2;
+    jobs[6] = jobs[3];
+    jobs[6].write.change.sequence = 2;
+    jobs[7] = jobs[4];
+    jobs[4] = delete_job(5).job;
+    jobs[8] = jobs[5];
+    jobs[5] = login_job(6, false).job;
+    commit(north, release_job(6, 1));
+
+    ck_assert(try_group(north, jobs, COUNT_OF(jobs)));
+    const enum store_status expected[] = {
+        [1] = STORE_FENCED, [2] = STORE_REJECTED, [7] = STORE_REJECTED, [8] = STORE_FENCED};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        ck_assert_int_eq(jobs[i].status, expected[i]);
+    ck_assert(SQL("SELECT array_agg(sequence ORDER BY id) = '{1,0,0,2,0}' FROM players"));
+    ck_assert(SQL("SELECT (coins, speed, coin_fraction, speed_fraction, treadmill_level,"
+                  " eggs_delivered) = (10, 20, 0.25, 0.5, 3, 4) FROM players WHERE id = 1"));
+}
+
 TEST(a_repeat_of_what_was_stored_before_a_takeover_is_confirmed) {
     start();
     struct store_job jobs[2] = {write_under(1, gain(&ann, 1))};
