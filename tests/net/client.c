@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/address.h"
 #include "server/game/entity.h"
 #include "tests/net/require.h"
 
@@ -165,6 +166,16 @@ static void read_result(struct client *client, const Nest__ActionResult *result)
     action->outcome = (enum outcome)result->outcome;
 }
 
+static void read_redirect(struct client *client, const Nest__Redirect *redirect) {
+    REQUIRE(address_parse(redirect->to->address, &client->redirect.to));
+    REQUIRE(redirect->to->public_key.len == NOISE_KEY_BYTES);
+    memcpy(client->redirect.key, redirect->to->public_key.data, NOISE_KEY_BYTES);
+    client->redirect.resume = redirect->resume;
+    client->redirect.has_pass = redirect->pass.len == PASS_BYTES;
+    if (client->redirect.has_pass)
+        memcpy(client->redirect.pass, redirect->pass.data, PASS_BYTES);
+}
+
 static void read_message(struct client *client, const struct transport_event *packet) {
     Nest__ServerMessage *message = nest__server_message__unpack(NULL, packet->size, packet->bytes);
     REQUIRE(message && client->goodbye_reason == 0);
@@ -175,6 +186,12 @@ static void read_message(struct client *client, const struct transport_event *pa
     case NEST__SERVER_MESSAGE__BODY_GOODBYE:
         client->goodbye_reason = message->goodbye->reason;
         snprintf(client->goodbye_text, sizeof client->goodbye_text, "%s", message->goodbye->text);
+        if (message->goodbye->redirect)
+            read_redirect(client, message->goodbye->redirect);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_NEIGHBOURS:
+        REQUIRE(client->welcome);
+        client->neighbour_count = message->neighbours->n_servers;
         break;
     case NEST__SERVER_MESSAGE__BODY_UPDATE:
         read_update(client, message->update);

@@ -51,6 +51,12 @@ struct client {
     bool is_open, is_closed;
     uint32_t close_reason, goodbye_reason;
     char goodbye_text[CLIENT_TEXT_SIZE];
+    struct {
+        struct address to; /* all zeros if there was none */
+        uint8_t key[NOISE_KEY_BYTES], pass[PASS_BYTES];
+        bool resume, has_pass;
+    } redirect;
+    size_t neighbour_count;
     Nest__ServerMessage *welcome_message;
     const Nest__Welcome *welcome;
     struct view view;

@@ -1,6 +1,7 @@
 #include "tests/net/harness.h"
 
 #include <inttypes.h>
+#include <jwt.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,11 +79,35 @@ static struct token_checker *load_tokens(const struct settings *settings) {
     return tokens;
 }
 
-void harness_crash(struct harness *harness) {
-    test_store_stop(harness->store);
+static uint64_t now_ms(const struct harness *harness) {
+    return harness->tick * 1000 / harness->config->settings.server.tick_rate;
+}
+
+enum save_verdict harness_replace(struct harness *harness, struct test_store *store,
+                                  const uint8_t *save, size_t save_size) {
+    if (store == harness->store)
+        test_store_stop(store);
+    else
+        test_store_destroy(harness->store);
     server_destroy(harness->server);
     harness->transport->ops->destroy(harness->transport);
+    harness->store = store;
+
+    struct save_claim claim = {save,
+                               save_size,
+                               harness->config,
+                               &harness->key,
+                               test_store_database(store),
+                               .now_unix_ms = START_UNIX_MS + (int64_t)now_ms(harness)};
+    struct inheritance *inheritance = save ? save_claim(&claim) : NULL;
     start_server(harness);
+    if (inheritance)
+        server_inherit(harness->server, inheritance, now_ms(harness));
+    return claim.verdict;
+}
+
+void harness_crash(struct harness *harness) {
+    harness_replace(harness, harness->store, NULL, 0);
 }
 
 struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
@@ -128,6 +153,23 @@ struct harness *harness_start_without_guests(const char *key) {
     return harness;
 }
 
+const char *harness_token(const char *key, const char *audience, long seconds) {
+    static char token[TOKEN_MAX_BYTES + 1];
+    jwt_t *jwt;
+    ck_assert_int_eq(jwt_new(&jwt), 0);
+    jwt_add_grant(jwt, "sub", "account-7");
+    jwt_add_grant(jwt, "name", " Ada ");
+    jwt_add_grant(jwt, "aud", audience);
+    jwt_add_grant_int(jwt, "exp", START_UNIX_MS / 1000 + seconds);
+    if (key)
+        jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)key, (int)strlen(key));
+    char *text = jwt_encode_str(jwt);
+    snprintf(token, sizeof token, "%s", text);
+    free(text);
+    jwt_free(jwt);
+    return token;
+}
+
 void harness_stop(struct harness *harness) {
     while (harness->client_count > 0)
         harness_remove(harness, harness->clients[0]);
@@ -145,10 +187,6 @@ void harness_stop(struct harness *harness) {
     free(harness);
 }
 
-static uint64_t now_ms(const struct harness *harness) {
-    return harness->tick * 1000 / harness->config->settings.server.tick_rate;
-}
-
 void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
     struct fake_network *network = harness->network;
     harness->network = NULL;
@@ -163,19 +201,26 @@ static void run_detours(struct harness *harness) {
         detour_run(harness->clients[i]->detour, now_ms(harness));
 }
 
+static void run_tick(struct harness *harness) {
+    harness->tick++;
+    for (uint32_t i = 0; i < harness->client_count; i++) {
+        struct client *client = harness->clients[i];
+        client_send_tick(client);
+        client->transport->ops->flush(client->transport, now_ms(harness));
+    }
+    run_detours(harness);
+    if (!harness->is_frozen)
+        server_tick(harness->server, now_ms(harness));
+    run_detours(harness);
+    for (uint32_t i = 0; i < harness->client_count; i++)
+        client_receive(harness->clients[i], now_ms(harness));
+}
+
 void harness_run(struct harness *harness, uint32_t ticks) {
     for (; ticks > 0; ticks--) {
-        harness->tick++;
-        for (uint32_t i = 0; i < harness->client_count; i++) {
-            struct client *client = harness->clients[i];
-            client_send_tick(client);
-            client->transport->ops->flush(client->transport, now_ms(harness));
-        }
-        run_detours(harness);
-        server_tick(harness->server, now_ms(harness));
-        run_detours(harness);
-        for (uint32_t i = 0; i < harness->client_count; i++)
-            client_receive(harness->clients[i], now_ms(harness));
+        run_tick(harness);
+        for (struct harness *peer = harness->peer; peer && peer != harness; peer = peer->peer)
+            run_tick(peer);
     }
 }
 
@@ -245,6 +290,9 @@ void harness_send_join(struct client *client, struct visitor visitor) {
         memcpy(client->secret, visitor.secret, SECRET_BYTES);
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, client->secret};
     }
+    join.redirects = visitor.redirects;
+    if (visitor.pass)
+        join.pass = (ProtobufCBinaryData){PASS_BYTES, (uint8_t *)visitor.pass};
     if (visitor.ticket)
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, (uint8_t *)visitor.ticket};
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;

@@ -6,8 +6,7 @@
 #ifndef TESTS_NET_HARNESS_H
 #define TESTS_NET_HARNESS_H
 
-#include "server/net/server.h"
-#include "server/store/database.h"
+#include "server/net/save.h"
 #include "tests/net/client.h"
 #include "tests/support/detour.h"
 #include "tests/support/test.h"
@@ -43,6 +42,8 @@ struct harness {
     struct noise_key_pair key;
     struct token_checker *tokens;
     uint64_t seed, tick;
+    struct harness *peer; /* in a fleet: the next of a ring that runs together */
+    bool is_frozen;       /* its server does not tick */
     uint32_t client_count, clients_ever;
     struct client *clients[HARNESS_CLIENTS_MAX];
 };
@@ -68,12 +69,21 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
 /* It takes only tokens, signed with this HS256 secret. */
 struct harness *harness_start_without_guests(const char *key);
 
+/* For the account "account-7", called Ada, and expiring that long after the start. With no key it
+ * is unsigned. It lasts until the next call. */
+const char *harness_token(const char *key, const char *audience, long seconds);
+
 /* Before anybody joins: starts the server again on real ENet, at this simulated time. Each client
  * then has a socket and a detour of its own. */
 void harness_move_to_loopback(struct harness *harness, uint64_t start_ms);
 
 /* The server dies without a word, and another starts on the same database. */
 void harness_crash(struct harness *harness);
+
+/* The same, but the next starts on `store`, which the harness takes over. With a save it returns
+ * what became of that. */
+enum save_verdict harness_replace(struct harness *harness, struct test_store *store,
+                                  const uint8_t *save, size_t save_size);
 
 /* Gives the store a job, as an operator would, and runs until it is answered. */
 void harness_ask_store(struct harness *harness, struct store_job *job);
@@ -95,8 +105,8 @@ struct server_stats harness_stats(const struct harness *harness);
 /* All zeros is a new, nameless guest from an address of their own, on a perfect path. */
 struct visitor {
     const char *name, *room, *token;
-    const uint8_t *secret, *ticket;
-    uint32_t version, host;
+    const uint8_t *secret, *ticket, *pass;
+    uint32_t version, host, redirects;
     bool absolute_snapshots, is_sealed;
     struct fake_path path;
     bool (*lets_by)(struct raw_datagram datagram, bool is_from_server); /* for the detour */

@@ -1,4 +1,3 @@
-#include <jwt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,31 +128,14 @@ TEST(a_refusal_for_opening_rooms_leaves_no_new_profile_and_harms_no_old_one) {
 #define OTHER_KEY "b key of thirty-two bytes or more"
 
 /* Valid until the next call. Unsigned if there is no key. */
-static const char *token_for(const char *key, const char *audience, long seconds) {
-    static char token[TOKEN_MAX_BYTES + 1];
-    jwt_t *jwt;
-    ck_assert_int_eq(jwt_new(&jwt), 0);
-    jwt_add_grant(jwt, "sub", "account-7");
-    jwt_add_grant(jwt, "name", " Ada ");
-    jwt_add_grant(jwt, "aud", audience);
-    jwt_add_grant_int(jwt, "exp", START_UNIX_MS / 1000 + seconds);
-    if (key)
-        jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)key, (int)strlen(key));
-    char *text = jwt_encode_str(jwt);
-    snprintf(token, sizeof token, "%s", text);
-    free(text);
-    jwt_free(jwt);
-    return token;
-}
-
 TEST(a_token_names_one_player_and_its_name_goes_before_the_clients) {
     struct harness *harness = harness_start_without_guests(KEY);
     struct client *first =
-        harness_join(harness, VISITOR(.name = "Eve", .token = token_for(KEY, "nestd", 60)));
+        harness_join(harness, VISITOR(.name = "Eve", .token = harness_token(KEY, "nestd", 60)));
     ck_assert_str_eq(client_self(first)->name, "Ada");
     ck_assert_uint_eq(first->welcome->secret.len, 0);
     harness_crash(harness);
-    struct client *again = harness_join(harness, VISITOR(.token = token_for(KEY, "nestd", 90)));
+    struct client *again = harness_join(harness, VISITOR(.token = harness_token(KEY, "nestd", 90)));
     ck_assert_uint_eq(player_id(again), player_id(first));
     harness_stop(harness);
 }
@@ -172,7 +154,7 @@ static const struct {
 TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tokens)) {
     struct harness *harness = harness_start_without_guests(KEY);
     const char *token =
-        token_for(bad_tokens[row].key, bad_tokens[row].audience, bad_tokens[row].seconds);
+        harness_token(bad_tokens[row].key, bad_tokens[row].audience, bad_tokens[row].seconds);
     harness_expect_refusal(harness, VISITOR(.token = token), bad_tokens[row].reason);
     harness_expect_refusal(harness, VISITOR(.token = "a.b"), REASON(TOKEN_MALFORMED));
     ck_assert_int_eq(test_store_count_players(harness->store), 0);
@@ -181,7 +163,7 @@ TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tok
 
 TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
     struct harness *harness = harness_start_without_guests(KEY);
-    const char *token = token_for(KEY, "nestd", 60);
+    const char *token = harness_token(KEY, "nestd", 60);
     struct client *first = harness_join(harness, VISITOR(.token = token));
     server_set_wall_clock(harness->server, START_UNIX_MS + 3600 * 1000, 0);
     harness_expect_refusal(harness, VISITOR(.token = token), REASON(TOKEN_EXPIRED));
@@ -201,7 +183,7 @@ TEST(with_guests_off_neither_a_new_nor_a_returning_one_gets_in) {
 
 TEST(a_server_with_no_key_takes_no_tokens) {
     struct harness *harness = START(NULL);
-    harness_expect_refusal(harness, VISITOR(.token = token_for(KEY, "nestd", 60)),
+    harness_expect_refusal(harness, VISITOR(.token = harness_token(KEY, "nestd", 60)),
                            REASON(NO_TOKENS));
     harness_stop(harness);
 }

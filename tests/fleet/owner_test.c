@@ -1,0 +1,331 @@
+/* One owner for a profile, whatever the servers go through. */
+#include <stdlib.h>
+
+#include "server/net/intervene.h"
+#include "tests/fleet/trio.h"
+
+static uint32_t players_on(const struct harness *harness) {
+    return harness_stats(harness).players;
+}
+
+static void lose_link(struct client *client) {
+    fake_network_set_path(client->transport, CUT_PATH);
+    RUN_UNTIL(first, client->is_closed);
+}
+
+static void expect_still_waiting(const struct client *client, uint32_t ticks) {
+    harness_run(first, ticks);
+    ck_assert(!client->welcome && !client->is_closed);
+}
+
+/* ---- Handing over */
+
+TEST(a_profile_follows_its_player_at_once_after_a_clean_quit) {
+    TRIO(PLAIN_EGGS);
+    struct client *here = harness_join(first, VISITOR(0));
+    struct holding egg = harness_earn_egg(first, here);
+    harness_leave(first, here);
+
+    uint64_t left_tick = first->tick;
+    struct client *there = harness_join(second, AGAIN(here));
+    ck_assert_uint_lt(first->tick - left_tick, SECOND_TICKS / 2);
+    ck_assert_ptr_nonnull(holdings_find(&there->holdings, egg.id));
+    ck_assert_uint_eq(harness_stats(first).handovers, 0);
+    trio_stop();
+}
+
+TEST(logging_in_elsewhere_hands_over_even_what_was_not_yet_saved) {
+    TRIO("store.save_seconds=8");
+    struct client *here = harness_join(first, VISITOR(0));
+    harness_walk_to_treadmill(first, here);
+    RUN_UNTIL(first, here->holdings.progress.speed > harness_stored_progress(first, here).speed);
+
+    struct client *there = harness_join(second, AGAIN(here));
+    harness_expect_goodbye(first, here, REASON(TAKEN_OVER));
+    ck_assert_int_ge(there->holdings.progress.speed, here->holdings.progress.speed);
+    ck_assert(players_on(first) == 0 && harness_stats(first).handovers == 1);
+    ck_assert_uint_eq(harness_stats(first).fencings, 0);
+    trio_stop();
+}
+
+TEST(a_handover_waits_for_an_egg_that_is_on_its_way_to_the_database) {
+    TRIO(PLAIN_EGGS);
+    struct client *here = harness_join(first, VISITOR(0));
+    test_store_fail_commits(first->store, true);
+    harness_deliver(first, here);
+    struct client *there = trio_call(second, AGAIN(here));
+    expect_still_waiting(there, 4 * SECOND_TICKS);
+
+    test_store_fail_commits(first->store, false);
+    RUN_UNTIL(first, there->welcome);
+    ck_assert_uint_eq(there->holdings.count, 1);
+    trio_stop();
+}
+
+TEST(another_server_is_no_way_out_of_a_wait) {
+    TRIO("player.respawn_seconds=4");
+    struct client *here = harness_join(first, VISITOR(0));
+    ck_assert(intervene_kill(first->server, here->welcome->profile->id));
+    harness_run(first, 1);
+    harness_leave(first, here);
+    struct client *there = trio_call(second, AGAIN(here));
+    expect_still_waiting(there, 3 * SECOND_TICKS);
+    RUN_UNTIL(first, there->welcome);
+    trio_stop();
+}
+
+TEST_EACH(two_devices_that_race_for_a_profile_leave_one_owner, 12) {
+    TRIO(PLAIN_EGGS);
+    struct client *old = harness_join(first, VISITOR(0));
+    struct harness *rivals[] = {row % 2 ? first : third, second};
+    struct client *clients[2];
+    for (size_t i = 0; i < 2; i++)
+        clients[i] = harness_connect(rivals[i], VISITOR(0));
+    client_send_leave(old);
+    harness_send_join(clients[1], AGAIN(old));
+    harness_run(first, (uint32_t)row / 2);
+    harness_send_join(clients[0], AGAIN(old));
+    harness_run(first, 6 * SECOND_TICKS);
+
+    ck_assert_uint_eq(players_on(first) + players_on(second) + players_on(third), 1);
+    size_t winner = clients[0]->is_closed;
+    ck_assert_uint_eq(clients[!winner]->goodbye_reason, REASON(TAKEN_OVER));
+    harness_earn_egg(rivals[winner], clients[winner]);
+    trio_stop();
+}
+
+TEST_EACH(a_login_that_is_given_up_on_leaves_no_lease_behind, 3) {
+    TRIO(NULL);
+    struct client *guest = harness_join(first, VISITOR(0));
+    harness_leave(first, guest);
+    trio_settle();
+    struct client *hasty = trio_call(second, AGAIN(guest));
+    harness_run(first, (uint32_t)row);
+    client_send_leave(hasty);
+    trio_settle();
+
+    second->is_frozen = true;
+    harness_join(third, AGAIN(guest));
+    trio_stop();
+}
+
+TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
+    TRIO(NULL);
+    struct client *guest = harness_join(third, VISITOR(0));
+    harness_leave(third, guest);
+    trio_settle();
+    for (struct client *unlucky = trio_call(first, AGAIN(guest)); !unlucky->is_closed;
+         harness_run(first, 1))
+        test_store_lose_next_answer(first->store);
+    harness_join(first, VISITOR(0));
+
+    test_store_stall(first->store, true);
+    trio_call(second, AGAIN(guest));
+    trio_call(first, AGAIN(guest));
+    trio_settle();
+    test_store_stall(first->store, false);
+    harness_run(first, 4 * SECOND_TICKS);
+    uint64_t player = guest->welcome->profile->id;
+    ck_assert(!server_player_room(first->server, player) !=
+              !server_player_room(second->server, player));
+    trio_stop();
+}
+
+/* ---- Coming back */
+
+TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
+    TRIO(PLAIN_EGGS);
+    struct client *lost = harness_join(first, VISITOR(0));
+    ck_assert_uint_eq(lost->neighbour_count, 2);
+    trio_take_egg(first, lost);
+    lose_link(lost);
+
+    struct harness *at = second;
+    struct client *back = trio_join(&at, RESUMING(lost));
+    ck_assert(at == first && back->welcome->resumed);
+    ck_assert(client_self(back)->attributes[ATTRIBUTE_CARRYING]);
+    trio_stop();
+}
+
+TEST_EACH(a_device_that_was_taken_over_cannot_snatch_the_profile_back, 2) {
+    TRIO(NULL);
+    struct client *old = harness_join(first, VISITOR(0));
+    lose_link(old);
+    struct client *current = harness_join(second, AGAIN(old));
+
+    struct client *knock = trio_call(row ? first : third, RESUMING(old));
+    ck_assert(trio_await_redirect(knock, REASON(ELSEWHERE)) == second && knock->redirect.resume);
+    harness_expect_refusal(second, RESUMING(old), REASON(TAKEN_OVER));
+    trio_settle();
+    ck_assert(!current->is_closed);
+    trio_stop();
+}
+
+/* ---- Lapsing */
+
+TEST(a_silent_server_keeps_its_players_until_its_lease_lapses) {
+    TRIO(PLAIN_EGGS);
+    struct client *stranded = harness_join(first, VISITOR(0));
+    struct holding egg = harness_earn_egg(first, stranded);
+    trio_freeze(first);
+    struct client *early = trio_call(second, RESUMING(stranded));
+    expect_still_waiting(early, 6 * SECOND_TICKS);
+    harness_expect_goodbye(second, early, REASON(STORE_UNAVAILABLE));
+
+    trio_lapse(first);
+    struct client *back = harness_join(second, RESUMING(stranded));
+    ck_assert(!back->welcome->resumed && holdings_find(&back->holdings, egg.id));
+    trio_stop();
+}
+
+TEST(a_lapse_alone_costs_nothing) {
+    TRIO(PLAIN_EGGS);
+    struct client *patient = harness_join(first, VISITOR(0));
+    test_store_stall(first->store, true);
+    harness_deliver(first, patient);
+    trio_lapse(first);
+
+    first->is_frozen = false;
+    test_store_stall(first->store, false);
+    RUN_UNTIL(first, test_store_count_items(second->store) == 1);
+    trio_settle();
+    ck_assert(players_on(first) == 1 && harness_stats(first).fencings == 0);
+    trio_stop();
+}
+
+TEST_EACH(a_server_that_thaws_cannot_write_over_its_successor, 2) {
+    TRIO(PLAIN_EGGS);
+    struct client *old = harness_join(first, VISITOR(0));
+    struct holding kept = harness_earn_egg(first, old);
+    test_store_stall(first->store, true);
+    if (row == 1)
+        harness_deliver(first, old);
+    trio_lapse(first);
+
+    struct client *current = harness_join(second, AGAIN(old));
+    ck_assert_int_eq(harness_order(second, current, ORDER_SELL, kept.id, 0), OUTCOME_DONE);
+    first->is_frozen = false;
+    test_store_stall(first->store, false);
+    RUN_UNTIL(first, players_on(first) == 0);
+    ck_assert_uint_eq(harness_stats(first).fencings, 1);
+    ck_assert_uint_eq(old->holdings.count, 1);
+
+    harness_earn_egg(second, current);
+    ck_assert_int_eq(test_store_count_items(second->store), 2);
+    ck_assert_int_eq(harness_stored_progress(second, current).coins, EGG_PRICE);
+    RUN_UNTIL(first, server_is_idle(first->server));
+    trio_stop();
+}
+
+TEST(the_fence_alone_stops_a_write_that_would_otherwise_be_the_next) {
+    TRIO(PLAIN_EGGS);
+    struct client *old = harness_join(first, VISITOR(0));
+    test_store_stall(first->store, true);
+    harness_deliver(first, old);
+    trio_lapse(first);
+    struct client *current = harness_join(second, AGAIN(old));
+
+    first->is_frozen = false;
+    test_store_stall(first->store, false);
+    RUN_UNTIL(first, server_is_idle(first->server));
+    ck_assert_int_eq(test_store_count_items(second->store), 0);
+    harness_earn_egg(second, current);
+    trio_stop();
+}
+
+TEST(a_server_that_thaws_shows_nobody_the_profile_that_it_remembers) {
+    TRIO(PLAIN_EGGS);
+    struct client *old = harness_join(first, VISITOR(0));
+    trio_lapse(first);
+    struct client *between = harness_join(second, AGAIN(old));
+    struct holding egg = harness_earn_egg(second, between);
+
+    test_store_stall(first->store, true);
+    first->is_frozen = false;
+    struct client *back = trio_call(first, AGAIN(old));
+    expect_still_waiting(back, SECOND_TICKS);
+    test_store_stall(first->store, false);
+    RUN_UNTIL(first, back->welcome);
+    ck_assert_ptr_nonnull(holdings_find(&back->holdings, egg.id));
+    harness_earn_egg(first, back);
+    trio_stop();
+}
+
+TEST(a_new_run_at_the_same_address_does_not_wait_for_the_dead_ones_lease) {
+    TRIO(NULL);
+    struct client *old = harness_join(first, VISITOR(.room = "den"));
+    trio_boot(first, NULL, 0);
+    harness_run(first, 3);
+    ck_assert_str_eq(harness_join(second, AGAIN(old, .room = "den"))->welcome->room, "den");
+    trio_stop();
+}
+
+/* ---- Stopping */
+
+static uint8_t *suspend(struct harness *harness, size_t *size) {
+    uint8_t *save = server_suspend(harness->server, size);
+    harness_run(harness, 10);
+    harness->is_frozen = true;
+    return save;
+}
+
+TEST(a_restart_keeps_the_leases_the_rooms_and_the_egg_in_hand) {
+    TRIO(PLAIN_EGGS);
+    struct client *carrier = harness_join(first, VISITOR(.room = "den"));
+    trio_take_egg(first, carrier);
+    size_t size;
+    uint8_t *save = suspend(first, &size);
+    struct client *friend = trio_call(second, VISITOR(.room = "den"));
+    expect_still_waiting(friend, SECOND_TICKS);
+
+    ck_assert_int_eq(trio_boot(first, save, size), SAVE_WHOLE);
+    ck_assert_ptr_eq(trio_await_redirect(friend, REASON(ELSEWHERE)), first);
+    struct harness *at = third;
+    struct client *back = trio_join(&at, RESUMING(carrier, .room = "den"));
+    ck_assert(at == first && client_self(back)->attributes[ATTRIBUTE_CARRYING]);
+    harness_run(first, SECOND_TICKS);
+    harness_walk_to(first, back, SPAWN_X);
+    RUN_UNTIL(first, back->holdings.count == 1);
+    free(save);
+    trio_stop();
+}
+
+TEST(a_save_is_void_for_whoever_was_taken_over_during_the_stop) {
+    TRIO(PLAIN_EGGS);
+    struct client *gone = harness_join(first, VISITOR(0));
+    struct client *loyal = harness_join(first, VISITOR(0));
+    test_store_fail_commits(first->store, true);
+    harness_deliver(first, gone);
+    harness_deliver(first, loyal);
+    size_t size;
+    uint8_t *save = suspend(first, &size);
+    trio_lapse(first);
+    struct client *current = harness_join(second, AGAIN(gone));
+
+    ck_assert_int_eq(trio_boot(first, save, size), SAVE_WHOLE);
+    ck_assert_uint_eq(harness_join(first, RESUMING(loyal))->holdings.count, 1);
+    RUN_UNTIL(first, players_on(first) == 1);
+    ck_assert_int_eq(test_store_count_items(first->store), 1);
+    harness_earn_egg(second, current);
+    free(save);
+    trio_stop();
+}
+
+TEST(a_stop_that_keeps_no_rooms_frees_everything_once_it_is_saved) {
+    TRIO(PLAIN_EGGS, "restart.keep_seconds=0");
+    struct client *player = harness_join(first, VISITOR(.room = "den"));
+    struct client *watcher = harness_join(third, VISITOR(0));
+    test_store_fail_commits(first->store, true);
+    harness_deliver(first, player);
+    size_t size;
+    free(server_suspend(first->server, &size));
+    struct client *there = trio_call(second, AGAIN(player, .room = "den"));
+    expect_still_waiting(there, 2 * SECOND_TICKS);
+
+    test_store_fail_commits(first->store, false);
+    RUN_UNTIL(first, server_is_idle(first->server));
+    first->is_frozen = true;
+    RUN_UNTIL(second, there->welcome && watcher->neighbour_count == 1);
+    ck_assert_uint_eq(there->holdings.count, 1);
+    trio_stop();
+}

@@ -1,0 +1,113 @@
+/* What an operator does on one server to a player on another, and a database that is down. */
+#include "server/net/bans.h"
+#include "server/net/intervene.h"
+#include "tests/fleet/trio.h"
+
+static void ignore(struct ban_order *order) {
+    (void)order;
+}
+
+TEST(a_ban_and_its_lifting_reach_every_server) {
+    TRIO(NULL);
+    struct client *bystander = harness_join(second, VISITOR(0));
+    for (int round = 0; round < 2; round++) {
+        struct client *pest = harness_join(second, VISITOR(0));
+        struct ban_order order = {.ban = {.subject.player = pest->welcome->profile->id,
+                                          .credential = trio_credential(pest),
+                                          .expires_unix_ms = BAN_FOREVER},
+                                  .done = ignore};
+        ck_assert(bans_impose(first->server, &order));
+        harness_expect_goodbye(second, pest, REASON(BANNED));
+        trio_settle();
+        harness_expect_refusal(third, AGAIN(pest), REASON(BANNED));
+        if (round == 1) {
+            bans_lift(second->server, &order);
+            trio_settle();
+            harness_join(third, AGAIN(pest));
+        }
+    }
+    ck_assert(!bystander->is_closed && first->bans->count == 1);
+    trio_stop();
+}
+
+TEST(the_leaderboard_has_everybody) {
+    TRIO(NULL);
+    struct client *asker = harness_join(first, VISITOR(0));
+    struct client *runner = harness_join(second, VISITOR(.name = "Ada"));
+    harness_walk_to_treadmill(second, runner);
+    RUN_UNTIL(second,
+              harness_stored_progress(second, runner).speed > asker->holdings.progress.speed);
+    client_ask_for_leaderboard(asker);
+    RUN_UNTIL(first, asker->leaderboard_count == 1);
+    ck_assert_str_eq(asker->leaderboard_message->leaderboard->entries[0]->name, "Ada");
+    trio_stop();
+}
+
+TEST(deleting_a_player_ends_their_play_on_another_server) {
+    TRIO(NULL);
+    struct client *doomed = harness_join(second, VISITOR(0));
+    harness_ask_store(
+        first, &(struct store_job){STORE_DELETE, .player_to_delete = doomed->welcome->profile->id});
+    harness_expect_goodbye(second, doomed, REASON(PROFILE_GONE));
+    RUN_UNTIL(second, server_is_idle(second->server));
+    trio_stop();
+}
+
+static void note_result(struct giving *giving, enum giving_result result) {
+    *(int *)giving->context = (int)result;
+}
+
+static enum giving_result give_coins(struct harness *harness, const struct client *client) {
+    int result = -1;
+    struct giving giving = {.credential = trio_credential(client),
+                            .gift = {.kind = GIFT_COINS, .amount = 5},
+                            .done = note_result,
+                            .context = &result};
+    intervene_give(harness->server, &giving);
+    RUN_UNTIL(harness, *(int *)giving.context >= 0);
+    return (enum giving_result)result;
+}
+
+TEST(a_gift_puts_nobody_out_and_leaves_no_lease_behind) {
+    TRIO(NULL);
+    struct client *lucky = harness_join(second, VISITOR(0));
+    ck_assert_int_eq(give_coins(first, lucky), GIVING_ELSEWHERE);
+    trio_settle();
+    harness_leave(second, lucky);
+    trio_settle();
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(give_coins(first, lucky), GIVING_DONE);
+    trio_settle();
+    first->is_frozen = true;
+    ck_assert_int_eq(harness_join(third, AGAIN(lucky))->holdings.progress.coins, 10);
+    trio_stop();
+}
+
+static bool fail_beat(struct database *database, struct beat *beat) {
+    (void)database, (void)beat;
+    return false;
+}
+
+TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed) {
+    TRIO(PLAIN_EGGS);
+    struct client *player = harness_join(first, VISITOR(0));
+    struct database *database = test_store_database(first->store);
+    struct database sound = *database;
+    database->beat = fail_beat;
+    test_store_fail_commits(first->store, true);
+    harness_deliver(first, player);
+    harness_expect_refusal(first, VISITOR(0), REASON(STORE_UNAVAILABLE));
+    fake_network_set_path(player->transport, CUT_PATH);
+    RUN_UNTIL(first, player->is_closed);
+    harness_expect_refusal(first, AGAIN(player), REASON(STORE_UNAVAILABLE));
+    struct client *back = harness_join(first, RESUMING(player));
+    ck_assert(back->welcome->resumed && back->holdings.count == 0);
+
+    database->beat = sound.beat;
+    test_store_fail_commits(first->store, false);
+    test_store_lose_next_answer(first->store);
+    RUN_UNTIL(first, back->holdings.count == 1);
+    harness_join(first, VISITOR(0));
+    ck_assert_int_eq(test_store_count_items(second->store), 1);
+    trio_stop();
+}

@@ -1,0 +1,127 @@
+#include "tests/fleet/trio.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tests/support/test_postgres.h"
+
+struct harness *first, *second, *third;
+
+static struct test_postgres *postgres;
+static struct harness **const all[] = {&first, &second, &third};
+
+enum { PUBLIC_HOST = 0x7f000001 };
+
+/* The port says which it is. */
+static void give_address(struct harness *harness) {
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (*all[i] == harness)
+            server_set_public_address(harness->server,
+                                      (struct address){PUBLIC_HOST, (uint16_t)(i + 1)});
+}
+
+enum save_verdict trio_boot(struct harness *harness, const uint8_t *save, size_t save_size) {
+    enum save_verdict verdict =
+        harness_replace(harness, test_postgres_add_store(postgres), save, save_size);
+    harness->is_frozen = false;
+    give_address(harness);
+    return verdict;
+}
+
+static void join_up(void) {
+    postgres = test_postgres_create();
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        struct harness *harness = *all[i];
+        harness->key = first->key;
+        harness->peer = *all[(i + 1) % COUNT_OF(all)];
+        harness_replace(harness, test_postgres_add_store(postgres), NULL, 0);
+        give_address(harness);
+    }
+    trio_settle();
+}
+
+void trio_start(const char *const *overrides) {
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        *all[i] = harness_start(i + 1, overrides);
+    join_up();
+}
+
+void trio_start_without_guests(void) {
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        *all[i] = harness_start_without_guests(TOKEN_KEY);
+    join_up();
+}
+
+void trio_stop(void) {
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        harness_stop(*all[i]);
+    test_postgres_destroy(postgres);
+}
+
+void trio_settle(void) {
+    harness_run(first, 2 * SECOND_TICKS + 10);
+}
+
+static uint64_t id_of(struct harness *harness) {
+    return test_store_database(harness->store)->server_id;
+}
+
+void trio_freeze(struct harness *harness) {
+    harness->is_frozen = true;
+    test_postgres_sql(postgres,
+                      "UPDATE servers SET beat_at = now() - interval '3 s' WHERE id = %" PRIu64,
+                      id_of(harness));
+}
+
+void trio_lapse(struct harness *harness) {
+    trio_freeze(harness);
+    harness_run(harness, (uint32_t)harness->config->settings.fleet.lease_seconds * SECOND_TICKS);
+    test_postgres_lapse(postgres, id_of(harness));
+}
+
+struct client *trio_call(struct harness *harness, struct visitor visitor) {
+    struct client *client = harness_connect(harness, visitor);
+    harness_send_join(client, visitor);
+    return client;
+}
+
+struct harness *trio_await_redirect(struct client *client, uint32_t reason) {
+    harness_expect_goodbye(first, client, reason);
+    ck_assert_uint_eq(client->redirect.to.host, PUBLIC_HOST);
+    ck_assert_uint_le(client->redirect.to.port, COUNT_OF(all));
+    struct harness *target = *all[client->redirect.to.port - 1];
+    ck_assert_mem_eq(client->redirect.key, target->key.public, NOISE_KEY_BYTES);
+    return target;
+}
+
+struct client *trio_join(struct harness **harness, struct visitor visitor) {
+    for (;; visitor.redirects++) {
+        struct client *client = trio_call(*harness, visitor);
+        RUN_UNTIL(first, client->welcome || client->is_closed);
+        if (client->welcome)
+            return client;
+        ck_assert_msg(client->redirect.to.host != 0, "refused: %s", client->goodbye_text);
+        ck_assert_uint_lt(visitor.redirects, 3);
+        *harness = trio_await_redirect(client, client->goodbye_reason);
+        visitor.ticket = client->redirect.resume ? visitor.ticket : NULL;
+        visitor.pass = client->redirect.has_pass ? client->redirect.pass : visitor.pass;
+    }
+}
+
+void trio_take_egg(struct harness *harness, struct client *client) {
+    harness_walk_to(harness, client, SMALL_NEST_X - 10);
+    ck_assert_int_eq(harness_take(harness, client, SMALL_NEST), OUTCOME_DONE);
+}
+
+struct credential trio_credential(const struct client *client) {
+    struct store_find find = {0};
+    snprintf(find.who, sizeof find.who, "%" PRIu64, client->welcome->profile->id);
+    harness_ask_store(first, &(struct store_job){STORE_FIND, .find = &find});
+    profile_clear(&find.profile);
+    return find.credential;
+}
+
+int64_t trio_read_player(uint64_t player, const char *expression) {
+    return test_postgres_sql(postgres, "SELECT %s FROM players WHERE id = %" PRIu64, expression,
+                             player);
+}
