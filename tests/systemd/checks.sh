@@ -5,6 +5,7 @@ set -Eeuo pipefail
 
 CONFIG=/etc/nestd/nestd.conf
 PATIENCE_SECONDS=90
+PASSWORD=only-for-this-container
 
 [[ -e /test/upgrade.deb && -e /run/systemd/container ]] || {
     echo "this changes the whole system, so run it only through ./dev systemd-test" >&2
@@ -90,6 +91,18 @@ plays_through() {
     prints '"carriers_cut_off": ?([1-9][0-9]*), ?"carriers_resumed": ?([0-9]+),' cat /root/report
     ((BASH_REMATCH[1] == BASH_REMATCH[2]))
     echo "# ${BASH_REMATCH[1]} carriers, $(grep -oE '"pause_ms": ?\{[^}]*\}' /root/report)"
+}
+
+control() {
+    nestctl --socket "/run/nestd-$1/control.sock" "${@:2}"
+}
+
+# join_fleet INSTANCE HOST
+join_fleet() {
+    (umask 077 && printf '%s\n' '[nestd]' "host=$2" dbname=nestd user=nestd "password=$PASSWORD" \
+        >"/etc/credstore/nestd-$1.pg_service.conf")
+    grep -q postgres "/etc/nestd/nestd-$1.conf" ||
+        echo 'store.postgres = "service=nestd";' >>"/etc/nestd/nestd-$1.conf"
 }
 
 # ---- Checks
@@ -211,6 +224,55 @@ a_backup_is_restored_as_the_manual_says() {
     data_is_intact
 }
 
+postgresql_is_set_up_as_the_manual_says() {
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-download --no-install-recommends \
+        /test/postgresql/*.deb >/root/apt.out 2>&1 || prints never cat /root/apt.out
+    sed -i '1i local nestd nestd scram-sha-256' /etc/postgresql/*/main/pg_hba.conf
+    systemctl restart postgresql
+    (cd / && runuser -u postgres -- psql --quiet -c "CREATE USER nestd PASSWORD '$PASSWORD'" \
+        -c 'CREATE DATABASE nestd OWNER nestd')
+    prints postgresql.service property After nestd@red
+}
+
+an_instance_moves_its_game_to_postgresql() {
+    red_key=$(public_key --socket /run/nestd-red/control.sock)
+    systemctl stop nestd@red
+    join_fleet red /run/postgresql
+    PGSERVICEFILE=/etc/credstore/nestd-red.pg_service.conf prints 'players +2' nestd \
+        --config /etc/nestd/nestd-red.conf --state-dir /var/lib/private/nestd-red --move-to-postgres
+    systemctl start nestd@red
+    prints "$red_key" control red status
+}
+
+another_joins_the_fleet_by_ipv6_and_by_name() {
+    local host
+    echo '127.0.0.1 database' >>/etc/hosts
+    for host in ::1 database; do
+        join_fleet blue "$host"
+        systemctl restart nestd@blue
+        prints "$red_key" control blue status
+    done
+    eventually prints '127.0.0.1:27470' control red fleet
+    prints '127.0.0.1:27460' control blue fleet
+}
+
+bots_keep_their_eggs_from_one_instance_to_the_other() {
+    local swarm player item
+    nestsim --quiet --connect 127.0.0.1:27460 --bots 8 --seconds 0 --biome 1 \
+        --identity-dir /root/fleet-bots --ledger /root/fleet-ledger >/dev/null &
+    swarm=$!
+    eventually test -s /root/fleet-ledger
+    kill "$swarm"
+    wait "$swarm"
+    nestsim --quiet --connect 127.0.0.1:27470 --bots 8 --seconds 2 \
+        --identity-dir /root/fleet-bots >/dev/null
+    prints '"joins": ?8,' control blue --json status
+    while read -r player item; do
+        prints "\"$item\"" control blue player export "$player"
+    done </root/fleet-ledger
+    fails prints "$PASSWORD" journalctl --unit='nestd*'
+}
+
 removal_stops_every_game_and_leaves_the_data() {
     dpkg --remove nestd >/dev/null
     fails grep -qx nestd /proc/[0-9]*/comm
@@ -231,6 +293,10 @@ CHECKS=(
     two_instances_are_separate_games
     an_upgrade_restarts_every_game_and_keeps_play_data_and_settings
     a_backup_is_restored_as_the_manual_says
+    postgresql_is_set_up_as_the_manual_says
+    an_instance_moves_its_game_to_postgresql
+    another_joins_the_fleet_by_ipv6_and_by_name
+    bots_keep_their_eggs_from_one_instance_to_the_other
     removal_stops_every_game_and_leaves_the_data
 )
 

@@ -6,7 +6,7 @@ set -euo pipefail
 
 HERE=$(dirname "$(realpath "$0")")
 SUITE=bookworm
-TIME_LIMIT_SECONDS=300
+TIME_LIMIT_SECONDS=480
 
 make_tree() {
     [[ -d $tree ]] && return
@@ -18,13 +18,19 @@ make_tree() {
 }
 
 # The container has no network, so this machine's apt fetches what the tree lacks.
-gather_packages() {
-    local ours=("$packages"/{nestd,nestd-tools,libnestclient0}_*.deb)
-    mkdir -p "$work/test/packages/partial"
+# fetch DIRECTORY PACKAGE...
+fetch() {
+    mkdir -p "$1/partial"
     apt-get -qq install --download-only --no-install-recommends -o APT::Sandbox::User=root \
         -o Dir::State::status="$tree/var/lib/dpkg/status" -o Dir::Cache::pkgcache= \
-        -o Dir::Cache::archives="$work/test/packages" "${ours[@]}"
+        -o Dir::Cache::archives="$1" "${@:2}"
+}
+
+gather_packages() {
+    local ours=("$packages"/{nestd,nestd-tools,libnestclient0}_*.deb)
+    fetch "$work/test/packages" "${ours[@]}"
     cp "${ours[@]}" "$work/test/packages"
+    fetch "$work/test/postgresql" postgresql
 }
 
 repack_as_upgrade() {
