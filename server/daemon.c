@@ -18,6 +18,7 @@
 #include "server/record/archive.h"
 #include "server/reload.h"
 #include "server/routes.h"
+#include "server/store/move_source.h"
 #include "server/store/postgres_database.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
@@ -103,6 +104,11 @@ static struct state_dir *open_state_dir(const char *path, const struct settings 
         return NULL;
     }
     state_dir_adopt_database(dir, database);
+    if (move_source_has_players(dir))
+        log_warning("%s/" STATE_DIR_DATABASE " has players, who cannot log in while store.postgres "
+                    "is set; to keep them, stop nestd before anybody joins and run it with "
+                    "--move-to-postgres, or else move the file away",
+                    state_dir_path(dir));
     return dir;
 }
 

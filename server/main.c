@@ -6,9 +6,11 @@
 
 #include "server/balance_report.h"
 #include "server/daemon.h"
+#include "server/move_report.h"
 #include "server/ops/agones.h"
 #include "server/ops/places.h"
 #include "server/record/replay.h"
+#include "server/store/postgres_database.h"
 
 enum { EXIT_USAGE = 2, EXIT_OTHER_RULES = 3 };
 
@@ -28,8 +30,19 @@ static bool prepare_logins(const struct settings *settings, struct token_checker
     return *tokens != NULL;
 }
 
-static int serve(const struct options *options, const struct config *config,
-                 const struct token_checker *tokens) {
+static bool check_store(const struct options *options, const struct settings *settings) {
+    char why[STORE_PROBLEM_SIZE] =
+        "--move-to-postgres: store.postgres is empty; set it to the database to move to";
+    bool is_good = settings->store.postgres[0] == '\0'
+                       ? options->task != TASK_MOVE
+                       : postgres_connection_check(settings->store.postgres, why);
+    if (!is_good)
+        report_problem(NULL, CONFIG_ERROR, why);
+    return is_good;
+}
+
+static int run_with_state(const struct options *options, const struct config *config,
+                          const struct token_checker *tokens) {
     char usual[PATH_MAX];
     if (!options->state_directory && !places_default_state_directory(usual)) {
         (void)fputs("nestd: HOME names no place for the state; give one with --state-dir\n",
@@ -43,7 +56,9 @@ static int serve(const struct options *options, const struct config *config,
         return EXIT_USAGE;
     }
     const char *state_path = options->state_directory ? options->state_directory : usual;
-    return daemon_run(options, state_path, config, tokens) ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool is_done = options->task == TASK_MOVE ? move_and_report(state_path, &config->settings)
+                                              : daemon_run(options, state_path, config, tokens);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run_with_config(const struct options *options) {
@@ -53,7 +68,9 @@ static int run_with_config(const struct options *options) {
         return EXIT_USAGE;
     struct token_checker *tokens = NULL;
     int status = EXIT_SUCCESS;
-    if (!prepare_logins(&config->settings, &tokens))
+    /* A move is run by hand, without the service's credentials. */
+    bool can_log_in = options->task == TASK_MOVE || prepare_logins(&config->settings, &tokens);
+    if (!check_store(options, &config->settings) || !can_log_in)
         status = EXIT_USAGE;
     else if (options->task == TASK_CHECK_CONFIG)
         puts("The configuration is valid.");
@@ -62,7 +79,7 @@ static int run_with_config(const struct options *options) {
     else if (options->task == TASK_BALANCE)
         status = balance_report(config, options->as_json) ? EXIT_SUCCESS : EXIT_FAILURE;
     else
-        status = serve(options, config, tokens);
+        status = run_with_state(options, config, tokens);
     if (tokens)
         token_checker_destroy(tokens);
     config_free(config);

@@ -28,6 +28,8 @@ void options_print_help(FILE *out) {
         "  --balance           print each biome's escape speed and odds, and exit; it\n"
         "                      fails if a biome cannot be won\n"
         "  --json              with --balance, print JSON\n"
+        "  --move-to-postgres  move the game in the state directory from SQLite into the\n"
+        "                      empty database that store.postgres names, and exit\n"
         "  --replay FILE       print the story of a recording, rerun it to check its\n"
         "                      state hashes, and exit; record.enabled makes recordings\n"
         "  -h, --help          print this help, and exit\n"
@@ -51,6 +53,7 @@ enum {
     PRINT_CONFIG,
     BALANCE,
     JSON,
+    MOVE,
     REPLAY,
     VERSION
 };
@@ -65,6 +68,7 @@ static const struct option known[] = {
     {"print-config", no_argument, NULL, PRINT_CONFIG},
     {"balance", no_argument, NULL, BALANCE},
     {"json", no_argument, NULL, JSON},
+    {"move-to-postgres", no_argument, NULL, MOVE},
     {"replay", required_argument, NULL, REPLAY},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
@@ -134,7 +138,8 @@ static bool take_seed(struct options *options, const char *text) {
 
 static bool take_task(struct options *options, enum task task) {
     if (options->task != TASK_SERVE && options->task != task)
-        return reject("--check-config, --print-config and --balance: give only one; each checks");
+        return reject("--check-config, --print-config, --balance and --move-to-postgres: give only "
+                      "one; each checks");
     options->task = task;
     return true;
 }
@@ -157,6 +162,8 @@ static bool take(struct options *options, int option, char *text) {
         return take_task(options, TASK_PRINT_CONFIG);
     case BALANCE:
         return take_task(options, TASK_BALANCE);
+    case MOVE:
+        return take_task(options, TASK_MOVE);
     case REPLAY:
         return take_path(&options->replay_path, "--replay", text);
     default:

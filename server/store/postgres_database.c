@@ -5,6 +5,7 @@
 #include "server/ops/monotonic.h"
 #include "server/store/postgres_backend.h"
 #include "server/store/postgres_schema.h"
+#include "server/store/postgres_string.h"
 #include "server/store/problem.h"
 
 /* After a failure that may have been slow, so that the calls queued behind it do not each wait. */
@@ -86,6 +87,15 @@ static bool begin_run(struct postgres_database *postgres, uint8_t key[SERVER_KEY
     row_copy_bytes(&row, key, SERVER_KEY_BYTES);
     postgres->eggs_delivered = row_integer(&row);
     PQclear(result);
+    return true;
+}
+
+bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]) {
+    char cause[STORE_PROBLEM_SIZE];
+    PQconninfoOption *options = postgres_string_parse(connection, cause);
+    if (!options)
+        return PROBLEM(problem, "store.postgres: %.900s", cause);
+    PQconninfoFree(options);
     return true;
 }
 

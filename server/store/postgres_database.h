@@ -10,6 +10,10 @@ struct postgres_options {
     double timeout_seconds; /* for any one answer; past it the connection is made afresh */
 };
 
+/* Whether this build could use the string, as far as can be told without connecting. The problem is
+ * as for postgres_database_open. */
+bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]);
+
 /* Makes or migrates the tables if need be, and takes out this run's lease. `key` goes in as a fresh
  * secret key, which is kept only by a database that has none, and comes out as the game's own. On
  * failure: NULL, and in `problem` a line for the operator that begins with "store.postgres". */

@@ -161,6 +161,34 @@ bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t 
     return has_run;
 }
 
+/* If the statement is refused at once, the error is explained and the connection closed. */
+static bool begin_copy(struct postgres_link *link, const char *statement) {
+    if (!PQsendQuery(link->connection, statement))
+        return lose(link, PQerrorMessage(link->connection));
+    if (!await_result(link, deadline_in(link->timeout_ms)))
+        return false;
+    PGresult *result = PQgetResult(link->connection);
+    bool has_begun = PQresultStatus(result) == PGRES_COPY_IN;
+    if (!has_begun) {
+        explain_error(link, result);
+        postgres_link_disconnect(link);
+    }
+    PQclear(result);
+    return has_begun;
+}
+
+bool postgres_link_copy(struct postgres_link *link, const char *statement, const char *data,
+                        int size) {
+    if (!begin_copy(link, statement))
+        return false;
+    bool is_sent = PQputCopyData(link->connection, data, size) == 1 &&
+                   PQputCopyEnd(link->connection, NULL) == 1;
+    PGresult *result = take_answer(link, is_sent, link->timeout_ms);
+    bool is_copied = result != NULL;
+    PQclear(result);
+    return is_copied;
+}
+
 /* ---- Connecting */
 
 /* Of two values for one keyword the later counts. Giving up on a silent host in half the time

@@ -31,4 +31,8 @@ PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,
 /* Any number of statements, sent as one message and so run as one transaction. */
 bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t timeout_ms);
 
+/* A COPY FROM STDIN, and all of its data. */
+bool postgres_link_copy(struct postgres_link *link, const char *statement, const char *data,
+                        int size);
+
 #endif

@@ -165,6 +165,20 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
     return NULL;
 }
 
+sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
+                                  char problem[STORE_PROBLEM_SIZE]) {
+    sqlite3 *handle;
+    int code = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
+    if (code != SQLITE_OK)
+        PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    else if (sqlite3_busy_timeout(handle, START_UP_BUSY_MS) == SQLITE_OK &&
+             read_version(handle, schema->version, version, problem) &&
+             check_pages(handle, problem))
+        return handle;
+    sqlite3_close(handle);
+    return NULL;
+}
+
 int64_t sqlite_file_foreign_writes(sqlite3 *handle) {
     char problem[STORE_PROBLEM_SIZE];
     sqlite3_stmt *row = ask(handle, "PRAGMA data_version", problem);

@@ -13,6 +13,10 @@
 sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
                           char problem[STORE_PROBLEM_SIZE]);
 
+/* Checked in the same way, but read-only, and so left at its `version`. */
+sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
+                                  char problem[STORE_PROBLEM_SIZE]);
+
 /* A number that changes whenever another connection commits; -1 if it cannot be told. */
 int64_t sqlite_file_foreign_writes(sqlite3 *handle);
 

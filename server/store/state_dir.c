@@ -120,7 +120,7 @@ static bool has_foreign_log(const struct state_dir *dir, int database_fd) {
 
 /* SQLite gives its other files the mode of this one. It must not have the file open yet: closing
  * any descriptor of a file drops all of a process's locks on it. */
-static bool prepare_file(const struct state_dir *dir, char *problem) {
+bool state_dir_prepare_database(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]) {
     int fd = openat(dir->fd, STATE_DIR_DATABASE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return PROBLEM(problem,
@@ -137,6 +137,16 @@ static bool prepare_file(const struct state_dir *dir, char *problem) {
                        "or removed " STATE_DIR_DATABASE " on purpose, remove the log too",
                        dir->path);
     return true;
+}
+
+/* A new, empty game would look to its players like the loss of the old one. */
+static bool is_still_here(const struct state_dir *dir, char *problem) {
+    return !state_dir_has(dir, STATE_DIR_MOVED) || state_dir_has(dir, STATE_DIR_DATABASE) ||
+           PROBLEM(problem,
+                   "%s: this game was moved to PostgreSQL; set store.postgres, or to go back and "
+                   "lose all play since the move, rename " STATE_DIR_MOVED
+                   " to " STATE_DIR_DATABASE,
+                   dir->path);
 }
 
 static bool open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES], char *problem) {
@@ -164,7 +174,8 @@ struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBL
 struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
                                  char problem[STORE_PROBLEM_SIZE]) {
     struct state_dir *dir = state_dir_open_bare(path, problem);
-    if (dir && prepare_file(dir, problem) && open_database(dir, key, problem))
+    if (dir && is_still_here(dir, problem) && state_dir_prepare_database(dir, problem) &&
+        open_database(dir, key, problem))
         return dir;
     state_dir_close(dir);
     return NULL;
@@ -183,6 +194,10 @@ const char *state_dir_path(const struct state_dir *dir) {
 }
 
 /* ---- Other files */
+
+bool state_dir_has(const struct state_dir *dir, const char *name) {
+    return faccessat(dir->fd, name, F_OK, AT_EACCESS) == 0;
+}
 
 static uint8_t *read_whole(FILE *file, size_t max_bytes, size_t *size) {
     struct stat status;

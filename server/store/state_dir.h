@@ -7,6 +7,7 @@
 #include "server/store/database.h"
 
 #define STATE_DIR_DATABASE "nestd.db"
+#define STATE_DIR_MOVED "nestd.db.moved" /* its name once PostgreSQL has the game */
 
 /* Files whose names begin so are scratch, and are removed when the directory is opened. */
 #define STATE_DIR_SCRATCH "nestd.scratch-"
@@ -23,11 +24,17 @@ struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES]
 struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]);
 void state_dir_adopt_database(struct state_dir *dir, struct database *database);
 
+/* For whoever opens the SQLite file of a bare directory: makes it if need be, keeps it private, and
+ * refuses a log that is another database's. */
+bool state_dir_prepare_database(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]);
+
 /* For store_create. It stays the directory's. */
 struct database *state_dir_database(const struct state_dir *dir);
 
 /* Absolute. */
 const char *state_dir_path(const struct state_dir *dir);
+
+bool state_dir_has(const struct state_dir *dir, const char *name);
 
 /* A whole file of the directory's, for the caller to free. NULL with errno set, which is ENOENT if
  * there is none and EFBIG if it is too large. */

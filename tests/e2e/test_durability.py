@@ -28,6 +28,10 @@ HECTIC = BRISK | {"player.starting_speed": 1_000_000, "server.room_size": 2,
 @contextmanager
 def locked(daemon):
     """As by somebody's forgotten sqlite3 shell."""
+    if daemon.postgres:
+        with daemon.postgres.locked():
+            yield
+        return
     with closing(sqlite3.connect(daemon.database, isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")
         yield
@@ -70,7 +74,8 @@ class Bots:
 
 
 def assert_accounted_for(daemon, confirmed):
-    stored = daemon.query("SELECT owner, printf('%016x-%d', room_instance, egg) FROM items")
+    stored = [(owner, f"{room % 2**64:016x}-{egg}")
+              for owner, room, egg in daemon.query("SELECT owner, room_instance, egg FROM items")]
     assert set(confirmed) <= set(stored)
     for eggs in (confirmed, stored):
         assert len({item for _, item in eggs}) == len(eggs)
@@ -78,8 +83,9 @@ def assert_accounted_for(daemon, confirmed):
     delivered = daemon.query("SELECT id, eggs_delivered FROM players WHERE eggs_delivered > 0")
     assert dict(delivered) == Counter(owner for owner, _ in stored)
     assert daemon.ask("status")["eggs_delivered"] == len(stored)
-    assert daemon.query("PRAGMA integrity_check") == [("ok",)]
-    assert daemon.query("PRAGMA foreign_key_check") == []
+    if not daemon.postgres:
+        assert daemon.query("PRAGMA integrity_check") == [("ok",)]
+        assert daemon.query("PRAGMA foreign_key_check") == []
 
 
 # ---- Starting
@@ -208,6 +214,7 @@ def test_a_stop_waits_for_the_last_saves(start_daemon):
     assert daemon.query("SELECT owner FROM items") == [(thief.player,)]
 
 
+@pytest.mark.usefixtures("either_store")
 def test_a_stop_that_must_give_up_leaves_its_saves_to_the_next_start(start_daemon):
     daemon = start_daemon(BRISK | {"store.stop_seconds": 1})
     thief = daemon.join()
@@ -286,6 +293,7 @@ def test_ticks_go_on_while_a_sync_takes_a_second(start_daemon):
 # ---- SIGKILL
 
 
+@pytest.mark.usefixtures("either_store")
 def test_every_confirmed_egg_survives_sigkill_exactly_once(start_daemon, tmp_path, capsys):
     chance, bots = random.Random(KILL_SEED), Bots(tmp_path)
     daemon = start_daemon(HECTIC, config=None)
@@ -295,9 +303,11 @@ def test_every_confirmed_egg_survives_sigkill_exactly_once(start_daemon, tmp_pat
             daemon.kill()
         assert_no_sanitizer_report(daemon.log)
         # The same seed again, so the same eggs: only their rooms' instances tell them apart.
-        daemon = start_daemon(HECTIC, config=None, state_directory=daemon.state_directory)
+        daemon = start_daemon(HECTIC, config=None, state_directory=daemon.state_directory,
+                              port=daemon.port)
         assert_accounted_for(daemon, bots.confirmed)
-        [(stored, sold)] = daemon.query(f"SELECT count(*), sum(place = {pb.Item.SOLD}) FROM items")
+        [(stored, sold)] = daemon.query(
+            f"SELECT count(*), count(*) FILTER (WHERE place = {pb.Item.SOLD}) FROM items")
         with capsys.disabled() if "NESTD_KILLS" in os.environ else nullcontext():
             print(f"kill {kill}: {len(bots.confirmed)} confirmed, {stored} stored, {sold} sold")
 
