@@ -19,6 +19,7 @@ import fairness
 import logins
 import nestplay
 import play
+import postgres
 import recording
 import restart
 import rush
@@ -32,8 +33,11 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
     chart = given.chart or given.build / "players.svg"
     return {
         "compare": (compare.SUMMARY, compare.run),
-        "players": (sweeps.PLAYERS_SUMMARY, partial(sweeps.run_players, given.players, chart)),
+        "players": (sweeps.PLAYERS_SUMMARY,
+                    partial(sweeps.run_players, given.players or sweeps.PLAYERS, chart)),
         "rooms": (sweeps.ROOMS_SUMMARY, partial(sweeps.run_rooms, given.room_sizes)),
+        "postgres": (postgres.SUMMARY,
+                     partial(postgres.run, given.players or postgres.PLAYERS, given.profiles)),
         **{name: (each.summary, partial(compare.run_beside_floor, name))
            for name, each in play.SCENARIOS.items()},
         "logins": (logins.SUMMARY, logins.run),
@@ -86,8 +90,11 @@ def parse_arguments() -> argparse.Namespace:
                         help="played first, so that the bots have spread out (15)")
     parser.add_argument("--rounds", type=whole_number(1, 100), default=3,
                         help="runs of each server, in the scenarios down to slow-disk (3)")
-    parser.add_argument("--players", type=whole_numbers(1, 4000), default=sweeps.PLAYERS,
-                        metavar="N,N...", help=f"to sweep ({','.join(map(str, sweeps.PLAYERS))})")
+    parser.add_argument("--players", type=whole_numbers(1, 4000), metavar="N,N...",
+                        help=f"to sweep ({','.join(map(str, sweeps.PLAYERS))}; "
+                             f"postgres: {','.join(map(str, postgres.PLAYERS))})")
+    parser.add_argument("--profiles", type=whole_number(1, 10_000_000), default=postgres.PROFILES,
+                        help=f"stored in PostgreSQL beforehand ({postgres.PROFILES})")
     parser.add_argument("--room-sizes", type=whole_numbers(1, 64), default=sweeps.ROOM_SIZES,
                         metavar="N,N...",
                         help=f"to sweep ({','.join(map(str, sweeps.ROOM_SIZES))})")

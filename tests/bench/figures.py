@@ -15,6 +15,7 @@ class Figures:
     down_bytes_s: float
     up_bytes_s: float
     skipped_share: float | None = None  # of ticks
+    store_percent: float | None = None  # the store thread's part of the CPU time
     resident_mb: float | None = None
     confirm_p50_ms: int | None = None
     confirm_p99_ms: int | None = None

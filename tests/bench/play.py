@@ -2,9 +2,11 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from pathlib import Path
 
 from figures import Figures
 from profiles import seed_over_all_biomes
@@ -21,6 +23,7 @@ class Scenario:
     bot_options: tuple[str, ...] = ()
     sealed: bool = False
     slow_disk: bool = False
+    seed: Callable[[Plan, Path], None] = seed_over_all_biomes
 
 
 SCENARIOS = {
@@ -43,6 +46,7 @@ def read_totals(server: Program) -> dict[str, float]:
             raise Failure(f"/metrics answered {response.status}")
         page = response.read().decode()
     return {"seconds": time.monotonic(), "cpu_seconds": server.cpu_seconds(),
+            "store_cpu_seconds": server.store_cpu_seconds(),
             "syncs_delayed": server.log.read_text().count("slow-sync: delayed"),
             **{name: float(value) for name, value in re.findall(r"(?m)^nestd_(\w+) (\S+)$", page)}}
 
@@ -67,7 +71,7 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
                *([] if scenario.sealed else ["--plain"])]
     with ExitStack() as stack:
         directory = stack.enter_context(directory_on_disk(plan))
-        seed_over_all_biomes(plan, directory)
+        scenario.seed(plan, directory)
         server = stack.enter_context(serving(plan, directory / "state", scenario.settings, preload))
         swarm = stack.enter_context(
             swarming(plan, server, *options, "--identity-dir", str(directory / "identities")))
@@ -93,6 +97,7 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
         down_bytes_s=report["down_bytes_per_bot_s"],
         up_bytes_s=report["up_bytes_per_bot_s"],
         skipped_share=skipped / (skipped + grown["tick_duration_seconds_count"]),
+        store_percent=100 * grown["store_cpu_seconds"] / grown["cpu_seconds"],
         resident_mb=resident_mb,
         confirm_p50_ms=confirm_ms.get("p50"),
         confirm_p99_ms=confirm_ms.get("p99"),

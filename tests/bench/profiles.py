@@ -56,6 +56,10 @@ def seed_speeds(plan: Plan, directory: Path, speeds: list[int]) -> None:
     write_identities(directory, players)
 
 
+def speeds_over_all_biomes(plan: Plan) -> list[int]:
+    """A little more than each one's escape speed."""
+    return [speed * 6 // 5 for speed in escape_speeds(plan)]
+
+
 def seed_over_all_biomes(plan: Plan, directory: Path) -> None:
-    """Deals the bots round the biomes, each with a little more than its escape speed."""
-    seed_speeds(plan, directory, [speed * 6 // 5 for speed in escape_speeds(plan)])
+    seed_speeds(plan, directory, speeds_over_all_biomes(plan))

@@ -33,6 +33,11 @@ class Failure(Exception):
     """The run gave no figures worth printing."""
 
 
+def thread_cpu_seconds(task: Path) -> float:
+    """Of a directory in /proc."""
+    return int((task / "schedstat").read_text().split()[0]) / 1e9
+
+
 @dataclass(frozen=True)
 class Program:
     process: subprocess.Popen[bytes]
@@ -52,6 +57,11 @@ class Program:
         if LIBC.clock_getcpuclockid(self.process.pid, ctypes.byref(clock)) != 0:
             raise Failure(f"{self.log.stem} stopped:\n{self.log.read_text()}")
         return time.clock_gettime(clock.value)
+
+    def store_cpu_seconds(self) -> float:
+        return sum(thread_cpu_seconds(task)
+                   for task in Path(f"/proc/{self.process.pid}/task").iterdir()
+                   if (task / "comm").read_text() == "store\n")
 
     def peak_resident_mb(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -84,12 +94,16 @@ def running(path: Path, arguments: list[str], core: int, preload: Path | None = 
                 process.wait()
 
 
+def insist_on_a_disk(path: Path) -> None:
+    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", path], text=True)
+    if kind.strip() in ("tmpfs", "ramfs"):
+        raise Failure(f"{path} is in memory, so saves would cost nothing; put it on a disk")
+
+
 @contextmanager
 def directory_on_disk(plan: Plan) -> Iterator[Path]:
     """Beside the programs, since /tmp is often in memory, where a sync costs nothing."""
-    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", plan.build], text=True)
-    if kind.strip() in ("tmpfs", "ramfs"):
-        raise Failure(f"{plan.build} is in memory, so saves would cost nothing; build on a disk")
+    insist_on_a_disk(plan.build)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=plan.build) as directory:
         yield Path(directory)
 

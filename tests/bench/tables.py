@@ -36,6 +36,7 @@ MEMORY = Measure("Peak resident memory (MB)", 0, lambda run: run.resident_mb)
 SKIPPED = Measure("Ticks skipped (%)", 2, skipped_percent)
 MEASURES = (
     CPU, CORE, DOWN, UP, MEMORY, SKIPPED,
+    Measure("CPU spent on the store thread (%)", 1, lambda run: run.store_percent),
     Measure("Snapshots a second", 1, lambda run: run.hz),
     Measure("Inputs applied (%)", 1, lambda run: 100 * run.inputs_share),
     Measure("Egg confirmed, p50 (ms)", 0, lambda run: run.confirm_p50_ms),

@@ -1,0 +1,92 @@
+"""What PostgreSQL adds to the daemon, and what the daemon asks of PostgreSQL."""
+
+import sys
+import time
+from dataclasses import replace
+from functools import partial
+
+import empty
+import play
+import postgres_work as work
+from cluster import Cluster, temporary_cluster
+from compare import insist_on_a_run_each, measure_and_print, nestd_in
+from postgres_profiles import PETS_EACH, new_database, seed_over_all_biomes
+from programs import Failure, Plan, directory_on_disk, report_of, serving, swarming
+from rounds import Entrant, Spread
+from tables import print_table, print_targets, target
+
+SUMMARY = "nestd on PostgreSQL beside SQLite, and the database's work for a player"
+PLAYERS = (512, 3000)
+PROFILES = 100_000
+FLEET_SIZES = (1, 50, 500)
+
+
+def note(step: str) -> None:
+    sys.stdout.flush()
+    print(f"bench: {step}", file=sys.stderr)
+
+
+def single(value: float) -> Spread:
+    return Spread(value, value, value, is_sound=True)
+
+
+def print_columns(title: str, columns: dict[str, work.Rows]) -> None:
+    labels = next(iter(columns.values()))
+    print_table([[title, *columns],
+                 *([label, *(rows[label] for rows in columns.values())] for label in labels)])
+
+
+def compare_stores(plan: Plan, cluster: Cluster) -> list[Entrant]:
+    scenario = play.Scenario(SUMMARY, (cluster.setting(),),
+                             seed=partial(seed_over_all_biomes, cluster))
+    entrants = [nestd_in(plan, "play", "SQLite"),
+                Entrant("PostgreSQL", partial(play.measure, plan, scenario))]
+    measure_and_print(plan, f"postgres: {SUMMARY}", entrants)
+    return entrants
+
+
+def core_share_when_empty(plan: Plan, cluster: Cluster) -> float:
+    note("an empty server")
+    new_database(plan, cluster)
+    with directory_on_disk(plan) as state, serving(plan, state, (cluster.setting(),)) as server:
+        with swarming(replace(plan, bots=empty.VISITORS), server, "--seconds", "0.5") as swarm:
+            report_of(swarm)
+        time.sleep(plan.warm_up_seconds)
+        before = server.cpu_seconds()
+        time.sleep(plan.seconds)
+        return (server.cpu_seconds() - before) / plan.seconds
+
+
+def print_work(plan: Plan, cluster: Cluster, counts: tuple[int, ...], profiles: int) -> None:
+    visitors, *crowds = work.choose_players(profiles, [work.VISITS, *counts])
+    note(f"storing {profiles:,} players with {PETS_EACH} pets each")
+    sizes = work.fill(plan, cluster, profiles)
+    note("playing among them")
+    print_columns("Players on one server", {
+        f"{len(crowd):,}": work.measure_play(replace(plan, bots=len(crowd)), cluster, crowd)
+        for crowd in crowds})
+    print_columns("Stored players", {f"{profiles:,}": sizes | work.time_leaderboard(cluster)})
+    note("visits and beats")
+    print_columns("PostgreSQL's work for", {
+        "A login and logout": work.measure_visits(plan, cluster, visitors),
+        **{f"A beat among {size}": work.measure_beats(plan, cluster, size)
+           for size in FLEET_SIZES}})
+
+
+def run(counts: tuple[int, ...], profiles: int, plan: Plan) -> None:
+    if profiles < (needed := work.VISITS + sum(counts)):
+        raise Failure(f"the bots need {needed:,} stored players; raise --profiles")
+    with temporary_cluster(plan) as cluster:
+        sqlite, postgres = compare_stores(plan, cluster)
+        empty_share = core_share_when_empty(plan, cluster)
+        print_work(plan, cluster, counts, profiles)
+        connections = cluster.most_connections()
+
+    print_targets([
+        target("CPU, PostgreSQL over SQLite", postgres.cpu_over(sqlite), 3, "at most", 1.05),
+        target(f"Connections, up to {max(*counts, plan.bots):,} players", single(connections), 0,
+               "at most", 2),
+        target("An empty server (% of a core)", single(100 * empty_share), 3, "at most",
+               100 * empty.CORE_SHARE_MAX),
+    ])
+    insist_on_a_run_each([sqlite, postgres])
