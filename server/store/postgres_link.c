@@ -46,8 +46,11 @@ static const char *cure_for(const char *state) {
     return "see the database's log";
 }
 
+/* After its first line libpq only guesses. */
 static bool lose(struct postgres_link *link, const char *message) {
-    explain(link, "the connection to PostgreSQL was lost", message, "check that it is running");
+    char first_line[CAUSE_SIZE];
+    snprintf(first_line, sizeof first_line, "%.*s", (int)strcspn(message, "\n"), message);
+    explain(link, "the connection to PostgreSQL was lost", first_line, "check that it is running");
     postgres_link_disconnect(link);
     return false;
 }
