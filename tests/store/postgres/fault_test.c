@@ -1,7 +1,6 @@
 /* Lost answers, a database that restarts or hangs, odd values, and servers that contend. */
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -189,44 +188,59 @@ TEST(an_impossible_newcomer_or_ban_spares_its_group) {
 
 /* ---- Contention */
 
-enum { ROUNDS = 15, CROWD = 24 };
+enum { ROUNDS = 3, CROWD = 6 };
 static pthread_barrier_t barrier;
 
-/* The two servers do the same things at the same time, in opposite orders. */
-static void *contend(void *argument) {
-    struct database *server = argument;
-    struct beat *own = calloc(1, sizeof *own);
-    struct ban ban = {.subject.player = 1};
-    bool has_worked = true;
-    for (int round = 0; round < ROUNDS; round++) {
-        struct store_job jobs[CROWD + 1];
-        char rooms[CROWD][ROOM_NAME_SIZE];
-        for (int i = 0; i < CROWD; i++) {
-            int nth = server == north ? i : CROWD - 1 - i;
-            jobs[i + (server == north)] = login_job(round * CROWD / 2 + nth, true).job;
-            snprintf(rooms[i], ROOM_NAME_SIZE, "%d", (nth + round * 7) % (2 * CROWD));
-        }
-        jobs[server == north ? 0 : CROWD] = (struct store_job){STORE_BAN, .ban = &ban};
-        *own = (struct beat){.self = listing_of(server), .rooms = rooms, .room_count = CROWD};
-        own->self.address.port = (uint16_t)(1 + round % 2);
-        pthread_barrier_wait(&barrier);
-        has_worked = has_worked && try_group(server, jobs, CROWD + 1);
-        pthread_barrier_wait(&barrier);
-        has_worked = has_worked && server->beat(server, own);
-    }
-    free(own);
-    return has_worked ? NULL : (void *)server->problem(server);
+static struct store_job contested_job(int kind, int number) {
+    static const struct ban ban = {.subject.player = 1};
+    if (kind == 0)
+        return login_job(number, true).job;
+    return number % CROWD == 0 ? (struct store_job){STORE_BAN, .ban = &ban}
+                               : release_job((uint64_t)number, 1);
 }
 
+/* The two servers do the same things at the same time, in opposite orders. */
+static bool contend_once(struct database *server, int round) {
+    bool has_worked = true;
+    for (int kind = 0; kind < 2; kind++) {
+        struct store_job jobs[CROWD];
+        int first = kind == 0 ? (round + 1) * CROWD : 0;
+        for (int i = 0; i < CROWD; i++)
+            jobs[server == north ? i : CROWD - 1 - i] = contested_job(kind, first + i);
+        pthread_barrier_wait(&barrier);
+        has_worked = has_worked && try_group(server, jobs, CROWD);
+    }
+
+    char rooms[CROWD][ROOM_NAME_SIZE];
+    for (int i = 0; i < CROWD; i++)
+        snprintf(rooms[server == north ? i : CROWD - 1 - i], ROOM_NAME_SIZE, "%d", round * 4 + i);
+    struct beat own = {.self = listing_of(server), .rooms = rooms, .room_count = CROWD};
+    pthread_barrier_wait(&barrier);
+    return has_worked && server->beat(server, &own);
+}
+
+static void *contend(void *argument) {
+    struct database *server = argument;
+    for (int round = 0; round < ROUNDS; round++)
+        ck_assert_msg(contend_once(server, round), "%s", server->problem(server));
+    return NULL;
+}
+
+/* Every row is slow to write, so that the two really do overlap. */
 TEST(servers_that_want_the_same_rows_never_deadlock) {
     start_servers();
+    for (int number = 1; number < CROWD; number++)
+        take(north, number);
+    SQL("CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN PERFORM pg_sleep(0.003); RETURN NEW; END';"
+        "CREATE TRIGGER dawdle BEFORE INSERT OR UPDATE ON players"
+        " FOR EACH ROW EXECUTE FUNCTION dawdle();"
+        "CREATE TRIGGER dawdle BEFORE INSERT OR UPDATE ON rooms"
+        " FOR EACH ROW EXECUTE FUNCTION dawdle()");
     pthread_t thread;
-    void *problems[2];
     pthread_barrier_init(&barrier, NULL, 2);
     ck_assert_int_eq(pthread_create(&thread, NULL, contend, south), 0);
-    problems[0] = contend(north);
-    pthread_join(thread, &problems[1]);
-    for (size_t i = 0; i < COUNT_OF(problems); i++)
-        ck_assert_msg(!problems[i], "%s", (const char *)problems[i]);
-    ck_assert_int_eq(SQL("SELECT count(*) FROM players"), (ROUNDS + 1) * CROWD / 2);
+    contend(north);
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(SQL("SELECT count(*) FROM players"), (ROUNDS + 1) * CROWD - 1);
 }
