@@ -175,7 +175,9 @@ void connection_end_saying(struct server *server, struct connection *connection,
 
 void connection_end_redirecting(struct server *server, struct connection *connection,
                                 Nest__Goodbye__Reason reason, Nest__Redirect *redirect) {
-    say_goodbye(server, connection, reason, goodbye_text(reason), redirect);
+    const char *text = connection->member ? "This server is closing. Play goes on at another."
+                                          : goodbye_text(reason);
+    say_goodbye(server, connection, reason, text, redirect);
 }
 
 void connection_drop(struct server *server, struct connection *connection,

@@ -124,8 +124,12 @@ TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
     trio_call(first, AGAIN(guest));
     trio_settle();
     test_store_stall(first->store, false);
-    harness_run(first, 4 * SECOND_TICKS);
     uint64_t player = guest->welcome->profile->id;
+    for (int tick = 0; tick < 4 * SECOND_TICKS; tick++) {
+        harness_run(first, 1);
+        ck_assert(!server_player_room(first->server, player) ||
+                  trio_read_player(player, "owner IS NOT NULL"));
+    }
     ck_assert(!server_player_room(first->server, player) !=
               !server_player_room(second->server, player));
     trio_stop();
