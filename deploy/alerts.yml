@@ -25,6 +25,14 @@ groups:
           summary: nestd cannot save
           description: Free some disk space or mend the disk. Do not restart, as saves are waiting.
 
+      - alert: NestdCutOff
+        expr: nestd_fleet_cut_off == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: nestd cannot reach PostgreSQL
+          description: Nobody can log in, and saves are waiting. The log gives the cause.
+
       - alert: NestdStoreBacklog
         expr: nestd_store_queue_jobs > nestd_store_queue_max_jobs / 2
         for: 1m

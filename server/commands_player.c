@@ -176,6 +176,8 @@ static void show_found(struct lookup *lookup) {
     json_t *player = describe_player(find);
     json_object_update_new(
         player, json_pack("{s:s?, s:I}", "room", room, "items_sold", (json_int_t)find->sold_count));
+    if (find->server != 0)
+        json_object_set_new(player, "server", json_integer((json_int_t)find->server));
     answer_with_items(lookup, player, find->profile.item_count);
 }
 

@@ -115,6 +115,7 @@ struct store_find {
     struct credential credential;
     char account[ACCOUNT_NAME_SIZE];
     int64_t created_unix_ms;
+    uint64_t server; /* that holds their lease in a shared database; otherwise 0 */
     uint32_t sold_count;
     struct item *sold;
 };

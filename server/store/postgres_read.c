@@ -139,6 +139,7 @@ static void read_whole_player(const PGresult *result, struct store_find *find) {
     row_copy_bytes(&row, find->credential.hash, CREDENTIAL_BYTES);
     row_copy_text(&row, find->account, sizeof find->account);
     find->created_unix_ms = row_integer(&row);
+    find->server = (uint64_t)row_integer(&row);
 }
 
 enum store_status postgres_find(struct database *database, struct store_find *find) {
@@ -148,7 +149,9 @@ enum store_status postgres_find(struct database *database, struct store_find *fi
     struct parameter most = parameter_integer(MATCHES_MAX);
     PGresult *result = postgres_ask(
         postgres_of(database),
-        "SELECT (holding).*, credential, account, created_unix_ms FROM find_players($1, $2)",
+        "SELECT (holding).*, credential, account, created_unix_ms,"
+        " (SELECT owner FROM players JOIN listings ON listings.id = owner"
+        "  WHERE players.id = (holding).id AND NOT has_lapsed) FROM find_players($1, $2)",
         VALUES(find->who, most.text));
     if (!result)
         return STORE_UNAVAILABLE;

@@ -3,8 +3,9 @@
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 
-/* A limit, so that reads get a turn while a backlog is worked off. */
-enum { GROUP_JOBS_MAX = 1024 };
+/* A limit, so that reads get a turn while a backlog is worked off. While failures last it shrinks,
+ * as a slow database may never finish a large group in the time that it is allowed. */
+enum { GROUP_JOBS_MAX = 1024, GROUP_JOBS_MIN = 16 };
 enum { RETRY_FIRST_MS = 20, TIDY_AGAIN_MS = 1000 };
 
 static uint64_t earlier(uint64_t a, uint64_t b) {
@@ -21,6 +22,7 @@ static void count_eggs(struct worker *worker) {
 void worker_init(struct worker *worker, struct database *database) {
     *worker = (struct worker){
         .database = database,
+        .group_limit = GROUP_JOBS_MAX,
         .commit_ms = WORKER_NEVER,
         .tidy_ms = WORKER_NEVER,
     };
@@ -144,7 +146,7 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
 /* How many changes were committed: none if it failed. */
 static uint32_t commit_group(struct worker *worker) {
     uint32_t count = 0;
-    for (const struct store_job *job = worker->changes.first; job && count < GROUP_JOBS_MAX;
+    for (const struct store_job *job = worker->changes.first; job && count < worker->group_limit;
          job = job->next)
         count++;
     return worker->database->commit(worker->database, worker->changes.first, count) ? count : 0;
@@ -171,6 +173,7 @@ static void note_success(struct worker *worker) {
         log_warning("store: saving works again");
     worker->stats.is_failing = false;
     worker->stats.commits++;
+    worker->group_limit = (uint32_t)earlier(2 * (uint64_t)worker->group_limit, GROUP_JOBS_MAX);
     count_eggs(worker);
 }
 
@@ -182,6 +185,8 @@ static void note_failure(struct worker *worker, uint64_t now_ms) {
     }
     worker->stats.is_failing = true;
     worker->stats.failed_commits++;
+    if (worker->group_limit > GROUP_JOBS_MIN)
+        worker->group_limit /= 2;
     worker->retry_ms = now_ms + worker->retry_delay_ms;
     worker->retry_delay_ms = earlier(2 * worker->retry_delay_ms, STORE_RETRY_MAX_MS);
 }

@@ -38,7 +38,7 @@ static void meet_people(void) {
         struct client *client = harness_join(first, VISITOR(0));
         person->id = client->welcome->profile->id;
         memcpy(person->secret, client->secret, SECRET_BYTES);
-        person->credential = trio_credential(client);
+        person->credential = trio_find(client).credential;
         harness_leave(first, client);
     }
 }

@@ -13,7 +13,7 @@ TEST(a_ban_and_its_lifting_reach_every_server) {
     for (int round = 0; round < 2; round++) {
         struct client *pest = harness_join(second, VISITOR(0));
         struct ban_order order = {.ban = {.subject.player = pest->welcome->profile->id,
-                                          .credential = trio_credential(pest),
+                                          .credential = trio_find(pest).credential,
                                           .expires_unix_ms = BAN_FOREVER},
                                   .done = ignore};
         ck_assert(bans_impose(first->server, &order));
@@ -53,13 +53,22 @@ TEST(deleting_a_player_ends_their_play_on_another_server) {
     trio_stop();
 }
 
+TEST(any_server_can_say_which_has_a_player) {
+    TRIO(NULL);
+    struct client *sought = harness_join(second, VISITOR(0));
+    ck_assert_uint_eq(trio_find(sought).server, test_store_database(second->store)->server_id);
+    trio_lapse(second);
+    ck_assert_uint_eq(trio_find(sought).server, 0);
+    trio_stop();
+}
+
 static void note_result(struct giving *giving, enum giving_result result) {
     *(int *)giving->context = (int)result;
 }
 
 static enum giving_result give_coins(struct harness *harness, const struct client *client) {
     int result = -1;
-    struct giving giving = {.credential = trio_credential(client),
+    struct giving giving = {.credential = trio_find(client).credential,
                             .gift = {.kind = GIFT_COINS, .amount = 5},
                             .done = note_result,
                             .context = &result};

@@ -113,12 +113,12 @@ void trio_take_egg(struct harness *harness, struct client *client) {
     ck_assert_int_eq(harness_take(harness, client, SMALL_NEST), OUTCOME_DONE);
 }
 
-struct credential trio_credential(const struct client *client) {
+struct store_find trio_find(const struct client *client) {
     struct store_find find = {0};
     snprintf(find.who, sizeof find.who, "%" PRIu64, client->welcome->profile->id);
     harness_ask_store(first, &(struct store_job){STORE_FIND, .find = &find});
     profile_clear(&find.profile);
-    return find.credential;
+    return find;
 }
 
 int64_t trio_read_player(uint64_t player, const char *expression) {

@@ -40,7 +40,8 @@ struct client *trio_join(struct harness **harness, struct visitor visitor);
 /* Walks to the small nest and takes its egg. */
 void trio_take_egg(struct harness *harness, struct client *client);
 
-struct credential trio_credential(const struct client *client);
+/* Without their items. */
+struct store_find trio_find(const struct client *client);
 
 /* An SQL expression of that player's row. */
 int64_t trio_read_player(uint64_t player, const char *expression);

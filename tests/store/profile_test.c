@@ -281,6 +281,26 @@ TEST(a_login_never_overtakes_its_own_players_write) {
     ck_assert_int_eq(own.job.login.profile.progress.coins, 5);
 }
 
+static bool (*whole_commit)(struct database *database, struct store_job *first, uint32_t count);
+
+static bool commit_only_a_few(struct database *database, struct store_job *first, uint32_t count) {
+    return count <= 50 && whole_commit(database, first, count);
+}
+
+TEST(a_backlog_too_large_for_a_slow_database_is_worked_off_in_pieces) {
+    start();
+    whole_commit = test_store_database(test)->commit;
+    test_store_database(test)->commit = commit_only_a_few;
+    static struct asked eggs[200];
+    for (uint32_t i = 0; i < COUNT_OF(eggs); i++) {
+        eggs[i] = write_job(gain(&ann, i + 1));
+        profile_apply(&ann, &eggs[i].job.write.change);
+        ask(store, &eggs[i]);
+    }
+    pass_time(store, 5000);
+    ck_assert_int_eq(test_store_count_items(test), COUNT_OF(eggs));
+}
+
 TEST(while_commits_fail_writes_wait_and_all_else_is_answered) {
     start();
     test_store_fail_commits(test, true);

@@ -91,7 +91,10 @@ void print_player(const json_t *result) {
     row("Name", "%s", text(result, "name"));
     row("Account", "%s", text_or(result, "account", "(guest)"));
     row("First joined", "%s", date(count(result, "created_unix_ms"), phrase));
-    row("Room", "%s", text_or(result, "room", "(not playing)"));
+    bool is_held = json_object_get(result, "server") != NULL;
+    if (is_held)
+        row("Server", "%lld; see nestctl fleet", count(result, "server"));
+    row("Room", "%s", text_or(result, "room", is_held ? "(none on this server)" : "(not playing)"));
     row("Coins", "%lld", count(result, "coins"));
     row("Speed", "%lld", count(result, "speed"));
     row("Treadmill level", "%lld", count(result, "treadmill_level"));
