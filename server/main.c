@@ -7,8 +7,8 @@
 #include "server/balance_report.h"
 #include "server/daemon.h"
 #include "server/move_report.h"
-#include "server/ops/agones.h"
 #include "server/ops/places.h"
+#include "server/pod.h"
 #include "server/record/replay.h"
 #include "server/store/postgres_database.h"
 
@@ -62,6 +62,8 @@ static int run_with_state(const struct options *options, const struct config *co
 }
 
 static int run_with_config(const struct options *options) {
+    if (options->task == TASK_SERVE && agones_is_wanted())
+        pod_defer_eviction();
     struct config_source source = options_config_source(options);
     struct config *config = config_load(&source, report_problem, NULL);
     if (!config)

@@ -1,12 +1,26 @@
 #include "server/pod.h"
 
+#include <signal.h>
+
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 
 /* Other servers take a beat or two to hear of a drain. Whoever they send meanwhile is sent on. */
 #define LINGER_NS (3 * NS_PER_SECOND)
 
+static void mask_sigterm(int how) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+void pod_defer_eviction(void) {
+    mask_sigterm(SIG_BLOCK);
+}
+
 bool pod_open(struct pod *pod, struct event_base *base, struct server *server) {
+    mask_sigterm(SIG_UNBLOCK);
     pod->server = server;
     pod->agones = agones_create(base, server_settings(server)->fleet.address[0] == '\0');
     return pod->agones != NULL;

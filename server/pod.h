@@ -15,7 +15,11 @@ struct pod {
     bool has_address;
 };
 
-/* Borrows both. False when out of memory. */
+/* Keeps a SIGTERM waiting until pod_open. A container's first process never gets a signal that it
+ * has no handler for, and would go on to take players until it was killed. */
+void pod_defer_eviction(void);
+
+/* Borrows both. SIGTERM must have its handler by now. False when out of memory. */
 bool pod_open(struct pod *pod, struct event_base *base, struct server *server);
 void pod_close(struct pod *pod);
 

@@ -96,8 +96,10 @@ def start_pod(sidecar: Sidecar,
               start_daemon: Callable[..., Daemon]) -> Iterator[Callable[..., Daemon]]:
     """A daemon under Agones. At the end it gets SIGINT, which spares the wait for a drain."""
     with ExitStack() as cleanup:
-        def start(settings: dict[str, object] | None = None, beside: Sidecar = sidecar) -> Daemon:
-            daemon = start_daemon(settings, environment={"AGONES_SDK_HTTP_PORT": str(beside.port)})
+        def start(settings: dict[str, object] | None = None, beside: Sidecar = sidecar,
+                  **options: Any) -> Daemon:
+            daemon = start_daemon(settings, environment={"AGONES_SDK_HTTP_PORT": str(beside.port)},
+                                  **options)
             cleanup.callback(lambda: daemon.was_ended or daemon.stop(signal.SIGINT))
             return daemon
 

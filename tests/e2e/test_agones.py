@@ -1,9 +1,12 @@
 """A server's life under Agones, against a stand-in for the sidecar."""
 
+import os
 import signal
+from contextlib import ExitStack
 
 from harness.build import assert_fails, pb
-from harness.daemon import BRISK, SMALL_NEST
+from harness.client import Crowd
+from harness.daemon import BRISK, SMALL_NEST, TINY_WORLD, Daemon
 
 
 def wait_for_state(daemon, sidecar, state):
@@ -70,6 +73,20 @@ def test_sigterm_lets_an_egg_get_home_and_then_shuts_the_game_server_down(start_
     assert daemon.log.count("draining on SIGTERM") == 1
 
 
+def test_a_deleted_servers_players_go_to_the_address_that_agones_gave_another(
+        start_pod, sidecar, make_sidecar, postgres):
+    other = make_sidecar()
+    other.status["ports"] = [{"name": "game", "port": 7002}]
+    other.start()
+    daemon, _ = start_pod(postgres=postgres), start_pod(beside=other, postgres=postgres)
+    wait_for_state(daemon, sidecar, "Ready")
+    player = daemon.join()
+    daemon.stop()
+    player.expect_goodbye(pb.Goodbye.DRAINING)
+    assert player.goodbye.redirect.to.address == "127.0.0.9:7002"
+    assert sidecar.state == "Shutdown"
+
+
 def test_at_the_deadline_nobody_is_asked_to_hold_on(start_pod, sidecar):
     daemon = start_pod({"fleet.drain_seconds": 0})
     player = daemon.join()
@@ -78,6 +95,20 @@ def test_at_the_deadline_nobody_is_asked_to_hold_on(start_pod, sidecar):
     assert player.goodbye.hold_seconds == 0
     assert not (daemon.state_directory / "rooms.save").exists()
     assert sidecar.state == "Shutdown"
+
+
+def test_a_sigterm_during_the_start_is_kept_and_the_server_is_never_offered(sidecar, tmp_path):
+    config = tmp_path / "config"
+    os.mkfifo(config)
+    daemon = Daemon(Crowd(), tmp_path, config=config,
+                    environment={"AGONES_SDK_HTTP_PORT": str(sidecar.port)})
+    with ExitStack() as cleanup:
+        cleanup.callback(daemon.kill)
+        with config.open("w") as pipe:  # which waits for nestd to open it
+            daemon.process.send_signal(signal.SIGTERM)
+            pipe.write(TINY_WORLD.read_text())
+        daemon.wait_for_exit()
+    assert sidecar.state == "Shutdown" and "/ready" not in sidecar.calls
 
 
 def test_sigint_cuts_a_drain_short(start_pod, sidecar):
