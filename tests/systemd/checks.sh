@@ -225,12 +225,13 @@ a_backup_is_restored_as_the_manual_says() {
 }
 
 postgresql_is_set_up_as_the_manual_says() {
-    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-download --no-install-recommends \
-        /test/postgresql/*.deb >/root/apt.out 2>&1 || prints never cat /root/apt.out
+    printf '%s\n' '127.0.0.1 localhost database' '::1 localhost' >/etc/hosts
+    output=$(DEBIAN_FRONTEND=noninteractive dpkg --install /test/postgresql/*.deb 2>&1)
     sed -i '1i local nestd nestd scram-sha-256' /etc/postgresql/*/main/pg_hba.conf
     systemctl restart postgresql
+    eventually pg_isready --quiet
     (cd / && runuser -u postgres -- psql --quiet -c "CREATE USER nestd PASSWORD '$PASSWORD'" \
-        -c 'CREATE DATABASE nestd OWNER nestd')
+        -c 'CREATE DATABASE nestd OWNER nestd ENCODING UTF8 TEMPLATE template0')
     prints postgresql.service property After nestd@red
 }
 
@@ -246,7 +247,6 @@ an_instance_moves_its_game_to_postgresql() {
 
 another_joins_the_fleet_by_ipv6_and_by_name() {
     local host
-    echo '127.0.0.1 database' >>/etc/hosts
     for host in ::1 database; do
         join_fleet blue "$host"
         systemctl restart nestd@blue
