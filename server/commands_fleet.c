@@ -106,12 +106,22 @@ static json_t *describe_server(void *context, size_t index) {
                      sodium_bin2hex(key, sizeof key, it->public_key, NOISE_KEY_BYTES));
 }
 
+/* Each leaves a row with no address, and a supervisor may try every few seconds. */
+static uint32_t omit_failed_starts(struct listing *list, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (list[i].address.host != 0 || !list[i].has_lapsed)
+            list[kept++] = list[i];
+    return kept;
+}
+
 static void listed(struct store_job *job) {
     struct roll_call *call = (struct roll_call *)job;
     if (job->status == STORE_OK) {
+        uint32_t count = omit_failed_starts(call->list, job->servers.count);
         control_answer_with_list(
-            call->request, json_object(),
-            (struct control_list){"servers", job->servers.count, describe_server, free, call});
+            call->request, json_pack("{s:I}", "id", (json_int_t)call->own_id),
+            (struct control_list){"servers", count, describe_server, free, call});
         return;
     }
     control_refuse(call->request, "the database is not available; see nestd's log, and try again");
