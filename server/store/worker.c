@@ -42,9 +42,11 @@ static void queue_change(struct worker *worker, struct store_job *job) {
 
 /* ---- Reading */
 
+/* Any login can cause a read, so of a run of failures only the first is logged. */
 static void answer_read(struct worker *worker, struct store_job *job, enum store_status status) {
-    if (status == STORE_UNAVAILABLE)
+    if (status == STORE_UNAVAILABLE && !worker->has_read_failed)
         log_warning("store: cannot read: %s", worker->database->problem(worker->database));
+    worker->has_read_failed = status == STORE_UNAVAILABLE;
     answer(worker, job, status);
 }
 

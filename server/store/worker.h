@@ -14,6 +14,7 @@ struct worker {
     struct job_queue changes; /* waiting for a commit */
     struct job_queue answers; /* finished, for the caller to take */
     struct store_stats stats; /* all but jobs_waiting */
+    bool has_read_failed;
     uint32_t group_limit;
     uint64_t commit_ms, tidy_ms;
     uint64_t retry_ms, retry_delay_ms;
