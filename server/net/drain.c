@@ -20,6 +20,7 @@ void server_set_draining(struct server *server, bool is_draining) {
 
 void server_drain_within(struct server *server, double seconds, uint64_t now_ms) {
     server->is_draining = server->drain.has_deadline = true;
+    server->drain.has_warned = false;
     server->drain.until_ms = now_ms + (uint64_t)(seconds * SECOND_MS);
 }
 
@@ -53,12 +54,22 @@ static bool move_on(struct server *server, struct member *member) {
     return to != NULL;
 }
 
+static bool move_on_or_warn(struct server *server, struct member *member) {
+    if (move_on(server, member))
+        return true;
+    if (!server->drain.has_warned)
+        log_warning("the drain is held up, as no other server has a seat; start one, or at the "
+                    "deadline the players here are disconnected");
+    server->drain.has_warned = true;
+    return false;
+}
+
 static void move_those_ready(struct server *server) {
     uint32_t moves = 0;
     for (const struct match *match = server->matches; match; match = match->next)
         for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
             if (match->members[seat] && is_ready_to_move(match->members[seat]) &&
-                (!move_on(server, match->members[seat]) || ++moves == MOVES_PER_TICK_MAX))
+                (!move_on_or_warn(server, match->members[seat]) || ++moves == MOVES_PER_TICK_MAX))
                 return;
 }
 
