@@ -50,13 +50,20 @@ static void give_up_character(struct server *server, const struct account *accou
     member_expel(server, account->member, GOODBYE(TAKEN_OVER));
 }
 
+/* The player may have given up on that login and come back. One that still waits asks again. */
+static bool is_older_than_login(const struct server *server, const struct summons *summons,
+                                const struct account *account) {
+    return server->fleet->sent_ms <= account->admitted_ms + summons->age_ms;
+}
+
 void lease_answer_summons(struct server *server, const struct summons *summons) {
     struct account *account = account_by_player(server, summons->player);
     if (!account || account->fence != summons->fence) {
         if (!is_being_released(server->fleet, summons->player, summons->fence))
             lease_release(server, summons->player, summons->fence);
     } else if (summons->kind == SUMMONS_WANTED) {
-        give_up_character(server, account);
+        if (!is_older_than_login(server, summons, account))
+            give_up_character(server, account);
     } else if (summons->kind == SUMMONS_TAKEN) {
         account_fence_off(server, account);
     } else {

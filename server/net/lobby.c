@@ -109,6 +109,7 @@ Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *conn
 
     /* An offered ticket is kept, so that it still works if this Welcome is lost too. */
     account_renew_ticket(account, admission->has_ticket ? admission->ticket : NULL);
+    account->admitted_ms = server->now_ms;
     connection->welcome.is_resumed = is_resumed;
     connection->welcome.has_secret = admission->new_secret != NULL;
     if (admission->new_secret)

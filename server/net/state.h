@@ -73,6 +73,7 @@ struct account {
     struct member *member;
     uint32_t connection_count; /* how many have had it; tells one from the next */
     uint64_t fence;            /* in a fleet: under which this server holds the profile */
+    uint64_t admitted_ms;      /* when its player last joined or resumed */
     bool is_abandoned;
 
     struct profile live;    /* what the rules go by */

@@ -42,6 +42,7 @@ struct listing {
 struct summons {
     uint64_t player, fence;
     enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED } kind;
+    uint32_t age_ms; /* since it was last asked, if it is SUMMONS_WANTED */
 };
 
 struct beat {

@@ -38,13 +38,14 @@ static void take_news(struct postgres_database *postgres, struct postgres_row *r
     int64_t first = row_integer(row);
     int64_t second = row_integer(row);
     int64_t third = row_integer(row);
+    int64_t fourth = row_integer(row);
     if (strcmp(topic, "totals") == 0) {
         beat->rooms_listed = (uint32_t)first;
         beat->bans_version = (uint64_t)second;
         postgres->eggs_delivered = third;
     } else if (strcmp(topic, "summons") == 0 && beat->summons_count < SUMMONSES_MAX) {
         beat->summonses[beat->summons_count++] =
-            (struct summons){(uint64_t)first, (uint64_t)second, (unsigned)third};
+            (struct summons){(uint64_t)first, (uint64_t)second, (unsigned)third, (uint32_t)fourth};
     } else if (strcmp(topic, "neighbour") == 0 && beat->neighbour_count < NEIGHBOURS_MAX) {
         row_listing(row, &beat->neighbours[beat->neighbour_count++]);
     } else if (strcmp(topic, "vacancy") == 0 && beat->vacancy_count < VACANCIES_MAX) {
@@ -62,7 +63,8 @@ bool postgres_beat(struct database *database, struct beat *beat) {
     if (!report)
         return false;
     PGresult *result = postgres_ask(
-        postgres, "SELECT topic, first, second, third, (listing).* FROM beat($1, $2, $3, $4, $5)",
+        postgres,
+        "SELECT topic, first, second, third, fourth, (listing).* FROM beat($1, $2, $3, $4, $5)",
         VALUES(postgres->id.text, postgres->lease.text, report, truth(is_new_address),
                truth(postgres->beats % BEATS_PER_PRUNING == 0)));
     if (!result)

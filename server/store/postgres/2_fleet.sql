@@ -180,9 +180,10 @@ END $$;
 
 -- A row of news is one of:
 --   'totals', rooms listed, the bans' version, eggs delivered
---   'summons', player, fence, kind
+--   'summons', player, fence, kind, age in milliseconds
 --   'neighbour' or 'vacancy', with a listing
-CREATE TYPE news AS (topic text, first bigint, second bigint, third bigint, listing listings);
+CREATE TYPE news AS (topic text, first bigint, second bigint, third bigint, fourth bigint,
+                     listing listings);
 
 CREATE FUNCTION beat(me bigint, own_lease interval, report json, is_new_address boolean,
                      prunes boolean) RETURNS SETOF news LANGUAGE plpgsql AS $$
@@ -206,15 +207,17 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    SELECT 'totals', listed, bans_version, eggs, NULL::listings FROM server, egg_total;
+    SELECT 'totals', listed, bans_version, eggs, 0::bigint, NULL::listings FROM server, egg_total;
     RETURN QUERY
-    SELECT 'summons', player, fence, kind::bigint, NULL::listings FROM summonses
+    SELECT 'summons', player, fence, kind::bigint,
+           least(greatest(1000 * date_part('epoch', now() - asked_at), 0), 2000)::bigint,
+           NULL::listings FROM summonses
     WHERE server = me AND (kind != 0 OR asked_at > now() - interval '2 seconds')
     ORDER BY kind DESC, asked_at, player LIMIT 1024;
     RETURN QUERY
     WITH others AS (SELECT id, max_players - players AS seats FROM leases
                     WHERE id != me AND state = 1 AND lapses_at > now())
-    SELECT topic, 0::bigint, 0::bigint, 0::bigint, listing_of(id, own_lease) FROM (
+    SELECT topic, 0::bigint, 0::bigint, 0::bigint, 0::bigint, listing_of(id, own_lease) FROM (
         (SELECT 'neighbour' AS topic, id FROM others ORDER BY id < me, id LIMIT 4)
         UNION ALL
         (SELECT 'vacancy', id FROM others WHERE seats > 0 ORDER BY seats DESC, id LIMIT 12)

@@ -69,7 +69,7 @@ TEST(only_the_first_beat_at_an_address_strikes_off_an_earlier_run) {
     ck_assert_uint_eq(take(next, 1), 2);
     ck_assert_uint_eq(place(south, "a", false), 0);
 
-    expect_summons(north, (struct summons){1, 1, SUMMONS_TAKEN});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
     beat_as(next, listing_of(north));
     ck_assert_uint_eq(list_servers(), 3);
     ck_assert_uint_eq(place(south, "a", false), 1);

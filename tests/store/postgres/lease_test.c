@@ -37,8 +37,8 @@ TEST(a_held_profile_is_refused_with_its_holders_listing) {
 TEST(a_summoned_holder_finishes_its_writes_and_hands_over) {
     start();
     ck_assert_int_eq(knock(south, 1, true).status, STORE_HELD);
-    expect_summons(north, (struct summons){1, 1, SUMMONS_WANTED});
-    expect_summons(north, (struct summons){1, 1, SUMMONS_WANTED});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
     expect_no_summons(south);
 
     struct store_job last[] = {write_under(1, gain(&ann, 1)), release_job(1, 1)};
@@ -58,12 +58,12 @@ TEST(a_summons_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
     ck_assert_uint_eq(news.summons_count, 0);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");
     knock(south, 1, true);
-    expect_summons(north, (struct summons){1, 1, SUMMONS_WANTED});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
 
     lapse(north);
     ck_assert_uint_eq(take(south, 1), 2);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");
-    expect_summons(north, (struct summons){1, 1, SUMMONS_TAKEN});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
     ck_assert_int_eq(commit(north, release_job(1, 1)).status, STORE_OK);
     expect_no_summons(north);
     ck_assert_int_eq(knock(north, 1, false).status, STORE_HELD);
@@ -164,7 +164,7 @@ TEST(a_repeated_release_does_not_end_the_next_tenure) {
 TEST(the_holder_of_a_deleted_player_is_told) {
     start();
     ck_assert_int_eq(commit(south, delete_job(1).job).status, STORE_OK);
-    expect_summons(north, (struct summons){1, 1, SUMMONS_DELETED});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_DELETED});
     ck_assert_int_eq(commit(north, write_under(1, gain(&ann, 1))).status, STORE_REJECTED);
     commit(north, release_job(1, 1));
     expect_no_summons(north);
@@ -189,7 +189,7 @@ TEST(the_next_run_resumes_a_lease_and_its_summons_unless_it_was_taken) {
     knock(south, 1, true);
     struct database *next = add_server();
     ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
-    expect_summons(next, (struct summons){1, 1, SUMMONS_WANTED});
+    expect_summons(next, (struct summons){1, 1, .kind = SUMMONS_WANTED});
 
     lapse(north);
     ck_assert_uint_eq(knock(south, 1, false).login.holder.id, next->server_id);
@@ -223,7 +223,7 @@ TEST(an_owner_with_no_row_is_waited_for_only_after_a_restart) {
     SQL("UPDATE uptime SET since = now() - interval '%d seconds'", TEST_LEASE_SECONDS);
     ck_assert_uint_eq(take(south, 1), 2);
     ck_assert_uint_eq(place(south, "den", true), 2);
-    expect_summons(north, (struct summons){1, 1, SUMMONS_TAKEN});
+    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
 }
 
 TEST(a_server_that_has_gone_is_not_waited_for_but_one_that_restarts_is) {
