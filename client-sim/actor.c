@@ -175,7 +175,8 @@ static void notice_reconnecting(struct actor *actor) {
     actor->is_being_moved = count_redirects(actor);
     leave_room(actor, actor->is_being_moved ? OUTAGE_MOVE : OUTAGE_CUT);
     actor->is_paused = actor->moved_ms != 0;
-    actor->was_carrying = actor_is_carrying(actor);
+    /* One that is logging in elsewhere has given up its character, and whatever that picks up. */
+    actor->was_carrying = !actor->is_hopping && actor_is_carrying(actor);
     if (actor->was_carrying)
         stake_egg(actor);
     /* Two clients that both look for a seat would take it from each other. */
