@@ -79,7 +79,8 @@ END $$;
 
 CREATE FUNCTION release_player(job job) RETURNS answer LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE players SET owner = NULL WHERE id = job.player AND fence = job.fence;
+    UPDATE players SET owner = NULL, is_gaining = false
+    WHERE id = job.player AND fence = job.fence;
     DELETE FROM summonses WHERE player = job.player AND fence = job.fence;
     RETURN NULL;
 END $$;
@@ -151,9 +152,9 @@ CREATE FUNCTION save_write(job job) RETURNS answer LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE players
     SET (sequence, name, coins, speed, coin_fraction, speed_fraction, treadmill_level,
-         eggs_delivered)
+         eggs_delivered, is_gaining)
       = (job.sequence, job.name, job.coins, job.speed, job.coin_fraction, job.speed_fraction,
-         job.treadmill_level, job.eggs_delivered)
+         job.treadmill_level, job.eggs_delivered, is_gaining OR speed != job.speed)
     WHERE id = job.player AND fence = job.fence AND sequence + 1 = job.sequence;
     IF NOT FOUND THEN
         RETURN judge_unapplied(job);
@@ -172,9 +173,9 @@ BEGIN
     WITH saves AS (
         UPDATE players
         SET (sequence, name, coins, speed, coin_fraction, speed_fraction, treadmill_level,
-             eggs_delivered)
+             eggs_delivered, is_gaining)
           = (job.sequence, job.name, job.coins, job.speed, job.coin_fraction, job.speed_fraction,
-             job.treadmill_level, job.eggs_delivered)
+             job.treadmill_level, job.eggs_delivered, is_gaining OR players.speed != job.speed)
         FROM unnest(jobs) AS job
         WHERE kind = 'write' AND item_change IS NULL AND player != ALL (busy)
           AND (id, players.fence, players.sequence + 1) = (player, job.fence, job.sequence)

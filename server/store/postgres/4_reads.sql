@@ -40,13 +40,17 @@ BEGIN
     RETURN QUERY SELECT * FROM load_player(wanted);
 END $$;
 
+-- The range has an upper end so that the planner expects few rows in it.
 CREATE FUNCTION leaders() RETURNS SETOF players LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    lowest_band integer := (SELECT min(speed_band) FROM (
-        SELECT speed_band FROM players ORDER BY speed_band DESC LIMIT 20) AS fastest);
+    lowest_band bigint := (SELECT min(speed_key) FROM (
+        SELECT speed_key FROM players WHERE is_gaining ORDER BY speed_key DESC LIMIT 20) AS top);
 BEGIN
-    RETURN QUERY SELECT * FROM players WHERE speed_band BETWEEN lowest_band AND 32767
-                 ORDER BY speed DESC, id LIMIT 20;
+    RETURN QUERY
+    (SELECT * FROM players WHERE NOT is_gaining ORDER BY speed_key DESC, id LIMIT 20)
+    UNION ALL
+    SELECT * FROM players WHERE is_gaining AND speed_key BETWEEN lowest_band AND 32767
+    ORDER BY speed DESC, id LIMIT 20;
 END $$;
 
 -- As an id, then as an account, then as a name in any ASCII case.
