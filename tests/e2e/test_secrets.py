@@ -80,7 +80,7 @@ def test_a_running_server_shows_its_password_nowhere(start_daemon, postgres, tmp
 
     seen = [Path(f"/proc/{daemon.process.pid}/cmdline").read_bytes()]
     assert b"store.postgres=" in seen[0]
-    seen += [daemon.nestctl(command).stdout.encode() for command in ("get", "status", "fleet")]
+    seen += [str(daemon.ask(command)).encode() for command in ("get", "status", "fleet")]
     seen += [web.get(daemon.http_port, page).text.encode()
              for page in ("/metrics", "/readyz", "/api/overview", "/api/world")]
     daemon.stop()
