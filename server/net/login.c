@@ -21,6 +21,10 @@ enum { HURRY_WHILE_PAUSED = 3 };
 /* Most waits are for another server's last commit, and a few for its lease to lapse. */
 enum { WAIT_STEP_MS = 100, WAIT_STEPS_MAX = 5, BEYOND_LEASE_SECONDS = 2 };
 
+/* Held up for longer, a client may have given up without a word and be playing on another server,
+ * from which its login here would take the profile. */
+enum { STALE_MS = 3000 };
+
 static void free_job(struct store_job *job) {
     free(job);
 }
@@ -91,6 +95,18 @@ void login_give_up(struct login *login) {
     connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
     connection_end_saying(server, login->connection, GOODBYE(STORE_UNAVAILABLE),
                           "Another server still has your profile or room. Try again shortly.");
+}
+
+void logins_refuse_stale(struct server *server, uint64_t stall_ms) {
+    if (!server->fleet || stall_ms < STALE_MS)
+        return;
+    for (uint32_t link = 0; link < server->transport->link_count; link++) {
+        if (server->hosts[link] == 0 || server->connections[link].member)
+            continue;
+        connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
+        connection_end_saying(server, &server->connections[link], GOODBYE(STORE_UNAVAILABLE),
+                              "The server was held up. Try again shortly.");
+    }
 }
 
 const char *login_claimed_room(const struct login *login) {
@@ -255,7 +271,8 @@ void login_ask_store(struct login *login, bool summons) {
                   .may_create = login->may_create,
                   .now_unix_ms = server_unix_ms(server),
                   .profile.progress.speed = server->settings->player.starting_speed,
-                  .summons = summons}};
+                  .summons = summons,
+                  .stale_ms = server->fleet ? server->now_ms + STALE_MS : 0}};
     memcpy(login->job.login.account, login->account, sizeof login->account);
     name_newcomer(login, &login->job.login.profile);
     login->is_with_store = true;

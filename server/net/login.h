@@ -23,4 +23,7 @@ const char *login_claimed_room(const struct login *login);
 /* It is taking too long: tells the client why, and ends the connection. */
 void login_give_up(struct login *login);
 
+/* In a fleet, turns away all who have yet to join if the last tick was too long ago. */
+void logins_refuse_stale(struct server *server, uint64_t stall_ms);
+
 #endif

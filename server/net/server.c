@@ -174,8 +174,10 @@ void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_
 }
 
 void server_tick(struct server *server, uint64_t now_ms) {
+    uint64_t stall_ms = now_ms - server->now_ms;
     server->now_ms = now_ms;
     server->stats.ticks++;
+    logins_refuse_stale(server, stall_ms);
     read_network(server);
     sweep(server);
     editions_step(server->edition, server_unix_ms(server));

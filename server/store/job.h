@@ -58,6 +58,7 @@ struct store_job {
 
             /* In a shared database. The fence goes up whenever the profile changes hands. */
             bool summons;          /* if it is held, the holder is asked to give it up */
+            uint64_t stale_ms;     /* unless 0, it is not tried from then on, but refused */
             uint64_t fence;        /* out */
             struct listing holder; /* out, with STORE_HELD */
         } login;

@@ -208,6 +208,17 @@ static void requeue_changes(struct worker *worker, uint64_t now_ms) {
     }
 }
 
+static void refuse_stale_logins(struct worker *worker, uint64_t now_ms) {
+    struct job_queue left = {0};
+    job_queue_join(&left, &worker->changes);
+    for (struct store_job *job; (job = job_queue_pop(&left));) {
+        if (job->kind == STORE_LOGIN && job->login.stale_ms != 0 && now_ms >= job->login.stale_ms)
+            answer(worker, job, STORE_UNAVAILABLE);
+        else
+            job_queue_push(&worker->changes, job);
+    }
+}
+
 static uint64_t commit_due_ms(const struct worker *worker) {
     return worker->commit_ms > worker->retry_ms ? worker->commit_ms : worker->retry_ms;
 }
@@ -215,6 +226,11 @@ static uint64_t commit_due_ms(const struct worker *worker) {
 void worker_commit(struct worker *worker, uint64_t now_ms) {
     if (now_ms < commit_due_ms(worker))
         return;
+    refuse_stale_logins(worker, now_ms);
+    if (!worker->changes.first) {
+        worker->commit_ms = WORKER_NEVER;
+        return;
+    }
     uint64_t start_ns = monotonic_ns();
     uint32_t count = commit_group(worker);
     if (count > 0) {

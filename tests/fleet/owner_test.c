@@ -109,6 +109,26 @@ TEST_EACH(a_login_that_is_given_up_on_leaves_no_lease_behind, 3) {
     trio_stop();
 }
 
+/* The Join waits in the socket, or else as a job for the store, and its client goes elsewhere. */
+TEST_EACH(a_login_that_was_held_up_does_not_take_the_profile_from_a_later_one, 2) {
+    TRIO(NULL);
+    struct client *guest = harness_join(first, VISITOR(0));
+    harness_leave(first, guest);
+    trio_settle();
+    struct client *stale = trio_call(second, AGAIN(guest));
+    second->is_frozen = row == 0;
+    test_store_stall(second->store, row == 1);
+    harness_run(first, 4 * SECOND_TICKS);
+
+    struct client *playing = harness_join(third, AGAIN(guest));
+    second->is_frozen = false;
+    test_store_stall(second->store, false);
+    harness_expect_goodbye(first, stale, REASON(STORE_UNAVAILABLE));
+    trio_settle();
+    ck_assert(!playing->is_closed && players_on(third) == 1);
+    trio_stop();
+}
+
 TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
     TRIO(NULL);
     struct client *guest = harness_join(third, VISITOR(0));
