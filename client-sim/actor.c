@@ -362,12 +362,24 @@ static bool confirm_missed(struct actor *actor, const struct nest_profile *befor
     return true;
 }
 
+/* The profile already had whatever was confirmed right behind the Welcome, so that is known. */
+static bool take_first_events(struct actor *actor, const struct nest_profile *before,
+                              uint64_t now_ms) {
+    for (struct nest_event event; nest_client_next_event(actor->client, &event);) {
+        bool is_known = event.kind == NEST_EVENT_CONFIRMED && !has_item(before, event.item.id);
+        if (!is_known && !take_event(actor, &event, now_ms))
+            return false;
+    }
+    return true;
+}
+
 static bool arrive_from_hop(struct actor *actor, const struct nest_client *last, uint64_t now_ms) {
     uint64_t waited_ms = now_ms - actor->heard_ms;
     leave_room(actor, OUTAGE_HOP);
     struct nest_event joined;
     return nest_client_next_event(actor->client, &joined) && take_event(actor, &joined, now_ms) &&
-           confirm_missed(actor, nest_client_profile(last), waited_ms, now_ms);
+           confirm_missed(actor, nest_client_profile(last), waited_ms, now_ms) &&
+           take_first_events(actor, nest_client_profile(last), now_ms);
 }
 
 bool actor_change_client(struct actor *actor, struct nest_client *client, uint64_t now_ms) {

@@ -67,6 +67,41 @@ TEST(a_hopping_bot_passes_over_a_dead_server_and_hears_once_of_each_egg) {
     finish();
 }
 
+static uint64_t admissions(void) {
+    return rig_stats(&rig).joins + rig_stats(&rig).resumes;
+}
+
+TEST(an_egg_that_is_confirmed_right_behind_a_hops_welcome_is_heard_of_once) {
+    start(4);
+    while (tally.counts[COUNT_DELIVERIES] == 0) {
+        test_store_stall(rig.store, actor_is_playing(actor) && actor_is_carrying(actor));
+        tick();
+    }
+    for (uint64_t before = admissions(); admissions() == before;)
+        tick();
+    for (int unheard = 0; unheard < 10; unheard++) {
+        test_store_stall(rig.store, unheard < 2);
+        rig_tick(&rig);
+    }
+    while (traveller_is_hopping(traveller))
+        tick();
+    ck_assert_uint_gt(nest_client_profile(actor_client(actor))->item_count, 0);
+    ck_assert_uint_eq(tally.violations.count, 0);
+    finish();
+}
+
+TEST(what_a_bot_picks_up_while_logging_in_elsewhere_is_not_counted_as_lost) {
+    start(4);
+    while (!traveller_is_hopping(traveller) || !actor_is_playing(actor) ||
+           !actor_is_carrying(actor))
+        tick();
+    rig_crash(&rig);
+    while (actor_is_playing(actor))
+        tick();
+    ck_assert_uint_eq(tally.counts[COUNT_CARRIERS_LOST], 0);
+    finish();
+}
+
 TEST(a_carrier_whose_server_dies_is_reported_with_its_time_out_of_play) {
     start(0);
     while (!actor_is_carrying(actor))
