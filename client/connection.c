@@ -140,6 +140,7 @@ static bool is_turned_away(const struct nest_client *client, enum nest_error err
         return error == NEST_ERROR_BAD_REDIRECT;
     return client->goodbye == NEST_GOODBYE_SHUTTING_DOWN ||
            client->goodbye == NEST_GOODBYE_DRAINING ||
+           client->goodbye == NEST_GOODBYE_TOO_MANY_ROOMS ||
            client->goodbye == NEST_GOODBYE_SERVER_FULL || client->goodbye == NEST_GOODBYE_ELSEWHERE;
 }
 

@@ -253,9 +253,10 @@ TEST_EACH(a_player_whose_own_link_dropped_gets_their_character_back, 8) {
     devices_finish();
 }
 
-TEST_EACH(a_neighbour_refuses_only_its_own_try, 4) {
+TEST_EACH(a_neighbour_refuses_only_its_own_try, 5) {
     static const Nest__Goodbye__Reason reasons[] = {REASON(DRAINING), REASON(SERVER_FULL),
-                                                    REASON(SHUTTING_DOWN), REASON(UNSPECIFIED)};
+                                                    REASON(SHUTTING_DOWN), REASON(TOO_MANY_ROOMS),
+                                                    REASON(UNSPECIFIED)};
     struct device *device = join_with_neighbours();
     first->is_frozen = true;
     second->goodbye.reason = reasons[row];
