@@ -209,8 +209,7 @@ void account_fence_off(struct server *server, struct account *account) {
         member_expel(server, account->member, GOODBYE(TAKEN_OVER));
 }
 
-/* Keeping the profile through a wait is also what keeps another server from being a way out of it.
- */
+/* The profile is kept through a wait, so that not even another server is a way out of it (W9). */
 static bool is_needed(const struct server *server, const struct account *account) {
     if (account->member || account->writes_waiting > 0)
         return true;

@@ -4,7 +4,8 @@
 
 #include "server/net/state.h"
 
-/* After the rooms have stepped, so that nobody who is moved has a pickup on its way. */
+/* After the rooms have stepped, so that nobody who is moved has a pickup on its way, and after the
+ * logins, so that nobody who is put out can come back before their character has gone. */
 void drain_step(struct server *server);
 
 /* In a fleet, a player who was sent away before the others knew of the drain could be sent straight

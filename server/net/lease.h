@@ -4,7 +4,7 @@
 
 #include "server/net/state.h"
 
-/* After any writes that are waiting. If it fails, whoever wants the profile summons us again. */
+/* After any writes that are waiting. Out of memory, it is left until somebody summons us. */
 void lease_release(struct server *server, uint64_t player, uint64_t fence);
 
 /* Whether a release has been queued behind this login, so that what it loaded is not ours to keep.

@@ -86,10 +86,11 @@ double login_patience_seconds(const struct login *login) {
 
 void login_give_up(struct login *login) {
     struct server *server = login->server;
-    if (login->waits == 0) {
+    if (login->waits == 0 || fleet_is_in_doubt(server)) {
+        bool is_store_at_fault = login->is_with_store || login->waits > 0;
         connection_refuse_join(server, login->connection,
-                               login->is_with_store ? GOODBYE(STORE_UNAVAILABLE)
-                                                    : GOODBYE(SERVER_FULL));
+                               is_store_at_fault ? GOODBYE(STORE_UNAVAILABLE)
+                                                 : GOODBYE(SERVER_FULL));
         return;
     }
     connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
@@ -224,8 +225,14 @@ static Nest__Goodbye__Reason shake_hands(struct login *login) {
 
 /* ---- The profile */
 
-/* In a fleet it is taken in even for a login that has ended, as only an account gives a lease up.
- */
+/* A pass stands in for a token that has expired, but cannot make a profile. */
+static Nest__Goodbye__Reason refusal_for(const struct login *login, enum store_status status) {
+    if (status != STORE_NOT_FOUND)
+        return GOODBYE(STORE_UNAVAILABLE);
+    return login->token[0] != '\0' ? GOODBYE(TOKEN_EXPIRED) : GOODBYE(WRONG_SECRET);
+}
+
+/* In a fleet it is kept even if the login has ended, as only an account gives a lease up. */
 static void loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
     struct server *server = login->server;
@@ -246,8 +253,7 @@ static void loaded(struct store_job *job) {
     else if (job->status == STORE_HELD)
         login_meet_holder(login);
     else if (!is_banned(login, &login->credential))
-        login_conclude(login, job->status == STORE_NOT_FOUND ? GOODBYE(WRONG_SECRET)
-                                                             : GOODBYE(STORE_UNAVAILABLE));
+        login_conclude(login, refusal_for(login, job->status));
 }
 
 static void name_newcomer(const struct login *login, struct profile *newcomer) {

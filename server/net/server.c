@@ -182,11 +182,11 @@ void server_tick(struct server *server, uint64_t now_ms) {
     sweep(server);
     editions_step(server->edition, server_unix_ms(server));
     matches_step(server);
-    drain_step(server);
     if (server->has_account_to_release)
         accounts_sweep(server);
     /* After the step, so that a login never finds a character halfway through leaving. */
     logins_step(server);
+    drain_step(server);
     store_poll(server->store, now_ms);
     fleet_step(server);
     server->transport->ops->flush(server->transport, now_ms);

@@ -160,7 +160,8 @@ struct server {
     bool is_stopping, is_draining, is_overloaded;
     uint32_t hold_seconds; /* while it stops: how long clients should wait for the next run */
     struct {
-        bool has_deadline, has_warned; /* and so pickups are refused, and players moved on */
+        bool has_deadline; /* and so pickups are refused, and players moved on */
+        bool has_warned;   /* that there is nowhere to move them to */
         uint64_t until_ms;
     } drain;
     struct fleet *fleet; /* NULL unless the database is shared */

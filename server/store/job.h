@@ -36,7 +36,7 @@ enum store_job_kind {
 enum store_status {
     STORE_OK, /* for a job that changes anything: and it is durable */
     STORE_NOT_FOUND,
-    STORE_UNAVAILABLE, /* never for a write, which waits and is tried again */
+    STORE_UNAVAILABLE, /* never for a write or a release, which is tried again */
     STORE_REJECTED,    /* a write that can never apply: it skips a sequence number, say, or gains an
                           egg that somebody has had before. Nothing of it was applied */
     STORE_HELD,        /* another server has that profile or room, and its lease has not lapsed */

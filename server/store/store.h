@@ -1,9 +1,10 @@
 /* The store as the tick sees it: hand over jobs, and later take the answers. No call here waits for
  * a disk or a database; a thread of the store's own does that, and groups writes into commits.
  *
- * Writes, deletions, releases and changes to bans are done, and answered, in the order given. Other
- * jobs may overtake them, and see only what is committed, but a login never overtakes a change to
- * its own player. Answers come in the order that the work was done. */
+ * Writes, deletions and changes to bans are done, and answered, in the order given. Other jobs may
+ * overtake them, and see only what is committed, but a login never overtakes a change to its own
+ * player. A release overtakes neither a change nor a login. Answers come in the order that the work
+ * was done. */
 #ifndef SERVER_STORE_STORE_H
 #define SERVER_STORE_STORE_H
 
@@ -13,7 +14,7 @@
 enum {
     STORE_LAZY_MS = 1000,     /* the longest that a write which can wait is left to */
     STORE_RETRY_MAX_MS = 500, /* between tries of a commit that keeps failing */
-    STORE_PATIENCE_MS = 2000, /* then any job but a write is given up, if failures hold it */
+    STORE_PATIENCE_MS = 2000, /* then failures end any job but a write or a release */
 };
 
 struct database;

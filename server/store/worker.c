@@ -154,15 +154,20 @@ static uint32_t commit_group(struct worker *worker) {
     return worker->database->commit(worker->database, worker->changes.first, count) ? count : 0;
 }
 
-/* Logins are read and answered last, so that none shows a write that is not yet answered. */
+/* Logins are read and answered last, so that none shows a write that is not yet answered. Releases
+ * keep their places among them, or a login could seem to have a lease that has been given up. */
 static void answer_group(struct worker *worker, uint32_t count) {
-    struct job_queue logins = {0};
+    struct job_queue last = {0};
     while (count-- > 0) {
         struct store_job *job = job_queue_pop(&worker->changes);
         bool is_to_load = job->kind == STORE_LOGIN && job->status == STORE_OK;
-        job_queue_push(is_to_load ? &logins : &worker->answers, job);
+        job_queue_push(is_to_load || job->kind == STORE_RELEASE ? &last : &worker->answers, job);
     }
-    for (struct store_job *job; (job = job_queue_pop(&logins));) {
+    for (struct store_job *job; (job = job_queue_pop(&last));) {
+        if (job->kind == STORE_RELEASE) {
+            job_queue_push(&worker->answers, job);
+            continue;
+        }
         struct profile profile = {0};
         enum store_status status =
             worker->database->load(worker->database, &job->login.credential, &profile);
@@ -193,14 +198,14 @@ static void note_failure(struct worker *worker, uint64_t now_ms) {
     worker->retry_delay_ms = earlier(2 * worker->retry_delay_ms, STORE_RETRY_MAX_MS);
 }
 
-/* Works out when what is left is due. Somebody is waiting for anything that is not a write, and
- * would rather hear no than nothing. */
+/* Works out when what is left is due. Somebody is waiting for anything but a write or a release,
+ * and would rather hear no than nothing. */
 static void requeue_changes(struct worker *worker, uint64_t now_ms) {
     struct job_queue left = {0};
     job_queue_join(&left, &worker->changes);
     worker->commit_ms = WORKER_NEVER;
     for (struct store_job *job; (job = job_queue_pop(&left));) {
-        if (worker->stats.is_failing && job->kind != STORE_WRITE &&
+        if (worker->stats.is_failing && job->kind != STORE_WRITE && job->kind != STORE_RELEASE &&
             now_ms - job->queued_ms >= STORE_PATIENCE_MS)
             answer(worker, job, STORE_UNAVAILABLE);
         else

@@ -104,6 +104,24 @@ TEST(at_the_deadline_everybody_goes) {
     trio_stop();
 }
 
+TEST(logging_in_again_on_every_tick_is_no_way_past_the_deadline) {
+    TRIO(PLAIN_EGGS);
+    struct client *stubborn = harness_join(first, VISITOR(0));
+    trio_take_egg(first, stubborn);
+    drain(first, 50);
+    trio_settle();
+    struct client *spares[6];
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        spares[i] = harness_connect(first, VISITOR(0));
+    drain(first, 0);
+    for (size_t i = 0; i < COUNT_OF(spares); i++) {
+        harness_send_join(spares[i], RESUMING(stubborn));
+        harness_run(first, 1);
+    }
+    ck_assert_uint_eq(harness_stats(first).players, 0);
+    trio_stop();
+}
+
 TEST_EACH(with_nowhere_to_go_players_stay_until_there_is_or_time_is_up, 2) {
     TRIO(PLAIN_EGGS);
     struct client *player = harness_join(first, VISITOR(0));
@@ -164,6 +182,19 @@ TEST(a_token_that_expired_during_play_is_no_bar_to_being_moved) {
 
     set_clocks(HOUR_MS + PASS_GOOD_FOR_MS);
     harness_expect_refusal(at, again, REASON(TOKEN_EXPIRED));
+    trio_stop();
+}
+
+TEST(a_newcomer_whose_token_expires_on_the_way_is_told_so) {
+    trio_start_without_guests();
+    const char *token = harness_token(TOKEN_KEY, "nestd", 60);
+    drain(first, 50);
+    set_clocks(50000);
+    struct client *knock = trio_call(first, VISITOR(.token = token));
+    struct harness *at = trio_await_redirect(knock, REASON(DRAINING));
+    set_clocks(70000);
+    harness_expect_refusal(at, VISITOR(.token = token, .pass = knock->redirect.pass),
+                           REASON(TOKEN_EXPIRED));
     trio_stop();
 }
 

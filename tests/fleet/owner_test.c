@@ -1,5 +1,6 @@
 /* One owner for a profile, whatever the servers go through. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/net/intervene.h"
 #include "tests/fleet/trio.h"
@@ -129,6 +130,18 @@ TEST_EACH(a_login_that_was_held_up_does_not_take_the_profile_from_a_later_one, 2
     trio_stop();
 }
 
+TEST(a_player_who_quits_while_commits_fail_is_released_afterwards) {
+    TRIO(NULL);
+    struct client *guest = harness_join(first, VISITOR(0));
+    test_store_fail_commits(first->store, true);
+    harness_leave(first, guest);
+    harness_run(first, 4 * SECOND_TICKS);
+    test_store_fail_commits(first->store, false);
+    trio_settle();
+    ck_assert_uint_eq(trio_find(guest).server, 0);
+    trio_stop();
+}
+
 TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
     TRIO(NULL);
     struct client *guest = harness_join(third, VISITOR(0));
@@ -155,6 +168,27 @@ TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
     trio_stop();
 }
 
+TEST(a_login_that_shares_a_commit_with_a_release_does_not_play_without_the_lease) {
+    TRIO(NULL);
+    struct client *guest = harness_join(first, VISITOR(0));
+    harness_leave(first, guest);
+    trio_settle();
+    struct store_job unawares = {STORE_LOGIN, .login.credential = trio_find(guest).credential};
+    harness_ask_store(first, &unawares);
+    profile_clear(&unawares.login.profile);
+
+    test_store_fail_commits(first->store, true);
+    struct client *here = trio_call(first, AGAIN(guest));
+    struct client *hasty = trio_call(second, AGAIN(guest));
+    harness_run(first, SECOND_TICKS + 10);
+    client_send_leave(hasty);
+    harness_run(first, 2);
+    test_store_fail_commits(first->store, false);
+    RUN_UNTIL(first, here->welcome);
+    ck_assert(trio_read_player(guest->welcome->profile->id, "owner IS NOT NULL"));
+    trio_stop();
+}
+
 /* ---- Coming back */
 
 TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
@@ -168,6 +202,17 @@ TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
     struct client *back = trio_join(&at, RESUMING(lost));
     ck_assert(at == first && back->welcome->resumed);
     ck_assert(client_self(back)->attributes[ATTRIBUTE_CARRYING]);
+    trio_stop();
+}
+
+TEST(a_login_that_waits_in_vain_for_a_beat_is_told_of_the_database) {
+    TRIO(NULL);
+    struct client *old = harness_join(first, VISITOR(0));
+    test_store_stall(first->store, true);
+    harness_run(first, 5 * SECOND_TICKS);
+    struct client *back = trio_call(first, AGAIN(old));
+    harness_expect_goodbye(first, back, REASON(STORE_UNAVAILABLE));
+    ck_assert_ptr_nonnull(strstr(back->goodbye_text, "cannot reach its profiles"));
     trio_stop();
 }
 
