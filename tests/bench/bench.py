@@ -31,13 +31,14 @@ from programs import Failure, Plan
 def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan], None]]]:
     """Each one's summary, and what runs it."""
     chart = given.chart or given.build / "players.svg"
+    sizes = postgres.Sizes(given.players or postgres.Sizes.players, given.profiles,
+                           given.checkpoint)
     return {
         "compare": (compare.SUMMARY, compare.run),
         "players": (sweeps.PLAYERS_SUMMARY,
                     partial(sweeps.run_players, given.players or sweeps.PLAYERS, chart)),
         "rooms": (sweeps.ROOMS_SUMMARY, partial(sweeps.run_rooms, given.room_sizes)),
-        "postgres": (postgres.SUMMARY,
-                     partial(postgres.run, given.players or postgres.PLAYERS, given.profiles)),
+        "postgres": (postgres.SUMMARY, partial(postgres.run, sizes)),
         **{name: (each.summary, partial(compare.run_beside_floor, name))
            for name, each in play.SCENARIOS.items()},
         "logins": (logins.SUMMARY, logins.run),
@@ -92,9 +93,14 @@ def parse_arguments() -> argparse.Namespace:
                         help="runs of each server, in the scenarios down to slow-disk (3)")
     parser.add_argument("--players", type=whole_numbers(1, 4000), metavar="N,N...",
                         help=f"to sweep ({','.join(map(str, sweeps.PLAYERS))}; "
-                             f"postgres: {','.join(map(str, postgres.PLAYERS))})")
-    parser.add_argument("--profiles", type=whole_number(1, 10_000_000), default=postgres.PROFILES,
-                        help=f"stored in PostgreSQL beforehand ({postgres.PROFILES})")
+                             f"postgres: {','.join(map(str, postgres.Sizes.players))})")
+    parser.add_argument("--profiles", type=whole_number(1, 10_000_000), metavar="N",
+                        default=postgres.Sizes.profiles,
+                        help="stored in PostgreSQL beforehand (%(default)s)")
+    parser.add_argument("--checkpoint", type=whole_number(5, 300), metavar="SECONDS",
+                        default=postgres.Sizes.checkpoint_seconds,
+                        help="between the two that PostgreSQL's work is counted from and to "
+                             "(%(default)s)")
     parser.add_argument("--room-sizes", type=whole_numbers(1, 64), default=sweeps.ROOM_SIZES,
                         metavar="N,N...",
                         help=f"to sweep ({','.join(map(str, sweeps.ROOM_SIZES))})")

@@ -22,7 +22,7 @@ SEGMENT_HEADER_BYTES = 52
 
 # A checkpoint comes only when asked for, and the log is kept long enough to be read back.
 ROOMY = ("shared_buffers = 1GB", "max_wal_size = 8GB", "checkpoint_timeout = 1h",
-         "wal_keep_size = 1GB", "log_connections = on", "log_disconnections = on")
+         "wal_keep_size = 2GB", "log_connections = on", "log_disconnections = on")
 
 Totals = dict[str, float]
 
@@ -86,6 +86,7 @@ class Cluster:
         """PostgreSQL's counts of rows are up to a second behind."""
         counts = {"seconds": time.monotonic(), "cpu_seconds": self.cpu_seconds(),
                   "wal_position": self.value("SELECT pg_current_wal_flush_lsn() - '0/0'"),
+                  "transaction_ids": self.value("SELECT pg_snapshot_xmax(pg_current_snapshot())"),
                   **self.wire_bytes(), "rows": 0}
         for table, inserts, updates, hot, deletes in self.query(
                 "SELECT relname, n_tup_ins, n_tup_upd, n_tup_hot_upd, n_tup_del"

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import empty
@@ -16,9 +16,14 @@ from rounds import Entrant, Spread
 from tables import print_table, print_targets, target
 
 SUMMARY = "nestd on PostgreSQL beside SQLite, and the database's work for a player"
-PLAYERS = (512, 3000)
-PROFILES = 100_000
 FLEET_SIZES = (1, 50, 500)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    players: tuple[int, ...] = (512, 3000)
+    profiles: int = 100_000
+    checkpoint_seconds: int = 60
 
 
 def note(step: str) -> None:
@@ -48,6 +53,7 @@ def compare_stores(plan: Plan, cluster: Cluster) -> list[Entrant]:
 def core_share_when_empty(plan: Plan, cluster: Cluster) -> float:
     note("an empty server")
     new_database(plan, cluster)
+    cluster.query("CHECKPOINT")
     with directory_on_disk(plan) as state, serving(plan, state, (cluster.setting(),)) as server:
         with swarming(replace(plan, bots=empty.VISITORS), server, "--seconds", "0.5") as swarm:
             report_of(swarm)
@@ -57,15 +63,17 @@ def core_share_when_empty(plan: Plan, cluster: Cluster) -> float:
         return (server.cpu_seconds() - before) / plan.seconds
 
 
-def print_work(plan: Plan, cluster: Cluster, counts: tuple[int, ...], profiles: int) -> None:
-    visitors, *crowds = work.choose_players(profiles, [work.VISITS, *counts])
+def print_work(plan: Plan, cluster: Cluster, sizes: Sizes) -> None:
+    profiles = sizes.profiles
+    plan = replace(plan, seconds=sizes.checkpoint_seconds)
+    visitors, *crowds = work.choose_players(profiles, [work.VISITS, *sizes.players])
     note(f"storing {profiles:,} players with {PETS_EACH} pets each")
-    sizes = work.fill(plan, cluster, profiles)
+    stored = work.fill(plan, cluster, profiles)
     note("playing among them")
-    print_columns("Players on one server", {
+    print_columns(f"Players on one server, for {plan.seconds} s", {
         f"{len(crowd):,}": work.measure_play(replace(plan, bots=len(crowd)), cluster, crowd)
         for crowd in crowds})
-    print_columns("Stored players", {f"{profiles:,}": sizes | work.time_leaderboard(cluster)})
+    print_columns("Stored players", {f"{profiles:,}": stored | work.time_leaderboard(cluster)})
     note("visits and beats")
     print_columns("PostgreSQL's work for", {
         "A login and logout": work.measure_visits(plan, cluster, visitors),
@@ -73,19 +81,19 @@ def print_work(plan: Plan, cluster: Cluster, counts: tuple[int, ...], profiles: 
            for size in FLEET_SIZES}})
 
 
-def run(counts: tuple[int, ...], profiles: int, plan: Plan) -> None:
-    if profiles < (needed := work.VISITS + sum(counts)):
+def run(sizes: Sizes, plan: Plan) -> None:
+    if sizes.profiles < (needed := work.VISITS + sum(sizes.players)):
         raise Failure(f"the bots need {needed:,} stored players; raise --profiles")
     with temporary_cluster(plan) as cluster:
-        sqlite, postgres = compare_stores(plan, cluster)
+        print_work(plan, cluster, sizes)
         empty_share = core_share_when_empty(plan, cluster)
-        print_work(plan, cluster, counts, profiles)
+        sqlite, postgres = compare_stores(plan, cluster)
         connections = cluster.most_connections()
 
     print_targets([
         target("CPU, PostgreSQL over SQLite", postgres.cpu_over(sqlite), 3, "at most", 1.05),
-        target(f"Connections, up to {max(*counts, plan.bots):,} players", single(connections), 0,
-               "at most", 2),
+        target(f"Connections, up to {max(*sizes.players, plan.bots):,} players",
+               single(connections), 0, "at most", 2),
         target("An empty server (% of a core)", single(100 * empty_share), 3, "at most",
                100 * empty.CORE_SHARE_MAX),
     ])

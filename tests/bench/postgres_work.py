@@ -17,6 +17,7 @@ ROOMS_EACH = 125
 QUICK_BEATS = "fleet.lease_seconds=1"  # four a second
 BEATS_SECONDS = 15  # so that one of them prunes
 COUNTS_LAG_SECONDS = 1.5
+CHECKPOINTS_SECONDS = 60  # allowed for two
 
 Rows = dict[str, str]
 
@@ -51,8 +52,10 @@ def describe_play(bots: int, daemon: Totals, work: Totals) -> Rows:
     return {
         "PostgreSQL's CPU (% of a core)": f"{100 * work['cpu_seconds'] / seconds:.1f}",
         "Commits of saves a second": f"{commits / daemon['seconds']:.1f}",
+        "Transaction ids a second": f"{work['transaction_ids'] / seconds:.1f}",
         "A commit, mean (ms)":
             f"{1000 * daemon['store_commit_duration_seconds_sum'] / commits:.1f}",
+        "The daemon's CPU (% of a core)": f"{100 * daemon['cpu_seconds'] / daemon['seconds']:.0f}",
         "The store thread (% of the daemon's CPU)":
             f"{100 * daemon['store_cpu_seconds'] / daemon['cpu_seconds']:.1f}",
         "Saves that were HOT (%)": f"{100 * work['players_hot'] / work['players_updates']:.0f}",
@@ -62,27 +65,29 @@ def describe_play(bots: int, daemon: Totals, work: Totals) -> Rows:
         "  items altered": each("items_updates", 4),
         "  rows written in all": each("rows", 3),
         "  WAL records (bytes)": each("wal_record_bytes", 0),
+        "  WAL page images (bytes)": each("wal_image_bytes", 0),
         "  bytes to the database": each("bytes_in", 0),
         "  bytes from it": each("bytes_out", 0),
-        "Per player: page images since a checkpoint (kB)":
-            f"{work['wal_image_bytes'] / bots / 1000:.1f}",
     }
 
 
 def measure_play(plan: Plan, cluster: Cluster, players: list[int]) -> Rows:
-    """These bots have pets, so like real players they always have coins to save."""
+    """From one checkpoint to the end of the next. These bots have pets, so like real players they
+    always have coins to save."""
+    most_seconds = plan.seconds + CHECKPOINTS_SECONDS
     with ExitStack() as stack:
         directory = stack.enter_context(directory_on_disk(plan))
         deal_over_all_biomes(plan, cluster, directory, players)
         cluster.query("CHECKPOINT")
         server = stack.enter_context(serving(plan, directory / "state", (cluster.setting(),)))
         swarm = stack.enter_context(swarming(
-            plan, server, "--plain", "--seconds", "0", "--warm-up", str(plan.warm_up_seconds),
-            "--identity-dir", str(directory / "identities")))
+            plan, server, "--plain", "--identity-dir", str(directory / "identities"),
+            "--seconds", str(most_seconds), "--warm-up", str(plan.warm_up_seconds)))
         time.sleep(plan.warm_up_seconds)
         cluster.query("CHECKPOINT")
         first = cluster.totals()
         daemon = growth_over(server, plan.seconds)
+        cluster.query("CHECKPOINT")
         work = cluster.growth_since(first)
         swarm.process.terminate()
         report = report_of(swarm)
@@ -91,6 +96,7 @@ def measure_play(plan: Plan, cluster: Cluster, players: list[int]) -> Rows:
         raise Failure("nobody was saved while the database was measured; raise --seconds")
     return describe_play(plan.bots, daemon, work) | {
         "Snapshots a second": f"{report['snapshot_hz']:.1f}",
+        "The bots kept time": "no" if report["sim_overloaded"] else "yes",
         "Most connections so far": str(cluster.most_connections())}
 
 
@@ -133,6 +139,7 @@ def measure_visits(plan: Plan, cluster: Cluster, players: list[int]) -> Rows:
     """One at a time, so each has commits and a room to itself. As long at rest is taken off."""
     plan = replace(plan, bots=1)
     cluster.query("UPDATE players SET name = 'idle-1' WHERE id = ANY (%s)", players)
+    cluster.query("VACUUM ANALYZE")  # or autovacuum would tidy up after the bots meanwhile
     cluster.query("CHECKPOINT")
     with (directory_on_disk(plan) as directory,
           serving(plan, directory / "state", (cluster.setting(),)) as server):
@@ -148,7 +155,7 @@ def measure_visits(plan: Plan, cluster: Cluster, players: list[int]) -> Rows:
         visited = cluster.growth_since(first)
         first = cluster.totals()
         time.sleep(visited["seconds"])
-        rested = cluster.growth_since(first)
+        rested = cluster.growth_since(first) | {"wal_image_bytes": 0}
     return describe_each({name: visited[name] - rested[name] for name in visited}, len(players))
 
 
