@@ -1,13 +1,15 @@
 #include "server/net/fleet.h"
 
 #include <config.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/address.h"
 #include "server/net/lease.h"
 #include "server/net/login.h"
 #include "server/net/redirect.h"
+#include "server/ops/log.h"
 
 enum { BEATS_PER_LEASE = 4, BEAT_PERIOD_MAX_MS = 1000, BEAT_RETRY_MS = 250 };
 
@@ -38,8 +40,13 @@ bool fleet_is_in_doubt(const struct server *server) {
 
 /* ---- The others */
 
+static bool has_our_address(const struct fleet *fleet, const struct listing *other) {
+    return other->address.host == fleet->address.host && other->address.port == fleet->address.port;
+}
+
 bool fleet_is_answering(const struct server *server, const struct listing *other) {
-    return other->state != LISTING_STARTING && other->state != LISTING_RESTARTING &&
+    return !has_our_address(server->fleet, other) && other->state != LISTING_STARTING &&
+           other->state != LISTING_RESTARTING &&
            other->silent_ms < beat_period_ms(server) + BEAT_LATENESS_MS;
 }
 
@@ -58,6 +65,19 @@ const struct listing *fleet_take_seat(struct server *server) {
     return best;
 }
 
+/* An earlier run here has been struck off, so this can only be a copied configuration. */
+static void warn_of_twin(struct fleet *fleet, const struct listing *others, uint32_t count) {
+    for (const struct listing *it = others; it < others + count; it++) {
+        if (fleet->has_met_twin || !has_our_address(fleet, it))
+            continue;
+        fleet->has_met_twin = true;
+        char address[ADDRESS_TEXT_SIZE];
+        log_error("fleet.address: server %" PRIu64 " is listed at %s too, so players who are sent "
+                  "there may reach the wrong one; give each server its own address",
+                  it->id, address_format(it->address, address));
+    }
+}
+
 static void learn_of_others(struct server *server) {
     struct fleet *fleet = server->fleet;
     const struct beat *beat = &fleet->beat;
@@ -69,6 +89,8 @@ static void learn_of_others(struct server *server) {
     fleet->vacancy_count = beat->vacancy_count;
     memcpy(fleet->neighbours, beat->neighbours, sizeof fleet->neighbours);
     memcpy(fleet->vacancies, beat->vacancies, sizeof fleet->vacancies);
+    warn_of_twin(fleet, fleet->neighbours, fleet->neighbour_count);
+    warn_of_twin(fleet, fleet->vacancies, fleet->vacancy_count);
     if (!are_same)
         redirect_introduce_to_all(server);
 }

@@ -11,7 +11,7 @@ struct fleet {
     struct store_job job;
     struct server *server;
     struct beat beat; /* the store's while `is_beating` */
-    bool is_beating, has_failed, has_signed_off;
+    bool is_beating, has_failed, has_signed_off, has_met_twin;
     uint64_t sent_ms, due_ms;
     uint64_t sure_until_ms; /* nothing of ours can have been taken before then */
 

@@ -135,3 +135,15 @@ TEST(nobody_is_sent_to_a_server_that_is_overloaded_or_silent) {
     ck_assert_uint_eq(client->redirect.to.host, 0);
     trio_stop();
 }
+
+TEST(nobody_is_sent_to_a_server_that_gives_this_ones_address_as_its_own) {
+    TRIO(NULL);
+    server_set_public_address(second->server, (struct address){INADDR_LOOPBACK, 1});
+    server_set_overloaded(first->server, true);
+    trio_settle();
+    trio_settle();
+    for (int i = 0; i < 2; i++)
+        ck_assert_ptr_eq(trio_await_redirect(trio_call(first, VISITOR(0)), REASON(SERVER_FULL)),
+                         third);
+    trio_stop();
+}

@@ -34,6 +34,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     resumed bigint;
 BEGIN
+    SET LOCAL synchronous_commit = off; -- rooms stand still meanwhile, and no fence changes
     UPDATE players SET owner = me WHERE credential = wanted AND fence = held_fence
     RETURNING id INTO resumed;
     UPDATE summonses SET server = me WHERE player = resumed AND fence = held_fence;
