@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, nullcontext, closing
 from typing import Any
 
 import pytest
@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("harness")
 from harness.build import NESTD  # noqa: E402
 from harness.client import Crowd  # noqa: E402
 from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
+from harness.fleet import IS_FULL_SIZE  # noqa: E402
 from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
 from harness.sidecar import Sidecar  # noqa: E402
 
@@ -36,7 +37,7 @@ def postgres(shared_cluster: Cluster) -> Schema:
 @pytest.fixture
 def own_postgres() -> Iterator[Schema]:
     """The same in a cluster that the test may stop, crash or freeze, at a second's more CPU."""
-    with temporary_cluster() as cluster:
+    with temporary_cluster("fsync = on") as cluster:
         yield cluster.new_schema()
 
 
@@ -104,3 +105,13 @@ def start_pod(sidecar: Sidecar,
             return daemon
 
         yield start
+
+
+@pytest.fixture
+def tell(capsys: pytest.CaptureFixture[str]) -> Callable[[str], None]:
+    """Prints a line of ./dev fleet-test's figures. Otherwise only a failure shows it."""
+    def tell_line(line: str) -> None:
+        with capsys.disabled() if IS_FULL_SIZE else nullcontext():
+            print(line)
+
+    return tell_line

@@ -34,6 +34,20 @@ class Crowd:
                 client.serve()
         return value
 
+    def poll(self, condition: Callable[[], T | None], what: str) -> T:
+        """The same for a condition that is dear to test, such as by running nestctl."""
+        __tracebackhide__ = True
+        due = 0.0
+
+        def when_due() -> T | None:
+            nonlocal due
+            if time.monotonic() < due:
+                return None
+            value, due = condition(), time.monotonic() + 0.1
+            return value
+
+        return self.until(when_due, what)
+
     def disperse(self) -> None:
         while self.clients:
             self.clients[0].unplug()

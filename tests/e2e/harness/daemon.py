@@ -73,6 +73,11 @@ class Daemon:
     def public_key(self) -> str:
         return self.wait_for_log(r"public key ([0-9a-f]{64})\n")[1]
 
+    @property
+    def server_id(self) -> int:
+        """This run's, in its fleet."""
+        return int(self.wait_for_log(r"this is server (\d+) of its fleet")[1])
+
     def run_beside(self, *command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
         """Runs a program to its end while the clients play on. Takes Popen's options."""
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
@@ -123,6 +128,10 @@ class Daemon:
         self.crowd.until(lambda: self.process.poll() is not None, "nestd to exit")
         assert_no_sanitizer_report(self.log)
         assert self.process.returncode == status, self.log
+        return self.totals
+
+    @property
+    def totals(self) -> dict[str, int]:
         totals = self.wait_for_log(r"stopped: (.*)")[1]
         return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)(?= |$)", totals)}
 

@@ -53,6 +53,13 @@ class Schema:
         return [tuple(bytes(value) if isinstance(value, memoryview) else value for value in row)
                 for row in rows]
 
+    def try_query(self, sql: str) -> list[Any] | None:
+        """None while the database is down."""
+        try:
+            return self.query(sql)
+        except (psycopg2.OperationalError, psycopg2.InterfaceError):
+            return None
+
     @contextmanager
     def locked(self, tables: str = "players") -> Iterator[None]:
         """Against writes, as by somebody's forgotten psql."""
@@ -62,12 +69,14 @@ class Schema:
 
 
 @contextmanager
-def temporary_cluster() -> Iterator[Cluster]:
-    """Skips the test if there is no PostgreSQL, unless NESTD_NEEDS_POSTGRES is set."""
+def temporary_cluster(settings: str = "") -> Iterator[Cluster]:
+    """Takes lines for postgresql.conf. Skips the test if there is no PostgreSQL, unless
+    NESTD_NEEDS_POSTGRES is set."""
     if 'HAVE_POSTGRES_TRUE"]=""' not in (BUILD / "config.status").read_text():
         assert not ENVIRONMENT.get("NESTD_NEEDS_POSTGRES"), "this build has no libpq"
         pytest.skip("built without libpq")
-    with subprocess.Popen([SCRIPT, "--serve"], env=ENVIRONMENT, stdin=subprocess.PIPE,
+    environment = ENVIRONMENT | ({"NESTD_POSTGRES_SETTINGS": settings} if settings else {})
+    with subprocess.Popen([SCRIPT, "--serve"], env=environment, stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         lines = [server.stdout.readline().rstrip("\n") for _ in range(3)]
