@@ -280,6 +280,7 @@ static bool serve(struct daemon *daemon) {
     bool is_clean = loop_run(daemon->loop, address);
     if (!is_clean)
         log_error("the event loop failed");
+    handover_finish(&daemon->handover, daemon->server);
     uint32_t lost = server_saves_waiting(daemon->server);
     if (lost > 0 && daemon->handover.has_left_save) {
         log_warning("gave up waiting for the store; the next start will finish its saves");

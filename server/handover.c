@@ -66,6 +66,8 @@ void handover_tidy(struct handover *handover, const struct server *server) {
 }
 
 void handover_leave(struct handover *handover, struct server *server) {
+    handover->has_left_rooms =
+        server_player_count(server) > 0 && server_settings(server)->restart.keep_seconds > 0;
     size_t size = 0;
     uint8_t *bytes = server_suspend(server, &size);
     if (!bytes)
@@ -79,4 +81,11 @@ void handover_leave(struct handover *handover, struct server *server) {
                   state_dir_path(handover->dir), strerror(errno));
     }
     free(bytes);
+}
+
+/* In a fleet its players may be anywhere by the next start, which would think their saves lost. */
+void handover_finish(struct handover *handover, const struct server *server) {
+    if (handover->has_left_save && !handover->has_left_rooms && server_saves_waiting(server) == 0 &&
+        state_dir_retire(handover->dir, HANDOVER_FILE, NULL))
+        log_info("removed " HANDOVER_FILE ", as all that it had is stored");
 }

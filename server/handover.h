@@ -12,7 +12,7 @@
 struct handover {
     const struct state_dir *dir;
     struct inheritance *inheritance; /* until a server has it */
-    bool has_old_save, was_old_save_whole, has_left_save;
+    bool has_old_save, was_old_save_whole, has_left_save, has_left_rooms;
 };
 
 /* Claims the last run's save, if there is one. Before the store's thread starts. False, after
@@ -27,5 +27,8 @@ void handover_tidy(struct handover *handover, const struct server *server);
 
 /* Suspends the server, and writes its save. */
 void handover_leave(struct handover *handover, struct server *server);
+
+/* Last: removes that save if it has only writes, and the store has since taken them all. */
+void handover_finish(struct handover *handover, const struct server *server);
 
 #endif

@@ -53,7 +53,7 @@ static bool load_profiles(struct inheritance *inheritance, struct save_claim *cl
         enum store_status status = load_profile(database, save->accounts[i], &profile);
         if (status == STORE_FENCED)
             log_warning("player %" PRIu64 " was taken over by another server; discarded their "
-                        "character and %zu saves that were not confirmed",
+                        "character, and any of their last %zu saves that the stop did not finish",
                         save->accounts[i]->player, save->accounts[i]->n_writes);
         else if (status != STORE_OK && status != STORE_NOT_FOUND)
             return PROBLEM(claim->why, "cannot load its players: %s", database->problem(database));

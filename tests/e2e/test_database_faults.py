@@ -113,6 +113,21 @@ def test_a_stop_gives_up_and_the_next_start_finishes_its_saves(start_daemon, own
     assert assert_accounted_for(own_postgres, [(thief.player, egg)]) == 1
 
 
+def test_a_stop_that_finishes_its_saves_leaves_none_to_be_reported_lost(start_daemon, postgres):
+    settings = BRISK | {"restart.keep_seconds": 0}
+    daemon, other = (start_daemon(settings, postgres=postgres) for _ in range(2))
+    thief = daemon.join()
+    with postgres.locked():
+        egg = bring_home(thief, SMALL_NEST)
+        daemon.process.terminate()
+        daemon.wait_for_log("in rooms.save for the next start")
+    daemon.wait_for_exit()
+
+    assert egg in other.join(secret=thief.welcome.secret).items
+    again = start_daemon(postgres=postgres, state_directory=daemon.state_directory)
+    assert "discarded" not in again.log
+
+
 def test_a_slow_database_delays_a_confirmation_and_no_tick(wire, start_daemon, postgres):
     daemon = start_daemon(BRISK | {"store.postgres": wire.connection})
     thief = daemon.join()
