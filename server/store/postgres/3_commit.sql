@@ -1,7 +1,8 @@
 -- A group of jobs, done in one statement. job.h has the rules.
 --
 -- So that servers cannot deadlock, a group goes in this order: it makes its new players, by
--- credential; locks its players, by id; then the bans; and last its row of egg_counts.
+-- credential; locks its players, by id; then the bans, and the servers that it takes over from,
+-- whose beats lock neither of those; and last its row of egg_counts.
 
 CREATE TYPE job AS (
     kind text, number integer, player bigint, fence bigint, sequence bigint, unix_ms bigint,
@@ -66,6 +67,11 @@ BEGIN
         RETURN answer(job, 'ok', amount => player.fence);
     ELSIF player.owner IS NOT NULL THEN
         holder := listing_of(player.owner, own_lease);
+        -- A beat then comes either before, and stops the takeover, or after, and hears of it.
+        IF holder.has_lapsed THEN
+            PERFORM FROM servers WHERE id = holder.id FOR SHARE;
+            holder := listing_of(player.owner, own_lease);
+        END IF;
         IF NOT holder.has_lapsed THEN
             PERFORM summon(player, 0) WHERE job.summons;
             RETURN ROW(job.number, 'held', NULL, NULL, holder)::answer;

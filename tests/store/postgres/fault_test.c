@@ -151,6 +151,21 @@ TEST(a_locked_row_fails_a_commit_and_not_the_beats) {
     ck_assert_int_eq(egg.status, STORE_OK);
 }
 
+/* Or the server would think the profile still its own, and show it to whoever logs in there. */
+TEST(no_beat_gets_past_a_takeover_that_is_under_way) {
+    start();
+    test_postgres_options(postgres)->lease_seconds = 0.2;
+    struct database *thawed = add_server();
+    take(thawed, 2);
+    lapse(thawed);
+    SQL("BEGIN; SELECT commit_jobs(2, '1 s', json_build_array(json_build_object("
+        "'kind', 'login', 'credential', credential))) FROM players WHERE id = 2");
+    ck_assert(!is_heard(thawed));
+    SQL("COMMIT");
+    WAIT_UNTIL(is_heard(thawed));
+    expect_summons(thawed, (struct summons){.player = 2, .fence = 1, .kind = SUMMONS_TAKEN});
+}
+
 /* ---- Odd values */
 
 TEST(odd_text_stays_text_and_fails_nothing) {
