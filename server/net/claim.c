@@ -31,12 +31,12 @@ static bool is_ours(const Saved__Server *save, struct save_claim *claim) {
 }
 
 static enum store_status load_profile(struct database *database, const Saved__Account *saved,
-                                      struct profile *profile) {
+                                      uint64_t saved_by, struct profile *profile) {
     struct credential credential = saved_credential(saved->credential);
     if (saved->player == 0)
         return STORE_NOT_FOUND;
     if (database->resume)
-        return database->resume(database, &credential, saved->fence, profile);
+        return database->resume(database, &credential, saved->fence, saved_by, profile);
     /* An SQLite file that was moved to PostgreSQL has the same key, but not what happened since. */
     return saved->fence == 0 ? database->load(database, &credential, profile) : STORE_FENCED;
 }
@@ -50,7 +50,8 @@ static bool load_profiles(struct inheritance *inheritance, struct save_claim *cl
 
     for (size_t i = 0; i < save->n_accounts; i++) {
         struct profile profile = {0};
-        enum store_status status = load_profile(database, save->accounts[i], &profile);
+        enum store_status status =
+            load_profile(database, save->accounts[i], save->server_id, &profile);
         if (status == STORE_FENCED)
             log_warning("player %" PRIu64 " was taken over by another server; discarded their "
                         "character, and any of their last %zu saves that the stop did not finish",

@@ -47,6 +47,7 @@ static void pack_heading(struct packer *packer) {
     heading.unix_ms = has_only_inherited ? server->pause.halted_unix_ms : server_unix_ms(server);
     heading.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, (uint8_t *)server->key->public};
     heading.public_rooms_opened = server->public_rooms_opened;
+    heading.server_id = store_server_id(server->store);
     append(packer, &heading);
 }
 

@@ -42,10 +42,11 @@ struct database {
     enum store_status (*place_room)(struct database *database, struct store_job *job);
     bool (*list_servers)(struct database *database, struct listing *list, uint32_t *count);
 
-    /* As `load`, and takes over the lease of an earlier run without changing the fence. If the
-     * fence is no longer current it does neither, and answers STORE_FENCED. */
+    /* As `load`, and takes over the lease of the run `saved_by` without changing the fence. If
+     * the fence is no longer current, or another run has taken the lease over and may still be
+     * using it, it does neither, and answers STORE_FENCED. */
     enum store_status (*resume)(struct database *database, const struct credential *credential,
-                                uint64_t fence, struct profile *profile);
+                                uint64_t fence, uint64_t saved_by, struct profile *profile);
 };
 
 /* For a backend: says why in the log, unless the write's last try was refused too. */

@@ -43,7 +43,7 @@ enum store_status postgres_use_save(struct database *database, const uint8_t id[
 enum store_status postgres_load(struct database *database, const struct credential *credential,
                                 struct profile *profile);
 enum store_status postgres_resume(struct database *database, const struct credential *credential,
-                                  uint64_t fence, struct profile *profile);
+                                  uint64_t fence, uint64_t saved_by, struct profile *profile);
 enum store_status postgres_leaders(struct database *database, struct player_summary *list,
                                    uint32_t *count);
 enum store_status postgres_find(struct database *database, struct store_find *find);

@@ -77,12 +77,13 @@ enum store_status postgres_load(struct database *database, const struct credenti
 }
 
 enum store_status postgres_resume(struct database *database, const struct credential *credential,
-                                  uint64_t fence, struct profile *profile) {
+                                  uint64_t fence, uint64_t saved_by, struct profile *profile) {
     struct postgres_database *postgres = postgres_of(database);
     struct parameter hash = parameter_bytes(credential->hash, CREDENTIAL_BYTES);
     struct parameter held = parameter_integer((int64_t)fence);
-    PGresult *result = postgres_ask(postgres, "SELECT * FROM resume_player($1, $2, $3)",
-                                    VALUES(postgres->id.text, hash.text, held.text));
+    struct parameter run = parameter_integer((int64_t)saved_by);
+    PGresult *result = postgres_ask(postgres, "SELECT * FROM resume_player($1, $2, $3, $4)",
+                                    VALUES(postgres->id.text, hash.text, held.text, run.text));
     return take_profile(result, &fence, profile);
 }
 

@@ -380,6 +380,25 @@ TEST(a_save_is_void_for_whoever_was_taken_over_during_the_stop) {
     trio_stop();
 }
 
+TEST(a_copy_of_a_used_save_takes_nobody_from_the_run_that_used_it) {
+    TRIO(PLAIN_EGGS);
+    struct client *old = harness_join(first, VISITOR(0));
+    size_t size;
+    uint8_t *save = suspend(first, &size);
+    ck_assert_int_eq(trio_boot(first, save, size), SAVE_WHOLE);
+    struct client *back = harness_join(first, RESUMING(old));
+    trio_settle();
+    uint64_t holder = trio_find(back).server;
+
+    ck_assert_int_eq(trio_boot(second, save, size), SAVE_WRITES_ONLY);
+    trio_settle();
+    ck_assert_uint_eq(trio_find(back).server, holder);
+    harness_join(second, AGAIN(old));
+    ck_assert(players_on(first) == 0 && harness_stats(first).handovers == 1);
+    free(save);
+    trio_stop();
+}
+
 TEST(a_stop_that_keeps_no_rooms_frees_everything_once_it_is_saved) {
     TRIO(PLAIN_EGGS, "restart.keep_seconds=0");
     struct client *player = harness_join(first, VISITOR(.room = "den"));

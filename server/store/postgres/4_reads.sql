@@ -28,17 +28,35 @@ BEGIN
                  WHERE credential = wanted;
 END $$;
 
--- The caller can tell from the rows whether its fence was current.
-CREATE FUNCTION resume_player(me bigint, wanted bytea, held_fence bigint) RETURNS SETOF holding
-LANGUAGE plpgsql AS $$
+-- It never beat, and has lost the lock that begin_session takes.
+CREATE FUNCTION has_failed_to_start(run bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM servers WHERE id = run AND state = 0) AND NOT EXISTS (
+        SELECT FROM pg_locks
+        WHERE locktype = 'advisory' AND objsubid = 2
+          AND (classid, objid) = ('servers'::regclass::oid, (run % 2147483648)::oid)
+          AND database = (SELECT oid FROM pg_database WHERE datname = current_database()));
+END $$;
+
+-- The fence stays, so the lease must not come from a run that may still write under it: one later
+-- than `saved_by` has used a copy of the same save. The rows of a refusal have the fence -1.
+CREATE FUNCTION resume_player(me bigint, wanted bytea, held_fence bigint, saved_by bigint)
+RETURNS SETOF holding LANGUAGE plpgsql AS $$
 DECLARE
-    resumed bigint;
+    held players;
 BEGIN
     SET LOCAL synchronous_commit = off; -- rooms stand still meanwhile, and no fence changes
-    UPDATE players SET owner = me WHERE credential = wanted AND fence = held_fence
-    RETURNING id INTO resumed;
-    UPDATE summonses SET server = me WHERE player = resumed AND fence = held_fence;
-    RETURN QUERY SELECT * FROM load_player(wanted);
+    SELECT * INTO held FROM players WHERE credential = wanted FOR UPDATE;
+    IF NOT FOUND THEN
+        RETURN;
+    ELSIF held.fence = held_fence AND (held.owner IS NULL OR held.owner <= saved_by
+                                       OR held.owner = me OR has_failed_to_start(held.owner)) THEN
+        UPDATE players SET owner = me WHERE id = held.id;
+        UPDATE summonses SET server = me WHERE player = held.id AND fence = held_fence;
+    ELSE
+        held.fence := -1;
+    END IF;
+    RETURN QUERY SELECT * FROM holdings(held, 1);
 END $$;
 
 -- The range has an upper end so that the planner expects few rows in it.

@@ -1,4 +1,6 @@
 /* One owner to a profile: leases, fences and summonses. */
+#include <inttypes.h>
+
 #include "tests/store/postgres/servers.h"
 
 static struct profile ann;
@@ -11,10 +13,12 @@ static void start(void) {
     ann = stored(north, 1);
 }
 
+/* From a save that north left. */
 static enum store_status resume(struct database *server, int number, uint64_t fence) {
     struct credential credential = login_job(number, false).job.login.credential;
     struct profile profile = {0};
-    enum store_status status = server->resume(server, &credential, fence, &profile);
+    enum store_status status =
+        server->resume(server, &credential, fence, north->server_id, &profile);
     ck_assert_uint_eq(profile.id, status == STORE_OK ? (uint64_t)number : 0);
     profile_clear(&profile);
     return status;
@@ -199,6 +203,33 @@ TEST(the_next_run_resumes_a_lease_and_its_summons_unless_it_was_taken) {
     ck_assert_int_eq(resume(next, 2, 1), STORE_FENCED);
     ck_assert_uint_eq(knock(next, 2, false).login.holder.id, south->server_id);
     ck_assert_int_eq(resume(next, 3, 1), STORE_NOT_FOUND);
+}
+
+static void kill_server(struct test_store *store) {
+    uint64_t id = test_store_database(store)->server_id;
+    test_store_destroy(store);
+    WAIT_UNTIL(!SQL("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = %" PRIu64
+                    " AND classid = 'servers'::regclass",
+                    id));
+}
+
+TEST_EACH(a_resumed_lease_is_resumed_again_only_after_a_failed_start, 4) {
+    bool has_served = row & 1, is_connected = row & 2;
+    start();
+    struct test_store *store = test_postgres_add_store(postgres);
+    struct database *next = test_store_database(store);
+    ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
+    ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
+    uint64_t next_id = next->server_id;
+    if (has_served)
+        beat(next);
+    if (!is_connected)
+        kill_server(store);
+
+    struct database *last = add_server();
+    bool is_free = !has_served && !is_connected;
+    ck_assert_int_eq(resume(last, 1, 1), is_free ? STORE_OK : STORE_FENCED);
+    ck_assert_uint_eq(knock(south, 1, false).login.holder.id, is_free ? last->server_id : next_id);
 }
 
 TEST(an_imported_player_is_written_and_resumed_under_fence_zero) {
