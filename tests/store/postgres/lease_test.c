@@ -205,6 +205,19 @@ TEST(the_next_run_resumes_a_lease_and_its_summons_unless_it_was_taken) {
     ck_assert_int_eq(resume(next, 3, 1), STORE_NOT_FOUND);
 }
 
+TEST(a_resume_under_an_old_fence_leaves_the_lease_where_it_is) {
+    start();
+    commit(north, release_job(1, 1));
+    ck_assert_uint_eq(take(south, 1), 2);
+    commit(south, release_job(1, 2));
+
+    struct database *next = add_server();
+    ck_assert_int_eq(resume(next, 1, 1), STORE_FENCED);
+    ck_assert_uint_eq(take(north, 1), 3);
+    ck_assert_int_eq(resume(next, 1, 1), STORE_FENCED);
+    ck_assert_uint_eq(knock(south, 1, false).login.holder.id, north->server_id);
+}
+
 static void kill_server(struct test_store *store) {
     uint64_t id = test_store_database(store)->server_id;
     test_store_destroy(store);
