@@ -16,7 +16,7 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
 
 /* A step that has been released is never edited: add another. */
 static const unsigned char *const steps[] = {postgres_step_1, postgres_step_2, postgres_step_3,
-                                             postgres_step_4};
+                                             postgres_step_4, postgres_step_5};
 enum { STEP_COUNT = sizeof steps / sizeof steps[0] };
 
 enum { STEP_PATIENCE_MS = 60000 };
