@@ -1,0 +1,1 @@
+-- Replacing a guest's secret, and finding the player whom an operator names.
