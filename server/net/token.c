@@ -1,8 +1,8 @@
-/* libjwt checks the signature and nothing more. It goes by whichever algorithm the token names, so
+/* José checks the signature and nothing more. It goes by whichever algorithm the token names, so
  * it is shown only tokens that name ours. */
 #include "server/net/token.h"
 
-#include <jansson.h>
+#include <jose/jws.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +11,8 @@
 #include "server/net/token_key.h"
 
 struct token_checker {
-    struct token_key key;
-    char audience[SETTING_TEXT_SIZE];
+    json_t *key;
+    char algorithm[SETTING_TEXT_SIZE], audience[SETTING_TEXT_SIZE];
 };
 
 struct token_checker *token_checker_create(const struct settings *settings, char *why,
@@ -29,8 +29,9 @@ struct token_checker *token_checker_create(const struct settings *settings, char
         return NULL;
     }
     memcpy(checker->audience, settings->auth.token_audience, sizeof checker->audience);
-    checker->key.algorithm = jwt_str_alg(settings->auth.token_algorithm);
-    if (token_key_read(&checker->key, file, why, why_size))
+    memcpy(checker->algorithm, settings->auth.token_algorithm, sizeof checker->algorithm);
+    checker->key = token_key_read(checker->algorithm, file, why, why_size);
+    if (checker->key)
         return checker;
     token_checker_destroy(checker);
     return NULL;
@@ -38,23 +39,16 @@ struct token_checker *token_checker_create(const struct settings *settings, char
 
 void token_checker_destroy(struct token_checker *checker) {
     if (checker)
-        sodium_memzero(checker, sizeof *checker);
+        token_key_free(checker->key);
     free(checker);
 }
 
-/* One of a token's three parts, from `start` up to `end`. Stricter than libjwt, which passes over
- * whatever is not base64. */
-static bool decode_part(const char *start, const char *end, uint8_t bytes[TOKEN_MAX_BYTES],
-                        size_t *size) {
-    return sodium_base642bin(bytes, TOKEN_MAX_BYTES, start, (size_t)(end - start), NULL, size, NULL,
-                             sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
-}
-
-/* NULL if the part is not JSON. */
+/* One of a token's three parts, from `start` up to `end`. NULL if it is not JSON. */
 static json_t *parse_part(const char *start, const char *end) {
     uint8_t bytes[TOKEN_MAX_BYTES];
     size_t size;
-    if (!decode_part(start, end, bytes, &size))
+    if (sodium_base642bin(bytes, sizeof bytes, start, (size_t)(end - start), NULL, &size, NULL,
+                          sodium_base64_VARIANT_URLSAFE_NO_PADDING) != 0)
         return NULL;
     return json_loadb((const char *)bytes, size, JSON_REJECT_DUPLICATES, NULL);
 }
@@ -63,25 +57,23 @@ static bool is_text(const json_t *value, const char *text) {
     return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
 }
 
-static enum token_verdict check_header(const struct token_key *key, const json_t *header) {
+static enum token_verdict check_header(const struct token_checker *checker, const json_t *header) {
     const json_t *algorithm = json_object_get(header, "alg");
     const char *type = json_string_value(json_object_get(header, "typ"));
     /* `crit` lists extensions that must be understood, and we know none. */
     if (!algorithm || json_object_get(header, "crit") || (type && strcasecmp(type, "JWT") != 0))
         return TOKEN_MALFORMED;
-    return is_text(algorithm, jwt_alg_str(key->algorithm)) ? TOKEN_GOOD : TOKEN_WRONG_ALGORITHM;
+    return is_text(algorithm, checker->algorithm) ? TOKEN_GOOD : TOKEN_WRONG_ALGORITHM;
 }
 
-static bool is_signed(const struct token_key *key, const char *token, const char *signature) {
-    uint8_t bytes[TOKEN_MAX_BYTES];
-    size_t size;
-    jwt_t *jwt = NULL;
-    if (!decode_part(signature, strchr(signature, '\0'), bytes, &size) || size == 0 ||
-        jwt_decode(&jwt, token, key->bytes, (int)key->size) != 0)
-        return false;
-    bool is_ours = jwt_get_alg(jwt) == key->algorithm;
-    jwt_free(jwt);
-    return is_ours;
+static bool is_signed(const json_t *key, const char *token, const char *first_dot,
+                      const char *second_dot) {
+    json_t *jws =
+        json_pack("{s:s%, s:s%, s:s}", "protected", token, (size_t)(first_dot - token), "payload",
+                  first_dot + 1, (size_t)(second_dot - first_dot - 1), "signature", second_dot + 1);
+    bool is_good = jws && jose_jws_ver(NULL, jws, NULL, key, true);
+    json_decref(jws);
+    return is_good;
 }
 
 static bool names_audience(const json_t *claim, const char *audience) {
@@ -130,9 +122,9 @@ enum token_verdict token_check(const struct token_checker *checker, const char *
     json_t *header = parse_part(token, first_dot);
     json_t *payload = parse_part(first_dot + 1, second_dot);
     enum token_verdict verdict =
-        json_is_object(payload) ? check_header(&checker->key, header) : TOKEN_MALFORMED;
+        json_is_object(payload) ? check_header(checker, header) : TOKEN_MALFORMED;
     if (verdict == TOKEN_GOOD)
-        verdict = is_signed(&checker->key, token, second_dot + 1)
+        verdict = is_signed(checker->key, token, first_dot, second_dot)
                       ? check_claims(checker, payload, now_unix_ms, claims)
                       : TOKEN_BAD_SIGNATURE;
     json_decref(header);

@@ -1,11 +1,11 @@
 /* Who the client says it is, whom it will say so to, and what sealing keeps out. */
-#include <jwt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tests/client/device.h"
+#include "tests/support/test_token.h"
 
 static const struct nest_options new_guest = {0};
 
@@ -49,13 +49,7 @@ static char *start_with_a_token_good_for(int seconds) {
 
     snprintf(claims, sizeof claims, "{\"sub\":\"ann\",\"aud\":\"nestd\",\"exp\":%lld}",
              (long long)(RIG_EPOCH_UNIX_MS / 1000 + seconds));
-    jwt_t *jwt;
-    ck_assert_int_eq(jwt_new(&jwt), 0);
-    jwt_add_grants_json(jwt, claims);
-    jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)key, (int)strlen(key));
-    char *token = jwt_encode_str(jwt);
-    jwt_free(jwt);
-    return token;
+    return strdup(test_token(TEST_TOKEN_HS256, claims, key));
 }
 
 TEST(a_token_that_expires_during_play_still_resumes_but_cannot_start_afresh) {

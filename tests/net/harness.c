@@ -1,7 +1,6 @@
 #include "tests/net/harness.h"
 
 #include <inttypes.h>
-#include <jwt.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "proto/transport_enet.h"
+#include "tests/support/test_token.h"
 
 /* From the ranges that are kept for documentation. */
 #define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
@@ -154,20 +154,11 @@ struct harness *harness_start_without_guests(const char *key) {
 }
 
 const char *harness_token(const char *key, const char *audience, long seconds) {
-    static char token[TOKEN_MAX_BYTES + 1];
-    jwt_t *jwt;
-    ck_assert_int_eq(jwt_new(&jwt), 0);
-    jwt_add_grant(jwt, "sub", "account-7");
-    jwt_add_grant(jwt, "name", " Ada ");
-    jwt_add_grant(jwt, "aud", audience);
-    jwt_add_grant_int(jwt, "exp", START_UNIX_MS / 1000 + seconds);
-    if (key)
-        jwt_set_alg(jwt, JWT_ALG_HS256, (const uint8_t *)key, (int)strlen(key));
-    char *text = jwt_encode_str(jwt);
-    snprintf(token, sizeof token, "%s", text);
-    free(text);
-    jwt_free(jwt);
-    return token;
+    char claims[256];
+    snprintf(claims, sizeof claims,
+             "{\"sub\":\"account-7\",\"name\":\" Ada \",\"aud\":\"%s\",\"exp\":%lld}", audience,
+             (long long)(START_UNIX_MS / 1000 + seconds));
+    return test_token(key ? TEST_TOKEN_HS256 : "{\"alg\":\"none\"}", claims, key);
 }
 
 void harness_stop(struct harness *harness) {

@@ -1,13 +1,12 @@
 #include "server/net/token.h"
 
-#include <jwt.h>
 #include <openssl/pem.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tests/support/test.h"
+#include "tests/support/test_token.h"
 
 #define SECRET "0123456789abcdef0123456789abcdef"
 #define BOM "\xef\xbb\xbf"
@@ -51,32 +50,15 @@ static enum token_verdict verdict_of(struct token_checker *checker, const char *
     return verdict;
 }
 
-static void append_base64(char *token, const void *bytes, size_t size) {
-    sodium_bin2base64(strchr(token, '\0'), TEXT_SIZE - strlen(token), bytes, size,
-                      sodium_base64_VARIANT_URLSAFE_NO_PADDING);
-}
-
-static const char *as_json(const char *text) {
-    static char json[TEXT_SIZE];
+static const char *as_json(const char *text, char json[TEXT_SIZE]) {
     for (size_t i = 0; i <= strlen(text); i++)
         json[i] = text[i] == '\'' ? '"' : text[i];
     return json;
 }
 
-/* Signs with HMAC-SHA256, whatever the header says. */
 static char *hmac_token(const char *header, const char *payload, const char *secret) {
-    static char token[TEXT_SIZE];
-    token[0] = '\0';
-    append_base64(token, as_json(header), strlen(header));
-    append_base64(strcat(token, "."), as_json(payload), strlen(payload));
-
-    crypto_auth_hmacsha256_state state;
-    uint8_t mac[crypto_auth_hmacsha256_BYTES];
-    crypto_auth_hmacsha256_init(&state, (const uint8_t *)secret, strlen(secret));
-    crypto_auth_hmacsha256_update(&state, (const uint8_t *)token, strlen(token));
-    crypto_auth_hmacsha256_final(&state, mac);
-    append_base64(strcat(token, "."), mac, sizeof mac);
-    return token;
+    char json[2][TEXT_SIZE];
+    return test_token(as_json(header, json[0]), as_json(payload, json[1]), secret);
 }
 
 struct pem_pair {
@@ -96,16 +78,23 @@ static struct pem_pair pair_on(const char *curve) {
     return pair;
 }
 
-static const char *es256_token(const struct pem_pair *pair) {
-    static char token[TEXT_SIZE];
-    jwt_t *jwt;
-    ck_assert_int_eq(jwt_new(&jwt), 0);
-    jwt_add_grants_json(jwt, as_json(GOOD_CLAIMS));
-    jwt_set_alg(jwt, JWT_ALG_ES256, (const uint8_t *)pair->private, strlen(pair->private));
-    char *encoded = jwt_encode_str(jwt);
-    strcpy(token, encoded);
-    free(encoded);
-    jwt_free(jwt);
+static char *es256_token(const struct pem_pair *pair) {
+    char *token = hmac_token("{'alg':'ES256'}", GOOD_CLAIMS, NULL);
+    BIO *source = BIO_new_mem_buf(pair->private, -1);
+    EVP_PKEY *key = PEM_read_bio_PrivateKey(source, NULL, NULL, NULL);
+    EVP_MD_CTX *signer = EVP_MD_CTX_new();
+    uint8_t der[80], halves[2][32];
+    size_t size = sizeof der;
+    EVP_DigestSignInit(signer, NULL, EVP_sha256(), NULL, key);
+    ck_assert(EVP_DigestSign(signer, der, &size, (const uint8_t *)token, strlen(token) - 1));
+    ECDSA_SIG *signature = d2i_ECDSA_SIG(NULL, &(const uint8_t *){der}, (long)size);
+    BN_bn2binpad(ECDSA_SIG_get0_r(signature), halves[0], sizeof halves[0]);
+    BN_bn2binpad(ECDSA_SIG_get0_s(signature), halves[1], sizeof halves[1]);
+    test_token_append(token, halves, sizeof halves);
+    ECDSA_SIG_free(signature);
+    EVP_MD_CTX_free(signer);
+    EVP_PKEY_free(key);
+    BIO_free(source);
     return token;
 }
 
@@ -117,6 +106,7 @@ static const struct {
 } signed_tokens[] = {
     {HS256, GOOD_CLAIMS, TOKEN_GOOD},
     {"{'alg':'HS256','kid':'7'}", GOOD_CLAIMS, TOKEN_GOOD},
+    {"{'alg':'HS256','b64':false,'zip':'DEF','jwk':{'kty':'oct','k':''}}", GOOD_CLAIMS, TOKEN_GOOD},
     {HS256, "{'sub':'ann','exp':1000.001,'nbf':1000,'aud':['shop',7,'nestd']}", TOKEN_GOOD},
     {HS256, "{'sub':'ann','exp':9223372036854775807,'aud':'nestd','name':null}", TOKEN_GOOD},
     {HS256, "{'sub':'ann','exp':1000,'aud':'nestd'}", TOKEN_EXPIRED},
@@ -181,9 +171,11 @@ TEST(a_signature_that_is_missing_or_by_another_key_is_bad) {
     ck_assert_int_eq(verdict_of(checker_of("HS256", SECRET), token), TOKEN_BAD_SIGNATURE);
 }
 
-TEST(a_token_with_any_bit_flipped_is_refused) {
-    struct token_checker *checker = checker_of("HS256", SECRET);
-    char *token = hmac_token(HS256, GOOD_CLAIMS, SECRET);
+TEST_EACH(a_token_with_any_bit_flipped_is_refused, 2) {
+    struct pem_pair pair = pair_on("P-256");
+    struct token_checker *checker =
+        row ? checker_of("ES256", pair.public) : checker_of("HS256", SECRET);
+    char *token = row ? es256_token(&pair) : hmac_token(HS256, GOOD_CLAIMS, SECRET);
 
     for (size_t bit = 0; bit < 8 * strlen(token); bit++) {
         token[bit / 8] ^= 1 << bit % 8;
@@ -219,6 +211,17 @@ TEST_EACH(a_secret_is_the_same_however_an_editor_saved_it, COUNT_OF(saved_secret
 
 TEST(a_secret_of_raw_bytes_is_used_whole) {
     const char *secret = "\x01\xfe" SECRET "\n";
+
+    ck_assert_int_eq(
+        verdict_of(checker_of("HS256", secret), hmac_token(HS256, GOOD_CLAIMS, secret)),
+        TOKEN_GOOD);
+}
+
+static const size_t secret_sizes[] = {64, 65, 1025, 4096};
+
+TEST_EACH(a_secret_may_fill_the_file, COUNT_OF(secret_sizes)) {
+    char secret[4097] = "";
+    memset(secret, 'x', secret_sizes[row]);
 
     ck_assert_int_eq(
         verdict_of(checker_of("HS256", secret), hmac_token(HS256, GOOD_CLAIMS, secret)),
