@@ -82,7 +82,7 @@ const struct setting setting_table[] = {
     {NAMED(limits.new_guests_per_minute), COUNT(1, 100000), "10", RELOADS,
      "New guest profiles that one IP address may make."},
     {NAMED(limits.logins_per_second), COUNT(1, 100000), "1000", RELOADS,
-     "Handshakes and joins worked on, so that a rush cannot delay the tick. A token counts thrice."},
+     "Handshakes and joins worked on, so that a rush cannot delay the tick. A token counts twice."},
     {NAMED(limits.overload_share), NUMBER(0, 10), "0.95", RELOADS,
      "Nobody new can join while ticks keep using this share of their time. 0 turns that off."},
     {NAMED(limits.exempt_loopback), SWITCH, "true", RELOADS,

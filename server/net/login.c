@@ -12,8 +12,8 @@
 #include "server/net/login_state.h"
 #include "server/net/names.h"
 
-/* An ES256 signature takes about three times as long to check as a handshake does to answer. */
-enum { LOGIN_COST = 1, TOKEN_LOGIN_COST = 3 };
+/* An ES256 signature takes about twice as long to check as a handshake does to answer. */
+enum { LOGIN_COST = 1, TOKEN_LOGIN_COST = 2 };
 
 /* Paused rooms take no time, and are waiting for just these logins. */
 enum { HURRY_WHILE_PAUSED = 3 };
