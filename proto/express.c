@@ -16,7 +16,8 @@ struct __attribute__((packed)) envelope {
 };
 
 struct express_letter {
-    struct express_letter *next, **waiting;
+    struct express_letter *next;
+    struct express_link *link;
     ENetPeer *peer; /* NULL once it has been handed over */
     uint16_t size;
     uint8_t channel;
@@ -42,55 +43,84 @@ void express_free(struct express *express) {
 
 /* ---- Out */
 
-static bool give_to_enet(ENetPeer *peer, uint8_t channel, const uint8_t *bytes, size_t size) {
-    /* The other end can turn the throttle back on at any time, and it drops messages unseen. */
-    peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
+static void ENET_CALLBACK leave_backlog(ENetPacket *packet) {
+    struct express_link *link = packet->userData;
+    link->backlog_bytes -= packet->dataLength;
+}
+
+/* ENet renumbers a channel that has run out by sending one message reliably. */
+static bool goes_reliably(const ENetPeer *peer, uint8_t channel) {
+    return channel == CHANNEL_RELIABLE ||
+           peer->channels[channel].outgoingUnreliableSequenceNumber == UINT16_MAX;
+}
+
+static bool give_to_enet(ENetPeer *peer, struct express_link *link, uint8_t channel,
+                         const uint8_t *bytes, size_t size) {
+    if (peer->state != ENET_PEER_STATE_CONNECTED)
+        return false;
     ENetPacket *packet = enet_packet_create(bytes, size, 0);
+    if (packet && goes_reliably(peer, channel)) {
+        packet->flags |= ENET_PACKET_FLAG_RELIABLE;
+        packet->userData = link;
+        packet->freeCallback = leave_backlog;
+        link->backlog_bytes += size;
+    }
+
+    /* The other end can turn the throttle back on at any time. It drops messages unseen, and
+     * narrows the window. */
+    peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
     if (packet && enet_peer_send(peer, channel, packet) == 0)
         return true;
     enet_packet_destroy(packet);
     return false;
 }
 
-void express_hand_over(struct express_letter **waiting) {
-    struct express_letter *letter = *waiting;
+void express_hand_over(struct express_link *link) {
+    struct express_letter *letter = link->waiting;
     if (!letter)
         return;
-    give_to_enet(letter->peer, letter->channel, letter->message, letter->size);
+    give_to_enet(letter->peer, link, letter->channel, letter->message, letter->size);
     letter->peer = NULL;
-    *waiting = NULL;
+    link->waiting = NULL;
 }
 
-bool express_post(struct express *express, ENetPeer *peer, struct express_letter **waiting,
+bool express_post(struct express *express, ENetPeer *peer, struct express_link *link,
                   enum channel channel, const uint8_t *bytes, size_t size) {
     if (peer->state != ENET_PEER_STATE_CONNECTED || channel >= peer->channelCount)
         return false;
-    express_hand_over(waiting);
+    if (channel == CHANNEL_RELIABLE)
+        return give_to_enet(peer, link, CHANNEL_RELIABLE, bytes, size);
+    express_hand_over(link);
     struct express_letter *letter = arena_take(&express->outbox, sizeof *letter + size);
     if (!letter)
-        return give_to_enet(peer, (uint8_t)channel, bytes, size);
+        return give_to_enet(peer, link, (uint8_t)channel, bytes, size);
 
     *letter = (struct express_letter){
-        .waiting = waiting, .peer = peer, .size = (uint16_t)size, .channel = (uint8_t)channel};
+        .link = link, .peer = peer, .size = (uint16_t)size, .channel = (uint8_t)channel};
     if (size > 0)
         memcpy(letter->message, bytes, size);
-    *waiting = *express->end = letter;
+    link->waiting = *express->end = letter;
     express->end = &letter->next;
     return true;
 }
 
-static void ping_if_due(const struct express *express, ENetPeer *peer) {
-    if (enet_list_empty(&peer->sentReliableCommands) && enet_list_empty(&peer->outgoingCommands) &&
+/* Which list a reliable message waits in depends on ENet's version, so those go by their bytes. */
+static bool has_queue(const struct express_letter *letter) {
+    return !enet_list_empty(&letter->peer->outgoingCommands) ||
+           letter->link->backlog_bytes != letter->peer->reliableDataInTransit;
+}
+
+static void ping_if_due(const struct express *express, const struct express_letter *letter) {
+    ENetPeer *peer = letter->peer;
+    if (enet_list_empty(&peer->sentReliableCommands) && !has_queue(letter) &&
         peer->host->serviceTime - peer->lastReceiveTime >= express->ping_ms)
         enet_peer_ping(peer);
 }
 
-/* ENet renumbers a channel that has run out by sending one message reliably. */
 static bool goes_alone(const struct express_letter *letter) {
     const ENetPeer *peer = letter->peer;
-    return peer->state == ENET_PEER_STATE_CONNECTED && enet_list_empty(&peer->outgoingCommands) &&
-           enet_list_empty(&peer->acknowledgements) &&
-           peer->channels[letter->channel].outgoingUnreliableSequenceNumber < UINT16_MAX;
+    return peer->state == ENET_PEER_STATE_CONNECTED && !has_queue(letter) &&
+           enet_list_empty(&peer->acknowledgements) && !goes_reliably(peer, letter->channel);
 }
 
 static void address(struct express_letter *letter) {
@@ -147,12 +177,12 @@ void express_flush(struct express *express, ENetHost *enet) {
     enet->serviceTime = enet_time_get();
     for (struct express_letter *letter = express->first; letter; letter = letter->next) {
         if (letter->peer)
-            ping_if_due(express, letter->peer);
+            ping_if_due(express, letter);
         if (letter->peer && !goes_alone(letter))
-            express_hand_over(letter->waiting);
+            express_hand_over(letter->link);
         if (!letter->peer)
             continue;
-        *letter->waiting = NULL;
+        letter->link->waiting = NULL;
         address(letter);
         add_to_batch(&batch, letter);
         if (batch.count == DATAGRAMS_PER_CALL)

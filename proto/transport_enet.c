@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <netinet/udp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -61,34 +63,14 @@ static size_t unreliable_max_bytes(const ENetPeer *peer) {
     return peer->mtu - sizeof(ENetProtocolHeader) - sizeof(ENetProtocolSendFragment);
 }
 
-static void ENET_CALLBACK leave_backlog(ENetPacket *packet) {
-    struct slot *slot = packet->userData;
-    slot->backlog_bytes -= packet->dataLength;
-}
-
 static bool host_send(struct transport *transport, uint32_t link, enum channel channel,
                       const uint8_t *bytes, size_t size) {
     struct slot *slot = slot_of(transport, link);
     bool is_reliable = channel == CHANNEL_RELIABLE;
     if (!slot || size > (is_reliable ? SERVER_MESSAGE_MAX_BYTES : unreliable_max_bytes(slot->peer)))
         return false;
-    if (!is_reliable)
-        return express_post(&((struct host *)transport)->express, slot->peer, &slot->waiting,
-                            channel, bytes, size);
-
-    ENetPacket *packet = enet_packet_create(bytes, size, ENET_PACKET_FLAG_RELIABLE);
-    if (!packet)
-        return false;
-    packet->userData = slot;
-    packet->freeCallback = leave_backlog;
-    slot->backlog_bytes += size;
-
-    /* The other end can turn the throttle back on at any time, and it narrows the window. */
-    slot->peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
-    if (enet_peer_send(slot->peer, (enet_uint8)channel, packet) == 0)
-        return true;
-    enet_packet_destroy(packet);
-    return false;
+    return express_post(&((struct host *)transport)->express, slot->peer, &slot->express, channel,
+                        bytes, size);
 }
 
 static void host_flush(struct transport *transport, uint64_t now_ms) {
@@ -111,7 +93,7 @@ static struct slot *release(struct host *host, uint32_t link) {
     struct slot *slot = link_table_release(&host->links, link);
     if (slot) {
         slot->has_link = false;
-        express_hand_over(&slot->waiting);
+        express_hand_over(&slot->express);
     }
     return slot;
 }
@@ -149,7 +131,7 @@ static void host_describe(const struct transport *transport, uint32_t link,
     info->round_trip_ms = slot->peer->roundTripTime;
     info->round_trip_variance_ms = slot->peer->roundTripTimeVariance;
     info->unreliable_max_bytes = unreliable_max_bytes(slot->peer);
-    info->backlog_bytes = slot->backlog_bytes;
+    info->backlog_bytes = slot->express.backlog_bytes;
 }
 
 static void host_destroy(struct transport *transport) {
@@ -178,10 +160,26 @@ static void free_packet(void *packet) {
     enet_packet_destroy(packet);
 }
 
+/* At a datagram too long for its buffer ENet 1.3.17 fails, and 1.3.18 goes on without a word. Cut
+ * to one byte by the kernel, it is refused and counted like any other junk. Only the count depends
+ * on this. */
+static void truncate_overlong_datagrams(ENetSocket socket) {
+    struct sock_filter program[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, sizeof(struct udphdr) + ENET_PROTOCOL_MAXIMUM_MTU, 0,
+                 1),
+        BPF_STMT(BPF_RET | BPF_K, sizeof(struct udphdr) + 1),
+        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+    };
+    struct sock_fprog filter = {sizeof program / sizeof *program, program};
+    (void)setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+}
+
 static bool open_socket(ENetHost *enet, const struct transport_enet_options *options) {
     int bytes =
         options->receive_buffer_bytes > INT_MAX ? INT_MAX : (int)options->receive_buffer_bytes;
     ENetAddress address = to_enet(options->address);
+    truncate_overlong_datagrams(enet->socket);
     return fcntl(enet->socket, F_SETFD, FD_CLOEXEC) == 0 &&
            (bytes == 0 || enet_socket_set_option(enet->socket, ENET_SOCKOPT_RCVBUF, bytes) == 0) &&
            enet_socket_bind(enet->socket, &address) == 0 &&

@@ -13,9 +13,8 @@
 struct slot {
     ENetListNode closing; /* first, so that the node is the slot; `next` is NULL when not listed */
     ENetPeer *peer;
-    struct express_letter *waiting;
+    struct express_link express;
     uint64_t heard_ms, close_by_ms;
-    size_t backlog_bytes;
     uint32_t link;
     bool has_link;
 };

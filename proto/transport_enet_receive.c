@@ -103,7 +103,8 @@ static bool admit_call(struct host *host, struct raw_datagram datagram) {
         return false;
     slot->heard_ms = host->now_ms;
 
-    /* ENet ignores the server's MTU and answers with the caller's, which both ends then use. */
+    /* ENet 1.3.17 ignores the server's MTU and answers with the caller's, which both ends then use.
+     */
     if (ntohl(call->mtu) > TRANSPORT_ENET_MTU_BYTES)
         call->mtu = htonl(TRANSPORT_ENET_MTU_BYTES);
     return true;
@@ -186,15 +187,11 @@ static void take_events(struct host *host) {
         on_event(host, &event);
 }
 
-/* An empty or overlong datagram ends ENet's pass. Those right behind it go at less cost here. */
-static int discard_junk(struct host *host, int limit) {
+/* An empty datagram ends ENet's pass. Those right behind it go at less cost here. */
+static int discard_empty(struct host *host, int limit) {
     int count = 0;
-    for (; count < limit; count++) {
-        ssize_t size = recv(host->enet->socket, NULL, 0, MSG_PEEK | MSG_TRUNC);
-        if (size < 0 || (size > 0 && size <= ENET_PROTOCOL_MAXIMUM_MTU))
-            break;
+    for (; count < limit && recv(host->enet->socket, NULL, 0, MSG_PEEK | MSG_TRUNC) == 0; count++)
         (void)recv(host->enet->socket, NULL, 0, 0);
-    }
     host->transport.stats.refused += 1 + (uint64_t)count;
     return count;
 }
@@ -221,7 +218,7 @@ static bool run_pass(struct host *host, int *budget) {
     *budget -= datagrams > PASS_COST_DATAGRAMS ? datagrams : PASS_COST_DATAGRAMS;
     bool link_changed = result > 0 && event.type != ENET_EVENT_TYPE_RECEIVE;
     if (error == 0 && !link_changed && datagrams < ENET_DATAGRAMS_PER_PASS)
-        *budget -= discard_junk(host, *budget);
+        *budget -= discard_empty(host, *budget);
     return error == EAGAIN && result >= 0;
 }
 

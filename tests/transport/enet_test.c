@@ -67,7 +67,7 @@ TEST(junk_is_counted_and_hides_nothing_behind_it) {
     struct rig *rig = rig_create_connected(RIG_ENET);
     struct address unused;
     int descriptor = loopback_socket(&unused);
-    static const size_t sizes[] = {0, 5000, 0, 0, 1, 5000, 5000, 30};
+    static const size_t sizes[] = {0, 5000, 0, 0, 1, 4097, 8192, 4096, 30};
     for (size_t i = 0; i < COUNT_OF(sizes) + 300; i++)
         loopback_send(descriptor, transport_enet_address(rig->server.transport), zeros,
                       i < COUNT_OF(sizes) ? sizes[i] : 8);
@@ -143,6 +143,29 @@ TEST(a_lone_message_overtakes_none_that_shared_a_datagram) {
     ck_assert_uint_eq(rig->server.received[CHANNEL_INPUTS], 30);
     for (uint32_t number = 0; number < 30; number++)
         ck_assert_uint_eq(rig->server.numbers[CHANNEL_INPUTS][number], number);
+}
+
+static uint8_t first_channel;
+
+static bool note_first_channel(struct raw_datagram datagram, bool is_from_server) {
+    if (is_from_server)
+        first_channel = datagram.bytes[sizeof(ENetProtocolHeader) + 1];
+    return true;
+}
+
+TEST(a_snapshot_rides_behind_a_reliable_message_of_the_same_tick) {
+    struct rig *rig = rig_create_connected(RIG_ENET);
+    struct transport *server = rig->server.transport;
+    rig_run(rig, 100);
+    uint64_t before = server->stats.datagrams_sent;
+    side_send(&rig->server, CHANNEL_RELIABLE, 1, 24);
+    side_send(&rig->server, CHANNEL_SNAPSHOTS, 1, 24);
+    server->ops->flush(server, rig->now_ms);
+    first_channel = CHANNEL_COUNT;
+    rig->detour->lets_by = note_first_channel;
+    rig_forward(rig);
+    ck_assert_uint_eq(server->stats.datagrams_sent - before, 1);
+    ck_assert_uint_eq(first_channel, CHANNEL_RELIABLE);
 }
 
 TEST(pings_ride_along_with_messages) {
