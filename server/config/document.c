@@ -1,8 +1,10 @@
 #include "server/config/document.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/config/scanner.h"
 #include "server/config/secret.h"
@@ -67,14 +69,15 @@ static bool parse(config_t *tree, const char *text, struct report *report) {
     return is_good;
 }
 
+/* Not stdio: a reload may be left hanging here, and exit would wait for its stream's lock. */
 static bool read_bytes(const char *path, char *text, size_t *length, struct report *report) {
-    FILE *file = fopen(path, "rbe");
-    int cause = errno;
-    if (file) {
-        *length = fread(text, 1, DOCUMENT_BYTES_MAX + 1, file);
-        cause = ferror(file) ? errno : 0;
-        (void)fclose(file);
-    }
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t count = -1;
+    while (file >= 0 && (count = read(file, text + *length, DOCUMENT_BYTES_MAX + 1 - *length)) > 0)
+        *length += (size_t)count;
+    int cause = count < 0 ? errno : 0;
+    if (file >= 0)
+        close(file);
     return !cause ||
            report_line(report, 0, "cannot be read: %s; name a readable file", strerror(cause));
 }

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* 0, or an errno. */
+/* 0, or an errno. A thread that may be left behind must never block inside stdio, as exit waits
+ * for the lock of every stream. */
 static inline int thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
                                void *argument) {
     sigset_t all, before;
