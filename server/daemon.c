@@ -18,8 +18,9 @@
 #include "server/record/archive.h"
 #include "server/reload.h"
 #include "server/routes.h"
-#include "server/store/move_source.h"
+#include "server/store/game_marker.h"
 #include "server/store/postgres_database.h"
+#include "server/store/problem.h"
 
 /* For those who have yet to join, and so that a full server can say that it is full. */
 enum { SPARE_LINKS = 64 };
@@ -90,26 +91,17 @@ static bool load_bans(struct daemon *daemon) {
 
 static struct state_dir *open_state_dir(const char *path, const struct settings *settings,
                                         uint8_t key[SERVER_KEY_BYTES], char *problem) {
-    if (settings->store.postgres[0] == '\0')
-        return state_dir_open(path, key, problem);
     struct postgres_options options = {
         .connection = settings->store.postgres,
         .lease_seconds = settings->fleet.lease_seconds,
         .timeout_seconds = settings->store.timeout_seconds,
     };
     struct state_dir *dir = state_dir_open_bare(path, problem);
-    struct database *database = dir ? postgres_database_open(&options, key, problem) : NULL;
-    if (!database) {
-        state_dir_close(dir);
-        return NULL;
-    }
-    state_dir_adopt_database(dir, database);
-    if (move_source_has_players(dir))
-        log_warning("%s/" STATE_DIR_DATABASE " has players, who cannot log in while store.postgres "
-                    "is set; to keep them, stop nestd before anybody joins and run it with "
-                    "--move-to-postgres, or else move the file away",
-                    state_dir_path(dir));
-    return dir;
+    if (dir && game_marker_open_database(dir, options.connection[0] != '\0' ? &options : NULL, key,
+                                         problem))
+        return dir;
+    state_dir_close(dir);
+    return NULL;
 }
 
 static bool open_state(struct daemon *daemon, const char *path, const struct settings *settings) {
@@ -133,29 +125,39 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
     return load_bans(daemon);
 }
 
-/* Where a fleet sends this server's players. Agones says so later, unless fleet.address has. */
-static bool find_public_address(struct daemon *daemon, const struct settings *settings) {
-    struct address *address = &daemon->public_address;
-    struct address listening = transport_enet_address(daemon->transport);
-    bool is_given = address_parse(settings->fleet.address, address);
-    if (settings->store.postgres[0] == '\0' || (!is_given && agones_is_wanted())) {
-        *address = (struct address){0};
-        return true;
-    }
-    address->host = is_given ? address->host : listening.host;
-    address->port = is_given && address->port != 0 ? address->port : listening.port;
-    if (address->host == 0)
-        log_error("fleet.address: other servers cannot send players to 0.0.0.0; give the address "
-                  "that players reach this one at, such as \"203.0.113.7:%" PRIu16 "\"",
-                  listening.port);
-    return address->host != 0;
+/* Where a fleet sends this server's players. False if nowhere, or Agones is to say so later. */
+static bool find_public_address(const struct settings *settings, struct address listening,
+                                struct address *address) {
+    struct address given;
+    bool is_given = address_parse(settings->fleet.address, &given);
+    if (settings->store.postgres[0] == '\0' || (!is_given && agones_is_wanted()))
+        return false;
+    address->host = is_given ? given.host : listening.host;
+    address->port = is_given && given.port != 0 ? given.port : listening.port;
+    return true;
+}
+
+bool daemon_check_settings(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]) {
+    struct address listening = {0}, address;
+    address_parse(settings->server.listen, &listening);
+    if (find_public_address(settings, listening, &address) && address.host == 0)
+        return PROBLEM(problem,
+                       "fleet.address: other servers cannot send players to 0.0.0.0; give the "
+                       "address that players reach this one at, such as \"203.0.113.7:%" PRIu16
+                       "\"",
+                       listening.port);
+    return settings->store.postgres[0] == '\0' ||
+           postgres_connection_check(settings->store.postgres, problem);
 }
 
 /* The port comes first, since a save can be claimed only once. */
 static bool take_over(struct daemon *daemon, const struct config *config) {
     daemon->transport = open_transport(&config->settings);
-    return daemon->transport && find_public_address(daemon, &config->settings) &&
-           handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
+    if (!daemon->transport)
+        return false;
+    find_public_address(&config->settings, transport_enet_address(daemon->transport),
+                        &daemon->public_address);
+    return handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
 }
 
 static bool start_threads(struct daemon *daemon) {

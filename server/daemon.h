@@ -34,6 +34,9 @@ struct daemon {
     } backup;
 };
 
+/* What a start needs of its settings, beyond that they load. */
+bool daemon_check_settings(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]);
+
 /* Returns after a clean stop, or false after logging why it could not go on or what it could not
  * save. `tokens` may be NULL. */
 bool daemon_run(const struct options *options, const char *state_path, const struct config *config,

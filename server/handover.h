@@ -5,7 +5,7 @@
 #include "server/net/save.h"
 #include "server/store/state_dir.h"
 
-#define HANDOVER_FILE "rooms.save"
+#define HANDOVER_FILE STATE_DIR_ROOMS
 #define HANDOVER_ASIDE_FILE "rooms.save.aside"
 
 /* Starts as all zeros. */

@@ -41,17 +41,22 @@ static bool check_store(const struct options *options, const struct settings *se
     return is_good;
 }
 
+/* A start and --check-config share this, so that the one never refuses what the other passed. */
+static bool check_start(const struct settings *settings) {
+    char why[STORE_PROBLEM_SIZE] = "nestd: " AGONES_PORT_VARIABLE " is not a port; give a number "
+                                   "from 1 to 65535, or unset it to run without Agones";
+    bool is_good =
+        (!agones_is_wanted() || agones_port() != 0) && daemon_check_settings(settings, why);
+    if (!is_good)
+        report_problem(NULL, CONFIG_ERROR, why);
+    return is_good;
+}
+
 static int run_with_state(const struct options *options, const struct config *config,
                           const struct token_checker *tokens) {
     char usual[PATH_MAX];
     if (!options->state_directory && !places_default_state_directory(usual)) {
         (void)fputs("nestd: HOME names no place for the state; give one with --state-dir\n",
-                    stderr);
-        return EXIT_USAGE;
-    }
-    if (agones_is_wanted() && agones_port() == 0) {
-        (void)fputs("nestd: " AGONES_PORT_VARIABLE " is not a port; give a number from 1 to 65535, "
-                    "or unset it to run without Agones\n",
                     stderr);
         return EXIT_USAGE;
     }
@@ -72,7 +77,10 @@ static int run_with_config(const struct options *options) {
     int status = EXIT_SUCCESS;
     /* A move is run by hand, without the service's credentials. */
     bool can_log_in = options->task == TASK_MOVE || prepare_logins(&config->settings, &tokens);
-    if (!check_store(options, &config->settings) || !can_log_in)
+    bool is_for_start = options->task == TASK_SERVE || options->task == TASK_CHECK_CONFIG;
+    bool is_good =
+        is_for_start ? check_start(&config->settings) : check_store(options, &config->settings);
+    if (!is_good || !can_log_in)
         status = EXIT_USAGE;
     else if (options->task == TASK_CHECK_CONFIG)
         puts("The configuration is valid.");

@@ -58,6 +58,11 @@ static void apply(struct reloader *reloader, struct revision *revision) {
     const struct reload_caller *caller = first_caller(reloader);
     struct server *server = reloader->daemon->server;
     struct config *config = revision->config;
+    char problem[STORE_PROBLEM_SIZE];
+    if (caller->is_reload && !daemon_check_settings(&revision->asked, problem)) {
+        reload_refuse(caller, "%s", problem);
+        return;
+    }
     const char *barren = server_find_empty_pool(server, &config->settings);
     if (barren) {
         reload_refuse(caller,

@@ -9,6 +9,12 @@
 
 enum { SERVER_KEY_BYTES = 32, SAVE_ID_BYTES = 16, STORE_PROBLEM_SIZE = 1000 };
 
+/* What a database holds, as seen without changing it. */
+struct stored_game {
+    bool exists, has_players;
+    uint8_t key[SERVER_KEY_BYTES];
+};
+
 struct database {
     /* Does `count` jobs, linked by `next`, in order and in one transaction, and gives each its
      * status. One that is refused leaves the rest whole. True means durable. False may have

@@ -100,17 +100,3 @@ bool move_source_retire(const struct state_dir *dir, char problem[STORE_PROBLEM_
     state_dir_retire(dir, STATE_DIR_DATABASE VOUCHER_SUFFIX, NULL);
     return true;
 }
-
-bool move_source_has_players(const struct state_dir *dir) {
-    char path[FILE_PATH_SIZE];
-    sqlite3 *handle;
-    sqlite3_stmt *row = NULL;
-    bool has_players =
-        sqlite3_open_v2(path_of(dir, STATE_DIR_DATABASE, path), &handle, SQLITE_OPEN_READONLY,
-                        NULL) == SQLITE_OK &&
-        sqlite3_prepare_v2(handle, "SELECT 1 FROM players LIMIT 1", -1, &row, NULL) == SQLITE_OK &&
-        sqlite3_step(row) == SQLITE_ROW;
-    sqlite3_finalize(row);
-    sqlite3_close(handle);
-    return has_players;
-}

@@ -14,7 +14,4 @@ void move_source_close(const struct state_dir *dir, sqlite3 *source);
 /* Renames the closed file to STATE_DIR_MOVED, with all that was in its log. */
 bool move_source_retire(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]);
 
-/* Whether the directory has a SQLite database with any player in it. */
-bool move_source_has_players(const struct state_dir *dir);
-
 #endif

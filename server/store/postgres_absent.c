@@ -9,6 +9,12 @@ bool postgres_connection_check(const char *connection, char problem[STORE_PROBLE
                             "libpq-dev and build it again, or leave the setting empty");
 }
 
+bool postgres_database_peek(const struct postgres_options *options, struct stored_game *game,
+                            char problem[STORE_PROBLEM_SIZE]) {
+    (void)game;
+    return postgres_connection_check(options->connection, problem);
+}
+
 /* NOLINTBEGIN(readability-non-const-parameter) */
 struct database *postgres_database_open(const struct postgres_options *options,
                                         uint8_t key[SERVER_KEY_BYTES],

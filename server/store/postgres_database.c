@@ -99,6 +99,33 @@ bool postgres_connection_check(const char *connection, char problem[STORE_PROBLE
     return true;
 }
 
+static bool read_game(struct postgres_link *link, struct stored_game *game) {
+    PGresult *result =
+        postgres_link_ask(link, "SELECT WHERE to_regclass('nestd_schema') IS NOT NULL", NULL);
+    if (PQntuples(result) > 0) {
+        PQclear(result);
+        result = postgres_link_ask(link, "SELECT secret_key FROM server", NULL);
+    }
+    if (!result)
+        return false;
+    game->exists = PQntuples(result) > 0;
+    if (game->exists)
+        row_copy_bytes(&(struct postgres_row){.result = result}, game->key, SERVER_KEY_BYTES);
+    PQclear(result);
+    return true;
+}
+
+bool postgres_database_peek(const struct postgres_options *options, struct stored_game *game,
+                            char problem[STORE_PROBLEM_SIZE]) {
+    struct postgres_link link = {0};
+    bool is_read = postgres_link_init(&link, options) && postgres_link_connect(&link) &&
+                   read_game(&link, game);
+    if (!is_read)
+        PROBLEM(problem, "store.postgres: %.900s", link.problem);
+    postgres_link_clear(&link);
+    return is_read;
+}
+
 struct database *postgres_database_open(const struct postgres_options *options,
                                         uint8_t key[SERVER_KEY_BYTES],
                                         char problem[STORE_PROBLEM_SIZE]) {

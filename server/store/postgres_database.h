@@ -14,6 +14,10 @@ struct postgres_options {
  * as for postgres_database_open. */
 bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]);
 
+/* Fills in `exists` and the key of a `game` that is all zeros, and makes nothing. */
+bool postgres_database_peek(const struct postgres_options *options, struct stored_game *game,
+                            char problem[STORE_PROBLEM_SIZE]);
+
 /* Makes or migrates the tables if need be, and takes out this run's lease. `key` goes in as a fresh
  * secret key, which is kept only by a database that has none, and comes out as the game's own. On
  * failure: NULL, and in `problem` a line for the operator that begins with "store.postgres". */

@@ -126,11 +126,17 @@ static bool take_step(sqlite3 *handle, const struct schema *schema, int version,
     return true;
 }
 
-static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) {
-    /* Closing would fold a log that was there into the file, which may yet be refused. */
+/* Closing would fold a log that was there into the file, which may yet be refused. True if there is
+ * one. */
+static bool keep_any_log(sqlite3 *handle) {
     const char *log = sqlite3_filename_wal(sqlite3_db_filename(handle, "main"));
     int has_log = log && access(log, F_OK) == 0;
     sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
+    return has_log;
+}
+
+static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) {
+    bool has_log = keep_any_log(handle);
     sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
 
     const char *path = sqlite3_db_filename(handle, "main");
@@ -177,6 +183,37 @@ sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema,
         return handle;
     sqlite3_close(handle);
     return NULL;
+}
+
+static bool read_game(sqlite3 *handle, struct stored_game *game, char *problem) {
+    sqlite3_stmt *row = ask(
+        handle, "SELECT (SELECT secret_key FROM server), EXISTS (SELECT 1 FROM players)", problem);
+    if (!row)
+        return false;
+    const void *key = sqlite3_column_blob(row, 0);
+    game->exists = sqlite3_column_bytes(row, 0) == SERVER_KEY_BYTES;
+    if (game->exists)
+        memcpy(game->key, key, SERVER_KEY_BYTES);
+    game->has_players = sqlite3_column_int(row, 1);
+    sqlite3_finalize(row);
+    return true;
+}
+
+/* Not read-only, as such a connection leaves an empty log behind. */
+bool sqlite_file_peek(const char *path, const struct schema *schema, struct stored_game *game,
+                      char problem[STORE_PROBLEM_SIZE]) {
+    sqlite3 *handle;
+    int version;
+    int code = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    bool is_read = code == SQLITE_OK || PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    if (is_read) {
+        keep_any_log(handle);
+        sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
+        is_read = read_version(handle, schema->version, &version, problem) &&
+                  (version == 0 || read_game(handle, game, problem));
+    }
+    sqlite3_close(handle);
+    return is_read;
 }
 
 int64_t sqlite_file_foreign_writes(sqlite3 *handle) {

@@ -17,6 +17,10 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
 sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
                                   char problem[STORE_PROBLEM_SIZE]);
 
+/* Fills in a `game` that is all zeros, without checking or changing the file. */
+bool sqlite_file_peek(const char *path, const struct schema *schema, struct stored_game *game,
+                      char problem[STORE_PROBLEM_SIZE]);
+
 /* A number that changes whenever another connection commits; -1 if it cannot be told. */
 int64_t sqlite_file_foreign_writes(sqlite3 *handle);
 

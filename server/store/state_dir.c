@@ -12,9 +12,11 @@
 
 #include "server/store/problem.h"
 #include "server/store/sqlite_database.h"
+#include "server/store/sqlite_file.h"
 
 #define PID_FILE "nestd.pid"
-#define LOG_FILE STATE_DIR_DATABASE "-wal"
+
+enum { FILE_PATH_SIZE = PATH_MAX + sizeof STATE_DIR_DATABASE, JSON_MAX_BYTES = 1 << 20 };
 
 struct state_dir {
     char *path;
@@ -114,7 +116,7 @@ static bool has_foreign_log(const struct state_dir *dir, int database_fd) {
     enum { FORMAT_OFFSET = 18, FORMAT_WITHOUT_LOG = 1 };
     struct stat log;
     uint8_t format = FORMAT_WITHOUT_LOG;
-    return fstatat(dir->fd, LOG_FILE, &log, 0) == 0 && log.st_size > 0 &&
+    return fstatat(dir->fd, STATE_DIR_LOG, &log, 0) == 0 && log.st_size > 0 &&
            pread(database_fd, &format, 1, FORMAT_OFFSET) >= 0 && format == FORMAT_WITHOUT_LOG;
 }
 
@@ -132,27 +134,36 @@ bool state_dir_prepare_database(const struct state_dir *dir, char problem[STORE_
     close(fd);
     if (is_mixed)
         return PROBLEM(problem,
-                       "%s/" LOG_FILE
+                       "%s/" STATE_DIR_LOG
                        ": this log is left from an earlier database; if you replaced "
                        "or removed " STATE_DIR_DATABASE " on purpose, remove the log too",
                        dir->path);
     return true;
 }
 
-/* A new, empty game would look to its players like the loss of the old one. */
-static bool is_still_here(const struct state_dir *dir, char *problem) {
-    return !state_dir_has(dir, STATE_DIR_MOVED) || state_dir_has(dir, STATE_DIR_DATABASE) ||
-           PROBLEM(problem,
-                   "%s: this game was moved to PostgreSQL; set store.postgres, or to go back and "
-                   "lose all play since the move, rename " STATE_DIR_MOVED
-                   " to " STATE_DIR_DATABASE,
-                   dir->path);
+static const char *database_path(const struct state_dir *dir, char path[FILE_PATH_SIZE]) {
+    snprintf(path, FILE_PATH_SIZE, "%s/" STATE_DIR_DATABASE, dir->path);
+    return path;
 }
 
-static bool open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES], char *problem) {
-    char path[PATH_MAX + sizeof STATE_DIR_DATABASE];
-    snprintf(path, sizeof path, "%s/" STATE_DIR_DATABASE, dir->path);
-    dir->database = sqlite_database_open(path, key, problem);
+/* SQLite would remove the log of a file that has no pages. */
+bool state_dir_peek(const struct state_dir *dir, struct stored_game *game,
+                    char problem[STORE_PROBLEM_SIZE]) {
+    enum { SMALLEST_PAGE_BYTES = 512 };
+    char path[FILE_PATH_SIZE];
+    struct stat file;
+    *game = (struct stored_game){0};
+    if (fstatat(dir->fd, STATE_DIR_DATABASE, &file, 0) != 0 || file.st_size < SMALLEST_PAGE_BYTES)
+        return true;
+    return state_dir_prepare_database(dir, problem) &&
+           sqlite_file_peek(database_path(dir, path), &sqlite_schema, game, problem);
+}
+
+bool state_dir_open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES],
+                             char problem[STORE_PROBLEM_SIZE]) {
+    char path[FILE_PATH_SIZE];
+    if (state_dir_prepare_database(dir, problem))
+        dir->database = sqlite_database_open(database_path(dir, path), key, problem);
     return dir->database != NULL;
 }
 
@@ -174,8 +185,7 @@ struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBL
 struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
                                  char problem[STORE_PROBLEM_SIZE]) {
     struct state_dir *dir = state_dir_open_bare(path, problem);
-    if (dir && is_still_here(dir, problem) && state_dir_prepare_database(dir, problem) &&
-        open_database(dir, key, problem))
+    if (dir && state_dir_open_database(dir, key, problem))
         return dir;
     state_dir_close(dir);
     return NULL;
@@ -235,7 +245,8 @@ uint8_t *state_dir_read(const struct state_dir *dir, const char *name, size_t ma
 
 bool state_dir_write(const struct state_dir *dir, const char *name, const uint8_t *bytes,
                      size_t size) {
-    const char *draft = STATE_DIR_SCRATCH "draft";
+    char draft[NAME_MAX];
+    snprintf(draft, sizeof draft, STATE_DIR_SCRATCH "%s", name);
     FILE *file = open_file(dir, draft, O_WRONLY | O_CREAT | O_TRUNC);
     if (!file)
         return false;
@@ -246,6 +257,39 @@ bool state_dir_write(const struct state_dir *dir, const char *name, const uint8_
     (void)fclose(file);
     unlinkat(dir->fd, draft, 0);
     errno = error;
+    return is_written;
+}
+
+bool state_dir_read_json(const struct state_dir *dir, const char *name, int newest, json_t **object,
+                         char problem[STORE_PROBLEM_SIZE]) {
+    size_t size;
+    uint8_t *bytes = state_dir_read(dir, name, JSON_MAX_BYTES, &size);
+    *object = NULL;
+    if (!bytes)
+        return errno == ENOENT ||
+               PROBLEM(problem, "%s/%s: cannot read it: %s; put that right, or remove it",
+                       dir->path, name, strerror(errno));
+    json_t *file = json_loadb((const char *)bytes, size, 0, NULL);
+    free(bytes);
+    json_int_t version = json_integer_value(json_object_get(file, "version"));
+    if (version >= 1 && version <= newest) {
+        *object = file;
+        return true;
+    }
+    json_decref(file);
+    return PROBLEM(problem, "%s/%s: is %s remove it", dir->path, name,
+                   version > newest ? "from a newer nestd; upgrade nestd, or" : "damaged;");
+}
+
+bool state_dir_write_json(const struct state_dir *dir, const char *name, json_t *object) {
+    char *text = json_dumps(object, JSON_INDENT(2));
+    json_decref(object);
+    if (!text)
+        return false;
+    size_t length = strlen(text);
+    text[length] = '\n';
+    bool is_written = state_dir_write(dir, name, (const uint8_t *)text, length + 1);
+    free(text);
     return is_written;
 }
 

@@ -2,11 +2,14 @@
 #ifndef SERVER_STORE_STATE_DIR_H
 #define SERVER_STORE_STATE_DIR_H
 
+#include <jansson.h>
 #include <stddef.h>
 
 #include "server/store/database.h"
 
 #define STATE_DIR_DATABASE "nestd.db"
+#define STATE_DIR_LOG "nestd.db-wal"
+#define STATE_DIR_ROOMS "rooms.save"
 #define STATE_DIR_MOVED "nestd.db.moved" /* its name once PostgreSQL has the game */
 
 /* Files whose names begin so are scratch, and are removed when the directory is opened. */
@@ -20,9 +23,15 @@ struct state_dir;
 struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
                                  char problem[STORE_PROBLEM_SIZE]);
 
-/* The same for a server whose database is elsewhere, and is given to the directory to close. */
+/* The same in two steps. A database that is elsewhere is given to the directory to close. */
 struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]);
+bool state_dir_open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES],
+                             char problem[STORE_PROBLEM_SIZE]);
 void state_dir_adopt_database(struct state_dir *dir, struct database *database);
+
+/* Looks into the SQLite file of a bare directory, which need not have one. */
+bool state_dir_peek(const struct state_dir *dir, struct stored_game *game,
+                    char problem[STORE_PROBLEM_SIZE]);
 
 /* For whoever opens the SQLite file of a bare directory: makes it if need be, keeps it private, and
  * refuses a log that is another database's. */
@@ -45,6 +54,12 @@ uint8_t *state_dir_read(const struct state_dir *dir, const char *name, size_t ma
  * read what is written. */
 bool state_dir_write(const struct state_dir *dir, const char *name, const uint8_t *bytes,
                      size_t size);
+
+/* The same for a JSON object with a "version", which may be up to `newest`. With no such file,
+ * `object` is NULL, and that is no failure. The writer takes the object over. */
+bool state_dir_read_json(const struct state_dir *dir, const char *name, int newest, json_t **object,
+                         char problem[STORE_PROBLEM_SIZE]);
+bool state_dir_write_json(const struct state_dir *dir, const char *name, json_t *object);
 
 /* Renames the file, or with no `new_name` removes it. It does not wait for the disk. */
 bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name);

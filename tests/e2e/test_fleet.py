@@ -172,14 +172,14 @@ def test_a_gift_for_a_player_on_another_server_names_it(start_fleet):
 # ---- Starting, and standing idle
 
 
-def test_a_server_on_every_address_must_be_told_its_own(start_fleet, postgres, tmp_path):
+def test_a_start_that_fails_leaves_no_listing(start_fleet, postgres, tmp_path):
     [other] = start_fleet(1)
 
-    result = other.run_beside(NESTD, "--listen", "0.0.0.0:0", "--state-dir", tmp_path,
+    result = other.run_beside(NESTD, "--listen", other.address, "--state-dir", tmp_path,
                               "--set", f"store.postgres={postgres.connection}",
                               "--set", "fleet.lease_seconds=1")
 
-    assert_fails(result, "fleet.address: other servers cannot send players to 0.0.0.0; give the")
+    assert_fails(result, "the port is in use")
     other.crowd.poll(lambda: len(listed(other)) == 1, "the failed start to be forgotten")
 
 

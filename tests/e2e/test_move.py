@@ -110,7 +110,7 @@ def test_an_older_schema_moves_without_being_upgraded(state, postgres, version):
 
     assert move(state, postgres).returncode == 0
 
-    assert [path.name for path in state.iterdir()] == ["nestd.db.moved"]
+    assert {path.name for path in state.iterdir()} == {"nestd.db.moved", "nestd.game"}
     assert (state / "nestd.db.moved").read_bytes() == before
     assert_same(state / "nestd.db.moved", postgres)
 
@@ -163,17 +163,16 @@ def test_a_backup_or_a_crashed_server_moves_with_its_guests_and_bans(start_daemo
 # ---- An operator's slips
 
 
-def test_one_who_forgot_to_move_is_warned_and_still_can(start_daemon, state, postgres):
+def test_one_who_forgot_to_move_is_refused_and_still_can(start_daemon, state, postgres):
     edit(state / "nestd.db", "UPDATE server SET eggs_delivered = 7")
-    early = start_daemon(state_directory=state, postgres=postgres)
-    early.wait_for_log("warning: .*nestd.db has players.* --move-to-postgres")
-    early.stop()
+    assert_fails(run(*move_command(state, postgres)[:-1], "--listen", "127.0.0.1:0"),
+                 "run nestd once with --move-to-postgres")
     other = start_daemon(postgres=postgres)
     assert_fails(move(state, postgres), "a server is using the database; stop every one")
     other.stop()
     assert_nothing_moved(state, postgres)
 
-    early.crowd.until(lambda: move(state, postgres).returncode == 0, "the servers to be gone")
+    other.crowd.until(lambda: move(state, postgres).returncode == 0, "the servers to be gone")
 
     assert_same(state / "nestd.db.moved", postgres)
 
