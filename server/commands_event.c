@@ -8,6 +8,13 @@
 
 enum { RUN_MAX_SECONDS = 366 * 24 * 3600 };
 
+/* An idle server does not tick, and must hear of a step in the clock before an order goes by it. */
+static int64_t read_clock(struct daemon *daemon) {
+    int64_t now_unix_ms = wall_clock_unix_ms();
+    server_set_wall_clock(daemon->server, now_unix_ms, monotonic_ns() / NS_PER_MS);
+    return now_unix_ms;
+}
+
 static json_t *describe(const struct director *director, uint32_t index, int64_t now_unix_ms) {
     static const char *const triggers[] = {[TRIGGER_ALWAYS] = "always",
                                            [TRIGGER_SCHEDULE] = "on_schedule",
@@ -41,7 +48,7 @@ void command_event_list(struct daemon *daemon, struct control_request *request,
                         const char *const *arguments) {
     (void)arguments;
     const struct director *director = server_director(daemon->server);
-    int64_t now_unix_ms = wall_clock_unix_ms();
+    int64_t now_unix_ms = read_clock(daemon);
     json_t *events = json_array();
     for (uint32_t i = 0; i < director->world->occasion_count; i++)
         json_array_append_new(events, describe(director, i, now_unix_ms));
@@ -63,7 +70,7 @@ void command_event_start(struct daemon *daemon, struct control_request *request,
         return;
     }
 
-    int64_t now_unix_ms = wall_clock_unix_ms();
+    int64_t now_unix_ms = read_clock(daemon);
     if (arguments[1]) {
         director_start(director, index, now_unix_ms + (int64_t)(seconds * 1000));
         log_announce("started event %s (%.10g s) for %s", arguments[0], seconds,
@@ -82,7 +89,7 @@ void command_event_stop(struct daemon *daemon, struct control_request *request,
     uint32_t index;
     if (!find_event(director->world, request, arguments[0], &index))
         return;
-    int64_t now_unix_ms = wall_clock_unix_ms();
+    int64_t now_unix_ms = read_clock(daemon);
     director_stop(director, index, now_unix_ms);
     log_announce("stopped event %s for %s", arguments[0], control_caller(request));
     control_answer(request, describe(director, index, now_unix_ms));

@@ -27,11 +27,14 @@ static double compound(double start, double factor, uint32_t times) {
 
 /* ---- What things are worth */
 
-double base_coins_per_second(const struct profile *profile) {
+/* P4. A pet in a slot beyond the limit keeps its place, and does not earn. */
+double base_coins_per_second(const struct settings *settings, const struct profile *profile) {
     double total = 0;
-    for (uint32_t i = 0; i < profile->item_count; i++)
-        if (profile->items[i].is_hatched && profile->items[i].place == ITEM_IN_SLOT)
-            total += profile->items[i].coins_per_second;
+    for (uint32_t i = 0; i < profile->item_count; i++) {
+        const struct item *item = &profile->items[i];
+        if (item->is_hatched && item->place == ITEM_IN_SLOT && item->slot < settings->base.slots)
+            total += item->coins_per_second;
+    }
     return total;
 }
 
@@ -41,13 +44,16 @@ int64_t item_price(const struct settings *settings, const struct item *item) {
     return amount_from(item->coins_per_second * seconds);
 }
 
-double item_grow_seconds(const struct settings *settings, const struct item *item) {
+static int64_t grow_ms(const struct settings *settings, const struct item *item) {
     /* An Event egg is a treat, not a step beyond Divine. */
     enum rarity rarity = item->rarity == RARITY_EVENT ? RARITY_LEGENDARY : item->rarity;
-    return compound(settings->base.grow_seconds, settings->base.grow_factor, rarity);
+    return amount_from(compound(settings->base.grow_seconds, settings->base.grow_factor, rarity) *
+                       1000);
 }
 
 double treadmill_speed_per_second(const struct settings *settings, uint32_t level) {
+    if (level > settings->treadmill.max_level) /* P4 */
+        level = settings->treadmill.max_level;
     return compound(settings->treadmill.speed_per_second, settings->treadmill.speed_factor, level);
 }
 
@@ -59,7 +65,7 @@ int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level)
 bool base_earn(const struct settings *settings, struct profile *profile, double seconds,
                double treadmill_seconds) {
     struct progress *progress = &profile->progress;
-    double coins = base_coins_per_second(profile) * seconds;
+    double coins = base_coins_per_second(settings, profile) * seconds;
     double speed =
         treadmill_speed_per_second(settings, progress->treadmill_level) * treadmill_seconds;
     accrue(&progress->coins, &progress->coin_fraction, coins);
@@ -85,10 +91,24 @@ static bool slot_is_free(const struct profile *profile, uint32_t slot) {
 
 static void put_in_slot(const struct base *base, struct item *item, uint32_t slot) {
     if (!item->is_hatched && item->place != ITEM_IN_SLOT)
-        item->ready_unix_ms = amount_add(
-            base->now_unix_ms, amount_from(item_grow_seconds(base->settings, item) * 1000));
+        item->ready_unix_ms = amount_add(base->now_unix_ms, grow_ms(base->settings, item));
     item->place = ITEM_IN_SLOT;
     item->slot = slot;
+}
+
+bool base_limit_growth(const struct base *base, struct item *egg, bool is_arriving) {
+    if (egg->ready_unix_ms <= base->now_unix_ms)
+        return false;
+    int64_t most_ms = grow_ms(base->settings, egg);
+    int64_t excess_ms = egg->ready_unix_ms - base->now_unix_ms - most_ms;
+    if (excess_ms <= 0)
+        return false;
+
+    /* Nothing says how long it has really grown, so the excess stands in for that. A clock that
+     * was far out costs no wait, and servers a second apart give away only a second. */
+    int64_t grown_ms = !is_arriving ? 0 : excess_ms < most_ms ? excess_ms : most_ms;
+    egg->ready_unix_ms = base->now_unix_ms + most_ms - grown_ms;
+    return true;
 }
 
 static void take_from_slot(struct item *item, enum item_place place) {

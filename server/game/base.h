@@ -1,5 +1,5 @@
 /* The rules of progress: where a delivered egg goes, growing, hatching, earning, selling and the
- * treadmill (C8, P1 to P3). Like the room they are pure: each fills in a write, begun with
+ * treadmill (C8, P1 to P5). Like the room they are pure: each fills in a write, begun with
  * profile_begin_write, and the caller applies and stores it. */
 #ifndef SERVER_GAME_BASE_H
 #define SERVER_GAME_BASE_H
@@ -47,14 +47,17 @@ void base_receive_given_egg(const struct base *base, const struct pet *pet, uint
 enum outcome base_obey(const struct base *base, const struct order *order,
                        struct profile_write *write);
 
+/* P5. If the egg has more than its whole growing time left, brings its time forward and returns
+ * true. `is_arriving`: its owner has been away, so that time may be from another clock. */
+bool base_limit_growth(const struct base *base, struct item *egg, bool is_arriving);
+
 /* Adds what was earned in `seconds` of play, `treadmill_seconds` of them on the treadmill. False if
  * that is nothing. */
 bool base_earn(const struct settings *settings, struct profile *profile, double seconds,
                double treadmill_seconds);
 
-double base_coins_per_second(const struct profile *profile);
+double base_coins_per_second(const struct settings *settings, const struct profile *profile);
 int64_t item_price(const struct settings *settings, const struct item *item);
-double item_grow_seconds(const struct settings *settings, const struct item *item);
 double treadmill_speed_per_second(const struct settings *settings, uint32_t level);
 
 /* What it costs to go from `level` to the next. */

@@ -41,7 +41,7 @@ static Nest__Progress *describe_progress(struct arena *arena, const struct setti
     out->speed = live->speed;
     out->treadmill_level = durable->treadmill_level;
     out->eggs_delivered = durable->eggs_delivered;
-    out->coins_per_second = base_coins_per_second(&account->durable);
+    out->coins_per_second = base_coins_per_second(settings, &account->durable);
     out->speed_per_second = treadmill_speed_per_second(settings, durable->treadmill_level);
     out->upgrade_price = treadmill_upgrade_price(settings, durable->treadmill_level);
     return out;
@@ -54,8 +54,16 @@ Nest__Profile *belongings_describe(struct arena *arena, const struct settings *s
     out->name = wire_text(account->live.name);
     out->progress = describe_progress(arena, settings, account);
     BUILD_LIST(arena, out, items, account->durable.item_count);
-    for (uint32_t i = 0; i < account->durable.item_count; i++)
-        out->items[i] = describe_item(arena, settings, &account->durable.items[i]);
+    for (uint32_t i = 0; i < account->durable.item_count; i++) {
+        const struct item *item = &account->durable.items[i];
+        out->items[i] = describe_item(arena, settings, item);
+
+        /* A time that has just been cut short need not wait: a crash would only cut it again. */
+        const struct item *live =
+            item->ready_unix_ms ? profile_find_item(&account->live, item->id) : NULL;
+        if (live && live->ready_unix_ms)
+            out->items[i]->ready_unix_ms = live->ready_unix_ms;
+    }
     return out;
 }
 
@@ -126,9 +134,35 @@ static struct base base_of(const struct server *server, const struct member *mem
     return (struct base){
         .settings = server->settings,
         .profile = &member->account->live,
-        .now_unix_ms = server_unix_ms(server),
+        .now_unix_ms = member_unix_ms(server, member),
         .is_carrying = member_player(member)->carrying,
     };
+}
+
+static bool can_take_order(const struct server *server, const struct account *account) {
+    return !server_store_is_busy(server) && account->writes_waiting < ORDERS_WAITING_MAX;
+}
+
+/* The client hears of each change as of an order with no id. */
+static void limit_growth(struct server *server, struct member *member, bool is_arriving) {
+    struct base base = base_of(server, member);
+    for (uint32_t i = 0; i < base.profile->item_count; i++) {
+        if (base.profile->items[i].ready_unix_ms == 0)
+            continue;
+        struct profile_write write = profile_begin_write(base.profile);
+        write.item_change = ITEM_ALTERED;
+        write.item = base.profile->items[i];
+        if (base_limit_growth(&base, &write.item, is_arriving))
+            account_write(server, member->account, &write,
+                          (struct write_cause){WRITE_FOR_ORDER, .outcome = OUTCOME_DONE});
+    }
+}
+
+void belongings_arrive(struct server *server, struct member *member) {
+    /* Never back, or the eggs that they have planted would take longer. */
+    if (member->unix_offset_ms < server->unix_offset_ms)
+        member->unix_offset_ms = server->unix_offset_ms;
+    limit_growth(server, member, true);
 }
 
 void belongings_deliver(struct server *server, struct member *member, const struct egg *egg) {
@@ -144,7 +178,7 @@ void belongings_deliver(struct server *server, struct member *member, const stru
 /* OUTCOME_DONE if the answer will come with a commit; otherwise the refusal to send now. */
 static enum outcome obey(struct server *server, struct member *member, const Nest__Order *message) {
     struct account *account = member->account;
-    if (server_store_is_busy(server) || account->writes_waiting >= ORDERS_WAITING_MAX)
+    if (!can_take_order(server, account))
         return OUTCOME_STORE_BUSY;
 
     uint32_t kind = (uint32_t)message->kind;
@@ -205,7 +239,11 @@ static void count_play(struct server *server, struct member *member) {
     /* Each seat has its own moment in the second, which spreads the work. */
     bool is_due =
         (member->match->room.tick + member->seat) % server->settings->server.tick_rate == 0;
-    if (is_due && belongings_settle(server, member))
+    if (!is_due)
+        return;
+    if (can_take_order(server, member->account))
+        limit_growth(server, member, false); /* a reload may have shortened the growing time */
+    if (belongings_settle(server, member))
         belongings_send_progress(server, member);
 }
 

@@ -4,6 +4,9 @@
 
 #include "server/net/state.h"
 
+/* On each new connection, before its Welcome: sets the member's clock, and their eggs by it. */
+void belongings_arrive(struct server *server, struct member *member);
+
 void belongings_deliver(struct server *server, struct member *member, const struct egg *egg);
 void belongings_order(struct server *server, struct member *member, const Nest__Order *order);
 

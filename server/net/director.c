@@ -57,6 +57,14 @@ void director_stop(struct director *director, uint32_t occasion, int64_t now_uni
     director->orders[occasion].until_unix_ms = own.is_running ? own.changes_unix_ms : 0;
 }
 
+void director_follow_clock(struct director *director, int64_t step_ms) {
+    for (uint32_t i = 0; i < director->world->occasion_count; i++) {
+        int64_t *until_unix_ms = &director->orders[i].until_unix_ms;
+        if (*until_unix_ms > 0 && *until_unix_ms != NEVER_UNIX_MS)
+            *until_unix_ms += step_ms;
+    }
+}
+
 void director_patch(struct director *director, uint32_t species, uint32_t watch,
                     const struct watched_options *options) {
     director->watches[species][watch] = *options;

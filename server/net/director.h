@@ -40,6 +40,9 @@ void director_start(struct director *director, uint32_t occasion, int64_t until_
 /* One that has a schedule starts again at its next turn. */
 void director_stop(struct director *director, uint32_t occasion, int64_t now_unix_ms);
 
+/* The wall clock has been set on by this much, or back. Orders keep the time that they had left. */
+void director_follow_clock(struct director *director, int64_t step_ms);
+
 void director_patch(struct director *director, uint32_t species, uint32_t watch,
                     const struct watched_options *options);
 

@@ -69,7 +69,7 @@ static enum giving_result begin_write(struct giving *giving, struct account *acc
     struct base base = {
         .settings = server->settings,
         .profile = &account->live,
-        .now_unix_ms = server_unix_ms(server),
+        .now_unix_ms = member ? member_unix_ms(server, member) : server_unix_ms(server),
         .is_carrying = member && member_player(member)->carrying,
     };
     giving->write = profile_begin_write(base.profile);

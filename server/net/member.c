@@ -22,6 +22,7 @@ struct member *member_create_at(struct server *server, struct match *match, uint
     member->seat = seat;
     member->match = match;
     member->account = account;
+    member->unix_offset_ms = server->unix_offset_ms;
 
     account->member = match->members[member->seat] = member;
     match->member_count++;
@@ -66,6 +67,7 @@ bool member_attach(struct server *server, struct member *member, struct connecti
     member->account->connection_count++;
     connection->member = member;
     connection_measure(server, connection);
+    belongings_arrive(server, member);
     return true;
 }
 

@@ -47,7 +47,7 @@ static void send_welcome(struct server *server, struct connection *connection) {
     welcome.state = update_from_state(arena, match);
     welcome.slot_count = scene_slot_count(match->scene);
     welcome.room_instance = instance;
-    welcome.unix_ms = server_unix_ms(server);
+    welcome.unix_ms = member_unix_ms(server, connection->member);
 
     welcome.profile = belongings_describe(arena, server->settings, account);
     welcome.resumed = connection->welcome.is_resumed;

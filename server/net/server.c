@@ -170,7 +170,10 @@ const struct world *server_world(const struct server *server) {
 }
 
 void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {
-    server->unix_offset_ms = unix_ms - (int64_t)now_ms;
+    int64_t step_ms = unix_ms - (int64_t)now_ms - server->unix_offset_ms;
+    server->unix_offset_ms += step_ms;
+    if (llabs(step_ms) >= SECOND_MS) /* less comes of reading two clocks in turn */
+        director_follow_clock(&server->edition->director, step_ms);
 }
 
 void server_tick(struct server *server, uint64_t now_ms) {

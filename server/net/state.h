@@ -101,6 +101,7 @@ struct member {
     bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
     bool is_kicked;  /* and still here, as their room has yet to step */
     uint32_t unsettled_ticks, unsettled_treadmill_ticks;
+    int64_t unix_offset_ms; /* the server's, as it was when they connected */
 };
 
 struct match {
@@ -216,6 +217,11 @@ struct server {
 
 static inline int64_t server_unix_ms(const struct server *server) {
     return (int64_t)server->now_ms + server->unix_offset_ms;
+}
+
+/* P5. The clock that their eggs grow by. Like their client's copy, it takes no step during play. */
+static inline int64_t member_unix_ms(const struct server *server, const struct member *member) {
+    return (int64_t)server->now_ms + member->unix_offset_ms;
 }
 
 static inline const struct settings *server_settings_for(const struct server *server,

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "server/ops/log.h"
@@ -21,8 +22,12 @@
 /* Making room clears this share of the total, so that the directory is not read for every block. */
 enum { CLEARED_ONE_IN = 16 };
 
+/* A file server's clock may be this far ahead of ours. */
+enum { SKEW_MAX_SECONDS = 3600 };
+
 struct stored {
     struct timespec written;
+    bool is_from_future; /* written before the clock was set back, so not the newest at all */
     uint64_t size;
     char name[RECORD_NAME_SIZE];
 };
@@ -31,6 +36,8 @@ struct stored {
 static int oldest_first(const void *first, const void *second) {
     const struct stored *a = first;
     const struct stored *b = second;
+    if (a->is_from_future != b->is_from_future)
+        return a->is_from_future ? -1 : 1;
     if (a->written.tv_sec != b->written.tv_sec)
         return a->written.tv_sec < b->written.tv_sec ? -1 : 1;
     if (a->written.tv_nsec != b->written.tv_nsec)
@@ -41,6 +48,7 @@ static int oldest_first(const void *first, const void *second) {
 /* Adds a struct stored to `list` for each recording, and returns their total size. */
 static uint64_t take_stock(DIR *directory, struct pen *list) {
     uint64_t total_bytes = 0;
+    time_t latest = time(NULL) + SKEW_MAX_SECONDS;
     for (const struct dirent *entry; (entry = readdir(directory));) {
         struct stat status;
         if (strlen(entry->d_name) >= RECORD_NAME_SIZE ||
@@ -49,6 +57,7 @@ static uint64_t take_stock(DIR *directory, struct pen *list) {
             !S_ISREG(status.st_mode))
             continue;
         struct stored stored = {.written = status.st_mtim, .size = (uint64_t)status.st_size};
+        stored.is_from_future = status.st_mtime > latest;
         memcpy(stored.name, entry->d_name, strlen(entry->d_name));
         pen_raw(list, &stored, sizeof stored);
         total_bytes += stored.size;

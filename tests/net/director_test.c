@@ -99,6 +99,37 @@ TEST(a_timed_event_reaches_old_rooms_and_new_and_takes_its_eggs_when_it_ends) {
     harness_stop(harness);
 }
 
+static void set_clock_ahead(struct harness *harness, int64_t seconds) {
+    server_set_wall_clock(harness->server, AT(seconds), 0);
+}
+
+TEST_EACH(an_order_keeps_its_time_left_when_the_clock_jumps, 2) {
+    const int64_t away = row ? -31536000 : 31536000;
+    struct harness *harness = START_IN(EVENTS, NULL);
+    struct director *director = server_director(harness->server);
+    director_start(director, HOARD, AT(30));
+    director_stop(director, SHINE, AT(0));
+
+    set_clock_ahead(harness, away);
+    expect_status(harness, HOARD, AT(away), true, AT(away + 30));
+    director_start(director, FAIR, AT(away + 50));
+
+    set_clock_ahead(harness, 0);
+    expect_status(harness, HOARD, AT(0), true, AT(30));
+    expect_status(harness, FAIR, AT(0), true, AT(50));
+    expect_status(harness, SHINE, AT(0), false, NEVER_UNIX_MS);
+    harness_stop(harness);
+}
+
+TEST(an_order_that_has_ended_does_not_come_back_with_the_clock) {
+    struct harness *harness = START_IN(EVENTS, NULL);
+    director_start(server_director(harness->server), HOARD, AT(1));
+    harness_run(harness, 2 * SECOND_TICKS);
+    set_clock_ahead(harness, -3600);
+    expect_status(harness, HOARD, AT(2 - 3600), false, NEVER_UNIX_MS);
+    harness_stop(harness);
+}
+
 TEST(a_new_room_has_nothing_of_a_standing_event_that_was_stopped) {
     struct harness *harness = START_IN(EVENTS, NULL);
     director_stop(server_director(harness->server), SHINE, AT(0));

@@ -75,6 +75,18 @@ TEST(the_oldest_recordings_make_room_and_nothing_else_is_touched) {
     leave_directory();
 }
 
+TEST(a_recording_dated_by_a_clock_that_ran_ahead_does_not_outlast_newer_ones) {
+    enter_directory();
+    leave_file(NAME(01), 300, time(NULL) + 365L * 24 * 3600);
+    leave_file(NAME(02), 300, time(NULL));
+    leave_file(NAME(03), 300, time(NULL) + 60);
+    struct shelf_file file = new_file();
+    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 200));
+    ck_assert_int_eq(size_of(NAME(01)), -1);
+    ck_assert_uint_eq(shelf.files_removed, 1);
+    leave_directory();
+}
+
 TEST(room_that_an_operator_has_made_is_used_first) {
     enter_directory();
     leave_file(NAME(01), 100, 10);

@@ -20,7 +20,6 @@ struct book {
     uint32_t level, item_count;
     struct item *items;
     double coins; /* with the fraction, and what is earned but not yet added up */
-    double coins_per_second;
 
     uint32_t room_tick, connection; /* which of the account's connections; 0 for none */
 };
@@ -71,14 +70,11 @@ static void copy_belongings(struct simulation *simulation, struct book *book,
     book->item_count = profile->item_count;
     book->sequence = profile->sequence;
     book->level = profile->progress.treadmill_level;
-    book->coins_per_second = 0;
     for (uint32_t i = 0; i < profile->item_count; i++) {
         const struct item *item = &profile->items[i];
         REQUIRE(simulation, !find_item(book->items, i, item->id),
                 "player %" PRIu64 " has " EGG_FORMAT " twice", book->player, EGG_PARTS(item->id));
         book->items[i] = *item;
-        if (item->is_hatched && item->place == ITEM_IN_SLOT)
-            book->coins_per_second += item->coins_per_second;
     }
 }
 
@@ -129,13 +125,23 @@ static struct change enter_writes(struct simulation *simulation, struct book *bo
 
 /* ---- Coins */
 
+/* P1, P4. */
+static double coins_per_second(const struct simulation *simulation, const struct book *book) {
+    uint32_t slots = simulation->server->settings->base.slots;
+    double total = 0;
+    for (const struct item *item = book->items; item < book->items + book->item_count; item++)
+        if (item->is_hatched && item->place == ITEM_IN_SLOT && item->slot < slots)
+            total += item->coins_per_second;
+    return total;
+}
+
 static double coins_in_memory(const struct simulation *simulation, const struct book *book,
                               const struct account *account) {
     double uncounted_seconds = account->member ? (double)account->member->unsettled_ticks /
                                                      simulation->server->settings->server.tick_rate
                                                : 0;
     return (double)account->live.progress.coins + account->live.progress.coin_fraction +
-           book->coins_per_second * uncounted_seconds;
+           coins_per_second(simulation, book) * uncounted_seconds;
 }
 
 /* Pets earn for each step of the room at which their owner is connected. If the connection came or
@@ -145,7 +151,8 @@ static void enter_earnings(const struct simulation *simulation, struct book *boo
     const struct member *member = account->member;
     uint32_t connection = member && member->connection ? account->connection_count : 0;
     if (book->connection != 0 && (!member || member->match->room.tick != book->room_tick)) {
-        double earned = book->coins_per_second / simulation->server->settings->server.tick_rate;
+        double earned =
+            coins_per_second(simulation, book) / simulation->server->settings->server.tick_rate;
         change->least += connection == book->connection ? earned : 0;
         change->most += earned;
     }

@@ -14,6 +14,7 @@
 enum { STEP_MS = 10, NEVER_MS = 1 << 30, LONG_MESSAGE_BYTES = 70000 };
 
 /* ENet adds the wall clock's progress to the time that it is given. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int gettimeofday(struct timeval *restrict now, void *restrict zone) {
     (void)zone;
     *now = (struct timeval){0};
