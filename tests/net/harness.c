@@ -18,6 +18,7 @@
 static const char configuration[] =
     "movement = { base_walk_speed = 30; };\n"
     "eggs = { big_egg_nest_index = 2; };\n"
+    "auth = { require_sealing = false; };\n"
     "world = {\n"
     "  bounds = { x = [-40, 800]; z = [-60, 60]; };\n"
     "  safe_zone = {\n"
