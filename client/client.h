@@ -135,6 +135,7 @@ struct nest_client {
 /* connection.c */
 void client_handle(struct nest_client *client, const struct transport_event *event);
 void client_check_deadline(struct nest_client *client);
+void client_wait_longer(struct nest_client *client); /* for the answer to its Join */
 
 /* attempt.c */
 enum nest_error identity_from_options(struct identity *identity,

@@ -30,6 +30,10 @@ enum {
     FLEET_JOIN_MAX_MS = 8500,
     FLEET_SEARCH_MS = 20000,
     FLEET_BACK_OFF_DOUBLINGS = 2,
+
+    /* While a server keeps saying that it is at work on the Join. */
+    WAITING_SILENCE_MS = 3000,
+    WAITING_MAX_MS = 120000,
 };
 
 /* ---- Beginning and ending */
@@ -339,6 +343,16 @@ static bool extend_trial(struct nest_client *client) {
     client->deadline_ms =
         client->socket->now_ms + (attempt->is_on_trial ? HOLD_OPEN_MAX_MS : join_max_ms(client));
     return true;
+}
+
+void client_wait_longer(struct nest_client *client) {
+    uint64_t until_ms = client->socket->now_ms + WAITING_SILENCE_MS;
+    if (until_ms > client->lost_ms + WAITING_MAX_MS)
+        return;
+    if (client->deadline_ms < until_ms)
+        client->deadline_ms = until_ms;
+    if (client->give_up_ms < until_ms)
+        client->give_up_ms = until_ms;
 }
 
 /* All along, as a link that has closed behind its Goodbye can no longer be asked. */

@@ -124,6 +124,10 @@ static enum nest_error read_reliable(struct nest_client *client, struct transpor
         return read_in_play(client, message);
     if (client->state == NEST_LEAVING)
         return NEST_OK; /* our Leave crossed its Welcome */
+    if (message->body_case == BODY(WAITING)) {
+        client_wait_longer(client);
+        return NEST_OK;
+    }
     return message->body_case == BODY(WELCOME) ? client_read_welcome(client, message->welcome)
                                                : NEST_ERROR_BAD_MESSAGE;
 }

@@ -213,9 +213,10 @@ static void deleted(struct store_job *job) {
 }
 
 static void delete_found(struct lookup *lookup) {
-    submit(lookup, (struct store_job){.kind = STORE_DELETE,
-                                      .done = deleted,
-                                      .player_to_delete = lookup->find.profile.id});
+    submit(lookup,
+           (struct store_job){.kind = STORE_DELETE,
+                              .done = deleted,
+                              .deletion = {lookup->find.profile.id, lookup->find.credential}});
 }
 
 void command_player_delete(struct daemon *daemon, struct control_request *request,

@@ -233,6 +233,8 @@ void connection_check_deadlines(struct server *server, struct connection *connec
         connection_end(server, connection, GOODBYE(JOIN_TIMEOUT));
     else if (!awaits_welcome && silent_seconds >= server->settings->limits.idle_seconds)
         connection_end(server, connection, GOODBYE(IDLE));
+    else if (connection->login)
+        login_reassure(connection->login);
 }
 
 void connection_refuse(struct server *server, struct connection *connection, enum bad_message why) {

@@ -9,11 +9,13 @@
 #include "server/net/lease.h"
 #include "server/net/login.h"
 #include "server/net/redirect.h"
+#include "server/net/rejoin.h"
+#include "server/net/rules_digest.h"
 #include "server/ops/log.h"
 
 enum { BEATS_PER_LEASE = 4, BEAT_PERIOD_MAX_MS = 1000, BEAT_RETRY_MS = 250 };
 
-/* A beat is seen a tick or two after it was due, and a slow commit can be ahead of it. */
+/* A beat is seen a tick or two after it was due, and a commit can be ahead of it. */
 enum { BEAT_LATENESS_MS = 1000 };
 
 static uint64_t lease_ms(const struct server *server) {
@@ -38,16 +40,24 @@ bool fleet_is_in_doubt(const struct server *server) {
     return server->fleet && server->now_ms >= server->fleet->sure_until_ms;
 }
 
+uint64_t fleet_commit_ms(const struct server *server) {
+    return server->fleet ? store_slow_commit_ms(server->store) : 0;
+}
+
 /* ---- The others */
 
 static bool has_our_address(const struct fleet *fleet, const struct listing *other) {
     return other->address.host == fleet->address.host && other->address.port == fleet->address.port;
 }
 
+bool fleet_can_reach(const struct server *server, const struct listing *other) {
+    return !address_is_loopback(other->address) || address_is_loopback(server->fleet->address);
+}
+
 bool fleet_is_answering(const struct server *server, const struct listing *other) {
-    return !has_our_address(server->fleet, other) && other->state != LISTING_STARTING &&
-           other->state != LISTING_RESTARTING &&
-           other->silent_ms < beat_period_ms(server) + BEAT_LATENESS_MS;
+    return !has_our_address(server->fleet, other) && fleet_can_reach(server, other) &&
+           other->state != LISTING_STARTING && other->state != LISTING_RESTARTING &&
+           other->silent_ms < beat_period_ms(server) + BEAT_LATENESS_MS + fleet_commit_ms(server);
 }
 
 static int64_t seats_free(const struct listing *listing) {
@@ -78,12 +88,39 @@ static void warn_of_twin(struct fleet *fleet, const struct listing *others, uint
     }
 }
 
+static void compare_rules(const struct fleet *fleet, const struct listing *neighbour) {
+    const char *before = "", *now = neighbour->differing_rules;
+    for (uint32_t i = 0; i < fleet->neighbour_count; i++)
+        if (fleet->neighbours[i].id == neighbour->id)
+            before = fleet->neighbours[i].differing_rules;
+    char address[ADDRESS_TEXT_SIZE];
+    address_format(neighbour->address, address);
+    if (now[0] == '\0' && before[0] != '\0')
+        log_warning("server %" PRIu64 " at %s has the same rules as this one again", neighbour->id,
+                    address);
+    else if (strcmp(now, before) != 0)
+        log_error("server %" PRIu64 " at %s has other rules than this one, in: %s; players and "
+                  "their eggs move between the two, so give both the same configuration",
+                  neighbour->id, address, now);
+}
+
+static void note_reach(struct fleet *fleet, bool is_unreachable) {
+    char address[ADDRESS_TEXT_SIZE];
+    if (is_unreachable && !fleet->is_unreachable)
+        log_error("fleet.address: %s is a loopback address, which other servers' players cannot "
+                  "reach, so none is sent here; set server.listen and fleet.address, and restart",
+                  address_format(fleet->address, address));
+    fleet->is_unreachable = is_unreachable;
+}
+
 static void learn_of_others(struct server *server) {
     struct fleet *fleet = server->fleet;
     const struct beat *beat = &fleet->beat;
     bool are_same = beat->neighbour_count == fleet->neighbour_count;
     for (uint32_t i = 0; are_same && i < beat->neighbour_count; i++)
         are_same = beat->neighbours[i].id == fleet->neighbours[i].id;
+    for (uint32_t i = 0; i < beat->neighbour_count; i++)
+        compare_rules(fleet, &beat->neighbours[i]);
 
     fleet->neighbour_count = beat->neighbour_count;
     fleet->vacancy_count = beat->vacancy_count;
@@ -114,6 +151,7 @@ static void hear(struct server *server) {
     else
         fleet->due_ms = server->now_ms + BEAT_RETRY_MS;
     bans_follow(server, beat->bans_version);
+    note_reach(fleet, beat->is_unreachable);
     learn_of_others(server);
 }
 
@@ -126,11 +164,15 @@ static void beaten(struct store_job *job) {
         fleet->vacancy_count = 0;
         fleet->have_rooms_changed |= fleet->beat.rooms != NULL;
         fleet->due_ms = fleet->server->now_ms + BEAT_RETRY_MS;
+        /* After a failover the same version may stand for other bans. */
+        fleet->server->bans.version = 0;
     } else {
         hear(fleet->server);
     }
     free(fleet->beat.rooms);
     fleet->beat.rooms = NULL;
+    if (job->status == STORE_REJECTED)
+        rejoin_begin(fleet->server);
 }
 
 /* A stopping server keeps its lease for as long as it has anything to write. */
@@ -182,6 +224,9 @@ static void send_beat(struct server *server) {
         .rooms = server->stats.rooms,
     };
     memcpy(beat->self.public_key, server->key->public, NOISE_KEY_BYTES);
+    if ((beat->rules[0] == '\0' || fleet->digested_reloads != server->reload_count) &&
+        rules_digest(server->settings, server->edition->world, beat->rules))
+        fleet->digested_reloads = server->reload_count;
     if (fleet->have_rooms_changed && !server->is_stopping)
         list_rooms(server, beat);
 

@@ -1,7 +1,7 @@
 /* A server's part in a fleet, which is all the servers that share its database. They never speak to
  * each other: each beats about once a second, to renew its lease and hear of the rest.
  *
- * `server->fleet` is NULL for a server on its own. Only fleet_take_seat minds that. */
+ * `server->fleet` is NULL for a server on its own. Only the calls about other servers mind that. */
 #ifndef SERVER_NET_FLEET_H
 #define SERVER_NET_FLEET_H
 
@@ -11,7 +11,8 @@ struct fleet {
     struct store_job job;
     struct server *server;
     struct beat beat; /* the store's while `is_beating` */
-    bool is_beating, has_failed, has_signed_off, has_met_twin;
+    bool is_beating, has_failed, has_signed_off, has_met_twin, is_unreachable;
+    uint32_t digested_reloads; /* how many the rules in `beat` take in */
     uint64_t sent_ms, due_ms;
     uint64_t sure_until_ms; /* nothing of ours can have been taken before then */
 
@@ -41,6 +42,12 @@ void fleet_note_rooms(struct server *server, bool is_urgent);
 
 /* True while profiles in memory may have been taken over without our having heard. */
 bool fleet_is_in_doubt(const struct server *server);
+
+/* What a deadline must allow for each commit that it waits on. 0 for a server on its own. */
+uint64_t fleet_commit_ms(const struct server *server);
+
+/* False for a loopback address, unless ours is one too. */
+bool fleet_can_reach(const struct server *server, const struct listing *other);
 
 /* Whether that server has been beating on time, so that a player may be sent there. */
 bool fleet_is_answering(const struct server *server, const struct listing *other);

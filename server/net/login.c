@@ -21,6 +21,13 @@ enum { HURRY_WHILE_PAUSED = 3 };
 /* Most waits are for another server's last commit, and a few for its lease to lapse. */
 enum { WAIT_STEP_MS = 100, WAIT_STEPS_MAX = 5, BEYOND_LEASE_SECONDS = 2 };
 
+/* Each of a login's commits may be queued behind another. A handover takes three: the request, the
+ * holder's last save, and the login itself. */
+enum { COMMITS_PER_LOGIN = 4, COMMITS_PER_HANDOVER = 6 };
+
+/* From then on the client is told that it has not been forgotten. */
+enum { REASSURE_AFTER_MS = 5000 };
+
 /* Held up for longer, a client may have given up without a word and be playing on another server,
  * from which its login here would take the profile. */
 enum { STALE_MS = 3000 };
@@ -30,17 +37,19 @@ static void free_job(struct store_job *job) {
 }
 
 /* Its secret was never given out, so nobody could ever use it. */
-static void delete_unclaimed(struct server *server, uint64_t player) {
+static void delete_unclaimed(const struct login *login) {
+    struct server *server = login->server;
     struct store_job *job = server->store ? malloc(sizeof *job) : NULL;
     if (!job)
         return;
-    *job = (struct store_job){STORE_DELETE, .done = free_job, .player_to_delete = player};
+    *job = (struct store_job){STORE_DELETE, free_job,
+                              .deletion = {login->unclaimed_player, login->credential}};
     store_submit(server->store, job);
 }
 
 static void discard(struct login *login) {
     if (login->unclaimed_player != 0)
-        delete_unclaimed(login->server, login->unclaimed_player);
+        delete_unclaimed(login);
     if (login->connection)
         login->connection->login = NULL;
     if (login->room == ROOM_HERE)
@@ -79,9 +88,23 @@ void login_orphan(struct login *login) {
 }
 
 double login_patience_seconds(const struct login *login) {
-    const struct settings *settings = login->server->settings;
-    double for_lapse = login->waits > 0 ? settings->fleet.lease_seconds + BEYOND_LEASE_SECONDS : 0;
-    return fmax(settings->limits.join_seconds, for_lapse);
+    const struct server *server = login->server;
+    const struct settings *settings = server->settings;
+    /* Only the holder knows how slow its commits are. */
+    double beyond_lease = fleet_is_in_doubt(server)
+                              ? BEYOND_LEASE_SECONDS
+                              : COMMITS_PER_HANDOVER * settings->store.timeout_seconds;
+    double for_holder = login->waits > 0 ? settings->fleet.lease_seconds + beyond_lease : 0;
+    return fmax(settings->limits.join_seconds, for_holder) +
+           COMMITS_PER_LOGIN * (double)fleet_commit_ms(server) / SECOND_MS;
+}
+
+void login_reassure(struct login *login) {
+    struct server *server = login->server;
+    Nest__Waiting waiting = NEST__WAITING__INIT;
+    if (login->is_identified &&
+        server->now_ms - login->connection->waiting_since_ms >= REASSURE_AFTER_MS)
+        CONNECTION_SEND(server, login->connection, WAITING, waiting, &waiting);
 }
 
 void login_give_up(struct login *login) {
@@ -278,7 +301,8 @@ void login_ask_store(struct login *login, bool summons) {
                   .now_unix_ms = server_unix_ms(server),
                   .profile.progress.speed = server->settings->player.starting_speed,
                   .summons = summons,
-                  .stale_ms = server->fleet ? server->now_ms + STALE_MS : 0}};
+                  .stale_ms =
+                      server->fleet ? server->now_ms + STALE_MS + fleet_commit_ms(server) : 0}};
     memcpy(login->job.login.account, login->account, sizeof login->account);
     name_newcomer(login, &login->job.login.profile);
     login->is_with_store = true;

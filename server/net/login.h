@@ -17,6 +17,9 @@ void login_orphan(struct login *login);
 /* How long it may take in all, which is longer once it has had to wait for another server. */
 double login_patience_seconds(const struct login *login);
 
+/* Tells a client that has waited long to wait on. The login may be freed at once. */
+void login_reassure(struct login *login);
+
 /* The room whose name it has claimed for this server, or may have. NULL if there is none. */
 const char *login_claimed_room(const struct login *login);
 

@@ -20,9 +20,11 @@ static void send_away(struct login *login, Nest__Goodbye__Reason reason, const s
     login_conclude(login, ADMITTED);
 }
 
-/* A holder that has fallen silent will either be back, or lose its lease. */
+/* A holder that has fallen silent will either be back, or lose its lease. One that the player
+ * cannot reach is asked for the profile. */
 void login_meet_holder(struct login *login) {
     const struct listing *holder = &login->job.login.holder;
+    login->has_no_character |= !fleet_can_reach(login->server, holder);
     if (!login->job.login.summons && fleet_is_answering(login->server, holder))
         send_away(login, GOODBYE(ELSEWHERE), holder, true);
     else

@@ -43,8 +43,9 @@ struct database {
     void (*close)(struct database *database);
 
     /* The rest is all zeros unless other servers may share the database. */
-    uint64_t server_id;
+    _Atomic uint64_t server_id; /* any thread may read it */
     bool (*beat)(struct database *database, struct beat *beat);
+    bool (*rejoin)(struct database *database, struct rejoin *rejoin);
     enum store_status (*place_room)(struct database *database, struct store_job *job);
     bool (*list_servers)(struct database *database, struct listing *list, uint32_t *count);
 

@@ -10,8 +10,11 @@
 #include "proto/noise.h"
 #include "proto/terms.h"
 #include "proto/transport.h"
+#include "server/game/profile.h"
+#include "server/store/credential.h"
 
-enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32 };
+enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32, TIME_TEXT_SIZE = 32 };
+enum { RULES_DIGEST_SIZE = 512, RULE_GROUPS_SIZE = 160 };
 enum { NEIGHBOURS_MAX = 4, VACANCIES_MAX = 12, SUMMONSES_MAX = 1024 };
 
 /* These numbers are stored. */
@@ -35,10 +38,14 @@ struct listing {
     /* By the database's clock. */
     uint32_t silent_ms; /* since its last beat; it stops counting at UINT32_MAX */
     bool has_lapsed;
+
+    /* Only for a neighbour, or in the list of all: the groups in which its rules are not ours. */
+    char differing_rules[RULE_GROUPS_SIZE];
+    bool is_unreachable; /* only in the list: some servers' players cannot reach its address */
 };
 
 /* Word that another server wants a profile. It is repeated until that fence is released, or, if the
- * profile has not been taken, until nobody has asked for two seconds. */
+ * profile has not been taken, until nobody has asked for ten seconds. */
 struct summons {
     uint64_t player, fence;
     enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED } kind;
@@ -49,21 +56,42 @@ struct beat {
     /* The first beat with an address strikes off any other server there, as an earlier run. */
     struct listing self; /* the id and the clock's fields are ignored */
 
+    char rules[RULES_DIGEST_SIZE]; /* words that are GROUP=HASH */
+
     /* All of the server's rooms, or NULL for no change. A name that is another's stays theirs. */
     char (*rooms)[ROOM_NAME_SIZE];
     uint32_t room_count;
 
     /* Out. */
+    bool has_gone_back;    /* that is why it failed; nothing is stored until the server rejoins */
+    bool is_unreachable;   /* as in a listing */
     uint32_t rooms_listed; /* of those given */
     uint64_t bans_version; /* it changes whenever the bans do */
 
-    /* Other servers that are open and have not lapsed: the next few by id, in a ring, which seldom
-     * changes; and those with the most seats free, most first, if they have any. */
+    /* Other servers that are open, reachable and have not lapsed: the next few by id, in a ring,
+     * which seldom changes; and those with the most seats free, most first, if they have any. */
     uint32_t neighbour_count, vacancy_count;
     struct listing neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
 
     uint32_t summons_count;
     struct summons summonses[SUMMONSES_MAX];
+};
+
+/* A profile that a server holds, as far as it knows. */
+struct lease_check {
+    struct credential credential;
+    uint64_t player, fence, sequence; /* the last is of its last durable write */
+
+    /* Out. The caller clears `stored`, which is all zeros unless a lost profile is still there. */
+    bool is_lost;
+    struct profile stored;
+};
+
+/* After a failover or a restore has taken back commits of this server's. Its id may change. */
+struct rejoin {
+    char lost_since[TIME_TEXT_SIZE]; /* out; empty if all of this run is lost */
+    uint32_t count;
+    struct lease_check *leases;
 };
 
 #endif

@@ -26,15 +26,16 @@ enum store_job_kind {
     STORE_CLEAR_BANS, /* those that have lapsed */
 
     /* Only for a database that servers share. There a login also takes the profile's lease. */
-    STORE_RELEASE,      /* gives up a profile's lease. STORE_OK even if the fence is past */
-    STORE_BEAT,         /* renews this server's lease and listing, and brings back the news */
+    STORE_RELEASE, /* gives up a profile's lease. STORE_OK even if the fence is past */
+    STORE_BEAT,    /* renews this server's lease and listing, and brings back the news */
+    STORE_REJOIN, /* checks its leases, once a beat is STORE_REJECTED: the database has gone back */
     STORE_PLACE_ROOM,   /* STORE_OK: it is here. STORE_HELD: elsewhere. STORE_NOT_FOUND: nowhere */
     STORE_LIST_SERVERS, /* by id, lapsed ones too */
     STORE_LOAD_BANS,
 };
 
 enum store_status {
-    STORE_OK, /* for a job that changes anything: and it is durable */
+    STORE_OK, /* for a job that changes anything but a lease: and it is durable */
     STORE_NOT_FOUND,
     STORE_UNAVAILABLE, /* never for a write or a release, which is tried again */
     STORE_REJECTED,    /* a write that can never apply: it skips a sequence number, say, or gains an
@@ -56,7 +57,7 @@ struct store_job {
             int64_t now_unix_ms;
             struct profile profile; /* in: a new player's name and progress. Out: the caller's */
 
-            /* In a shared database. The fence goes up whenever the profile changes hands. */
+            /* In a shared database. There is a new fence whenever the profile changes hands. */
             bool summons;          /* if it is held, the holder is asked to give it up */
             uint64_t stale_ms;     /* unless 0, it is not tried from then on, but refused */
             uint64_t fence;        /* out */
@@ -79,6 +80,11 @@ struct store_job {
         } release;
 
         struct {
+            uint64_t player;
+            struct credential credential; /* as a shared database may have reused the id since */
+        } deletion;
+
+        struct {
             char name[ROOM_NAME_SIZE];
             bool may_claim;        /* if it is nowhere, it is listed as here */
             struct listing holder; /* out, with STORE_HELD */
@@ -90,10 +96,10 @@ struct store_job {
         } servers;
 
         struct beat *beat;       /* the caller's */
+        struct rejoin *rejoin;   /* the caller's */
         struct ban_list *bans;   /* the caller's */
         struct store_find *find; /* the caller's */
-        uint64_t player_to_delete;
-        const struct ban *ban; /* the caller's */
+        const struct ban *ban;   /* the caller's */
         struct ban_subject subject_to_unban;
         int64_t lapsed_by_unix_ms;
     };

@@ -24,7 +24,7 @@ enum { PATIENCE_MS = 120000 };
 /* What a server leaves that was started before the move, and had no players. */
 #define CLEAR_LEFTOVERS                                                                            \
     "DELETE FROM server; DELETE FROM egg_counts; DELETE FROM used_saves;"                          \
-    "DELETE FROM servers; DELETE FROM rooms; DELETE FROM summonses"
+    "DELETE FROM servers; DELETE FROM rooms; DELETE FROM summonses; DELETE FROM runs"
 
 /* A server that is connected counts even if it is frozen past its lease. */
 #define SURVEY                                                                                     \

@@ -1,4 +1,4 @@
-/* Inside the PostgreSQL backend. Each call is one statement that commits by itself, so a server
+/* Inside the PostgreSQL backend. Each call is one transaction that commits by itself, so a server
  * that freezes holds no locks. The work is done by the functions in postgres/. */
 #ifndef SERVER_STORE_POSTGRES_BACKEND_H
 #define SERVER_STORE_POSTGRES_BACKEND_H
@@ -12,6 +12,13 @@ struct postgres_database {
     struct postgres_link link;
     struct parameter id, lease;
     struct document document;
+
+    /* See check_in, in 6_failover.sql. */
+    struct parameter token;
+    int64_t changes_sent, last_durable_change;
+    bool has_session; /* this connection has ended the last one's backend */
+    bool is_new_run;  /* the database had lost the old one, and with it every lease */
+    struct parameter key_hash;
 
     /* Until then calls fail at once: all of them if there is no connection, or else this one. */
     uint64_t resting_until_ms;
@@ -27,11 +34,21 @@ static inline struct postgres_database *postgres_of(struct database *database) {
     return (struct postgres_database *)database;
 }
 
-#define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* As postgres_link_ask, but it connects first if need be. */
 PGresult *postgres_ask(struct postgres_database *postgres, const char *statement,
                        const char *const *values);
+
+/* The same for a statement that changes something. It fails if the database has gone back. */
+PGresult *postgres_change(struct postgres_database *postgres, const char *statement,
+                          const char *const *values);
+
+/* The last change has been reported as durable, so a database without it has gone back. */
+static inline void postgres_rely_on_change(struct postgres_database *postgres) {
+    postgres->last_durable_change = postgres->changes_sent;
+}
+
+/* Finds this run's record in the database, and says when that was last changed, or begins one. */
+bool postgres_register(struct postgres_database *postgres, char lost_since[TIME_TEXT_SIZE]);
 
 /* The text of `document`, or NULL with a problem. */
 const char *postgres_document(struct postgres_database *postgres);
@@ -48,6 +65,7 @@ enum store_status postgres_leaders(struct database *database, struct player_summ
                                    uint32_t *count);
 enum store_status postgres_find(struct database *database, struct store_find *find);
 bool postgres_load_bans(struct database *database, struct ban_list *list);
+bool postgres_rejoin(struct database *database, struct rejoin *rejoin);
 bool postgres_beat(struct database *database, struct beat *beat);
 enum store_status postgres_place_room(struct database *database, struct store_job *job);
 bool postgres_list_servers(struct database *database, struct listing *list, uint32_t *count);

@@ -81,7 +81,8 @@ static void put_job(struct document *list, const struct store_job *job) {
         put_kind(list, "release", job->release.player);
         document_integer(list, "fence", (int64_t)job->release.fence);
     } else if (job->kind == STORE_DELETE) {
-        put_kind(list, "delete", job->player_to_delete);
+        put_kind(list, "delete", job->deletion.player);
+        document_bytes(list, "credential", job->deletion.credential.hash, CREDENTIAL_BYTES);
     } else if (job->kind == STORE_BAN) {
         put_ban(list, job->ban);
     } else if (job->kind == STORE_UNBAN) {
@@ -146,6 +147,8 @@ static void take_answers(struct postgres_database *postgres, const PGresult *res
         } else {
             job->status = STORE_OK;
         }
+        if (job->status == STORE_OK && job->kind != STORE_RELEASE)
+            postgres_rely_on_change(postgres);
     }
     if (next_row < PQntuples(result))
         postgres->eggs_delivered = row_integer(&(struct postgres_row){result, next_row, 3});
@@ -163,7 +166,7 @@ bool postgres_commit(struct database *database, struct store_job *first, uint32_
     const char *jobs = postgres_document(postgres);
     if (!jobs)
         return false;
-    PGresult *result = postgres_ask(
+    PGresult *result = postgres_change(
         postgres, "SELECT number, status, why, amount, (holder).* FROM commit_jobs($1, $2, $3)",
         VALUES(postgres->id.text, postgres->lease.text, jobs));
     if (!result) {
@@ -181,11 +184,12 @@ enum store_status postgres_use_save(struct database *database, const uint8_t id[
     struct postgres_database *postgres = postgres_of(database);
     struct parameter save = parameter_bytes(id, SAVE_ID_BYTES),
                      now = parameter_integer(now_unix_ms);
-    PGresult *result = postgres_ask(
+    PGresult *result = postgres_change(
         postgres, "INSERT INTO used_saves VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
         VALUES(save.text, now.text));
     if (!result)
         return STORE_UNAVAILABLE;
+    postgres_rely_on_change(postgres);
     bool is_new = PQntuples(result) == 1;
     PQclear(result);
     if (!is_new)

@@ -5,11 +5,7 @@
 
 enum { BEATS_PER_PRUNING = 60 };
 
-static const char *truth(bool is_true) {
-    return is_true ? "true" : "false";
-}
-
-/* The columns of `servers`, and the rooms' names. */
+/* The columns of `servers`, the rules and the rooms' names. */
 static void put_report(struct document *report, const struct beat *beat) {
     const struct listing *self = &beat->self;
     document_reset(report);
@@ -22,6 +18,7 @@ static void put_report(struct document *report, const struct beat *beat) {
     document_integer(report, "players", self->players);
     document_integer(report, "max_players", self->max_players);
     document_integer(report, "rooms", self->rooms);
+    document_string(report, "rules", beat->rules);
     if (beat->rooms) {
         document_open(report, "names", '[');
         for (uint32_t i = 0; i < beat->room_count; i++)
@@ -31,7 +28,7 @@ static void put_report(struct document *report, const struct beat *beat) {
     document_close(report, '}');
 }
 
-/* A row of the type `news` in 2_fleet.sql. */
+/* A row of the type `news` in 6_failover.sql. */
 static void take_news(struct postgres_database *postgres, struct postgres_row *row,
                       struct beat *beat) {
     const char *topic = row_text(row);
@@ -43,11 +40,14 @@ static void take_news(struct postgres_database *postgres, struct postgres_row *r
         beat->rooms_listed = (uint32_t)first;
         beat->bans_version = (uint64_t)second;
         postgres->eggs_delivered = third;
+        beat->is_unreachable = fourth != 0;
     } else if (strcmp(topic, "summons") == 0 && beat->summons_count < SUMMONSES_MAX) {
         beat->summonses[beat->summons_count++] =
             (struct summons){(uint64_t)first, (uint64_t)second, (unsigned)third, (uint32_t)fourth};
     } else if (strcmp(topic, "neighbour") == 0 && beat->neighbour_count < NEIGHBOURS_MAX) {
-        row_listing(row, &beat->neighbours[beat->neighbour_count++]);
+        struct listing *neighbour = &beat->neighbours[beat->neighbour_count++];
+        row_listing(row, neighbour);
+        row_copy_text(row, neighbour->differing_rules, sizeof neighbour->differing_rules);
     } else if (strcmp(topic, "vacancy") == 0 && beat->vacancy_count < VACANCIES_MAX) {
         row_listing(row, &beat->vacancies[beat->vacancy_count++]);
     }
@@ -62,11 +62,13 @@ bool postgres_beat(struct database *database, struct beat *beat) {
     const char *report = postgres_document(postgres);
     if (!report)
         return false;
-    PGresult *result = postgres_ask(
+    PGresult *result = postgres_change(
         postgres,
-        "SELECT topic, first, second, third, fourth, (listing).* FROM beat($1, $2, $3, $4, $5)",
-        VALUES(postgres->id.text, postgres->lease.text, report, truth(is_new_address),
-               truth(postgres->beats % BEATS_PER_PRUNING == 0)));
+        "SELECT topic, first, second, third, fourth, (listing).*, differing_rules"
+        " FROM beat($1, $2, $3, $4, $5)",
+        VALUES(postgres->id.text, postgres->lease.text, report, parameter_truth(is_new_address),
+               parameter_truth(postgres->beats % BEATS_PER_PRUNING == 0)));
+    beat->has_gone_back = postgres->link.has_gone_back;
     if (!result)
         return false;
     postgres->beats++;
@@ -82,9 +84,10 @@ enum store_status postgres_place_room(struct database *database, struct store_jo
     struct postgres_database *postgres = postgres_of(database);
     if (!text_is_utf8(job->room.name))
         return STORE_NOT_FOUND;
-    PGresult *result = postgres_ask(postgres, "SELECT * FROM place_room($1, $2, $3, $4)",
-                                    VALUES(postgres->id.text, postgres->lease.text, job->room.name,
-                                           truth(job->room.may_claim)));
+    PGresult *result =
+        postgres_change(postgres, "SELECT * FROM place_room($1, $2, $3, $4)",
+                        VALUES(postgres->id.text, postgres->lease.text, job->room.name,
+                               parameter_truth(job->room.may_claim)));
     if (!result)
         return STORE_UNAVAILABLE;
     enum store_status status = STORE_NOT_FOUND;
@@ -99,13 +102,20 @@ enum store_status postgres_place_room(struct database *database, struct store_jo
 bool postgres_list_servers(struct database *database, struct listing *list, uint32_t *count) {
     struct parameter gone = parameter_integer(LISTING_GONE);
     struct parameter most = parameter_integer(FLEET_LISTED_MAX);
-    PGresult *result = postgres_ask(postgres_of(database),
-                                    "SELECT * FROM listings WHERE state != $1 ORDER BY id LIMIT $2",
-                                    VALUES(gone.text, most.text));
+    struct postgres_database *postgres = postgres_of(database);
+    PGresult *result = postgres_ask(postgres,
+                                    "SELECT *, differing_rules($1, id), is_unreachable(id, host)"
+                                    " FROM listings WHERE state != $2 ORDER BY id LIMIT $3",
+                                    VALUES(postgres->id.text, gone.text, most.text));
     if (!result)
         return false;
-    for (*count = 0; (int)*count < PQntuples(result); ++*count)
-        row_listing(&(struct postgres_row){result, (int)*count, 0}, &list[*count]);
+    for (*count = 0; (int)*count < PQntuples(result); ++*count) {
+        struct postgres_row row = {result, (int)*count, 0};
+        struct listing *server = &list[*count];
+        row_listing(&row, server);
+        row_copy_text(&row, server->differing_rules, sizeof server->differing_rules);
+        server->is_unreachable = row_integer(&row) != 0;
+    }
     PQclear(result);
     return true;
 }

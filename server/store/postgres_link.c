@@ -3,15 +3,18 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/store/postgres_string.h"
+#include "server/store/postgres_text.h"
 #include "server/store/problem.h"
 
-enum { OLDEST_VERSION = 14, KEYWORDS_MAX = 128, CAUSE_SIZE = 600 };
+enum { OLDEST_VERSION = 14, KEYWORDS_MAX = 128, CAUSE_SIZE = 600, SETTINGS_SIZE = 800 };
 
+#define STATE_GONE_BACK "NE001" /* raised by check_in, in 6_failover.sql */
 #define TIMED_OUT_CURE "look for a long transaction or too much load in the database"
 
 /* ---- Failures */
@@ -35,10 +38,12 @@ static const char *cure_for(const char *state) {
         {"42710", "give nestd a schema of its own, with search_path"},
         {"42723", "give nestd a schema of its own, with search_path"},
         {"42P07", "give nestd a schema of its own, with search_path"},
-        {"42", "check that search_path names nestd's schema, and that nothing has altered it"},
+        {"42", "check that search_path names nestd's schema, and after restoring an older "
+               "release's backup, restart one server"},
         {"53", "give the database more disk or memory"},
         {"55P03", TIMED_OUT_CURE},
         {"57014", TIMED_OUT_CURE},
+        {STATE_GONE_BACK, "nestd is checking what it holds"},
     };
     for (size_t i = 0; i < sizeof cures / sizeof cures[0]; i++)
         if (strncmp(state, cures[i].state, strlen(cures[i].state)) == 0)
@@ -65,6 +70,7 @@ static void explain_error(struct postgres_link *link, const PGresult *error) {
     }
     explain(link, "PostgreSQL says", message, cure_for(state));
     link->has_timed_out = strcmp(state, "55P03") == 0 || strcmp(state, "57014") == 0;
+    link->has_gone_back |= strcmp(state, STATE_GONE_BACK) == 0;
 
     /* It has become a standby, and another connection may find the primary. */
     if (strcmp(state, "25006") == 0)
@@ -125,6 +131,23 @@ static bool is_error(const PGresult *result) {
            PQresultStatus(result) != PGRES_COMMAND_OK;
 }
 
+/* A script ends with no result, and a pipeline with one of its own. */
+static PGresult *next_result(struct postgres_link *link, struct deadline deadline) {
+    while (await_result(link, deadline)) {
+        PGresult *result = PQgetResult(link->connection);
+        if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
+            PQclear(result);
+            PQexitPipelineMode(link->connection);
+            return NULL;
+        }
+        if (result || PQpipelineStatus(link->connection) == PQ_PIPELINE_OFF)
+            return result;
+        if (PQstatus(link->connection) != CONNECTION_OK)
+            break;
+    }
+    return NULL;
+}
+
 /* Rows come before the commit, which may yet fail, so this reads to the very end. */
 static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t timeout_ms) {
     struct deadline deadline = deadline_in(timeout_ms);
@@ -134,7 +157,7 @@ static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t 
         return NULL;
     }
     PGresult *kept = NULL, *next;
-    while (await_result(link, deadline) && (next = PQgetResult(link->connection))) {
+    while ((next = next_result(link, deadline))) {
         bool has_failed = is_error(kept);
         PQclear(has_failed ? next : kept);
         kept = has_failed ? kept : next;
@@ -147,20 +170,68 @@ static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t 
     return NULL;
 }
 
-PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,
-                            const char *const *values) {
+/* ---- Transactions */
+
+/* Each transaction brings its own settings, since a pooler may lend its backend to anybody next.
+ * The server gives up on a statement a little before we would, which keeps the connection. Plans
+ * are kept, so one made for a small table must still do when it has grown. */
+#define ISOLATION "SET transaction_isolation = 'read committed'"
+
+static const char *format_settings(const struct postgres_link *link, char text[SETTINGS_SIZE]) {
+    snprintf(text, SETTINGS_SIZE,
+             "SELECT set_config('statement_timeout', '%u', true),"
+             " set_config('lock_timeout', '%u', true),"
+             " set_config('plan_cache_mode', 'force_generic_plan', true),"
+             " set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),"
+             " set_config('client_min_messages', 'warning', true),"
+             " set_config('client_connection_check_interval', '1s', true),"
+             " set_config('synchronous_commit',"
+             "  replace(current_setting('synchronous_commit'), 'off', 'on'), true),"
+             " set_config('search_path', quote_ident(current_schema), true)",
+             link->timeout_ms / 5 * 4, link->lock_timeout_ms);
+    return text;
+}
+
+static bool is_between_transactions(const struct postgres_link *link) {
+    return PQtransactionStatus(link->connection) == PQTRANS_IDLE;
+}
+
+static bool send_statement(struct postgres_link *link, const char *text,
+                           const char *const *values) {
     int count = 0;
     while (values && values[count])
         count++;
-    bool is_sent =
-        PQsendQueryParams(link->connection, statement, count, NULL, values, NULL, NULL, 1);
-    return take_answer(link, is_sent, link->timeout_ms);
+    return PQsendQueryParams(link->connection, text, count, NULL, values, NULL, NULL, 1);
+}
+
+PGresult *postgres_link_ask_all(struct postgres_link *link, const struct statement *statements,
+                                size_t count) {
+    char settings[SETTINGS_SIZE];
+    bool is_first = is_between_transactions(link);
+    bool is_sent = PQenterPipelineMode(link->connection);
+    if (is_first)
+        is_sent = is_sent && send_statement(link, ISOLATION, NULL) &&
+                  send_statement(link, format_settings(link, settings), NULL);
+    for (size_t i = 0; i < count; i++)
+        is_sent = is_sent && send_statement(link, statements[i].text, statements[i].values);
+    return take_answer(link, is_sent && PQpipelineSync(link->connection), link->timeout_ms);
+}
+
+PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,
+                            const char *const *values) {
+    return postgres_link_ask_all(link, &(struct statement){statement, values}, 1);
 }
 
 bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t timeout_ms) {
-    PGresult *result = take_answer(link, PQsendQuery(link->connection, script), timeout_ms);
+    char settings[SETTINGS_SIZE], *whole = NULL;
+    if (is_between_transactions(link) &&
+        asprintf(&whole, ISOLATION "; %s; %s", format_settings(link, settings), script) < 0)
+        return PROBLEM(link->problem, "out of memory");
+    PGresult *result =
+        take_answer(link, PQsendQuery(link->connection, whole ? whole : script), timeout_ms);
     bool has_run = result != NULL;
     PQclear(result);
+    free(whole);
     return has_run;
 }
 
@@ -194,15 +265,16 @@ bool postgres_link_copy(struct postgres_link *link, const char *statement, const
 
 /* ---- Connecting */
 
-/* Of two values for one keyword the later counts. Giving up on a silent host in half the time
- * leaves the rest for the next one in the string. */
-static PGconn *start_connecting(const struct postgres_link *link) {
-    char silence_ms[16];
+/* Only the call that blocks gives each host a deadline of its own. Of two values for one keyword
+ * the later counts. */
+static PGconn *connect_to_first_primary(const struct postgres_link *link) {
+    char timeout_seconds[16], silence_ms[16];
+    snprintf(timeout_seconds, sizeof timeout_seconds, "%.0f", ceil(link->timeout_ms / 1000.0));
     snprintf(silence_ms, sizeof silence_ms, "%.0f", fmax(link->timeout_ms / 2.0, 1500));
     const char *keywords[KEYWORDS_MAX] = {"fallback_application_name", "target_session_attrs",
-                                          "tcp_user_timeout"};
-    const char *values[KEYWORDS_MAX] = {"nestd", "read-write", silence_ms};
-    size_t count = 3;
+                                          "connect_timeout", "tcp_user_timeout"};
+    const char *values[KEYWORDS_MAX] = {"nestd", "read-write", timeout_seconds, silence_ms};
+    size_t count = 4;
     for (const PQconninfoOption *option = link->options; option->keyword; option++) {
         if (option->val && count < KEYWORDS_MAX - 2) {
             keywords[count] = option->keyword;
@@ -211,21 +283,13 @@ static PGconn *start_connecting(const struct postgres_link *link) {
     }
     keywords[count] = "client_encoding";
     values[count] = "UTF8";
-    return PQconnectStartParams(keywords, values, 0);
+    return PQconnectdbParams(keywords, values, 0);
 }
 
 static bool reach(struct postgres_link *link) {
-    struct deadline deadline = deadline_in(link->timeout_ms);
-    link->connection = start_connecting(link);
+    link->connection = connect_to_first_primary(link);
     PQsetNoticeReceiver(link->connection, log_notice, link);
-    PostgresPollingStatusType next =
-        PQstatus(link->connection) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
-    while (next == PGRES_POLLING_READING || next == PGRES_POLLING_WRITING) {
-        if (!wait_for(link, next == PGRES_POLLING_READING ? POLLIN : POLLOUT, deadline))
-            return false;
-        next = PQconnectPoll(link->connection);
-    }
-    if (next == PGRES_POLLING_OK && PQsetnonblocking(link->connection, 1) == 0)
+    if (PQstatus(link->connection) == CONNECTION_OK && PQsetnonblocking(link->connection, 1) == 0)
         return true;
     return explain(link, "cannot connect", PQerrorMessage(link->connection),
                    "check the connection string, and that PostgreSQL is running and lets this "
@@ -246,24 +310,22 @@ static bool will_do(struct postgres_link *link) {
     return true;
 }
 
-/* The server gives up on a statement a little before we would, which keeps the connection. Plans
- * are kept, so one made for a small table must still do when it has grown. The checks on the client
- * end a backend whose server has gone away. */
+/* A pooler makes up the process id that it gives a client. Without one the backend is ours alone,
+ * and keepalives end it if this machine goes away. */
 static bool set_up_session(struct postgres_link *link) {
-    char script[1024];
-    snprintf(script, sizeof script,
-             "SET statement_timeout = %u; SET lock_timeout = %u;"
-             "SET default_transaction_isolation = 'read committed';"
-             "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
-             "SET client_min_messages = warning; SET client_connection_check_interval = '1s';"
-             "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
-             "SET tcp_keepalives_count = 3; SET tcp_user_timeout = '25s';"
-             "SELECT set_config('synchronous_commit', 'on', false)"
-             " WHERE current_setting('synchronous_commit') = 'off';"
-             "SELECT set_config('search_path', quote_ident(current_schema), false)"
-             " WHERE current_schema IS NOT NULL",
-             link->timeout_ms / 5 * 4, link->lock_timeout_ms);
-    return postgres_link_run(link, script, link->timeout_ms);
+    struct parameter backend = parameter_integer(PQbackendPID(link->connection));
+    PGresult *result = postgres_link_ask(link,
+                                         "SELECT set_config('tcp_keepalives_idle', '10', false),"
+                                         " set_config('tcp_keepalives_interval', '5', false),"
+                                         " set_config('tcp_keepalives_count', '3', false),"
+                                         " set_config('tcp_user_timeout', '25s', false)"
+                                         " WHERE pg_backend_pid() = $1",
+                                         VALUES(backend.text));
+    if (!result)
+        return false;
+    link->is_pooled = PQntuples(result) == 0;
+    PQclear(result);
+    return true;
 }
 
 bool postgres_link_connect(struct postgres_link *link) {

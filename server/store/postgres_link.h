@@ -11,7 +11,9 @@ struct postgres_link {
     PGconn *connection; /* NULL while there is none */
     PQconninfoOption *options;
     uint32_t timeout_ms, lock_timeout_ms;
+    bool is_pooled;     /* the backend is ours only for a transaction at a time, perhaps */
     bool has_timed_out; /* that is how the last call failed, at either end */
+    bool has_gone_back; /* the database has said so. The owner clears this */
     char problem[STORE_PROBLEM_SIZE];
 };
 
@@ -19,12 +21,22 @@ struct postgres_link {
 bool postgres_link_init(struct postgres_link *link, const struct postgres_options *options);
 void postgres_link_clear(struct postgres_link *link);
 
-/* Checks that the database will do, and sets the session up to use only its current schema. */
+/* Connects to the first host that takes writes, and checks that the database will do. */
 bool postgres_link_connect(struct postgres_link *link);
 void postgres_link_disconnect(struct postgres_link *link);
 
-/* One statement. `values` are its parameters as text, and end with NULL. The result, for PQclear,
- * is in binary, and comes only once the statement is committed. NULL on failure. */
+/* A statement's parameters, as text. */
+#define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+struct statement {
+    const char *text;
+    const char *const *values;
+};
+
+/* Statements that are sent together, and commit together with no more said. They see only the
+ * current schema. The last one's result, for PQclear, is in binary. NULL on failure. */
+PGresult *postgres_link_ask_all(struct postgres_link *link, const struct statement *statements,
+                                size_t count);
 PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,
                             const char *const *values);
 

@@ -82,9 +82,39 @@ enum store_status postgres_resume(struct database *database, const struct creden
     struct parameter hash = parameter_bytes(credential->hash, CREDENTIAL_BYTES);
     struct parameter held = parameter_integer((int64_t)fence);
     struct parameter run = parameter_integer((int64_t)saved_by);
-    PGresult *result = postgres_ask(postgres, "SELECT * FROM resume_player($1, $2, $3, $4)",
-                                    VALUES(postgres->id.text, hash.text, held.text, run.text));
+    PGresult *result = postgres_change(postgres, "SELECT * FROM resume_player($1, $2, $3, $4)",
+                                       VALUES(postgres->id.text, hash.text, held.text, run.text));
     return take_profile(result, &fence, profile);
+}
+
+static bool check_lease(struct postgres_database *postgres, struct lease_check *check) {
+    struct parameter hash = parameter_bytes(check->credential.hash, CREDENTIAL_BYTES);
+    PGresult *result = postgres_ask(postgres, "SELECT * FROM load_player($1)", VALUES(hash.text));
+    if (!result)
+        return false;
+    struct profile stored = {0};
+    uint64_t fence =
+        PQntuples(result) > 0 ? read_player(&(struct postgres_row){.result = result}, &stored) : 0;
+    check->is_lost = postgres->is_new_run || stored.id != check->player || fence != check->fence ||
+                     stored.sequence < check->sequence;
+    if (check->is_lost)
+        take_profile(result, NULL, &check->stored);
+    else
+        PQclear(result);
+    return true;
+}
+
+bool postgres_rejoin(struct database *database, struct rejoin *rejoin) {
+    struct postgres_database *postgres = postgres_of(database);
+    if (!postgres_register(postgres, rejoin->lost_since))
+        return false;
+    postgres->is_new_run |= rejoin->lost_since[0] == '\0';
+    for (uint32_t i = 0; i < rejoin->count; i++)
+        if (!check_lease(postgres, &rejoin->leases[i]))
+            return false;
+    postgres->address = (struct address){0};
+    postgres->is_new_run = postgres->link.has_gone_back = false;
+    return true;
 }
 
 /* ---- Lists of players */

@@ -16,18 +16,20 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
 
 /* A step that has been released is never edited: add another. */
 static const unsigned char *const steps[] = {postgres_step_1, postgres_step_2, postgres_step_3,
-                                             postgres_step_4, postgres_step_5};
+                                             postgres_step_4, postgres_step_5, postgres_step_6};
 enum { STEP_COUNT = sizeof steps / sizeof steps[0] };
 
 enum { STEP_PATIENCE_MS = 60000 };
 
 /* The database has all of a step before it takes the lock, and commits without hearing any more, so
- * a server that freezes holds nobody up. */
+ * a server that freezes holds nobody up. A table that is published can be updated only if it has a
+ * replica identity. */
 #define STEP_SCRIPT                                                                                \
     "SET LOCAL statement_timeout = %d; SET LOCAL lock_timeout = 0;"                                \
     "DO $migration$ BEGIN"                                                                         \
     "  PERFORM pg_advisory_xact_lock(x'6e657374'::integer, hashtext(current_schema));"             \
     "  CREATE TABLE IF NOT EXISTS nestd_schema AS SELECT 0 AS version;"                            \
+    "  ALTER TABLE nestd_schema REPLICA IDENTITY FULL;"                                            \
     "  UPDATE nestd_schema SET version = version + 1 WHERE version = %" PRId64 ";"                 \
     "  IF FOUND THEN EXECUTE $step$%s$step$; END IF;"                                              \
     "END $migration$"

@@ -16,6 +16,10 @@ struct parameter {
 struct parameter parameter_integer(int64_t value);
 struct parameter parameter_bytes(const uint8_t *bytes, size_t size);
 
+static inline const char *parameter_truth(bool is_true) {
+    return is_true ? "true" : "false";
+}
+
 /* PostgreSQL fails a whole statement for text that is not. */
 bool text_is_utf8(const char *text);
 

@@ -22,7 +22,7 @@ static enum store_status apply(struct database *database, const struct store_job
         return sqlite_clear_bans(database, job->lapsed_by_unix_ms);
 
     if (job->kind == STORE_DELETE) {
-        enum store_status status = sqlite_erase(database, job->player_to_delete);
+        enum store_status status = sqlite_erase(database, job->deletion.player);
         /* A commit that seemed to fail may have deleted them. */
         return status == STORE_NOT_FOUND && job->status == STORE_OK ? STORE_OK : status;
     }

@@ -146,6 +146,10 @@ uint64_t store_server_id(const struct store *store) {
     return store->worker.database->server_id;
 }
 
+uint32_t store_slow_commit_ms(const struct store *store) {
+    return store->stats.slow_commit_ms;
+}
+
 uint32_t store_jobs_waiting(const struct store *store) {
     return store->jobs_waiting;
 }

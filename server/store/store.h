@@ -25,6 +25,7 @@ struct store_stats {
     bool is_failing;       /* the last commit failed, and will be tried again */
     bool is_cut_off;       /* the last beat failed */
     uint64_t commits, failed_commits;
+    uint32_t slow_commit_ms; /* about as long as the slowest of the last few that succeeded */
     struct time_histogram commit_times; /* of those that succeeded */
     int64_t eggs_delivered; /* of all time, as committed; deleting a player takes none away */
 };
@@ -44,6 +45,9 @@ void store_submit(struct store *store, struct store_job *job);
 /* Starts on what has been submitted, and calls `done` for each job that is finished. Once a tick.
  */
 void store_poll(struct store *store, uint64_t now_ms);
+
+/* As in the stats. A deadline for the store's answer should allow for it. */
+uint32_t store_slow_commit_ms(const struct store *store);
 
 /* This run's id among the servers that share the database. 0 if none can. */
 uint64_t store_server_id(const struct store *store);

@@ -60,7 +60,7 @@ static void answer_login(struct worker *worker, struct store_job *job, enum stor
 static bool has_change_waiting(const struct worker *worker, uint64_t player) {
     for (const struct store_job *job = worker->changes.first; job; job = job->next)
         if ((job->kind == STORE_WRITE && job->write.change.player == player) ||
-            (job->kind == STORE_DELETE && job->player_to_delete == player))
+            (job->kind == STORE_DELETE && job->deletion.player == player))
             return true;
     return false;
 }
@@ -91,7 +91,8 @@ static void accept_beat(struct worker *worker, struct store_job *job) {
     worker->stats.is_cut_off = !is_heard;
     if (is_heard)
         count_eggs(worker);
-    answer(worker, job, is_heard ? STORE_OK : STORE_UNAVAILABLE);
+    enum store_status failure = job->beat->has_gone_back ? STORE_REJECTED : STORE_UNAVAILABLE;
+    answer(worker, job, is_heard ? STORE_OK : failure);
 }
 
 static enum store_status status_of(bool has_worked) {
@@ -112,6 +113,9 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
             break;
         case STORE_BEAT:
             accept_beat(worker, job);
+            break;
+        case STORE_REJOIN:
+            answer_read(worker, job, status_of(database->rejoin(database, job->rejoin)));
             break;
         case STORE_PLACE_ROOM:
             answer_read(worker, job, database->place_room(database, job));
@@ -173,6 +177,14 @@ static void answer_group(struct worker *worker, uint32_t count) {
             worker->database->load(worker->database, &job->login.credential, &profile);
         answer_login(worker, job, status, &profile);
     }
+}
+
+/* A quick commit says little, as it may not have had to wait for the disk. */
+static void note_commit_time(struct store_stats *stats, uint64_t time_ns) {
+    uint32_t time_ms = (uint32_t)(time_ns / NS_PER_MS);
+    uint32_t faded_ms = stats->slow_commit_ms / 16 * 15;
+    stats->slow_commit_ms = time_ms > faded_ms ? time_ms : faded_ms;
+    time_histogram_add(&stats->commit_times, time_ns);
 }
 
 static void note_success(struct worker *worker) {
@@ -239,7 +251,7 @@ void worker_commit(struct worker *worker, uint64_t now_ms) {
     uint64_t start_ns = monotonic_ns();
     uint32_t count = commit_group(worker);
     if (count > 0) {
-        time_histogram_add(&worker->stats.commit_times, monotonic_ns() - start_ns);
+        note_commit_time(&worker->stats, monotonic_ns() - start_ns);
         note_success(worker);
         answer_group(worker, count);
     } else {

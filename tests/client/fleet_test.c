@@ -136,6 +136,24 @@ TEST(a_join_that_is_sent_to_a_dead_server_goes_back_and_waits_out_a_lease) {
     devices_finish();
 }
 
+TEST_EACH(a_join_waits_for_as_long_as_the_server_says_to_but_not_for_ever, 4) {
+    bool is_redirected = row & 1, is_answered = row & 2;
+    start();
+    struct usher *slow = is_redirected ? second : first;
+    if (is_redirected)
+        usher_redirect(first, second, false);
+    slow->says_to_wait = true;
+    slow->answer_after_ms = is_answered ? 30000 : 1000000;
+    struct device *device = device_connect((struct nest_options){0});
+    play_seconds(is_answered ? 0 : 100);
+    if (is_answered)
+        await(device, NEST_EVENT_JOINED);
+    else
+        await_closing(device, NEST_ERROR_NO_ANSWER, NEST_GOODBYE_NONE);
+    ck_assert_uint_eq(slow->joins, 1);
+    devices_finish();
+}
+
 TEST(a_join_that_is_always_sent_to_a_dead_server_ends_in_twenty_seconds) {
     start();
     usher_redirect(first, second, false);

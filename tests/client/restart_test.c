@@ -510,7 +510,7 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     stop();
     struct database *database = test_store_database(rig.store);
     struct store_job job = {STORE_DELETE, .status = STORE_UNAVAILABLE,
-                            .player_to_delete = profile_of(deleted)->id};
+                            .deletion.player = profile_of(deleted)->id};
     ck_assert(database->commit(database, &job, 1));
     ck_assert_int_eq(job.status, STORE_OK);
 

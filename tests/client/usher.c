@@ -81,6 +81,9 @@ static void serve(struct usher *usher, uint32_t number) {
         snapshot.self = &self;
         send_on(usher, number, CHANNEL_SNAPSHOTS, &snapshot.base);
     }
+    Nest__Waiting waiting = NEST__WAITING__INIT;
+    if (link->answer_ms != 0 && usher->says_to_wait && rig.tick % 15 == 0)
+        send_on(usher, number, CHANNEL_RELIABLE, &MESSAGE(WAITING, waiting, &waiting).base);
     if (link->answer_ms == 0 || rig.now_ms < link->answer_ms)
         return;
     link->answer_ms = 0;

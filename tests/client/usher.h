@@ -14,7 +14,7 @@ struct usher {
     /* The script. */
     Nest__Goodbye goodbye; /* its answer; with no reason, a Welcome */
     uint32_t answer_after_ms;
-    bool is_frozen, answers_before_sealing;
+    bool is_frozen, answers_before_sealing, says_to_wait;
 
     /* How others name it. */
     Nest__Server listing;

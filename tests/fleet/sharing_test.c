@@ -46,8 +46,9 @@ TEST(the_leaderboard_has_everybody) {
 TEST(deleting_a_player_ends_their_play_on_another_server) {
     TRIO(NULL);
     struct client *doomed = harness_join(second, VISITOR(0));
-    harness_ask_store(
-        first, &(struct store_job){STORE_DELETE, .player_to_delete = doomed->welcome->profile->id});
+    struct store_job deletion = {
+        STORE_DELETE, .deletion = {doomed->welcome->profile->id, trio_find(doomed).credential}};
+    harness_ask_store(first, &deletion);
     harness_expect_goodbye(second, doomed, REASON(PROFILE_GONE));
     RUN_UNTIL(second, server_is_idle(second->server));
     trio_stop();

@@ -3,11 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "tests/support/test_postgres.h"
-
 struct harness *first, *second, *third;
 
-static struct test_postgres *postgres;
+struct test_postgres *trio_postgres;
 static struct harness **const all[] = {&first, &second, &third};
 
 enum { PUBLIC_HOST = 0x7f000001 };
@@ -22,19 +20,19 @@ static void give_address(struct harness *harness) {
 
 enum save_verdict trio_boot(struct harness *harness, const uint8_t *save, size_t save_size) {
     enum save_verdict verdict =
-        harness_replace(harness, test_postgres_add_store(postgres), save, save_size);
+        harness_replace(harness, test_postgres_add_store(trio_postgres), save, save_size);
     harness->is_frozen = false;
     give_address(harness);
     return verdict;
 }
 
 static void join_up(void) {
-    postgres = test_postgres_create();
+    trio_postgres = test_postgres_create();
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         struct harness *harness = *all[i];
         harness->key = first->key;
         harness->peer = *all[(i + 1) % COUNT_OF(all)];
-        harness_replace(harness, test_postgres_add_store(postgres), NULL, 0);
+        harness_replace(harness, test_postgres_add_store(trio_postgres), NULL, 0);
         give_address(harness);
     }
     trio_settle();
@@ -55,7 +53,7 @@ void trio_start_without_guests(void) {
 void trio_stop(void) {
     for (size_t i = 0; i < COUNT_OF(all); i++)
         harness_stop(*all[i]);
-    test_postgres_destroy(postgres);
+    test_postgres_destroy(trio_postgres);
 }
 
 void trio_settle(void) {
@@ -68,7 +66,7 @@ static uint64_t id_of(struct harness *harness) {
 
 void trio_freeze(struct harness *harness) {
     harness->is_frozen = true;
-    test_postgres_sql(postgres,
+    test_postgres_sql(trio_postgres,
                       "UPDATE servers SET beat_at = now() - interval '3 s' WHERE id = %" PRIu64,
                       id_of(harness));
 }
@@ -76,7 +74,7 @@ void trio_freeze(struct harness *harness) {
 void trio_lapse(struct harness *harness) {
     trio_freeze(harness);
     harness_run(harness, (uint32_t)harness->config->settings.fleet.lease_seconds * SECOND_TICKS);
-    test_postgres_lapse(postgres, id_of(harness));
+    test_postgres_lapse(trio_postgres, id_of(harness));
 }
 
 struct client *trio_call(struct harness *harness, struct visitor visitor) {
@@ -122,6 +120,6 @@ struct store_find trio_find(const struct client *client) {
 }
 
 int64_t trio_read_player(uint64_t player, const char *expression) {
-    return test_postgres_sql(postgres, "SELECT %s FROM players WHERE id = %" PRIu64, expression,
-                             player);
+    return test_postgres_sql(trio_postgres, "SELECT %s FROM players WHERE id = %" PRIu64,
+                             expression, player);
 }

@@ -4,10 +4,12 @@
 #define TESTS_FLEET_TRIO_H
 
 #include "tests/net/harness.h"
+#include "tests/support/test_postgres.h"
 
 #define TOKEN_KEY "0123456789abcdef0123456789abcdef"
 
 extern struct harness *first, *second, *third;
+extern struct test_postgres *trio_postgres;
 
 /* Returns once each has heard of the others. */
 #define TRIO(...) trio_start((const char *const[]){__VA_ARGS__, NULL})

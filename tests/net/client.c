@@ -217,6 +217,9 @@ static void read_message(struct client *client, const struct transport_event *pa
         client->rules = *message->rules;
         client->rules_count++;
         break;
+    case NEST__SERVER_MESSAGE__BODY_WAITING:
+        REQUIRE(!client->welcome);
+        break;
     case NEST__SERVER_MESSAGE__BODY_NOTICE:
         client->notice_count++;
         break;

@@ -232,7 +232,7 @@ TEST_EACH(the_last_seconds_are_saved_however_play_ends, ENDINGS) {
 /* ---- A profile that goes */
 
 static void delete_player(struct harness *harness, const struct client *client) {
-    struct store_job job = {STORE_DELETE, .player_to_delete = client->welcome->profile->id};
+    struct store_job job = {STORE_DELETE, .deletion.player = client->welcome->profile->id};
     harness_ask_store(harness, &job);
     ck_assert_int_eq(job.status, STORE_OK);
 }

@@ -52,7 +52,8 @@ struct asked write_job(struct profile_write write) {
 }
 
 struct asked delete_job(uint64_t player) {
-    return (struct asked){.job = {STORE_DELETE, .player_to_delete = player}};
+    struct credential credential = login_job((int)player, false).job.login.credential;
+    return (struct asked){.job = {STORE_DELETE, .deletion = {player, credential}}};
 }
 
 struct profile log_in(struct store *store, int number) {

@@ -19,7 +19,7 @@ enum store_status ask_and_await(struct store *store, struct asked asked);
 /* Player `number` is called "Player NUMBER" when new. */
 struct asked login_job(int number, bool may_create);
 struct asked write_job(struct profile_write write); /* with the fence of the player's last log_in */
-struct asked delete_job(uint64_t player);
+struct asked delete_job(uint64_t player);           /* whose number is their id */
 
 /* Logs in, as a new player if need be. The caller clears the profile. */
 struct profile log_in(struct store *store, int number);

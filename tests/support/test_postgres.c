@@ -120,3 +120,24 @@ void test_postgres_lapse(struct test_postgres *postgres, uint64_t server_id) {
                       " WHERE id = %" PRIu64,
                       server_id);
 }
+
+#define FOR_EACH_TABLE(statement)                                                                  \
+    "DO $$ DECLARE t text; columns text; BEGIN FOR t, columns IN"                                  \
+    " SELECT table_name, string_agg(column_name, ',') FROM information_schema.columns"             \
+    " WHERE table_schema = current_schema AND is_generated = 'NEVER' AND table_name IN"            \
+    "  (SELECT tablename FROM pg_tables WHERE schemaname = current_schema) GROUP BY 1"             \
+    " LOOP EXECUTE format('" statement "', t, columns); END LOOP; END $$;"
+
+void test_postgres_copy(struct test_postgres *postgres) {
+    test_postgres_sql(postgres, "%s",
+                      FOR_EACH_TABLE("CREATE TEMP TABLE old_%1$s AS SELECT %2$s FROM %1$s"));
+}
+
+void test_postgres_go_back(struct test_postgres *postgres) {
+    test_postgres_sql(postgres, "%s",
+                      "SET LOCAL session_replication_role = replica;" FOR_EACH_TABLE(
+                          "DELETE FROM %1$s; INSERT INTO %1$s (%2$s) TABLE old_%1$s; DROP TABLE "
+                          "old_%1$s") "SELECT setval('players_id_seq', coalesce(max(id), 0) + 1, "
+                                      "false) FROM players;"
+                                      "SELECT setval('servers_id_seq', max(id)) FROM servers");
+}

@@ -34,6 +34,10 @@ __attribute__((format(printf, 2, 3))) int64_t test_postgres_sql(struct test_post
 /* As if the database had long been up, and this server silent for a second more than its lease. */
 void test_postgres_lapse(struct test_postgres *postgres, uint64_t server_id);
 
+/* The second takes the rows and the ids back to where they were at the first, as a restore does. */
+void test_postgres_copy(struct test_postgres *postgres);
+void test_postgres_go_back(struct test_postgres *postgres);
+
 /* Does one of with-postgres.sh's --control actions to the whole cluster. */
 void test_postgres_control(const char *action);
 

@@ -6,7 +6,7 @@ usage() {
     cat <<'END'
 Usage: with-postgres.sh COMMAND [ARGUMENT...]
        with-postgres.sh --serve
-       with-postgres.sh --control stop|crash|start|restart|freeze|thaw
+       with-postgres.sh --control stop|crash|start|restart|freeze|thaw|copy|promote
 
 The command is given these. --serve prints them as NAME=VALUE lines, and lasts until its input ends.
 
@@ -14,6 +14,7 @@ The command is given these. --serve prints them as NAME=VALUE lines, and lasts u
   NESTD_TEST_CLUSTER    the directory with the socket and the log, which --control acts on
   NESTD_TEST_PSQL       the path of psql
 
+copy makes a standby that receives nothing more, and promote starts that as a primary on port 5433.
 There is only a Unix socket. The superuser is postgres, and only the role guarded needs a password.
 NESTD_POSTGRES_SETTINGS adds lines to postgresql.conf, such as "fsync = on". Without PostgreSQL the
 exit status is 77, for a skipped test, unless NESTD_NEEDS_POSTGRES is set.
@@ -39,11 +40,11 @@ as_owner() (
 )
 
 pg_ctl() {
-    as_owner "$programs/pg_ctl" --silent --pgdata "$cluster/data" --log "$cluster/log" "$@"
+    as_owner "$programs/pg_ctl" --silent --pgdata "$cluster/${data:-data}" --log "$cluster/log" "$@"
 }
 
 start() {
-    pg_ctl start </dev/null >/dev/null || {
+    pg_ctl start "$@" </dev/null >/dev/null || {
         tail "$cluster/log" >&2
         return 1
     }
@@ -68,10 +69,17 @@ control() {
     restart) control stop && start ;;
     freeze) signal_all STOP ;;
     thaw) signal_all CONT ;;
+    copy)
+        as_owner "$programs/pg_basebackup" --dbname "host=$cluster user=postgres" --no-sync \
+            --checkpoint fast --pgdata "$cluster/standby"
+        as_owner touch "$cluster/standby/standby.signal"
+        ;;
+    promote) data=standby start --options '-p 5433' && data=standby pg_ctl promote ;;
     remove)
         cat >/dev/null
         signal_all CONT
         control crash 2>/dev/null || true
+        data=standby control crash 2>/dev/null || true
         rm -rf "$cluster"
         ;;
     *) usage >&2 && return 2 ;;
@@ -93,6 +101,7 @@ make_cluster() {
         'fsync = off' 'shared_buffers = 32MB' "${NESTD_POSTGRES_SETTINGS:-}" \
         >>"$cluster/data/postgresql.conf"
     printf '%s\n' 'local all guarded scram-sha-256' 'local all all trust' \
+        'local replication all trust' 'hostssl all all 127.0.0.0/8 trust' \
         >"$cluster/data/pg_hba.conf"
     start
     "$programs/psql" --quiet --no-psqlrc "host=$cluster dbname=postgres user=postgres" \

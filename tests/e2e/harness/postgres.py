@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import psycopg2
@@ -20,13 +21,14 @@ class Cluster:
         self.environment = ENVIRONMENT | variables
         self.directory = variables["NESTD_TEST_CLUSTER"]  # it has the socket, and `log`
         self.connection = variables["NESTD_TEST_POSTGRES"]
+        self.programs = Path(variables["NESTD_TEST_PSQL"]).parent
         self._numbers = count(1)
 
     def new_schema(self) -> "Schema":
         return Schema(self, f"game{next(self._numbers)}")
 
     def control(self, action: str) -> None:
-        """One of stop, crash, start, restart, freeze and thaw. Clients are not served meanwhile."""
+        """One of with-postgres.sh's. Clients are not served meanwhile."""
         subprocess.run([SCRIPT, "--control", action], env=self.environment, check=True,
                        timeout=PATIENCE_SECONDS)
 

@@ -171,6 +171,7 @@ TEST(the_bans_version_changes_when_they_do) {
     take(north, 1);
     take(north, 2);
     struct ban ban = {.subject.player = 1, .expires_unix_ms = 5000};
+    ban.credential = login_job(1, false).job.login.credential;
     struct store_job impose = {STORE_BAN, .ban = &ban};
     struct store_job lift = {STORE_UNBAN, .subject_to_unban = ban.subject};
     ck_assert(changes_bans(impose) && changes_bans(impose));

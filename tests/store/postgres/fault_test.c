@@ -122,11 +122,12 @@ TEST(a_hung_database_is_given_up_on_and_then_caught_up_with) {
     inside->link.timeout_ms = 50;
     test_postgres_control("freeze");
     bool has_worked = try_group(north, &egg, 1);
+    bool has_waited = strstr(north->problem(north), "did not answer within 0.05 s");
     inside->resting_until_ms = 0;
     has_worked |= is_heard(north); /* which has to connect */
     test_postgres_control("thaw");
-    ck_assert(!has_worked && inside->resting_until_ms > 0);
-    expect_problem(north, "did not answer within 0.05 s");
+    ck_assert(!has_worked && has_waited && inside->resting_until_ms > 0);
+    expect_problem(north, "timeout expired");
 
     /* While it rests it does not even try. */
     inside->link.timeout_ms = timeout_ms;

@@ -57,7 +57,7 @@ TEST(a_summoned_holder_finishes_its_writes_and_hands_over) {
 TEST(a_summons_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
     start();
     knock(south, 1, true);
-    SQL("UPDATE summonses SET asked_at = now() - interval '2 seconds'");
+    SQL("UPDATE summonses SET asked_at = now() - interval '10 seconds'");
     beat(north);
     ck_assert_uint_eq(news.summons_count, 0);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");

@@ -19,6 +19,8 @@ void start_servers(void) {
     postgres = test_postgres_create();
     north = add_server();
     south = add_server();
+    SQL("CREATE OR REPLACE FUNCTION next_fence(fence bigint) RETURNS bigint LANGUAGE sql"
+        " RETURN fence + 1");
 }
 
 void lapse(const struct database *server) {

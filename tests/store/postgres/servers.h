@@ -18,6 +18,7 @@ extern struct beat news;               /* from the last beat */
     pause_briefly()
 void pause_briefly(void);
 
+/* Their fences count from 1 and are not random, so that a test can name them. */
 void start_servers(void);
 struct database *add_server(void);
 void lapse(const struct database *server);
