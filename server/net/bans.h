@@ -8,6 +8,15 @@
 struct connection;
 struct member;
 
+/* Bans go by the wall clock, or in a fleet by the database's. But a clock can be wrong, so when it
+ * jumps they keep the old time until the new one has held for a while. Offsets are from now_ms. */
+struct ban_clock {
+    int64_t offset_ms, read_offset_ms; /* as believed, and as last read */
+    uint64_t read_ms, jumped_ms;
+    int64_t set_unix_ms;    /* when it was last set outright; 0 until the first reading */
+    int64_t agreed_unix_ms; /* when a reading last bore it out */
+};
+
 /* Whoever gives an order allocates it, leaves it alone until `done` is called, and frees it there.
  */
 struct ban_order {

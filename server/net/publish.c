@@ -52,6 +52,7 @@ static void send_welcome(struct server *server, struct connection *connection) {
     welcome.profile = belongings_describe(arena, server->settings, account);
     welcome.resumed = connection->welcome.is_resumed;
     welcome.ticket = (ProtobufCBinaryData){TICKET_BYTES, account->ticket};
+    welcome.secret_replaced = connection->welcome.is_secret_replaced;
     if (connection->welcome.has_secret)
         welcome.secret = (ProtobufCBinaryData){SECRET_BYTES, connection->welcome.secret};
 

@@ -43,7 +43,7 @@ struct connection {
     struct login *login;
     uint64_t waiting_since_ms;
     struct {
-        bool is_resumed, has_secret;
+        bool is_resumed, has_secret, is_secret_replaced;
         uint8_t secret[SECRET_BYTES];
     } welcome;
 };
@@ -75,6 +75,7 @@ struct account {
     uint64_t fence;            /* in a fleet: under which this server holds the profile */
     uint64_t admitted_ms;      /* when its player last joined or resumed */
     bool is_abandoned;
+    bool is_revoked; /* its secret has been replaced, so it only finishes its saves */
 
     struct profile live;    /* what the rules go by */
     struct profile durable; /* what the store has, and so what its player may be told is theirs */
@@ -196,6 +197,7 @@ struct server {
         uint64_t
             version; /* in a fleet: one more than that of the list, or 0 if that is not known */
         struct ban_order clearing;
+        struct ban_clock clock;
     } bans;
 
     struct {

@@ -25,6 +25,10 @@ enum store_job_kind {
     STORE_UNBAN,      /* STORE_OK even if there was none */
     STORE_CLEAR_BANS, /* those that have lapsed */
 
+    /* Gives a guest, and any ban of theirs, the next credential, and has another server that holds
+     * them told. STORE_OK too if they have it already; STORE_REJECTED if it is somebody else's. */
+    STORE_REPLACE_CREDENTIAL,
+
     /* Only for a database that servers share. There a login also takes the profile's lease. */
     STORE_RELEASE, /* gives up a profile's lease. STORE_OK even if the fence is past */
     STORE_BEAT,    /* renews this server's lease and listing, and brings back the news */
@@ -78,6 +82,11 @@ struct store_job {
         struct {
             uint64_t player, fence;
         } release;
+
+        struct {
+            struct credential old, next;
+            uint64_t player; /* out, with STORE_OK */
+        } replacement;
 
         struct {
             uint64_t player;

@@ -140,6 +140,7 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
         case STORE_BAN:
         case STORE_UNBAN:
         case STORE_CLEAR_BANS:
+        case STORE_REPLACE_CREDENTIAL:
         case STORE_RELEASE:
             queue_change(worker, job);
             break;
