@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "proto/transport_enet.h"
-#include "server/ops/log.h"
+#include "server/ops/escape.h"
 #include "server/ops/monotonic.h"
-#include "server/store/backup.h"
 
 #define DAEMON_ROW(name, usage, obey, print, help) {name, usage, obey},
 static const struct row {
@@ -87,8 +86,13 @@ static void put_count(json_t *object, const char *key, uint64_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)count));
 }
 
-static json_t *describe_store(const struct store_stats *stats) {
-    json_t *out = json_pack("{s:b}", "failing", stats->is_failing);
+static json_t *describe_store(const struct state_dir *dir, const struct store_stats *stats) {
+    struct file_fault fault;
+    char cause[sizeof fault.cause + sizeof "..."]; /* a path need not be UTF-8 */
+    bool has_fault = state_dir_has_fault(dir, &fault);
+    escape_text(cause, sizeof fault.cause, fault.cause);
+    json_t *out = json_pack("{s:b, s:s?}", "failing", stats->is_failing || has_fault, "fault",
+                            has_fault ? cause : NULL);
     put_count(out, "queue", stats->jobs_waiting);
     put_count(out, "commits", stats->commits);
     put_count(out, "failed_commits", stats->failed_commits);
@@ -140,66 +144,9 @@ void command_status(struct daemon *daemon, struct control_request *request,
     put_count(out, "joins_refused", stats.joins_refused);
     put_count(out, "resumes", stats.resumes);
     put_count(out, "eggs_delivered", (uint64_t)stored.eggs_delivered);
-    json_object_set_new(out, "store", describe_store(&stored));
+    json_object_set_new(out, "store", describe_store(daemon->state_dir, &stored));
     if (store_server_id(daemon->store) != 0)
         json_object_set_new(out, "fleet", describe_fleet(daemon->store, &stored, &stats));
     json_object_set_new(out, "refused_messages", describe_refusals(&stats, daemon->transport));
     control_answer(request, out);
-}
-
-/* ---- backup */
-
-static void fail_backup(struct control_request *request, const char *problem) {
-    log_error("no backup for %s: %s", control_caller(request), problem);
-    control_refuse(request, "%s", problem);
-}
-
-static void on_backup_done(evutil_socket_t descriptor, short what, void *context) {
-    (void)descriptor, (void)what;
-    struct daemon *daemon = context;
-    struct control_request *request = daemon->backup.request;
-    event_free(daemon->backup.on_done);
-    char problem[STORE_PROBLEM_SIZE];
-    int file = backup_finish(daemon->backup.work, problem);
-    daemon->backup.work = NULL;
-    if (file < 0) {
-        fail_backup(request, problem);
-        return;
-    }
-    log_announce("made a backup for %s", control_caller(request));
-    control_answer_with_file(request, json_object(), file);
-}
-
-void command_backup(struct daemon *daemon, struct control_request *request,
-                    const char *const *arguments) {
-    (void)arguments;
-    if (server_settings(daemon->server)->store.postgres[0] != '\0') {
-        control_refuse(request, "backup: this game is in PostgreSQL; back it up with pg_dump");
-        return;
-    }
-    if (daemon->backup.work) {
-        control_refuse(request, "another backup is being made; try again when it is done");
-        return;
-    }
-    char problem[STORE_PROBLEM_SIZE];
-    daemon->backup.work = backup_start(daemon->state_dir, problem);
-    if (!daemon->backup.work) {
-        fail_backup(request, problem);
-        return;
-    }
-    daemon->backup.request = request;
-    daemon->backup.on_done = event_new(loop_base(daemon->loop), backup_done_fd(daemon->backup.work),
-                                       EV_READ, on_backup_done, daemon);
-    if (!daemon->backup.on_done || event_add(daemon->backup.on_done, NULL) != 0)
-        commands_cancel_backup(daemon);
-}
-
-void commands_cancel_backup(struct daemon *daemon) {
-    if (!daemon->backup.work)
-        return;
-    if (daemon->backup.on_done)
-        event_free(daemon->backup.on_done);
-    backup_cancel(daemon->backup.work);
-    daemon->backup.work = NULL;
-    fail_backup(daemon->backup.request, "the backup was cut short");
 }

@@ -42,6 +42,6 @@ bool commands_find_room(const struct daemon *daemon, struct control_request *req
 json_t *commands_describe_item(const struct item *item);
 
 /* Ends the backup that is being made, if there is one. */
-void commands_cancel_backup(struct daemon *daemon);
+void commands_cancel_backup(struct daemon *daemon, const char *why);
 
 #endif

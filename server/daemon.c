@@ -293,14 +293,15 @@ static bool serve(struct daemon *daemon) {
                   " (none was confirmed to a player)",
                   lost);
     log_totals(daemon);
-    return is_clean && lost == 0;
+    struct file_fault fault;
+    return is_clean && lost == 0 && !state_dir_has_fault(daemon->state_dir, &fault);
 }
 
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
 static void close_all(struct daemon *daemon) {
     http_destroy(daemon->http);
     control_destroy(daemon->control);
-    commands_cancel_backup(daemon);
+    commands_cancel_backup(daemon, "nestd is stopping");
     reloader_destroy(daemon->reloader);
     if (daemon->store)
         store_destroy(daemon->store);

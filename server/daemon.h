@@ -27,10 +27,13 @@ struct daemon {
     struct reloader *reloader;
     struct http *http; /* NULL when it is off */
 
-    struct {
+    struct backup_order {
         struct backup *work; /* NULL unless one is being made */
-        struct event *on_done;
+        struct event *on_news;
         struct control_request *request;
+        uint64_t started_ns;
+        int64_t bytes_reported;
+        bool wants_progress;
     } backup;
 };
 

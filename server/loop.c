@@ -151,6 +151,12 @@ static void tend_pod(struct loop *loop, uint64_t now_ns) {
         stop(loop, "the end of the drain");
 }
 
+/* Of a database that was removed, until it has been rescued or backed up. */
+static bool holds_only_copy(const struct loop *loop) {
+    struct file_fault fault;
+    return state_dir_has_fault(loop->handover->dir, &fault) && fault.is_only_copy;
+}
+
 /* Agones is told last, since it then begins to delete the pod. */
 static void finish(struct loop *loop, uint64_t now_ns) {
     if (loop->pod.agones)
@@ -182,9 +188,10 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
         tend_pod(loop, now_ns);
 
     bool is_idle = server_is_idle(loop->server);
-    if (loop->stopping_since_ns != 0 && (is_idle || has_waited_enough(loop, now_ns)))
+    bool is_stopping = loop_is_stopping(loop);
+    if (is_stopping && (is_idle || has_waited_enough(loop, now_ns)) && !holds_only_copy(loop))
         finish(loop, now_ns);
-    else if (is_idle)
+    else if (is_idle && !is_stopping)
         rest(loop);
     else
         await_tick(loop);
@@ -219,7 +226,7 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
         pod_evict(&loop->pod, monotonic_ns());
     else
         stop(loop, number == SIGINT ? "SIGINT" : "SIGTERM");
-    if (!loop->pod.agones && server_is_idle(loop->server))
+    if (!loop->pod.agones && server_is_idle(loop->server) && !holds_only_copy(loop))
         event_base_loopbreak(loop->base);
     else
         loop_wake(loop);

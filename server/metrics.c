@@ -130,7 +130,10 @@ static void write_store(struct exposition *page, const struct daemon *daemon) {
     expose_gauge(page, "nestd_store_queue_max_jobs",
                  server_settings(daemon->server)->store.queue_size,
                  "The setting store.queue_size.");
-    expose_gauge(page, "nestd_store_failing", stats.is_failing, "1 if the last commit failed.");
+    struct file_fault fault;
+    expose_gauge(page, "nestd_store_failing",
+                 stats.is_failing || state_dir_has_fault(daemon->state_dir, &fault),
+                 "1 if the last commit failed, or the database's files have changed.");
     count(page, "nestd_store_failed_commits_total", stats.failed_commits, "Commits that failed.");
     expose_histogram(page, "nestd_store_commit_duration_seconds", &stats.commit_times,
                      "Time taken to write and commit one group of changes.");

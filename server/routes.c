@@ -17,7 +17,10 @@ static void answer_health(struct daemon *daemon, struct http_request *request) {
 static void answer_readiness(struct daemon *daemon, struct http_request *request) {
     struct store_stats store;
     store_read_stats(daemon->store, &store);
-    if (loop_is_stopping(daemon->loop))
+    struct file_fault fault;
+    if (state_dir_has_fault(daemon->state_dir, &fault))
+        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, fault.cause);
+    else if (loop_is_stopping(daemon->loop))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "stopping");
     else if (server_is_draining(daemon->server))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "draining");

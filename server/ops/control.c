@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <poll.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "server/ops/escape.h"
@@ -23,6 +24,7 @@ enum { NAMING_MICROSECONDS = 500 * 1000 };
 struct control {
     struct event_base *base;
     char *path;
+    struct stat socket_file;
     int listener;
     struct event *on_caller, *on_rested;
     control_handler *handle;
@@ -41,7 +43,7 @@ struct control_request {
     char caller[48 + USER_NAME_SIZE];
     struct event *on_named, *on_ready, *on_deadline;
     struct evbuffer *buffer; /* the request, and then the reply */
-    int file;
+    int given_file, file;    /* from the client, and for it */
     struct control_list list;
     size_t listed;
 };
@@ -86,6 +88,8 @@ static void finish(struct control_request *request) {
         request->list.release(request->list.context);
     if (request->file >= 0)
         close(request->file);
+    if (request->given_file >= 0)
+        close(request->given_file);
     if (request->buffer)
         evbuffer_free(request->buffer);
     free(request);
@@ -198,6 +202,32 @@ const char *control_caller(const struct control_request *request) {
     return request->caller;
 }
 
+int control_take_file(struct control_request *request) {
+    int file = request->given_file;
+    request->given_file = -1;
+    return file;
+}
+
+/* A client that has only shut down its sending side is still listening. */
+bool control_is_abandoned(const struct control_request *request) {
+    return request->socket < 0 || poll(&(struct pollfd){.fd = request->socket}, 1, 0) > 0;
+}
+
+/* So short a line is sent whole or not at all, and a client that is not reading can do without. */
+void control_report_progress(struct control_request *request, json_t *progress) {
+    char line[256];
+    json_t *report = json_pack("{s:o}", "progress", progress);
+    size_t size = json_dumpb(report, line, sizeof line, JSON_COMPACT);
+    json_decref(report);
+    if (request->socket < 0)
+        return;
+    allow_seconds(request, CONTROL_ANSWER_SECONDS);
+    if (size > 0 && size < sizeof line) {
+        line[size] = '\n';
+        local_socket_send(request->socket, line, size + 1, -1);
+    }
+}
+
 /* ---- The request */
 
 static void pass_on(struct control_request *request, size_t size) {
@@ -218,9 +248,12 @@ static void pass_on(struct control_request *request, size_t size) {
 static void on_readable(evutil_socket_t socket, short what, void *context) {
     (void)what;
     struct control_request *request = context;
-    int received = evbuffer_read(request->buffer, socket, CONTROL_REQUEST_MAX_BYTES);
+    char bytes[CONTROL_REQUEST_MAX_BYTES];
+    ssize_t received = local_socket_receive(socket, bytes, sizeof bytes, &request->given_file);
     if (received < 0 && errno == EAGAIN)
         return;
+    if (received > 0 && evbuffer_add(request->buffer, bytes, (size_t)received) != 0)
+        received = -1;
     ev_ssize_t line_size = evbuffer_search(request->buffer, "\n", 1, NULL).pos;
     size_t size = line_size >= 0 ? (size_t)line_size : evbuffer_get_length(request->buffer);
 
@@ -283,7 +316,8 @@ static void welcome(struct control *control, struct control_request **place, int
         close(socket);
         return;
     }
-    *request = (struct control_request){.control = control, .socket = socket, .file = -1};
+    *request = (struct control_request){
+        .control = control, .socket = socket, .given_file = -1, .file = -1};
     *place = request;
     request->buffer = evbuffer_new();
     request->on_deadline = evtimer_new(control->base, on_deadline, request);
@@ -331,7 +365,7 @@ struct control *control_create(struct event_base *base, const char *path, contro
     *control = (struct control){.base = base, .handle = handle, .context = context};
     control->path = strdup(path);
     control->listener = control->path ? local_socket_listen(path) : -1;
-    if (control->listener >= 0) {
+    if (control->listener >= 0 && lstat(path, &control->socket_file) == 0) {
         control->on_caller =
             event_new(base, control->listener, EV_READ | EV_PERSIST, on_caller, control);
         control->on_rested = evtimer_new(base, on_rested, control);
@@ -342,6 +376,13 @@ struct control *control_create(struct event_base *base, const char *path, contro
     control_destroy(control);
     errno = error;
     return NULL;
+}
+
+/* The directory may have been replaced, and another nestd started in the new one. */
+static bool is_still_ours(const struct control *control) {
+    struct stat now;
+    return lstat(control->path, &now) == 0 && now.st_dev == control->socket_file.st_dev &&
+           now.st_ino == control->socket_file.st_ino;
 }
 
 void control_destroy(struct control *control) {
@@ -362,7 +403,8 @@ void control_destroy(struct control *control) {
     if (control->on_rested)
         event_free(control->on_rested);
     if (control->listener >= 0) {
-        unlink(control->path);
+        if (is_still_ours(control))
+            unlink(control->path);
         close(control->listener);
     }
     free(control->path);

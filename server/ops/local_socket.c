@@ -128,6 +128,8 @@ ssize_t local_socket_receive(int socket, void *bytes, size_t size, int *file) {
     struct file_slot slot;
     struct iovec data = {bytes, size};
     struct msghdr message = message_of(&data, &slot);
+    /* With no room for a file, the kernel closes it. */
+    message.msg_controllen = *file < 0 ? CMSG_LEN(sizeof *file) : 0;
     ssize_t received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
     struct cmsghdr *header = received > 0 ? CMSG_FIRSTHDR(&message) : NULL;
     if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)

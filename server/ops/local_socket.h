@@ -14,7 +14,7 @@ int local_socket_connect(const char *path, int patience_seconds);
 /* Sends an open file along with the bytes, unless `file` is -1. */
 ssize_t local_socket_send(int socket, const void *bytes, size_t size, int file);
 
-/* Sets `file` only if one came. The caller closes it. */
+/* Sets `file` only if it is -1 and one came. The caller closes it. */
 ssize_t local_socket_receive(int socket, void *bytes, size_t size, int *file);
 
 #endif

@@ -1,116 +1,85 @@
 #include "server/store/backup.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "server/store/problem.h"
-#include "server/store/sqlite_file.h"
-#include "server/store/thread.h"
-
-enum { BUSY_MS = 1000, STEPS_BETWEEN_CHECKS = 1000 };
+#include "server/store/sqlite_database.h"
+#include "server/store/sqlite_watch.h"
+#include "server/store/task.h"
 
 struct backup {
-    pthread_t thread;
-    int done_fd;
-    atomic_bool is_cancelled;
-    char source[PATH_MAX], scratch[PATH_MAX];
+    struct task task;
+    const struct state_dir *dir;
+    struct copy_progress progress;
 
     /* The thread's until it is joined. */
-    int copy_fd;
-    char error[STORE_PROBLEM_SIZE];
+    int fd;
+    bool is_whole;
+    char problem[STORE_PROBLEM_SIZE];
 };
 
-static int should_stop(void *argument) {
+static bool make_own_file(struct backup *backup) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" STATE_DIR_SCRATCH "XXXXXX", state_dir_path(backup->dir));
+    backup->fd = mkostemp(path, O_CLOEXEC);
+    return (backup->fd >= 0 && unlink(path) == 0) ||
+           PROBLEM(backup->problem, "%.600s: cannot write the copy there: %s",
+                   state_dir_path(backup->dir), strerror(errno));
+}
+
+static bool check_given_file(struct backup *backup) {
+    struct stat status;
+    return (fstat(backup->fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+            (fcntl(backup->fd, F_GETFL) & (O_ACCMODE | O_APPEND)) == O_RDWR) ||
+           PROBLEM(backup->problem, "the file that came with the request cannot take a backup; "
+                                    "send an empty regular file, opened with O_RDWR");
+}
+
+/* Even closing a file may wait for its disk, so that is done here too. */
+static void work(void *argument) {
     struct backup *backup = argument;
-    return atomic_load(&backup->is_cancelled);
-}
-
-/* VACUUM INTO reads one moment without holding up the writer, and leaves out free pages. The copy
- * is not synced: it is only passing through, and saves would queue behind it for the disk. */
-static bool copy(struct backup *backup) {
-    sqlite3 *handle;
-    char *sql = sqlite3_mprintf("PRAGMA synchronous = OFF; VACUUM INTO %Q", backup->scratch);
-    bool is_done =
-        sqlite3_open_v2(backup->source, &handle, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK && sql;
-    if (is_done) {
-        sqlite3_busy_timeout(handle, BUSY_MS);
-        sqlite3_progress_handler(handle, STEPS_BETWEEN_CHECKS, should_stop, backup);
-        is_done = sqlite3_exec(handle, sql, NULL, NULL, NULL) == SQLITE_OK;
+    struct sqlite_watch *watch = sqlite_database_watch(state_dir_database(backup->dir));
+    bool is_own = backup->fd < 0;
+    backup->is_whole = (is_own ? make_own_file(backup) : check_given_file(backup)) &&
+                       sqlite_watch_copy(watch, backup->fd, &backup->progress, backup->problem);
+    if (backup->fd >= 0 && !(is_own && backup->is_whole)) {
+        close(backup->fd);
+        backup->fd = -1;
     }
-    if (!is_done)
-        sqlite_file_error(handle, backup->error);
-    sqlite3_close(handle);
-    sqlite3_free(sql);
-    return is_done;
 }
 
-static void *run(void *argument) {
-    struct backup *backup = argument;
-    int fd = mkostemp(backup->scratch, O_CLOEXEC);
-    if (fd < 0) {
-        PROBLEM(backup->error, "%s", strerror(errno));
-    } else {
-        if (copy(backup))
-            backup->copy_fd = fd;
-        else
-            close(fd);
-        unlink(backup->scratch);
+struct backup *backup_start(const struct state_dir *dir, int fd, char problem[STORE_PROBLEM_SIZE]) {
+    struct backup *backup = malloc(sizeof *backup);
+    int error = ENOMEM;
+    if (backup) {
+        *backup = (struct backup){.dir = dir, .fd = fd};
+        error = task_start(&backup->task, "backup", work, backup);
     }
-    eventfd_write(backup->done_fd, 1);
-    return NULL;
-}
-
-static void destroy(struct backup *backup) {
-    if (backup->done_fd >= 0)
-        close(backup->done_fd);
-    free(backup);
-}
-
-struct backup *backup_start(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]) {
-    struct backup *backup = calloc(1, sizeof *backup);
-    if (!backup) {
-        PROBLEM(problem, "cannot start a backup: out of memory");
-        return NULL;
-    }
-    const char *path = state_dir_path(dir);
-    snprintf(backup->source, sizeof backup->source, "%s/" STATE_DIR_DATABASE, path);
-    snprintf(backup->scratch, sizeof backup->scratch, "%s/" STATE_DIR_SCRATCH "XXXXXX", path);
-    backup->copy_fd = -1;
-    backup->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-
-    int error = backup->done_fd < 0 ? errno : thread_start(&backup->thread, "backup", run, backup);
     if (error == 0)
         return backup;
     PROBLEM(problem, "cannot start a backup: %s", strerror(error));
-    destroy(backup);
+    if (fd >= 0)
+        close(fd);
+    free(backup);
     return NULL;
 }
 
 int backup_done_fd(const struct backup *backup) {
-    return backup->done_fd;
+    return backup->task.done_fd;
 }
 
-int backup_finish(struct backup *backup, char problem[STORE_PROBLEM_SIZE]) {
-    pthread_join(backup->thread, NULL);
-    int fd = backup->copy_fd;
-    if (fd < 0)
-        PROBLEM(problem,
-                "%.600s: cannot be copied: %.200s; a backup needs room for a copy beside it",
-                backup->source, backup->error);
-    destroy(backup);
-    return fd;
+struct copy_progress *backup_progress(struct backup *backup) {
+    return &backup->progress;
 }
 
-void backup_cancel(struct backup *backup) {
-    atomic_store(&backup->is_cancelled, true);
-    char problem[STORE_PROBLEM_SIZE];
-    int fd = backup_finish(backup, problem);
-    if (fd >= 0)
-        close(fd);
+bool backup_finish(struct backup *backup, int *own_fd, char problem[STORE_PROBLEM_SIZE]) {
+    task_join(&backup->task);
+    bool is_whole = backup->is_whole || PROBLEM(problem, "%s", backup->problem);
+    *own_fd = backup->fd;
+    free(backup);
+    return is_whole;
 }

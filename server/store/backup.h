@@ -4,22 +4,24 @@
 #ifndef SERVER_STORE_BACKUP_H
 #define SERVER_STORE_BACKUP_H
 
+#include "server/store/sqlite_copy.h"
 #include "server/store/state_dir.h"
 
 struct backup;
 
-/* Returns at once: NULL, with `problem` filled in, if it could not start. Every backup is ended by
- * one call of backup_finish or backup_cancel. */
-struct backup *backup_start(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]);
+/* Takes over `fd`, an empty file to fill. With -1 it makes a file without a name in the directory.
+ * Returns at once: NULL, with `problem` filled in, if it could not start. One at a time. */
+struct backup *backup_start(const struct state_dir *dir, int fd, char problem[STORE_PROBLEM_SIZE]);
 
-/* Becomes readable when the work is over. Stop watching it before ending the backup. */
+/* Becomes readable when the work is over. Stop watching it before backup_finish. */
 int backup_done_fd(const struct backup *backup);
 
-/* The copy, as a descriptor of a file without a name, at offset 0, for the caller to close; or -1,
- * with `problem` filled in. It waits only if the work is not yet over. */
-int backup_finish(struct backup *backup, char problem[STORE_PROBLEM_SIZE]);
+/* How far it has come, and the way to cut it short. */
+struct copy_progress *backup_progress(struct backup *backup);
 
-/* Interrupts the work and throws the copy away. */
-void backup_cancel(struct backup *backup);
+/* Ends the backup, and waits only if the work is not yet over. True if the copy is whole and
+ * synced. `own_fd` is then the file without a name, if it made one, for the caller to close, and is
+ * otherwise -1. */
+bool backup_finish(struct backup *backup, int *own_fd, char problem[STORE_PROBLEM_SIZE]);
 
 #endif

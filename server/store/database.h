@@ -15,6 +15,12 @@ struct stored_game {
     uint8_t key[SERVER_KEY_BYTES];
 };
 
+/* What has happened to a database's files while it was open. */
+struct file_fault {
+    char cause[STORE_PROBLEM_SIZE]; /* empty if nothing has */
+    bool is_only_copy;              /* closing the database would lose confirmed saves */
+};
+
 struct database {
     /* Does `count` jobs, linked by `next`, in order and in one transaction, and gives each its
      * status. One that is refused leaves the rest whole. True means durable. False may have
@@ -35,7 +41,7 @@ struct database {
     bool (*count_eggs)(struct database *database, int64_t *delivered);   /* after every commit */
     bool (*load_bans)(struct database *database, struct ban_list *list); /* lapsed ones too */
 
-    /* Housekeeping, between transactions. False if some is left for later. */
+    /* Housekeeping, between transactions. False if it is to be called again in a second. */
     bool (*tidy)(struct database *database);
 
     /* Why the last failure or refusal happened. */

@@ -7,6 +7,9 @@
 #include "server/store/database.h"
 #include "server/store/sqlite_schema.h"
 
+/* A live database says in its header that it has a log, and a backup says that it has none. */
+enum { SQLITE_FILE_FORMAT_OFFSET = 18, SQLITE_FILE_WITHOUT_LOG = 1, SQLITE_FILE_WITH_LOG = 2 };
+
 /* The file must exist; an empty one becomes a new database. NULL on failure, and a file that is
  * refused has not been written to. So that the caller may still refuse it, the handle can come with
  * SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE set. */

@@ -13,6 +13,7 @@
 #include "server/store/problem.h"
 #include "server/store/sqlite_database.h"
 #include "server/store/sqlite_file.h"
+#include "server/store/sqlite_watch.h"
 
 #define PID_FILE "nestd.pid"
 
@@ -23,6 +24,7 @@ struct state_dir {
     int fd; /* of the directory, and it carries the lock: no file's removal can undo that */
     bool is_locked;
     struct database *database;
+    struct sqlite_watch *watch; /* the database's, if it is SQLite's */
 };
 
 /* A new directory lasts through a power cut only once its parent has been synced. */
@@ -110,14 +112,31 @@ static void remove_scratch(const struct state_dir *dir) {
     closedir(listing);
 }
 
-/* A live database says in its header that it has a log, and a backup says that it has none. SQLite
- * would replay an old log over a restored backup regardless, and ruin it. */
+/* SQLite would replay an old log over a restored backup, and ruin it. */
 static bool has_foreign_log(const struct state_dir *dir, int database_fd) {
-    enum { FORMAT_OFFSET = 18, FORMAT_WITHOUT_LOG = 1 };
     struct stat log;
-    uint8_t format = FORMAT_WITHOUT_LOG;
+    uint8_t format = SQLITE_FILE_WITHOUT_LOG;
     return fstatat(dir->fd, STATE_DIR_LOG, &log, 0) == 0 && log.st_size > 0 &&
-           pread(database_fd, &format, 1, FORMAT_OFFSET) >= 0 && format == FORMAT_WITHOUT_LOG;
+           pread(database_fd, &format, 1, SQLITE_FILE_FORMAT_OFFSET) >= 0 &&
+           format == SQLITE_FILE_WITHOUT_LOG;
+}
+
+/* Whatever is now under the database's name may be older, or not belong with the log. */
+static bool has_no_rescue(const struct state_dir *dir, char *problem) {
+    struct stat rescued;
+    if (fstatat(dir->fd, STATE_DIR_RESCUED, &rescued, 0) != 0)
+        return true;
+    if (rescued.st_size == 0)
+        return PROBLEM(problem,
+                       "%s: the database changed under the last run, which could not rescue it; "
+                       "restore a backup into an empty state directory, or if the files are as "
+                       "they were again, remove " STATE_DIR_RESCUED,
+                       dir->path);
+    return PROBLEM(problem,
+                   "%s: the database changed under the last run, which rescued the game; restore "
+                   "a backup into an empty state directory, or to go on from the "
+                   "rescue, run: " STATE_DIR_RESCUE_CURE,
+                   dir->path, dir->path);
 }
 
 /* SQLite gives its other files the mode of this one. It must not have the file open yet: closing
@@ -164,6 +183,8 @@ bool state_dir_open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES
     char path[FILE_PATH_SIZE];
     if (state_dir_prepare_database(dir, problem))
         dir->database = sqlite_database_open(database_path(dir, path), key, problem);
+    if (dir->database)
+        dir->watch = sqlite_database_watch(dir->database);
     return dir->database != NULL;
 }
 
@@ -174,7 +195,7 @@ struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBL
         return NULL;
     }
     dir->fd = -1;
-    if (enter(dir, path, problem) && lock(dir, problem)) {
+    if (enter(dir, path, problem) && lock(dir, problem) && has_no_rescue(dir, problem)) {
         remove_scratch(dir);
         return dir;
     }
@@ -197,6 +218,13 @@ void state_dir_adopt_database(struct state_dir *dir, struct database *database) 
 
 struct database *state_dir_database(const struct state_dir *dir) {
     return dir->database;
+}
+
+bool state_dir_has_fault(const struct state_dir *dir, struct file_fault *fault) {
+    *fault = (struct file_fault){0};
+    if (dir->watch)
+        sqlite_watch_read_fault(dir->watch, fault);
+    return fault->cause[0] != '\0';
 }
 
 const char *state_dir_path(const struct state_dir *dir) {

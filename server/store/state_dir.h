@@ -12,6 +12,11 @@
 #define STATE_DIR_ROOMS "rooms.save"
 #define STATE_DIR_MOVED "nestd.db.moved" /* its name once PostgreSQL has the game */
 
+/* A copy of what the server held when its files changed under it. The cure takes the directory. */
+#define STATE_DIR_RESCUED "nestd.db.rescued"
+#define STATE_DIR_RESCUE_CURE                                                                      \
+    "cd '%s' && mv nestd.db.rescued nestd.db && rm -f nestd.db-wal nestd.db-shm"
+
 /* Files whose names begin so are scratch, and are removed when the directory is opened. */
 #define STATE_DIR_SCRATCH "nestd.scratch-"
 
@@ -39,6 +44,9 @@ bool state_dir_prepare_database(const struct state_dir *dir, char problem[STORE_
 
 /* For store_create. It stays the directory's. */
 struct database *state_dir_database(const struct state_dir *dir);
+
+/* Whether the database's files have changed under it, as of a second ago. It waits for no disk. */
+bool state_dir_has_fault(const struct state_dir *dir, struct file_fault *fault);
 
 /* Absolute. */
 const char *state_dir_path(const struct state_dir *dir);

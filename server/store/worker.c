@@ -24,7 +24,6 @@ void worker_init(struct worker *worker, struct database *database) {
         .database = database,
         .group_limit = GROUP_JOBS_MAX,
         .commit_ms = WORKER_NEVER,
-        .tidy_ms = WORKER_NEVER,
     };
     count_eggs(worker);
 }

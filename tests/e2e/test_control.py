@@ -172,15 +172,17 @@ def test_a_backup_that_fails_harms_nothing(daemon, tmp_path):
     os.mkfifo(pipe)
     daemon.join()
 
-    def leave_little_space():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
-
-    assert_fails(daemon.nestctl("backup", path, preexec_fn=leave_little_space), "cannot write")
+    usual = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (5000, usual[1]))
+    assert_fails(daemon.nestctl("backup", path), "cannot write")
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, usual)
+    daemon.wait_for_log("no backup for .*: cannot write the copy: File too large")
     assert_fails(daemon.nestctl("backup", tmp_path / "missing/backup.db"), "cannot write")
     assert_fails(daemon.nestctl("backup", pipe), "not a regular file")
     assert_fails(daemon.nestctl("backup", daemon.database), "a database in use")
     assert path.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [path, pipe]
+    assert "made a backup" not in daemon.log
 
 
 # ---- nestctl itself

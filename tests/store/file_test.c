@@ -12,6 +12,7 @@
 #include "server/store/backup.h"
 #include "server/store/sqlite_database.h"
 #include "server/store/sqlite_query.h"
+#include "server/store/sqlite_watch.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
@@ -201,15 +202,15 @@ TEST(a_deleted_player_leaves_no_trace_in_the_files) {
 
 static struct backup *start_backup(void) {
     char problem[STORE_PROBLEM_SIZE];
-    struct backup *backup = backup_start(disk.dir, problem);
+    struct backup *backup = backup_start(disk.dir, -1, problem);
     ck_assert_msg(backup, "%s", problem);
     return backup;
 }
 
 static void finish_backup_into(struct backup *backup, const char *path) {
     char problem[STORE_PROBLEM_SIZE];
-    int fd = backup_finish(backup, problem);
-    ck_assert_msg(fd >= 0, "%s", problem);
+    int fd;
+    ck_assert_msg(backup_finish(backup, &fd, problem), "%s", problem);
     struct contents copy = read_descriptor(fd);
     write_file(path, copy);
     free(copy.bytes);
@@ -266,17 +267,50 @@ TEST(a_backup_without_room_says_so_and_leaves_nothing) {
     start();
     char problem[STORE_PROBLEM_SIZE];
     rlim_t usual = limit_file_size(16384);
-    ck_assert_int_eq(backup_finish(start_backup(), problem), -1);
+    int fd;
+    ck_assert(!backup_finish(start_backup(), &fd, problem) && fd == -1);
     limit_file_size(usual);
-    ck_assert_ptr_nonnull(strstr(problem, "needs room"));
+    ck_assert_ptr_nonnull(strstr(problem, "cannot write the copy: File too large"));
     expect_no_scratch();
     disk_close(&disk);
 }
 
-TEST(a_cancelled_backup_leaves_nothing) {
+TEST(a_cancelled_copy_stops_and_says_so) {
     start();
-    add_players_and_sold_items(5000);
-    backup_cancel(start_backup());
-    expect_no_scratch();
+    char problem[STORE_PROBLEM_SIZE];
+    struct copy_progress progress = {.is_cancelled = true};
+    ck_assert(!sqlite_watch_copy(sqlite_database_watch(state_dir_database(disk.dir)),
+                                 open("copy", O_RDWR | O_CREAT, 0600), &progress, problem));
+    ck_assert_str_eq(problem, "the copy was cut short");
+    ck_assert_uint_eq(file_size("copy"), 0);
     disk_close(&disk);
+}
+
+/* Without secure_delete the rows stay in free pages, in free blocks and between a page's cells. */
+TEST_EACH(a_backup_has_every_row_and_nothing_of_those_deleted, 3) {
+    static const int page_bytes[] = {4096, 512, 65536};
+    disk_enter();
+    mkdir(STATE, 0700);
+    char sql[64];
+    snprintf(sql, sizeof sql, "PRAGMA page_size = %d; VACUUM", page_bytes[row]);
+    sqlite3_close(meddle(sql));
+    disk = disk_open(STATE);
+    sqlite3_close(meddle(
+        "PRAGMA secure_delete = OFF; WITH RECURSIVE n(i) AS "
+        "  (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO players "
+        "SELECT NULL, randomblob(32), iif(i = 3, hex(zeroblob(127)), NULL), "
+        "  iif(i % 3 = 0 AND i < 3000, 'Kept', 'Name of the departed'), 0, 0, 0, i, 0, 0, 0, 0 "
+        "FROM n; DELETE FROM players WHERE name LIKE 'Name%'"));
+
+    finish_backup_into(start_backup(), "copy");
+
+    disk_close(&disk);
+    ck_assert(file_has(DATABASE, "of the departed") && !file_has("copy", "of the departed"));
+    ck_assert_int_eq(rename("copy", DATABASE), 0);
+    sqlite3 *copy = meddle("");
+    ck_assert_int_eq(ask_number(copy, "SELECT integrity_check = 'ok' FROM pragma_integrity_check"),
+                     1);
+    ck_assert_int_eq(ask_number(copy, "SELECT count(*) FROM players WHERE name = 'Kept'"), 999);
+    ck_assert_int_gt(ask_number(copy, "PRAGMA freelist_count"), 0);
+    sqlite3_close(copy);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/ops/control.h"
 #include "server/ops/local_socket.h"
@@ -81,26 +82,51 @@ struct reader {
     int socket, file, error;
 };
 
-static size_t read_some(void *bytes, size_t size, void *context) {
+static ssize_t read_some(void *context, char *bytes, size_t size) {
     struct reader *reader = context;
-    ssize_t received = local_socket_receive(reader->socket, bytes, size, &reader->file);
+    ssize_t received;
+    do /* a shell's ^Z interrupts a wait that has a time-out */
+        received = local_socket_receive(reader->socket, bytes, size, &reader->file);
+    while (received < 0 && errno == EINTR);
     if (received < 0)
         reader->error = errno;
-    return (size_t)received;
+    return received;
 }
 
 /* A failure here shows as a missing reply, or is explained by the reply. */
-static void send_line(int socket, const json_t *request) {
+static void send_line(int socket, const json_t *request, int file) {
     char *text = json_dumps(request, JSON_COMPACT);
-    if (text && local_socket_send(socket, text, strlen(text), -1) > 0)
+    if (text && local_socket_send(socket, text, strlen(text), file) > 0)
         local_socket_send(socket, "\n", 1, -1);
     free(text);
 }
 
-json_t *call_ask(int socket, const json_t *request, int *file) {
-    send_line(socket, request);
+/* Each report is written over the last, and the line is blank again in the end. */
+static json_t *read_reply(FILE *in) {
+    bool is_shown = false;
+    json_t *reply;
+    for (;; json_decref(reply)) {
+        reply = json_loadf(in, JSON_DISABLE_EOF_CHECK, NULL);
+        const json_t *progress = json_object_get(reply, "progress");
+        if (!progress)
+            break;
+        is_shown = isatty(STDERR_FILENO);
+        if (is_shown)
+            (void)fprintf(stderr, "\rCopied %lld of %lld MB", count(progress, "bytes") / 1000000,
+                          count(progress, "total_bytes") / 1000000);
+    }
+    if (is_shown)
+        (void)fputs("\r\033[K", stderr);
+    return reply;
+}
+
+json_t *call_ask(int socket, const json_t *request, int given, int *file) {
+    send_line(socket, request, given);
     struct reader reader = {.socket = socket, .file = -1};
-    json_t *reply = json_load_callback(read_some, &reader, JSON_DISABLE_EOF_CHECK, NULL);
+    FILE *in = fopencookie(&reader, "r", (cookie_io_functions_t){.read = read_some});
+    json_t *reply = in ? read_reply(in) : NULL;
+    if (in)
+        (void)fclose(in);
     *file = reader.file;
     if (json_is_object(json_object_get(reply, "result")) ||
         json_is_string(json_object_get(reply, "error")))

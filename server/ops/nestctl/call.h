@@ -8,7 +8,8 @@
  * usual places where a nestd runs. -1 on failure. */
 int call_connect(const char *path, const char *state_directory);
 
-/* Returns the reply, which has a "result" or an "error", or NULL. Sets `file` if one came too. */
-json_t *call_ask(int socket, const json_t *request, int *file);
+/* Sends the request, with `given` unless that is -1, and shows any progress on a terminal. Returns
+ * the reply, which has a "result" or an "error", or NULL. Sets `file` if one came too. */
+json_t *call_ask(int socket, const json_t *request, int given, int *file);
 
 #endif

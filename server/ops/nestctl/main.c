@@ -141,7 +141,7 @@ static bool conclude(const struct invocation *invocation, const json_t *reply, i
         return false;
     }
     if (usage_saves_file(invocation->command->usage)) {
-        off_t size = save_copy(file, invocation->arguments[0]);
+        off_t size = save_commit(file);
         if (size < 0)
             return false;
         json_object_set_new(result, "file", json_string(invocation->arguments[0]));
@@ -170,9 +170,14 @@ static int run(const struct invocation *invocation) {
     if (!request)
         return EXIT_USAGE;
     int file = -1;
-    int socket = call_connect(invocation->socket_path, invocation->state_directory);
-    json_t *reply = socket >= 0 ? call_ask(socket, request, &file) : NULL;
+    bool saves_file = usage_saves_file(invocation->command->usage);
+    int target = saves_file ? save_begin(invocation->arguments[0]) : -1;
+    int socket = saves_file && target < 0
+                     ? -1
+                     : call_connect(invocation->socket_path, invocation->state_directory);
+    json_t *reply = socket >= 0 ? call_ask(socket, request, target, &file) : NULL;
     bool is_done = reply && conclude(invocation, reply, file);
+    save_end();
     json_decref(reply);
     json_decref(request);
     if (file >= 0)

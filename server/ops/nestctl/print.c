@@ -60,6 +60,8 @@ void print_status(const json_t *result) {
     row("Store", "%s; %lld waiting, %lld committed, %lld failed",
         flag(store, "failing") ? "FAILING, see the log" : "working", count(store, "queue"),
         count(store, "commits"), count(store, "failed_commits"));
+    if (json_is_string(json_object_get(store, "fault")))
+        row("Fault", "%s", text(store, "fault"));
     const json_t *fleet = json_object_get(result, "fleet");
     if (fleet)
         row("Fleet", "server %lld%s; %lld redirected, %lld handed over, %lld fenced off",

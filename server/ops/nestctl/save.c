@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,11 @@
 
 #define PARTIAL_SUFFIX ".partial-XXXXXX"
 
-enum { NAME_SIZE = PATH_MAX + sizeof PARTIAL_SUFFIX, CHUNK_BYTES = 64 * 1024 };
+enum { NAME_SIZE = PATH_MAX + sizeof PARTIAL_SUFFIX, CHUNK_BYTES = 1 << 24 };
+
+/* Static, for the signal handler. */
+static char place[PATH_MAX], partial[NAME_SIZE];
+static int target = -1;
 
 /* A rename would replace anything at all: a device, or the very database that is being copied. */
 static bool may_replace(const char *path) {
@@ -34,17 +39,11 @@ static bool may_replace(const char *path) {
     return true;
 }
 
-static bool copy(int source, int target, off_t *size) {
-    static char chunk[CHUNK_BYTES];
-    for (;;) {
-        ssize_t got = pread(source, chunk, sizeof chunk, *size);
-        if (got <= 0)
-            return got == 0;
-        ssize_t put = write(target, chunk, (size_t)got);
-        if (put < 0)
-            return false;
-        *size += put;
-    }
+static bool copy(int source) {
+    ssize_t size;
+    for (off_t offset = 0; (size = sendfile(target, source, &offset, CHUNK_BYTES)) > 0;)
+        continue;
+    return size == 0;
 }
 
 /* A directory that may be written but not read cannot be synced; the file itself has been. */
@@ -59,41 +58,52 @@ static bool sync_directory_of(const char *path) {
     return is_synced;
 }
 
-/* Returns 0, or the error. */
-static int replace(int source, const char *path, off_t *size) {
-    char partial[NAME_SIZE];
-    if (snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path) >= (int)sizeof partial)
-        return ENAMETOOLONG;
-    int target = mkostemp(partial, O_CLOEXEC);
-    if (target < 0)
-        return errno;
-    bool is_in_place = copy(source, target, size) && fchmod(target, 0600) == 0 &&
-                       fsync(target) == 0 && rename(partial, path) == 0;
-    int error = is_in_place && sync_directory_of(path) ? 0 : errno;
-    if (!is_in_place)
-        unlink(partial);
-    close(target);
-    return error;
+static int fail(const char *path) {
+    complain("%s: cannot write the backup: %s", path, strerror(errno));
+    return -1;
 }
 
-off_t save_copy(int source, const char *path) {
+static void on_signal(int number) {
+    if (target >= 0)
+        unlink(partial);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+static void catch_signals(void) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof endings / sizeof endings[0]; i++)
+        if (signal(endings[i], on_signal) == SIG_IGN) /* as under nohup */
+            (void)signal(endings[i], SIG_IGN);
+}
+
+int save_begin(const char *path) {
     /* A link stays a link, and the file behind it is replaced. */
-    char resolved[PATH_MAX];
-    const char *place = realpath(path, resolved) ? resolved : path;
+    if (!realpath(path, place) && snprintf(place, sizeof place, "%s", path) >= (int)sizeof place)
+        return fail(path);
     if (!may_replace(place))
         return -1;
+    catch_signals();
+    (void)snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, place);
+    target = mkostemp(partial, O_CLOEXEC);
+    return target >= 0 && fchmod(target, 0600) == 0 ? target : fail(path);
+}
 
-    /* Signals wait until there is no partial file for them to leave behind. */
-    (void)signal(SIGXFSZ, SIG_IGN);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    off_t size = 0;
-    int error = replace(source, place, &size);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+off_t save_commit(int sent) {
+    struct stat status;
+    if ((sent >= 0 && !copy(sent)) || fsync(target) != 0 || fstat(target, &status) != 0)
+        return fail(place);
+    if (status.st_size == 0) {
+        complain("%s: no backup came; the socket may not be nestd's", place);
+        return -1;
+    }
+    return rename(partial, place) == 0 && sync_directory_of(place) ? status.st_size : fail(place);
+}
 
-    if (error != 0)
-        complain("%s: cannot write the backup: %s", path, strerror(error));
-    return error == 0 ? size : -1;
+void save_end(void) {
+    if (target < 0)
+        return;
+    unlink(partial);
+    close(target);
+    target = -1;
 }
