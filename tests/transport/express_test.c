@@ -54,7 +54,9 @@ static bool chance(unsigned short random[3], unsigned percent) {
 static void log_add(struct log *log, const void *bytes, size_t size) {
     if (log->size + sizeof size + size > sizeof log->bytes)
         ck_abort_msg("the log is full");
-    memcpy(mempcpy(log->bytes + log->size, &size, sizeof size), bytes, size);
+    uint8_t *rest = mempcpy(log->bytes + log->size, &size, sizeof size);
+    if (size > 0)
+        memcpy(rest, bytes, size);
     log->size += sizeof size + size;
 }
 
