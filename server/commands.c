@@ -7,6 +7,7 @@
 #include "proto/transport_enet.h"
 #include "server/ops/escape.h"
 #include "server/ops/monotonic.h"
+#include "server/overrides.h"
 
 #define DAEMON_ROW(name, usage, obey, print, help) {name, usage, obey},
 static const struct row {
@@ -147,6 +148,8 @@ void command_status(struct daemon *daemon, struct control_request *request,
     json_object_set_new(out, "store", describe_store(daemon->state_dir, &stored));
     if (store_server_id(daemon->store) != 0)
         json_object_set_new(out, "fleet", describe_fleet(daemon->store, &stored, &stats));
+    json_object_set_new(out, "overrides",
+                        overrides_describe(&daemon->configured, server_settings(daemon->server)));
     json_object_set_new(out, "refused_messages", describe_refusals(&stats, daemon->transport));
     control_answer(request, out);
 }

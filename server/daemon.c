@@ -15,6 +15,7 @@
 #include "server/ops/log.h"
 #include "server/ops/monotonic.h"
 #include "server/ops/places.h"
+#include "server/overrides.h"
 #include "server/record/archive.h"
 #include "server/reload.h"
 #include "server/routes.h"
@@ -123,6 +124,13 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
                    NOISE_KEY_BYTES);
     log_info("the state is in %s", state_dir_path(daemon->state_dir));
     return load_bans(daemon);
+}
+
+static bool restore_overrides(struct daemon *daemon, struct config *config) {
+    daemon->configured = config->settings;
+    bool is_restored = overrides_restore(daemon->state_dir, config);
+    daemon_set_log_level(&config->settings);
+    return is_restored;
 }
 
 /* Where a fleet sends this server's players. False if nowhere, or Agones is to say so later. */
@@ -322,7 +330,7 @@ void daemon_set_log_level(const struct settings *settings) {
         log_set_level(level);
 }
 
-bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
+bool daemon_run(const struct options *options, const char *state_path, struct config *config,
                 const struct token_checker *tokens) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGHUP, SIG_IGN); /* except while there is a reloader */
@@ -340,9 +348,9 @@ bool daemon_run(const struct options *options, const char *state_path, const str
     }
     struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
     bool is_open = open_state(&daemon, state_path, &config->settings) &&
-                   take_over(&daemon, config) && start_threads(&daemon) &&
-                   open_server(&daemon, options, config, tokens) && open_control(&daemon) &&
-                   open_http(&daemon);
+                   restore_overrides(&daemon, config) && take_over(&daemon, config) &&
+                   start_threads(&daemon) && open_server(&daemon, options, config, tokens) &&
+                   open_control(&daemon) && open_http(&daemon);
     /* The rooms that it claimed have not moved, and can wait for a start that succeeds. */
     if (!is_open && daemon.server)
         handover_leave(&daemon.handover, daemon.server);

@@ -12,6 +12,7 @@
 struct daemon {
     uint64_t started_ns;
     int64_t started_unix_ms;
+    struct settings configured; /* without what nestctl set has changed */
     struct state_dir *state_dir;
     struct noise_key_pair key;
     char public_key[NOISE_KEY_TEXT_SIZE];
@@ -41,8 +42,8 @@ struct daemon {
 bool daemon_check_settings(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]);
 
 /* Returns after a clean stop, or false after logging why it could not go on or what it could not
- * save. `tokens` may be NULL. */
-bool daemon_run(const struct options *options, const char *state_path, const struct config *config,
+ * save. `config` gains the stored overrides. `tokens` may be NULL. */
+bool daemon_run(const struct options *options, const char *state_path, struct config *config,
                 const struct token_checker *tokens);
 
 void daemon_set_log_level(const struct settings *settings);

@@ -36,7 +36,7 @@ struct loop {
     struct event_base *base;
     struct event *events[EVENT_COUNT];
     uint64_t stopping_since_ns; /* 0 until it stops */
-    uint64_t skips_reported, stall_warning_ns;
+    uint64_t skips_reported, stall_warning_ns, commits_reported;
     struct time_histogram tick_times;
     bool has_failed;
 };
@@ -151,6 +151,15 @@ static void tend_pod(struct loop *loop, uint64_t now_ns) {
         stop(loop, "the end of the drain");
 }
 
+/* Waiting for a store that does not answer is no progress. */
+static void report_last_saves(struct loop *loop) {
+    struct store_stats stats;
+    store_read_stats(loop->store, &stats);
+    if (stats.commits != loop->commits_reported)
+        supervisor_report_progress();
+    loop->commits_reported = stats.commits;
+}
+
 /* Of a database that was removed, until it has been rescued or backed up. */
 static bool holds_only_copy(const struct loop *loop) {
     struct file_fault fault;
@@ -189,6 +198,8 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
 
     bool is_idle = server_is_idle(loop->server);
     bool is_stopping = loop_is_stopping(loop);
+    if (is_stopping)
+        report_last_saves(loop);
     if (is_stopping && (is_idle || has_waited_enough(loop, now_ns)) && !holds_only_copy(loop))
         finish(loop, now_ns);
     else if (is_idle && !is_stopping)

@@ -8,6 +8,7 @@
 #include "server/daemon.h"
 #include "server/move_report.h"
 #include "server/ops/places.h"
+#include "server/ops/supervisor.h"
 #include "server/pod.h"
 #include "server/record/replay.h"
 #include "server/store/postgres_database.h"
@@ -52,7 +53,7 @@ static bool check_start(const struct settings *settings) {
     return is_good;
 }
 
-static int run_with_state(const struct options *options, const struct config *config,
+static int run_with_state(const struct options *options, struct config *config,
                           const struct token_checker *tokens) {
     char usual[PATH_MAX];
     if (!options->state_directory && !places_default_state_directory(usual)) {
@@ -67,6 +68,8 @@ static int run_with_state(const struct options *options, const struct config *co
 }
 
 static int run_with_config(const struct options *options) {
+    if (options->task == TASK_SERVE)
+        supervisor_begin_start();
     if (options->task == TASK_SERVE && agones_is_wanted())
         pod_defer_eviction();
     struct config_source source = options_config_source(options);

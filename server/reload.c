@@ -9,7 +9,9 @@
 #include "server/ops/command_list.h"
 #include "server/ops/log.h"
 #include "server/ops/supervisor.h"
+#include "server/overrides.h"
 #include "server/reload_report.h"
+#include "server/store/thread_task.h"
 
 /* Less than nestctl and systemd wait, so that they hear why. */
 enum { PATIENCE_SECONDS = 20 };
@@ -28,6 +30,14 @@ struct reloader {
     struct event *on_hangup, *on_done;
     STAILQ_HEAD(, change) queue;
     struct revision_job *job; /* for the first in the queue */
+
+    /* Once that one is in force. No setting changes meanwhile, so the task reads them in place. */
+    struct {
+        bool is_running;
+        struct thread_task task;
+        int error;
+        json_t *result;
+    } storing;
 };
 
 static void free_change(struct change *change) {
@@ -54,14 +64,53 @@ static void finish_first(struct reloader *reloader) {
     free_change(change);
 }
 
-static void apply(struct reloader *reloader, struct revision *revision) {
+static void start_next(struct reloader *reloader);
+
+static void store_overrides(void *context) {
+    struct reloader *reloader = context;
+    const struct daemon *daemon = reloader->daemon;
+    if (!overrides_store(daemon->state_dir, &daemon->configured, server_settings(daemon->server)))
+        reloader->storing.error = errno;
+}
+
+static void finish_storing(struct reloader *reloader) {
+    event_del(reloader->on_done);
+    if (reloader->storing.is_running)
+        thread_task_join(&reloader->storing.task);
+    reloader->storing.is_running = false;
+    reload_report_stored(first_caller(reloader), reloader->storing.result, reloader->storing.error);
+    finish_first(reloader);
+}
+
+static void on_stored(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    finish_storing(context);
+    start_next(context);
+}
+
+/* Afterwards, so that a setting can still be changed on a full disk. */
+static void start_storing(struct reloader *reloader) {
+    reloader->storing.error = 0;
+    int error = thread_task_start(&reloader->storing.task, "overrides", store_overrides, reloader);
+    reloader->storing.is_running = error == 0;
+    if (error == 0)
+        event_assign(reloader->on_done, loop_base(reloader->daemon->loop),
+                     reloader->storing.task.done_fd, EV_READ, on_stored, reloader);
+    else
+        reloader->storing.error = error;
+    if (error != 0 || event_add(reloader->on_done, NULL) != 0)
+        finish_storing(reloader);
+}
+
+/* False after refusing the order. */
+static bool apply(struct reloader *reloader, struct revision *revision) {
     const struct reload_caller *caller = first_caller(reloader);
     struct server *server = reloader->daemon->server;
     struct config *config = revision->config;
     char problem[STORE_PROBLEM_SIZE];
     if (caller->is_reload && !daemon_check_settings(&revision->asked, problem)) {
         reload_refuse(caller, "%s", problem);
-        return;
+        return false;
     }
     const char *barren = server_find_empty_pool(server, &config->settings);
     if (barren) {
@@ -69,7 +118,7 @@ static void apply(struct reloader *reloader, struct revision *revision) {
                       "rarity_weights: would empty the pool of %s, where rooms are still open;"
                       " keep one of its rarities above 0",
                       barren);
-        return;
+        return false;
     }
 
     struct settings before = *server_settings(server);
@@ -77,7 +126,7 @@ static void apply(struct reloader *reloader, struct revision *revision) {
     if (!server_reconfigure(server, &config->settings, is_new_world ? config->world : NULL,
                             revision->escapes)) {
         reload_refuse(caller, "out of memory");
-        return;
+        return false;
     }
     if (is_new_world) {
         config->world = NULL;
@@ -86,10 +135,11 @@ static void apply(struct reloader *reloader, struct revision *revision) {
         revision->world_text = NULL;
     }
     daemon_set_log_level(server_settings(server));
-    reload_report_success(caller, &before, revision, is_new_world);
+    if (caller->is_reload)
+        reloader->daemon->configured = *server_settings(server);
+    reloader->storing.result = reload_log_changes(caller, &before, revision, is_new_world);
+    return true;
 }
-
-static void start_next(struct reloader *reloader);
 
 static void on_done(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor;
@@ -101,9 +151,10 @@ static void on_done(evutil_socket_t descriptor, short what, void *context) {
                       PATIENCE_SECONDS);
     else if (!revision->config)
         reload_report_errors(first_caller(reloader), &revision->errors);
+    if (revision && revision->config && apply(reloader, revision))
+        start_storing(reloader);
     else
-        apply(reloader, revision);
-    finish_first(reloader);
+        finish_first(reloader);
     start_next(reloader);
 }
 
@@ -214,6 +265,8 @@ struct reloader *reloader_create(struct daemon *daemon, const struct options *op
 void reloader_destroy(struct reloader *reloader) {
     if (!reloader)
         return;
+    if (reloader->storing.is_running)
+        finish_storing(reloader);
     while (!STAILQ_EMPTY(&reloader->queue)) {
         reload_refuse(first_caller(reloader), "nestd is stopping");
         finish_first(reloader);

@@ -1,6 +1,6 @@
 /* Changes the configuration of the running daemon, on SIGHUP or at an operator's word. Orders are
  * taken one at a time. Each is prepared off the tick's thread, and then applied between two ticks,
- * all or nothing. */
+ * all or nothing. It is answered once a restart would no longer undo it. */
 #ifndef SERVER_RELOAD_H
 #define SERVER_RELOAD_H
 

@@ -1,8 +1,10 @@
 #include "server/reload_report.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "server/ops/log.h"
+#include "server/overrides.h"
 
 static const char *name_of(const struct reload_caller *caller) {
     return caller->request ? control_caller(caller->request) : "SIGHUP";
@@ -19,6 +21,12 @@ json_t *setting_to_json(const struct setting *setting, const struct settings *se
     return json_loads(setting_show(setting, settings, text), JSON_DECODE_ANY, NULL);
 }
 
+json_t *setting_change_to_json(const struct setting *setting, const struct settings *from,
+                               const struct settings *to) {
+    return json_pack("{s:s, s:o, s:o}", "key", setting->name, "from",
+                     setting_to_json(setting, from), "to", setting_to_json(setting, to));
+}
+
 /* Logs each setting that differs, followed by `remark`. */
 static json_t *list_changes(const struct reload_caller *caller, const struct settings *from,
                             const struct settings *to, const char *remark) {
@@ -30,9 +38,7 @@ static json_t *list_changes(const struct reload_caller *caller, const struct set
         char new[VALUE_TEXT_SIZE];
         log_announce("%s for %s: %s: %s -> %s%s", verb_of(caller), name_of(caller), it->name,
                      setting_show(it, from, old), setting_show(it, to, new), remark);
-        json_array_append_new(list,
-                              json_pack("{s:s, s:o, s:o}", "key", it->name, "from",
-                                        setting_to_json(it, from), "to", setting_to_json(it, to)));
+        json_array_append_new(list, setting_change_to_json(it, from, to));
     }
     return list;
 }
@@ -55,7 +61,7 @@ static json_t *list_remarks(const struct remarks *remarks, enum log_level level)
     return list;
 }
 
-void reload_report_success(const struct reload_caller *caller, const struct settings *before,
+json_t *reload_log_changes(const struct reload_caller *caller, const struct settings *before,
                            const struct revision *revision, bool is_new_world) {
     const struct settings *now = &revision->config->settings;
     json_t *warnings = list_remarks(&revision->warnings, LOG_LEVEL_WARNING);
@@ -66,12 +72,26 @@ void reload_report_success(const struct reload_caller *caller, const struct sett
                      json_array_size(changed), json_array_size(waiting),
                      is_new_world ? "a new world for new rooms" : "the same world");
 
-    json_t *result = json_pack("{s:o, s:o, s:b, s:o}", "changed", changed, "needs_restart", waiting,
-                               "world_changed", is_new_world, "warnings", warnings);
-    if (caller->request)
+    return json_pack("{s:o, s:o, s:b, s:o}", "changed", changed, "needs_restart", waiting,
+                     "world_changed", is_new_world, "warnings", warnings);
+}
+
+void reload_report_stored(const struct reload_caller *caller, json_t *result, int error) {
+    if (error == 0 && caller->request) {
         control_answer(caller->request, result);
-    else
-        json_decref(result);
+        return;
+    }
+    json_decref(result);
+    if (error == 0)
+        return;
+    char line[LOG_MESSAGE_MAX_BYTES];
+    (void)snprintf(line, sizeof line,
+                   "the %s is in force, but a restart would undo it: cannot write " OVERRIDES_FILE
+                   " in the state directory: %s; put that right, and repeat the command",
+                   caller->is_reload ? "reload" : "change", strerror(error));
+    log_error("%s", line);
+    if (caller->request)
+        control_refuse(caller->request, "%s", line);
 }
 
 void reload_report_errors(const struct reload_caller *caller, const struct remarks *errors) {

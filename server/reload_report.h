@@ -1,5 +1,4 @@
-/* Says how a reload or a `set` went, to the log and to whoever asked. Each call ends the request.
- */
+/* Says how a reload or a `set` went, to the log and to whoever asked. */
 #ifndef SERVER_RELOAD_REPORT_H
 #define SERVER_RELOAD_REPORT_H
 
@@ -12,9 +11,12 @@ struct reload_caller {
     bool is_reload;
 };
 
-/* The revision is in force, in place of `before`. */
-void reload_report_success(const struct reload_caller *caller, const struct settings *before,
+/* The revision is in force, in place of `before`. Returns the result for reload_report_stored. */
+json_t *reload_log_changes(const struct reload_caller *caller, const struct settings *before,
                            const struct revision *revision, bool is_new_world);
+
+/* These three end the request. `error` is 0, or why the overrides could not be stored. */
+void reload_report_stored(const struct reload_caller *caller, json_t *result, int error);
 
 void reload_report_errors(const struct reload_caller *caller, const struct remarks *errors);
 
@@ -23,5 +25,7 @@ __attribute__((format(printf, 2, 3))) void reload_refuse(const struct reload_cal
 
 /* As a JSON boolean, number or string. */
 json_t *setting_to_json(const struct setting *setting, const struct settings *settings);
+json_t *setting_change_to_json(const struct setting *setting, const struct settings *from,
+                               const struct settings *to);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <config.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,13 @@
 #include "server/ops/monotonic.h"
 
 #define STATUS_INTERVAL_NS (2 * NS_PER_SECOND)
+#define PROGRESS_INTERVAL_NS NS_PER_SECOND
+#define NEVER UINT64_MAX
+
+/* For the next progress, which may be one large sync or a step of PostgreSQL's schema away. */
+#define EXTEND_TIMEOUT "EXTEND_TIMEOUT_USEC=90000000"
+
+static _Atomic uint64_t progress_due_ns = NEVER;
 
 enum { FEEDS_PER_WATCHDOG_PERIOD = 4, STATE_SIZE = 128 };
 
@@ -56,7 +64,24 @@ static void report_with_status(struct supervisor *supervisor, const char *first_
     report(supervisor, state);
 }
 
+static void await_progress(void) {
+    if (getenv("NOTIFY_SOCKET"))
+        progress_due_ns = monotonic_ns() + PROGRESS_INTERVAL_NS;
+}
+
+void supervisor_begin_start(void) {
+    await_progress();
+}
+
+void supervisor_report_progress(void) {
+    if (progress_due_ns == NEVER || monotonic_ns() < progress_due_ns)
+        return;
+    await_progress();
+    notify(EXTEND_TIMEOUT);
+}
+
 void supervisor_report_ready(struct supervisor *supervisor, const char *address) {
+    progress_due_ns = NEVER;
     if (!getenv("NOTIFY_SOCKET"))
         return;
     uint64_t feed_ns = watchdog_period_ns() / FEEDS_PER_WATCHDOG_PERIOD;
@@ -70,6 +95,7 @@ void supervisor_report_ready(struct supervisor *supervisor, const char *address)
 void supervisor_report_stopping(struct supervisor *supervisor) {
     supervisor->is_stopping = true;
     report(supervisor, "STOPPING=1\nSTATUS=Saying goodbye to the players");
+    await_progress();
 }
 
 /* Once we are stopping, systemd's stop timeout takes the watchdog's place. */

@@ -17,6 +17,11 @@ struct supervisor {
     bool has_watchdog, is_stopping, has_complained;
 };
 
+/* From this call until we are ready, and again once we are stopping, systemd has a time-out on us.
+ * Meanwhile progress, on any thread, puts that off. At other times it costs one load. */
+void supervisor_begin_start(void);
+void supervisor_report_progress(void);
+
 void supervisor_report_ready(struct supervisor *supervisor, const char *address);
 void supervisor_report_stopping(struct supervisor *supervisor);
 

@@ -9,10 +9,10 @@
 #include "server/store/problem.h"
 #include "server/store/sqlite_database.h"
 #include "server/store/sqlite_watch.h"
-#include "server/store/task.h"
+#include "server/store/thread_task.h"
 
 struct backup {
-    struct task task;
+    struct thread_task task;
     const struct state_dir *dir;
     struct copy_progress progress;
 
@@ -57,7 +57,7 @@ struct backup *backup_start(const struct state_dir *dir, int fd, char problem[ST
     int error = ENOMEM;
     if (backup) {
         *backup = (struct backup){.dir = dir, .fd = fd};
-        error = task_start(&backup->task, "backup", work, backup);
+        error = thread_task_start(&backup->task, "backup", work, backup);
     }
     if (error == 0)
         return backup;
@@ -77,7 +77,7 @@ struct copy_progress *backup_progress(struct backup *backup) {
 }
 
 bool backup_finish(struct backup *backup, int *own_fd, char problem[STORE_PROBLEM_SIZE]) {
-    task_join(&backup->task);
+    thread_task_join(&backup->task);
     bool is_whole = backup->is_whole || PROBLEM(problem, "%s", backup->problem);
     *own_fd = backup->fd;
     free(backup);

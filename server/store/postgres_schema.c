@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "server/ops/supervisor.h"
 #include "server/store/postgres_row.h"
 #include "server/store/problem.h"
 
@@ -41,6 +42,7 @@ static bool run_step(struct postgres_link *link, int64_t from_version) {
         return PROBLEM(link->problem, "out of memory");
     bool has_run = postgres_link_run(link, script, STEP_PATIENCE_MS + link->timeout_ms);
     free(script);
+    supervisor_report_progress();
     return has_run;
 }
 

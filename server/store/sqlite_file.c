@@ -5,6 +5,7 @@
 
 #include "server/ops/log.h"
 #include "server/store/problem.h"
+#include "server/store/sqlite_progress.h"
 #include "server/store/voucher.h"
 
 enum { START_UP_BUSY_MS = 2000 };
@@ -159,10 +160,14 @@ static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) 
     return execute(handle, "PRAGMA foreign_keys = ON", problem);
 }
 
+static int open_handle(const char *path, sqlite3 **handle, int mode) {
+    return sqlite3_open_v2(path, handle, mode | SQLITE_OPEN_NOMUTEX, sqlite_progress_vfs());
+}
+
 sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
                           char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
-    int code = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
     if (code != SQLITE_OK)
         PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
     else if (set_up(handle, schema, problem))
@@ -174,7 +179,7 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
 sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
                                   char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
-    int code = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
+    int code = open_handle(path, &handle, SQLITE_OPEN_READONLY);
     if (code != SQLITE_OK)
         PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
     else if (sqlite3_busy_timeout(handle, START_UP_BUSY_MS) == SQLITE_OK &&
@@ -204,7 +209,7 @@ bool sqlite_file_peek(const char *path, const struct schema *schema, struct stor
                       char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
     int version;
-    int code = sqlite3_open_v2(path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
     bool is_read = code == SQLITE_OK || PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
     if (is_read) {
         keep_any_log(handle);

@@ -321,6 +321,10 @@ bool state_dir_write_json(const struct state_dir *dir, const char *name, json_t 
     return is_written;
 }
 
+bool state_dir_remove(const struct state_dir *dir, const char *name) {
+    return unlinkat(dir->fd, name, 0) == 0 ? fsync(dir->fd) == 0 : errno == ENOENT;
+}
+
 bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name) {
     return (new_name ? renameat(dir->fd, name, dir->fd, new_name) : unlinkat(dir->fd, name, 0)) ==
            0;

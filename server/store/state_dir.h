@@ -69,6 +69,9 @@ bool state_dir_read_json(const struct state_dir *dir, const char *name, int newe
                          char problem[STORE_PROBLEM_SIZE]);
 bool state_dir_write_json(const struct state_dir *dir, const char *name, json_t *object);
 
+/* Durable when it returns. There need not be such a file. False with errno set. */
+bool state_dir_remove(const struct state_dir *dir, const char *name);
+
 /* Renames the file, or with no `new_name` removes it. It does not wait for the disk. */
 bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name);
 

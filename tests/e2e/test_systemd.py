@@ -1,6 +1,10 @@
 """The units, and what nestd tells a mock of systemd. tests/systemd/ has the real one."""
 
+import os
 import re
+import sqlite3
+import time
+from contextlib import closing
 from pathlib import Path
 from socketserver import BaseRequestHandler, UnixDatagramServer
 from threading import Thread
@@ -8,7 +12,7 @@ from threading import Thread
 import pytest
 
 from harness.build import BUILD, run
-from harness.daemon import TINY_WORLD
+from harness.daemon import BRISK, SMALL_NEST, TINY_WORLD
 
 UNITS = ["nestd.service", "nestd@.service"]
 WORST_EXPOSURE = 15  # in tenths
@@ -21,10 +25,15 @@ class Supervisor(UnixDatagramServer):
         super().__init__(str(path), BaseRequestHandler)
         self.path = path
         self.lines: list[str] = []
+        self.extensions: list[int] = []  # for each, how many other lines came before it
         Thread(target=self.serve_forever, args=[0.02]).start()
 
     def finish_request(self, request, client_address):
-        self.lines += request[0].decode().splitlines()
+        text = request[0].decode()
+        if text.startswith("EXTEND_TIMEOUT_USEC="):
+            self.extensions.append(len(self.lines))
+        else:
+            self.lines += text.splitlines()
 
 
 @pytest.fixture
@@ -90,6 +99,46 @@ def test_the_watchdog_is_fed_by_ticks_and_by_nothing_else(supervised, supervisor
 
     ticks = daemon.stop()["ticks"]
     assert supervisor.lines.count("WATCHDOG=1") <= ticks
+
+
+def test_a_slow_start_asks_for_time_once_it_gets_on(supervisor, start_daemon, tmp_path):
+    os.mkfifo(tmp_path / "slow.conf")
+    while_stuck = []
+
+    def write_late():
+        with (tmp_path / "slow.conf").open("w") as file:
+            time.sleep(1.1)  # a start is slow after a second
+            while_stuck.extend(supervisor.extensions)
+            file.write(TINY_WORLD.read_text())
+
+    Thread(target=write_late, daemon=True).start()
+    daemon = start_daemon(config=tmp_path / "slow.conf",
+                          environment={"NOTIFY_SOCKET": str(supervisor.path)})
+    daemon.join().wait_ticks(35)
+    daemon.join()
+
+    daemon.crowd.until(lambda: "READY=1" in supervisor.lines, "readiness")
+    assert while_stuck == [] and set(supervisor.extensions) == {0}
+
+
+def test_a_slow_stop_asks_for_time_only_while_saves_land(supervisor, start_daemon):
+    daemon = start_daemon(BRISK | {"store.stop_seconds": 60},
+                          environment={"NOTIFY_SOCKET": str(supervisor.path)})
+    thief = daemon.join()
+    thief.walk_to_nest(SMALL_NEST)
+    thief.take(SMALL_NEST)
+    with closing(sqlite3.connect(daemon.database)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        thief.deliver(SMALL_NEST)
+        daemon.wait_for_log("cannot save")
+        daemon.process.terminate()
+        daemon.wait_for_log("stopping on")
+        ticks = daemon.ask("status")["ticks"]
+        daemon.crowd.poll(lambda: daemon.ask("status")["ticks"] > ticks + 40, "a second to pass")
+        assert not any(supervisor.extensions)
+
+    daemon.wait_for_exit()
+    daemon.crowd.until(lambda: any(supervisor.extensions), "more time to be asked for")
 
 
 def test_a_lost_supervisor_is_mentioned_once(supervised, supervisor):

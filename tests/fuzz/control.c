@@ -46,6 +46,7 @@ static void open_daemon(struct daemon *daemon, struct harness *harness) {
     daemon->store = test_store_get(harness->store);
     daemon->bans = harness->bans;
     daemon->server = harness->server;
+    daemon->configured = *server_settings(harness->server);
     server_set_wall_clock(daemon->server, wall_clock_unix_ms(), 0);
 
     struct sigaction on_interrupt, on_termination;

@@ -39,6 +39,16 @@ static void print_refused_messages(json_t *counts) {
     row("Refused messages", "%s", list[0] != '\0' ? list : "none");
 }
 
+static void print_overrides(const json_t *list) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *it = json_array_get(list, i);
+        char from[LINE_MAX_BYTES], to[LINE_MAX_BYTES];
+        row(i == 0 ? "Overridden" : "", "%s = %s, until a reload; configured as %s",
+            text(it, "key"), spell(json_object_get(it, "to"), to),
+            spell(json_object_get(it, "from"), from));
+    }
+}
+
 void print_status(const json_t *result) {
     json_int_t seconds = count(result, "uptime_seconds");
     const json_t *store = json_object_get(result, "store");
@@ -68,6 +78,7 @@ void print_status(const json_t *result) {
             count(fleet, "id"), flag(fleet, "cut_off") ? ", CUT OFF from the database" : "",
             count(fleet, "redirects"), count(fleet, "handovers"), count(fleet, "fencings"));
     print_refused_messages(json_object_get(result, "refused_messages"));
+    print_overrides(json_object_get(result, "overrides"));
 }
 
 /* ---- player */

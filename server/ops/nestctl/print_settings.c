@@ -1,16 +1,6 @@
 /* The results of reload, get and set. */
-#include <float.h>
-
 #include "server/ops/nestctl/print.h"
 #include "server/ops/nestctl/text.h"
-
-/* As a configuration file would have it. */
-static const char *spell(const json_t *value, char out[LINE_MAX_BYTES]) {
-    size_t size =
-        json_dumpb(value, out, LINE_MAX_BYTES - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
-    out[size < LINE_MAX_BYTES ? size : 0] = '\0';
-    return out;
-}
 
 void print_settings(const json_t *result) {
     json_t *values = json_deep_copy(result); /* jansson cannot walk a const one */

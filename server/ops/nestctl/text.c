@@ -1,5 +1,6 @@
 #include "server/ops/nestctl/text.h"
 
+#include <float.h>
 #include <stdarg.h>
 #include <string.h>
 #include <time.h>
@@ -76,4 +77,11 @@ const char *date(json_int_t unix_ms, char phrase[PHRASE_SIZE]) {
     bool is_known =
         gmtime_r(&seconds, &parts) && strftime(phrase, PHRASE_SIZE, "%F %T UTC", &parts);
     return is_known ? phrase : "?";
+}
+
+const char *spell(const json_t *value, char out[LINE_MAX_BYTES]) {
+    size_t size =
+        json_dumpb(value, out, LINE_MAX_BYTES - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
+    out[size < LINE_MAX_BYTES ? size : 0] = '\0';
+    return out;
 }

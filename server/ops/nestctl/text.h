@@ -27,4 +27,7 @@ int column_width(const json_t *list, const char *key, int least);
 
 const char *date(json_int_t unix_ms, char phrase[PHRASE_SIZE]);
 
+/* As a configuration file would have it. */
+const char *spell(const json_t *value, char out[LINE_MAX_BYTES]);
+
 #endif
