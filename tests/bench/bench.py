@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import backup
 import cheater
 import churn
 import compare
@@ -51,6 +52,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "churn": (churn.SUMMARY, churn.run),
         "recording": (recording.SUMMARY, recording.run),
         "restart": (restart.SUMMARY, restart.run),
+        "backup": (backup.SUMMARY, backup.run),
         "rush": (rush.SUMMARY, rush.run),
         "empty": (empty.SUMMARY, empty.run),
     }
@@ -84,13 +86,15 @@ def parse_arguments() -> argparse.Namespace:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the programs are")
     parser.add_argument("--bots", type=whole_number(1, 4000),
-                        help=f"how many ({compare.TARGET_PLAYERS}; churn: {churn.BOTS})")
+                        help=f"how many ({compare.TARGET_PLAYERS}; churn: {churn.BOTS}; "
+                             f"backup: {backup.BOTS})")
     parser.add_argument("--seconds", type=whole_number(1, 86400),
                         help=f"measured (20; churn: {churn.SECONDS})")
     parser.add_argument("--warm-up", type=whole_number(0, 600), default=15, metavar="SECONDS",
                         help="played first, so that the bots have spread out (15)")
     parser.add_argument("--rounds", type=whole_number(1, 100), default=3,
-                        help="runs of each server, in the scenarios down to slow-disk (3)")
+                        help="runs of each server, in the scenarios down to slow-disk, and "
+                             "backups of each size (3)")
     parser.add_argument("--players", type=whole_numbers(1, 4000), metavar="N,N...",
                         help=f"to sweep ({','.join(map(str, sweeps.PLAYERS))}; "
                              f"postgres: {','.join(map(str, postgres.Sizes.players))})")
@@ -122,6 +126,7 @@ def main() -> int:
     status = 0
     for name in given.scenario or ["compare"]:
         bots, seconds = ((churn.BOTS, churn.SECONDS) if name == "churn"
+                         else (backup.BOTS, 0) if name == "backup"
                          else (compare.TARGET_PLAYERS, 20))
         plan = Plan(given.build.resolve(), given.bots or bots, given.seconds or seconds,
                     given.warm_up, cores[0], cores[-1], given.rounds)
