@@ -1,10 +1,11 @@
 #!/usr/bin/python3
 """Join a nestd server, steal an egg from a small nest and bring it home.
 
-It joins unsealed, as a new guest each time, and keeps no secret.
+It seals its connection, and joins as a new guest each time. It trusts the key that a server first
+shows, and keeps that in $XDG_STATE_HOME/steal_egg (~/.local/state/steal_egg).
 
-This needs only python3-enet, python3-protobuf and the generated nest_pb2.py. From the top of the
-source tree:
+This needs python3-enet, python3-protobuf, python3-dissononce and the generated nest_pb2.py. From
+the top of the source tree:
 
     protoc -Iproto --python_out=client/python nest.proto
     client/python/steal_egg.py 127.0.0.1:27450
@@ -12,13 +13,17 @@ source tree:
 
 import argparse
 import math
+import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 try:
     import enet
     import nest_pb2 as pb
+    from dissononce.exceptions.decrypt import DecryptFailedException
+    from dissononce.extras.meta.protocol.factory import NoiseProtocolFactory
 except ImportError as error:
     sys.exit(f"steal_egg: {error}\n\n{__doc__}")
 
@@ -32,11 +37,58 @@ class Redirected(Exception):
     """The server is one of a fleet, and names another to join instead."""
 
 
+class Seal:
+    """Encrypts and authenticates a connection, once a Noise handshake has given it keys."""
+
+    def __init__(self) -> None:
+        noise = NoiseProtocolFactory().get_noise_protocol("Noise_NX_25519_ChaChaPoly_SHA256")
+        self.handshake = noise.create_handshakestate()
+        self.handshake.initialize(noise.pattern, True, b"nestd")
+        self.hello = bytearray()
+        self.handshake.write_message(b"", self.hello)
+        self.up: Any = None
+        self.down: Any = None
+        self.next_up, self.next_down = [0, 0, 0], [0, 0, 0]  # counters, by channel
+
+    def finish(self, reply: bytes) -> str:
+        """Returns the key that the server has proved to be its own."""
+        self.up, self.down = self.handshake.read_message(reply, bytearray())
+        return str(self.handshake.rs.data.hex())
+
+    def wrap(self, channel: int, message: Any) -> Any:
+        counter = self.next_up[channel]
+        self.next_up[channel] += 1
+        self.up.set_nonce(channel << 56 | counter)
+        return pb.Sealed(counter=counter,
+                         box=self.up.encrypt_with_ad(b"", message.SerializeToString()))
+
+    def unwrap(self, channel: int, packet: bytes) -> bytes:
+        """Snapshots may be lost, but nothing may come twice."""
+        sealed, expected = pb.Sealed.FromString(packet), self.next_down[channel]
+        if sealed.counter < expected or (sealed.counter > expected and channel == RELIABLE):
+            raise ConnectionError("a packet was replayed or removed on its way here")
+        self.next_down[channel] = sealed.counter + 1
+        self.down.set_nonce(channel << 56 | sealed.counter)
+        return bytes(self.down.decrypt_with_ad(b"", sealed.box))
+
+
+def check_remembered_key(address: Any, key: str) -> None:
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    path = state / "steal_egg" / str(address)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(key + "\n")
+    if path.read_text().strip() != key:
+        raise ConnectionError(f"{address} has another key than before; if it should, delete {path}")
+
+
 class Game:
     """The connection, and what the server has said so far. See docs/protocol.md."""
 
-    def __init__(self, address: Any, redirects: int) -> None:
-        self.redirects = redirects
+    def __init__(self, address: Any, key: str | None, redirects: int) -> None:
+        """After a redirect, `key` is the one that the last server vouched for."""
+        self.address, self.key, self.redirects = address, key, redirects
+        self.seal = Seal()
         self.host = enet.Host(None, 1, 3, 0, 0)  # any local port, one peer, three channels
         self.peer = self.host.connect(address, 3)
         self.heard_at = self.next_tick_at = time.monotonic()
@@ -52,6 +104,8 @@ class Game:
 
     def send(self, channel: int, message: Any) -> None:
         flags = enet.PACKET_FLAG_RELIABLE if channel == RELIABLE else 0
+        if self.seal.up:
+            message = self.seal.wrap(channel, message)
         self.peer.send(channel, enet.Packet(message.SerializeToString(), flags))
 
     def receive(self, seconds: float) -> None:
@@ -63,20 +117,34 @@ class Game:
             return
         self.heard_at = time.monotonic()
         if event.type == enet.EVENT_TYPE_CONNECT:
-            join = pb.Join(version=pb.PROTOCOL_VERSION, name="Python", redirects=self.redirects)
-            self.send(RELIABLE, pb.ClientMessage(join=join))
+            hello = pb.Handshake(noise=bytes(self.seal.hello))
+            self.send(RELIABLE, pb.ClientMessage(handshake=hello))
         elif event.type == enet.EVENT_TYPE_DISCONNECT:
             if event.data != pb.Goodbye.LEFT:
                 raise ConnectionError(f"the connection ended (Goodbye.Reason {event.data})")
             self.has_left = True
+        elif not self.seal.down:
+            self.join(pb.ServerMessage.FromString(event.packet.data))
         elif event.channelID == SNAPSHOTS:
-            self.snapshot = pb.Snapshot.FromString(event.packet.data)
+            self.snapshot = pb.Snapshot.FromString(self.seal.unwrap(SNAPSHOTS, event.packet.data))
         else:
-            self.read(pb.ServerMessage.FromString(event.packet.data))
+            self.read(pb.ServerMessage.FromString(self.seal.unwrap(RELIABLE, event.packet.data)))
+
+    def join(self, answer: Any) -> None:
+        """A secret or a token would go in this Join, so the key is checked first."""
+        if not answer.HasField("handshake"):
+            raise ConnectionError(f"the server says: {answer.goodbye.text}")
+        key = self.seal.finish(answer.handshake.noise)
+        if self.key is None:
+            check_remembered_key(self.address, key)
+        elif key != self.key:
+            raise ConnectionError(f"{self.address} is not the server that we were sent to")
+        join = pb.Join(version=pb.PROTOCOL_VERSION, name="Python", redirects=self.redirects)
+        self.send(RELIABLE, pb.ClientMessage(join=join))
 
     def read(self, message: Any) -> None:
         if message.goodbye.HasField("redirect"):
-            raise Redirected(message.goodbye.redirect.to.address)
+            raise Redirected(message.goodbye.redirect.to)
         if message.HasField("goodbye") and message.goodbye.reason != pb.Goodbye.LEFT:
             raise ConnectionError(f"the server says: {message.goodbye.text}")
         if message.HasField("welcome"):
@@ -124,6 +192,13 @@ class Game:
         self.send(RELIABLE, pb.ClientMessage(leave=pb.Leave()))
         while not self.has_left:
             self.receive(0.1)
+
+    def hang_up(self) -> None:
+        """After a fault or Ctrl-C, the quick way out. Only a sealed Leave counts as one."""
+        if self.welcome and not self.has_left:
+            self.send(RELIABLE, pb.ClientMessage(leave=pb.Leave()))
+            self.host.flush()
+        self.peer.disconnect_now(pb.Goodbye.LEFT)
 
 
 def is_clear(world: Any, start: Point, end: Point) -> bool:
@@ -180,17 +255,19 @@ def parse_address(text: str) -> Any:
 
 def play(address: Any) -> bool:
     """Starts again wherever it is sent. A client that keeps its secret would take that along."""
+    key = None
     for redirects in range(REDIRECTS_MAX + 1):
-        game = Game(address, redirects)
+        game = Game(address, key, redirects)
         try:
             has_egg = steal(game)
             game.leave()
             return has_egg
         except Redirected as redirect:
-            address = parse_address(str(redirect))
+            (server,) = redirect.args
+            address, key = parse_address(server.address), server.public_key.hex()
             print(f"Sent on to {address}.")
         finally:
-            game.peer.disconnect_now(pb.Goodbye.LEFT)  # after a fault or Ctrl-C, the quick way out
+            game.hang_up()
     raise ConnectionError("the servers keep sending us on to one another")
 
 
@@ -204,6 +281,8 @@ def main() -> None:
         has_egg = play(parser.parse_args().server)
     except (OSError, argparse.ArgumentTypeError) as error:
         sys.exit(f"steal_egg: {error}")
+    except DecryptFailedException:
+        sys.exit("steal_egg: a packet was forged on its way here")
     except KeyboardInterrupt:
         sys.exit(1)
     if not has_egg:

@@ -4,14 +4,15 @@ import socket
 import subprocess
 import sys
 
-from harness.build import ENVIRONMENT, ROOT, run
+from harness.build import ENVIRONMENT, ROOT, assert_fails, run
 from harness.daemon import SMALL_NEST
 
 EXAMPLE = (sys.executable, ROOT / "client/python/steal_egg.py")
 
 
 def test_it_delivers_an_egg_in_the_built_in_world(start_daemon):
-    daemon = start_daemon({"player.starting_speed": 10_000}, config=None)
+    daemon = start_daemon({"player.starting_speed": 10_000, "auth.require_sealing": True},
+                          config=None)
 
     result = run(*EXAMPLE, daemon.address)
 
@@ -45,6 +46,17 @@ def test_it_passes_on_a_refusal(start_daemon):
 
     assert result.returncode == 1
     assert result.stderr == "steal_egg: the server says: The server is full.\n"
+
+
+def test_it_joins_no_server_whose_key_has_changed(start_daemon):
+    known = start_daemon({"server.max_players": 1})
+    known.join()
+    assert "full" in run(*EXAMPLE, known.address).stderr
+    known.stop()
+    stranger = start_daemon(port=known.port)
+
+    assert_fails(run(*EXAMPLE, stranger.address), "has another key than before")
+    assert stranger.stop()["joins"] == 0
 
 
 def test_it_says_when_no_server_answers():
