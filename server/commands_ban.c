@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/commands.h"
 #include "server/config/value.h"
+#include "server/lookup.h"
 #include "server/net/bans.h"
 #include "server/ops/duration.h"
 #include "server/ops/log.h"
@@ -23,6 +23,12 @@ struct errand {
     struct control_request *request;
 };
 
+static int64_t present_unix_ms(const struct daemon *daemon) {
+    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    server_set_wall_clock(daemon->server, wall_clock_unix_ms(), now_ms); /* it may be resting */
+    return bans_unix_ms(daemon->server, now_ms);
+}
+
 /* ---- Subjects */
 
 /* With no name: the log would keep it after a deletion. */
@@ -37,7 +43,7 @@ static const char *subject_format(struct ban_subject subject, char text[SUBJECT_
 }
 
 /* Even a mistyped one, so that it is never taken for a player who has named themselves so. */
-static bool is_meant_as_range(const char *text) {
+static bool looks_like_range(const char *text) {
     size_t length = strspn(text, DIGITS ".");
     return memchr(text, '.', length) && strchr("/:*", text[length]);
 }
@@ -55,8 +61,10 @@ static bool read_range(struct control_request *request, const char *text,
     (void)snprintf(host, sizeof host, "%.*s", length, text);
     struct in_addr address;
     if (inet_pton(AF_INET, host, &address) != 1) {
-        control_refuse(
-            request, "%s: not an IPv4 address or range; write 203.0.113.7 or 203.0.113.0/24", text);
+        control_refuse(request,
+                       "%s: not an IPv4 address or range; write 203.0.113.7 or 203.0.113.0/24, "
+                       "or name: before a player's name",
+                       text);
         return false;
     }
     uint64_t bits = text[length] == '/' ? whole_number(text + length + 1) : ADDRESS_BITS;
@@ -92,20 +100,55 @@ static json_t *describe(const struct ban *ban, int64_t now_unix_ms) {
 
 /* ---- Errands */
 
-/* NULL after refusing the request. */
-static struct errand *begin_errand(struct daemon *daemon, struct control_request *request,
-                                   const struct ban *ban, void (*done)(struct ban_order *order)) {
+/* Carries out an order whose subject is known. */
+typedef void ban_deed(struct errand *errand);
+
+struct wish {
+    struct ban ban;
+    ban_deed *carry_out;
+};
+
+static void begin_errand(struct daemon *daemon, struct control_request *request,
+                         const struct wish *wish) {
     struct errand *errand = malloc(sizeof *errand);
-    if (errand)
-        *errand = (struct errand){{.ban = *ban, .done = done}, daemon, request};
-    else
+    if (!errand) {
         control_refuse(request, "nestd is out of memory");
-    return errand;
+        return;
+    }
+    *errand = (struct errand){{.ban = wish->ban}, daemon, request};
+    wish->carry_out(errand);
+    loop_wake(daemon->loop);
+}
+
+static void looked_up(struct lookup *lookup) {
+    struct wish *wish = lookup->context;
+    if (lookup->scope != LOOKUP_NOBODY) {
+        wish->ban.subject.player = lookup->find.matches[0].id;
+        wish->ban.credential = lookup->find.credential;
+        memcpy(wish->ban.name, lookup->find.matches[0].name, sizeof wish->ban.name);
+    }
+    begin_errand(lookup->daemon, lookup->request, wish);
+    lookup_free(lookup);
+}
+
+static void find_subject(struct daemon *daemon, struct control_request *request, const char *who,
+                         enum lookup_scope scope, struct wish *wish) {
+    const char *range = after_prefix(who, "range:");
+    bool is_range = range || looks_like_range(who);
+    if (is_range && !read_range(request, range ? range : who, &wish->ban.subject))
+        return;
+    if (range)
+        begin_errand(daemon, request, wish);
+    else
+        lookup_begin(daemon, request, who, is_range ? LOOKUP_NOBODY : scope, looked_up, wish,
+                     sizeof *wish);
 }
 
 static bool was_stored(const struct errand *errand) {
     if (errand->order.job.status == STORE_REJECTED)
         control_refuse(errand->request, "there are already %d bans; lift some first", BANS_MAX);
+    else if (errand->order.job.status == STORE_NOT_FOUND)
+        control_refuse(errand->request, "the player has just changed their secret; try again");
     else if (errand->order.job.status != STORE_OK)
         control_refuse(errand->request,
                        "the database did not take the change; see nestd's log, and try again");
@@ -132,7 +175,7 @@ static void banned(struct ban_order *order) {
 }
 
 static void impose(struct errand *errand) {
-    loop_wake(errand->daemon->loop);
+    errand->order.done = banned;
     if (bans_impose(errand->daemon->server, &errand->order))
         return;
     control_refuse(errand->request,
@@ -141,17 +184,13 @@ static void impose(struct errand *errand) {
     free(errand);
 }
 
-static void ban_found(void *context, const struct store_find *find) {
-    struct errand *errand = context;
-    if (!find) {
-        free(errand);
-        return;
-    }
-    struct ban *ban = &errand->order.ban;
-    ban->subject.player = find->profile.id;
-    ban->credential = find->credential;
-    memcpy(ban->name, find->profile.name, sizeof ban->name);
-    impose(errand);
+/* As when a script's variable for WHO was empty. */
+static bool check_not_duration(struct control_request *request, const char *who) {
+    int64_t seconds;
+    if (strcmp(who, "forever") != 0 && !duration_parse(who, &seconds))
+        return true;
+    control_refuse(request, "%s: is a duration; say whom to ban first, or write name:%s", who, who);
+    return false;
 }
 
 static bool read_expiry(struct control_request *request, const char *text, struct ban *ban) {
@@ -183,18 +222,12 @@ void command_ban(struct daemon *daemon, struct control_request *request,
     const char *who = arguments[0];
     const char *duration = arguments[1];
     const char *reason = duration ? arguments[2] : NULL;
-    bool is_range = is_meant_as_range(who);
-    struct ban ban = {.created_unix_ms = wall_clock_unix_ms(), .expires_unix_ms = BAN_FOREVER};
-    if ((is_range && !read_range(request, who, &ban.subject)) ||
-        (duration && !read_expiry(request, duration, &ban)) ||
-        (reason && !read_reason(request, reason, &ban)))
-        return;
-
-    struct errand *errand = begin_errand(daemon, request, &ban, banned);
-    if (errand && is_range)
-        impose(errand);
-    else if (errand)
-        commands_find_player(daemon, request, who, ban_found, errand);
+    struct wish wish = {
+        {.created_unix_ms = present_unix_ms(daemon), .expires_unix_ms = BAN_FOREVER}, impose};
+    if (check_not_duration(request, who) &&
+        (!duration || read_expiry(request, duration, &wish.ban)) &&
+        (!reason || read_reason(request, reason, &wish.ban)))
+        find_subject(daemon, request, who, LOOKUP_ANYBODY, &wish);
 }
 
 /* ---- unban */
@@ -205,70 +238,57 @@ static void unbanned(struct ban_order *order) {
         char subject[SUBJECT_TEXT_SIZE];
         log_announce("unbanned %s for %s", subject_format(order->ban.subject, subject),
                      control_caller(errand->request));
-        control_answer(errand->request, describe(&order->ban, wall_clock_unix_ms()));
+        control_answer(errand->request, describe(&order->ban, present_unix_ms(errand->daemon)));
     }
     free(errand);
 }
 
-static void lift(struct errand *errand, struct ban_subject subject) {
+static void lift(struct errand *errand) {
+    struct ban_subject subject = errand->order.ban.subject;
     const struct ban *ban = bans_find(errand->daemon->server, subject);
-    if (!ban || ban_has_lapsed(ban, wall_clock_unix_ms())) {
+    if (!ban || ban_has_lapsed(ban, present_unix_ms(errand->daemon))) {
         char text[SUBJECT_TEXT_SIZE];
         control_refuse(errand->request, "%s: no such ban; `nestctl bans` lists them",
                        subject_format(subject, text));
         free(errand);
         return;
     }
-    errand->order.ban = *ban;
+    errand->order = (struct ban_order){.ban = *ban, .done = unbanned};
     bans_lift(errand->daemon->server, &errand->order);
-    loop_wake(errand->daemon->loop);
-}
-
-static void unban_found(void *context, const struct store_find *find) {
-    if (find)
-        lift(context, (struct ban_subject){.player = find->profile.id});
-    else
-        free(context);
 }
 
 void command_unban(struct daemon *daemon, struct control_request *request,
                    const char *const *arguments) {
-    const char *who = arguments[0];
-    bool is_range = is_meant_as_range(who);
-    struct ban_subject subject = {.player = whole_number(who)};
-    if (is_range && !read_range(request, who, &subject))
-        return;
-    struct errand *errand = begin_errand(daemon, request, &(struct ban){0}, unbanned);
-    if (!errand)
-        return;
-    /* The store no longer knows the id of a deleted player, but their ban does. */
-    if (is_range || bans_find(daemon->server, subject))
-        lift(errand, subject);
-    else
-        commands_find_player(daemon, request, who, unban_found, errand);
+    find_subject(daemon, request, arguments[0], LOOKUP_BANNED, &(struct wish){.carry_out = lift});
 }
 
 /* ---- bans */
 
+/* A copy, as the list may change while the answer is being written. */
+struct listed_bans {
+    int64_t now_unix_ms;
+    struct ban bans[];
+};
+
 static json_t *describe_listed(void *context, size_t index) {
-    return describe(&((const struct ban *)context)[index], wall_clock_unix_ms());
+    const struct listed_bans *copy = context;
+    return describe(&copy->bans[index], copy->now_unix_ms);
 }
 
-/* A copy, as the list may change while the answer is being written. */
 void command_bans(struct daemon *daemon, struct control_request *request,
                   const char *const *arguments) {
     (void)arguments;
     const struct ban_list *list = daemon->bans;
-    struct ban *copy = malloc((list->count + 1) * sizeof *copy);
+    struct listed_bans *copy = malloc(sizeof *copy + list->count * sizeof *copy->bans);
     if (!copy) {
         control_refuse(request, "nestd is out of memory");
         return;
     }
-    int64_t now_unix_ms = wall_clock_unix_ms();
+    copy->now_unix_ms = present_unix_ms(daemon);
     size_t count = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        if (!ban_has_lapsed(&list->bans[i], now_unix_ms))
-            copy[count++] = list->bans[i];
+        if (!ban_has_lapsed(&list->bans[i], copy->now_unix_ms))
+            copy->bans[count++] = list->bans[i];
     control_answer_with_list(request, json_pack("{s:i}", "limit", BANS_MAX),
                              (struct control_list){"bans", count, describe_listed, free, copy});
 }

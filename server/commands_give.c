@@ -48,10 +48,10 @@ static void given(struct giving *giving, enum giving_result result) {
         report(lookup->request, giving);
     else if (result == GIVING_ELSEWHERE)
         control_refuse(lookup->request, "%s: is on server %" PRIu64 " (%s); give it there",
-                       lookup->find.who, giving->job.login.holder.id,
+                       lookup->who, giving->job.login.holder.id,
                        address_format(giving->job.login.holder.address, address));
     else
-        control_refuse(lookup->request, "%s: was given nothing, as %s", lookup->find.who,
+        control_refuse(lookup->request, "%s: was given nothing, as %s", lookup->who,
                        refusals[result]);
     lookup_free(lookup);
 }
@@ -105,5 +105,6 @@ void command_give(struct daemon *daemon, struct control_request *request,
                   const char *const *arguments) {
     struct giving giving = {.done = given};
     if (read_gift(server_world(daemon->server), request, arguments[1], arguments[2], &giving.gift))
-        lookup_begin_with(daemon, request, arguments[0], give_found, &giving, sizeof giving);
+        lookup_begin(daemon, request, arguments[0], LOOKUP_ANYBODY, give_found, &giving,
+                     sizeof giving);
 }

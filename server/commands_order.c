@@ -1,8 +1,5 @@
 /* say, kick and kill. */
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "server/lookup.h"
 #include "server/net/intervene.h"
@@ -33,52 +30,26 @@ void command_say(struct daemon *daemon, struct control_request *request,
 
 /* ---- Who, of those playing? */
 
-struct suspects {
-    uint32_t count;
-    const struct profile *profile; /* of the last */
+struct target {
+    const struct profile *profile;
     const char *room;
-    struct choices ids;
 };
 
-/* By name, unless that is NULL. */
-static struct suspects find_playing(const struct server *server, uint64_t id, const char *name) {
-    struct suspects found = {0};
+static bool find_playing(const struct server *server, uint64_t id, struct target *target) {
     struct player_sight player;
     for (struct room_sight room = {0}; observe_next_room(server, &room);) {
         for (uint32_t seat = 0; seat < room.room->seat_count; seat++) {
-            if (!observe_player(server, &room, seat, &player) ||
-                (name ? strcasecmp(player.profile->name, name) != 0 : player.profile->id != id))
-                continue;
-            found.count++;
-            found.profile = player.profile;
-            found.room = room.name;
-            choices_add(&found.ids, "%" PRIu64 " (in %s)", player.profile->id, room.name);
+            if (observe_player(server, &room, seat, &player) && player.profile->id == id) {
+                *target = (struct target){player.profile, room.name};
+                return true;
+            }
         }
     }
-    return found;
+    return false;
 }
 
-/* An id or an account goes before a name. A name is looked for only among those playing, since
- * absent namesakes do not matter here and the store may not have heard of a new name yet. */
-static bool identify(const struct lookup *lookup, struct suspects *found) {
-    const struct store_find *find = &lookup->find;
-    bool is_one = lookup_found_one(lookup);
-    bool is_by_name = !is_one || (strcasecmp(find->profile.name, find->who) == 0 &&
-                                  strcmp(find->account, find->who) != 0);
-    *found = find_playing(lookup->daemon->server, find->profile.id, is_by_name ? find->who : NULL);
-    if (found->count > 1)
-        control_refuse(lookup->request, "%s: %" PRIu32 " are playing by this name; give an id: %s",
-                       find->who, found->count, found->ids.text);
-    else if (found->count == 0 && lookup->job.status == STORE_OK && find->match_count > 0)
-        control_refuse(lookup->request, "%s: is not playing; nestctl players lists those who are",
-                       find->who);
-    else if (found->count == 0)
-        lookup_refuse(lookup);
-    return found->count == 1;
-}
-
-typedef void deed(struct server *server, struct control_request *request,
-                  const struct suspects *who, const char *reason);
+typedef void deed(struct server *server, struct control_request *request, const struct target *who,
+                  const char *reason);
 
 struct errand {
     deed *carry_out;
@@ -87,33 +58,27 @@ struct errand {
 
 static void looked_up(struct lookup *lookup) {
     const struct errand *errand = lookup->context;
-    struct suspects found;
-    if (identify(lookup, &found))
-        errand->carry_out(lookup->daemon->server, lookup->request, &found,
+    struct server *server = lookup->daemon->server;
+    struct target target;
+    if (find_playing(server, lookup->find.matches[0].id, &target))
+        errand->carry_out(server, lookup->request, &target,
                           errand->reason[0] ? errand->reason : NULL);
+    else
+        control_refuse(lookup->request, "%s: is not playing; nestctl players lists those who are",
+                       lookup->who);
     lookup_free(lookup);
 }
 
 static void do_to_player(struct daemon *daemon, struct control_request *request, const char *who,
                          deed *carry_out, const char *reason) {
-    /* An id needs no store, so it works while the database does not. */
-    bool is_id = who[0] != '0' && who[strspn(who, "0123456789")] == '\0';
-    struct suspects found = find_playing(daemon->server, is_id ? strtoull(who, NULL, 10) : 0, NULL);
-    if (found.count == 1) {
-        carry_out(daemon->server, request, &found, reason);
-        return;
-    }
     struct errand errand = {.carry_out = carry_out};
     (void)snprintf(errand.reason, sizeof errand.reason, "%s", reason ? reason : "");
-    struct lookup *lookup =
-        lookup_begin_with(daemon, request, who, looked_up, &errand, sizeof errand);
-    if (lookup)
-        lookup->takes_any_answer = true;
+    lookup_begin(daemon, request, who, LOOKUP_PLAYING, looked_up, &errand, sizeof errand);
 }
 
 /* ---- kick and kill */
 
-static void report(struct control_request *request, const char *done, const struct suspects *who,
+static void report(struct control_request *request, const char *done, const struct target *who,
                    const char *reason) {
     log_announce("%s player %" PRIu64 " (%s) in room %s for %s%s%s", done, who->profile->id,
                  who->profile->name, who->room, control_caller(request), reason ? ": " : "",
@@ -124,7 +89,7 @@ static void report(struct control_request *request, const char *done, const stru
 }
 
 static void kick_player(struct server *server, struct control_request *request,
-                        const struct suspects *who, const char *reason) {
+                        const struct target *who, const char *reason) {
     if (intervene_kick(server, who->profile->id, reason))
         report(request, "kicked", who, reason);
     else
@@ -138,7 +103,7 @@ void command_kick(struct daemon *daemon, struct control_request *request,
 }
 
 static void kill_player(struct server *server, struct control_request *request,
-                        const struct suspects *who, const char *reason) {
+                        const struct target *who, const char *reason) {
     if (intervene_kill(server, who->profile->id))
         report(request, "killed", who, reason);
     else

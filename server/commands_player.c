@@ -1,9 +1,12 @@
-/* player show, export and delete. Each begins by asking the store who is meant. */
+/* player show, export, delete and revoke. Each begins by asking the store who is meant. */
 #include <inttypes.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/lookup.h"
+#include "server/net/bans.h"
+#include "server/net/secret.h"
 #include "server/ops/log.h"
 
 void lookup_free(void *context) {
@@ -31,7 +34,8 @@ static json_t *describe_summary(const struct player_summary *player) {
 
 static json_t *describe_player(const struct store_find *find) {
     const struct progress *progress = &find->profile.progress;
-    json_t *out = describe_summary(&find->matches[0]);
+    struct player_summary stored = player_summary_of(&find->profile);
+    json_t *out = describe_summary(&stored);
     json_object_update_new(out, json_pack("{s:s?, s:I, s:I, s:f, s:f, s:I}", "account",
                                           find->account[0] != '\0' ? find->account : NULL,
                                           "created_unix_ms", (json_int_t)find->created_unix_ms,
@@ -78,94 +82,155 @@ static void answer_with_items(struct lookup *lookup, json_t *player, size_t coun
 
 /* ---- Finding */
 
+/* For one that is listed already, the name is the newer. */
+static void add_match(struct store_find *find, struct player_summary player, bool is_exact) {
+    for (uint32_t i = 0; i < find->match_count; i++) {
+        if (find->matches[i].id == player.id) {
+            memcpy(find->matches[i].name, player.name, sizeof player.name);
+            return;
+        }
+    }
+    if (find->match_count < MATCHES_MAX)
+        find->matches[find->match_count++] = player;
+    find->exact_count += is_exact;
+}
+
+static void add_live_match(void *context, const struct profile *profile, bool is_exact,
+                           bool is_playing) {
+    struct lookup *lookup = context;
+    if (is_exact || is_playing || lookup->scope != LOOKUP_PLAYING)
+        add_match(&lookup->find, player_summary_of(profile), is_exact);
+}
+
+/* To those that the store found. */
+static void add_matches_in_memory(struct lookup *lookup) {
+    const struct server *server = lookup->daemon->server;
+    struct store_find *find = &lookup->find;
+    struct who who = who_parse(lookup->who);
+    if (lookup->job.status != STORE_OK)
+        find->match_count = find->exact_count = 0;
+    if (lookup->scope == LOOKUP_PLAYING)
+        find->match_count = find->exact_count;
+    observe_matches(server, who, add_live_match, lookup);
+
+    const struct ban *ban = bans_find(server, (struct ban_subject){.player = who.id});
+    if (lookup->scope == LOOKUP_BANNED && ban && !ban->name[0])
+        add_match(find, (struct player_summary){.id = who.id}, true);
+}
+
 static void refuse_as_ambiguous(const struct lookup *lookup) {
     const struct store_find *find = &lookup->find;
     json_t *matches = json_array();
-    for (uint32_t i = 0; i < find->match_count && i < MATCHES_MAX; i++)
+    struct choices choices = {0};
+    if (lookup->scope == LOOKUP_NOBODY)
+        choices_add(&choices, "range:%s", lookup->who);
+    for (uint32_t i = 0; i < find->match_count; i++) {
         json_array_append_new(matches, describe_summary(&find->matches[i]));
+        choices_add(&choices, "id:%" PRIu64, find->matches[i].id);
+    }
+    const char *how = find->exact_count > 0             ? "players have this id, account or name"
+                      : lookup->scope == LOOKUP_PLAYING ? "are playing by this name"
+                                                        : "players have this name";
     json_t *error =
-        json_sprintf("%s: %s%" PRIu32 " players have this name; give an id", find->who,
-                     find->match_count >= MATCHES_MAX ? "at least " : "", find->match_count);
+        lookup->scope == LOOKUP_NOBODY
+            ? json_sprintf("%s: is an address, and a player's name or account too; write one of %s",
+                           lookup->who, choices.text)
+            : json_sprintf("%s: %s%" PRIu32 " %s; write one of %s", lookup->who,
+                           find->match_count == MATCHES_MAX ? "at least " : "", find->match_count,
+                           how, choices.text);
     control_refuse_with(lookup->request,
                         json_pack("{s:o, s:o}", "error", error, "matches", matches));
 }
 
 static void refuse_for_store(const struct lookup *lookup) {
+    struct who who = who_parse(lookup->who);
+    const char *key = !who.name ? (who.account ? "account" : "id")
+                                : (who.account ? "id, account or name" : "name");
     if (lookup->job.status == STORE_UNAVAILABLE)
         control_refuse(lookup->request,
                        "the database is not available; see nestd's log, and try again");
+    else if (lookup->job.status == STORE_OK)
+        control_refuse(lookup->request, "%s: is not playing; nestctl players lists those who are",
+                       lookup->who);
     else
-        control_refuse(lookup->request, "%s: no player has this id, account or name",
-                       lookup->find.who);
+        control_refuse(lookup->request, "%s: no player has this %s", lookup->who, key);
 }
 
-void lookup_refuse(const struct lookup *lookup) {
-    if (lookup->job.status == STORE_OK && lookup->find.match_count > 1)
-        refuse_as_ambiguous(lookup);
-    else
-        refuse_for_store(lookup);
+static void found_again(struct store_job *job) {
+    struct lookup *lookup = (struct lookup *)job;
+    if (job->status == STORE_OK) {
+        lookup->then(lookup);
+        return;
+    }
+    refuse_for_store(lookup);
+    lookup_free(lookup);
+}
+
+/* Without the store, a name alone proves nothing: the word may be somebody else's id or account. */
+static bool is_settled(const struct lookup *lookup) {
+    const struct store_find *find = &lookup->find;
+    if (lookup->job.status == STORE_UNAVAILABLE &&
+        (lookup->scope != LOOKUP_PLAYING ||
+         (find->exact_count == 0 && who_parse(lookup->who).account)))
+        return false;
+    return find->match_count == (lookup->scope == LOOKUP_NOBODY ? 0 : 1);
 }
 
 static void found(struct store_job *job) {
     struct lookup *lookup = (struct lookup *)job;
-    if (lookup->takes_any_answer || lookup_found_one(lookup)) {
+    struct store_find *find = &lookup->find;
+    add_matches_in_memory(lookup);
+    if (!is_settled(lookup)) {
+        if (find->match_count > (lookup->scope == LOOKUP_NOBODY ? 0 : 1))
+            refuse_as_ambiguous(lookup);
+        else
+            refuse_for_store(lookup);
+        lookup_free(lookup);
+    } else if (lookup->scope == LOOKUP_ANYBODY && job->status == STORE_NOT_FOUND) {
+        (void)snprintf(find->who, sizeof find->who, "id:%" PRIu64, find->matches[0].id);
+        submit(lookup, (struct store_job){STORE_FIND, found_again, .find = find});
+    } else {
         lookup->then(lookup);
-        return;
     }
-    lookup_refuse(lookup);
-    lookup_free(lookup);
 }
 
-struct lookup *lookup_begin_with(struct daemon *daemon, struct control_request *request,
-                                 const char *who, void (*then)(struct lookup *lookup),
-                                 const void *context, size_t context_size) {
-    if (strlen(who) >= ACCOUNT_NAME_SIZE) {
+/* id:N of somebody who is playing needs no store, so it works while the database does not. */
+static bool is_known_at_once(const struct lookup *lookup) {
+    struct who who = who_parse(lookup->who);
+    return lookup->scope == LOOKUP_PLAYING && !who.name &&
+           server_player_room(lookup->daemon->server, who.id) != NULL;
+}
+
+void lookup_begin(struct daemon *daemon, struct control_request *request, const char *who,
+                  enum lookup_scope scope, void (*then)(struct lookup *lookup), const void *context,
+                  size_t context_size) {
+    const char *account = who_parse(who).account;
+    if (strlen(account ? account : who) >= ACCOUNT_NAME_SIZE) {
         control_refuse(request, "no id, account or name is longer than %d bytes",
                        ACCOUNT_NAME_SIZE - 1);
-        return NULL;
+        return;
     }
     struct lookup *lookup = malloc(sizeof *lookup);
     void *copy = lookup && context ? malloc(context_size) : NULL;
     if (!lookup || (context && !copy)) {
         free(lookup);
         control_refuse(request, "nestd is out of memory");
-        return NULL;
+        return;
     }
-    *lookup = (struct lookup){.daemon = daemon, .request = request, .then = then};
+    *lookup = (struct lookup){.daemon = daemon, .request = request, .scope = scope, .then = then};
     if (copy)
         lookup->context = memcpy(copy, context, context_size);
-    memcpy(lookup->find.who, who, strlen(who) + 1);
-    submit(lookup, (struct store_job){.kind = STORE_FIND, .done = found, .find = &lookup->find});
-    return lookup;
+    memcpy(lookup->who, who, strlen(who) + 1);
+    memcpy(lookup->find.who, lookup->who, sizeof lookup->who);
+    if (is_known_at_once(lookup))
+        found(&lookup->job);
+    else
+        submit(lookup, (struct store_job){STORE_FIND, found, .find = &lookup->find});
 }
 
 static void look_up(struct daemon *daemon, struct control_request *request, const char *who,
                     void (*then)(struct lookup *lookup)) {
-    lookup_begin_with(daemon, request, who, then, NULL, 0);
-}
-
-struct listener {
-    player_found *then;
-    void *context;
-};
-
-static void tell_listener(struct lookup *lookup) {
-    const struct listener *listener = lookup->context;
-    if (!lookup_found_one(lookup))
-        lookup_refuse(lookup);
-    listener->then(listener->context, lookup_found_one(lookup) ? &lookup->find : NULL);
-    lookup_free(lookup);
-}
-
-void commands_find_player(struct daemon *daemon, struct control_request *request, const char *who,
-                          player_found *then, void *context) {
-    struct listener listener = {then, context};
-    struct lookup *lookup =
-        lookup_begin_with(daemon, request, who, tell_listener, &listener, sizeof listener);
-    if (lookup)
-        lookup->takes_any_answer = true;
-    else
-        then(context, NULL);
+    lookup_begin(daemon, request, who, LOOKUP_ANYBODY, then, NULL, 0);
 }
 
 /* ---- The commands */
@@ -197,6 +262,14 @@ void command_player_export(struct daemon *daemon, struct control_request *reques
     look_up(daemon, request, arguments[0], export_found);
 }
 
+static void refuse_change(const struct lookup *lookup) {
+    if (lookup->job.status == STORE_UNAVAILABLE)
+        refuse_for_store(lookup);
+    else
+        control_refuse(lookup->request, "%s: was deleted or changed their secret just now",
+                       lookup->who);
+}
+
 static void deleted(struct store_job *job) {
     struct lookup *lookup = (struct lookup *)job;
     const struct player_summary *player = &lookup->find.matches[0];
@@ -207,7 +280,7 @@ static void deleted(struct store_job *job) {
                      control_caller(lookup->request));
         control_answer(lookup->request, describe_summary(player));
     } else {
-        refuse_for_store(lookup);
+        refuse_change(lookup);
     }
     lookup_free(lookup);
 }
@@ -222,4 +295,45 @@ static void delete_found(struct lookup *lookup) {
 void command_player_delete(struct daemon *daemon, struct control_request *request,
                            const char *const *arguments) {
     look_up(daemon, request, arguments[0], delete_found);
+}
+
+static void answer_with_secret(const struct lookup *lookup) {
+    const struct player_summary *player = &lookup->find.matches[0];
+    char hex[2 * SECRET_BYTES + 1];
+    sodium_bin2hex(hex, sizeof hex, lookup->context, SECRET_BYTES);
+    log_announce("revoked the secret of player %" PRIu64 " (%s) for %s", player->id, player->name,
+                 control_caller(lookup->request));
+    control_answer(lookup->request, json_pack("{s:I, s:s, s:s}", "id", (json_int_t)player->id,
+                                              "name", player->name, "secret", hex));
+}
+
+static void revoked(struct store_job *job) {
+    struct lookup *lookup = (struct lookup *)job;
+    secret_follow_replacement(lookup->daemon->server, job);
+    if (job->status == STORE_OK)
+        answer_with_secret(lookup);
+    else
+        refuse_change(lookup);
+    lookup_free(lookup);
+}
+
+static void revoke_found(struct lookup *lookup) {
+    if (lookup->find.account[0] != '\0') {
+        control_refuse(lookup->request,
+                       "%s: is an account, and has no secret; stop its tokens, or ban it",
+                       lookup->who);
+        lookup_free(lookup);
+        return;
+    }
+    submit(lookup, (struct store_job){STORE_REPLACE_CREDENTIAL, revoked,
+                                      .replacement = {lookup->find.credential,
+                                                      credential_of_secret(lookup->context)}});
+}
+
+void command_player_revoke(struct daemon *daemon, struct control_request *request,
+                           const char *const *arguments) {
+    uint8_t secret[SECRET_BYTES];
+    randombytes_buf(secret, sizeof secret);
+    lookup_begin(daemon, request, arguments[0], LOOKUP_ANYBODY, revoke_found, secret,
+                 sizeof secret);
 }

@@ -1,31 +1,32 @@
-/* Asking the store whom an operator means by WHO: an id, an account or a display name. */
+/* Finding whom an operator means by WHO, in the store and in memory. */
 #ifndef SERVER_LOOKUP_H
 #define SERVER_LOOKUP_H
 
 #include "server/commands.h"
 
+enum lookup_scope {
+    LOOKUP_ANYBODY,
+    LOOKUP_PLAYING, /* absent namesakes do not count, and only the summary is filled in */
+    LOOKUP_BANNED,  /* a deleted player's ban counts too, and only the summary is filled in */
+    LOOKUP_NOBODY,  /* WHO is a range of addresses, unless it fits a player as well */
+};
+
 struct lookup {
     struct store_job job;
     struct daemon *daemon;
     struct control_request *request;
+    char who[WHO_SIZE];
+    enum lookup_scope scope;
     void (*then)(struct lookup *lookup); /* it answers the request and frees the lookup */
     void *context;                       /* freed with the lookup */
-    bool takes_any_answer;               /* or else `then` is given exactly one player */
     struct store_find find;
 };
 
-/* `context` is copied. NULL after refusing the request. The store does not answer before the next
- * tick, so the caller may still set `takes_any_answer`. */
-struct lookup *lookup_begin_with(struct daemon *daemon, struct control_request *request,
-                                 const char *who, void (*then)(struct lookup *lookup),
-                                 const void *context, size_t context_size);
-
-static inline bool lookup_found_one(const struct lookup *lookup) {
-    return lookup->job.status == STORE_OK && lookup->find.match_count == 1;
-}
-
-/* Refuses the request, as the store found nobody or several, or failed. */
-void lookup_refuse(const struct lookup *lookup);
+/* Calls `then` with the one player in find.matches[0], or else refuses the request. `context` is
+ * copied. */
+void lookup_begin(struct daemon *daemon, struct control_request *request, const char *who,
+                  enum lookup_scope scope, void (*then)(struct lookup *lookup), const void *context,
+                  size_t context_size);
 
 void lookup_free(void *context);
 

@@ -33,6 +33,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define EARNING(name, rarity) "rarity_earnings." name, offsetof(struct settings, rarity_earnings[rarity])
 
 #define SWITCH {.kind = VALUE_SWITCH}
+#define SWITCH_OR_AUTO {.kind = VALUE_SWITCH_OR_AUTO}
 #define COUNT(low, high) {.kind = VALUE_COUNT, .least = (low), .most = (high)}
 #define NUMBER(low, high) {.kind = VALUE_NUMBER, .least = (low), .most = (high)}
 #define ONLY(value_kind, only, why) {.kind = (value_kind), .least = (only), .most = (only), .wanted = #only " (" why ")"}
@@ -96,8 +97,8 @@ const struct setting setting_table[] = {
 
     {NAMED(auth.guests), SWITCH, "true", RELOADS,
      "Players may join without a token."},
-    {NAMED(auth.require_sealing), SWITCH, "false", RELOADS,
-     "Refuse clients that connect plain."},
+    {NAMED(auth.require_sealing), SWITCH_OR_AUTO, "auto", RELOADS,
+     "Refuse clients that connect plain. With \"auto\", all but those on loopback, while `limits.exempt_loopback` is true."},
     {NAMED(auth.token_algorithm), CHOICE(token_algorithms), "", NEEDS_RESTART,
      "The one algorithm that join tokens may use. Empty: tokens are refused."},
     {NAMED(auth.token_key_file), TEXT, "", NEEDS_RESTART,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "proto/terms.h"
+#include "server/config/value.h"
 
 enum { SETTING_TEXT_SIZE = 512 };
 enum { TRAPS_PER_PLAYER_MAX = 8, SLOTS_MAX = 64, INVENTORY_MAX = 1000, PLAYERS_MAX = 4000 };
@@ -33,7 +34,8 @@ struct settings {
     } limits;
 
     struct {
-        bool guests, require_sealing;
+        bool guests;
+        enum switch_or_auto require_sealing;
         char token_algorithm[SETTING_TEXT_SIZE];
         char token_key_file[SETTING_TEXT_SIZE];
         char token_audience[SETTING_TEXT_SIZE];

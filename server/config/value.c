@@ -39,6 +39,8 @@ const char *value_describe(const struct value_type *type, char phrase[PHRASE_SIZ
         describe_choices(type->choices, phrase);
     else if (type->kind == VALUE_SWITCH)
         (void)snprintf(phrase, PHRASE_SIZE, "true or false");
+    else if (type->kind == VALUE_SWITCH_OR_AUTO)
+        (void)snprintf(phrase, PHRASE_SIZE, "true, false or \"auto\"");
     else if (type->kind == VALUE_TEXT)
         (void)snprintf(phrase, PHRASE_SIZE, "text of %.0f to %.0f bytes", type->least, type->most);
     else
@@ -54,6 +56,14 @@ static const char *parse_switch(const char *text, bool *value) {
     if (!is_on && strcasecmp(text, "false") != 0)
         return "is neither true nor false";
     *value = is_on;
+    return NULL;
+}
+
+static const char *parse_switch_or_auto(const char *text, enum switch_or_auto *value) {
+    bool is_on = false, is_auto = strcasecmp(text, "auto") == 0;
+    if (!is_auto && parse_switch(text, &is_on))
+        return "is not one of the choices";
+    *value = is_auto ? SWITCH_AUTO : is_on ? SWITCH_ON : SWITCH_OFF;
     return NULL;
 }
 
@@ -147,6 +157,8 @@ static const char *parse(const struct value_type *type, const char *text, void *
     switch (type->kind) {
     case VALUE_SWITCH:
         return parse_switch(text, value);
+    case VALUE_SWITCH_OR_AUTO:
+        return parse_switch_or_auto(text, value);
     case VALUE_COUNT:
         return parse_count(type, text, value);
     case VALUE_AMOUNT:
@@ -192,9 +204,14 @@ static void quote(const char *value, char text[VALUE_TEXT_SIZE]) {
 
 const char *value_format(const struct value_type *type, const void *value,
                          char text[VALUE_TEXT_SIZE]) {
+    static const char *const positions[] = {
+        [SWITCH_OFF] = "false", [SWITCH_ON] = "true", [SWITCH_AUTO] = "\"auto\""};
     switch (type->kind) {
     case VALUE_SWITCH:
-        (void)snprintf(text, VALUE_TEXT_SIZE, "%s", *(const bool *)value ? "true" : "false");
+        (void)snprintf(text, VALUE_TEXT_SIZE, "%s", positions[*(const bool *)value]);
+        break;
+    case VALUE_SWITCH_OR_AUTO:
+        (void)snprintf(text, VALUE_TEXT_SIZE, "%s", positions[*(const enum switch_or_auto *)value]);
         break;
     case VALUE_COUNT:
         (void)snprintf(text, VALUE_TEXT_SIZE, "%" PRIu32, *(const uint32_t *)value);
@@ -215,9 +232,8 @@ const char *value_format(const struct value_type *type, const void *value,
 
 size_t value_size(const struct value_type *type) {
     static const size_t sizes[] = {
-        [VALUE_SWITCH] = sizeof(bool),
-        [VALUE_COUNT] = sizeof(uint32_t),
-        [VALUE_AMOUNT] = sizeof(int64_t),
+        [VALUE_SWITCH] = sizeof(bool),    [VALUE_SWITCH_OR_AUTO] = sizeof(enum switch_or_auto),
+        [VALUE_COUNT] = sizeof(uint32_t), [VALUE_AMOUNT] = sizeof(int64_t),
         [VALUE_NUMBER] = sizeof(double),
     };
     return type->kind == VALUE_TEXT ? (size_t)type->most + 1 : sizes[type->kind];

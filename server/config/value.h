@@ -8,12 +8,15 @@
 /* Bytes enough for any explanation, and for any value with every character escaped. */
 enum { PHRASE_SIZE = 320, VALUE_TEXT_SIZE = 1100 };
 
+enum switch_or_auto { SWITCH_OFF, SWITCH_ON, SWITCH_AUTO };
+
 enum value_kind {
-    VALUE_SWITCH, /* bool */
-    VALUE_COUNT,  /* uint32_t */
-    VALUE_AMOUNT, /* int64_t */
-    VALUE_NUMBER, /* double */
-    VALUE_TEXT,   /* char[most + 1]: UTF-8 with no control characters */
+    VALUE_SWITCH,         /* bool */
+    VALUE_SWITCH_OR_AUTO, /* enum switch_or_auto */
+    VALUE_COUNT,          /* uint32_t */
+    VALUE_AMOUNT,         /* int64_t */
+    VALUE_NUMBER,         /* double */
+    VALUE_TEXT,           /* char[most + 1]: UTF-8 with no control characters */
 };
 
 struct value_type {

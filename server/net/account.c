@@ -12,6 +12,26 @@
 #include "server/net/member.h"
 #include "server/ops/log.h"
 
+/* The kind keeps an account's name from ever hashing as some guest's secret. A secret is 256 random
+ * bits, so a slow hash would add nothing. */
+static struct credential credential_of(const char *kind, const void *proof, size_t size) {
+    struct credential credential;
+    crypto_hash_sha256_state state;
+    crypto_hash_sha256_init(&state);
+    crypto_hash_sha256_update(&state, (const uint8_t *)kind, strlen(kind) + 1);
+    crypto_hash_sha256_update(&state, proof, size);
+    crypto_hash_sha256_final(&state, credential.hash);
+    return credential;
+}
+
+struct credential credential_of_secret(const uint8_t secret[SECRET_BYTES]) {
+    return credential_of("guest", secret, SECRET_BYTES);
+}
+
+struct credential credential_of_account(const char *name) {
+    return credential_of("account", name, strlen(name));
+}
+
 /* A ticket begins as its account's credential does, so one table finds both. */
 enum { BUCKET_KEY_BYTES = 2 };
 
@@ -22,7 +42,7 @@ static size_t bucket_of(const uint8_t *key) {
 struct account *account_by_credential(const struct server *server,
                                       const struct credential *credential) {
     struct account *account = server->accounts[bucket_of(credential->hash)];
-    while (account && (account->is_abandoned ||
+    while (account && (account->is_abandoned || account->is_revoked ||
                        sodium_memcmp(&account->credential, credential, sizeof *credential) != 0))
         account = account->next;
     return account;
@@ -30,7 +50,7 @@ struct account *account_by_credential(const struct server *server,
 
 struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]) {
     struct account *account = server->accounts[bucket_of(ticket)];
-    while (account && (account->is_abandoned || !account->member ||
+    while (account && (account->is_abandoned || account->is_revoked || !account->member ||
                        sodium_memcmp(account->ticket, ticket, TICKET_BYTES) != 0))
         account = account->next;
     return account;
@@ -71,6 +91,12 @@ struct account *account_adopt(struct server *server, const struct credential *cr
     struct account *account = account_by_credential(server, credential);
     if (account)
         return account;
+    /* The news that another server has replaced their secret may still be on its way. */
+    account = account_by_player(server, profile->id);
+    if (account && account->fence == fence) {
+        account_revoke(server, account);
+        return account;
+    }
     account = open_account(server, credential);
     if (!account)
         return NULL;
@@ -190,6 +216,25 @@ void account_abandon(struct server *server, struct account *account) {
     account->is_abandoned = true;
     if (account->member)
         member_expel(server, account->member, GOODBYE(PROFILE_GONE));
+}
+
+void account_revoke(struct server *server, struct account *account) {
+    struct member *member = account->member;
+    account->is_revoked = true;
+    if (member && member->connection)
+        connection_end_saying(server, member->connection, GOODBYE(WRONG_SECRET),
+                              "This guest's secret has been replaced.");
+    if (member)
+        member_expel(server, member, GOODBYE(WRONG_SECRET));
+}
+
+void secret_follow_replacement(struct server *server, const struct store_job *job) {
+    if (job->status != STORE_OK)
+        return;
+    struct account *account = account_by_credential(server, &job->replacement.old);
+    if (account)
+        account_revoke(server, account);
+    bans_replace_credential(server, job->replacement.player, &job->replacement.next);
 }
 
 void account_fence_off(struct server *server, struct account *account) {

@@ -4,16 +4,19 @@
 #ifndef SERVER_NET_ACCOUNT_H
 #define SERVER_NET_ACCOUNT_H
 
+#include "server/net/secret.h"
 #include "server/net/state.h"
 
-/* These are NULL if there is none in memory. */
+struct credential credential_of_account(const char *name);
+
+/* These are NULL if there is none in memory. Only the last finds one that is revoked. */
 struct account *account_by_credential(const struct server *server,
                                       const struct credential *credential);
 struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]);
 struct account *account_by_player(const struct server *server, uint64_t player);
 
 /* The account for a profile that has just been loaded, whose items it may take over. If there is
- * one in memory by now, that is the newer. NULL when out of memory. */
+ * one in memory by now, that is the newer, though it may be revoked. NULL when out of memory. */
 struct account *account_adopt(struct server *server, const struct credential *credential,
                               struct profile *profile, uint64_t fence);
 
@@ -35,6 +38,10 @@ void account_abandon(struct server *server, struct account *account);
 
 /* The same, because another server has taken the profile over. It logs what is discarded. */
 void account_fence_off(struct server *server, struct account *account);
+
+/* Its secret has been replaced: ends its play, and lets nobody in. It loses nothing, as the next
+ * login waits for it to be saved and closed. */
+void account_revoke(struct server *server, struct account *account);
 
 /* Saves, frees and releases those that nobody is using. No pointer to such an account survives
  * this. */

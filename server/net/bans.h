@@ -35,6 +35,9 @@ void bans_lift(struct server *server, struct ban_order *order);
 /* The ban of exactly this subject, or NULL. It may have lapsed, and lasts until the next tick. */
 const struct ban *bans_find(const struct server *server, struct ban_subject subject);
 
+/* The time that bans go by, at that moment of the tick's clock. */
+int64_t bans_unix_ms(const struct server *server, uint64_t now_ms);
+
 /* ---- For the rest of server/net/ */
 
 /* Ends the connection, saying why and for how long, if its address or the player is banned.
@@ -45,11 +48,18 @@ bool bans_turn_away(struct server *server, struct connection *connection,
 /* Whether the player is banned, or the address that they last played from. */
 bool bans_cover(const struct server *server, const struct member *member);
 
-/* Has the store clear the bans that have lapsed, if any have. */
+/* Reads the clock, and has the store clear the bans that have lapsed, if any have. */
 void bans_sweep(struct server *server);
+
+/* How long a server that is alone may go without a tick: after a jump the clock is read again. */
+uint64_t bans_rest_ms(const struct server *server);
 
 /* In a fleet: reloads the list if it is not of that version, and enforces what is new in it. */
 void bans_follow(struct server *server, uint64_t version);
+
+/* The player's secret has been replaced, and any ban of theirs goes with it. */
+void bans_replace_credential(struct server *server, uint64_t player,
+                             const struct credential *credential);
 
 /* A deleted player's ban stays, without their name. */
 void bans_forget_name(struct server *server, uint64_t player);

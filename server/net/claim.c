@@ -41,6 +41,21 @@ static enum store_status load_profile(struct database *database, const Saved__Ac
     return saved->fence == 0 ? database->load(database, &credential, profile) : STORE_FENCED;
 }
 
+/* Their secret may have been replaced since the save. Its writes are still theirs, so the record
+ * takes the new credential. Its character has the old one, and so is left to nobody. */
+static enum store_status load_under_new_credential(struct database *database, Saved__Account *saved,
+                                                   uint64_t saved_by, struct profile *profile) {
+    struct store_find find = {0};
+    snprintf(find.who, sizeof find.who, "id:%" PRIu64, saved->player);
+    enum store_status status = database->find(database, &find);
+    if (status != STORE_OK)
+        return status;
+    profile_clear(&find.profile);
+    free(find.sold);
+    memcpy(saved->credential.data, find.credential.hash, CREDENTIAL_BYTES);
+    return load_profile(database, saved, saved_by, profile);
+}
+
 static bool load_profiles(struct inheritance *inheritance, struct save_claim *claim) {
     const Saved__Server *save = inheritance->save;
     struct database *database = claim->database;
@@ -52,6 +67,9 @@ static bool load_profiles(struct inheritance *inheritance, struct save_claim *cl
         struct profile profile = {0};
         enum store_status status =
             load_profile(database, save->accounts[i], save->server_id, &profile);
+        if (status == STORE_NOT_FOUND)
+            status =
+                load_under_new_credential(database, save->accounts[i], save->server_id, &profile);
         if (status == STORE_FENCED)
             log_warning("player %" PRIu64 " was taken over by another server; discarded their "
                         "character, and any of their last %zu saves that the stop did not finish",

@@ -54,13 +54,13 @@ static const char *goodbye_text(Nest__Goodbye__Reason reason) {
     return texts[reason];
 }
 
-static bool is_limited(const struct server *server, const struct connection *connection) {
-    return !(server->settings->limits.exempt_loopback && address_is_loopback(connection->address));
+bool connection_is_exempt(const struct server *server, const struct connection *connection) {
+    return server->settings->limits.exempt_loopback && address_is_loopback(connection->address);
 }
 
 bool connection_may(const struct server *server, const struct connection *connection,
                     struct address_buckets *table, struct rate allowed) {
-    return !is_limited(server, connection) ||
+    return connection_is_exempt(server, connection) ||
            address_buckets_take(table, connection->address.host, allowed, server->now_ms);
 }
 
@@ -91,7 +91,7 @@ void connection_open(struct server *server, struct connection *connection) {
     uint32_t allowed = server->settings->limits.connections_per_address;
     if (server->is_stopping) {
         connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
-    } else if (info.address.host != 0 && is_limited(server, connection) &&
+    } else if (info.address.host != 0 && !connection_is_exempt(server, connection) &&
                connections_from(server, info.address.host) > allowed) {
         connection_refuse_join(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
     }

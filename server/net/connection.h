@@ -82,6 +82,9 @@ void connection_send(struct server *server, struct connection *connection,
                                .body_case = NEST__SERVER_MESSAGE__BODY_##CASE,                     \
                                .field = (body)})
 
+/* Whether it is from loopback, and limits.exempt_loopback is set. */
+bool connection_is_exempt(const struct server *server, const struct connection *connection);
+
 /* Whether the client's address may do one more of the things that `table` counts. */
 bool connection_may(const struct server *server, const struct connection *connection,
                     struct address_buckets *table, struct rate allowed);

@@ -66,6 +66,8 @@ void lease_answer_summons(struct server *server, const struct summons *summons) 
             give_up_character(server, account);
     } else if (summons->kind == SUMMONS_TAKEN) {
         account_fence_off(server, account);
+    } else if (summons->kind == SUMMONS_REVOKED) {
+        account_revoke(server, account);
     } else {
         account_abandon(server, account);
     }

@@ -111,6 +111,7 @@ Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *conn
     account_renew_ticket(account, admission->has_ticket ? admission->ticket : NULL);
     account->admitted_ms = server->now_ms;
     connection->welcome.is_resumed = is_resumed;
+    connection->welcome.is_secret_replaced = admission->is_secret_replaced;
     connection->welcome.has_secret = admission->new_secret != NULL;
     if (admission->new_secret)
         memcpy(connection->welcome.secret, admission->new_secret, SECRET_BYTES);

@@ -7,7 +7,7 @@
 /* What a Join asked for, cleaned. */
 struct admission {
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE];
-    bool wants_absolute, has_ticket;
+    bool wants_absolute, has_ticket, is_secret_replaced;
     uint8_t ticket[TICKET_BYTES];
     const uint8_t *new_secret; /* to give to a new guest; otherwise NULL */
 };

@@ -64,6 +64,11 @@ void login_conclude(struct login *login, Nest__Goodbye__Reason refusal) {
     discard(login);
 }
 
+static void refuse_saying(struct login *login, Nest__Goodbye__Reason refusal, const char *text) {
+    connection_count_refused_join(login->server, refusal);
+    connection_end_saying(login->server, login->connection, refusal, text);
+}
+
 /* If so, that is the end of the login. `player` is NULL while it is not known who they are. */
 static bool is_banned(struct login *login, const struct credential *player) {
     if (!bans_turn_away(login->server, login->connection, player))
@@ -116,9 +121,10 @@ void login_give_up(struct login *login) {
                                                  : GOODBYE(SERVER_FULL));
         return;
     }
-    connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
-    connection_end_saying(server, login->connection, GOODBYE(STORE_UNAVAILABLE),
-                          "Another server still has your profile or room. Try again shortly.");
+    refuse_saying(login, GOODBYE(STORE_UNAVAILABLE),
+                  server->fleet
+                      ? "Another server still has your profile or room. Try again shortly."
+                      : "Your profile is still being saved. Try again shortly.");
 }
 
 void logins_refuse_stale(struct server *server, uint64_t stall_ms) {
@@ -186,12 +192,28 @@ void login_queue_handshake(struct server *server, struct connection *connection,
         connection_refuse_join(server, connection, GOODBYE(BAD_SEAL));
 }
 
+static bool must_seal(const struct server *server, const struct connection *connection) {
+    enum switch_or_auto setting = server->settings->auth.require_sealing;
+    return setting == SWITCH_AUTO ? !connection_is_exempt(server, connection)
+                                  : setting == SWITCH_ON;
+}
+
+/* Zeros are what a client that forgot to make one would send. */
+static bool is_fit_next_secret(const Nest__Join *join) {
+    ProtobufCBinaryData next = join->next_secret;
+    return next.len == SECRET_BYTES && join->secret.len == SECRET_BYTES &&
+           !sodium_is_zero(next.data, SECRET_BYTES) &&
+           sodium_memcmp(next.data, join->secret.data, SECRET_BYTES) != 0;
+}
+
 /* Everything that can be judged without effort. */
 static Nest__Goodbye__Reason read_join(struct login *login, const Nest__Join *join) {
     struct admission *admission = &login->admission;
     if (join->version != NEST__PROTOCOL__PROTOCOL_VERSION)
         return GOODBYE(WRONG_VERSION);
-    if (login->server->settings->auth.require_sealing && !login->connection->is_sealed)
+    login->has_next_secret = join->next_secret.len != 0;
+    if (!login->connection->is_sealed &&
+        (login->has_next_secret || must_seal(login->server, login->connection)))
         return GOODBYE(SEALING_REQUIRED);
     if (!player_name_clean(join->name, admission->name))
         return GOODBYE(BAD_NAME);
@@ -201,12 +223,16 @@ static Nest__Goodbye__Reason read_join(struct login *login, const Nest__Join *jo
         return GOODBYE(TOKEN_MALFORMED);
     if (join->secret.len != 0 && (join->secret.len != SECRET_BYTES || join->token[0] != '\0'))
         return GOODBYE(WRONG_SECRET);
+    if (login->has_next_secret && !is_fit_next_secret(join))
+        return GOODBYE(WRONG_SECRET);
 
     snprintf(login->token, sizeof login->token, "%s", join->token);
     login->has_secret = join->secret.len != 0;
     if (login->has_secret)
         memcpy(login->secret, join->secret.data, SECRET_BYTES);
-    admission->has_ticket = join->ticket.len == TICKET_BYTES;
+    if (login->has_next_secret)
+        memcpy(login->next_secret, join->next_secret.data, SECRET_BYTES);
+    admission->has_ticket = join->ticket.len == TICKET_BYTES && !login->has_next_secret;
     if (admission->has_ticket)
         memcpy(admission->ticket, join->ticket.data, TICKET_BYTES);
     login->has_pass = join->pass.len == PASS_BYTES;
@@ -217,11 +243,27 @@ static Nest__Goodbye__Reason read_join(struct login *login, const Nest__Join *jo
     return ADMITTED;
 }
 
+/* NULL for the refusal's usual words. A secret that came in the clear is not struck off, as that
+ * would lock its owner out for good. */
+static const char *explain(Nest__Goodbye__Reason refusal, const Nest__Join *join) {
+    if (refusal == GOODBYE(SEALING_REQUIRED) && join->next_secret.len != 0)
+        return "Both secrets were sent in the clear. Seal the connection, and make another.";
+    if (refusal == GOODBYE(SEALING_REQUIRED) && join->secret.len != 0)
+        return "This server takes only sealed connections (auth.require_sealing). Your secret was "
+               "sent in the clear, so replace it.";
+    if (refusal == GOODBYE(WRONG_SECRET) && join->next_secret.len != 0)
+        return "The next secret must be 32 new random bytes, with the old secret and no token.";
+    return NULL;
+}
+
 void login_queue_join(struct server *server, struct connection *connection,
                       const Nest__Join *join) {
     struct login *login = enqueue(server, connection);
     Nest__Goodbye__Reason refusal = login ? read_join(login, join) : ADMITTED;
-    if (refusal != ADMITTED)
+    const char *text = explain(refusal, join);
+    if (text)
+        refuse_saying(login, refusal, text);
+    else if (refusal != ADMITTED)
         connection_refuse_join(server, connection, refusal);
 }
 
@@ -262,15 +304,18 @@ static void loaded(struct store_job *job) {
     bool is_kept = job->status == STORE_OK && !lease_is_ending(server, job);
     if (job->status == STORE_OK && login->admission.new_secret)
         login->unclaimed_player = job->login.profile.id;
-    bool is_out_of_memory =
-        is_kept && (login->connection || server->fleet) &&
-        !account_adopt(server, &login->credential, &job->login.profile, job->login.fence);
+    bool is_wanted = is_kept && (login->connection || server->fleet);
+    const struct account *account =
+        is_wanted ? account_adopt(server, &login->credential, &job->login.profile, job->login.fence)
+                  : NULL;
     profile_clear(&job->login.profile);
 
     if (!login->connection)
         login_conclude(login, ADMITTED);
-    else if (is_out_of_memory)
+    else if (is_wanted && !account)
         login_conclude(login, GOODBYE(SERVER_FULL));
+    else if (account && account->is_revoked)
+        login_wait(login);
     else if (job->status == STORE_OK)
         login_proceed(login);
     else if (job->status == STORE_HELD)
@@ -307,6 +352,43 @@ void login_ask_store(struct login *login, bool summons) {
     name_newcomer(login, &login->job.login.profile);
     login->is_with_store = true;
     store_submit(server->store, &login->job);
+}
+
+/* ---- Replacing a secret */
+
+static void replaced(struct store_job *job) {
+    struct login *login = (struct login *)job;
+    secret_follow_replacement(login->server, job);
+    login->credential = job->replacement.next;
+    login->admission.is_secret_replaced = true;
+    if (!login->connection)
+        login_conclude(login, ADMITTED);
+    else if (job->status == STORE_OK)
+        login_proceed(login);
+    else
+        login_conclude(login, job->status == STORE_UNAVAILABLE ? GOODBYE(STORE_UNAVAILABLE)
+                                                               : GOODBYE(WRONG_SECRET));
+}
+
+/* It counts as a new guest, so that nobody can change secrets faster than a ban can be stored. */
+static void replace_secret(struct login *login) {
+    struct server *server = login->server;
+    struct rate allowed = {server->settings->limits.new_guests_per_minute, MINUTE_MS};
+    if (is_banned(login, &login->credential))
+        return;
+    if (server_store_is_busy(server)) {
+        login_conclude(login, GOODBYE(STORE_UNAVAILABLE));
+    } else if (!connection_may(server, login->connection, &server->new_guests, allowed)) {
+        refuse_saying(login, GOODBYE(TOO_MANY_GUESTS),
+                      "Too many new guests and secrets from your address. Try again in a minute.");
+        discard(login);
+    } else {
+        login->job = (struct store_job){
+            STORE_REPLACE_CREDENTIAL, replaced,
+            .replacement = {login->credential, credential_of_secret(login->next_secret)}};
+        login->is_with_store = true;
+        store_submit(server->store, &login->job);
+    }
 }
 
 /* ---- Joining */
@@ -355,10 +437,12 @@ static void join(struct login *login) {
     }
     Nest__Goodbye__Reason refusal = account ? ADMITTED : login_identify(login);
     login->is_identified = true;
-    if (refusal == ADMITTED)
-        login_proceed(login);
-    else
+    if (refusal != ADMITTED)
         login_conclude(login, refusal);
+    else if (login->has_next_secret)
+        replace_secret(login);
+    else
+        login_proceed(login);
 }
 
 void logins_step(struct server *server) {

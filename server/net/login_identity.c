@@ -2,21 +2,10 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "server/net/account.h"
 #include "server/net/login_state.h"
 #include "server/net/names.h"
 #include "server/net/pass.h"
-
-/* The kind keeps an account's name from ever hashing as some guest's secret. A secret is 256 random
- * bits, so a slow hash would add nothing. */
-static struct credential credential_of(const char *kind, const void *proof, size_t size) {
-    struct credential credential;
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
-    crypto_hash_sha256_update(&state, (const uint8_t *)kind, strlen(kind) + 1);
-    crypto_hash_sha256_update(&state, proof, size);
-    crypto_hash_sha256_final(&state, credential.hash);
-    return credential;
-}
 
 static bool identify_by_pass(struct login *login) {
     const struct server *server = login->server;
@@ -50,7 +39,7 @@ static Nest__Goodbye__Reason identify_by_token(struct login *login) {
     if (claims.name[0] != '\0' && !player_name_clean(claims.name, login->admission.name))
         return GOODBYE(BAD_NAME);
     memcpy(login->account, claims.account, sizeof claims.account);
-    login->credential = credential_of("account", claims.account, strlen(claims.account));
+    login->credential = credential_of_account(claims.account);
     login->may_create = login->is_proven_afresh = true;
     return ADMITTED;
 }
@@ -63,7 +52,7 @@ static Nest__Goodbye__Reason identify_guest(struct login *login) {
         login->admission.new_secret = login->secret;
         login->may_create = true;
     }
-    login->credential = credential_of("guest", login->secret, SECRET_BYTES);
+    login->credential = credential_of_secret(login->secret);
     return ADMITTED;
 }
 

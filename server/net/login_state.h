@@ -16,8 +16,8 @@ struct login {
 
     /* What the Join said. */
     struct admission admission;
-    bool has_secret, has_pass;
-    uint8_t secret[SECRET_BYTES], pass[PASS_BYTES];
+    bool has_secret, has_next_secret, has_pass;
+    uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES], pass[PASS_BYTES];
     char token[TOKEN_MAX_BYTES + 1];
     uint32_t redirects;
 

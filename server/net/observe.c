@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/net/account.h"
 #include "server/net/member.h"
 
 bool observe_next_room(const struct server *server, struct room_sight *sight) {
@@ -54,4 +55,18 @@ bool observe_player(const struct server *server, const struct room_sight *room, 
     if (connection)
         server->transport->ops->describe(server->transport, connection->link, &sight->link);
     return true;
+}
+
+void observe_matches(const struct server *server, struct who who, profile_visitor *visit,
+                     void *context) {
+    struct credential credential = credential_of_account(who.account ? who.account : "");
+    const struct account *by_account = account_by_credential(server, &credential);
+    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++) {
+        for (const struct account *it = server->accounts[i]; it; it = it->next) {
+            bool is_exact = it == by_account || it->live.id == who.id;
+            bool has_name = who.name && strcasecmp(it->live.name, who.name) == 0;
+            if ((is_exact || has_name) && !it->is_abandoned)
+                visit(context, &it->live, is_exact, it->member != NULL);
+        }
+    }
 }

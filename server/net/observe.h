@@ -36,4 +36,10 @@ struct player_sight {
 bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
                     struct player_sight *sight);
 
+/* The profiles in memory that `who` fits, as a name may not have been stored yet. */
+typedef void profile_visitor(void *context, const struct profile *profile, bool is_exact,
+                             bool is_playing);
+void observe_matches(const struct server *server, struct who who, profile_visitor *visit,
+                     void *context);
+
 #endif

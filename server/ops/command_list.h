@@ -35,6 +35,8 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
         "print all that is stored of a player, as JSON")                                           \
     ROW("player delete", "WHO", command_player_delete, print_deletion,                             \
         "end a player's play and delete them for good")                                            \
+    ROW("player revoke", "WHO", command_player_revoke, print_revocation,                           \
+        "replace a guest's secret, and print the new one")                                         \
     ROW("ban", "WHO|RANGE [DURATION] [REASON]", command_ban, print_ban,                            \
         "keep a player or addresses out")                                                          \
     ROW("unban", "WHO|RANGE", command_unban, print_unban, "lift a ban")                            \

@@ -19,7 +19,8 @@ struct ban {
     struct ban_subject subject;
     int64_t created_unix_ms, expires_unix_ms;
 
-    /* A player is recognised by this, as their account would have a new id after a deletion. */
+    /* A player is recognised by this, as their account would have a new id after a deletion. The
+     * store answers STORE_NOT_FOUND to a ban whose player has another by now. */
     struct credential credential;
     char reason[BAN_REASON_SIZE];
 
@@ -29,6 +30,7 @@ struct ban {
 
 /* Oldest first. It is large, but only the pages in use become resident. */
 struct ban_list {
+    int64_t read_unix_ms; /* by the clock of a shared database */
     uint32_t count;
     struct ban bans[BANS_MAX];
 };

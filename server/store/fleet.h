@@ -48,7 +48,7 @@ struct listing {
  * profile has not been taken, until nobody has asked for ten seconds. */
 struct summons {
     uint64_t player, fence;
-    enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED } kind;
+    enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED, SUMMONS_REVOKED } kind;
     uint32_t age_ms; /* since it was last asked, if it is SUMMONS_WANTED */
 };
 

@@ -6,8 +6,9 @@
 #include "server/game/profile.h"
 #include "server/store/ban.h"
 #include "server/store/fleet.h"
+#include "server/store/who.h"
 
-enum { ACCOUNT_NAME_SIZE = 256, LEADERS_MAX = 20, MATCHES_MAX = 20 };
+enum { LEADERS_MAX = 20, MATCHES_MAX = 20 };
 
 struct player_summary {
     uint64_t id;
@@ -15,15 +16,26 @@ struct player_summary {
     int64_t speed, coins, eggs_delivered;
 };
 
+static inline struct player_summary player_summary_of(const struct profile *profile) {
+    struct player_summary summary = {
+        .id = profile->id,
+        .speed = profile->progress.speed,
+        .coins = profile->progress.coins,
+        .eggs_delivered = profile->progress.eggs_delivered,
+    };
+    memcpy(summary.name, profile->name, sizeof summary.name);
+    return summary;
+}
+
 enum store_job_kind {
     STORE_LOGIN,      /* loads the profile with this credential; makes it first if `may_create` */
     STORE_WRITE,      /* applies a write, once however often it is tried */
     STORE_LEADERS,    /* the players with the most Speed, best first; the older wins a tie */
-    STORE_FIND,       /* for operators: the players with this id, account or display name */
+    STORE_FIND,       /* for operators: the players that a word fits */
     STORE_DELETE,     /* a player and everything that was ever theirs, but for a ban */
     STORE_BAN,        /* replaces any of the same subject; STORE_REJECTED past BANS_MAX */
     STORE_UNBAN,      /* STORE_OK even if there was none */
-    STORE_CLEAR_BANS, /* those that have lapsed */
+    STORE_CLEAR_BANS, /* those that lapsed between two times */
 
     /* Gives a guest, and any ban of theirs, the next credential, and has another server that holds
      * them told. STORE_OK too if they have it already; STORE_REJECTED if it is somebody else's. */
@@ -110,7 +122,10 @@ struct store_job {
         struct store_find *find; /* the caller's */
         const struct ban *ban;   /* the caller's */
         struct ban_subject subject_to_unban;
-        int64_t lapsed_by_unix_ms;
+
+        struct {
+            int64_t lapsed_since_unix_ms, lapsed_by_unix_ms;
+        };
     };
 
     /* The store's own. */
@@ -119,11 +134,10 @@ struct store_job {
 };
 
 struct store_find {
-    char who[ACCOUNT_NAME_SIZE];
+    char who[WHO_SIZE];
 
-    /* `who` is tried as an id, an account and then a display name, which may fit several players.
-     * "account:" in front picks out an account whose name is a number. */
-    uint32_t match_count;
+    /* The first `exact_count` have it as their id or account, and the rest as their name. */
+    uint32_t match_count, exact_count;
     struct player_summary matches[MATCHES_MAX];
 
     /* When there is exactly one. The caller clears the profile and frees `sold`. */

@@ -87,8 +87,13 @@ static void put_job(struct document *list, const struct store_job *job) {
         put_ban(list, job->ban);
     } else if (job->kind == STORE_UNBAN) {
         put_subject(list, "unban", job->subject_to_unban);
+    } else if (job->kind == STORE_REPLACE_CREDENTIAL) {
+        document_string(list, "kind", "replace credential");
+        document_bytes(list, "credential", job->replacement.old.hash, CREDENTIAL_BYTES);
+        document_bytes(list, "next_credential", job->replacement.next.hash, CREDENTIAL_BYTES);
     } else {
         document_string(list, "kind", "clear bans");
+        document_integer(list, "expires_unix_ms", job->lapsed_since_unix_ms);
         document_integer(list, "unix_ms", job->lapsed_by_unix_ms);
     }
 }
@@ -130,6 +135,8 @@ static void take_answer(struct postgres_database *postgres, struct postgres_row 
         job->login.fence = (uint64_t)row_integer(row);
         row_listing(row, &job->login.holder);
     }
+    if (job->kind == STORE_REPLACE_CREDENTIAL)
+        job->replacement.player = (uint64_t)row_integer(row);
     /* A commit that seemed to fail may have deleted them. */
     if (job->kind != STORE_DELETE || job->status != STORE_OK)
         job->status = status;

@@ -145,14 +145,9 @@ static void list_matches(const PGresult *result, struct store_find *find) {
         read_player(&(struct postgres_row){result, number, 0}, &player);
         if (number > 0 && player.id == find->matches[0].id)
             return;
-        struct player_summary *match = &find->matches[find->match_count++];
-        *match = (struct player_summary){
-            .id = player.id,
-            .speed = player.progress.speed,
-            .coins = player.progress.coins,
-            .eggs_delivered = player.progress.eggs_delivered,
-        };
-        memcpy(match->name, player.name, sizeof match->name);
+        const char *account = PQgetvalue(result, number, PQfnumber(result, "account"));
+        find->matches[find->match_count++] = player_summary_of(&player);
+        find->exact_count += who_fits_exactly(who_parse(find->who), player.id, account);
     }
 }
 
@@ -174,16 +169,18 @@ static void read_whole_player(const PGresult *result, struct store_find *find) {
 }
 
 enum store_status postgres_find(struct database *database, struct store_find *find) {
-    find->match_count = 0;
+    find->match_count = find->exact_count = 0;
     if (!text_is_utf8(find->who))
         return STORE_NOT_FOUND;
-    struct parameter most = parameter_integer(MATCHES_MAX);
+    struct who who = who_parse(find->who);
+    struct parameter id = parameter_integer((int64_t)who.id), most = parameter_integer(MATCHES_MAX);
     PGresult *result = postgres_ask(
         postgres_of(database),
         "SELECT (holding).*, credential, account, created_unix_ms,"
         " (SELECT owner FROM players JOIN listings ON listings.id = owner"
-        "  WHERE players.id = (holding).id AND NOT has_lapsed) FROM find_players($1, $2)",
-        VALUES(find->who, most.text));
+        "  WHERE players.id = (holding).id AND NOT has_lapsed)"
+        " FROM find_players($1, nullif($2, ''), nullif($3, ''), $4)",
+        VALUES(id.text, who.account ? who.account : "", who.name ? who.name : "", most.text));
     if (!result)
         return STORE_UNAVAILABLE;
     list_matches(result, find);
@@ -211,14 +208,18 @@ bool postgres_load_bans(struct database *database, struct ban_list *list) {
     struct parameter most = parameter_integer(BANS_MAX + 1);
     PGresult *result = postgres_ask(
         postgres,
-        "SELECT player, network, prefix_bits, created_unix_ms, expires_unix_ms, credential, reason,"
-        " (SELECT name FROM players WHERE id = bans.player) FROM bans ORDER BY number LIMIT $1",
+        "SELECT (1000 * date_part('epoch', now()))::bigint, player, network, prefix_bits,"
+        " created_unix_ms, expires_unix_ms, credential, reason,"
+        " (SELECT name FROM players WHERE id = bans.player)"
+        " FROM (SELECT) AS clock LEFT JOIN bans ON true ORDER BY number LIMIT $1",
         VALUES(most.text));
     if (!result)
         return false;
-    int count = PQntuples(result);
+    struct postgres_row first = {.result = result};
+    list->read_unix_ms = row_integer(&first);
+    int count = row_is_null(&first) ? 0 : PQntuples(result);
     for (list->count = 0; count <= BANS_MAX && (int)list->count < count; list->count++)
-        read_ban(&(struct postgres_row){result, (int)list->count, 0}, &list->bans[list->count]);
+        read_ban(&(struct postgres_row){result, (int)list->count, 1}, &list->bans[list->count]);
     PQclear(result);
     return count <= BANS_MAX ||
            PROBLEM(postgres->link.problem,

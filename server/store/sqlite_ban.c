@@ -16,7 +16,8 @@ enum store_status sqlite_ban(struct database *database, const struct ban *ban) {
     sqlite3_bind_int64(insert, 5, ban->expires_unix_ms);
     sqlite3_bind_blob(insert, 6, ban->credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
     sqlite3_bind_text(insert, 7, ban->reason, -1, SQLITE_STATIC);
-    return query_run(sqlite, insert);
+    enum store_status status = query_run(sqlite, insert);
+    return status == STORE_OK && sqlite3_changes(sqlite->handle) == 0 ? STORE_NOT_FOUND : status;
 }
 
 enum store_status sqlite_unban(struct database *database, struct ban_subject subject) {
@@ -24,9 +25,10 @@ enum store_status sqlite_unban(struct database *database, struct ban_subject sub
     return query_run(sqlite, query_for_subject(sqlite, QUERY_UNBAN, subject));
 }
 
-enum store_status sqlite_clear_bans(struct database *database, int64_t lapsed_by_unix_ms) {
+enum store_status sqlite_clear_bans(struct database *database, const struct store_job *job) {
     struct sqlite_database *sqlite = sqlite_of(database);
-    sqlite3_bind_int64(sqlite->queries[QUERY_CLEAR_BANS], 1, lapsed_by_unix_ms);
+    sqlite3_bind_int64(sqlite->queries[QUERY_CLEAR_BANS], 1, job->lapsed_since_unix_ms);
+    sqlite3_bind_int64(sqlite->queries[QUERY_CLEAR_BANS], 2, job->lapsed_by_unix_ms);
     return query_run(sqlite, sqlite->queries[QUERY_CLEAR_BANS]);
 }
 

@@ -11,7 +11,7 @@ static void roll_back(struct sqlite_database *sqlite) {
         run(sqlite, QUERY_ROLL_BACK);
 }
 
-static enum store_status apply(struct database *database, const struct store_job *job) {
+static enum store_status apply(struct database *database, struct store_job *job) {
     if (job->kind == STORE_LOGIN)
         return job->login.may_create ? sqlite_create(database, job) : STORE_OK;
     if (job->kind == STORE_BAN)
@@ -19,7 +19,9 @@ static enum store_status apply(struct database *database, const struct store_job
     if (job->kind == STORE_UNBAN)
         return sqlite_unban(database, job->subject_to_unban);
     if (job->kind == STORE_CLEAR_BANS)
-        return sqlite_clear_bans(database, job->lapsed_by_unix_ms);
+        return sqlite_clear_bans(database, job);
+    if (job->kind == STORE_REPLACE_CREDENTIAL)
+        return sqlite_replace_credential(database, job);
 
     if (job->kind == STORE_DELETE) {
         enum store_status status = sqlite_erase(database, job->deletion.player);

@@ -45,9 +45,10 @@ static const char *const texts[QUERY_COUNT] = {
     [QUERY_RENAME] = "UPDATE players SET name = ?8 WHERE id = ?1 AND name != ?8",
     [QUERY_DELETE_PLAYER] = "DELETE FROM players WHERE id = ?1",
     [QUERY_PLAYER_BY_CREDENTIAL] = PLAYERS "WHERE credential = ?1",
-    [QUERY_PLAYER_BY_ID] = PLAYERS "WHERE id = ?1 AND CAST(id AS TEXT) = ?1",
-    [QUERY_PLAYER_BY_ACCOUNT] = PLAYERS "WHERE account = ?1",
-    [QUERY_PLAYERS_BY_NAME] = PLAYERS "WHERE name = ?1 COLLATE NOCASE ORDER BY id",
+    [QUERY_REPLACE_CREDENTIAL] =
+        "UPDATE players SET credential = ?2 WHERE credential = ?1 AND account IS NULL",
+    [QUERY_FIND_PLAYERS] = PLAYERS "WHERE id = ?1 OR account = ?2 OR name = ?3 COLLATE NOCASE "
+                                   "ORDER BY (id = ?1 OR account = ?2) IS NOT TRUE, id",
     [QUERY_LEADERS] = PLAYERS "ORDER BY speed DESC, id",
 
     [QUERY_GAIN_ITEM] = "INSERT INTO items (owner, room_instance, egg, gained_sequence, " ITEM ") "
@@ -60,9 +61,11 @@ static const char *const texts[QUERY_COUNT] = {
 
     [QUERY_USE_SAVE] = "INSERT INTO used_saves (id, used_unix_ms) VALUES (?1, ?2)",
 
-    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 "
+                  "WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = ?1 AND credential != ?6)",
     [QUERY_UNBAN] = "DELETE FROM bans WHERE player = ?1 AND network = ?2 AND prefix_bits = ?3",
-    [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms <= ?1",
+    [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms BETWEEN ?1 AND ?2",
+    [QUERY_MOVE_BAN] = "UPDATE bans SET credential = ?2 WHERE credential = ?1",
     [QUERY_BANS] = "SELECT " BAN ", (SELECT name FROM players WHERE id = bans.player) "
                    "FROM bans ORDER BY rowid",
 };

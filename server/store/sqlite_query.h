@@ -26,9 +26,8 @@ enum query {
     QUERY_RENAME,
     QUERY_DELETE_PLAYER,
     QUERY_PLAYER_BY_CREDENTIAL,
-    QUERY_PLAYER_BY_ID,
-    QUERY_PLAYER_BY_ACCOUNT,
-    QUERY_PLAYERS_BY_NAME,
+    QUERY_REPLACE_CREDENTIAL,
+    QUERY_FIND_PLAYERS,
     QUERY_LEADERS,
 
     QUERY_GAIN_ITEM,
@@ -40,6 +39,7 @@ enum query {
     QUERY_BAN,
     QUERY_UNBAN,
     QUERY_CLEAR_BANS,
+    QUERY_MOVE_BAN,
     QUERY_BANS,
     QUERY_COUNT,
 };
@@ -104,9 +104,10 @@ enum store_status sqlite_find(struct database *database, struct store_find *find
 enum store_status sqlite_create(struct database *database, const struct store_job *login);
 enum store_status sqlite_write(struct database *database, const struct profile_write *write);
 enum store_status sqlite_erase(struct database *database, uint64_t player);
+enum store_status sqlite_replace_credential(struct database *database, struct store_job *job);
 enum store_status sqlite_ban(struct database *database, const struct ban *ban);
 enum store_status sqlite_unban(struct database *database, struct ban_subject subject);
-enum store_status sqlite_clear_bans(struct database *database, int64_t lapsed_by_unix_ms);
+enum store_status sqlite_clear_bans(struct database *database, const struct store_job *job);
 bool sqlite_load_bans(struct database *database, struct ban_list *list);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "server/store/sqlite_query.h"
 
-#define ACCOUNT_PREFIX "account:"
-
 /* Adds them to `into`, which is cleared on failure. */
 static enum store_status read_items(struct sqlite_database *sqlite, enum query query,
                                     struct profile *into) {
@@ -37,32 +35,17 @@ enum store_status sqlite_load(struct database *database, const struct credential
     return status;
 }
 
-/* STORE_NOT_FOUND if there is nobody. `last` is left as the last one listed. */
-static enum store_status list_players(struct sqlite_database *sqlite, sqlite3_stmt *row,
-                                      struct player_summary *list, uint32_t limit, uint32_t *count,
-                                      struct player_row *last) {
-    enum store_status status = STORE_OK;
-    for (*count = 0; *count < limit && (status = query_next(sqlite, row)) == STORE_OK; ++*count) {
-        query_read_player(row, last);
-        const struct progress *progress = &last->profile.progress;
-        list[*count] = (struct player_summary){
-            .id = last->profile.id,
-            .speed = progress->speed,
-            .coins = progress->coins,
-            .eggs_delivered = progress->eggs_delivered,
-        };
-        memcpy(list[*count].name, last->profile.name, PLAYER_NAME_SIZE);
-    }
-    sqlite3_reset(row);
-    return status == STORE_NOT_FOUND && *count > 0 ? STORE_OK : status;
-}
-
 enum store_status sqlite_leaders(struct database *database, struct player_summary *list,
                                  uint32_t *count) {
     struct sqlite_database *sqlite = sqlite_of(database);
-    struct player_row last;
-    enum store_status status =
-        list_players(sqlite, sqlite->queries[QUERY_LEADERS], list, LEADERS_MAX, count, &last);
+    sqlite3_stmt *row = sqlite->queries[QUERY_LEADERS];
+    enum store_status status = STORE_OK;
+    for (*count = 0; *count < LEADERS_MAX && (status = query_next(sqlite, row)) == STORE_OK;) {
+        struct player_row player;
+        query_read_player(row, &player);
+        list[(*count)++] = player_summary_of(&player.profile);
+    }
+    sqlite3_reset(row);
     return status == STORE_NOT_FOUND ? STORE_OK : status;
 }
 
@@ -85,23 +68,21 @@ static enum store_status read_whole_player(struct sqlite_database *sqlite,
 
 enum store_status sqlite_find(struct database *database, struct store_find *find) {
     struct sqlite_database *sqlite = sqlite_of(database);
-    bool has_prefix = strncmp(find->who, ACCOUNT_PREFIX, strlen(ACCOUNT_PREFIX)) == 0;
-    const struct {
-        enum query query;
-        const char *key;
-    } ways[] = {
-        {QUERY_PLAYER_BY_ID, find->who},
-        {QUERY_PLAYER_BY_ACCOUNT, find->who + (has_prefix ? strlen(ACCOUNT_PREFIX) : 0)},
-        {QUERY_PLAYERS_BY_NAME, find->who},
-    };
+    struct who who = who_parse(find->who);
+    sqlite3_stmt *row = query_for_player(sqlite, QUERY_FIND_PLAYERS, who.id);
+    sqlite3_bind_text(row, 2, who.account, -1, SQLITE_STATIC);
+    sqlite3_bind_text(row, 3, who.name, -1, SQLITE_STATIC);
 
     struct player_row player;
-    enum store_status status = STORE_NOT_FOUND;
-    for (size_t i = 0; i < sizeof ways / sizeof ways[0] && status == STORE_NOT_FOUND; i++) {
-        sqlite3_stmt *row = sqlite->queries[ways[i].query];
-        sqlite3_bind_text(row, 1, ways[i].key, -1, SQLITE_STATIC);
-        status = list_players(sqlite, row, find->matches, MATCHES_MAX, &find->match_count, &player);
+    enum store_status status = STORE_OK;
+    find->match_count = find->exact_count = 0;
+    while (find->match_count < MATCHES_MAX && (status = query_next(sqlite, row)) == STORE_OK) {
+        query_read_player(row, &player);
+        find->matches[find->match_count++] = player_summary_of(&player.profile);
+        find->exact_count += who_fits_exactly(who, player.profile.id, player.account);
     }
-    return status == STORE_OK && find->match_count == 1 ? read_whole_player(sqlite, &player, find)
-                                                        : status;
+    sqlite3_reset(row);
+    if (status == STORE_UNAVAILABLE || find->match_count == 0)
+        return status;
+    return find->match_count == 1 ? read_whole_player(sqlite, &player, find) : STORE_OK;
 }

@@ -27,6 +27,31 @@ enum store_status sqlite_erase(struct database *database, uint64_t player) {
     return status;
 }
 
+static enum store_status run_replacement(struct sqlite_database *sqlite, enum query query,
+                                         const struct store_job *job) {
+    sqlite3_stmt *update = sqlite->queries[query];
+    sqlite3_bind_blob(update, 1, job->replacement.old.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    sqlite3_bind_blob(update, 2, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    return query_run(sqlite, update);
+}
+
+enum store_status sqlite_replace_credential(struct database *database, struct store_job *job) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    enum store_status status = run_replacement(sqlite, QUERY_REPLACE_CREDENTIAL, job);
+    if (status == STORE_OK && sqlite3_changes(sqlite->handle) > 0)
+        status = run_replacement(sqlite, QUERY_MOVE_BAN, job);
+    if (status != STORE_OK)
+        return status;
+
+    sqlite3_stmt *row = sqlite->queries[QUERY_PLAYER_BY_CREDENTIAL];
+    sqlite3_bind_blob(row, 1, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    status = query_next(sqlite, row);
+    if (status == STORE_OK)
+        job->replacement.player = (uint64_t)sqlite3_column_int64(row, 0);
+    sqlite3_reset(row);
+    return status;
+}
+
 static sqlite3_stmt *query_for_item(struct sqlite_database *sqlite, enum query query,
                                     const struct profile_write *write) {
     sqlite3_stmt *statement = query_for_player(sqlite, query, write->player);

@@ -91,7 +91,7 @@ def test_names_are_tidied_and_the_nameless_get_one(daemon):
 
 def test_one_address_may_open_only_so_many_rooms_and_connections(start_daemon):
     daemon = start_daemon({"limits.exempt_loopback": False, "limits.named_rooms_per_minute": 1,
-                           "limits.connections_per_address": 2})
+                           "limits.connections_per_address": 2, "auth.require_sealing": False})
     daemon.join(room="first")
     refusal(daemon, pb.Goodbye.TOO_MANY_ROOMS, room="second")
     daemon.join(room="first")

@@ -168,7 +168,7 @@ static void run(const uint8_t *bytes, size_t size) {
 
     for (const struct puppet *it = stage.puppets; it < stage.puppets + stage.puppet_count; it++)
         ck_assert(!it->is_welcomed || it->client->is_sealed ||
-                  !scenery->config->settings.auth.require_sealing);
+                  scenery->config->settings.auth.require_sealing == SWITCH_OFF);
     stage_close(&stage);
 }
 

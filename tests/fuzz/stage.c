@@ -13,6 +13,7 @@ const char stage_file[] =
     "server = { room_size = 4; grace_seconds = 1; listen = \"127.0.0.1:0\"; };\n"
     "http = { listen = \"127.0.0.1:0\"; hosts = \"nest.example\"; };\n"
     "log = { heists = true; };\n"
+    "auth = { require_sealing = false; };\n"
     "limits = { join_seconds = 1; bad_messages = 10; messages_per_second = 60; };\n"
     "movement = { base_walk_speed = 60; knockback_seconds = 0.2; };\n"
     "player = { respawn_seconds = 0.2; };\n"

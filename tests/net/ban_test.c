@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "server/net/bans.h"
+#include "server/net/secret.h"
 #include "tests/net/harness.h"
 
 #define NETWORK UINT32_C(0xcb007100) /* 203.0.113.0 */
 
 enum { HOUR_MS = 3600 * 1000 };
+#define YEAR_MS (INT64_C(365) * 24 * HOUR_MS)
 
 static int64_t now_unix_ms(const struct harness *harness) {
     return START_UNIX_MS + (int64_t)harness->tick * 1000 / SECOND_TICKS;
@@ -198,5 +200,98 @@ TEST(a_full_list_takes_no_new_ban_but_one_in_it_can_be_changed) {
     ck_assert_uint_eq(harness->bans->count, BANS_MAX);
     lift(harness, last);
     impose(harness, extra);
+    harness_stop(harness);
+}
+
+/* ---- Secrets that change */
+
+static const uint8_t next_secret[SECRET_BYTES] = {1, 2, 3};
+
+static void revoke_secret(struct harness *harness, const struct client *client) {
+    struct store_job job = {
+        STORE_REPLACE_CREDENTIAL,
+        .replacement = {credential_of_secret(client->secret), credential_of_secret(next_secret)}};
+    harness_ask_store(harness, &job);
+    ck_assert_int_eq(job.status, STORE_OK);
+    secret_follow_replacement(harness->server, &job);
+}
+
+TEST(a_new_secret_is_no_way_round_a_ban) {
+    struct harness *harness = START(NULL);
+    struct client *cheat = harness_join(harness, VISITOR(0));
+    impose(harness, on_player(harness, cheat));
+    struct client *again = harness_connect(harness, VISITOR(.is_sealed = true));
+    client_send_replacement(again, cheat->secret, next_secret);
+    harness_expect_goodbye(harness, again, REASON(BANNED));
+
+    revoke_secret(harness, cheat);
+    harness_expect_refusal(harness, VISITOR(.secret = next_secret), REASON(BANNED));
+    harness_crash(harness);
+    harness_expect_refusal(harness, VISITOR(.secret = next_secret), REASON(BANNED));
+    harness_stop(harness);
+}
+
+TEST(a_ban_that_a_new_secret_overtook_is_not_reported_as_done) {
+    struct harness *harness = START(NULL);
+    struct client *cheat = harness_join(harness, VISITOR(0));
+    struct ban_order order = on_player(harness, cheat);
+    revoke_secret(harness, cheat);
+    ck_assert(give(harness, &order));
+    RUN_UNTIL(harness, !order.done);
+    ck_assert_int_eq(order.job.status, STORE_NOT_FOUND);
+    harness_stop(harness);
+}
+
+/* ---- Clocks that jump */
+
+static void run_with_clock_off_by(struct harness *harness, int64_t error_ms, uint32_t seconds) {
+    server_set_wall_clock(harness->server, START_UNIX_MS + error_ms, 0);
+    harness_run(harness, seconds * SECOND_TICKS);
+}
+
+/* As nestctl does it. */
+static void ban_for(struct harness *harness, uint32_t host, int64_t duration_ms) {
+    struct ban_order order = on_range(host, 32);
+    order.ban.created_unix_ms = bans_unix_ms(harness->server, harness->tick * 1000 / SECOND_TICKS);
+    order.ban.expires_unix_ms = order.ban.created_unix_ms + duration_ms;
+    impose(harness, order);
+}
+
+TEST_EACH(a_clock_that_is_wrong_for_a_moment_changes_no_ban, 2) {
+    struct harness *harness = START(NULL);
+    ban_for(harness, NETWORK, HOUR_MS);
+    run_with_clock_off_by(harness, row ? YEAR_MS : -YEAR_MS, 3);
+    ban_for(harness, NETWORK + 1, HOUR_MS);
+    ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = NETWORK)), "another 59m"));
+
+    run_with_clock_off_by(harness, 0, 70);
+    harness_crash(harness);
+    for (uint32_t host = NETWORK; host <= NETWORK + 1; host++)
+        ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = host)), "another 58m"));
+    harness_stop(harness);
+}
+
+TEST(a_ban_comes_back_when_a_clock_that_was_long_wrong_is_set_right) {
+    struct harness *harness = START(NULL);
+    ban_for(harness, NETWORK, HOUR_MS);
+    run_with_clock_off_by(harness, YEAR_MS, 70);
+    struct client *lucky = harness_join(harness, VISITOR(.host = NETWORK));
+
+    run_with_clock_off_by(harness, 0, 70);
+    harness_expect_goodbye(harness, lucky, REASON(BANNED));
+    harness_crash(harness);
+    harness_expect_refusal(harness, VISITOR(.host = NETWORK), REASON(BANNED));
+    harness_stop(harness);
+}
+
+TEST(a_ban_imposed_just_after_the_clock_was_set_right_has_its_full_length) {
+    struct harness *harness = START(NULL);
+    run_with_clock_off_by(harness, -YEAR_MS, 1);
+    run_with_clock_off_by(harness, 0, 1);
+    ban_for(harness, NETWORK, HOUR_MS);
+    harness_run(harness, 70 * SECOND_TICKS);
+
+    harness_crash(harness);
+    ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = NETWORK)), "another 58m"));
     harness_stop(harness);
 }

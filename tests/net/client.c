@@ -41,6 +41,17 @@ void client_send_handshake(struct client *client) {
     client_send(client, CHANNEL_RELIABLE, &message.base);
 }
 
+void client_send_replacement(struct client *client, const uint8_t *secret, const uint8_t *next) {
+    memcpy(client->secret, next, SECRET_BYTES);
+    Nest__Join join = NEST__JOIN__INIT;
+    join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
+    join.secret = (ProtobufCBinaryData){SECRET_BYTES, (uint8_t *)secret};
+    join.next_secret = (ProtobufCBinaryData){SECRET_BYTES, client->secret};
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
+    client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
 void client_ask_for_leaderboard(struct client *client) {
     Nest__LeaderboardRequest request = NEST__LEADERBOARD_REQUEST__INIT;
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;

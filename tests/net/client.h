@@ -84,6 +84,7 @@ void client_send_bytes(struct client *client, enum channel channel, const void *
 void client_send(struct client *client, enum channel channel, const ProtobufCMessage *message);
 void client_send_leave(struct client *client);
 void client_send_handshake(struct client *client);
+void client_send_replacement(struct client *client, const uint8_t *secret, const uint8_t *next);
 void client_ask_for_leaderboard(struct client *client);
 
 /* `number` is the slot or the level. The answer comes to what is returned. */

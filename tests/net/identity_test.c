@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/net/secret.h"
 #include "tests/net/harness.h"
 
 #define HOUSEHOLD 0xcb007107
@@ -242,5 +243,118 @@ TEST(two_logins_of_one_player_that_load_together_make_one_character) {
     harness_run(harness, 2);
     harness_earn_egg(harness, second);
     ck_assert_uint_eq(harness_stats(harness).players, 1);
+    harness_stop(harness);
+}
+
+/* ---- Replacing a secret */
+
+static const uint8_t next_secret[SECRET_BYTES] = {1, 2, 3};
+
+static struct client *ask_to_replace(struct harness *harness, const uint8_t *secret,
+                                     const uint8_t *next) {
+    struct client *client = harness_connect(harness, VISITOR(.host = HOUSEHOLD, .is_sealed = true));
+    client_send_replacement(client, secret, next);
+    return client;
+}
+
+static struct client *replace(struct harness *harness, const uint8_t *secret, const uint8_t *next) {
+    struct client *client = ask_to_replace(harness, secret, next);
+    RUN_UNTIL(harness, client->welcome || client->is_closed);
+    ck_assert_msg(client->welcome, "refused: %s", client->goodbye_text);
+    ck_assert(client->welcome->secret_replaced);
+    return client;
+}
+
+TEST(a_new_secret_puts_out_whoever_has_the_old_and_loses_nothing) {
+    struct harness *harness = START(PLAIN_EGGS, "store.save_seconds=8");
+    struct client *thief = harness_join(harness, VISITOR(0));
+    harness_earn_egg(harness, thief);
+    harness_walk_to(harness, thief, SPAWN_X);
+    harness_walk_to_treadmill(harness, thief);
+    RUN_UNTIL(harness,
+              thief->holdings.progress.speed > harness_stored_progress(harness, thief).speed);
+
+    struct client *owner = replace(harness, thief->secret, next_secret);
+    harness_expect_goodbye(harness, thief, REASON(WRONG_SECRET));
+    ck_assert_uint_eq(player_id(owner), player_id(thief));
+    ck_assert_uint_eq(owner->welcome->profile->n_items, 1);
+    ck_assert_int_ge(owner->holdings.progress.speed, thief->holdings.progress.speed);
+
+    harness_expect_refusal(harness, AGAIN(thief, .name = "Again"), REASON(WRONG_SECRET));
+    harness_expect_refusal(harness, RESUMING(thief, .name = "Again"), REASON(WRONG_SECRET));
+    harness_expect_goodbye(harness, ask_to_replace(harness, thief->secret, (uint8_t[32]){9}),
+                           REASON(WRONG_SECRET));
+    ck_assert(!owner->is_closed);
+    ck_assert(!harness_join(harness, AGAIN(owner, .name = "Ann"))->welcome->secret_replaced);
+    harness_stop(harness);
+}
+
+enum { CRASH_MOMENTS = 6 };
+
+TEST_EACH(no_crash_during_a_replacement_locks_the_guest_out, 3 * CRASH_MOMENTS) {
+    struct harness *harness = START(NULL);
+    struct client *guest = harness_join(harness, VISITOR(0));
+    struct client *interrupted = ask_to_replace(harness, guest->secret, next_secret);
+    if (row / CRASH_MOMENTS == 2)
+        test_store_lose_next_answer(harness->store);
+    harness_run(harness, row % CRASH_MOMENTS);
+    harness_remove(harness, interrupted);
+    if (row / CRASH_MOMENTS > 0)
+        harness_crash(harness);
+
+    ck_assert_uint_eq(player_id(replace(harness, guest->secret, next_secret)), player_id(guest));
+    harness_expect_refusal(harness, AGAIN(guest, .name = "Old"), REASON(WRONG_SECRET));
+    harness_stop(harness);
+}
+
+TEST(a_replacement_that_is_plain_or_unfit_changes_nothing) {
+    struct harness *harness = START(NULL);
+    struct client *ann = harness_join(harness, VISITOR(0)),
+                  *bob = harness_join(harness, VISITOR(0));
+    struct client *plain = harness_connect(harness, VISITOR(0));
+    client_send_replacement(plain, ann->secret, next_secret);
+    harness_expect_goodbye(harness, plain, REASON(SEALING_REQUIRED));
+    const uint8_t *unfit[] = {ann->secret, bob->secret, (uint8_t[SECRET_BYTES]){0}};
+    for (size_t i = 0; i < COUNT_OF(unfit); i++)
+        harness_expect_goodbye(harness, ask_to_replace(harness, ann->secret, unfit[i]),
+                               REASON(WRONG_SECRET));
+
+    ck_assert(!ann->is_closed && !bob->is_closed);
+    harness_crash(harness);
+    ck_assert_uint_eq(player_id(harness_join(harness, AGAIN(ann, .name = "Ann"))), player_id(ann));
+    harness_stop(harness);
+}
+
+TEST(one_address_may_replace_secrets_only_as_fast_as_it_may_make_guests) {
+    struct harness *harness = START("limits.new_guests_per_minute=1");
+    struct client *guest = harness_join(harness, VISITOR(0));
+    replace(harness, guest->secret, next_secret);
+    harness_expect_goodbye(harness, ask_to_replace(harness, next_secret, guest->secret),
+                           REASON(TOO_MANY_GUESTS));
+    harness_stop(harness);
+}
+
+TEST(a_saved_egg_reaches_a_guest_whose_secret_was_replaced_after_the_save) {
+    struct harness *harness = START(NULL);
+    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *bystander = harness_join(harness, VISITOR(0));
+    test_store_stall(harness->store, true);
+    harness_deliver(harness, thief);
+    size_t size;
+    uint8_t *save = server_suspend(harness->server, &size);
+    harness_crash(harness);
+    test_store_stall(harness->store, false);
+    harness_ask_store(harness,
+                      &(struct store_job){STORE_REPLACE_CREDENTIAL,
+                                          .replacement = {credential_of_secret(thief->secret),
+                                                          credential_of_secret(next_secret)}});
+    ck_assert_int_eq(test_store_count_items(harness->store), 0);
+
+    ck_assert_int_eq(harness_replace(harness, harness->store, save, size), SAVE_WHOLE);
+    free(save);
+    harness_expect_refusal(harness, RESUMING(thief, .name = "Old"), REASON(WRONG_SECRET));
+    ck_assert(harness_join(harness, RESUMING(bystander, .name = "Bo"))->welcome->resumed);
+    struct client *owner = harness_join(harness, VISITOR(.secret = next_secret));
+    ck_assert_uint_eq(owner->welcome->profile->n_items, 1);
     harness_stop(harness);
 }

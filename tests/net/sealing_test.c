@@ -37,6 +37,16 @@ TEST(where_sealing_is_required_a_plain_client_is_told_the_setting) {
     harness_stop(harness);
 }
 
+TEST(unless_it_is_set_only_exempt_loopback_may_join_plain) {
+    struct harness *harness = START("auth.require_sealing=auto");
+    struct client *local = harness_join(harness, VISITOR(.host = 0x7f000002));
+    harness_join(harness, SEALED);
+    harness_expect_refusal(harness, VISITOR(0), REASON(SEALING_REQUIRED));
+    harness_expect_refusal(harness, AGAIN(local, .name = "Far"), REASON(SEALING_REQUIRED));
+    ck_assert_ptr_nonnull(strstr(harness->clients[3]->goodbye_text, "so replace it"));
+    harness_stop(harness);
+}
+
 TEST_EACH(a_hello_that_is_short_or_all_zeros_is_refused, 2) {
     struct harness *harness = START(NULL);
     struct client *client = harness_connect(harness, VISITOR(0));

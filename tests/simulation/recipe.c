@@ -110,6 +110,7 @@ static char *write_file(const struct recipe *recipe) {
     fprintf(file, "server.room_size = %u;\nserver.tick_rate = %u;\n", recipe->room_size,
             recipe->tick_rate);
     fputs("eggs.big_egg_nest_index = 1;\nguardian.one_per_zone = false;\n", file);
+    fputs("auth.require_sealing = false;\n", file);
     write_settings(file, NEEDS_RESTART, (struct rng){recipe->restart_seed});
     write_settings(file, RELOADS, (struct rng){recipe->reload_seed});
     recipe_write_world(file, recipe->world_seed);

@@ -11,8 +11,7 @@ static const struct ban range = {.subject = {.network = 0xcb007100, .prefix_bits
                                  .created_unix_ms = 1000,
                                  .expires_unix_ms = 5000,
                                  .reason = "flood"};
-static const struct ban player = {
-    .subject.player = 1, .expires_unix_ms = BAN_FOREVER, .credential = {{1}}};
+static const struct ban player = {.subject.player = 1, .expires_unix_ms = BAN_FOREVER};
 
 static struct ban_list list;
 

@@ -208,12 +208,23 @@ TEST(a_player_is_found_by_id_account_or_name) {
     strcpy(login.job.login.profile.name, "player 1");
     ck_assert_int_eq(ask_and_await(store, login), STORE_OK);
 
-    ck_assert_uint_eq(find("2").profile.id, bob.id);
+    ck_assert(find("2").match_count == 2 && find("2").exact_count == 2);
+    ck_assert_uint_eq(find("id:2").profile.id, bob.id);
+    ck_assert_uint_eq(find("Name:player 2").profile.id, bob.id);
     ck_assert_str_eq(find("account:2").account, "2");
     ck_assert_uint_eq(find("PLAYER 2").profile.id, bob.id);
     ck_assert_uint_eq(find("Player 1").match_count, 2);
     ck_assert_uint_eq(find("Player 1").profile.id, 0);
-    const char *nobodies[] = {"", "2.0", "Player %", "account:", "99999999999999999999"};
+    const char *nobodies[] = {"",
+                              "2.0",
+                              "Player %",
+                              "account:",
+                              "99999999999999999999",
+                              "id:Player 2",
+                              "account:Player 2",
+                              "account:1",
+                              "name:1",
+                              "id:02"};
     for (size_t i = 0; i < COUNT_OF(nobodies); i++)
         ck_assert_uint_eq(find(nobodies[i]).match_count, 0);
 }

@@ -109,3 +109,10 @@ void print_gift(const json_t *result) {
              text(result, "name"), amount, is_speed ? "Speed" : "coin",
              is_speed ? "" : plural(amount), count(result, kind));
 }
+
+void print_revocation(const json_t *result) {
+    line(stdout, "Revoked the secret of player %lld (%s). Give the owner this new one, which is",
+         count(result, "id"), text(result, "name"));
+    line(stdout, "shown only once. nestplay takes it with --import-secret.");
+    line(stdout, "%s", text(result, "secret"));
+}

@@ -194,9 +194,11 @@ END $$;
 
 -- ---- The group
 
--- An operator's order may have been given before the database went back.
-CREATE FUNCTION is_for_another_player(job job) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- An operator's order may have been given before the database went back, or before the player's
+-- secret was replaced. A replacement takes the same lock before it moves their ban.
+CREATE FUNCTION is_for_another_player(job job) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM FROM server FOR UPDATE;
     RETURN EXISTS (SELECT FROM players WHERE id = job.player AND credential != job.credential);
 END $$;
 
