@@ -27,6 +27,23 @@ const uint8_t *nest_client_secret(const struct nest_client *client) {
     return client->identity.has_secret ? client->identity.secret : NULL;
 }
 
+enum nest_error nest_make_secret(uint8_t *secret) {
+    if (sodium_init() < 0)
+        return NEST_ERROR_NO_MEMORY;
+    randombytes_buf(secret, SECRET_BYTES);
+    return NEST_OK;
+}
+
+enum nest_error nest_client_replace_secret(struct nest_client *client, const uint8_t *next) {
+    struct identity *identity = &client->identity;
+    if (!next || !identity->has_secret || identity->is_plain || client->state != NEST_CONNECTING ||
+        !client_is_unanswered(client))
+        return NEST_ERROR_BAD_ARGUMENT;
+    memcpy(identity->next_secret, next, SECRET_BYTES);
+    identity->has_next_secret = true;
+    return NEST_OK;
+}
+
 enum nest_error nest_client_renew_token(struct nest_client *client, const char *token) {
     struct identity *identity = &client->identity;
     if (!identity->token[0] || !token || !token[0] || strlen(token) >= sizeof identity->token)
@@ -107,6 +124,8 @@ static void send_join(struct nest_client *client) {
     join.redirects = client->course.redirects_in_a_row;
     if (identity->has_secret)
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, identity->secret};
+    if (identity->has_next_secret)
+        join.next_secret = (ProtobufCBinaryData){SECRET_BYTES, identity->next_secret};
     if (identity->has_ticket)
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, identity->ticket};
     if (identity->has_pass)

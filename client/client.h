@@ -30,8 +30,9 @@ struct nest_socket {
 /* What it takes to log in, and to log in again. */
 struct identity {
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE], token[TOKEN_SIZE];
-    bool is_plain, has_secret, has_ticket, has_pass;
-    uint8_t secret[SECRET_BYTES], ticket[TICKET_BYTES], pass[PASS_BYTES];
+    bool is_plain, has_secret, has_next_secret, has_ticket, has_pass;
+    uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES];
+    uint8_t ticket[TICKET_BYTES], pass[PASS_BYTES];
 };
 
 enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_SHAKING_HANDS, PHASE_JOINING, PHASE_WELCOMED };

@@ -186,6 +186,16 @@ void nest_client_status(const struct nest_client *client, struct nest_status *st
  * NEST_EVENT_JOINED: it is the one way back to a guest's profile. Lasts as long as the client. */
 const uint8_t *nest_client_secret(const struct nest_client *client);
 
+/* Fills `secret` with NEST_SECRET_BYTES of randomness. */
+enum nest_error nest_make_secret(uint8_t *secret);
+
+/* Asks that `next`, from nest_make_secret, take the place of the guest's secret, which puts out
+ * anybody who has a copy of that. Store both first, and call this straight after
+ * nest_client_connect, on every visit until nest_client_secret equals `next` on NEST_EVENT_JOINED.
+ * Only then forget the old one: that way no crash can lock the player out. NEST_ERROR_BAD_ARGUMENT
+ * with no secret, on a plain connection, or once the server has answered. */
+enum nest_error nest_client_replace_secret(struct nest_client *client, const uint8_t *next);
+
 /* Replaces the token that the client joined with. In a fleet, do so before each one expires: if the
  * server dies, a neighbour will ask for it. NEST_ERROR_BAD_ARGUMENT for a guest, or an unfit
  * length. */

@@ -139,6 +139,9 @@ static void keep_credentials(struct identity *identity, const Nest__Welcome *wel
         memcpy(identity->secret, welcome->secret.data, SECRET_BYTES);
         identity->has_secret = true;
     }
+    if (identity->has_next_secret && welcome->secret_replaced)
+        memcpy(identity->secret, identity->next_secret, SECRET_BYTES);
+    identity->has_next_secret = false;
     memcpy(identity->ticket, welcome->ticket.data, TICKET_BYTES);
     identity->has_ticket = true;
     identity->has_pass = false;

@@ -10,12 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DRAFT_SUFFIX ".XXXXXX"
 
-enum { FORMAT_VERSION = 1, FILE_MAX_BYTES = 1024, HEX_DIGITS = 2 * NEST_KEY_BYTES };
+/* The later version is written only while it is needed, so an older nestplay can read the file. */
+enum { ONE_SECRET_VERSION = 1, TWO_SECRETS_VERSION = 2 };
+enum { FILE_MAX_BYTES = 1024, HEX_DIGITS = 2 * NEST_KEY_BYTES };
 
 _Static_assert(NEST_KEY_BYTES == NEST_SECRET_BYTES, "one hex form serves both");
 
@@ -66,11 +69,15 @@ static const char *parse(struct guest *guest, const char *text, size_t size) {
     size_t mark = strlen(BYTE_ORDER_MARK);
     size_t skipped = size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
     json_t *root = json_loadb(text + skipped, size - skipped, 0, NULL);
+    double version = json_number_value(json_object_get(root, "version"));
+    guest->has_next_secret = version == TWO_SECRETS_VERSION;
     const char *fault = NULL;
     if (!root || size > FILE_MAX_BYTES)
         fault = "it is not JSON of at most 1024 bytes";
-    else if (json_number_value(json_object_get(root, "version")) != FORMAT_VERSION)
-        fault = "its version is not 1, the one that this nestplay reads";
+    else if (version != ONE_SECRET_VERSION && version != TWO_SECRETS_VERSION)
+        fault = "its version is not 1 or 2, the ones that this nestplay reads";
+    else if (guest->has_next_secret && !read_hex(root, "next_secret", guest->next_secret))
+        fault = "its next_secret is not 64 hex digits";
     else if (!read_hex(root, "secret", guest->secret) ||
              !read_hex(root, "server_key", guest->server_key))
         fault = "its secret or its server_key is not 64 hex digits";
@@ -111,26 +118,95 @@ static bool sync_directory(const char *path) {
     return close(directory) == 0 && synced;
 }
 
-bool guest_keep(struct guest *guest, const struct nest_client *client) {
-    const uint8_t *secret = nest_client_secret(client), *key = nest_client_server_key(client);
-    if (guest->is_known || !secret || !key)
-        return true;
-    char secret_hex[HEX_DIGITS + 1], key_hex[HEX_DIGITS + 1], draft[PATH_MAX + sizeof DRAFT_SUFFIX];
-    sodium_bin2hex(secret_hex, sizeof secret_hex, secret, NEST_SECRET_BYTES);
-    sodium_bin2hex(key_hex, sizeof key_hex, key, NEST_KEY_BYTES);
+static bool write_hex(int file, const char *key, const uint8_t *bytes) {
+    char hex[HEX_DIGITS + 1];
+    sodium_bin2hex(hex, sizeof hex, bytes, NEST_KEY_BYTES);
+    return dprintf(file, ", \"%s\": \"%s\"", key, hex) > 0;
+}
+
+static bool write_guest(int file, const struct guest *guest) {
+    int version = guest->has_next_secret ? TWO_SECRETS_VERSION : ONE_SECRET_VERSION;
+    return dprintf(file, "{\"version\": %d", version) > 0 &&
+           write_hex(file, "secret", guest->secret) &&
+           (!guest->has_next_secret || write_hex(file, "next_secret", guest->next_secret)) &&
+           write_hex(file, "server_key", guest->server_key) && dprintf(file, "}\n") > 0;
+}
+
+static bool save(const struct guest *guest) {
+    char draft[PATH_MAX + sizeof DRAFT_SUFFIX];
     snprintf(draft, sizeof draft, "%s" DRAFT_SUFFIX, guest->path);
     int file = mkstemp(draft); /* mode 0600 */
     if (file < 0)
         return cannot("write", guest->path);
 
-    bool written = dprintf(file, "{\"version\": %d, \"secret\": \"%s\", \"server_key\": \"%s\"}\n",
-                           FORMAT_VERSION, secret_hex, key_hex) > 0 &&
-                   fsync(file) == 0;
-    guest->is_known = close(file) == 0 && written && rename(draft, guest->path) == 0 &&
-                      sync_directory(guest->path);
+    bool written = write_guest(file, guest) && fsync(file) == 0;
+    if (close(file) == 0 && written && rename(draft, guest->path) == 0 &&
+        sync_directory(guest->path))
+        return true;
+    cannot("write", guest->path);
+    unlink(draft);
+    return false;
+}
+
+bool guest_begin_replacing(struct guest *guest) {
     if (!guest->is_known) {
-        cannot("write", guest->path);
-        unlink(draft);
+        fprintf(stderr, "nestplay: --replace-secret: there is no %s; check --connect\n",
+                guest->path);
+        return false;
     }
-    return guest->is_known;
+    if (!guest->has_next_secret)
+        guest->has_next_secret = nest_make_secret(guest->next_secret) == NEST_OK;
+    return save(guest);
+}
+
+bool guest_import(struct guest *guest) {
+    if (isatty(STDIN_FILENO))
+        fputs("Paste the secret, and press Enter: ", stderr);
+    char line[FILE_MAX_BYTES] = "";
+    const char *text = fgets(line, sizeof line, stdin) ? line : "";
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    size_t size = 0;
+    guest->is_imported = sodium_hex2bin(guest->secret, NEST_SECRET_BYTES, text, strlen(text),
+                                        " \t\r\n", &size, NULL) == 0 &&
+                         size == NEST_SECRET_BYTES;
+    guest->has_next_secret = false;
+    if (!guest->is_imported)
+        fputs("nestplay: --import-secret: that is not 64 hex digits; paste all of it\n", stderr);
+    return guest->is_imported;
+}
+
+/* It may be the only way back to another guest. */
+static bool set_aside(const struct guest *guest) {
+    char aside[PATH_MAX + sizeof ".until-18446744073709551615"];
+    snprintf(aside, sizeof aside, "%s.until-%lld", guest->path, (long long)time(NULL));
+    if (link(guest->path, aside) != 0)
+        return cannot("write", aside);
+    fprintf(stderr, "nestplay: who you were before is kept in %s\n", aside);
+    return true;
+}
+
+static bool finish_replacing(struct guest *guest, const uint8_t *secret) {
+    if (memcmp(secret, guest->next_secret, NEST_SECRET_BYTES) != 0) {
+        fputs("nestplay: this server is too old to replace a secret; it will be asked again\n",
+              stderr);
+        return true;
+    }
+    memcpy(guest->secret, secret, NEST_SECRET_BYTES);
+    guest->has_next_secret = false;
+    fputs("nestplay: your secret is replaced, and the old one no longer works\n", stderr);
+    return save(guest);
+}
+
+bool guest_keep(struct guest *guest, const struct nest_client *client) {
+    const uint8_t *secret = nest_client_secret(client), *key = nest_client_server_key(client);
+    if (!secret || !key)
+        return true;
+    if (guest->has_next_secret)
+        return finish_replacing(guest, secret);
+    if (guest->is_known && !guest->is_imported)
+        return true;
+    memcpy(guest->secret, secret, NEST_SECRET_BYTES);
+    memcpy(guest->server_key, key, NEST_KEY_BYTES);
+    return (!guest->is_known || set_aside(guest)) && save(guest);
 }

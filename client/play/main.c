@@ -40,19 +40,28 @@ static struct nest_status status_of(const struct session *session) {
     return status;
 }
 
+static bool load_guest(struct session *session) {
+    const struct play_options *options = &session->options;
+    return guest_load(&session->guest, options->server) &&
+           (!options->imports_secret || guest_import(&session->guest)) &&
+           (!options->replaces_secret || guest_begin_replacing(&session->guest));
+}
+
 static bool start_joining(struct session *session, struct nest_address server) {
     const struct guest *guest = &session->guest;
     struct nest_options options = {
         .server = server,
         .name = session->options.name,
         .room = session->options.room,
-        .secret = guest->is_known ? guest->secret : NULL,
+        .secret = guest->is_known || guest->is_imported ? guest->secret : NULL,
         .server_key = guest->is_known ? guest->server_key : NULL,
     };
     enum nest_error error = nest_socket_create(1, &session->socket);
     if (error == NEST_OK)
         error = nest_client_connect(session->socket, &options, to_ms(now_seconds()),
                                     &session->game.client);
+    if (error == NEST_OK && guest->has_next_secret)
+        error = nest_client_replace_secret(session->game.client, guest->next_secret);
     if (error != NEST_OK)
         fprintf(stderr, "nestplay: %s: %s\n", session->options.server, nest_error_text(error));
     return error == NEST_OK;
@@ -64,9 +73,12 @@ static void explain_closing(struct session *session, const struct nest_event *ev
         return;
     session->has_failed = true;
     fprintf(stderr, "nestplay: %s: %s\n", session->options.server, event->text);
+    if (event->number == NEST_GOODBYE_WRONG_SECRET)
+        fputs("nestplay: the server's operator can give you a new secret, for --import-secret\n",
+              stderr);
     if (event->change == NEST_ERROR_WRONG_KEY || event->number == NEST_GOODBYE_WRONG_SECRET ||
         event->number == NEST_GOODBYE_PROFILE_GONE)
-        fprintf(stderr, "nestplay: to start there as a new guest, delete %s\n",
+        fprintf(stderr, "nestplay: to start there as a new guest, rename %s\n",
                 session->guest.path);
 }
 
@@ -183,9 +195,8 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
 
-    bool good = window_open(&session.window) &&
-                guest_load(&session.guest, session.options.server) &&
-                start_joining(&session, server);
+    bool good =
+        load_guest(&session) && window_open(&session.window) && start_joining(&session, server);
     if (good) {
         session.game.canvas = &session.window.canvas;
         session.game.text = session.window.text;

@@ -18,6 +18,8 @@ static const char usage[] =
     "  --connect HOST:PORT     the server (" DEFAULT_SERVER ")\n"
     "  --name NAME             what others see (the name you had, or one the server picks)\n"
     "  --room ROOM             friends who name the same room play together (any public room)\n"
+    "  --replace-secret        change your secret, so that no copy of the old one works\n"
+    "  --import-secret         read from stdin a secret that the server's operator gave you\n"
     "  --verbose               tell on stderr what happens to you\n"
     "  --frame-stats SECONDS   play that long, then print what drawing cost, as JSON\n"
     "  --help, --version\n"
@@ -28,7 +30,8 @@ static const struct option long_options[] = {
     {"connect", required_argument, NULL, 'c'},     {"name", required_argument, NULL, 'n'},
     {"room", required_argument, NULL, 'r'},        {"verbose", no_argument, NULL, 'v'},
     {"frame-stats", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},           {0},
+    {"version", no_argument, NULL, 'V'},           {"replace-secret", no_argument, NULL, 's'},
+    {"import-secret", no_argument, NULL, 'i'},     {0},
 };
 
 static _Noreturn void refuse(void) {
@@ -66,6 +69,12 @@ struct play_options play_options_parse(int argc, char **argv) {
         case 'r':
             options.room = take_text("--room", ROOM_MAX_BYTES);
             break;
+        case 's':
+            options.replaces_secret = true;
+            break;
+        case 'i':
+            options.imports_secret = true;
+            break;
         case 'v':
             options.verbose = true;
             break;
@@ -83,6 +92,10 @@ struct play_options play_options_parse(int argc, char **argv) {
     if (optind < argc) {
         fprintf(stderr, "nestplay: \"%s\" is not an option; a server goes after --connect\n",
                 argv[optind]);
+        refuse();
+    }
+    if (options.replaces_secret && options.imports_secret) {
+        fputs("nestplay: give --import-secret first, and --replace-secret another time\n", stderr);
         refuse();
     }
     return options;

@@ -8,7 +8,7 @@ enum { EXIT_USAGE = 2 };
 
 struct play_options {
     const char *server, *name, *room;
-    bool verbose;
+    bool verbose, replaces_secret, imports_secret;
     double frame_stats_seconds; /* 0: play until the window is closed */
 };
 

@@ -195,3 +195,25 @@ TEST_EACH(leaving_or_destroying_at_any_moment_leaves_no_character_behind, 2) {
         devices_finish();
     }
 }
+
+TEST(a_replaced_secret_is_the_one_that_the_client_comes_back_with) {
+    rig_start(&rig, RIG_SETTINGS(NULL));
+    struct device *thief = device_join((struct nest_options){0});
+    const uint8_t *old = nest_client_secret(thief->client);
+    uint8_t next[NEST_SECRET_BYTES];
+    ck_assert_int_eq(nest_make_secret(next), NEST_OK);
+    ck_assert_int_eq(nest_client_replace_secret(thief->client, next), NEST_ERROR_BAD_ARGUMENT);
+
+    struct device *owner = device_connect((struct nest_options){.secret = old});
+    ck_assert_int_eq(nest_client_replace_secret(owner->client, next), NEST_OK);
+    await(owner, NEST_EVENT_JOINED);
+    ck_assert_mem_eq(nest_client_secret(owner->client), next, sizeof next);
+    await_closing(thief, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
+
+    rig_crash(&rig);
+    rig_boot(&rig, RIG_SETTINGS(NULL));
+    await(owner, NEST_EVENT_JOINED);
+    struct device *plain = device_connect((struct nest_options){.secret = next, .plain = true});
+    ck_assert_int_eq(nest_client_replace_secret(plain->client, old), NEST_ERROR_BAD_ARGUMENT);
+    devices_finish();
+}

@@ -1,5 +1,6 @@
 """nestplay in a window of a real X server, played with real key events."""
 
+import json
 import re
 import socket
 import subprocess
@@ -66,12 +67,12 @@ class Window:
 @pytest.fixture
 def join(screen, environment, tmp_path_factory):
     with ExitStack() as cleanup:
-        def start(daemon):
+        def start(daemon, *options, stdin=None):
             log_path = tmp_path_factory.mktemp("nestplay") / "log"
             with log_path.open("wb") as log:
                 process = cleanup.enter_context(subprocess.Popen(
-                    [NESTPLAY, "--connect", daemon.address, "--verbose"], stderr=log,
-                    env=environment))
+                    [NESTPLAY, "--connect", daemon.address, "--verbose", *options], stdin=stdin,
+                    stderr=log, env=environment))
             cleanup.callback(lambda: print(log_path.read_text()))  # shown only if the test fails
             cleanup.callback(process.kill)
             window = Window(daemon, screen, process, log_path)
@@ -113,6 +114,42 @@ def test_a_second_run_is_the_same_player(daemon, join):
 
     assert daemon.stop()["joins"] == 2
     assert daemon.query("SELECT count(*) FROM players") == [(1,)]
+
+
+def test_a_replacement_that_was_cut_short_is_finished_by_the_next_run(daemon, join, environment,
+                                                                      tmp_path):
+    join(daemon).close()
+    (path,) = (tmp_path / "nestplay").iterdir()
+    first = json.loads(path.read_text())
+    daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--replace-secret",
+                      env=without_desktop(environment))
+    both = json.loads(path.read_text())
+    assert (both["version"], both["secret"]) == (2, first["secret"])
+
+    join(daemon).close()
+
+    assert json.loads(path.read_text()) == first | {"secret": both["next_secret"]}
+    assert daemon.join(secret=bytes.fromhex(both["next_secret"])).player == 1
+
+
+def test_a_secret_from_the_operator_is_kept_once_it_has_worked(daemon, join, environment, tmp_path):
+    join(daemon).close()
+    (path,) = (tmp_path / "nestplay").iterdir()
+    before, pasted = path.read_text(), tmp_path / "pasted"
+    secret = daemon.ask("player", "revoke", "id:1")["secret"]
+    for mistake, saying in ((secret[:-1], "64 hex digits"), (secret[::-1], "knows no guest")):
+        pasted.write_text(mistake)
+        with pasted.open() as stdin:
+            assert_fails(daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--import-secret",
+                                           stdin=stdin, env=environment), saying)
+    assert path.read_text() == before
+
+    pasted.write_text(f"\ufeff {secret.upper()} \r\n")
+    with pasted.open() as stdin:
+        join(daemon, "--import-secret", stdin=stdin).close()
+
+    assert json.loads(path.read_text())["secret"] == secret
+    assert [aside.read_text() for aside in path.parent.glob("*.until-*")] == [before]
 
 
 def test_a_drain_moves_the_player_to_another_server(start_daemon, postgres, join):
