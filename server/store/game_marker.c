@@ -1,6 +1,7 @@
 /* {"version": 1, "store": "sqlite" or "postgres", "public_key": 64 hex digits}
  *
- * The key is empty while a first start is making its SQLite file. */
+ * The key is empty while a first start is making its SQLite file. A move to PostgreSQL keeps the
+ * key, and leaves the marker to the next start, as it may be run by another user. */
 #include "server/store/game_marker.h"
 
 #include <errno.h>
@@ -166,9 +167,4 @@ bool game_marker_open_database(struct state_dir *dir, const struct postgres_opti
     return (now.is_postgres == marker.is_postgres &&
             strcmp(now.public_key, marker.public_key) == 0) ||
            write_marker(dir, now, problem);
-}
-
-bool game_marker_record_move(const struct state_dir *dir, const uint8_t key[SERVER_KEY_BYTES],
-                             char problem[STORE_PROBLEM_SIZE]) {
-    return write_marker(dir, marker_of(true, key), problem);
 }

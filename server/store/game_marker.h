@@ -16,8 +16,4 @@ struct postgres_options;
 bool game_marker_open_database(struct state_dir *dir, const struct postgres_options *postgres,
                                uint8_t key[SERVER_KEY_BYTES], char problem[STORE_PROBLEM_SIZE]);
 
-/* The game with this secret key is now in PostgreSQL. */
-bool game_marker_record_move(const struct state_dir *dir, const uint8_t key[SERVER_KEY_BYTES],
-                             char problem[STORE_PROBLEM_SIZE]);
-
 #endif

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "server/store/game_marker.h"
 #include "server/store/move_rows.h"
 #include "server/store/move_source.h"
 #include "server/store/postgres_row.h"
@@ -177,6 +176,5 @@ bool move_to_postgres(const struct state_dir *dir, const struct postgres_options
     bool is_sent =
         take_stock(move.source, dir, moved, problem) && send_game(&move, options, problem);
     move_source_close(dir, move.source);
-    return is_sent && game_marker_record_move(dir, moved->key, problem) &&
-           move_source_retire(dir, problem);
+    return is_sent && move_source_retire(dir, problem);
 }

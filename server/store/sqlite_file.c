@@ -93,7 +93,18 @@ static bool read_version(sqlite3 *handle, int newest, int *version, char *proble
     return true;
 }
 
+/* The check visits pages in the order of their trees, which from a cold disk is a seek for each. */
+static void read_ahead(sqlite3 *handle) {
+    sqlite3_file *file;
+    char chunk[65536];
+    sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    for (sqlite3_int64 offset = 0;
+         file->pMethods && file->pMethods->xRead(file, chunk, sizeof chunk, offset) == SQLITE_OK;)
+        offset += (sqlite3_int64)sizeof chunk;
+}
+
 static bool check_pages(sqlite3 *handle, char *problem) {
+    read_ahead(handle);
     sqlite3_stmt *row = ask(handle, "PRAGMA quick_check(1)", problem);
     if (!row)
         return false;

@@ -68,7 +68,7 @@ def cpu_of(plan: Plan, *command: str | Path) -> float:
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         raise Failure(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def cpu_of_ended_threads(server: Program) -> float:

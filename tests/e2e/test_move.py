@@ -110,7 +110,7 @@ def test_an_older_schema_moves_without_being_upgraded(state, postgres, version):
 
     assert move(state, postgres).returncode == 0
 
-    assert {path.name for path in state.iterdir()} == {"nestd.db.moved", "nestd.game"}
+    assert [path.name for path in state.iterdir()] == ["nestd.db.moved"]
     assert (state / "nestd.db.moved").read_bytes() == before
     assert_same(state / "nestd.db.moved", postgres)
 

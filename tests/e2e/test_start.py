@@ -144,6 +144,19 @@ def test_postgresql_before_the_move_is_refused(play, postgres, is_marked):
     assert postgres.query(TABLES) == []
 
 
+def test_a_game_that_has_moved_runs_only_where_it_went(play, start_daemon, postgres,
+                                                       shared_cluster):
+    old = play()
+    state = old.state_directory
+    assert run(NESTD, "--state-dir", state, "--set", f"store.postgres={postgres.connection}",
+               "--move-to-postgres").returncode == 0
+    assert_refused(state, "the database has no game", shared_cluster.new_schema())
+    start_daemon(state_directory=state, postgres=postgres).stop()
+
+    (state / "nestd.db.moved").rename(old.database)
+    assert start_daemon(state_directory=state).public_key == old.public_key
+
+
 def test_a_game_that_nobody_played_gives_way_only_to_a_fleets(start_daemon, postgres):
     unplayed = start_daemon()
     unplayed.stop()

@@ -247,6 +247,8 @@ an_instance_moves_its_game_to_postgresql() {
 
 another_joins_the_fleet_by_ipv6_and_by_name() {
     local host
+    systemctl stop nestd@blue
+    mv /var/lib/private/nestd-blue{,.old} # its own game, which it would refuse to leave behind
     for host in ::1 database; do
         join_fleet blue "$host"
         systemctl restart nestd@blue
