@@ -253,7 +253,8 @@ static void lift(struct errand *errand) {
         free(errand);
         return;
     }
-    errand->order = (struct ban_order){.ban = *ban, .done = unbanned};
+    errand->order.ban = *ban;
+    errand->order.done = unbanned;
     bans_lift(errand->daemon->server, &errand->order);
 }
 

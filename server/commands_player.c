@@ -325,9 +325,10 @@ static void revoke_found(struct lookup *lookup) {
         lookup_free(lookup);
         return;
     }
-    submit(lookup, (struct store_job){STORE_REPLACE_CREDENTIAL, revoked,
-                                      .replacement = {lookup->find.credential,
-                                                      credential_of_secret(lookup->context)}});
+    submit(lookup,
+           (struct store_job){STORE_REPLACE_CREDENTIAL, revoked,
+                              .replacement = {.old = lookup->find.credential,
+                                              .next = credential_of_secret(lookup->context)}});
 }
 
 void command_player_revoke(struct daemon *daemon, struct control_request *request,

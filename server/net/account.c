@@ -231,8 +231,9 @@ void account_revoke(struct server *server, struct account *account) {
 void secret_follow_replacement(struct server *server, const struct store_job *job) {
     if (job->status != STORE_OK)
         return;
-    struct account *account = account_by_credential(server, &job->replacement.old);
-    if (account)
+    /* Not by the old credential: an earlier replacement may have seemed to fail, and happened. */
+    struct account *account = account_by_player(server, job->replacement.player);
+    if (account && account != account_by_credential(server, &job->replacement.next))
         account_revoke(server, account);
     bans_replace_credential(server, job->replacement.player, &job->replacement.next);
 }

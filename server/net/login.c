@@ -383,9 +383,10 @@ static void replace_secret(struct login *login) {
                       "Too many new guests and secrets from your address. Try again in a minute.");
         discard(login);
     } else {
-        login->job = (struct store_job){
-            STORE_REPLACE_CREDENTIAL, replaced,
-            .replacement = {login->credential, credential_of_secret(login->next_secret)}};
+        login->job =
+            (struct store_job){STORE_REPLACE_CREDENTIAL, replaced,
+                               .replacement = {.old = login->credential,
+                                               .next = credential_of_secret(login->next_secret)}};
         login->is_with_store = true;
         store_submit(server->store, &login->job);
     }

@@ -8,9 +8,9 @@ enum { HOUR_MS = 3600 * 1000 };
 static const uint8_t next_secret[SECRET_BYTES] = {1, 2, 3};
 
 static void revoke_on(struct harness *harness, const struct client *client) {
-    struct store_job job = {
-        STORE_REPLACE_CREDENTIAL,
-        .replacement = {credential_of_secret(client->secret), credential_of_secret(next_secret)}};
+    struct store_job job = {STORE_REPLACE_CREDENTIAL,
+                            .replacement = {.old = credential_of_secret(client->secret),
+                                            .next = credential_of_secret(next_secret)}};
     harness_ask_store(harness, &job);
     ck_assert_int_eq(job.status, STORE_OK);
     secret_follow_replacement(harness->server, &job);

@@ -208,9 +208,9 @@ TEST(a_full_list_takes_no_new_ban_but_one_in_it_can_be_changed) {
 static const uint8_t next_secret[SECRET_BYTES] = {1, 2, 3};
 
 static void revoke_secret(struct harness *harness, const struct client *client) {
-    struct store_job job = {
-        STORE_REPLACE_CREDENTIAL,
-        .replacement = {credential_of_secret(client->secret), credential_of_secret(next_secret)}};
+    struct store_job job = {STORE_REPLACE_CREDENTIAL,
+                            .replacement = {.old = credential_of_secret(client->secret),
+                                            .next = credential_of_secret(next_secret)}};
     harness_ask_store(harness, &job);
     ck_assert_int_eq(job.status, STORE_OK);
     secret_follow_replacement(harness->server, &job);

@@ -265,6 +265,14 @@ static struct client *replace(struct harness *harness, const uint8_t *secret, co
     return client;
 }
 
+/* As another server would, or a commit whose answer was lost. */
+static void replace_in_store(struct harness *harness, const uint8_t *secret) {
+    struct store_job job = {.kind = STORE_REPLACE_CREDENTIAL};
+    job.replacement.old = credential_of_secret(secret);
+    job.replacement.next = credential_of_secret(next_secret);
+    harness_ask_store(harness, &job);
+}
+
 TEST(a_new_secret_puts_out_whoever_has_the_old_and_loses_nothing) {
     struct harness *harness = START(PLAIN_EGGS, "store.save_seconds=8");
     struct client *thief = harness_join(harness, VISITOR(0));
@@ -307,6 +315,19 @@ TEST_EACH(no_crash_during_a_replacement_locks_the_guest_out, 3 * CRASH_MOMENTS) 
     harness_stop(harness);
 }
 
+TEST(a_replacement_after_one_that_went_unheard_puts_the_thief_out) {
+    struct harness *harness = START(NULL);
+    struct client *thief = harness_join(harness, VISITOR(0));
+    replace_in_store(harness, thief->secret);
+
+    struct store_job job = {.kind = STORE_REPLACE_CREDENTIAL};
+    job.replacement.old = credential_of_secret(next_secret);
+    harness_ask_store(harness, &job);
+    secret_follow_replacement(harness->server, &job);
+    harness_expect_goodbye(harness, thief, REASON(WRONG_SECRET));
+    harness_stop(harness);
+}
+
 TEST(a_replacement_that_is_plain_or_unfit_changes_nothing) {
     struct harness *harness = START(NULL);
     struct client *ann = harness_join(harness, VISITOR(0)),
@@ -344,10 +365,7 @@ TEST(a_saved_egg_reaches_a_guest_whose_secret_was_replaced_after_the_save) {
     uint8_t *save = server_suspend(harness->server, &size);
     harness_crash(harness);
     test_store_stall(harness->store, false);
-    harness_ask_store(harness,
-                      &(struct store_job){STORE_REPLACE_CREDENTIAL,
-                                          .replacement = {credential_of_secret(thief->secret),
-                                                          credential_of_secret(next_secret)}});
+    replace_in_store(harness, thief->secret);
     ck_assert_int_eq(test_store_count_items(harness->store), 0);
 
     ck_assert_int_eq(harness_replace(harness, harness->store, save, size), SAVE_WHOLE);
