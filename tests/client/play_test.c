@@ -331,16 +331,16 @@ static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biom
     return (double)COUNTED(CREATURE_CATCHES) / (double)COUNTED(PICKUPS);
 }
 
-TEST(a_slow_looter_bats_some_creatures_and_often_loses_the_egg_to_others) {
+UNSANITIZED_TEST(a_slow_looter_bats_some_creatures_and_often_loses_the_egg_to_others) {
     ck_assert_double_gt(share_lost_to_creatures(BOT_LOOTER, 3), 0.25);
     ck_assert_uint_gt(COUNTED(BAT_HITS), 5);
 }
 
-TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
+UNSANITIZED_TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 9), 0.35);
 }
 
-TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
+UNSANITIZED_TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10), 0.15);
 }
 
@@ -357,7 +357,7 @@ static const struct player *find_bystander(const struct room *room,
     return NULL;
 }
 
-TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
+UNSANITIZED_TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
     start(paths[0], NULL);
     grant_escape_speed(5, 0);
     for (int i = 0; i < 12; i++)

@@ -17,7 +17,9 @@ from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
 from harness.sidecar import Sidecar  # noqa: E402
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "unsanitized: slow, and reaches no C code that other tests"
+                            " do not, so ./dev test runs it in the plain build only")
     if not NESTD.exists():
         raise pytest.UsageError(f"{NESTD} is missing; run ./dev build, or set NESTD_BUILD")
 

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from harness.build import NESTSIM, run
 
 
+@pytest.mark.unsanitized
 def test_cheaters_break_no_rule_and_disturb_nobody(start_daemon):
     daemon = start_daemon({"player.starting_speed": 1_000_000}, config=None)
 

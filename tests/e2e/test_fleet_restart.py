@@ -1,5 +1,7 @@
 """Three servers are restarted one at a time, under bots that have eggs in their hands."""
 
+import pytest
+
 from harness.fleet import BOTS, SEED, Fleet, count_eggs, wait_until_acquainted
 
 
@@ -24,6 +26,7 @@ def check_and_tell(fleet, swarm, tell, how):
     return report
 
 
+@pytest.mark.unsanitized
 def test_plain_restarts_lose_no_player_and_no_carried_egg(start_daemon, postgres, tmp_path, tell):
     fleet = Fleet(start_daemon, postgres)
     with fleet.under_bots(tmp_path) as swarm:

@@ -2,8 +2,8 @@
 
 import json
 import math
-import subprocess
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
@@ -11,7 +11,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 
 from harness.browser import chromium
-from harness.build import ENVIRONMENT, NESTSIM, ROOT
+from harness.build import ROOT
 from harness.daemon import BRISK, SMALL_NEST
 
 NAME_LIMIT = 24
@@ -25,9 +25,7 @@ def browser():
 
 @pytest.fixture
 def haunted(start_daemon):
-    """The nests refill at once, so bots always have somewhere to run."""
-    return start_daemon(BRISK | {"eggs.restock_seconds": 0.1},
-                        config=ROOT / "tests/e2e/haunted_world.conf")
+    return start_daemon(BRISK, config=ROOT / "tests/e2e/haunted_world.conf")
 
 
 def get(daemon, path):
@@ -39,28 +37,37 @@ def get(daemon, path):
 
 class Page:
     def __init__(self, browser, daemon):
-        self.browser, self.until = browser, daemon.crowd.until
+        self.browser, self.crowd, self.until = browser, daemon.crowd, daemon.crowd.poll
+
+    def meanwhile(self, call, *arguments):
+        """The players play on, for a slow browser would otherwise cost them their links."""
+        with ThreadPoolExecutor() as pool:
+            answer = pool.submit(call, *arguments)
+            self.crowd.until(answer.done, "the browser")
+        return answer.result()
+
+    def evaluate(self, script):
+        return self.meanwhile(self.browser.execute_script, f"return {script}")
 
     def state(self, expression):
         """`expression` is JavaScript about the page's `state`."""
-        return self.browser.execute_script(
-            f"return import('./map.js').then(({{ state }}) => {expression})")
+        return self.evaluate(f"import('./map.js').then(({{ state }}) => {expression})")
 
     def text(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector).text
+        return self.meanwhile(lambda: self.browser.find_element(By.CSS_SELECTOR, selector).text)
 
     def players(self):
         return dict(self.state("state.shown?.players.map((each) => [each.id, each.at]) ?? []"))
 
     def picture(self):
-        return self.browser.execute_script("return document.getElementById('map').toDataURL()")
+        return self.evaluate("document.getElementById('map').toDataURL()")
 
     def click_on(self, creature):
         camera, (x, z) = self.state(
             f"[state.camera, state.shown.creatures.find((c) => c.creature === '{creature}').at]")
-        ActionChains(self.browser, duration=0).move_to_element_with_offset(
+        self.meanwhile(lambda: ActionChains(self.browser, duration=0).move_to_element_with_offset(
             self.browser.find_element(By.ID, "map"), (x - camera["x"]) * camera["zoom"],
-            (z - camera["z"]) * camera["zoom"]).click().perform()
+            (z - camera["z"]) * camera["zoom"]).click().perform())
 
 
 @pytest.fixture
@@ -76,33 +83,22 @@ def page(browser, haunted):
     assert fetched and all(url.startswith(site) for url in fetched)
 
 
-@contextmanager
-def bots_playing(daemon):
-    command = [NESTSIM, "--connect", daemon.address, "--bots", "3", "--mix", "looter=1",
-               "--seconds", "300", "--quiet"]
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as bots:
-        try:
-            yield
-        finally:
-            bots.kill()  # their characters wait for them, so the room stays open under the page
-
-
-def test_bots_move_on_the_map_and_a_click_on_a_creature_opens_its_tree(haunted, page):
+def test_players_move_on_the_map_and_a_click_on_a_creature_opens_its_tree(haunted, page):
     page.until(lambda: "Nobody is playing" in page.text("main"), "the empty map")
-    with bots_playing(haunted):
-        page.until(lambda: len(page.players()) == 3, "the bots")
-        page.until(lambda: "3 of" in page.text("#rooms"), "the room to be listed")
-        start, picture = page.players(), page.picture()
-        page.until(lambda: any(math.dist(at, start[bot]) > 5 for bot, at in page.players().items()),
-                   "a bot to move")
-        page.until(lambda: page.picture() != picture, "the map to be drawn again")
+    ada, _, _ = (haunted.join() for _ in range(3))
+    page.until(lambda: len(page.players()) == 3, "the players")
+    page.until(lambda: "3 of" in page.text("#rooms"), "the room to be listed")
+    start, picture = page.players()[ada.entity], page.picture()
 
-        # A passing bot may take a click that was meant for the statue.
-        page.until(lambda: page.click_on("statue-1") or page.state("state.creature"), "a click")
-        page.until(lambda: "RUNNING" in page.text("#tree"), "the running tree")
-        assert "statue-1" in page.text("#brain-name").lower()
-        assert "freeze" in page.text("#tree") and "stalk" in page.text("#tree")
-        assert "IsWatched" in page.text("#blackboard")
+    ada.walk_to_nest(SMALL_NEST)  # in the statue's yard, so its tree runs while she stays
+    page.until(lambda: math.dist(page.players()[ada.entity], start) > 5, "her to move")
+    page.until(lambda: page.picture() != picture, "the map to be drawn again")
+
+    page.click_on("statue-1")
+    page.until(lambda: "RUNNING" in page.text("#tree"), "the running tree")
+    assert "statue-1" in page.text("#brain-name").lower()
+    assert "freeze" in page.text("#tree") and "stalk" in page.text("#tree")
+    assert "IsWatched" in page.text("#blackboard")
 
 
 def test_a_name_that_is_markup_is_shown_as_text(haunted, page):

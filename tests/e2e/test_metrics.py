@@ -7,6 +7,8 @@ import signal
 import subprocess
 from contextlib import ExitStack
 
+import pytest
+
 from harness.build import ROOT, pb, run
 from harness.client import INPUTS, RELIABLE
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST, TINY_WORLD
@@ -31,6 +33,7 @@ def readiness(daemon):
     return answer.status, answer.text.strip()
 
 
+@pytest.mark.unsanitized
 def test_promtool_accepts_the_metrics_and_the_rules(start_daemon):
     assert_promtool_accepts(get(start_daemon(config=None).http_port, "/metrics").text)
     result = run("promtool", "check", "config", "--lint-fatal", PROMETHEUS_CONFIG)
@@ -164,6 +167,7 @@ def test_it_is_not_ready_while_the_store_fails_or_it_is_stopping(start_daemon):
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, limits)
 
 
+@pytest.mark.unsanitized
 def test_a_real_prometheus_scrapes_it(daemon, tmp_path):
     daemon.join()
     config, ports = re.subn(r":27451\b", f":{daemon.http_port}", PROMETHEUS_CONFIG.read_text())

@@ -30,6 +30,7 @@ def contents(directory):
     pytest.param("", 0, id="clean"),
     pytest.param("--latency 150 --jitter 20 --loss 5", 100, id="poor"),
 ])
+@pytest.mark.unsanitized
 def test_bots_deliver_with_no_violation_or_disconnect(start_daemon, link, least_round_trip_ms):
     daemon = start_daemon(FAST, config=None)
 

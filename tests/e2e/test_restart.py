@@ -32,12 +32,12 @@ def test_bots_go_on_with_their_eggs(start_daemon):
                            "--seconds", "60", "--mix", "looter=1"],
                           env=ENVIRONMENT, stdout=subprocess.PIPE) as nestsim:
         try:
-            daemon.crowd.until(lambda: sum(player["state"] == "carrying" for player
-                                           in daemon.ask("players")["players"]) >= 4, "carriers")
+            daemon.crowd.poll(lambda: sum(player["state"] == "carrying" for player
+                                          in daemon.ask("players")["players"]) >= 4, "carriers")
             daemon = restart(start_daemon, daemon, settings, config=None)
             daemon.wait_for_log(f"{BOTS} of {BOTS} players came back")
             stored = daemon.ask("status")["eggs_delivered"]
-            daemon.crowd.until(lambda: daemon.ask("status")["eggs_delivered"] > stored, "an egg")
+            daemon.crowd.poll(lambda: daemon.ask("status")["eggs_delivered"] > stored, "an egg")
         finally:
             nestsim.terminate()
         report = json.loads(nestsim.communicate()[0])
@@ -139,7 +139,7 @@ def test_orders_that_would_miss_the_saved_rooms_are_refused_and_a_ban_holds(star
         with socket.socket(socket.AF_UNIX) as control:
             control.connect(str(daemon.socket))
             control.sendall(b'{"command": "ban", "arguments": ["127.0.0.1"]}\n')
-            daemon.crowd.until(lambda: daemon.ask("status")["store"]["failing"], "the ban")
+            daemon.crowd.poll(lambda: daemon.ask("status")["store"]["failing"], "the ban")
             daemon.process.terminate()
             daemon.wait_for_log("in rooms.save")
             for order in ("say hello", f"kick {cheat.player}", f"kill {cheat.player}",
@@ -151,4 +151,4 @@ def test_orders_that_would_miss_the_saved_rooms_are_refused_and_a_ban_holds(star
 
     again = start_daemon(config=None, state_directory=daemon.state_directory)
     again.wait_for_log("0 of 0 players came back")
-    again.crowd.until(lambda: again.ask("status")["players"] == 0, "the character to leave")
+    again.crowd.poll(lambda: again.ask("status")["players"] == 0, "the character to leave")

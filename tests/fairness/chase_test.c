@@ -21,16 +21,18 @@ static double compare_links(struct cell cell) {
     return percent;
 }
 
-TEST_EACH(near_the_escape_speed_a_runners_speed_decides_and_not_its_link, COUNT_OF(biomes)) {
+UNSANITIZED_TEST_EACH(near_the_escape_speed_a_runners_speed_decides_and_not_its_link,
+                      COUNT_OF(biomes)) {
     double percent = compare_links((struct cell){BOT_RUNNER, biomes[row], PACE_NEAR});
     ck_assert_double_gt(percent, 30);
     ck_assert_double_lt(percent, 90);
 }
 
-TEST_EACH(a_fighter_with_a_quarter_of_the_escape_speed_gets_home_on_any_link, COUNT_OF(biomes)) {
+UNSANITIZED_TEST_EACH(a_fighter_with_a_quarter_of_the_escape_speed_gets_home_on_any_link,
+                      COUNT_OF(biomes)) {
     ck_assert_double_ge(compare_links((struct cell){BOT_FIGHTER, biomes[row], PACE_QUARTER}), 85);
 }
 
-TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
+UNSANITIZED_TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
     ck_assert_double_eq(compare_links((struct cell){BOT_RUNNER, 1, PACE_QUARTER}), 0);
 }

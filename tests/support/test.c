@@ -8,41 +8,50 @@
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
 /* Only there to end a hang; no test is judged by how long it takes. */
-enum { TIMEOUT_SECONDS = 120 };
+enum { TIMEOUT_SECONDS = 300 };
 enum { SUITES_MAX = 64, SUITE_NAME_SIZE = 64 };
 
-static struct {
-    const char *file;
+static struct file {
+    const char *path;
     char name[SUITE_NAME_SIZE];
-    TCase *tests;
-} suites[SUITES_MAX];
-static size_t suite_count;
+    TCase *tests, *unsanitized_tests;
+} files[SUITES_MAX];
+static size_t file_count;
 
-static TCase *tests_of_file(const char *file) {
-    for (size_t i = 0; i < suite_count; i++)
-        if (strcmp(suites[i].file, file) == 0)
-            return suites[i].tests;
-    if (suite_count == SUITES_MAX)
-        abort();
-
-    const char *base = strrchr(file, '/') + 1;
-    char *name = suites[suite_count].name;
-    memcpy(name, base, strcspn(base, ".") % SUITE_NAME_SIZE);
-    suites[suite_count].file = file;
-    suites[suite_count].tests = tcase_create(name);
-    tcase_set_timeout(suites[suite_count].tests, TIMEOUT_SECONDS);
-    return suites[suite_count++].tests;
+static TCase *create_case(const char *name, const char *tags) {
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, TIMEOUT_SECONDS);
+    tcase_set_tags(tests, tags);
+    return tests;
 }
 
-void test_register(const TTest *test, int rows) {
-    tcase_add_loop_test(tests_of_file(test->file), test, 0, rows);
+static struct file *find_file(const char *path) {
+    for (size_t i = 0; i < file_count; i++)
+        if (strcmp(files[i].path, path) == 0)
+            return &files[i];
+    if (file_count == SUITES_MAX)
+        abort();
+
+    struct file *file = &files[file_count++];
+    const char *base = strrchr(path, '/') + 1;
+    memcpy(file->name, base, strcspn(base, ".") % SUITE_NAME_SIZE);
+    file->path = path;
+    file->tests = create_case(file->name, NULL);
+    file->unsanitized_tests = create_case(file->name, "unsanitized");
+    return file;
+}
+
+void test_register(const TTest *test, int rows, bool is_unsanitized) {
+    struct file *file = find_file(test->file);
+    tcase_add_loop_test(is_unsanitized ? file->unsanitized_tests : file->tests, test, 0, rows);
 }
 
 int main(void) {
     SRunner *runner = srunner_create(NULL);
-    for (size_t i = 0; i < suite_count; i++) {
-        Suite *suite = suite_create(suites[i].name);
-        suite_add_tcase(suite, suites[i].tests);
+    for (struct file *file = files; file < files + file_count; file++) {
+        Suite *suite = suite_create(file->name);
+        suite_add_tcase(suite, file->tests);
+        suite_add_tcase(suite, file->unsanitized_tests);
         srunner_add_suite(runner, suite);
     }
 
