@@ -29,12 +29,6 @@ __attribute__((format(printf, 2, 3))) void choices_add(struct choices *choices, 
 void commands_refuse_unknown(struct control_request *request, const char *typed, const char *kind,
                              const struct choices *choices);
 
-/* Asks the store who is meant, as `player show` does. `then` is called once: with the player, for
- * the length of the call, or with NULL after the request has been refused. */
-typedef void player_found(void *context, const struct store_find *find);
-void commands_find_player(struct daemon *daemon, struct control_request *request, const char *who,
-                          player_found *then, void *context);
-
 /* False after refusing the request. */
 bool commands_find_room(const struct daemon *daemon, struct control_request *request,
                         const char *typed, struct room_sight *room);

@@ -202,7 +202,7 @@ bool server_is_idle(const struct server *server) {
 }
 
 uint64_t server_rest_ms(const struct server *server) {
-    return fleet_next_beat_ms(server);
+    return server->fleet ? fleet_next_beat_ms(server) : bans_rest_ms(server);
 }
 
 void server_stop(struct server *server) {

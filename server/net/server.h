@@ -84,7 +84,8 @@ void server_tick(struct server *server, uint64_t now_ms);
  * arrives or somebody gives the store a job. */
 bool server_is_idle(const struct server *server);
 
-/* Even then, a server in a fleet needs one this long after the last. Otherwise UINT64_MAX. */
+/* Even then it needs one this long after the last, in a fleet or after a jump of the wall clock.
+ * Otherwise UINT64_MAX. */
 uint64_t server_rest_ms(const struct server *server);
 
 /* Writes to profiles that are not yet durable. */
