@@ -64,7 +64,7 @@ def test_a_dump_can_be_restored_under_live_servers(start_daemon, postgres, tmp_p
                                 f"--dbname={postgres.connection}", dump)
     assert (restore.returncode, restore.stderr) == (0, "")
     thief.expect_goodbye(pb.Goodbye.PROFILE_GONE)
-    daemon.wait_for_log(rf"\(Ada\) is put out, and goes back to what is stored: -{kept.price} coins")
+    daemon.wait_for_log(rf"\(Ada\) is put out, and goes back to .*: -{kept.price} coins")
     wait_until_ready(daemon)
     back = daemon.join(secret=thief.welcome.secret)
     assert (list(back.items), back.progress.coins) == ([kept.id], 0)

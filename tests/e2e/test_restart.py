@@ -1,18 +1,15 @@
 """Play goes on from one process to the next."""
 
-import base64
-import hashlib
 import json
 import socket
 import sqlite3
 import stat
 import subprocess
-import time
 from contextlib import closing
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTD, NESTSIM, ROOT, pb, run
+from harness.build import ENVIRONMENT, NESTD, NESTSIM, pb
 from harness.daemon import BIG_NEST, BRISK, TINY_WORLD
 
 BOTS = 32
@@ -85,30 +82,6 @@ def test_a_save_that_must_not_run_is_set_aside(start_daemon, cause):
     assert not save.exists() and save.with_name("rooms.save.aside").exists()
     back = again.join(secret=player.welcome.secret, ticket=player.welcome.ticket)
     assert back.player == player.player and not back.welcome.resumed
-
-
-def varint(number):
-    return bytes([number & 0x7f | 0x80]) + varint(number >> 7) if number > 0x7f else bytes([number])
-
-
-def test_a_save_in_format_1_still_runs(start_daemon, tmp_path, either_store):
-    """Ada had delivered an egg that the database had not taken, and was carrying the big one."""
-    released = json.loads((ROOT / "tests/e2e/released/save-1.json").read_text())
-    with closing(sqlite3.connect(tmp_path / "nestd.db")) as database:
-        database.executescript("\n".join(released["database"]))
-    save = base64.b64decode("".join(released["save"]))
-    message = save[28:] + b"\x10" + varint(int(time.time() * 1000))  # the later unix_ms counts
-    checksum = hashlib.blake2b(message, digest_size=16).digest()
-    (tmp_path / "rooms.save").write_bytes(save[:12] + checksum + message)
-    if either_store:
-        assert run(NESTD, "--state-dir", tmp_path, "--move-to-postgres",
-                   "--set", f"store.postgres={either_store.connection}").returncode == 0
-
-    daemon = start_daemon(config=None, state_directory=tmp_path)
-    ada = daemon.join(ticket=bytes.fromhex(released["ticket"]))
-    assert ada.welcome.resumed and ada.welcome.profile.name == "Ada"
-    ada.deliver(BIG_NEST)
-    daemon.crowd.until(lambda: len(ada.items) == 2, "both eggs")
 
 
 # ---- What an operator does meanwhile

@@ -23,7 +23,7 @@ class Daemon:
     def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
                  config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
                  state_directory: Path | None = None, port: int = 0,
-                 postgres: Schema | None = None):
+                 postgres: Schema | None = None, program: Path = NESTD):
         """With no config it runs the built-in world. To restart, give another's state directory.
         Daemons with the same `postgres` are a fleet."""
         self.crowd = crowd
@@ -34,7 +34,7 @@ class Daemon:
         self.was_ended = False
         self._log_path = directory / "log"
 
-        command: list[str | Path] = [NESTD, "--listen", f"127.0.0.1:{port}", "--seed", "1",
+        command: list[str | Path] = [program, "--listen", f"127.0.0.1:{port}", "--seed", "1",
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
         command += ["--set", f"store.postgres={postgres.connection}"] if postgres else []
