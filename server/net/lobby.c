@@ -24,12 +24,17 @@ static struct match *find_named(const struct server *server, const char *name) {
     return match;
 }
 
-/* The fullest that has a seat, so that rooms are lively and thin ones can close. One on an old
- * world is left to empty, and nobody is made to wait in a paused one. */
+/* On a busy server a public room might otherwise never close, and its tick would wrap. */
+static bool is_left_to_empty(const struct server *server, const struct match *match) {
+    return match->edition != server->edition || match->room.tick > UINT32_MAX / 2;
+}
+
+/* The fullest that has a seat, so that rooms are lively and thin ones can close. Nobody is made to
+ * wait in a paused one. */
 static struct match *find_public(const struct server *server) {
     struct match *best = NULL;
     for (struct match *match = server->matches; match; match = match->next)
-        if (match->is_public && match->edition == server->edition && !is_full(match) &&
+        if (match->is_public && !is_left_to_empty(server, match) && !is_full(match) &&
             match->pause.phase == PAUSE_NONE && (!best || match->member_count > best->member_count))
             best = match;
     return best;

@@ -1,3 +1,4 @@
+#include "server/net/state.h"
 #include "tests/net/harness.h"
 
 #define HOUSEHOLD 0xcb007107
@@ -76,6 +77,14 @@ TEST(strangers_go_to_the_fullest_room_with_a_seat) {
     for (size_t i = 0; i < COUNT_OF(leavers); i++)
         harness_leave(harness, clients[leavers[i]]);
     ck_assert_str_eq(harness_join(harness, VISITOR(0))->welcome->room, clients[4]->welcome->room);
+    harness_stop(harness);
+}
+
+TEST(a_public_room_is_left_to_empty_long_before_its_tick_wraps) {
+    struct harness *harness = START(NULL);
+    struct client *veteran = harness_join(harness, VISITOR(0));
+    harness->server->matches->room.tick = UINT32_MAX / 2;
+    ck_assert_str_ne(harness_join(harness, VISITOR(0))->welcome->room, veteran->welcome->room);
     harness_stop(harness);
 }
 
