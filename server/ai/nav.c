@@ -55,19 +55,22 @@ static void find_corners(struct nav *nav) {
 }
 
 static bool find_edges(struct nav *nav) {
-    uint32_t count = 0;
+    uint32_t count = 0, capacity = 0;
     for (uint16_t i = 0; i < nav->corner_count; i++) {
-        struct edge *edges = realloc(nav->edges, (count + nav->corner_count) * sizeof *edges);
-        if (!edges)
-            return false;
-        nav->edges = edges;
+        if (count + nav->corner_count > capacity) {
+            capacity = 2 * (count + nav->corner_count);
+            struct edge *edges = realloc(nav->edges, capacity * sizeof *edges);
+            if (!edges)
+                return false;
+            nav->edges = edges;
+        }
 
         struct corner *from = &nav->corners[i];
         from->first_edge = count;
         for (uint16_t k = 0; k < nav->corner_count; k++) {
             const struct corner *to = &nav->corners[k];
             if (k != i && grazes(to, from->position) && leads_to(nav, from, to->position))
-                edges[count++] = (struct edge){k, vec2_distance(from->position, to->position)};
+                nav->edges[count++] = (struct edge){k, vec2_distance(from->position, to->position)};
         }
         from->edge_count = count - from->first_edge;
     }

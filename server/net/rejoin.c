@@ -24,8 +24,8 @@ static void log_loss(const struct profile *confirmed, const struct profile *stor
                 is_there ? "and goes back to what is stored" : "as their profile is lost",
                 left->progress.coins - confirmed->progress.coins,
                 left->progress.speed - confirmed->progress.speed);
-    for (const struct item *it = confirmed->items; it < confirmed->items + confirmed->item_count;
-         it++) {
+    for (uint32_t i = 0; i < confirmed->item_count; i++) {
+        const struct item *it = &confirmed->items[i];
         char id[ITEM_ID_TEXT_SIZE];
         if (!profile_find_item(left, it->id))
             log_warning("player %" PRIu64 " (%s): lost the %s %s %s", confirmed->id,

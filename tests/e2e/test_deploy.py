@@ -23,7 +23,7 @@ def test_the_container_is_built_with_devs_packages_and_has_each_library():
 
 def test_nestd_takes_the_fleets_arguments():
     arguments = re.findall(r"(?m)^ +- (--.*)", FLEET)
-    result = run(NESTD, *arguments, "--check-config")
+    result = run("env", "AGONES_SDK_HTTP_PORT=9358", NESTD, *arguments, "--check-config")
     assert len(arguments) > 1 and (result.returncode, result.stderr) == (0, "")
 
 
