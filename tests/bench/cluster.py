@@ -115,7 +115,8 @@ def free_port() -> int:
 def restart_for_use(plan: Plan, directory: Path, port: int) -> None:
     """On the bots' core, with every commit synced, and nestd let in over TCP."""
     with (directory / "data/postgresql.conf").open("a") as settings:
-        print("fsync = on", "synchronous_commit = on", "listen_addresses = '127.0.0.1'",
+        print("fsync = on", "synchronous_commit = on", "autovacuum = on",
+              "listen_addresses = '127.0.0.1'",
               f"port = {port}", *ROOMY, sep="\n", file=settings)
     with (directory / "data/pg_hba.conf").open("a") as rules:
         print("host postgres nestd 127.0.0.1/32 scram-sha-256", file=rules)

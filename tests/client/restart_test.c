@@ -196,7 +196,7 @@ TEST(a_second_restart_in_the_pause_loses_nothing) {
     devices_finish();
 }
 
-TEST_EACH(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 * 12) {
+TEST_SEEDS(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 * 12) {
     rig_start(&rig, RIG_SETTINGS(FAST));
     struct device *device = device_join((struct nest_options){.plain = row % 2});
     rig_suspend(&rig);

@@ -43,7 +43,7 @@ def own_postgres() -> Iterator[Schema]:
         yield cluster.new_schema()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.unsanitized)])
 def either_store(request: pytest.FixtureRequest) -> Schema | None:
     """Runs a test twice, the second time with every daemon on one PostgreSQL schema."""
     return request.getfixturevalue("postgres") if request.param == "postgres" else None

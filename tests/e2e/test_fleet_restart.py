@@ -4,6 +4,8 @@ import pytest
 
 from harness.fleet import BOTS, SEED, Fleet, count_eggs, wait_until_acquainted
 
+pytestmark = pytest.mark.unsanitized
+
 
 def carriers(server):
     return [player for player in server.ask("players")["players"] if player["state"] == "carrying"]
@@ -26,7 +28,6 @@ def check_and_tell(fleet, swarm, tell, how):
     return report
 
 
-@pytest.mark.unsanitized
 def test_plain_restarts_lose_no_player_and_no_carried_egg(start_daemon, postgres, tmp_path, tell):
     fleet = Fleet(start_daemon, postgres)
     with fleet.under_bots(tmp_path) as swarm:

@@ -102,6 +102,7 @@ def test_the_manuals_advice_on_tls_works(start_daemon, open_directory):
         daemon.stop()
 
 
+@pytest.mark.unsanitized
 def test_a_handover_is_slow_but_works_when_every_commit_is(start_daemon, postgres):
     settings = BRISK | {"store.save_seconds": 1, "base.grow_seconds": 0}
     here, there = (start_daemon(settings, postgres=postgres) for _ in range(2))

@@ -27,7 +27,7 @@ TEST(the_empty_handed_go_at_once_and_a_carrier_once_the_egg_is_confirmed) {
     trio_stop();
 }
 
-TEST_EACH(a_pickup_that_races_the_drain_is_either_refused_or_carried_home, 8) {
+TEST_SEEDS(a_pickup_that_races_the_drain_is_either_refused_or_carried_home, 8) {
     TRIO(PLAIN_EGGS, "eggs.hold_seconds=0.1");
     struct client *thief = harness_join(first, VISITOR(0));
     harness_walk_to(first, thief, SMALL_NEST_X - 10);

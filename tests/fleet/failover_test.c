@@ -219,7 +219,7 @@ static void check_shown_is_stored(const struct visit *visit) {
                      shown->count);
 }
 
-TEST_EACH(nobody_ever_holds_what_is_anothers, 24) {
+TEST_SEEDS(nobody_ever_holds_what_is_anothers, 24) {
     TRIO(PLAIN_EGGS);
     rng.state = (uint64_t)row + 1;
     memcpy(servers, (struct harness *[]){first, second, third}, sizeof servers);

@@ -75,7 +75,7 @@ TEST(another_server_is_no_way_out_of_a_wait) {
     trio_stop();
 }
 
-TEST_EACH(two_devices_that_race_for_a_profile_leave_one_owner, 12) {
+TEST_SEEDS(two_devices_that_race_for_a_profile_leave_one_owner, 12) {
     TRIO(PLAIN_EGGS);
     struct client *old = harness_join(first, VISITOR(0));
     struct harness *rivals[] = {row % 2 ? first : third, second};

@@ -5,7 +5,7 @@ static void expect_together(const struct client *one, const struct client *other
     ck_assert_str_eq(one->welcome->room_instance, other->welcome->room_instance);
 }
 
-TEST_EACH(friends_meet_whichever_server_each_reached, 9) {
+TEST_SEEDS(friends_meet_whichever_server_each_reached, 9) {
     TRIO(NULL);
     struct harness *servers[] = {first, second, third};
     struct harness *hosts = servers[row / 3];

@@ -130,7 +130,7 @@ static void check_owner(const struct person *person) {
     ck_assert_int_eq(trio_read_player(person->id, "coins"), person->coins_confirmed);
 }
 
-TEST_EACH(what_was_confirmed_is_always_shown_and_stored_once, 8) {
+TEST_SEEDS(what_was_confirmed_is_always_shown_and_stored_once, 8) {
     TRIO("server.grace_seconds=0");
     rng.state = (uint64_t)row + 1;
     memcpy(servers, (struct harness *[]){first, second, third}, sizeof servers);

@@ -151,7 +151,7 @@ static int64_t audit_store(struct harness *harness, struct ledger *player) {
     return player->count;
 }
 
-TEST_EACH(every_confirmed_egg_is_stored_once_and_the_coins_balance, 6) {
+TEST_SEEDS(every_confirmed_egg_is_stored_once_and_the_coins_balance, 6) {
     const char *placement = row % 2 ? "base.free_placement=false" : "base.free_placement=true";
     struct harness *harness = START_SEEDED((uint64_t)row, SOAK_SETTINGS, placement);
     struct soak soak = {.harness = harness, .rng = {(uint64_t)row}};

@@ -41,9 +41,10 @@ static struct file *find_file(const char *path) {
     return file;
 }
 
-void test_register(const TTest *test, int rows, bool is_unsanitized) {
+void test_register(const TTest *test, int rows, int sanitized_rows) {
     struct file *file = find_file(test->file);
-    tcase_add_loop_test(is_unsanitized ? file->unsanitized_tests : file->tests, test, 0, rows);
+    tcase_add_loop_test(file->tests, test, 0, sanitized_rows);
+    tcase_add_loop_test(file->unsanitized_tests, test, sanitized_rows, rows);
 }
 
 int main(void) {

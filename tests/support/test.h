@@ -8,23 +8,27 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-#define TEST_TAGGED(name, rows, is_unsanitized)                                                    \
+/* Rows from `sanitized_rows` on have the tag "unsanitized", and ./dev test runs them in the plain
+ * build only. */
+#define TEST_ROWS(name, rows, sanitized_rows)                                                      \
     static void name(int row);                                                                     \
     __attribute__((constructor)) static void register_##name(void) {                               \
         static const TTest test = {#name, name, __FILE__, __LINE__};                               \
-        test_register(&test, (int)(rows), is_unsanitized);                                         \
+        test_register(&test, (int)(rows), (int)(sanitized_rows));                                  \
     }                                                                                              \
     static void name(__attribute__((unused)) int row)
 
 /* A test that runs `rows` times, with `row` counting from 0. */
-#define TEST_EACH(name, rows) TEST_TAGGED(name, rows, false)
+#define TEST_EACH(name, rows) TEST_ROWS(name, rows, rows)
 #define TEST(name) TEST_EACH(name, 1)
 
-/* For a slow test that reaches no code that others do not. ./dev test runs it in the plain build
- * only, by CK_EXCLUDE_TAGS=unsanitized. */
-#define UNSANITIZED_TEST_EACH(name, rows) TEST_TAGGED(name, rows, true)
+/* For a slow test whose rows differ only in luck or timing. */
+#define TEST_SEEDS(name, rows) TEST_ROWS(name, rows, 2)
+
+/* For a slow test that reaches no code that others do not. */
+#define UNSANITIZED_TEST_EACH(name, rows) TEST_ROWS(name, rows, 0)
 #define UNSANITIZED_TEST(name) UNSANITIZED_TEST_EACH(name, 1)
 
-void test_register(const TTest *test, int rows, bool is_unsanitized);
+void test_register(const TTest *test, int rows, int sanitized_rows);
 
 #endif

@@ -98,7 +98,7 @@ make_cluster() {
     as_owner "$programs/initdb" --pgdata "$cluster/data" --username postgres --auth trust \
         --encoding UTF8 --no-locale --no-sync --wal-segsize 1 >/dev/null
     printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$cluster'" 'port = 5432' \
-        'fsync = off' 'shared_buffers = 32MB' "${NESTD_POSTGRES_SETTINGS:-}" \
+        'fsync = off' 'autovacuum = off' 'shared_buffers = 32MB' "${NESTD_POSTGRES_SETTINGS:-}" \
         >>"$cluster/data/postgresql.conf"
     printf '%s\n' 'local all guarded scram-sha-256' 'local all all trust' \
         'local replication all trust' 'hostssl all all 127.0.0.0/8 trust' \
