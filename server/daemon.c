@@ -301,8 +301,7 @@ static bool serve(struct daemon *daemon) {
                   " (none was confirmed to a player)",
                   lost);
     log_totals(daemon);
-    struct file_fault fault;
-    return is_clean && lost == 0 && !state_dir_has_fault(daemon->state_dir, &fault);
+    return is_clean && lost == 0 && state_dir_is_in_place(daemon->state_dir);
 }
 
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */

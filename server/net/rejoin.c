@@ -21,7 +21,8 @@ static void log_loss(const struct profile *confirmed, const struct profile *stor
     const struct profile *left = is_there ? stored : &nothing;
     log_warning("player %" PRIu64 " (%s) is put out, %s: %+" PRId64 " coins, %+" PRId64 " Speed",
                 confirmed->id, confirmed->name,
-                is_there ? "and goes back to what is stored" : "as their profile is lost",
+                is_there ? "and goes back to what is stored"
+                         : "as their profile and its id are lost",
                 left->progress.coins - confirmed->progress.coins,
                 left->progress.speed - confirmed->progress.speed);
     for (uint32_t i = 0; i < confirmed->item_count; i++) {
@@ -36,7 +37,8 @@ static void log_loss(const struct profile *confirmed, const struct profile *stor
 
 static void put_out_the_lost(struct server *server, const struct rejoin *rejoin) {
     log_error("store: the database has gone back in time, as after a failover or a restore, and "
-              "has lost all that this server stored since %s; play goes on, as server %" PRIu64,
+              "has lost all that this server stored since %s, bans and deletions included; play "
+              "goes on, as server %" PRIu64,
               rejoin->lost_since[0] ? rejoin->lost_since : "it started",
               store_server_id(server->store));
     for (const struct lease_check *it = rejoin->leases; it < rejoin->leases + rejoin->count; it++) {

@@ -4,15 +4,20 @@
  * key, and leaves the marker to the next start, as it may be run by another user. */
 #include "server/store/game_marker.h"
 
+#include <arpa/inet.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <jansson.h>
 #include <sodium.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "proto/noise.h"
 #include "server/ops/log.h"
 #include "server/store/postgres_database.h"
 #include "server/store/problem.h"
+#include "server/store/sqlite_schema.h"
 #include "server/store/voucher.h"
 
 enum { MARKER_VERSION = 1 };
@@ -61,7 +66,7 @@ static bool write_marker(const struct state_dir *dir, struct marker marker, char
 static bool was_used(const struct state_dir *dir, const struct marker *marker) {
     static const char *const traces[] = {
         STATE_DIR_DATABASE, STATE_DIR_LOG,   (STATE_DIR_DATABASE VOUCHER_SUFFIX),
-        STATE_DIR_MOVED,    STATE_DIR_ROOMS,
+        STATE_DIR_MOVED,    STATE_DIR_ROOMS, "control.sock",
     };
     if (marker->exists)
         return marker->public_key[0] != '\0';
@@ -76,11 +81,37 @@ static bool names_another_game(const struct marker *marker, const struct stored_
            strcmp(marker->public_key, marker_of(false, game->key).public_key) != 0;
 }
 
+static bool is_our_database(int directory, const char *name) {
+    enum { APPLICATION_ID_OFFSET = 68 };
+    uint32_t id = 0;
+    int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_read = pread(fd, &id, sizeof id, APPLICATION_ID_OFFSET) == sizeof id;
+    close(fd);
+    return is_read && ntohl(id) == SCHEMA_APPLICATION_ID;
+}
+
+/* As when a backup was restored under its own name. */
+static bool has_no_stray_database(const char *path, char *problem) {
+    DIR *listing = opendir(path);
+    const struct dirent *entry = NULL;
+    while (listing && (entry = readdir(listing)) && !is_our_database(dirfd(listing), entry->d_name))
+        continue;
+    bool has_none = !entry || PROBLEM(problem,
+                                      "%s/%s: holds a game, but nestd looks for " STATE_DIR_DATABASE
+                                      "; rename it so, or to start a new game, move it away",
+                                      path, entry->d_name);
+    if (listing)
+        closedir(listing);
+    return has_none;
+}
+
 static bool may_use_sqlite(const struct state_dir *dir, const struct marker *marker,
                            const struct stored_game *file, char *problem) {
     const char *path = state_dir_path(dir);
     if (file->exists ? !names_another_game(marker, file) : !was_used(dir, marker))
-        return true;
+        return state_dir_has(dir, STATE_DIR_DATABASE) || has_no_stray_database(path, problem);
     if (!file->exists && state_dir_has(dir, STATE_DIR_MOVED))
         return PROBLEM(problem,
                        "%s: this game was moved to PostgreSQL; set store.postgres, or to go back "

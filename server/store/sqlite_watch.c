@@ -50,6 +50,7 @@ struct sqlite_watch {
     struct stat database; /* when it was last known to be good, with the index as it was then */
     struct log_index index;
     enum file_state state;
+    int file_at_fault;
     uint64_t rescue_due_ns;
     bool needs_rescue, has_tried_rescue, is_backed_up;
     int rescue_fd; /* -1 until there is one */
@@ -92,14 +93,16 @@ static bool is_log_whole(const struct sqlite_watch *watch, const struct log_inde
                                   ntohl(last.checksum[0]) == index->last_checksum[0]);
 }
 
-/* Only a checkpoint writes to the database, and whoever makes one leaves word in the index. */
+/* Only a checkpoint writes to the database, and whoever makes one leaves word in the index. An
+ * index whose count has gone back was overwritten along with it. */
 static bool is_database_whole(struct sqlite_watch *watch, const struct log_index *index,
                               bool has_checkpointed) {
     int fd = watch->files[DATABASE].fd;
     struct stat now;
     uint8_t format;
     if (fstat(fd, &now) != 0 || pread(fd, &format, 1, SQLITE_FILE_FORMAT_OFFSET) != 1 ||
-        format != SQLITE_FILE_WITH_LOG)
+        format != SQLITE_FILE_WITH_LOG ||
+        index->transactions - watch->index.transactions > INT32_MAX)
         return false;
     const struct stat *then = &watch->database;
     bool is_same = now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
@@ -202,6 +205,7 @@ static enum file_state look(struct sqlite_watch *watch, bool has_checkpointed, c
         return watch->state;
     }
     watch->state = damaged < FILE_COUNT ? FILES_DAMAGED : FILES_DISPLACED;
+    watch->file_at_fault = which;
     watch->needs_rescue = which != INDEX && (damaged < FILE_COUNT || !are_together(watch));
     if (before == FILES_IN_PLACE)
         watch->rescue_due_ns = monotonic_ns() + RESCUE_AFTER_NS;
@@ -262,14 +266,32 @@ static int create_beside(struct sqlite_watch *watch, const char *name) {
     return openat(watch->directory_fd, name, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
-/* From the writer's connection, whose cache may have pages that the files have lost. */
+/* Since this was last asked. */
+static int count_pages_read(sqlite3 *handle) {
+    int count = 0, unused;
+    sqlite3_db_status(handle, SQLITE_DBSTATUS_CACHE_MISS, &count, &unused, true);
+    return count;
+}
+
+/* From the writer's connection, whose cache may have pages that the files have lost. Mixed with
+ * those of an older copy, they could pass every check and still pay for a sale twice. */
+static bool copy_what_is_held(struct sqlite_watch *watch, int fd, char *problem) {
+    count_pages_read(watch->handle);
+    if (!sqlite_copy(watch->handle, fd, &(struct copy_progress){0}, problem))
+        return false;
+    if (watch->state != FILES_DAMAGED)
+        return true;
+    if (watch->file_at_fault == DATABASE && count_pages_read(watch->handle) > 0)
+        return PROBLEM(problem, "not all of it is in memory");
+    return sqlite_copy_check(fd, problem);
+}
+
 static bool write_rescue(struct sqlite_watch *watch, char *problem) {
     int fd = create_beside(watch, RESCUE_DRAFT);
     if (fd < 0)
         return PROBLEM(problem, "%s", strerror(errno));
     int directory = watch->directory_fd;
-    bool is_written = sqlite_copy(watch->handle, fd, &(struct copy_progress){0}, problem) &&
-                      (watch->state != FILES_DAMAGED || sqlite_copy_check(fd, problem)) &&
+    bool is_written = copy_what_is_held(watch, fd, problem) &&
                       ((renameat(directory, RESCUE_DRAFT, directory, STATE_DIR_RESCUED) == 0 &&
                         fsync(directory) == 0) ||
                        PROBLEM(problem, "%s", strerror(errno)));
@@ -290,9 +312,9 @@ static void rescue(struct sqlite_watch *watch) {
     bool is_written = write_rescue(watch, problem);
     watch->rescue_due_ns = can_retry ? monotonic_ns() + RESCUE_AGAIN_NS : UINT64_MAX;
     if (is_written) {
-        log_error("store: rescued %s as " STATE_DIR_RESCUED
+        log_error("store: rescued the whole game as " STATE_DIR_RESCUED
                   "; to go on from it, stop nestd and run: " STATE_DIR_RESCUE_CURE,
-                  can_retry ? "the whole game" : "what was left of the game", watch->directory);
+                  watch->directory);
     } else if (is_first_try) {
         int fd = create_beside(watch, STATE_DIR_RESCUED);
         if (fd >= 0)
@@ -300,7 +322,8 @@ static void rescue(struct sqlite_watch *watch) {
         log_error("store: cannot rescue the game into %s: %s; %s", watch->directory, problem,
                   can_retry ? "make room there, or run nestctl backup to another disk; nestd will "
                               "not exit while it has the only copy"
-                            : "stop nestd, and restore a backup into an empty state directory");
+                            : "stop nestd, and restore a backup into an empty state directory; or "
+                              "if the file was only touched, remove " STATE_DIR_RESCUED);
     }
 }
 
@@ -350,7 +373,7 @@ static bool begin_watching(struct sqlite_watch *watch, const char *path, char *p
         return PROBLEM(problem, "%s: cannot watch it and its log: %s", path, strerror(errno));
     int has_moved = false;
     sqlite3_file_control(watch->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    if (has_moved || find_damaged(watch, true) != FILE_COUNT)
+    if (has_moved || !read_index(watch, &watch->index) || find_damaged(watch, true) != FILE_COUNT)
         return PROBLEM(problem, "%s: was changed during start-up; start again", path);
     return open_reader(watch, path, problem);
 }

@@ -227,6 +227,12 @@ bool state_dir_has_fault(const struct state_dir *dir, struct file_fault *fault) 
     return fault->cause[0] != '\0';
 }
 
+bool state_dir_is_in_place(const struct state_dir *dir) {
+    char cause[STORE_PROBLEM_SIZE];
+    sqlite_watch_enter(dir->watch, cause);
+    return sqlite_watch_leave(dir->watch, false, cause) == FILES_IN_PLACE;
+}
+
 const char *state_dir_path(const struct state_dir *dir) {
     return dir->path;
 }

@@ -48,6 +48,9 @@ struct database *state_dir_database(const struct state_dir *dir);
 /* Whether the database's files have changed under it, as of a second ago. It waits for no disk. */
 bool state_dir_has_fault(const struct state_dir *dir, struct file_fault *fault);
 
+/* The same as of now, for which it may wait. */
+bool state_dir_is_in_place(const struct state_dir *dir);
+
 /* Absolute. */
 const char *state_dir_path(const struct state_dir *dir);
 

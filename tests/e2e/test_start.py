@@ -65,6 +65,18 @@ def test_a_lost_database_is_refused_until_it_is_back(play, start_daemon, has_cra
         "version": 1, "store": "sqlite", "public_key": old.public_key}
 
 
+def test_a_backup_that_was_restored_under_its_own_name_is_pointed_out(daemon, tmp_path):
+    daemon.ask("backup", tmp_path / "friday.bak")
+    assert_refused(tmp_path, "friday.bak: holds a game, but nestd looks for nestd.db; rename it")
+
+
+def test_the_socket_left_by_a_crash_of_the_first_release_shows_that_there_was_a_game(play):
+    state = play(has_crashed=True).state_directory
+    for path in [*state.glob("nestd.db*"), state / "nestd.game"]:
+        path.unlink()
+    assert_refused(state, "nestd.db: is missing, but this directory has had a game")
+
+
 def test_the_marker_alone_remembers_and_an_empty_directory_is_a_new_game(play, start_daemon):
     old = play()
     state = old.state_directory

@@ -161,6 +161,19 @@ def test_with_no_room_for_a_rescue_a_stop_waits_for_a_backup(game, tmp_path):
     assert_start_refused(daemon.state_directory, "could not rescue it; restore a backup")
 
 
+def test_a_stop_that_is_the_first_to_notice_fails_too(game):
+    daemon, thief = game
+    thief.leave()
+    daemon.database.unlink()
+    daemon.stop(status=1)
+    assert eggs_in(daemon.state_directory / "nestd.db.rescued") == 1
+
+
+@pytest.mark.parametrize("name", ["nestd.db-wal", "nestd.game", "nestd.db.rescued"])
+def test_a_backup_replaces_no_file_of_the_state(daemon, name):
+    assert_fails(daemon.nestctl("backup", daemon.state_directory / name), "nestd's own files")
+
+
 def test_a_file_that_was_overwritten_is_neither_read_nor_backed_up(game, tmp_path):
     daemon, _ = game
     shutil.copy(tmp_path / "backup.db", daemon.database)

@@ -40,14 +40,13 @@ static void expect_egg_held_back(struct asked *egg, const char *cause) {
     ck_assert_msg(strstr(fault.cause, cause), "%s", fault.cause);
 }
 
-TEST_EACH(no_save_is_answered_and_a_stop_rescues_what_was, 7) {
+TEST_EACH(no_save_is_answered_and_a_stop_rescues_what_was, 6) {
     static const char *const slips[][2] = {
         {"rm state/nestd.db", "nestd.db was removed"},
         {"rm state/nestd.db-wal", "nestd.db-wal was removed"},
         {"rm -r state", "nestd.db was removed"},
         {"mv state/nestd.db away", "nestd.db was moved away"},
         {"cp old.db new && mv new state/nestd.db", "nestd.db was replaced"},
-        {"cp old.db state/nestd.db", "nestd.db was overwritten"},
         {"cp old.db state/nestd.db-wal", "nestd.db-wal was overwritten"},
     };
     start();
@@ -68,9 +67,14 @@ TEST_EACH(no_save_is_answered_and_a_stop_rescues_what_was, 7) {
 }
 
 /* The run began without the check, so its cache has few of the pages. */
-TEST(what_is_past_rescue_is_not_offered_as_the_game) {
+TEST_EACH(what_is_past_rescue_is_not_offered_as_the_game, 3) {
+    static const char *const slips[] = {": > state/nestd.db", "cp old.db state/nestd.db",
+                                        "cp hot/nestd.db* state"};
     start();
-    shell(": > state/nestd.db && cp state/nestd.db-wal log");
+    shell("cp -r state hot");
+    save(disk.store, &ann, gain(&ann, 3));
+    shell(slips[row]);
+    shell("cp state/nestd.db-wal log");
     struct asked egg;
     expect_egg_held_back(&egg, "nestd.db was overwritten or truncated");
     disk_close(&disk);

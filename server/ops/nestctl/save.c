@@ -22,11 +22,29 @@ enum { NAME_SIZE = PATH_MAX + sizeof PARTIAL_SUFFIX, CHUNK_BYTES = 1 << 24 };
 static char place[PATH_MAX], partial[NAME_SIZE];
 static int target = -1;
 
+/* One of the files that nestd keeps, in a directory where it has kept a game. */
+static bool is_state_file(const char *path) {
+    static const char *const names[] = {"nestd.db-wal",    "nestd.db-shm",     "nestd.db-voucher",
+                                        "nestd.db.moved",  "nestd.db.rescued", "nestd.game",
+                                        "nestd.overrides", "nestd.pid",        "rooms.save"};
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    char marker[NAME_SIZE];
+    (void)snprintf(marker, sizeof marker, "%.*snestd.game", (int)(name - path), path);
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
+        if (strcmp(name, names[i]) == 0)
+            return access(marker, F_OK) == 0;
+    return false;
+}
+
 /* A rename would replace anything at all: a device, or the very database that is being copied. */
 static bool may_replace(const char *path) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         complain("%s: is not a regular file; give the name of the file to write", path);
+        return false;
+    }
+    if (is_state_file(path)) {
+        complain("%s: is one of nestd's own files; choose another name", path);
         return false;
     }
     char journal[NAME_SIZE];
