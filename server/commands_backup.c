@@ -20,8 +20,8 @@ static void fail_backup(struct control_request *request, const char *problem) {
     control_refuse(request, "no backup was made: %s", problem);
 }
 
-/* `instead` is the reason to give up on it, whatever became of the copy, or NULL. */
-static void end_backup(struct daemon *daemon, const char *instead) {
+/* `why_cancelled` is NULL unless it was. A copy that was finished first still counts. */
+static void end_backup(struct daemon *daemon, const char *why_cancelled) {
     struct control_request *request = daemon->backup.request;
     int64_t bytes = backup_progress(daemon->backup.work)->total_bytes;
     if (daemon->backup.on_news)
@@ -30,10 +30,12 @@ static void end_backup(struct daemon *daemon, const char *instead) {
     int file;
     bool is_whole = backup_finish(daemon->backup.work, &file, problem);
     daemon->backup.work = NULL;
-    if (!is_whole || instead) {
+    if (!is_whole || control_is_abandoned(request)) {
         if (file >= 0)
             close(file);
-        fail_backup(request, instead ? instead : problem);
+        fail_backup(request, why_cancelled ? why_cancelled
+                             : is_whole    ? "the caller went away"
+                                           : problem);
         return;
     }
     log_announce("made a backup for %s: %" PRId64 " bytes in %.1f s, %s", control_caller(request),

@@ -307,8 +307,8 @@ static bool serve(struct daemon *daemon) {
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
 static void close_all(struct daemon *daemon) {
     http_destroy(daemon->http);
-    control_destroy(daemon->control);
     commands_cancel_backup(daemon, "nestd is stopping");
+    control_destroy(daemon->control);
     reloader_destroy(daemon->reloader);
     if (daemon->store)
         store_destroy(daemon->store);

@@ -389,6 +389,9 @@ void control_destroy(struct control *control) {
     if (!control)
         return;
     for (size_t i = 0; i < CONTROL_CLIENTS_MAX; i++) {
+        /* An answer that is ready gets one try, as the caller may be about to act on its lack. */
+        if (control->requests[i] && control->requests[i]->stage == WRITING)
+            on_writable(control->requests[i]->socket, EV_WRITE, control->requests[i]);
         struct control_request *request = control->requests[i];
         if (!request)
             continue;

@@ -130,7 +130,9 @@ class Client:
                                     inputs=self._inputs[-8:], actions=unanswered[:8]))
 
     def _read_snapshot(self, snapshot: Any) -> None:
-        if self.welcome and not self.loses(snapshot):
+        # A room that waits after a restart repeats its first snapshot.
+        is_repeat = len(self.snapshots) == 1 and snapshot.tick == self.tick and self.welcome.resumed
+        if self.welcome and not is_repeat and not self.loses(snapshot):
             assert snapshot.tick > self.tick
             self.slots.read(snapshot)
             self.snapshots.append(snapshot)
