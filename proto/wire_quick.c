@@ -85,7 +85,7 @@ void *wire_quick_unpack(const ProtobufCMessageDescriptor *type, struct arena *ar
     ProtobufCMessage *message = bytes ? arena_take(arena, type->sizeof_message) : NULL;
     if (!message)
         return NULL;
-    type->message_init(message);
+    protobuf_c_message_init(type, message);
 
     for (struct reader reader = {bytes, bytes + size}; reader.next < reader.end;) {
         uint8_t key = *reader.next++;

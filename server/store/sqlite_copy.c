@@ -271,10 +271,9 @@ bool sqlite_copy_check(int fd, char problem[STORE_PROBLEM_SIZE]) {
     sqlite3_stmt *row = NULL;
     bool is_sound =
         open_descriptor(fd, &copy, problem) &&
-        sqlite3_prepare_v2(copy,
-                           "SELECT 1 FROM pragma_integrity_check(1) WHERE integrity_check = 'ok'",
-                           -1, &row, NULL) == SQLITE_OK &&
-        sqlite3_step(row) == SQLITE_ROW;
+        sqlite3_prepare_v2(copy, "PRAGMA integrity_check(1)", -1, &row, NULL) == SQLITE_OK &&
+        sqlite3_step(row) == SQLITE_ROW &&
+        sqlite3_stricmp((const char *)sqlite3_column_text(row, 0), "ok") == 0;
     sqlite3_finalize(row);
     sqlite3_close(copy);
     return is_sound || PROBLEM(problem, "what is left of it is corrupt");
