@@ -5,6 +5,7 @@
 #include "server/store/sqlite_copy.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -218,6 +219,8 @@ static int copy_pages(sqlite3 *source, sqlite3 *copy, struct target *target, int
         code = progress->is_cancelled ? SQLITE_INTERRUPT : sqlite3_backup_step(backup, STEP_PAGES);
         if (code == SQLITE_OK && fdatasync(target->fd) != 0)
             code = fail(target);
+        /* Or the copy would push the live database out of the page cache. */
+        posix_fadvise(target->fd, 0, 0, POSIX_FADV_DONTNEED);
         progress->bytes =
             page_bytes * (sqlite3_backup_pagecount(backup) - sqlite3_backup_remaining(backup));
     }
