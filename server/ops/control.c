@@ -129,22 +129,26 @@ static bool append_elements(struct control_request *request) {
     return true;
 }
 
-static void on_writable(evutil_socket_t socket, short what, void *context) {
-    (void)what;
-    struct control_request *request = context;
+/* Whether there is more to send later. */
+static bool send_some(struct control_request *request) {
     struct evbuffer *buffer = request->buffer;
     bool is_good = evbuffer_get_length(buffer) > 0 || append_elements(request);
-    ssize_t sent = is_good ? local_socket_send(socket, evbuffer_pullup(buffer, -1),
+    ssize_t sent = is_good ? local_socket_send(request->socket, evbuffer_pullup(buffer, -1),
                                                evbuffer_get_length(buffer), request->file)
                            : 0;
     if (sent < 0 && errno == EAGAIN)
-        return;
+        return true;
     if (sent > 0)
         evbuffer_drain(buffer, (size_t)sent);
     if (request->file >= 0)
         close(request->file);
     request->file = -1;
-    if (sent <= 0 || (evbuffer_get_length(buffer) == 0 && request->listed == request->list.count))
+    return sent > 0 && (evbuffer_get_length(buffer) > 0 || request->listed < request->list.count);
+}
+
+static void on_writable(evutil_socket_t socket, short what, void *request) {
+    (void)socket, (void)what;
+    if (!send_some(request))
         finish(request);
 }
 
@@ -389,13 +393,12 @@ void control_destroy(struct control *control) {
     if (!control)
         return;
     for (size_t i = 0; i < CONTROL_CLIENTS_MAX; i++) {
-        /* An answer that is ready gets one try, as the caller may be about to act on its lack. */
-        if (control->requests[i] && control->requests[i]->stage == WRITING)
-            on_writable(control->requests[i]->socket, EV_WRITE, control->requests[i]);
         struct control_request *request = control->requests[i];
         if (!request)
             continue;
         request->control = NULL;
+        if (request->stage == WRITING) /* or nestctl would throw a finished backup away */
+            send_some(request);
         if (request->stage == WITH_HANDLER)
             hang_up(request);
         else
