@@ -49,12 +49,28 @@ dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 include proto/Makemodule.am
+include transport/Makemodule.am
+include server/util/Makemodule.am
+include server/nav/Makemodule.am
 include server/game/Makemodule.am
 include server/config/Makemodule.am
-include server/store/Makemodule.am
 include server/record/Makemodule.am
+include server/store/Makemodule.am
+include server/store/sqlite/Makemodule.am
+include server/store/postgres/Makemodule.am
+include server/core/Makemodule.am
+include server/restart/Makemodule.am
+include server/login/Makemodule.am
+include server/fleet/Makemodule.am
+include server/match/Makemodule.am
+include server/accounts/Makemodule.am
 include server/net/Makemodule.am
-include server/Makemodule.am
+include server/replicate/Makemodule.am
+include server/daemon/Makemodule.am
+include server/control/Makemodule.am
+include server/http/Makemodule.am
+include server/agones/Makemodule.am
+include server/nestctl/Makemodule.am
 include client/Makemodule.am
 include client/play/Makemodule.am
 include client-sim/Makemodule.am

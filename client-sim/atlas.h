@@ -3,7 +3,7 @@
 #define CLIENT_SIM_ATLAS_H
 
 #include "client-sim/bot.h"
-#include "server/ai/steer.h"
+#include "server/nav/steer.h"
 
 struct chart {
     struct chart *next;

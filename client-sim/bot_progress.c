@@ -26,7 +26,7 @@ static uint32_t ticks_in(const struct bot *bot, double seconds) {
     return (uint32_t)ceil(seconds * nest_client_rules(bot->client)->tick_rate);
 }
 
-/* ---- Belongings */
+/* ---- Inventory */
 
 /* Any of these may be NULL. A spare is whatever is in the inventory. */
 struct stock {

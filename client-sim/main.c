@@ -1,7 +1,7 @@
 /* nestsim: the bots join, warm up, play while they are measured, and leave. */
 #include "client-sim/report.h"
 #include "client-sim/swarm.h"
-#include "proto/address.h"
+#include "transport/address.h"
 
 #include <errno.h>
 #include <inttypes.h>

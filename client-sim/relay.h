@@ -4,7 +4,7 @@
 #ifndef CLIENT_SIM_RELAY_H
 #define CLIENT_SIM_RELAY_H
 
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 #include <poll.h>
 

@@ -4,8 +4,8 @@
 #include "client-sim/churn.h"
 #include "client-sim/traveller.h"
 #include "client/socket_transport.h"
-#include "proto/address.h"
-#include "proto/transport_enet.h"
+#include "transport/address.h"
+#include "transport/enet.h"
 
 #include <errno.h>
 #include <stdlib.h>

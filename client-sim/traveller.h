@@ -5,7 +5,7 @@
 #define CLIENT_SIM_TRAVELLER_H
 
 #include "client-sim/actor.h"
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 /* The pointers are borrowed, but for those in `client`, which has no token. */
 struct traveller_options {

@@ -11,8 +11,8 @@
 #include "proto/noise.h"
 #include "proto/snapshot.h"
 #include "proto/terms.h"
-#include "proto/transport.h"
 #include "proto/wire.h"
+#include "transport/transport.h"
 
 enum { TOKEN_SIZE = 901, ROOM_INSTANCE_SIZE = 33, ORDERS_MAX = 16, DELIVERIES_KEPT = 32 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/address.h"
+#include "transport/address.h"
 
 enum { FIRST_MULTICAST_NETWORK = 224 };
 

@@ -554,7 +554,7 @@ uint32_t nest_client_act(struct nest_client *client, enum nest_action action, ui
  */
 void nest_client_send_input(struct nest_client *client, const struct nest_input *input);
 
-/* ---- Your belongings. Pointers last until the next nest_socket_receive. */
+/* ---- Your inventory. Pointers last until the next nest_socket_receive. */
 
 enum nest_place { NEST_IN_INVENTORY, NEST_IN_SLOT, NEST_SOLD };
 

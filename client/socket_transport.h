@@ -4,7 +4,7 @@
 #define CLIENT_SOCKET_TRANSPORT_H
 
 #include "client/nestclient.h"
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 /* The socket owns the transport from here on, even if this fails, and takes all of its events. It
  * has room for a client on each link. NULL when out of memory. */

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "client/socket_transport.h"
-#include "proto/address.h"
-#include "proto/transport_enet.h"
+#include "transport/address.h"
+#include "transport/enet.h"
 
 enum nest_error nest_resolve(const char *text, struct nest_address *address, char *why,
                              size_t why_size) {

@@ -2,7 +2,7 @@
 #ifndef PROTO_SEAL_H
 #define PROTO_SEAL_H
 
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 /* The most that sealing adds to a message. */
 enum { SEAL_OVERHEAD_BYTES = 16 + 9 + 4 };

@@ -1,4 +1,4 @@
-/* Draws eggs and pets, in the room and among your belongings. Colour tells rarity, size tells
+/* Draws eggs and pets, in the room and among your inventory. Colour tells rarity, size tells
  * weight, and a marked one shines. */
 #ifndef CLIENT_PLAY_EGGS_H
 #define CLIENT_PLAY_EGGS_H

@@ -14,7 +14,7 @@ enum { STANDING_MAX = 2048 };
 #define MARGIN_STUDS 24.0
 
 /* One of the three. */
-struct standing {
+struct player_stats {
     double z;
     size_t order;
     const struct nest_obstacle *obstacle;
@@ -23,18 +23,18 @@ struct standing {
 };
 
 struct stage {
-    struct standing things[STANDING_MAX];
+    struct player_stats things[STANDING_MAX];
     size_t count;
 };
 
-static void add(struct stage *stage, struct standing thing) {
+static void add(struct stage *stage, struct player_stats thing) {
     thing.order = stage->count;
     if (stage->count < STANDING_MAX)
         stage->things[stage->count++] = thing;
 }
 
 static int compare_depth(const void *left, const void *right) {
-    const struct standing *a = left, *b = right;
+    const struct player_stats *a = left, *b = right;
     if (a->z != b->z)
         return a->z < b->z ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
@@ -49,20 +49,20 @@ static void gather(const struct game *game, struct stage *stage) {
     for (uint32_t i = game->view->figure_count; i-- > 0;) {
         const struct nest_figure *figure = &game->view->figures[i];
         if (is_shown(game, figure))
-            add(stage, (struct standing){.z = figure->position.z, .figure = figure});
+            add(stage, (struct player_stats){.z = figure->position.z, .figure = figure});
     }
     struct nest_box sight = camera_sight(game, MARGIN_STUDS);
     for (uint32_t i = 0; i < game->map->obstacle_count; i++) {
         const struct nest_obstacle *obstacle = &game->map->obstacles[i];
         if (obstacle->box.max.x > sight.min.x && obstacle->box.min.x < sight.max.x)
-            add(stage, (struct standing){.z = obstacle->box.min.z, .obstacle = obstacle});
+            add(stage, (struct player_stats){.z = obstacle->box.min.z, .obstacle = obstacle});
     }
     uint32_t count;
     const struct nest_egg *eggs = nest_client_eggs(game->client, &count);
     for (uint32_t i = 0; i < count; i++)
         if ((eggs[i].state == NEST_EGG_IN_NEST || eggs[i].state == NEST_EGG_DROPPED) &&
             camera_sees(game, eggs[i].position, MARGIN_STUDS))
-            add(stage, (struct standing){.z = eggs[i].position.z, .egg = &eggs[i]});
+            add(stage, (struct player_stats){.z = eggs[i].position.z, .egg = &eggs[i]});
     qsort(stage->things, stage->count, sizeof *stage->things, compare_depth);
 }
 
@@ -102,12 +102,12 @@ static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
 }
 
 /* Of players whose names would run together, only the one at the back is named. */
-static bool is_crowded(const struct game *game, const struct standing *first,
-                       const struct standing *thing) {
+static bool is_crowded(const struct game *game, const struct player_stats *first,
+                       const struct player_stats *thing) {
     enum { NAME_WIDTH = 80, NAME_HEIGHT = 36 };
     if (thing->figure->kind != NEST_FIGURE_PLAYER)
         return false;
-    for (const struct standing *other = first; other < thing; other++)
+    for (const struct player_stats *other = first; other < thing; other++)
         if (other->figure && (thing->z - other->z) * game->camera.zoom < NAME_HEIGHT &&
             fabs(thing->figure->position.x - other->figure->position.x) * game->camera.zoom <
                 NAME_WIDTH)
@@ -119,15 +119,15 @@ uint32_t scene_draw(const struct game *game) {
     static struct stage stage;
     stage.count = 0;
     gather(game, &stage);
-    const struct standing *end = stage.things + stage.count;
+    const struct player_stats *end = stage.things + stage.count;
 
     ground_draw(game);
     safe_zone_draw(game);
     props_draw_flat(game);
-    for (const struct standing *thing = stage.things; thing < end; thing++)
+    for (const struct player_stats *thing = stage.things; thing < end; thing++)
         if (thing->figure)
             figure_draw_range(game, thing->figure);
-    for (const struct standing *thing = stage.things; thing < end; thing++) {
+    for (const struct player_stats *thing = stage.things; thing < end; thing++) {
         if (thing->obstacle)
             props_draw_obstacle(game, thing->obstacle);
         else if (thing->egg)
@@ -139,7 +139,7 @@ uint32_t scene_draw(const struct game *game) {
     ground_draw_names(game);
 
     uint32_t figures = 0;
-    for (const struct standing *thing = stage.things; thing < end; thing++)
+    for (const struct player_stats *thing = stage.things; thing < end; thing++)
         if (thing->figure) {
             figure_draw_label(game, thing->figure, !is_crowded(game, stage.things, thing));
             figures++;

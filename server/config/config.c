@@ -207,7 +207,7 @@ static void keep_running_values(struct settings *settings, const struct settings
 
 static void read_wildlife(struct world_draft *draft, const config_setting_t *group) {
     creatures_read(draft, group);
-    occasions_read(draft, group);
+    special_events_read(draft, group);
 }
 
 /* `additions` come from `file`, whichever the world came from. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "server/config/settings.h"
+#include "server/game/settings.h"
 #include "server/game/world.h"
 
 struct config {

@@ -115,7 +115,7 @@ static void print_world(struct printer *printer, const struct world *world) {
     uint32_t native_count = last->first_pet + last->pet_count;
     print_pets(printer, &world->pets[native_count], world->pet_count - native_count);
     creatures_print(printer, world);
-    occasions_print(printer, world);
+    special_events_print(printer, world);
     print_end(printer, "};");
 }
 

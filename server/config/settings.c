@@ -1,12 +1,12 @@
-#include "server/config/settings.h"
+#include "server/game/settings.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
-#include "proto/address.h"
 #include "server/config/secret.h"
 #include "server/config/table.h"
+#include "transport/address.h"
 
 static bool is_address(const char *text) {
     struct address unused;

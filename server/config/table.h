@@ -2,8 +2,8 @@
 #ifndef SERVER_CONFIG_TABLE_H
 #define SERVER_CONFIG_TABLE_H
 
-#include "server/config/settings.h"
 #include "server/config/value.h"
+#include "server/game/settings.h"
 
 enum setting_change { RELOADS, NEEDS_RESTART };
 

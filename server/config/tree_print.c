@@ -1,6 +1,6 @@
 /* A compiled tree, written back as a designer would. */
-#include "server/ai/vocabulary.h"
 #include "server/config/wildlife.h"
+#include "server/game/vocabulary.h"
 
 /* A failed write stays in the stream's error flag. */
 static void put_term(FILE *out, const struct species *species, const struct term *term,

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "server/ai/vocabulary.h"
 #include "server/config/read.h"
 #include "server/config/wildlife.h"
+#include "server/game/vocabulary.h"
 
 struct compiler {
     struct report *report;

@@ -8,7 +8,7 @@
 /* Bytes enough for any explanation, and for any value with every character escaped. */
 enum { PHRASE_SIZE = 320, VALUE_TEXT_SIZE = 1100 };
 
-enum switch_or_auto { SWITCH_OFF, SWITCH_ON, SWITCH_AUTO };
+#include "server/game/settings.h"
 
 enum value_kind {
     VALUE_SWITCH,         /* bool */

@@ -11,10 +11,10 @@
 /* Each reads its lists from a group, after the map has been read and, unless it has holes,
  * prepared. */
 void creatures_read(struct world_draft *draft, const config_setting_t *group);
-void occasions_read(struct world_draft *draft, const config_setting_t *group);
+void special_events_read(struct world_draft *draft, const config_setting_t *group);
 
 void creatures_print(struct printer *printer, const struct world *world);
-void occasions_print(struct printer *printer, const struct world *world);
+void special_events_print(struct printer *printer, const struct world *world);
 
 /* Whether a tree that used this word could only mean a key of the blackboard. */
 bool tree_key_is_free(const char *word);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/ai/steer.h"
+#include "server/game/base.h"
 #include "server/game/room.h"
-#include "server/game/speed.h"
+#include "server/nav/steer.h"
 
 /* As near the limit of reach as rounding to the grid allows. */
 #define REACH_TO_SPARE_STUDS (2.0 / GRID_PER_STUD)
@@ -21,7 +21,7 @@ struct trial {
     uint32_t nest;
     struct vec2 stand, home;
     struct route route_home;
-    struct events events;
+    struct game_events events;
     struct room fresh, room;
 };
 
@@ -44,8 +44,8 @@ static void take_egg(struct trial *trial, int64_t speed) {
     struct player *thief = &room->players[0];
     memcpy(room, &trial->fresh, offsetof(struct room, traps));
 
-    struct standing standing = {walk_speed_studs_s(&trial->settings, speed), OUTCOME_DONE};
-    step(trial, (struct command){COMMAND_JOIN, .join.standing = standing});
+    struct player_stats stats = {walk_speed_studs_s(&trial->settings, speed), OUTCOME_DONE};
+    step(trial, (struct command){COMMAND_JOIN, .join.stats = stats});
     thief->body.position = trial->stand;
     step(trial, (struct command){COMMAND_ACTION,
                                  .action = {1, ACTION_TAKE_EGG, room->eggs[trial->nest].id}});

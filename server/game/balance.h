@@ -2,8 +2,8 @@
 #ifndef SERVER_GAME_BALANCE_H
 #define SERVER_GAME_BALANCE_H
 
-#include "server/config/settings.h"
 #include "server/game/command.h"
+#include "server/game/settings.h"
 #include "server/game/world.h"
 
 struct escape {

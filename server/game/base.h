@@ -4,8 +4,8 @@
 #ifndef SERVER_GAME_BASE_H
 #define SERVER_GAME_BASE_H
 
-#include "server/config/settings.h"
 #include "server/game/profile.h"
+#include "server/game/settings.h"
 #include "server/game/state.h"
 #include "server/game/world.h"
 
@@ -62,5 +62,11 @@ double treadmill_speed_per_second(const struct settings *settings, uint32_t leve
 
 /* What it costs to go from `level` to the next. */
 int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level);
+
+/* ---- From the Speed that a player has earned to how fast they walk (W5). This takes a logarithm,
+ * whose last bit differs between machines, so it runs outside the step and enters it as a command.
+ */
+
+double walk_speed_studs_s(const struct settings *settings, int64_t speed);
 
 #endif

@@ -1,10 +1,4 @@
-#include "server/game/bat.h"
-
-#include "server/game/carry.h"
-#include "server/game/chassis.h"
-#include "server/game/creature.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 
 struct swing {
     const struct player *player;
@@ -29,8 +23,8 @@ static bool connects(const struct room *room, const struct swing *swing, const s
 
 static void strike(struct room *room, struct swing *swing, uint32_t target, struct body *body) {
     swing->hits++;
-    room_emit(room,
-              (struct event){.kind = EVENT_HIT, .subject = swing->player->id, .other = target});
+    room_emit(room, (struct game_event){
+                        .kind = EVENT_HIT, .subject = swing->player->id, .other = target});
     room_throw(room, body, swing->player->body.position, swing->look,
                room->settings->bat.knockback);
 }
@@ -86,7 +80,7 @@ enum outcome bat_swing(struct room *room, struct player *player) {
     player->bat_ready_tick = room_after(room, settings->bat.cooldown);
 
     struct swing swing = {.player = player, .look = player_look(player)};
-    room_emit(room, (struct event){EVENT_SWING, player->id, .swing_direction = swing.look});
+    room_emit(room, (struct game_event){EVENT_SWING, player->id, .swing_direction = swing.look});
     strike_guardians(room, &swing);
     strike_creatures(room, &swing);
     if (settings->bat.hits_players)

@@ -1,8 +1,4 @@
-#include "server/game/carry.h"
-
-#include "server/game/chase.h"
-#include "server/game/egg.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 
 static double penalty_for(const struct room *room, const struct egg *egg) {
     const struct settings *settings = room->settings;

@@ -1,8 +1,4 @@
-#include "server/game/chase.h"
-
-#include "server/game/egg.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 
 static void begin(struct room *room, struct guardian *guardian, struct player *thief) {
     struct egg *hauled = guardian_hauled_egg(room, guardian);
@@ -15,7 +11,8 @@ static void begin(struct room *room, struct guardian *guardian, struct player *t
     guardian->chase_began_tick = room->tick;
     guardian->may_be_outside = true;
     thief->chased_by = guardian->id;
-    room_emit(room, (struct event){EVENT_CHASE, thief->id, guardian->id, .chase = CHASE_BEGAN});
+    room_emit(room,
+              (struct game_event){EVENT_CHASE, thief->id, guardian->id, .chase = CHASE_BEGAN});
     player_announce(room, thief, ATTRIBUTE_CHASED);
 }
 
@@ -26,7 +23,7 @@ void chase_end(struct room *room, struct player *thief, enum chase_change ending
     guardian_enter(guardian, GUARDIAN_RETURNING);
     guardian->thief = 0;
     thief->chased_by = 0;
-    room_emit(room, (struct event){EVENT_CHASE, thief->id, guardian->id, .chase = ending});
+    room_emit(room, (struct game_event){EVENT_CHASE, thief->id, guardian->id, .chase = ending});
     player_announce(room, thief, ATTRIBUTE_CHASED);
 }
 

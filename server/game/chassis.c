@@ -1,6 +1,4 @@
-#include "server/game/chassis.h"
-
-#include "server/game/creature.h"
+#include "server/game/rules.h"
 
 void chassis_open(struct room *room) {
     room->chassis_count = room->settings->creatures.enabled ? room->world->chassis_count : 0;
@@ -30,8 +28,8 @@ static void change_hands(struct room *room, uint32_t index, struct creature *cre
                          bool is_worn) {
     room->chassis[index] = (struct chassis){creature->body.position, is_worn ? creature->id : 0};
     creature->is_possessing = is_worn;
-    room_emit(room, (struct event){EVENT_CHASSIS, creature->id,
-                                   .chassis = {index, room->chassis[index]}});
+    room_emit(room, (struct game_event){EVENT_CHASSIS, creature->id,
+                                        .chassis = {index, room->chassis[index]}});
 }
 
 void chassis_possess(struct room *room, struct creature *creature) {

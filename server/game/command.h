@@ -9,17 +9,17 @@
 enum { ACTIONS_PER_TICK_MAX = 4 };
 
 /* For each seat: a leave, a join, a standing, a kill, an input, and its actions. For the room:
- * its occasions, and every sense. */
+ * its special events, and every sense. */
 enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) + 1 + SPECIES_MAX * WATCHES_MAX };
 
 /* What a room needs to know of a player's profile. */
-struct standing {
+struct player_stats {
     double walk_speed_studs_s;
     enum outcome pickup_refusal; /* OUTCOME_DONE while there is somewhere to put an egg */
 };
 
 /* What a player still had to sit out when they left, and must when they come back (W9). */
-struct waits {
+struct penalty_timers {
     uint32_t stun_ticks, knock_ticks, respawn_ticks;
 };
 
@@ -32,11 +32,11 @@ struct action {
 enum command_kind {
     COMMAND_JOIN,
     COMMAND_LEAVE,
-    COMMAND_STANDING,
+    COMMAND_STATS,
     COMMAND_KILL,
     COMMAND_INPUT, /* a player with none this tick stands still; of several, the last counts */
     COMMAND_ACTION,
-    COMMAND_OCCASIONS, /* these two are for the whole room, and have no seat */
+    COMMAND_SPECIAL_EVENTS, /* these two are for the whole room, and have no seat */
     COMMAND_SENSE,
 };
 
@@ -46,13 +46,13 @@ struct command {
     uint32_t seat;
     union {
         struct {
-            struct standing standing;
-            struct waits waits;
+            struct player_stats stats;
+            struct penalty_timers penalties;
         } join;
-        struct standing standing;
+        struct player_stats stats;
         struct input input;
         struct action action;
-        uint32_t occasions; /* all that now run */
+        uint32_t special_events; /* all that now run */
         struct {
             uint32_t species, watch;
             struct watched_options options;

@@ -1,14 +1,8 @@
-#include "server/game/creature.h"
+#include "server/game/rules.h"
 
 #include <string.h>
 
-#include "server/ai/brain.h"
-#include "server/ai/walk.h"
-#include "server/ai/watched.h"
-#include "server/game/chassis.h"
-#include "server/game/player.h"
-#include "server/game/relocate.h"
-#include "server/game/trap.h"
+#include "server/nav/walk.h"
 
 static struct box floor_of(const struct room *room, const struct creature *creature) {
     return world_biome_floor(room->world, creature_spec(room, creature)->biome);

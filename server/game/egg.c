@@ -1,7 +1,4 @@
-#include "server/game/egg.h"
-
-#include "server/game/carry.h"
-#include "server/game/roll.h"
+#include "server/game/rules.h"
 
 uint32_t egg_due_tick(const struct egg *egg) {
     switch (egg->state) {
@@ -29,7 +26,7 @@ static void change_state(struct room *room, struct egg *egg, enum egg_state stat
     egg->state = state;
     egg->holder = holder;
     note_due(room, egg);
-    room_emit(room, (struct event){EVENT_EGG, subject, .egg = {change, *egg}});
+    room_emit(room, (struct game_event){EVENT_EGG, subject, .egg = {change, *egg}});
 }
 
 static void stock(struct room *room, uint32_t nest) {
@@ -48,23 +45,24 @@ static void reset_nests(struct room *room) {
         if (room->eggs[nest].state == EGG_NEST || room->eggs[nest].state == EGG_GONE)
             stock(room, nest);
     room->reset_tick = room_after(room, room->settings->eggs.reset_seconds);
-    room_emit(room, (struct event){EVENT_NEXT_RESET, .next_reset_tick = room->reset_tick});
+    room_emit(room, (struct game_event){EVENT_NEXT_RESET, .next_reset_tick = room->reset_tick});
 }
 
 void eggs_open(struct room *room) {
     reset_nests(room);
 }
 
-void eggs_change_occasions(struct room *room, uint32_t occasions) {
-    uint32_t changed = room->occasions ^ occasions;
-    room->occasions = occasions;
-    for (uint32_t i = 0; i < room->world->occasion_count; i++)
+void eggs_change_special_events(struct room *room, uint32_t special_events) {
+    uint32_t changed = room->special_events ^ special_events;
+    room->special_events = special_events;
+    for (uint32_t i = 0; i < room->world->special_event_count; i++)
         if (changed >> i & 1)
-            room_emit(room, (struct event){EVENT_OCCASION, .occasion = {i, occasions >> i & 1}});
+            room_emit(room, (struct game_event){EVENT_SPECIAL_EVENT,
+                                                .special_event = {i, special_events >> i & 1}});
 
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
         if (room->eggs[nest].state == EGG_NEST &&
-            ((changed & occasions) != 0 || !roll_is_current(room, &room->eggs[nest])))
+            ((changed & special_events) != 0 || !roll_is_current(room, &room->eggs[nest])))
             stock(room, nest);
 }
 

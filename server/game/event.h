@@ -21,10 +21,10 @@ enum event_kind {
     EVENT_TRAP,
     EVENT_ENRAGED,
     EVENT_CHASSIS,
-    EVENT_OCCASION,
+    EVENT_SPECIAL_EVENT,
 };
 
-struct event {
+struct game_event {
     enum event_kind kind;
 
     /* The player it is about. For an egg, whoever holds it or just did, which may be a guardian or
@@ -37,7 +37,7 @@ struct event {
     union {
         struct {
             enum player_change change;
-            struct waits waits; /* PLAYER_LEFT */
+            struct penalty_timers penalties; /* PLAYER_LEFT */
         } player;
         struct {
             enum attribute name;
@@ -65,13 +65,13 @@ struct event {
         struct {
             uint32_t index;
             bool is_running;
-        } occasion;
+        } special_event;
     };
 };
 
-struct events {
+struct game_events {
     uint32_t count;
-    struct event list[EVENTS_MAX];
+    struct game_event list[EVENTS_MAX];
 };
 
 #endif

@@ -1,10 +1,6 @@
-#include "server/game/guardian.h"
+#include "server/game/rules.h"
 
-#include "server/ai/walk.h"
-#include "server/game/chase.h"
-#include "server/game/egg.h"
-#include "server/game/player.h"
-#include "server/game/trap.h"
+#include "server/nav/walk.h"
 
 static const struct biome *biome_of(const struct room *room, const struct guardian *guardian) {
     return &room->world->biomes[guardian_spec(room, guardian)->biome];
@@ -258,7 +254,7 @@ void guardian_stun(struct room *room, struct guardian *guardian, double seconds)
     guardian->stuns_taken++;
     route_forget(&guardian->route);
     if (guardian_is_enraged(room, guardian))
-        room_emit(room, (struct event){.kind = EVENT_ENRAGED, .subject = guardian->id});
+        room_emit(room, (struct game_event){.kind = EVENT_ENRAGED, .subject = guardian->id});
 }
 
 bool guardian_is_out_of_bounds(const struct room *room, const struct guardian *guardian) {

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "server/game/soundness.h"
-#include "server/game/visit.h"
-
 enum { MORE = 0x80, BITS_PER_BYTE = 7 };
 
 struct packer {

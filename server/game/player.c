@@ -1,12 +1,8 @@
-#include "server/game/player.h"
-
-#include "server/game/carry.h"
-#include "server/game/chase.h"
-#include "server/game/trap.h"
+#include "server/game/rules.h"
 
 static void announce_change(struct room *room, const struct player *player,
-                            enum player_change change, struct waits waits) {
-    room_emit(room, (struct event){EVENT_PLAYER, player->id, .player = {change, waits}});
+                            enum player_change change, struct penalty_timers penalties) {
+    room_emit(room, (struct game_event){EVENT_PLAYER, player->id, .player = {change, penalties}});
 }
 
 static void put_at_spawn(const struct room *room, struct player *player) {
@@ -25,18 +21,19 @@ static uint32_t wait_until(const struct room *room, uint32_t tick) {
     return tick > room->tick ? tick - room->tick : 0;
 }
 
-void player_join(struct room *room, uint32_t seat, struct standing standing, struct waits waits) {
+void player_join(struct room *room, uint32_t seat, struct player_stats stats,
+                 struct penalty_timers penalties) {
     struct player *player = &room->players[seat];
     player->id = entity_id(ENTITY_PLAYER, seat, player->generation);
-    player->standing = standing;
-    player->body.stunned_until = tick_after_wait(room, waits.stun_ticks);
-    player->body.knocked_until = tick_after_wait(room, waits.knock_ticks);
-    player->respawn_tick = tick_after_wait(room, waits.respawn_ticks);
+    player->stats = stats;
+    player->body.stunned_until = tick_after_wait(room, penalties.stun_ticks);
+    player->body.knocked_until = tick_after_wait(room, penalties.knock_ticks);
+    player->respawn_tick = tick_after_wait(room, penalties.respawn_ticks);
     player_update_speed(player);
     put_at_spawn(room, player);
 
-    announce_change(room, player, PLAYER_JOINED, (struct waits){0});
-    if (waits.knock_ticks > 0)
+    announce_change(room, player, PLAYER_JOINED, (struct penalty_timers){0});
+    if (penalties.knock_ticks > 0)
         player_announce(room, player, ATTRIBUTE_KNOCKED_UNTIL);
 }
 
@@ -44,12 +41,12 @@ void player_leave(struct room *room, struct player *player) {
     carry_lose(room, player, room->settings->eggs.drop_on_leave);
     traps_remove_owned(room, player->id);
 
-    struct waits waits = {
+    struct penalty_timers penalties = {
         .stun_ticks = wait_until(room, player->body.stunned_until),
         .knock_ticks = wait_until(room, player->body.knocked_until),
         .respawn_ticks = wait_until(room, player->respawn_tick),
     };
-    announce_change(room, player, PLAYER_LEFT, waits);
+    announce_change(room, player, PLAYER_LEFT, penalties);
     *player = (struct player){.generation = player->generation + 1};
 }
 
@@ -60,7 +57,7 @@ void player_die(struct room *room, struct player *player, enum player_change how
     player->respawn_tick = room_after(room, room->settings->player.respawn_seconds);
     player->body.push = (struct vec2){0, 0};
     player->body.push_ticks = 0;
-    announce_change(room, player, how, (struct waits){0});
+    announce_change(room, player, how, (struct penalty_timers){0});
 }
 
 void players_respawn(struct room *room) {
@@ -70,7 +67,7 @@ void players_respawn(struct room *room) {
             continue;
         player->respawn_tick = 0;
         put_at_spawn(room, player);
-        announce_change(room, player, PLAYER_RESPAWNED, (struct waits){0});
+        announce_change(room, player, PLAYER_RESPAWNED, (struct penalty_timers){0});
     }
 }
 
@@ -83,7 +80,7 @@ void player_steer(const struct room *room, struct player *player, const struct i
 
 void player_update_speed(struct player *player) {
     player->body.speed_studs_s =
-        snap(player->standing.walk_speed_studs_s * (1 - player->carry_penalty));
+        snap(player->stats.walk_speed_studs_s * (1 - player->carry_penalty));
 }
 
 /* The body is left in the hazard, even if the step would have carried it out the other side. */
@@ -157,7 +154,8 @@ static void knock_over(struct room *room, struct player *player, struct vec2 sou
 
 void player_catch(struct room *room, struct player *thief, uint32_t catcher, struct vec2 from,
                   struct vec2 catcher_facing) {
-    room_emit(room, (struct event){.kind = EVENT_CATCH, .subject = thief->id, .other = catcher});
+    room_emit(room,
+              (struct game_event){.kind = EVENT_CATCH, .subject = thief->id, .other = catcher});
     if (catcher == thief->chased_by)
         chase_end(room, thief, CHASE_CAUGHT);
     if (room->settings->guardian.drop_egg_on_catch)
@@ -196,10 +194,10 @@ int64_t player_attribute(const struct room *room, const struct player *player,
 
 void player_announce(struct room *room, const struct player *player, enum attribute name) {
     int64_t value = player_attribute(room, player, name);
-    room_emit(room, (struct event){EVENT_ATTRIBUTE, player->id, .attribute = {name, value}});
+    room_emit(room, (struct game_event){EVENT_ATTRIBUTE, player->id, .attribute = {name, value}});
 }
 
 void player_answer(struct room *room, const struct player *player, uint32_t action,
                    enum outcome outcome) {
-    room_emit(room, (struct event){EVENT_RESULT, player->id, .result = {action, outcome}});
+    room_emit(room, (struct game_event){EVENT_RESULT, player->id, .result = {action, outcome}});
 }

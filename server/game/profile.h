@@ -44,11 +44,18 @@ struct item {
     int64_t ready_unix_ms; /* an egg in a slot: when it can hatch. Otherwise 0 */
 };
 
+/* The numbers in a profile. A field has the same name in the databases, rooms.save and JSON. */
+#define PROGRESS_FIELDS(X)                                                                         \
+    X(int64_t, coins)                                                                              \
+    X(int64_t, speed)                                                                              \
+    X(double, coin_fraction) /* earned, and short of a whole one */                                \
+    X(double, speed_fraction)                                                                      \
+    X(uint32_t, treadmill_level)                                                                   \
+    X(int64_t, eggs_delivered)
+
+#define PROGRESS_MEMBER(type, name) type name;
 struct progress {
-    int64_t coins, speed;
-    double coin_fraction, speed_fraction; /* earned, and short of a whole one */
-    uint32_t treadmill_level;
-    int64_t eggs_delivered;
+    PROGRESS_FIELDS(PROGRESS_MEMBER)
 };
 
 struct profile {

@@ -1,8 +1,6 @@
-#include "server/game/relocate.h"
+#include "server/game/rules.h"
 
-#include "server/ai/walk.h"
-#include "server/game/creature.h"
-#include "server/game/player.h"
+#include "server/nav/walk.h"
 
 enum { TRIES_PER_RING = 12 };
 

@@ -2,15 +2,8 @@
 
 #include <assert.h>
 
-#include "server/ai/walk.h"
-#include "server/game/bat.h"
-#include "server/game/carry.h"
-#include "server/game/creature.h"
-#include "server/game/egg.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
-#include "server/game/take.h"
-#include "server/game/trap.h"
+#include "server/game/rules.h"
+#include "server/nav/walk.h"
 
 void room_open(struct room *room, const struct world *world, const struct settings *settings,
                uint64_t seed) {
@@ -18,13 +11,13 @@ void room_open(struct room *room, const struct world *world, const struct settin
     room->settings = settings;
     room->rng.state = seed;
     room->seat_count = settings->server.room_size;
-    room->occasions = world_standing_occasions(world);
+    room->special_events = world_standing_special_events(world);
     eggs_open(room);
     guardians_open(room);
     creatures_open(room);
 }
 
-void room_emit(struct room *room, struct event event) {
+void room_emit(struct room *room, struct game_event event) {
     if (!room->events)
         return;
     assert(room->events->count < EVENTS_MAX);
@@ -80,13 +73,13 @@ static void obey_for_seat(struct room *room, const struct command *command) {
 
     switch (command->kind) {
     case COMMAND_JOIN:
-        player_join(room, command->seat, command->join.standing, command->join.waits);
+        player_join(room, command->seat, command->join.stats, command->join.penalties);
         break;
     case COMMAND_LEAVE:
         player_leave(room, player);
         break;
-    case COMMAND_STANDING:
-        player->standing = command->standing;
+    case COMMAND_STATS:
+        player->stats = command->stats;
         player_update_speed(player);
         break;
     case COMMAND_KILL:
@@ -101,8 +94,8 @@ static void obey_for_seat(struct room *room, const struct command *command) {
 }
 
 static void obey(struct room *room, const struct command *command) {
-    if (command->kind == COMMAND_OCCASIONS) {
-        eggs_change_occasions(room, command->occasions);
+    if (command->kind == COMMAND_SPECIAL_EVENTS) {
+        eggs_change_special_events(room, command->special_events);
     } else if (command->kind == COMMAND_SENSE) {
         assert(command->sense.species < SPECIES_MAX && command->sense.watch < WATCHES_MAX);
         room->watches[command->sense.species][command->sense.watch] = command->sense.options;
@@ -154,7 +147,7 @@ static void record_trails(struct room *room) {
 /* The order is part of the rules. Holds end before anyone moves, so a thief may run on the very
  * tick that the egg is theirs. Players move before guardians, so a tie at the safe zone is safe. */
 void room_step(struct room *room, const struct command *commands, size_t command_count,
-               struct events *events) {
+               struct game_events *events) {
     assert(command_count <= COMMANDS_MAX);
     events->count = 0;
     room->events = events;

@@ -6,10 +6,9 @@
 
 #include <stddef.h>
 
-#include "server/config/settings.h"
-#include "server/game/entity.h"
 #include "server/game/event.h"
 #include "server/game/rng.h"
+#include "server/game/settings.h"
 #include "server/game/world.h"
 
 enum { TRAPS_MAX = ROOM_SIZE_MAX * TRAPS_PER_PLAYER_MAX };
@@ -18,7 +17,7 @@ struct room {
     /* Borrowed, and never changed by the room. */
     const struct world *world;
     const struct settings *settings;
-    struct events *events; /* set only during a step */
+    struct game_events *events; /* set only during a step */
 
     uint32_t tick; /* of the step in progress, or the last one */
     struct rng rng;
@@ -27,7 +26,7 @@ struct room {
     uint32_t reset_tick;
     uint32_t eggs_due_tick; /* no egg's timer ends before this */
     uint32_t dropped_count, trap_count;
-    uint32_t occasions; /* those that are running */
+    uint32_t special_events; /* those that are running */
     uint32_t creature_count, awake_count, chassis_count;
 
     struct player players[ROOM_SIZE_MAX];
@@ -51,12 +50,12 @@ void room_open(struct room *room, const struct world *world, const struct settin
 
 /* Advances one tick, and replaces the contents of `events`. At most COMMANDS_MAX commands. */
 void room_step(struct room *room, const struct command *commands, size_t command_count,
-               struct events *events);
+               struct game_events *events);
 
 /* ---- For the rules themselves */
 
 /* Outside a step there is nobody to tell, and the event is dropped. */
-void room_emit(struct room *room, struct event event);
+void room_emit(struct room *room, struct game_event event);
 
 /* The tick that lies `seconds` ahead, rounded up. */
 static inline uint32_t room_after(const struct room *room, double seconds) {

@@ -1,4 +1,4 @@
-#include "server/game/speed.h"
+#include "server/game/base.h"
 
 #include <math.h>
 

@@ -1,12 +1,30 @@
-/* What is in a room, as plain data. Times are ticks of the room; a field named `..._until` holds
- * the first tick at which the thing no longer applies. A new field also goes in room_visit,
- * and in room_find_fault. */
+/* Where a body has lately been, so that a swing or a look can be judged by what its player saw. */
 #ifndef SERVER_GAME_STATE_H
 #define SERVER_GAME_STATE_H
 
-#include "server/ai/nav.h"
+#include "proto/geometry.h"
 #include "server/game/command.h"
-#include "server/game/trail.h"
+#include "server/nav/nav.h"
+
+enum { TRAIL_TICKS = 32 };
+
+/* Starts as all zeros. */
+struct trail {
+    uint32_t newest_tick;
+    struct {
+        int32_t x, z;
+    } points[TRAIL_TICKS];
+};
+
+/* On ticks that are left out, the body is taken to have stayed where it last was. */
+void trail_record(struct trail *trail, uint32_t tick, struct vec2 position);
+
+/* Where it was after `tick`, which is less than TRAIL_TICKS ago. It is at `now` now. */
+struct vec2 trail_at(const struct trail *trail, uint32_t tick, struct vec2 now);
+
+/* ---- What is in a room, as plain data. Times are ticks of the room; a field named `..._until`
+ * holds the first tick at which the thing no longer applies. A new field also goes in room_visit,
+ * and in room_find_fault. */
 
 /* A nest has at most one live egg, so eggs are kept by nest. */
 struct egg {
@@ -33,7 +51,7 @@ struct hold {
 struct player {
     uint32_t id;         /* 0: the seat is empty */
     uint32_t generation; /* how many have left this seat */
-    struct standing standing;
+    struct player_stats stats;
 
     struct body body;
     struct vec2 step_from; /* where this tick's step began */

@@ -1,8 +1,4 @@
-#include "server/game/take.h"
-
-#include "server/game/carry.h"
-#include "server/game/egg.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 
 uint32_t take_hold_ticks(const struct settings *settings) {
     uint32_t ticks = settings_ticks(settings, settings->eggs.hold_seconds);
@@ -26,7 +22,7 @@ static enum outcome refusal(const struct room *room, const struct player *player
     if (!vec2_within(player->body.position, egg->position,
                      settings->eggs.pickup_distance + settings->eggs.pickup_tolerance))
         return OUTCOME_TOO_FAR;
-    return player->standing.pickup_refusal;
+    return player->stats.pickup_refusal;
 }
 
 static void end_hold(struct room *room, struct player *player, enum outcome outcome) {

@@ -1,4 +1,4 @@
-#include "server/game/trail.h"
+#include "server/game/state.h"
 
 static void put(struct trail *trail, uint32_t tick, struct vec2 position) {
     trail->points[tick % TRAIL_TICKS].x = grid_from_studs(position.x);

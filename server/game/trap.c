@@ -1,15 +1,11 @@
-#include "server/game/trap.h"
+#include "server/game/rules.h"
 
 #include <assert.h>
 #include <string.h>
 
-#include "server/game/creature.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
-
 static void announce(struct room *room, const struct trap *trap, enum trap_change change,
                      uint32_t victim) {
-    room_emit(room, (struct event){EVENT_TRAP, trap->owner, victim, .trap = {change, *trap}});
+    room_emit(room, (struct game_event){EVENT_TRAP, trap->owner, victim, .trap = {change, *trap}});
 }
 
 static void take_away(struct room *room, struct trap *trap, enum trap_change why, uint32_t victim) {

@@ -1,4 +1,4 @@
-#include "server/game/visit.h"
+#include "server/game/pack.h"
 
 #include <string.h>
 
@@ -64,8 +64,8 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->generation);
     if (player->id == 0)
         return;
-    visit_double(v, &player->standing.walk_speed_studs_s);
-    VISIT(v, player->standing.pickup_refusal);
+    visit_double(v, &player->stats.walk_speed_studs_s);
+    VISIT(v, player->stats.pickup_refusal);
     visit_body(v, &player->body);
     visit_vec2(v, &player->step_from);
     visit_vec2(v, &player->sensed_at);
@@ -216,7 +216,7 @@ void room_visit(struct room *room, struct visitor *v) {
     VISIT(v, room->last_trap_id);
     VISIT(v, room->reset_tick);
     VISIT(v, room->eggs_due_tick);
-    VISIT(v, room->occasions);
+    VISIT(v, room->special_events);
     VISIT(v, room->dropped_count);
     visit_count(v, &room->trap_count, TRAPS_MAX);
 

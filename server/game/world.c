@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/game/entity.h"
-
 /* Enough that a snapshot, which rounds positions, still shows a guardian outside the safe zone. */
 #define SAFE_ZONE_MARGIN_STUDS 0.125
 
@@ -88,9 +86,9 @@ const char *world_display_name(const struct world *world, uint32_t entity) {
     return species->name[0] ? species->name : species->id;
 }
 
-uint32_t world_standing_occasions(const struct world *world) {
-    uint32_t occasions = 0;
-    for (uint32_t i = 0; i < world->occasion_count; i++)
-        occasions |= (uint32_t)(world->occasions[i].trigger == TRIGGER_ALWAYS) << i;
-    return occasions;
+uint32_t world_standing_special_events(const struct world *world) {
+    uint32_t special_events = 0;
+    for (uint32_t i = 0; i < world->special_event_count; i++)
+        special_events |= (uint32_t)(world->special_events[i].trigger == TRIGGER_ALWAYS) << i;
+    return special_events;
 }

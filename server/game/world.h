@@ -1,13 +1,78 @@
-/* The map and who lives on it. A loader fills it in and calls world_prepare; from then on it never
- * changes, and every room shares it. */
+/* An entity id packs a kind, a place in that kind's array and the place's generation, so an id kept
+ * after its owner has gone never names the successor. 0 is nobody. */
 #ifndef SERVER_GAME_WORLD_H
 #define SERVER_GAME_WORLD_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "proto/terms.h"
 #include "proto/terrain.h"
-#include "server/ai/nav.h"
-#include "server/game/occasion.h"
 #include "server/game/species.h"
+#include "server/nav/nav.h"
+
+enum entity_kind { ENTITY_NONE, ENTITY_PLAYER, ENTITY_GUARDIAN, ENTITY_CREATURE };
+
+enum { ENTITY_INDEX_BITS = 9, ENTITY_KIND_BITS = 2 };
+
+static inline uint32_t entity_id(enum entity_kind kind, uint32_t index, uint32_t generation) {
+    return (generation << ENTITY_KIND_BITS | (uint32_t)kind) << ENTITY_INDEX_BITS | index;
+}
+
+static inline enum entity_kind entity_kind(uint32_t id) {
+    return (enum entity_kind)(id >> ENTITY_INDEX_BITS & ((1U << ENTITY_KIND_BITS) - 1));
+}
+
+static inline uint32_t entity_index(uint32_t id) {
+    return id & ((1U << ENTITY_INDEX_BITS) - 1);
+}
+
+/* ---- Special eggs (N6): the named events of a world, and what each does to the roll while it
+ * runs. They are called special events here, to tell them from the events that a step gives out. */
+
+/* A set of special events, or of biomes, is one bit for each in a uint32_t. */
+enum { SPECIAL_EVENTS_MAX = 32, MODIFIERS_MAX = 16, DECORATORS_MAX = 4, MARKS_MAX = 16 };
+
+/* What a decorator puts on an egg. It stays with the pet for good. */
+struct mark {
+    char id[WORLD_NAME_SIZE], name[WORLD_NAME_SIZE];
+    double earnings_mul;
+};
+
+/* Every addition is made before any scaling, so the order of special events does not matter. */
+struct modifier {
+    enum { MODIFIER_ADD_PET, MODIFIER_SCALE_PET, MODIFIER_SCALE_RARITY } kind;
+    uint32_t pet;
+    enum rarity rarity;
+    double amount; /* the weight to add, or the factor */
+    uint32_t biomes;
+};
+
+/* An egg has at most one mark: that of the first decorator to strike. */
+struct decorator {
+    uint32_t mark;
+    double chance;
+    uint32_t biomes;
+};
+
+enum special_event_trigger { TRIGGER_ALWAYS, TRIGGER_SCHEDULE, TRIGGER_OPERATOR };
+
+struct special_event {
+    char id[WORLD_NAME_SIZE], name[WORLD_NAME_SIZE];
+    enum special_event_trigger trigger;
+
+    /* It begins whenever Unix time, less the offset, is a multiple of `every`. */
+    struct {
+        uint32_t every_seconds, lasts_seconds, offset_seconds;
+    } schedule;
+
+    uint32_t modifier_count, decorator_count;
+    struct modifier modifiers[MODIFIERS_MAX];
+    struct decorator decorators[DECORATORS_MAX];
+};
+
+/* ---- The map and who lives on it. A loader fills it in and calls world_prepare; from then on it
+ * never changes, and every room shares it. */
 
 enum {
     BIOMES_MAX = 32,
@@ -66,11 +131,11 @@ struct world {
     struct pet pets[PETS_MAX];
     struct guardian_spec guardians[GUARDIANS_MAX];
 
-    uint32_t species_count, creature_count, chassis_count, occasion_count, mark_count;
+    uint32_t species_count, creature_count, chassis_count, special_event_count, mark_count;
     struct species species[SPECIES_MAX];
     struct creature_spec creatures[CREATURES_MAX]; /* by biome */
     struct chassis_spec chassis[CHASSIS_MAX];
-    struct occasion occasions[OCCASIONS_MAX];
+    struct special_event special_events[SPECIAL_EVENTS_MAX];
     struct mark marks[MARKS_MAX];
 
     /* Worked out by world_prepare. */
@@ -109,7 +174,7 @@ const char *guardian_display_name(const struct guardian_spec *guardian);
 /* The same for a guardian or a creature, by its entity id. */
 const char *world_display_name(const struct world *world, uint32_t entity);
 
-/* The occasions that always run. */
-uint32_t world_standing_occasions(const struct world *world);
+/* The special events that always run. */
+uint32_t world_standing_special_events(const struct world *world);
 
 #endif

@@ -4,12 +4,12 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "proto/address.h"
-#include "server/net/login.h"
-#include "server/net/member.h"
-#include "server/net/recorder.h"
-#include "server/ops/log.h"
-#include "server/ops/monotonic.h"
+#include "server/login/login.h"
+#include "server/match/member.h"
+#include "server/match/recorder.h"
+#include "server/util/log.h"
+#include "server/util/monotonic.h"
+#include "transport/address.h"
 
 static const char *goodbye_text(Nest__Goodbye__Reason reason) {
     static const char *const texts[] = {
@@ -187,7 +187,7 @@ void connection_drop(struct server *server, struct connection *connection,
 }
 
 void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason) {
-    assert((int)reason < TALLY_REASONS);
+    assert((int)reason < COUNTED_REASONS);
     server->stats.joins_refused++;
     server->tally.joins_refused[reason]++;
 }

@@ -3,8 +3,8 @@
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
-#include "server/net/prefetch.h"
-#include "server/net/state.h"
+#include "proto/prefetch.h"
+#include "server/core/state.h"
 
 void connection_open(struct server *server, struct connection *connection);
 

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "server/ops/log.h"
-#include "server/ops/monotonic.h"
-#include "server/record/shelf.h"
-#include "server/store/thread.h"
+#include "server/record/directory.h"
+#include "server/util/log.h"
+#include "server/util/monotonic.h"
+#include "server/util/thread.h"
 
 enum { BYTES_PER_MEGABYTE = 1000000 };
 

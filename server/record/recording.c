@@ -7,8 +7,6 @@
 
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "server/game/version.h"
-#include "server/game/visit.h"
 #include "server/record/block.h"
 #include "server/record/format.h"
 #include "server/record/tick_code.h"

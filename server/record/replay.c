@@ -7,11 +7,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "server/game/version.h"
-#include "server/ops/escape.h"
+#include "server/game/pack.h"
 #include "server/record/block.h"
 #include "server/record/format.h"
 #include "server/record/recording.h"
+#include "server/util/escape.h"
 
 /* The end of the year 9999. */
 #define UNIX_MAX_MS UINT64_C(253402300799999)

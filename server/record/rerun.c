@@ -6,7 +6,6 @@
 #include "server/config/config.h"
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "server/game/visit.h"
 #include "server/record/tick_code.h"
 
 struct rerun {
@@ -14,7 +13,7 @@ struct rerun {
     struct tick_code code;
     struct room room;
     struct command commands[COMMANDS_MAX];
-    struct events events;
+    struct game_events events;
 };
 
 static void keep_first_error(void *context, enum config_severity severity, const char *message) {

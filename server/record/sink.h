@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "server/config/settings.h"
+#include "server/game/settings.h"
 
 enum { RECORD_NAME_SIZE = 80 };
 

@@ -13,9 +13,9 @@ static uint32_t expected_view(const struct input *latest) {
     return latest->view_tick + (latest->view_tick != 0);
 }
 
-static void put_standing(struct pen *out, const struct standing *standing) {
-    pen_double(out, standing->walk_speed_studs_s);
-    pen_number(out, standing->pickup_refusal);
+static void put_stats(struct pen *out, const struct player_stats *stats) {
+    pen_double(out, stats->walk_speed_studs_s);
+    pen_number(out, stats->pickup_refusal);
 }
 
 static void put_watch(struct pen *out, const struct watched_options *options) {
@@ -36,21 +36,21 @@ static void put_command(struct pen *out, const struct command *command) {
     pen_number(out, command->seat);
     switch (command->kind) {
     case COMMAND_JOIN:
-        put_standing(out, &command->join.standing);
-        pen_number(out, command->join.waits.stun_ticks);
-        pen_number(out, command->join.waits.knock_ticks);
-        pen_number(out, command->join.waits.respawn_ticks);
+        put_stats(out, &command->join.stats);
+        pen_number(out, command->join.penalties.stun_ticks);
+        pen_number(out, command->join.penalties.knock_ticks);
+        pen_number(out, command->join.penalties.respawn_ticks);
         break;
-    case COMMAND_STANDING:
-        put_standing(out, &command->standing);
+    case COMMAND_STATS:
+        put_stats(out, &command->stats);
         break;
     case COMMAND_ACTION:
         pen_number(out, command->action.id);
         pen_number(out, command->action.kind);
         pen_number(out, command->action.egg);
         break;
-    case COMMAND_OCCASIONS:
-        pen_number(out, command->occasions);
+    case COMMAND_SPECIAL_EVENTS:
+        pen_number(out, command->special_events);
         break;
     case COMMAND_SENSE:
         pen_number(out, command->sense.species);
@@ -125,9 +125,9 @@ void tick_encode(struct tick_code *code, const struct command *commands, size_t 
 
 /* ---- Reading. Each field has a statement to itself, since an initialiser's order is not fixed. */
 
-static void take_standing(struct scan *in, struct standing *standing) {
-    standing->walk_speed_studs_s = scan_double(in, WALK_SPEED_MAX_STUDS_S);
-    standing->pickup_refusal = (enum outcome)scan_u32(in, OUTCOME_COUNT - 1);
+static void take_stats(struct scan *in, struct player_stats *stats) {
+    stats->walk_speed_studs_s = scan_double(in, WALK_SPEED_MAX_STUDS_S);
+    stats->pickup_refusal = (enum outcome)scan_u32(in, OUTCOME_COUNT - 1);
 }
 
 static void take_watch(struct scan *in, struct watched_options *options) {
@@ -146,21 +146,22 @@ static void take_watch(struct scan *in, struct watched_options *options) {
 static void take_fields(struct scan *in, const struct world *world, struct command *command) {
     switch (command->kind) {
     case COMMAND_JOIN:
-        take_standing(in, &command->join.standing);
-        command->join.waits.stun_ticks = scan_u32(in, UINT32_MAX);
-        command->join.waits.knock_ticks = scan_u32(in, UINT32_MAX);
-        command->join.waits.respawn_ticks = scan_u32(in, UINT32_MAX);
+        take_stats(in, &command->join.stats);
+        command->join.penalties.stun_ticks = scan_u32(in, UINT32_MAX);
+        command->join.penalties.knock_ticks = scan_u32(in, UINT32_MAX);
+        command->join.penalties.respawn_ticks = scan_u32(in, UINT32_MAX);
         break;
-    case COMMAND_STANDING:
-        take_standing(in, &command->standing);
+    case COMMAND_STATS:
+        take_stats(in, &command->stats);
         break;
     case COMMAND_ACTION:
         command->action.id = scan_u32(in, UINT32_MAX);
         command->action.kind = (enum action_kind)scan_u32(in, ACTION_KIND_COUNT - 1);
         command->action.egg = scan_u32(in, UINT32_MAX);
         break;
-    case COMMAND_OCCASIONS:
-        command->occasions = scan_u32(in, (uint32_t)((UINT64_C(1) << world->occasion_count) - 1));
+    case COMMAND_SPECIAL_EVENTS:
+        command->special_events =
+            scan_u32(in, (uint32_t)((UINT64_C(1) << world->special_event_count) - 1));
         break;
     case COMMAND_SENSE:
         command->sense.species = scan_u32(in, SPECIES_MAX - 1);
@@ -212,9 +213,9 @@ static void take_inputs(struct decoder *decoder, uint32_t count, uint32_t mask) 
 
 static void take_command(struct decoder *decoder, uint32_t kind) {
     uint32_t seat = scan_u32(decoder->in, decoder->room->seat_count - 1);
-    /* Only the first may change the occasions, for each change can restock every nest. */
+    /* Only the first may change the special events, for each change can restock every nest. */
     if (kind > COMMAND_SENSE || decoder->count == COMMANDS_MAX ||
-        (kind == COMMAND_OCCASIONS && decoder->count > 0)) {
+        (kind == COMMAND_SPECIAL_EVENTS && decoder->count > 0)) {
         scan_fail(decoder->in);
     } else if (kind == COMMAND_INPUT) {
         decoder->cursor = seat;

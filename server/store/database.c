@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "server/ops/log.h"
+#include "server/util/log.h"
 
 void database_log_refusal(const struct store_job *write, const char *why) {
     if (write->status != STORE_REJECTED)

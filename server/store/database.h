@@ -50,10 +50,10 @@ struct database {
 
     /* The rest is all zeros unless other servers may share the database. */
     _Atomic uint64_t server_id; /* any thread may read it */
-    bool (*beat)(struct database *database, struct beat *beat);
+    bool (*heartbeat)(struct database *database, struct heartbeat *heartbeat);
     bool (*rejoin)(struct database *database, struct rejoin *rejoin);
     enum store_status (*place_room)(struct database *database, struct store_job *job);
-    bool (*list_servers)(struct database *database, struct listing *list, uint32_t *count);
+    bool (*list_servers)(struct database *database, struct server_record *list, uint32_t *count);
 
     /* As `load`, and takes over the lease of the run `saved_by` without changing the fence. If
      * the fence is no longer current, or another run has taken the lease over and may still be

@@ -1,6 +1,6 @@
 /* What servers that share a database tell each other through it.
  *
- * Each run of a server has an id and one lease, which its beats renew and the database's clock
+ * Each run of a server has an id and one lease, which its heartbeats renew and the database's clock
  * times. The lease covers every profile and room that the server holds. Once it has lapsed others
  * may take those, but until they do they are still the server's. No lease counts as lapsed until
  * the database has been up for the length of one. */
@@ -9,34 +9,34 @@
 
 #include "proto/noise.h"
 #include "proto/terms.h"
-#include "proto/transport.h"
 #include "server/game/profile.h"
 #include "server/store/credential.h"
+#include "transport/transport.h"
 
 enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32, TIME_TEXT_SIZE = 32 };
 enum { RULES_DIGEST_SIZE = 512, RULE_GROUPS_SIZE = 160 };
-enum { NEIGHBOURS_MAX = 4, VACANCIES_MAX = 12, SUMMONSES_MAX = 1024 };
+enum { NEIGHBOURS_MAX = 4, VACANCIES_MAX = 12, RELEASE_REQUESTS_MAX = 1024 };
 
 /* These numbers are stored. */
-enum listing_state {
-    LISTING_STARTING = 0, /* it does not know its address yet */
-    LISTING_OPEN = 1,
-    LISTING_OVERLOADED = 2,
-    LISTING_DRAINING = 3,   /* it has no claim to any room's name */
-    LISTING_RESTARTING = 4, /* stopped, with its rooms saved for the next run */
-    LISTING_GONE = 5,       /* never read back: a beat that says so ends the lease at once */
+enum server_state {
+    SERVER_STATE_STARTING = 0, /* it does not know its address yet */
+    SERVER_STATE_OPEN = 1,
+    SERVER_STATE_OVERLOADED = 2,
+    SERVER_STATE_DRAINING = 3,   /* it has no claim to any room's name */
+    SERVER_STATE_RESTARTING = 4, /* stopped, with its rooms saved for the next run */
+    SERVER_STATE_GONE = 5, /* never read back: a heartbeat that says so ends the lease at once */
 };
 
-struct listing {
+struct server_record {
     uint64_t id;
     struct address address;
     uint8_t public_key[NOISE_KEY_BYTES];
     char version[VERSION_TEXT_SIZE];
-    enum listing_state state;
+    enum server_state state;
     uint32_t players, max_players, rooms;
 
     /* By the database's clock. */
-    uint32_t silent_ms; /* since its last beat; it stops counting at UINT32_MAX */
+    uint32_t silent_ms; /* since its last heartbeat; it stops counting at UINT32_MAX */
     bool has_lapsed;
 
     /* Only for a neighbour, or in the list of all: the groups in which its rules are not ours. */
@@ -46,15 +46,20 @@ struct listing {
 
 /* Word that another server wants a profile. It is repeated until that fence is released, or, if the
  * profile has not been taken, until nobody has asked for ten seconds. */
-struct summons {
+struct release_request {
     uint64_t player, fence;
-    enum { SUMMONS_WANTED, SUMMONS_TAKEN, SUMMONS_DELETED, SUMMONS_REVOKED } kind;
-    uint32_t age_ms; /* since it was last asked, if it is SUMMONS_WANTED */
+    enum {
+        RELEASE_REQUEST_WANTED,
+        RELEASE_REQUEST_TAKEN,
+        RELEASE_REQUEST_DELETED,
+        RELEASE_REQUEST_REVOKED
+    } kind;
+    uint32_t age_ms; /* since it was last asked, if it is RELEASE_REQUEST_WANTED */
 };
 
-struct beat {
-    /* The first beat with an address strikes off any other server there, as an earlier run. */
-    struct listing self; /* the id and the clock's fields are ignored */
+struct heartbeat {
+    /* The first heartbeat with an address strikes off any other server there, as an earlier run. */
+    struct server_record self; /* the id and the clock's fields are ignored */
 
     char rules[RULES_DIGEST_SIZE]; /* words that are GROUP=HASH */
 
@@ -64,17 +69,17 @@ struct beat {
 
     /* Out. */
     bool has_gone_back;    /* that is why it failed; nothing is stored until the server rejoins */
-    bool is_unreachable;   /* as in a listing */
+    bool is_unreachable;   /* as in a server record */
     uint32_t rooms_listed; /* of those given */
     uint64_t bans_version; /* it changes whenever the bans do */
 
     /* Other servers that are open, reachable and have not lapsed: the next few by id, in a ring,
      * which seldom changes; and those with the most seats free, most first, if they have any. */
     uint32_t neighbour_count, vacancy_count;
-    struct listing neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
+    struct server_record neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
 
-    uint32_t summons_count;
-    struct summons summonses[SUMMONSES_MAX];
+    uint32_t release_request_count;
+    struct release_request release_requests[RELEASE_REQUESTS_MAX];
 };
 
 /* A profile that a server holds, as far as it knows. */

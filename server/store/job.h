@@ -42,9 +42,10 @@ enum store_job_kind {
     STORE_REPLACE_CREDENTIAL,
 
     /* Only for a database that servers share. There a login also takes the profile's lease. */
-    STORE_RELEASE, /* gives up a profile's lease. STORE_OK even if the fence is past */
-    STORE_BEAT,    /* renews this server's lease and listing, and brings back the news */
-    STORE_REJOIN, /* checks its leases, once a beat is STORE_REJECTED: the database has gone back */
+    STORE_RELEASE,   /* gives up a profile's lease. STORE_OK even if the fence is past */
+    STORE_HEARTBEAT, /* renews this server's lease and server record, and brings back the news */
+    STORE_REJOIN,    /* checks its leases, once a heartbeat is STORE_REJECTED: the database has gone
+                        back */
     STORE_PLACE_ROOM,   /* STORE_OK: it is here. STORE_HELD: elsewhere. STORE_NOT_FOUND: nowhere */
     STORE_LIST_SERVERS, /* by id, lapsed ones too */
     STORE_LOAD_BANS,
@@ -74,10 +75,10 @@ struct store_job {
             struct profile profile; /* in: a new player's name and progress. Out: the caller's */
 
             /* In a shared database. There is a new fence whenever the profile changes hands. */
-            bool summons;          /* if it is held, the holder is asked to give it up */
-            uint64_t stale_ms;     /* unless 0, it is not tried from then on, but refused */
-            uint64_t fence;        /* out */
-            struct listing holder; /* out, with STORE_HELD */
+            bool release_request;        /* if it is held, the holder is asked to give it up */
+            uint64_t stale_ms;           /* unless 0, it is not tried from then on, but refused */
+            uint64_t fence;              /* out */
+            struct server_record holder; /* out, with STORE_HELD */
         } login;
 
         struct {
@@ -107,20 +108,20 @@ struct store_job {
 
         struct {
             char name[ROOM_NAME_SIZE];
-            bool may_claim;        /* if it is nowhere, it is listed as here */
-            struct listing holder; /* out, with STORE_HELD */
+            bool may_claim;              /* if it is nowhere, it is listed as here */
+            struct server_record holder; /* out, with STORE_HELD */
         } room;
 
         struct {
             uint32_t count;
-            struct listing *list; /* the caller's, with room for FLEET_LISTED_MAX */
+            struct server_record *list; /* the caller's, with room for FLEET_LISTED_MAX */
         } servers;
 
-        struct beat *beat;       /* the caller's */
-        struct rejoin *rejoin;   /* the caller's */
-        struct ban_list *bans;   /* the caller's */
-        struct store_find *find; /* the caller's */
-        const struct ban *ban;   /* the caller's */
+        struct heartbeat *heartbeat; /* the caller's */
+        struct rejoin *rejoin;       /* the caller's */
+        struct ban_list *bans;       /* the caller's */
+        struct store_find *find;     /* the caller's */
+        const struct ban *ban;       /* the caller's */
         struct ban_subject subject_to_unban;
 
         struct {

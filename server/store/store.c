@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "server/ops/monotonic.h"
-#include "server/store/thread.h"
 #include "server/store/worker.h"
+#include "server/util/monotonic.h"
+#include "server/util/thread.h"
 
 struct store {
     /* The tick's. */

@@ -8,8 +8,8 @@
 #ifndef SERVER_STORE_STORE_H
 #define SERVER_STORE_STORE_H
 
-#include "server/ops/histogram.h"
 #include "server/store/job.h"
+#include "server/util/histogram.h"
 
 enum {
     STORE_LAZY_MS = 1000,     /* the longest that a write which can wait is left to */
@@ -23,7 +23,7 @@ struct store;
 struct store_stats {
     uint32_t jobs_waiting; /* submitted and not yet answered */
     bool is_failing;       /* the last commit failed, and will be tried again */
-    bool is_cut_off;       /* the last beat failed */
+    bool is_cut_off;       /* the last heartbeat failed */
     uint64_t commits, failed_commits;
     uint32_t slow_commit_ms; /* about as long as the slowest of the last few that succeeded */
     struct time_histogram commit_times; /* of those that succeeded */

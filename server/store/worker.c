@@ -1,7 +1,7 @@
 #include "server/store/worker.h"
 
-#include "server/ops/log.h"
-#include "server/ops/monotonic.h"
+#include "server/util/log.h"
+#include "server/util/monotonic.h"
 
 /* A limit, so that reads get a turn while a backlog is worked off. While failures last it shrinks,
  * as a slow database may never finish a large group in the time that it is allowed. */
@@ -78,10 +78,10 @@ static void accept_login(struct worker *worker, struct store_job *job) {
     }
 }
 
-/* Beats never stop, so only the first failure is logged. */
-static void accept_beat(struct worker *worker, struct store_job *job) {
+/* Heartbeats never stop, so only the first failure is logged. */
+static void accept_heartbeat(struct worker *worker, struct store_job *job) {
     struct database *database = worker->database;
-    bool is_heard = database->beat(database, job->beat);
+    bool is_heard = database->heartbeat(database, job->heartbeat);
     if (!is_heard && !worker->stats.is_cut_off)
         log_error("store: cannot renew this server's lease: %s; play goes on",
                   database->problem(database));
@@ -90,7 +90,7 @@ static void accept_beat(struct worker *worker, struct store_job *job) {
     worker->stats.is_cut_off = !is_heard;
     if (is_heard)
         count_eggs(worker);
-    enum store_status failure = job->beat->has_gone_back ? STORE_REJECTED : STORE_UNAVAILABLE;
+    enum store_status failure = job->heartbeat->has_gone_back ? STORE_REJECTED : STORE_UNAVAILABLE;
     answer(worker, job, is_heard ? STORE_OK : failure);
 }
 
@@ -110,8 +110,8 @@ void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_t now_m
             else
                 accept_login(worker, job);
             break;
-        case STORE_BEAT:
-            accept_beat(worker, job);
+        case STORE_HEARTBEAT:
+            accept_heartbeat(worker, job);
             break;
         case STORE_REJOIN:
             answer_read(worker, job, status_of(database->rejoin(database, job->rejoin)));

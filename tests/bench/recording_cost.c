@@ -1,7 +1,7 @@
 /* What recording costs the server, which is too little to tell from the noise of real sockets. Two
  * servers play the same game on the simulated network, and one records it to a real disk. */
-#include "server/ops/monotonic.h"
 #include "server/record/archive.h"
+#include "server/util/monotonic.h"
 #include "tests/bench/stage.h"
 
 enum { WARM_UP_SECONDS = 20 };

@@ -7,7 +7,7 @@
 
 #include "client-sim/mix.h"
 #include "client/socket_transport.h"
-#include "server/store/sqlite_database.h"
+#include "server/store/sqlite/database.h"
 
 enum { HOST = 0x7f000001, PORT = 1, TICKS_TO_JOIN = 8 };
 

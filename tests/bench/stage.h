@@ -3,7 +3,7 @@
 #define TESTS_BENCH_STAGE_H
 
 #include "client-sim/actor.h"
-#include "server/net/server.h"
+#include "server/core/server.h"
 #include "tests/support/fake_network.h"
 
 enum { BOTS_MAX = 1024, SECONDS_MAX = 600, SEED_MAX = 1000 };

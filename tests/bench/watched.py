@@ -14,7 +14,7 @@ from profiles import seed_over_all_biomes
 from programs import Failure, Plan, Program, directory_on_disk, report_of, serving, swarming
 
 SUMMARY = "one open live map, and a scrape of /metrics each second"
-ROOM_HZ, BRAIN_HZ = 8, 4  # as in server/ops/map/map.js, which asks for the overview once a second
+ROOM_HZ, BRAIN_HZ = 8, 4  # as in server/http/map/map.js, which asks for the overview once a second
 SPARE_SECONDS = 5  # the bots play on, so that the room is open for the last request
 
 

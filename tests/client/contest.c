@@ -3,7 +3,7 @@
 #include <check.h>
 
 #include "client-sim/actor.h"
-#include "server/net/member.h"
+#include "server/match/member.h"
 
 enum { CONTESTANT, WITNESS, ACTORS_MAX };
 

@@ -51,7 +51,7 @@ TEST_EACH(a_join_follows_redirects_with_its_secret_and_room, 2) {
 TEST(a_server_without_the_named_key_is_told_nothing) {
     start();
     usher_redirect(first, second, false);
-    second->listing.public_key.data = third->key.public;
+    second->server_record.public_key.data = third->key.public;
     struct device *device = device_connect((struct nest_options){0});
     await_closing(device, NEST_ERROR_BAD_REDIRECT, NEST_GOODBYE_NONE);
     ck_assert_uint_eq(second->joins, 0);
@@ -86,11 +86,11 @@ TEST(a_redirect_with_a_bad_address_or_key_is_refused) {
     usher_redirect(first, second, false);
     struct device *device = device_connect((struct nest_options){0});
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
-        second->listing.address = addresses[i];
+        second->server_record.address = addresses[i];
         check_redirect_is_refused(device);
     }
-    second->listing.address = second->address_text;
-    second->listing.public_key.len--;
+    second->server_record.address = second->address_text;
+    second->server_record.public_key.len--;
     check_redirect_is_refused(device);
     first->redirect.to = NULL;
     check_redirect_is_refused(device);

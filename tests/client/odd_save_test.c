@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/account.h"
-#include "server/net/save_format.h"
+#include "server/accounts/account.h"
+#include "server/restart/save_format.h"
 #include "tests/client/device.h"
 
 #define FAST "player.starting_speed=100000"
@@ -126,11 +126,11 @@ TEST_EACH(a_room_twice_or_more_rooms_than_players_are_set_aside, 2) {
 TEST(times_beyond_any_setting_are_cut_short) {
     Saved__Server *save = open_save();
     save->accounts[0]->respawn_ticks = save->matches[0]->members[0]->grace_ms = UINT32_MAX;
-    save->editions[0]->orders[0]->until_unix_ms = NEVER_UNIX_MS - 1;
+    save->world_versions[0]->orders[0]->until_unix_ms = NEVER_UNIX_MS - 1;
     boot_from(save, SAVE_WHOLE);
 
     const struct account *account = account_by_player(rig.server, save->accounts[0]->player);
-    ck_assert_uint_eq(account->waits.respawn_ticks, 86400 * 30);
+    ck_assert_uint_eq(account->penalties.respawn_ticks, 86400 * 30);
     ck_assert_uint_eq(account->member->grace_until_ms, rig.now_ms + 3600 * 1000);
     ck_assert(server_director(rig.server)->orders[0].until_unix_ms == NEVER_UNIX_MS);
     finish(save);

@@ -2,8 +2,7 @@
 #include "client-sim/actor.h"
 #include "client-sim/mix.h"
 #include "server/game/balance.h"
-#include "server/game/creature.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 #include "tests/client/rig.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/client/device.h"
 #include "tests/record/tapes.h"
 

@@ -1,10 +1,10 @@
 /* A clean stop and a new start, as players live through it. */
 #include <string.h>
 
-#include "server/game/visit.h"
-#include "server/net/intervene.h"
-#include "server/net/observe.h"
-#include "server/net/save_format.h"
+#include "server/core/admin.h"
+#include "server/core/observe.h"
+#include "server/game/pack.h"
+#include "server/restart/save_format.h"
 #include "tests/client/device.h"
 
 #define FAST "player.starting_speed=100000"
@@ -290,7 +290,7 @@ TEST_EACH(a_kick_in_the_pause_is_not_undone_by_coming_back, 2) {
     take_egg(thief, true);
     set_cut(absent, true);
     restart(NULL);
-    ck_assert(intervene_kick(rig.server, profile_of(thief)->id, NULL));
+    ck_assert(admin_kick(rig.server, profile_of(thief)->id, NULL));
     if (row) {
         set_cut(thief, true);
         restart(NULL);
@@ -370,7 +370,7 @@ TEST(an_operators_event_and_patch_outlast_a_restart) {
     expect_resumed(device);
     play_seconds(1);
     director = server_director(rig.server);
-    ck_assert(director_occasion(director, 0, RIG_EPOCH_UNIX_MS).is_by_order);
+    ck_assert(director_special_event(director, 0, RIG_EPOCH_UNIX_MS).is_by_order);
     ck_assert(nest_client_special_event_runs(device->client, 0));
     ck_assert(director->watches[species][0].range == 12.5);
     ck_assert(first_room()->watches[species][0].range == 12.5);

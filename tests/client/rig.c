@@ -53,8 +53,8 @@ static void refuse_problem(void *context, enum config_severity severity, const c
     ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
 }
 
-static struct inheritance *claim_save(struct rig *rig) {
-    rig->claim = (struct save_claim){
+static struct saved_state *claim_save(struct rig *rig) {
+    rig->claim = (struct save_check){
         .bytes = rig->save,
         .size = rig->save_size,
         .config = rig->config,
@@ -62,7 +62,7 @@ static struct inheritance *claim_save(struct rig *rig) {
         .database = test_store_database(rig->store),
         .now_unix_ms = RIG_EPOCH_UNIX_MS + (int64_t)rig->now_ms,
     };
-    return rig->save ? save_claim(&rig->claim) : NULL;
+    return rig->save ? save_check(&rig->claim) : NULL;
 }
 
 void rig_boot(struct rig *rig, const char *const *settings) {
@@ -75,7 +75,7 @@ void rig_boot(struct rig *rig, const char *const *settings) {
         rig->tokens = token_checker_create(&rig->config->settings, why, sizeof why);
         ck_assert_msg(rig->tokens, "%s", why);
     }
-    struct inheritance *inheritance = claim_save(rig);
+    struct saved_state *saved_state = claim_save(rig);
     rig->transport =
         fake_network_add(rig->network, (struct address){RIG_HOST, RIG_PORT}, SERVER_LINKS);
     rig->server = server_create(&(struct server_options){
@@ -89,8 +89,8 @@ void rig_boot(struct rig *rig, const char *const *settings) {
     });
     ck_assert_ptr_nonnull(rig->server);
     server_set_wall_clock(rig->server, RIG_EPOCH_UNIX_MS, 0);
-    if (inheritance)
-        server_inherit(rig->server, inheritance, rig->now_ms);
+    if (saved_state)
+        server_restore(rig->server, saved_state, rig->now_ms);
 }
 
 void rig_suspend(struct rig *rig) {

@@ -3,7 +3,7 @@
 #define TESTS_CLIENT_RIG_H
 
 #include "client/socket_transport.h"
-#include "server/net/save.h"
+#include "server/restart/save.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test_store.h"
 
@@ -26,7 +26,7 @@ struct rig {
     /* What the last server left, which each later one is offered, and what became of that. */
     uint8_t *save;
     size_t save_size;
-    struct save_claim claim;
+    struct save_check claim;
 
     /* NULL while the server is down. */
     struct config *config;

@@ -2,7 +2,7 @@
 #ifndef TESTS_CLIENT_TAP_H
 #define TESTS_CLIENT_TAP_H
 
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 struct packet_log {
     struct transport_event *packets;

@@ -145,13 +145,13 @@ void ushers_start(struct usher *ushers, size_t count) {
     for (size_t i = 0; i < count; i++) {
         struct usher *usher = &ushers[i];
         *usher = (struct usher){.goodbye = NEST__GOODBYE__INIT,
-                                .listing = NEST__SERVER__INIT,
+                                .server_record = NEST__SERVER__INIT,
                                 .address = {RIG_HOST, (uint16_t)(RIG_PORT + i)},
                                 .redirect = NEST__REDIRECT__INIT};
         noise_key_pair_generate(&usher->key);
         address_format(usher->address, usher->address_text);
-        usher->listing.address = usher->address_text;
-        usher->listing.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, usher->key.public};
+        usher->server_record.address = usher->address_text;
+        usher->server_record.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, usher->key.public};
     }
     all = ushers;
     usher_count = count;
@@ -164,7 +164,7 @@ Nest__Welcome *ushers_welcome(void) {
 }
 
 void usher_redirect(struct usher *usher, struct usher *to, bool resume) {
-    usher->redirect.to = &to->listing;
+    usher->redirect.to = &to->server_record;
     usher->redirect.resume = resume;
     usher->goodbye.reason = NEST__GOODBYE__REASON__ELSEWHERE;
     usher->goodbye.redirect = &usher->redirect;
@@ -183,11 +183,11 @@ void usher_dismiss(struct usher *usher) {
 }
 
 void usher_name_neighbours(struct usher *usher, struct usher *neighbours, size_t count) {
-    Nest__Server *listings[USHER_LINKS];
+    Nest__Server *server_records[USHER_LINKS];
     for (size_t i = 0; i < count; i++)
-        listings[i] = &neighbours[i].listing;
+        server_records[i] = &neighbours[i].server_record;
     Nest__Neighbours message = NEST__NEIGHBOURS__INIT;
     message.n_servers = count;
-    message.servers = listings;
+    message.servers = server_records;
     usher_tell(usher, MESSAGE(NEIGHBOURS, neighbours, &message));
 }

@@ -3,10 +3,10 @@
 #ifndef TESTS_CLIENT_USHER_H
 #define TESTS_CLIENT_USHER_H
 
-#include "proto/address.h"
 #include "proto/nest.pb-c.h"
 #include "proto/terms.h"
 #include "tests/client/device.h"
+#include "transport/address.h"
 
 enum { USHER_LINKS = 8 };
 
@@ -17,7 +17,7 @@ struct usher {
     bool is_frozen, answers_before_sealing, says_to_wait;
 
     /* How others name it. */
-    Nest__Server listing;
+    Nest__Server server_record;
     char address_text[ADDRESS_TEXT_SIZE];
     struct address address;
     struct noise_key_pair key;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "client/map_terrain.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 #include "tests/client/device.h"
 #include "tests/proto/property.h"
 

@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/ai/vocabulary.h"
 #include "server/config/watched_patch.h"
-#include "server/game/creature.h"
-#include "server/game/roll.h"
+#include "server/game/rules.h"
+#include "server/game/vocabulary.h"
 #include "tests/config/loading.h"
 #include "tests/game/scenario.h"
 
@@ -132,15 +131,15 @@ static void count_eggs(struct tally *meadow, struct tally *elsewhere) {
     }
 }
 
-static void run_only(uint32_t occasions) {
-    order(room.players, (struct command){COMMAND_OCCASIONS, .occasions = occasions});
+static void run_only(uint32_t special_events) {
+    order(room.players, (struct command){COMMAND_SPECIAL_EVENTS, .special_events = special_events});
     advance(1);
 }
 
 TEST(the_fair_brings_geese_and_gilding_to_the_first_biome_while_it_runs) {
     open_example("A new event");
-    uint32_t fair = world->occasion_count - 1;
-    ck_assert_str_eq(world->occasions[fair].id, "harvest_fair");
+    uint32_t fair = world->special_event_count - 1;
+    ck_assert_str_eq(world->special_events[fair].id, "harvest_fair");
     ck_assert_double_eq(roll_pool_weight(world, &settings, 1U << fair, 0, world->pet_count - 1),
                         settings.rarity_weights[RARITY_COMMON]);
 

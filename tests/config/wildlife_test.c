@@ -166,7 +166,7 @@ static const struct limit {
     {"additions = { pets = (@); };\n",
      "{ id = \"p#\"; name = \"P\"; rarity = \"Event\"; weight_kg = 1; },", PETS_MAX - 2},
     {"additions = { events = (@); };\n", "{ id = \"e#\"; name = \"E\"; runs = \"always\"; },",
-     OCCASIONS_MAX},
+     SPECIAL_EVENTS_MAX},
     {EVENT("modifiers = (@);"), "{ add = \"hen\"; weight = 1; },", MODIFIERS_MAX},
     {EVENT("decorators = (@);"), "{ mark = \"m\"; chance = 1; },", DECORATORS_MAX},
     {SPECIES("watched = (@); tree = " STILL ";"), "{ Prefix = \"P#\"; },", WATCHES_MAX},
@@ -236,7 +236,7 @@ TEST_EACH(printed_wildlife_loads_to_the_same, 2) {
     assert_same(biomes);
     assert_same(pets);
     assert_same(marks);
-    assert_same(occasions);
+    assert_same(special_events);
 }
 
 /* ---- Patches */

@@ -1,5 +1,5 @@
 /* Emptying a server into the rest of its fleet. */
-#include "server/net/pass.h"
+#include "server/fleet/redirect_token.h"
 #include "tests/fleet/trio.h"
 
 static void drain(struct harness *harness, double seconds) {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/core/admin.h"
 #include "server/game/rng.h"
-#include "server/net/intervene.h"
 #include "tests/fleet/trio.h"
 
 #define SQL(...) test_postgres_sql(trio_postgres, __VA_ARGS__)
@@ -103,29 +103,29 @@ static struct person *sign_up(struct harness *at) {
     return person;
 }
 
-static void given(struct giving *giving, enum giving_result result) {
-    struct person *person = giving->context;
-    if (result == GIVING_DONE && giving->gift.kind == GIFT_EGG)
-        item_id_format(giving->write.item.id, person->eggs[person->egg_count++]);
+static void given(struct grant *grant, enum grant_result result) {
+    struct person *person = grant->context;
+    if (result == GRANT_DONE && grant->gift.kind == GIFT_EGG)
+        item_id_format(grant->write.item.id, person->eggs[person->egg_count++]);
     gifts_waiting--;
-    free(giving);
+    free(grant);
 }
 
 static void give(struct harness *at, struct person *person) {
     if (person->id == 0 || person->eggs_offered == EGGS_MAX)
         return;
-    struct giving *giving = calloc(1, sizeof *giving);
-    *giving = (struct giving){.done = given, .context = person};
-    giving->gift = person->has_had_purse ? (struct gift){GIFT_EGG, .pet = "chick"}
-                                         : (struct gift){GIFT_COINS, .amount = purse_of(person)};
+    struct grant *grant = calloc(1, sizeof *grant);
+    *grant = (struct grant){.done = given, .context = person};
+    grant->gift = person->has_had_purse ? (struct gift){GIFT_EGG, .pet = "chick"}
+                                        : (struct gift){GIFT_COINS, .amount = purse_of(person)};
     person->eggs_offered += person->has_had_purse;
     person->has_had_purse = true;
 
     uint8_t proof[sizeof "guest" + SECRET_BYTES] = "guest";
     memcpy(proof + sizeof "guest", person->secret, SECRET_BYTES);
-    crypto_hash_sha256(giving->credential.hash, proof, sizeof proof);
+    crypto_hash_sha256(grant->credential.hash, proof, sizeof proof);
     gifts_waiting++;
-    intervene_give(at->server, giving);
+    admin_grant(at->server, grant);
 }
 
 static void sell(const struct visit *visit) {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/intervene.h"
+#include "server/core/admin.h"
 #include "tests/fleet/trio.h"
 
 static uint32_t players_on(const struct harness *harness) {
@@ -66,7 +66,7 @@ TEST(a_handover_waits_for_an_egg_that_is_on_its_way_to_the_database) {
 TEST(another_server_is_no_way_out_of_a_wait) {
     TRIO("player.respawn_seconds=4");
     struct client *here = harness_join(first, VISITOR(0));
-    ck_assert(intervene_kill(first->server, here->welcome->profile->id));
+    ck_assert(admin_kill(first->server, here->welcome->profile->id));
     harness_run(first, 1);
     harness_leave(first, here);
     struct client *there = trio_call(second, AGAIN(here));
@@ -205,7 +205,7 @@ TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
     trio_stop();
 }
 
-TEST(a_login_that_waits_in_vain_for_a_beat_is_told_of_the_database) {
+TEST(a_login_that_waits_in_vain_for_a_heartbeat_is_told_of_the_database) {
     TRIO(NULL);
     struct client *old = harness_join(first, VISITOR(0));
     test_store_stall(first->store, true);

@@ -1,10 +1,10 @@
 /* A few players and three servers do things at random, a tick or two apart, which is where the
- * races between logins, releases and summonses are. */
+ * races between logins, releases and release requests are. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/core/admin.h"
 #include "server/game/rng.h"
-#include "server/net/intervene.h"
 #include "tests/fleet/trio.h"
 
 enum { PLAYERS = 3, MOVES = 150 };
@@ -58,21 +58,21 @@ static void leave(struct visit *call) {
     call->has_left = true;
 }
 
-static void given(struct giving *giving, enum giving_result result) {
-    struct person *person = giving->context;
-    person->coins_confirmed += result == GIVING_DONE;
+static void given(struct grant *grant, enum grant_result result) {
+    struct person *person = grant->context;
+    person->coins_confirmed += result == GRANT_DONE;
     gifts_waiting--;
-    free(giving);
+    free(grant);
 }
 
 static void give_coin(struct harness *at, struct person *person) {
-    struct giving *giving = calloc(1, sizeof *giving);
-    *giving = (struct giving){.credential = person->credential,
-                              .gift = {.kind = GIFT_COINS, .amount = 1},
-                              .done = given,
-                              .context = person};
+    struct grant *grant = calloc(1, sizeof *grant);
+    *grant = (struct grant){.credential = person->credential,
+                            .gift = {.kind = GIFT_COINS, .amount = 1},
+                            .done = given,
+                            .context = person};
     gifts_waiting++;
-    intervene_give(at->server, giving);
+    admin_grant(at->server, grant);
 }
 
 static void check_calls(void) {

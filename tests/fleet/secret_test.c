@@ -1,6 +1,6 @@
 /* A secret that is replaced, and a clock that is wrong, on one server of several. */
-#include "server/net/bans.h"
-#include "server/net/secret.h"
+#include "server/accounts/bans.h"
+#include "server/core/secret.h"
 #include "tests/fleet/trio.h"
 
 enum { HOUR_MS = 3600 * 1000 };

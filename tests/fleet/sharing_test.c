@@ -1,6 +1,6 @@
 /* What an operator does on one server to a player on another, and a database that is down. */
-#include "server/net/bans.h"
-#include "server/net/intervene.h"
+#include "server/accounts/bans.h"
+#include "server/core/admin.h"
 #include "tests/fleet/trio.h"
 
 static void ignore(struct ban_order *order) {
@@ -63,38 +63,38 @@ TEST(any_server_can_say_which_has_a_player) {
     trio_stop();
 }
 
-static void note_result(struct giving *giving, enum giving_result result) {
-    *(int *)giving->context = (int)result;
+static void note_result(struct grant *grant, enum grant_result result) {
+    *(int *)grant->context = (int)result;
 }
 
-static enum giving_result give_coins(struct harness *harness, const struct client *client) {
+static enum grant_result give_coins(struct harness *harness, const struct client *client) {
     int result = -1;
-    struct giving giving = {.credential = trio_find(client).credential,
-                            .gift = {.kind = GIFT_COINS, .amount = 5},
-                            .done = note_result,
-                            .context = &result};
-    intervene_give(harness->server, &giving);
-    RUN_UNTIL(harness, *(int *)giving.context >= 0);
-    return (enum giving_result)result;
+    struct grant grant = {.credential = trio_find(client).credential,
+                          .gift = {.kind = GIFT_COINS, .amount = 5},
+                          .done = note_result,
+                          .context = &result};
+    admin_grant(harness->server, &grant);
+    RUN_UNTIL(harness, *(int *)grant.context >= 0);
+    return (enum grant_result)result;
 }
 
 TEST(a_gift_puts_nobody_out_and_leaves_no_lease_behind) {
     TRIO(NULL);
     struct client *lucky = harness_join(second, VISITOR(0));
-    ck_assert_int_eq(give_coins(first, lucky), GIVING_ELSEWHERE);
+    ck_assert_int_eq(give_coins(first, lucky), GRANT_ELSEWHERE);
     trio_settle();
     harness_leave(second, lucky);
     trio_settle();
     for (int i = 0; i < 2; i++)
-        ck_assert_int_eq(give_coins(first, lucky), GIVING_DONE);
+        ck_assert_int_eq(give_coins(first, lucky), GRANT_DONE);
     trio_settle();
     first->is_frozen = true;
     ck_assert_int_eq(harness_join(third, AGAIN(lucky))->holdings.progress.coins, 10);
     trio_stop();
 }
 
-static bool fail_beat(struct database *database, struct beat *beat) {
-    (void)database, (void)beat;
+static bool fail_heartbeat(struct database *database, struct heartbeat *heartbeat) {
+    (void)database, (void)heartbeat;
     return false;
 }
 
@@ -103,7 +103,7 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     struct client *player = harness_join(first, VISITOR(0));
     struct database *database = test_store_database(first->store);
     struct database sound = *database;
-    database->beat = fail_beat;
+    database->heartbeat = fail_heartbeat;
     test_store_fail_commits(first->store, true);
     harness_deliver(first, player);
     harness_expect_refusal(first, VISITOR(0), REASON(STORE_UNAVAILABLE));
@@ -113,7 +113,7 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     struct client *back = harness_join(first, RESUMING(player));
     ck_assert(back->welcome->resumed && back->holdings.count == 0);
 
-    database->beat = sound.beat;
+    database->heartbeat = sound.heartbeat;
     test_store_fail_commits(first->store, false);
     test_store_lose_next_answer(first->store);
     RUN_UNTIL(first, back->holdings.count == 1);

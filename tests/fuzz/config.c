@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/ai/vocabulary.h"
 #include "server/config/config.h"
 #include "server/config/table.h"
 #include "server/config/world_file.h"
+#include "server/game/vocabulary.h"
 #include "tests/fuzz/words.h"
 #include "tests/fuzz/yard.h"
 #include "tests/game/crowd.h"
@@ -68,7 +68,7 @@ static void expect_same_when_printed(const struct config *config) {
 
 static void play(const struct config *config) {
     static struct room room;
-    static struct events events;
+    static struct game_events events;
     static struct crowd crowd;
     memset(&room, 0, sizeof room);
     memset(&crowd, 0, sizeof crowd);

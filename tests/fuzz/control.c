@@ -12,16 +12,16 @@
 
 #include <event2/buffer.h>
 
-#include "proto/transport_enet.h"
-#include "server/commands.h"
 #include "server/config/table.h"
-#include "server/ops/http.h"
-#include "server/ops/monotonic.h"
+#include "server/control/commands.h"
+#include "server/daemon/reload.h"
+#include "server/http/http.h"
+#include "server/http/routes.h"
 #include "server/record/archive.h"
-#include "server/reload.h"
-#include "server/routes.h"
+#include "server/util/monotonic.h"
 #include "tests/fuzz/stage.h"
 #include "tests/fuzz/words.h"
+#include "transport/enet.h"
 
 enum { REQUESTS_MAX = 8 };
 

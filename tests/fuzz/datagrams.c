@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/express.h"
 #include "tests/fuzz/fuzz.h"
+#include "transport/fast_path.h"
 
 enum { SLOT = 3, MESSAGE_MAX_BYTES = 64 };
 

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "server/game/rng.h"
-#include "server/ops/log.h"
+#include "server/util/log.h"
 
 #define CPU_SECONDS_OPTION "--cpu-seconds="
 #define DESCRIPTOR_PATH "/proc/self/fd/%d"

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/game/soundness.h"
-#include "server/net/account.h"
-#include "server/net/intervene.h"
-#include "server/net/member.h"
-#include "server/net/save.h"
-#include "server/net/save_format.h"
+#include "server/accounts/account.h"
+#include "server/core/admin.h"
+#include "server/game/pack.h"
+#include "server/match/member.h"
+#include "server/restart/save.h"
+#include "server/restart/save_format.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/protobuf.h"
 #include "tests/fuzz/stage.h"
@@ -46,9 +46,9 @@ static void open_stage(struct stage *stage, const struct scenery *chosen) {
     }
 }
 
-static struct inheritance *claim(struct stage *stage, const uint8_t *bytes, size_t size,
-                                 struct save_claim *out) {
-    *out = (struct save_claim){
+static struct saved_state *claim(struct stage *stage, const uint8_t *bytes, size_t size,
+                                 struct save_check *out) {
+    *out = (struct save_check){
         .bytes = bytes,
         .size = size,
         .config = scenery->config,
@@ -56,10 +56,10 @@ static struct inheritance *claim(struct stage *stage, const uint8_t *bytes, size
         .database = test_store_database(stage->harness->store),
         .now_unix_ms = START_UNIX_MS,
     };
-    struct inheritance *inheritance = save_claim(out);
-    ck_assert(out->verdict != SAVE_UNDECIDED && !inheritance == (out->verdict == SAVE_USELESS));
+    struct saved_state *saved_state = save_check(out);
+    ck_assert(out->verdict != SAVE_UNDECIDED && !saved_state == (out->verdict == SAVE_USELESS));
     ck_assert(out->verdict == SAVE_WHOLE || strcmp(out->why, "out of memory") != 0);
-    return inheritance;
+    return saved_state;
 }
 
 static void play(struct stage *stage, struct puppet *puppet, enum action_kind kind, int move_x,
@@ -132,9 +132,9 @@ static void expect_whole_save(struct stage *stage) {
         return;
     size_t size;
     uint8_t *bytes = server_suspend(stage->harness->server, &size);
-    struct save_claim next;
+    struct save_check next;
     if (bytes) {
-        inheritance_free(claim(stage, bytes, size, &next));
+        saved_state_free(claim(stage, bytes, size, &next));
         ck_assert_msg(next.verdict == SAVE_WHOLE, "%s", next.why);
     }
     free(bytes);
@@ -151,13 +151,13 @@ static void run(const uint8_t *bytes, size_t size) {
         save_finish(file, file_bytes);
 
     struct stage stage;
-    struct save_claim found;
+    struct save_check found;
     open_stage(&stage, scenery);
     struct server *server = stage.harness->server;
-    struct inheritance *inheritance = claim(&stage, file, file_bytes, &found);
+    struct saved_state *saved_state = claim(&stage, file, file_bytes, &found);
     free(file);
-    if (inheritance) {
-        server_inherit(server, inheritance, 0);
+    if (saved_state) {
+        server_restore(server, saved_state, 0);
         if (has_only_yards(server))
             resume_and_play(&stage);
         stage_run(&stage, 4);
@@ -226,13 +226,13 @@ static void mutate_room(ProtobufCBinaryData *room) {
 
 /* From the top, the mutator would seldom find its way down to these. NULL if there is none. */
 static void *choose_part(Saved__Server *save) {
-    Saved__Edition *edition = save->n_editions ? *ANY(save, editions) : NULL;
+    Saved__WorldVersion *world_version = save->n_world_versions ? *ANY(save, world_versions) : NULL;
     Saved__Account *account = save->n_accounts ? *ANY(save, accounts) : NULL;
     Saved__Match *match = save->n_matches ? *ANY(save, matches) : NULL;
     Saved__Write **write = account && account->n_writes ? ANY(account, writes) : NULL;
     void *const places[] = {
-        edition && edition->n_orders ? ANY(edition, orders) : NULL,
-        edition && edition->n_patches ? ANY(edition, patches) : NULL,
+        world_version && world_version->n_orders ? ANY(world_version, orders) : NULL,
+        world_version && world_version->n_patches ? ANY(world_version, patches) : NULL,
         account ? ANY(save, accounts) : NULL,
         match ? ANY(save, matches) : NULL,
         match && match->n_members ? ANY(match, members) : NULL,
@@ -276,21 +276,21 @@ static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
 
 /* ---- Seeds */
 
-static void ignore_answer(struct giving *giving, enum giving_result result) {
-    (void)giving;
+static void ignore_answer(struct grant *grant, enum grant_result result) {
+    (void)grant;
     (void)result;
 }
 
 /* Writes of every kind, none of which the store takes. */
 static void earn(struct stage *stage, struct puppet *puppet) {
-    static struct giving giving;
+    static struct grant grant;
     for (uint32_t i = 0; i < HEIST_WISHES; i++)
         puppet_play(stage, puppet, stage_heist_wish(i));
     order(stage, puppet, 1, ORDER_PLACE);
     order(stage, puppet, 1, ORDER_HATCH);
-    giving = (struct giving){
+    grant = (struct grant){
         .credential = credential_of(1), .gift = {GIFT_COINS, .amount = 50}, .done = ignore_answer};
-    intervene_give(stage->harness->server, &giving);
+    admin_grant(stage->harness->server, &grant);
     stage_run(stage, SECOND_TICKS);
 }
 
@@ -336,9 +336,9 @@ static void add_story(const struct scenery *chosen, enum action_kind deed, uint3
     if (deed == ACTION_UNKNOWN)
         add_seed(save, size, WHOLE_FILE);
 
-    struct save_claim found;
+    struct save_check found;
     open_stage(&stage, scenery);
-    inheritance_free(claim(&stage, save, size, &found));
+    saved_state_free(claim(&stage, save, size, &found));
     ck_assert_msg(found.verdict == SAVE_WHOLE, "%s", found.why);
     stage_close(&stage);
     free(save);

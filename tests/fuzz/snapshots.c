@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "client/socket_transport.h"
-#include "server/net/intervene.h"
+#include "server/core/admin.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/stage.h"
 
@@ -350,7 +350,7 @@ static void hear_news(struct stage *stage) {
     struct puppet *other = stage_join(stage, VISITOR(.name = "Bea"));
     script_add_number(ACT, ACT_ASK_FOR_LEADERBOARD);
     client_ask_for_leaderboard(stage->puppets->client);
-    intervene_say(server, NULL, "Good morning.");
+    admin_say(server, NULL, "Good morning.");
     stage_run(stage, 2);
     struct settings settings = *server_settings(server);
     settings.bat.range++;

@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "server/game/creature.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 
-static const char *hear(struct audit *audit, const struct event *event) {
+static const char *hear(struct audit *audit, const struct game_event *event) {
     if (event->kind == EVENT_PLAYER && event->player.change == PLAYER_JOINED)
         memset(audit->attributes[entity_index(event->subject)], 0, sizeof audit->attributes[0]);
     if (event->kind == EVENT_TRAP)
@@ -82,10 +80,10 @@ static const char *check_creature(const struct room *room, const struct creature
         world_is_safe(room->world, creature->body.position))
         return "a creature is outside its biome";
 
-    uint32_t listings = 0;
+    uint32_t server_records = 0;
     for (uint32_t i = 0; i < room->awake_count; i++)
-        listings += room->awake[i] == entity_index(creature->id);
-    if (listings != creature->is_awake)
+        server_records += room->awake[i] == entity_index(creature->id);
+    if (server_records != creature->is_awake)
         return "the list of awake creatures is wrong";
 
     uint32_t shells = 0;
@@ -94,12 +92,13 @@ static const char *check_creature(const struct room *room, const struct creature
     return shells == creature->is_possessing ? NULL : "a creature and the shells disagree";
 }
 
-static bool is_added_by_an_occasion(const struct room *room, uint32_t pet) {
-    for (uint32_t i = 0; i < room->world->occasion_count; i++) {
-        const struct occasion *occasion = &room->world->occasions[i];
-        for (uint32_t k = 0; (room->occasions >> i & 1) && k < occasion->modifier_count; k++)
-            if (occasion->modifiers[k].kind == MODIFIER_ADD_PET &&
-                occasion->modifiers[k].pet == pet)
+static bool is_added_by_a_special_event(const struct room *room, uint32_t pet) {
+    for (uint32_t i = 0; i < room->world->special_event_count; i++) {
+        const struct special_event *special_event = &room->world->special_events[i];
+        for (uint32_t k = 0; (room->special_events >> i & 1) && k < special_event->modifier_count;
+             k++)
+            if (special_event->modifiers[k].kind == MODIFIER_ADD_PET &&
+                special_event->modifiers[k].pet == pet)
                 return true;
     }
     return false;
@@ -125,12 +124,12 @@ static const char *check_egg(const struct audit *audit, struct room *room, const
     if (egg->state == EGG_DROPPED && world_is_safe(room->world, egg->position))
         return "an egg lies in the safe zone";
     if (egg->state == EGG_NEST && room->world->pets[egg->pet].rarity == RARITY_EVENT &&
-        !is_added_by_an_occasion(room, egg->pet))
+        !is_added_by_a_special_event(room, egg->pet))
         return "an Event egg is in a nest outside its event";
     return NULL;
 }
 
-const char *audit_step(struct audit *audit, struct room *room, const struct events *events) {
+const char *audit_step(struct audit *audit, struct room *room, const struct game_events *events) {
     const char *fault = NULL;
     for (uint32_t i = 0; !fault && i < events->count; i++)
         fault = hear(audit, &events->list[i]);

@@ -13,6 +13,6 @@ struct audit {
 };
 
 /* NULL if all is well, or else the first fault. */
-const char *audit_step(struct audit *audit, struct room *room, const struct events *events);
+const char *audit_step(struct audit *audit, struct room *room, const struct game_events *events);
 
 #endif

@@ -13,7 +13,7 @@ static void add_wildlife(void) {
     world->marks[world->mark_count++] = (struct mark){"gilt", "Gilt", 3};
     world->pets[world->pet_count++] =
         (struct pet){"roc", "Roc", RARITY_EVENT, PET_SOURCE_EVENT, 9, 0};
-    world->occasions[world->occasion_count++] = (struct occasion){
+    world->special_events[world->special_event_count++] = (struct special_event){
         .modifier_count = 1,
         .decorator_count = 1,
         .modifiers = {{MODIFIER_ADD_PET, world->pet_count - 1, .amount = 2000, .biomes = 1}},

@@ -1,7 +1,6 @@
 #include "tests/game/crowd.h"
 
-#include "server/game/egg.h"
-#include "server/game/guardian.h"
+#include "server/game/rules.h"
 
 static bool one_in(struct crowd *crowd, uint32_t count) {
     return rng_below(&crowd->rng, count) == 0;
@@ -15,11 +14,11 @@ static void add_action(struct crowd *crowd, uint32_t seat, enum action_kind kind
     add(crowd, (struct command){COMMAND_ACTION, seat, .action = {1, kind, egg}});
 }
 
-static struct standing any_standing(struct crowd *crowd) {
-    struct standing standing = {.walk_speed_studs_s = rng_between(&crowd->rng, 16, 150)};
+static struct player_stats any_stats(struct crowd *crowd) {
+    struct player_stats stats = {.walk_speed_studs_s = rng_between(&crowd->rng, 16, 150)};
     if (one_in(crowd, 20))
-        standing.pickup_refusal = OUTCOME_INVENTORY_FULL;
-    return standing;
+        stats.pickup_refusal = OUTCOME_INVENTORY_FULL;
+    return stats;
 }
 
 /* Half of the time a guardian's, and more often near than far. */
@@ -95,8 +94,8 @@ static struct input prowl(struct crowd *crowd, const struct room *room, uint32_t
 
 static void do_anything(struct crowd *crowd, const struct room *room, uint32_t seat) {
     struct command command = {.kind = rng_below(&crowd->rng, COMMAND_ACTION + 6), .seat = seat};
-    if (command.kind == COMMAND_JOIN || command.kind == COMMAND_STANDING) {
-        command.standing = any_standing(crowd);
+    if (command.kind == COMMAND_JOIN || command.kind == COMMAND_STATS) {
+        command.stats = any_stats(crowd);
     } else if (command.kind == COMMAND_INPUT) {
         command.input.move_x = (int16_t)rng_next(&crowd->rng);
         command.input.move_z = (int16_t)rng_next(&crowd->rng);
@@ -127,9 +126,10 @@ static void fend_off_creatures(struct crowd *crowd, const struct room *room, uin
 
 static void play_operator(struct crowd *crowd, const struct room *room) {
     const struct world *world = room->world;
-    if (world->occasion_count > 0 && one_in(crowd, 500)) {
-        uint32_t flipped = 1U << rng_below(&crowd->rng, world->occasion_count);
-        add(crowd, (struct command){COMMAND_OCCASIONS, .occasions = room->occasions ^ flipped});
+    if (world->special_event_count > 0 && one_in(crowd, 500)) {
+        uint32_t flipped = 1U << rng_below(&crowd->rng, world->special_event_count);
+        add(crowd, (struct command){COMMAND_SPECIAL_EVENTS,
+                                    .special_events = room->special_events ^ flipped});
     }
     for (uint32_t species = 0; species < world->species_count; species++) {
         if (world->species[species].watch_count == 0 || !one_in(crowd, 500))
@@ -151,7 +151,7 @@ void crowd_decide(struct crowd *crowd, const struct room *room) {
             fend_off_creatures(crowd, room, seat, &input);
             add(crowd, (struct command){COMMAND_INPUT, seat, .input = input});
         } else if (one_in(crowd, 20)) {
-            add(crowd, (struct command){COMMAND_JOIN, seat, .join.standing = any_standing(crowd)});
+            add(crowd, (struct command){COMMAND_JOIN, seat, .join.stats = any_stats(crowd)});
             crowd->errands[seat].nest = any_nest(crowd, room->world);
         }
         if (one_in(crowd, 300))
@@ -159,8 +159,9 @@ void crowd_decide(struct crowd *crowd, const struct room *room) {
     }
 }
 
-void tally_add(struct tally *tally, const struct events *events) {
-    for (const struct event *event = events->list; event < events->list + events->count; event++) {
+void tally_add(struct tally *tally, const struct game_events *events) {
+    for (const struct game_event *event = events->list; event < events->list + events->count;
+         event++) {
         enum egg_change egg = event->kind == EVENT_EGG ? event->egg.change : EGG_UNCHANGED;
         tally->takes += egg == EGG_TAKEN;
         tally->drops += egg == EGG_FELL;
@@ -173,12 +174,12 @@ void tally_add(struct tally *tally, const struct events *events) {
         tally->creature_catches +=
             event->kind == EVENT_CATCH && entity_kind(event->other) == ENTITY_CREATURE;
         tally->shell_changes += event->kind == EVENT_CHASSIS;
-        tally->occasion_changes += event->kind == EVENT_OCCASION;
+        tally->special_event_changes += event->kind == EVENT_SPECIAL_EVENT;
     }
 }
 
 bool tally_has_everything(const struct tally *tally) {
     return tally->takes && tally->drops && tally->hauls && tally->deliveries && tally->chases &&
            tally->catches && tally->bat_hits && tally->trap_triggers && tally->creature_catches &&
-           tally->occasion_changes;
+           tally->special_event_changes;
 }

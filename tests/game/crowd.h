@@ -24,10 +24,10 @@ void crowd_decide(struct crowd *crowd, const struct room *room);
 /* How often the things happened that make a script worth playing. */
 struct tally {
     uint32_t takes, drops, hauls, deliveries, chases, catches, bat_hits, trap_triggers;
-    uint32_t creature_catches, shell_changes, occasion_changes;
+    uint32_t creature_catches, shell_changes, special_event_changes;
 };
 
-void tally_add(struct tally *tally, const struct events *events);
+void tally_add(struct tally *tally, const struct game_events *events);
 bool tally_has_everything(const struct tally *tally);
 
 #endif

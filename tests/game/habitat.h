@@ -9,7 +9,7 @@
 #define TESTS_GAME_HABITAT_H
 
 #include "server/config/config.h"
-#include "server/game/creature.h"
+#include "server/game/rules.h"
 #include "tests/game/scenario.h"
 
 /* In the meadow, out of range of its nests. The senses look once in a BEAT of ticks. */

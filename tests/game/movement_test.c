@@ -1,5 +1,5 @@
 /* W1 to W9: time, walking, walls, hazards, death. */
-#include "server/game/speed.h"
+#include "server/game/base.h"
 #include "tests/game/scenario.h"
 
 TEST(w1_looking_up_does_not_shorten_a_swing) {
@@ -193,8 +193,8 @@ TEST_EACH(w9_the_stunned_and_the_knocked_cannot_move_take_swing_or_place, 2) {
     enum outcome why = row ? OUTCOME_KNOCKED_OVER : OUTCOME_STUNNED;
     open_room();
     settings.trap.requires_carried_egg = settings.trap.requires_chased = false;
-    struct player *player =
-        rejoin(row ? (struct waits){.knock_ticks = 4} : (struct waits){.stun_ticks = 4});
+    struct player *player = rejoin(row ? (struct penalty_timers){.knock_ticks = 4}
+                                       : (struct penalty_timers){.stun_ticks = 4});
     place(player, 100, 50);
     walk(player, 1, 0);
     ck_assert_int_eq(begin_take(player, small_egg), why);

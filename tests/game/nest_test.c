@@ -1,5 +1,5 @@
 /* N1 to N5: stocking, rolling, resetting. */
-#include "server/game/roll.h"
+#include "server/game/rules.h"
 #include "tests/game/scenario.h"
 
 enum { RESET_TICK = 300 * SECOND };

@@ -2,26 +2,26 @@
 #include <string.h>
 
 #include "server/game/base.h"
-#include "server/game/roll.h"
+#include "server/game/rules.h"
 #include "tests/game/habitat.h"
 
 enum { HEN, OWL, ASP, UNICORN, PET_COUNT, ROLLS = 40000 };
 enum { MEADOW = 1, EVERYWHERE = 3 };
 
 /* The meadow's own pool is the hen at 1000 and the owl at 320. */
-static void open_with_occasion(struct occasion occasion) {
+static void open_with_special_event(struct special_event special_event) {
     open_room();
     world->pets[world->pet_count++] =
         (struct pet){"unicorn", "Unicorn", RARITY_EVENT, PET_SOURCE_EVENT, 9, 0};
     world->marks[world->mark_count++] = (struct mark){"gilt", "Gilt", 3};
     world->marks[world->mark_count++] = (struct mark){"dim", "Dim", 1};
-    occasion.trigger = TRIGGER_OPERATOR;
-    world->occasions[world->occasion_count++] = occasion;
+    special_event.trigger = TRIGGER_OPERATOR;
+    world->special_events[world->special_event_count++] = special_event;
     reopen_room(1);
 }
 
-static void run_occasions(uint32_t occasions) {
-    order(room.players, (struct command){COMMAND_OCCASIONS, .occasions = occasions});
+static void run_special_events(uint32_t special_events) {
+    order(room.players, (struct command){COMMAND_SPECIAL_EVENTS, .special_events = special_events});
     advance(1);
 }
 
@@ -45,14 +45,14 @@ static void assert_share(double seen, double share) {
 }
 
 TEST(n6_modifiers_add_pets_and_scale_weights_in_their_biomes_while_their_event_runs) {
-    open_with_occasion((struct occasion){
+    open_with_special_event((struct special_event){
         .modifier_count = 4,
         .modifiers = {{MODIFIER_SCALE_PET, UNICORN, .amount = 2, .biomes = MEADOW},
                       {MODIFIER_ADD_PET, UNICORN, .amount = 110, .biomes = MEADOW},
                       {MODIFIER_SCALE_PET, OWL, .amount = 4, .biomes = EVERYWHERE},
                       {MODIFIER_SCALE_RARITY, .rarity = RARITY_COMMON, 0.5, EVERYWHERE}}});
     assert_share(roll_many(SMALL_NEST, ROLLS).pets[OWL], 320.0 / 1320);
-    run_occasions(1);
+    run_special_events(1);
     struct odds odds = roll_many(SMALL_NEST, ROLLS);
     assert_share(odds.pets[HEN], 500.0 / 2000);
     assert_share(odds.pets[OWL], 1280.0 / 2000);
@@ -61,10 +61,10 @@ TEST(n6_modifiers_add_pets_and_scale_weights_in_their_biomes_while_their_event_r
 }
 
 TEST(n6_decorators_mark_eggs_by_their_chances_and_leave_the_pool_alone) {
-    open_with_occasion((struct occasion){.decorator_count = 2,
-                                         .decorators = {{0, 0.2, MEADOW}, {1, 0.5, EVERYWHERE}}});
+    open_with_special_event((struct special_event){
+        .decorator_count = 2, .decorators = {{0, 0.2, MEADOW}, {1, 0.5, EVERYWHERE}}});
     assert_share(roll_many(SMALL_NEST, ROLLS).marks[0], 1);
-    run_occasions(1);
+    run_special_events(1);
     struct odds odds = roll_many(SMALL_NEST, ROLLS);
     assert_share(odds.marks[1], 0.2);
     assert_share(odds.marks[2], 0.8 * 0.5);
@@ -74,14 +74,14 @@ TEST(n6_decorators_mark_eggs_by_their_chances_and_leave_the_pool_alone) {
 
 /* Not even as one of the biome's own pets, with its rarity scaled up and the rest scaled away. */
 TEST(n6_an_event_pet_never_appears_unless_a_modifier_adds_it) {
-    open_with_occasion((struct occasion){
+    open_with_special_event((struct special_event){
         .modifier_count = 3,
         .modifiers = {{MODIFIER_SCALE_RARITY, .rarity = RARITY_EVENT, 1000, EVERYWHERE},
                       {MODIFIER_SCALE_PET, HEN, .amount = 0, .biomes = MEADOW},
                       {MODIFIER_SCALE_PET, OWL, .amount = 0, .biomes = MEADOW}}});
     world->pets[UNICORN].source = PET_SOURCE_WORLD;
     assert_share(roll_many(SMALL_NEST, ROLLS).pets[UNICORN], 0);
-    run_occasions(1);
+    run_special_events(1);
     struct odds odds = roll_many(SMALL_NEST, ROLLS);
     assert_share(odds.pets[UNICORN], 0);
     assert_share(odds.pets[OWL], 320.0 / 1320);
@@ -89,7 +89,7 @@ TEST(n6_an_event_pet_never_appears_unless_a_modifier_adds_it) {
 
 TEST(n6_a_marked_eggs_pet_earns_more) {
     static struct profile profile;
-    open_with_occasion((struct occasion){0});
+    open_with_special_event((struct special_event){0});
     struct base base = {.settings = &settings, .profile = &profile};
     struct profile_write plain = profile_begin_write(&profile), gilt = plain;
     base_receive(&base, world, small_egg, 1, &plain);
@@ -102,10 +102,10 @@ TEST(n6_a_marked_eggs_pet_earns_more) {
 
 /* ---- The built-in events, in the little world */
 
-static uint32_t find_occasion(const char *id) {
+static uint32_t find_special_event(const char *id) {
     uint32_t index = 0;
-    while (strcmp(world->occasions[index].id, id) != 0)
-        require(++index < world->occasion_count);
+    while (strcmp(world->special_events[index].id, id) != 0)
+        require(++index < world->special_event_count);
     return index;
 }
 
@@ -114,10 +114,10 @@ static void open_with_built_in_events(void) {
     open_room();
     world->pet_count = built_in->pet_count;
     world->mark_count = built_in->mark_count;
-    world->occasion_count = built_in->occasion_count;
+    world->special_event_count = built_in->special_event_count;
     memcpy(world->pets, built_in->pets, sizeof world->pets);
     memcpy(world->marks, built_in->marks, sizeof world->marks);
-    memcpy(world->occasions, built_in->occasions, sizeof world->occasions);
+    memcpy(world->special_events, built_in->special_events, sizeof world->special_events);
     reopen_room(1);
 }
 
@@ -136,8 +136,8 @@ static bool is_dragon(const struct egg *egg) {
 static void start_with_a_dragon_in(const struct egg *egg) {
     for (int tries = 0; !is_dragon(egg); tries++) {
         require(tries < 1000);
-        run_occasions(0);
-        run_occasions(1U << find_occasion("admin_abuse"));
+        run_special_events(0);
+        run_special_events(1U << find_special_event("admin_abuse"));
     }
 }
 
@@ -147,47 +147,49 @@ TEST(n6_luminous_eggs_always_appear_and_brainrot_eggs_only_on_their_schedule) {
     ck_assert_str_eq(world->marks[0].name, "Luminous Egg");
     ck_assert_double_gt(world->marks[0].earnings_mul, 1);
 
-    ck_assert_int_eq(world->occasions[find_occasion("brainrot")].trigger, TRIGGER_SCHEDULE);
+    ck_assert_int_eq(world->special_events[find_special_event("brainrot")].trigger,
+                     TRIGGER_SCHEDULE);
     ck_assert_double_eq(share_of("brainrot"), 0);
-    run_occasions(1U << find_occasion("brainrot"));
+    run_special_events(1U << find_special_event("brainrot"));
     ck_assert_double_gt(share_of("brainrot"), 0);
 }
 
 TEST(n6_dragon_eggs_appear_during_admin_abuse_and_leave_the_nests_when_it_ends) {
     open_with_built_in_events();
-    uint32_t abuse = find_occasion("admin_abuse");
-    uint32_t others = (1U << world->occasion_count) - 1 - (1U << abuse);
-    ck_assert_int_eq(world->occasions[abuse].trigger, TRIGGER_OPERATOR);
-    run_occasions(others);
+    uint32_t abuse = find_special_event("admin_abuse");
+    uint32_t others = (1U << world->special_event_count) - 1 - (1U << abuse);
+    ck_assert_int_eq(world->special_events[abuse].trigger, TRIGGER_OPERATOR);
+    run_special_events(others);
     ck_assert_double_eq(share_of("dragon"), 0);
 
     start_with_a_dragon_in(small_egg);
-    ck_assert(last_heard(EVENT_OCCASION)->occasion.is_running);
+    ck_assert(last_heard(EVENT_SPECIAL_EVENT)->special_event.is_running);
     struct player *thief = join_at(100, 50);
     ck_assert_int_eq(begin_take(thief, small_egg), OUTCOME_HOLDING);
-    run_occasions(0);
-    ck_assert_uint_eq(last_heard(EVENT_OCCASION)->occasion.index, abuse);
-    ck_assert(!last_heard(EVENT_OCCASION)->occasion.is_running);
+    run_special_events(0);
+    ck_assert_uint_eq(last_heard(EVENT_SPECIAL_EVENT)->special_event.index, abuse);
+    ck_assert(!last_heard(EVENT_SPECIAL_EVENT)->special_event.is_running);
     ck_assert(!is_dragon(small_egg));
     ck_assert_int_eq(last_answer(thief), OUTCOME_SOMEONE_WAS_FASTER);
 }
 
 TEST(n6_the_end_of_an_event_leaves_ordinary_eggs_alone) {
-    open_with_occasion((struct occasion){
+    open_with_special_event((struct special_event){
         .modifier_count = 1,
         .modifiers = {{MODIFIER_ADD_PET, UNICORN, .amount = 1e9, .biomes = MEADOW}}});
-    run_occasions(1);
+    run_special_events(1);
     ck_assert_uint_eq(small_egg->pet, UNICORN);
     uint32_t asp_egg = room.eggs[DESERT_NEST].id;
-    run_occasions(0);
+    run_special_events(0);
     ck_assert_uint_eq(room.eggs[DESERT_NEST].id, asp_egg);
 }
 
 TEST(n6_marked_eggs_leave_the_nests_with_their_event) {
-    open_with_occasion((struct occasion){.decorator_count = 1, .decorators = {{0, 1, MEADOW}}});
-    run_occasions(1);
+    open_with_special_event(
+        (struct special_event){.decorator_count = 1, .decorators = {{0, 1, MEADOW}}});
+    run_special_events(1);
     ck_assert_uint_eq(small_egg->mark, 1);
-    run_occasions(0);
+    run_special_events(0);
     ck_assert_uint_eq(small_egg->mark, 0);
 }
 
@@ -205,7 +207,7 @@ TEST_EACH(n6_a_dragon_egg_that_is_away_when_its_event_ends_never_goes_back_to_a_
     if (row == HAULED)
         advance_until(warden, GUARDIAN_HAULING);
 
-    run_occasions(0);
+    run_special_events(0);
     ck_assert(is_dragon(egg));
     advance(6 * SECOND);
     ck_assert(egg->state == EGG_NEST && !is_dragon(egg));
@@ -215,7 +217,7 @@ TEST(n6_a_dragon_egg_in_hand_when_its_event_ends_can_still_be_delivered) {
     open_with_built_in_events();
     start_with_a_dragon_in(small_egg);
     struct player *thief = thief_of(small_egg);
-    run_occasions(0);
+    run_special_events(0);
     place(thief, -5, 0);
     advance(SECOND);
     ck_assert_int_eq(last_heard(EVENT_EGG)->egg.change, EGG_DELIVERED);

@@ -5,11 +5,9 @@
 #include <string.h>
 
 #include "server/config/table.h"
-#include "server/game/soundness.h"
-#include "server/game/visit.h"
 #include "tests/game/busy_room.h"
 
-static struct events events;
+static struct game_events events;
 static struct room copy;
 
 static void step(struct room *target) {
@@ -271,7 +269,7 @@ TEST(a_room_whose_parts_disagree_is_refused_with_the_reason) {
     sound = room;
 
     REFUSE(room.seat_count++, "other settings");
-    REFUSE(room.occasions = 2, "another world");
+    REFUSE(room.special_events = 2, "another world");
     REFUSE(room.tick = ROOM_COUNTER_MAX + 1, "wrap");
     REFUSE(room.dropped_count++, "dropped eggs");
     REFUSE(room.eggs_due_tick = UINT32_MAX, "egg's timer");
@@ -306,7 +304,7 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     REFUSE(thief->body.position = in_a_wall, "no player can");
     REFUSE(thief->body.position.x += HAIR / 2, "no player can");
     REFUSE(thief->facing.x = NAN, "no player can");
-    REFUSE(thief->standing.pickup_refusal = OUTCOME_COUNT, "standing");
+    REFUSE(thief->stats.pickup_refusal = OUTCOME_COUNT, "standing");
     REFUSE(thief->bat_ready_tick = next_week, "player's timer");
     REFUSE(warden->errand_nest = NEST_COUNT, "errand");
     REFUSE(warden->body.position = in_safety, "no guardian can");

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "server/game/balance.h"
-#include "server/game/speed.h"
+#include "server/game/base.h"
 
 struct config *built_in;
 static struct ways ways;
@@ -41,7 +41,7 @@ struct egg *raid_egg(struct raid *raid) {
 }
 
 static void step(struct raid *raid, const struct command *commands, size_t count) {
-    static struct events events;
+    static struct game_events events;
     room_step(&raid->room, commands, count, &events);
 }
 
@@ -51,8 +51,8 @@ void raid_begin(struct raid *raid, uint32_t biome, int64_t speed) {
     memset(raid, 0, sizeof *raid);
     raid->biome = biome;
     room_open(&raid->room, world, settings, 1);
-    struct standing standing = {walk_speed_studs_s(settings, speed), OUTCOME_DONE};
-    step(raid, &(struct command){COMMAND_JOIN, .join.standing = standing}, 1);
+    struct player_stats stats = {walk_speed_studs_s(settings, speed), OUTCOME_DONE};
+    step(raid, &(struct command){COMMAND_JOIN, .join.stats = stats}, 1);
 
     double reach = settings->eggs.pickup_distance + settings->eggs.pickup_tolerance - 0.01;
     struct vec2 stand = steer_towards_home(ways, world->safe_x, raid_egg(raid)->position, reach);

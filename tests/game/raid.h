@@ -2,9 +2,9 @@
 #ifndef TESTS_GAME_RAID_H
 #define TESTS_GAME_RAID_H
 
-#include "server/ai/steer.h"
 #include "server/config/config.h"
 #include "server/game/room.h"
+#include "server/nav/steer.h"
 #include "tests/support/test.h"
 
 enum { BUILT_IN_BIOMES = 10 };

@@ -1,5 +1,5 @@
 /* T7: lag compensation. */
-#include "server/ai/watched.h"
+#include "server/game/rules.h"
 #include "tests/game/habitat.h"
 
 /* 0.25 s, rounded down. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "server/config/config.h"
-#include "server/game/visit.h"
+#include "server/game/pack.h"
 #include "tests/game/audit.h"
 #include "tests/game/crowd.h"
 
@@ -19,7 +19,7 @@ static void report(void *context, enum config_severity severity, const char *mes
 /* NULL, or what went wrong. */
 static const char *play(const struct config *config) {
     static struct room room;
-    static struct events events;
+    static struct game_events events;
     static struct audit audit;
     static struct crowd crowd;
     struct tally tally = {0};
@@ -41,7 +41,7 @@ static const char *play(const struct config *config) {
            tally.takes, tally.drops, tally.hauls, tally.deliveries, tally.chases, tally.catches,
            tally.bat_hits, tally.trap_triggers);
     printf("%u catches by creatures, %u shells put on or lost, %u events begun or ended\n",
-           tally.creature_catches, tally.shell_changes, tally.occasion_changes);
+           tally.creature_catches, tally.shell_changes, tally.special_event_changes);
     return tally_has_everything(&tally) ? NULL : "the script left part of the game unplayed";
 }
 

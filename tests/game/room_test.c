@@ -1,11 +1,11 @@
 /* A full room under a random script. */
 #include <string.h>
 
-#include "server/game/visit.h"
+#include "server/game/pack.h"
 #include "tests/game/audit.h"
 #include "tests/game/busy_room.h"
 
-static struct events events;
+static struct game_events events;
 
 static void step(struct room *target) {
     room_step(target, crowd.commands, crowd.command_count, &events);

@@ -21,7 +21,7 @@ static struct {
     struct audit audit;
     enum outcome answers[ROOM_SIZE_MAX];
     uint32_t counts[EVENT_KINDS_MAX];
-    struct event latest[EVENT_KINDS_MAX];
+    struct game_event latest[EVENT_KINDS_MAX];
 } story;
 
 static const struct world little_world = {
@@ -124,7 +124,7 @@ void view(const struct player *player, uint32_t tick) {
     story.inputs[seat_of(player)].view_tick = tick;
 }
 
-static void hear(const struct event *event) {
+static void hear(const struct game_event *event) {
     story.counts[event->kind]++;
     story.latest[event->kind] = *event;
     if (event->kind == EVENT_RESULT)
@@ -132,7 +132,7 @@ static void hear(const struct event *event) {
 }
 
 static void step(void) {
-    static struct events events;
+    static struct game_events events;
     for (uint32_t seat = 0; seat < room.seat_count; seat++)
         if (story.inputs[seat].throttle > 0)
             order(&room.players[seat],
@@ -163,30 +163,30 @@ void advance_until(const struct guardian *guardian, enum guardian_state state) {
     ck_assert_int_eq(guardian->state, state);
 }
 
-struct player *rejoin(struct waits waits) {
+struct player *rejoin(struct penalty_timers penalties) {
     struct player *player = room.players;
     while (player->id != 0)
         player++;
-    order(player, (struct command){COMMAND_JOIN, .join = {{.walk_speed_studs_s = 30}, waits}});
+    order(player, (struct command){COMMAND_JOIN, .join = {{.walk_speed_studs_s = 30}, penalties}});
     step();
     return player;
 }
 
 struct player *join_at(double x, double z) {
-    struct player *player = rejoin((struct waits){0});
+    struct player *player = rejoin((struct penalty_timers){0});
     place(player, x, z);
     return player;
 }
 
-struct waits leave(struct player *player) {
+struct penalty_timers leave(struct player *player) {
     story.inputs[seat_of(player)] = (struct input){0};
     order(player, (struct command){.kind = COMMAND_LEAVE});
     step();
-    return last_heard(EVENT_PLAYER)->player.waits;
+    return last_heard(EVENT_PLAYER)->player.penalties;
 }
 
 void set_speed(struct player *player, double studs_s) {
-    order(player, (struct command){COMMAND_STANDING, .standing = {.walk_speed_studs_s = studs_s}});
+    order(player, (struct command){COMMAND_STATS, .stats = {.walk_speed_studs_s = studs_s}});
     step();
 }
 
@@ -240,7 +240,7 @@ uint32_t times_heard(enum event_kind kind) {
     return story.counts[kind];
 }
 
-const struct event *last_heard(enum event_kind kind) {
+const struct game_event *last_heard(enum event_kind kind) {
     ck_assert_uint_gt(story.counts[kind], 0);
     return &story.latest[kind];
 }

@@ -8,9 +8,7 @@
 #ifndef TESTS_GAME_SCENARIO_H
 #define TESTS_GAME_SCENARIO_H
 
-#include "server/game/egg.h"
-#include "server/game/guardian.h"
-#include "server/game/player.h"
+#include "server/game/rules.h"
 #include "tests/proto/property.h"
 
 enum { SECOND = 30 };
@@ -56,8 +54,8 @@ void view(const struct player *player, uint32_t tick); /* the tick that they cla
 /* ---- These take one tick */
 
 struct player *join_at(double x, double z);
-struct player *rejoin(struct waits waits);
-struct waits leave(struct player *player);
+struct player *rejoin(struct penalty_timers penalties);
+struct penalty_timers leave(struct player *player);
 void set_speed(struct player *player, double studs_s);
 enum outcome act(struct player *player, enum action_kind kind);
 enum outcome begin_take(struct player *player, const struct egg *egg);
@@ -89,7 +87,7 @@ int64_t announced(const struct player *player, enum attribute name);
 uint32_t times_heard(enum event_kind kind);
 
 /* Fails if there has been none. */
-const struct event *last_heard(enum event_kind kind);
+const struct game_event *last_heard(enum event_kind kind);
 
 #define assert_at(point, want_x, want_z)                                                           \
     ck_assert_msg(vec2_within(point, (struct vec2){want_x, want_z}, 0.02),                         \

@@ -125,7 +125,7 @@ TEST(c3_a_full_inventory_ends_a_hold_and_refuses_the_next) {
     open_room();
     struct player *player = join_at(100, 50);
     begin_take(player, small_egg);
-    order(player, (struct command){COMMAND_STANDING, .standing = {30, OUTCOME_INVENTORY_FULL}});
+    order(player, (struct command){COMMAND_STATS, .stats = {30, OUTCOME_INVENTORY_FULL}});
     advance(1);
     ck_assert_int_eq(last_answer(player), OUTCOME_INVENTORY_FULL);
     ck_assert_int_eq(begin_take(player, small_egg), OUTCOME_INVENTORY_FULL);

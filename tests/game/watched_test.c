@@ -1,8 +1,8 @@
 /* B8 to B10: the Watched sense. A player who has not walked faces along +X. */
 #include <string.h>
 
-#include "server/ai/watched.h"
 #include "server/config/watched_patch.h"
+#include "server/game/rules.h"
 #include "tests/game/habitat.h"
 
 static struct creature *creature;

@@ -29,8 +29,8 @@ check_page() {
     expect "$1-has-an-entry-for-everything" '' "$missing"
 }
 
-check_page nestd.8 "$(options_in server/options.c)"
-check_page nestctl.1 "$(options_in server/ops/nestctl && nestctl_commands)"
+check_page nestd.8 "$(options_in server/daemon/options.c)"
+check_page nestctl.1 "$(options_in server/nestctl && nestctl_commands)"
 check_page nestsim.1 "$(options_in client-sim)"
 [[ ! -e nestplay ]] || check_page nestplay.1 "$(options_in client/play)"
 check_page nestd.conf.5 "$(settings)"

@@ -25,5 +25,5 @@ finish() {
 }
 
 nestctl_commands() {
-    sed -n 's/^ *ROW("\([^"]*\)".*/\1/p' "$srcdir/server/ops/command_list.h"
+    sed -n 's/^ *ROW("\([^"]*\)".*/\1/p' "$srcdir/server/control/command_list.h"
 }

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/net/bans.h"
-#include "server/net/secret.h"
+#include "server/accounts/bans.h"
+#include "server/core/secret.h"
 #include "tests/net/harness.h"
 
 #define NETWORK UINT32_C(0xcb007100) /* 203.0.113.0 */

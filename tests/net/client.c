@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/address.h"
-#include "server/game/entity.h"
+#include "server/game/world.h"
 #include "tests/net/require.h"
+#include "transport/address.h"
 
 /* ---- Up */
 

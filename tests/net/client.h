@@ -5,10 +5,10 @@
 
 #include "proto/noise.h"
 #include "proto/snapshot.h"
-#include "proto/transport.h"
 #include "proto/wire.h"
 #include "tests/net/holdings.h"
 #include "tests/net/view.h"
+#include "transport/transport.h"
 
 enum { CLIENT_ACTIONS_MAX = 256, CLIENT_ORDERS_MAX = 512, CLIENT_TEXT_SIZE = 128 };
 

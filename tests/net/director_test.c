@@ -30,8 +30,8 @@ static bool sees_a_dragon(const struct client *client) {
 
 static void expect_status(struct harness *harness, uint32_t event, int64_t unix_ms, bool is_running,
                           int64_t changes_unix_ms) {
-    struct occasion_status status =
-        director_occasion(server_director(harness->server), event, unix_ms);
+    struct special_event_status status =
+        director_special_event(server_director(harness->server), event, unix_ms);
     ck_assert_int_eq(status.is_running, is_running);
     ck_assert_int_eq(status.changes_unix_ms, changes_unix_ms);
 }

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/transport_enet.h"
 #include "tests/support/test_token.h"
+#include "transport/enet.h"
 
 /* From the ranges that are kept for documentation. */
 #define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
@@ -94,16 +94,16 @@ enum save_verdict harness_replace(struct harness *harness, struct test_store *st
     harness->transport->ops->destroy(harness->transport);
     harness->store = store;
 
-    struct save_claim claim = {save,
+    struct save_check claim = {save,
                                save_size,
                                harness->config,
                                &harness->key,
                                test_store_database(store),
                                .now_unix_ms = START_UNIX_MS + (int64_t)now_ms(harness)};
-    struct inheritance *inheritance = save ? save_claim(&claim) : NULL;
+    struct saved_state *saved_state = save ? save_check(&claim) : NULL;
     start_server(harness);
-    if (inheritance)
-        server_inherit(harness->server, inheritance, now_ms(harness));
+    if (saved_state)
+        server_restore(harness->server, saved_state, now_ms(harness));
     return claim.verdict;
 }
 

@@ -6,7 +6,7 @@
 #ifndef TESTS_NET_HARNESS_H
 #define TESTS_NET_HARNESS_H
 
-#include "server/net/save.h"
+#include "server/restart/save.h"
 #include "tests/net/client.h"
 #include "tests/support/detour.h"
 #include "tests/support/test.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/secret.h"
+#include "server/core/secret.h"
 #include "tests/net/harness.h"
 
 #define HOUSEHOLD 0xcb007107

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "server/net/intervene.h"
-#include "server/net/names.h"
+#include "server/accounts/names.h"
+#include "server/core/admin.h"
 #include "tests/net/harness.h"
 
 static uint64_t id_of(const struct client *client) {
@@ -49,11 +49,11 @@ TEST(an_overloaded_server_seats_nobody_new_but_lets_a_character_be_resumed) {
 TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
     struct harness *harness = START(NULL);
     struct client *rude = harness_join(harness, VISITOR(0));
-    ck_assert(intervene_kick(harness->server, id_of(rude), "be kind"));
+    ck_assert(admin_kick(harness->server, id_of(rude), "be kind"));
     harness_expect_goodbye(harness, rude, REASON(KICKED));
     ck_assert_ptr_nonnull(strstr(rude->goodbye_text, ": be kind"));
     ck_assert_uint_eq(harness_stats(harness).players, 0);
-    ck_assert(!intervene_kick(harness->server, id_of(rude), NULL));
+    ck_assert(!admin_kick(harness->server, id_of(rude), NULL));
     ck_assert(!harness_join(harness, RESUMING(rude))->welcome->resumed);
     harness_stop(harness);
 }
@@ -63,10 +63,10 @@ TEST(a_killed_player_dies_once_and_respawns) {
     struct client *victim = harness_join(harness, VISITOR(0));
     const char *name;
     const struct player *player = &server_room(harness->server, 0, &name)->players[0];
-    ck_assert(intervene_kill(harness->server, id_of(victim)));
+    ck_assert(admin_kill(harness->server, id_of(victim)));
     harness_run(harness, 1);
     ck_assert_uint_ne(player->respawn_tick, 0);
-    ck_assert(!intervene_kill(harness->server, id_of(victim)));
+    ck_assert(!admin_kill(harness->server, id_of(victim)));
     RUN_UNTIL(harness, player->respawn_tick == 0);
     harness_run(harness, 2);
     ck_assert_uint_eq(player->respawn_tick, 0);
@@ -86,13 +86,13 @@ TEST(an_operators_words_are_one_short_line) {
 /* ---- Gifts */
 
 struct parcel {
-    struct giving giving;
+    struct grant grant;
     bool is_answered;
-    enum giving_result result;
+    enum grant_result result;
 };
 
-static void note_answer(struct giving *giving, enum giving_result result) {
-    struct parcel *parcel = giving->context;
+static void note_answer(struct grant *grant, enum grant_result result) {
+    struct parcel *parcel = grant->context;
     ck_assert(!parcel->is_answered);
     parcel->is_answered = true;
     parcel->result = result;
@@ -104,18 +104,18 @@ static void wrap(struct harness *harness, struct parcel *parcel, const struct cl
     snprintf(find.who, sizeof find.who, "%llu", (unsigned long long)id_of(to));
     harness_ask_store(harness, &(struct store_job){.kind = STORE_FIND, .find = &find});
     profile_clear(&find.profile);
-    *parcel = (struct parcel){.giving = {.credential = find.credential,
-                                         .gift = {.kind = kind, .amount = amount},
-                                         .done = note_answer,
-                                         .context = parcel}};
-    memcpy(parcel->giving.gift.pet, server_world(harness->server)->pets[0].id, WORLD_NAME_SIZE);
+    *parcel = (struct parcel){.grant = {.credential = find.credential,
+                                        .gift = {.kind = kind, .amount = amount},
+                                        .done = note_answer,
+                                        .context = parcel}};
+    memcpy(parcel->grant.gift.pet, server_world(harness->server)->pets[0].id, WORLD_NAME_SIZE);
 }
 
-static enum giving_result give(struct harness *harness, const struct client *to,
-                               enum gift_kind kind, int64_t amount) {
+static enum grant_result give(struct harness *harness, const struct client *to, enum gift_kind kind,
+                              int64_t amount) {
     struct parcel parcel;
     wrap(harness, &parcel, to, kind, amount);
-    intervene_give(harness->server, &parcel.giving);
+    admin_grant(harness->server, &parcel.grant);
     RUN_UNTIL(harness, parcel.is_answered);
     return parcel.result;
 }
@@ -126,13 +126,13 @@ TEST(nobody_hears_of_a_gift_until_it_is_stored) {
     struct parcel parcel;
     wrap(harness, &parcel, lucky, GIFT_EGG, 0);
     test_store_fail_commits(harness->store, true);
-    intervene_give(harness->server, &parcel.giving);
+    admin_grant(harness->server, &parcel.grant);
     harness_run(harness, 3 * SECOND_TICKS);
     ck_assert(!parcel.is_answered && lucky->holdings.count == 0);
 
     test_store_fail_commits(harness->store, false);
     RUN_UNTIL(harness, lucky->holdings.count == 1);
-    ck_assert(parcel.is_answered && parcel.result == GIVING_DONE);
+    ck_assert(parcel.is_answered && parcel.result == GRANT_DONE);
     harness_crash(harness);
     struct client *back = harness_join(harness, AGAIN(lucky));
     ck_assert_str_eq(back->holdings.items[0].id, lucky->holdings.items[0].id);
@@ -154,7 +154,7 @@ TEST_EACH(gifts_to_an_absent_player_survive_their_login_at_any_moment, 4) {
         if (tick == row)
             harness_send_join(back, AGAIN(absent));
         for (size_t i = 0; i < 2 && tick == 2; i++)
-            intervene_give(harness->server, &parcels[i].giving);
+            admin_grant(harness->server, &parcels[i].grant);
         harness_run(harness, 1);
     }
     RUN_UNTIL(harness, back->holdings.progress.coins == 12);
@@ -165,10 +165,10 @@ TEST_EACH(gifts_to_an_absent_player_survive_their_login_at_any_moment, 4) {
 TEST(a_gift_never_takes_the_place_kept_for_a_carried_egg) {
     struct harness *harness = START("base.inventory_size=2");
     struct client *thief = harness_join(harness, VISITOR(0));
-    ck_assert_int_eq(give(harness, thief, GIFT_EGG, 0), GIVING_DONE);
+    ck_assert_int_eq(give(harness, thief, GIFT_EGG, 0), GRANT_DONE);
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
-    ck_assert_int_eq(give(harness, thief, GIFT_EGG, 0), GIVING_INVENTORY_FULL);
+    ck_assert_int_eq(give(harness, thief, GIFT_EGG, 0), GRANT_INVENTORY_FULL);
     harness_stop(harness);
 }
 
@@ -176,7 +176,7 @@ TEST(given_amounts_saturate) {
     struct harness *harness = START(NULL);
     struct client *rich = harness_join(harness, VISITOR(0));
     for (int i = 0; i < 2; i++)
-        ck_assert_int_eq(give(harness, rich, GIFT_SPEED, INT64_MAX), GIVING_DONE);
+        ck_assert_int_eq(give(harness, rich, GIFT_SPEED, INT64_MAX), GRANT_DONE);
     ck_assert_int_eq(harness_stored_progress(harness, rich).speed, INT64_MAX);
     harness_stop(harness);
 }

@@ -1,4 +1,4 @@
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/net/harness.h"
 
 #define HOUSEHOLD 0xcb007107

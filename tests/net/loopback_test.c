@@ -6,10 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proto/transport_enet.h"
-#include "server/net/intervene.h"
-#include "server/net/names.h"
+#include "server/accounts/names.h"
+#include "server/core/admin.h"
 #include "tests/net/harness.h"
+#include "transport/enet.h"
 
 static struct harness *on_loopback(struct harness *harness) {
     harness_move_to_loopback(harness, 0);
@@ -54,7 +54,7 @@ TEST(a_slow_client_among_twenty_is_dropped_at_the_cap_and_the_rest_miss_nothing)
         harness->transport->ops->describe(harness->transport, 0, &info);
         ck_assert_uint_le(info.backlog_bytes, cap_bytes + 2 * sizeof text);
         for (int i = 0; i < NOTICES_A_TICK; i++, said++)
-            intervene_say(harness->server, NULL, text);
+            admin_say(harness->server, NULL, text);
         harness_run(harness, 1);
         for (int i = 1; i < PLAYERS; i++) {
             const struct client *other = harness->clients[i];

@@ -1,4 +1,4 @@
-#include "server/net/names.h"
+#include "server/accounts/names.h"
 #include "tests/support/test.h"
 
 #define FOUR(text) text text text text

@@ -1,4 +1,4 @@
-#include "server/net/rate.h"
+#include "server/util/rate.h"
 #include "tests/support/test.h"
 
 static uint32_t take_all(struct bucket *bucket, struct rate rate, uint64_t now_ms) {

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/net/harness.h"
 
 #define HOARD                                                                                      \
@@ -40,9 +40,9 @@ static void change_world(struct harness *harness, double guardian_speed) {
     config_free(config);
 }
 
-static uint32_t edition_count(const struct harness *harness) {
+static uint32_t world_version_count(const struct harness *harness) {
     uint32_t count = 0;
-    for (const struct edition *it = harness->server->edition; it; it = it->older)
+    for (const struct world_version *it = harness->server->world_version; it; it = it->older)
         count++;
     return count;
 }
@@ -130,14 +130,14 @@ TEST(worlds_run_side_by_side_and_each_is_freed_with_its_last_room) {
     struct client *friend = harness_join(harness, VISITOR(.room = "old"));
     ck_assert_double_eq(guardian_speed_for(late), 23);
     ck_assert_double_eq(guardian_speed_for(friend), 21);
-    ck_assert_uint_eq(edition_count(harness), 2);
+    ck_assert_uint_eq(world_version_count(harness), 2);
 
     harness_earn_egg(harness, early);
     harness_earn_egg(harness, late);
     harness_leave(harness, early);
-    ck_assert_uint_eq(edition_count(harness), 2);
+    ck_assert_uint_eq(world_version_count(harness), 2);
     harness_leave(harness, friend);
-    RUN_UNTIL(harness, edition_count(harness) == 1);
+    RUN_UNTIL(harness, world_version_count(harness) == 1);
     ck_assert_double_eq(guardian_speed_for(harness_join(harness, VISITOR(.room = "old"))), 23);
     harness_stop(harness);
 }

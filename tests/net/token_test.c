@@ -1,4 +1,4 @@
-#include "server/net/token.h"
+#include "server/login/token.h"
 
 #include <openssl/pem.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/game/entity.h"
+#include "server/game/world.h"
 #include "tests/support/test.h"
 
 static struct view_player *known_player(struct view *view, uint32_t entity) {

@@ -12,11 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proto/address.h"
-#include "proto/transport_enet.h"
 #include "proto/wire.h"
-#include "server/ops/monotonic.h"
+#include "server/util/monotonic.h"
 #include "tests/support/test.h"
+#include "transport/address.h"
+#include "transport/enet.h"
 
 struct run {
     pid_t process;

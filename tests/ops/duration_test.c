@@ -1,4 +1,4 @@
-#include "server/ops/duration.h"
+#include "server/util/duration.h"
 
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 /* When the server counts as overloaded, and when it has recovered. */
-#include "server/ops/load_gauge.h"
+#include "server/daemon/load_gauge.h"
 
-#include "server/ops/monotonic.h"
+#include "server/util/monotonic.h"
 #include "tests/support/test.h"
 
 enum { TICK_RATE = 25, PERIOD_MS = 40 };

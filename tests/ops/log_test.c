@@ -1,5 +1,5 @@
 /* Each test has a process of its own, and takes over its stderr. */
-#include "server/ops/log.h"
+#include "server/util/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* W2: the step, and how much of a stall is made up. */
-#include "server/ops/tick_clock.h"
+#include "server/daemon/tick_clock.h"
 
-#include "server/ops/monotonic.h"
+#include "server/util/monotonic.h"
 #include "tests/support/test.h"
 
 static const uint64_t start_ns = 5 * NS_PER_SECOND + 123;

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/ops/log.h"
 #include "server/record/archive.h"
-#include "server/record/shelf.h"
+#include "server/record/directory.h"
+#include "server/util/log.h"
 #include "tests/support/test.h"
 
 #define NAME(second) "20270115T0800" #second ".000Z-den.nestrec"

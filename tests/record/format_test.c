@@ -2,8 +2,7 @@
 #include <inttypes.h>
 
 #include "server/config/table.h"
-#include "server/game/version.h"
-#include "server/game/visit.h"
+#include "server/game/pack.h"
 #include "tests/game/crowd.h"
 #include "tests/record/tapes.h"
 
@@ -30,7 +29,7 @@ static void turn_switches(struct settings *settings) {
 TEST(the_rules_are_those_of_their_version) {
     enum { TICKS = 18000 };
     static struct room room;
-    static struct events events;
+    static struct game_events events;
     static struct crowd crowd = {.rng.state = 2};
     struct config *config = config_load(&(struct config_source){0}, expect_no_error, NULL);
     struct tally tally = {0};

@@ -17,7 +17,7 @@ static void meddle(struct stage *stage) {
             "out of memory");
 
     struct director *director = server_director(stage->server);
-    for (uint32_t i = 0; i < director->world->occasion_count; i++)
+    for (uint32_t i = 0; i < director->world->special_event_count; i++)
         director_start(director, i, NEVER_UNIX_MS);
     for (uint32_t i = 0; i < director->world->species_count; i++)
         director_patch(director, i, 0, &WATCHED_DEFAULTS);

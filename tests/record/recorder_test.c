@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "server/config/table.h"
-#include "server/net/intervene.h"
-#include "server/net/state.h"
+#include "server/core/admin.h"
+#include "server/core/state.h"
 #include "tests/net/harness.h"
 #include "tests/record/tapes.h"
 
@@ -108,9 +108,9 @@ TEST(whatever_an_operator_does_is_told_and_rerun) {
     set(harness, "player.respawn_seconds", "0.3");
     set(harness, "auth.guests", "false");
     director_start(server_director(harness->server), 0, NEVER_UNIX_MS);
-    ck_assert(intervene_kill(harness->server, 1));
+    ck_assert(admin_kill(harness->server, 1));
     harness_run(harness, SECOND_TICKS);
-    ck_assert(intervene_kick(harness->server, 1, NULL));
+    ck_assert(admin_kick(harness->server, 1, NULL));
     harness_run(harness, 1);
     harness_stop(harness);
 
@@ -141,7 +141,7 @@ TEST(a_refusal_is_told_once_a_second_however_often_it_is_asked_for) {
         client_act(pest, ACTION_TAKE_EGG, 1);
         harness_run(harness, 1);
     }
-    ck_assert_uint_gt(server_tally(harness->server)->actions[OUTCOME_TOO_FAR], SECOND_TICKS);
+    ck_assert_uint_gt(server_counters(harness->server)->actions[OUTCOME_TOO_FAR], SECOND_TICKS);
     harness_stop(harness);
 
     int lines = 0;

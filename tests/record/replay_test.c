@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "server/game/version.h"
+#include "server/game/pack.h"
 #include "server/record/block.h"
 #include "server/record/tick_code.h"
 #include "tests/record/tapes.h"
@@ -163,7 +163,7 @@ static struct command decoded[COMMANDS_MAX];
 
 /* In a room of four seats with two events. -1 if they are refused. */
 static int round_trip(const struct command *commands, size_t count, size_t *size) {
-    static struct world world = {.occasion_count = 2};
+    static struct world world = {.special_event_count = 2};
     static struct room room = {.world = &world, .seat_count = 4};
     static struct tick_code writer, reader;
     struct pen pen = {0};
@@ -207,11 +207,11 @@ static const struct command impossible[] = {
     {.kind = COMMAND_INPUT, .seat = 4},
     {.kind = COMMAND_KILL, .seat = 4},
     {.kind = COMMAND_SENSE + 1},
-    {COMMAND_STANDING, .standing.walk_speed_studs_s = NAN},
-    {COMMAND_JOIN, .join.standing.walk_speed_studs_s = -1},
-    {COMMAND_STANDING, .standing.pickup_refusal = OUTCOME_COUNT},
+    {COMMAND_STATS, .stats.walk_speed_studs_s = NAN},
+    {COMMAND_JOIN, .join.stats.walk_speed_studs_s = -1},
+    {COMMAND_STATS, .stats.pickup_refusal = OUTCOME_COUNT},
     {COMMAND_ACTION, .action.kind = ACTION_KIND_COUNT},
-    {COMMAND_OCCASIONS, .occasions = 4},
+    {COMMAND_SPECIAL_EVENTS, .special_events = 4},
     {COMMAND_SENSE, .sense.species = SPECIES_MAX},
     {COMMAND_SENSE, .sense.watch = WATCHES_MAX},
     {COMMAND_SENSE, .sense.options.range = INFINITY},
@@ -225,9 +225,10 @@ TEST_EACH(a_command_that_no_server_gives_is_refused, COUNT_OF(impossible)) {
 TEST_EACH(more_commands_than_a_step_takes_are_refused, 3) {
     static struct command many[COMMANDS_MAX + 1];
     for (size_t i = 0; i < COUNT_OF(many); i++)
-        many[i].kind = (enum command_kind[]){COMMAND_KILL, COMMAND_INPUT, COMMAND_OCCASIONS}[row];
+        many[i].kind =
+            (enum command_kind[]){COMMAND_KILL, COMMAND_INPUT, COMMAND_SPECIAL_EVENTS}[row];
     size_t size;
-    int most = many[0].kind == COMMAND_OCCASIONS ? 1 : COMMANDS_MAX;
+    int most = many[0].kind == COMMAND_SPECIAL_EVENTS ? 1 : COMMANDS_MAX;
     ck_assert_int_eq(round_trip(many, most, &size), most);
     ck_assert_int_eq(round_trip(many, most + 1, &size), -1);
 }

@@ -59,7 +59,7 @@ struct tape *tape_crowd(struct tapes *tapes, struct tape_plan plan) {
     struct config *config = plan.config;
     static struct room room;
     static struct crowd crowd;
-    static struct events events;
+    static struct game_events events;
     memset(&room, 0, sizeof room);
     crowd = (struct crowd){.rng.state = 2};
     room_open(&room, config->world, &config->settings, 1);

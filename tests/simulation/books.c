@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/account.h"
-#include "server/store/sqlite_database.h"
+#include "server/accounts/account.h"
+#include "server/store/sqlite/database.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/ledger.h"
 
@@ -61,10 +61,10 @@ static double stored_coins(const struct simulation *simulation, uint64_t player)
     return coins;
 }
 
-/* ---- Belongings */
+/* ---- Inventory */
 
-static void copy_belongings(struct simulation *simulation, struct book *book,
-                            const struct profile *profile) {
+static void copy_inventory(struct simulation *simulation, struct book *book,
+                           const struct profile *profile) {
     free(book->items);
     book->items = allocate((profile->item_count + 1) * sizeof *book->items);
     book->item_count = profile->item_count;
@@ -119,7 +119,7 @@ static struct change enter_writes(struct simulation *simulation, struct book *bo
             ledger_deliver(simulation, profile->items[i].id, book->player);
     for (uint32_t level = book->level; level < profile->progress.treadmill_level; level++)
         enter_upgrade(simulation, level, &change);
-    copy_belongings(simulation, book, profile);
+    copy_inventory(simulation, book, profile);
     return change;
 }
 
@@ -179,7 +179,7 @@ static void balance(struct simulation *simulation, struct book *book,
 /* A profile that is new to us must have all that the database has, and nothing made up. */
 static void start_afresh(struct simulation *simulation, struct book *book,
                          const struct account *account) {
-    copy_belongings(simulation, book, &account->live);
+    copy_inventory(simulation, book, &account->live);
     uint32_t kept_count = 0;
     for (const struct item *item = book->items; item < book->items + book->item_count; item++) {
         struct entry *entry = ledger_find(simulation->ledger, item->id);

@@ -1,4 +1,4 @@
-/* A checker's account of each player's coins and belongings. On every tick the coins must change by
+/* A checker's account of each player's coins and inventory. On every tick the coins must change by
  * just what the pets earned, the sales made and the upgrades cost, and stay so while the player is
  * away or the server restarts. */
 #ifndef TESTS_SIMULATION_BOOKS_H

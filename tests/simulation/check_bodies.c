@@ -1,5 +1,5 @@
 /* Nobody outruns their speed or stands in a wall, and no guardian is stuck or in the safe zone. */
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/simulation/watch.h"
 
 #define MUST(condition, ...) ROOM_REQUIRE(simulation, watch, condition, __VA_ARGS__)

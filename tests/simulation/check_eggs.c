@@ -1,5 +1,5 @@
 /* Each egg is in exactly one place, and the players and guardians agree about which (N1). */
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/simulation/ledger.h"
 #include "tests/simulation/watch.h"
 

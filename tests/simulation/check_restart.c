@@ -1,6 +1,6 @@
 #include "tests/simulation/check_restart.h"
 
-#include "server/net/account.h"
+#include "server/accounts/account.h"
 #include "tests/simulation/visitor.h"
 #include "tests/simulation/watch.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/store/sqlite_database.h"
-#include "server/store/sqlite_query.h"
+#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
 #include "tests/simulation/ledger.h"
 
 /* The backend's calls have no room for a context. */

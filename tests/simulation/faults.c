@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "server/net/account.h"
-#include "server/net/intervene.h"
+#include "server/accounts/account.h"
+#include "server/core/admin.h"
 #include "tests/simulation/books.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/host.h"
@@ -70,20 +70,20 @@ static void send_away(struct simulation *simulation) {
 
 /* ---- The operator */
 
-static void forget_giving(struct giving *giving, enum giving_result result) {
+static void forget_grant(struct grant *grant, enum grant_result result) {
     (void)result;
-    free(giving);
+    free(grant);
 }
 
 static void give_coins(struct simulation *simulation, const struct account *account) {
     int64_t coins = whole_between(&simulation->rng, 1, 1000);
-    struct giving *giving = allocate(sizeof *giving);
-    giving->credential = account->credential;
-    giving->gift = (struct gift){.kind = GIFT_COINS, .amount = coins};
-    giving->done = forget_giving;
+    struct grant *grant = allocate(sizeof *grant);
+    grant->credential = account->credential;
+    grant->gift = (struct gift){.kind = GIFT_COINS, .amount = coins};
+    grant->done = forget_grant;
     if (!server_store_is_busy(simulation->server))
         books_note_gift(simulation, account->live.id, coins);
-    intervene_give(simulation->server, giving);
+    admin_grant(simulation->server, grant);
 }
 
 static void intervene(struct simulation *simulation) {
@@ -98,9 +98,9 @@ static void intervene(struct simulation *simulation) {
     note(simulation, "the operator %s visitor %u", deeds[choice], visitor->number);
     visitor->troubled_ms = simulation->now_ms;
     if (choice == 0)
-        intervene_kick(server, visitor->player, NULL);
+        admin_kick(server, visitor->player, NULL);
     else if (choice == 1)
-        intervene_kill(server, visitor->player);
+        admin_kill(server, visitor->player);
     else if (choice == 2)
         give_coins(simulation, account);
     else

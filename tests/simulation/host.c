@@ -82,13 +82,13 @@ static void boot(struct host *host) {
     const struct save_file *file = &host->saves.present;
     note(simulation, "the server starts");
     host->config = recipe_load(simulation, &host->recipe, NULL);
-    struct save_claim claim = {
+    struct save_check claim = {
         .config = host->config,
         .key = &host->key,
         .database = simulation->disk->database,
         .now_unix_ms = host->unix_offset_ms + (int64_t)simulation->now_ms,
     };
-    struct inheritance *inheritance =
+    struct saved_state *saved_state =
         file->bytes ? saves_claim(simulation, &host->saves, &claim) : NULL;
     if (claim.verdict == SAVE_UNDECIDED) {
         config_free(host->config);
@@ -97,8 +97,8 @@ static void boot(struct host *host) {
     }
 
     create_server(host);
-    if (inheritance) {
-        server_inherit(simulation->server, inheritance, simulation->now_ms);
+    if (saved_state) {
+        server_restore(simulation->server, saved_state, simulation->now_ms);
         saves_check_writes(simulation, &host->saves);
         /* Before the first tick, on which a character may already leave and deliver. */
         books_check(simulation);

@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#include "server/store/sqlite_database.h"
+#include "server/store/sqlite/database.h"
 #include "tests/simulation/disk.h"
 
 enum { BUCKETS = 256 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/simulation/books.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/ledger.h"
@@ -120,7 +120,7 @@ int64_t saves_meddle(struct simulation *simulation, struct saves *saves) {
 /* ---- The verdict */
 
 static enum save_verdict due_verdict(struct simulation *simulation, const struct save_file *file,
-                                     const struct save_claim *claim) {
+                                     const struct save_check *claim) {
     const struct settings *settings = &claim->config->settings;
     int64_t keep_ms = (int64_t)settings->restart.keep_seconds * SECOND_MS;
     if (file->is_damaged) {
@@ -139,8 +139,8 @@ static enum save_verdict due_verdict(struct simulation *simulation, const struct
                                                                           : SAVE_WHOLE;
 }
 
-struct inheritance *saves_claim(struct simulation *simulation, struct saves *saves,
-                                struct save_claim *claim) {
+struct saved_state *saves_claim(struct simulation *simulation, struct saves *saves,
+                                struct save_check *claim) {
     static const char *const names[] = {"whole", "good for its writes", "useless", "undecided"};
     struct save_file *file = &saves->present;
     const uint64_t *totals = simulation->result->totals;
@@ -148,7 +148,7 @@ struct inheritance *saves_claim(struct simulation *simulation, struct saves *sav
     uint64_t commits_before = totals[TOTAL_FAILED_COMMITS];
     claim->bytes = file->bytes;
     claim->size = file->size;
-    struct inheritance *inheritance = save_claim(claim);
+    struct saved_state *saved_state = save_check(claim);
     note(simulation, "the save is %s%s%s", names[claim->verdict],
          claim->verdict == SAVE_WHOLE ? "" : ": ", claim->verdict == SAVE_WHOLE ? "" : claim->why);
 
@@ -161,7 +161,7 @@ struct inheritance *saves_claim(struct simulation *simulation, struct saves *sav
         due = SAVE_WRITES_ONLY;
     REQUIRE(simulation, claim->verdict == due, "the save should have been %s", names[due]);
     file->is_used |= seemed_to_fail || claim->verdict == SAVE_WHOLE;
-    return inheritance;
+    return saved_state;
 }
 
 static bool has_state(const struct save_file *file, const struct profile *profile) {

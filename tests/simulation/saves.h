@@ -3,7 +3,7 @@
 #ifndef TESTS_SIMULATION_SAVES_H
 #define TESTS_SIMULATION_SAVES_H
 
-#include "server/net/save.h"
+#include "server/restart/save.h"
 #include "tests/simulation/state.h"
 
 enum { SAVE_STATES_MAX = 512 };
@@ -33,8 +33,8 @@ bool saves_write(struct simulation *simulation, struct saves *saves);
 int64_t saves_meddle(struct simulation *simulation, struct saves *saves);
 
 /* Claims the present file, with the rest of `claim` filled in, and judges the verdict. */
-struct inheritance *saves_claim(struct simulation *simulation, struct saves *saves,
-                                struct save_claim *claim);
+struct saved_state *saves_claim(struct simulation *simulation, struct saves *saves,
+                                struct save_check *claim);
 
 /* Just after server_inherit. */
 void saves_check_writes(struct simulation *simulation, const struct saves *saves);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/net/state.h"
-#include "server/ops/log.h"
+#include "server/core/state.h"
+#include "server/util/log.h"
 #include "tests/simulation/books.h"
 #include "tests/simulation/check_restart.h"
 #include "tests/simulation/disk.h"

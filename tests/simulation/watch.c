@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/net/state.h"
+#include "server/core/state.h"
 #include "tests/simulation/ledger.h"
 
 /* Longer than any recipe keeps a save. */

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "server/store/sqlite_file.h"
+#include "server/store/sqlite/file.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"

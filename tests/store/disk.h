@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 #include <stddef.h>
 
-#include "server/store/state_dir.h"
+#include "server/store/sqlite/state_dir.h"
 #include "server/store/store.h"
 
 #define STATE "state"

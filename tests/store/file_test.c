@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/backup.h"
-#include "server/store/sqlite_database.h"
-#include "server/store/sqlite_query.h"
-#include "server/store/sqlite_watch.h"
+#include "server/store/sqlite/backup.h"
+#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
+#include "server/store/sqlite/watch.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"

@@ -1,7 +1,7 @@
 /* Whatever takes longer with a larger database tells systemd that it is getting on. */
 #include <stdatomic.h>
 
-#include "server/store/sqlite_file.h"
+#include "server/store/sqlite/file.h"
 #include "tests/store/disk.h"
 #include "tests/support/test.h"
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/sqlite_file.h"
+#include "server/store/sqlite/file.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
 /* When start-up may skip its check of the file. Damage that only the check can find tells. */
-#include "server/store/voucher.h"
+#include "server/store/sqlite/clean_shutdown.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/sqlite_file.h"
+#include "server/store/sqlite/file.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
@@ -72,7 +72,7 @@ TEST_EACH(a_voucher_is_good_for_a_minute_from_the_stop, 3) {
                  (uintmax_t)file.st_ino, (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec,
                  file.st_mtim.tv_nsec);
     write_file(VOUCHER, (struct contents){text, (size_t)size});
-    ck_assert(voucher_redeem(DATABASE) == (row == 0));
+    ck_assert(clean_shutdown_take(DATABASE) == (row == 0));
 }
 
 TEST_EACH(a_file_that_was_touched_or_has_no_whole_voucher_is_checked, 3) {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/store/sqlite_database.h"
+#include "server/store/sqlite/database.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"

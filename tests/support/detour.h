@@ -3,8 +3,8 @@
 #ifndef TESTS_SUPPORT_DETOUR_H
 #define TESTS_SUPPORT_DETOUR_H
 
-#include "proto/raw_datagram.h"
 #include "tests/support/fake_network.h"
+#include "transport/raw_datagram.h"
 
 enum { DETOUR_DATAGRAMS = 1024 };
 

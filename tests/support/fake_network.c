@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "proto/link_table.h"
 #include "proto/wire.h"
+#include "transport/link_table.h"
 
 enum { CLOSE_MS = 2000, RESEND_MARGIN_MS = 30, RESENDS_MAX = 20, STRAY_MAX_MS = 300 };
 

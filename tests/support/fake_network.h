@@ -5,7 +5,7 @@
 #ifndef TESTS_SUPPORT_FAKE_NETWORK_H
 #define TESTS_SUPPORT_FAKE_NETWORK_H
 
-#include "proto/transport.h"
+#include "transport/transport.h"
 
 enum { FAKE_UNRELIABLE_MAX_BYTES = 1172, FAKE_TIMEOUT_MS = 5000 };
 

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "server/ops/monotonic.h"
+#include "server/util/monotonic.h"
 
 #ifndef SOURCE_DIRECTORY
 #define SOURCE_DIRECTORY "."

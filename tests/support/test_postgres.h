@@ -6,7 +6,7 @@
 #ifndef TESTS_SUPPORT_TEST_POSTGRES_H
 #define TESTS_SUPPORT_TEST_POSTGRES_H
 
-#include "server/store/postgres_database.h"
+#include "server/store/postgres/database.h"
 #include "tests/support/test_store.h"
 
 /* Leases go by the real clock, so they are too long to lapse unless a test says so. */

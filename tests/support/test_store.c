@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/store/sqlite_database.h"
+#include "server/store/sqlite/database.h"
 
 struct test_store {
     struct database *database;

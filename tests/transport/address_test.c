@@ -1,4 +1,4 @@
-#include "proto/address.h"
+#include "transport/address.h"
 
 #include "tests/support/test.h"
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "proto/transport_enet.h"
 #include "proto/wire.h"
 #include "tests/support/test.h"
 #include "tests/transport/rig.h"
+#include "transport/enet.h"
 
 /* A client on ENet as it comes. It shares the clock that the rig's transports set. */
 static struct {

@@ -1,15 +1,15 @@
 /* What the transport assumes of ENet's insides, checked against the installed ENet. Two connections
  * carry the same messages over the same bad path, one by the fast path and one by ENet alone. Their
  * datagrams, their deliveries and their peers' state must be the same at every step. */
-#include "proto/express.h"
+#include "transport/fast_path.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 
-#include "proto/peer_upkeep.h"
 #include "tests/support/test.h"
+#include "transport/peer_upkeep.h"
 
 enum { STEP_MS = 10, NEVER_MS = 1 << 30, LONG_MESSAGE_BYTES = 70000 };
 

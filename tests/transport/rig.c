@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/transport_enet.h"
 #include "proto/wire.h"
+#include "transport/enet.h"
 
 void rig_forward(struct rig *rig) {
     if (rig->detour)

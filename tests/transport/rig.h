@@ -5,8 +5,8 @@
 
 #include <netinet/in.h>
 
-#include "proto/transport.h"
 #include "tests/support/detour.h"
+#include "transport/transport.h"
 
 enum { RIG_FAKE, RIG_ENET, RIG_KINDS };
 enum { RIG_LINKS = 4, RIG_STEP_MS = 10, RIG_NUMBERS_MAX = 4096 };

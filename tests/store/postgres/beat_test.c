@@ -1,10 +1,10 @@
-/* What servers learn of each other: listings, rooms, bans and the count of eggs. */
+/* What servers learn of each other: server records, rooms, bans and the count of eggs. */
 #include <stdio.h>
 #include <string.h>
 
 #include "tests/store/postgres/servers.h"
 
-static struct listing listed[FLEET_LISTED_MAX];
+static struct server_record listed[FLEET_LISTED_MAX];
 static struct ban_list bans;
 
 static uint32_t list_servers(void) {
@@ -14,26 +14,27 @@ static uint32_t list_servers(void) {
 }
 
 /* Each letter is a room's name. Returns how many were listed. */
-static uint32_t beat_with_rooms(struct database *server, const char *letters) {
+static uint32_t heartbeat_with_rooms(struct database *server, const char *letters) {
     char names[8][ROOM_NAME_SIZE] = {0};
     for (news.room_count = 0; letters[news.room_count]; news.room_count++)
         names[news.room_count][0] = letters[news.room_count];
     news.rooms = names;
-    beat(server);
+    heartbeat(server);
     news.rooms = NULL;
     return news.rooms_listed;
 }
 
-/* ---- Listings */
+/* ---- Server records */
 
 TEST(a_server_is_listed_from_its_start_until_it_has_gone) {
     start_servers();
-    beat(north);
+    heartbeat(north);
     ck_assert_uint_eq(list_servers(), 2);
-    ck_assert(listed[0].id == 1 && listed[0].state == LISTING_OPEN && !listed[0].has_lapsed);
+    ck_assert(listed[0].id == 1 && listed[0].state == SERVER_STATE_OPEN && !listed[0].has_lapsed);
     ck_assert(listed[0].players == 6 && listed[0].max_players == 16 && listed[0].rooms == 2);
     ck_assert_str_eq(listed[0].version, "1.2.3");
-    ck_assert(listed[1].id == 2 && listed[1].state == LISTING_STARTING && !listed[1].has_lapsed);
+    ck_assert(listed[1].id == 2 && listed[1].state == SERVER_STATE_STARTING &&
+              !listed[1].has_lapsed);
 
     lapse(north);
     list_servers();
@@ -42,7 +43,7 @@ TEST(a_server_is_listed_from_its_start_until_it_has_gone) {
     list_servers();
     ck_assert_uint_eq(listed[0].silent_ms, UINT32_MAX);
 
-    beat_in_state(north, LISTING_GONE);
+    heartbeat_in_state(north, SERVER_STATE_GONE);
     ck_assert(list_servers() == 1 && listed[0].id == 2);
 }
 
@@ -56,41 +57,41 @@ TEST(a_lease_is_as_long_as_its_own_server_says) {
     ck_assert(!listed[0].has_lapsed && listed[2].has_lapsed);
 }
 
-TEST(only_the_first_beat_at_an_address_strikes_off_an_earlier_run) {
+TEST(only_the_first_heartbeat_at_an_address_strikes_off_an_earlier_run) {
     start_servers();
-    beat_with_rooms(north, "a");
+    heartbeat_with_rooms(north, "a");
     take(north, 1);
     struct database *next = add_server();
-    beat_as(next, (struct listing){.state = LISTING_STARTING});
+    heartbeat_as(next, (struct server_record){.state = SERVER_STATE_STARTING});
     ck_assert_uint_eq(list_servers(), 3);
 
-    beat_as(next, listing_of(north));
+    heartbeat_as(next, server_record_of(north));
     ck_assert(list_servers() == 2 && listed[0].id == 2);
     ck_assert_uint_eq(take(next, 1), 2);
     ck_assert_uint_eq(place(south, "a", false), 0);
 
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
-    beat_as(next, listing_of(north));
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_TAKEN});
+    heartbeat_as(next, server_record_of(north));
     ck_assert_uint_eq(list_servers(), 3);
     ck_assert_uint_eq(place(south, "a", false), 1);
 }
 
-TEST(a_server_long_lapsed_is_pruned_with_its_rooms_and_summonses) {
+TEST(a_server_long_lapsed_is_pruned_with_its_rooms_and_release_requests) {
     start_servers();
     struct database *east = add_server();
-    beat_with_rooms(north, "a");
-    beat_with_rooms(east, "b");
+    heartbeat_with_rooms(north, "a");
+    heartbeat_with_rooms(east, "b");
     take(north, 1);
     lapse(north);
     lapse(east);
     take(south, 1);
     SQL("UPDATE servers SET beat_at = beat_at - interval '10 minutes' WHERE id = 1");
 
-    beat(south);
+    heartbeat(south);
     ck_assert(list_servers() == 2 && listed[0].id == 2 && listed[1].has_lapsed);
     ck_assert_int_eq(SQL("SELECT count(*) FROM summonses"), 0);
     ck_assert(SQL("SELECT array_agg(name) = '{b}' FROM rooms"));
-    beat(north);
+    heartbeat(north);
     ck_assert(list_servers() == 3 && !listed[0].has_lapsed);
 }
 
@@ -100,8 +101,8 @@ TEST(neighbours_go_round_a_ring_and_vacancies_go_by_seats) {
         " SELECT n, 1, 3, n, interval '10 minutes' FROM generate_series(3, 20) AS n;"
         "UPDATE servers SET state = id - 15 WHERE id IN (17, 18, 19)");
     test_postgres_lapse(postgres, 4);
-    beat(north);
-    beat(south);
+    heartbeat(north);
+    heartbeat(south);
     ck_assert_uint_eq(news.neighbour_count, NEIGHBOURS_MAX);
     ck_assert(news.neighbours[0].id == 3 && news.neighbours[1].id == 5);
     const uint64_t roomiest[VACANCIES_MAX] = {20, 16, 15, 14, 1, 13, 12, 11, 10, 9, 8, 7};
@@ -110,7 +111,7 @@ TEST(neighbours_go_round_a_ring_and_vacancies_go_by_seats) {
         ck_assert_uint_eq(news.vacancies[i].id, roomiest[i]);
 
     SQL("DELETE FROM servers WHERE id > 3");
-    beat(south);
+    heartbeat(south);
     ck_assert(news.neighbour_count == 2 && news.neighbours[1].id == 1);
     ck_assert(news.vacancy_count == 1 && news.vacancies[0].address.port == 60001);
 }
@@ -129,40 +130,40 @@ TEST(a_room_is_where_it_was_first_claimed) {
 
 TEST_EACH(a_lapsed_or_draining_server_has_no_claim_to_a_room, 2) {
     start_servers();
-    beat_with_rooms(north, "abc");
+    heartbeat_with_rooms(north, "abc");
     if (row == 0)
         lapse(north);
     else
-        beat_in_state(north, LISTING_DRAINING);
+        heartbeat_in_state(north, SERVER_STATE_DRAINING);
     ck_assert_uint_eq(place(south, "a", false), 0);
     ck_assert_uint_eq(place(north, "a", false), row == 0 ? 1 : 0);
     ck_assert_uint_eq(place(south, "a", true), 2);
-    ck_assert_uint_eq(beat_with_rooms(south, "ab"), 2);
+    ck_assert_uint_eq(heartbeat_with_rooms(south, "ab"), 2);
 
-    ck_assert_uint_eq(beat_with_rooms(north, "abc"), 1);
+    ck_assert_uint_eq(heartbeat_with_rooms(north, "abc"), 1);
     ck_assert(place(north, "b", true) == 2 && place(south, "c", true) == 1);
 }
 
-TEST(a_beats_list_replaces_its_own_rooms_and_no_others) {
+TEST(a_heartbeats_list_replaces_its_own_rooms_and_no_others) {
     start_servers();
-    ck_assert_uint_eq(beat_with_rooms(north, "ab"), 2);
-    ck_assert_uint_eq(beat_with_rooms(south, "bc"), 1);
-    beat(north);
+    ck_assert_uint_eq(heartbeat_with_rooms(north, "ab"), 2);
+    ck_assert_uint_eq(heartbeat_with_rooms(south, "bc"), 1);
+    heartbeat(north);
     ck_assert(place(south, "a", false) == 1 && place(south, "b", false) == 1);
 
-    ck_assert_uint_eq(beat_with_rooms(north, "bd"), 2);
+    ck_assert_uint_eq(heartbeat_with_rooms(north, "bd"), 2);
     ck_assert(place(south, "a", false) == 0 && place(south, "d", false) == 1);
-    ck_assert_uint_eq(beat_with_rooms(north, ""), 0);
+    ck_assert_uint_eq(heartbeat_with_rooms(north, ""), 0);
     ck_assert(place(south, "b", false) == 0 && place(north, "c", false) == 2);
 }
 
 /* ---- Bans and eggs */
 
 static bool changes_bans(struct store_job job) {
-    beat(south);
+    heartbeat(south);
     uint64_t before = news.bans_version;
     ck_assert_int_eq(commit(north, job).status, STORE_OK);
-    beat(south);
+    heartbeat(south);
     return news.bans_version != before;
 }
 
@@ -206,7 +207,7 @@ static int64_t eggs_known_to(struct database *server) {
     return delivered;
 }
 
-TEST(the_count_of_eggs_comes_with_a_start_a_commit_or_a_beat) {
+TEST(the_count_of_eggs_comes_with_a_start_a_commit_or_a_heartbeat) {
     start_servers();
     SQL("UPDATE server SET eggs_delivered = 100");
     take(north, 1);
@@ -215,6 +216,6 @@ TEST(the_count_of_eggs_comes_with_a_start_a_commit_or_a_beat) {
     commit(north, write_under(1, gain(&ann, 1)));
     commit(south, write_under(1, gain(&bob, 2)));
     ck_assert(eggs_known_to(north) == 101 && eggs_known_to(south) == 102);
-    beat(north);
+    heartbeat(north);
     ck_assert(eggs_known_to(north) == 102 && eggs_known_to(add_server()) == 102);
 }

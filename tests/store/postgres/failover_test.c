@@ -11,8 +11,8 @@ static void start(void) {
 }
 
 static bool is_heard(struct database *server) {
-    news.self = listing_of(server);
-    return server->beat(server, &news);
+    news.self = server_record_of(server);
+    return server->heartbeat(server, &news);
 }
 
 static void rejoin(struct database *server) {
@@ -49,12 +49,12 @@ TEST(losing_only_what_was_never_promised_is_not_going_back) {
     uint64_t fence = take(north, 1);
     take(south, 2);
     test_postgres_copy(postgres);
-    beat(north);
+    heartbeat(north);
     place(north, "den", true);
     ck_assert_int_eq(knock(north, 2, true).status, STORE_HELD);
     commit(north, release_job(1, fence));
     test_postgres_go_back(postgres);
-    beat(north);
+    heartbeat(north);
 }
 
 TEST(nothing_is_stored_in_a_database_that_is_half_restored_or_has_another_game) {
@@ -91,14 +91,15 @@ TEST(a_login_does_not_wait_for_the_commit_of_the_server_that_has_the_profile) {
     SQL("BEGIN; SELECT FROM players FOR UPDATE; DELETE FROM summonses");
     ck_assert_int_eq(knock(other, 1, true).status, STORE_HELD);
     SQL("ROLLBACK");
-    expect_summons(north, (struct summons){1, fence, .kind = SUMMONS_WANTED});
+    expect_release_request(north,
+                           (struct release_request){1, fence, .kind = RELEASE_REQUEST_WANTED});
 }
 
 TEST(servers_on_the_loopback_of_two_machines_neither_send_to_nor_strike_off_each_other) {
     start();
     SQL("UPDATE runs SET machine = 'another' WHERE server = 2");
-    beat(north);
-    beat_as(south, listing_of(north));
+    heartbeat(north);
+    heartbeat_as(south, server_record_of(north));
     ck_assert(news.is_unreachable && news.neighbour_count == 0 && news.vacancy_count == 0);
     ck_assert_int_eq(SQL("SELECT count(*) FROM servers WHERE state = 1"), 2);
 }

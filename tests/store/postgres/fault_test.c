@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "server/store/postgres_backend.h"
+#include "server/store/postgres/backend.h"
 #include "tests/store/postgres/servers.h"
 
 static struct profile ann;
@@ -28,8 +28,8 @@ static int deafen(struct database *server) {
 }
 
 static bool is_heard(struct database *server) {
-    news.self = listing_of(server);
-    return server->beat(server, &news);
+    news.self = server_record_of(server);
+    return server->heartbeat(server, &news);
 }
 
 static void expect_problem(struct database *server, const char *words) {
@@ -138,7 +138,7 @@ TEST(a_hung_database_is_given_up_on_and_then_caught_up_with) {
     ck_assert_int_eq(SQL("SELECT eggs FROM egg_total"), 1);
 }
 
-TEST(a_locked_row_fails_a_commit_and_not_the_beats) {
+TEST(a_locked_row_fails_a_commit_and_not_the_heartbeats) {
     start();
     test_postgres_options(postgres)->lease_seconds = 0.2;
     struct database *hasty = add_server();
@@ -153,7 +153,7 @@ TEST(a_locked_row_fails_a_commit_and_not_the_beats) {
 }
 
 /* Or the server would think the profile still its own, and show it to whoever logs in there. */
-TEST(no_beat_gets_past_a_takeover_that_is_under_way) {
+TEST(no_heartbeat_gets_past_a_takeover_that_is_under_way) {
     start();
     test_postgres_options(postgres)->lease_seconds = 0.2;
     struct database *thawed = add_server();
@@ -164,7 +164,8 @@ TEST(no_beat_gets_past_a_takeover_that_is_under_way) {
     ck_assert(!is_heard(thawed));
     SQL("COMMIT");
     WAIT_UNTIL(is_heard(thawed));
-    expect_summons(thawed, (struct summons){.player = 2, .fence = 1, .kind = SUMMONS_TAKEN});
+    expect_release_request(
+        thawed, (struct release_request){.player = 2, .fence = 1, .kind = RELEASE_REQUEST_TAKEN});
 }
 
 /* ---- Odd values */
@@ -230,9 +231,9 @@ static bool contend_once(struct database *server, int round) {
     char rooms[CROWD][ROOM_NAME_SIZE];
     for (int i = 0; i < CROWD; i++)
         snprintf(rooms[server == north ? i : CROWD - 1 - i], ROOM_NAME_SIZE, "%d", round * 4 + i);
-    struct beat own = {.self = listing_of(server), .rooms = rooms, .room_count = CROWD};
+    struct heartbeat own = {.self = server_record_of(server), .rooms = rooms, .room_count = CROWD};
     pthread_barrier_wait(&barrier);
-    return has_worked && server->beat(server, &own);
+    return has_worked && server->heartbeat(server, &own);
 }
 
 static void *contend(void *argument) {

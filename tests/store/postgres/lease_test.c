@@ -1,4 +1,4 @@
-/* One owner to a profile: leases, fences and summonses. */
+/* One owner to a profile: leases, fences and release requests. */
 #include <inttypes.h>
 
 #include "tests/store/postgres/servers.h"
@@ -8,7 +8,7 @@ static struct profile ann;
 /* North has Ann, who is player 1, under fence 1. */
 static void start(void) {
     start_servers();
-    beat(north);
+    heartbeat(north);
     ck_assert_uint_eq(take(north, 1), 1);
     ann = stored(north, 1);
 }
@@ -24,15 +24,16 @@ static enum store_status resume(struct database *server, int number, uint64_t fe
     return status;
 }
 
-TEST(a_held_profile_is_refused_with_its_holders_listing) {
+TEST(a_held_profile_is_refused_with_its_holders_server_record) {
     start();
     struct store_job login = knock(south, 1, false);
-    struct listing holder = login.login.holder, expected = listing_of(north);
+    struct server_record holder = login.login.holder, expected = server_record_of(north);
     ck_assert_int_eq(login.status, STORE_HELD);
-    ck_assert(holder.id == north->server_id && !holder.has_lapsed && holder.state == LISTING_OPEN);
+    ck_assert(holder.id == north->server_id && !holder.has_lapsed &&
+              holder.state == SERVER_STATE_OPEN);
     ck_assert(holder.address.host == 0x7f000001 && holder.address.port == expected.address.port);
     ck_assert_mem_eq(holder.public_key, expected.public_key, NOISE_KEY_BYTES);
-    expect_no_summons(north);
+    expect_no_release_request(north);
 
     ck_assert_uint_eq(take(north, 1), 1);
     ck_assert_int_eq(commit(south, login_job(2, false).job).status, STORE_NOT_FOUND);
@@ -41,35 +42,35 @@ TEST(a_held_profile_is_refused_with_its_holders_listing) {
 TEST(a_summoned_holder_finishes_its_writes_and_hands_over) {
     start();
     ck_assert_int_eq(knock(south, 1, true).status, STORE_HELD);
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
-    expect_no_summons(south);
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
+    expect_no_release_request(south);
 
     struct store_job last[] = {write_under(1, gain(&ann, 1)), release_job(1, 1)};
     ck_assert(try_group(north, last, 2));
-    expect_no_summons(north);
+    expect_no_release_request(north);
     ck_assert_uint_eq(take(south, 1), 2);
     ck_assert_uint_eq(stored(south, 1).item_count, 1);
-    expect_no_summons(north);
-    expect_no_summons(south);
+    expect_no_release_request(north);
+    expect_no_release_request(south);
 }
 
-TEST(a_summons_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
+TEST(a_release_request_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
     start();
     knock(south, 1, true);
     SQL("UPDATE summonses SET asked_at = now() - interval '10 seconds'");
-    beat(north);
-    ck_assert_uint_eq(news.summons_count, 0);
+    heartbeat(north);
+    ck_assert_uint_eq(news.release_request_count, 0);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");
     knock(south, 1, true);
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_WANTED});
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
 
     lapse(north);
     ck_assert_uint_eq(take(south, 1), 2);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_TAKEN});
     ck_assert_int_eq(commit(north, release_job(1, 1)).status, STORE_OK);
-    expect_no_summons(north);
+    expect_no_release_request(north);
     ck_assert_int_eq(knock(north, 1, false).status, STORE_HELD);
 }
 
@@ -78,7 +79,7 @@ TEST(a_lapsed_server_keeps_what_nobody_has_taken) {
     lapse(north);
     ck_assert_int_eq(commit(north, write_under(1, gain(&ann, 1))).status, STORE_OK);
     ck_assert_uint_eq(take(north, 1), 1);
-    beat(north);
+    heartbeat(north);
     ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
 }
 
@@ -168,10 +169,10 @@ TEST(a_repeated_release_does_not_end_the_next_tenure) {
 TEST(the_holder_of_a_deleted_player_is_told) {
     start();
     ck_assert_int_eq(commit(south, delete_job(1).job).status, STORE_OK);
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_DELETED});
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_DELETED});
     ck_assert_int_eq(commit(north, write_under(1, gain(&ann, 1))).status, STORE_REJECTED);
     commit(north, release_job(1, 1));
-    expect_no_summons(north);
+    expect_no_release_request(north);
 
     take(north, 2);
     commit(north, release_job(2, 1));
@@ -187,13 +188,13 @@ TEST(a_login_after_a_deletion_in_one_group_makes_a_new_player) {
     ck_assert_uint_gt(stored(north, 1).id, 1);
 }
 
-TEST(the_next_run_resumes_a_lease_and_its_summons_unless_it_was_taken) {
+TEST(the_next_run_resumes_a_lease_and_its_release_request_unless_it_was_taken) {
     start();
     take(north, 2);
     knock(south, 1, true);
     struct database *next = add_server();
     ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
-    expect_summons(next, (struct summons){1, 1, .kind = SUMMONS_WANTED});
+    expect_release_request(next, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
 
     lapse(north);
     ck_assert_uint_eq(knock(south, 1, false).login.holder.id, next->server_id);
@@ -235,7 +236,7 @@ TEST_EACH(a_resumed_lease_is_resumed_again_only_after_a_failed_start, 4) {
     ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
     uint64_t next_id = next->server_id;
     if (has_served)
-        beat(next);
+        heartbeat(next);
     if (!is_connected)
         kill_server(store);
 
@@ -267,24 +268,24 @@ TEST(an_owner_with_no_row_is_waited_for_only_after_a_restart) {
     SQL("UPDATE uptime SET since = now() - interval '%d seconds'", TEST_LEASE_SECONDS);
     ck_assert_uint_eq(take(south, 1), 2);
     ck_assert_uint_eq(place(south, "den", true), 2);
-    expect_summons(north, (struct summons){1, 1, .kind = SUMMONS_TAKEN});
+    expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_TAKEN});
 }
 
 TEST(a_server_that_has_gone_is_not_waited_for_but_one_that_restarts_is) {
     start();
-    beat_in_state(north, LISTING_RESTARTING);
-    ck_assert_int_eq(knock(south, 1, false).login.holder.state, LISTING_RESTARTING);
-    beat_in_state(north, LISTING_DRAINING);
+    heartbeat_in_state(north, SERVER_STATE_RESTARTING);
+    ck_assert_int_eq(knock(south, 1, false).login.holder.state, SERVER_STATE_RESTARTING);
+    heartbeat_in_state(north, SERVER_STATE_DRAINING);
     ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
-    beat_in_state(north, LISTING_GONE);
+    heartbeat_in_state(north, SERVER_STATE_GONE);
     ck_assert_uint_eq(take(south, 1), 2);
 }
 
-TEST(a_beat_brings_no_more_summonses_than_fit_and_the_gravest_first) {
+TEST(a_heartbeat_brings_no_more_release_requests_than_fit_and_the_gravest_first) {
     start();
     SQL("INSERT INTO summonses SELECT n, 1, 1, (n > 2000)::integer, now() + interval '1 hour'"
         " FROM generate_series(1, 2001) AS n");
-    beat(north);
-    ck_assert_uint_eq(news.summons_count, SUMMONSES_MAX);
-    ck_assert_uint_eq(news.summonses[0].player, 2001);
+    heartbeat(north);
+    ck_assert_uint_eq(news.release_request_count, RELEASE_REQUESTS_MAX);
+    ck_assert_uint_eq(news.release_requests[0].player, 2001);
 }

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "server/store/postgres_backend.h"
+#include "server/store/postgres/backend.h"
 #include "tests/store/postgres/servers.h"
 
 struct opening {
@@ -124,7 +124,7 @@ TEST(commits_wait_for_the_disk_whatever_the_role_says) {
     SQL("ALTER ROLE nestd SET synchronous_commit = remote_apply");
     south = add_server();
     SQL("ALTER ROLE nestd RESET ALL");
-    beat(north);
+    heartbeat(north);
     place(north, "den", true);
     expect_setting(north, "synchronous_commit", "on");
     expect_setting(north, "transaction_isolation", "read committed");

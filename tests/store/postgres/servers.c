@@ -5,7 +5,7 @@
 
 struct test_postgres *postgres;
 struct database *north, *south;
-struct beat news;
+struct heartbeat news;
 
 void pause_briefly(void) {
     usleep(5000);
@@ -41,9 +41,9 @@ struct store_job commit(struct database *server, struct store_job job) {
     return job;
 }
 
-struct store_job knock(struct database *server, int number, bool summons) {
+struct store_job knock(struct database *server, int number, bool release_request) {
     struct store_job job = login_job(number, true).job;
-    job.login.summons = summons;
+    job.login.release_request = release_request;
     return commit(server, job);
 }
 
@@ -71,51 +71,51 @@ struct store_job release_job(uint64_t player, uint64_t fence) {
     return (struct store_job){STORE_RELEASE, .release = {player, fence}};
 }
 
-/* ---- Beats and rooms */
+/* ---- Heartbeats and rooms */
 
-struct listing listing_of(const struct database *server) {
-    return (struct listing){.address = {0x7f000001, (uint16_t)(60000 + server->server_id)},
-                            .public_key = {(uint8_t)server->server_id, 0, 0xff},
-                            .version = "1.2.3",
-                            .state = LISTING_OPEN,
-                            .players = 6,
-                            .max_players = 16,
-                            .rooms = 2};
+struct server_record server_record_of(const struct database *server) {
+    return (struct server_record){.address = {0x7f000001, (uint16_t)(60000 + server->server_id)},
+                                  .public_key = {(uint8_t)server->server_id, 0, 0xff},
+                                  .version = "1.2.3",
+                                  .state = SERVER_STATE_OPEN,
+                                  .players = 6,
+                                  .max_players = 16,
+                                  .rooms = 2};
 }
 
-void beat_as(struct database *server, struct listing self) {
+void heartbeat_as(struct database *server, struct server_record self) {
     news.self = self;
-    ck_assert_msg(server->beat(server, &news), "%s", server->problem(server));
+    ck_assert_msg(server->heartbeat(server, &news), "%s", server->problem(server));
 }
 
-void beat(struct database *server) {
-    beat_as(server, listing_of(server));
+void heartbeat(struct database *server) {
+    heartbeat_as(server, server_record_of(server));
 }
 
-void beat_in_state(struct database *server, enum listing_state state) {
-    struct listing self = listing_of(server);
+void heartbeat_in_state(struct database *server, enum server_state state) {
+    struct server_record self = server_record_of(server);
     self.state = state;
-    beat_as(server, self);
+    heartbeat_as(server, self);
 }
 
-/* However slow the machine, a summons that has not been made old on purpose is fresh. */
-static void beat_promptly(struct database *server) {
+/* However slow the machine, a release request that has not been made old on purpose is fresh. */
+static void heartbeat_promptly(struct database *server) {
     SQL("UPDATE summonses SET asked_at = now() + interval '1 hour'"
         " WHERE asked_at > now() - interval '1 minute'");
-    beat(server);
+    heartbeat(server);
 }
 
-void expect_summons(struct database *server, struct summons expected) {
-    beat_promptly(server);
-    ck_assert_uint_eq(news.summons_count, 1);
-    ck_assert_uint_eq(news.summonses[0].player, expected.player);
-    ck_assert_uint_eq(news.summonses[0].fence, expected.fence);
-    ck_assert_int_eq(news.summonses[0].kind, expected.kind);
+void expect_release_request(struct database *server, struct release_request expected) {
+    heartbeat_promptly(server);
+    ck_assert_uint_eq(news.release_request_count, 1);
+    ck_assert_uint_eq(news.release_requests[0].player, expected.player);
+    ck_assert_uint_eq(news.release_requests[0].fence, expected.fence);
+    ck_assert_int_eq(news.release_requests[0].kind, expected.kind);
 }
 
-void expect_no_summons(struct database *server) {
-    beat_promptly(server);
-    ck_assert_uint_eq(news.summons_count, 0);
+void expect_no_release_request(struct database *server) {
+    heartbeat_promptly(server);
+    ck_assert_uint_eq(news.release_request_count, 0);
 }
 
 uint64_t place(struct database *server, const char *room, bool may_claim) {

@@ -8,7 +8,7 @@
 
 extern struct test_postgres *postgres;
 extern struct database *north, *south; /* servers 1 and 2 */
-extern struct beat news;               /* from the last beat */
+extern struct heartbeat news;          /* from the last heartbeat */
 
 #define SQL(...) test_postgres_sql(postgres, __VA_ARGS__)
 
@@ -32,7 +32,7 @@ bool try_group(struct database *server, struct store_job *jobs, uint32_t count);
 struct store_job commit(struct database *server, struct store_job job);
 
 /* A login of player `number`. Those made in order from 1 have their number as their id. */
-struct store_job knock(struct database *server, int number, bool summons);
+struct store_job knock(struct database *server, int number, bool release_request);
 
 /* Expects the login to get the profile, and returns its fence. */
 uint64_t take(struct database *server, int number);
@@ -41,18 +41,18 @@ struct profile stored(struct database *server, int number); /* its items are onl
 struct store_job write_under(uint64_t fence, struct profile_write write);
 struct store_job release_job(uint64_t player, uint64_t fence);
 
-/* ---- Beats and rooms */
+/* ---- Heartbeats and rooms */
 
 /* Open, at an address of its own, with ten seats free. */
-struct listing listing_of(const struct database *server);
+struct server_record server_record_of(const struct database *server);
 
-void beat_as(struct database *server, struct listing self);
-void beat(struct database *server);
-void beat_in_state(struct database *server, enum listing_state state);
+void heartbeat_as(struct database *server, struct server_record self);
+void heartbeat(struct database *server);
+void heartbeat_in_state(struct database *server, enum server_state state);
 
-/* Beats, and expects this summons and no other, or none at all. */
-void expect_summons(struct database *server, struct summons expected);
-void expect_no_summons(struct database *server);
+/* Heartbeats, and expects this release request and no other, or none at all. */
+void expect_release_request(struct database *server, struct release_request expected);
+void expect_no_release_request(struct database *server);
 
 /* The id of the server that has the room afterwards, or 0. */
 uint64_t place(struct database *server, const char *room, bool may_claim);

@@ -1,0 +1,24 @@
+/* The text that clients and operators choose. What passes here is safe to store, log and relay. */
+#ifndef SERVER_ACCOUNTS_NAMES_H
+#define SERVER_ACCOUNTS_NAMES_H
+
+#include <stdbool.h>
+
+#include "proto/terms.h"
+
+enum { PLAYER_NAME_CHARACTERS_MAX = 24 };
+
+/* Normalises to NFKC, trims spaces and joins runs of them; the result may be empty. False for
+ * broken UTF-8, a name that is too long, or characters that are invisible or steer the text around
+ * them. A zero-width joiner or non-joiner may stand between two letters or symbols. */
+bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
+
+/* ASCII letters, digits, '-' and '_', in lower case, so that friends can pass it on by voice. */
+bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);
+
+enum { SENTENCE_MAX_BYTES = 200 };
+
+/* An operator's words for players: one line of UTF-8, not blank, with no control characters. */
+bool sentence_is_fit(const char *text);
+
+#endif

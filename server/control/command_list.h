@@ -1,0 +1,66 @@
+/* Every command of nestctl, for both ends of the control socket. To add one, write its row here,
+ * the daemon's function in server/commands*.c, and a printing function in server/nestctl/. */
+#ifndef SERVER_CONTROL_COMMAND_LIST_H
+#define SERVER_CONTROL_COMMAND_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { COMMAND_ARGUMENTS_MAX = 16 };
+
+/* The name is one word or two. The usage is also the rule: a word for each argument, in brackets
+ * if it may be left out, and ending in ... if it may be repeated. */
+#define COMMAND_LIST(ROW)                                                                          \
+    ROW("status", "", command_status, print_status, "show how the server is doing")                \
+    ROW("reload", "", command_reload, print_reload, "read the configuration file again")           \
+    ROW("get", "[KEY]", command_get, print_settings, "show a setting, a group of them, or all")    \
+    ROW("set", "KEY=VALUE...", command_set, print_changes,                                         \
+        "change settings until the next reload")                                                   \
+    ROW("rooms", "", command_rooms, print_rooms, "list the open rooms")                            \
+    ROW("players", "[ROOM]", command_players, print_players, "list who is playing")                \
+    ROW("guardians", "[ROOM]", command_guardians, print_guardians,                                 \
+        "list those awake, or all of one room's")                                                  \
+    ROW("say", "TEXT [ROOM]", command_say, print_said, "show TEXT to everybody, or to one room")   \
+    ROW("kick", "WHO [REASON]", command_kick, print_kicked,                                        \
+        "put a player out; they can come back")                                                    \
+    ROW("kill", "WHO", command_kill, print_killed, "make a player's character die and respawn")    \
+    ROW("give", "WHO coins|speed|egg WHAT", command_give, print_gift,                              \
+        "give an amount, or an egg of a named pet")                                                \
+    ROW("drain", "[on|off|SECONDS]", command_drain, print_drain,                                   \
+        "let the server empty, or take players again")                                             \
+    ROW("fleet", "", command_fleet, print_fleet, "list the servers that share the database")       \
+    ROW("player show", "WHO", command_player_show, print_player,                                   \
+        "show a player's progress and items")                                                      \
+    ROW("player export", "WHO", command_player_export, print_json,                                 \
+        "print all that is stored of a player, as JSON")                                           \
+    ROW("player delete", "WHO", command_player_delete, print_deletion,                             \
+        "end a player's play and delete them for good")                                            \
+    ROW("player revoke", "WHO", command_player_revoke, print_revocation,                           \
+        "replace a guest's secret, and print the new one")                                         \
+    ROW("ban", "WHO|RANGE [DURATION] [REASON]", command_ban, print_ban,                            \
+        "keep a player or addresses out")                                                          \
+    ROW("unban", "WHO|RANGE", command_unban, print_unban, "lift a ban")                            \
+    ROW("bans", "", command_bans, print_bans, "list the bans")                                     \
+    ROW("backup", USAGE_SAVES_FILE, command_backup, print_backup,                                  \
+        "copy the database and the server's key to FILE")                                          \
+    ROW("event list", "", command_event_list, print_events, "list the special events")             \
+    ROW("event start", "ID [SECONDS]", command_event_start, print_event,                           \
+        "run an event for so long, or until stopped")                                              \
+    ROW("event stop", "ID", command_event_stop, print_event, "end an event")                       \
+    ROW("brain", "[CREATURE] [ROOM]", command_brain, print_brain,                                  \
+        "list creatures, or show one's tree and blackboard")                                       \
+    ROW("sense", "SPECIES [OPTION=VALUE...]", command_sense, print_senses,                         \
+        "show a Watched sense, or change it in every room")
+
+/* This argument stays with nestctl: it is where the file that the daemon sends is saved. */
+#define USAGE_SAVES_FILE "FILE"
+
+bool usage_saves_file(const char *usage);
+
+enum { USAGE_PROBLEM_SIZE = 160 };
+
+/* Whether the arguments, which end in NULL, fit the usage. If not, `problem` says why. */
+bool usage_allows(const char *usage, const char *const *arguments,
+                  char problem[USAGE_PROBLEM_SIZE]);
+
+#endif

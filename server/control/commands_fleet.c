@@ -1,0 +1,154 @@
+/* drain and fleet. */
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/config/value.h"
+#include "server/control/commands.h"
+#include "server/util/duration.h"
+#include "server/util/log.h"
+#include "server/util/monotonic.h"
+#include "transport/address.h"
+
+/* ---- drain */
+
+/* False after refusing the request. A server on its own has nowhere to send anybody, so unless it
+ * is given a deadline it lets them play on. */
+static bool begin_drain(struct daemon *daemon, struct control_request *request, const char *word,
+                        uint64_t now_ms) {
+    static const struct value_type duration = {.kind = VALUE_NUMBER, .most = WAIT_MAX_SECONDS};
+    struct server *server = daemon->server;
+    double seconds = server_settings(server)->fleet.drain_seconds;
+    bool is_plain = strcmp(word, "on") == 0;
+    char why[PHRASE_SIZE];
+    if (!is_plain && !value_parse(&duration, word, &seconds, why)) {
+        control_refuse(request, "%s: drain is either on or off, or has from 0 to %d seconds", word,
+                       WAIT_MAX_SECONDS);
+        return false;
+    }
+    if (is_plain && server_is_draining(server))
+        return true;
+    if (is_plain && store_server_id(daemon->store) == 0) {
+        server_set_draining(server, true);
+        log_announce("began draining for %s", control_caller(request));
+    } else {
+        server_drain_within(server, seconds, now_ms);
+        log_announce("began draining for %s, within %.10g s", control_caller(request), seconds);
+    }
+    return true;
+}
+
+void command_drain(struct daemon *daemon, struct control_request *request,
+                   const char *const *arguments) {
+    struct server *server = daemon->server;
+    const char *word = arguments[0] ? arguments[0] : "on";
+    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    if (strcmp(word, "off") == 0 && loop_is_evicted(daemon->loop)) {
+        control_refuse(request, "Agones is deleting this server, so its drain must go on");
+        return;
+    }
+    if (strcmp(word, "off") == 0) {
+        if (server_is_draining(server))
+            log_announce("stopped draining for %s", control_caller(request));
+        server_set_draining(server, false);
+    } else if (!begin_drain(daemon, request, word, now_ms)) {
+        return;
+    }
+    loop_wake(daemon->loop);
+
+    struct server_stats stats;
+    server_read_stats(server, &stats);
+    json_t *out = json_pack("{s:b, s:I}", "draining", server_is_draining(server), "players",
+                            (json_int_t)stats.players);
+    uint64_t until_ms;
+    if (server_drain_deadline(server, &until_ms))
+        json_object_set_new(
+            out, "seconds_left",
+            json_integer(duration_seconds(until_ms > now_ms ? (int64_t)(until_ms - now_ms) : 0)));
+    control_answer(request, out);
+}
+
+/* ---- fleet */
+
+struct roll_call {
+    struct store_job job;
+    struct control_request *request;
+    uint64_t own_id;
+    struct server_record list[FLEET_LISTED_MAX];
+};
+
+static const char *state_name(const struct server_record *server_record) {
+    static const char *const names[] = {
+        [SERVER_STATE_STARTING] = "starting",     [SERVER_STATE_OPEN] = "open",
+        [SERVER_STATE_OVERLOADED] = "overloaded", [SERVER_STATE_DRAINING] = "draining",
+        [SERVER_STATE_RESTARTING] = "restarting",
+    };
+    if (server_record->has_lapsed)
+        return "lapsed";
+    if (server_record->is_unreachable)
+        return "unreachable";
+    if (server_record->state == SERVER_STATE_OPEN &&
+        server_record->players >= server_record->max_players)
+        return "full";
+    /* A newer server may know of more. */
+    return (size_t)server_record->state < sizeof names / sizeof names[0]
+               ? names[server_record->state]
+               : "unknown";
+}
+
+static json_t *describe_server(void *context, size_t index) {
+    const struct roll_call *call = context;
+    const struct server_record *it = &call->list[index];
+    char address[ADDRESS_TEXT_SIZE];
+    char key[NOISE_KEY_TEXT_SIZE];
+    return json_pack("{s:I, s:b, s:s?, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s?}", "id",
+                     (json_int_t)it->id, "self", it->id == call->own_id, "address",
+                     it->address.host != 0 ? address_format(it->address, address) : NULL, "state",
+                     state_name(it), "players", (json_int_t)it->players, "max_players",
+                     (json_int_t)it->max_players, "rooms", (json_int_t)it->rooms, "silent_seconds",
+                     (double)it->silent_ms / 1000, "version", it->version, "public_key",
+                     sodium_bin2hex(key, sizeof key, it->public_key, NOISE_KEY_BYTES),
+                     "differing_rules",
+                     it->differing_rules[0] != '\0' ? it->differing_rules : NULL);
+}
+
+/* Each leaves a row with no address, and a supervisor may try every few seconds. */
+static uint32_t omit_failed_starts(struct server_record *list, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (list[i].address.host != 0 || !list[i].has_lapsed)
+            list[kept++] = list[i];
+    return kept;
+}
+
+static void listed(struct store_job *job) {
+    struct roll_call *call = (struct roll_call *)job;
+    if (job->status == STORE_OK) {
+        uint32_t count = omit_failed_starts(call->list, job->servers.count);
+        control_answer_with_list(
+            call->request, json_pack("{s:I}", "id", (json_int_t)call->own_id),
+            (struct control_list){"servers", count, describe_server, free, call});
+        return;
+    }
+    control_refuse(call->request, "the database is not available; see nestd's log, and try again");
+    free(call);
+}
+
+void command_fleet(struct daemon *daemon, struct control_request *request,
+                   const char *const *arguments) {
+    (void)arguments;
+    if (store_server_id(daemon->store) == 0) {
+        control_refuse(request, "this server is in no fleet; set store.postgres to join one");
+        return;
+    }
+    struct roll_call *call = calloc(1, sizeof *call);
+    if (!call) {
+        control_refuse(request, "nestd is out of memory");
+        return;
+    }
+    call->job = (struct store_job){STORE_LIST_SERVERS, listed, .servers.list = call->list};
+    call->request = request;
+    call->own_id = store_server_id(daemon->store);
+    store_submit(daemon->store, &call->job);
+    loop_wake(daemon->loop);
+}

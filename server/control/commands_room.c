@@ -1,0 +1,228 @@
+/* rooms, players and guardians. A list may be long, so each copies what it needs at one moment and
+ * is put into JSON over the turns that follow. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/accounts/names.h"
+#include "server/control/commands.h"
+#include "server/game/rules.h"
+#include "transport/address.h"
+
+bool commands_find_room(const struct daemon *daemon, struct control_request *request,
+                        const char *typed, struct room_sight *room) {
+    char name[ROOM_NAME_SIZE];
+    if (room_name_clean(typed, name) && observe_room(daemon->server, name, room))
+        return true;
+    struct choices choices = {0};
+    for (*room = (struct room_sight){0}; observe_next_room(daemon->server, room);)
+        choices_add(&choices, "%s", room->name);
+    commands_refuse_unknown(request, typed, "room", &choices);
+    return false;
+}
+
+struct roster {
+    const struct server *server;
+    bool is_one_room;
+    void *rows;
+    size_t count;
+};
+
+struct table {
+    const char *key;
+    size_t row_size;
+    size_t (*rows_at_most)(const struct room_sight *room);
+    void (*add_rows)(struct roster *roster, const struct room_sight *room);
+    json_t *(*describe)(void *rows, size_t index);
+};
+
+static void answer_with_table(const struct daemon *daemon, struct control_request *request,
+                              const char *room_name, const struct table *table) {
+    struct room_sight only = {0};
+    if (room_name && !commands_find_room(daemon, request, room_name, &only))
+        return;
+    size_t capacity = 1;
+    for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
+        capacity += table->rows_at_most(&room);
+    struct roster roster = {daemon->server, room_name != NULL, calloc(capacity, table->row_size),
+                            0};
+    if (!roster.rows) {
+        control_refuse(request, "nestd is out of memory");
+        return;
+    }
+    for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
+        if (!room_name || room.room == only.room)
+            table->add_rows(&roster, &room);
+    control_answer_with_list(
+        request, json_pack("{s:s?}", "room", only.name),
+        (struct control_list){table->key, roster.count, table->describe, free, roster.rows});
+}
+
+#define COPY_TEXT(to, from) (void)snprintf(to, sizeof(to), "%s", from)
+
+/* ---- rooms */
+
+struct room_row {
+    char name[ROOM_NAME_SIZE];
+    bool is_public, has_old_world;
+    uint32_t players, seats, guardians_awake, open_seconds;
+};
+
+static size_t one_row(const struct room_sight *room) {
+    (void)room;
+    return 1;
+}
+
+static void add_room(struct roster *roster, const struct room_sight *sight) {
+    const struct room *room = sight->room;
+    struct room_row *row = (struct room_row *)roster->rows + roster->count++;
+    *row = (struct room_row){
+        .is_public = sight->is_public,
+        .has_old_world = sight->has_old_world,
+        .players = sight->player_count,
+        .seats = room->seat_count,
+        .open_seconds = room->tick / room->settings->server.tick_rate,
+    };
+    COPY_TEXT(row->name, sight->name);
+    for (uint32_t i = 0; i < room->world->guardian_count; i++)
+        row->guardians_awake += room->guardians[i].state != GUARDIAN_SLEEPING;
+}
+
+static json_t *describe_room(void *rows, size_t index) {
+    const struct room_row *row = (struct room_row *)rows + index;
+    return json_pack("{s:s, s:b, s:i, s:i, s:i, s:I, s:b}", "name", row->name, "public",
+                     row->is_public, "players", (int)row->players, "seats", (int)row->seats,
+                     "guardians_awake", (int)row->guardians_awake, "open_seconds",
+                     (json_int_t)row->open_seconds, "old_world", row->has_old_world);
+}
+
+void command_rooms(struct daemon *daemon, struct control_request *request,
+                   const char *const *arguments) {
+    static const struct table rooms = {"rooms", sizeof(struct room_row), one_row, add_room,
+                                       describe_room};
+    answer_with_table(daemon, request, arguments[0], &rooms);
+}
+
+/* ---- players */
+
+struct player_row {
+    uint64_t id;
+    char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE];
+    const char *state;
+    struct vec2 position;
+    int64_t coins, speed;
+    bool is_connected, is_sealed;
+    struct link_info link;
+};
+
+static size_t player_count(const struct room_sight *room) {
+    return room->player_count;
+}
+
+static const char *player_state(const struct world *world, const struct player *player) {
+    if (!player_is_alive(player))
+        return "dead";
+    if (player->chased_by)
+        return "chased";
+    if (player->carrying)
+        return "carrying";
+    return world_is_safe(world, player->body.position) ? "safe" : "roaming";
+}
+
+static void add_players(struct roster *roster, const struct room_sight *room) {
+    struct player_sight sight;
+    for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
+        if (!observe_player(roster->server, room, seat, &sight))
+            continue;
+        struct player_row *row = (struct player_row *)roster->rows + roster->count++;
+        *row = (struct player_row){
+            .id = sight.profile->id,
+            .state = player_state(room->room->world, sight.player),
+            .position = sight.player->body.position,
+            .coins = sight.profile->progress.coins,
+            .speed = sight.profile->progress.speed,
+            .is_connected = sight.is_connected,
+            .is_sealed = sight.is_sealed,
+            .link = sight.link,
+        };
+        COPY_TEXT(row->name, sight.profile->name);
+        COPY_TEXT(row->room, room->name);
+    }
+}
+
+static json_t *describe_player(void *rows, size_t index) {
+    const struct player_row *row = (struct player_row *)rows + index;
+    char address[ADDRESS_TEXT_SIZE];
+    return json_pack(
+        "{s:I, s:s, s:s, s:s, s:f, s:f, s:I, s:I, s:b, s:b, s:s?, s:o?}", "id", (json_int_t)row->id,
+        "name", row->name, "room", row->room, "state", row->state, "x", row->position.x, "z",
+        row->position.z, "coins", (json_int_t)row->coins, "speed", (json_int_t)row->speed,
+        "connected", row->is_connected, "sealed", row->is_sealed, "address",
+        row->is_connected ? address_format(row->link.address, address) : NULL, "round_trip_ms",
+        row->is_connected ? json_integer(row->link.round_trip_ms) : NULL);
+}
+
+void command_players(struct daemon *daemon, struct control_request *request,
+                     const char *const *arguments) {
+    static const struct table players = {"players", sizeof(struct player_row), player_count,
+                                         add_players, describe_player};
+    answer_with_table(daemon, request, arguments[0], &players);
+}
+
+/* ---- guardians (G10) */
+
+struct guardian_row {
+    char id[WORLD_NAME_SIZE], room[ROOM_NAME_SIZE], thief[PLAYER_NAME_SIZE];
+    uint32_t biome;
+    enum guardian_state state;
+    struct vec2 position;
+    bool is_enraged, is_out_of_bounds;
+};
+
+static size_t guardian_count(const struct room_sight *room) {
+    return room->room->world->guardian_count;
+}
+
+static void add_guardians(struct roster *roster, const struct room_sight *sight) {
+    const struct room *room = sight->room;
+    for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+        const struct guardian *guardian = &room->guardians[i];
+        bool is_out_of_bounds = guardian_is_out_of_bounds(room, guardian);
+        if (!roster->is_one_room && guardian->state == GUARDIAN_SLEEPING && !is_out_of_bounds)
+            continue;
+        struct guardian_row *row = (struct guardian_row *)roster->rows + roster->count++;
+        *row = (struct guardian_row){
+            .biome = guardian_spec(room, guardian)->biome + 1,
+            .state = guardian->state,
+            .position = guardian->body.position,
+            .is_enraged = guardian_is_enraged(room, guardian),
+            .is_out_of_bounds = is_out_of_bounds,
+        };
+        const char *thief = guardian->state == GUARDIAN_CHASING
+                                ? server_player_name(roster->server, room, guardian->thief)
+                                : NULL;
+        COPY_TEXT(row->id, guardian_spec(room, guardian)->id);
+        COPY_TEXT(row->room, sight->name);
+        COPY_TEXT(row->thief, thief ? thief : "");
+    }
+}
+
+static json_t *describe_guardian(void *rows, size_t index) {
+    static const char *const states[] = {
+        [GUARDIAN_SLEEPING] = "sleeping",   [GUARDIAN_CHASING] = "chasing",
+        [GUARDIAN_FETCHING] = "fetching",   [GUARDIAN_HAULING] = "hauling",
+        [GUARDIAN_RETURNING] = "returning",
+    };
+    const struct guardian_row *row = (struct guardian_row *)rows + index;
+    return json_pack("{s:s, s:s, s:i, s:s, s:f, s:f, s:s?, s:b, s:b}", "guardian", row->id, "room",
+                     row->room, "biome", (int)row->biome, "state", states[row->state], "x",
+                     row->position.x, "z", row->position.z, "thief",
+                     row->thief[0] ? row->thief : NULL, "enraged", row->is_enraged, "out_of_bounds",
+                     row->is_out_of_bounds);
+}
+
+void command_guardians(struct daemon *daemon, struct control_request *request,
+                       const char *const *arguments) {
+    static const struct table guardians = {"guardians", sizeof(struct guardian_row), guardian_count,
+                                           add_guardians, describe_guardian};
+    answer_with_table(daemon, request, arguments[0], &guardians);
+}

@@ -1,0 +1,41 @@
+#include "server/control/places.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool join(char path[PATH_MAX], const char *directory, const char *rest) {
+    return snprintf(path, PATH_MAX, "%s%s", directory, rest) < PATH_MAX;
+}
+
+/* systemd gives a list, with colons between. */
+static bool first_directory_of(const char *variable, char path[PATH_MAX]) {
+    const char *list = getenv(variable);
+    size_t length = list ? strcspn(list, ":") : 0;
+    if (length == 0 || length >= PATH_MAX)
+        return false;
+    memcpy(path, list, length);
+    path[length] = '\0';
+    return true;
+}
+
+bool places_default_state_directory(char path[PATH_MAX]) {
+    if (first_directory_of("STATE_DIRECTORY", path))
+        return true;
+    /* The XDG specification says to ignore a relative path. */
+    const char *state_home = getenv("XDG_STATE_HOME");
+    if (state_home && state_home[0] == '/')
+        return join(path, state_home, "/nestd");
+    const char *home = getenv("HOME");
+    return home && home[0] != '\0' && join(path, home, "/.local/state/nestd");
+}
+
+bool places_socket_in(const char *directory, char path[PATH_MAX]) {
+    return join(path, directory, "/control.sock");
+}
+
+bool places_socket(const char *state_directory, char path[PATH_MAX]) {
+    char runtime[PATH_MAX];
+    return places_socket_in(
+        first_directory_of("RUNTIME_DIRECTORY", runtime) ? runtime : state_directory, path);
+}

@@ -1,0 +1,45 @@
+/* Looking at a running server, between ticks. Nothing here changes the game, and what is handed out
+ * lasts until the next tick. */
+#ifndef SERVER_CORE_OBSERVE_H
+#define SERVER_CORE_OBSERVE_H
+
+#include "server/core/server.h"
+#include "server/match/event_log.h"
+
+struct room_sight {
+    const char *name;
+    uint64_t instance;
+    const struct room *room;
+    uint32_t player_count;
+    bool is_public;
+    bool has_old_world; /* a reload has since brought another */
+
+    struct match *match; /* the server's own */
+};
+
+/* Start from all zeros, and call until it is false. Newest first. */
+bool observe_next_room(const struct server *server, struct room_sight *sight);
+bool observe_room(const struct server *server, const char *name, struct room_sight *sight);
+
+/* A room's story is written down only for a few seconds after each call. NULL when out of memory.
+ */
+const struct event_log *observe_event_log(struct server *server, const struct room_sight *room);
+
+struct player_sight {
+    const struct player *player;
+    const struct profile *profile;
+    bool is_connected, is_sealed;
+    struct link_info link; /* all zeros unless connected */
+};
+
+/* False for an empty seat. */
+bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
+                    struct player_sight *sight);
+
+/* The profiles in memory that `who` fits, as a name may not have been stored yet. */
+typedef void profile_visitor(void *context, const struct profile *profile, bool is_exact,
+                             bool is_playing);
+void observe_matches(const struct server *server, struct who who, profile_visitor *visit,
+                     void *context);
+
+#endif

@@ -1,0 +1,360 @@
+#include "server/daemon/daemon.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/agones/agones.h"
+#include "server/config/table.h"
+#include "server/control/commands.h"
+#include "server/control/places.h"
+#include "server/daemon/game_marker.h"
+#include "server/daemon/overrides.h"
+#include "server/daemon/reload.h"
+#include "server/http/routes.h"
+#include "server/record/archive.h"
+#include "server/store/postgres/database.h"
+#include "server/store/problem.h"
+#include "server/util/log.h"
+#include "server/util/monotonic.h"
+#include "transport/enet.h"
+
+/* For those who have yet to join, and so that a full server can say that it is full. */
+enum { SPARE_LINKS = 64 };
+
+/* About five small datagrams, as the kernel counts them: what a player sends during a late tick. */
+enum { RECEIVE_BYTES_PER_PLAYER = 2048 };
+
+enum { MMAP_FROM_BYTES = 128 * 1024 };
+
+static const char *explain_listen_error(int error) {
+    switch (error) {
+    case EADDRINUSE:
+        return "the port is in use; stop the program that has it, or choose another with --listen";
+    case EADDRNOTAVAIL:
+        return "this machine has no such address; use one of its own, or 0.0.0.0 for all";
+    case EACCES:
+        return "permission denied; choose a port above 1023";
+    default:
+        return strerror(error);
+    }
+}
+
+static void warn_of_small_buffer(const struct settings *settings, uint32_t granted_bytes) {
+    uint32_t needed_bytes = settings->server.max_players * RECEIVE_BYTES_PER_PLAYER;
+    if (granted_bytes >= needed_bytes)
+        return;
+    uint32_t asked_bytes = settings->limits.receive_buffer_bytes;
+    const char *limits = "sysctl net.core.rmem_max";
+    if (asked_bytes < needed_bytes)
+        limits = granted_bytes < asked_bytes
+                     ? "limits.receive_buffer_bytes and sysctl net.core.rmem_max"
+                     : "limits.receive_buffer_bytes";
+    log_warning("the receive buffer of %" PRIu32 " bytes is enough for %" PRIu32
+                " players, but server.max_players is %" PRIu32
+                ", so inputs may be lost; raise %s to %" PRIu32 " and restart",
+                granted_bytes, granted_bytes / RECEIVE_BYTES_PER_PLAYER,
+                settings->server.max_players, limits, needed_bytes);
+}
+
+static struct transport *open_transport(const struct settings *settings) {
+    struct transport_enet_options options = {
+        .is_server = true,
+        .link_count = settings->server.max_players + SPARE_LINKS,
+        .receive_buffer_bytes = settings->limits.receive_buffer_bytes,
+    };
+    errno = EINVAL;
+    struct transport *transport = address_parse(settings->server.listen, &options.address)
+                                      ? transport_enet_create(&options)
+                                      : NULL;
+    if (!transport) {
+        log_error("cannot listen on %s: %s", settings->server.listen, explain_listen_error(errno));
+        return NULL;
+    }
+    warn_of_small_buffer(settings, transport_enet_receive_buffer_bytes(transport));
+    return transport;
+}
+
+/* While the database is still ours, before the store's thread starts. */
+static bool load_bans(struct daemon *daemon) {
+    struct database *database = state_dir_database(daemon->state_dir);
+    daemon->bans = calloc(1, sizeof *daemon->bans);
+    if (daemon->bans && database->load_bans(database, daemon->bans))
+        return true;
+    log_error("%s: cannot load the bans: %s", state_dir_path(daemon->state_dir),
+              daemon->bans ? database->problem(database) : "out of memory");
+    return false;
+}
+
+static struct state_dir *open_state_dir(const char *path, const struct settings *settings,
+                                        uint8_t key[SERVER_KEY_BYTES], char *problem) {
+    struct postgres_options options = {
+        .connection = settings->store.postgres,
+        .lease_seconds = settings->fleet.lease_seconds,
+        .timeout_seconds = settings->store.timeout_seconds,
+    };
+    struct state_dir *dir = state_dir_open_bare(path, problem);
+    if (dir && game_marker_open_database(dir, options.connection[0] != '\0' ? &options : NULL, key,
+                                         problem))
+        return dir;
+    state_dir_close(dir);
+    return NULL;
+}
+
+static bool open_state(struct daemon *daemon, const char *path, const struct settings *settings) {
+    if (sodium_init() < 0) {
+        log_error("cannot start libsodium: there is no source of random numbers");
+        return false;
+    }
+    uint8_t secret[SERVER_KEY_BYTES];
+    char problem[STORE_PROBLEM_SIZE];
+    randombytes_buf(secret, sizeof secret);
+    daemon->state_dir = open_state_dir(path, settings, secret, problem);
+    noise_key_pair_from_secret(&daemon->key, secret);
+    sodium_memzero(secret, sizeof secret);
+    if (!daemon->state_dir) {
+        log_error("%s", problem);
+        return false;
+    }
+    sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
+                   NOISE_KEY_BYTES);
+    log_info("the state is in %s", state_dir_path(daemon->state_dir));
+    return load_bans(daemon);
+}
+
+static bool restore_overrides(struct daemon *daemon, struct config *config) {
+    daemon->configured = config->settings;
+    bool is_restored = overrides_restore(daemon->state_dir, config);
+    daemon_set_log_level(&config->settings);
+    return is_restored;
+}
+
+/* Where a fleet sends this server's players. False if nowhere, or Agones is to say so later. */
+static bool find_public_address(const struct settings *settings, struct address listening,
+                                struct address *address) {
+    struct address given;
+    bool is_given = address_parse(settings->fleet.address, &given);
+    if (settings->store.postgres[0] == '\0' || (!is_given && agones_is_wanted()))
+        return false;
+    address->host = is_given ? given.host : listening.host;
+    address->port = is_given && given.port != 0 ? given.port : listening.port;
+    return true;
+}
+
+bool daemon_check_settings(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]) {
+    struct address listening = {0}, address;
+    address_parse(settings->server.listen, &listening);
+    if (find_public_address(settings, listening, &address) && address.host == 0)
+        return PROBLEM(problem,
+                       "fleet.address: other servers cannot send players to 0.0.0.0; give the "
+                       "address that players reach this one at, such as \"203.0.113.7:%" PRIu16
+                       "\"",
+                       listening.port);
+    return settings->store.postgres[0] == '\0' ||
+           postgres_connection_check(settings->store.postgres, problem);
+}
+
+/* The port comes first, since a save can be claimed only once. */
+static bool take_over(struct daemon *daemon, const struct config *config) {
+    daemon->transport = open_transport(&config->settings);
+    if (!daemon->transport)
+        return false;
+    find_public_address(&config->settings, transport_enet_address(daemon->transport),
+                        &daemon->public_address);
+    return handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
+}
+
+static bool start_threads(struct daemon *daemon) {
+    daemon->archive = archive_create(state_dir_path(daemon->state_dir));
+    if (!daemon->archive) {
+        log_error("cannot start the recordings' thread; raise the limit on processes or memory");
+        return false;
+    }
+    daemon->store = store_create(state_dir_database(daemon->state_dir));
+    if (!daemon->store)
+        log_error("cannot start the store's thread; raise the limit on processes or memory");
+    return daemon->store != NULL;
+}
+
+static bool open_server(struct daemon *daemon, const struct options *options,
+                        const struct config *config, const struct token_checker *tokens) {
+    const struct settings *settings = &config->settings;
+    uint64_t seed = options->seed;
+    if (!options->has_seed)
+        randombytes_buf(&seed, sizeof seed);
+    log_info("starting with seed %" PRIu64 ", %" PRIu32 " ticks a second, up to %" PRIu32
+             " players",
+             seed, settings->server.tick_rate, settings->server.max_players);
+    daemon->server = server_create(&(struct server_options){
+        .config = config,
+        .transport = daemon->transport,
+        .store = daemon->store,
+        .key = &daemon->key,
+        .tokens = tokens,
+        .bans = daemon->bans,
+        .recordings = archive_sink(daemon->archive),
+        .seed = seed,
+    });
+    if (!daemon->server) {
+        log_error("cannot create the server: out of memory; lower server.max_players");
+        return false;
+    }
+    if (daemon->public_address.host != 0)
+        server_set_public_address(daemon->server, daemon->public_address);
+    handover_give(&daemon->handover, daemon->server);
+    daemon->loop = loop_create(daemon->server, daemon->store,
+                               transport_enet_descriptor(daemon->transport), &daemon->handover);
+    if (daemon->loop)
+        daemon->reloader = reloader_create(daemon, options);
+    if (!daemon->reloader)
+        log_error("cannot create the event loop: %s", strerror(errno));
+    return daemon->reloader != NULL;
+}
+
+static const char *explain_control_error(int error) {
+    switch (error) {
+    case EADDRINUSE:
+        return "another nestd is using it; give each its own RUNTIME_DIRECTORY";
+    case EEXIST:
+        return "something else has that name; move it away";
+    default:
+        return strerror(error);
+    }
+}
+
+static bool open_control(struct daemon *daemon) {
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (places_socket(state_dir_path(daemon->state_dir), path))
+        daemon->control = control_create(loop_base(daemon->loop), path, commands_obey, daemon);
+    if (!daemon->control)
+        log_error("%s: cannot make the control socket: %s", path, explain_control_error(errno));
+    return daemon->control != NULL;
+}
+
+/* Several daemons may be started with only --listen to tell them apart, and all should run. */
+static bool open_http(struct daemon *daemon) {
+    const struct settings *settings = server_settings(daemon->server);
+    const char *address = settings->http.listen;
+    if (address[0] == '\0')
+        return true;
+    daemon->http = http_create(loop_base(daemon->loop), settings, routes_answer, daemon);
+    if (daemon->http)
+        return true;
+    if (errno != EADDRINUSE) {
+        log_error("http.listen: cannot listen on %s: %s", address, explain_listen_error(errno));
+        return false;
+    }
+    bool is_default = strcmp(address, setting_find("http.listen")->default_text) == 0;
+    log_at(is_default ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR,
+           "http.listen: %s is in use%s; choose another port, or \"\" for none", address,
+           is_default ? ", so there is no live map and there are no metrics" : "");
+    return is_default;
+}
+
+static void log_totals(const struct daemon *daemon) {
+    struct server_stats stats;
+    server_read_stats(daemon->server, &stats);
+    char share[16] = "none";
+    if (stats.player_ticks > 0)
+        (void)snprintf(share, sizeof share, "%.1f%%",
+                       100.0 * (double)stats.inputs_applied / (double)stats.player_ticks);
+    const uint64_t *bad = stats.bad_messages;
+    log_announce(
+        "stopped: ticks=%" PRIu64 " ticks_skipped=%" PRIu64 " joins=%" PRIu64
+        " joins_refused=%" PRIu64 " resumes=%" PRIu64 " deliveries=%" PRIu64
+        " confirmations=%" PRIu64 " inputs_applied=%s"
+        " malformed=%" PRIu64 " oversized=%" PRIu64 " too_frequent=%" PRIu64 " out_of_turn=%" PRIu64
+        " forged=%" PRIu64 " replayed=%" PRIu64 " transport_refused=%" PRIu64,
+        stats.ticks, loop_ticks_skipped(daemon->loop), stats.joins, stats.joins_refused,
+        stats.resumes, stats.deliveries, stats.confirmations, share, bad[BAD_MESSAGE_MALFORMED],
+        bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT], bad[BAD_MESSAGE_OUT_OF_TURN],
+        bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED], daemon->transport->stats.refused);
+}
+
+static bool serve(struct daemon *daemon) {
+    char address[ADDRESS_TEXT_SIZE];
+    if (daemon->http)
+        log_announce("live map at http://%s/", address_format(http_address(daemon->http), address));
+    if (daemon->public_address.host != 0)
+        log_info("this is server %" PRIu64 " of its fleet, at %s", store_server_id(daemon->store),
+                 address_format(daemon->public_address, address));
+    address_format(transport_enet_address(daemon->transport), address);
+    log_announce("public key %s", daemon->public_key);
+    log_announce("listening on %s", address);
+
+    bool is_clean = loop_run(daemon->loop, address);
+    if (!is_clean)
+        log_error("the event loop failed");
+    handover_finish(&daemon->handover, daemon->server);
+    uint32_t lost = server_saves_waiting(daemon->server);
+    if (lost > 0 && daemon->handover.has_left_save) {
+        log_warning("gave up waiting for the store; the next start will finish its saves");
+        lost = 0;
+    }
+    if (lost > 0)
+        log_error("gave up waiting for the store; saves lost: %" PRIu32
+                  " (none was confirmed to a player)",
+                  lost);
+    log_totals(daemon);
+    return is_clean && lost == 0 && state_dir_is_in_place(daemon->state_dir);
+}
+
+/* The socket goes while the directory is still ours, and the store before all that its jobs use. */
+static void close_all(struct daemon *daemon) {
+    http_destroy(daemon->http);
+    commands_cancel_backup(daemon, "nestd is stopping");
+    control_destroy(daemon->control);
+    reloader_destroy(daemon->reloader);
+    if (daemon->store)
+        store_destroy(daemon->store);
+    loop_destroy(daemon->loop);
+    server_destroy(daemon->server);
+    saved_state_free(daemon->handover.saved_state);
+    archive_destroy(daemon->archive);
+    free(daemon->bans);
+    if (daemon->transport)
+        daemon->transport->ops->destroy(daemon->transport);
+    state_dir_close(daemon->state_dir);
+    sodium_memzero(&daemon->key, sizeof daemon->key);
+}
+
+void daemon_set_log_level(const struct settings *settings) {
+    enum log_level level;
+    if (log_level_parse(settings->log.level, &level))
+        log_set_level(level);
+}
+
+bool daemon_run(const struct options *options, const char *state_path, struct config *config,
+                const struct token_checker *tokens) {
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGHUP, SIG_IGN); /* except while there is a reloader */
+    /* A limit on file size should fail a save, as a full disk does, and not end the process. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD
+    /* Rooms are large and mostly untouched. Left alone, glibc raises this threshold at the first
+     * free, and from then on clears whole rooms on the heap. */
+    mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
+#endif
+    daemon_set_log_level(&config->settings);
+    if (!log_start()) {
+        log_error("cannot start the log's thread; raise the limit on processes");
+        return false;
+    }
+    struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
+    bool is_open = open_state(&daemon, state_path, &config->settings) &&
+                   restore_overrides(&daemon, config) && take_over(&daemon, config) &&
+                   start_threads(&daemon) && open_server(&daemon, options, config, tokens) &&
+                   open_control(&daemon) && open_http(&daemon);
+    /* The rooms that it claimed have not moved, and can wait for a start that succeeds. */
+    if (!is_open && daemon.server)
+        handover_leave(&daemon.handover, daemon.server);
+    bool is_clean = is_open && serve(&daemon);
+    close_all(&daemon);
+    log_stop();
+    return is_clean;
+}

@@ -1,0 +1,399 @@
+/* libevent's own evhttp has no cap on connections and only a timeout between bytes, and its work
+ * cannot be metered, so the sockets are handled here. */
+#include "server/http/http.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/keyvalq_struct.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "server/util/monotonic.h"
+
+enum { CLIENTS_MAX = 64, HEAD_BYTES_MAX = 8192, SEND_BUFFER_BYTES = 64 * 1024 };
+
+/* For a request and its answer together, from the connection or from the answer before. */
+enum { EXCHANGE_SECONDS = 5 };
+
+/* All clients together get one part in twenty of the loop's time, a few milliseconds at a go. */
+enum { TIME_PARTS = 20 };
+#define BURST_NS (3 * NS_PER_MS)
+
+#define SAFETY_HEADERS                                                                             \
+    "Allow: GET, HEAD\r\n"                                                                         \
+    "Cache-Control: no-store\r\n"                                                                  \
+    "X-Content-Type-Options: nosniff\r\n"                                                          \
+    "Referrer-Policy: no-referrer\r\n"                                                             \
+    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
+    "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "              \
+    "frame-ancestors 'none'\r\n"
+
+struct client {
+    TAILQ_ENTRY(client) link;
+    struct http *http;
+    int socket;
+    struct event *on_readable, *on_writable, *on_deadline;
+    struct evbuffer *input, *output;
+    bool is_leaving; /* once the output has gone */
+};
+
+struct http {
+    struct event_base *base;
+    const struct settings *settings;
+    http_handler *handler;
+    void *context;
+
+    int socket;
+    struct address address;
+    struct event *on_caller, *on_rested;
+    TAILQ_HEAD(, client) clients; /* whoever has waited longest for a turn comes first */
+    uint32_t client_count;
+    uint64_t paid_at_ns; /* when the work done so far will have shrunk to its share */
+    struct evbuffer *body;
+    struct http_stats stats;
+};
+
+struct http_request {
+    struct client *client;
+    struct http_head head;
+    struct evkeyvalq parameters;
+    bool is_answered;
+};
+
+static const char *reason_phrase(int status) {
+    switch (status) {
+    case HTTP_STATUS_OK:
+        return "OK";
+    case HTTP_STATUS_BAD_REQUEST:
+        return "Bad Request";
+    case HTTP_STATUS_NOT_FOUND:
+        return "Not Found";
+    case HTTP_STATUS_BAD_METHOD:
+        return "Method Not Allowed";
+    case HTTP_STATUS_MISDIRECTED:
+        return "Misdirected Request";
+    case HTTP_STATUS_TOO_LARGE:
+        return "Request Header Fields Too Large";
+    case HTTP_STATUS_UNAVAILABLE:
+        return "Service Unavailable";
+    default:
+        return "Error";
+    }
+}
+
+const char *http_parameter(struct http_request *request, const char *name) {
+    return evhttp_find_header(&request->parameters, name);
+}
+
+struct evbuffer *http_body(struct http_request *request) {
+    return request->client->http->body;
+}
+
+void http_answer(struct http_request *request, int status, const char *content_type) {
+    assert(!request->is_answered);
+    request->is_answered = true;
+    struct client *client = request->client;
+    struct evbuffer *body = http_body(request);
+    client->is_leaving = request->head.is_last;
+    if (evbuffer_add_printf(
+            client->output, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
+            status, reason_phrase(status), content_type, evbuffer_get_length(body),
+            client->is_leaving ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
+        (request->head.wants_body && evbuffer_add_buffer(client->output, body) != 0))
+        client->is_leaving = true;
+    evbuffer_drain(body, evbuffer_get_length(body));
+}
+
+void http_answer_text(struct http_request *request, int status, const char *line) {
+    evbuffer_add_printf(http_body(request), "%s\n", line);
+    http_answer(request, status, "text/plain; charset=utf-8");
+}
+
+static const char *explain_refusal(enum http_status status) {
+    switch (status) {
+    case HTTP_STATUS_BAD_METHOD:
+        return "this server is read-only; use GET or HEAD";
+    case HTTP_STATUS_MISDIRECTED:
+        return "this server does not go by that name; use its address, or add it to http.hosts";
+    case HTTP_STATUS_TOO_LARGE:
+        return "the request is longer than 8192 bytes";
+    default:
+        return "the request is malformed; send HTTP/1.1 with one Host header and no body";
+    }
+}
+
+/* With its blank line; 0 until all of it has come. */
+static size_t head_bytes(const struct client *client) {
+    size_t length = evbuffer_get_length(client->input);
+    const char *text = (const char *)evbuffer_pullup(client->input, -1);
+    for (size_t i = 2; text && i < length; i++)
+        if (text[i] == '\n' && text[text[i - 1] == '\r' ? i - 2 : i - 1] == '\n')
+            return i + 1;
+    return 0;
+}
+
+static enum http_status read_request(struct http_request *request, char text[HEAD_BYTES_MAX + 1]) {
+    struct client *client = request->client;
+    size_t length = head_bytes(client);
+    if (length == 0)
+        return HTTP_STATUS_TOO_LARGE;
+    evbuffer_remove(client->input, text, length);
+    text[length] = '\0';
+    if (strlen(text) != length)
+        return HTTP_STATUS_BAD_REQUEST;
+    enum http_status status =
+        http_head_read(text, client->http->settings->http.hosts, &request->head);
+    if (status == HTTP_STATUS_OK &&
+        evhttp_parse_query_str(request->head.query, &request->parameters) != 0)
+        return HTTP_STATUS_BAD_REQUEST;
+    return status;
+}
+
+static void answer(struct client *client) {
+    struct http *http = client->http;
+    struct http_request request = {.client = client, .head.wants_body = true};
+    TAILQ_INIT(&request.parameters);
+    char text[HEAD_BYTES_MAX + 1];
+    enum http_status status = read_request(&request, text);
+    if (status == HTTP_STATUS_OK) {
+        http->stats.requests++;
+        http->handler(http->context, &request, request.head.path);
+    } else {
+        http->stats.refused++;
+        request.head.is_last = true;
+        http_answer_text(&request, (int)status, explain_refusal(status));
+    }
+    assert(request.is_answered);
+    evhttp_clear_headers(&request.parameters);
+}
+
+static void free_event(struct event *event) {
+    if (event)
+        event_free(event);
+}
+
+static void free_buffer(struct evbuffer *buffer) {
+    if (buffer)
+        evbuffer_free(buffer);
+}
+
+static void dismiss(struct client *client) {
+    TAILQ_REMOVE(&client->http->clients, client, link);
+    client->http->client_count--;
+    free_event(client->on_readable);
+    free_event(client->on_writable);
+    free_event(client->on_deadline);
+    free_buffer(client->input);
+    free_buffer(client->output);
+    close(client->socket);
+    free(client);
+}
+
+/* After a plain close, the kernel would go on holding whatever the client has not read. */
+static void cut_off(struct client *client) {
+    if (evbuffer_get_length(client->output) > 0)
+        setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+    client->http->stats.cut_off++;
+    dismiss(client);
+}
+
+static bool has_request(const struct client *client) {
+    return head_bytes(client) > 0 || evbuffer_get_length(client->input) == HEAD_BYTES_MAX;
+}
+
+/* If this fails, the deadline still ends the connection. */
+static void await_turn(struct client *client) {
+    bool has_work = evbuffer_get_length(client->output) > 0 || has_request(client);
+    event_add(has_work ? client->on_writable : client->on_readable, NULL);
+}
+
+static bool set_deadline(struct client *client) {
+    return evtimer_add(client->on_deadline, &(struct timeval){.tv_sec = EXCHANGE_SECONDS}) == 0;
+}
+
+/* At most one read, one answer and one write. False when the connection is over. */
+static bool take_turn(struct client *client) {
+    if (evbuffer_get_length(client->output) == 0) {
+        if (!has_request(client)) {
+            int room = HEAD_BYTES_MAX - (int)evbuffer_get_length(client->input);
+            int count = evbuffer_read(client->input, client->socket, room);
+            if (count <= 0)
+                return count < 0 && errno == EAGAIN;
+        }
+        if (!has_request(client))
+            return true;
+        answer(client);
+    }
+    if (evbuffer_write(client->output, client->socket) < 0 && errno != EAGAIN)
+        return false;
+    return evbuffer_get_length(client->output) > 0 || (!client->is_leaving && set_deadline(client));
+}
+
+static void rest(struct http *http, uint64_t duration_ns) {
+    struct timeval wait = {(time_t)(duration_ns / NS_PER_SECOND),
+                           (suseconds_t)(duration_ns % NS_PER_SECOND / 1000)};
+    if (evtimer_add(http->on_rested, &wait) != 0)
+        return;
+    event_del(http->on_caller);
+    for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link)) {
+        event_del(each->on_readable);
+        event_del(each->on_writable);
+    }
+}
+
+static void on_rested(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct http *http = context;
+    event_add(http->on_caller, NULL);
+    for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link))
+        await_turn(each);
+}
+
+/* Work is measured in CPU time, so that clients do not pay for a stall of the whole process. */
+static void pay_for_work(struct http *http, uint64_t since_cpu_ns) {
+    uint64_t work_ns = thread_cpu_ns() - since_cpu_ns;
+    uint64_t now_ns = monotonic_ns();
+    http->stats.work_ns += work_ns;
+    if (http->paid_at_ns < now_ns)
+        http->paid_at_ns = now_ns;
+    http->paid_at_ns += work_ns * TIME_PARTS;
+    if (http->paid_at_ns - now_ns > BURST_NS * TIME_PARTS)
+        rest(http, http->paid_at_ns - now_ns);
+}
+
+static void on_turn(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct client *client = context;
+    struct http *http = client->http;
+    uint64_t since_cpu_ns = thread_cpu_ns();
+    TAILQ_REMOVE(&http->clients, client, link);
+    TAILQ_INSERT_TAIL(&http->clients, client, link);
+    if (take_turn(client))
+        await_turn(client);
+    else
+        dismiss(client);
+    pay_for_work(http, since_cpu_ns);
+}
+
+static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    cut_off(context);
+}
+
+/* The newcomer wins a full house, so that idlers cannot keep a health check out. */
+static void admit(struct http *http, int socket) {
+    if (http->client_count == CLIENTS_MAX)
+        cut_off(TAILQ_FIRST(&http->clients));
+    struct client *client = malloc(sizeof *client);
+    if (!client) {
+        close(socket);
+        return;
+    }
+    *client = (struct client){
+        .http = http,
+        .socket = socket,
+        .on_readable = event_new(http->base, socket, EV_READ, on_turn, client),
+        .on_writable = event_new(http->base, socket, EV_WRITE, on_turn, client),
+        .on_deadline = evtimer_new(http->base, on_deadline, client),
+        .input = evbuffer_new(),
+        .output = evbuffer_new(),
+    };
+    TAILQ_INSERT_TAIL(&http->clients, client, link);
+    http->client_count++;
+    if (client->on_readable && client->on_writable && client->on_deadline && client->input &&
+        client->output && set_deadline(client))
+        await_turn(client);
+    else
+        dismiss(client);
+}
+
+static void on_caller(evutil_socket_t listener, short what, void *context) {
+    (void)what;
+    struct http *http = context;
+    uint64_t since_cpu_ns = thread_cpu_ns();
+    int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket >= 0)
+        admit(http, socket);
+    pay_for_work(http, since_cpu_ns);
+}
+
+static bool set_option(int socket, int level, int name, int value) {
+    return setsockopt(socket, level, name, &value, sizeof value) == 0;
+}
+
+/* Accepted sockets inherit the options. */
+static bool start_listening(struct http *http) {
+    errno = EINVAL;
+    if (!address_parse(http->settings->http.listen, &http->address))
+        return false;
+    struct sockaddr_in name = {.sin_family = AF_INET,
+                               .sin_addr.s_addr = htonl(http->address.host),
+                               .sin_port = htons(http->address.port)};
+    socklen_t size = sizeof name;
+    http->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (http->socket < 0 || !set_option(http->socket, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        !set_option(http->socket, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES) ||
+        !set_option(http->socket, IPPROTO_TCP, TCP_NODELAY, 1) ||
+        bind(http->socket, (struct sockaddr *)&name, size) != 0 ||
+        listen(http->socket, 2 * CLIENTS_MAX) != 0 ||
+        getsockname(http->socket, (struct sockaddr *)&name, &size) != 0)
+        return false;
+    http->address.port = ntohs(name.sin_port);
+    http->on_caller = event_new(http->base, http->socket, EV_READ | EV_PERSIST, on_caller, http);
+    return http->on_caller && event_add(http->on_caller, NULL) == 0;
+}
+
+struct http *http_create(struct event_base *base, const struct settings *settings,
+                         http_handler *handler, void *context) {
+    struct http *http = malloc(sizeof *http);
+    if (!http)
+        return NULL;
+    *http = (struct http){
+        .base = base,
+        .settings = settings,
+        .handler = handler,
+        .context = context,
+        .socket = -1,
+        .on_rested = evtimer_new(base, on_rested, http),
+        .body = evbuffer_new(),
+    };
+    TAILQ_INIT(&http->clients);
+    if (http->on_rested && http->body && start_listening(http))
+        return http;
+    int error = errno;
+    http_destroy(http);
+    errno = error;
+    return NULL;
+}
+
+void http_destroy(struct http *http) {
+    if (!http)
+        return;
+    for (struct client *each = TAILQ_FIRST(&http->clients), *next; each; each = next) {
+        next = TAILQ_NEXT(each, link);
+        dismiss(each);
+    }
+    free_event(http->on_caller);
+    free_event(http->on_rested);
+    free_buffer(http->body);
+    if (http->socket >= 0)
+        close(http->socket);
+    free(http);
+}
+
+struct address http_address(const struct http *http) {
+    return http->address;
+}
+
+const struct http_stats *http_stats(const struct http *http) {
+    return &http->stats;
+}

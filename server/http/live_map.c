@@ -1,0 +1,192 @@
+#include "server/http/live_map.h"
+
+#include <config.h>
+#include <inttypes.h>
+
+#include "server/core/inspect.h"
+#include "server/game/rules.h"
+
+static json_t *point(struct vec2 position) {
+    return json_pack("[ff]", position.x, position.z);
+}
+
+static json_t *area(struct box box) {
+    return json_pack("[ffff]", box.min.x, box.min.z, box.max.x, box.max.z);
+}
+
+static json_t *areas(const struct box *boxes, uint32_t count) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        json_array_append_new(list, area(boxes[i]));
+    return list;
+}
+
+static json_t *instance_of(const struct room_sight *sight) {
+    return json_sprintf("%016" PRIx64, sight->instance);
+}
+
+static json_t *rooms_of(const struct server *server) {
+    json_t *list = json_array();
+    for (struct room_sight sight = {0}; observe_next_room(server, &sight);) {
+        int chases = 0;
+        for (uint32_t i = 0; i < sight.room->world->guardian_count; i++)
+            chases += sight.room->guardians[i].state == GUARDIAN_CHASING;
+        json_array_insert_new(list, 0,
+                              json_pack("{ss si si si}", "name", sight.name, "players",
+                                        (int)sight.player_count, "seats",
+                                        (int)sight.room->seat_count, "chases", chases));
+    }
+    return list;
+}
+
+json_t *live_map_overview(const struct server *server, uint64_t tick_ns) {
+    struct server_stats stats;
+    server_read_stats(server, &stats);
+    return json_pack("{ss si sI sI sI so}", "version", PACKAGE_VERSION, "players",
+                     (int)stats.players, "eggs_delivered", (json_int_t)stats.deliveries, "ticks",
+                     (json_int_t)stats.ticks, "tick_us", (json_int_t)(tick_ns / 1000), "rooms",
+                     rooms_of(server));
+}
+
+/* ---- The world */
+
+static json_t *biomes_of(const struct world *world) {
+    json_t *list = json_array();
+    for (const struct biome *biome = world->biomes; biome < world->biomes + world->biome_count;
+         biome++)
+        json_array_append_new(list, json_pack("{ss sf sf}", "name", biome->name, "from",
+                                              biome->min_x, "to", biome->max_x));
+    return list;
+}
+
+static json_t *nests_of(const struct world *world) {
+    json_t *list = json_array();
+    for (const struct nest *nest = world->nests; nest < world->nests + world->nest_count; nest++)
+        json_array_append_new(
+            list, json_pack("{so sb}", "at", point(nest->position), "big", nest->guarded));
+    return list;
+}
+
+json_t *live_map_world(const struct room_sight *sight) {
+    const struct world *world = sight->room->world;
+    const struct terrain *terrain = &world->terrain;
+    json_t *obstacles = json_array();
+    for (uint32_t i = 0; i < terrain->obstacle_count; i++)
+        json_array_append_new(obstacles,
+                              json_pack("{so sf}", "box", area(terrain->obstacles[i].box), "height",
+                                        terrain->obstacles[i].height));
+
+    return json_pack("{so so sf so so so so so so}", "instance", instance_of(sight), "bounds",
+                     area(terrain->bounds), "safe_x", world->safe_x, "treadmill",
+                     area(world->treadmill), "bases", areas(world->bases, world->base_count),
+                     "obstacles", obstacles, "hazards",
+                     areas(terrain->hazards, terrain->hazard_count), "biomes", biomes_of(world),
+                     "nests", nests_of(world));
+}
+
+/* ---- The room */
+
+static json_t *players_of(const struct server *server, const struct room_sight *sight) {
+    json_t *list = json_array();
+    for (uint32_t seat = 0; seat < sight->room->seat_count; seat++) {
+        struct player_sight seen;
+        if (!observe_player(server, sight, seat, &seen))
+            continue;
+        const struct player *player = seen.player;
+        json_array_append_new(
+            list,
+            json_pack("{si ss so so so sb sb sb sb}", "id", (int)player->id, "name",
+                      seen.profile->name, "at", point(player->body.position), "facing",
+                      point(player->facing), "look", point(player_look(player)), "carrying",
+                      player->carrying, "chased", player->chased_by != 0, "down",
+                      !player_is_alive(player) || !body_is_free(&player->body, sight->room->tick),
+                      "connected", seen.is_connected));
+    }
+    return list;
+}
+
+static json_t *way_ahead(const struct route *route) {
+    json_t *list = json_array();
+    for (uint32_t i = route->next; i < route->count; i++)
+        json_array_append_new(list, point(route->points[i]));
+    return list;
+}
+
+static json_t *guardians_of(const struct room *room) {
+    static const char *const states[] = {"sleeping", "chasing", "fetching", "hauling", "returning"};
+    json_t *list = json_array();
+    for (const struct guardian *guardian = room->guardians;
+         guardian < room->guardians + room->world->guardian_count; guardian++) {
+        const struct guardian_spec *spec = guardian_spec(room, guardian);
+        json_array_append_new(
+            list, json_pack("{si ss ss so so sf so sb sb}", "id", (int)guardian->id, "name",
+                            guardian_display_name(spec), "state", states[guardian->state], "at",
+                            point(guardian->body.position), "facing", point(guardian->facing),
+                            "reach", room->settings->guardian.catch_distance + spec->pad_studs,
+                            "path", way_ahead(&guardian->route), "stunned",
+                            !body_is_free(&guardian->body, room->tick), "enraged",
+                            guardian_is_enraged(room, guardian)));
+    }
+    return list;
+}
+
+/* One cone for each Watched sense, to be drawn from every player who could be watching by it. */
+static json_t *cones_of(const struct room *room, const struct creature *creature) {
+    static const char *const targets[] = {"living", "carriers", "empty_handed"};
+    const struct watched_options *senses = room->watches[creature_spec(room, creature)->species];
+    json_t *list = json_array();
+    for (uint32_t i = 0; creature->is_awake && i < creature_species(room, creature)->watch_count;
+         i++)
+        json_array_append_new(list, json_pack("{sf sf ss ss sb}", "range", senses[i].range,
+                                              "degrees", senses[i].field_of_view_degrees, "eye",
+                                              senses[i].eye == EYE_LOOK ? "look" : "facing",
+                                              "targets", targets[senses[i].targets], "watched",
+                                              creature->boards[i].count > 0));
+    return list;
+}
+
+static json_t *creatures_of(const struct room *room) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < room->creature_count; i++) {
+        json_t *entry = inspect_creature(room, i);
+        json_object_set_new(entry, "id", json_integer(room->creatures[i].id));
+        json_object_set_new(entry, "cones", cones_of(room, &room->creatures[i]));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static json_t *eggs_of(const struct room *room) {
+    json_t *list = json_array();
+    for (const struct egg *egg = room->eggs; egg < room->eggs + room->world->nest_count; egg++)
+        if (egg->state != EGG_GONE)
+            json_array_append_new(list,
+                                  json_pack("{si ss si so sb}", "nest", (int)egg->nest, "rarity",
+                                            rarity_name(room->world->pets[egg->pet].rarity),
+                                            "holder", (int)egg->holder, "at", point(egg->position),
+                                            "marked", egg->mark != 0));
+    return list;
+}
+
+static json_t *traps_of(const struct room *room) {
+    json_t *list = json_array();
+    for (const struct trap *trap = room->traps; trap < room->traps + room->trap_count; trap++)
+        json_array_append_new(list, json_pack("{so sf sb}", "at", point(trap->position), "radius",
+                                              room->settings->trap.trigger_radius, "armed",
+                                              room->tick >= trap->armed_tick));
+    return list;
+}
+
+json_t *live_map_room(struct server *server, const struct room_sight *sight, uint64_t since) {
+    const struct room *room = sight->room;
+    const struct event_log *story = observe_event_log(server, sight);
+    json_t *lines = json_array();
+    for (uint64_t number = event_log_oldest(story, since); story && number < story->count; number++)
+        json_array_append_new(lines, json_string(story->lines[number % EVENT_LOG_LINES]));
+
+    return json_pack("{so sI so so so so so so sI}", "instance", instance_of(sight), "tick",
+                     (json_int_t)room->tick, "players", players_of(server, sight), "guardians",
+                     guardians_of(room), "creatures", creatures_of(room), "eggs", eggs_of(room),
+                     "traps", traps_of(room), "story", lines, "story_next",
+                     (json_int_t)(story ? story->count : 0));
+}

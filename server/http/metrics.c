@@ -1,0 +1,225 @@
+#include "server/http/metrics.h"
+
+#include <config.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "proto/nest.pb-c.h"
+#include "server/core/counters.h"
+#include "server/http/exposition.h"
+#include "server/http/http.h"
+#include "server/record/archive.h"
+#include "server/util/monotonic.h"
+
+/* For counters, which are exact as doubles for longer than any daemon runs. */
+static void count(struct exposition *page, const char *name, uint64_t value, const char *help) {
+    expose_counter(page, name, (double)value, help);
+}
+
+/* The label is the protocol's name for the value, in lower case. */
+static void count_by_enum(struct exposition *page, const char *label,
+                          const ProtobufCEnumValue *value, uint64_t total) {
+    char name[64] = "";
+    for (size_t i = 0; i + 1 < sizeof name && value->name[i]; i++)
+        name[i] = (char)tolower((unsigned char)value->name[i]);
+    expose_sample(page, total, LABELS(label, name));
+}
+
+/* 0 if the kernel will not say. */
+static double resident_bytes(void) {
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const char *pages = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    (void)fclose(file);
+    return pages ? strtod(pages, NULL) * (double)sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void write_process(struct exposition *page, const struct daemon *daemon) {
+    expose_gauges(page, "nestd_build_info", "Always 1; the label has the version.");
+    expose_sample(page, 1, LABELS("version", PACKAGE_VERSION));
+    expose_gauge(page, "process_start_time_seconds", (double)daemon->started_unix_ms / 1000,
+                 "When the daemon started, in Unix time.");
+    expose_counter(page, "process_cpu_seconds_total",
+                   seconds_from_ns(clock_ns(CLOCK_PROCESS_CPUTIME_ID)), "CPU time of all threads.");
+    expose_gauge(page, "process_resident_memory_bytes", resident_bytes(), "Memory in use.");
+}
+
+static void write_ticks(struct exposition *page, const struct daemon *daemon) {
+    expose_histogram(page, "nestd_tick_duration_seconds", loop_tick_times(daemon->loop),
+                     "Time taken by one tick of all rooms.");
+    expose_gauge(page, "nestd_tick_interval_seconds",
+                 1.0 / server_settings(daemon->server)->server.tick_rate,
+                 "Time that a tick may take.");
+    count(page, "nestd_ticks_skipped_total", loop_ticks_skipped(daemon->loop),
+          "Ticks lost to a stall.");
+    expose_gauge(page, "nestd_tick_load_ratio", loop_load(daemon->loop),
+                 "CPU time of the last second's mean tick, over the time that a tick may take.");
+    expose_gauge(page, "nestd_overloaded", server_is_overloaded(daemon->server),
+                 "1 while newcomers are refused for lack of CPU.");
+}
+
+static void write_players(struct exposition *page, const struct server *server,
+                          const struct server_stats *stats) {
+    expose_gauge(page, "nestd_players", stats->players,
+                 "Players in rooms, with those whose link is lost for now.");
+    expose_gauge(page, "nestd_max_players", server_settings(server)->server.max_players,
+                 "The setting server.max_players.");
+    expose_gauge(page, "nestd_connections", stats->connections, "Connections, joined or not.");
+    expose_gauge(page, "nestd_rooms", stats->rooms, "Open rooms.");
+    expose_gauge(page, "nestd_draining", server_is_draining(server), "1 while draining.");
+    count(page, "nestd_joins_total", stats->joins, "Players admitted.");
+    count(page, "nestd_resumes_total", stats->resumes, "Returns to a waiting character.");
+}
+
+static void write_traffic(struct exposition *page, const struct transport_stats *stats) {
+    count(page, "nestd_sent_bytes_total", stats->bytes_sent, "UDP payload sent.");
+    count(page, "nestd_received_bytes_total", stats->bytes_received, "UDP payload received.");
+    count(page, "nestd_sent_datagrams_total", stats->datagrams_sent, "Datagrams sent.");
+    count(page, "nestd_received_datagrams_total", stats->datagrams_received, "Datagrams received.");
+    count(page, "nestd_transport_refused_total", stats->refused,
+          "Datagrams and links turned away unread.");
+}
+
+static void write_links(struct exposition *page, const struct server_stats *stats,
+                        const struct counters *tally) {
+    expose_histogram(page, "nestd_round_trip_seconds", &tally->round_trips,
+                     "Each player's round trip, sampled at intervals.");
+    count(page, "nestd_input_packets_total", tally->input_packets, "Input packets that arrived.");
+    count(page, "nestd_input_packets_lost_total", tally->input_packets_lost,
+          "Input packets that were lost or overtaken.");
+    count(page, "nestd_player_ticks_total", stats->player_ticks, "Ticks of connected players.");
+    count(page, "nestd_inputs_applied_total", stats->inputs_applied,
+          "Ticks of players that had their own input, not a guess.");
+}
+
+static void write_outcomes(struct exposition *page, const uint64_t totals[OUTCOME_COUNT]) {
+    const ProtobufCEnumDescriptor *outcomes = &nest__action_result__outcome__descriptor;
+    for (int i = 0; i < OUTCOME_COUNT; i++)
+        if (totals[i] > 0 || i == OUTCOME_DONE)
+            count_by_enum(page, "outcome", protobuf_c_enum_descriptor_get_value(outcomes, i),
+                          totals[i]);
+}
+
+static void write_refusals(struct exposition *page, const struct server_stats *stats,
+                           const struct counters *tally) {
+    const ProtobufCEnumDescriptor *reasons = &nest__goodbye__reason__descriptor;
+    expose_counters(page, "nestd_joins_refused_total", "Joins refused, by Goodbye.Reason.");
+    for (unsigned i = 0; i < reasons->n_values; i++)
+        if (reasons->values[i].value > NEST__GOODBYE__REASON__LEFT)
+            count_by_enum(page, "reason", &reasons->values[i],
+                          tally->joins_refused[reasons->values[i].value]);
+
+    expose_counters(page, "nestd_messages_refused_total", "Messages refused, by cause.");
+    for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
+        expose_sample(page, stats->bad_messages[i], LABELS("reason", bad_message_name(i)));
+
+    expose_counters(page, "nestd_actions_total", "Answers to actions, by ActionResult.Outcome.");
+    write_outcomes(page, tally->actions);
+    expose_counters(page, "nestd_orders_total", "Answers to orders, by ActionResult.Outcome.");
+    write_outcomes(page, tally->orders);
+}
+
+static void write_store(struct exposition *page, const struct daemon *daemon) {
+    struct store_stats stats;
+    store_read_stats(daemon->store, &stats);
+    expose_gauge(page, "nestd_store_queue_jobs", stats.jobs_waiting, "Jobs waiting for the store.");
+    expose_gauge(page, "nestd_store_queue_max_jobs",
+                 server_settings(daemon->server)->store.queue_size,
+                 "The setting store.queue_size.");
+    struct file_fault fault;
+    expose_gauge(page, "nestd_store_failing",
+                 stats.is_failing || state_dir_has_fault(daemon->state_dir, &fault),
+                 "1 if the last commit failed, or the database's files have changed.");
+    count(page, "nestd_store_failed_commits_total", stats.failed_commits, "Commits that failed.");
+    expose_histogram(page, "nestd_store_commit_duration_seconds", &stats.commit_times,
+                     "Time taken to write and commit one group of changes.");
+}
+
+static void write_fleet(struct exposition *page, const struct daemon *daemon,
+                        const struct server_stats *stats, const struct counters *tally) {
+    struct store_stats stored;
+    store_read_stats(daemon->store, &stored);
+    expose_gauge(page, "nestd_fleet_cut_off", stored.is_cut_off,
+                 "1 if the last renewal of this server's lease failed.");
+    expose_counters(page, "nestd_redirects_total", "Clients sent to another server, by reason.");
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
+                  LABELS("reason", "elsewhere"));
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
+                  LABELS("reason", "server_full"));
+    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__DRAINING],
+                  LABELS("reason", "draining"));
+    count(page, "nestd_handovers_total", stats->handovers,
+          "Characters removed because their player logged in on another server.");
+    count(page, "nestd_fencings_total", stats->fencings,
+          "Profiles that another server took over after this one's lease had lapsed.");
+}
+
+static void write_heists(struct exposition *page, const struct server_stats *stats,
+                         const struct counters *tally) {
+    static const char *const endings[] = {
+        [CHASE_ESCAPED] = "escaped",
+        [CHASE_CAUGHT] = "caught",
+        [CHASE_EGG_LOST] = "egg_lost",
+        [CHASE_GAVE_UP] = "gave_up",
+    };
+    const struct biome_counters *first = tally->biomes;
+    const struct biome_counters *end =
+        first + (tally->biomes_added < COUNTED_BIOMES ? tally->biomes_added : COUNTED_BIOMES);
+
+    expose_counters(page, "nestd_chases_total", "Chases begun, by the guardian's biome.");
+    for (const struct biome_counters *biome = first; biome < end; biome++)
+        expose_sample(page, biome->chases[CHASE_BEGAN], LABELS("biome", biome->name));
+    expose_counters(page, "nestd_chases_ended_total", "Chases ended, by biome and outcome.");
+    for (const struct biome_counters *biome = first; biome < end; biome++)
+        for (int i = CHASE_ESCAPED; i <= CHASE_GAVE_UP; i++)
+            expose_sample(page, biome->chases[i],
+                          LABELS("biome", biome->name, "outcome", endings[i]));
+    expose_counters(page, "nestd_eggs_delivered_total", "Eggs brought home, by the nest's biome.");
+    for (const struct biome_counters *biome = first; biome < end; biome++)
+        expose_sample(page, biome->deliveries, LABELS("biome", biome->name));
+    count(page, "nestd_eggs_confirmed_total", stats->confirmations,
+          "Delivered eggs that were saved and confirmed.");
+}
+
+static void write_recordings(struct exposition *page, struct archive_stats stats) {
+    expose_gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
+                 "Recorded bytes waiting for the disk.");
+    count(page, "nestd_record_written_bytes_total", stats.written_bytes, "Recorded bytes written.");
+    count(page, "nestd_record_files_removed_total", stats.files_removed,
+          "Old recordings removed to make room.");
+    expose_counters(page, "nestd_record_failures_total", "Recordings cut short, by cause.");
+    expose_sample(page, stats.cut_by_slow_disk, LABELS("reason", "slow_disk"));
+    expose_sample(page, stats.cut_by_failed_write, LABELS("reason", "write_failed"));
+}
+
+static void write_http(struct exposition *page, const struct http_stats *stats) {
+    count(page, "nestd_http_requests_total", stats->requests, "HTTP requests accepted.");
+    count(page, "nestd_http_refused_total", stats->refused, "HTTP requests refused.");
+    count(page, "nestd_http_cut_off_total", stats->cut_off,
+          "HTTP connections closed at their deadline, or to make room.");
+    expose_counter(page, "nestd_http_cpu_seconds_total", seconds_from_ns(stats->work_ns),
+                   "CPU time spent on HTTP clients.");
+}
+
+void metrics_write(const struct daemon *daemon, struct evbuffer *out) {
+    struct exposition page = {.out = out};
+    struct server_stats stats;
+    server_read_stats(daemon->server, &stats);
+    const struct counters *tally = server_counters(daemon->server);
+
+    write_process(&page, daemon);
+    write_ticks(&page, daemon);
+    write_players(&page, daemon->server, &stats);
+    write_traffic(&page, &daemon->transport->stats);
+    write_links(&page, &stats, tally);
+    write_refusals(&page, &stats, tally);
+    write_store(&page, daemon);
+    write_fleet(&page, daemon, &stats, tally);
+    write_heists(&page, &stats, tally);
+    write_recordings(&page, archive_read_stats(daemon->archive));
+    write_http(&page, http_stats(daemon->http));
+}

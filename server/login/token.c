@@ -1,0 +1,133 @@
+/* José checks the signature and nothing more. It goes by whichever algorithm the token names, so
+ * it is shown only tokens that name ours. */
+#include "server/login/token.h"
+
+#include <jose/jws.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "server/login/token_key.h"
+
+struct token_checker {
+    json_t *key;
+    char algorithm[SETTING_TEXT_SIZE], audience[SETTING_TEXT_SIZE];
+};
+
+struct token_checker *token_checker_create(const struct settings *settings, char *why,
+                                           size_t why_size) {
+    const char *file = settings->auth.token_key_file;
+    if (file[0] == '\0' || settings->auth.token_audience[0] == '\0') {
+        snprintf(why, why_size, "auth.%s is empty; set it, or leave auth.token_algorithm empty too",
+                 file[0] == '\0' ? "token_key_file" : "token_audience");
+        return NULL;
+    }
+    struct token_checker *checker = calloc(1, sizeof *checker);
+    if (!checker) {
+        snprintf(why, why_size, "auth.token_key_file: out of memory");
+        return NULL;
+    }
+    memcpy(checker->audience, settings->auth.token_audience, sizeof checker->audience);
+    memcpy(checker->algorithm, settings->auth.token_algorithm, sizeof checker->algorithm);
+    checker->key = token_key_read(checker->algorithm, file, why, why_size);
+    if (checker->key)
+        return checker;
+    token_checker_destroy(checker);
+    return NULL;
+}
+
+void token_checker_destroy(struct token_checker *checker) {
+    if (checker)
+        token_key_free(checker->key);
+    free(checker);
+}
+
+/* One of a token's three parts, from `start` up to `end`. NULL if it is not JSON. */
+static json_t *parse_part(const char *start, const char *end) {
+    uint8_t bytes[TOKEN_MAX_BYTES];
+    size_t size;
+    if (sodium_base642bin(bytes, sizeof bytes, start, (size_t)(end - start), NULL, &size, NULL,
+                          sodium_base64_VARIANT_URLSAFE_NO_PADDING) != 0)
+        return NULL;
+    return json_loadb((const char *)bytes, size, JSON_REJECT_DUPLICATES, NULL);
+}
+
+static bool is_text(const json_t *value, const char *text) {
+    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
+}
+
+static enum token_verdict check_header(const struct token_checker *checker, const json_t *header) {
+    const json_t *algorithm = json_object_get(header, "alg");
+    const char *type = json_string_value(json_object_get(header, "typ"));
+    /* `crit` lists extensions that must be understood, and we know none. */
+    if (!algorithm || json_object_get(header, "crit") || (type && strcasecmp(type, "JWT") != 0))
+        return TOKEN_MALFORMED;
+    return is_text(algorithm, checker->algorithm) ? TOKEN_GOOD : TOKEN_WRONG_ALGORITHM;
+}
+
+static bool is_signed(const json_t *key, const char *token, const char *first_dot,
+                      const char *second_dot) {
+    json_t *jws =
+        json_pack("{s:s%, s:s%, s:s}", "protected", token, (size_t)(first_dot - token), "payload",
+                  first_dot + 1, (size_t)(second_dot - first_dot - 1), "signature", second_dot + 1);
+    bool is_good = jws && jose_jws_ver(NULL, jws, NULL, key, true);
+    json_decref(jws);
+    return is_good;
+}
+
+static bool names_audience(const json_t *claim, const char *audience) {
+    for (size_t i = 0; i < json_array_size(claim); i++)
+        if (is_text(json_array_get(claim, i), audience))
+            return true;
+    return is_text(claim, audience);
+}
+
+static bool is_account(const json_t *subject) {
+    size_t size = json_string_length(subject);
+    return size > 0 && size < ACCOUNT_NAME_SIZE &&
+           token_is_plain_text((const unsigned char *)json_string_value(subject), size);
+}
+
+static enum token_verdict check_claims(const struct token_checker *checker, const json_t *payload,
+                                       int64_t now_unix_ms, struct token_claims *claims) {
+    const json_t *subject = json_object_get(payload, "sub");
+    const json_t *expiry = json_object_get(payload, "exp");
+    const json_t *start = json_object_get(payload, "nbf");
+    if (!is_account(subject) || !json_is_number(expiry) || (start && !json_is_number(start)))
+        return TOKEN_MALFORMED;
+
+    double now_seconds = (double)now_unix_ms / 1000;
+    if (now_seconds >= json_number_value(expiry) ||
+        (start && now_seconds < json_number_value(start)))
+        return TOKEN_EXPIRED;
+    if (!names_audience(json_object_get(payload, "aud"), checker->audience))
+        return TOKEN_WRONG_AUDIENCE;
+
+    /* A name that has to be cut here is still far too long to pass as a player's. */
+    const char *name = json_string_value(json_object_get(payload, "name"));
+    *claims = (struct token_claims){0};
+    snprintf(claims->account, sizeof claims->account, "%s", json_string_value(subject));
+    snprintf(claims->name, sizeof claims->name, "%s", name ? name : "");
+    return TOKEN_GOOD;
+}
+
+enum token_verdict token_check(const struct token_checker *checker, const char *token,
+                               int64_t now_unix_ms, struct token_claims *claims) {
+    const char *first_dot = strchr(token, '.');
+    const char *second_dot = first_dot ? strchr(first_dot + 1, '.') : NULL;
+    if (!second_dot || strchr(second_dot + 1, '.') || strlen(token) > TOKEN_MAX_BYTES)
+        return TOKEN_MALFORMED;
+
+    json_t *header = parse_part(token, first_dot);
+    json_t *payload = parse_part(first_dot + 1, second_dot);
+    enum token_verdict verdict =
+        json_is_object(payload) ? check_header(checker, header) : TOKEN_MALFORMED;
+    if (verdict == TOKEN_GOOD)
+        verdict = is_signed(checker->key, token, first_dot, second_dot)
+                      ? check_claims(checker, payload, now_unix_ms, claims)
+                      : TOKEN_BAD_SIGNATURE;
+    json_decref(header);
+    json_decref(payload);
+    return verdict;
+}

@@ -1,0 +1,184 @@
+#include "server/replicate/describe.h"
+
+#include "server/game/rules.h"
+#include "server/replicate/build.h"
+
+Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings) {
+    Nest__Rules *rules = BUILD(arena, rules);
+    rules->tick_rate = settings->server.tick_rate;
+    rules->room_size = settings->server.room_size;
+    rules->max_walk_speed = settings->movement.max_walk_speed;
+    rules->max_push_speed = fmax(settings->guardian.knock_studs, settings->bat.knockback) /
+                            settings->movement.knockback_seconds;
+
+    rules->hold_ticks = take_hold_ticks(settings);
+    rules->pickup_distance = settings->eggs.pickup_distance;
+    rules->pickup_tolerance = settings->eggs.pickup_tolerance;
+    rules->pickup_cooldown_ticks = settings_ticks(settings, settings->eggs.pickup_cooldown);
+
+    rules->awake_delay_ticks = settings_ticks(settings, settings->guardian.awake_delay);
+    rules->catch_distance = settings->guardian.catch_distance;
+    rules->carry_lift = settings->guardian.carry_lift;
+    rules->stuns_per_theft = settings->guardian.stuns_per_theft;
+
+    rules->bat_range = settings->bat.range;
+    rules->bat_cone_dot = settings->bat.cone_dot;
+    rules->bat_cooldown_ticks = settings_ticks(settings, settings->bat.cooldown);
+    rules->bat_knockback = settings->bat.knockback;
+    rules->bat_usable_while_carrying = settings->bat.usable_while_carrying;
+    rules->bat_hits_players = settings->bat.hits_players;
+
+    rules->trap_cooldown_ticks = settings_ticks(settings, settings->trap.cooldown);
+    rules->trap_arm_ticks = settings_ticks(settings, settings->trap.arm_seconds);
+    rules->trap_trigger_radius = settings->trap.trigger_radius;
+    rules->trap_requires_carried_egg = settings->trap.requires_carried_egg;
+    rules->trap_requires_chased = settings->trap.requires_chased;
+    rules->trap_max_per_player = settings->trap.max_per_player;
+
+    rules->base_slots = settings->base.slots;
+    rules->inventory_size = settings->base.inventory_size;
+    rules->treadmill_max_level = settings->treadmill.max_level;
+    rules->grace_seconds = settings->server.grace_seconds;
+    return rules;
+}
+
+static Nest__Box *describe_box(struct arena *arena, struct box box) {
+    Nest__Box *out = BUILD(arena, box);
+    out->min_x = box.min.x;
+    out->min_z = box.min.z;
+    out->max_x = box.max.x;
+    out->max_z = box.max.z;
+    return out;
+}
+
+static Nest__Map__Obstacle *describe_obstacle(struct arena *arena,
+                                              const struct obstacle *obstacle) {
+    Nest__Map__Obstacle *out = BUILD(arena, map__obstacle);
+    out->box = describe_box(arena, obstacle->box);
+    out->height = obstacle->height;
+    out->tag = wire_text(obstacle->tag);
+    return out;
+}
+
+static Nest__Map__Biome *describe_biome(struct arena *arena, const struct biome *biome,
+                                        const struct escape *escape) {
+    Nest__Map__Biome *out = BUILD(arena, map__biome);
+    out->name = wire_text(biome->name);
+    out->min_x = biome->min_x;
+    out->max_x = biome->max_x;
+    out->escape_speed = escape->speed;
+    out->escape_walk_speed = escape->walk_speed_studs_s;
+    return out;
+}
+
+static Nest__Map__Nest *describe_nest(struct arena *arena, const struct nest *nest) {
+    Nest__Map__Nest *out = BUILD(arena, map__nest);
+    out->position = build_point(arena, nest->position);
+    out->biome = nest->biome;
+    out->guardian = nest->guarded ? entity_id(ENTITY_GUARDIAN, nest->guardian, 0) : 0;
+    return out;
+}
+
+static Nest__Map__Pet *describe_pet(struct arena *arena, const struct pet *pet) {
+    Nest__Map__Pet *out = BUILD(arena, map__pet);
+    out->id = wire_text(pet->id);
+    out->name = wire_text(pet->name);
+    out->rarity = (Nest__Rarity)pet->rarity;
+    out->usual_weight = pet->usual_weight_kg;
+    return out;
+}
+
+static Nest__Map__Guardian *describe_guardian(struct arena *arena, const struct world *world,
+                                              uint32_t index) {
+    const struct guardian_spec *guardian = &world->guardians[index];
+    Nest__Map__Guardian *out = BUILD(arena, map__guardian);
+    out->entity = entity_id(ENTITY_GUARDIAN, index, 0);
+    out->name = wire_text(guardian_display_name(guardian));
+    out->biome = guardian->biome;
+    out->nest = guardian->nest;
+    out->home = build_point(arena, guardian->home);
+    out->speed = guardian->speed_studs_s;
+    out->pad = guardian->pad_studs;
+    out->height = guardian->height_studs;
+    return out;
+}
+
+static void describe_ground(struct arena *arena, const struct world *world, Nest__Map *map) {
+    const struct terrain *terrain = &world->terrain;
+    map->bounds = describe_box(arena, terrain->bounds);
+    map->safe_x = world->safe_x;
+    map->treadmill = describe_box(arena, world->treadmill);
+
+    BUILD_LIST(arena, map, spawns, world->spawn_count);
+    for (uint32_t i = 0; i < world->spawn_count; i++)
+        map->spawns[i] = build_point(arena, world->spawns[i]);
+    BUILD_LIST(arena, map, bases, world->base_count);
+    for (uint32_t i = 0; i < world->base_count; i++)
+        map->bases[i] = describe_box(arena, world->bases[i]);
+    BUILD_LIST(arena, map, obstacles, terrain->obstacle_count);
+    for (uint32_t i = 0; i < terrain->obstacle_count; i++)
+        map->obstacles[i] = describe_obstacle(arena, &terrain->obstacles[i]);
+    BUILD_LIST(arena, map, hazards, terrain->hazard_count);
+    for (uint32_t i = 0; i < terrain->hazard_count; i++)
+        map->hazards[i] = describe_box(arena, terrain->hazards[i]);
+}
+
+static Nest__Map__Creature *describe_creature(struct arena *arena, const struct world *world,
+                                              uint32_t index) {
+    const struct creature_spec *creature = &world->creatures[index];
+    const struct species *species = &world->species[creature->species];
+    double top_speed = fmax(fmax(species->walk_speed, species->run_speed), species->lunge.speed);
+
+    Nest__Map__Creature *out = BUILD(arena, map__creature);
+    out->entity = entity_id(ENTITY_CREATURE, index, 0);
+    out->species = wire_text(species->id);
+    out->name = wire_text(world_display_name(world, out->entity));
+    out->biome = creature->biome;
+    out->spawn = build_point(arena, creature->position);
+    out->height = species->height;
+    out->reach = species->reach * creature->scale;
+    out->attack_range = species->attack_range * creature->scale;
+    out->top_speed = top_speed * fmax(1, species->chassis_speed_mul) * creature->scale;
+    return out;
+}
+
+static void describe_specials(struct arena *arena, const struct world *world, Nest__Map *map) {
+    BUILD_LIST(arena, map, marks, world->mark_count);
+    for (uint32_t i = 0; i < world->mark_count; i++) {
+        map->marks[i] = BUILD(arena, map__mark);
+        map->marks[i]->id = wire_text(world->marks[i].id);
+        map->marks[i]->name = wire_text(world->marks[i].name);
+    }
+    BUILD_LIST(arena, map, special_events, world->special_event_count);
+    for (uint32_t i = 0; i < world->special_event_count; i++) {
+        map->special_events[i] = BUILD(arena, map__special_event);
+        map->special_events[i]->id = wire_text(world->special_events[i].id);
+        map->special_events[i]->name = wire_text(world->special_events[i].name);
+    }
+}
+
+Nest__Map *describe_map(struct arena *arena, const struct room *room,
+                        const struct escape *escapes) {
+    const struct world *world = room->world;
+    Nest__Map *map = BUILD(arena, map);
+    describe_ground(arena, world, map);
+
+    BUILD_LIST(arena, map, biomes, world->biome_count);
+    for (uint32_t i = 0; i < world->biome_count; i++)
+        map->biomes[i] = describe_biome(arena, &world->biomes[i], &escapes[i]);
+    BUILD_LIST(arena, map, nests, world->nest_count);
+    for (uint32_t i = 0; i < world->nest_count; i++)
+        map->nests[i] = describe_nest(arena, &world->nests[i]);
+    BUILD_LIST(arena, map, pets, world->pet_count);
+    for (uint32_t i = 0; i < world->pet_count; i++)
+        map->pets[i] = describe_pet(arena, &world->pets[i]);
+    BUILD_LIST(arena, map, guardians, world->guardian_count);
+    for (uint32_t i = 0; i < world->guardian_count; i++)
+        map->guardians[i] = describe_guardian(arena, world, i);
+    BUILD_LIST(arena, map, creatures, room->creature_count);
+    for (uint32_t i = 0; i < room->creature_count; i++)
+        map->creatures[i] = describe_creature(arena, world, i);
+    map->chassis_count = room->chassis_count;
+    describe_specials(arena, world, map);
+    return map;
+}

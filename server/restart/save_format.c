@@ -1,0 +1,186 @@
+#include "server/restart/save_format.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "server/accounts/names.h"
+#include "server/replicate/build.h"
+#include "server/restart/save.h"
+#include "server/store/problem.h"
+
+/* ---- The frame */
+
+static const char magic[8] = {'n', 'e', 's', 't', 's', 'a', 'v', 'e'};
+
+enum { VERSION_AT = sizeof magic, CHECKSUM_AT = VERSION_AT + 4 };
+enum { CHECKSUM_BYTES = SAVE_HEAD_BYTES - CHECKSUM_AT };
+
+static void find_checksum(const uint8_t *bytes, size_t size, uint8_t checksum[CHECKSUM_BYTES]) {
+    crypto_generichash(checksum, CHECKSUM_BYTES, bytes + SAVE_HEAD_BYTES, size - SAVE_HEAD_BYTES,
+                       NULL, 0);
+}
+
+void save_finish(uint8_t *bytes, size_t size) {
+    memcpy(bytes, magic, sizeof magic);
+    for (int i = 0; i < CHECKSUM_AT - VERSION_AT; i++)
+        bytes[VERSION_AT + i] = (uint8_t)((uint32_t)SAVE_VERSION >> 8 * i);
+    find_checksum(bytes, size, bytes + CHECKSUM_AT);
+}
+
+static bool is_whole(const uint8_t *bytes, size_t size, char *why) {
+    if (size > SAVE_MAX_BYTES)
+        return PROBLEM(why, "it is larger than %d bytes", SAVE_MAX_BYTES);
+    if (size < SAVE_HEAD_BYTES || memcmp(bytes, magic, sizeof magic) != 0)
+        return PROBLEM(why, "it is damaged: it does not begin as a save does");
+
+    uint32_t version = 0;
+    for (int i = 0; i < CHECKSUM_AT - VERSION_AT; i++)
+        version |= (uint32_t)bytes[VERSION_AT + i] << 8 * i;
+    if (version != SAVE_VERSION)
+        return PROBLEM(why, "it is in format %" PRIu32 ", and this nestd reads format %d", version,
+                       SAVE_VERSION);
+
+    uint8_t checksum[CHECKSUM_BYTES];
+    find_checksum(bytes, size, checksum);
+    return memcmp(checksum, bytes + CHECKSUM_AT, sizeof checksum) == 0 ||
+           PROBLEM(why, "it is damaged: its checksum is wrong");
+}
+
+Saved__Server *save_open(const uint8_t *bytes, size_t size, char why[STORE_PROBLEM_SIZE]) {
+    if (!is_whole(bytes, size, why))
+        return NULL;
+    Saved__Server *save =
+        saved__server__unpack(NULL, size - SAVE_HEAD_BYTES, bytes + SAVE_HEAD_BYTES);
+    if (!save)
+        PROBLEM(why, "it is damaged: it cannot be decoded");
+    return save;
+}
+
+void save_close(Saved__Server *save) {
+    saved__server__free_unpacked(save, NULL);
+}
+
+/* ---- Writes */
+
+static const Saved__Write__Cause causes[] = {
+    [WRITE_FOR_EARNINGS] = SAVED__WRITE__CAUSE__EARNINGS,
+    [WRITE_FOR_DELIVERY] = SAVED__WRITE__CAUSE__DELIVERY,
+    [WRITE_FOR_ORDER] = SAVED__WRITE__CAUSE__ORDER,
+    [WRITE_FOR_GIFT] = SAVED__WRITE__CAUSE__GIFT,
+};
+
+static Saved__Item *saved_from_item(struct arena *arena, const struct item *item) {
+    Saved__Item *saved = SAVED(arena, item);
+    saved->room_instance = item->id.room_instance;
+    saved->egg = item->id.egg;
+    saved->pet = wire_text(item->pet);
+    saved->mark = wire_text(item->mark);
+    saved->rarity = item->rarity;
+    saved->weight_grams = item->weight_grams;
+    saved->coins_per_second = item->coins_per_second;
+    saved->is_hatched = item->is_hatched;
+    saved->place = item->place;
+    saved->slot = item->slot;
+    saved->ready_unix_ms = item->ready_unix_ms;
+    return saved;
+}
+
+Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *write,
+                               struct write_cause cause) {
+    Saved__Write *saved = SAVED(arena, write);
+    saved->cause = causes[cause.kind];
+    saved->outcome = cause.outcome;
+    saved->coins_given = cause.coins_given;
+    saved->speed_given = cause.speed_given;
+
+    saved->sequence = write->sequence;
+    saved->name = wire_text(write->name);
+    saved->coins = write->progress.coins;
+    saved->speed = write->progress.speed;
+    saved->coin_fraction = write->progress.coin_fraction;
+    saved->speed_fraction = write->progress.speed_fraction;
+    saved->treadmill_level = write->progress.treadmill_level;
+    saved->eggs_delivered = write->progress.eggs_delivered;
+    if (write->item_change != ITEM_UNTOUCHED)
+        saved->item = saved_from_item(arena, &write->item);
+    saved->is_item_gained = write->item_change == ITEM_GAINED;
+    return saved;
+}
+
+static bool read_text(char *to, size_t size, const char *from) {
+    return (from[0] == '\0' || sentence_is_fit(from)) &&
+           (size_t)snprintf(to, size, "%s", from) < size;
+}
+
+static bool is_within(double value, double most) {
+    return value >= 0 && value <= most;
+}
+
+/* Far above what any settings give, and low enough that no sum of them is infinite. */
+#define COINS_PER_SECOND_MAX 1e100
+
+static bool item_from_saved(const Saved__Item *saved, struct item *item) {
+    if (saved->rarity >= RARITY_COUNT || saved->place > ITEM_SOLD ||
+        saved->slot >= (saved->place == ITEM_IN_SLOT ? SLOTS_MAX : 1) ||
+        !is_within(saved->coins_per_second, COINS_PER_SECOND_MAX))
+        return false;
+    *item = (struct item){
+        .id = {saved->room_instance, saved->egg},
+        .rarity = (enum rarity)saved->rarity,
+        .weight_grams = saved->weight_grams,
+        .coins_per_second = saved->coins_per_second,
+        .is_hatched = saved->is_hatched,
+        .place = (enum item_place)saved->place,
+        .slot = saved->slot,
+        .ready_unix_ms = saved->ready_unix_ms,
+    };
+    return read_text(item->pet, sizeof item->pet, saved->pet) &&
+           read_text(item->mark, sizeof item->mark, saved->mark);
+}
+
+/* The connection that gave an order has gone, so its answer carries no number. */
+static bool cause_from_saved(const Saved__Write *saved, struct write_cause *cause) {
+    *cause = (struct write_cause){
+        .outcome = saved->outcome < OUTCOME_COUNT ? (enum outcome)saved->outcome : OUTCOME_DONE,
+        .coins_given = saved->coins_given,
+        .speed_given = saved->speed_given,
+    };
+    for (; cause->kind < sizeof causes / sizeof causes[0]; cause->kind++)
+        if (causes[cause->kind] == saved->cause)
+            return saved->outcome < OUTCOME_COUNT;
+    return false;
+}
+
+/* What a player is told of a write is made from its cause and its item together. */
+static bool suits_cause(const struct profile_write *write, const struct write_cause *cause) {
+    bool is_untouched = write->item_change == ITEM_UNTOUCHED;
+    bool is_gain = write->item_change == ITEM_GAINED && write->item.place != ITEM_SOLD;
+    switch (cause->kind) {
+    case WRITE_FOR_DELIVERY:
+        return is_gain;
+    case WRITE_FOR_ORDER:
+        return is_untouched ||
+               (write->item_change == ITEM_ALTERED && cause->outcome == OUTCOME_DONE);
+    case WRITE_FOR_GIFT:
+        return (is_untouched || is_gain) && cause->coins_given >= 0 && cause->speed_given >= 0;
+    default:
+        return is_untouched;
+    }
+}
+
+bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
+                      struct write_cause *cause) {
+    *write = (struct profile_write){
+        .sequence = saved->sequence,
+        .progress = {saved->coins, saved->speed, saved->coin_fraction, saved->speed_fraction,
+                     saved->treadmill_level, saved->eggs_delivered},
+    };
+    if (saved->item)
+        write->item_change = saved->is_item_gained ? ITEM_GAINED : ITEM_ALTERED;
+    return saved->coins >= 0 && saved->speed >= 0 && saved->eggs_delivered >= 0 &&
+           is_within(saved->coin_fraction, 1) && is_within(saved->speed_fraction, 1) &&
+           read_text(write->name, sizeof write->name, saved->name) &&
+           (!saved->item || item_from_saved(saved->item, &write->item)) &&
+           cause_from_saved(saved, cause) && suits_cause(write, cause);
+}

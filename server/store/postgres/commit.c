@@ -1,0 +1,205 @@
+/* The PostgreSQL backend's transactions. A job's keys are the fields of `job` in 3_commit.sql. */
+#include <string.h>
+
+#include "server/store/postgres/backend.h"
+#include "server/store/problem.h"
+
+/* ---- Jobs */
+
+static void put_progress(struct document *list, const char *name, const struct progress *progress) {
+    document_string(list, "name", name);
+    document_integer(list, "coins", progress->coins);
+    document_integer(list, "speed", progress->speed);
+    document_real(list, "coin_fraction", progress->coin_fraction);
+    document_real(list, "speed_fraction", progress->speed_fraction);
+    document_integer(list, "treadmill_level", progress->treadmill_level);
+    document_integer(list, "eggs_delivered", progress->eggs_delivered);
+}
+
+static void put_item(struct document *list, const struct item *item) {
+    document_integer(list, "room_instance", (int64_t)item->id.room_instance);
+    document_integer(list, "egg", item->id.egg);
+    document_string(list, "pet", item->pet);
+    document_string(list, "mark", item->mark);
+    document_integer(list, "rarity", item->rarity);
+    document_integer(list, "weight_grams", item->weight_grams);
+    document_real(list, "coins_per_second", item->coins_per_second);
+    document_integer(list, "is_hatched", item->is_hatched);
+    document_integer(list, "place", item->place);
+    document_integer(list, "slot", item->slot);
+    document_integer(list, "ready_unix_ms", item->ready_unix_ms);
+}
+
+static void put_kind(struct document *list, const char *kind, uint64_t player) {
+    document_string(list, "kind", kind);
+    document_integer(list, "player", (int64_t)player);
+}
+
+static void put_write(struct document *list, const struct profile_write *write, uint64_t fence) {
+    put_kind(list, "write", write->player);
+    document_integer(list, "fence", (int64_t)fence);
+    document_integer(list, "sequence", (int64_t)write->sequence);
+    put_progress(list, write->name, &write->progress);
+    if (write->item_change == ITEM_UNTOUCHED)
+        return;
+    document_string(list, "item_change", write->item_change == ITEM_GAINED ? "gained" : "altered");
+    put_item(list, &write->item);
+}
+
+static void put_login(struct document *list, const struct store_job *job) {
+    document_string(list, "kind", "login");
+    document_bytes(list, "credential", job->login.credential.hash, CREDENTIAL_BYTES);
+    document_integer(list, "summons", job->login.release_request);
+    document_integer(list, "may_create", job->login.may_create);
+    if (!job->login.may_create)
+        return;
+    document_string(list, "account", job->login.account);
+    document_integer(list, "unix_ms", job->login.now_unix_ms);
+    put_progress(list, job->login.profile.name, &job->login.profile.progress);
+}
+
+static void put_subject(struct document *list, const char *kind, struct ban_subject subject) {
+    put_kind(list, kind, subject.player);
+    document_integer(list, "network", subject.network);
+    document_integer(list, "prefix_bits", subject.prefix_bits);
+}
+
+static void put_ban(struct document *list, const struct ban *ban) {
+    put_subject(list, "ban", ban->subject);
+    document_integer(list, "unix_ms", ban->created_unix_ms);
+    document_integer(list, "expires_unix_ms", ban->expires_unix_ms);
+    document_bytes(list, "credential", ban->credential.hash, CREDENTIAL_BYTES);
+    document_string(list, "reason", ban->reason);
+}
+
+static void put_job(struct document *list, const struct store_job *job) {
+    if (job->kind == STORE_WRITE) {
+        put_write(list, &job->write.change, job->write.fence);
+    } else if (job->kind == STORE_LOGIN) {
+        put_login(list, job);
+    } else if (job->kind == STORE_RELEASE) {
+        put_kind(list, "release", job->release.player);
+        document_integer(list, "fence", (int64_t)job->release.fence);
+    } else if (job->kind == STORE_DELETE) {
+        put_kind(list, "delete", job->deletion.player);
+        document_bytes(list, "credential", job->deletion.credential.hash, CREDENTIAL_BYTES);
+    } else if (job->kind == STORE_BAN) {
+        put_ban(list, job->ban);
+    } else if (job->kind == STORE_UNBAN) {
+        put_subject(list, "unban", job->subject_to_unban);
+    } else if (job->kind == STORE_REPLACE_CREDENTIAL) {
+        document_string(list, "kind", "replace credential");
+        document_bytes(list, "credential", job->replacement.old.hash, CREDENTIAL_BYTES);
+        document_bytes(list, "next_credential", job->replacement.next.hash, CREDENTIAL_BYTES);
+    } else {
+        document_string(list, "kind", "clear bans");
+        document_integer(list, "expires_unix_ms", job->lapsed_since_unix_ms);
+        document_integer(list, "unix_ms", job->lapsed_by_unix_ms);
+    }
+}
+
+static void put_jobs(struct document *list, const struct store_job *job, uint32_t count) {
+    document_reset(list);
+    document_open(list, NULL, '[');
+    for (uint32_t number = 0; number < count; number++, job = job->next) {
+        document_open(list, NULL, '{');
+        document_integer(list, "number", number);
+        put_job(list, job);
+        document_close(list, '}');
+    }
+    document_close(list, ']');
+}
+
+/* ---- Answers */
+
+static enum store_status status_named(const char *name) {
+    static const char *const names[] = {[STORE_OK] = "ok",
+                                        [STORE_NOT_FOUND] = "not found",
+                                        [STORE_HELD] = "held",
+                                        [STORE_FENCED] = "fenced"};
+    for (size_t status = 0; status < sizeof names / sizeof names[0]; status++)
+        if (names[status] && strcmp(name, names[status]) == 0)
+            return (enum store_status)status;
+    return STORE_REJECTED;
+}
+
+static void take_answer(struct postgres_database *postgres, struct postgres_row *row,
+                        struct store_job *job) {
+    enum store_status status = status_named(row_text(row));
+    const char *why = row_text(row);
+    if (status == STORE_REJECTED)
+        PROBLEM(postgres->link.problem, "%s", why);
+    if (job->kind == STORE_WRITE && status == STORE_REJECTED)
+        database_log_refusal(job, why);
+    if (job->kind == STORE_LOGIN) {
+        job->login.fence = (uint64_t)row_integer(row);
+        row_server_record(row, &job->login.holder);
+    }
+    if (job->kind == STORE_REPLACE_CREDENTIAL)
+        job->replacement.player = (uint64_t)row_integer(row);
+    /* A commit that seemed to fail may have deleted them. */
+    if (job->kind != STORE_DELETE || job->status != STORE_OK)
+        job->status = status;
+}
+
+/* A job with no row of its own was simply done. The last row is the count of eggs. */
+static void take_answers(struct postgres_database *postgres, const PGresult *result,
+                         struct store_job *job, uint32_t count) {
+    int next_row = 0;
+    for (uint32_t number = 0; number < count; number++, job = job->next) {
+        struct postgres_row row = {.result = result, .number = next_row};
+        if (next_row < PQntuples(result) && row_integer(&row) == number) {
+            take_answer(postgres, &row, job);
+            next_row++;
+        } else {
+            job->status = STORE_OK;
+        }
+        if (job->status == STORE_OK && job->kind != STORE_RELEASE)
+            postgres_rely_on_change(postgres);
+    }
+    if (next_row < PQntuples(result))
+        postgres->eggs_delivered = row_integer(&(struct postgres_row){result, next_row, 3});
+}
+
+static void doubt_deletions(struct store_job *job, uint32_t count) {
+    for (; count > 0; job = job->next, count--)
+        if (job->kind == STORE_DELETE)
+            job->status = STORE_OK;
+}
+
+bool postgres_commit(struct database *database, struct store_job *first, uint32_t count) {
+    struct postgres_database *postgres = postgres_of(database);
+    put_jobs(&postgres->document, first, count);
+    const char *jobs = postgres_document(postgres);
+    if (!jobs)
+        return false;
+    PGresult *result = postgres_change(
+        postgres, "SELECT number, status, why, amount, (holder).* FROM commit_jobs($1, $2, $3)",
+        VALUES(postgres->id.text, postgres->lease.text, jobs));
+    if (!result) {
+        if (postgres->was_sent && !postgres->link.connection)
+            doubt_deletions(first, count);
+        return false;
+    }
+    take_answers(postgres, result, first, count);
+    PQclear(result);
+    return true;
+}
+
+enum store_status postgres_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                    int64_t now_unix_ms) {
+    struct postgres_database *postgres = postgres_of(database);
+    struct parameter save = parameter_bytes(id, SAVE_ID_BYTES),
+                     now = parameter_integer(now_unix_ms);
+    PGresult *result = postgres_change(
+        postgres, "INSERT INTO used_saves VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
+        VALUES(save.text, now.text));
+    if (!result)
+        return STORE_UNAVAILABLE;
+    postgres_rely_on_change(postgres);
+    bool is_new = PQntuples(result) == 1;
+    PQclear(result);
+    if (!is_new)
+        PROBLEM(postgres->link.problem, "that save has been used before");
+    return is_new ? STORE_OK : STORE_REJECTED;
+}

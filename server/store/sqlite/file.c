@@ -1,0 +1,252 @@
+#include "server/store/sqlite/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "server/store/problem.h"
+#include "server/store/sqlite/clean_shutdown.h"
+#include "server/store/sqlite/progress.h"
+#include "server/util/log.h"
+
+enum { START_UP_BUSY_MS = 2000 };
+
+#define RESTORE_ADVICE "it has been left as it is; restore a backup into an empty state directory"
+
+/* SQLite keeps no errno for a failed commit, but the log that it was writing does. */
+static int system_reason(sqlite3 *handle) {
+    int reason = sqlite3_system_errno(handle);
+    sqlite3_file *log = NULL;
+    if (reason == 0 && handle)
+        sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &reason);
+    return reason;
+}
+
+void sqlite_file_error(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]) {
+    int code = sqlite3_errcode(handle);
+    int reason = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? system_reason(handle) : 0;
+    if (reason != 0)
+        PROBLEM(problem, "%s (%s)", sqlite3_errmsg(handle), strerror(reason));
+    else
+        PROBLEM(problem, "%s", sqlite3_errmsg(handle));
+}
+
+bool sqlite_file_explain(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]) {
+    const char *path = sqlite3_db_filename(handle, "main");
+    char error[STORE_PROBLEM_SIZE];
+    sqlite_file_error(handle, error);
+    switch (sqlite3_errcode(handle)) {
+    case SQLITE_BUSY:
+        return PROBLEM(problem, "%s: another program has the database locked; close that program",
+                       path);
+    case SQLITE_NOTADB:
+    case SQLITE_CORRUPT:
+    case SQLITE_ERROR: /* our own SQL does not fit its tables */
+        return PROBLEM(problem, "%s: the database is corrupt (%.200s); " RESTORE_ADVICE, path,
+                       error);
+    default:
+        return PROBLEM(problem, "%s: %.200s; check the disk's free space and the file's owner",
+                       path, error);
+    }
+}
+
+static bool execute(sqlite3 *handle, const char *sql, char *problem) {
+    return sqlite3_exec(handle, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           sqlite_file_explain(handle, problem);
+}
+
+/* A statement at its first row, for the caller to finalize; or NULL. */
+static sqlite3_stmt *ask(sqlite3 *handle, const char *sql, char *problem) {
+    sqlite3_stmt *row = NULL;
+    if (sqlite3_prepare_v2(handle, sql, -1, &row, NULL) == SQLITE_OK &&
+        sqlite3_step(row) == SQLITE_ROW)
+        return row;
+    sqlite_file_explain(handle, problem);
+    sqlite3_finalize(row);
+    return NULL;
+}
+
+static bool read_version(sqlite3 *handle, int newest, int *version, char *problem) {
+    sqlite3_stmt *row = ask(handle,
+                            "SELECT application_id, user_version, (SELECT count(*) FROM "
+                            "sqlite_schema) FROM pragma_application_id, pragma_user_version",
+                            problem);
+    if (!row)
+        return false;
+    int application = sqlite3_column_int(row, 0);
+    *version = sqlite3_column_int(row, 1);
+    bool is_blank = application == 0 && *version == 0 && sqlite3_column_int(row, 2) == 0;
+    sqlite3_finalize(row);
+
+    const char *path = sqlite3_db_filename(handle, "main");
+    if (!is_blank && (application != SCHEMA_APPLICATION_ID || *version < 1))
+        return PROBLEM(problem,
+                       "%s: this is another program's database; move it away, or choose another "
+                       "state directory",
+                       path);
+    if (*version > newest)
+        return PROBLEM(problem,
+                       "%s: the database is from a newer nestd (schema version %d, and this one "
+                       "knows %d); upgrade nestd, or restore an older backup",
+                       path, *version, newest);
+    return true;
+}
+
+/* The check visits pages in the order of their trees, which from a cold disk is a seek for each. */
+static void read_ahead(sqlite3 *handle) {
+    sqlite3_file *file;
+    char chunk[65536];
+    sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    for (sqlite3_int64 offset = 0;
+         file->pMethods && file->pMethods->xRead(file, chunk, sizeof chunk, offset) == SQLITE_OK;)
+        offset += (sqlite3_int64)sizeof chunk;
+}
+
+static bool check_pages(sqlite3 *handle, char *problem) {
+    read_ahead(handle);
+    sqlite3_stmt *row = ask(handle, "PRAGMA quick_check(1)", problem);
+    if (!row)
+        return false;
+    const char *verdict = (const char *)sqlite3_column_text(row, 0);
+    bool is_sound = verdict && strcmp(verdict, "ok") == 0;
+    if (!is_sound) {
+        const char *last_line = verdict ? strrchr(verdict, '\n') : NULL;
+        PROBLEM(problem, "%s: the database is corrupt (%.200s); " RESTORE_ADVICE,
+                sqlite3_db_filename(handle, "main"), last_line ? last_line + 1 : verdict);
+    }
+    sqlite3_finalize(row);
+    return is_sound;
+}
+
+static bool take_step(sqlite3 *handle, const struct schema *schema, int version, char *problem) {
+    char *sql = sqlite3_mprintf(
+        "BEGIN IMMEDIATE; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+        schema->steps[version - 1], SCHEMA_APPLICATION_ID, version);
+    bool is_done = sql && sqlite3_exec(handle, sql, NULL, NULL, NULL) == SQLITE_OK;
+    sqlite3_free(sql);
+
+    const char *path = sqlite3_db_filename(handle, "main");
+    if (!is_done) {
+        char error[STORE_PROBLEM_SIZE];
+        sqlite_file_error(handle, error);
+        return PROBLEM(problem, "%s: cannot set up schema version %d: %.200s; it stays at %d", path,
+                       version, error, version - 1);
+    }
+    if (version > 1)
+        log_info("%s: upgraded to schema version %d", path, version);
+    return true;
+}
+
+/* Closing would fold a log that was there into the file, which may yet be refused. True if there is
+ * one. */
+static bool keep_any_log(sqlite3 *handle) {
+    const char *log = sqlite3_filename_wal(sqlite3_db_filename(handle, "main"));
+    int has_log = log && access(log, F_OK) == 0;
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
+    return has_log;
+}
+
+static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) {
+    bool has_log = keep_any_log(handle);
+    sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
+
+    const char *path = sqlite3_db_filename(handle, "main");
+    bool is_vouched_for = path && path[0] != '\0' && clean_shutdown_take(path) && !has_log;
+    int version;
+    if (!read_version(handle, schema->version, &version, problem))
+        return false;
+    bool needs_check = !is_vouched_for || version != schema->version;
+    if ((needs_check && !check_pages(handle, problem)) ||
+        !execute(handle,
+                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                 "PRAGMA temp_store = MEMORY",
+                 problem))
+        return false;
+    while (version < schema->version)
+        if (!take_step(handle, schema, ++version, problem))
+            return false;
+
+    /* Only now: a step that rebuilds a table must not set off its cascades. */
+    return execute(handle, "PRAGMA foreign_keys = ON", problem);
+}
+
+static int open_handle(const char *path, sqlite3 **handle, int mode) {
+    return sqlite3_open_v2(path, handle, mode | SQLITE_OPEN_NOMUTEX, sqlite_progress_vfs());
+}
+
+sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
+                          char problem[STORE_PROBLEM_SIZE]) {
+    sqlite3 *handle;
+    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
+    if (code != SQLITE_OK)
+        PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    else if (set_up(handle, schema, problem))
+        return handle;
+    sqlite3_close(handle);
+    return NULL;
+}
+
+sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
+                                  char problem[STORE_PROBLEM_SIZE]) {
+    sqlite3 *handle;
+    int code = open_handle(path, &handle, SQLITE_OPEN_READONLY);
+    if (code != SQLITE_OK)
+        PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    else if (sqlite3_busy_timeout(handle, START_UP_BUSY_MS) == SQLITE_OK &&
+             read_version(handle, schema->version, version, problem) &&
+             check_pages(handle, problem))
+        return handle;
+    sqlite3_close(handle);
+    return NULL;
+}
+
+static bool read_game(sqlite3 *handle, struct stored_game *game, char *problem) {
+    sqlite3_stmt *row = ask(
+        handle, "SELECT (SELECT secret_key FROM server), EXISTS (SELECT 1 FROM players)", problem);
+    if (!row)
+        return false;
+    const void *key = sqlite3_column_blob(row, 0);
+    game->exists = sqlite3_column_bytes(row, 0) == SERVER_KEY_BYTES;
+    if (game->exists)
+        memcpy(game->key, key, SERVER_KEY_BYTES);
+    game->has_players = sqlite3_column_int(row, 1);
+    sqlite3_finalize(row);
+    return true;
+}
+
+/* Not read-only, as such a connection leaves an empty log behind. */
+bool sqlite_file_peek(const char *path, const struct schema *schema, struct stored_game *game,
+                      char problem[STORE_PROBLEM_SIZE]) {
+    sqlite3 *handle;
+    int version;
+    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
+    bool is_read = code == SQLITE_OK || PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    if (is_read) {
+        keep_any_log(handle);
+        sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
+        is_read = read_version(handle, schema->version, &version, problem) &&
+                  (version == 0 || read_game(handle, game, problem));
+    }
+    sqlite3_close(handle);
+    return is_read;
+}
+
+int64_t sqlite_file_foreign_writes(sqlite3 *handle) {
+    char problem[STORE_PROBLEM_SIZE];
+    sqlite3_stmt *row = ask(handle, "PRAGMA data_version", problem);
+    int64_t version = row ? sqlite3_column_int64(row, 0) : -1;
+    sqlite3_finalize(row);
+    return version;
+}
+
+void sqlite_file_close_sound(sqlite3 *handle) {
+    const char *name = sqlite3_db_filename(handle, "main");
+    char *path = sqlite3_mprintf("%s", name), *log = sqlite3_mprintf("%s-wal", name);
+    /* The log stays if it could not be folded in, or another program has the file open. */
+    if (sqlite3_close(handle) == SQLITE_OK && path && log && path[0] != '\0' &&
+        access(log, F_OK) != 0)
+        clean_shutdown_mark(path);
+    sqlite3_free(path);
+    sqlite3_free(log);
+}

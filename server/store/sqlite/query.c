@@ -1,0 +1,178 @@
+#include "server/store/sqlite/query.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "server/store/sqlite/file.h"
+
+static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYER_NAME_SIZE == 97 &&
+                  WORLD_NAME_SIZE == 64 && ACCOUNT_NAME_SIZE == 256 && BAN_REASON_SIZE == 121,
+              "the schema has these numbers in it, so changing one needs a migration");
+
+#define PROGRESS "coins, speed, coin_fraction, speed_fraction, treadmill_level, eggs_delivered"
+#define PROGRESS_VALUES "?2, ?3, ?4, ?5, ?6, ?7"
+#define ITEM                                                                                       \
+    "pet, rarity, weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms, mark"
+#define ITEM_VALUES "?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
+#define THE_ITEM "owner = ?1 AND room_instance = ?2 AND egg = ?3"
+#define PLAYERS                                                                                    \
+    "SELECT id, sequence, name, account, created_unix_ms, " PROGRESS ", credential FROM players "
+#define ITEMS "SELECT room_instance, egg, " ITEM " FROM items WHERE owner = ?1 AND "
+#define BAN "player, network, prefix_bits, created_unix_ms, expires_unix_ms, credential, reason"
+
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
+static const char *const texts[QUERY_COUNT] = {
+    [QUERY_BEGIN] = "BEGIN IMMEDIATE",
+    [QUERY_COMMIT] = "COMMIT",
+    [QUERY_ROLL_BACK] = "ROLLBACK",
+    [QUERY_MARK] = "SAVEPOINT mark",
+    [QUERY_UNDO_TO_MARK] = "ROLLBACK TO mark",
+    [QUERY_DROP_MARK] = "RELEASE mark",
+
+    [QUERY_SERVER] = "SELECT secret_key, eggs_delivered FROM server",
+    [QUERY_CREATE_SERVER] = "INSERT INTO server (id, secret_key) VALUES (1, ?1)",
+    [QUERY_COUNT_EGG] = "UPDATE server SET eggs_delivered = eggs_delivered + 1",
+
+    [QUERY_CREATE_PLAYER] =
+        "INSERT INTO players (credential, " PROGRESS ", name, account, created_unix_ms) "
+        "SELECT ?1, " PROGRESS_VALUES ", ?8, nullif(?9, ''), ?10 "
+        "WHERE NOT EXISTS (SELECT 1 FROM players WHERE credential = ?1)",
+    [QUERY_SEQUENCE] = "SELECT sequence FROM players WHERE id = ?1",
+    [QUERY_SAVE_PROGRESS] = "UPDATE players SET sequence = sequence + 1, "
+                            "(" PROGRESS ") = (" PROGRESS_VALUES ") WHERE id = ?1",
+    /* By itself, so that an unchanged name does not dirty a page of its index. */
+    [QUERY_RENAME] = "UPDATE players SET name = ?8 WHERE id = ?1 AND name != ?8",
+    [QUERY_DELETE_PLAYER] = "DELETE FROM players WHERE id = ?1",
+    [QUERY_PLAYER_BY_CREDENTIAL] = PLAYERS "WHERE credential = ?1",
+    [QUERY_REPLACE_CREDENTIAL] =
+        "UPDATE players SET credential = ?2 WHERE credential = ?1 AND account IS NULL",
+    [QUERY_FIND_PLAYERS] = PLAYERS "WHERE id = ?1 OR account = ?2 OR name = ?3 COLLATE NOCASE "
+                                   "ORDER BY (id = ?1 OR account = ?2) IS NOT TRUE, id",
+    [QUERY_LEADERS] = PLAYERS "ORDER BY speed DESC, id",
+
+    [QUERY_GAIN_ITEM] = "INSERT INTO items (owner, room_instance, egg, gained_sequence, " ITEM ") "
+                        "VALUES (?1, ?2, ?3, ?4, " ITEM_VALUES ")",
+    [QUERY_ALTER_ITEM] =
+        "UPDATE items SET (" ITEM ") = (" ITEM_VALUES ") WHERE " THE_ITEM " AND place != 2",
+    [QUERY_WAS_GAINED] = "SELECT 1 FROM items WHERE " THE_ITEM " AND gained_sequence = ?4",
+    [QUERY_HELD_ITEMS] = ITEMS "place < 2 ORDER BY gained_sequence",
+    [QUERY_SOLD_ITEMS] = ITEMS "place = 2 ORDER BY gained_sequence",
+
+    [QUERY_USE_SAVE] = "INSERT INTO used_saves (id, used_unix_ms) VALUES (?1, ?2)",
+
+    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 "
+                  "WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = ?1 AND credential != ?6)",
+    [QUERY_UNBAN] = "DELETE FROM bans WHERE player = ?1 AND network = ?2 AND prefix_bits = ?3",
+    [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms BETWEEN ?1 AND ?2",
+    [QUERY_MOVE_BAN] = "UPDATE bans SET credential = ?2 WHERE credential = ?1",
+    [QUERY_BANS] = "SELECT " BAN ", (SELECT name FROM players WHERE id = bans.player) "
+                   "FROM bans ORDER BY rowid",
+};
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+
+bool queries_prepare(struct sqlite_database *sqlite) {
+    for (size_t i = 0; i < QUERY_COUNT; i++)
+        if (sqlite3_prepare_v3(sqlite->handle, texts[i], -1, SQLITE_PREPARE_PERSISTENT,
+                               &sqlite->queries[i], NULL) != SQLITE_OK)
+            return false;
+    return true;
+}
+
+void queries_finalize(struct sqlite_database *sqlite) {
+    for (size_t i = 0; i < QUERY_COUNT; i++)
+        sqlite3_finalize(sqlite->queries[i]);
+}
+
+enum store_status query_next(struct sqlite_database *sqlite, sqlite3_stmt *statement) {
+    int code = sqlite3_step(statement);
+    if (code == SQLITE_ROW)
+        return STORE_OK;
+    if (code != SQLITE_DONE)
+        sqlite_file_error(sqlite->handle, sqlite->problem);
+    if (code != SQLITE_DONE && code != SQLITE_CONSTRAINT && code != SQLITE_BUSY)
+        sqlite->seems_sound = false;
+    sqlite3_reset(statement);
+    if (code == SQLITE_DONE)
+        return STORE_NOT_FOUND;
+    return code == SQLITE_CONSTRAINT ? STORE_REJECTED : STORE_UNAVAILABLE;
+}
+
+enum store_status query_run(struct sqlite_database *sqlite, sqlite3_stmt *statement) {
+    enum store_status status = query_next(sqlite, statement);
+    assert(status != STORE_OK);
+    return status == STORE_NOT_FOUND ? STORE_OK : status;
+}
+
+sqlite3_stmt *query_for_player(struct sqlite_database *sqlite, enum query query, uint64_t player) {
+    sqlite3_bind_int64(sqlite->queries[query], 1, (int64_t)player);
+    return sqlite->queries[query];
+}
+
+void query_bind_progress(sqlite3_stmt *statement, const struct progress *progress) {
+    sqlite3_bind_int64(statement, 2, progress->coins);
+    sqlite3_bind_int64(statement, 3, progress->speed);
+    sqlite3_bind_double(statement, 4, progress->coin_fraction);
+    sqlite3_bind_double(statement, 5, progress->speed_fraction);
+    sqlite3_bind_int64(statement, 6, progress->treadmill_level);
+    sqlite3_bind_int64(statement, 7, progress->eggs_delivered);
+}
+
+/* SQLite ignores a value for which the statement has no parameter. */
+void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t sequence) {
+    sqlite3_bind_int64(statement, 2, (int64_t)item->id.room_instance);
+    sqlite3_bind_int64(statement, 3, item->id.egg);
+    sqlite3_bind_int64(statement, 4, (int64_t)sequence);
+    sqlite3_bind_text(statement, 5, item->pet, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 6, item->rarity);
+    sqlite3_bind_int64(statement, 7, item->weight_grams);
+    sqlite3_bind_double(statement, 8, item->coins_per_second);
+    sqlite3_bind_int64(statement, 9, item->is_hatched);
+    sqlite3_bind_int64(statement, 10, item->place);
+    sqlite3_bind_int64(statement, 11, item->slot);
+    sqlite3_bind_int64(statement, 12, item->ready_unix_ms);
+    sqlite3_bind_text(statement, 13, item->mark, -1, SQLITE_STATIC);
+}
+
+void query_read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
+    const char *stored = (const char *)sqlite3_column_text(row, column);
+    snprintf(text, size, "%s", stored ? stored : "");
+}
+
+void query_read_credential(sqlite3_stmt *row, int column, struct credential *credential) {
+    const void *stored = sqlite3_column_blob(row, column);
+    if (sqlite3_column_bytes(row, column) == CREDENTIAL_BYTES)
+        memcpy(credential->hash, stored, CREDENTIAL_BYTES);
+}
+
+void query_read_player(sqlite3_stmt *row, struct player_row *player) {
+    *player = (struct player_row){
+        .profile.id = (uint64_t)sqlite3_column_int64(row, 0),
+        .profile.sequence = (uint64_t)sqlite3_column_int64(row, 1),
+        .created_unix_ms = sqlite3_column_int64(row, 4),
+        .profile.progress.coins = sqlite3_column_int64(row, 5),
+        .profile.progress.speed = sqlite3_column_int64(row, 6),
+        .profile.progress.coin_fraction = sqlite3_column_double(row, 7),
+        .profile.progress.speed_fraction = sqlite3_column_double(row, 8),
+        .profile.progress.treadmill_level = (uint32_t)sqlite3_column_int64(row, 9),
+        .profile.progress.eggs_delivered = sqlite3_column_int64(row, 10),
+    };
+    query_read_text(row, 2, player->profile.name, sizeof player->profile.name);
+    query_read_text(row, 3, player->account, sizeof player->account);
+    query_read_credential(row, 11, &player->credential);
+}
+
+void query_read_item(sqlite3_stmt *row, struct item *item) {
+    *item = (struct item){
+        .id = {(uint64_t)sqlite3_column_int64(row, 0), (uint32_t)sqlite3_column_int64(row, 1)},
+        .rarity = (enum rarity)sqlite3_column_int(row, 3),
+        .weight_grams = (uint32_t)sqlite3_column_int64(row, 4),
+        .coins_per_second = sqlite3_column_double(row, 5),
+        .is_hatched = sqlite3_column_int(row, 6),
+        .place = (enum item_place)sqlite3_column_int(row, 7),
+        .slot = (uint32_t)sqlite3_column_int64(row, 8),
+        .ready_unix_ms = sqlite3_column_int64(row, 9),
+    };
+    query_read_text(row, 2, item->pet, sizeof item->pet);
+    query_read_text(row, 10, item->mark, sizeof item->mark);
+}

@@ -1,0 +1,196 @@
+#include "server/util/log.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/util/log_line.h"
+#include "server/util/monotonic.h"
+
+enum { BATCH_BYTES = 128 * 1024, URGENT_RESERVE_BYTES = 4096 };
+
+struct batch {
+    char text[BATCH_BYTES];
+    size_t size;
+};
+
+static _Atomic enum log_level threshold = LOG_LEVEL_WARNING;
+
+/* Callers fill one batch while the thread writes the other, with the lock released. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static struct {
+    pthread_t writer;
+    atomic_bool is_running;
+    bool is_stopping, has_stopped;
+    struct batch batches[2];
+    unsigned filling;
+    uint64_t dropped;
+    uint64_t paid_until_ns; /* each line moves this on; a burst lets it run ahead of the clock */
+} queue;
+
+static void write_all(const char *text, size_t size) {
+    while (size > 0) {
+        ssize_t written = write(STDERR_FILENO, text, size);
+        if (written > 0) {
+            text += written;
+            size -= (size_t)written;
+        } else if (written < 0 && errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (written == 0 || errno != EINTR) {
+            return;
+        }
+    }
+}
+
+/* A line to a call, so that another process on the same pipe cannot cut into one. */
+static void write_batch(struct batch *batch) {
+    for (const char *line = batch->text, *end = line + batch->size; line < end;) {
+        const char *next = (const char *)rawmemchr(line, '\n') + 1;
+        write_all(line, (size_t)(next - line));
+        line = next;
+    }
+    batch->size = 0;
+}
+
+static void write_dropped(uint64_t count) {
+    char message[128];
+    (void)snprintf(message, sizeof message,
+                   "dropped %" PRIu64 " log lines, which came too fast or were not being read",
+                   count);
+    struct log_line line;
+    log_line_format(&line, LOG_LEVEL_WARNING, message);
+    write_all(line.text, line.size);
+}
+
+static int wait_until(uint64_t deadline_ns) {
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND),
+                                (long)(deadline_ns % NS_PER_SECOND)};
+    return pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline);
+}
+
+static void *run_writer(void *unused) {
+    uint64_t report_ns = 0; /* drops are reported once a second at most */
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        struct batch *batch = &queue.batches[queue.filling];
+        uint64_t dropped = queue.dropped;
+        if (batch->size > 0) {
+            queue.filling ^= 1;
+            pthread_mutex_unlock(&lock);
+            write_batch(batch);
+            pthread_mutex_lock(&lock);
+        } else if (dropped == 0 && queue.is_stopping) {
+            break;
+        } else if (dropped == 0) {
+            pthread_cond_wait(&changed, &lock);
+        } else if (!queue.is_stopping && monotonic_ns() < report_ns) {
+            wait_until(report_ns);
+        }
+        if (dropped > 0 && (queue.is_stopping || monotonic_ns() >= report_ns)) {
+            queue.dropped -= dropped;
+            report_ns = monotonic_ns() + NS_PER_SECOND;
+            pthread_mutex_unlock(&lock);
+            write_dropped(dropped);
+            pthread_mutex_lock(&lock);
+        }
+    }
+    queue.has_stopped = true;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+bool log_start(void) {
+    /* The thread inherits this mask, which leaves every signal to the main loop. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    queue.is_running = pthread_create(&queue.writer, NULL, run_writer, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return queue.is_running;
+}
+
+void log_stop(void) {
+    if (!queue.is_running)
+        return;
+    uint64_t deadline_ns = monotonic_ns() + NS_PER_SECOND;
+    pthread_mutex_lock(&lock);
+    queue.is_stopping = true;
+    pthread_cond_broadcast(&changed);
+    for (int error = 0; !queue.has_stopped && error == 0;)
+        error = wait_until(deadline_ns);
+    bool has_stopped = queue.has_stopped;
+    pthread_mutex_unlock(&lock);
+
+    /* A stuck writer is left to die with the process, and later lines still only queue. */
+    if (has_stopped) {
+        pthread_join(queue.writer, NULL);
+        queue.is_running = queue.is_stopping = queue.has_stopped = false;
+    }
+}
+
+static bool rate_allows_line(void) {
+    const uint64_t line_ns = NS_PER_SECOND / LOG_LINES_PER_SECOND;
+    uint64_t now_ns = monotonic_ns();
+    if (queue.paid_until_ns >= now_ns + LOG_BURST_LINES * line_ns)
+        return false;
+    queue.paid_until_ns = (queue.paid_until_ns > now_ns ? queue.paid_until_ns : now_ns) + line_ns;
+    return true;
+}
+
+/* A flood of ordinary lines cannot keep an urgent one out. */
+static void enqueue(const struct log_line *line, bool is_urgent) {
+    pthread_mutex_lock(&lock);
+    struct batch *batch = &queue.batches[queue.filling];
+    size_t needed = line->size + (is_urgent ? 0 : URGENT_RESERVE_BYTES);
+    if (batch->size + needed <= BATCH_BYTES && (is_urgent || rate_allows_line())) {
+        memcpy(batch->text + batch->size, line->text, line->size);
+        batch->size += line->size;
+        pthread_cond_broadcast(&changed);
+    } else if (queue.dropped++ == 0) {
+        pthread_cond_broadcast(&changed);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((format(printf, 3, 0))) static void emit(enum log_level level, bool is_urgent,
+                                                       const char *format, va_list arguments) {
+    /* A whole character longer than the limit, so that the cut is seen and falls cleanly. */
+    char message[LOG_MESSAGE_MAX_BYTES + 8];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    struct log_line line;
+    log_line_format(&line, level, message);
+    if (queue.is_running)
+        enqueue(&line, is_urgent);
+    else
+        write_all(line.text, line.size);
+}
+
+void log_set_level(enum log_level level) {
+    threshold = level;
+}
+
+void log_at(enum log_level level, const char *format, ...) {
+    if (level > threshold)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    emit(level, level == LOG_LEVEL_ERROR, format, arguments);
+    va_end(arguments);
+}
+
+void log_announce(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit(LOG_LEVEL_INFO, true, format, arguments);
+    va_end(arguments);
+}

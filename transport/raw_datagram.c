@@ -1,0 +1,60 @@
+#include "transport/raw_datagram.h"
+
+/* NULL unless a whole, known command starts at `offset`. ENet's structures are packed. */
+static ENetProtocol *command_at(struct raw_datagram datagram, size_t offset, unsigned *kind) {
+    if (offset >= datagram.size)
+        return NULL;
+    *kind = datagram.bytes[offset] & ENET_PROTOCOL_COMMAND_MASK;
+    if (*kind == ENET_PROTOCOL_COMMAND_NONE || *kind >= ENET_PROTOCOL_COMMAND_COUNT ||
+        enet_protocol_command_size((enet_uint8)*kind) > datagram.size - offset)
+        return NULL;
+    return (ENetProtocol *)(datagram.bytes + offset);
+}
+
+static size_t header_bytes(struct raw_datagram datagram) {
+    bool has_time =
+        datagram.size > 0 && (datagram.bytes[0] << 8) & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME;
+    return has_time ? sizeof(ENetProtocolHeader) : offsetof(ENetProtocolHeader, sentTime);
+}
+
+ENetProtocolConnect *raw_datagram_call(struct raw_datagram datagram) {
+    unsigned kind;
+    ENetProtocol *command = command_at(datagram, header_bytes(datagram), &kind);
+    return command && kind == ENET_PROTOCOL_COMMAND_CONNECT ? &command->connect : NULL;
+}
+
+bool raw_datagram_answers(struct raw_datagram datagram, enet_uint32 connect_id) {
+    unsigned kind;
+    const ENetProtocol *command = command_at(datagram, header_bytes(datagram), &kind);
+    return command && kind == ENET_PROTOCOL_COMMAND_VERIFY_CONNECT &&
+           command->verifyConnect.connectID == connect_id;
+}
+
+size_t raw_datagram_fragmented_bytes(struct raw_datagram datagram) {
+    size_t longest = 0;
+    size_t offset = header_bytes(datagram);
+    unsigned kind;
+    for (const ENetProtocol *command; (command = command_at(datagram, offset, &kind));) {
+        offset += enet_protocol_command_size((enet_uint8)kind);
+        switch (kind) {
+        case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
+            offset += ntohs(command->sendReliable.dataLength);
+            break;
+        case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE:
+            offset += ntohs(command->sendUnreliable.dataLength);
+            break;
+        case ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED:
+            offset += ntohs(command->sendUnsequenced.dataLength);
+            break;
+        case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
+        case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT:
+            offset += ntohs(command->sendFragment.dataLength);
+            if (ntohl(command->sendFragment.totalLength) > longest)
+                longest = ntohl(command->sendFragment.totalLength);
+            break;
+        default:
+            break;
+        }
+    }
+    return longest;
+}
