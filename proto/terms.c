@@ -8,13 +8,18 @@ const char *rarity_name(enum rarity rarity) {
     return names[rarity];
 }
 
+#define ATTRIBUTE_ROW(attribute, name, type) [attribute] = {name, type},
+static const struct {
+    const char *name;
+    enum { FLAG, NUMBER } type;
+} attributes[ATTRIBUTE_COUNT] = {ATTRIBUTES(ATTRIBUTE_ROW)};
+
 const char *attribute_name(enum attribute attribute) {
-    static const char *const names[ATTRIBUTE_COUNT] = {
-        [ATTRIBUTE_CARRYING] = "SAE_Carrying",
-        [ATTRIBUTE_CHASED] = "SAE_Chased",
-        [ATTRIBUTE_KNOCKED_UNTIL] = "SAE_KnockedUntil",
-    };
-    return names[attribute];
+    return attributes[attribute].name;
+}
+
+bool attribute_is_flag(enum attribute attribute) {
+    return attributes[attribute].type == FLAG;
 }
 
 const char *outcome_text(enum outcome outcome) {

@@ -3,6 +3,7 @@
 #ifndef PROTO_TERMS_H
 #define PROTO_TERMS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { ROOM_SIZE_MAX = 64 };
@@ -76,12 +77,15 @@ enum order_kind {
     ORDER_KIND_COUNT,
 };
 
-enum attribute {
-    ATTRIBUTE_CARRYING,
-    ATTRIBUTE_CHASED,
-    ATTRIBUTE_KNOCKED_UNTIL,
-    ATTRIBUTE_COUNT,
-};
+/* What every client is told of every player: the enum value, the name on the wire, and whether the
+ * value is a FLAG or a NUMBER. The server works each one out in player_attribute. */
+#define ATTRIBUTES(X)                                                                              \
+    X(ATTRIBUTE_CARRYING, "SAE_Carrying", FLAG)                                                    \
+    X(ATTRIBUTE_CHASED, "SAE_Chased", FLAG)                                                        \
+    X(ATTRIBUTE_KNOCKED_UNTIL, "SAE_KnockedUntil", NUMBER)
+
+#define ATTRIBUTE_ENUMERATOR(attribute, name, type) attribute,
+enum attribute { ATTRIBUTES(ATTRIBUTE_ENUMERATOR) ATTRIBUTE_COUNT };
 
 enum player_change {
     PLAYER_JOINED,
@@ -141,8 +145,8 @@ enum state_flag {
 /* "Common", "Uncommon" and so on. */
 const char *rarity_name(enum rarity rarity);
 
-/* "SAE_Carrying", "SAE_Chased" or "SAE_KnockedUntil". */
 const char *attribute_name(enum attribute attribute);
+bool attribute_is_flag(enum attribute attribute);
 
 /* A refusal in words for the player; empty for an outcome that is no refusal. */
 const char *outcome_text(enum outcome outcome);

@@ -1,5 +1,7 @@
 #include "server/game/rules.h"
 
+#include <stdlib.h>
+
 static void announce_change(struct room *room, const struct player *player,
                             enum player_change change, struct penalty_timers penalties) {
     room_emit(room, (struct game_event){EVENT_PLAYER, player->id, .player = {change, penalties}});
@@ -183,13 +185,22 @@ bool player_is_spinning(const struct room *room, const struct player *player) {
                settings_ticks(room->settings, room->settings->guardian.spin_seconds);
 }
 
+/* An attribute without a case fails the build, whatever the compiler's flags. */
+#pragma GCC diagnostic error "-Wswitch"
+
 int64_t player_attribute(const struct room *room, const struct player *player,
                          enum attribute name) {
-    if (name == ATTRIBUTE_CARRYING)
+    switch (name) {
+    case ATTRIBUTE_CARRYING:
         return player->carrying;
-    if (name == ATTRIBUTE_CHASED)
+    case ATTRIBUTE_CHASED:
         return player->chased_by != 0;
-    return room_time_ms(player->body.knocked_until, room->settings->server.tick_rate);
+    case ATTRIBUTE_KNOCKED_UNTIL:
+        return room_time_ms(player->body.knocked_until, room->settings->server.tick_rate);
+    case ATTRIBUTE_COUNT:
+        break;
+    }
+    abort();
 }
 
 void player_announce(struct room *room, const struct player *player, enum attribute name) {
