@@ -17,7 +17,7 @@ from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 from harness.fleet import wait_until_acquainted
 from harness.postgres import temporary_cluster
 
-MANUAL = (ROOT / "docs/storage.md").read_text()
+MANUAL = (ROOT / "docs/fleet.md").read_text()
 
 
 @pytest.fixture
