@@ -14,7 +14,7 @@ spec:
           protocol: UDP
           containerPort: 27450
       health:
-        # nestd is silent until it has reached the database and brought its schema up to date.
+        # nestd sends no health pings until it has reached the database and migrated its schema.
         initialDelaySeconds: 30
         periodSeconds: 5
         failureThreshold: 3

@@ -1,11 +1,11 @@
-# The one address that players are given. Any server takes them in, or redirects them.
+# The one address that players are given. Any server admits or redirects them.
 apiVersion: v1
 kind: Service
 metadata:
   name: nestd
 spec:
   type: LoadBalancer
-  # Keeps each player's own address, which the limits on joining and the bans go by.
+  # Keeps each player's own address, which the per-address limits and the bans need.
   externalTrafficPolicy: Local
   selector:
     app: nestd
