@@ -6,6 +6,7 @@
 #include "client/nestclient.h"
 #include "proto/nest.pb-c.h"
 #include "proto/noise.h"
+#include "transport/transport.h"
 
 enum { NEIGHBOURS_KEPT = 4, REDIRECTS_IN_A_ROW_MAX = 8 };
 

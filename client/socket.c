@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "client/client.h"
-#include "client/prefetch.h"
 #include "client/socket_transport.h"
+#include "proto/prefetch.h"
 
 /* Room to unpack the longest honest message. Pages that are never used cost nothing. */
 enum { ARENA_BYTES = 8 * SERVER_MESSAGE_MAX_BYTES };

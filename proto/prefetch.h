@@ -1,5 +1,6 @@
-/* Between two ticks the caches are filled with other things, and most of a player's cost outside
- * the kernel is waiting for memory. Asking for a room's worth at once makes those waits overlap. */
+/* Between two ticks the caches fill with other things, so most of a player's cost outside the
+ * kernel, in the server and in a crowd of bots alike, is waiting for memory. Asking for it ahead of
+ * its use makes those waits overlap. */
 #ifndef PROTO_PREFETCH_H
 #define PROTO_PREFETCH_H
 

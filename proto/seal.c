@@ -5,6 +5,8 @@
 #include <assert.h>
 #include <sodium.h>
 
+#include "proto/varint.h"
+
 enum { TAG_BYTES = crypto_aead_chacha20poly1305_ietf_ABYTES };
 
 /* The rest of a nonce is the channel. */
@@ -32,10 +34,7 @@ static struct nonce nonce_for(enum channel channel, uint64_t counter) {
 
 static uint8_t *put_field(uint8_t *out, uint8_t key, uint64_t varint) {
     *out++ = key;
-    for (; varint >= 0x80; varint >>= 7)
-        *out++ = (uint8_t)(varint | 0x80);
-    *out++ = (uint8_t)varint;
-    return out;
+    return varint_put(out, varint);
 }
 
 size_t seal_wrap(struct seal *seal, enum channel channel, const uint8_t *message, size_t size,
@@ -57,44 +56,29 @@ struct span {
     size_t size;
 };
 
-static bool skip(struct span *rest, uint64_t size) {
-    if (size > rest->size)
-        return false;
-    rest->bytes += size;
-    rest->size -= size;
-    return true;
-}
-
-static bool take_varint(struct span *rest, uint64_t *value) {
-    *value = 0;
-    for (size_t i = 0; i < rest->size && 7 * i < 64; i++) {
-        *value |= (uint64_t)(rest->bytes[i] & 0x7f) << 7 * i;
-        if (rest->bytes[i] < 0x80)
-            return skip(rest, i + 1);
-    }
-    return false;
-}
-
-/* Fields may come in any order, a counter of 0 may be left out, and unknown ones are passed over.
- */
-static bool read_sealed(struct span rest, uint64_t *counter, struct span *box) {
-    while (rest.size > 0) {
+/* Fields may come in any order, a counter of 0 may be left out, and unknown ones are skipped. */
+static bool read_sealed(const uint8_t *next, const uint8_t *end, uint64_t *counter,
+                        struct span *box) {
+    while (next < end) {
         uint64_t key;
         uint64_t value;
-        if (!take_varint(&rest, &key))
+        if (!varint_take(&next, end, &key))
             return false;
         uint64_t type = key & 7;
         if (type == FIXED_64 || type == FIXED_32)
             value = type == FIXED_64 ? 8 : 4;
-        else if ((type != VARINT && type != DELIMITED) || !take_varint(&rest, &value))
+        else if ((type != VARINT && type != DELIMITED) || !varint_take(&next, end, &value))
             return false;
 
         if (key == COUNTER_KEY)
             *counter = value;
-        else if (key == BOX_KEY)
-            *box = (struct span){rest.bytes, value};
-        if (type != VARINT && !skip(&rest, value))
+        if (type == VARINT)
+            continue;
+        if (value > (size_t)(end - next))
             return false;
+        if (key == BOX_KEY)
+            *box = (struct span){next, value};
+        next += value;
     }
     return true;
 }
@@ -124,8 +108,8 @@ enum seal_verdict seal_unwrap(struct seal *seal, enum channel channel, const uin
     uint64_t counter = 0;
     struct span box = {NULL, 0};
     /* A larger counter would reach into another channel's nonces. */
-    if (!read_sealed((struct span){packet, size}, &counter, &box) || counter >> COUNTER_BITS != 0 ||
-        box.size < TAG_BYTES)
+    if (size == 0 || !read_sealed(packet, packet + size, &counter, &box) ||
+        counter >> COUNTER_BITS != 0 || box.size < TAG_BYTES)
         return SEAL_FORGED;
 
     struct nonce nonce = nonce_for(channel, counter);

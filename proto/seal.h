@@ -2,7 +2,11 @@
 #ifndef PROTO_SEAL_H
 #define PROTO_SEAL_H
 
-#include "transport/transport.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "proto/channel.h"
 
 /* The most that sealing adds to a message. */
 enum { SEAL_OVERHEAD_BYTES = 16 + 9 + 4 };

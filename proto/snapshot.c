@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "proto/varint.h"
+
 enum { CHANGED_POSITION = 1, CHANGED_FACING = 2, CHANGED_REST = 4, AGE_SHIFT = 3 };
 
 /* The most that the tick, the input sequence, Self and the arrays' headers can take. */
@@ -53,14 +55,6 @@ struct body body_from_self(const Nest__Self *self, uint32_t tick) {
     };
 }
 
-static size_t varint_bytes(uint32_t value) {
-    return (size_t)(31 - __builtin_clz(value | 1)) / 7 + 1;
-}
-
-static uint32_t zigzag(int32_t value) {
-    return (uint32_t)value << 1 ^ (value < 0 ? UINT32_MAX : 0);
-}
-
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes) {
     assert(budget_bytes > FIXED_PART_BYTES);
     writer->budget_bytes = budget_bytes;
@@ -98,9 +92,9 @@ bool snapshot_writer_add(struct snapshot_writer *writer, uint32_t slot, const st
         values[count++] = (int32_t)(pose->entity - base->entity);
     }
 
-    size_t bytes = varint_bytes(slot) + varint_bytes(changes);
+    size_t bytes = varint_size(slot) + varint_size(changes);
     for (size_t i = 0; i < count; i++)
-        bytes += varint_bytes(zigzag(values[i]));
+        bytes += varint_size(varint_zigzag(values[i]));
     if (bytes > writer->bytes_left)
         return false;
 

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-enum { VARINT = 0, DELIMITED = 2, WIRE_TYPE_BITS = 3, MORE = 0x80 };
-enum { VARINT_MAX_BYTES = 5, HEAD_MAX_BYTES = 1 + VARINT_MAX_BYTES };
+#include "proto/varint.h"
+
+enum { VARINT = 0, DELIMITED = 2, WIRE_TYPE_BITS = 3 };
+enum { HEAD_MAX_BYTES = 1 + VARINT32_MAX_BYTES };
 
 static void *member_of(const void *message, unsigned offset) {
     return (char *)message + offset;
@@ -24,7 +26,7 @@ static bool is_number(const ProtobufCFieldDescriptor *field) {
 
 /* 0 for a field of a kind that is not known here. */
 static inline uint8_t key_of(const ProtobufCFieldDescriptor *field) {
-    if (field->id >= MORE >> WIRE_TYPE_BITS || field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
+    if (field->id >= VARINT_MORE >> WIRE_TYPE_BITS || field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ||
         !(is_number(field) || is_message(field)))
         return 0;
     return (uint8_t)(field->id << WIRE_TYPE_BITS |
@@ -38,16 +40,13 @@ struct reader {
 };
 
 static inline bool read_number(struct reader *reader, bool is_signed, uint32_t *number) {
-    uint32_t bits = 0;
-    for (int shift = 0; shift < 7 * VARINT_MAX_BYTES && reader->next < reader->end; shift += 7) {
-        uint32_t byte = *reader->next++;
-        bits |= (byte & (MORE - 1)) << shift;
-        if (byte < MORE) {
-            *number = is_signed ? bits >> 1 ^ (bits & 1 ? UINT32_MAX : 0) : bits;
-            return true;
-        }
-    }
-    return false;
+    const uint8_t *first = reader->next;
+    uint64_t bits;
+    if (!varint_take(&reader->next, reader->end, &bits) ||
+        reader->next - first > VARINT32_MAX_BYTES)
+        return false;
+    *number = is_signed ? (uint32_t)varint_unzigzag((uint32_t)bits) : (uint32_t)bits;
+    return true;
 }
 
 static bool read_numbers(struct reader reader, const ProtobufCFieldDescriptor *field, void *message,
@@ -123,27 +122,20 @@ void *wire_quick_unpack(const ProtobufCMessageDescriptor *type, struct arena *ar
 /* ---- Packing */
 
 static inline uint8_t *write_number(uint8_t *out, bool is_signed, uint32_t number) {
-    uint32_t bits = is_signed ? number << 1 ^ (number >> 31 ? UINT32_MAX : 0) : number;
-    for (; bits >= MORE; bits >>= 7)
-        *out++ = (uint8_t)(bits | MORE);
-    *out++ = (uint8_t)bits;
-    return out;
+    return varint_put(out, is_signed ? varint_zigzag((int32_t)number) : number);
 }
 
 /* A body was written two bytes after `head`, on the guess that its length takes one. */
 static uint8_t *write_head(uint8_t *head, uint8_t key, uint8_t *end, const uint8_t *limit) {
-    if (!end || limit - end < VARINT_MAX_BYTES)
+    if (!end || limit - end < VARINT32_MAX_BYTES)
         return NULL;
     size_t length = (size_t)(end - head - 2);
     head[0] = key;
     head[1] = (uint8_t)length;
-    if (length < MORE)
+    if (length < VARINT_MORE)
         return end;
-    uint8_t digits[VARINT_MAX_BYTES];
-    size_t count = (size_t)(write_number(digits, false, (uint32_t)length) - digits);
-    memmove(head + 1 + count, head + 2, length);
-    memcpy(head + 1, digits, count);
-    return head + 1 + count + length;
+    memmove(head + 1 + varint_size(length), head + 2, length);
+    return varint_put(head + 1, length) + length;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -178,7 +170,8 @@ static inline uint8_t *write_field(const ProtobufCFieldDescriptor *field, const 
     }
     if (count == 0)
         return out;
-    if (field->type == PROTOBUF_C_TYPE_ENUM || count > (size_t)(limit - out - 2) / VARINT_MAX_BYTES)
+    if (field->type == PROTOBUF_C_TYPE_ENUM ||
+        count > (size_t)(limit - out - 2) / VARINT32_MAX_BYTES)
         return NULL;
     uint8_t *end = out + 2;
     for (size_t i = 0; i < count; i++)

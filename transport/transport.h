@@ -1,5 +1,5 @@
 /* What both ends need from a network: links with one reliable and two unreliable channels.
- * transport_enet.h is the real one; tests have another that runs on simulated time. No call blocks
+ * enet.h is the real one; tests have another that runs on simulated time. No call blocks
  * or reads a clock: the caller passes in milliseconds that never go back. */
 #ifndef TRANSPORT_TRANSPORT_H
 #define TRANSPORT_TRANSPORT_H
@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum channel { CHANNEL_RELIABLE, CHANNEL_INPUTS, CHANNEL_SNAPSHOTS, CHANNEL_COUNT };
+#include "proto/channel.h"
 
 /* IPv4, in host byte order. */
 struct address {
