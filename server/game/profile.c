@@ -21,6 +21,14 @@ bool item_id_parse(const char *text, struct item_id *id) {
     return strcmp(text, item_id_format(*id, spelling)) == 0;
 }
 
+bool progress_equals(const struct progress *a, const struct progress *b) {
+#define COMPARE(type, name)                                                                        \
+    if (a->name != b->name)                                                                        \
+        return false;
+    PROGRESS_FIELDS(COMPARE)
+    return true;
+}
+
 struct profile_write profile_begin_write(const struct profile *profile) {
     struct profile_write write = {
         .player = profile->id,

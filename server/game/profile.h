@@ -44,7 +44,8 @@ struct item {
     int64_t ready_unix_ms; /* an egg in a slot: when it can hatch. Otherwise 0 */
 };
 
-/* The numbers in a profile. A field has the same name in the databases, rooms.save and JSON. */
+/* The numbers in a profile. A field has the same name in the databases, rooms.save and JSON. A new
+ * one also needs a line in saved.proto and a migration for each database, and starts at 0. */
 #define PROGRESS_FIELDS(X)                                                                         \
     X(int64_t, coins)                                                                              \
     X(int64_t, speed)                                                                              \
@@ -57,6 +58,12 @@ struct item {
 struct progress {
     PROGRESS_FIELDS(PROGRESS_MEMBER)
 };
+
+/* Picks one of two functions by a field's type. A field of any other type does not compile. */
+#define PROGRESS_BY_TYPE(type, for_integer, for_real)                                              \
+    _Generic((type)0, int64_t : (for_integer), uint32_t : (for_integer), double : (for_real))
+
+bool progress_equals(const struct progress *a, const struct progress *b);
 
 struct profile {
     uint64_t id;       /* given by the store, and never reused */

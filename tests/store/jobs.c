@@ -109,12 +109,7 @@ void expect_stored(struct store *store, int number, const struct profile *expect
     ck_assert_uint_eq(stored.id, expected->id);
     ck_assert_uint_eq(stored.sequence, expected->sequence);
     ck_assert_str_eq(stored.name, expected->name);
-
-    const struct progress *a = &stored.progress, *b = &expected->progress;
-    ck_assert(a->coins == b->coins && a->coin_fraction == b->coin_fraction);
-    ck_assert(a->speed == b->speed && a->speed_fraction == b->speed_fraction);
-    ck_assert(a->treadmill_level == b->treadmill_level && a->eggs_delivered == b->eggs_delivered);
-
+    ck_assert(progress_equals(&stored.progress, &expected->progress));
     ck_assert_uint_eq(stored.item_count, expected->item_count);
     for (uint32_t i = 0; i < expected->item_count; i++)
         expect_item(profile_find_item(&stored, expected->items[i].id), &expected->items[i]);
