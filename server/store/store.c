@@ -44,14 +44,12 @@ static void publish(struct store *store) {
 /* False when it is time to stop. */
 static bool wait_for_work(struct store *store, struct job_queue *jobs) {
     uint64_t due_ms = worker_due_ms(&store->worker);
-    struct timespec due = {(time_t)(due_ms / 1000), (long)(due_ms % 1000 * NS_PER_MS)};
-
     pthread_mutex_lock(&store->lock);
     while (!store->shared.is_stopping && !store->shared.jobs.first && clock_ms() < due_ms) {
         if (due_ms == WORKER_NEVER)
             pthread_cond_wait(&store->has_news, &store->lock);
         else
-            pthread_cond_clockwait(&store->has_news, &store->lock, CLOCK_MONOTONIC, &due);
+            thread_wait_until(&store->has_news, &store->lock, due_ms * NS_PER_MS);
     }
     bool goes_on = !store->shared.is_stopping;
     if (goes_on)

@@ -3,16 +3,82 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
-#include "server/util/log_line.h"
+#include "server/util/escape.h"
 #include "server/util/monotonic.h"
+#include "server/util/thread.h"
+
+/* ---- A line: a time and level, or the journal's priority, then the escaped message */
+
+struct log_line {
+    char text[LOG_MESSAGE_MAX_BYTES + 64]; /* ends in a newline, not a NUL */
+    size_t size;
+};
+
+static const struct {
+    const char *name;
+    int priority;
+} levels[] = {
+    [LOG_LEVEL_ERROR] = {"error", LOG_ERR},
+    [LOG_LEVEL_WARNING] = {"warning", LOG_WARNING},
+    [LOG_LEVEL_INFO] = {"info", LOG_INFO},
+    [LOG_LEVEL_DEBUG] = {"debug", LOG_DEBUG},
+};
+
+static bool to_journal;
+
+bool log_level_parse(const char *name, enum log_level *level) {
+    for (size_t i = 0; i < sizeof levels / sizeof levels[0]; i++) {
+        if (strcasecmp(name, levels[i].name) == 0) {
+            *level = (enum log_level)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The variable alone is not enough: a shell under systemd inherits it, and may redirect stderr. */
+static void detect_journal(void) {
+    const char *stream = getenv("JOURNAL_STREAM");
+    struct stat status;
+    if (!stream || fstat(STDERR_FILENO, &status) != 0)
+        return;
+    char ours[48];
+    (void)snprintf(ours, sizeof ours, "%ju:%ju", (uintmax_t)status.st_dev,
+                   (uintmax_t)status.st_ino);
+    to_journal = strcmp(stream, ours) == 0;
+}
+
+static size_t format_prefix(char *text, size_t capacity, enum log_level level) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, detect_journal);
+    if (to_journal)
+        return (size_t)snprintf(text, capacity, "<%d>", levels[level].priority);
+
+    struct timespec now;
+    struct tm date;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t size = strftime(text, capacity, "%FT%T", gmtime_r(&now.tv_sec, &date));
+    return size + (size_t)snprintf(text + size, capacity - size,
+                                   ".%03ldZ %s: ", now.tv_nsec / 1000000, levels[level].name);
+}
+
+static void log_line_format(struct log_line *line, enum log_level level, const char *message) {
+    char *out = line->text + format_prefix(line->text, sizeof line->text, level);
+    out = escape_text(out, LOG_MESSAGE_MAX_BYTES, message);
+    *out++ = '\n';
+    line->size = (size_t)(out - line->text);
+}
+
+/* ---- The queue, and the thread that writes it out */
 
 enum { BATCH_BYTES = 128 * 1024, URGENT_RESERVE_BYTES = 4096 };
 
@@ -29,7 +95,7 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct {
     pthread_t writer;
     atomic_bool is_running;
-    bool is_stopping, has_stopped;
+    bool is_stopping;
     struct batch batches[2];
     unsigned filling;
     uint64_t dropped;
@@ -70,12 +136,6 @@ static void write_dropped(uint64_t count) {
     write_all(line.text, line.size);
 }
 
-static int wait_until(uint64_t deadline_ns) {
-    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND),
-                                (long)(deadline_ns % NS_PER_SECOND)};
-    return pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline);
-}
-
 static void *run_writer(void *unused) {
     uint64_t report_ns = 0; /* drops are reported once a second at most */
     pthread_mutex_lock(&lock);
@@ -92,7 +152,7 @@ static void *run_writer(void *unused) {
         } else if (dropped == 0) {
             pthread_cond_wait(&changed, &lock);
         } else if (!queue.is_stopping && monotonic_ns() < report_ns) {
-            wait_until(report_ns);
+            thread_wait_until(&changed, &lock, report_ns);
         }
         if (dropped > 0 && (queue.is_stopping || monotonic_ns() >= report_ns)) {
             queue.dropped -= dropped;
@@ -102,40 +162,27 @@ static void *run_writer(void *unused) {
             pthread_mutex_lock(&lock);
         }
     }
-    queue.has_stopped = true;
-    pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     return unused;
 }
 
 bool log_start(void) {
-    /* The thread inherits this mask, which leaves every signal to the main loop. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    queue.is_running = pthread_create(&queue.writer, NULL, run_writer, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    queue.is_stopping = false;
+    queue.is_running = thread_start(&queue.writer, "log", run_writer, NULL) == 0;
     return queue.is_running;
 }
 
 void log_stop(void) {
     if (!queue.is_running)
         return;
-    uint64_t deadline_ns = monotonic_ns() + NS_PER_SECOND;
     pthread_mutex_lock(&lock);
     queue.is_stopping = true;
     pthread_cond_broadcast(&changed);
-    for (int error = 0; !queue.has_stopped && error == 0;)
-        error = wait_until(deadline_ns);
-    bool has_stopped = queue.has_stopped;
     pthread_mutex_unlock(&lock);
 
     /* A stuck writer is left to die with the process, and later lines still only queue. */
-    if (has_stopped) {
-        pthread_join(queue.writer, NULL);
-        queue.is_running = queue.is_stopping = queue.has_stopped = false;
-    }
+    if (thread_join_until(queue.writer, monotonic_ns() + NS_PER_SECOND))
+        queue.is_running = false;
 }
 
 static bool rate_allows_line(void) {

@@ -27,9 +27,7 @@ static inline uint64_t thread_cpu_ns(void) {
 }
 
 static inline int64_t wall_clock_unix_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / (int64_t)NS_PER_MS;
+    return (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_MS);
 }
 
 #endif

@@ -6,13 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "transport/address.h"
-
 /* All zeroes until the daemon is ready. */
 struct supervisor {
     uint64_t interval_ns; /* between reports, and so the longest rest; 0 if nobody listens */
     uint64_t due_ns;
-    char address[ADDRESS_TEXT_SIZE];
+    char address[48];        /* as text, for the status line */
     uint32_t players, rooms; /* as the status line has them */
     bool has_watchdog, is_stopping, has_complained;
 };

@@ -1,15 +1,17 @@
 #include "server/store/sqlite/backup.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "server/store/problem.h"
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/watch.h"
-#include "server/util/thread_task.h"
+#include "server/util/thread.h"
 
 struct backup {
     struct thread_task task;
