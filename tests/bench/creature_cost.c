@@ -3,7 +3,7 @@
  * turns tick by tick, so that the machine's moods fall on both, and only server_tick is timed. */
 #include <string.h>
 
-#include "tests/bench/stage.h"
+#include "tests/support/bot_game.h"
 
 enum { WARM_UP_SECONDS = 20, SLEEPER_FACTOR = 10 };
 
@@ -35,21 +35,21 @@ int main(int argc, char **argv) {
     }
 
     /* The sleepers lie in the last biome, so for them the bots keep out of it. */
-    static struct stage stages[2];
+    static struct bot_game games[2];
     for (uint32_t i = 0; i < 2; i++) {
         enum population population = (enum population)(of_sleepers + i);
-        struct config *config = stage_config();
+        struct config *config = bot_game_config();
         config->settings.creatures.enabled = population != NO_CREATURES;
         if (population == MANY_SLEEPERS)
             add_sleepers(config->world);
-        stage_open(&stages[i], config, NULL, seed);
-        stage_add_bots(&stages[i], bots, config->world->biome_count - of_sleepers, seed);
+        bot_game_open(&games[i], config, NULL, seed);
+        bot_game_add_bots(&games[i], bots, config->world->biome_count - of_sleepers, seed);
     }
     double spent_us[2];
-    stages_compare(stages, WARM_UP_SECONDS, spent_us);
-    stages_compare(stages, seconds, spent_us);
-    stage_close(&stages[0]);
-    stage_close(&stages[1]);
+    bot_games_compare(games, WARM_UP_SECONDS, spent_us);
+    bot_games_compare(games, seconds, spent_us);
+    bot_game_close(&games[0]);
+    bot_game_close(&games[1]);
     printf("{\"without_us\": %.4f, \"with_us\": %.4f}\n", spent_us[0], spent_us[1]);
     return 0;
 }

@@ -2,7 +2,7 @@
  * servers play the same game on the simulated network, and one records it to a real disk. */
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
-#include "tests/bench/stage.h"
+#include "tests/support/bot_game.h"
 
 enum { WARM_UP_SECONDS = 20 };
 
@@ -30,25 +30,25 @@ int main(int argc, char **argv) {
     }
     struct archive *archive = archive_create(argv[1]);
     require(archive, "out of memory");
-    static struct stage stages[2];
+    static struct bot_game games[2];
     for (uint32_t i = 0; i < 2; i++) {
-        struct config *config = stage_config();
+        struct config *config = bot_game_config();
         config->settings.record.enabled = i == 1;
-        stage_open(&stages[i], config, archive_sink(archive), seed);
-        stage_add_bots(&stages[i], bots, config->world->biome_count, seed);
+        bot_game_open(&games[i], config, archive_sink(archive), seed);
+        bot_game_add_bots(&games[i], bots, config->world->biome_count, seed);
     }
 
     double spent_us[2];
-    stages_compare(stages, WARM_UP_SECONDS, spent_us);
+    bot_games_compare(games, WARM_UP_SECONDS, spent_us);
     struct archive_stats before = once_written(archive);
     uint64_t writer_began_ns = other_threads_cpu_ns();
-    stages_compare(stages, seconds, spent_us);
+    bot_games_compare(games, seconds, spent_us);
     struct archive_stats after = once_written(archive);
     double writer_us = (double)(other_threads_cpu_ns() - writer_began_ns) / 1e3;
-    double player_ticks = (double)bots * seconds * stages[0].config->settings.server.tick_rate;
+    double player_ticks = (double)bots * seconds * games[0].config->settings.server.tick_rate;
 
-    stage_close(&stages[0]);
-    stage_close(&stages[1]);
+    bot_game_close(&games[0]);
+    bot_game_close(&games[1]);
     archive_destroy(archive);
     require(after.written_bytes > before.written_bytes &&
                 after.cut_by_slow_disk + after.cut_by_failed_write == 0,

@@ -8,48 +8,48 @@
 
 #include "server/core/admin.h"
 #include "server/game/rng.h"
-#include "tests/fleet/trio.h"
+#include "tests/fleet/cluster.h"
 
-#define SQL(...) test_postgres_sql(trio_postgres, __VA_ARGS__)
+#define SQL(...) test_postgres_sql(cluster_postgres, __VA_ARGS__)
 
 TEST(only_those_whose_saves_were_lost_are_put_out) {
-    TRIO(PLAIN_EGGS);
+    START_CLUSTER(PLAIN_EGGS);
     struct client *idle = harness_join(first, VISITOR(0));
     struct client *thief = harness_join(first, VISITOR(0));
     struct client *elsewhere = harness_join(second, VISITOR(0));
-    struct holding kept = harness_earn_egg(first, thief);
-    test_postgres_copy(trio_postgres);
+    struct test_item kept = harness_earn_egg(first, thief);
+    test_postgres_copy(cluster_postgres);
     harness_earn_egg(first, thief);
     struct client *newcomer = harness_join(first, VISITOR(0));
-    test_postgres_go_back(trio_postgres);
+    test_postgres_go_back(cluster_postgres);
 
     harness_expect_goodbye(first, thief, REASON(PROFILE_GONE));
     harness_expect_goodbye(first, newcomer, REASON(PROFILE_GONE));
-    trio_settle();
+    cluster_settle();
     ck_assert(!idle->is_closed && !elsewhere->is_closed);
     struct client *back = harness_join(third, AGAIN(thief));
-    ck_assert(back->holdings.count == 1 && holdings_find(&back->holdings, kept.id));
+    ck_assert(back->inventory.count == 1 && test_inventory_find(&back->inventory, kept.id));
     harness_expect_refusal(first, AGAIN(newcomer), REASON(WRONG_SECRET));
     harness_earn_egg(first, idle);
-    trio_stop();
+    cluster_stop();
 }
 
 TEST(a_server_whose_id_is_given_out_again_takes_another) {
-    TRIO(NULL);
-    test_postgres_copy(trio_postgres);
-    trio_boot(second, NULL, 0);
+    START_CLUSTER(NULL);
+    test_postgres_copy(cluster_postgres);
+    cluster_boot(second, NULL, 0);
     struct client *lost = harness_join(second, VISITOR(.room = "den"));
     uint64_t id = store_server_id(test_store_get(second->store));
-    test_postgres_go_back(trio_postgres);
-    trio_boot(third, NULL, 0);
+    test_postgres_go_back(cluster_postgres);
+    cluster_boot(third, NULL, 0);
 
     harness_expect_goodbye(second, lost, REASON(PROFILE_GONE));
-    trio_settle();
+    cluster_settle();
     ck_assert_uint_eq(store_server_id(test_store_get(third->store)), id);
     ck_assert_uint_gt(store_server_id(test_store_get(second->store)), id);
     ck_assert_int_eq(SQL("SELECT count(*) FROM listings WHERE state = 1 AND NOT has_lapsed"), 3);
     harness_join(second, VISITOR(0));
-    trio_stop();
+    cluster_stop();
 }
 
 /* ---- At random */
@@ -91,9 +91,9 @@ static int64_t purse_of(const struct person *person) {
 }
 
 static void call(struct harness *at, struct person *person) {
-    struct visitor visitor = {.name = person->id ? NULL : person->name,
-                              .secret = person->id ? person->secret : NULL};
-    visits[visit_count++] = (struct visit){at, trio_call(at, visitor), person, false};
+    struct join_options options = {.name = person->id ? NULL : person->name,
+                                   .secret = person->id ? person->secret : NULL};
+    visits[visit_count++] = (struct visit){at, cluster_send_join(at, options), person, false};
 }
 
 static struct person *sign_up(struct harness *at) {
@@ -129,19 +129,19 @@ static void give(struct harness *at, struct person *person) {
 }
 
 static void sell(const struct visit *visit) {
-    if (!visit->is_welcomed || visit->client->holdings.count == 0)
+    if (!visit->is_welcomed || visit->client->inventory.count == 0)
         return;
-    client_order(visit->client, ORDER_SELL, visit->client->holdings.items[0].id, 0);
+    client_order(visit->client, ORDER_SELL, visit->client->inventory.items[0].id, 0);
     sales++;
 }
 
-static void check_holdings(const struct person *person, struct client *client) {
+static void check_inventory(const struct person *person, struct client *client) {
     ck_assert_str_eq(client->welcome->profile->name, person->name);
-    int64_t purse = client->holdings.progress.coins / PURSE * PURSE;
+    int64_t purse = client->inventory.progress.coins / PURSE * PURSE;
     ck_assert(purse == 0 || purse == purse_of(person));
     for (const struct person *other = people; other < people + person_count; other++)
         for (uint32_t i = 0; other != person && i < other->egg_count; i++)
-            ck_assert_ptr_null(holdings_find(&client->holdings, other->eggs[i]));
+            ck_assert_ptr_null(test_inventory_find(&client->inventory, other->eggs[i]));
 }
 
 static void run_and_check(uint32_t ticks) {
@@ -152,7 +152,7 @@ static void run_and_check(uint32_t ticks) {
             it->is_welcomed = true;
             it->person->id = it->client->welcome->profile->id;
             memcpy(it->person->secret, it->client->secret, SECRET_BYTES);
-            check_holdings(it->person, it->client);
+            check_inventory(it->person, it->client);
         }
         if (it->client && it->client->is_closed) {
             harness_remove(it->at, it->client);
@@ -212,15 +212,15 @@ static void watch_names(void) {
 
 static void check_shown_is_stored(const struct visit *visit) {
     uint64_t id = visit->person->id;
-    const struct holdings *shown = &visit->client->holdings;
+    const struct test_inventory *shown = &visit->client->inventory;
     ck_assert(SQL("SELECT name = '%s' FROM players WHERE id = %" PRIu64, visit->person->name, id));
-    ck_assert_int_eq(trio_read_player(id, "coins"), shown->progress.coins);
+    ck_assert_int_eq(cluster_read_player(id, "coins"), shown->progress.coins);
     ck_assert_int_eq(SQL("SELECT count(*) FROM items WHERE place != 2 AND owner = %" PRIu64, id),
                      shown->count);
 }
 
 TEST_SEEDS(nobody_ever_holds_what_is_anothers, 24) {
-    TRIO(PLAIN_EGGS);
+    START_CLUSTER(PLAIN_EGGS);
     rng.state = (uint64_t)row + 1;
     memcpy(servers, (struct harness *[]){first, second, third}, sizeof servers);
     watch_names();
@@ -230,13 +230,13 @@ TEST_SEEDS(nobody_ever_holds_what_is_anothers, 24) {
 
     /* One server hears nothing of it until the id of its newest player has been given out again,
      * and then has a save for them that is the next in number. */
-    test_postgres_copy(trio_postgres);
+    test_postgres_copy(cluster_postgres);
     struct harness *late = servers[row % 3], *prompt = servers[(row + 1) % 3];
     struct person *lost = make_a_fortune(late);
     make_moves();
     test_store_stall(late->store, true);
     give(late, lost);
-    test_postgres_go_back(trio_postgres);
+    test_postgres_go_back(cluster_postgres);
     while (!SQL("SELECT count(*) FROM players WHERE id = %" PRIu64, lost->id))
         make_a_fortune(prompt);
     test_store_stall(late->store, false);
@@ -251,5 +251,5 @@ TEST_SEEDS(nobody_ever_holds_what_is_anothers, 24) {
     ck_assert(gifts_waiting == 0 && sales > 4 && welcomes > person_count);
     for (int i = 0; i < 3; i++)
         make_a_fortune(servers[i]);
-    trio_stop();
+    cluster_stop();
 }

@@ -1,66 +1,66 @@
 /* What an operator does on one server to a player on another, and a database that is down. */
 #include "server/accounts/bans.h"
 #include "server/core/admin.h"
-#include "tests/fleet/trio.h"
+#include "tests/fleet/cluster.h"
 
 static void ignore(struct ban_order *order) {
     (void)order;
 }
 
 TEST(a_ban_and_its_lifting_reach_every_server) {
-    TRIO(NULL);
+    START_CLUSTER(NULL);
     struct client *bystander = harness_join(second, VISITOR(0));
     for (int round = 0; round < 2; round++) {
         struct client *pest = harness_join(second, VISITOR(0));
         struct ban_order order = {.ban = {.subject.player = pest->welcome->profile->id,
-                                          .credential = trio_find(pest).credential,
+                                          .credential = cluster_find(pest).credential,
                                           .expires_unix_ms = BAN_FOREVER},
                                   .done = ignore};
         ck_assert(bans_impose(first->server, &order));
         harness_expect_goodbye(second, pest, REASON(BANNED));
-        trio_settle();
+        cluster_settle();
         harness_expect_refusal(third, AGAIN(pest), REASON(BANNED));
         if (round == 1) {
             bans_lift(second->server, &order);
-            trio_settle();
+            cluster_settle();
             harness_join(third, AGAIN(pest));
         }
     }
     ck_assert(!bystander->is_closed && first->bans->count == 1);
-    trio_stop();
+    cluster_stop();
 }
 
 TEST(the_leaderboard_has_everybody) {
-    TRIO(NULL);
+    START_CLUSTER(NULL);
     struct client *asker = harness_join(first, VISITOR(0));
     struct client *runner = harness_join(second, VISITOR(.name = "Ada"));
     harness_walk_to_treadmill(second, runner);
     RUN_UNTIL(second,
-              harness_stored_progress(second, runner).speed > asker->holdings.progress.speed);
+              harness_stored_progress(second, runner).speed > asker->inventory.progress.speed);
     client_ask_for_leaderboard(asker);
     RUN_UNTIL(first, asker->leaderboard_count == 1);
     ck_assert_str_eq(asker->leaderboard_message->leaderboard->entries[0]->name, "Ada");
-    trio_stop();
+    cluster_stop();
 }
 
 TEST(deleting_a_player_ends_their_play_on_another_server) {
-    TRIO(NULL);
+    START_CLUSTER(NULL);
     struct client *doomed = harness_join(second, VISITOR(0));
     struct store_job deletion = {
-        STORE_DELETE, .deletion = {doomed->welcome->profile->id, trio_find(doomed).credential}};
+        STORE_DELETE, .deletion = {doomed->welcome->profile->id, cluster_find(doomed).credential}};
     harness_ask_store(first, &deletion);
     harness_expect_goodbye(second, doomed, REASON(PROFILE_GONE));
     RUN_UNTIL(second, server_is_idle(second->server));
-    trio_stop();
+    cluster_stop();
 }
 
 TEST(any_server_can_say_which_has_a_player) {
-    TRIO(NULL);
+    START_CLUSTER(NULL);
     struct client *sought = harness_join(second, VISITOR(0));
-    ck_assert_uint_eq(trio_find(sought).server, test_store_database(second->store)->server_id);
-    trio_lapse(second);
-    ck_assert_uint_eq(trio_find(sought).server, 0);
-    trio_stop();
+    ck_assert_uint_eq(cluster_find(sought).server, test_store_database(second->store)->server_id);
+    cluster_expire_lease(second);
+    ck_assert_uint_eq(cluster_find(sought).server, 0);
+    cluster_stop();
 }
 
 static void note_result(struct grant *grant, enum grant_result result) {
@@ -69,7 +69,7 @@ static void note_result(struct grant *grant, enum grant_result result) {
 
 static enum grant_result give_coins(struct harness *harness, const struct client *client) {
     int result = -1;
-    struct grant grant = {.credential = trio_find(client).credential,
+    struct grant grant = {.credential = cluster_find(client).credential,
                           .gift = {.kind = GIFT_COINS, .amount = 5},
                           .done = note_result,
                           .context = &result};
@@ -79,18 +79,18 @@ static enum grant_result give_coins(struct harness *harness, const struct client
 }
 
 TEST(a_gift_puts_nobody_out_and_leaves_no_lease_behind) {
-    TRIO(NULL);
+    START_CLUSTER(NULL);
     struct client *lucky = harness_join(second, VISITOR(0));
     ck_assert_int_eq(give_coins(first, lucky), GRANT_ELSEWHERE);
-    trio_settle();
+    cluster_settle();
     harness_leave(second, lucky);
-    trio_settle();
+    cluster_settle();
     for (int i = 0; i < 2; i++)
         ck_assert_int_eq(give_coins(first, lucky), GRANT_DONE);
-    trio_settle();
+    cluster_settle();
     first->is_frozen = true;
-    ck_assert_int_eq(harness_join(third, AGAIN(lucky))->holdings.progress.coins, 10);
-    trio_stop();
+    ck_assert_int_eq(harness_join(third, AGAIN(lucky))->inventory.progress.coins, 10);
+    cluster_stop();
 }
 
 static bool fail_heartbeat(struct database *database, struct heartbeat *heartbeat) {
@@ -99,7 +99,7 @@ static bool fail_heartbeat(struct database *database, struct heartbeat *heartbea
 }
 
 TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed) {
-    TRIO(PLAIN_EGGS);
+    START_CLUSTER(PLAIN_EGGS);
     struct client *player = harness_join(first, VISITOR(0));
     struct database *database = test_store_database(first->store);
     struct database sound = *database;
@@ -111,13 +111,13 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     RUN_UNTIL(first, player->is_closed);
     harness_expect_refusal(first, AGAIN(player), REASON(STORE_UNAVAILABLE));
     struct client *back = harness_join(first, RESUMING(player));
-    ck_assert(back->welcome->resumed && back->holdings.count == 0);
+    ck_assert(back->welcome->resumed && back->inventory.count == 0);
 
     database->heartbeat = sound.heartbeat;
     test_store_fail_commits(first->store, false);
     test_store_lose_next_answer(first->store);
-    RUN_UNTIL(first, back->holdings.count == 1);
+    RUN_UNTIL(first, back->inventory.count == 1);
     harness_join(first, VISITOR(0));
     ck_assert_int_eq(test_store_count_items(second->store), 1);
-    trio_stop();
+    cluster_stop();
 }

@@ -98,10 +98,10 @@ static void resume_and_play(struct stage *stage) {
     test_store_stall(stage->harness->store, true);
     struct puppet *puppets[2];
     for (uint32_t i = 0; i < COUNT_OF(puppets); i++) {
-        struct visitor visitor = {.secret = secrets[i], .absolute_snapshots = i};
-        puppets[i] = stage_connect(stage, visitor);
+        struct join_options options = {.secret = secrets[i], .absolute_snapshots = i};
+        puppets[i] = stage_connect(stage, options);
         puppets[i]->is_briefed = true;
-        harness_send_join(puppets[i]->client, visitor);
+        harness_send_join(puppets[i]->client, options);
     }
     stage_run(stage, 4);
     test_store_stall(stage->harness->store, false);

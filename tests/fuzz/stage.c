@@ -204,19 +204,19 @@ void stage_run(struct stage *stage, uint32_t ticks) {
 
 /* ---- Up */
 
-struct puppet *stage_connect(struct stage *stage, struct visitor visitor) {
+struct puppet *stage_connect(struct stage *stage, struct join_options options) {
     if (stage->puppet_count == PUPPETS_MAX)
         return NULL;
     struct puppet *puppet = &stage->puppets[stage->puppet_count++];
-    puppet->client = harness_connect(stage->harness, visitor);
+    puppet->client = harness_connect(stage->harness, options);
     stage->harness->client_count--;
     return puppet;
 }
 
-struct puppet *stage_join(struct stage *stage, struct visitor visitor) {
-    struct puppet *puppet = stage_connect(stage, visitor);
+struct puppet *stage_join(struct stage *stage, struct join_options options) {
+    struct puppet *puppet = stage_connect(stage, options);
     if (puppet && puppet->client->is_open)
-        harness_send_join(puppet->client, visitor);
+        harness_send_join(puppet->client, options);
     for (uint32_t waited = 0; puppet && puppet->client->is_open && !puppet->is_welcomed; waited++) {
         ck_assert_uint_lt(waited, PATIENCE_TICKS);
         stage_run(stage, 1);

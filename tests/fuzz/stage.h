@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_STAGE_H
 #define TESTS_FUZZ_STAGE_H
 
-#include "tests/net/harness.h"
+#include "tests/support/harness.h"
 
 enum { PUPPETS_MAX = 8, PUPPET_ITEMS_MAX = 8 };
 
@@ -51,8 +51,8 @@ void stage_run(struct stage *stage, uint32_t ticks);
 bool stage_has_time(const struct stage *stage);
 
 /* NULL if there are too many. The first only opens a link. */
-struct puppet *stage_connect(struct stage *stage, struct visitor visitor);
-struct puppet *stage_join(struct stage *stage, struct visitor visitor);
+struct puppet *stage_connect(struct stage *stage, struct join_options options);
+struct puppet *stage_join(struct stage *stage, struct join_options options);
 
 /* Seals the bytes if the link is sealed. What the transport will not take is lost. */
 void puppet_send(struct puppet *puppet, enum channel channel, const uint8_t *bytes, size_t size);

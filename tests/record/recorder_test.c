@@ -3,8 +3,8 @@
 #include "server/config/table.h"
 #include "server/core/admin.h"
 #include "server/core/state.h"
-#include "tests/net/harness.h"
 #include "tests/record/tapes.h"
+#include "tests/support/harness.h"
 
 #define ON "record.enabled=true"
 

@@ -6,7 +6,7 @@
 
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/query.h"
-#include "tests/simulation/ledger.h"
+#include "tests/simulation/checks/ledger.h"
 
 /* The backend's calls have no room for a context. */
 static struct disk *the_disk;
@@ -41,7 +41,7 @@ static bool commit(struct database *database, struct store_job *first, uint32_t 
     struct simulation *simulation = the_disk->simulation;
     if (is_full() || flakes(TOTAL_FAILED_COMMITS))
         return false;
-    REQUIRE(simulation, the_disk->sound.commit(database, first, job_count),
+    REQUIRE(simulation, the_disk->real.commit(database, first, job_count),
             "a commit failed by itself: %s", database->problem(database));
     for (const struct store_job *job = first; job_count > 0; job = job->next, job_count--)
         if (job->kind == STORE_WRITE)
@@ -53,14 +53,14 @@ static enum store_status use_save(struct database *database, const uint8_t id[SA
                                   int64_t now_unix_ms) {
     if (is_full())
         return STORE_UNAVAILABLE;
-    enum store_status status = the_disk->sound.use_save(database, id, now_unix_ms);
+    enum store_status status = the_disk->real.use_save(database, id, now_unix_ms);
     return status == STORE_OK && flakes(TOTAL_LOST_ANSWERS) ? STORE_UNAVAILABLE : status;
 }
 
 static enum store_status load(struct database *database, const struct credential *credential,
                               struct profile *profile) {
     return flakes(TOTAL_FAILED_READS) ? STORE_UNAVAILABLE
-                                      : the_disk->sound.load(database, credential, profile);
+                                      : the_disk->real.load(database, credential, profile);
 }
 
 struct disk *disk_create(struct simulation *simulation) {
@@ -71,7 +71,7 @@ struct disk *disk_create(struct simulation *simulation) {
     disk->database = sqlite_database_open(":memory:", key, problem);
     REQUIRE(simulation, disk->database, "%s", problem);
 
-    disk->sound = *disk->database;
+    disk->real = *disk->database;
     disk->database->commit = commit;
     disk->database->use_save = use_save;
     disk->database->load = load;

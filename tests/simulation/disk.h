@@ -13,7 +13,7 @@ struct disk {
     uint64_t stalled_until_ms; /* nothing is done or answered */
     uint64_t full_until_ms;    /* commits fail */
     uint64_t flaky_until_ms;   /* some calls fail, and some commits only seem to */
-    struct database sound;     /* the backend's own calls */
+    struct database real;      /* the backend's own calls */
     uint32_t write_count;      /* committed since the last report */
     struct profile_write writes[DISK_WRITES_MAX];
 };

@@ -4,18 +4,18 @@
 
 #include "server/accounts/account.h"
 #include "server/core/admin.h"
-#include "tests/simulation/books.h"
+#include "tests/simulation/checks/profile_model.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/host.h"
-#include "tests/simulation/visitor.h"
+#include "tests/simulation/user.h"
 
-static struct visitor *anybody(struct simulation *simulation) {
-    return &simulation->visitors[rng_below(&simulation->rng, simulation->visitor_count)];
+static struct user *anybody(struct simulation *simulation) {
+    return &simulation->users[rng_below(&simulation->rng, simulation->user_count)];
 }
 
 /* When the fault is to end. */
 static uint64_t begin(struct simulation *simulation, const char *fault, uint32_t most_ms) {
-    uint32_t length_ms = a_while_ms(&simulation->rng, most_ms);
+    uint32_t length_ms = random_duration_ms(&simulation->rng, most_ms);
     note(simulation, "%s for %u ms", fault, length_ms);
     return simulation->now_ms + length_ms;
 }
@@ -28,44 +28,44 @@ static double some_percent(struct rng *rng) {
 
 static void change_path(struct simulation *simulation) {
     struct rng *rng = &simulation->rng;
-    struct visitor *visitor = anybody(simulation);
-    visitor->path.round_trip_ms = a_while_ms(rng, 400);
-    visitor->path.jitter_ms = a_while_ms(rng, 150);
-    visitor->path.loss_percent = some_percent(rng);
-    visitor->path.duplicate_percent = some_percent(rng);
-    visitor->path.reorder_percent = some_percent(rng);
-    visitor->troubled_ms = simulation->now_ms;
-    visitor_apply_path(simulation, visitor);
+    struct user *user = anybody(simulation);
+    user->path.round_trip_ms = random_duration_ms(rng, 400);
+    user->path.jitter_ms = random_duration_ms(rng, 150);
+    user->path.loss_percent = some_percent(rng);
+    user->path.duplicate_percent = some_percent(rng);
+    user->path.reorder_percent = some_percent(rng);
+    user->last_fault_ms = simulation->now_ms;
+    user_apply_path(simulation, user);
 }
 
 static void cut_link(struct simulation *simulation) {
-    struct visitor *visitor = anybody(simulation);
-    note(simulation, "visitor %u has trouble", visitor->number);
-    visitor->cut_until_ms = begin(simulation, "the link is cut", 20000);
-    visitor_apply_path(simulation, visitor);
+    struct user *user = anybody(simulation);
+    note(simulation, "user %u has trouble", user->number);
+    user->cut_until_ms = begin(simulation, "the link is cut", 20000);
+    user_apply_path(simulation, user);
     count(simulation, TOTAL_CUTS);
 }
 
 static void clog_link(struct simulation *simulation) {
-    struct visitor *visitor = anybody(simulation);
-    note(simulation, "visitor %u has trouble", visitor->number);
-    visitor->clogged_until_ms = begin(simulation, "the link acknowledges nothing", 60000);
-    visitor_apply_path(simulation, visitor);
+    struct user *user = anybody(simulation);
+    note(simulation, "user %u has trouble", user->number);
+    user->clogged_until_ms = begin(simulation, "the link acknowledges nothing", 60000);
+    user_apply_path(simulation, user);
     count(simulation, TOTAL_CLOGS);
 }
 
 static void send_away(struct simulation *simulation) {
-    struct visitor *visitor = anybody(simulation);
-    if (!visitor->client)
+    struct user *user = anybody(simulation);
+    if (!user->client)
         return;
     bool quits = one_in(&simulation->rng, 2);
-    note(simulation, "visitor %u %s", visitor->number, quits ? "quits" : "vanishes");
-    visitor->troubled_ms = simulation->now_ms;
+    note(simulation, "user %u %s", user->number, quits ? "quits" : "vanishes");
+    user->last_fault_ms = simulation->now_ms;
     if (quits)
-        nest_client_leave(visitor->client);
+        nest_client_leave(user->client);
     else
-        visitor_vanish(simulation, visitor);
-    count(simulation, quits ? TOTAL_QUITS : TOTAL_VANISHINGS);
+        user_crash(simulation, user);
+    count(simulation, quits ? TOTAL_QUITS : TOTAL_CLIENT_CRASHES);
 }
 
 /* ---- The operator */
@@ -76,37 +76,38 @@ static void forget_grant(struct grant *grant, enum grant_result result) {
 }
 
 static void give_coins(struct simulation *simulation, const struct account *account) {
-    int64_t coins = whole_between(&simulation->rng, 1, 1000);
+    int64_t coins = random_between(&simulation->rng, 1, 1000);
     struct grant *grant = allocate(sizeof *grant);
     grant->credential = account->credential;
     grant->gift = (struct gift){.kind = GIFT_COINS, .amount = coins};
     grant->done = forget_grant;
     if (!server_store_is_busy(simulation->server))
-        books_note_gift(simulation, account->live.id, coins);
+        profile_models_note_gift(simulation, account->live.id, coins);
     admin_grant(simulation->server, grant);
 }
 
-static void intervene(struct simulation *simulation) {
+static void run_admin_action(struct simulation *simulation) {
     struct server *server = simulation->server;
-    struct visitor *visitor = anybody(simulation);
+    struct user *user = anybody(simulation);
     const struct account *account =
-        host_is_serving(simulation->host) ? account_by_player(server, visitor->player) : NULL;
+        host_is_serving(simulation->host) ? account_by_player(server, user->player) : NULL;
     if (!account || !account->member)
         return;
     uint32_t choice = rng_below(&simulation->rng, 4);
-    static const char *const deeds[] = {"kicks", "kills", "gives coins to", "starts an event for"};
-    note(simulation, "the operator %s visitor %u", deeds[choice], visitor->number);
-    visitor->troubled_ms = simulation->now_ms;
+    static const char *const actions[] = {"kicks", "kills", "gives coins to",
+                                          "starts an event for"};
+    note(simulation, "the operator %s user %u", actions[choice], user->number);
+    user->last_fault_ms = simulation->now_ms;
     if (choice == 0)
-        admin_kick(server, visitor->player, NULL);
+        admin_kick(server, user->player, NULL);
     else if (choice == 1)
-        admin_kill(server, visitor->player);
+        admin_kill(server, user->player);
     else if (choice == 2)
         give_coins(simulation, account);
     else
         director_start(server_director(server), 0,
-                       server_unix_ms(server) + a_while_ms(&simulation->rng, 60000));
-    count(simulation, TOTAL_INTERVENTIONS);
+                       server_unix_ms(server) + random_duration_ms(&simulation->rng, 60000));
+    count(simulation, TOTAL_ADMIN_ACTIONS);
 }
 
 static void reload_settings(struct simulation *simulation) {
@@ -119,7 +120,7 @@ static void reload_world(struct simulation *simulation) {
 
 /* ---- The machine */
 
-static void trouble_disk(struct simulation *simulation) {
+static void break_disk(struct simulation *simulation) {
     struct disk *disk = simulation->disk;
     uint32_t choice = rng_below(&simulation->rng, 3);
     if (choice == 0) {
@@ -148,12 +149,12 @@ static void crash(struct simulation *simulation) {
 }
 
 static const struct {
-    void (*strike)(struct simulation *simulation);
+    void (*inject)(struct simulation *simulation);
     uint32_t least_seconds, most_seconds; /* for the period */
 } kinds[] = {
-    {change_path, 5, 30},    {cut_link, 10, 90},      {clog_link, 60, 300},
-    {send_away, 10, 90},     {intervene, 10, 90},     {reload_settings, 30, 300},
-    {reload_world, 90, 600}, {trouble_disk, 15, 120}, {freeze, 60, 400},
+    {change_path, 5, 30},    {cut_link, 10, 90},         {clog_link, 60, 300},
+    {send_away, 10, 90},     {run_admin_action, 10, 90}, {reload_settings, 30, 300},
+    {reload_world, 90, 600}, {break_disk, 15, 120},      {freeze, 60, 400},
     {restart, 40, 300},      {crash, 80, 500},
 };
 
@@ -163,7 +164,8 @@ _Static_assert(COUNT_OF(kinds) <= FAULTS_MAX, "each kind has its place in the pl
 static void schedule(struct simulation *simulation, struct faults *faults, size_t kind) {
     uint32_t period_ms = faults->period_ms[kind];
     faults->due_ms[kind] =
-        period_ms ? simulation->now_ms + a_while_ms(&simulation->rng, 3 * period_ms) : UINT64_MAX;
+        period_ms ? simulation->now_ms + random_duration_ms(&simulation->rng, 3 * period_ms)
+                  : UINT64_MAX;
 }
 
 void faults_plan(struct simulation *simulation, struct faults *faults) {
@@ -171,17 +173,17 @@ void faults_plan(struct simulation *simulation, struct faults *faults) {
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         if (!one_in(&simulation->rng, 5))
             faults->period_ms[kind] =
-                1000 * whole_between(&simulation->rng, kinds[kind].least_seconds,
-                                     kinds[kind].most_seconds);
+                1000 * random_between(&simulation->rng, kinds[kind].least_seconds,
+                                      kinds[kind].most_seconds);
         schedule(simulation, faults, kind);
     }
 }
 
-static void hasten(struct simulation *simulation, struct faults *faults,
-                   void (*strike)(struct simulation *simulation), uint32_t odds,
-                   uint32_t within_ms) {
+static void bring_forward(struct simulation *simulation, struct faults *faults,
+                          void (*inject)(struct simulation *simulation), uint32_t odds,
+                          uint32_t within_ms) {
     size_t kind = 0;
-    while (kinds[kind].strike != strike)
+    while (kinds[kind].inject != inject)
         kind++;
     if (faults->period_ms[kind] != 0 && one_in(&simulation->rng, odds)) {
         faults->due_ms[kind] = simulation->now_ms + rng_below(&simulation->rng, within_ms);
@@ -191,31 +193,31 @@ static void hasten(struct simulation *simulation, struct faults *faults,
 
 /* The end of a process is most telling in mid-chase, with an egg on its way to the disk, or while
  * a used save is still fresh. */
-static void seize_the_moment(struct simulation *simulation, struct faults *faults) {
+static void aim_at_risky_moments(struct simulation *simulation, struct faults *faults) {
     const uint64_t *totals = simulation->result->totals;
     const struct disk *disk = simulation->disk;
     if (totals[TOTAL_CHASES] != faults->chases)
-        hasten(simulation, faults, restart, 15, 500);
+        bring_forward(simulation, faults, restart, 15, 500);
     if (totals[TOTAL_DELIVERIES] != faults->deliveries &&
         (simulation->now_ms < disk->stalled_until_ms || simulation->now_ms < disk->full_until_ms)) {
-        hasten(simulation, faults, restart, 3, 500);
-        hasten(simulation, faults, crash, 6, 500);
+        bring_forward(simulation, faults, restart, 3, 500);
+        bring_forward(simulation, faults, crash, 6, 500);
     }
     if (totals[TOTAL_EGGS_KEPT] != faults->eggs_kept)
-        hasten(simulation, faults, crash, 3, 15000);
+        bring_forward(simulation, faults, crash, 3, 15000);
     faults->eggs_kept = totals[TOTAL_EGGS_KEPT];
     faults->chases = totals[TOTAL_CHASES];
     faults->deliveries = totals[TOTAL_DELIVERIES];
 }
 
-void faults_strike(struct simulation *simulation, struct faults *faults) {
-    seize_the_moment(simulation, faults);
+void faults_inject(struct simulation *simulation, struct faults *faults) {
+    aim_at_risky_moments(simulation, faults);
     if (simulation->now_ms < faults->next_due_ms)
         return;
     faults->next_due_ms = UINT64_MAX;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         if (simulation->now_ms >= faults->due_ms[kind]) {
-            kinds[kind].strike(simulation);
+            kinds[kind].inject(simulation);
             schedule(simulation, faults, kind);
         }
         if (faults->due_ms[kind] < faults->next_due_ms)
@@ -227,10 +229,10 @@ void faults_end(struct simulation *simulation) {
     note(simulation, "the faults end");
     struct disk *disk = simulation->disk;
     disk->stalled_until_ms = disk->full_until_ms = disk->flaky_until_ms = 0;
-    for (uint32_t i = 0; i < simulation->visitor_count; i++) {
-        struct visitor *visitor = &simulation->visitors[i];
-        visitor->path = (struct fake_path){.round_trip_ms = visitor->path.round_trip_ms};
-        visitor->cut_until_ms = visitor->clogged_until_ms = 0;
-        visitor_apply_path(simulation, visitor);
+    for (uint32_t i = 0; i < simulation->user_count; i++) {
+        struct user *user = &simulation->users[i];
+        user->path = (struct fake_path){.round_trip_ms = user->path.round_trip_ms};
+        user->cut_until_ms = user->clogged_until_ms = 0;
+        user_apply_path(simulation, user);
     }
 }

@@ -16,7 +16,7 @@ struct faults {
 void faults_plan(struct simulation *simulation, struct faults *faults);
 
 /* Once a tick, before the server's. */
-void faults_strike(struct simulation *simulation, struct faults *faults);
+void faults_inject(struct simulation *simulation, struct faults *faults);
 
 /* Mends the links and the disk. */
 void faults_end(struct simulation *simulation);

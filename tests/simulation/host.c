@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "tests/simulation/books.h"
-#include "tests/simulation/check_restart.h"
+#include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/profile_model.h"
+#include "tests/simulation/checks/restart.h"
+#include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/disk.h"
-#include "tests/simulation/ledger.h"
 #include "tests/simulation/saves.h"
-#include "tests/simulation/visitor.h"
-#include "tests/simulation/watch.h"
+#include "tests/simulation/user.h"
 #include "tests/support/fake_network.h"
 
 enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 400 };
@@ -18,7 +18,7 @@ enum { DOWN_MAX_MS = 15000, START_AGAIN_MS = 1000 };
 
 struct host {
     struct simulation *simulation;
-    struct recipe recipe; /* of the file on its disk */
+    struct config_spec spec; /* of the file on its disk */
     struct noise_key_pair key;
     uint32_t tick_rate;
     int64_t unix_offset_ms;
@@ -35,11 +35,11 @@ struct host {
     struct store *store;
 };
 
-struct host *host_create(struct simulation *simulation, struct recipe recipe) {
+struct host *host_create(struct simulation *simulation, struct config_spec spec) {
     struct host *host = allocate(sizeof *host);
     host->simulation = simulation;
-    host->recipe = recipe;
-    host->tick_rate = recipe.tick_rate;
+    host->spec = spec;
+    host->tick_rate = spec.tick_rate;
     host->unix_offset_ms = EPOCH_UNIX_MS;
     noise_key_pair_generate(&host->key);
     return host;
@@ -81,16 +81,16 @@ static void boot(struct host *host) {
     struct simulation *simulation = host->simulation;
     const struct save_file *file = &host->saves.present;
     note(simulation, "the server starts");
-    host->config = recipe_load(simulation, &host->recipe, NULL);
-    struct save_check claim = {
+    host->config = random_config_load(simulation, &host->spec, NULL);
+    struct save_check check = {
         .config = host->config,
         .key = &host->key,
         .database = simulation->disk->database,
         .now_unix_ms = host->unix_offset_ms + (int64_t)simulation->now_ms,
     };
     struct saved_state *saved_state =
-        file->bytes ? saves_claim(simulation, &host->saves, &claim) : NULL;
-    if (claim.verdict == SAVE_UNDECIDED) {
+        file->bytes ? saves_validate(simulation, &host->saves, &check) : NULL;
+    if (check.verdict == SAVE_UNDECIDED) {
         config_free(host->config);
         host->boot_at_ms = simulation->now_ms + START_AGAIN_MS;
         return;
@@ -101,14 +101,14 @@ static void boot(struct host *host) {
         server_restore(simulation->server, saved_state, simulation->now_ms);
         saves_check_writes(simulation, &host->saves);
         /* Before the first tick, on which a character may already leave and deliver. */
-        books_check(simulation);
-        watches_check(simulation);
+        profile_models_check(simulation);
+        room_models_check(simulation);
     }
-    if (file->has_rooms && claim.verdict == SAVE_WHOLE &&
+    if (file->has_rooms && check.verdict == SAVE_WHOLE &&
         file->written_unix_ms == host->stopped_unix_ms)
         restart_check_rooms(simulation);
     else
-        restart_excuse(simulation);
+        restart_cancel_checks(simulation);
     host->has_old_save = file->bytes != NULL;
     host->stopped_unix_ms = 0;
 }
@@ -128,15 +128,16 @@ static void end_process(struct host *host) {
 static void plan_boot(struct host *host) {
     struct simulation *simulation = host->simulation;
     struct rng *rng = &simulation->rng;
-    host->boot_at_ms = simulation->now_ms + a_while_ms(rng, one_in(rng, 3) ? DOWN_MAX_MS : 500);
-    host->unix_offset_ms += saves_meddle(simulation, &host->saves);
+    host->boot_at_ms =
+        simulation->now_ms + random_duration_ms(rng, one_in(rng, 3) ? DOWN_MAX_MS : 500);
+    host->unix_offset_ms += saves_tamper(simulation, &host->saves);
     if (!one_in(rng, 5))
         return;
     note(simulation, "the settings that need a restart are changed");
     count(simulation, TOTAL_NEW_SETTINGS);
-    host->recipe.restart_seed = rng_next(rng);
+    host->spec.restart_seed = rng_next(rng);
     if (simulation->options->players == 0 && one_in(rng, 5))
-        host->recipe.tick_rate = host->recipe.tick_rate == 30 ? 20 : 30;
+        host->spec.tick_rate = host->spec.tick_rate == 30 ? 20 : 30;
 }
 
 void host_crash(struct host *host) {
@@ -147,8 +148,8 @@ void host_crash(struct host *host) {
     count(simulation, TOTAL_CRASHES);
     end_process(host);
     ledger_note_loss(simulation, false);
-    books_note_loss(simulation);
-    restart_excuse(simulation);
+    profile_models_note_loss(simulation);
+    restart_cancel_checks(simulation);
     plan_boot(host);
 }
 
@@ -177,8 +178,8 @@ void host_freeze(struct host *host, uint64_t until_ms) {
     if (!host_is_serving(host))
         return;
     host->frozen_until_ms = until_ms;
-    for (uint32_t i = 0; i < host->simulation->visitor_count; i++)
-        host->simulation->visitors[i].troubled_ms = until_ms;
+    for (uint32_t i = 0; i < host->simulation->user_count; i++)
+        host->simulation->users[i].last_fault_ms = until_ms;
 }
 
 void host_reload(struct host *host, bool has_new_world) {
@@ -186,10 +187,10 @@ void host_reload(struct host *host, bool has_new_world) {
     if (!host_is_serving(host))
         return;
     note(simulation, "the %s reloaded", has_new_world ? "world is" : "settings are");
-    *(has_new_world ? &host->recipe.world_seed : &host->recipe.reload_seed) =
+    *(has_new_world ? &host->spec.world_seed : &host->spec.reload_seed) =
         rng_next(&simulation->rng);
     struct config *config =
-        recipe_load(simulation, &host->recipe, server_settings(simulation->server));
+        random_config_load(simulation, &host->spec, server_settings(simulation->server));
     struct escape escapes[BIOMES_MAX] = {0};
     if (!balance_find_escapes(config->world, &config->settings, escapes) ||
         !server_reconfigure(simulation->server, &config->settings,

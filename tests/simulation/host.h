@@ -3,10 +3,10 @@
 #ifndef TESTS_SIMULATION_HOST_H
 #define TESTS_SIMULATION_HOST_H
 
-#include "tests/simulation/recipe.h"
+#include "tests/simulation/random_config.h"
 
 /* The server starts on the first step. */
-struct host *host_create(struct simulation *simulation, struct recipe recipe);
+struct host *host_create(struct simulation *simulation, struct config_spec spec);
 void host_destroy(struct host *host);
 
 /* True if the server took a tick. */

@@ -1,4 +1,4 @@
-/* The `simulate` program: one seed with its story, or many with their totals. */
+/* The `simulate` program: one seed with its log, or many with their totals. */
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>

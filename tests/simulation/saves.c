@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "server/core/state.h"
-#include "tests/simulation/books.h"
+#include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/profile_model.h"
 #include "tests/simulation/disk.h"
-#include "tests/simulation/ledger.h"
 
 enum { STALE_MS = 3600 * SECOND_MS };
 
@@ -78,7 +78,7 @@ void saves_destroy(struct saves *saves) {
 
 static void note_loss(struct simulation *simulation) {
     ledger_note_loss(simulation, true);
-    books_note_loss(simulation);
+    profile_models_note_loss(simulation);
 }
 
 static void damage(struct simulation *simulation, struct saves *saves) {
@@ -90,7 +90,7 @@ static void damage(struct simulation *simulation, struct saves *saves) {
     if (one_in(&simulation->rng, 2))
         file.size = place;
     else
-        file.bytes[place] ^= (uint8_t)whole_between(&simulation->rng, 1, UINT8_MAX);
+        file.bytes[place] ^= (uint8_t)random_between(&simulation->rng, 1, UINT8_MAX);
     file.is_damaged = true;
     saves->present = file;
     note(simulation, "the save is damaged at byte %zu", place);
@@ -106,7 +106,7 @@ static void bring_back_earlier(struct simulation *simulation, struct saves *save
     note_loss(simulation);
 }
 
-int64_t saves_meddle(struct simulation *simulation, struct saves *saves) {
+int64_t saves_tamper(struct simulation *simulation, struct saves *saves) {
     struct rng *rng = &simulation->rng;
     if (saves->earlier.bytes && one_in(rng, saves->present.bytes ? 6 : 2))
         bring_back_earlier(simulation, saves);
@@ -120,8 +120,8 @@ int64_t saves_meddle(struct simulation *simulation, struct saves *saves) {
 /* ---- The verdict */
 
 static enum save_verdict due_verdict(struct simulation *simulation, const struct save_file *file,
-                                     const struct save_check *claim) {
-    const struct settings *settings = &claim->config->settings;
+                                     const struct save_check *check) {
+    const struct settings *settings = &check->config->settings;
     int64_t keep_ms = (int64_t)settings->restart.keep_seconds * SECOND_MS;
     if (file->is_damaged) {
         count(simulation, TOTAL_DAMAGED_SAVES);
@@ -129,7 +129,7 @@ static enum save_verdict due_verdict(struct simulation *simulation, const struct
     }
     if (!file->has_rooms)
         return SAVE_WHOLE;
-    if (keep_ms == 0 || claim->now_unix_ms - file->written_unix_ms > keep_ms) {
+    if (keep_ms == 0 || check->now_unix_ms - file->written_unix_ms > keep_ms) {
         count(simulation, TOTAL_STALE_SAVES);
         return SAVE_WRITES_ONLY;
     }
@@ -139,28 +139,28 @@ static enum save_verdict due_verdict(struct simulation *simulation, const struct
                                                                           : SAVE_WHOLE;
 }
 
-struct saved_state *saves_claim(struct simulation *simulation, struct saves *saves,
-                                struct save_check *claim) {
+struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves,
+                                   struct save_check *check) {
     static const char *const names[] = {"whole", "good for its writes", "useless", "undecided"};
     struct save_file *file = &saves->present;
     const uint64_t *totals = simulation->result->totals;
     uint64_t reads_before = totals[TOTAL_FAILED_READS], answers_before = totals[TOTAL_LOST_ANSWERS];
     uint64_t commits_before = totals[TOTAL_FAILED_COMMITS];
-    claim->bytes = file->bytes;
-    claim->size = file->size;
-    struct saved_state *saved_state = save_check(claim);
-    note(simulation, "the save is %s%s%s", names[claim->verdict],
-         claim->verdict == SAVE_WHOLE ? "" : ": ", claim->verdict == SAVE_WHOLE ? "" : claim->why);
+    check->bytes = file->bytes;
+    check->size = file->size;
+    struct saved_state *saved_state = save_check(check);
+    note(simulation, "the save is %s%s%s", names[check->verdict],
+         check->verdict == SAVE_WHOLE ? "" : ": ", check->verdict == SAVE_WHOLE ? "" : check->why);
 
     bool seemed_to_fail = totals[TOTAL_LOST_ANSWERS] != answers_before;
-    enum save_verdict due = due_verdict(simulation, file, claim);
+    enum save_verdict due = due_verdict(simulation, file, check);
     if (totals[TOTAL_FAILED_READS] != reads_before)
         due = SAVE_UNDECIDED;
     else if (due == SAVE_WHOLE &&
              (seemed_to_fail || totals[TOTAL_FAILED_COMMITS] != commits_before))
         due = SAVE_WRITES_ONLY;
-    REQUIRE(simulation, claim->verdict == due, "the save should have been %s", names[due]);
-    file->is_used |= seemed_to_fail || claim->verdict == SAVE_WHOLE;
+    REQUIRE(simulation, check->verdict == due, "the save should have been %s", names[due]);
+    file->is_used |= seemed_to_fail || check->verdict == SAVE_WHOLE;
     return saved_state;
 }
 

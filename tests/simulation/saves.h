@@ -30,13 +30,13 @@ struct saves {
 bool saves_write(struct simulation *simulation, struct saves *saves);
 
 /* Between two processes. Returns how far the wall clock is to jump. */
-int64_t saves_meddle(struct simulation *simulation, struct saves *saves);
+int64_t saves_tamper(struct simulation *simulation, struct saves *saves);
 
 /* Claims the present file, with the rest of `claim` filled in, and judges the verdict. */
-struct saved_state *saves_claim(struct simulation *simulation, struct saves *saves,
-                                struct save_check *claim);
+struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves,
+                                   struct save_check *check);
 
-/* Just after server_inherit. */
+/* Just after server_restore. */
 void saves_check_writes(struct simulation *simulation, const struct saves *saves);
 
 void saves_remove(struct saves *saves);

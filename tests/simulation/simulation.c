@@ -8,14 +8,14 @@
 
 #include "server/core/state.h"
 #include "server/util/log.h"
-#include "tests/simulation/books.h"
-#include "tests/simulation/check_restart.h"
+#include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/profile_model.h"
+#include "tests/simulation/checks/restart.h"
+#include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/host.h"
-#include "tests/simulation/ledger.h"
-#include "tests/simulation/visitor.h"
-#include "tests/simulation/watch.h"
+#include "tests/simulation/user.h"
 
 enum { START_MS = 1000, USUAL_TICK_RATE = 30 };
 
@@ -82,24 +82,24 @@ static void seed_sodium(uint64_t seed) {
 /* ---- A run */
 
 /* Most bugs need few players, and a small crowd covers more ground in the same time. */
-static uint32_t draw_crowd(struct rng *rng) {
-    return one_in(rng, 10) ? whole_between(rng, 7, SIMULATION_PLAYERS_MAX)
-                           : whole_between(rng, 2, 6);
+static uint32_t draw_user_count(struct rng *rng) {
+    return one_in(rng, 10) ? random_between(rng, 7, SIMULATION_PLAYERS_MAX)
+                           : random_between(rng, 2, 6);
 }
 
-static struct recipe draw_recipe(struct simulation *simulation) {
+static struct config_spec draw_config_spec(struct simulation *simulation) {
     static const uint32_t tick_rates[] = {10, 20, 30, 30, 30, 30, 30, 60};
     struct rng *rng = &simulation->rng;
-    struct recipe recipe = {.room_size = simulation->visitor_count, .tick_rate = USUAL_TICK_RATE};
-    recipe.restart_seed = rng_next(rng);
-    recipe.reload_seed = rng_next(rng);
-    recipe.world_seed = rng_next(rng);
+    struct config_spec spec = {.room_size = simulation->user_count, .tick_rate = USUAL_TICK_RATE};
+    spec.restart_seed = rng_next(rng);
+    spec.reload_seed = rng_next(rng);
+    spec.world_seed = rng_next(rng);
     if (simulation->options->players == 0) {
-        recipe.tick_rate = tick_rates[rng_below(rng, COUNT_OF(tick_rates))];
-        recipe.room_size =
-            whole_between(rng, one_in(rng, 4) ? 1 : (int)recipe.room_size, SIMULATION_PLAYERS_MAX);
+        spec.tick_rate = tick_rates[rng_below(rng, COUNT_OF(tick_rates))];
+        spec.room_size =
+            random_between(rng, one_in(rng, 4) ? 1 : (int)spec.room_size, SIMULATION_PLAYERS_MAX);
     }
-    return recipe;
+    return spec;
 }
 
 static void set_up(struct simulation *simulation) {
@@ -110,42 +110,42 @@ static void set_up(struct simulation *simulation) {
     simulation->network = fake_network_create(rng_next(rng));
     simulation->ledger = ledger_create();
     simulation->disk = disk_create(simulation);
-    visitors_create(simulation, players != 0 ? players : draw_crowd(rng));
-    struct recipe recipe = draw_recipe(simulation);
-    simulation->host = host_create(simulation, recipe);
+    users_create(simulation, players != 0 ? players : draw_user_count(rng));
+    struct config_spec spec = draw_config_spec(simulation);
+    simulation->host = host_create(simulation, spec);
 
     /* Friends stay together through a change of world, where strangers are split up. */
     bool are_friends = players != 0 || one_in(rng, 3);
-    for (uint32_t i = 0; are_friends && i < simulation->visitor_count && i < recipe.room_size; i++)
-        simulation->visitors[i].room = "den";
+    for (uint32_t i = 0; are_friends && i < simulation->user_count && i < spec.room_size; i++)
+        simulation->users[i].room = "den";
     note(simulation, "seed %" PRIu64 ": %u players, rooms of %u, %u ticks a second",
-         simulation->options->seed, simulation->visitor_count, recipe.room_size, recipe.tick_rate);
+         simulation->options->seed, simulation->user_count, spec.room_size, spec.tick_rate);
 }
 
 static void tick(struct simulation *simulation) {
     simulation->now_us += 1000000 / host_tick_rate(simulation->host);
     simulation->now_ms = simulation->now_us / 1000;
     if (host_step(simulation->host)) {
-        books_check(simulation);
-        watches_check(simulation);
+        profile_models_check(simulation);
+        room_models_check(simulation);
         restart_check_players(simulation);
         disk_report(simulation->disk);
         ledger_close_tick(simulation);
         simulation->result->player_ticks += simulation->server->stats.players;
     }
-    for (uint32_t i = 0; i < simulation->visitor_count; i++)
-        visitor_step(simulation, &simulation->visitors[i]);
+    for (uint32_t i = 0; i < simulation->user_count; i++)
+        user_step(simulation, &simulation->users[i]);
     simulation->result->ticks++;
 }
 
 /* Until an input that they send from now on has moved through the room and come back. */
-static void await_play(struct simulation *simulation, const struct visitor *visitor,
+static void await_play(struct simulation *simulation, const struct user *user,
                        uint64_t deadline_ms) {
     uint32_t awaited = 0;
     for (struct nest_self self;; tick(simulation)) {
         REQUIRE(simulation, simulation->now_ms < deadline_ms,
-                "the faults are long over, and visitor %u cannot play", visitor->number);
-        if (!visitor->is_playing || !nest_client_self(visitor->client, &self))
+                "the faults are long over, and user %u cannot play", user->number);
+        if (!user->is_playing || !nest_client_self(user->client, &self))
             awaited = 0;
         else if (awaited == 0)
             awaited = self.sequence + 1;
@@ -157,14 +157,14 @@ static void await_play(struct simulation *simulation, const struct visitor *visi
 static void recover(struct simulation *simulation) {
     uint64_t deadline_ms = simulation->now_ms + RECOVERY_MAX_MS;
     faults_end(simulation);
-    for (uint32_t i = 0; i < simulation->visitor_count; i++)
-        await_play(simulation, &simulation->visitors[i], deadline_ms);
+    for (uint32_t i = 0; i < simulation->user_count; i++)
+        await_play(simulation, &simulation->users[i], deadline_ms);
 
     host_shut_down(simulation->host);
     while (simulation->server)
         tick(simulation);
     ledger_audit(simulation, true);
-    books_audit(simulation);
+    profile_models_audit(simulation);
 }
 
 static void tear_down(struct simulation *simulation) {
@@ -174,12 +174,12 @@ static void tear_down(struct simulation *simulation) {
     simulation->result->totals[TOTAL_REORDERINGS] = faults.reordered;
     simulation->result->simulated_ms = simulation->now_ms - START_MS;
 
-    visitors_destroy(simulation);
+    users_destroy(simulation);
     host_destroy(simulation->host);
     disk_destroy(simulation->disk);
     fake_network_destroy(simulation->network);
-    watches_destroy(simulation);
-    books_destroy(simulation);
+    room_models_destroy(simulation);
+    profile_models_destroy(simulation);
     ledger_destroy(simulation->ledger);
 }
 
@@ -194,7 +194,7 @@ void simulation_run(const struct simulation_options *options, struct simulation_
     set_up(&simulation);
     faults_plan(&simulation, &faults);
     while (simulation.now_ms < START_MS + (uint64_t)options->minutes * MINUTE_MS) {
-        faults_strike(&simulation, &faults);
+        faults_inject(&simulation, &faults);
         tick(&simulation);
     }
     recover(&simulation);

@@ -34,9 +34,9 @@ struct simulation_options {
     X(CUTS, "links cut")                                                                           \
     X(CLOGS, "links clogged")                                                                      \
     X(QUITS, "players who quit")                                                                   \
-    X(VANISHINGS, "clients killed")                                                                \
+    X(CLIENT_CRASHES, "clients killed")                                                            \
     X(RESUMES, "characters resumed")                                                               \
-    X(INTERVENTIONS, "operator's commands")                                                        \
+    X(ADMIN_ACTIONS, "operator's commands")                                                        \
     X(SETTINGS_RELOADS, "reloads of the settings")                                                 \
     X(WORLD_RELOADS, "reloads of the world")                                                       \
     X(FREEZES, "freezes of the server")                                                            \
@@ -65,7 +65,7 @@ struct simulation_result {
     uint64_t totals[TOTAL_COUNT];
 };
 
-/* Tells its story on stderr. At the first violation it says what was wrong and ends the process.
+/* Tells its log on stderr. At the first violation it says what was wrong and ends the process.
  * From the first call on, libsodium's random numbers are not random. */
 void simulation_run(const struct simulation_options *options, struct simulation_result *result);
 

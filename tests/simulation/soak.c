@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SEEDS_BETWEEN_REPORTS = 60, STORY_BYTES_SHOWN = 6000 };
+enum { SEEDS_BETWEEN_REPORTS = 60, LOG_BYTES_SHOWN = 6000 };
 
 /* A seed that runs no faster than real time has hung. */
 enum { CPU_SECONDS_A_MINUTE_MAX = 60 };
@@ -18,7 +18,7 @@ enum { CPU_SECONDS_A_MINUTE_MAX = 60 };
 struct job {
     pid_t process; /* 0 if there is none */
     uint64_t seed;
-    FILE *story;
+    FILE *log;
     struct simulation_result result; /* written by the process */
 };
 
@@ -38,9 +38,9 @@ static void die(const char *what) {
 static void start(struct soak *soak, struct job *job) {
     struct simulation_options options = soak->options->first;
     job->seed = options.seed += soak->started++;
-    job->story = tmpfile();
+    job->log = tmpfile();
     fflush(NULL);
-    pid_t process = job->story ? fork() : -1;
+    pid_t process = job->log ? fork() : -1;
     if (process < 0)
         die("cannot start a seed");
     if (process > 0) {
@@ -49,17 +49,16 @@ static void start(struct soak *soak, struct job *job) {
     }
     rlim_t cpu_seconds = (rlim_t)options.minutes * CPU_SECONDS_A_MINUTE_MAX;
     setrlimit(RLIMIT_CPU, &(struct rlimit){cpu_seconds, cpu_seconds + 1});
-    dup2(fileno(job->story), STDERR_FILENO);
+    dup2(fileno(job->log), STDERR_FILENO);
     simulation_run(&options, &job->result);
     exit(EXIT_SUCCESS);
 }
 
 static void report_failure(const struct soak_options *options, const struct job *job, int status) {
     char line[1024];
-    if (fseek(job->story, -STORY_BYTES_SHOWN, SEEK_END) != 0 ||
-        !fgets(line, sizeof line, job->story))
-        rewind(job->story);
-    while (fgets(line, sizeof line, job->story))
+    if (fseek(job->log, -LOG_BYTES_SHOWN, SEEK_END) != 0 || !fgets(line, sizeof line, job->log))
+        rewind(job->log);
+    while (fgets(line, sizeof line, job->log))
         fputs(line, options->report);
 
     fprintf(options->report, "seed %" PRIu64 " FAILED (%s). To see it again:\n", job->seed,
@@ -114,7 +113,7 @@ static void finish_one(struct soak *soak) {
         report_failure(soak->options, job, status);
         soak->failed++;
     }
-    fclose(job->story);
+    fclose(job->log);
     job->process = 0;
 }
 

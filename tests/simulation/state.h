@@ -2,7 +2,7 @@
 #ifndef TESTS_SIMULATION_STATE_H
 #define TESTS_SIMULATION_STATE_H
 
-#include "tests/simulation/chance.h"
+#include "tests/simulation/random.h"
 #include "tests/simulation/simulation.h"
 
 enum { SERVER_HOST = 0x0a000001, SERVER_PORT = 27450 };
@@ -18,16 +18,16 @@ struct simulation {
     struct host *host;
     struct server *server; /* the host's; NULL while it is down */
     struct bot_atlas *atlas;
-    uint32_t visitor_count;
-    struct visitor *visitors;
+    uint32_t user_count;
+    struct user *users;
 
     /* The checkers' own. */
     struct ledger *ledger;
-    struct book *books;
-    struct watch *watches;
+    struct profile_model *profile_models;
+    struct room_model *room_models;
 };
 
-/* One line of the story. */
+/* One line of the log. */
 __attribute__((format(printf, 2, 3))) void note(const struct simulation *simulation,
                                                 const char *format, ...);
 

@@ -1,0 +1,51 @@
+/* A real server, played by real bots on the simulated network. Any failure ends the program. */
+#ifndef TESTS_SUPPORT_BOT_GAME_H
+#define TESTS_SUPPORT_BOT_GAME_H
+
+#include "client-sim/actor.h"
+#include "server/core/server.h"
+#include "tests/support/fake_network.h"
+
+enum { BOTS_MAX = 1024, SECONDS_MAX = 600, SEED_MAX = 1000 };
+
+/* Starts as all zeros. */
+struct bot_game {
+    struct config *config;
+    struct fake_network *network;
+    struct database *database;
+    struct store *store;
+    struct noise_key_pair key;
+    struct transport *transport;
+    struct server *server;
+
+    struct nest_socket *socket;
+    struct bot_atlas *atlas;
+    struct actor *actors[BOTS_MAX];
+    struct tally tally;
+    uint32_t actor_count, tick;
+};
+
+void require(bool condition, const char *complaint);
+
+/* 0 unless it is a whole number up to `most`. */
+uint32_t number_from(const char *text, uint32_t most);
+
+/* The built-in configuration, for the caller to change and then give to a game. */
+struct config *bot_game_config(void);
+
+/* Takes the configuration over. `recordings` may be NULL. */
+void bot_game_open(struct bot_game *game, struct config *config, struct record_sink *recordings,
+                   uint32_t seed);
+void bot_game_close(struct bot_game *game);
+
+/* A wave for each biome, with a little more than its escape speed, dealt round the rooms. */
+void bot_game_add_bots(struct bot_game *game, uint32_t count, uint32_t biome_count, uint32_t seed);
+
+/* Returns the microseconds that the server took. */
+double bot_game_tick(struct bot_game *game);
+
+/* Two games take turns tick by tick, so that the machine's moods fall on both. Gives what each
+ * server took for a player's tick. */
+void bot_games_compare(struct bot_game games[2], uint32_t seconds, double player_tick_us[2]);
+
+#endif

@@ -1,0 +1,380 @@
+#include "tests/support/harness.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/support/test_token.h"
+#include "transport/enet.h"
+
+/* From the ranges that are kept for documentation. */
+#define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
+#define FIRST_CLIENT_HOST 0xc6336401
+
+/* The world is left open, for a test to add to. */
+static const char configuration[] =
+    "movement = { base_walk_speed = 30; };\n"
+    "eggs = { big_egg_nest_index = 2; };\n"
+    "auth = { require_sealing = false; };\n"
+    "world = {\n"
+    "  bounds = { x = [-40, 800]; z = [-60, 60]; };\n"
+    "  safe_zone = {\n"
+    "    edge_x = 0; spawns = ([-10, 0]);\n"
+    "    bases = ({ x = [-14, -4]; z = [42, 58]; }, { x = [-14, -4]; z = [-58, -42]; });\n"
+    "    treadmill = { x = [-38, -30]; z = [42, 58]; };\n"
+    "  };\n"
+    "  biomes = ({\n"
+    "    name = \"Field\"; x = [0, 800]; nests = ([20, 0], [60, 0]);\n"
+    "    guardians = ({ id = \"goose\"; name = \"Goose\"; speed = 20; pad = 0; height = 6;\n"
+    "                   home = [80, 0]; });\n"
+    "    pets = ({ id = \"chick\"; name = \"Chick\"; rarity = \"Common\"; weight_kg = 1; },\n"
+    "            { id = \"hare\"; name = \"Hare\"; rarity = \"Rare\"; weight_kg = 2; });\n"
+    "  });\n";
+
+static void report(void *context, enum config_severity severity, const char *message) {
+    (void)context;
+    ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
+}
+
+static struct transport *add_transport(struct harness *harness, struct address address,
+                                       bool is_server) {
+    uint32_t link_count = is_server ? HARNESS_CLIENTS_MAX : 1;
+    if (harness->network)
+        return fake_network_add(harness->network, address, link_count);
+    struct transport *transport = transport_enet_create(
+        &(struct transport_enet_options){is_server,
+                                         {INADDR_LOOPBACK, 0},
+                                         link_count,
+                                         harness->config->settings.limits.receive_buffer_bytes});
+    ck_assert_ptr_nonnull(transport);
+    return transport;
+}
+
+static void start_server(struct harness *harness) {
+    struct database *database = test_store_database(harness->store);
+    ck_assert(harness->bans && database->load_bans(database, harness->bans));
+    harness->transport = add_transport(harness, SERVER_ADDRESS, true);
+    harness->server = server_create(&(struct server_options){
+        .config = harness->config,
+        .transport = harness->transport,
+        .store = test_store_get(harness->store),
+        .key = &harness->key,
+        .tokens = harness->tokens,
+        .bans = harness->bans,
+        .seed = harness->seed,
+        .escapes = harness->escapes,
+    });
+    ck_assert_ptr_nonnull(harness->server);
+    server_set_wall_clock(harness->server, START_UNIX_MS, 0);
+}
+
+static struct token_checker *load_tokens(const struct settings *settings) {
+    if (settings->auth.token_algorithm[0] == '\0')
+        return NULL;
+    char why[512];
+    struct token_checker *tokens = token_checker_create(settings, why, sizeof why);
+    ck_assert_msg(tokens, "%s", why);
+    return tokens;
+}
+
+static uint64_t now_ms(const struct harness *harness) {
+    return harness->tick * 1000 / harness->config->settings.server.tick_rate;
+}
+
+enum save_verdict harness_replace(struct harness *harness, struct test_store *store,
+                                  const uint8_t *save, size_t save_size) {
+    if (store == harness->store)
+        test_store_stop(store);
+    else
+        test_store_destroy(harness->store);
+    server_destroy(harness->server);
+    harness->transport->ops->destroy(harness->transport);
+    harness->store = store;
+
+    struct save_check claim = {save,
+                               save_size,
+                               harness->config,
+                               &harness->key,
+                               test_store_database(store),
+                               .now_unix_ms = START_UNIX_MS + (int64_t)now_ms(harness)};
+    struct saved_state *saved_state = save ? save_check(&claim) : NULL;
+    start_server(harness);
+    if (saved_state)
+        server_restore(harness->server, saved_state, now_ms(harness));
+    return claim.verdict;
+}
+
+void harness_crash(struct harness *harness) {
+    harness_replace(harness, harness->store, NULL, 0);
+}
+
+struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
+                                        const struct escape *escapes) {
+    struct harness *harness = calloc(1, sizeof *harness);
+    ck_assert_ptr_nonnull(harness);
+    harness->seed = seed;
+    harness->config = config;
+    harness->escapes = escapes;
+    harness->network = fake_network_create(seed);
+    harness->store = test_store_create();
+    harness->bans = calloc(1, sizeof *harness->bans);
+    ck_assert_int_ge(sodium_init(), 0);
+    noise_key_pair_generate(&harness->key);
+    harness->tokens = load_tokens(&harness->config->settings);
+    start_server(harness);
+    return harness;
+}
+
+struct harness *harness_start_in(uint64_t seed, const char *more_world,
+                                 const char *const *overrides) {
+    char text[8192];
+    ck_assert_int_lt(snprintf(text, sizeof text, "%s%s};\n", configuration, more_world),
+                     sizeof text);
+    struct config_source source = {.text = text, .overrides = overrides};
+    while (overrides[source.override_count])
+        source.override_count++;
+    return harness_start_borrowing(seed, config_load(&source, report, NULL), NULL);
+}
+
+struct harness *harness_start(uint64_t seed, const char *const *overrides) {
+    return harness_start_in(seed, "", overrides);
+}
+
+struct harness *harness_start_without_guests(const char *key) {
+    char setting[] = "auth.token_key_file=/tmp/nestd-key-XXXXXX";
+    char *path = strchr(setting, '/');
+    int file = mkstemp(path);
+    ck_assert_int_eq(write(file, key, strlen(key)), strlen(key));
+    close(file);
+    struct harness *harness = START("auth.guests=false", "auth.token_algorithm=HS256", setting);
+    unlink(path);
+    return harness;
+}
+
+const char *harness_token(const char *key, const char *audience, long seconds) {
+    char claims[256];
+    snprintf(claims, sizeof claims,
+             "{\"sub\":\"account-7\",\"name\":\" Ada \",\"aud\":\"%s\",\"exp\":%lld}", audience,
+             (long long)(START_UNIX_MS / 1000 + seconds));
+    return test_token(key ? TEST_TOKEN_HS256 : "{\"alg\":\"none\"}", claims, key);
+}
+
+void harness_stop(struct harness *harness) {
+    while (harness->client_count > 0)
+        harness_remove(harness, harness->clients[0]);
+    test_store_destroy(harness->store);
+    server_destroy(harness->server);
+    if (harness->tokens)
+        token_checker_destroy(harness->tokens);
+    if (harness->network)
+        fake_network_destroy(harness->network);
+    else
+        harness->transport->ops->destroy(harness->transport);
+    if (!harness->escapes)
+        config_free(harness->config);
+    free(harness->bans);
+    free(harness);
+}
+
+void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
+    struct fake_network *network = harness->network;
+    harness->network = NULL;
+    harness_crash(harness);
+    fake_network_destroy(network);
+    harness->tick = start_ms * harness->config->settings.server.tick_rate / 1000;
+    server_set_wall_clock(harness->server, START_UNIX_MS, now_ms(harness));
+}
+
+static void run_detours(struct harness *harness) {
+    for (uint32_t i = 0; !harness->network && i < harness->client_count; i++)
+        detour_run(harness->clients[i]->detour, now_ms(harness));
+}
+
+static void run_tick(struct harness *harness) {
+    harness->tick++;
+    for (uint32_t i = 0; i < harness->client_count; i++) {
+        struct client *client = harness->clients[i];
+        client_send_tick(client);
+        client->transport->ops->flush(client->transport, now_ms(harness));
+    }
+    run_detours(harness);
+    if (!harness->is_frozen)
+        server_tick(harness->server, now_ms(harness));
+    run_detours(harness);
+    for (uint32_t i = 0; i < harness->client_count; i++)
+        client_receive(harness->clients[i], now_ms(harness));
+}
+
+void harness_run(struct harness *harness, uint32_t ticks) {
+    for (; ticks > 0; ticks--) {
+        run_tick(harness);
+        for (struct harness *peer = harness->peer; peer && peer != harness; peer = peer->peer)
+            run_tick(peer);
+    }
+}
+
+struct server_stats harness_stats(const struct harness *harness) {
+    struct server_stats stats;
+    server_read_stats(harness->server, &stats);
+    return stats;
+}
+
+static void mark_answered(struct store_job *job) {
+    job->done = NULL;
+}
+
+void harness_ask_store(struct harness *harness, struct store_job *job) {
+    job->done = mark_answered;
+    store_submit(test_store_get(harness->store), job);
+    RUN_UNTIL(harness, !job->done);
+}
+
+struct progress harness_stored_progress(struct harness *harness, const struct client *client) {
+    struct store_find find = {0};
+    snprintf(find.who, sizeof find.who, "%" PRIu64, client->welcome->profile->id);
+    harness_ask_store(harness, &(struct store_job){STORE_FIND, .find = &find});
+    ck_assert_uint_eq(find.match_count, 1);
+    struct progress progress = find.profile.progress;
+    profile_clear(&find.profile);
+    free(find.sold);
+    return progress;
+}
+
+struct client *harness_connect(struct harness *harness, struct join_options options) {
+    uint32_t index = harness->client_count++;
+    ck_assert_uint_lt(index, HARNESS_CLIENTS_MAX);
+    struct client *client = harness->clients[index] = calloc(1, sizeof *client);
+    ck_assert_ptr_nonnull(client);
+
+    uint32_t serial = harness->clients_ever++;
+    struct address address = {options.host ? options.host : FIRST_CLIENT_HOST + serial % 254,
+                              (uint16_t)(40000 + serial)};
+    struct transport *transport = client->transport = add_transport(harness, address, false);
+    if (harness->network) {
+        fake_network_set_path(transport, options.path);
+    } else {
+        client->detour =
+            detour_create(transport_enet_address(harness->transport), (uint16_t)serial);
+        client->detour->path = options.path;
+        client->detour->lets_by = options.lets_by;
+    }
+    struct address to = client->detour ? client->detour->address : SERVER_ADDRESS;
+    ck_assert(transport->ops->connect(transport, to, now_ms(harness), &client->link));
+    RUN_UNTIL(harness, client->is_open || client->is_closed);
+    if (options.is_sealed && client->is_open) {
+        client_send_handshake(client);
+        RUN_UNTIL(harness, client->is_sealed || client->is_closed);
+    }
+    return client;
+}
+
+void harness_send_join(struct client *client, struct join_options options) {
+    Nest__Join join = NEST__JOIN__INIT;
+    join.version = options.version ? options.version : NEST__PROTOCOL__PROTOCOL_VERSION;
+    join.name = wire_text(options.name ? options.name : "");
+    join.room = wire_text(options.room ? options.room : "");
+    join.absolute_snapshots = options.absolute_snapshots;
+    join.token = wire_text(options.token ? options.token : "");
+    if (options.secret) {
+        memcpy(client->secret, options.secret, SECRET_BYTES);
+        join.secret = (ProtobufCBinaryData){SECRET_BYTES, client->secret};
+    }
+    join.redirects = options.redirects;
+    if (options.pass)
+        join.pass = (ProtobufCBinaryData){PASS_BYTES, (uint8_t *)options.pass};
+    if (options.ticket)
+        join.ticket = (ProtobufCBinaryData){TICKET_BYTES, (uint8_t *)options.ticket};
+    Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
+    client_send(client, CHANNEL_RELIABLE, &message.base);
+}
+
+static struct client *try_to_join(struct harness *harness, struct join_options options) {
+    struct client *client = harness_connect(harness, options);
+    if (client->is_open)
+        harness_send_join(client, options);
+    RUN_UNTIL(harness, client->welcome || client->is_closed);
+    return client;
+}
+
+struct client *harness_join(struct harness *harness, struct join_options options) {
+    struct client *client = try_to_join(harness, options);
+    ck_assert_msg(client->welcome, "the join was refused: %s", client->goodbye_text);
+    return client;
+}
+
+void harness_expect_refusal(struct harness *harness, struct join_options options, uint32_t reason) {
+    struct client *client = try_to_join(harness, options);
+    ck_assert_ptr_null(client->welcome);
+    harness_expect_goodbye(harness, client, reason);
+}
+
+void harness_expect_goodbye(struct harness *harness, struct client *client, uint32_t reason) {
+    RUN_UNTIL(harness, client->is_closed);
+    ck_assert_uint_eq(client->goodbye_reason, reason);
+    ck_assert_uint_eq(client->close_reason, reason);
+    ck_assert_str_ne(client->goodbye_text, "");
+}
+
+void harness_leave(struct harness *harness, struct client *client) {
+    client_send_leave(client);
+    harness_expect_goodbye(harness, client, REASON(LEFT));
+}
+
+void harness_remove(struct harness *harness, struct client *client) {
+    uint32_t index = 0;
+    while (harness->clients[index] != client)
+        index++;
+    harness->clients[index] = harness->clients[--harness->client_count];
+    client->transport->ops->destroy(client->transport);
+    detour_destroy(client->detour);
+    client_destroy(client);
+}
+
+enum outcome harness_order(struct harness *harness, struct client *client, enum order_kind kind,
+                           const char *item, uint32_t number) {
+    const struct client_order *order = client_order(client, kind, item, number);
+    RUN_UNTIL(harness, order->is_answered);
+    return order->outcome;
+}
+
+void harness_walk_to(struct harness *harness, struct client *client, double x) {
+    client_steer(client, x > client->body.position.x ? 1 : -1, 0);
+    RUN_UNTIL(harness, fabs(x - client->body.position.x) < 1);
+    client->intent.throttle = (uint16_t)lround(fabs(x - client->body.position.x) * THROTTLE_FULL);
+    harness_run(harness, 1);
+    client_steer(client, 0, 0);
+    harness_run(harness, 1);
+    ck_assert_double_eq_tol(client->body.position.x, x, 0.01);
+}
+
+enum outcome harness_take(struct harness *harness, struct client *client, uint32_t nest) {
+    const struct client_action *take =
+        client_act(client, ACTION_TAKE_EGG, client->view.eggs[nest].id);
+    RUN_UNTIL(harness, take->result_count > 0 && take->outcome != OUTCOME_HOLDING);
+    return take->outcome;
+}
+
+void harness_deliver(struct harness *harness, struct client *client) {
+    harness_walk_to(harness, client, SMALL_NEST_X - 10);
+    RUN_UNTIL(harness, client->view.eggs[SMALL_NEST].state == EGG_NEST);
+    ck_assert_int_eq(harness_take(harness, client, SMALL_NEST), OUTCOME_DONE);
+    harness_walk_to(harness, client, SPAWN_X);
+    ck_assert(!client_self(client)->attributes[ATTRIBUTE_CARRYING]);
+}
+
+struct test_item harness_earn_egg(struct harness *harness, struct client *client) {
+    uint32_t count = client->inventory.count;
+    harness_deliver(harness, client);
+    RUN_UNTIL(harness, client->inventory.count == count + 1);
+    return client->inventory.items[count];
+}
+
+void harness_walk_to_treadmill(struct harness *harness, struct client *client) {
+    client_steer(client, -24, 50);
+    RUN_UNTIL(harness, box_contains(harness->config->world->treadmill, client->body.position));
+    client_steer(client, 0, 0);
+}
