@@ -144,12 +144,12 @@ static void check_pool(const struct world_draft *draft, uint32_t index) {
                  biome->name);
 }
 
-static void check_home(const struct world_draft *draft, uint32_t index, bool nest_is_sound) {
+static void check_home(const struct world_draft *draft, uint32_t index, bool nest_is_valid) {
     const struct world *world = draft->world;
     const struct guardian_spec *guardian = &world->guardians[index];
     const config_setting_t *node = config_setting_get_member(draft->guardians[index], "home");
     struct zone zone = biome_zone(world, guardian->biome);
-    if (!check_spot(draft, node, guardian->home, zone) || !nest_is_sound)
+    if (!check_spot(draft, node, guardian->home, zone) || !nest_is_valid)
         return;
 
     struct vec2 nest = world->nests[guardian->nest].position;
@@ -207,11 +207,11 @@ void world_check(const struct world_draft *draft) {
     }
     for (uint32_t i = 0; i < world->nest_count; i++) {
         const struct nest *nest = &world->nests[i];
-        bool is_sound =
+        bool is_valid =
             check_spot(draft, draft->nests[i], nest->position, biome_zone(world, nest->biome));
         if (!nest->guarded)
             continue;
-        check_home(draft, nest->guardian, is_sound);
+        check_home(draft, nest->guardian, is_valid);
         warn_of_unfair_chase(draft, nest->guardian);
     }
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "server/game/base.h"
-#include "server/game/room.h"
 #include "server/nav/steer.h"
 
 /* As near the limit of reach as rounding to the grid allows. */

@@ -2,9 +2,7 @@
 #ifndef SERVER_GAME_BALANCE_H
 #define SERVER_GAME_BALANCE_H
 
-#include "server/game/command.h"
-#include "server/game/settings.h"
-#include "server/game/world.h"
+#include "server/game/room.h"
 
 struct escape {
     bool is_winnable; /* at or below the cap on walk speed; if not, the rest is 0 */

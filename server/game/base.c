@@ -1,6 +1,13 @@
 #include "server/game/base.h"
 
+#include <math.h>
 #include <string.h>
+
+double walk_speed_studs_s(const struct settings *settings, int64_t speed) {
+    double decades = log10(1 + (double)speed / 10);
+    return fmin(settings->movement.max_walk_speed,
+                settings->movement.base_walk_speed + settings->movement.speed_per_decade * decades);
+}
 
 /* ---- Amounts, which saturate (P3) */
 
@@ -45,7 +52,7 @@ int64_t item_price(const struct settings *settings, const struct item *item) {
 }
 
 static int64_t grow_ms(const struct settings *settings, const struct item *item) {
-    /* An Event egg is a treat, not a step beyond Divine. */
+    /* An Event egg is a bonus, not a step beyond Divine. */
     enum rarity rarity = item->rarity == RARITY_EVENT ? RARITY_LEGENDARY : item->rarity;
     return amount_from(compound(settings->base.grow_seconds, settings->base.grow_factor, rarity) *
                        1000);
@@ -158,10 +165,10 @@ void base_receive_amount(const struct gift *gift, struct profile_write *write) {
     *total = amount_add(*total, gift->amount);
 }
 
-void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t lot,
+void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t random,
                             struct profile_write *write) {
     uint32_t weight_grams = (uint32_t)clamp(pet->usual_weight_kg * 1000 + 0.5, 1, UINT32_MAX);
-    gain_egg(base, pet, pet->biome, weight_grams, (struct item_id){.room_instance = lot}, write);
+    gain_egg(base, pet, pet->biome, weight_grams, (struct item_id){.room_instance = random}, write);
 }
 
 /* ---- Orders */

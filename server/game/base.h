@@ -38,8 +38,8 @@ struct gift {
 
 void base_receive_amount(const struct gift *gift, struct profile_write *write);
 
-/* A plain egg of the usual weight, as if from the pet's own biome. `lot` is random, for its id. */
-void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t lot,
+/* A plain egg of the usual weight, as if from the pet's own biome. `random` makes its id. */
+void base_receive_given_egg(const struct base *base, const struct pet *pet, uint64_t random,
                             struct profile_write *write);
 
 /* OUTCOME_DONE, or why not. An order says how things should end up, so one that has been carried
@@ -63,10 +63,8 @@ double treadmill_speed_per_second(const struct settings *settings, uint32_t leve
 /* What it costs to go from `level` to the next. */
 int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level);
 
-/* ---- From the Speed that a player has earned to how fast they walk (W5). This takes a logarithm,
- * whose last bit differs between machines, so it runs outside the step and enters it as a command.
- */
-
+/* How fast a player with this much Speed walks (W5). It takes a logarithm, whose last bit differs
+ * between machines, so it runs outside the step and enters it as a command. */
 double walk_speed_studs_s(const struct settings *settings, int64_t speed);
 
 #endif

@@ -1,12 +1,8 @@
+/* A creature's body: it wakes, senses players, and does what its brain intends (B5 to B7). It keeps
+ * to its biome, and never harms a player with empty hands. brain.c makes the decisions. */
 #include "server/game/rules.h"
 
 #include <string.h>
-
-#include "server/nav/walk.h"
-
-static struct box floor_of(const struct room *room, const struct creature *creature) {
-    return world_biome_floor(room->world, creature_spec(room, creature)->biome);
-}
 
 void creatures_open(struct room *room) {
     const struct world *world = room->world;
@@ -24,7 +20,10 @@ void creatures_open(struct room *room) {
         for (uint32_t k = 0; k < species->variable_count; k++)
             creature->variables[k] = species->variables[k].initial;
     }
-    chassis_open(room);
+
+    room->chassis_count = room->settings->creatures.enabled ? room->world->chassis_count : 0;
+    for (uint32_t i = 0; i < room->chassis_count; i++)
+        room->chassis[i].position = room->world->chassis[i].position;
 }
 
 enum creature_activity creature_activity(const struct creature *creature) {
@@ -33,16 +32,10 @@ enum creature_activity creature_activity(const struct creature *creature) {
     return creature->lunge_ticks > 0 ? CREATURE_JUMPING : creature->intent.activity;
 }
 
-struct vec2 creature_nearest_ground(const struct room *room, const struct creature *creature,
-                                    struct vec2 point) {
-    struct box floor = floor_of(room, creature);
-    return nav_nearest_free(room->world->guardian_nav, floor, vec2_snap(box_clamp(floor, point)));
-}
-
 /* ---- Waking, pausing and sensing */
 
 /* The living, and the way that each has come since the senses last looked. */
-struct crowd {
+struct sensed_players {
     uint32_t count;
     struct {
         struct segment path;
@@ -51,16 +44,16 @@ struct crowd {
     } players[ROOM_SIZE_MAX];
 };
 
-static void gather_crowd(struct room *room, struct crowd *crowd) {
-    crowd->count = 0;
+static void gather_players(struct room *room, struct sensed_players *sensed) {
+    sensed->count = 0;
     for (uint32_t seat = 0; seat < room->seat_count; seat++) {
         struct player *player = &room->players[seat];
         if (!player_is_alive(player))
             continue;
-        crowd->players[crowd->count].path =
+        sensed->players[sensed->count].path =
             (struct segment){player->sensed_at, player->body.position};
-        crowd->players[crowd->count].id = player->id;
-        crowd->players[crowd->count++].is_carrying = player->carrying;
+        sensed->players[sensed->count].id = player->id;
+        sensed->players[sensed->count++].is_carrying = player->carrying;
         player->sensed_at = player->body.position;
     }
 }
@@ -101,26 +94,26 @@ static void pause_brain(struct room *room, struct creature *creature) {
 
 /* Chooses its level and its target. False if nobody is near enough to keep it awake. */
 static bool sense_players(const struct room *room, struct creature *creature,
-                          const struct crowd *crowd) {
+                          const struct sensed_players *sensed) {
     struct vec2 position = creature->body.position;
-    bool has_company = false;
+    bool has_player_near = false;
     double to_carrier = HUGE_VAL;
     double to_anybody = HUGE_VAL;
     uint32_t carrier = 0;
     uint32_t anybody = 0;
 
-    for (uint32_t i = 0; i < crowd->count; i++) {
-        struct segment path = crowd->players[i].path;
-        has_company |= vec2_within(path.to, position, room->settings->creatures.sleep_radius);
+    for (uint32_t i = 0; i < sensed->count; i++) {
+        struct segment path = sensed->players[i].path;
+        has_player_near |= vec2_within(path.to, position, room->settings->creatures.sleep_radius);
         double distance =
             vec2_distance(segment_at(path, segment_nearest(path, position)), position);
         if (distance < to_anybody) {
             to_anybody = distance;
-            anybody = crowd->players[i].id;
+            anybody = sensed->players[i].id;
         }
-        if (crowd->players[i].is_carrying && distance < to_carrier) {
+        if (sensed->players[i].is_carrying && distance < to_carrier) {
             to_carrier = distance;
-            carrier = crowd->players[i].id;
+            carrier = sensed->players[i].id;
         }
     }
 
@@ -131,7 +124,7 @@ static bool sense_players(const struct room *room, struct creature *creature,
                                                                       : 1;
     creature->target = creature->level == 3 ? carrier : creature->level == 2 ? anybody : 0;
     creature->nearest_player_studs = to_anybody;
-    return has_company;
+    return has_player_near;
 }
 
 static bool is_in_mid_move(const struct creature *creature) {
@@ -140,15 +133,15 @@ static bool is_in_mid_move(const struct creature *creature) {
 }
 
 static void sense(struct room *room) {
-    struct crowd crowd;
-    gather_crowd(room, &crowd);
-    for (uint32_t i = 0; i < crowd.count; i++)
-        wake_those_near(room, crowd.players[i].path.to);
+    struct sensed_players sensed;
+    gather_players(room, &sensed);
+    for (uint32_t i = 0; i < sensed.count; i++)
+        wake_those_near(room, sensed.players[i].path.to);
 
     uint32_t kept = 0;
     for (uint32_t i = 0; i < room->awake_count; i++) {
         struct creature *creature = &room->creatures[room->awake[i]];
-        if (sense_players(room, creature, &crowd) || is_in_mid_move(creature) ||
+        if (sense_players(room, creature, &sensed) || is_in_mid_move(creature) ||
             !body_is_free(&creature->body, room->tick)) {
             watched_sense(room, creature);
             room->awake[kept++] = room->awake[i];
@@ -159,17 +152,66 @@ static void sense(struct room *room) {
     room->awake_count = kept;
 }
 
+/* ---- Reappearing after a relocation */
+
+enum { TRIES_PER_RING = 12 };
+
+static bool is_good_spot(const struct room *room, const struct creature *creature,
+                         struct vec2 spot) {
+    const struct world *world = room->world;
+    const struct creature_spec *spec = creature_spec(room, creature);
+    struct box floor = world_biome_floor(world, spec->biome);
+    if (!box_contains(floor, spot) || box_set_encloses(&world->terrain.solids, spot) ||
+        box_set_encloses(&world->terrain.deadly, spot))
+        return false;
+
+    double clearance = creature_species(room, creature)->watching_range * spec->scale;
+    for (uint32_t seat = 0; seat < room->seat_count; seat++)
+        if (player_is_alive(&room->players[seat]) &&
+            vec2_within(room->players[seat].body.position, spot, clearance))
+            return false;
+
+    /* Not into some walled yard that it could never leave. */
+    struct route route;
+    return nav_route(world->guardian_nav, floor, creature->body.position, spot, &route);
+}
+
+static struct vec2 choose_spot(struct room *room, const struct creature *creature) {
+    const struct species *species = creature_species(room, creature);
+    double scale = creature_spec(room, creature)->scale;
+    for (uint32_t i = 0; i < species->relocate.ring_count; i++) {
+        struct span ring = {species->relocate.rings[i].least * scale,
+                            species->relocate.rings[i].most * scale};
+        for (int tries = 0; tries < TRIES_PER_RING; tries++) {
+            struct vec2 spot = room_spot_around(room, creature->body.position, ring);
+            if (is_good_spot(room, creature, spot))
+                return spot;
+        }
+    }
+    return creature->body.position;
+}
+
+/* While it is hidden. With nowhere to go, it reappears where it was. */
+static void relocate_step(struct room *room, struct creature *creature) {
+    if (room->tick < creature->hidden_until)
+        return;
+    creature->hidden_until = 0;
+    creature->body.position = choose_spot(room, creature);
+    creature->trail.newest_tick = 0;
+    creature->nearest_player_studs = HUGE_VAL; /* it was measured from the old spot */
+}
+
 /* ---- Moving and attacking */
 
-static double studs_a_tick(const struct room *room, const struct creature *creature, double speed) {
+static double studs_per_tick(const struct room *room, const struct creature *creature,
+                             double speed) {
     if (creature->is_possessing)
         speed *= creature_species(room, creature)->chassis_speed_mul;
     return speed * creature_spec(room, creature)->scale / room->settings->server.tick_rate;
 }
 
-/* One who is still down from a catch is spared, or a player who keeps their egg would never get up.
- */
-static bool is_fair_game(const struct room *room, const struct player *player) {
+/* Not while still down from a catch, or a player who keeps their egg would never get up. */
+static bool may_be_attacked(const struct room *room, const struct player *player) {
     return player && player_is_alive(player) && player->carrying &&
            room->tick >= player->catch_proof_until &&
            !world_is_safe(room->world, player->body.position);
@@ -179,7 +221,7 @@ static bool try_to_hit(struct room *room, struct creature *creature, uint32_t vi
                        struct vec2 from) {
     struct player *victim = room_player(room, victim_id);
     double reach = creature_reach_studs(room, creature);
-    if (!is_fair_game(room, victim) ||
+    if (!may_be_attacked(room, victim) ||
         !room_paths_meet(room, (struct segment){from, creature->body.position}, player_path(victim),
                          reach))
         return false;
@@ -198,14 +240,14 @@ static void try_to_lunge(struct room *room, struct creature *creature) {
     const struct species *species = creature_species(room, creature);
     const struct player *victim = room_player(room, creature->intent.victim);
     double range = species->lunge.range * creature_spec(room, creature)->scale;
-    if (!is_fair_game(room, victim) ||
+    if (!may_be_attacked(room, victim) ||
         !room_reaches(room, creature->body.position, victim->body.position, range))
         return;
 
     uint32_t ticks = settings_ticks(room->settings, species->lunge.seconds);
     struct vec2 gap = vec2_sub(victim->body.position, creature->body.position);
     double lead =
-        fmin(ticks, vec2_length(gap) / studs_a_tick(room, creature, species->lunge.speed));
+        fmin(ticks, vec2_length(gap) / studs_per_tick(room, creature, species->lunge.speed));
     struct vec2 stride = vec2_sub(victim->body.position, victim->step_from);
     creature->facing = vec2_unit(vec2_add(gap, vec2_scale(stride, lead)), creature->facing);
     creature->lunge_ticks = ticks;
@@ -215,10 +257,10 @@ static void try_to_lunge(struct room *room, struct creature *creature) {
 
 static void fly_lunge(struct room *room, struct creature *creature) {
     struct vec2 from = creature->body.position;
-    double studs = studs_a_tick(room, creature, creature_species(room, creature)->lunge.speed);
+    double studs = studs_per_tick(room, creature, creature_species(room, creature)->lunge.speed);
     struct vec2 step = vec2_scale(vec2_unit(creature->facing, creature->facing), studs);
     creature->body.position =
-        terrain_slide(&room->world->terrain, floor_of(room, creature), from, step);
+        terrain_slide(&room->world->terrain, creature_floor(room, creature), from, step);
     creature->lunge_ticks--;
     route_forget(&creature->route);
     if (!traps_meet_creature(room, creature, from) &&
@@ -229,7 +271,7 @@ static void fly_lunge(struct room *room, struct creature *creature) {
 static void go(struct room *room, struct creature *creature) {
     const struct species *species = creature_species(room, creature);
     const struct world *world = room->world;
-    struct box floor = floor_of(room, creature);
+    struct box floor = creature_floor(room, creature);
     struct vec2 from = creature->body.position;
     struct vec2 goal = creature_nearest_ground(room, creature, creature->intent.goal);
     double speed =
@@ -238,7 +280,7 @@ static void go(struct room *room, struct creature *creature) {
     room_head_for(room, &creature->route, &creature->repath_tick, floor,
                   (struct segment){from, goal});
     walk_route(&creature->body, &creature->facing, &creature->route, &world->terrain, floor,
-               studs_a_tick(room, creature, speed));
+               studs_per_tick(room, creature, speed));
     if (traps_meet_creature(room, creature, from))
         return;
 
@@ -267,7 +309,7 @@ static void step(struct room *room, struct creature *creature) {
     if (creature->hidden_until != 0) {
         relocate_step(room, creature);
     } else if (creature->body.push_ticks > 0) {
-        body_fly(&creature->body, &room->world->terrain, floor_of(room, creature));
+        body_fly(&creature->body, &room->world->terrain, creature_floor(room, creature));
     } else if (body_is_free(&creature->body, room->tick)) {
         brain_think(room, creature);
         if (creature->hidden_until == 0)
@@ -283,18 +325,4 @@ void creatures_step(struct room *room) {
         sense(room);
     for (uint32_t i = 0; i < room->awake_count; i++)
         step(room, &room->creatures[room->awake[i]]);
-}
-
-/* ---- Bats and traps */
-
-bool creature_can_be_stunned(const struct room *room, const struct creature *creature) {
-    return creature->hidden_until == 0 && body_is_free(&creature->body, room->tick);
-}
-
-void creature_stun(struct room *room, struct creature *creature, double seconds) {
-    creature->body.stunned_until = room_after(room, seconds);
-    creature->lunge_ticks = 0;
-    creature->brain = (struct brain){0};
-    creature->intent = (struct intent){.activity = CREATURE_IDLE};
-    route_forget(&creature->route);
 }

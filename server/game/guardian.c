@@ -1,6 +1,6 @@
+/* A guardian's state machine: it sleeps, chases and catches a thief, fetches dropped eggs, and goes
+ * home (G2, G4, G5, G7, G9, G10). */
 #include "server/game/rules.h"
-
-#include "server/nav/walk.h"
 
 static const struct biome *biome_of(const struct room *room, const struct guardian *guardian) {
     return &room->world->biomes[guardian_spec(room, guardian)->biome];
@@ -32,22 +32,12 @@ void guardians_open(struct room *room) {
     }
 }
 
-void guardian_enter(struct guardian *guardian, enum guardian_state state) {
-    guardian->state = state;
-    route_forget(&guardian->route);
-}
-
-void guardian_fetch(struct guardian *guardian, const struct egg *egg) {
+static void begin_fetch(struct guardian *guardian, const struct egg *egg) {
     guardian_enter(guardian, GUARDIAN_FETCHING);
     guardian->errand_nest = egg->nest;
 }
 
-struct egg *guardian_hauled_egg(struct room *room, const struct guardian *guardian) {
-    struct egg *egg = &room->eggs[guardian->errand_nest];
-    return egg->state == EGG_HAULED && egg->holder == guardian->id ? egg : NULL;
-}
-
-/* ---- Getting about */
+/* ---- Walking */
 
 /* False if there is no way there. */
 static bool plan(struct room *room, struct guardian *guardian, struct vec2 goal) {
@@ -60,7 +50,7 @@ static bool plan(struct room *room, struct guardian *guardian, struct vec2 goal)
             guardian->may_be_outside = false;
         return true;
     }
-    /* A chase can leave it in a nook of its biome that opens only onto the next one. */
+    /* A chase can leave it in a corner of its biome that opens only onto the next one. */
     return guardian->may_be_outside &&
            nav_route(world->guardian_nav, world->wilds, from, goal, &guardian->route);
 }
@@ -90,7 +80,45 @@ static bool walk_to(struct room *room, struct guardian *guardian, struct vec2 go
     return true;
 }
 
-/* ---- Chasing */
+/* ---- Chasing and catching */
+
+/* The wake delay is over: the guardian looks at what became of its egg. */
+static void answer_alarm(struct room *room, struct guardian *guardian) {
+    const struct guardian_spec *spec = guardian_spec(room, guardian);
+    const struct biome *biome = &room->world->biomes[spec->biome];
+    const struct egg *egg = &room->eggs[spec->nest];
+    struct player *thief = room_player(room, guardian->alarm.thief);
+    guardian->alarm.thief = 0;
+    if (egg->id != guardian->alarm.egg)
+        return;
+
+    if (thief && egg->state == EGG_CARRIED && egg->holder == thief->id) {
+        struct vec2 where = thief->body.position;
+        if (biome_contains(biome, where) && !world_is_safe(room->world, where))
+            chase_begin(room, guardian, thief);
+    } else if (egg->state == EGG_DROPPED && biome_contains(biome, egg->position) &&
+               guardian->state != GUARDIAN_HAULING) {
+        begin_fetch(guardian, egg);
+    }
+}
+
+static bool gives_up(const struct room *room, const struct guardian *guardian) {
+    const struct settings *settings = room->settings;
+    if (settings->guardian.chase_whole_zone)
+        return false;
+    double from_home = vec2_distance(guardian->body.position, guardian_spec(room, guardian)->home);
+    return from_home >= settings->guardian.chase_radius ||
+           room->tick - guardian->chase_began_tick >=
+               settings_ticks(settings, settings->guardian.give_up_seconds);
+}
+
+static void end_chase_if_over(struct room *room, struct guardian *guardian) {
+    struct player *thief = &room->players[entity_index(guardian->thief)];
+    if (world_is_safe(room->world, thief->body.position))
+        chase_end(room, thief, CHASE_ESCAPED);
+    else if (gives_up(room, guardian))
+        chase_end(room, thief, CHASE_GAVE_UP);
+}
 
 static void pursue(struct room *room, struct guardian *guardian) {
     struct player *thief = &room->players[entity_index(guardian->thief)];
@@ -108,7 +136,7 @@ static void pursue(struct room *room, struct guardian *guardian) {
         player_catch(room, thief, guardian->id, guardian->body.position, guardian->facing);
 }
 
-/* ---- Tidying up */
+/* ---- Fetching dropped eggs */
 
 static bool wants_egg(const struct room *room, const struct guardian *guardian,
                       const struct egg *egg) {
@@ -133,7 +161,7 @@ static void look_for_eggs(struct room *room, struct guardian *guardian) {
         }
     }
     if (nearest)
-        guardian_fetch(guardian, nearest);
+        begin_fetch(guardian, nearest);
 }
 
 static bool can_grab(const struct room *room, const struct guardian *guardian, struct vec2 point) {
@@ -188,9 +216,9 @@ static void go_home(struct room *room, struct guardian *guardian) {
 /* Runs even while it is stunned, so that its state never outlives the reason for it. */
 static void think(struct room *room, struct guardian *guardian) {
     if (guardian->alarm.thief != 0 && room->tick >= guardian->alarm.tick)
-        chase_answer_alarm(room, guardian);
+        answer_alarm(room, guardian);
     if (guardian->state == GUARDIAN_CHASING)
-        chase_review(room, guardian);
+        end_chase_if_over(room, guardian);
 
     if ((guardian->state == GUARDIAN_FETCHING &&
          !wants_egg(room, guardian, &room->eggs[guardian->errand_nest])) ||
@@ -235,26 +263,6 @@ void guardians_step(struct room *room) {
         think(room, guardian);
         move(room, guardian);
     }
-}
-
-/* ---- Bats and traps */
-
-bool guardian_is_enraged(const struct room *room, const struct guardian *guardian) {
-    uint32_t limit = room->settings->guardian.stuns_per_theft;
-    return limit > 0 && guardian->stuns_taken >= limit;
-}
-
-bool guardian_can_be_stunned(const struct room *room, const struct guardian *guardian) {
-    return guardian->state != GUARDIAN_SLEEPING && body_is_free(&guardian->body, room->tick) &&
-           !guardian_is_enraged(room, guardian);
-}
-
-void guardian_stun(struct room *room, struct guardian *guardian, double seconds) {
-    guardian->body.stunned_until = room_after(room, seconds);
-    guardian->stuns_taken++;
-    route_forget(&guardian->route);
-    if (guardian_is_enraged(room, guardian))
-        room_emit(room, (struct game_event){.kind = EVENT_ENRAGED, .subject = guardian->id});
 }
 
 bool guardian_is_out_of_bounds(const struct room *room, const struct guardian *guardian) {

@@ -1,12 +1,31 @@
-/* A room's state as bytes, for a save or a recording: each field that room_visit walks, as a
- * varint. The world and the settings are not in it. */
+/* A room's state outside memory: hashed, packed into bytes for a save or a recording, and validated
+ * when it comes back. The world and the settings are not part of it. */
 #ifndef SERVER_GAME_PACK_H
 #define SERVER_GAME_PACK_H
 
 #include "server/game/room.h"
 
-/* In ROOM_LAYOUT, which whoever stores the bytes stores too. The caller frees them. NULL when out
- * of memory. */
+/* Raised whenever the same world, settings and commands would lead to a different room_hash, so
+ * that older recordings are not rerun. tests/record/format_test.c fails until it is. */
+enum { RULES_VERSION = 1 };
+
+/* The version of the order of fields. Saves outlive releases, so a field is never moved or dropped:
+ * a new one raises this, and is visited only from its own layout on. A new tool needs neither. */
+enum { ROOM_LAYOUT = 1 };
+
+struct visitor {
+    /* Is given each field widened to 64 bits, and returns what the field should hold. */
+    uint64_t (*field)(struct visitor *visitor, uint64_t bits);
+    uint32_t layout;
+};
+
+/* Goes field by field, so that padding and byte order never show. */
+void room_visit(struct room *room, struct visitor *visitor);
+
+/* Equal for equal rooms on every machine and compiler. It finds accidents, not forgeries. */
+uint64_t room_hash(struct room *room);
+
+/* Each field as a varint. Store ROOM_LAYOUT with them, and free them. NULL when out of memory. */
 uint8_t *room_pack(struct room *room, size_t *size);
 
 struct packed_room {
@@ -20,41 +39,14 @@ struct packed_room {
 bool room_unpack(struct room *room, const struct world *world, const struct settings *settings,
                  struct packed_room packed);
 
-/* ---- The one walk over a room's state, field by field, so that padding and byte order never show.
- * A visitor that only reads makes a hash or a saved room; one that writes restores it. */
-
-/* Counts the orders of fields that there have been. Saves outlive releases, so a field is never
- * moved or dropped: a new one raises this, and is visited only from its own layout on. */
-enum { ROOM_LAYOUT = 1 };
-
-struct visitor {
-    /* Is given each field widened to 64 bits, and returns what the field should hold. */
-    uint64_t (*field)(struct visitor *visitor, uint64_t bits);
-    uint32_t layout;
-};
-
-void room_visit(struct room *room, struct visitor *visitor);
-
-/* Equal for equal rooms on every machine and compiler. It finds accidents, not forgeries. */
-uint64_t room_hash(struct room *room);
-
-/* ---- Whether a room that came from outside is one that the rules could have made. The rules index
- * by ids and convert numbers without looking, so this is all that stands between them and a file.
- */
-
-/* A room whose tick, or whose count of eggs or traps, is past this is not taken in: the count is
- * about to wrap. What is left is more than the longest wait at the highest tick rate. */
+/* A room whose tick, or whose count of eggs or traps, is past this is refused: the count is about
+ * to wrap. What is left is more than the longest wait at the highest tick rate. */
 #define ROOM_COUNTER_MAX (UINT32_MAX - (UINT32_C(1) << 25))
 
-/* NULL if the room is sound, and a step keeps it so. Otherwise a phrase that says what is wrong.
- * Its counts must be within their arrays, as room_visit leaves them. A setting that reloads may
- * have had any value before, so the room is held only to that setting's range. */
+/* NULL if the room is valid, and a step keeps it so. Otherwise a phrase that says what is wrong.
+ * The rules trust ids and numbers, so this is their only defence against a bad file. The counts
+ * must be within their arrays, as room_visit leaves them. A setting that reloads may have had any
+ * value before, so the room is held only to that setting's range. */
 const char *room_find_fault(const struct room *room);
-
-/* ---- Which rules these are, so that a recording made under others is not rerun. */
-
-/* Raised whenever the same world, settings and commands would lead to a different room_hash.
- * tests/record/format_test.c fails until it is. */
-enum { RULES_VERSION = 1 };
 
 #endif

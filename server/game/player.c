@@ -1,3 +1,4 @@
+/* A player's character: joining, leaving, dying, being knocked over, and its attributes. */
 #include "server/game/rules.h"
 
 #include <stdlib.h>
@@ -15,11 +16,11 @@ static void put_at_spawn(const struct room *room, struct player *player) {
     player->trail.newest_tick = 0;
 }
 
-static uint32_t tick_after_wait(const struct room *room, uint32_t wait_ticks) {
-    return wait_ticks > 0 ? room->tick + wait_ticks : 0;
+static uint32_t tick_after(const struct room *room, uint32_t ticks) {
+    return ticks > 0 ? room->tick + ticks : 0;
 }
 
-static uint32_t wait_until(const struct room *room, uint32_t tick) {
+static uint32_t ticks_until(const struct room *room, uint32_t tick) {
     return tick > room->tick ? tick - room->tick : 0;
 }
 
@@ -28,9 +29,9 @@ void player_join(struct room *room, uint32_t seat, struct player_stats stats,
     struct player *player = &room->players[seat];
     player->id = entity_id(ENTITY_PLAYER, seat, player->generation);
     player->stats = stats;
-    player->body.stunned_until = tick_after_wait(room, penalties.stun_ticks);
-    player->body.knocked_until = tick_after_wait(room, penalties.knock_ticks);
-    player->respawn_tick = tick_after_wait(room, penalties.respawn_ticks);
+    player->body.stunned_until = tick_after(room, penalties.stun_ticks);
+    player->body.knocked_until = tick_after(room, penalties.knock_ticks);
+    player->respawn_tick = tick_after(room, penalties.respawn_ticks);
     player_update_speed(player);
     put_at_spawn(room, player);
 
@@ -40,22 +41,16 @@ void player_join(struct room *room, uint32_t seat, struct player_stats stats,
 }
 
 void player_leave(struct room *room, struct player *player) {
-    carry_lose(room, player, room->settings->eggs.drop_on_leave);
-    traps_remove_owned(room, player->id);
-
     struct penalty_timers penalties = {
-        .stun_ticks = wait_until(room, player->body.stunned_until),
-        .knock_ticks = wait_until(room, player->body.knocked_until),
-        .respawn_ticks = wait_until(room, player->respawn_tick),
+        .stun_ticks = ticks_until(room, player->body.stunned_until),
+        .knock_ticks = ticks_until(room, player->body.knocked_until),
+        .respawn_ticks = ticks_until(room, player->respawn_tick),
     };
     announce_change(room, player, PLAYER_LEFT, penalties);
     *player = (struct player){.generation = player->generation + 1};
 }
 
 void player_die(struct room *room, struct player *player, enum player_change how) {
-    if (!player_is_alive(player))
-        return;
-    carry_lose(room, player, room->settings->eggs.drop_on_death);
     player->respawn_tick = room_after(room, room->settings->player.respawn_seconds);
     player->body.push = (struct vec2){0, 0};
     player->body.push_ticks = 0;
@@ -85,35 +80,20 @@ void player_update_speed(struct player *player) {
         snap(player->stats.walk_speed_studs_s * (1 - player->carry_penalty));
 }
 
-/* The body is left in the hazard, even if the step would have carried it out the other side. */
-static void meet_hazards(struct room *room, struct player *player) {
+bool player_stop_in_hazard(const struct room *room, struct player *player) {
     const struct terrain *terrain = &room->world->terrain;
     struct segment path = player_path(player);
     struct crossing crossing;
     if (!box_set_first_hit(&terrain->deadly, path, &crossing))
-        return;
+        return false;
     struct vec2 inside = segment_at(path, (crossing.enter + crossing.leave) / 2);
     player->body.position =
         terrain_slide(terrain, terrain->floor, path.from, vec2_sub(inside, path.from));
-    player_die(room, player, PLAYER_DIED_IN_HAZARD);
-}
-
-void players_move(struct room *room) {
-    for (struct player *player = room->players; player < room->players + room->seat_count;
-         player++) {
-        player->step_from = player->body.position;
-        if (player_is_alive(player)) {
-            body_step(&player->body, &room->world->terrain, &player->input, room->tick,
-                      room->settings->server.tick_rate);
-            traps_meet_player(room, player);
-            meet_hazards(room, player);
-        }
-        player->input.throttle = 0;
-    }
+    return true;
 }
 
 enum outcome player_hindrance(const struct room *room, const struct player *player) {
-    /* A catch starts both. The flop is the shorter, so naming it first lets each be heard. */
+    /* A catch starts both. The flop is the shorter, so naming it first lets each be reported. */
     if (room->tick < player->body.knocked_until)
         return OUTCOME_KNOCKED_OVER;
     if (room->tick < player->body.stunned_until)
@@ -138,13 +118,7 @@ struct vec2 player_saw(const struct room *room, const struct player *player,
     return trail_at(trail, room->tick - viewed > most ? room->tick - most : viewed, now);
 }
 
-void player_stun(const struct room *room, struct player *player, double seconds) {
-    uint32_t until = room_after(room, seconds);
-    if (until > player->body.stunned_until)
-        player->body.stunned_until = until;
-}
-
-static void knock_over(struct room *room, struct player *player, struct vec2 source,
+void player_knock_over(struct room *room, struct player *player, struct vec2 source,
                        struct vec2 source_facing) {
     const struct settings *settings = room->settings;
     room_throw(room, &player->body, source, source_facing, settings->guardian.knock_studs);
@@ -152,21 +126,6 @@ static void knock_over(struct room *room, struct player *player, struct vec2 sou
     player->knocked_at = room->tick;
     player->body.knocked_until = room_after(room, settings->guardian.flop_seconds);
     player_announce(room, player, ATTRIBUTE_KNOCKED_UNTIL);
-}
-
-void player_catch(struct room *room, struct player *thief, uint32_t catcher, struct vec2 from,
-                  struct vec2 catcher_facing) {
-    room_emit(room,
-              (struct game_event){.kind = EVENT_CATCH, .subject = thief->id, .other = catcher});
-    if (catcher == thief->chased_by)
-        chase_end(room, thief, CHASE_CAUGHT);
-    if (room->settings->guardian.drop_egg_on_catch)
-        carry_forfeit(room, thief);
-    knock_over(room, thief, from, catcher_facing);
-
-    double down_seconds =
-        fmax(room->settings->guardian.stun_seconds, room->settings->guardian.flop_seconds);
-    thief->catch_proof_until = room_after(room, 2 * down_seconds);
 }
 
 double player_height(const struct room *room, const struct player *player) {

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "server/game/rules.h"
-#include "server/nav/walk.h"
 
 void room_open(struct room *room, const struct world *world, const struct settings *settings,
                uint64_t seed) {
@@ -12,59 +11,21 @@ void room_open(struct room *room, const struct world *world, const struct settin
     room->rng.state = seed;
     room->seat_count = settings->server.room_size;
     room->special_events = world_standing_special_events(world);
-    eggs_open(room);
+    eggs_reset(room);
     guardians_open(room);
     creatures_open(room);
 }
 
-void room_emit(struct room *room, struct game_event event) {
-    if (!room->events)
+/* ---- Commands */
+
+static void kill_player(struct room *room, struct player *player, enum player_change how) {
+    if (!player_is_alive(player))
         return;
-    assert(room->events->count < EVENTS_MAX);
-    room->events->list[room->events->count++] = event;
+    carry_lose(room, player, room->settings->eggs.drop_on_death);
+    player_die(room, player, how);
 }
 
-void room_throw(const struct room *room, struct body *body, struct vec2 source,
-                struct vec2 fallback, double studs) {
-    struct vec2 away = vec2_unit(vec2_sub(body->position, source), vec2_unit(fallback, fallback));
-    uint32_t ticks = settings_ticks(room->settings, room->settings->movement.knockback_seconds);
-    body_push(body, vec2_scale(away, studs), ticks > 0 ? ticks : 1);
-}
-
-bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach) {
-    double nearest = segments_nearest(a, b);
-    /* A wall may stand between them at their nearest, and yet be behind them by the end. */
-    return room_reaches(room, segment_at(a, nearest), segment_at(b, nearest), reach) ||
-           room_reaches(room, a.to, b.to, reach);
-}
-
-void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
-                   struct box area, struct segment trip) {
-    const struct nav *nav = room->world->guardian_nav;
-    if (nav_is_clear(nav, trip.from, trip.to)) {
-        route_straight_to(route, trip.to);
-        *repath_tick = 0; /* plan at once when the line is lost */
-    } else if (route_is_done(route) || room->tick >= *repath_tick) {
-        *repath_tick = room_after(room, room->settings->guardian.repath_interval);
-        if (!nav_route(nav, area, trip.from, trip.to, route))
-            route_straight_to(route, trip.to);
-    }
-}
-
-struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span ring) {
-    /* A point in a disc gives an even spread of directions, with no sine. */
-    struct vec2 direction;
-    do {
-        direction.x = rng_between(&room->rng, -1, 1);
-        direction.z = rng_between(&room->rng, -1, 1);
-    } while (vec2_dot(direction, direction) > 1);
-
-    double studs = rng_between(&room->rng, ring.least, ring.most);
-    return vec2_snap(
-        vec2_add(centre, vec2_scale(vec2_unit(direction, (struct vec2){1, 0}), studs)));
-}
-
-static void obey_for_seat(struct room *room, const struct command *command) {
+static void apply_seat_command(struct room *room, const struct command *command) {
     assert(command->seat < room->seat_count);
     struct player *player = &room->players[command->seat];
     bool seat_is_empty = player->id == 0;
@@ -76,6 +37,8 @@ static void obey_for_seat(struct room *room, const struct command *command) {
         player_join(room, command->seat, command->join.stats, command->join.penalties);
         break;
     case COMMAND_LEAVE:
+        carry_lose(room, player, room->settings->eggs.drop_on_leave);
+        traps_remove_owned(room, player->id);
         player_leave(room, player);
         break;
     case COMMAND_STATS:
@@ -83,7 +46,7 @@ static void obey_for_seat(struct room *room, const struct command *command) {
         player_update_speed(player);
         break;
     case COMMAND_KILL:
-        player_die(room, player, PLAYER_DIED_BY_OPERATOR);
+        kill_player(room, player, PLAYER_DIED_BY_OPERATOR);
         break;
     case COMMAND_INPUT:
         player_steer(room, player, &command->input);
@@ -93,14 +56,14 @@ static void obey_for_seat(struct room *room, const struct command *command) {
     }
 }
 
-static void obey(struct room *room, const struct command *command) {
+static void apply_command(struct room *room, const struct command *command) {
     if (command->kind == COMMAND_SPECIAL_EVENTS) {
         eggs_change_special_events(room, command->special_events);
     } else if (command->kind == COMMAND_SENSE) {
         assert(command->sense.species < SPECIES_MAX && command->sense.watch < WATCHES_MAX);
         room->watches[command->sense.species][command->sense.watch] = command->sense.options;
     } else {
-        obey_for_seat(room, command);
+        apply_seat_command(room, command);
     }
 }
 
@@ -115,15 +78,51 @@ static enum outcome act(struct room *room, struct player *player, const struct a
         return take_cancel(room, player);
     case ACTION_DROP_EGG:
         return carry_drop(room, player);
-    case ACTION_BAT:
-        return bat_swing(room, player);
-    case ACTION_TRAP:
-        return trap_place(room, player);
     case ACTION_RESET:
-        player_die(room, player, PLAYER_DIED_BY_RESET);
+        kill_player(room, player, PLAYER_DIED_BY_RESET);
         return OUTCOME_DONE;
     default:
-        return OUTCOME_UNKNOWN_ACTION;
+        return tool_use(room, player, action->kind);
+    }
+}
+
+/* ---- The step */
+
+static void expire_egg(struct room *room, struct egg *egg) {
+    if (egg->state == EGG_GONE)
+        egg_stock(room, egg->nest);
+    else if (egg->state == EGG_CARRIED)
+        carry_lose(room, room_player(room, egg->holder), false);
+    else
+        egg_return(room, egg);
+}
+
+static void eggs_step(struct room *room) {
+    if (room->tick >= room->reset_tick)
+        eggs_reset(room);
+    if (room->tick < room->eggs_due_tick)
+        return;
+
+    room->eggs_due_tick = UINT32_MAX;
+    for (struct egg *egg = room->eggs; egg < room->eggs + room->world->nest_count; egg++) {
+        if (room->tick >= egg_due_tick(egg))
+            expire_egg(room, egg);
+        egg_note_due(room, egg);
+    }
+}
+
+static void players_move(struct room *room) {
+    for (struct player *player = room->players; player < room->players + room->seat_count;
+         player++) {
+        player->step_from = player->body.position;
+        if (player_is_alive(player)) {
+            body_step(&player->body, &room->world->terrain, &player->input, room->tick,
+                      room->settings->server.tick_rate);
+            traps_meet_player(room, player);
+            if (player_stop_in_hazard(room, player))
+                kill_player(room, player, PLAYER_DIED_IN_HAZARD);
+        }
+        player->input.throttle = 0;
     }
 }
 
@@ -154,7 +153,7 @@ void room_step(struct room *room, const struct command *commands, size_t command
     room->tick++;
 
     for (size_t i = 0; i < command_count; i++)
-        obey(room, &commands[i]);
+        apply_command(room, &commands[i]);
     players_respawn(room);
     eggs_step(room);
     traps_expire(room);

@@ -1,15 +1,133 @@
 /* A room of the game, as a pure function: room_step takes commands and gives events. It reads no
  * clock, touches no socket or file and allocates nothing. Time is the tick count, and chance is the
- * room's own generator. */
+ * room's own generator, so the same seed and commands give the same room. */
 #ifndef SERVER_GAME_ROOM_H
 #define SERVER_GAME_ROOM_H
 
 #include <stddef.h>
 
-#include "server/game/event.h"
 #include "server/game/rng.h"
 #include "server/game/settings.h"
+#include "server/game/state.h"
 #include "server/game/world.h"
+
+/* ---- Commands: everything that reaches a room from outside */
+
+enum { ACTIONS_PER_TICK_MAX = 4 };
+
+/* For each seat: a leave, a join, new stats, a kill, an input, and its actions. For the room:
+ * its special events, and every sense. */
+enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) + 1 + SPECIES_MAX * WATCHES_MAX };
+
+struct action {
+    uint32_t id;
+    enum action_kind kind;
+    uint32_t egg;
+};
+
+enum command_kind {
+    COMMAND_JOIN,
+    COMMAND_LEAVE,
+    COMMAND_STATS,
+    COMMAND_KILL,
+    COMMAND_INPUT, /* a player with none this tick stands still; of several, the last counts */
+    COMMAND_ACTION,
+    COMMAND_SPECIAL_EVENTS, /* these two are for the whole room, and have no seat */
+    COMMAND_SENSE,
+};
+
+/* A join for a taken seat, or anything else for an empty one, is ignored. */
+struct command {
+    enum command_kind kind;
+    uint32_t seat;
+    union {
+        struct {
+            struct player_stats stats;
+            struct penalty_timers penalties;
+        } join;
+        struct player_stats stats;
+        struct input input;
+        struct action action;
+        uint32_t special_events; /* all that now run */
+        struct {
+            uint32_t species, watch;
+            struct watched_options options;
+        } sense;
+    };
+};
+
+/* ---- Events: what happened during one step, in order */
+
+/* Well above what the largest room can do in a tick, with every egg, trap and player involved. */
+enum { EVENTS_MAX = 8192 };
+
+enum event_kind {
+    EVENT_PLAYER,
+    EVENT_ATTRIBUTE,
+    EVENT_RESULT,
+    EVENT_EGG,
+    EVENT_NEXT_RESET,
+    EVENT_CHASE,
+    EVENT_CATCH,
+    EVENT_SWING,
+    EVENT_HIT,
+    EVENT_TRAP,
+    EVENT_ENRAGED,
+    EVENT_CHASSIS,
+    EVENT_SPECIAL_EVENT,
+};
+
+struct game_event {
+    enum event_kind kind;
+
+    /* The player it is about. For an egg, whoever holds it or just did, which may be a guardian or
+     * nobody. For EVENT_ENRAGED, the guardian; for EVENT_CHASSIS, the creature. */
+    uint32_t subject;
+
+    /* The guardian of a chase or a catch, the target of a hit, the victim of a trap. */
+    uint32_t other;
+
+    union {
+        struct {
+            enum player_change change;
+            struct penalty_timers penalties; /* PLAYER_LEFT */
+        } player;
+        struct {
+            enum attribute name;
+            int64_t value;
+        } attribute;
+        struct {
+            uint32_t action;
+            enum outcome outcome;
+        } result;
+        struct {
+            enum egg_change change;
+            struct egg now;
+        } egg;
+        uint32_t next_reset_tick;
+        enum chase_change chase;
+        struct vec2 swing_direction;
+        struct {
+            enum trap_change change;
+            struct trap now;
+        } trap;
+        struct {
+            uint32_t index;
+            struct chassis now;
+        } chassis;
+        struct {
+            uint32_t index;
+            bool is_running;
+        } special_event;
+    };
+};
+
+struct game_events {
+    uint32_t count;
+    struct game_event list[EVENTS_MAX];
+};
+
+/* ---- The room */
 
 enum { TRAPS_MAX = ROOM_SIZE_MAX * TRAPS_PER_PLAYER_MAX };
 
@@ -51,43 +169,5 @@ void room_open(struct room *room, const struct world *world, const struct settin
 /* Advances one tick, and replaces the contents of `events`. At most COMMANDS_MAX commands. */
 void room_step(struct room *room, const struct command *commands, size_t command_count,
                struct game_events *events);
-
-/* ---- For the rules themselves */
-
-/* Outside a step there is nobody to tell, and the event is dropped. */
-void room_emit(struct room *room, struct game_event event);
-
-/* The tick that lies `seconds` ahead, rounded up. */
-static inline uint32_t room_after(const struct room *room, double seconds) {
-    return room->tick + settings_ticks(room->settings, seconds);
-}
-
-/* NULL if that player has gone, or the id is not a player's. */
-static inline struct player *room_player(struct room *room, uint32_t id) {
-    if (entity_kind(id) != ENTITY_PLAYER || room->players[entity_index(id)].id != id)
-        return NULL;
-    return &room->players[entity_index(id)];
-}
-
-/* Throws a body `studs` away from `source`, or along `fallback` if it is right on top of it. */
-void room_throw(const struct room *room, struct body *body, struct vec2 source,
-                struct vec2 fallback, double studs);
-
-/* Whether an arm, a claw or a bat at `from` gets to `to`: near enough, and no wall between. */
-static inline bool room_reaches(const struct room *room, struct vec2 from, struct vec2 to,
-                                double reach) {
-    return vec2_within(from, to, reach) && !box_set_blocks(&room->world->terrain.walls, from, to);
-}
-
-/* Whether two things that moved through this tick together came within reach at any moment (W7). */
-bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach);
-
-/* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line
- * is clear, and otherwise by a way that is refreshed every so often. */
-void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
-                   struct box area, struct segment trip);
-
-/* A spot on the grid in any direction from `centre`, at a distance within `ring`. */
-struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span ring);
 
 #endif

@@ -1,4 +1,4 @@
-/* Every setting, as plain data. The table in settings.c gives each its range, default and help.
+/* Every setting, as plain data. server/config/settings.c gives each its range, default and help.
  * Units are studs and seconds unless the name says otherwise. */
 #ifndef SERVER_GAME_SETTINGS_H
 #define SERVER_GAME_SETTINGS_H

@@ -1,11 +1,12 @@
-/* A behaviour tree, compiled: what a designer wrote, with every name looked up. It never changes,
- * and all creatures of a species share it. What changes as it runs is in `struct brain`. */
+/* A species of creature as a designer wrote it, with every name looked up: its behaviour tree, its
+ * senses and its numbers. It never changes. What changes as a tree runs is in `struct brain`. */
 #ifndef SERVER_GAME_SPECIES_H
 #define SERVER_GAME_SPECIES_H
 
-#include "proto/geometry.h"
 #include "proto/terms.h"
 #include "proto/terrain.h"
+
+/* ---- The behaviour tree */
 
 enum { TREE_NODES_MAX = 48, TREE_DEPTH_MAX = 10 };
 enum { NODE_ARGUMENTS_MAX = 6, CALL_ARGUMENTS_MAX = 2, VARIABLES_MAX = 8 };
@@ -119,8 +120,7 @@ struct brain {
     struct node_memory nodes[TREE_NODES_MAX];
 };
 
-/* ---- How a Watched sense is set (B8). A room keeps its own copy, so that it can be patched in
- * play. */
+/* ---- A Watched sense (B8). A room has its own copy, which an operator can change in play. */
 
 enum { WATCHES_MAX = 4, OBSTACLE_SET_WORDS = (OBSTACLES_MAX + 63) / 64 };
 
@@ -145,7 +145,7 @@ static inline bool watched_ignores(const struct watched_options *options, uint32
     return options->ignored[obstacle / 64] >> obstacle % 64 & 1;
 }
 
-/* ---- The creatures of a world (B1 to B11), as a designer wrote them. */
+/* ---- Species, and where a world puts its creatures (B1 to B11) */
 
 enum { SPECIES_MAX = 16, CREATURES_MAX = 256, CHASSIS_MAX = 64, RELOCATE_RINGS_MAX = 4 };
 

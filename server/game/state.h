@@ -1,30 +1,32 @@
-/* Where a body has lately been, so that a swing or a look can be judged by what its player saw. */
+/* What is in a room, as plain data. Times are ticks of the room; a field named `..._until` holds
+ * the first tick at which the thing no longer applies. A new field also goes in pack.c and
+ * validate.c. */
 #ifndef SERVER_GAME_STATE_H
 #define SERVER_GAME_STATE_H
 
-#include "proto/geometry.h"
-#include "server/game/command.h"
+#include "proto/body.h"
+#include "server/game/species.h"
 #include "server/nav/nav.h"
+
+/* The tools: the enum value, the action that uses it, its group in struct settings, which has a
+ * `cooldown`, and its two functions in tools.c. The first gives the tool's own reason to refuse, or
+ * OUTCOME_DONE; the second has the effect. Saves depend on the order, so add a tool at the end. */
+#define TOOLS(X)                                                                                   \
+    X(TOOL_BAT, ACTION_BAT, bat, bat_refusal, bat_swing)                                           \
+    X(TOOL_TRAP, ACTION_TRAP, trap, trap_refusal, trap_place)
+
+#define TOOL_ENUMERATOR(tool, action, group, refusal, use) tool,
+enum tool { TOOLS(TOOL_ENUMERATOR) TOOL_COUNT };
 
 enum { TRAIL_TICKS = 32 };
 
-/* Starts as all zeros. */
+/* Where a body has lately been, so that a swing or a look is judged by what its player saw. */
 struct trail {
     uint32_t newest_tick;
     struct {
         int32_t x, z;
     } points[TRAIL_TICKS];
 };
-
-/* On ticks that are left out, the body is taken to have stayed where it last was. */
-void trail_record(struct trail *trail, uint32_t tick, struct vec2 position);
-
-/* Where it was after `tick`, which is less than TRAIL_TICKS ago. It is at `now` now. */
-struct vec2 trail_at(const struct trail *trail, uint32_t tick, struct vec2 now);
-
-/* ---- What is in a room, as plain data. Times are ticks of the room; a field named `..._until`
- * holds the first tick at which the thing no longer applies. A new field also goes in room_visit,
- * and in room_find_fault. */
 
 /* A nest has at most one live egg, so eggs are kept by nest. */
 struct egg {
@@ -39,6 +41,17 @@ struct egg {
     uint32_t dropped_until; /* dropped: when it goes back */
     uint32_t paused_ticks;  /* hauled: what was left of that wait */
     uint32_t restock_tick;  /* gone: when the nest refills; 0 for the next reset */
+};
+
+/* What a room needs to know of a player's profile. */
+struct player_stats {
+    double walk_speed_studs_s;
+    enum outcome pickup_refusal; /* OUTCOME_DONE while there is somewhere to put an egg */
+};
+
+/* What was left of these timers when a player left. They go on when the player comes back (W9). */
+struct penalty_timers {
+    uint32_t stun_ticks, knock_ticks, respawn_ticks;
 };
 
 /* A TakeEgg in progress. */
@@ -68,7 +81,7 @@ struct player {
     double carry_penalty; /* the share of speed lost */
     uint32_t chased_by;
 
-    uint32_t pickup_ready_tick, bat_ready_tick, trap_ready_tick;
+    uint32_t pickup_ready_tick, tool_ready_tick[TOOL_COUNT];
     uint32_t trap_proof_until;
     uint32_t catch_proof_until; /* against creatures */
     struct trail trail;         /* kept only while bats hit players */
@@ -119,7 +132,7 @@ struct creature {
     uint32_t lunge_ticks, lunge_victim;
     uint32_t attacked_tick, attack_ready_tick;
     uint32_t hidden_until; /* 0: in sight */
-    struct vec2 stroll_goal;
+    struct vec2 wander_goal;
     uint32_t repath_tick;
 
     /* The blackboard. */
@@ -133,6 +146,7 @@ struct creature {
     struct trail trail;
 };
 
+/* An empty shell, which a creature can wear to go faster (B7). */
 struct chassis {
     struct vec2 position; /* while nobody wears it */
     uint32_t wearer;

@@ -1,3 +1,4 @@
+/* Checks that a room from a save or a recording is one that the rules could have made. */
 #include "server/game/pack.h"
 
 #include <string.h>
@@ -22,12 +23,12 @@ static bool is_within(struct vec2 v, double most) {
 }
 
 /* A goal may lie a whole map's length off the map, and a facing may point from one to the other. */
-static bool is_about_the_map(struct vec2 v) {
+static bool is_near_map(struct vec2 v) {
     return is_within(v, 3 * MAP_EXTENT_STUDS);
 }
 
 static bool is_direction(struct vec2 v) {
-    return is_about_the_map(v) && !vec2_is_zero(v);
+    return is_near_map(v) && !vec2_is_zero(v);
 }
 
 static bool is_on_grid(struct vec2 v) {
@@ -39,12 +40,12 @@ static bool is_free_ground(const struct room *room, struct box area, struct vec2
            !box_set_encloses(&room->world->terrain.solids, point);
 }
 
-static bool is_standing_room(const struct room *room, struct vec2 point) {
+static bool is_on_floor(const struct room *room, struct vec2 point) {
     return is_free_ground(room, room->world->terrain.floor, point);
 }
 
-static bool is_outside_safety(const struct room *room, struct vec2 point) {
-    return is_standing_room(room, point) && !world_is_safe(room->world, point);
+static bool is_outside_safe_zone(const struct room *room, struct vec2 point) {
+    return is_on_floor(room, point) && !world_is_safe(room->world, point);
 }
 
 static bool is_past(const struct room *room, uint32_t tick) {
@@ -85,7 +86,7 @@ static const struct guardian *find_guardian(const struct room *room, uint32_t id
 
 /* ---- What everything that moves has */
 
-static bool is_sound_body(const struct room *room, const struct body *body, struct box area) {
+static bool is_valid_body(const struct room *room, const struct body *body, struct box area) {
     uint32_t flight_ticks =
         settings_ticks(room->settings, room->settings->movement.knockback_seconds);
     return is_free_ground(room, area, body->position) && is_timer(room, body->stunned_until) &&
@@ -94,7 +95,7 @@ static bool is_sound_body(const struct room *room, const struct body *body, stru
            is_on_grid(body->push);
 }
 
-static bool is_sound_trail(const struct room *room, const struct trail *trail) {
+static bool is_valid_trail(const struct room *room, const struct trail *trail) {
     for (uint32_t i = 0; trail->newest_tick != 0 && i < TRAIL_TICKS; i++) {
         struct vec2 point = {studs_from_grid(trail->points[i].x),
                              studs_from_grid(trail->points[i].z)};
@@ -104,7 +105,7 @@ static bool is_sound_trail(const struct room *room, const struct trail *trail) {
     return is_past(room, trail->newest_tick);
 }
 
-static bool is_sound_route(const struct room *room, const struct route *route) {
+static bool is_valid_route(const struct room *room, const struct route *route) {
     for (uint32_t i = 0; i < route->count; i++)
         if (!box_contains(room->world->terrain.floor, route->points[i]))
             return false;
@@ -113,28 +114,30 @@ static bool is_sound_route(const struct room *room, const struct route *route) {
 
 /* ---- Players */
 
-static bool has_sound_speed(const struct player *player) {
+static bool has_valid_speed(const struct player *player) {
     double walk_studs_s = player->stats.walk_speed_studs_s;
     return is_between(walk_studs_s, 0, WALK_MAX_STUDS_S) &&
            is_between(player->carry_penalty, 0, player->carrying ? PENALTY_MAX : 0) &&
            player->body.speed_studs_s == snap(walk_studs_s * (1 - player->carry_penalty));
 }
 
-static bool has_sound_timers(const struct room *room, const struct player *player) {
+static bool has_valid_timers(const struct room *room, const struct player *player) {
+    for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
+        if (!is_timer(room, player->tool_ready_tick[tool]))
+            return false;
     return is_past(room, player->knocked_at) && is_timer(room, player->respawn_tick) &&
-           is_timer(room, player->pickup_ready_tick) && is_timer(room, player->bat_ready_tick) &&
-           is_timer(room, player->trap_ready_tick) && is_timer(room, player->trap_proof_until) &&
+           is_timer(room, player->pickup_ready_tick) && is_timer(room, player->trap_proof_until) &&
            is_timer(room, player->catch_proof_until);
 }
 
-static bool is_sound_hold(const struct room *room, const struct hold *hold) {
+static bool is_valid_hold(const struct room *room, const struct hold *hold) {
     if (!hold->active)
         return hold->action == 0 && hold->egg == 0 && hold->nest == 0 && hold->done_tick == 0;
     return hold->nest < room->world->nest_count && hold->egg != 0 &&
            hold->egg <= room->eggs[hold->nest].id && is_timer(room, hold->done_tick);
 }
 
-static bool has_sound_hands(const struct room *room, const struct player *player) {
+static bool has_valid_hands(const struct room *room, const struct player *player) {
     if (!player->carrying)
         return player->carried_nest == 0;
     return player_is_alive(player) && player->carried_nest < room->world->nest_count &&
@@ -147,17 +150,17 @@ static const char *check_player(const struct room *room, uint32_t seat) {
         return NULL;
     if (player->id != entity_id(ENTITY_PLAYER, seat, player->generation))
         return "a player's id is not that of their seat";
-    if (!is_sound_body(room, &player->body, room->world->terrain.floor) ||
-        !is_standing_room(room, player->step_from) || !is_standing_room(room, player->sensed_at) ||
-        !is_direction(player->facing) || !is_sound_trail(room, &player->trail))
+    if (!is_valid_body(room, &player->body, room->world->terrain.floor) ||
+        !is_on_floor(room, player->step_from) || !is_on_floor(room, player->sensed_at) ||
+        !is_direction(player->facing) || !is_valid_trail(room, &player->trail))
         return "a player is where, or moves as, no player can";
-    if (!has_sound_speed(player) || (uint32_t)player->stats.pickup_refusal >= OUTCOME_COUNT)
-        return "a player's speed or standing is impossible";
-    if (!has_sound_timers(room, player))
+    if (!has_valid_speed(player) || (uint32_t)player->stats.pickup_refusal >= OUTCOME_COUNT)
+        return "a player's speed or pickup refusal is impossible";
+    if (!has_valid_timers(room, player))
         return "a player's timer is out of range";
-    if (!is_sound_hold(room, &player->hold))
+    if (!is_valid_hold(room, &player->hold))
         return "a player is taking an egg that never was";
-    if (!has_sound_hands(room, player))
+    if (!has_valid_hands(room, player))
         return "a player carries an egg that is elsewhere";
 
     const struct guardian *chaser = find_guardian(room, player->chased_by);
@@ -168,7 +171,7 @@ static const char *check_player(const struct room *room, uint32_t seat) {
 
 /* ---- Guardians */
 
-static bool has_sound_chase(const struct room *room, const struct guardian *guardian) {
+static bool has_valid_chase(const struct room *room, const struct guardian *guardian) {
     if (guardian->state != GUARDIAN_CHASING)
         return guardian->thief == 0;
     const struct player *thief = find_player(room, guardian->thief);
@@ -183,10 +186,10 @@ static const char *check_guardian(const struct room *room, uint32_t index) {
     if (guardian->id != entity_id(ENTITY_GUARDIAN, index, 0) ||
         (uint32_t)guardian->state > GUARDIAN_RETURNING ||
         guardian->errand_nest >= room->world->nest_count)
-        return "a guardian's id, state or errand is unknown";
-    if (!is_sound_body(room, body, room->world->wilds) ||
+        return "a guardian's id, state or target nest is unknown";
+    if (!is_valid_body(room, body, room->world->wilds) ||
         body->speed_studs_s != spec->speed_studs_s || !is_direction(guardian->facing) ||
-        !is_sound_route(room, &guardian->route) || !is_sound_trail(room, &guardian->trail))
+        !is_valid_route(room, &guardian->route) || !is_valid_trail(room, &guardian->trail))
         return "a guardian is where, or moves as, no guardian can";
     if (guardian->state == GUARDIAN_SLEEPING &&
         (!vec2_equal(body->position, spec->home) || body->push_ticks > 0))
@@ -196,14 +199,14 @@ static const char *check_guardian(const struct room *room, uint32_t index) {
         return "a guardian's timer is out of range";
     if (!may_name_player(room, guardian->alarm.thief) || guardian->alarm.egg > room->last_egg_id)
         return "a guardian is alarmed by a theft that never was";
-    if (!has_sound_chase(room, guardian))
+    if (!has_valid_chase(room, guardian))
         return "a guardian chases somebody who does not have its egg";
     return NULL;
 }
 
 /* ---- Eggs and traps */
 
-static bool has_sound_holder(const struct room *room, const struct egg *egg) {
+static bool has_valid_holder(const struct room *room, const struct egg *egg) {
     if (egg->state == EGG_CARRIED) {
         const struct player *carrier = find_player(room, egg->holder);
         return carrier && carrier->carrying && carrier->carried_nest == egg->nest;
@@ -229,10 +232,10 @@ static const char *check_egg(const struct room *room, uint32_t nest) {
         return "an egg's id, nest or state is impossible";
     if (egg->pet >= world->pet_count || egg->mark > world->mark_count || egg->weight_grams == 0)
         return "an egg holds something that is not of this world";
-    if (!has_sound_holder(room, egg))
+    if (!has_valid_holder(room, egg))
         return "an egg and its holder disagree";
     if (!vec2_equal(egg->position, world->nests[nest].position) &&
-        (egg->state == EGG_NEST || !is_outside_safety(room, egg->position)))
+        (egg->state == EGG_NEST || !is_outside_safe_zone(room, egg->position)))
         return "an egg lies where none can";
     if (!is_timer(room, egg->away_until) || !is_timer(room, egg->dropped_until) ||
         !is_wait(room, egg->paused_ticks) || !is_timer(room, egg->restock_tick) ||
@@ -245,7 +248,7 @@ static const char *check_trap(const struct room *room, uint32_t index) {
     const struct trap *trap = &room->traps[index];
     if (trap->id <= (index > 0 ? trap[-1].id : 0) || trap->id > room->last_trap_id)
         return "the traps are out of order";
-    if (!is_outside_safety(room, trap->position))
+    if (!is_outside_safe_zone(room, trap->position))
         return "a trap lies where none can";
     if (!is_timer(room, trap->armed_tick) || !is_timer(room, trap->set_until))
         return "a trap's timer is out of range";
@@ -269,7 +272,7 @@ static bool is_child(const struct tree *tree, uint32_t parent, uint32_t node) {
 }
 
 /* A node that is running goes straight on with the child at its place. */
-static bool is_sound_place(const struct tree *tree, uint32_t node,
+static bool is_valid_place(const struct tree *tree, uint32_t node,
                            const struct node_memory *memory) {
     bool has_ended = memory->status != NODE_RUNNING;
     switch (tree->nodes[node].kind) {
@@ -287,57 +290,57 @@ static bool is_sound_place(const struct tree *tree, uint32_t node,
     }
 }
 
-static bool is_sound_brain(const struct room *room, const struct tree *tree,
+static bool is_valid_brain(const struct room *room, const struct tree *tree,
                            const struct brain *brain) {
     for (uint32_t i = 0; i < tree->node_count; i++) {
         const struct node_memory *memory = &brain->nodes[i];
-        bool is_sound = memory->status == NODE_READY
+        bool is_valid = memory->status == NODE_READY
                             ? memory->place == 0 && memory->tick == 0
-                            : memory->status <= NODE_FAILED && is_sound_place(tree, i, memory) &&
+                            : memory->status <= NODE_FAILED && is_valid_place(tree, i, memory) &&
                                   is_timer(room, memory->tick);
-        if (!is_sound)
+        if (!is_valid)
             return false;
     }
     return true;
 }
 
-static bool is_sound_board(const struct room *room, const struct watch_board *board) {
+static bool is_valid_board(const struct room *room, const struct watch_board *board) {
     for (uint32_t i = 0; i < board->count; i++)
         if (board->seats[i] >= room->seat_count || memchr(board->seats, board->seats[i], i))
             return false;
     return is_past(room, board->watched_tick);
 }
 
-static bool has_sound_blackboard(const struct room *room, const struct creature *creature) {
+static bool has_valid_blackboard(const struct room *room, const struct creature *creature) {
     const struct species *species = creature_species(room, creature);
     for (uint32_t i = 0; i < species->variable_count; i++)
         if (!is_between(creature->variables[i], -VARIABLE_MAX, VARIABLE_MAX))
             return false;
     for (uint32_t i = 0; i < species->watch_count; i++)
-        if (!is_sound_board(room, &creature->boards[i]))
+        if (!is_valid_board(room, &creature->boards[i]))
             return false;
     return creature->level >= 1 && creature->level <= 3 &&
            may_name_player(room, creature->target) && creature->nearest_player_studs >= 0;
 }
 
-static bool has_sound_plans(const struct room *room, const struct creature *creature) {
+static bool has_valid_plans(const struct room *room, const struct creature *creature) {
     const struct intent *intent = &creature->intent;
     double lunge_seconds = creature_species(room, creature)->lunge.seconds;
     return (uint32_t)intent->activity <= CREATURE_STILL && intent->activity != CREATURE_JUMPING &&
-           intent->activity != CREATURE_HIDDEN && is_about_the_map(intent->goal) &&
-           is_about_the_map(creature->stroll_goal) && may_name_player(room, intent->victim) &&
+           intent->activity != CREATURE_HIDDEN && is_near_map(intent->goal) &&
+           is_near_map(creature->wander_goal) && may_name_player(room, intent->victim) &&
            may_name_player(room, creature->lunge_victim) &&
            creature->lunge_ticks <= settings_ticks(room->settings, lunge_seconds);
 }
 
-static bool is_listed_rightly(const struct room *room, uint32_t index) {
+static bool matches_awake_list(const struct room *room, uint32_t index) {
     const struct creature *creature = &room->creatures[index];
-    uint32_t server_records = 0;
+    uint32_t times_listed = 0;
     for (uint32_t i = 0; i < room->awake_count; i++)
-        server_records += room->awake[i] == index;
+        times_listed += room->awake[i] == index;
     if (!creature->is_awake)
-        return server_records == 0 && vec2_equal(room->resting[index], creature->body.position);
-    return server_records == 1 && room->resting[index].x == HUGE_VAL &&
+        return times_listed == 0 && vec2_equal(room->resting[index], creature->body.position);
+    return times_listed == 1 && room->resting[index].x == HUGE_VAL &&
            fabs(room->resting[index].z) <= MAP_EXTENT_STUDS;
 }
 
@@ -346,23 +349,23 @@ static const char *check_creature(const struct room *room, uint32_t index) {
     if (creature->id != entity_id(ENTITY_CREATURE, index, 0))
         return "a creature's id is not its own";
     struct box floor = world_biome_floor(room->world, creature_spec(room, creature)->biome);
-    if (!is_sound_body(room, &creature->body, floor) || creature->body.speed_studs_s != 0 ||
-        !is_direction(creature->facing) || !is_sound_route(room, &creature->route) ||
-        !is_sound_trail(room, &creature->trail))
+    if (!is_valid_body(room, &creature->body, floor) || creature->body.speed_studs_s != 0 ||
+        !is_direction(creature->facing) || !is_valid_route(room, &creature->route) ||
+        !is_valid_trail(room, &creature->trail))
         return "a creature is where, or moves as, no creature can";
     if (!is_past(room, creature->attacked_tick) || !is_timer(room, creature->attack_ready_tick) ||
         !is_timer(room, creature->hidden_until) || !is_timer(room, creature->repath_tick))
         return "a creature's timer is out of range";
-    if (!has_sound_plans(room, creature) || !has_sound_blackboard(room, creature) ||
-        !is_sound_brain(room, &creature_species(room, creature)->tree, &creature->brain))
-        return "a creature has something in mind that its tree cannot think";
-    if (!is_listed_rightly(room, index))
+    if (!has_valid_plans(room, creature) || !has_valid_blackboard(room, creature) ||
+        !is_valid_brain(room, &creature_species(room, creature)->tree, &creature->brain))
+        return "a creature has a state that its tree cannot produce";
+    if (!matches_awake_list(room, index))
         return "a creature and the list of those awake disagree";
 
-    uint32_t shells = 0;
+    uint32_t worn_count = 0;
     for (uint32_t i = 0; i < room->chassis_count; i++)
-        shells += room->chassis[i].wearer == creature->id;
-    return shells == creature->is_possessing ? NULL : "a creature and the shells disagree";
+        worn_count += room->chassis[i].wearer == creature->id;
+    return worn_count == creature->is_possessing ? NULL : "a creature and the chassis disagree";
 }
 
 static const char *check_awake(const struct room *room, uint32_t place) {
@@ -371,15 +374,15 @@ static const char *check_awake(const struct room *room, uint32_t place) {
 
 static const char *check_chassis(const struct room *room, uint32_t index) {
     const struct chassis *chassis = &room->chassis[index];
-    if (!is_outside_safety(room, chassis->position))
-        return "a shell lies where none can";
+    if (!is_outside_safe_zone(room, chassis->position))
+        return "a chassis lies where none can";
     if (chassis->wearer != 0 &&
         !names_one_of(chassis->wearer, ENTITY_CREATURE, room->creature_count))
-        return "a shell is worn by an unknown creature";
+        return "a chassis is worn by an unknown creature";
     return NULL;
 }
 
-static bool is_sound_watch(const struct room *room, const struct watched_options *options) {
+static bool is_valid_watch(const struct room *room, const struct watched_options *options) {
     for (uint32_t i = room->world->terrain.obstacle_count; i < OBSTACLES_MAX; i++)
         if (watched_ignores(options, i))
             return false;
@@ -393,7 +396,7 @@ static bool is_sound_watch(const struct room *room, const struct watched_options
 
 static const char *check_senses(const struct room *room, uint32_t species) {
     for (uint32_t i = 0; i < room->world->species[species].watch_count; i++)
-        if (!is_sound_watch(room, &room->watches[species][i]))
+        if (!is_valid_watch(room, &room->watches[species][i]))
             return "a Watched sense has an option out of range";
     return NULL;
 }
@@ -402,10 +405,10 @@ static const char *check_senses(const struct room *room, uint32_t species) {
 
 static const char *check_totals(const struct room *room) {
     const struct world *world = room->world;
-    bool has_wildlife = room->settings->creatures.enabled;
+    bool has_creatures = room->settings->creatures.enabled;
     if (room->seat_count != room->settings->server.room_size ||
-        room->creature_count != (has_wildlife ? world->creature_count : 0) ||
-        room->chassis_count != (has_wildlife ? world->chassis_count : 0) ||
+        room->creature_count != (has_creatures ? world->creature_count : 0) ||
+        room->chassis_count != (has_creatures ? world->chassis_count : 0) ||
         (uint64_t)room->special_events >> world->special_event_count != 0)
         return "it is a room of another world, or of other settings";
     if (room->tick > ROOM_COUNTER_MAX || room->last_egg_id > ROOM_COUNTER_MAX ||

@@ -1,16 +1,13 @@
-/* An entity id packs a kind, a place in that kind's array and the place's generation, so an id kept
- * after its owner has gone never names the successor. 0 is nobody. */
+/* A world: the map, who lives on it, and its special events. A loader fills it in and calls
+ * world_prepare; from then on it never changes, and every room shares it. */
 #ifndef SERVER_GAME_WORLD_H
 #define SERVER_GAME_WORLD_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "proto/terms.h"
-#include "proto/terrain.h"
 #include "server/game/species.h"
 #include "server/nav/nav.h"
 
+/* An entity id packs a kind, an index and a generation, so an id that is kept after its owner has
+ * gone never names the successor. 0 is nobody. */
 enum entity_kind { ENTITY_NONE, ENTITY_PLAYER, ENTITY_GUARDIAN, ENTITY_CREATURE };
 
 enum { ENTITY_INDEX_BITS = 9, ENTITY_KIND_BITS = 2 };
@@ -27,8 +24,7 @@ static inline uint32_t entity_index(uint32_t id) {
     return id & ((1U << ENTITY_INDEX_BITS) - 1);
 }
 
-/* ---- Special eggs (N6): the named events of a world, and what each does to the roll while it
- * runs. They are called special events here, to tell them from the events that a step gives out. */
+/* ---- Special events (N6), which change the roll of eggs while they run. */
 
 /* A set of special events, or of biomes, is one bit for each in a uint32_t. */
 enum { SPECIAL_EVENTS_MAX = 32, MODIFIERS_MAX = 16, DECORATORS_MAX = 4, MARKS_MAX = 16 };
@@ -48,7 +44,7 @@ struct modifier {
     uint32_t biomes;
 };
 
-/* An egg has at most one mark: that of the first decorator to strike. */
+/* An egg has at most one mark: that of the first decorator whose roll succeeds. */
 struct decorator {
     uint32_t mark;
     double chance;
@@ -71,8 +67,7 @@ struct special_event {
     struct decorator decorators[DECORATORS_MAX];
 };
 
-/* ---- The map and who lives on it. A loader fills it in and calls world_prepare; from then on it
- * never changes, and every room shares it. */
+/* ---- The map */
 
 enum {
     BIOMES_MAX = 32,
@@ -148,7 +143,8 @@ struct world {
 struct world *world_create(void);
 void world_destroy(struct world *world);
 
-/* Snaps positions to the grid, marks guarded nests and finds the ways. False when out of memory. */
+/* Snaps positions to the grid, marks guarded nests and builds the navigation graphs. False when out
+ * of memory. */
 bool world_prepare(struct world *world);
 
 static inline bool world_is_safe(const struct world *world, struct vec2 point) {

@@ -117,17 +117,17 @@ TEST(the_third_magpie_freezes_under_a_friends_eye_and_then_chases_further) {
 
 /* ---- The fair */
 
-struct tally {
+struct event_counters {
     int eggs, golden, gilded;
 };
 
-static void count_eggs(struct tally *meadow, struct tally *elsewhere) {
+static void count_eggs(struct event_counters *meadow, struct event_counters *elsewhere) {
     for (uint32_t nest = 0; nest < world->nest_count; nest++) {
         const struct egg *egg = &room.eggs[nest];
-        struct tally *tally = world->nests[nest].biome == 0 ? meadow : elsewhere;
-        tally->eggs++;
-        tally->golden += strcmp(world->pets[egg->pet].id, "golden_goose") == 0;
-        tally->gilded += egg->mark != 0 && strcmp(world->marks[egg->mark - 1].id, "gilded") == 0;
+        struct event_counters *counters = world->nests[nest].biome == 0 ? meadow : elsewhere;
+        counters->eggs++;
+        counters->golden += strcmp(world->pets[egg->pet].id, "golden_goose") == 0;
+        counters->gilded += egg->mark != 0 && strcmp(world->marks[egg->mark - 1].id, "gilded") == 0;
     }
 }
 
@@ -143,7 +143,7 @@ TEST(the_fair_brings_geese_and_gilding_to_the_first_biome_while_it_runs) {
     ck_assert_double_eq(roll_pool_weight(world, &settings, 1U << fair, 0, world->pet_count - 1),
                         settings.rarity_weights[RARITY_COMMON]);
 
-    struct tally at_the_fair = {0}, otherwise = {0};
+    struct event_counters at_the_fair = {0}, otherwise = {0};
     for (int i = 0; i < 60; i++) {
         run_only(1U << fair);
         count_eggs(&at_the_fair, &otherwise);

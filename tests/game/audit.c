@@ -80,10 +80,10 @@ static const char *check_creature(const struct room *room, const struct creature
         world_is_safe(room->world, creature->body.position))
         return "a creature is outside its biome";
 
-    uint32_t server_records = 0;
+    uint32_t times_listed = 0;
     for (uint32_t i = 0; i < room->awake_count; i++)
-        server_records += room->awake[i] == entity_index(creature->id);
-    if (server_records != creature->is_awake)
+        times_listed += room->awake[i] == entity_index(creature->id);
+    if (times_listed != creature->is_awake)
         return "the list of awake creatures is wrong";
 
     uint32_t shells = 0;

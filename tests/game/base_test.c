@@ -160,13 +160,13 @@ TEST(P1_an_order_repeated_later_changes_nothing) {
     settings.base.inventory_size = 1;
     profile.progress.coins = 1000;
     struct item_id id = receive();
-    const enum order_kind story[] = {ORDER_PLACE, ORDER_HATCH, ORDER_STOW, ORDER_UPGRADE};
-    for (size_t i = 0; i < COUNT_OF(story); i++) {
-        ck_assert_int_eq(obey(story[i], id, 1), OUTCOME_DONE);
+    const enum order_kind orders[] = {ORDER_PLACE, ORDER_HATCH, ORDER_STOW, ORDER_UPGRADE};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        ck_assert_int_eq(obey(orders[i], id, 1), OUTCOME_DONE);
         struct item once = *item_of(id);
         struct progress paid = profile.progress;
         base.now_unix_ms += 60000;
-        ck_assert_int_eq(obey(story[i], id, 1), OUTCOME_DONE);
+        ck_assert_int_eq(obey(orders[i], id, 1), OUTCOME_DONE);
 
         const struct item *twice = item_of(id);
         ck_assert(twice->place == once.place && twice->slot == once.slot);

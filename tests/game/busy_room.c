@@ -3,7 +3,7 @@
 struct crowd crowd;
 
 /* By the nests, the walls and both ends of the meadow. */
-static void add_wildlife(void) {
+static void add_creatures_and_event(void) {
     add_builtin("gestalt_guard", 110, 35);
     add_builtin("gestalt_guard", 385, -10);
     add_builtin("statue", 140, -40);
@@ -26,12 +26,12 @@ void open_busy_room(uint32_t seats, uint64_t seed) {
     add_wall(120, -30, 130, 30);
     add_wall(390, 0, 410, 100);
     add_hazard(60, 10, 70, 40);
-    add_wildlife();
+    add_creatures_and_event();
     settings.server.room_size = seats;
     settings.eggs.reset_seconds = 40;
     settings.eggs.restock_seconds = 1;
     settings.carry.dropped_return_seconds = 8;
     world->guardians[0].speed_studs_s = 70;
     reopen_room(seed);
-    crowd = (struct crowd){.rng = {seed}};
+    crowd = (struct crowd){.rng = {seed}, .uses_new_actions = true};
 }

@@ -101,8 +101,11 @@ static void do_anything(struct crowd *crowd, const struct room *room, uint32_t s
         command.input.move_z = (int16_t)rng_next(&crowd->rng);
         command.input.throttle = (uint16_t)rng_next(&crowd->rng);
     } else if (command.kind >= COMMAND_ACTION) {
+        uint32_t kind_count = ACTION_KIND_COUNT;
+        if (!crowd->uses_new_actions)
+            kind_count = ACTION_RESET + 1;
         command.kind = COMMAND_ACTION;
-        command.action.kind = rng_below(&crowd->rng, ACTION_KIND_COUNT);
+        command.action.kind = rng_below(&crowd->rng, kind_count);
         command.action.egg = rng_below(&crowd->rng, room->last_egg_id + 2);
     }
     add(crowd, command);
@@ -159,27 +162,27 @@ void crowd_decide(struct crowd *crowd, const struct room *room) {
     }
 }
 
-void tally_add(struct tally *tally, const struct game_events *events) {
+void counters_add(struct event_counters *counters, const struct game_events *events) {
     for (const struct game_event *event = events->list; event < events->list + events->count;
          event++) {
         enum egg_change egg = event->kind == EVENT_EGG ? event->egg.change : EGG_UNCHANGED;
-        tally->takes += egg == EGG_TAKEN;
-        tally->drops += egg == EGG_FELL;
-        tally->hauls += egg == EGG_GRABBED;
-        tally->deliveries += egg == EGG_DELIVERED;
-        tally->chases += event->kind == EVENT_CHASE && event->chase == CHASE_BEGAN;
-        tally->catches += event->kind == EVENT_CATCH;
-        tally->bat_hits += event->kind == EVENT_HIT;
-        tally->trap_triggers += event->kind == EVENT_TRAP && event->trap.change == TRAP_FIRED;
-        tally->creature_catches +=
+        counters->takes += egg == EGG_TAKEN;
+        counters->drops += egg == EGG_FELL;
+        counters->hauls += egg == EGG_GRABBED;
+        counters->deliveries += egg == EGG_DELIVERED;
+        counters->chases += event->kind == EVENT_CHASE && event->chase == CHASE_BEGAN;
+        counters->catches += event->kind == EVENT_CATCH;
+        counters->bat_hits += event->kind == EVENT_HIT;
+        counters->trap_triggers += event->kind == EVENT_TRAP && event->trap.change == TRAP_FIRED;
+        counters->creature_catches +=
             event->kind == EVENT_CATCH && entity_kind(event->other) == ENTITY_CREATURE;
-        tally->shell_changes += event->kind == EVENT_CHASSIS;
-        tally->special_event_changes += event->kind == EVENT_SPECIAL_EVENT;
+        counters->shell_changes += event->kind == EVENT_CHASSIS;
+        counters->special_event_changes += event->kind == EVENT_SPECIAL_EVENT;
     }
 }
 
-bool tally_has_everything(const struct tally *tally) {
-    return tally->takes && tally->drops && tally->hauls && tally->deliveries && tally->chases &&
-           tally->catches && tally->bat_hits && tally->trap_triggers && tally->creature_catches &&
-           tally->special_event_changes;
+bool counters_have_everything(const struct event_counters *counters) {
+    return counters->takes && counters->drops && counters->hauls && counters->deliveries &&
+           counters->chases && counters->catches && counters->bat_hits && counters->trap_triggers &&
+           counters->creature_catches && counters->special_event_changes;
 }

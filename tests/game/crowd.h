@@ -9,6 +9,8 @@
 /* Starts as all zeros but for the generator. */
 struct crowd {
     struct rng rng;
+    bool
+        uses_new_actions; /* those after ACTION_RESET; without them, a new tool changes no script */
     struct errand {
         uint32_t nest, replan_tick;
         struct vec2 waypoint;
@@ -22,12 +24,12 @@ struct crowd {
 void crowd_decide(struct crowd *crowd, const struct room *room);
 
 /* How often the things happened that make a script worth playing. */
-struct tally {
+struct event_counters {
     uint32_t takes, drops, hauls, deliveries, chases, catches, bat_hits, trap_triggers;
     uint32_t creature_catches, shell_changes, special_event_changes;
 };
 
-void tally_add(struct tally *tally, const struct game_events *events);
-bool tally_has_everything(const struct tally *tally);
+void counters_add(struct event_counters *counters, const struct game_events *events);
+bool counters_have_everything(const struct event_counters *counters);
 
 #endif

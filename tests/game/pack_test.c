@@ -51,7 +51,7 @@ static void open_busier_room(uint32_t seats, uint64_t seed) {
                  190, 10);
 }
 
-static void require_sound(const struct room *target) {
+static void require_valid(const struct room *target) {
     const char *fault = room_find_fault(target);
     if (fault)
         ck_abort_msg("tick %u: %s", target->tick, fault);
@@ -95,7 +95,7 @@ TEST_EACH(a_room_carried_over_at_any_tick_goes_on_to_the_same_hashes_whatever_wa
     else
         open_busier_room(24, row);
     const struct settings usual = settings;
-    struct tally tally = {0};
+    struct event_counters counters = {0};
 
     while (room.tick < 60 * SECOND) {
         if (row % 2 && rng_below(&crowd.rng, 5) == 0)
@@ -105,12 +105,12 @@ TEST_EACH(a_room_carried_over_at_any_tick_goes_on_to_the_same_hashes_whatever_wa
             crowd_decide(&crowd, &room);
             step(&copy);
             step(&room);
-            tally_add(&tally, &events);
-            require_sound(&room);
+            counters_add(&counters, &events);
+            require_valid(&room);
         }
         require(room_hash(&copy) == room_hash(&room));
     }
-    ck_assert(tally.takes > 0 && tally.chases > 0);
+    ck_assert(counters.takes > 0 && counters.chases > 0);
 }
 
 TEST(a_room_without_its_creatures_is_carried_over) {
@@ -175,7 +175,7 @@ static void play_copy_on(void) {
     const struct crowd before = crowd;
     for (uint32_t i = 0; i < 4; i++) {
         play(&copy, 1 + i * i);
-        require_sound(&copy);
+        require_valid(&copy);
     }
     crowd = before;
 }
@@ -251,13 +251,13 @@ TEST(a_number_too_wide_for_its_field_is_refused_and_not_cut_down) {
     free(bytes);
 }
 
-static struct room sound;
+static struct room valid;
 
 static void expect_refusal(const char *change, const char *words) {
     const char *fault = room_find_fault(&room);
     ck_assert_msg(fault && strstr(fault, words), "%s: %s", change, fault ? fault : "accepted");
     ck_assert(!carry_over(&room));
-    room = sound;
+    room = valid;
 }
 
 /* Makes the change to the room, expects a fault with those words in it, and undoes the change. */
@@ -266,7 +266,7 @@ static void expect_refusal(const char *change, const char *words) {
 TEST(a_room_whose_parts_disagree_is_refused_with_the_reason) {
     struct player *thief = open_lively_room(1);
     struct creature *awake = &room.creatures[room.awake[0]];
-    sound = room;
+    valid = room;
 
     REFUSE(room.seat_count++, "other settings");
     REFUSE(room.special_events = 2, "another world");
@@ -288,7 +288,7 @@ TEST(a_room_whose_parts_disagree_is_refused_with_the_reason) {
     REFUSE(room.traps[1].id = room.traps[0].id, "out of order");
     REFUSE(room.traps[0].owner += 1U << 20, "owner has gone");
     REFUSE(room.awake[1] = room.awake[0], "those awake");
-    REFUSE(awake->is_possessing = !awake->is_possessing, "shells disagree");
+    REFUSE(awake->is_possessing = !awake->is_possessing, "chassis disagree");
     REFUSE(awake->brain.nodes[0] = ((struct node_memory){NODE_RUNNING, 0, room.tick + 9}), "tree");
 }
 
@@ -298,15 +298,15 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     const struct vec2 in_a_wall = {125, 0};
     const struct vec2 in_safety = {-10, 0};
     const uint32_t next_week = room.tick + 7 * 86400 * SECOND;
-    sound = room;
+    valid = room;
 
     REFUSE(room.reset_tick = next_week, "next reset");
     REFUSE(thief->body.position = in_a_wall, "no player can");
     REFUSE(thief->body.position.x += HAIR / 2, "no player can");
     REFUSE(thief->facing.x = NAN, "no player can");
-    REFUSE(thief->stats.pickup_refusal = OUTCOME_COUNT, "standing");
-    REFUSE(thief->bat_ready_tick = next_week, "player's timer");
-    REFUSE(warden->errand_nest = NEST_COUNT, "errand");
+    REFUSE(thief->stats.pickup_refusal = OUTCOME_COUNT, "pickup refusal");
+    REFUSE(thief->tool_ready_tick[TOOL_BAT] = next_week, "player's timer");
+    REFUSE(warden->errand_nest = NEST_COUNT, "target nest");
     REFUSE(warden->body.position = in_safety, "no guardian can");
     REFUSE(warden->route.next = warden->route.count + 1, "no guardian can");
     REFUSE(warden->chase_began_tick = room.tick + 1, "guardian's timer");
@@ -318,9 +318,9 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     REFUSE(awake->id = warden->id, "creature's id");
     REFUSE(awake->body.position.x = 500, "no creature can");
     REFUSE(awake->hidden_until = next_week, "creature's timer");
-    REFUSE(awake->target = entity_id(ENTITY_PLAYER, 500, 0), "in mind");
-    REFUSE(awake->intent.goal.z = HUGE_VAL, "in mind");
-    REFUSE(room.chassis[0].position = in_safety, "shell lies");
+    REFUSE(awake->target = entity_id(ENTITY_PLAYER, 500, 0), "tree cannot produce");
+    REFUSE(awake->intent.goal.z = HUGE_VAL, "tree cannot produce");
+    REFUSE(room.chassis[0].position = in_safety, "chassis lies");
     REFUSE(room.watches[1][0].field_of_view_degrees = 361, "Watched");
     REFUSE(room.watches[1][0].prefix[0] = '\n', "Watched");
 }

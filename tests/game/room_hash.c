@@ -22,14 +22,14 @@ static const char *play(const struct config *config) {
     static struct game_events events;
     static struct audit audit;
     static struct crowd crowd;
-    struct tally tally = {0};
+    struct event_counters counters = {0};
     crowd.rng.state = 2;
     room_open(&room, config->world, &config->settings, 1);
 
     while (room.tick < TICKS) {
         crowd_decide(&crowd, &room);
         room_step(&room, crowd.commands, crowd.command_count, &events);
-        tally_add(&tally, &events);
+        counters_add(&counters, &events);
         const char *fault = audit_step(&audit, &room, &events);
         if (fault || room.tick % TICKS_PER_LINE == 0)
             printf("tick %5u  %016" PRIx64 "\n", room.tick, room_hash(&room));
@@ -38,11 +38,11 @@ static const char *play(const struct config *config) {
     }
     printf("%u takes, %u drops, %u hauls, %u deliveries, %u chases, %u catches, %u bat hits, "
            "%u trap triggers\n",
-           tally.takes, tally.drops, tally.hauls, tally.deliveries, tally.chases, tally.catches,
-           tally.bat_hits, tally.trap_triggers);
+           counters.takes, counters.drops, counters.hauls, counters.deliveries, counters.chases,
+           counters.catches, counters.bat_hits, counters.trap_triggers);
     printf("%u catches by creatures, %u shells put on or lost, %u events begun or ended\n",
-           tally.creature_catches, tally.shell_changes, tally.special_event_changes);
-    return tally_has_everything(&tally) ? NULL : "the script left part of the game unplayed";
+           counters.creature_catches, counters.shell_changes, counters.special_event_changes);
+    return counters_have_everything(&counters) ? NULL : "the script left part of the game unplayed";
 }
 
 int main(void) {

@@ -42,17 +42,17 @@ TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8)
     if (row > 5)
         make_waits_instant();
 
-    struct tally tally = {0};
+    struct event_counters counters = {0};
     while (room.tick < 60 * SECOND) {
         crowd_decide(&crowd, &room);
         step(&room);
-        tally_add(&tally, &events);
+        counters_add(&counters, &events);
         const char *fault = audit_step(&audit, &room, &events);
         if (fault)
             ck_abort_msg("tick %u: %s", room.tick, fault);
     }
-    ck_assert(tally.deliveries > 0 && tally.chases > 0);
-    ck_assert(row > 5 || tally.creature_catches > 0);
+    ck_assert(counters.deliveries > 0 && counters.chases > 0);
+    ck_assert(row > 5 || counters.creature_catches > 0);
 }
 
 struct tape {

@@ -22,7 +22,7 @@ static struct {
     enum outcome answers[ROOM_SIZE_MAX];
     uint32_t counts[EVENT_KINDS_MAX];
     struct game_event latest[EVENT_KINDS_MAX];
-} story;
+} scenario;
 
 static const struct world little_world = {
     .terrain.bounds = {{-50, -100}, {1000, 100}},
@@ -58,7 +58,7 @@ void open_room(void) {
 
 void reopen_room(uint64_t seed) {
     ck_assert(world_prepare(world));
-    memset(&story, 0, sizeof story);
+    memset(&scenario, 0, sizeof scenario);
     memset(&room, 0, sizeof room);
     room_open(&room, world, &settings, seed);
 }
@@ -81,11 +81,11 @@ static uint32_t seat_of(const struct player *player) {
 
 void order(const struct player *player, struct command command) {
     command.seat = seat_of(player);
-    story.commands[story.command_count++] = command;
+    scenario.commands[scenario.command_count++] = command;
 }
 
 void order_action(const struct player *player, enum action_kind kind, uint32_t egg) {
-    order(player, (struct command){COMMAND_ACTION, .action = {++story.last_action, kind, egg}});
+    order(player, (struct command){COMMAND_ACTION, .action = {++scenario.last_action, kind, egg}});
 }
 
 void place(struct player *player, double x, double z) {
@@ -103,46 +103,46 @@ void pin_warden(double x, double z) {
 }
 
 void walk(const struct player *player, int16_t x, int16_t z) {
-    struct input *input = &story.inputs[seat_of(player)];
+    struct input *input = &scenario.inputs[seat_of(player)];
     input->move_x = x;
     input->move_z = z;
     input->throttle = THROTTLE_FULL;
 }
 
 void look(const struct player *player, int16_t x, int16_t z) {
-    struct input *input = &story.inputs[seat_of(player)];
+    struct input *input = &scenario.inputs[seat_of(player)];
     input->look_x = x;
     input->look_z = z;
     input->throttle = THROTTLE_FULL;
 }
 
 void tilt(const struct player *player, int16_t y) {
-    story.inputs[seat_of(player)].look_y = y;
+    scenario.inputs[seat_of(player)].look_y = y;
 }
 
 void view(const struct player *player, uint32_t tick) {
-    story.inputs[seat_of(player)].view_tick = tick;
+    scenario.inputs[seat_of(player)].view_tick = tick;
 }
 
 static void hear(const struct game_event *event) {
-    story.counts[event->kind]++;
-    story.latest[event->kind] = *event;
+    scenario.counts[event->kind]++;
+    scenario.latest[event->kind] = *event;
     if (event->kind == EVENT_RESULT)
-        story.answers[entity_index(event->subject)] = event->result.outcome;
+        scenario.answers[entity_index(event->subject)] = event->result.outcome;
 }
 
 static void step(void) {
     static struct game_events events;
     for (uint32_t seat = 0; seat < room.seat_count; seat++)
-        if (story.inputs[seat].throttle > 0)
+        if (scenario.inputs[seat].throttle > 0)
             order(&room.players[seat],
-                  (struct command){COMMAND_INPUT, .input = story.inputs[seat]});
-    room_step(&room, story.commands, story.command_count, &events);
-    story.command_count = 0;
+                  (struct command){COMMAND_INPUT, .input = scenario.inputs[seat]});
+    room_step(&room, scenario.commands, scenario.command_count, &events);
+    scenario.command_count = 0;
 
     for (uint32_t i = 0; i < events.count; i++)
         hear(&events.list[i]);
-    const char *fault = audit_step(&story.audit, &room, &events);
+    const char *fault = audit_step(&scenario.audit, &room, &events);
     if (fault)
         ck_abort_msg("tick %u: %s", room.tick, fault);
 }
@@ -179,7 +179,7 @@ struct player *join_at(double x, double z) {
 }
 
 struct penalty_timers leave(struct player *player) {
-    story.inputs[seat_of(player)] = (struct input){0};
+    scenario.inputs[seat_of(player)] = (struct input){0};
     order(player, (struct command){.kind = COMMAND_LEAVE});
     step();
     return last_heard(EVENT_PLAYER)->player.penalties;
@@ -229,18 +229,18 @@ struct player *drop_at(const struct egg *egg, double x, double z) {
 }
 
 enum outcome last_answer(const struct player *player) {
-    return story.answers[seat_of(player)];
+    return scenario.answers[seat_of(player)];
 }
 
 int64_t announced(const struct player *player, enum attribute name) {
-    return story.audit.attributes[seat_of(player)][name];
+    return scenario.audit.attributes[seat_of(player)][name];
 }
 
 uint32_t times_heard(enum event_kind kind) {
-    return story.counts[kind];
+    return scenario.counts[kind];
 }
 
 const struct game_event *last_heard(enum event_kind kind) {
-    ck_assert_uint_gt(story.counts[kind], 0);
-    return &story.latest[kind];
+    ck_assert_uint_gt(scenario.counts[kind], 0);
+    return &scenario.latest[kind];
 }

@@ -1,4 +1,4 @@
-/* A little world in which a test tells its story. There is one scenario at a time; open_room starts
+/* A little world for tests to play in. There is one scenario at a time; open_room starts
  * it afresh. Settings may be changed at any point, and every tick is audited.
  *
  *     x:  -50 ... 0 | 0 ........ meadow ........ 400 | 400 ........ desert ........ 1000

@@ -32,7 +32,7 @@ TEST(the_rules_are_those_of_their_version) {
     static struct game_events events;
     static struct crowd crowd = {.rng.state = 2};
     struct config *config = config_load(&(struct config_source){0}, expect_no_error, NULL);
-    struct tally tally = {0};
+    struct event_counters counters = {0};
     uint64_t hash = 0;
     room_open(&room, config->world, &config->settings, 1);
     while (room.tick < TICKS) {
@@ -40,13 +40,13 @@ TEST(the_rules_are_those_of_their_version) {
             turn_switches(&config->settings);
         crowd_decide(&crowd, &room);
         room_step(&room, crowd.commands, crowd.command_count, &events);
-        tally_add(&tally, &events);
+        counters_add(&counters, &events);
         if (room.tick % TAPE_SECOND_TICKS == 0)
             hash = 31 * hash + room_hash(&room);
     }
     config_free(config);
 
-    ck_assert(tally_has_everything(&tally));
+    ck_assert(counters_have_everything(&counters));
     ck_assert_msg(hash == script_hashes[RULES_VERSION - 1],
                   "the script now comes to 0x%016" PRIx64 ". If the rules changed, add that to "
                   "script_hashes and raise RULES_VERSION. If only the script, a default or the "
