@@ -1,4 +1,4 @@
-"""The container's recipe and the manifests, as far as they can be held to the rest of the tree."""
+"""The Containerfile and the manifests, as far as they can be held to the rest of the tree."""
 
 import re
 
@@ -14,7 +14,8 @@ def number(name):
 
 
 def test_the_container_is_built_with_devs_packages_and_has_each_library():
-    wanted = re.search(r"BUILD_PACKAGES=\((.*?)\)", (ROOT / "dev").read_text(), re.S)[1].split()
+    script = (ROOT / "scripts/build.sh").read_text()
+    wanted = re.search(r"BUILD_PACKAGES=\((.*?)\)", script, re.S)[1].split()
     to_build, to_run = map(str.split, re.findall(r"install-recommends ([^&\n]*)", CONTAINERFILE))
     assert sorted(to_build) == sorted(wanted)
     for library in re.findall(r"(lib\S+)-dev", " ".join(wanted)):

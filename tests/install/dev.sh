@@ -8,7 +8,8 @@ command -v autoreconf >/dev/null || skip "autoconf is missing"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work"/{bin,libraries,toy}
-cp "$srcdir/dev" "$work/toy"
+cp -r "$srcdir"/{dev,scripts} "$work/toy"
+chmod -R u+w "$work/toy"
 cd "$work/toy" || exit
 unset MAKEFLAGS MAKELEVEL
 export PATH=$work/bin:$PATH PKG_CONFIG_PATH=$work/libraries
@@ -49,6 +50,6 @@ install_library 2
 INTERRUPT=1 ./dev build 2>/dev/null
 expect an-interrupted-configure-is-run-again -lyolk2 "$(built)"
 
-sed -i "s/CFLAGS='-O2 -g'/CFLAGS=-O3/" dev
+sed -i "s/CFLAGS='-O2 -g'/CFLAGS=-O3/" scripts/build.sh
 expect new-options-are-used -O3 "$(./dev build && tail -n 1 configured)"
 finish

@@ -1,0 +1,75 @@
+# ./dev lint: format, warnings, static analysis and the layout.
+
+project_files() {
+    find . \( -name .git -o -path './build*' -o -name '*cache*' -type d \) -prune -o -type f \
+        ! -name '*.pb-c.[ch]' ! -name '*_pb2.py' ! -path ./config.h \
+        \( -name '*.[ch]' -o -name '*.py' -o -name '*.sh' -o -path ./dev -o -path './.ci/*' \
+        -o -path ./completion/nestctl -o -path './debian/nestd.p*' \) \
+        -print | cut -c3- | sort
+}
+
+# Runs in build-lint/. clang-tidy reports clang's own warnings too; gcc finds some only as it
+# optimises. With --no-gcc it is left with the examples, since `test` has it compile the rest.
+# shellcheck disable=SC2086,SC2317 # the flags are lists of words; xargs calls this
+check_c_file() {
+    local status=0
+    if [[ $1 == tests/* ]]; then
+        quietly clang-tidy --quiet "../$1" -- $TEST_FLAGS -I../client || status=1
+    else
+        quietly clang-tidy --quiet "../$1" -- $SOURCE_FLAGS || status=1
+        if $WITH_GCC || [[ $1 == client/examples/* ]]; then
+            gcc $SOURCE_FLAGS -O2 -Werror -S -o /dev/null "../$1" || status=1
+        fi
+    fi
+    return $status
+}
+
+analyse_c() {
+    local common=(DEFS DEFAULT_INCLUDES AM_CPPFLAGS)
+    build build-lint config.h || return
+    SOURCE_FLAGS=$(make_variables build-lint "${common[@]}" AM_CFLAGS)
+    SOURCE_FLAGS+=" -idirafter ../client" # the examples include the header as installed
+    TEST_FLAGS=$(make_variables build-lint "${common[@]}" TEST_CFLAGS)
+    export SOURCE_FLAGS TEST_FLAGS
+    export -f check_c_file quietly
+    # shellcheck disable=SC2016 # for the inner shell to expand
+    (cd build-lint && printf '%s\0' "$@" | xargs -0 -n1 -P"$JOBS" bash -c 'check_c_file "$1"' lint)
+}
+
+# lint_with PATTERN COMMAND...: runs the command on those of `files` that match, if any do.
+lint_with() {
+    local file matching=()
+    for file in "${files[@]}"; do
+        if [[ $file == @($1) ]]; then matching+=("$file"); fi
+    done
+    ((${#matching[@]} == 0)) || "${@:2}" "${matching[@]}" || failed+=("$2")
+}
+
+run_lint() {
+    local file files=() failed=()
+    export WITH_GCC=true
+    if [[ ${1:-} == --no-gcc ]]; then
+        WITH_GCC=false
+        shift
+    fi
+    for file; do
+        file=$(cd "$CALLER" && realpath -m --relative-to="$ROOT" "$file")
+        [[ -f $file ]] || bad_usage "$file: no such file"
+        files+=("$file")
+    done
+    (($#)) || mapfile -t files < <(project_files)
+
+    lint_with '*.[ch]' clang-format --dry-run --Werror
+    (($#)) || lint_with '!(tests/*).[ch]' scripts/check_layout.py
+    lint_with '*.c' analyse_c
+    # The parts of dev share their variables, so they are checked as one.
+    [[ " ${files[*]}" != *' scripts/'*.sh* ]] || shellcheck -x --check-sourced dev || failed+=(dev)
+    lint_with '!(scripts/*).sh|dev|.ci/*|completion/nestctl|debian/nestd.p*' shellcheck -x
+    lint_with '*.py' flake8
+    lint_with '!(tests/*).py|tests/bench/*.py' mypy --no-error-summary
+    if ((${#failed[@]})); then
+        say "lint: FAILED (${failed[*]})"
+        return 1
+    fi
+    say "lint: ${#files[@]} files ok"
+}
