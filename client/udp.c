@@ -22,8 +22,8 @@ enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **so
     *socket = NULL;
     if (max_clients < 1 || max_clients > TRANSPORT_ENET_LINKS_MAX)
         return NEST_ERROR_BAD_ARGUMENT;
-    struct transport *transport =
-        transport_enet_create(&(struct transport_enet_options){.link_count = max_clients});
+    struct transport *transport = transport_enet_create(
+        &(struct transport_enet_options){.link_count = max_clients, .shares_enet = true});
     if (!transport)
         return NEST_ERROR_SOCKET;
     *socket = nest_socket_adopt(transport);

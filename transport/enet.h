@@ -1,5 +1,4 @@
-/* The real transport: ENet on one UDP socket, for a server or for any number of client links.
- * ENet keeps one clock for the whole process, so use all such transports from one thread. */
+/* The real transport: ENet on one UDP socket, for a server or for any number of client links. */
 #ifndef TRANSPORT_ENET_H
 #define TRANSPORT_ENET_H
 
@@ -10,17 +9,20 @@ enum { TRANSPORT_ENET_LINKS_MAX = 4095 };
 /* No datagram is longer, whatever the other end asks for, so tunnels and VPNs pass them all. */
 enum { TRANSPORT_ENET_MTU_BYTES = 1200 };
 
-/* A server hands on messages up to this size, for its owner to judge. A longer one ends the link.
- */
+/* A server passes messages up to this size to its owner. A longer one ends the link. */
 enum { TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES = 4096 };
 
 struct transport_enet_options {
-    /* A server binds `address`, where port 0 lets the kernel choose, and takes calls. A client
-     * takes none, and leaves `address` zero unless it must call from a certain one. */
+    /* A server binds `address`, where port 0 lets the kernel choose, and accepts connections. A
+     * client accepts none, and leaves `address` zero unless it must send from a certain one. */
     bool is_server;
     struct address address;
     uint32_t link_count;           /* from 1 to TRANSPORT_ENET_LINKS_MAX */
     uint32_t receive_buffer_bytes; /* to ask of the kernel; 0 for ENet's 256 KiB */
+
+    /* Other code or other threads may use ENet too, so its process-wide clock is left alone.
+     * Without this the transport sets that clock, and all transports must be on one thread. */
+    bool shares_enet;
 };
 
 /* NULL with errno set on failure: EADDRINUSE means the port is taken. Free it with ops->destroy. */

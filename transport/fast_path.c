@@ -10,41 +10,41 @@ enum { BYTES_PER_LINK = 512, BYTES_TO_SPARE = 4096 };
 enum { DATAGRAMS_PER_CALL = 64 };
 
 /* All that comes before the message. Nothing in it asks to be acknowledged, so it has no time. */
-struct __attribute__((packed)) envelope {
+struct __attribute__((packed)) datagram_header {
     enet_uint16 peer;
     ENetProtocolSendUnreliable command;
 };
 
-struct express_letter {
-    struct express_letter *next;
-    struct express_link *link;
-    ENetPeer *peer; /* NULL once it has been handed over */
+struct fast_datagram {
+    struct fast_datagram *next;
+    struct fast_link *link;
+    ENetPeer *peer; /* NULL once it has been released to ENet */
     uint16_t size;
     uint8_t channel;
-    struct envelope envelope;
+    struct datagram_header header;
     uint8_t message[];
 };
 
-bool express_init(struct express *express, uint32_t link_count, uint32_t ping_ms) {
+bool express_init(struct express *fast_path, uint32_t link_count, uint32_t ping_ms) {
     size_t size = (size_t)link_count * BYTES_PER_LINK + BYTES_TO_SPARE;
-    *express = (struct express){
+    *fast_path = (struct express){
         .inbox = {malloc(size), size, 0},
         .outbox = {malloc(size), size, 0},
-        .end = &express->first,
+        .end = &fast_path->first,
         .ping_ms = ping_ms,
     };
-    return express->inbox.memory && express->outbox.memory;
+    return fast_path->inbox.memory && fast_path->outbox.memory;
 }
 
-void express_free(struct express *express) {
-    free(express->inbox.memory);
-    free(express->outbox.memory);
+void express_free(struct express *fast_path) {
+    free(fast_path->inbox.memory);
+    free(fast_path->outbox.memory);
 }
 
 /* ---- Out */
 
 static void ENET_CALLBACK leave_backlog(ENetPacket *packet) {
-    struct express_link *link = packet->userData;
+    struct fast_link *link = packet->userData;
     link->backlog_bytes -= packet->dataLength;
 }
 
@@ -54,7 +54,7 @@ static bool goes_reliably(const ENetPeer *peer, uint8_t channel) {
            peer->channels[channel].outgoingUnreliableSequenceNumber == UINT16_MAX;
 }
 
-static bool give_to_enet(ENetPeer *peer, struct express_link *link, uint8_t channel,
+static bool give_to_enet(ENetPeer *peer, struct fast_link *link, uint8_t channel,
                          const uint8_t *bytes, size_t size) {
     if (peer->state != ENET_PEER_STATE_CONNECTED)
         return false;
@@ -75,64 +75,64 @@ static bool give_to_enet(ENetPeer *peer, struct express_link *link, uint8_t chan
     return false;
 }
 
-void express_hand_over(struct express_link *link) {
-    struct express_letter *letter = link->waiting;
-    if (!letter)
+void fast_path_release(struct fast_link *link) {
+    struct fast_datagram *datagram = link->waiting;
+    if (!datagram)
         return;
-    give_to_enet(letter->peer, link, letter->channel, letter->message, letter->size);
-    letter->peer = NULL;
+    give_to_enet(datagram->peer, link, datagram->channel, datagram->message, datagram->size);
+    datagram->peer = NULL;
     link->waiting = NULL;
 }
 
-bool express_post(struct express *express, ENetPeer *peer, struct express_link *link,
-                  enum channel channel, const uint8_t *bytes, size_t size) {
+bool fast_path_send(struct express *fast_path, ENetPeer *peer, struct fast_link *link,
+                    enum channel channel, const uint8_t *bytes, size_t size) {
     if (peer->state != ENET_PEER_STATE_CONNECTED || channel >= peer->channelCount)
         return false;
     if (channel == CHANNEL_RELIABLE)
         return give_to_enet(peer, link, CHANNEL_RELIABLE, bytes, size);
-    express_hand_over(link);
-    struct express_letter *letter = arena_take(&express->outbox, sizeof *letter + size);
-    if (!letter)
+    fast_path_release(link);
+    struct fast_datagram *datagram = arena_take(&fast_path->outbox, sizeof *datagram + size);
+    if (!datagram)
         return give_to_enet(peer, link, (uint8_t)channel, bytes, size);
 
-    *letter = (struct express_letter){
+    *datagram = (struct fast_datagram){
         .link = link, .peer = peer, .size = (uint16_t)size, .channel = (uint8_t)channel};
     if (size > 0)
-        memcpy(letter->message, bytes, size);
-    link->waiting = *express->end = letter;
-    express->end = &letter->next;
+        memcpy(datagram->message, bytes, size);
+    link->waiting = *fast_path->end = datagram;
+    fast_path->end = &datagram->next;
     return true;
 }
 
 /* Which list a reliable message waits in depends on ENet's version, so those go by their bytes. */
-static bool has_queue(const struct express_letter *letter) {
-    return !enet_list_empty(&letter->peer->outgoingCommands) ||
-           letter->link->backlog_bytes != letter->peer->reliableDataInTransit;
+static bool has_queued_commands(const struct fast_datagram *datagram) {
+    return !enet_list_empty(&datagram->peer->outgoingCommands) ||
+           datagram->link->backlog_bytes != datagram->peer->reliableDataInTransit;
 }
 
-static void ping_if_due(const struct express *express, const struct express_letter *letter) {
-    ENetPeer *peer = letter->peer;
-    if (enet_list_empty(&peer->sentReliableCommands) && !has_queue(letter) &&
-        peer->host->serviceTime - peer->lastReceiveTime >= express->ping_ms)
+static void ping_if_due(const struct express *fast_path, const struct fast_datagram *datagram) {
+    ENetPeer *peer = datagram->peer;
+    if (enet_list_empty(&peer->sentReliableCommands) && !has_queued_commands(datagram) &&
+        peer->host->serviceTime - peer->lastReceiveTime >= fast_path->ping_ms)
         enet_peer_ping(peer);
 }
 
-static bool goes_alone(const struct express_letter *letter) {
-    const ENetPeer *peer = letter->peer;
-    return peer->state == ENET_PEER_STATE_CONNECTED && !has_queue(letter) &&
-           enet_list_empty(&peer->acknowledgements) && !goes_reliably(peer, letter->channel);
+static bool can_bypass_enet(const struct fast_datagram *datagram) {
+    const ENetPeer *peer = datagram->peer;
+    return peer->state == ENET_PEER_STATE_CONNECTED && !has_queued_commands(datagram) &&
+           enet_list_empty(&peer->acknowledgements) && !goes_reliably(peer, datagram->channel);
 }
 
-static void address(struct express_letter *letter) {
-    const ENetPeer *peer = letter->peer;
-    ENetChannel *channel = &peer->channels[letter->channel];
+static void write_header(struct fast_datagram *datagram) {
+    const ENetPeer *peer = datagram->peer;
+    ENetChannel *channel = &peer->channels[datagram->channel];
     int session = peer->outgoingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
-    letter->envelope = (struct envelope){
+    datagram->header = (struct datagram_header){
         .peer = htons((uint16_t)(peer->outgoingPeerID | session)),
-        .command.header = {ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE, letter->channel,
+        .command.header = {ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE, datagram->channel,
                            htons(channel->outgoingReliableSequenceNumber)},
         .command.unreliableSequenceNumber = htons(++channel->outgoingUnreliableSequenceNumber),
-        .command.dataLength = htons(letter->size),
+        .command.dataLength = htons(datagram->size),
     };
 }
 
@@ -143,15 +143,16 @@ struct batch {
     struct sockaddr_in addresses[DATAGRAMS_PER_CALL];
 };
 
-static void add_to_batch(struct batch *batch, struct express_letter *letter) {
-    _Static_assert(offsetof(struct express_letter, message) ==
-                       offsetof(struct express_letter, envelope) + sizeof(struct envelope),
+static void add_to_batch(struct batch *batch, struct fast_datagram *datagram) {
+    _Static_assert(offsetof(struct fast_datagram, message) ==
+                       offsetof(struct fast_datagram, header) + sizeof(struct datagram_header),
                    "a datagram is one piece");
     unsigned i = batch->count++;
     batch->addresses[i] = (struct sockaddr_in){.sin_family = AF_INET,
-                                               .sin_port = htons(letter->peer->address.port),
-                                               .sin_addr.s_addr = letter->peer->address.host};
-    batch->contents[i] = (struct iovec){&letter->envelope, sizeof letter->envelope + letter->size};
+                                               .sin_port = htons(datagram->peer->address.port),
+                                               .sin_addr.s_addr = datagram->peer->address.host};
+    batch->contents[i] =
+        (struct iovec){&datagram->header, sizeof datagram->header + datagram->size};
     batch->headers[i].msg_hdr = (struct msghdr){.msg_name = &batch->addresses[i],
                                                 .msg_namelen = sizeof batch->addresses[i],
                                                 .msg_iov = &batch->contents[i],
@@ -171,38 +172,39 @@ static void send_batch(struct batch *batch, ENetHost *enet) {
     batch->count = 0;
 }
 
-void express_flush(struct express *express, ENetHost *enet) {
+void fast_path_flush(struct express *fast_path, ENetHost *enet) {
     struct batch batch;
     batch.count = 0;
     enet->serviceTime = enet_time_get();
-    for (struct express_letter *letter = express->first; letter; letter = letter->next) {
-        if (letter->peer)
-            ping_if_due(express, letter);
-        if (letter->peer && !goes_alone(letter))
-            express_hand_over(letter->link);
-        if (!letter->peer)
+    for (struct fast_datagram *datagram = fast_path->first; datagram; datagram = datagram->next) {
+        if (datagram->peer)
+            ping_if_due(fast_path, datagram);
+        if (datagram->peer && !can_bypass_enet(datagram))
+            fast_path_release(datagram->link);
+        if (!datagram->peer)
             continue;
-        letter->link->waiting = NULL;
-        address(letter);
-        add_to_batch(&batch, letter);
+        datagram->link->waiting = NULL;
+        write_header(datagram);
+        add_to_batch(&batch, datagram);
         if (batch.count == DATAGRAMS_PER_CALL)
             send_batch(&batch, enet);
     }
     send_batch(&batch, enet);
-    express->outbox.used = 0;
-    express->first = NULL;
-    express->end = &express->first;
+    fast_path->outbox.used = 0;
+    fast_path->first = NULL;
+    fast_path->end = &fast_path->first;
 }
 
 /* ---- In */
 
-static bool is_plain_message(const ENetPeer *peer, const struct envelope *envelope, size_t size) {
+static bool is_lone_message(const ENetPeer *peer, const struct datagram_header *header,
+                            size_t size) {
     int session = peer->incomingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
     return peer->state == ENET_PEER_STATE_CONNECTED &&
-           ntohs(envelope->peer) == (peer->incomingPeerID | session) &&
-           envelope->command.header.command == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE &&
-           envelope->command.header.channelID < peer->channelCount &&
-           ntohs(envelope->command.dataLength) == size && size <= peer->host->maximumPacketSize;
+           ntohs(header->peer) == (peer->incomingPeerID | session) &&
+           header->command.header.command == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE &&
+           header->command.header.channelID < peer->channelCount &&
+           ntohs(header->command.dataLength) == size && size <= peer->host->maximumPacketSize;
 }
 
 /* It must not overtake anything that ENet still holds. */
@@ -215,26 +217,26 @@ static bool is_next_in_line(const ENetPeer *peer, const ENetChannel *channel,
            ntohs(command->unreliableSequenceNumber) > channel->incomingUnreliableSequenceNumber;
 }
 
-bool express_receive(struct express *express, ENetPeer *peer, struct raw_datagram datagram,
+bool express_receive(struct express *fast_path, ENetPeer *peer, struct raw_datagram datagram,
                      struct transport_event *event) {
-    if (datagram.size < sizeof(struct envelope))
+    if (datagram.size < sizeof(struct datagram_header))
         return false;
-    const struct envelope *envelope = (const struct envelope *)datagram.bytes;
-    size_t size = datagram.size - sizeof *envelope;
-    if (!is_plain_message(peer, envelope, size))
+    const struct datagram_header *header = (const struct datagram_header *)datagram.bytes;
+    size_t size = datagram.size - sizeof *header;
+    if (!is_lone_message(peer, header, size))
         return false;
-    ENetChannel *channel = &peer->channels[envelope->command.header.channelID];
-    uint8_t *message = is_next_in_line(peer, channel, &envelope->command)
-                           ? arena_take(&express->inbox, size)
+    ENetChannel *channel = &peer->channels[header->command.header.channelID];
+    uint8_t *message = is_next_in_line(peer, channel, &header->command)
+                           ? arena_take(&fast_path->inbox, size)
                            : NULL;
     if (!message)
         return false;
 
-    channel->incomingUnreliableSequenceNumber = ntohs(envelope->command.unreliableSequenceNumber);
+    channel->incomingUnreliableSequenceNumber = ntohs(header->command.unreliableSequenceNumber);
     *event = (struct transport_event){
         .kind = LINK_RECEIVED,
-        .channel = (enum channel)envelope->command.header.channelID,
-        .bytes = memcpy(message, envelope + 1, size),
+        .channel = (enum channel)header->command.header.channelID,
+        .bytes = memcpy(message, header + 1, size),
         .size = size,
     };
     return true;

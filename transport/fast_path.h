@@ -1,7 +1,7 @@
-/* A short cut past ENet for the commonest datagram: one unreliable message and nothing else. ENet
+/* A fast path past ENet for the commonest datagram: one unreliable message and nothing else. ENet
  * would spend three allocations on it each way, and a system call to send it. The bytes on the wire
  * and the peer's sequence numbers are just as ENet would have them, so the other end cannot tell,
- * and anything out of the ordinary is left to ENet. express_test.c holds it to that, against
+ * and anything out of the ordinary is left to ENet. fast_path_test.c holds it to that, against
  * whichever ENet is installed. */
 #ifndef TRANSPORT_FAST_PATH_H
 #define TRANSPORT_FAST_PATH_H
@@ -10,40 +10,40 @@
 #include "transport/raw_datagram.h"
 #include "transport/transport.h"
 
-struct express_letter;
+struct fast_datagram;
 
 /* Kept for each peer by the caller, and all zeros to begin with. */
-struct express_link {
-    struct express_letter *waiting; /* for express_flush */
-    size_t backlog_bytes;           /* sent reliably and not yet acknowledged */
+struct fast_link {
+    struct fast_datagram *waiting; /* for fast_path_flush */
+    size_t backlog_bytes;          /* sent reliably and not yet acknowledged */
 };
 
 struct express {
     struct arena inbox, outbox;
-    struct express_letter *first, **end; /* in the outbox, oldest first */
+    struct fast_datagram *first, **end; /* in the outbox, oldest first */
     uint32_t ping_ms;
 };
 
 /* False when out of memory. A peer that has acknowledged nothing for `ping_ms` is pinged along with
  * its next message, which saves ENet's own ping a datagram. */
-bool express_init(struct express *express, uint32_t link_count, uint32_t ping_ms);
-void express_free(struct express *express);
+bool express_init(struct express *fast_path, uint32_t link_count, uint32_t ping_ms);
+void express_free(struct express *fast_path);
 
-/* Holds an unreliable message for express_flush, and gives ENet a reliable one at once. False if
+/* Holds an unreliable message for fast_path_flush, and gives ENet a reliable one at once. False if
  * the peer takes no messages. */
-bool express_post(struct express *express, ENetPeer *peer, struct express_link *link,
-                  enum channel channel, const uint8_t *bytes, size_t size);
+bool fast_path_send(struct express *fast_path, ENetPeer *peer, struct fast_link *link,
+                    enum channel channel, const uint8_t *bytes, size_t size);
 
 /* Leaves the waiting message, if there is one, to ENet. Call it before a peer is closed. */
-void express_hand_over(struct express_link *link);
+void fast_path_release(struct fast_link *link);
 
 /* Sends each message whose peer has nothing else to say. The rest are left to ENet, to share a
  * datagram. Call it before ENet is flushed or serviced. */
-void express_flush(struct express *express, ENetHost *enet);
+void fast_path_flush(struct express *fast_path, ENetHost *enet);
 
 /* From ENet's intercept hook, for a datagram from that peer's address. True if it has taken the
  * datagram; the event's message then lasts until the inbox is emptied. */
-bool express_receive(struct express *express, ENetPeer *peer, struct raw_datagram datagram,
+bool express_receive(struct express *fast_path, ENetPeer *peer, struct raw_datagram datagram,
                      struct transport_event *event);
 
 #endif

@@ -30,31 +30,44 @@ bool raw_datagram_answers(struct raw_datagram datagram, enet_uint32 connect_id) 
            command->verifyConnect.connectID == connect_id;
 }
 
+static bool is_fragment(unsigned kind) {
+    return kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT ||
+           kind == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT;
+}
+
+/* As command_at, and moves `offset` past the command and the data behind it. */
+static ENetProtocol *next_command(struct raw_datagram datagram, size_t *offset, unsigned *kind) {
+    ENetProtocol *command = command_at(datagram, *offset, kind);
+    if (!command)
+        return NULL;
+    *offset += enet_protocol_command_size((enet_uint8)*kind);
+    if (*kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE)
+        *offset += ntohs(command->sendReliable.dataLength);
+    else if (*kind == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE)
+        *offset += ntohs(command->sendUnreliable.dataLength);
+    else if (*kind == ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED)
+        *offset += ntohs(command->sendUnsequenced.dataLength);
+    else if (is_fragment(*kind))
+        *offset += ntohs(command->sendFragment.dataLength);
+    return command;
+}
+
 size_t raw_datagram_fragmented_bytes(struct raw_datagram datagram) {
-    size_t longest = 0;
+    size_t longest = 0, offset = header_bytes(datagram);
+    unsigned kind;
+    for (const ENetProtocol *command; (command = next_command(datagram, &offset, &kind));)
+        if (is_fragment(kind) && ntohl(command->sendFragment.totalLength) > longest)
+            longest = ntohl(command->sendFragment.totalLength);
+    return longest;
+}
+
+void raw_datagram_restamp_acks(struct raw_datagram datagram, enet_uint32 since,
+                               const ENetPeer *peer) {
+    enet_uint32 now = peer->host->serviceTime;
     size_t offset = header_bytes(datagram);
     unsigned kind;
-    for (const ENetProtocol *command; (command = command_at(datagram, offset, &kind));) {
-        offset += enet_protocol_command_size((enet_uint8)kind);
-        switch (kind) {
-        case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
-            offset += ntohs(command->sendReliable.dataLength);
-            break;
-        case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE:
-            offset += ntohs(command->sendUnreliable.dataLength);
-            break;
-        case ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED:
-            offset += ntohs(command->sendUnsequenced.dataLength);
-            break;
-        case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
-        case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT:
-            offset += ntohs(command->sendFragment.dataLength);
-            if (ntohl(command->sendFragment.totalLength) > longest)
-                longest = ntohl(command->sendFragment.totalLength);
-            break;
-        default:
-            break;
-        }
-    }
-    return longest;
+    for (ENetProtocol *command; (command = next_command(datagram, &offset, &kind));)
+        if (kind == ENET_PROTOCOL_COMMAND_ACKNOWLEDGE &&
+            (uint16_t)(now - ntohs(command->acknowledge.receivedSentTime)) > now - since)
+            command->acknowledge.receivedSentTime = htons((uint16_t)(now - peer->roundTripTime));
 }

@@ -16,9 +16,9 @@ struct address {
     uint16_t port;
 };
 
-/* A link is a number below `link_count`. It is in use from connect (or, when the other end called,
- * from LINK_OPENED) until the owner calls close or drop or takes LINK_CLOSED, whichever is first.
- * After that no event names it until it is opened again for somebody else. */
+/* A link is a number below `link_count`. It is in use from connect (or, when the other end
+ * connects, from LINK_OPENED) until the owner calls close or drop or takes LINK_CLOSED, whichever
+ * is first. After that no event names it until it is opened again for somebody else. */
 enum transport_event_kind { LINK_OPENED, LINK_RECEIVED, LINK_CLOSED };
 
 struct transport_event {

@@ -11,7 +11,7 @@ static void close_link(struct side *side, uint32_t reason) {
     side->transport->ops->close(side->transport, side->link, reason);
 }
 
-TEST_EACH(a_call_opens_a_link_at_both_ends, RIG_KINDS) {
+TEST_EACH(a_connection_request_opens_a_link_at_both_ends, RIG_KINDS) {
     struct rig *rig = rig_create(row);
     ck_assert(is_idle(&rig->server) && is_idle(&rig->client));
     rig_connect(rig);
@@ -93,7 +93,7 @@ TEST_EACH(a_dead_link_is_noticed_in_about_five_seconds, RIG_KINDS) {
     ck_assert(is_idle(&rig->server) && is_idle(&rig->client));
 }
 
-TEST_EACH(an_unanswered_call_ends_in_about_five_seconds, RIG_KINDS) {
+TEST_EACH(an_unanswered_request_ends_in_about_five_seconds, RIG_KINDS) {
     struct rig *rig = rig_create(row);
     rig_set_path(rig, (struct fake_path){.is_cut = true});
     struct transport *client = rig->client.transport;

@@ -18,7 +18,7 @@ static struct {
 
 static const uint8_t zeros[8192];
 
-static void stock_call(struct address to, size_t channels) {
+static void stock_connect(struct address to, size_t channels) {
     if (!stock.host)
         stock.host = enet_host_create(NULL, 256, CHANNEL_COUNT, 0, 0);
     stock.peer =
@@ -43,7 +43,7 @@ static void run_with_stock(struct rig *rig, unsigned duration_ms) {
 static struct rig *rig_with_stock(size_t channels) {
     struct rig *rig = rig_create(RIG_ENET);
     rig_run(rig, RIG_STEP_MS);
-    stock_call(rig->address, channels);
+    stock_connect(rig->address, channels);
     run_with_stock(rig, 100);
     return rig;
 }
@@ -77,7 +77,7 @@ TEST(junk_is_counted_and_hides_nothing_behind_it) {
     ck_assert_uint_eq(rig->server.transport->stats.refused, COUNT_OF(sizes) + 300);
 }
 
-TEST(the_end_of_one_link_is_not_taken_for_the_answer_to_the_next_call) {
+TEST(the_end_of_one_link_is_not_taken_for_the_answer_to_the_next_request) {
     struct rig *rig = rig_create_connected(RIG_ENET);
     struct transport *server = rig->server.transport, *client = rig->client.transport;
     rig_run(rig, 100);
@@ -97,10 +97,10 @@ TEST(no_datagram_outgrows_the_mtu_even_from_a_stock_client) {
     ck_assert_uint_eq(rig->detour->longest_datagram_bytes, TRANSPORT_ENET_MTU_BYTES);
 }
 
-TEST(a_message_on_the_heels_of_the_connect_is_not_lost) {
+TEST(a_message_right_behind_the_connect_is_not_lost) {
     struct rig *rig = rig_create(RIG_ENET);
     rig_run(rig, RIG_STEP_MS);
-    stock_call(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
+    stock_connect(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
     enet_host_flush(stock.host);
     rig_run(rig, RIG_STEP_MS);
     ck_assert_int_eq(enet_host_service(stock.host, &(ENetEvent){0}, 1000), 1);
@@ -153,7 +153,7 @@ static bool note_first_channel(struct raw_datagram datagram, bool is_from_server
     return true;
 }
 
-TEST(a_snapshot_rides_behind_a_reliable_message_of_the_same_tick) {
+TEST(a_snapshot_is_sent_behind_a_reliable_message_of_the_same_tick) {
     struct rig *rig = rig_create_connected(RIG_ENET);
     struct transport *server = rig->server.transport;
     rig_run(rig, 100);
@@ -168,7 +168,7 @@ TEST(a_snapshot_rides_behind_a_reliable_message_of_the_same_tick) {
     ck_assert_uint_eq(first_channel, CHANNEL_RELIABLE);
 }
 
-TEST(pings_ride_along_with_messages) {
+TEST(pings_share_a_datagram_with_messages) {
     struct rig *rig = rig_create_connected(RIG_ENET);
     const struct transport_stats *stats = &rig->server.transport->stats;
     rig_run(rig, 100);
@@ -206,7 +206,7 @@ TEST(a_client_with_too_few_channels_is_told) {
 TEST(a_client_with_no_link_left_for_it_is_told) {
     struct rig *rig = rig_with_stock(CHANNEL_COUNT);
     for (int i = 0; i < RIG_LINKS; i++)
-        stock_call(rig->address, CHANNEL_COUNT);
+        stock_connect(rig->address, CHANNEL_COUNT);
     run_with_stock(rig, 100);
     ck_assert_uint_eq(rig->server.opened, RIG_LINKS);
     ck_assert_uint_eq(stock.reason, NEST__GOODBYE__REASON__SERVER_FULL);
@@ -262,25 +262,25 @@ TEST(lost_fragments_do_not_add_up_to_a_blocked_link) {
     ck_assert_uint_eq(rig->server.closed, 0);
 }
 
-static struct rig *rig_with_half_open_calls(void) {
+static struct rig *rig_with_half_open_connections(void) {
     struct rig *rig = rig_create(RIG_ENET);
     rig_run(rig, RIG_STEP_MS);
     for (int i = 0; i < 200; i++)
-        stock_call(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
+        stock_connect(transport_enet_address(rig->server.transport), CHANNEL_COUNT);
     enet_host_flush(stock.host);
     rig_run(rig, RIG_STEP_MS);
     return rig;
 }
 
-TEST(half_open_calls_do_not_crowd_out_a_client) {
-    struct rig *rig = rig_with_half_open_calls();
+TEST(half_open_connections_do_not_crowd_out_a_client) {
+    struct rig *rig = rig_with_half_open_connections();
     uint64_t start_ms = rig->now_ms;
     rig_connect(rig);
     ck_assert_uint_lt(rig->now_ms - start_ms, 100);
 }
 
-TEST(half_open_calls_are_soon_forgotten) {
-    struct rig *rig = rig_with_half_open_calls();
+TEST(half_open_connections_are_soon_forgotten) {
+    struct rig *rig = rig_with_half_open_connections();
     struct transport *server = rig->server.transport;
     ck_assert(!server->ops->is_idle(server));
     rig_run(rig, 3100);
@@ -288,10 +288,10 @@ TEST(half_open_calls_are_soon_forgotten) {
     ck_assert_uint_eq(server->stats.refused, 200);
 }
 
-TEST(a_client_takes_no_calls) {
+TEST(a_client_accepts_no_connections) {
     struct rig *rig = rig_create(RIG_ENET);
     struct transport *client = rig->client.transport;
-    stock_call(transport_enet_address(client), CHANNEL_COUNT);
+    stock_connect(transport_enet_address(client), CHANNEL_COUNT);
     run_with_stock(rig, 100);
     ck_assert(client->ops->is_idle(client));
     ck_assert_uint_gt(client->stats.refused, 0);

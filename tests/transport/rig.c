@@ -23,8 +23,8 @@ static void destroy_rig(void) {
 }
 
 static struct transport *create_enet(bool is_server) {
-    struct transport *transport = transport_enet_create(
-        &(struct transport_enet_options){is_server, {INADDR_LOOPBACK, 0}, RIG_LINKS, 1 << 20});
+    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
+        is_server, {INADDR_LOOPBACK, 0}, RIG_LINKS, 1 << 20, the_rig.shares_enet});
     ck_assert_ptr_nonnull(transport);
     return transport;
 }
@@ -33,6 +33,7 @@ struct rig *rig_create(int kind) {
     struct rig *rig = &the_rig;
     /* ENet's 32-bit clock wraps three seconds into every test. */
     *rig = (struct rig){.now_ms = UINT32_MAX - 3000, .address = {INADDR_LOOPBACK, 1}};
+    rig->shares_enet = kind == RIG_SHARED_ENET;
     if (kind == RIG_FAKE) {
         struct address client = {INADDR_LOOPBACK, 2};
         rig->network = fake_network_create(1);
@@ -104,6 +105,8 @@ static void run_side(struct rig *rig, struct side *side) {
 void rig_run(struct rig *rig, unsigned duration_ms) {
     for (unsigned ms = 0; ms < duration_ms; ms += RIG_STEP_MS) {
         rig->now_ms += RIG_STEP_MS;
+        if (rig->shares_enet)
+            enet_time_set((enet_uint32)rig->now_ms + rig->enet_offset_ms);
         run_side(rig, &rig->client);
         run_side(rig, &rig->server);
     }

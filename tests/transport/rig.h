@@ -8,7 +8,7 @@
 #include "tests/support/detour.h"
 #include "transport/transport.h"
 
-enum { RIG_FAKE, RIG_ENET, RIG_KINDS };
+enum { RIG_FAKE, RIG_ENET, RIG_SHARED_ENET, RIG_KINDS };
 enum { RIG_LINKS = 4, RIG_STEP_MS = 10, RIG_NUMBERS_MAX = 4096 };
 
 /* A transport and what it has reported. A message's number is its first four bytes. */
@@ -24,8 +24,10 @@ struct side {
 
 struct rig {
     struct side server, client;
-    struct address address; /* where the client calls */
+    struct address address; /* where the client connects */
     uint64_t now_ms;
+    bool shares_enet;        /* then the rig sets ENet's clock, as a host program might */
+    uint32_t enet_offset_ms; /* from now_ms */
     struct fake_network *network;
     struct detour *detour;
 };

@@ -1,4 +1,4 @@
-#include "transport/peer_upkeep.h"
+#include "transport/peer_tuning.h"
 
 enum { BACKOFF_FLOOR_MS = 250 };
 
@@ -36,6 +36,15 @@ void peer_limit_backoff(ENetPeer *peer) {
             peer->nextTimeout = peer->host->serviceTime;
         }
     }
+}
+
+void peer_shift_timers(ENetPeer *peer, enet_uint32 step_ms) {
+    peer->nextTimeout += step_ms;
+    peer->lastReceiveTime += peer->lastReceiveTime ? step_ms : 0; /* 0 is "never" */
+    peer->earliestTimeout += peer->earliestTimeout ? step_ms : 0;
+    ENetList *sent = &peer->sentReliableCommands;
+    for (ENetListNode *node = enet_list_begin(sent); node != enet_list_end(sent); node = node->next)
+        ((ENetOutgoingCommand *)node)->sentTime += step_ms;
 }
 
 /* Returns the number of messages, and adds their sizes to the peer's count. */

@@ -9,7 +9,7 @@
 #include <sys/time.h>
 
 #include "tests/support/test.h"
-#include "transport/peer_upkeep.h"
+#include "transport/peer_tuning.h"
 
 enum { STEP_MS = 10, NEVER_MS = 1 << 30, LONG_MESSAGE_BYTES = 70000 };
 
@@ -32,8 +32,8 @@ static struct end {
     ENetPeer *peer;
     struct end *other;
     bool is_fast;
-    struct express express;
-    struct express_link link;
+    struct express fast_path;
+    struct fast_link link;
 
     unsigned short random[3];
     unsigned loss_percent, late_percent;
@@ -41,7 +41,7 @@ static struct end {
     uint8_t late[ENET_PROTOCOL_MAXIMUM_MTU];
 
     struct log datagrams, messages; /* that arrived in this step */
-    unsigned arrivals, calls, answers, sent_fast, received_fast;
+    unsigned arrivals, requests, answers, sent_fast, received_fast;
     size_t longest_fragmented;
 } ends[4], *const fast = ends, *const plain = ends + 2;
 
@@ -79,7 +79,7 @@ static void hold_back(struct end *end, struct raw_datagram datagram) {
 static void look_into(struct end *end, struct raw_datagram datagram) {
     end->arrivals++;
     if (raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        end->calls += raw_datagram_call(datagram)->connectID == end->other->peer->connectID;
+        end->requests += raw_datagram_call(datagram)->connectID == end->other->peer->connectID;
     else if (raw_datagram_slot(datagram) != end->peer->incomingPeerID)
         ck_abort_msg("a datagram names slot %u", raw_datagram_slot(datagram));
     end->answers += raw_datagram_answers(datagram, end->peer->connectID);
@@ -99,7 +99,7 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *unused) {
         return 1;
 
     struct transport_event event;
-    if (!end->is_fast || !express_receive(&end->express, end->peer, datagram, &event))
+    if (!end->is_fast || !express_receive(&end->fast_path, end->peer, datagram, &event))
         return 0;
     deliver(end, (uint8_t)event.channel, event.bytes, event.size);
     end->received_fast++;
@@ -108,15 +108,16 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *unused) {
 
 static void send_on_both(int side, enum channel channel, size_t size) {
     payload[0]++;
-    express_post(&fast[side].express, fast[side].peer, &fast[side].link, channel, payload, size);
+    fast_path_send(&fast[side].fast_path, fast[side].peer, &fast[side].link, channel, payload,
+                   size);
     enet_uint32 flags = channel == CHANNEL_RELIABLE ? ENET_PACKET_FLAG_RELIABLE : 0;
     enet_peer_send(plain[side].peer, channel, enet_packet_create(payload, size, flags));
 }
 
 static void run_end(struct end *end) {
-    end->datagrams.size = end->messages.size = end->express.inbox.used = 0;
+    end->datagrams.size = end->messages.size = end->fast_path.inbox.used = 0;
     end->host->totalSentPackets = 0;
-    express_flush(&end->express, end->host);
+    fast_path_flush(&end->fast_path, end->host);
     end->sent_fast += end->host->totalSentPackets;
     enet_host_flush(end->host);
     ENetEvent event;
@@ -182,17 +183,17 @@ static void step(void) {
 static void destroy_ends(void) {
     for (struct end *end = ends; end < ends + COUNT_OF(ends); end++) {
         enet_host_destroy(end->host);
-        express_free(&end->express);
+        express_free(&end->fast_path);
     }
 }
 
-/* Side 0 calls side 1. The slot is not the first, whose number is all zeros. */
+/* Side 0 connects to side 1. The slot is not the first, whose number is all zeros. */
 static void connect_ends(unsigned short seed) {
     enet_time_set(1);
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         struct end *end = &ends[i];
         end->host = enet_host_create(&(ENetAddress){htonl(INADDR_LOOPBACK), 0}, 2, 0, 0, 0);
-        ck_assert(end->host && express_init(&end->express, 1, NEVER_MS));
+        ck_assert(end->host && express_init(&end->fast_path, 1, NEVER_MS));
         end->host->randomSeed = end->random[2] = seed + i % 2;
         end->host->intercept = intercept;
         end->host->compressor.context = end;
@@ -247,15 +248,15 @@ TEST_EACH(the_fast_path_cannot_be_told_from_enet, 8) {
     }
 }
 
-TEST(a_call_and_its_answer_are_recognised) {
+TEST(a_connection_request_and_its_answer_are_recognised) {
     connect_ends(1);
-    ck_assert(fast[0].calls == 0 && fast[0].answers == 1);
-    ck_assert(fast[1].calls == 1 && fast[1].answers == 0);
+    ck_assert(fast[0].requests == 0 && fast[0].answers == 1);
+    ck_assert(fast[1].requests == 1 && fast[1].answers == 0);
 }
 
 TEST(a_reliable_message_makes_a_ping_needless) {
     connect_ends(1);
-    fast->express.ping_ms = 0;
+    fast->fast_path.ping_ms = 0;
     send_on_both(0, CHANNEL_RELIABLE, 10);
     send_on_both(0, CHANNEL_SNAPSHOTS, 10);
     unsigned before = fast[1].arrivals;

@@ -1,7 +1,6 @@
-/* Corrections to an ENet peer's own state, where ENet's habits do not suit a game at a fixed rate.
- */
-#ifndef TRANSPORT_PEER_UPKEEP_H
-#define TRANSPORT_PEER_UPKEEP_H
+/* Corrections to an ENet peer's own state, where its defaults do not suit a fixed-rate game. */
+#ifndef TRANSPORT_PEER_TUNING_H
+#define TRANSPORT_PEER_TUNING_H
 
 #include <enet/enet.h>
 
@@ -14,6 +13,9 @@ void peer_lift_bandwidth_limit(ENetPeer *peer);
 /* ENet doubles its wait after every loss without end, so a few losses in a row would hold up a
  * channel for many seconds. Call this now and then to bring the wait back down. */
 void peer_limit_backoff(ENetPeer *peer);
+
+/* Moves every time that the peer remembers, after ENet's clock has jumped by that much. */
+void peer_shift_timers(ENetPeer *peer, enet_uint32 step_ms);
 
 /* Returns the memory held by messages that are incomplete or out of order. Also corrects ENet's own
  * count, which up to 1.3.18 never forgets a discarded fragment and in the end blocks the peer. */
