@@ -1,40 +1,47 @@
 #include "server/agones/agones.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/agones/agones_address.h"
+#include "server/agones/public_address.h"
 #include "server/agones/sidecar.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 
-#define ROUND_NS (2 * NS_PER_SECOND)
-#define LEAVE_WITHIN_NS (5 * NS_PER_SECOND)
+#define POLL_INTERVAL_NS (2 * NS_PER_SECOND)
+#define SHUTDOWN_WITHIN_NS (5 * NS_PER_SECOND)
+/* Other servers take a heartbeat or two to see a drain, and whoever they send is redirected. */
+#define LINGER_NS (3 * NS_PER_SECOND)
 #define COUNTER "players"
 
 enum { STAMP_SIZE = 64, COUNTER_BODY_SIZE = 64 };
 
 enum state { STATE_UNKNOWN, STATE_READY, STATE_ALLOCATED, STATE_SHUTDOWN };
 
-/* A line each, so that a call that hangs cannot hold up a health ping. */
-enum { LINE_HEALTH, LINE_READ, LINE_STATE, LINE_COUNTER, LINE_COUNT };
+/* A channel each, so that a call that hangs cannot hold up a health ping. */
+enum { FOR_HEALTH, FOR_READ, FOR_STATE, FOR_COUNTER, SIDECAR_CHANNELS };
 
 struct agones {
+    struct server *server;
     struct sidecar sidecar;
-    struct sidecar_line *lines[LINE_COUNT];
-    struct agones_report report;
-    uint64_t due_ns;
+    struct sidecar_channel *channels[SIDECAR_CHANNELS];
+    uint32_t players, capacity; /* as of the last tick */
+    uint64_t due_ns;            /* of the next poll */
 
     enum state state; /* as last read or set */
-    enum state asked; /* by the latest call on LINE_STATE */
-    bool owes_call;   /* for a change that should not wait for the next round */
+    enum state asked; /* by the latest call on FOR_STATE */
+    bool is_call_due; /* for a change that should not wait for the next poll */
     uint64_t allocated_ns;
     char allocation_stamp[STAMP_SIZE];
-    uint64_t leave_by_ns; /* 0 until it leaves */
-    bool has_left;
 
-    struct agones_address address;
+    uint64_t evicted_by_ns;    /* 0 until it is told to go */
+    uint64_t drained_since_ns; /* 0 unless it is draining and has no players */
+    uint64_t shutdown_by_ns;   /* 0 until it asks to shut down */
+    bool has_shut_down;
+
+    struct public_address address;
     bool needs_address, has_missed_status, has_missed_counter;
 };
 
@@ -56,11 +63,10 @@ uint16_t agones_port(void) {
 static void ask_for(struct agones *agones, enum state state) {
     static const char *const paths[] = {
         [STATE_READY] = "/ready", [STATE_ALLOCATED] = "/allocate", [STATE_SHUTDOWN] = "/shutdown"};
-    if (sidecar_is_busy(agones->lines[LINE_STATE]))
+    if (!sidecar_call(agones->channels[FOR_STATE], EVHTTP_REQ_POST, paths[state], "{}"))
         return;
     agones->asked = state;
-    agones->owes_call = false;
-    sidecar_call(agones->lines[LINE_STATE], EVHTTP_REQ_POST, paths[state], "{}");
+    agones->is_call_due = false;
 }
 
 static void on_state_set(void *context, const json_t *answer) {
@@ -71,7 +77,7 @@ static void on_state_set(void *context, const json_t *answer) {
         return;
     log_info("agones: asked to be %s", names[agones->asked]);
     agones->state = agones->asked;
-    agones->has_left |= agones->state == STATE_SHUTDOWN;
+    agones->has_shut_down |= agones->state == STATE_SHUTDOWN;
     if (agones->state == STATE_ALLOCATED)
         agones->allocated_ns = monotonic_ns();
 }
@@ -106,15 +112,16 @@ static void note_state(struct agones *agones, const json_t *game_server) {
 static bool awaits_players(const struct agones *agones) {
     return agones->state == STATE_ALLOCATED &&
            (double)(monotonic_ns() - agones->allocated_ns) <
-               agones->report.allocation_seconds * (double)NS_PER_SECOND;
+               server_settings(agones->server)->fleet.allocation_seconds * (double)NS_PER_SECOND;
 }
 
-/* Ready is asked for only straight after a reading, lest it undo an allocation not yet seen. */
+/* Ready is asked for only straight after a reading, so that it cannot undo an allocation not yet
+ * seen. */
 static void correct_state(struct agones *agones) {
-    bool is_spare = agones->report.players == 0 && agones->report.capacity > 0;
+    bool is_spare = agones->players == 0 && agones->capacity > 0;
     if (is_spare && agones->state != STATE_READY && !awaits_players(agones))
         ask_for(agones, STATE_READY);
-    else if (agones->report.players > 0 && agones->state != STATE_ALLOCATED)
+    else if (agones->players > 0 && agones->state != STATE_ALLOCATED)
         ask_for(agones, STATE_ALLOCATED);
 }
 
@@ -134,23 +141,23 @@ static void correct_counter(struct agones *agones, const json_t *status) {
                     "\", so Agones cannot count them; declare it under spec.counters");
     agones->has_missed_counter = !counter;
 
-    uint32_t count = agones->report.players;
-    uint32_t capacity = agones->report.capacity > count ? agones->report.capacity : count;
-    if (!counter || sidecar_is_busy(agones->lines[LINE_COUNTER]) ||
-        (is_count(json_object_get(counter, "count"), count) &&
-         is_count(json_object_get(counter, "capacity"), capacity)))
+    uint32_t count = agones->players;
+    uint32_t capacity = agones->capacity > count ? agones->capacity : count;
+    if (!counter || (is_count(json_object_get(counter, "count"), count) &&
+                     is_count(json_object_get(counter, "capacity"), capacity)))
         return;
     char body[COUNTER_BODY_SIZE];
     (void)snprintf(body, sizeof body, "{\"count\":\"%" PRIu32 "\",\"capacity\":\"%" PRIu32 "\"}",
                    count, capacity);
-    sidecar_call(agones->lines[LINE_COUNTER], EVHTTP_REQ_PATCH, "/v1beta1/counters/" COUNTER, body);
+    sidecar_call(agones->channels[FOR_COUNTER], EVHTTP_REQ_PATCH, "/v1beta1/counters/" COUNTER,
+                 body);
 }
 
-/* ---- The round */
+/* ---- The poll */
 
 static void on_read(void *context, const json_t *game_server) {
     struct agones *agones = context;
-    if (!game_server || agones->leave_by_ns != 0)
+    if (!game_server || agones->shutdown_by_ns != 0)
         return;
     const json_t *status = json_object_get(game_server, "status");
     if (!json_is_object(status) && !agones->has_missed_status)
@@ -161,76 +168,127 @@ static void on_read(void *context, const json_t *game_server) {
     if (agones->has_missed_status)
         return;
     if (agones->needs_address && agones->address.found.port == 0)
-        agones_address_read(&agones->address, status);
+        public_address_read(&agones->address, status);
     correct_counter(agones, status);
     note_state(agones, game_server);
     correct_state(agones);
 }
 
-static void call_if_free(struct sidecar_line *line, enum evhttp_cmd_type method, const char *path,
-                         const char *body) {
-    if (!sidecar_is_busy(line))
-        sidecar_call(line, method, path, body);
+static void begin_poll(struct agones *agones, uint64_t now_ns) {
+    agones->due_ns = now_ns + POLL_INTERVAL_NS;
+    agones->is_call_due |= agones->shutdown_by_ns != 0 || agones->state != STATE_ALLOCATED;
+    sidecar_call(agones->channels[FOR_HEALTH], EVHTTP_REQ_POST, "/health", "{}");
+    sidecar_call(agones->channels[FOR_READ], EVHTTP_REQ_GET, "/gameserver", "");
 }
 
-static void begin_round(struct agones *agones, uint64_t now_ns) {
-    agones->due_ns = now_ns + ROUND_NS;
-    agones->owes_call |= agones->leave_by_ns != 0 || agones->state != STATE_ALLOCATED;
-    call_if_free(agones->lines[LINE_HEALTH], EVHTTP_REQ_POST, "/health", "{}");
-    call_if_free(agones->lines[LINE_READ], EVHTTP_REQ_GET, "/gameserver", NULL);
-}
-
-static void give_up_leaving(struct agones *agones) {
+static void give_up_shutdown(struct agones *agones) {
     log_warning("agones: the sidecar did not take the shutdown; Agones will see the exit instead");
-    agones->has_left = true;
+    agones->has_shut_down = true;
 }
 
-void agones_report_alive(struct agones *agones, struct agones_report report, uint64_t now_ns) {
-    if (agones->has_left)
-        return;
+static void call_sidecar(struct agones *agones, uint32_t players, uint64_t now_ns) {
+    const struct server *server = agones->server;
     /* Whatever we last read: while the server is Ready, it may be deleted under its players. */
-    agones->owes_call |= report.players > 0 && agones->report.players == 0;
-    agones->report = report;
+    agones->is_call_due |= players > 0 && agones->players == 0;
+    agones->players = players;
+    /* With no room to spare, it gets no allocations, and the autoscaler makes up for it. */
+    bool is_closed = server_is_draining(server) || server_is_overloaded(server);
+    agones->capacity = is_closed ? players : server_settings(server)->server.max_players;
     if (now_ns >= agones->due_ns)
-        begin_round(agones, now_ns);
+        begin_poll(agones, now_ns);
 
-    bool is_leaving = agones->leave_by_ns != 0;
-    if (is_leaving && now_ns >= agones->leave_by_ns)
-        give_up_leaving(agones);
-    else if (agones->owes_call && (is_leaving || report.players > 0))
-        ask_for(agones, is_leaving ? STATE_SHUTDOWN : STATE_ALLOCATED);
+    bool is_shutting_down = agones->shutdown_by_ns != 0;
+    if (is_shutting_down && now_ns >= agones->shutdown_by_ns)
+        give_up_shutdown(agones);
+    else if (agones->is_call_due && (is_shutting_down || players > 0))
+        ask_for(agones, is_shutting_down ? STATE_SHUTDOWN : STATE_ALLOCATED);
 }
 
-uint64_t agones_due_ns(const struct agones *agones) {
-    return agones->due_ns;
-}
-
-struct address agones_public_address(const struct agones *agones) {
-    return agones->address.found;
-}
-
-void agones_leave(struct agones *agones, uint64_t now_ns) {
-    if (agones->leave_by_ns != 0)
+static void learn_address(struct agones *agones) {
+    struct address address = agones->address.found;
+    if (!agones->needs_address || address.port == 0)
         return;
-    agones->leave_by_ns = now_ns + LEAVE_WITHIN_NS;
-    agones->owes_call = true;
+    agones->needs_address = false;
+    server_set_public_address(agones->server, address);
+    char text[ADDRESS_TEXT_SIZE];
+    log_info("agones: players reach this server at %s", address_format(address, text));
+
+    const char *listen = server_settings(agones->server)->server.listen;
+    struct address own;
+    if (address_parse(listen, &own) && address_is_loopback(own) && !address_is_loopback(address))
+        log_warning("agones: server.listen is %s, which nobody outside the pod can reach; listen "
+                    "on 0.0.0.0",
+                    listen);
 }
 
-bool agones_has_left(const struct agones *agones) {
-    return agones->has_left;
+void agones_report_alive(struct agones *agones, uint64_t now_ns) {
+    uint32_t players = server_player_count(agones->server);
+    if (!agones->has_shut_down)
+        call_sidecar(agones, players, now_ns);
+    learn_address(agones);
+
+    if (!server_is_draining(agones->server) || players > 0)
+        agones->drained_since_ns = 0;
+    else if (agones->drained_since_ns == 0)
+        agones->drained_since_ns = now_ns;
 }
 
-struct agones *agones_create(struct event_base *base, bool needs_address) {
-    static sidecar_callback *const callbacks[LINE_COUNT] = {
-        [LINE_READ] = on_read, [LINE_STATE] = on_state_set};
+uint64_t agones_max_sleep_ns(const struct agones *agones, uint64_t now_ns) {
+    return agones->due_ns > now_ns && !server_is_draining(agones->server) ? agones->due_ns - now_ns
+                                                                          : 0;
+}
+
+/* ---- Stopping */
+
+static void mask_sigterm(int how) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+void agones_defer_eviction(void) {
+    mask_sigterm(SIG_BLOCK);
+}
+
+void agones_evict(struct agones *agones, uint64_t now_ns) {
+    if (agones->evicted_by_ns != 0)
+        return;
+    double seconds = server_settings(agones->server)->fleet.drain_seconds;
+    log_info("draining on SIGTERM, within %.10g s", seconds);
+    agones->evicted_by_ns = now_ns + (uint64_t)(seconds * (double)NS_PER_SECOND);
+    uint64_t until_ms; /* of an operator's drain, which may end sooner */
+    if (!server_drain_deadline(agones->server, &until_ms) ||
+        until_ms * NS_PER_MS > agones->evicted_by_ns)
+        server_drain_within(agones->server, seconds, now_ns / NS_PER_MS);
+}
+
+bool agones_is_drained(const struct agones *agones, uint64_t now_ns) {
+    return (agones->drained_since_ns != 0 && now_ns >= agones->drained_since_ns + LINGER_NS) ||
+           (agones->evicted_by_ns != 0 && now_ns >= agones->evicted_by_ns + LINGER_NS);
+}
+
+bool agones_shut_down(struct agones *agones, uint64_t now_ns) {
+    if (agones->shutdown_by_ns == 0) {
+        agones->shutdown_by_ns = now_ns + SHUTDOWN_WITHIN_NS;
+        agones->is_call_due = true;
+    }
+    return agones->has_shut_down;
+}
+
+struct agones *agones_create(struct event_base *base, struct server *server) {
+    static sidecar_callback *const callbacks[SIDECAR_CHANNELS] = {
+        [FOR_READ] = on_read, [FOR_STATE] = on_state_set};
+    mask_sigterm(SIG_UNBLOCK);
     struct agones *agones = calloc(1, sizeof *agones);
     if (!agones)
         return NULL;
     agones->sidecar = (struct sidecar){.base = base, .port = agones_port()};
-    agones->needs_address = needs_address;
-    for (int i = 0; i < LINE_COUNT; i++) {
-        agones->lines[i] = sidecar_line_create(&agones->sidecar, callbacks[i], agones);
-        if (!agones->lines[i]) {
+    agones->server = server;
+    agones->needs_address = server_settings(server)->fleet.address[0] == '\0';
+    for (int i = 0; i < SIDECAR_CHANNELS; i++) {
+        agones->channels[i] = sidecar_channel_create(&agones->sidecar, callbacks[i], agones);
+        if (!agones->channels[i]) {
             agones_destroy(agones);
             return NULL;
         }
@@ -241,8 +299,8 @@ struct agones *agones_create(struct event_base *base, bool needs_address) {
 void agones_destroy(struct agones *agones) {
     if (!agones)
         return;
-    for (int i = 0; i < LINE_COUNT; i++)
-        sidecar_line_destroy(agones->lines[i]);
-    agones_address_abandon(&agones->address);
+    for (int i = 0; i < SIDECAR_CHANNELS; i++)
+        sidecar_channel_destroy(agones->channels[i]);
+    public_address_abandon(&agones->address);
     free(agones);
 }

@@ -1,19 +1,15 @@
-/* Keeps Agones, the fleet manager on Kubernetes, told how this server is doing. Every two seconds
- * it reads the GameServer and puts right what differs, so a call that fails needs no queue. */
+/* The server's life under Agones, the fleet manager on Kubernetes, where nothing restarts and a pod
+ * ends by draining. Every two seconds this reads the GameServer and corrects what differs, so a
+ * call that fails needs no queue. */
 #ifndef SERVER_AGONES_AGONES_H
 #define SERVER_AGONES_AGONES_H
 
-#include "transport/address.h"
+#include "server/core/server.h"
 
 #define AGONES_PORT_VARIABLE "AGONES_SDK_HTTP_PORT"
 
 struct agones;
 struct event_base;
-
-struct agones_report {
-    uint32_t players, capacity;
-    double allocation_seconds; /* for which an allocation keeps even an empty server */
-};
 
 /* Whether the environment names a sidecar. */
 bool agones_is_wanted(void);
@@ -21,22 +17,29 @@ bool agones_is_wanted(void);
 /* The sidecar's port; 0 if the variable holds anything else. */
 uint16_t agones_port(void);
 
-/* NULL when out of memory. */
-struct agones *agones_create(struct event_base *base, bool needs_address);
+/* Keeps a SIGTERM waiting until agones_create. A container's first process never gets a signal that
+ * it has no handler for, and would go on to take players until it was killed. */
+void agones_defer_eviction(void);
+
+/* Borrows both. SIGTERM must have its handler by now. NULL when out of memory. */
+struct agones *agones_create(struct event_base *base, struct server *server);
 void agones_destroy(struct agones *agones);
 
-/* Call it only after a tick, so that a health ping proves that the game moves. */
-void agones_report_alive(struct agones *agones, struct agones_report report, uint64_t now_ns);
+/* Call it after each tick and at no other time, so that a health ping proves that the game moves.
+ */
+void agones_report_alive(struct agones *agones, uint64_t now_ns);
 
-/* When the next report is needed, if nothing changes. */
-uint64_t agones_due_ns(const struct agones *agones);
+/* How long an idle server may go without a tick. */
+uint64_t agones_max_sleep_ns(const struct agones *agones, uint64_t now_ns);
 
-/* Where players reach this server. Port 0 until that is known; then it stays. */
-struct address agones_public_address(const struct agones *agones);
+/* Begins a drain that ends within fleet.drain_seconds. A repeat changes nothing. */
+void agones_evict(struct agones *agones, uint64_t now_ns);
 
-/* Asks for the GameServer to be deleted. Keep reporting until it has left: the sidecar has agreed,
- * or has had its time. */
-void agones_leave(struct agones *agones, uint64_t now_ns);
-bool agones_has_left(const struct agones *agones);
+/* True once a drain, whoever began it, has done its work, and the server should stop. */
+bool agones_is_drained(const struct agones *agones, uint64_t now_ns);
+
+/* Asks for the GameServer to be deleted. Keep reporting and calling this until it is true: the
+ * sidecar has agreed, or has had its time. */
+bool agones_shut_down(struct agones *agones, uint64_t now_ns);
 
 #endif

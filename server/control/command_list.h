@@ -1,12 +1,24 @@
-/* Every command of nestctl, for both ends of the control socket. To add one, write its row here,
- * the daemon's function in server/commands*.c, and a printing function in server/nestctl/. */
+/* The control protocol and its commands, for both nestd and nestctl. A client sends one line of
+ * JSON and gets one back, and the connection ends:
+ *
+ *     {"command": "player show", "arguments": ["Ada"]}
+ *     {"result": {...}}  or  {"error": "a sentence", ...}
+ *
+ * A request that brings an open file may first get lines of {"progress": {...}}.
+ *
+ * To add a command, write its row here, its handler in one of commands_*.c, and its printer in
+ * server/nestctl/print.c. */
 #ifndef SERVER_CONTROL_COMMAND_LIST_H
 #define SERVER_CONTROL_COMMAND_LIST_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
-enum { COMMAND_ARGUMENTS_MAX = 16 };
+enum {
+    CONTROL_REQUEST_MAX_BYTES = 4096,
+    CONTROL_REQUEST_SECONDS = 2, /* to send the request */
+    CONTROL_ANSWER_SECONDS = 60, /* for the answer or some progress, and again to read it */
+    COMMAND_ARGUMENTS_MAX = 16,
+};
 
 /* The name is one word or two. The usage is also the rule: a word for each argument, in brackets
  * if it may be left out, and ending in ... if it may be repeated. */
@@ -22,7 +34,7 @@ enum { COMMAND_ARGUMENTS_MAX = 16 };
         "list those awake, or all of one room's")                                                  \
     ROW("say", "TEXT [ROOM]", command_say, print_said, "show TEXT to everybody, or to one room")   \
     ROW("kick", "WHO [REASON]", command_kick, print_kicked,                                        \
-        "put a player out; they can come back")                                                    \
+        "disconnect a player; they can come back")                                                 \
     ROW("kill", "WHO", command_kill, print_killed, "make a player's character die and respawn")    \
     ROW("give", "WHO coins|speed|egg WHAT", command_give, print_gift,                              \
         "give an amount, or an egg of a named pet")                                                \

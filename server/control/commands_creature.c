@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "server/config/watched_patch.h"
-#include "server/control/commands.h"
+#include "server/control/command.h"
 #include "server/core/inspect.h"
 #include "server/util/log.h"
 
@@ -22,27 +22,13 @@ static void offer_creatures(const struct world *world, struct choices *choices) 
     }
 }
 
-static uint32_t count_players(const struct room *room) {
-    uint32_t count = 0;
-    for (uint32_t seat = 0; seat < room->seat_count; seat++)
-        count += room->players[seat].id != 0;
-    return count;
-}
-
-struct named_room {
-    const struct room *room; /* NULL if there is none */
-    const char *name;
-};
-
 /* With nothing typed, the fullest, and of those the oldest. Adds every room to `choices`. */
-static struct named_room find_room(const struct server *server, const char *typed,
+static struct room_sight find_room(const struct server *server, const char *typed,
                                    struct choices *choices) {
-    struct named_room found = {0};
-    struct named_room next;
-    for (uint32_t i = 0; (next.room = server_room(server, i, &next.name)); i++) {
+    struct room_sight found = {0};
+    for (struct room_sight next = {0}; observe_next_room(server, &next);) {
         choices_add(choices, "%s", next.name);
-        if (typed ? strcasecmp(next.name, typed) == 0
-                  : !found.room || count_players(next.room) >= count_players(found.room))
+        if (typed ? strcasecmp(next.name, typed) == 0 : next.player_count >= found.player_count)
             found = next;
     }
     return found;
@@ -56,33 +42,33 @@ static json_t *list_creatures(const struct room *room) {
 }
 
 /* A lone argument that is no creature may be a room. */
-void command_brain(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
-    const struct world *world = server_director(daemon->server)->world;
+void command_brain(struct admin_command *command) {
+    const struct world *world = server_director(command->server)->world;
     uint32_t index = 0;
-    bool has_creature = arguments[0] && inspect_find_creature(world, arguments[0], &index);
-    bool must_be_creature = arguments[0] && arguments[1];
-    const char *room_name = arguments[has_creature];
+    bool has_creature =
+        command->arguments[0] && inspect_find_creature(world, command->arguments[0], &index);
+    bool must_be_creature = command->arguments[0] && command->arguments[1];
+    const char *room_name = command->arguments[has_creature];
 
     struct choices choices = {0};
     if (!has_creature)
         offer_creatures(world, &choices);
-    struct named_room found = {0};
+    struct room_sight found = {0};
     if (has_creature || !must_be_creature)
-        found = find_room(daemon->server, room_name, &choices);
+        found = find_room(command->server, room_name, &choices);
 
     if (!found.room && !room_name) {
-        control_refuse(request, "no room is open; creatures exist only while somebody is playing");
+        REFUSE(command, "no room is open; creatures exist only while somebody is playing");
     } else if (!found.room) {
         const char *kind = must_be_creature ? "creature" : "creature or room";
-        commands_refuse_unknown(request, room_name, has_creature ? "room" : kind, &choices);
+        command_refuse_unknown(command, room_name, has_creature ? "room" : kind, &choices);
     } else if (found.room->creature_count < world->creature_count) {
-        control_refuse(request, "there are no creatures, as creatures.enabled is false");
+        REFUSE(command, "there are no creatures, as creatures.enabled is false");
     } else {
-        json_t *result = has_creature ? inspect_brain(daemon->server, found.room, index)
+        json_t *result = has_creature ? inspect_brain(command->server, found.room, index)
                                       : list_creatures(found.room);
         json_object_set_new(result, "room", json_string(found.name));
-        control_answer(request, result);
+        control_answer(command->request, result);
     }
 }
 
@@ -93,8 +79,7 @@ struct selection {
     uint32_t species, first, end;
 };
 
-/* False after refusing the request, as are the next two. */
-static bool find_species(const struct world *world, struct control_request *request,
+static bool find_species(const struct world *world, struct admin_command *command,
                          const char *typed, uint32_t *species) {
     struct choices choices = {0};
     uint32_t creature;
@@ -108,15 +93,14 @@ static bool find_species(const struct world *world, struct control_request *requ
             return true;
         choices_add(&choices, "%s", candidate->id);
     }
-    commands_refuse_unknown(request, typed, "species with a Watched sense", &choices);
-    return false;
+    return command_refuse_unknown(command, typed, "species with a Watched sense", &choices);
 }
 
-static bool select_senses(const struct director *director, struct control_request *request,
+static bool select_senses(const struct director *director, struct admin_command *command,
                           const char *typed, bool needs_one, struct selection *out) {
     char name[CONTROL_REQUEST_MAX_BYTES];
     (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(typed, ":"), typed);
-    if (!find_species(director->world, request, name, &out->species))
+    if (!find_species(director->world, command, name, &out->species))
         return false;
 
     const struct species *species = &director->world->species[out->species];
@@ -135,37 +119,31 @@ static bool select_senses(const struct director *director, struct control_reques
         choices_add(&choices, "%s:%s", species->id, prefix);
     }
     if (colon)
-        commands_refuse_unknown(request, typed, "sense", &choices);
-    else
-        control_refuse(request, "%s: has several senses; choose from: %s", typed, choices.text);
-    return false;
+        return command_refuse_unknown(command, typed, "sense", &choices);
+    return REFUSE(command, "%s: has several senses; choose from: %s", typed, choices.text);
 }
 
-static bool patch(struct director *director, struct control_request *request,
-                  struct selection chosen, const char *const *assignments) {
+static bool patch(struct director *director, struct admin_command *command, struct selection chosen,
+                  const char *const *assignments) {
     const struct species *species = &director->world->species[chosen.species];
     const struct watched_options *senses = director->watches[chosen.species];
     struct watched_options options = senses[chosen.first];
     struct choices changes = {0};
     for (; *assignments; assignments++) {
         char why[512];
-        if (!watched_patch(director->world, *assignments, &options, why, sizeof why)) {
-            control_refuse(request, "%s", why);
-            return false;
-        }
+        if (!watched_patch(director->world, *assignments, &options, why, sizeof why))
+            return REFUSE(command, "%s", why);
         choices_add(&changes, "%s", *assignments);
     }
     for (uint32_t i = 0; i < species->watch_count; i++) {
-        if (i != chosen.first && strcmp(senses[i].prefix, options.prefix) == 0) {
-            control_refuse(request, "Prefix: another sense of %s has \"%s\"; each needs its own",
-                           species->id, options.prefix);
-            return false;
-        }
+        if (i != chosen.first && strcmp(senses[i].prefix, options.prefix) == 0)
+            return REFUSE(command, "Prefix: another sense of %s has \"%s\"; each needs its own",
+                          species->id, options.prefix);
     }
 
     const char *prefix = senses[chosen.first].prefix;
     log_announce("patched sense %s%s%s for %s: %s", species->id, prefix[0] ? ":" : "", prefix,
-                 control_caller(request), changes.text);
+                 command->caller, changes.text);
     director_patch(director, chosen.species, chosen.first, &options);
     return true;
 }
@@ -174,13 +152,12 @@ static void put_option(void *context, const char *name, const char *value) {
     json_object_set_new(context, name, json_string(value));
 }
 
-void command_sense(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
-    struct director *director = server_director(daemon->server);
-    bool is_patch = arguments[1] != NULL;
+void command_sense(struct admin_command *command) {
+    struct director *director = server_director(command->server);
+    bool is_patch = command->arguments[1] != NULL;
     struct selection chosen;
-    if (!select_senses(director, request, arguments[0], is_patch, &chosen) ||
-        (is_patch && !patch(director, request, chosen, arguments + 1)))
+    if (!select_senses(director, command, command->arguments[0], is_patch, &chosen) ||
+        (is_patch && !patch(director, command, chosen, command->arguments + 1)))
         return;
 
     json_t *senses = json_array();
@@ -189,7 +166,7 @@ void command_sense(struct daemon *daemon, struct control_request *request,
         watched_list(director->world, &director->watches[chosen.species][i], put_option, options);
         json_array_append_new(senses, options);
     }
-    control_answer(request,
+    control_answer(command->request,
                    json_pack("{s:s, s:o}", "species", director->world->species[chosen.species].id,
                              "senses", senses));
 }

@@ -1,10 +1,9 @@
 /* drain and fleet. */
 #include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "server/config/value.h"
-#include "server/control/commands.h"
+#include "server/control/command.h"
 #include "server/util/duration.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
@@ -12,97 +11,87 @@
 
 /* ---- drain */
 
-/* False after refusing the request. A server on its own has nowhere to send anybody, so unless it
+/* A server on its own has nowhere to send anybody, so unless it
  * is given a deadline it lets them play on. */
-static bool begin_drain(struct daemon *daemon, struct control_request *request, const char *word,
-                        uint64_t now_ms) {
+static bool begin_drain(struct admin_command *command, const char *word, uint64_t now_ms) {
     static const struct value_type duration = {.kind = VALUE_NUMBER, .most = WAIT_MAX_SECONDS};
-    struct server *server = daemon->server;
+    struct server *server = command->server;
     double seconds = server_settings(server)->fleet.drain_seconds;
     bool is_plain = strcmp(word, "on") == 0;
     char why[PHRASE_SIZE];
-    if (!is_plain && !value_parse(&duration, word, &seconds, why)) {
-        control_refuse(request, "%s: drain is either on or off, or has from 0 to %d seconds", word,
-                       WAIT_MAX_SECONDS);
-        return false;
-    }
+    if (!is_plain && !value_parse(&duration, word, &seconds, why))
+        return REFUSE(command, "%s: drain is either on or off, or has from 0 to %d seconds", word,
+                      WAIT_MAX_SECONDS);
     if (is_plain && server_is_draining(server))
         return true;
-    if (is_plain && store_server_id(daemon->store) == 0) {
+    if (is_plain && store_server_id(command->context->store) == 0) {
         server_set_draining(server, true);
-        log_announce("began draining for %s", control_caller(request));
+        log_announce("began draining for %s", command->caller);
     } else {
         server_drain_within(server, seconds, now_ms);
-        log_announce("began draining for %s, within %.10g s", control_caller(request), seconds);
+        log_announce("began draining for %s, within %.10g s", command->caller, seconds);
     }
     return true;
 }
 
-void command_drain(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
-    struct server *server = daemon->server;
-    const char *word = arguments[0] ? arguments[0] : "on";
+void command_drain(struct admin_command *command) {
+    struct server *server = command->server;
+    const char *word = command->arguments[0] ? command->arguments[0] : "on";
     uint64_t now_ms = monotonic_ns() / NS_PER_MS;
-    if (strcmp(word, "off") == 0 && loop_is_evicted(daemon->loop)) {
-        control_refuse(request, "Agones is deleting this server, so its drain must go on");
+    if (strcmp(word, "off") == 0 && command->context->loop->is_evicted) {
+        REFUSE(command, "Agones is deleting this server, so its drain must go on");
         return;
     }
     if (strcmp(word, "off") == 0) {
         if (server_is_draining(server))
-            log_announce("stopped draining for %s", control_caller(request));
+            log_announce("stopped draining for %s", command->caller);
         server_set_draining(server, false);
-    } else if (!begin_drain(daemon, request, word, now_ms)) {
+    } else if (!begin_drain(command, word, now_ms)) {
         return;
     }
-    loop_wake(daemon->loop);
+    command_wake_loop(command);
 
-    struct server_stats stats;
-    server_read_stats(server, &stats);
     json_t *out = json_pack("{s:b, s:I}", "draining", server_is_draining(server), "players",
-                            (json_int_t)stats.players);
+                            (json_int_t)server_player_count(server));
     uint64_t until_ms;
     if (server_drain_deadline(server, &until_ms))
         json_object_set_new(
             out, "seconds_left",
             json_integer(duration_seconds(until_ms > now_ms ? (int64_t)(until_ms - now_ms) : 0)));
-    control_answer(request, out);
+    control_answer(command->request, out);
 }
 
 /* ---- fleet */
 
-struct roll_call {
-    struct store_job job;
-    struct control_request *request;
+struct server_list {
     uint64_t own_id;
-    struct server_record list[FLEET_LISTED_MAX];
+    struct server_record servers[FLEET_LISTED_MAX];
 };
 
-static const char *state_name(const struct server_record *server_record) {
+static const char *state_name(const struct server_record *record) {
     static const char *const names[] = {
         [SERVER_STATE_STARTING] = "starting",     [SERVER_STATE_OPEN] = "open",
         [SERVER_STATE_OVERLOADED] = "overloaded", [SERVER_STATE_DRAINING] = "draining",
         [SERVER_STATE_RESTARTING] = "restarting",
     };
-    if (server_record->has_lapsed)
+    if (record->has_lapsed)
         return "lapsed";
-    if (server_record->is_unreachable)
+    if (record->is_unreachable)
         return "unreachable";
-    if (server_record->state == SERVER_STATE_OPEN &&
-        server_record->players >= server_record->max_players)
+    if (record->state == SERVER_STATE_OPEN && record->players >= record->max_players)
         return "full";
     /* A newer server may know of more. */
-    return (size_t)server_record->state < sizeof names / sizeof names[0]
-               ? names[server_record->state]
-               : "unknown";
+    return (size_t)record->state < sizeof names / sizeof names[0] ? names[record->state]
+                                                                  : "unknown";
 }
 
 static json_t *describe_server(void *context, size_t index) {
-    const struct roll_call *call = context;
-    const struct server_record *it = &call->list[index];
+    const struct server_list *list = context;
+    const struct server_record *it = &list->servers[index];
     char address[ADDRESS_TEXT_SIZE];
     char key[NOISE_KEY_TEXT_SIZE];
     return json_pack("{s:I, s:b, s:s?, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s?}", "id",
-                     (json_int_t)it->id, "self", it->id == call->own_id, "address",
+                     (json_int_t)it->id, "self", it->id == list->own_id, "address",
                      it->address.host != 0 ? address_format(it->address, address) : NULL, "state",
                      state_name(it), "players", (json_int_t)it->players, "max_players",
                      (json_int_t)it->max_players, "rooms", (json_int_t)it->rooms, "silent_seconds",
@@ -122,33 +111,28 @@ static uint32_t omit_failed_starts(struct server_record *list, uint32_t count) {
 }
 
 static void listed(struct store_job *job) {
-    struct roll_call *call = (struct roll_call *)job;
-    if (job->status == STORE_OK) {
-        uint32_t count = omit_failed_starts(call->list, job->servers.count);
-        control_answer_with_list(
-            call->request, json_pack("{s:I}", "id", (json_int_t)call->own_id),
-            (struct control_list){"servers", count, describe_server, free, call});
+    struct admin_command *command = (struct admin_command *)job;
+    if (job->status != STORE_OK) {
+        REFUSE(command, DATABASE_UNAVAILABLE);
         return;
     }
-    control_refuse(call->request, "the database is not available; see nestd's log, and try again");
-    free(call);
+    uint32_t count = omit_failed_starts(job->servers.list, job->servers.count);
+    const struct server_list *list = command->state;
+    control_answer_with_list(
+        command->request, json_pack("{s:I}", "id", (json_int_t)list->own_id),
+        (struct control_list){"servers", count, describe_server, command->state});
 }
 
-void command_fleet(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
-    (void)arguments;
-    if (store_server_id(daemon->store) == 0) {
-        control_refuse(request, "this server is in no fleet; set store.postgres to join one");
+void command_fleet(struct admin_command *command) {
+    uint64_t own_id = store_server_id(command->context->store);
+    if (own_id == 0) {
+        REFUSE(command, "this server is in no fleet; set store.postgres to join one");
         return;
     }
-    struct roll_call *call = calloc(1, sizeof *call);
-    if (!call) {
-        control_refuse(request, "nestd is out of memory");
+    struct server_list *list = command_allocate(command, sizeof *list);
+    if (!list)
         return;
-    }
-    call->job = (struct store_job){STORE_LIST_SERVERS, listed, .servers.list = call->list};
-    call->request = request;
-    call->own_id = store_server_id(daemon->store);
-    store_submit(daemon->store, &call->job);
-    loop_wake(daemon->loop);
+    list->own_id = own_id;
+    command_submit(command,
+                   (struct store_job){STORE_LIST_SERVERS, listed, .servers.list = list->servers});
 }

@@ -1,26 +1,23 @@
-/* rooms, players and guardians. A list may be long, so each copies what it needs at one moment and
- * is put into JSON over the turns that follow. */
-#include <stdlib.h>
-#include <string.h>
-
+/* rooms, players, guardians and say. A list may be long, so each copies what it needs at one moment
+ * and is put into JSON over the turns that follow. */
 #include "server/accounts/names.h"
-#include "server/control/commands.h"
+#include "server/control/command.h"
+#include "server/core/admin.h"
 #include "server/game/rules.h"
+#include "server/util/log.h"
 #include "transport/address.h"
 
-bool commands_find_room(const struct daemon *daemon, struct control_request *request,
-                        const char *typed, struct room_sight *room) {
+static bool find_room(struct admin_command *command, const char *typed, struct room_sight *room) {
     char name[ROOM_NAME_SIZE];
-    if (room_name_clean(typed, name) && observe_room(daemon->server, name, room))
+    if (room_name_clean(typed, name) && observe_room(command->server, name, room))
         return true;
     struct choices choices = {0};
-    for (*room = (struct room_sight){0}; observe_next_room(daemon->server, room);)
+    for (*room = (struct room_sight){0}; observe_next_room(command->server, room);)
         choices_add(&choices, "%s", room->name);
-    commands_refuse_unknown(request, typed, "room", &choices);
-    return false;
+    return command_refuse_unknown(command, typed, "room", &choices);
 }
 
-struct roster {
+struct row_list {
     const struct server *server;
     bool is_one_room;
     void *rows;
@@ -31,30 +28,28 @@ struct table {
     const char *key;
     size_t row_size;
     size_t (*rows_at_most)(const struct room_sight *room);
-    void (*add_rows)(struct roster *roster, const struct room_sight *room);
+    void (*add_rows)(struct row_list *list, const struct room_sight *room);
     json_t *(*describe)(void *rows, size_t index);
 };
 
-static void answer_with_table(const struct daemon *daemon, struct control_request *request,
-                              const char *room_name, const struct table *table) {
+static void answer_with_table(struct admin_command *command, const struct table *table) {
+    const char *room_name = command->arguments[0];
     struct room_sight only = {0};
-    if (room_name && !commands_find_room(daemon, request, room_name, &only))
+    if (room_name && !find_room(command, room_name, &only))
         return;
     size_t capacity = 1;
-    for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
+    for (struct room_sight room = {0}; observe_next_room(command->server, &room);)
         capacity += table->rows_at_most(&room);
-    struct roster roster = {daemon->server, room_name != NULL, calloc(capacity, table->row_size),
-                            0};
-    if (!roster.rows) {
-        control_refuse(request, "nestd is out of memory");
+    struct row_list list = {command->server, room_name != NULL,
+                            command_allocate(command, capacity * table->row_size), 0};
+    if (!list.rows)
         return;
-    }
-    for (struct room_sight room = {0}; observe_next_room(daemon->server, &room);)
+    for (struct room_sight room = {0}; observe_next_room(command->server, &room);)
         if (!room_name || room.room == only.room)
-            table->add_rows(&roster, &room);
+            table->add_rows(&list, &room);
     control_answer_with_list(
-        request, json_pack("{s:s?}", "room", only.name),
-        (struct control_list){table->key, roster.count, table->describe, free, roster.rows});
+        command->request, json_pack("{s:s?}", "room", only.name),
+        (struct control_list){table->key, list.count, table->describe, list.rows});
 }
 
 #define COPY_TEXT(to, from) (void)snprintf(to, sizeof(to), "%s", from)
@@ -72,9 +67,9 @@ static size_t one_row(const struct room_sight *room) {
     return 1;
 }
 
-static void add_room(struct roster *roster, const struct room_sight *sight) {
+static void add_room(struct row_list *list, const struct room_sight *sight) {
     const struct room *room = sight->room;
-    struct room_row *row = (struct room_row *)roster->rows + roster->count++;
+    struct room_row *row = (struct room_row *)list->rows + list->count++;
     *row = (struct room_row){
         .is_public = sight->is_public,
         .has_old_world = sight->has_old_world,
@@ -95,11 +90,10 @@ static json_t *describe_room(void *rows, size_t index) {
                      (json_int_t)row->open_seconds, "old_world", row->has_old_world);
 }
 
-void command_rooms(struct daemon *daemon, struct control_request *request,
-                   const char *const *arguments) {
+void command_rooms(struct admin_command *command) {
     static const struct table rooms = {"rooms", sizeof(struct room_row), one_row, add_room,
                                        describe_room};
-    answer_with_table(daemon, request, arguments[0], &rooms);
+    answer_with_table(command, &rooms);
 }
 
 /* ---- players */
@@ -128,12 +122,12 @@ static const char *player_state(const struct world *world, const struct player *
     return world_is_safe(world, player->body.position) ? "safe" : "roaming";
 }
 
-static void add_players(struct roster *roster, const struct room_sight *room) {
+static void add_players(struct row_list *list, const struct room_sight *room) {
     struct player_sight sight;
     for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
-        if (!observe_player(roster->server, room, seat, &sight))
+        if (!observe_player(list->server, room, seat, &sight))
             continue;
-        struct player_row *row = (struct player_row *)roster->rows + roster->count++;
+        struct player_row *row = (struct player_row *)list->rows + list->count++;
         *row = (struct player_row){
             .id = sight.profile->id,
             .state = player_state(room->room->world, sight.player),
@@ -161,11 +155,10 @@ static json_t *describe_player(void *rows, size_t index) {
         row->is_connected ? json_integer(row->link.round_trip_ms) : NULL);
 }
 
-void command_players(struct daemon *daemon, struct control_request *request,
-                     const char *const *arguments) {
+void command_players(struct admin_command *command) {
     static const struct table players = {"players", sizeof(struct player_row), player_count,
                                          add_players, describe_player};
-    answer_with_table(daemon, request, arguments[0], &players);
+    answer_with_table(command, &players);
 }
 
 /* ---- guardians (G10) */
@@ -182,14 +175,14 @@ static size_t guardian_count(const struct room_sight *room) {
     return room->room->world->guardian_count;
 }
 
-static void add_guardians(struct roster *roster, const struct room_sight *sight) {
+static void add_guardians(struct row_list *list, const struct room_sight *sight) {
     const struct room *room = sight->room;
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         const struct guardian *guardian = &room->guardians[i];
         bool is_out_of_bounds = guardian_is_out_of_bounds(room, guardian);
-        if (!roster->is_one_room && guardian->state == GUARDIAN_SLEEPING && !is_out_of_bounds)
+        if (!list->is_one_room && guardian->state == GUARDIAN_SLEEPING && !is_out_of_bounds)
             continue;
-        struct guardian_row *row = (struct guardian_row *)roster->rows + roster->count++;
+        struct guardian_row *row = (struct guardian_row *)list->rows + list->count++;
         *row = (struct guardian_row){
             .biome = guardian_spec(room, guardian)->biome + 1,
             .state = guardian->state,
@@ -198,7 +191,7 @@ static void add_guardians(struct roster *roster, const struct room_sight *sight)
             .is_out_of_bounds = is_out_of_bounds,
         };
         const char *thief = guardian->state == GUARDIAN_CHASING
-                                ? server_player_name(roster->server, room, guardian->thief)
+                                ? server_player_name(list->server, room, guardian->thief)
                                 : NULL;
         COPY_TEXT(row->id, guardian_spec(room, guardian)->id);
         COPY_TEXT(row->room, sight->name);
@@ -220,9 +213,23 @@ static json_t *describe_guardian(void *rows, size_t index) {
                      row->is_out_of_bounds);
 }
 
-void command_guardians(struct daemon *daemon, struct control_request *request,
-                       const char *const *arguments) {
+void command_guardians(struct admin_command *command) {
     static const struct table guardians = {"guardians", sizeof(struct guardian_row), guardian_count,
                                            add_guardians, describe_guardian};
-    answer_with_table(daemon, request, arguments[0], &guardians);
+    answer_with_table(command, &guardians);
+}
+
+/* ---- say */
+
+void command_say(struct admin_command *command) {
+    const char *text = command->arguments[0];
+    struct room_sight room = {0};
+    if (!command_check_sentence(command, "TEXT", text) ||
+        (command->arguments[1] && !find_room(command, command->arguments[1], &room)))
+        return;
+    uint32_t recipients = admin_say(command->server, room.name ? &room : NULL, text);
+    log_announce("said to %s%s for %s: %s", room.name ? "room " : "every room",
+                 room.name ? room.name : "", command->caller, text);
+    control_answer(command->request, json_pack("{s:s, s:s?, s:I}", "text", text, "room", room.name,
+                                               "players", (json_int_t)recipients));
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <poll.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,65 +12,55 @@
 #include <unistd.h>
 
 #include "server/control/local_socket.h"
-#include "server/control/user_name.h"
 #include "server/util/escape.h"
 #include "server/util/log.h"
 
 /* About a third of a millisecond of encoding. */
 enum { ELEMENTS_PER_TURN = 32 };
 
-/* After this a caller goes by number alone. */
-enum { NAMING_MICROSECONDS = 500 * 1000 };
+enum { UID_TEXT_SIZE = sizeof "4294967295", USER_NAME_MAX_BYTES = 63 };
 
 struct control {
     struct event_base *base;
     char *path;
     struct stat socket_file;
     int listener;
-    struct event *on_caller, *on_rested;
+    struct event *on_connection, *on_pause_over;
     control_handler *handle;
     void *context;
+    json_t *user_names; /* by uid */
     struct control_request *requests[CONTROL_CLIENTS_MAX];
 };
 
 enum stage { READING, WITH_HANDLER, WRITING };
 
-/* One that is with the handler outlives its client, and keeps its place until it is answered. */
+/* One that is with the handler outlives its client, and keeps its slot until it is answered. */
 struct control_request {
     struct control *control; /* NULL once that is destroyed */
     enum stage stage;
     int socket; /* -1 after hanging up */
-    struct ucred peer;
-    char caller[48 + USER_NAME_SIZE];
-    struct event *on_named, *on_ready, *on_deadline;
+    char caller[48 + USER_NAME_MAX_BYTES];
+    struct event *on_ready, *on_deadline;
     struct evbuffer *buffer; /* the request, and then the reply */
     int given_file, file;    /* from the client, and for it */
     struct control_list list;
     size_t listed;
+    void *attachment;
+    void (*release)(void *attachment);
 };
 
-/* The place that holds this request; for NULL, a free one. NULL if there is none. */
-static struct control_request **place_of(struct control *control,
-                                         const struct control_request *request) {
+/* The slot that holds this request; for NULL, a free one. NULL if there is none. */
+static struct control_request **find_slot(struct control *control,
+                                          const struct control_request *request) {
     for (size_t i = 0; i < CONTROL_CLIENTS_MAX; i++)
         if (control->requests[i] == request)
             return &control->requests[i];
     return NULL;
 }
 
-static void stop_naming(struct control_request *request) {
-    if (!request->on_named)
-        return;
-    int source = event_get_fd(request->on_named);
-    event_free(request->on_named);
-    close(source);
-    request->on_named = NULL;
-}
-
 static void hang_up(struct control_request *request) {
     if (request->socket < 0)
         return;
-    stop_naming(request);
     if (request->on_ready)
         event_free(request->on_ready);
     if (request->on_deadline)
@@ -81,11 +72,11 @@ static void hang_up(struct control_request *request) {
 static void finish(struct control_request *request) {
     hang_up(request);
     if (request->control) {
-        *place_of(request->control, request) = NULL;
-        event_add(request->control->on_caller, NULL);
+        *find_slot(request->control, request) = NULL;
+        event_add(request->control->on_connection, NULL);
     }
-    if (request->list.release)
-        request->list.release(request->list.context);
+    if (request->release)
+        request->release(request->attachment);
     if (request->file >= 0)
         close(request->file);
     if (request->given_file >= 0)
@@ -95,7 +86,7 @@ static void finish(struct control_request *request) {
     free(request);
 }
 
-static bool allow_seconds(struct control_request *request, time_t seconds) {
+static bool set_deadline(struct control_request *request, time_t seconds) {
     return evtimer_add(request->on_deadline, &(struct timeval){.tv_sec = seconds}) == 0;
 }
 
@@ -162,15 +153,15 @@ static bool begin_reply(struct control_request *request, json_t *reply) {
                                request->list.count > 0 ? "" : "]}}\n") > 0;
 }
 
-static void send_reply(struct control_request *request, json_t *reply) {
+void control_reply(struct control_request *request, json_t *reply) {
     request->stage = WRITING;
     if (!begin_reply(request, reply) || request->socket < 0 ||
-        !allow_seconds(request, CONTROL_ANSWER_SECONDS) || !await(request, EV_WRITE, on_writable))
+        !set_deadline(request, CONTROL_ANSWER_SECONDS) || !await(request, EV_WRITE, on_writable))
         finish(request);
 }
 
 void control_answer(struct control_request *request, json_t *result) {
-    send_reply(request, json_pack("{s:o}", "result", result));
+    control_reply(request, json_pack("{s:o}", "result", result));
 }
 
 void control_answer_with_file(struct control_request *request, json_t *result, int file) {
@@ -184,10 +175,6 @@ void control_answer_with_list(struct control_request *request, json_t *result,
     control_answer(request, result);
 }
 
-void control_refuse_with(struct control_request *request, json_t *reply) {
-    send_reply(request, reply);
-}
-
 void control_refuse(struct control_request *request, const char *format, ...) {
     enum { REFUSAL_MAX_BYTES = 2 * CONTROL_REQUEST_MAX_BYTES };
     char raw[REFUSAL_MAX_BYTES];
@@ -199,11 +186,17 @@ void control_refuse(struct control_request *request, const char *format, ...) {
     /* A path need not be UTF-8, nor need a word that was cut short. */
     char safe[REFUSAL_MAX_BYTES + sizeof "..."];
     escape_text(safe, REFUSAL_MAX_BYTES, raw);
-    send_reply(request, json_pack("{s:s}", "error", safe));
+    control_reply(request, json_pack("{s:s}", "error", safe));
 }
 
 const char *control_caller(const struct control_request *request) {
     return request->caller;
+}
+
+void control_attach(struct control_request *request, void *attachment,
+                    void (*release)(void *attachment)) {
+    request->attachment = attachment;
+    request->release = release;
 }
 
 int control_take_file(struct control_request *request) {
@@ -225,7 +218,7 @@ void control_report_progress(struct control_request *request, json_t *progress) 
     json_decref(report);
     if (request->socket < 0)
         return;
-    allow_seconds(request, CONTROL_ANSWER_SECONDS);
+    set_deadline(request, CONTROL_ANSWER_SECONDS);
     if (size > 0 && size < sizeof line) {
         line[size] = '\n';
         local_socket_send(request->socket, line, size + 1, -1);
@@ -234,14 +227,14 @@ void control_report_progress(struct control_request *request, json_t *progress) 
 
 /* ---- The request */
 
-static void pass_on(struct control_request *request, size_t size) {
+static void handle_request(struct control_request *request, size_t size) {
     json_error_t error;
     json_t *message = json_loadb((const char *)evbuffer_pullup(request->buffer, -1), size,
                                  JSON_REJECT_DUPLICATES, &error);
     if (json_is_object(message)) {
         request->stage = WITH_HANDLER;
         event_del(request->on_ready);
-        allow_seconds(request, CONTROL_ANSWER_SECONDS);
+        set_deadline(request, CONTROL_ANSWER_SECONDS);
         request->control->handle(request->control->context, request, message);
     } else {
         control_refuse(request, "the request is not a JSON object; send one, on one line");
@@ -266,7 +259,7 @@ static void on_readable(evutil_socket_t socket, short what, void *context) {
     else if (size > CONTROL_REQUEST_MAX_BYTES)
         control_refuse(request, "the request is longer than %d bytes", CONTROL_REQUEST_MAX_BYTES);
     else if (line_size >= 0 || received == 0)
-        pass_on(request, size);
+        handle_request(request, size);
 }
 
 static void on_deadline(evutil_socket_t socket, short what, void *context) {
@@ -285,36 +278,15 @@ static void on_deadline(evutil_socket_t socket, short what, void *context) {
     }
 }
 
-static void begin_reading(struct control_request *request, const char *user) {
-    (void)snprintf(request->caller, sizeof request->caller, "uid %u (%s%spid %d)",
-                   request->peer.uid, user, user[0] ? ", " : "", request->peer.pid);
-    if (!allow_seconds(request, CONTROL_REQUEST_SECONDS) || !await(request, EV_READ, on_readable))
-        finish(request);
+static void name_caller(struct control_request *request, struct ucred peer) {
+    char uid[UID_TEXT_SIZE];
+    (void)snprintf(uid, sizeof uid, "%u", peer.uid);
+    const char *user = json_string_value(json_object_get(request->control->user_names, uid));
+    (void)snprintf(request->caller, sizeof request->caller, "uid %s (%.*s%spid %d)", uid,
+                   USER_NAME_MAX_BYTES, user ? user : "", user ? ", " : "", peer.pid);
 }
 
-static void on_named(evutil_socket_t source, short what, void *context) {
-    (void)what;
-    char user[USER_NAME_SIZE];
-    ssize_t size = read(source, user, sizeof user - 1);
-    user[size > 0 ? size : 0] = '\0';
-    stop_naming(context);
-    begin_reading(context, user);
-}
-
-static void begin_naming(struct control_request *request) {
-    int source = user_name_ask(request->peer.uid);
-    if (source >= 0)
-        request->on_named = event_new(request->control->base, source, EV_READ, on_named, request);
-    if (source >= 0 && !request->on_named)
-        close(source);
-    if (request->on_named &&
-        event_add(request->on_named, &(struct timeval){.tv_usec = NAMING_MICROSECONDS}) == 0)
-        return;
-    stop_naming(request);
-    begin_reading(request, "");
-}
-
-static void welcome(struct control *control, struct control_request **place, int socket) {
+static void accept_client(struct control *control, struct control_request **slot, int socket) {
     struct control_request *request = malloc(sizeof *request);
     if (!request) {
         close(socket);
@@ -322,43 +294,61 @@ static void welcome(struct control *control, struct control_request **place, int
     }
     *request = (struct control_request){
         .control = control, .socket = socket, .given_file = -1, .file = -1};
-    *place = request;
+    *slot = request;
     request->buffer = evbuffer_new();
     request->on_deadline = evtimer_new(control->base, on_deadline, request);
 
-    socklen_t size = sizeof request->peer;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
     if (request->buffer && request->on_deadline &&
-        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &request->peer, &size) == 0)
-        begin_naming(request);
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        set_deadline(request, CONTROL_REQUEST_SECONDS) && await(request, EV_READ, on_readable))
+        name_caller(request, peer);
     else
         finish(request);
 }
 
 /* ---- The socket */
 
-static void on_caller(evutil_socket_t listener, short what, void *context) {
+static void on_connection(evutil_socket_t listener, short what, void *context) {
     (void)what;
     struct control *control = context;
-    struct control_request **place = place_of(control, NULL);
-    if (!place) {
-        event_del(control->on_caller);
+    struct control_request **slot = find_slot(control, NULL);
+    if (!slot) {
+        event_del(control->on_connection);
         return;
     }
     int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
-        welcome(control, place, socket);
+        accept_client(control, slot, socket);
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
-        /* The caller is still there, so trying again at once would spin. */
+        /* The client is still there, so trying again at once would spin. */
         log_warning("%s: cannot take a connection: %s", control->path, strerror(errno));
-        event_del(control->on_caller);
-        evtimer_add(control->on_rested, &(struct timeval){.tv_sec = 1});
+        event_del(control->on_connection);
+        evtimer_add(control->on_pause_over, &(struct timeval){.tv_sec = 1});
     }
 }
 
-static void on_rested(evutil_socket_t socket, short what, void *context) {
+static void on_pause_over(evutil_socket_t socket, short what, void *context) {
     (void)socket, (void)what;
     struct control *control = context;
-    event_add(control->on_caller, NULL);
+    event_add(control->on_connection, NULL);
+}
+
+/* From the file, and only at the start: getpwuid may wait for a directory server. */
+static json_t *read_user_names(void) {
+    FILE *file = fopen("/etc/passwd", "re");
+    if (!file)
+        return NULL;
+    json_t *names = json_object();
+    for (const struct passwd *user; (user = fgetpwent(file));) {
+        char uid[UID_TEXT_SIZE];
+        (void)snprintf(uid, sizeof uid, "%u", user->pw_uid);
+        if (!json_object_get(names, uid))
+            json_object_set_new(names, uid, json_string(user->pw_name));
+    }
+    (void)fclose(file);
+    return names;
 }
 
 struct control *control_create(struct event_base *base, const char *path, control_handler *handle,
@@ -367,13 +357,15 @@ struct control *control_create(struct event_base *base, const char *path, contro
     if (!control)
         return NULL;
     *control = (struct control){.base = base, .handle = handle, .context = context};
+    control->user_names = read_user_names();
     control->path = strdup(path);
     control->listener = control->path ? local_socket_listen(path) : -1;
     if (control->listener >= 0 && lstat(path, &control->socket_file) == 0) {
-        control->on_caller =
-            event_new(base, control->listener, EV_READ | EV_PERSIST, on_caller, control);
-        control->on_rested = evtimer_new(base, on_rested, control);
-        if (control->on_caller && control->on_rested && event_add(control->on_caller, NULL) == 0)
+        control->on_connection =
+            event_new(base, control->listener, EV_READ | EV_PERSIST, on_connection, control);
+        control->on_pause_over = evtimer_new(base, on_pause_over, control);
+        if (control->on_connection && control->on_pause_over &&
+            event_add(control->on_connection, NULL) == 0)
             return control;
     }
     int error = errno;
@@ -404,15 +396,16 @@ void control_destroy(struct control *control) {
         else
             finish(request);
     }
-    if (control->on_caller)
-        event_free(control->on_caller);
-    if (control->on_rested)
-        event_free(control->on_rested);
+    if (control->on_connection)
+        event_free(control->on_connection);
+    if (control->on_pause_over)
+        event_free(control->on_pause_over);
     if (control->listener >= 0) {
         if (is_still_ours(control))
             unlink(control->path);
         close(control->listener);
     }
+    json_decref(control->user_names);
     free(control->path);
     free(control);
 }

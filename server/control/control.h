@@ -1,11 +1,5 @@
-/* The control socket. A client sends one line of JSON and gets one back, and the connection ends:
- *
- *     {"command": "player show", "arguments": ["Ada"]}
- *     {"result": {...}}  or  {"error": "a sentence", ...}
- *
- * A request that brings an open file may first get lines of {"progress": {...}}.
- *
- * It shares the thread of the ticks, so it works a little at a time and never waits. */
+/* nestd's end of the control socket, whose protocol is in command_list.h. It shares the thread of
+ * the ticks, so it works a little at a time and never waits. */
 #ifndef SERVER_CONTROL_CONTROL_H
 #define SERVER_CONTROL_CONTROL_H
 
@@ -13,19 +7,16 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-enum {
-    CONTROL_CLIENTS_MAX = 16, /* others wait their turn */
-    CONTROL_REQUEST_MAX_BYTES = 4096,
-    CONTROL_REQUEST_SECONDS = 2, /* to send the request */
-    CONTROL_ANSWER_SECONDS = 60, /* for the answer or some progress, and again to read it */
-};
+#include "server/control/command_list.h"
+
+enum { CONTROL_CLIENTS_MAX = 16 }; /* others wait their turn */
 
 struct control;
 struct control_request;
 
-/* Must end the request, now or later, with exactly one control_answer... or control_refuse...,
- * even if the client or the socket has gone by then. `message` lasts only for the call. */
-typedef void control_handler(void *context, struct control_request *request, const json_t *message);
+/* Must end the request, now or later, with exactly one answer, refusal or reply, even if the
+ * client or the socket has gone by then. `message` is borrowed. */
+typedef void control_handler(void *context, struct control_request *request, json_t *message);
 
 /* NULL, with errno as local_socket_listen leaves it, on failure. */
 struct control *control_create(struct event_base *base, const char *path, control_handler *handle,
@@ -34,8 +25,13 @@ struct control *control_create(struct event_base *base, const char *path, contro
 /* Hangs up on every client and removes the socket. */
 void control_destroy(struct control *control);
 
-/* Who is asking, for the log: "uid 1000 (ada, pid 4242)", with no name if none was found. */
+/* Who is asking, for the log: "uid 1000 (ada, pid 4242)", with no name unless /etc/passwd had one
+ * when the socket was made. */
 const char *control_caller(const struct control_request *request);
+
+/* Keeps the handler's data until the reply has been sent or given up, which may be at once. */
+void control_attach(struct control_request *request, void *attachment,
+                    void (*release)(void *attachment));
 
 /* The file that came with the request, for the caller to close; -1 if none did. */
 int control_take_file(struct control_request *request);
@@ -57,7 +53,6 @@ struct control_list {
     const char *key;
     size_t count;
     json_t *(*element)(void *context, size_t index);
-    void (*release)(void *context);
     void *context;
 };
 
@@ -68,7 +63,7 @@ void control_answer_with_list(struct control_request *request, json_t *result,
 __attribute__((format(printf, 2, 3))) void control_refuse(struct control_request *request,
                                                           const char *format, ...);
 
-/* `reply` is an object with "error" and whatever else would help. */
-void control_refuse_with(struct control_request *request, json_t *reply);
+/* The whole reply, such as an object with "error" and whatever else would help. */
+void control_reply(struct control_request *request, json_t *reply);
 
 #endif

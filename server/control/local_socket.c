@@ -54,20 +54,20 @@ static bool attach(int socket, enum verb verb, const char *path) {
     return is_attached;
 }
 
-int local_socket_connect(const char *path, int patience_seconds) {
+int local_socket_connect(const char *path, int timeout_seconds) {
     int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (descriptor < 0)
         return -1;
-    struct timeval patience = {.tv_sec = patience_seconds};
-    if (setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
-        setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+    struct timeval timeout = {.tv_sec = timeout_seconds};
+    if (setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
+        setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
         attach(descriptor, CONNECT, path))
         return descriptor;
     close_keeping_errno(descriptor);
     return -1;
 }
 
-static bool clear_the_way(const char *path) {
+static bool remove_stale_socket(const char *path) {
     struct stat status;
     if (lstat(path, &status) != 0)
         return errno == ENOENT;
@@ -85,8 +85,9 @@ static bool clear_the_way(const char *path) {
 }
 
 int local_socket_listen(const char *path) {
-    int descriptor =
-        clear_the_way(path) ? socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1;
+    int descriptor = remove_stale_socket(path)
+                         ? socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
+                         : -1;
     if (descriptor < 0)
         return -1;
     /* Nobody can connect before listen, so the mode is in time. */

@@ -9,7 +9,7 @@
 int local_socket_listen(const char *path);
 
 /* A blocking socket. This call, and every send and receive, gives up with EAGAIN in time. */
-int local_socket_connect(const char *path, int patience_seconds);
+int local_socket_connect(const char *path, int timeout_seconds);
 
 /* Sends an open file along with the bytes, unless `file` is -1. */
 ssize_t local_socket_send(int socket, const void *bytes, size_t size, int file);

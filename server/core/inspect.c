@@ -9,6 +9,8 @@
 /* Room for the longest line, so that no name is ever cut in the middle of a character. */
 enum { LINE_SIZE = 512 };
 
+enum { CREATURE_NAME_SIZE = WORLD_NAME_SIZE + 8 };
+
 struct inspector {
     const struct server *server;
     const struct room *room;
@@ -16,8 +18,8 @@ struct inspector {
     char line[LINE_SIZE];
 };
 
-__attribute__((format(printf, 2, 3))) static void say(struct inspector *in, const char *format,
-                                                      ...) {
+__attribute__((format(printf, 2, 3))) static void append(struct inspector *in, const char *format,
+                                                         ...) {
     size_t used = strlen(in->line);
     va_list arguments;
     va_start(arguments, format);
@@ -31,77 +33,78 @@ static const char *player_name(const struct inspector *in, const struct player *
 
 /* ---- A node's line */
 
-static void say_value(struct inspector *in, const struct term *term, enum term_type type) {
+static void append_value(struct inspector *in, const struct term *term, enum term_type type) {
     struct vec2 place;
     if (type == TYPE_TRUTH) {
-        say(in, "%s", term_truth(in->room, in->creature, term) ? "true" : "false");
+        append(in, "%s", term_truth(in->room, in->creature, term) ? "true" : "false");
     } else if (type == TYPE_PLAYER) {
         const char *name = player_name(in, term_player(in->room, in->creature, term));
-        say(in, "%s", name ? name : "nobody");
+        append(in, "%s", name ? name : "nobody");
     } else if (type == TYPE_PLACE && term_place(in->room, in->creature, term, &place)) {
-        say(in, "(%.1f, %.1f), %.1f away", place.x, place.z,
-            vec2_distance(place, in->creature->body.position));
+        append(in, "(%.1f, %.1f), %.1f away", place.x, place.z,
+               vec2_distance(place, in->creature->body.position));
     } else if (type == TYPE_PLACE) {
-        say(in, "none");
+        append(in, "none");
     } else {
-        say(in, "%.4g",
-            (type == TYPE_DISTANCE ? term_distance : term_number)(in->room, in->creature, term));
+        append(in, "%.4g",
+               (type == TYPE_DISTANCE ? term_distance : term_number)(in->room, in->creature, term));
     }
 }
 
-static void say_term(struct inspector *in, const struct term *term, enum term_type type) {
+static void append_term(struct inspector *in, const struct term *term, enum term_type type) {
     if (term->source == TERM_VARIABLE)
-        say(in, "%s=", creature_species(in->room, in->creature)->variables[term->variable].name);
+        append(in, "%s=", creature_species(in->room, in->creature)->variables[term->variable].name);
     else if (term->source != TERM_CONSTANT)
-        say(in, "%s%s=", term->prefix, named_terms[term->source].name);
-    say_value(in, term, type);
+        append(in, "%s%s=", term->prefix, named_terms[term->source].name);
+    append_value(in, term, type);
 }
 
-static void say_call(struct inspector *in, const struct call *call) {
+static void append_call(struct inspector *in, const struct call *call) {
     const struct call_syntax *syntax = &call_syntax[call->kind];
-    say(in, "%s", call->is_negated ? "not " : "");
+    append(in, "%s", call->is_negated ? "not " : "");
     if (call->kind == CALL_IS) {
-        say_term(in, &call->arguments[0], TYPE_TRUTH);
+        append_term(in, &call->arguments[0], TYPE_TRUTH);
         return;
     }
-    say(in, "%s", syntax->name);
+    append(in, "%s", syntax->name);
     for (size_t i = 0; syntax->parameters[i].name; i++) {
-        say(in, "%s", i == 0 ? "(" : ", ");
-        say_term(in, &call->arguments[i], syntax->parameters[i].type);
+        append(in, "%s", i == 0 ? "(" : ", ");
+        append_term(in, &call->arguments[i], syntax->parameters[i].type);
     }
-    say(in, "%s", syntax->parameters[0].name ? ")" : "");
+    append(in, "%s", syntax->parameters[0].name ? ")" : "");
 }
 
 static double seconds_from(const struct inspector *in, uint32_t earlier, uint32_t later) {
     return later > earlier ? (double)(later - earlier) / in->room->settings->server.tick_rate : 0;
 }
 
-static void say_progress(struct inspector *in, const struct node *node,
-                         const struct node_memory *memory) {
+static void append_progress(struct inspector *in, const struct node *node,
+                            const struct node_memory *memory) {
     if (memory->status != NODE_RUNNING)
         return;
     if (node->kind == NODE_WANDER)
-        say(in, "%s for %.1f s more; ", memory->place ? "walking" : "waiting",
-            seconds_from(in, in->room->tick, memory->tick));
+        append(in, "%s for %.1f s more; ", memory->place ? "walking" : "waiting",
+               seconds_from(in, in->room->tick, memory->tick));
     else if (node->kind == NODE_CHASE_AND_ATTACK)
-        say(in, "for %.1f s; ", seconds_from(in, memory->tick, in->room->tick));
+        append(in, "for %.1f s; ", seconds_from(in, memory->tick, in->room->tick));
 }
 
 static const char *describe_node(struct inspector *in, const struct node *node,
                                  const struct node_memory *memory) {
     const struct parameter *parameters = node_syntax[node->kind].parameters;
     in->line[0] = '\0';
-    say_progress(in, node, memory);
+    append_progress(in, node, memory);
     if (node->call.kind != CALL_ABSENT)
-        say_call(in, &node->call);
+        append_call(in, &node->call);
     for (size_t i = 0; parameters[i].name; i++) {
-        say(in, "%s%s ", i > 0 || node->call.kind != CALL_ABSENT ? "; " : "", parameters[i].name);
-        say_value(in, &node->arguments[i], parameters[i].type);
+        append(in, "%s%s ", i > 0 || node->call.kind != CALL_ABSENT ? "; " : "",
+               parameters[i].name);
+        append_value(in, &node->arguments[i], parameters[i].type);
     }
     if (node->kind == NODE_SEQUENCE)
-        say(in, "each child in turn");
+        append(in, "each child in turn");
     if (node->kind == NODE_STAND_STILL)
-        say(in, "stays put");
+        append(in, "stays put");
     return in->line;
 }
 
@@ -162,10 +165,10 @@ static json_t *inspect_blackboard(const struct inspector *in) {
     return out;
 }
 
-/* ---- The whole */
+/* ---- The creature */
 
-const char *inspect_creature_name(const struct world *world, uint32_t index,
-                                  char name[CREATURE_NAME_SIZE]) {
+static const char *format_name(const struct world *world, uint32_t index,
+                               char name[CREATURE_NAME_SIZE]) {
     uint32_t species = world->creatures[index].species;
     uint16_t number = 1;
     for (uint32_t i = 0; i < index; i++)
@@ -178,7 +181,7 @@ const char *inspect_creature_name(const struct world *world, uint32_t index,
 bool inspect_find_creature(const struct world *world, const char *wanted, uint32_t *index) {
     char name[CREATURE_NAME_SIZE];
     for (*index = 0; *index < world->creature_count; ++*index)
-        if (strcmp(inspect_creature_name(world, *index, name), wanted) == 0)
+        if (strcmp(format_name(world, *index, name), wanted) == 0)
             return true;
     return false;
 }
@@ -188,9 +191,8 @@ json_t *inspect_creature(const struct room *room, uint32_t index) {
                                              "hidden", "facing",  "still"};
     const struct creature *creature = &room->creatures[index];
     char name[CREATURE_NAME_SIZE];
-    return json_pack("{ss ss si sf sf sb ss sb}", "creature",
-                     inspect_creature_name(room->world, index, name), "species",
-                     creature_species(room, creature)->id, "biome",
+    return json_pack("{ss ss si sf sf sb ss sb}", "creature", format_name(room->world, index, name),
+                     "species", creature_species(room, creature)->id, "biome",
                      (int)creature_spec(room, creature)->biome + 1, "x", creature->body.position.x,
                      "z", creature->body.position.z, "awake", creature->is_awake, "activity",
                      activities[creature_activity(creature)], "stunned",

@@ -1,4 +1,4 @@
-/* A creature's mind, for an operator to read: every node of its tree with its status and a line
+/* A creature's brain, for an operator to read: every node of its tree with its status and a line
  * about it, and its blackboard (B1). Looking changes nothing. */
 #ifndef SERVER_CORE_INSPECT_H
 #define SERVER_CORE_INSPECT_H
@@ -7,13 +7,7 @@
 
 #include "server/core/server.h"
 
-enum { CREATURE_NAME_SIZE = WORLD_NAME_SIZE + 8 };
-
-/* Its species and its number among them, such as "statue-2". Returns `name`. */
-const char *inspect_creature_name(const struct world *world, uint32_t index,
-                                  char name[CREATURE_NAME_SIZE]);
-
-/* The other way round. False if the world has no creature of that name. */
+/* A name is a species and a number, such as "statue-2". False if the world has no such creature. */
 bool inspect_find_creature(const struct world *world, const char *wanted, uint32_t *index);
 
 /* These return a new reference, or NULL when out of memory. */

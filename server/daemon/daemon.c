@@ -8,17 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/agones/agones.h"
 #include "server/config/table.h"
-#include "server/control/commands.h"
-#include "server/control/places.h"
+#include "server/control/dispatch.h"
+#include "server/control/paths.h"
 #include "server/daemon/game_marker.h"
+#include "server/daemon/loop.h"
 #include "server/daemon/overrides.h"
 #include "server/daemon/reload.h"
+#include "server/daemon/save_file.h"
+#include "server/daemon/settings.h"
 #include "server/http/routes.h"
 #include "server/record/archive.h"
-#include "server/store/postgres/database.h"
-#include "server/store/problem.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 #include "transport/enet.h"
@@ -30,6 +30,30 @@ enum { SPARE_LINKS = 64 };
 enum { RECEIVE_BYTES_PER_PLAYER = 2048 };
 
 enum { MMAP_FROM_BYTES = 128 * 1024 };
+
+/* In the order in which they are made. */
+struct daemon {
+    struct loop_status status;
+    struct state_dir *state_dir;
+    struct noise_key_pair key;
+    char public_key[NOISE_KEY_TEXT_SIZE];
+    struct ban_list *bans;
+    struct live_config config;
+    struct transport *transport;
+    struct address public_address; /* in a fleet, unless Agones is to give it */
+    struct save_file *save_file;
+    struct archive *archive;
+    struct store *store;
+    struct server *server;
+    struct loop *loop;
+    struct reloader *reloader;
+    struct command_context commands;
+    struct control *control;
+    struct route_context routes;
+    struct http *http; /* NULL when it is off */
+};
+
+/* ---- Start-up */
 
 static const char *explain_listen_error(int error) {
     switch (error) {
@@ -92,11 +116,7 @@ static bool load_bans(struct daemon *daemon) {
 
 static struct state_dir *open_state_dir(const char *path, const struct settings *settings,
                                         uint8_t key[SERVER_KEY_BYTES], char *problem) {
-    struct postgres_options options = {
-        .connection = settings->store.postgres,
-        .lease_seconds = settings->fleet.lease_seconds,
-        .timeout_seconds = settings->store.timeout_seconds,
-    };
+    struct postgres_options options = settings_postgres(settings);
     struct state_dir *dir = state_dir_open_bare(path, problem);
     if (dir && game_marker_open_database(dir, options.connection[0] != '\0' ? &options : NULL, key,
                                          problem))
@@ -127,45 +147,21 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
 }
 
 static bool restore_overrides(struct daemon *daemon, struct config *config) {
-    daemon->configured = config->settings;
+    daemon->config.configured = config->settings;
     bool is_restored = overrides_restore(daemon->state_dir, config);
-    daemon_set_log_level(&config->settings);
+    settings_apply_log_level(&config->settings);
     return is_restored;
 }
 
-/* Where a fleet sends this server's players. False if nowhere, or Agones is to say so later. */
-static bool find_public_address(const struct settings *settings, struct address listening,
-                                struct address *address) {
-    struct address given;
-    bool is_given = address_parse(settings->fleet.address, &given);
-    if (settings->store.postgres[0] == '\0' || (!is_given && agones_is_wanted()))
-        return false;
-    address->host = is_given ? given.host : listening.host;
-    address->port = is_given && given.port != 0 ? given.port : listening.port;
-    return true;
-}
-
-bool daemon_check_settings(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]) {
-    struct address listening = {0}, address;
-    address_parse(settings->server.listen, &listening);
-    if (find_public_address(settings, listening, &address) && address.host == 0)
-        return PROBLEM(problem,
-                       "fleet.address: other servers cannot send players to 0.0.0.0; give the "
-                       "address that players reach this one at, such as \"203.0.113.7:%" PRIu16
-                       "\"",
-                       listening.port);
-    return settings->store.postgres[0] == '\0' ||
-           postgres_connection_check(settings->store.postgres, problem);
-}
-
-/* The port comes first, since a save can be claimed only once. */
-static bool take_over(struct daemon *daemon, const struct config *config) {
+/* The port comes first, since a save can be loaded only once. */
+static bool open_port_and_save(struct daemon *daemon, const struct config *config) {
     daemon->transport = open_transport(&config->settings);
     if (!daemon->transport)
         return false;
-    find_public_address(&config->settings, transport_enet_address(daemon->transport),
-                        &daemon->public_address);
-    return handover_claim(&daemon->handover, daemon->state_dir, config, &daemon->key);
+    settings_public_address(&config->settings, transport_enet_address(daemon->transport),
+                            &daemon->public_address);
+    daemon->save_file = save_file_open(daemon->state_dir, config, &daemon->key);
+    return daemon->save_file != NULL;
 }
 
 static bool start_threads(struct daemon *daemon) {
@@ -205,11 +201,22 @@ static bool open_server(struct daemon *daemon, const struct options *options,
     }
     if (daemon->public_address.host != 0)
         server_set_public_address(daemon->server, daemon->public_address);
-    handover_give(&daemon->handover, daemon->server);
-    daemon->loop = loop_create(daemon->server, daemon->store,
-                               transport_enet_descriptor(daemon->transport), &daemon->handover);
+    save_file_restore(daemon->save_file, daemon->server);
+    return true;
+}
+
+static bool open_loop(struct daemon *daemon, const struct options *options) {
+    daemon->loop = loop_create((struct loop_options){
+        .server = daemon->server,
+        .store = daemon->store,
+        .state_dir = daemon->state_dir,
+        .save_file = daemon->save_file,
+        .socket = transport_enet_descriptor(daemon->transport),
+        .status = &daemon->status,
+    });
     if (daemon->loop)
-        daemon->reloader = reloader_create(daemon, options);
+        daemon->reloader = reloader_create(daemon->loop, daemon->server, daemon->state_dir,
+                                           &daemon->config, options_config_source(options));
     if (!daemon->reloader)
         log_error("cannot create the event loop: %s", strerror(errno));
     return daemon->reloader != NULL;
@@ -227,10 +234,22 @@ static const char *explain_control_error(int error) {
 }
 
 static bool open_control(struct daemon *daemon) {
+    daemon->commands = (struct command_context){
+        .server = daemon->server,
+        .store = daemon->store,
+        .state_dir = daemon->state_dir,
+        .transport = daemon->transport,
+        .bans = daemon->bans,
+        .public_key = daemon->public_key,
+        .loop = &daemon->status,
+        .wake = loop_wake_event(daemon->loop),
+        .config = &daemon->config,
+    };
     char path[PATH_MAX];
     errno = ENAMETOOLONG;
-    if (places_socket(state_dir_path(daemon->state_dir), path))
-        daemon->control = control_create(loop_base(daemon->loop), path, commands_obey, daemon);
+    if (paths_socket(state_dir_path(daemon->state_dir), path))
+        daemon->control =
+            control_create(loop_base(daemon->loop), path, dispatch_command, &daemon->commands);
     if (!daemon->control)
         log_error("%s: cannot make the control socket: %s", path, explain_control_error(errno));
     return daemon->control != NULL;
@@ -242,7 +261,15 @@ static bool open_http(struct daemon *daemon) {
     const char *address = settings->http.listen;
     if (address[0] == '\0')
         return true;
-    daemon->http = http_create(loop_base(daemon->loop), settings, routes_answer, daemon);
+    daemon->routes = (struct route_context){
+        .server = daemon->server,
+        .store = daemon->store,
+        .state_dir = daemon->state_dir,
+        .transport = daemon->transport,
+        .archive = daemon->archive,
+        .loop = &daemon->status,
+    };
+    daemon->http = http_create(loop_base(daemon->loop), settings, routes_answer, &daemon->routes);
     if (daemon->http)
         return true;
     if (errno != EADDRINUSE) {
@@ -255,6 +282,8 @@ static bool open_http(struct daemon *daemon) {
            is_default ? ", so there is no live map and there are no metrics" : "");
     return is_default;
 }
+
+/* ---- Running, and the shutdown */
 
 static void log_totals(const struct daemon *daemon) {
     struct server_stats stats;
@@ -270,8 +299,8 @@ static void log_totals(const struct daemon *daemon) {
         " confirmations=%" PRIu64 " inputs_applied=%s"
         " malformed=%" PRIu64 " oversized=%" PRIu64 " too_frequent=%" PRIu64 " out_of_turn=%" PRIu64
         " forged=%" PRIu64 " replayed=%" PRIu64 " transport_refused=%" PRIu64,
-        stats.ticks, loop_ticks_skipped(daemon->loop), stats.joins, stats.joins_refused,
-        stats.resumes, stats.deliveries, stats.confirmations, share, bad[BAD_MESSAGE_MALFORMED],
+        stats.ticks, daemon->status.ticks_skipped, stats.joins, stats.joins_refused, stats.resumes,
+        stats.deliveries, stats.confirmations, share, bad[BAD_MESSAGE_MALFORMED],
         bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT], bad[BAD_MESSAGE_OUT_OF_TURN],
         bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED], daemon->transport->stats.refused);
 }
@@ -290,9 +319,9 @@ static bool serve(struct daemon *daemon) {
     bool is_clean = loop_run(daemon->loop, address);
     if (!is_clean)
         log_error("the event loop failed");
-    handover_finish(&daemon->handover, daemon->server);
+    save_file_finish(daemon->save_file, daemon->server);
     uint32_t lost = server_saves_waiting(daemon->server);
-    if (lost > 0 && daemon->handover.has_left_save) {
+    if (lost > 0 && save_file_was_written(daemon->save_file)) {
         log_warning("gave up waiting for the store; the next start will finish its saves");
         lost = 0;
     }
@@ -307,26 +336,20 @@ static bool serve(struct daemon *daemon) {
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
 static void close_all(struct daemon *daemon) {
     http_destroy(daemon->http);
-    commands_cancel_backup(daemon, "nestd is stopping");
+    commands_cancel_backup(&daemon->commands, "nestd is stopping");
     control_destroy(daemon->control);
     reloader_destroy(daemon->reloader);
     if (daemon->store)
         store_destroy(daemon->store);
     loop_destroy(daemon->loop);
     server_destroy(daemon->server);
-    saved_state_free(daemon->handover.saved_state);
+    save_file_close(daemon->save_file);
     archive_destroy(daemon->archive);
     free(daemon->bans);
     if (daemon->transport)
         daemon->transport->ops->destroy(daemon->transport);
     state_dir_close(daemon->state_dir);
     sodium_memzero(&daemon->key, sizeof daemon->key);
-}
-
-void daemon_set_log_level(const struct settings *settings) {
-    enum log_level level;
-    if (log_level_parse(settings->log.level, &level))
-        log_set_level(level);
 }
 
 bool daemon_run(const struct options *options, const char *state_path, struct config *config,
@@ -340,19 +363,20 @@ bool daemon_run(const struct options *options, const char *state_path, struct co
      * free, and from then on clears whole rooms on the heap. */
     mallopt(M_MMAP_THRESHOLD, MMAP_FROM_BYTES);
 #endif
-    daemon_set_log_level(&config->settings);
+    settings_apply_log_level(&config->settings);
     if (!log_start()) {
         log_error("cannot start the log's thread; raise the limit on processes");
         return false;
     }
-    struct daemon daemon = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()};
+    struct daemon daemon = {
+        .status = {.started_ns = monotonic_ns(), .started_unix_ms = wall_clock_unix_ms()}};
     bool is_open = open_state(&daemon, state_path, &config->settings) &&
-                   restore_overrides(&daemon, config) && take_over(&daemon, config) &&
+                   restore_overrides(&daemon, config) && open_port_and_save(&daemon, config) &&
                    start_threads(&daemon) && open_server(&daemon, options, config, tokens) &&
-                   open_control(&daemon) && open_http(&daemon);
-    /* The rooms that it claimed have not moved, and can wait for a start that succeeds. */
+                   open_loop(&daemon, options) && open_control(&daemon) && open_http(&daemon);
+    /* The rooms that it restored have not moved, and can wait for a start that succeeds. */
     if (!is_open && daemon.server)
-        handover_leave(&daemon.handover, daemon.server);
+        save_file_write(daemon.save_file, daemon.server);
     bool is_clean = is_open && serve(&daemon);
     close_all(&daemon);
     log_stop();

@@ -94,17 +94,17 @@ static bool is_our_database(int directory, const char *name) {
 
 /* As when a backup was restored under its own name. */
 static bool has_no_stray_database(const char *path, char *problem) {
-    DIR *server_record = opendir(path);
+    DIR *directory = opendir(path);
     const struct dirent *entry = NULL;
-    while (server_record && (entry = readdir(server_record)) &&
-           !is_our_database(dirfd(server_record), entry->d_name))
+    while (directory && (entry = readdir(directory)) &&
+           !is_our_database(dirfd(directory), entry->d_name))
         continue;
     bool has_none = !entry || PROBLEM(problem,
                                       "%s/%s: holds a game, but nestd looks for " STATE_DIR_DATABASE
                                       "; rename it so, or to start a new game, move it away",
                                       path, entry->d_name);
-    if (server_record)
-        closedir(server_record);
+    if (directory)
+        closedir(directory);
     return has_none;
 }
 

@@ -6,38 +6,37 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "server/agones/pod.h"
-#include "server/daemon/load_gauge.h"
-#include "server/daemon/save_file.h"
-#include "server/daemon/tick_clock.h"
+#include "server/agones/agones.h"
+#include "server/daemon/tick_timing.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 #include "server/util/supervisor.h"
 
 /* Just past the two seconds after which the transport gives up on a goodbye. */
 #define GOODBYES_WITHIN_NS (2500 * NS_PER_MS)
-/* When rooms are kept, everybody else is waiting, and whoever misses theirs will call again. */
-#define HOLD_ONS_WITHIN_NS (400 * NS_PER_MS)
+/* When rooms are kept, everybody else is waiting, and whoever misses the notice will reconnect. */
+#define RESTART_NOTICES_WITHIN_NS (400 * NS_PER_MS)
 #define STALL_WARNING_INTERVAL_NS (10 * NS_PER_SECOND)
 #define ENDLESS UINT64_MAX
 
-enum { ON_TICK, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
+enum { ON_TICK, ON_WAKE, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
 
 struct loop {
     struct server *server;
     const struct store *store;
-    struct handover *handover;
+    const struct state_dir *state_dir;
+    struct save_file *save_file;
+    struct loop_status *status;
     const struct settings *settings;
     struct tick_clock clock;
     uint32_t ticks_owed; /* taken from the clock, and yet to run */
     struct load_gauge gauge;
     struct supervisor supervisor;
-    struct pod pod;
+    struct agones *agones; /* NULL unless under Agones */
     struct event_base *base;
     struct event *events[EVENT_COUNT];
-    uint64_t stopping_since_ns; /* 0 until it stops */
+    uint64_t stopping_since_ns;
     uint64_t skips_reported, stall_warning_ns, commits_reported;
-    struct time_histogram tick_times;
     bool has_failed;
 };
 
@@ -60,7 +59,8 @@ static void await_tick(struct loop *loop) {
     await_within(loop, ON_TICK, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
 }
 
-static void tell_of_load(struct loop *loop) {
+static void publish_load(struct loop *loop) {
+    loop->status->load = loop->gauge.load;
     if (loop->gauge.is_overloaded == server_is_overloaded(loop->server))
         return;
     server_set_overloaded(loop->server, loop->gauge.is_overloaded);
@@ -73,25 +73,25 @@ static void tell_of_load(struct loop *loop) {
         log_warning("no longer overloaded: new players can join");
 }
 
-/* Only a tick feeds the watchdog, renews a lease or pings Agones, so a rest ends in time for one.
+/* Only a tick feeds the watchdog, renews a lease or pings Agones, so a sleep ends in time for one.
  */
-static uint64_t longest_rest_ns(const struct loop *loop) {
+static uint64_t max_sleep_ns(const struct loop *loop) {
     uint64_t heartbeat_ms = server_rest_ms(loop->server);
-    uint64_t rest_ns = heartbeat_ms == ENDLESS ? ENDLESS : heartbeat_ms * NS_PER_MS;
+    uint64_t sleep_ns = heartbeat_ms == ENDLESS ? ENDLESS : heartbeat_ms * NS_PER_MS;
     if (loop->supervisor.interval_ns != 0)
-        rest_ns = MIN(rest_ns, loop->supervisor.interval_ns);
-    if (loop->pod.agones)
-        rest_ns = MIN(rest_ns, pod_rest_ns(&loop->pod, monotonic_ns()));
-    return rest_ns;
+        sleep_ns = MIN(sleep_ns, loop->supervisor.interval_ns);
+    if (loop->agones)
+        sleep_ns = MIN(sleep_ns, agones_max_sleep_ns(loop->agones, monotonic_ns()));
+    return sleep_ns;
 }
 
-static void rest(struct loop *loop) {
+static void sleep_until_needed(struct loop *loop) {
     loop->ticks_owed = 0;
     loop->gauge = (struct load_gauge){.tick_rate = loop->clock.tick_rate};
-    tell_of_load(loop);
-    uint64_t rest_ns = longest_rest_ns(loop);
-    if (rest_ns != ENDLESS)
-        await_within(loop, ON_DATAGRAM, rest_ns);
+    publish_load(loop);
+    uint64_t sleep_ns = max_sleep_ns(loop);
+    if (sleep_ns != ENDLESS)
+        await_within(loop, ON_DATAGRAM, sleep_ns);
     else
         await(loop, ON_DATAGRAM, NULL);
 }
@@ -119,36 +119,31 @@ static void tick(struct loop *loop) {
     server_tick(loop->server, now_ms);
 
     uint64_t end_ns = monotonic_ns();
-    time_histogram_add(&loop->tick_times, end_ns - start_ns);
+    time_histogram_add(&loop->status->tick_times, end_ns - start_ns);
     load_gauge_add(&loop->gauge, thread_cpu_ns() - start_cpu_ns, end_ns,
                    loop->settings->limits.overload_share);
-    tell_of_load(loop);
+    publish_load(loop);
 }
 
 /* Saves are worth a longer wait than goodbyes. */
 static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
     uint64_t waited_ns = now_ns - loop->stopping_since_ns;
-    bool keeps_rooms = loop->settings->restart.keep_seconds > 0 && !loop->pod.agones;
+    bool keeps_rooms = loop->settings->restart.keep_seconds > 0 && !loop->agones;
     if (store_jobs_waiting(loop->store) == 0)
-        return waited_ns >= (keeps_rooms ? HOLD_ONS_WITHIN_NS : GOODBYES_WITHIN_NS);
+        return waited_ns >= (keeps_rooms ? RESTART_NOTICES_WITHIN_NS : GOODBYES_WITHIN_NS);
     return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
 }
 
-/* A pod does not come back, so it leaves no save, and asks nobody to hold on. */
-static void stop(struct loop *loop, const char *special_event) {
-    log_info("stopping on %s", special_event);
+/* A pod does not come back, so it leaves no save, and asks nobody to wait for it. */
+static void stop(struct loop *loop, const char *cause) {
+    log_info("stopping on %s", cause);
     supervisor_report_stopping(&loop->supervisor);
-    if (loop->pod.agones)
+    if (loop->agones)
         server_stop(loop->server);
     else
-        handover_leave(loop->handover, loop->server);
+        save_file_write(loop->save_file, loop->server);
     loop->stopping_since_ns = monotonic_ns();
-}
-
-static void tend_pod(struct loop *loop, uint64_t now_ns) {
-    pod_report(&loop->pod, now_ns);
-    if (!loop_is_stopping(loop) && pod_is_drained(&loop->pod, now_ns))
-        stop(loop, "the end of the drain");
+    loop->status->is_stopping = true;
 }
 
 /* Waiting for a store that does not answer is no progress. */
@@ -163,14 +158,12 @@ static void report_last_saves(struct loop *loop) {
 /* Of a database that was removed, until it has been rescued or backed up. */
 static bool holds_only_copy(const struct loop *loop) {
     struct file_fault fault;
-    return state_dir_has_fault(loop->handover->dir, &fault) && fault.is_only_copy;
+    return state_dir_has_fault(loop->state_dir, &fault) && fault.is_only_copy;
 }
 
 /* Agones is told last, since it then begins to delete the pod. */
 static void finish(struct loop *loop, uint64_t now_ns) {
-    if (loop->pod.agones)
-        agones_leave(loop->pod.agones, now_ns);
-    if (loop->pod.agones && !agones_has_left(loop->pod.agones))
+    if (loop->agones && !agones_shut_down(loop->agones, now_ns))
         await_tick(loop);
     else
         event_base_loopbreak(loop->base);
@@ -184,17 +177,21 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     tick_clock_set_frame(&loop->clock, loop->settings->server.max_frame_seconds);
     if (loop->ticks_owed == 0)
         loop->ticks_owed = tick_clock_take(&loop->clock, now_ns);
+    loop->status->ticks_skipped = loop->clock.ticks_skipped;
     bool is_due = loop->ticks_owed > 0;
     if (is_due) {
         loop->ticks_owed--;
         tick(loop);
     }
-    handover_tidy(loop->handover, loop->server);
+    save_file_retire_old(loop->save_file, loop->server);
     warn_of_stall(loop, now_ns);
     if (is_due && supervisor_is_due(&loop->supervisor, now_ns))
         report_alive(loop, now_ns);
-    if (is_due && loop->pod.agones)
-        tend_pod(loop, now_ns);
+    if (is_due && loop->agones) {
+        agones_report_alive(loop->agones, now_ns);
+        if (!loop_is_stopping(loop) && agones_is_drained(loop->agones, now_ns))
+            stop(loop, "the end of the drain");
+    }
 
     bool is_idle = server_is_idle(loop->server);
     bool is_stopping = loop_is_stopping(loop);
@@ -203,7 +200,7 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     if (is_stopping && (is_idle || has_waited_enough(loop, now_ns)) && !holds_only_copy(loop))
         finish(loop, now_ns);
     else if (is_idle && !is_stopping)
-        rest(loop);
+        sleep_until_needed(loop);
     else
         await_tick(loop);
 }
@@ -213,34 +210,40 @@ static void resume(struct loop *loop) {
     await_tick(loop);
 }
 
-/* Even this datagram is left for the tick to read, so stray ones cost no more than the tick rate.
- */
+/* The datagram is left for the tick to read, so stray ones cost no more than the tick rate. */
 static void on_datagram(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     resume(context);
 }
 
-void loop_wake(struct loop *loop) {
+static void wake(struct loop *loop) {
     if (event_pending(loop->events[ON_DATAGRAM], EV_READ, NULL)) {
         event_del(loop->events[ON_DATAGRAM]);
         resume(loop);
     }
 }
 
+static void on_wake(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    wake(context);
+}
+
 /* A repeat changes nothing: a terminal and a wrapper script often both send one. */
 static void on_signal(evutil_socket_t number, short what, void *context) {
     (void)what;
     struct loop *loop = context;
-    if (loop->stopping_since_ns != 0)
+    if (loop_is_stopping(loop))
         return;
-    if (loop->pod.agones && number == SIGTERM)
-        pod_evict(&loop->pod, monotonic_ns());
-    else
+    if (loop->agones && number == SIGTERM) {
+        loop->status->is_evicted = true;
+        agones_evict(loop->agones, monotonic_ns());
+    } else {
         stop(loop, number == SIGINT ? "SIGINT" : "SIGTERM");
-    if (!loop->pod.agones && server_is_idle(loop->server) && !holds_only_copy(loop))
+    }
+    if (!loop->agones && server_is_idle(loop->server) && !holds_only_copy(loop))
         event_base_loopbreak(loop->base);
     else
-        loop_wake(loop);
+        wake(loop);
 }
 
 static void log_for_libevent(int severity, const char *message) {
@@ -261,32 +264,36 @@ static struct event_base *create_precise_base(void) {
 
 static bool create_events(struct loop *loop, int descriptor) {
     loop->events[ON_TICK] = evtimer_new(loop->base, on_tick, loop);
+    loop->events[ON_WAKE] = event_new(loop->base, -1, 0, on_wake, loop);
     loop->events[ON_DATAGRAM] = event_new(loop->base, descriptor, EV_READ, on_datagram, loop);
     loop->events[ON_SIGTERM] = evsignal_new(loop->base, SIGTERM, on_signal, loop);
     loop->events[ON_SIGINT] = evsignal_new(loop->base, SIGINT, on_signal, loop);
     for (int i = 0; i < EVENT_COUNT; i++)
-        if (!loop->events[i] || (i != ON_TICK && event_add(loop->events[i], NULL) != 0))
+        if (!loop->events[i] || (i >= ON_DATAGRAM && event_add(loop->events[i], NULL) != 0))
             return false;
     return true;
 }
 
-struct loop *loop_create(struct server *server, const struct store *store, int descriptor,
-                         struct handover *handover) {
-    struct loop *loop = calloc(1, sizeof *loop);
+struct loop *loop_create(struct loop_options options) {
+    struct loop *loop = malloc(sizeof *loop);
     if (!loop)
         return NULL;
     event_set_log_callback(log_for_libevent);
-    loop->server = server;
-    loop->store = store;
-    loop->handover = handover;
-    const struct settings *settings = server_settings(server);
-    loop->settings = settings;
-    loop->clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
-                                   monotonic_ns());
-    loop->gauge.tick_rate = settings->server.tick_rate;
-    loop->base = create_precise_base();
-    if (loop->base && create_events(loop, descriptor) &&
-        (!agones_is_wanted() || pod_open(&loop->pod, loop->base, server)))
+    const struct settings *settings = server_settings(options.server);
+    *loop = (struct loop){
+        .server = options.server,
+        .store = options.store,
+        .state_dir = options.state_dir,
+        .save_file = options.save_file,
+        .status = options.status,
+        .settings = settings,
+        .clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
+                                  monotonic_ns()),
+        .gauge.tick_rate = settings->server.tick_rate,
+        .base = create_precise_base(),
+    };
+    if (loop->base && create_events(loop, options.socket) &&
+        (!agones_is_wanted() || (loop->agones = agones_create(loop->base, loop->server))))
         return loop;
     loop_destroy(loop);
     return NULL;
@@ -302,7 +309,7 @@ void loop_destroy(struct loop *loop) {
     sigaddset(&stops, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
-    pod_close(&loop->pod);
+    agones_destroy(loop->agones);
     for (int i = 0; i < EVENT_COUNT; i++)
         if (loop->events[i])
             event_free(loop->events[i]);
@@ -314,7 +321,7 @@ void loop_destroy(struct loop *loop) {
 bool loop_run(struct loop *loop, const char *address) {
     supervisor_report_ready(&loop->supervisor, address);
     if (server_is_idle(loop->server))
-        rest(loop);
+        sleep_until_needed(loop);
     else
         resume(loop);
     return event_base_dispatch(loop->base) == 0 && !loop->has_failed;
@@ -324,26 +331,14 @@ struct event_base *loop_base(const struct loop *loop) {
     return loop->base;
 }
 
+struct event *loop_wake_event(const struct loop *loop) {
+    return loop->events[ON_WAKE];
+}
+
 struct supervisor *loop_supervisor(struct loop *loop) {
     return &loop->supervisor;
 }
 
-uint64_t loop_ticks_skipped(const struct loop *loop) {
-    return loop->clock.ticks_skipped;
-}
-
-double loop_load(const struct loop *loop) {
-    return loop->gauge.load;
-}
-
-const struct time_histogram *loop_tick_times(const struct loop *loop) {
-    return &loop->tick_times;
-}
-
 bool loop_is_stopping(const struct loop *loop) {
-    return loop->stopping_since_ns != 0;
-}
-
-bool loop_is_evicted(const struct loop *loop) {
-    return loop->pod.evicted_by_ns != 0;
+    return loop->status->is_stopping;
 }

@@ -1,19 +1,26 @@
 /* nestd: reads the command line and the configuration, then does the task that was asked for. */
 #include <config.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "server/agones/pod.h"
-#include "server/control/places.h"
+#include "server/agones/agones.h"
+#include "server/control/paths.h"
 #include "server/daemon/balance_report.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/move_report.h"
+#include "server/daemon/settings.h"
 #include "server/record/replay.h"
-#include "server/store/postgres/database.h"
+#include "server/store/postgres/move.h"
+#include "server/store/problem.h"
 #include "server/util/supervisor.h"
 
 enum { EXIT_USAGE = 2, EXIT_OTHER_RULES = 3 };
+
+/* ---- Checking the configuration */
 
 static void report_problem(void *context, enum config_severity severity, const char *message) {
     (void)context;
@@ -47,16 +54,75 @@ static bool check_start(const struct settings *settings) {
     char why[STORE_PROBLEM_SIZE] = "nestd: " AGONES_PORT_VARIABLE " is not a port; give a number "
                                    "from 1 to 65535, or unset it to run without Agones";
     bool is_good =
-        (!agones_is_wanted() || agones_port() != 0) && daemon_check_settings(settings, why);
+        (!agones_is_wanted() || agones_port() != 0) && settings_check_start(settings, why);
     if (!is_good)
         report_problem(NULL, CONFIG_ERROR, why);
     return is_good;
 }
 
+/* ---- --move-to-postgres */
+
+static void print_public_key(const uint8_t secret[SERVER_KEY_BYTES]) {
+    struct noise_key_pair key;
+    char hexadecimal[2 * NOISE_KEY_BYTES + 1];
+    noise_key_pair_from_secret(&key, secret);
+    printf("  public key      %s\n",
+           sodium_bin2hex(hexadecimal, sizeof hexadecimal, key.public, NOISE_KEY_BYTES));
+    sodium_memzero(&key, sizeof key);
+}
+
+static void print_moved(const struct state_dir *dir, const struct moved *moved,
+                        const struct settings *settings) {
+    printf("%s, and every value has been compared:\n",
+           moved->was_there ? "The game was already in PostgreSQL" : "The game is in PostgreSQL");
+    printf("  players         %" PRId64 " (the last id given out was %" PRId64 ")\n",
+           moved->players, moved->last_player_id);
+    printf("  items           %" PRId64 " (%" PRId64 " sold)\n", moved->items, moved->sold_items);
+    printf("  bans            %" PRId64 "\n", moved->bans);
+    printf("  used saves      %" PRId64 "\n", moved->used_saves);
+    printf("  eggs delivered  %" PRId64 "\n", moved->eggs_delivered);
+    print_public_key(moved->key);
+    printf("The old database is kept as %s/" STATE_DIR_MOVED ".\n", state_dir_path(dir));
+    if (state_dir_has(dir, STATE_DIR_ROOMS))
+        printf("Its rooms go on if nestd starts in that directory within %" PRIu32
+               " s of its stop.\n",
+               settings->restart.keep_seconds);
+}
+
+/* Opening a directory would make it, and a mistyped one is not wanted. */
+static struct state_dir *open_existing(const char *path, char *problem) {
+    if (sodium_init() < 0)
+        PROBLEM(problem, "cannot start libsodium: there is no source of random numbers");
+    else if (access(path, F_OK) != 0)
+        PROBLEM(problem, "%s: %s; name the game's directory with --state-dir", path,
+                strerror(errno));
+    else
+        return state_dir_open_bare(path, problem);
+    return NULL;
+}
+
+static bool move_and_report(const char *state_path, const struct settings *settings) {
+    (void)signal(SIGXFSZ, SIG_IGN);
+    struct postgres_options options = settings_postgres(settings);
+    struct moved moved;
+    char problem[STORE_PROBLEM_SIZE];
+    struct state_dir *dir = open_existing(state_path, problem);
+    bool is_moved = dir && move_to_postgres(dir, &options, &moved, problem);
+    if (is_moved)
+        print_moved(dir, &moved, settings);
+    else
+        (void)fprintf(stderr, "nestd: %s\n", problem);
+    sodium_memzero(&moved, sizeof moved);
+    state_dir_close(dir);
+    return is_moved;
+}
+
+/* ---- The tasks */
+
 static int run_with_state(const struct options *options, struct config *config,
                           const struct token_checker *tokens) {
     char usual[PATH_MAX];
-    if (!options->state_directory && !places_default_state_directory(usual)) {
+    if (!options->state_directory && !paths_default_state_directory(usual)) {
         (void)fputs("nestd: HOME names no place for the state; give one with --state-dir\n",
                     stderr);
         return EXIT_USAGE;
@@ -71,7 +137,7 @@ static int run_with_config(const struct options *options) {
     if (options->task == TASK_SERVE)
         supervisor_begin_start();
     if (options->task == TASK_SERVE && agones_is_wanted())
-        pod_defer_eviction();
+        agones_defer_eviction();
     struct config_source source = options_config_source(options);
     struct config *config = config_load(&source, report_problem, NULL);
     if (!config)

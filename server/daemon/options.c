@@ -30,7 +30,7 @@ void options_print_help(FILE *out) {
         "  --json              with --balance, print JSON\n"
         "  --move-to-postgres  move the game in the state directory from SQLite into the\n"
         "                      empty database that store.postgres names, and exit\n"
-        "  --replay FILE       print the story of a recording, rerun it to check its\n"
+        "  --replay FILE       print the events of a recording, rerun it to check its\n"
         "                      state hashes, and exit; record.enabled makes recordings\n"
         "  -h, --help          print this help, and exit\n"
         "  --version           print the version, and exit\n"

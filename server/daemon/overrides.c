@@ -5,18 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/daemon/reload_report.h"
+#include "server/config/table.h"
+#include "server/daemon/settings.h"
 #include "server/util/log.h"
 
 enum { OVERRIDES_VERSION = 1, OVERRIDES_MAX = 1024 };
-
-json_t *overrides_describe(const struct settings *configured, const struct settings *running) {
-    json_t *list = json_array();
-    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
-        if (setting_differs(it, configured, running))
-            json_array_append_new(list, setting_change_to_json(it, configured, running));
-    return list;
-}
 
 /* An override takes text as it stands, without a file's escapes. */
 static json_t *assignment_of(const struct setting *setting, const struct settings *settings) {
@@ -58,45 +51,32 @@ static void note_problem(void *context, enum config_severity severity, const cha
 }
 
 /* All or nothing, under the checks of `nestctl set`. */
-static bool amend(struct restoration *restoration, const char *const *assignments, size_t count) {
+static bool apply(struct restoration *restoration, const char *const *assignments, size_t count) {
     struct config_source source = {
         .overrides = assignments,
         .override_count = count,
         .running = &restoration->config->settings,
         .world_text = restoration->world_text,
     };
-    struct config *amended = config_load(&source, note_problem, restoration);
-    if (!amended)
+    struct config *changed = config_load(&source, note_problem, restoration);
+    if (!changed)
         return false;
-    restoration->config->settings = amended->settings;
-    config_free(amended);
+    restoration->config->settings = changed->settings;
+    config_free(changed);
     return true;
 }
 
 /* One that is no good must not cost the rest, and one may load only after another. */
-static void amend_one_by_one(struct restoration *restoration) {
+static void apply_one_by_one(struct restoration *restoration) {
     for (size_t i = 0; i < restoration->count; i++) {
-        if (amend(restoration, &restoration->waiting[i], 1)) {
+        if (apply(restoration, &restoration->waiting[i], 1)) {
             restoration->waiting[i] = restoration->waiting[--restoration->count];
             i = SIZE_MAX;
         }
     }
     for (size_t i = 0; i < restoration->count; i++)
-        if (!amend(restoration, &restoration->waiting[i], 1))
+        if (!apply(restoration, &restoration->waiting[i], 1))
             log_error("dropped an override that no longer loads: %s", restoration->problem);
-}
-
-static size_t log_overrides(const struct settings *configured, const struct settings *running) {
-    size_t count = 0;
-    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++) {
-        if (!setting_differs(it, configured, running))
-            continue;
-        char from[VALUE_TEXT_SIZE], to[VALUE_TEXT_SIZE];
-        log_announce("overridden by nestctl set, until a reload: %s: %s -> %s", it->name,
-                     setting_show(it, configured, from), setting_show(it, running, to));
-        count++;
-    }
-    return count;
 }
 
 static bool read_assignments(struct restoration *restoration, const json_t *list) {
@@ -117,9 +97,10 @@ static bool restore(const struct state_dir *dir, struct restoration *restoration
     }
     const struct settings configured = restoration->config->settings;
     const struct settings *running = &restoration->config->settings;
-    if (!amend(restoration, restoration->waiting, restoration->count))
-        amend_one_by_one(restoration);
-    size_t kept = log_overrides(&configured, running);
+    if (!apply(restoration, restoration->waiting, restoration->count))
+        apply_one_by_one(restoration);
+    size_t kept =
+        settings_log_changes("overridden by nestctl set, until a reload", &configured, running, "");
     if (kept == json_array_size(list))
         return true;
     log_announce("kept %zu of %zu overrides; the rest no longer load, or are in the configuration",

@@ -8,9 +8,6 @@
 
 #define OVERRIDES_FILE "nestd.overrides"
 
-/* For `status`: the key of each, with its value as configured and as it is in force. */
-json_t *overrides_describe(const struct settings *configured, const struct settings *running);
-
 /* Durable when it returns. False with errno set. */
 bool overrides_store(const struct state_dir *dir, const struct settings *configured,
                      const struct settings *running);

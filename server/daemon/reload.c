@@ -1,34 +1,29 @@
 #include "server/daemon/reload.h"
 
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "server/config/revision.h"
-#include "server/control/command_list.h"
+#include "server/config/value.h"
 #include "server/daemon/overrides.h"
-#include "server/daemon/reload_report.h"
+#include "server/daemon/settings.h"
 #include "server/util/log.h"
 #include "server/util/supervisor.h"
 #include "server/util/thread_task.h"
 
 /* Less than nestctl and systemd wait, so that they hear why. */
-enum { PATIENCE_SECONDS = 20 };
-
-struct change {
-    STAILQ_ENTRY(change) in_queue;
-    struct reload_caller caller;
-    size_t assignment_count;
-    char *assignments[COMMAND_ARGUMENTS_MAX];
-};
+enum { READ_TIMEOUT_SECONDS = 20 };
 
 struct reloader {
-    struct daemon *daemon;
-    const struct options *options;
+    struct loop *loop;
+    struct server *server;
+    const struct state_dir *state_dir;
+    struct live_config *config;
+    struct config_source source;
     char *world_text; /* of the world that new rooms get */
     struct event *on_hangup, *on_done;
-    STAILQ_HEAD(, change) queue;
     struct revision_job *job; /* for the first in the queue */
 
     /* Once that one is in force. No setting changes meanwhile, so the task reads them in place. */
@@ -40,14 +35,100 @@ struct reloader {
     } storing;
 };
 
-static void free_change(struct change *change) {
-    for (size_t i = 0; i < change->assignment_count; i++)
-        free(change->assignments[i]);
-    free(change);
+/* ---- Reporting, to the log and to whoever asked */
+
+static const char *caller_of(const struct config_change *change) {
+    return change->request ? control_caller(change->request) : "SIGHUP";
 }
 
-static const struct reload_caller *first_caller(const struct reloader *reloader) {
-    return &STAILQ_FIRST(&reloader->queue)->caller;
+static const char *verb_of(const struct config_change *change) {
+    return change->is_reload ? "reload" : "set";
+}
+
+static void add_remark(json_t *list, enum log_level level, const char *line) {
+    log_at(level, "%s", line);
+    json_array_append_new(list, json_string(line));
+}
+
+static json_t *list_remarks(const struct remarks *remarks, enum log_level level) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < remarks->count; i++)
+        add_remark(list, level, remarks->lines[i]);
+    if (remarks->left_out > 0) {
+        char line[PHRASE_SIZE];
+        (void)snprintf(line, sizeof line, "and %u more; nestd --check-config lists them all",
+                       remarks->left_out);
+        add_remark(list, level, line);
+    }
+    return list;
+}
+
+/* The revision is in force, in place of `before`. Returns the command's result. */
+static json_t *report_changes(const struct config_change *change, const struct settings *before,
+                              const struct revision *revision, bool is_new_world) {
+    const struct settings *now = &revision->config->settings;
+    json_t *warnings = list_remarks(&revision->warnings, LOG_LEVEL_WARNING);
+    char prefix[LOG_MESSAGE_MAX_BYTES];
+    (void)snprintf(prefix, sizeof prefix, "%s for %s", verb_of(change), caller_of(change));
+    size_t changed = settings_log_changes(prefix, before, now, "");
+    size_t waiting = settings_log_changes(prefix, now, &revision->asked, " needs a restart");
+    if (change->is_reload)
+        log_announce("reloaded for %s: %zu changed, %zu waiting for a restart, %s",
+                     caller_of(change), changed, waiting,
+                     is_new_world ? "a new world for new rooms" : "the same world");
+
+    return json_pack("{s:o, s:o, s:b, s:o}", "changed", settings_changes_to_json(before, now),
+                     "needs_restart", settings_changes_to_json(now, &revision->asked),
+                     "world_changed", is_new_world, "warnings", warnings);
+}
+
+/* `error` is 0, or why the overrides could not be stored. */
+static void report_stored(const struct config_change *change, json_t *result, int error) {
+    if (error == 0 && change->request) {
+        control_answer(change->request, result);
+        return;
+    }
+    json_decref(result);
+    if (error == 0)
+        return;
+    char line[LOG_MESSAGE_MAX_BYTES];
+    (void)snprintf(line, sizeof line,
+                   "the %s is in force, but a restart would undo it: cannot write " OVERRIDES_FILE
+                   " in the state directory: %s; put that right, and repeat the command",
+                   change->is_reload ? "reload" : "change", strerror(error));
+    log_error("%s", line);
+    if (change->request)
+        control_refuse(change->request, "%s", line);
+}
+
+static void report_errors(const struct config_change *change, const struct remarks *errors) {
+    /* A mistyped `set` is its caller's mistake, and no fault of the service. */
+    enum log_level level = change->is_reload ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO;
+    json_t *problems = list_remarks(errors, level);
+    log_at(level, "%s for %s failed, and nothing was changed", verb_of(change), caller_of(change));
+
+    json_t *reply = json_pack("{s:s+, s:o}", "error", verb_of(change),
+                              " failed, and nothing was changed", "problems", problems);
+    if (change->request)
+        control_reply(change->request, reply);
+    else
+        json_decref(reply);
+}
+
+__attribute__((format(printf, 2, 3))) static void refuse(const struct config_change *change,
+                                                         const char *format, ...) {
+    char line[LOG_MESSAGE_MAX_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    report_errors(change, &(struct remarks){.lines = {line}, .count = 1});
+}
+
+/* ---- The steps of a change, last first: read, apply, store the overrides */
+
+static struct config_change *first_change(const struct reloader *reloader) {
+    return STAILQ_FIRST(&reloader->config->changes);
 }
 
 /* Its caller has been answered. */
@@ -57,19 +138,19 @@ static void finish_first(struct reloader *reloader) {
         revision_release(reloader->job);
         reloader->job = NULL;
     }
-    struct change *change = STAILQ_FIRST(&reloader->queue);
-    STAILQ_REMOVE_HEAD(&reloader->queue, in_queue);
-    if (change->caller.is_reload)
-        supervisor_report_reloaded(loop_supervisor(reloader->daemon->loop));
-    free_change(change);
+    struct config_change *change = first_change(reloader);
+    STAILQ_REMOVE_HEAD(&reloader->config->changes, in_queue);
+    if (change->is_reload)
+        supervisor_report_reloaded(loop_supervisor(reloader->loop));
+    free(change);
 }
 
 static void start_next(struct reloader *reloader);
 
 static void store_overrides(void *context) {
     struct reloader *reloader = context;
-    const struct daemon *daemon = reloader->daemon;
-    if (!overrides_store(daemon->state_dir, &daemon->configured, server_settings(daemon->server)))
+    if (!overrides_store(reloader->state_dir, &reloader->config->configured,
+                         server_settings(reloader->server)))
         reloader->storing.error = errno;
 }
 
@@ -78,7 +159,7 @@ static void finish_storing(struct reloader *reloader) {
     if (reloader->storing.is_running)
         thread_task_join(&reloader->storing.task);
     reloader->storing.is_running = false;
-    reload_report_stored(first_caller(reloader), reloader->storing.result, reloader->storing.error);
+    report_stored(first_change(reloader), reloader->storing.result, reloader->storing.error);
     finish_first(reloader);
 }
 
@@ -94,30 +175,30 @@ static void start_storing(struct reloader *reloader) {
     int error = thread_task_start(&reloader->storing.task, "overrides", store_overrides, reloader);
     reloader->storing.is_running = error == 0;
     if (error == 0)
-        event_assign(reloader->on_done, loop_base(reloader->daemon->loop),
-                     reloader->storing.task.done_fd, EV_READ, on_stored, reloader);
+        event_assign(reloader->on_done, loop_base(reloader->loop), reloader->storing.task.done_fd,
+                     EV_READ, on_stored, reloader);
     else
         reloader->storing.error = error;
     if (error != 0 || event_add(reloader->on_done, NULL) != 0)
         finish_storing(reloader);
 }
 
-/* False after refusing the order. */
+/* False after refusing the change. */
 static bool apply(struct reloader *reloader, struct revision *revision) {
-    const struct reload_caller *caller = first_caller(reloader);
-    struct server *server = reloader->daemon->server;
+    const struct config_change *change = first_change(reloader);
+    struct server *server = reloader->server;
     struct config *config = revision->config;
     char problem[STORE_PROBLEM_SIZE];
-    if (caller->is_reload && !daemon_check_settings(&revision->asked, problem)) {
-        reload_refuse(caller, "%s", problem);
+    if (change->is_reload && !settings_check_start(&revision->asked, problem)) {
+        refuse(change, "%s", problem);
         return false;
     }
-    const char *barren = server_find_empty_pool(server, &config->settings);
-    if (barren) {
-        reload_refuse(caller,
-                      "rarity_weights: would empty the pool of %s, where rooms are still open;"
-                      " keep one of its rarities above 0",
-                      barren);
+    const char *biome = server_find_empty_pool(server, &config->settings);
+    if (biome) {
+        refuse(change,
+               "rarity_weights: would empty the pool of %s, where rooms are still open;"
+               " keep one of its rarities above 0",
+               biome);
         return false;
     }
 
@@ -125,7 +206,7 @@ static bool apply(struct reloader *reloader, struct revision *revision) {
     bool is_new_world = strcmp(revision->world_text, reloader->world_text) != 0;
     if (!server_reconfigure(server, &config->settings, is_new_world ? config->world : NULL,
                             revision->escapes)) {
-        reload_refuse(caller, "out of memory");
+        refuse(change, "out of memory");
         return false;
     }
     if (is_new_world) {
@@ -134,10 +215,10 @@ static bool apply(struct reloader *reloader, struct revision *revision) {
         reloader->world_text = revision->world_text;
         revision->world_text = NULL;
     }
-    daemon_set_log_level(server_settings(server));
-    if (caller->is_reload)
-        reloader->daemon->configured = *server_settings(server);
-    reloader->storing.result = reload_log_changes(caller, &before, revision, is_new_world);
+    settings_apply_log_level(server_settings(server));
+    if (change->is_reload)
+        reloader->config->configured = *server_settings(server);
+    reloader->storing.result = report_changes(change, &before, revision, is_new_world);
     return true;
 }
 
@@ -146,11 +227,11 @@ static void on_done(evutil_socket_t descriptor, short what, void *context) {
     struct reloader *reloader = context;
     struct revision *revision = what & EV_READ ? revision_result(reloader->job) : NULL;
     if (!revision)
-        reload_refuse(first_caller(reloader),
-                      "the configuration was not read within %d s; check its file and its disk",
-                      PATIENCE_SECONDS);
+        refuse(first_change(reloader),
+               "the configuration was not read within %d s; check its file and its disk",
+               READ_TIMEOUT_SECONDS);
     else if (!revision->config)
-        reload_report_errors(first_caller(reloader), &revision->errors);
+        report_errors(first_change(reloader), &revision->errors);
     if (revision && revision->config && apply(reloader, revision))
         start_storing(reloader);
     else
@@ -159,103 +240,85 @@ static void on_done(evutil_socket_t descriptor, short what, void *context) {
 }
 
 static struct config_source source_of(const struct reloader *reloader,
-                                      const struct change *change) {
-    struct config_source source = {
-        .overrides = (const char *const *)change->assignments,
-        .override_count = change->assignment_count,
-        .world_text = reloader->world_text,
-    };
-    if (change->caller.is_reload)
-        source = options_config_source(reloader->options);
-    source.running = server_settings(reloader->daemon->server);
+                                      const struct config_change *change) {
+    struct config_source source = reloader->source;
+    if (!change->is_reload) {
+        source = (struct config_source){.overrides = change->assignments,
+                                        .world_text = reloader->world_text};
+        while (change->assignments[source.override_count])
+            source.override_count++;
+    }
+    source.running = server_settings(reloader->server);
     return source;
 }
 
 /* Returns why it could not, or NULL. */
 static const char *start_first(struct reloader *reloader) {
-    struct loop *loop = reloader->daemon->loop;
+    struct loop *loop = reloader->loop;
     if (loop_is_stopping(loop))
         return "nestd is stopping";
-    if (first_caller(reloader)->is_reload)
+    if (first_change(reloader)->is_reload)
         supervisor_report_reloading(loop_supervisor(loop));
 
-    struct config_source source = source_of(reloader, STAILQ_FIRST(&reloader->queue));
+    struct config_source source = source_of(reloader, first_change(reloader));
     reloader->job = revision_start(&source);
     if (!reloader->job)
         return "cannot start a thread; raise the limits on processes, files and memory";
     event_assign(reloader->on_done, loop_base(loop), revision_done_fd(reloader->job), EV_READ,
                  on_done, reloader);
-    if (event_add(reloader->on_done, &(struct timeval){.tv_sec = PATIENCE_SECONDS}) != 0)
+    if (event_add(reloader->on_done, &(struct timeval){.tv_sec = READ_TIMEOUT_SECONDS}) != 0)
         return "out of memory";
     return NULL;
 }
 
 static void start_next(struct reloader *reloader) {
-    while (!reloader->job && !STAILQ_EMPTY(&reloader->queue)) {
+    while (!reloader->job && first_change(reloader)) {
         const char *problem = start_first(reloader);
         if (problem) {
-            reload_refuse(first_caller(reloader), "%s", problem);
+            refuse(first_change(reloader), "%s", problem);
             finish_first(reloader);
         }
     }
 }
 
-static void enqueue(struct reloader *reloader, struct reload_caller caller,
-                    const char *const *assignments) {
-    struct change *change = calloc(1, sizeof *change);
-    if (!change) {
-        reload_refuse(&caller, "out of memory");
-        return;
-    }
-    change->caller = caller;
-    for (; *assignments; assignments++) {
-        char *copy = strdup(*assignments);
-        if (!copy) {
-            reload_refuse(&caller, "out of memory");
-            free_change(change);
-            return;
-        }
-        change->assignments[change->assignment_count++] = copy;
-    }
-    STAILQ_INSERT_TAIL(&reloader->queue, change, in_queue);
-    start_next(reloader);
-}
-
-void reloader_reload(struct reloader *reloader, struct control_request *request) {
-    enqueue(reloader, (struct reload_caller){request, .is_reload = true},
-            (const char *const[]){NULL});
-}
-
-void reloader_set(struct reloader *reloader, struct control_request *request,
-                  const char *const *assignments) {
-    enqueue(reloader, (struct reload_caller){request, .is_reload = false}, assignments);
+static void on_queued(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    start_next(context);
 }
 
 /* A signal whose reload has yet to begin stands for any more, so the queue stays short. */
 static void on_hangup(evutil_socket_t number, short what, void *context) {
     (void)number, (void)what;
     struct reloader *reloader = context;
-    const struct change *first = STAILQ_FIRST(&reloader->queue);
-    for (const struct change *change = first; change; change = STAILQ_NEXT(change, in_queue))
-        if (change != first && !change->caller.request)
+    const struct config_change *first = first_change(reloader);
+    for (const struct config_change *change = first; change; change = STAILQ_NEXT(change, in_queue))
+        if (change != first && !change->request)
             return;
-    reloader_reload(reloader, NULL);
+    struct config_change reload = {.is_reload = true};
+    if (!live_config_queue(reloader->config, reload))
+        refuse(&reload, "out of memory");
+    start_next(reloader);
 }
 
-struct reloader *reloader_create(struct daemon *daemon, const struct options *options) {
+struct reloader *reloader_create(struct loop *loop, struct server *server,
+                                 const struct state_dir *state_dir, struct live_config *config,
+                                 struct config_source source) {
     struct reloader *reloader = malloc(sizeof *reloader);
     if (!reloader)
         return NULL;
-    struct event_base *base = loop_base(daemon->loop);
     *reloader = (struct reloader){
-        .daemon = daemon,
-        .options = options,
-        .world_text = config_world_text(server_world(daemon->server)),
-        .on_hangup = evsignal_new(base, SIGHUP, on_hangup, reloader),
-        .on_done = event_new(base, -1, 0, on_done, reloader),
+        .loop = loop,
+        .server = server,
+        .state_dir = state_dir,
+        .config = config,
+        .source = source,
+        .world_text = config_world_text(server_world(server)),
+        .on_hangup = evsignal_new(loop_base(loop), SIGHUP, on_hangup, reloader),
+        .on_done = event_new(loop_base(loop), -1, 0, on_done, reloader),
     };
-    STAILQ_INIT(&reloader->queue);
-    if (reloader->world_text && reloader->on_hangup && reloader->on_done &&
+    STAILQ_INIT(&config->changes);
+    config->on_queued = event_new(loop_base(loop), -1, 0, on_queued, reloader);
+    if (reloader->world_text && reloader->on_hangup && reloader->on_done && config->on_queued &&
         event_add(reloader->on_hangup, NULL) == 0)
         return reloader;
     reloader_destroy(reloader);
@@ -267,14 +330,16 @@ void reloader_destroy(struct reloader *reloader) {
         return;
     if (reloader->storing.is_running)
         finish_storing(reloader);
-    while (!STAILQ_EMPTY(&reloader->queue)) {
-        reload_refuse(first_caller(reloader), "nestd is stopping");
+    while (first_change(reloader)) {
+        refuse(first_change(reloader), "nestd is stopping");
         finish_first(reloader);
     }
     if (reloader->on_hangup)
         event_free(reloader->on_hangup);
     if (reloader->on_done)
         event_free(reloader->on_done);
+    if (reloader->config->on_queued)
+        event_free(reloader->config->on_queued);
     free(reloader->world_text);
     free(reloader);
 }

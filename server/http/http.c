@@ -2,6 +2,7 @@
  * cannot be metered, so the sockets are handled here. */
 #include "server/http/http.h"
 
+#include <arpa/inet.h>
 #include <assert.h>
 #include <errno.h>
 #include <event2/buffer.h>
@@ -12,6 +13,7 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -42,7 +44,7 @@ struct client {
     int socket;
     struct event *on_readable, *on_writable, *on_deadline;
     struct evbuffer *input, *output;
-    bool is_leaving; /* once the output has gone */
+    bool is_closing; /* once the output has gone */
 };
 
 struct http {
@@ -53,12 +55,17 @@ struct http {
 
     int socket;
     struct address address;
-    struct event *on_caller, *on_rested;
+    struct event *on_connection, *on_pause_over;
     TAILQ_HEAD(, client) clients; /* whoever has waited longest for a turn comes first */
     uint32_t client_count;
     uint64_t paid_at_ns; /* when the work done so far will have shrunk to its share */
     struct evbuffer *body;
     struct http_stats stats;
+};
+
+struct http_head {
+    const char *path, *query; /* as they were sent; the query may be empty */
+    bool wants_body, is_last;
 };
 
 struct http_request {
@@ -67,6 +74,87 @@ struct http_request {
     struct evkeyvalq parameters;
     bool is_answered;
 };
+
+/* ---- Reading the head of a request */
+
+static bool is_listed(const char *word, const char *list) {
+    for (size_t length; *(list += strspn(list, ", \t")); list += length) {
+        length = strcspn(list, ", \t");
+        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A web page can point a name of its own at this machine and then read from it. It cannot do that
+ * with an address, so any address will do. */
+static bool is_our_host(char *host, const char *hosts) {
+    struct in6_addr unused;
+    bool is_ipv6 = host[0] == '[';
+    host[strcspn(host, is_ipv6 ? "]" : ":")] = '\0';
+    if (is_ipv6)
+        return inet_pton(AF_INET6, host + 1, &unused) == 1;
+    return inet_pton(AF_INET, host, &unused) == 1 || strcasecmp(host, "localhost") == 0 ||
+           is_listed(host, hosts);
+}
+
+static char *trim(char *text) {
+    text += strspn(text, " \t");
+    for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+/* False if a header is malformed or announces a body. */
+static bool read_headers(char **lines, struct http_head *head, char **host) {
+    for (char *value; (value = strtok_r(NULL, "\r\n", lines));) {
+        const char *name = strsep(&value, ":");
+        if (!value || strpbrk(name, " \t"))
+            return false;
+        value = trim(value);
+        if (strcasecmp(name, "Host") == 0) {
+            if (*host)
+                return false;
+            *host = value;
+        } else if (strcasecmp(name, "Connection") == 0) {
+            head->is_last |= is_listed("close", value);
+        } else if (strcasecmp(name, "Transfer-Encoding") == 0 ||
+                   (strcasecmp(name, "Content-Length") == 0 && strcmp(value, "0") != 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Cuts up `text`, which `head` then points into. Returns OK, or the status to refuse it with. */
+static enum http_status read_head(char *text, const char *hosts, struct http_head *head) {
+    *head = (struct http_head){.wants_body = true};
+    char *lines = NULL;
+    char *version = strtok_r(text, "\r\n", &lines);
+    const char *method = strsep(&version, " ");
+    char *target = strsep(&version, " ");
+    if (!version)
+        return HTTP_STATUS_BAD_REQUEST;
+    bool is_old = strcmp(version, "HTTP/1.0") == 0;
+    if (!is_old && strcmp(version, "HTTP/1.1") != 0)
+        return HTTP_STATUS_BAD_REQUEST;
+    head->is_last = is_old;
+    head->wants_body = strcmp(method, "HEAD") != 0;
+    if (head->wants_body && strcmp(method, "GET") != 0)
+        return HTTP_STATUS_BAD_METHOD;
+
+    /* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
+    char *host = NULL;
+    if (target[0] != '/' || !read_headers(&lines, head, &host) || (!host && !is_old))
+        return HTTP_STATUS_BAD_REQUEST;
+    if (host && !is_our_host(host, hosts))
+        return HTTP_STATUS_MISDIRECTED;
+    head->path = strsep(&target, "?");
+    head->query = target ? target : "";
+    return HTTP_STATUS_OK;
+}
+
+/* ---- Answering */
 
 static const char *reason_phrase(int status) {
     switch (status) {
@@ -102,13 +190,13 @@ void http_answer(struct http_request *request, int status, const char *content_t
     request->is_answered = true;
     struct client *client = request->client;
     struct evbuffer *body = http_body(request);
-    client->is_leaving = request->head.is_last;
+    client->is_closing = request->head.is_last;
     if (evbuffer_add_printf(
             client->output, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
             status, reason_phrase(status), content_type, evbuffer_get_length(body),
-            client->is_leaving ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
+            client->is_closing ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
         (request->head.wants_body && evbuffer_add_buffer(client->output, body) != 0))
-        client->is_leaving = true;
+        client->is_closing = true;
     evbuffer_drain(body, evbuffer_get_length(body));
 }
 
@@ -149,8 +237,7 @@ static enum http_status read_request(struct http_request *request, char text[HEA
     text[length] = '\0';
     if (strlen(text) != length)
         return HTTP_STATUS_BAD_REQUEST;
-    enum http_status status =
-        http_head_read(text, client->http->settings->http.hosts, &request->head);
+    enum http_status status = read_head(text, client->http->settings->http.hosts, &request->head);
     if (status == HTTP_STATUS_OK &&
         evhttp_parse_query_str(request->head.query, &request->parameters) != 0)
         return HTTP_STATUS_BAD_REQUEST;
@@ -175,6 +262,8 @@ static void answer(struct client *client) {
     evhttp_clear_headers(&request.parameters);
 }
 
+/* ---- Connections */
+
 static void free_event(struct event *event) {
     if (event)
         event_free(event);
@@ -185,7 +274,7 @@ static void free_buffer(struct evbuffer *buffer) {
         evbuffer_free(buffer);
 }
 
-static void dismiss(struct client *client) {
+static void close_client(struct client *client) {
     TAILQ_REMOVE(&client->http->clients, client, link);
     client->http->client_count--;
     free_event(client->on_readable);
@@ -203,7 +292,7 @@ static void cut_off(struct client *client) {
         setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
                    sizeof(struct linger));
     client->http->stats.cut_off++;
-    dismiss(client);
+    close_client(client);
 }
 
 static bool has_request(const struct client *client) {
@@ -235,25 +324,25 @@ static bool take_turn(struct client *client) {
     }
     if (evbuffer_write(client->output, client->socket) < 0 && errno != EAGAIN)
         return false;
-    return evbuffer_get_length(client->output) > 0 || (!client->is_leaving && set_deadline(client));
+    return evbuffer_get_length(client->output) > 0 || (!client->is_closing && set_deadline(client));
 }
 
-static void rest(struct http *http, uint64_t duration_ns) {
+static void pause_serving(struct http *http, uint64_t duration_ns) {
     struct timeval wait = {(time_t)(duration_ns / NS_PER_SECOND),
                            (suseconds_t)(duration_ns % NS_PER_SECOND / 1000)};
-    if (evtimer_add(http->on_rested, &wait) != 0)
+    if (evtimer_add(http->on_pause_over, &wait) != 0)
         return;
-    event_del(http->on_caller);
+    event_del(http->on_connection);
     for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link)) {
         event_del(each->on_readable);
         event_del(each->on_writable);
     }
 }
 
-static void on_rested(evutil_socket_t descriptor, short what, void *context) {
+static void on_pause_over(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct http *http = context;
-    event_add(http->on_caller, NULL);
+    event_add(http->on_connection, NULL);
     for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link))
         await_turn(each);
 }
@@ -267,7 +356,7 @@ static void pay_for_work(struct http *http, uint64_t since_cpu_ns) {
         http->paid_at_ns = now_ns;
     http->paid_at_ns += work_ns * TIME_PARTS;
     if (http->paid_at_ns - now_ns > BURST_NS * TIME_PARTS)
-        rest(http, http->paid_at_ns - now_ns);
+        pause_serving(http, http->paid_at_ns - now_ns);
 }
 
 static void on_turn(evutil_socket_t descriptor, short what, void *context) {
@@ -280,7 +369,7 @@ static void on_turn(evutil_socket_t descriptor, short what, void *context) {
     if (take_turn(client))
         await_turn(client);
     else
-        dismiss(client);
+        close_client(client);
     pay_for_work(http, since_cpu_ns);
 }
 
@@ -289,8 +378,8 @@ static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
     cut_off(context);
 }
 
-/* The newcomer wins a full house, so that idlers cannot keep a health check out. */
-static void admit(struct http *http, int socket) {
+/* When full, the longest idle is dropped, so that idlers cannot keep a health check out. */
+static void accept_client(struct http *http, int socket) {
     if (http->client_count == CLIENTS_MAX)
         cut_off(TAILQ_FIRST(&http->clients));
     struct client *client = malloc(sizeof *client);
@@ -313,16 +402,16 @@ static void admit(struct http *http, int socket) {
         client->output && set_deadline(client))
         await_turn(client);
     else
-        dismiss(client);
+        close_client(client);
 }
 
-static void on_caller(evutil_socket_t listener, short what, void *context) {
+static void on_connection(evutil_socket_t listener, short what, void *context) {
     (void)what;
     struct http *http = context;
     uint64_t since_cpu_ns = thread_cpu_ns();
     int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0)
-        admit(http, socket);
+        accept_client(http, socket);
     pay_for_work(http, since_cpu_ns);
 }
 
@@ -348,8 +437,9 @@ static bool start_listening(struct http *http) {
         getsockname(http->socket, (struct sockaddr *)&name, &size) != 0)
         return false;
     http->address.port = ntohs(name.sin_port);
-    http->on_caller = event_new(http->base, http->socket, EV_READ | EV_PERSIST, on_caller, http);
-    return http->on_caller && event_add(http->on_caller, NULL) == 0;
+    http->on_connection =
+        event_new(http->base, http->socket, EV_READ | EV_PERSIST, on_connection, http);
+    return http->on_connection && event_add(http->on_connection, NULL) == 0;
 }
 
 struct http *http_create(struct event_base *base, const struct settings *settings,
@@ -363,11 +453,11 @@ struct http *http_create(struct event_base *base, const struct settings *setting
         .handler = handler,
         .context = context,
         .socket = -1,
-        .on_rested = evtimer_new(base, on_rested, http),
+        .on_pause_over = evtimer_new(base, on_pause_over, http),
         .body = evbuffer_new(),
     };
     TAILQ_INIT(&http->clients);
-    if (http->on_rested && http->body && start_listening(http))
+    if (http->on_pause_over && http->body && start_listening(http))
         return http;
     int error = errno;
     http_destroy(http);
@@ -380,10 +470,10 @@ void http_destroy(struct http *http) {
         return;
     for (struct client *each = TAILQ_FIRST(&http->clients), *next; each; each = next) {
         next = TAILQ_NEXT(each, link);
-        dismiss(each);
+        close_client(each);
     }
-    free_event(http->on_caller);
-    free_event(http->on_rested);
+    free_event(http->on_connection);
+    free_event(http->on_pause_over);
     free_buffer(http->body);
     if (http->socket >= 0)
         close(http->socket);
@@ -394,6 +484,6 @@ struct address http_address(const struct http *http) {
     return http->address;
 }
 
-const struct http_stats *http_stats(const struct http *http) {
-    return &http->stats;
+const struct http_stats *http_stats(const struct http_request *request) {
+    return &request->client->http->stats;
 }

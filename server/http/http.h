@@ -4,13 +4,23 @@
 #define SERVER_HTTP_HTTP_H
 
 #include "server/game/settings.h"
-#include "server/http/http_head.h"
 #include "transport/address.h"
 
 struct event_base;
 struct evbuffer;
 struct http;
 struct http_request;
+
+enum http_status {
+    HTTP_STATUS_OK = 200,
+    HTTP_STATUS_BAD_REQUEST = 400,
+    HTTP_STATUS_NOT_FOUND = 404,
+    HTTP_STATUS_BAD_METHOD = 405,
+    HTTP_STATUS_MISDIRECTED = 421,
+    HTTP_STATUS_TOO_LARGE = 431,
+    HTTP_STATUS_FAILED = 500,
+    HTTP_STATUS_UNAVAILABLE = 503,
+};
 
 /* Totals since the start. */
 struct http_stats {
@@ -30,7 +40,7 @@ void http_destroy(struct http *http);
 /* With the port that was really bound. */
 struct address http_address(const struct http *http);
 
-const struct http_stats *http_stats(const struct http *http);
+const struct http_stats *http_stats(const struct http_request *request);
 
 /* A parameter of the query, decoded; NULL if there is none. */
 const char *http_parameter(struct http_request *request, const char *name);

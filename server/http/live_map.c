@@ -1,9 +1,13 @@
 #include "server/http/live_map.h"
 
 #include <config.h>
+#include <event2/buffer.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "server/core/inspect.h"
+#include "server/core/observe.h"
 #include "server/game/rules.h"
 
 static json_t *point(struct vec2 position) {
@@ -39,7 +43,7 @@ static json_t *rooms_of(const struct server *server) {
     return list;
 }
 
-json_t *live_map_overview(const struct server *server, uint64_t tick_ns) {
+static json_t *describe_overview(const struct server *server, uint64_t tick_ns) {
     struct server_stats stats;
     server_read_stats(server, &stats);
     return json_pack("{ss si sI sI sI so}", "version", PACKAGE_VERSION, "players",
@@ -48,7 +52,7 @@ json_t *live_map_overview(const struct server *server, uint64_t tick_ns) {
                      rooms_of(server));
 }
 
-/* ---- The world */
+/* ---- The world: all that stays the same while a room is open */
 
 static json_t *biomes_of(const struct world *world) {
     json_t *list = json_array();
@@ -67,7 +71,7 @@ static json_t *nests_of(const struct world *world) {
     return list;
 }
 
-json_t *live_map_world(const struct room_sight *sight) {
+static json_t *describe_world(const struct room_sight *sight) {
     const struct world *world = sight->room->world;
     const struct terrain *terrain = &world->terrain;
     json_t *obstacles = json_array();
@@ -84,7 +88,7 @@ json_t *live_map_world(const struct room_sight *sight) {
                      "nests", nests_of(world));
 }
 
-/* ---- The room */
+/* ---- The room: all that moves, and its event log from line `since` on */
 
 static json_t *players_of(const struct server *server, const struct room_sight *sight) {
     json_t *list = json_array();
@@ -105,7 +109,7 @@ static json_t *players_of(const struct server *server, const struct room_sight *
     return list;
 }
 
-static json_t *way_ahead(const struct route *route) {
+static json_t *remaining_path(const struct route *route) {
     json_t *list = json_array();
     for (uint32_t i = route->next; i < route->count; i++)
         json_array_append_new(list, point(route->points[i]));
@@ -123,7 +127,7 @@ static json_t *guardians_of(const struct room *room) {
                             guardian_display_name(spec), "state", states[guardian->state], "at",
                             point(guardian->body.position), "facing", point(guardian->facing),
                             "reach", room->settings->guardian.catch_distance + spec->pad_studs,
-                            "path", way_ahead(&guardian->route), "stunned",
+                            "path", remaining_path(&guardian->route), "stunned",
                             !body_is_free(&guardian->body, room->tick), "enraged",
                             guardian_is_enraged(room, guardian)));
     }
@@ -177,16 +181,80 @@ static json_t *traps_of(const struct room *room) {
     return list;
 }
 
-json_t *live_map_room(struct server *server, const struct room_sight *sight, uint64_t since) {
+static json_t *describe_room(struct server *server, const struct room_sight *sight,
+                             uint64_t since) {
     const struct room *room = sight->room;
-    const struct event_log *story = observe_event_log(server, sight);
+    const struct event_log *events = observe_event_log(server, sight);
     json_t *lines = json_array();
-    for (uint64_t number = event_log_oldest(story, since); story && number < story->count; number++)
-        json_array_append_new(lines, json_string(story->lines[number % EVENT_LOG_LINES]));
+    for (uint64_t number = event_log_oldest(events, since); events && number < events->count;
+         number++)
+        json_array_append_new(lines, json_string(events->lines[number % EVENT_LOG_LINES]));
 
     return json_pack("{so sI so so so so so so sI}", "instance", instance_of(sight), "tick",
                      (json_int_t)room->tick, "players", players_of(server, sight), "guardians",
                      guardians_of(room), "creatures", creatures_of(room), "eggs", eggs_of(room),
                      "traps", traps_of(room), "story", lines, "story_next",
-                     (json_int_t)(story ? story->count : 0));
+                     (json_int_t)(events ? events->count : 0));
+}
+
+/* ---- Requests */
+
+static const struct file {
+    const char *path, *type;
+    const unsigned char *text;
+} files[] = {
+    {"/", "text/html; charset=utf-8", map_index_html},
+    {"/map.css", "text/css; charset=utf-8", map_css},
+    {"/map.js", "text/javascript; charset=utf-8", map_js},
+    {"/draw.js", "text/javascript; charset=utf-8", map_draw_js},
+};
+
+/* `text` is NULL when memory ran out. */
+static bool answer(struct http_request *request, const char *type, const char *text) {
+    if (text && evbuffer_add(http_body(request), text, strlen(text)) == 0)
+        http_answer(request, HTTP_STATUS_OK, type);
+    else
+        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "out of memory");
+    return true;
+}
+
+/* Five digits place a body to a tenth of a stud, even at the far end of the corridor. */
+static bool answer_json(struct http_request *request, json_t *json) {
+    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(5));
+    json_decref(json);
+    answer(request, "application/json", text);
+    free(text);
+    return true;
+}
+
+static const char *parameter(struct http_request *request, const char *name) {
+    const char *value = http_parameter(request, name);
+    return value ? value : "";
+}
+
+static bool answer_about_room(struct server *server, struct http_request *request,
+                              const char *path) {
+    struct room_sight sight;
+    if (!observe_room(server, parameter(request, "room"), &sight))
+        return false;
+    if (strcmp(path, "/api/world") == 0)
+        return answer_json(request, describe_world(&sight));
+    if (strcmp(path, "/api/room") == 0) {
+        uint64_t since = strtoull(parameter(request, "since"), NULL, 10);
+        return answer_json(request, describe_room(server, &sight, since));
+    }
+    uint32_t index;
+    return strcmp(path, "/api/brain") == 0 &&
+           inspect_find_creature(sight.room->world, parameter(request, "creature"), &index) &&
+           answer_json(request, inspect_brain(server, sight.room, index));
+}
+
+bool live_map_answer(struct server *server, uint64_t tick_ns, struct http_request *request,
+                     const char *path) {
+    for (const struct file *file = files; file < files + sizeof files / sizeof *files; file++)
+        if (strcmp(path, file->path) == 0)
+            return answer(request, file->type, (const char *)file->text);
+    if (strcmp(path, "/api/overview") == 0)
+        return answer_json(request, describe_overview(server, tick_ns));
+    return answer_about_room(server, request, path);
 }

@@ -2,30 +2,105 @@
 
 #include <config.h>
 #include <ctype.h>
+#include <event2/buffer.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "proto/nest.pb-c.h"
 #include "server/core/counters.h"
-#include "server/http/exposition.h"
-#include "server/http/http.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
 
+/* ---- Prometheus's text format */
+
+struct page {
+    struct evbuffer *out;
+    const char *name; /* of the metric that is being written */
+};
+
+static void begin(struct page *page, const char *name, const char *type, const char *help) {
+    page->name = name;
+    evbuffer_add_printf(page->out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/* Each of these two is followed by its samples. */
+static void expose_counters(struct page *page, const char *name, const char *help) {
+    begin(page, name, "counter", help);
+}
+
+static void expose_gauges(struct page *page, const char *name, const char *help) {
+    begin(page, name, "gauge", help);
+}
+
+static void add_escaped(struct evbuffer *out, const char *text) {
+    for (;; text++) {
+        size_t plain = strcspn(text, "\\\"\n");
+        evbuffer_add(out, text, plain);
+        text += plain;
+        if (*text == '\0')
+            return;
+        evbuffer_add_printf(out, "\\%c", *text == '\n' ? 'n' : *text);
+    }
+}
+
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* `labels` is names and values by turns, and then NULL. A value may be any UTF-8 text. */
+static void expose_sample(struct page *page, uint64_t value, const char *const *labels) {
+    for (const char *const *label = labels; *label; label += 2) {
+        bool is_first = label == labels;
+        evbuffer_add_printf(page->out, "%s%s%s=\"", is_first ? page->name : "\"",
+                            is_first ? "{" : ",", label[0]);
+        add_escaped(page->out, label[1]);
+    }
+    evbuffer_add_printf(page->out, "\"} %" PRIu64 "\n", value);
+}
+
+static void add_value(struct page *page, const char *suffix, double value) {
+    evbuffer_add_printf(page->out, "%s%s %.15g\n", page->name, suffix, value);
+}
+
+static void expose_counter(struct page *page, const char *name, double value, const char *help) {
+    expose_counters(page, name, help);
+    add_value(page, "", value);
+}
+
+static void expose_gauge(struct page *page, const char *name, double value, const char *help) {
+    expose_gauges(page, name, help);
+    add_value(page, "", value);
+}
+
+static void expose_histogram(struct page *page, const char *name,
+                             const struct time_histogram *histogram, const char *help) {
+    begin(page, name, "histogram", help);
+    uint64_t so_far = 0;
+    for (int i = 0; i < HISTOGRAM_BOUNDS; i++) {
+        so_far += histogram->buckets[i];
+        evbuffer_add_printf(page->out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
+                            seconds_from_ns(histogram_bound_ns(i)), so_far);
+    }
+    add_value(page, "_bucket{le=\"+Inf\"}", (double)histogram->count);
+    add_value(page, "_sum", seconds_from_ns(histogram->total_ns));
+    add_value(page, "_count", (double)histogram->count);
+}
+
 /* For counters, which are exact as doubles for longer than any daemon runs. */
-static void count(struct exposition *page, const char *name, uint64_t value, const char *help) {
+static void count(struct page *page, const char *name, uint64_t value, const char *help) {
     expose_counter(page, name, (double)value, help);
 }
 
 /* The label is the protocol's name for the value, in lower case. */
-static void count_by_enum(struct exposition *page, const char *label,
-                          const ProtobufCEnumValue *value, uint64_t total) {
+static void count_by_enum(struct page *page, const char *label, const ProtobufCEnumValue *value,
+                          uint64_t total) {
     char name[64] = "";
     for (size_t i = 0; i + 1 < sizeof name && value->name[i]; i++)
         name[i] = (char)tolower((unsigned char)value->name[i]);
     expose_sample(page, total, LABELS(label, name));
 }
+
+/* ---- The metrics */
 
 /* 0 if the kernel will not say. */
 static double resident_bytes(void) {
@@ -38,31 +113,31 @@ static double resident_bytes(void) {
     return pages ? strtod(pages, NULL) * (double)sysconf(_SC_PAGESIZE) : 0;
 }
 
-static void write_process(struct exposition *page, const struct daemon *daemon) {
+static void write_process(struct page *page, const struct route_context *context) {
     expose_gauges(page, "nestd_build_info", "Always 1; the label has the version.");
     expose_sample(page, 1, LABELS("version", PACKAGE_VERSION));
-    expose_gauge(page, "process_start_time_seconds", (double)daemon->started_unix_ms / 1000,
+    expose_gauge(page, "process_start_time_seconds", (double)context->loop->started_unix_ms / 1000,
                  "When the daemon started, in Unix time.");
     expose_counter(page, "process_cpu_seconds_total",
                    seconds_from_ns(clock_ns(CLOCK_PROCESS_CPUTIME_ID)), "CPU time of all threads.");
     expose_gauge(page, "process_resident_memory_bytes", resident_bytes(), "Memory in use.");
 }
 
-static void write_ticks(struct exposition *page, const struct daemon *daemon) {
-    expose_histogram(page, "nestd_tick_duration_seconds", loop_tick_times(daemon->loop),
+static void write_ticks(struct page *page, const struct route_context *context) {
+    expose_histogram(page, "nestd_tick_duration_seconds", &context->loop->tick_times,
                      "Time taken by one tick of all rooms.");
     expose_gauge(page, "nestd_tick_interval_seconds",
-                 1.0 / server_settings(daemon->server)->server.tick_rate,
+                 1.0 / server_settings(context->server)->server.tick_rate,
                  "Time that a tick may take.");
-    count(page, "nestd_ticks_skipped_total", loop_ticks_skipped(daemon->loop),
+    count(page, "nestd_ticks_skipped_total", context->loop->ticks_skipped,
           "Ticks lost to a stall.");
-    expose_gauge(page, "nestd_tick_load_ratio", loop_load(daemon->loop),
+    expose_gauge(page, "nestd_tick_load_ratio", context->loop->load,
                  "CPU time of the last second's mean tick, over the time that a tick may take.");
-    expose_gauge(page, "nestd_overloaded", server_is_overloaded(daemon->server),
+    expose_gauge(page, "nestd_overloaded", server_is_overloaded(context->server),
                  "1 while newcomers are refused for lack of CPU.");
 }
 
-static void write_players(struct exposition *page, const struct server *server,
+static void write_players(struct page *page, const struct server *server,
                           const struct server_stats *stats) {
     expose_gauge(page, "nestd_players", stats->players,
                  "Players in rooms, with those whose link is lost for now.");
@@ -75,7 +150,7 @@ static void write_players(struct exposition *page, const struct server *server,
     count(page, "nestd_resumes_total", stats->resumes, "Returns to a waiting character.");
 }
 
-static void write_traffic(struct exposition *page, const struct transport_stats *stats) {
+static void write_traffic(struct page *page, const struct transport_stats *stats) {
     count(page, "nestd_sent_bytes_total", stats->bytes_sent, "UDP payload sent.");
     count(page, "nestd_received_bytes_total", stats->bytes_received, "UDP payload received.");
     count(page, "nestd_sent_datagrams_total", stats->datagrams_sent, "Datagrams sent.");
@@ -84,19 +159,20 @@ static void write_traffic(struct exposition *page, const struct transport_stats 
           "Datagrams and links turned away unread.");
 }
 
-static void write_links(struct exposition *page, const struct server_stats *stats,
-                        const struct counters *tally) {
-    expose_histogram(page, "nestd_round_trip_seconds", &tally->round_trips,
+static void write_links(struct page *page, const struct server_stats *stats,
+                        const struct counters *counters) {
+    expose_histogram(page, "nestd_round_trip_seconds", &counters->round_trips,
                      "Each player's round trip, sampled at intervals.");
-    count(page, "nestd_input_packets_total", tally->input_packets, "Input packets that arrived.");
-    count(page, "nestd_input_packets_lost_total", tally->input_packets_lost,
+    count(page, "nestd_input_packets_total", counters->input_packets,
+          "Input packets that arrived.");
+    count(page, "nestd_input_packets_lost_total", counters->input_packets_lost,
           "Input packets that were lost or overtaken.");
     count(page, "nestd_player_ticks_total", stats->player_ticks, "Ticks of connected players.");
     count(page, "nestd_inputs_applied_total", stats->inputs_applied,
           "Ticks of players that had their own input, not a guess.");
 }
 
-static void write_outcomes(struct exposition *page, const uint64_t totals[OUTCOME_COUNT]) {
+static void write_outcomes(struct page *page, const uint64_t totals[OUTCOME_COUNT]) {
     const ProtobufCEnumDescriptor *outcomes = &nest__action_result__outcome__descriptor;
     for (int i = 0; i < OUTCOME_COUNT; i++)
         if (totals[i] > 0 || i == OUTCOME_DONE)
@@ -104,53 +180,53 @@ static void write_outcomes(struct exposition *page, const uint64_t totals[OUTCOM
                           totals[i]);
 }
 
-static void write_refusals(struct exposition *page, const struct server_stats *stats,
-                           const struct counters *tally) {
+static void write_refusals(struct page *page, const struct server_stats *stats,
+                           const struct counters *counters) {
     const ProtobufCEnumDescriptor *reasons = &nest__goodbye__reason__descriptor;
     expose_counters(page, "nestd_joins_refused_total", "Joins refused, by Goodbye.Reason.");
     for (unsigned i = 0; i < reasons->n_values; i++)
         if (reasons->values[i].value > NEST__GOODBYE__REASON__LEFT)
             count_by_enum(page, "reason", &reasons->values[i],
-                          tally->joins_refused[reasons->values[i].value]);
+                          counters->joins_refused[reasons->values[i].value]);
 
     expose_counters(page, "nestd_messages_refused_total", "Messages refused, by cause.");
     for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
         expose_sample(page, stats->bad_messages[i], LABELS("reason", bad_message_name(i)));
 
     expose_counters(page, "nestd_actions_total", "Answers to actions, by ActionResult.Outcome.");
-    write_outcomes(page, tally->actions);
+    write_outcomes(page, counters->actions);
     expose_counters(page, "nestd_orders_total", "Answers to orders, by ActionResult.Outcome.");
-    write_outcomes(page, tally->orders);
+    write_outcomes(page, counters->orders);
 }
 
-static void write_store(struct exposition *page, const struct daemon *daemon) {
+static void write_store(struct page *page, const struct route_context *context) {
     struct store_stats stats;
-    store_read_stats(daemon->store, &stats);
+    store_read_stats(context->store, &stats);
     expose_gauge(page, "nestd_store_queue_jobs", stats.jobs_waiting, "Jobs waiting for the store.");
     expose_gauge(page, "nestd_store_queue_max_jobs",
-                 server_settings(daemon->server)->store.queue_size,
+                 server_settings(context->server)->store.queue_size,
                  "The setting store.queue_size.");
     struct file_fault fault;
     expose_gauge(page, "nestd_store_failing",
-                 stats.is_failing || state_dir_has_fault(daemon->state_dir, &fault),
+                 stats.is_failing || state_dir_has_fault(context->state_dir, &fault),
                  "1 if the last commit failed, or the database's files have changed.");
     count(page, "nestd_store_failed_commits_total", stats.failed_commits, "Commits that failed.");
     expose_histogram(page, "nestd_store_commit_duration_seconds", &stats.commit_times,
                      "Time taken to write and commit one group of changes.");
 }
 
-static void write_fleet(struct exposition *page, const struct daemon *daemon,
-                        const struct server_stats *stats, const struct counters *tally) {
+static void write_fleet(struct page *page, const struct route_context *context,
+                        const struct server_stats *stats, const struct counters *counters) {
     struct store_stats stored;
-    store_read_stats(daemon->store, &stored);
+    store_read_stats(context->store, &stored);
     expose_gauge(page, "nestd_fleet_cut_off", stored.is_cut_off,
                  "1 if the last renewal of this server's lease failed.");
     expose_counters(page, "nestd_redirects_total", "Clients sent to another server, by reason.");
-    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
+    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
                   LABELS("reason", "elsewhere"));
-    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
+    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
                   LABELS("reason", "server_full"));
-    expose_sample(page, tally->redirects[NEST__GOODBYE__REASON__DRAINING],
+    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__DRAINING],
                   LABELS("reason", "draining"));
     count(page, "nestd_handovers_total", stats->handovers,
           "Characters removed because their player logged in on another server.");
@@ -158,17 +234,17 @@ static void write_fleet(struct exposition *page, const struct daemon *daemon,
           "Profiles that another server took over after this one's lease had lapsed.");
 }
 
-static void write_heists(struct exposition *page, const struct server_stats *stats,
-                         const struct counters *tally) {
+static void write_heists(struct page *page, const struct server_stats *stats,
+                         const struct counters *counters) {
     static const char *const endings[] = {
         [CHASE_ESCAPED] = "escaped",
         [CHASE_CAUGHT] = "caught",
         [CHASE_EGG_LOST] = "egg_lost",
         [CHASE_GAVE_UP] = "gave_up",
     };
-    const struct biome_counters *first = tally->biomes;
+    const struct biome_counters *first = counters->biomes;
     const struct biome_counters *end =
-        first + (tally->biomes_added < COUNTED_BIOMES ? tally->biomes_added : COUNTED_BIOMES);
+        first + (counters->biomes_added < COUNTED_BIOMES ? counters->biomes_added : COUNTED_BIOMES);
 
     expose_counters(page, "nestd_chases_total", "Chases begun, by the guardian's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
@@ -185,7 +261,7 @@ static void write_heists(struct exposition *page, const struct server_stats *sta
           "Delivered eggs that were saved and confirmed.");
 }
 
-static void write_recordings(struct exposition *page, struct archive_stats stats) {
+static void write_recordings(struct page *page, struct archive_stats stats) {
     expose_gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
                  "Recorded bytes waiting for the disk.");
     count(page, "nestd_record_written_bytes_total", stats.written_bytes, "Recorded bytes written.");
@@ -196,7 +272,7 @@ static void write_recordings(struct exposition *page, struct archive_stats stats
     expose_sample(page, stats.cut_by_failed_write, LABELS("reason", "write_failed"));
 }
 
-static void write_http(struct exposition *page, const struct http_stats *stats) {
+static void write_http(struct page *page, const struct http_stats *stats) {
     count(page, "nestd_http_requests_total", stats->requests, "HTTP requests accepted.");
     count(page, "nestd_http_refused_total", stats->refused, "HTTP requests refused.");
     count(page, "nestd_http_cut_off_total", stats->cut_off,
@@ -205,21 +281,22 @@ static void write_http(struct exposition *page, const struct http_stats *stats) 
                    "CPU time spent on HTTP clients.");
 }
 
-void metrics_write(const struct daemon *daemon, struct evbuffer *out) {
-    struct exposition page = {.out = out};
+void metrics_answer(const struct route_context *context, struct http_request *request) {
+    struct page page = {.out = http_body(request)};
     struct server_stats stats;
-    server_read_stats(daemon->server, &stats);
-    const struct counters *tally = server_counters(daemon->server);
+    server_read_stats(context->server, &stats);
+    const struct counters *counters = server_counters(context->server);
 
-    write_process(&page, daemon);
-    write_ticks(&page, daemon);
-    write_players(&page, daemon->server, &stats);
-    write_traffic(&page, &daemon->transport->stats);
-    write_links(&page, &stats, tally);
-    write_refusals(&page, &stats, tally);
-    write_store(&page, daemon);
-    write_fleet(&page, daemon, &stats, tally);
-    write_heists(&page, &stats, tally);
-    write_recordings(&page, archive_read_stats(daemon->archive));
-    write_http(&page, http_stats(daemon->http));
+    write_process(&page, context);
+    write_ticks(&page, context);
+    write_players(&page, context->server, &stats);
+    write_traffic(&page, &context->transport->stats);
+    write_links(&page, &stats, counters);
+    write_refusals(&page, &stats, counters);
+    write_store(&page, context);
+    write_fleet(&page, context, &stats, counters);
+    write_heists(&page, &stats, counters);
+    write_recordings(&page, archive_read_stats(context->archive));
+    write_http(&page, http_stats(request));
+    http_answer(request, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8");
 }

@@ -3,10 +3,8 @@
 #ifndef SERVER_HTTP_METRICS_H
 #define SERVER_HTTP_METRICS_H
 
-#include "server/daemon/daemon.h"
+#include "server/http/routes.h"
 
-struct evbuffer;
-
-void metrics_write(const struct daemon *daemon, struct evbuffer *out);
+void metrics_answer(const struct route_context *context, struct http_request *request);
 
 #endif

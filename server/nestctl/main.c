@@ -7,17 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/nestctl/call.h"
+#include "server/nestctl/backup_file.h"
+#include "server/nestctl/output.h"
 #include "server/nestctl/print.h"
-#include "server/nestctl/save.h"
-#include "server/nestctl/text.h"
+#include "server/nestctl/request.h"
 
 enum { EXIT_USAGE = 2 };
 
-#define NESTCTL_ROW(name, usage, obey, print, help) {name, usage, help, print},
+#define NESTCTL_ROW(name, usage, handler, printer, help) {name, usage, help, printer},
 static const struct command {
     const char *name, *usage, *help;
-    void (*print)(const json_t *result);
+    void (*print)(json_t *result);
 } commands[] = {COMMAND_LIST(NESTCTL_ROW)};
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
@@ -107,14 +107,14 @@ static bool parse_arguments(struct invocation *invocation, char **words) {
 
 /* Names the commands that begin with the same word, if there are any. */
 static void complain_of_command(char **words) {
-    char kin[LINE_MAX_BYTES] = "";
+    char similar[LINE_MAX_BYTES] = "";
     size_t length = strlen(words[0]);
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
         if (strncmp(command->name, words[0], length) == 0 && command->name[length] == ' ')
-            (void)snprintf(kin + strlen(kin), sizeof kin - strlen(kin), "%s%s", kin[0] ? ", " : "",
-                           command->name);
+            (void)snprintf(similar + strlen(similar), sizeof similar - strlen(similar), "%s%s",
+                           similar[0] ? ", " : "", command->name);
     complain("%s%s%s: no such command; try %s", words[0], words[1] ? " " : "",
-             words[1] ? words[1] : "", kin[0] ? kin : "nestctl --help");
+             words[1] ? words[1] : "", similar[0] ? similar : "nestctl --help");
 }
 
 static bool parse_command(struct invocation *invocation, char **words) {
@@ -132,16 +132,16 @@ static bool parse_command(struct invocation *invocation, char **words) {
     return false;
 }
 
-/* ---- Doing it */
+/* ---- Running the command */
 
-static bool conclude(const struct invocation *invocation, const json_t *reply, int file) {
+static bool print_reply(const struct invocation *invocation, const json_t *reply, int file) {
     json_t *result = json_object_get(reply, "result");
     if (!result) {
         print_refusal(reply);
         return false;
     }
     if (usage_saves_file(invocation->command->usage)) {
-        off_t size = save_commit(file);
+        off_t size = backup_file_commit(file);
         if (size < 0)
             return false;
         json_object_set_new(result, "file", json_string(invocation->arguments[0]));
@@ -171,13 +171,13 @@ static int run(const struct invocation *invocation) {
         return EXIT_USAGE;
     int file = -1;
     bool saves_file = usage_saves_file(invocation->command->usage);
-    int target = saves_file ? save_begin(invocation->arguments[0]) : -1;
+    int target = saves_file ? backup_file_begin(invocation->arguments[0]) : -1;
     int socket = saves_file && target < 0
                      ? -1
-                     : call_connect(invocation->socket_path, invocation->state_directory);
-    json_t *reply = socket >= 0 ? call_ask(socket, request, target, &file) : NULL;
-    bool is_done = reply && conclude(invocation, reply, file);
-    save_end();
+                     : request_connect(invocation->socket_path, invocation->state_directory);
+    json_t *reply = socket >= 0 ? request_send(socket, request, target, &file) : NULL;
+    bool is_done = reply && print_reply(invocation, reply, file);
+    backup_file_end();
     json_decref(reply);
     json_decref(request);
     if (file >= 0)

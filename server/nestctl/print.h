@@ -1,5 +1,4 @@
-/* nestctl's results, for people: a function for each row of COMMAND_LIST, which writes to stdout.
- */
+/* nestctl's results, for people: a printer for each row of COMMAND_LIST, which writes to stdout. */
 #ifndef SERVER_NESTCTL_PRINT_H
 #define SERVER_NESTCTL_PRINT_H
 
@@ -7,7 +6,7 @@
 
 #include "server/control/command_list.h"
 
-#define DECLARE_PRINTER(name, usage, obey, print, help) void print(const json_t *result);
+#define DECLARE_PRINTER(name, usage, handler, printer, help) void printer(json_t *result);
 COMMAND_LIST(DECLARE_PRINTER)
 
 /* A reply that has an "error", on stderr. */

@@ -13,9 +13,8 @@
 #include <event2/buffer.h>
 
 #include "server/config/table.h"
-#include "server/control/commands.h"
+#include "server/control/dispatch.h"
 #include "server/daemon/reload.h"
-#include "server/http/http.h"
 #include "server/http/routes.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
@@ -30,38 +29,63 @@ enum { REQUESTS_MAX = 8 };
 static char directory[] = "/tmp/nestd-fuzz-XXXXXX";
 static struct sockaddr_un control_name = {.sun_family = AF_UNIX};
 static struct scenery *scenery;
-static struct options options;
-static struct daemon unchanging;
+static const char *config_path;
+static struct state_dir *state_dir;
+static struct archive *archive;
+static struct transport *transport;
 
-/* With --wrap, in place of a thread that would make the order of events a race. */
-int __wrap_user_name_ask(uid_t uid);  /* NOLINT(bugprone-reserved-identifier) */
-int __wrap_user_name_ask(uid_t uid) { /* NOLINT(bugprone-reserved-identifier) */
-    (void)uid;
-    return -1;
-}
+/* The parts of a daemon that an operator reaches. */
+struct daemon {
+    struct store *store;
+    struct loop_status status;
+    struct live_config config;
+    struct command_context commands;
+    struct route_context routes;
+    struct save_file *save_file;
+    struct loop *loop;
+    struct reloader *reloader;
+    struct control *control;
+    struct http *http;
+};
 
-/* The loop is never run, so ticks come only from here, and it has no use for signals. */
-static void open_daemon(struct daemon *daemon, struct harness *harness) {
-    *daemon = unchanging;
-    daemon->store = test_store_get(harness->store);
-    daemon->bans = harness->bans;
-    daemon->server = harness->server;
-    daemon->configured = *server_settings(harness->server);
-    server_set_wall_clock(daemon->server, wall_clock_unix_ms(), 0);
-
+/* The loop is never run, so it has no use for signals. */
+static void open_loop(struct daemon *daemon, struct server *server) {
+    daemon->save_file = save_file_open(state_dir, NULL, NULL); /* there is none to validate */
     struct sigaction on_interrupt, on_termination;
     sigaction(SIGINT, NULL, &on_interrupt);
     sigaction(SIGTERM, NULL, &on_termination);
-    daemon->loop = loop_create(daemon->server, daemon->store,
-                               transport_enet_descriptor(daemon->transport), &daemon->handover);
+    daemon->loop =
+        loop_create((struct loop_options){server, daemon->store, state_dir, daemon->save_file,
+                                          transport_enet_descriptor(transport), &daemon->status});
     sigaction(SIGINT, &on_interrupt, NULL);
     sigaction(SIGTERM, &on_termination, NULL);
+    ck_assert(daemon->save_file && daemon->loop);
+}
 
-    ck_assert_ptr_nonnull(daemon->loop);
+static void open_daemon(struct daemon *daemon, struct harness *harness) {
+    struct server *server = harness->server;
+    struct store *store = test_store_get(harness->store);
+    *daemon = (struct daemon){.store = store, .config.configured = *server_settings(server)};
+    server_set_wall_clock(server, wall_clock_unix_ms(), 0);
+    open_loop(daemon, server);
+    daemon->commands = (struct command_context){server,
+                                                store,
+                                                state_dir,
+                                                transport,
+                                                harness->bans,
+                                                "",
+                                                &daemon->status,
+                                                loop_wake_event(daemon->loop),
+                                                .config = &daemon->config};
+    daemon->routes =
+        (struct route_context){server, store, state_dir, transport, archive, &daemon->status};
+
     struct event_base *base = loop_base(daemon->loop);
-    daemon->reloader = reloader_create(daemon, &options);
-    daemon->control = control_create(base, control_name.sun_path, commands_obey, daemon);
-    daemon->http = http_create(base, server_settings(daemon->server), routes_answer, daemon);
+    daemon->reloader = reloader_create(daemon->loop, server, state_dir, &daemon->config,
+                                       (struct config_source){.path = config_path});
+    daemon->control =
+        control_create(base, control_name.sun_path, dispatch_command, &daemon->commands);
+    daemon->http = http_create(base, server_settings(server), routes_answer, &daemon->routes);
     ck_assert_msg(daemon->reloader && daemon->control && daemon->http, "%s", strerror(errno));
 }
 
@@ -70,21 +94,23 @@ static void close_daemon(struct daemon *daemon) {
     control_destroy(daemon->control);
     reloader_destroy(daemon->reloader);
     loop_destroy(daemon->loop);
+    save_file_close(daemon->save_file);
 }
 
-/* Says its piece, and returns all that it hears until the daemon hangs up, for the caller to free.
+/* Sends the bytes, and returns all that comes until the daemon hangs up, for the client to free.
  * Ticks pass only while the store has work, so how many does not depend on any other thread. */
-static char *converse(struct daemon *daemon, struct stage *stage, const struct sockaddr *name,
+static char *exchange(struct daemon *daemon, struct stage *stage, const struct sockaddr *name,
                       socklen_t name_size, const uint8_t *bytes, size_t size) {
-    int caller = socket(name->sa_family, SOCK_STREAM, 0);
-    ck_assert_msg(connect(caller, name, name_size) == 0 &&
-                      send(caller, bytes, size, 0) == (ssize_t)size &&
-                      shutdown(caller, SHUT_WR) == 0,
+    int client = socket(name->sa_family, SOCK_STREAM, 0);
+    ck_assert_msg(connect(client, name, name_size) == 0 &&
+                      send(client, bytes, size, 0) == (ssize_t)size &&
+                      shutdown(client, SHUT_WR) == 0,
                   "%s", strerror(errno));
-    evutil_make_socket_nonblocking(caller);
+    evutil_make_socket_nonblocking(client);
 
-    struct evbuffer *heard = evbuffer_new();
-    for (int count; (count = evbuffer_read(heard, caller, -1)) > 0 || (count && errno == EAGAIN);) {
+    struct evbuffer *received = evbuffer_new();
+    for (int count;
+         (count = evbuffer_read(received, client, -1)) > 0 || (count && errno == EAGAIN);) {
         for (int waited = 0; store_jobs_waiting(daemon->store) > 0; waited++) {
             ck_assert_int_lt(waited, PATIENCE_TICKS);
             stage_run(stage, 1);
@@ -92,17 +118,17 @@ static char *converse(struct daemon *daemon, struct stage *stage, const struct s
         if (count < 0)
             event_base_loop(loop_base(daemon->loop), EVLOOP_ONCE);
     }
-    close(caller);
-    evbuffer_add(heard, "", 1);
-    char *text = fuzz_text(evbuffer_pullup(heard, -1), evbuffer_get_length(heard));
-    evbuffer_free(heard);
+    close(client);
+    evbuffer_add(received, "", 1);
+    char *text = fuzz_text(evbuffer_pullup(received, -1), evbuffer_get_length(received));
+    evbuffer_free(received);
     return text;
 }
 
 static void send_command(struct daemon *daemon, struct stage *stage, const uint8_t *line,
                          size_t size) {
     char *text =
-        converse(daemon, stage, (struct sockaddr *)&control_name, sizeof control_name, line, size);
+        exchange(daemon, stage, (struct sockaddr *)&control_name, sizeof control_name, line, size);
     json_t *reply = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     const char *error = json_string_value(json_object_get(reply, "error"));
     ck_assert_msg(json_object_get(reply, "result") ? !error : error && error[0], "%s", text);
@@ -118,7 +144,7 @@ static void send_http(struct daemon *daemon, struct stage *stage, const uint8_t 
                       size_t size) {
     struct address address = http_address(daemon->http);
     struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(address.host)}, {0}};
-    char *text = converse(daemon, stage, (struct sockaddr *)&name, sizeof name, bytes, size);
+    char *text = exchange(daemon, stage, (struct sockaddr *)&name, sizeof name, bytes, size);
     if (size > 0 && memmem(bytes + 1, size - 1, "\r\n\r\n", 4))
         ck_assert_msg(strncmp(text, "HTTP/1.1 ", 9) == 0 && strstr(text, "\r\n\r\n"), "%s", text);
     free(text);
@@ -223,25 +249,25 @@ static void prepare_daemon(void) {
     char problem[STORE_PROBLEM_SIZE];
     ck_assert_ptr_nonnull(mkdtemp(directory));
     snprintf(control_name.sun_path, sizeof control_name.sun_path, "%s/control.sock", directory);
-    unchanging.state_dir = state_dir_open(directory, key, problem);
-    ck_assert_msg(unchanging.state_dir, "%s", problem);
-    unchanging.archive = archive_create(directory);
-    unchanging.transport = transport_enet_create(&(struct transport_enet_options){
+    state_dir = state_dir_open(directory, key, problem);
+    ck_assert_msg(state_dir, "%s", problem);
+    archive = archive_create(directory);
+    transport = transport_enet_create(&(struct transport_enet_options){
         .is_server = true, .link_count = 1, .address = {INADDR_LOOPBACK, 0}});
-    ck_assert(unchanging.archive && unchanging.transport);
+    ck_assert(archive && transport);
 
     /* A reload then brings another world. */
     scenery = STAGE_LOAD(NULL);
     char *file = strdup(stage_file);
     *strstr(file, "Goose") = 'M';
-    options.config_path = fuzz_file(file, strlen(file));
+    config_path = fuzz_file(file, strlen(file));
     free(file);
     signal(SIGPIPE, SIG_IGN);
 }
 
 static void prepare(void) {
     prepare_daemon();
-#define ADD_COMMAND(name, usage, obey, print, help)                                                \
+#define ADD_COMMAND(name, usage, handler, printer, help)                                           \
     fuzz_add_word(name);                                                                           \
     add_session_seed(name);
     COMMAND_LIST(ADD_COMMAND)

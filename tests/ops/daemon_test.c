@@ -94,7 +94,7 @@ static struct transport_event await_event(struct transport *client,
 }
 
 /* Returns once the server has the link too, which it shows by acknowledging a bad message. */
-static struct transport *call(struct address address) {
+static struct transport *connect_client(struct address address) {
     struct transport *client = transport_enet_create(
         &(struct transport_enet_options){.address = {address.host, 0}, .link_count = 1});
     uint32_t link;
@@ -144,7 +144,7 @@ TEST_EACH(a_command_line_gets_its_answer_and_status, COUNT_OF(commands)) {
     expect_exit(&run, commands[row].status);
 }
 
-TEST(a_second_server_is_told_of_the_port_and_the_first_rests_on) {
+TEST(a_second_server_is_told_of_the_port_and_the_first_stays_idle) {
     struct run first = start_serving();
     char address[ADDRESS_TEXT_SIZE];
     char arguments[64];
@@ -161,7 +161,7 @@ TEST(a_second_server_is_told_of_the_port_and_the_first_rests_on) {
 
 TEST_EACH(a_signal_tells_the_clients_and_logs_the_totals, 2) {
     struct run run = start_serving();
-    struct transport *client = call(run.address);
+    struct transport *client = connect_client(run.address);
     kill(run.process, row == 0 ? SIGTERM : SIGINT);
     ck_assert_uint_eq(await_event(client, LINK_CLOSED).reason,
                       NEST__GOODBYE__REASON__SHUTTING_DOWN);
@@ -172,7 +172,7 @@ TEST_EACH(a_signal_tells_the_clients_and_logs_the_totals, 2) {
 
 TEST(neither_a_vanished_client_nor_a_vanished_log_reader_spoils_the_stop) {
     struct run run = start_serving();
-    struct transport *client = call(run.address);
+    struct transport *client = connect_client(run.address);
     client->ops->destroy(client);
     (void)fclose(run.output);
     run.output = NULL;

@@ -1,5 +1,5 @@
 /* When the server counts as overloaded, and when it has recovered. */
-#include "server/daemon/load_gauge.h"
+#include "server/daemon/tick_timing.h"
 
 #include "server/util/monotonic.h"
 #include "tests/support/test.h"

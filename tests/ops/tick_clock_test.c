@@ -1,5 +1,5 @@
 /* W2: the step, and how much of a stall is made up. */
-#include "server/daemon/tick_clock.h"
+#include "server/daemon/tick_timing.h"
 
 #include "server/util/monotonic.h"
 #include "tests/support/test.h"

@@ -1,4 +1,4 @@
-#include "server/agones/agones_address.h"
+#include "server/agones/public_address.h"
 
 #include <arpa/inet.h>
 #include <stdatomic.h>
@@ -10,11 +10,11 @@
 
 #define PORT_NAME "game"
 
-enum { HOST_MAX_BYTES = 253, PLACE_SIZE = HOST_MAX_BYTES + sizeof ":65535" };
+enum { HOST_MAX_BYTES = 253, ENDPOINT_SIZE = HOST_MAX_BYTES + sizeof ":65535" };
 
 struct name_lookup {
-    atomic_bool is_let_go; /* by the thread or by its starter; the second to let go frees it */
-    char place[PLACE_SIZE];
+    atomic_bool is_released; /* by the thread or by its starter; the second to do so frees it */
+    char endpoint[ENDPOINT_SIZE];
     struct address address;
     const char *cause; /* NULL if it was found */
 };
@@ -56,33 +56,33 @@ static uint16_t choose_port(const json_t *status) {
     return port > 0 && port <= UINT16_MAX ? (uint16_t)port : 0;
 }
 
-static void complain(struct agones_address *address, const char *host, const char *cause) {
-    if (!address->has_complained)
+static void warn_once(struct public_address *address, const char *host, const char *cause) {
+    if (!address->has_warned)
         log_warning("agones: no public address from \"%.*s\": %s; until fleet.address gives one, "
                     "other servers cannot send players here",
                     HOST_MAX_BYTES, host, cause);
-    address->has_complained = true;
+    address->has_warned = true;
 }
 
-static void let_go(struct name_lookup *lookup) {
-    if (atomic_exchange(&lookup->is_let_go, true))
+static void release_lookup(struct name_lookup *lookup) {
+    if (atomic_exchange(&lookup->is_released, true))
         free(lookup);
 }
 
 static void *look_up(void *argument) {
     struct name_lookup *lookup = argument;
     const char *cause = NULL;
-    if (!address_resolve(lookup->place, &lookup->address, &cause))
+    if (!address_resolve(lookup->endpoint, &lookup->address, &cause))
         lookup->cause = cause;
-    let_go(lookup);
+    release_lookup(lookup);
     return NULL;
 }
 
-static struct name_lookup *start_lookup(const char place[PLACE_SIZE]) {
+static struct name_lookup *start_lookup(const char endpoint[ENDPOINT_SIZE]) {
     struct name_lookup *lookup = calloc(1, sizeof *lookup);
     if (!lookup)
         return NULL;
-    memcpy(lookup->place, place, PLACE_SIZE);
+    memcpy(lookup->endpoint, endpoint, ENDPOINT_SIZE);
     pthread_t thread;
     if (thread_start(&thread, "nestd-lookup", look_up, lookup) != 0) {
         free(lookup);
@@ -92,15 +92,15 @@ static struct name_lookup *start_lookup(const char place[PLACE_SIZE]) {
     return lookup;
 }
 
-static void collect_lookup(struct agones_address *address) {
+static void collect_lookup(struct public_address *address) {
     const struct name_lookup *lookup = address->lookup;
-    if (!atomic_load(&lookup->is_let_go))
+    if (!atomic_load(&lookup->is_released))
         return;
     if (lookup->cause)
-        complain(address, lookup->place, lookup->cause);
+        warn_once(address, lookup->endpoint, lookup->cause);
     else
         address->found = lookup->address;
-    agones_address_abandon(address);
+    public_address_abandon(address);
 }
 
 static const char *find_fault(const char *host, uint16_t port) {
@@ -111,7 +111,7 @@ static const char *find_fault(const char *host, uint16_t port) {
     return port == 0 ? "the GameServer has no port" : NULL;
 }
 
-void agones_address_read(struct agones_address *address, const json_t *status) {
+void public_address_read(struct public_address *address, const json_t *status) {
     if (address->lookup) {
         collect_lookup(address);
         return;
@@ -121,26 +121,26 @@ void agones_address_read(struct agones_address *address, const json_t *status) {
         /* Agones may fill it in as late as the step to Ready. */
         const char *state = text_of(status, "state");
         if (strcmp(state, "Ready") == 0 || strcmp(state, "Allocated") == 0)
-            complain(address, host, "the GameServer has no address");
+            warn_once(address, host, "the GameServer has no address");
         return;
     }
     uint16_t port = choose_port(status);
     const char *fault = find_fault(host, port);
     if (fault) {
-        complain(address, host, fault);
+        warn_once(address, host, fault);
         return;
     }
-    char place[PLACE_SIZE] = "";
-    (void)snprintf(place, sizeof place, "%.*s:%u", HOST_MAX_BYTES, host, port);
-    if (is_ipv4(host) && address_parse(place, &address->found))
+    char endpoint[ENDPOINT_SIZE] = "";
+    (void)snprintf(endpoint, sizeof endpoint, "%.*s:%u", HOST_MAX_BYTES, host, port);
+    if (is_ipv4(host) && address_parse(endpoint, &address->found))
         return;
-    address->lookup = start_lookup(place);
+    address->lookup = start_lookup(endpoint);
     if (!address->lookup)
-        complain(address, host, "cannot start a thread to look it up");
+        warn_once(address, host, "cannot start a thread to look it up");
 }
 
-void agones_address_abandon(struct agones_address *address) {
+void public_address_abandon(struct public_address *address) {
     if (address->lookup)
-        let_go(address->lookup);
+        release_lookup(address->lookup);
     address->lookup = NULL;
 }

@@ -1,7 +1,7 @@
 /* What nestctl's output is made with. Whatever came from a player or the daemon is escaped on its
  * way, and a key that is missing or of another type reads as blank. */
-#ifndef SERVER_NESTCTL_TEXT_H
-#define SERVER_NESTCTL_TEXT_H
+#ifndef SERVER_NESTCTL_OUTPUT_H
+#define SERVER_NESTCTL_OUTPUT_H
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -28,6 +28,6 @@ int column_width(const json_t *list, const char *key, int least);
 const char *date(json_int_t unix_ms, char phrase[PHRASE_SIZE]);
 
 /* As a configuration file would have it. */
-const char *spell(const json_t *value, char out[LINE_MAX_BYTES]);
+const char *format_value(const json_t *value, char out[LINE_MAX_BYTES]);
 
 #endif

@@ -1,22 +1,22 @@
-#include "server/nestctl/call.h"
+#include "server/nestctl/request.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "server/control/control.h"
+#include "server/control/command_list.h"
 #include "server/control/local_socket.h"
-#include "server/control/places.h"
-#include "server/nestctl/text.h"
+#include "server/control/paths.h"
+#include "server/nestctl/output.h"
 
 #define CLONE_STATE_DIRECTORY "./state"
 #define UNIT_RUNTIME_DIRECTORY "/run/nestd"
 
 /* Longer than the daemon takes to say that it is late. */
-enum { PATIENCE_SECONDS = CONTROL_ANSWER_SECONDS + 10 };
+enum { TIMEOUT_SECONDS = CONTROL_ANSWER_SECONDS + 10 };
 
-enum { USUAL_PLACES_MAX = 3 };
+enum { USUAL_PATHS_MAX = 3 };
 
 static bool means_not_running(int error) {
     return error == ENOENT || error == ENOTDIR || error == ECONNREFUSED;
@@ -34,17 +34,17 @@ static void explain(const char *path, int error) {
 }
 
 static int connect_to_usual(void) {
-    char paths[USUAL_PLACES_MAX][PATH_MAX];
+    char paths[USUAL_PATHS_MAX][PATH_MAX];
     char state_directory[PATH_MAX];
     size_t count = 0;
-    count += places_default_state_directory(state_directory) &&
-             places_socket(state_directory, paths[count]);
-    count += places_socket_in(CLONE_STATE_DIRECTORY, paths[count]);
-    count += places_socket_in(UNIT_RUNTIME_DIRECTORY, paths[count]);
+    count += paths_default_state_directory(state_directory) &&
+             paths_socket(state_directory, paths[count]);
+    count += paths_socket_in(CLONE_STATE_DIRECTORY, paths[count]);
+    count += paths_socket_in(UNIT_RUNTIME_DIRECTORY, paths[count]);
 
-    int errors[USUAL_PLACES_MAX];
+    int errors[USUAL_PATHS_MAX];
     for (size_t i = 0; i < count; i++) {
-        int socket = local_socket_connect(paths[i], PATIENCE_SECONDS);
+        int socket = local_socket_connect(paths[i], TIMEOUT_SECONDS);
         if (socket >= 0)
             return socket;
         errors[i] = errno;
@@ -64,15 +64,15 @@ static int connect_to_usual(void) {
     return -1;
 }
 
-int call_connect(const char *path, const char *state_directory) {
+int request_connect(const char *path, const char *state_directory) {
     if (!path && !state_directory)
         return connect_to_usual();
     char inside[PATH_MAX];
-    if (!path && !places_socket_in(state_directory, inside)) {
+    if (!path && !paths_socket_in(state_directory, inside)) {
         explain(state_directory, ENAMETOOLONG);
         return -1;
     }
-    int socket = local_socket_connect(path ? path : inside, PATIENCE_SECONDS);
+    int socket = local_socket_connect(path ? path : inside, TIMEOUT_SECONDS);
     if (socket < 0)
         explain(path ? path : inside, errno);
     return socket;
@@ -120,7 +120,7 @@ static json_t *read_reply(FILE *in) {
     return reply;
 }
 
-json_t *call_ask(int socket, const json_t *request, int given, int *file) {
+json_t *request_send(int socket, const json_t *request, int given, int *file) {
     send_line(socket, request, given);
     struct reader reader = {.socket = socket, .file = -1};
     FILE *in = fopencookie(&reader, "r", (cookie_io_functions_t){.read = read_some});
@@ -134,7 +134,7 @@ json_t *call_ask(int socket, const json_t *request, int given, int *file) {
 
     json_decref(reply);
     if (reader.error == EAGAIN)
-        complain("nestd did not answer within %d s; see its log", PATIENCE_SECONDS);
+        complain("nestd did not answer within %d s; see its log", TIMEOUT_SECONDS);
     else
         complain("no whole answer came; nestd may have stopped, or the socket is not nestd's");
     return NULL;

@@ -1,4 +1,4 @@
-#include "server/control/places.h"
+#include "server/control/paths.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static bool first_directory_of(const char *variable, char path[PATH_MAX]) {
     return true;
 }
 
-bool places_default_state_directory(char path[PATH_MAX]) {
+bool paths_default_state_directory(char path[PATH_MAX]) {
     if (first_directory_of("STATE_DIRECTORY", path))
         return true;
     /* The XDG specification says to ignore a relative path. */
@@ -30,12 +30,12 @@ bool places_default_state_directory(char path[PATH_MAX]) {
     return home && home[0] != '\0' && join(path, home, "/.local/state/nestd");
 }
 
-bool places_socket_in(const char *directory, char path[PATH_MAX]) {
+bool paths_socket_in(const char *directory, char path[PATH_MAX]) {
     return join(path, directory, "/control.sock");
 }
 
-bool places_socket(const char *state_directory, char path[PATH_MAX]) {
+bool paths_socket(const char *state_directory, char path[PATH_MAX]) {
     char runtime[PATH_MAX];
-    return places_socket_in(
+    return paths_socket_in(
         first_directory_of("RUNTIME_DIRECTORY", runtime) ? runtime : state_directory, path);
 }

@@ -1,4 +1,4 @@
-#include "server/nestctl/save.h"
+#include "server/nestctl/backup_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,14 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/nestctl/text.h"
+#include "server/nestctl/output.h"
 
 #define PARTIAL_SUFFIX ".partial-XXXXXX"
 
 enum { NAME_SIZE = PATH_MAX + sizeof PARTIAL_SUFFIX, CHUNK_BYTES = 1 << 24 };
 
 /* Static, for the signal handler. */
-static char place[PATH_MAX], partial[NAME_SIZE];
+static char destination[PATH_MAX], partial[NAME_SIZE];
 static int target = -1;
 
 /* One of the files that nestd keeps, in a directory where it has kept a game. */
@@ -89,36 +89,38 @@ static void on_signal(int number) {
 }
 
 static void catch_signals(void) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
-    for (size_t i = 0; i < sizeof endings / sizeof endings[0]; i++)
-        if (signal(endings[i], on_signal) == SIG_IGN) /* as under nohup */
-            (void)signal(endings[i], SIG_IGN);
+    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++)
+        if (signal(signals[i], on_signal) == SIG_IGN) /* as under nohup */
+            (void)signal(signals[i], SIG_IGN);
 }
 
-int save_begin(const char *path) {
+int backup_file_begin(const char *path) {
     /* A link stays a link, and the file behind it is replaced. */
-    if (!realpath(path, place) && snprintf(place, sizeof place, "%s", path) >= (int)sizeof place)
+    if (!realpath(path, destination) &&
+        snprintf(destination, sizeof destination, "%s", path) >= (int)sizeof destination)
         return fail(path);
-    if (!may_replace(place))
+    if (!may_replace(destination))
         return -1;
     catch_signals();
-    (void)snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, place);
+    (void)snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, destination);
     target = mkostemp(partial, O_CLOEXEC);
     return target >= 0 && fchmod(target, 0600) == 0 ? target : fail(path);
 }
 
-off_t save_commit(int sent) {
+off_t backup_file_commit(int sent) {
     struct stat status;
     if ((sent >= 0 && !copy(sent)) || fsync(target) != 0 || fstat(target, &status) != 0)
-        return fail(place);
+        return fail(destination);
     if (status.st_size == 0) {
-        complain("%s: no backup came; the socket may not be nestd's", place);
+        complain("%s: no backup came; the socket may not be nestd's", destination);
         return -1;
     }
-    return rename(partial, place) == 0 && sync_directory_of(place) ? status.st_size : fail(place);
+    return rename(partial, destination) == 0 && sync_directory_of(destination) ? status.st_size
+                                                                               : fail(destination);
 }
 
-void save_end(void) {
+void backup_file_end(void) {
     if (target < 0)
         return;
     unlink(partial);

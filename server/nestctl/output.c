@@ -1,4 +1,4 @@
-#include "server/nestctl/text.h"
+#include "server/nestctl/output.h"
 
 #include <float.h>
 #include <stdarg.h>
@@ -79,7 +79,7 @@ const char *date(json_int_t unix_ms, char phrase[PHRASE_SIZE]) {
     return is_known ? phrase : "?";
 }
 
-const char *spell(const json_t *value, char out[LINE_MAX_BYTES]) {
+const char *format_value(const json_t *value, char out[LINE_MAX_BYTES]) {
     size_t size =
         json_dumpb(value, out, LINE_MAX_BYTES - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
     out[size < LINE_MAX_BYTES ? size : 0] = '\0';

@@ -1,0 +1,52 @@
+/* The arithmetic of the loop: when ticks are due, and whether they take too long. It reads no
+ * clock, so a test can supply the time. */
+#ifndef SERVER_DAEMON_TICK_TIMING_H
+#define SERVER_DAEMON_TICK_TIMING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* ---- When ticks are due (W2). Deadlines are counted from one origin, so lateness never adds up.
+ */
+
+struct tick_clock {
+    uint32_t tick_rate;
+    uint32_t burst_ticks; /* the most that run in one go */
+    uint64_t origin_ns, next_tick;
+    uint64_t ticks_skipped;
+};
+
+/* The first tick is due at `now_ns`. A frame too short for even one tick still gets one. */
+struct tick_clock tick_clock_start(uint32_t tick_rate, double max_frame_seconds, uint64_t now_ns);
+void tick_clock_set_frame(struct tick_clock *clock, double max_frame_seconds);
+
+uint64_t tick_clock_deadline_ns(const struct tick_clock *clock);
+
+/* How many ticks to run now. Those that are due beyond a burst are skipped and counted. */
+uint32_t tick_clock_take(struct tick_clock *clock, uint64_t now_ns);
+
+/* Ends a sleep, for which no tick is owed. The next tick is due at once, unless that would be
+ * faster than the rate. */
+void tick_clock_resume(struct tick_clock *clock, uint64_t now_ns);
+
+/* ---- Whether the server has more to do than time to do it in. It goes by the CPU time of ticks,
+ * so a stall or a busy neighbour is not taken for load, and by several seconds, so nor is a spike.
+ */
+
+/* Zero all but the rate to start one, or to clear it for a sleep. */
+struct load_gauge {
+    uint32_t tick_rate;
+    double load; /* the mean tick of the last whole second, as a share of the time that it has */
+    bool is_overloaded;
+    uint32_t contrary_seconds; /* in a row, that disagreed with `is_overloaded` */
+
+    /* The second in progress. */
+    uint64_t began_ns, cpu_ns;
+    uint32_t ticks;
+};
+
+/* Counts a tick that took `cpu_ns` and ended at `now_ns`. A load that stays at `limit` or above is
+ * an overload, until it stays well below. A limit of 0 is none. */
+void load_gauge_add(struct load_gauge *gauge, uint64_t cpu_ns, uint64_t now_ns, double limit);
+
+#endif
