@@ -5,9 +5,19 @@
 #ifndef SERVER_STORE_DATABASE_H
 #define SERVER_STORE_DATABASE_H
 
+#include <stdio.h>
+
 #include "server/store/job.h"
 
 enum { SERVER_KEY_BYTES = 32, SAVE_ID_BYTES = 16, STORE_PROBLEM_SIZE = 1000 };
+
+/* Says what went wrong, as printf would. It is false, so that a failing function can return it. */
+#define PROBLEM(problem, ...) problem_noted(snprintf(problem, STORE_PROBLEM_SIZE, __VA_ARGS__))
+
+static inline bool problem_noted(int length) {
+    (void)length;
+    return false;
+}
 
 /* What a database holds, as seen without changing it. */
 struct stored_game {
@@ -41,8 +51,8 @@ struct database {
     bool (*count_eggs)(struct database *database, int64_t *delivered);   /* after every commit */
     bool (*load_bans)(struct database *database, struct ban_list *list); /* lapsed ones too */
 
-    /* Housekeeping, between transactions. False if it is to be called again in a second. */
-    bool (*tidy)(struct database *database);
+    /* Maintenance, between transactions. False if it is to be called again in a second. */
+    bool (*maintain)(struct database *database);
 
     /* Why the last failure or refusal happened. */
     const char *(*problem)(struct database *database);

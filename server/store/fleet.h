@@ -44,8 +44,8 @@ struct server_record {
     bool is_unreachable; /* only in the list: some servers' players cannot reach its address */
 };
 
-/* Word that another server wants a profile. It is repeated until that fence is released, or, if the
- * profile has not been taken, until nobody has asked for ten seconds. */
+/* A notice that another server wants a profile. It is repeated until that fence is released, or, if
+ * the profile has not been taken, until nobody has asked for ten seconds. */
 struct release_request {
     uint64_t player, fence;
     enum {
@@ -58,7 +58,7 @@ struct release_request {
 };
 
 struct heartbeat {
-    /* The first heartbeat with an address strikes off any other server there, as an earlier run. */
+    /* The first heartbeat with an address marks any other server there as gone. */
     struct server_record self; /* the id and the clock's fields are ignored */
 
     char rules[RULES_DIGEST_SIZE]; /* words that are GROUP=HASH */

@@ -43,9 +43,8 @@ enum store_job_kind {
 
     /* Only for a database that servers share. There a login also takes the profile's lease. */
     STORE_RELEASE,   /* gives up a profile's lease. STORE_OK even if the fence is past */
-    STORE_HEARTBEAT, /* renews this server's lease and server record, and brings back the news */
-    STORE_REJOIN,    /* checks its leases, once a heartbeat is STORE_REJECTED: the database has gone
-                        back */
+    STORE_HEARTBEAT, /* renews this server's lease and server record, and reads the fleet's state */
+    STORE_REJOIN,    /* checks its leases, after a rollback made a heartbeat STORE_REJECTED */
     STORE_PLACE_ROOM,   /* STORE_OK: it is here. STORE_HELD: elsewhere. STORE_NOT_FOUND: nowhere */
     STORE_LIST_SERVERS, /* by id, lapsed ones too */
     STORE_LOAD_BANS,

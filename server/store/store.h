@@ -4,7 +4,10 @@
  * Writes, deletions and changes to bans are done, and answered, in the order given. Other jobs may
  * overtake them, and see only what is committed, but a login never overtakes a change to its own
  * player. A release overtakes neither a change nor a login. Answers come in the order that the work
- * was done. */
+ * was done.
+ *
+ * A profile is saved by a STORE_WRITE job. store.c batches the jobs and hands them to a `struct
+ * database`, and sqlite/write.c or postgres/write.c writes them. */
 #ifndef SERVER_STORE_STORE_H
 #define SERVER_STORE_STORE_H
 
@@ -12,9 +15,9 @@
 #include "server/util/histogram.h"
 
 enum {
-    STORE_LAZY_MS = 1000,     /* the longest that a write which can wait is left to */
+    STORE_BATCH_MS = 1000,    /* the longest that a write is held back to share a commit */
     STORE_RETRY_MAX_MS = 500, /* between tries of a commit that keeps failing */
-    STORE_PATIENCE_MS = 2000, /* then failures end any job but a write or a release */
+    STORE_GIVE_UP_MS = 2000,  /* then failures end any job but a write or a release */
 };
 
 struct database;
@@ -42,8 +45,7 @@ void store_stall(struct store *store, bool is_stalled);
 
 void store_submit(struct store *store, struct store_job *job);
 
-/* Starts on what has been submitted, and calls `done` for each job that is finished. Once a tick.
- */
+/* Call once a tick. Starts on what was submitted, and calls `done` for each finished job. */
 void store_poll(struct store *store, uint64_t now_ms);
 
 /* As in the stats. A deadline for the store's answer should allow for it. */

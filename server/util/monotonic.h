@@ -22,6 +22,10 @@ static inline uint64_t monotonic_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+static inline uint64_t monotonic_ms(void) {
+    return monotonic_ns() / NS_PER_MS;
+}
+
 static inline uint64_t thread_cpu_ns(void) {
     return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }

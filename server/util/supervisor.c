@@ -50,9 +50,9 @@ static void report(struct supervisor *supervisor, const char *state) {
     if (supervisor->interval_ns == 0)
         return;
     const char *problem = notify(state);
-    if (problem && !supervisor->has_complained)
+    if (problem && !supervisor->has_logged_error)
         log_warning("cannot report to systemd: %s", problem);
-    supervisor->has_complained = problem != NULL;
+    supervisor->has_logged_error = problem != NULL;
 }
 
 static void report_with_status(struct supervisor *supervisor, const char *first_lines) {

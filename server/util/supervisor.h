@@ -8,11 +8,11 @@
 
 /* All zeroes until the daemon is ready. */
 struct supervisor {
-    uint64_t interval_ns; /* between reports, and so the longest rest; 0 if nobody listens */
+    uint64_t interval_ns; /* between reports, and so the longest sleep; 0 if nobody listens */
     uint64_t due_ns;
     char address[48];        /* as text, for the status line */
     uint32_t players, rooms; /* as the status line has them */
-    bool has_watchdog, is_stopping, has_complained;
+    bool has_watchdog, is_stopping, has_logged_error;
 };
 
 /* From this call until we are ready, and again once we are stopping, systemd has a time-out on us.

@@ -29,11 +29,11 @@ TEST(a_database_from_before_bans_keeps_its_players_and_then_its_bans) {
     disk_enter();
     mkdir(STATE, 0700);
     char problem[STORE_PROBLEM_SIZE];
-    sqlite3_close(meddle(""));
+    sqlite3_close(run_as_other_program(""));
     sqlite3 *old = sqlite_file_open(DATABASE, &(struct schema){sqlite_schema.steps, 2}, problem);
     ck_assert_msg(old, "%s", problem);
     sqlite3_close(old);
-    sqlite3_close(meddle(
+    sqlite3_close(run_as_other_program(
         "INSERT INTO players VALUES (1, zeroblob(32), NULL, 'Ann', 1, 0, 0, 0, 0, 0, 0, 0)"));
 
     struct disk disk = disk_open(STATE);
@@ -55,11 +55,12 @@ TEST(more_bans_than_fit_are_an_error_and_not_left_out) {
     disk_enter();
     struct disk disk = disk_open(STATE);
     struct database *database = state_dir_database(disk.dir);
-    sqlite3_close(
-        meddle("WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 4096)"
-               "INSERT INTO bans SELECT i, 0, 0, 0, 9, zeroblob(32), '' FROM n"));
+    sqlite3_close(run_as_other_program(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 4096)"
+        "INSERT INTO bans SELECT i, 0, 0, 0, 9, zeroblob(32), '' FROM n"));
     ck_assert_uint_eq(load(database), BANS_MAX);
-    sqlite3_close(meddle("INSERT INTO bans VALUES (0, 0, 8, 0, 9, zeroblob(32), '')"));
+    sqlite3_close(
+        run_as_other_program("INSERT INTO bans VALUES (0, 0, 8, 0, 9, zeroblob(32), '')"));
     ck_assert(!database->load_bans(database, &list));
     ck_assert_ptr_nonnull(strstr(database->problem(database), "more than 4096"));
     disk_close(&disk);

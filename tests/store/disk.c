@@ -50,7 +50,7 @@ void expect_refusal(const char *words) {
     ck_assert_msg(strstr(problem, STATE) && strstr(problem, words), "%s", problem);
 }
 
-sqlite3 *meddle(const char *sql) {
+sqlite3 *run_as_other_program(const char *sql) {
     sqlite3 *handle;
     ck_assert_int_eq(sqlite3_open(DATABASE, &handle), SQLITE_OK);
     sqlite3_busy_timeout(handle, 60000);

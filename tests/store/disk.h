@@ -28,7 +28,7 @@ void disk_close(struct disk *disk);
 void expect_refusal(const char *words);
 
 /* Another program's connection to DATABASE, after it has run `sql`. */
-sqlite3 *meddle(const char *sql);
+sqlite3 *run_as_other_program(const char *sql);
 int64_t ask_number(sqlite3 *handle, const char *sql);
 
 struct contents {

@@ -97,7 +97,7 @@ TEST(a_write_that_can_wait_is_committed_without_being_asked_again) {
 TEST(a_save_waits_out_another_programs_lock) {
     start();
     struct asked egg;
-    sqlite3 *other = meddle("BEGIN EXCLUSIVE");
+    sqlite3 *other = run_as_other_program("BEGIN EXCLUSIVE");
     expect_egg_held_back(&egg);
     sqlite3_close(other);
     expect_egg_saved(&egg);
@@ -107,7 +107,7 @@ TEST(a_save_outlasts_ten_seconds_of_another_programs_transaction) {
     start();
     store_destroy(disk.store);
     disk.store = store_create_inline(state_dir_database(disk.dir));
-    sqlite3 *other = meddle("BEGIN IMMEDIATE; UPDATE players SET name = name");
+    sqlite3 *other = run_as_other_program("BEGIN IMMEDIATE; UPDATE players SET name = name");
     struct asked egg = write_job(gain(&ann, 1));
     profile_apply(&ann, &egg.job.write.change);
     ask(disk.store, &egg);
@@ -122,7 +122,7 @@ TEST(a_save_outlasts_ten_seconds_of_another_programs_transaction) {
 TEST(the_store_stops_and_starts_while_the_database_is_locked) {
     start();
     struct asked egg;
-    sqlite3 *other = meddle("BEGIN EXCLUSIVE");
+    sqlite3 *other = run_as_other_program("BEGIN EXCLUSIVE");
     expect_egg_held_back(&egg);
     disk_close(&disk);
     ck_assert(egg.answer_number && egg.job.status == STORE_UNAVAILABLE);
@@ -163,7 +163,7 @@ static void add_players_and_sold_items(int count) {
         "INSERT INTO players SELECT NULL, randomblob(32), NULL, i, 0, 0, 0, i, 0, 0, 0, 0 FROM n;"
         "INSERT INTO items SELECT random(), i, 1, i, 'Cat', 0, 1, 1, 1, 2, 0, 0, '' FROM n",
         count);
-    sqlite3_close(meddle(sql));
+    sqlite3_close(run_as_other_program(sql));
     sqlite3_free(sql);
 }
 
@@ -293,9 +293,9 @@ TEST_EACH(a_backup_has_every_row_and_nothing_of_those_deleted, 3) {
     mkdir(STATE, 0700);
     char sql[64];
     snprintf(sql, sizeof sql, "PRAGMA page_size = %d; VACUUM", page_bytes[row]);
-    sqlite3_close(meddle(sql));
+    sqlite3_close(run_as_other_program(sql));
     disk = disk_open(STATE);
-    sqlite3_close(meddle(
+    sqlite3_close(run_as_other_program(
         "PRAGMA secure_delete = OFF; WITH RECURSIVE n(i) AS "
         "  (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO players "
         "SELECT NULL, randomblob(32), iif(i = 3, hex(zeroblob(127)), NULL), "
@@ -307,7 +307,7 @@ TEST_EACH(a_backup_has_every_row_and_nothing_of_those_deleted, 3) {
     disk_close(&disk);
     ck_assert(file_has(DATABASE, "of the departed") && !file_has("copy", "of the departed"));
     ck_assert_int_eq(rename("copy", DATABASE), 0);
-    sqlite3 *copy = meddle("");
+    sqlite3 *copy = run_as_other_program("");
     ck_assert_int_eq(ask_number(copy, "SELECT integrity_check = 'ok' FROM pragma_integrity_check"),
                      1);
     ck_assert_int_eq(ask_number(copy, "SELECT count(*) FROM players WHERE name = 'Kept'"), 999);

@@ -54,7 +54,12 @@ TEST(every_field_comes_back_after_a_restart) {
     save(store, &ann, gain(&ann, 1));
     struct profile_write write = gain(&ann, UINT32_MAX);
     strcpy(write.name, "Zoë'); DROP TABLE items;--");
-    write.progress = (struct progress){INT64_MAX, INT64_MAX - 1, 0.1, 0.999, 7, 2};
+    write.progress = (struct progress){.coins = INT64_MAX,
+                                       .speed = INT64_MAX - 1,
+                                       .coin_fraction = 0.1,
+                                       .speed_fraction = 0.999,
+                                       .treadmill_level = 7,
+                                       .eggs_delivered = 2};
     write.item.place = ITEM_IN_SLOT;
     write.item.slot = 3;
     memset(write.item.mark, 'm', sizeof write.item.mark - 1);
@@ -68,6 +73,46 @@ TEST(every_field_comes_back_after_a_restart) {
     ck_assert_int_eq(stats().eggs_delivered, 2);
     expect_stored(store, 1, &ann);
     expect_stored(store, 2, &bob);
+}
+
+/* No two fields or seeds give the same value, and a double stays below 1. */
+static struct progress distinct_progress(int seed) {
+    struct progress progress;
+    int number = 64 * seed;
+#define FILL(type, name)                                                                           \
+    number++;                                                                                      \
+    progress.name = (type)PROGRESS_BY_TYPE(type, number, number / 1024.0);
+    PROGRESS_FIELDS(FILL)
+    return progress;
+}
+
+/* It fails if a row of PROGRESS_FIELDS lacks a migration. PostgreSQL has one path for a new player,
+ * one for a single write and one for a group of them. */
+TEST(every_progress_field_is_stored_for_a_new_player_a_write_and_a_group) {
+    start();
+    struct asked login = login_job(3, true);
+    login.job.login.profile.progress = distinct_progress(0);
+    ck_assert_int_eq(ask_and_await(store, login), STORE_OK);
+    struct profile players[] = {ann, bob, log_in(store, 3), log_in(store, 4)};
+    ck_assert(progress_equals(&players[2].progress, &login.job.login.profile.progress));
+
+    struct profile_write write = profile_begin_write(&players[0]);
+    write.progress = distinct_progress(1);
+    save(store, &players[0], write);
+    expect_stored(store, 1, &players[0]);
+
+    struct asked group[COUNT_OF(players)];
+    for (int i = 0; i < (int)COUNT_OF(players); i++) {
+        write = profile_begin_write(&players[i]);
+        write.progress = distinct_progress(2 + i);
+        profile_apply(&players[i], &write);
+        group[i] = write_job(write);
+        ask(store, &group[i]);
+    }
+    for (int i = 0; i < (int)COUNT_OF(players); i++) {
+        ck_assert_int_eq(await(store, &group[i]), STORE_OK);
+        expect_stored(store, i + 1, &players[i]);
+    }
 }
 
 TEST(a_real_number_comes_back_exactly_and_nan_is_refused) {
@@ -261,7 +306,7 @@ TEST(writes_that_can_wait_share_a_commit_within_a_second) {
     uint64_t commits = stats().commits;
     struct asked first = earnings(&ann), second = earnings(&bob);
     ask(store, &first);
-    pass_time(store, STORE_LAZY_MS - 1);
+    pass_time(store, STORE_BATCH_MS - 1);
     ask(store, &second);
     pass_time(store, 1);
     ck_assert_uint_eq(stats().jobs_waiting, 2);
@@ -328,7 +373,7 @@ TEST(while_commits_fail_writes_wait_and_all_else_is_answered) {
         ask(store, &blocked[i]);
     pass_time(store, 1);
     ck_assert(logins_commit() || known.answer_number);
-    pass_time(store, STORE_PATIENCE_MS + STORE_RETRY_MAX_MS);
+    pass_time(store, STORE_GIVE_UP_MS + STORE_RETRY_MAX_MS);
     ck_assert(known.answer_number);
     ck_assert_int_eq(known.job.status, logins_commit() ? STORE_UNAVAILABLE : STORE_OK);
     for (size_t i = 0; i < COUNT_OF(blocked); i++)

@@ -1,4 +1,4 @@
-/* Whatever takes longer with a larger database tells systemd that it is getting on. */
+/* Whatever takes longer with a larger database tells systemd that it is making progress. */
 #include <stdatomic.h>
 
 #include "server/store/sqlite/file.h"
@@ -22,7 +22,7 @@ static void leave_a_large_database(bool is_in_log) {
     disk_enter();
     struct disk disk = disk_open(STATE);
     disk_close(&disk);
-    sqlite3 *other = meddle("PRAGMA wal_autocheckpoint = 0;" MANY_PAGES);
+    sqlite3 *other = run_as_other_program("PRAGMA wal_autocheckpoint = 0;" MANY_PAGES);
     sqlite3_db_config(other, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_in_log, NULL);
     sqlite3_close(other);
     reports = 0;

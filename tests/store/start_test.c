@@ -98,7 +98,7 @@ TEST_EACH(an_altered_database_is_refused_and_left_alone, 8) {
         {"PRAGMA ignore_check_constraints = ON; UPDATE server SET secret_key = x'00'", "corrupt"},
     };
     leave_a_database();
-    sqlite3 *other = meddle(cases[row / 2][0]);
+    sqlite3 *other = run_as_other_program(cases[row / 2][0]);
     sqlite3_db_config(other, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, row % 2, NULL);
     sqlite3_close(other);
     expect_refused_untouched(cases[row / 2][1]);
@@ -107,7 +107,7 @@ TEST_EACH(an_altered_database_is_refused_and_left_alone, 8) {
 TEST(a_database_that_was_never_ours_is_refused_and_left_alone) {
     disk_enter();
     mkdir(STATE, 0700);
-    sqlite3_close(meddle("CREATE TABLE recipes (name)"));
+    sqlite3_close(run_as_other_program("CREATE TABLE recipes (name)"));
     expect_refused_untouched("another program's");
 }
 
@@ -115,16 +115,16 @@ TEST(a_database_from_before_marks_opens_whole_and_then_keeps_them) {
     disk_enter();
     mkdir(STATE, 0700);
     char problem[STORE_PROBLEM_SIZE];
-    sqlite3_close(meddle(""));
+    sqlite3_close(run_as_other_program(""));
     sqlite3 *first = sqlite_file_open(DATABASE, &(struct schema){sqlite_schema.steps, 1}, problem);
     ck_assert_msg(first, "%s", problem);
     sqlite3_close(first);
-    sqlite3_close(
-        meddle("INSERT INTO server VALUES (1, zeroblob(32), 1);"
-               "INSERT INTO players VALUES"
-               "  (5, CAST(x'01010101' || zeroblob(28) AS BLOB), NULL, 'Ann', 1, 1, 70, 80, 0.5, "
-               "0.25, 2, 1);"
-               "INSERT INTO items VALUES (3, 4, 5, 1, 'owl', 0, 900, 1.5, 0, 1, 2, 6000)"));
+    sqlite3_close(run_as_other_program(
+        "INSERT INTO server VALUES (1, zeroblob(32), 1);"
+        "INSERT INTO players VALUES"
+        "  (5, CAST(x'01010101' || zeroblob(28) AS BLOB), NULL, 'Ann', 1, 1, 70, 80, 0.5, "
+        "0.25, 2, 1);"
+        "INSERT INTO items VALUES (3, 4, 5, 1, 'owl', 0, 900, 1.5, 0, 1, 2, 6000)"));
     enum { CREDENTIAL = 0x01010101 };
     struct profile old = {
         .id = 5, .sequence = 1, .name = "Ann", .progress = {70, 80, 0.5, 0.25, 2, 1}};

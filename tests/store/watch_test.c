@@ -129,7 +129,7 @@ TEST_EACH(another_programs_checkpoint_stops_no_saves, 3) {
     };
     start();
     char *sql = sqlite3_mprintf("SELECT * FROM server; %s", scripts[row]);
-    sqlite3_close(meddle(sql));
+    sqlite3_close(run_as_other_program(sql));
     sqlite3_free(sql);
     shell("chmod 640 state/nestd.db");
     save(disk.store, &ann, gain(&ann, 2));

@@ -1,7 +1,6 @@
 /* Stands in for the PostgreSQL backend in a build without libpq. */
 #include "server/store/postgres/database.h"
 #include "server/store/postgres/move.h"
-#include "server/store/problem.h"
 
 bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]) {
     (void)connection;

@@ -1,11 +1,10 @@
 /* Inside the PostgreSQL backend. Each call is one transaction that commits by itself, so a server
- * that freezes holds no locks. The work is done by the functions in postgres/. */
+ * that freezes holds no locks. The work is done by the SQL functions in steps/. */
 #ifndef SERVER_STORE_POSTGRES_BACKEND_H
 #define SERVER_STORE_POSTGRES_BACKEND_H
 
 #include "server/store/postgres/link.h"
-#include "server/store/postgres/row.h"
-#include "server/store/postgres/text.h"
+#include "server/store/postgres/values.h"
 
 struct postgres_database {
     struct database database;
@@ -21,12 +20,12 @@ struct postgres_database {
     struct parameter key_hash;
 
     /* Until then calls fail at once: all of them if there is no connection, or else this one. */
-    uint64_t resting_until_ms;
+    uint64_t back_off_until_ms;
     const char *slow_statement;
 
     bool was_sent;          /* the last statement, which may then have happened though it failed */
     int64_t eggs_delivered; /* as of the last commit or heartbeat */
-    uint64_t heartbeats;    /* that were heard */
+    uint64_t heartbeats;    /* that succeeded */
     struct address address; /* in the last of them */
 };
 
@@ -47,13 +46,16 @@ static inline void postgres_rely_on_change(struct postgres_database *postgres) {
     postgres->last_durable_change = postgres->changes_sent;
 }
 
+/* Takes out this run's lease. `key` is as for postgres_database_open. */
+bool postgres_begin_run(struct postgres_database *postgres, uint8_t key[SERVER_KEY_BYTES]);
+
 /* Finds this run's record in the database, and says when that was last changed, or begins one. */
 bool postgres_register(struct postgres_database *postgres, char lost_since[TIME_TEXT_SIZE]);
 
 /* The text of `document`, or NULL with a problem. */
 const char *postgres_document(struct postgres_database *postgres);
 
-/* The backend's calls, in postgres_commit.c, postgres_read.c and postgres_fleet.c. */
+/* The backend's calls, in write.c, read.c and fleet.c. */
 bool postgres_commit(struct database *database, struct store_job *first, uint32_t count);
 enum store_status postgres_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
                                     int64_t now_unix_ms);

@@ -1,79 +1,9 @@
 #include "server/store/postgres/database.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
 
 #include "server/store/postgres/backend.h"
 #include "server/store/postgres/schema.h"
-#include "server/store/postgres/string.h"
-#include "server/store/problem.h"
-#include "server/util/monotonic.h"
-
-/* After a failure that may have been slow, so that the calls queued behind it do not each wait. */
-enum { REST_MS = 200 };
-
-enum { KEY_HASH_BYTES = 32, MACHINE_NAME_SIZE = 96 };
-
-static void rest(struct postgres_database *postgres, const char *statement) {
-    postgres->resting_until_ms = monotonic_ns() / NS_PER_MS + REST_MS;
-    postgres->slow_statement = statement;
-}
-
-/* The last of the statements is the one that is asked. */
-static PGresult *ask_all(struct postgres_database *postgres, const struct statement *statements,
-                         size_t count) {
-    postgres->was_sent = true;
-    PGresult *result = postgres_link_ask_all(&postgres->link, statements, count);
-    if (postgres->link.has_timed_out)
-        rest(postgres, statements[count - 1].text);
-    return result;
-}
-
-static bool prepare_to_ask(struct postgres_database *postgres, const char *statement) {
-    struct postgres_link *link = &postgres->link;
-    postgres->was_sent = false;
-    if ((!link->connection || statement == postgres->slow_statement) &&
-        monotonic_ns() / NS_PER_MS < postgres->resting_until_ms)
-        return false;
-    if (link->connection)
-        return true;
-    postgres->has_session = false;
-    if (!postgres_link_connect(link))
-        rest(postgres, NULL);
-    return link->connection != NULL;
-}
-
-PGresult *postgres_ask(struct postgres_database *postgres, const char *statement,
-                       const char *const *values) {
-    if (!prepare_to_ask(postgres, statement))
-        return NULL;
-    return ask_all(postgres, &(struct statement){statement, values}, 1);
-}
-
-PGresult *postgres_change(struct postgres_database *postgres, const char *statement,
-                          const char *const *values) {
-    if (!prepare_to_ask(postgres, statement) || postgres->link.has_gone_back)
-        return NULL;
-    struct parameter change = parameter_integer(++postgres->changes_sent);
-    struct parameter durable = parameter_integer(postgres->last_durable_change);
-    const struct statement statements[] = {
-        {"SELECT check_in($1, $2, $3, $4, $5)",
-         VALUES(postgres->id.text, postgres->token.text, change.text, durable.text,
-                parameter_truth(!postgres->has_session && !postgres->link.is_pooled))},
-        {statement, values},
-    };
-    PGresult *result = ask_all(postgres, statements, 2);
-    postgres->has_session |= result != NULL;
-    return result;
-}
-
-const char *postgres_document(struct postgres_database *postgres) {
-    const char *text = document_text(&postgres->document);
-    if (!text)
-        PROBLEM(postgres->link.problem, "out of memory");
-    return text;
-}
 
 static bool count_eggs(struct database *database, int64_t *delivered) {
     *delivered = postgres_of(database)->eggs_delivered;
@@ -81,7 +11,7 @@ static bool count_eggs(struct database *database, int64_t *delivered) {
 }
 
 /* PostgreSQL does its own. */
-static bool tidy(struct database *database) {
+static bool maintain(struct database *database) {
     (void)database;
     return true;
 }
@@ -95,75 +25,6 @@ static void close_database(struct database *database) {
     postgres_link_clear(&postgres->link);
     free(postgres->document.text);
     free(postgres);
-}
-
-static void set_id(struct postgres_database *postgres, int64_t id) {
-    postgres->database.server_id = (uint64_t)id;
-    postgres->id = parameter_integer(id);
-}
-
-/* What shares a loopback interface: a network namespace of a host. */
-static const char *name_machine(char name[MACHINE_NAME_SIZE]) {
-    struct utsname host = {0};
-    struct stat namespace = {0};
-    uname(&host);
-    stat("/proc/self/ns/net", &namespace);
-    snprintf(name, MACHINE_NAME_SIZE, "%s/%ju", host.nodename, (uintmax_t) namespace.st_ino);
-    return name;
-}
-
-bool postgres_register(struct postgres_database *postgres, char lost_since[TIME_TEXT_SIZE]) {
-    const char *statement = "SELECT * FROM register_run($1, $2, $3, $4, $5, $6, $7)";
-    char machine[MACHINE_NAME_SIZE];
-    struct parameter change = parameter_integer(++postgres->changes_sent);
-    if (!prepare_to_ask(postgres, statement))
-        return false;
-    PGresult *result =
-        postgres_ask(postgres, statement,
-                     VALUES(postgres->id.text, postgres->token.text, change.text,
-                            postgres->key_hash.text, postgres->lease.text, name_machine(machine),
-                            parameter_truth(postgres->link.is_pooled)));
-    if (!result)
-        return false;
-    struct postgres_row row = {.result = result};
-    set_id(postgres, row_integer(&row));
-    postgres->token = parameter_integer(row_integer(&row));
-    row_copy_text(&row, lost_since, TIME_TEXT_SIZE);
-    PQclear(result);
-    postgres->has_session = true;
-    postgres_rely_on_change(postgres);
-    return true;
-}
-
-static bool begin_run(struct postgres_database *postgres, uint8_t key[SERVER_KEY_BYTES]) {
-    struct parameter offered = parameter_bytes(key, SERVER_KEY_BYTES);
-    const struct statement statements[] = {
-        {"SELECT refuse_during_restore()", NULL},
-        {"SELECT *, sha256(game_key) FROM begin_run($1, $2)",
-         VALUES(offered.text, postgres->lease.text)},
-    };
-    PGresult *result = ask_all(postgres, statements, 2);
-    if (!result)
-        return false;
-    struct postgres_row row = {.result = result};
-    uint8_t key_hash[KEY_HASH_BYTES];
-    set_id(postgres, row_integer(&row));
-    row_copy_bytes(&row, key, SERVER_KEY_BYTES);
-    postgres->eggs_delivered = row_integer(&row);
-    row_copy_bytes(&row, key_hash, sizeof key_hash);
-    PQclear(result);
-    postgres->key_hash = parameter_bytes(key_hash, sizeof key_hash);
-    postgres->token = parameter_integer(0);
-    return postgres_register(postgres, (char[TIME_TEXT_SIZE]){0});
-}
-
-bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]) {
-    char cause[STORE_PROBLEM_SIZE];
-    PQconninfoOption *options = postgres_string_parse(connection, cause);
-    if (!options)
-        return PROBLEM(problem, "store.postgres: %.900s", cause);
-    PQconninfoFree(options);
-    return true;
 }
 
 static bool read_game(struct postgres_link *link, struct stored_game *game) {
@@ -209,7 +70,7 @@ struct database *postgres_database_open(const struct postgres_options *options,
         .find = postgres_find,
         .count_eggs = count_eggs,
         .load_bans = postgres_load_bans,
-        .tidy = tidy,
+        .maintain = maintain,
         .problem = last_problem,
         .close = close_database,
         .heartbeat = postgres_heartbeat,
@@ -223,7 +84,7 @@ struct database *postgres_database_open(const struct postgres_options *options,
 
     struct postgres_link *link = &postgres->link;
     if (postgres_link_init(link, options) && postgres_link_connect(link) &&
-        postgres_schema_migrate(link) && begin_run(postgres, key))
+        postgres_schema_migrate(link) && postgres_begin_run(postgres, key))
         return &postgres->database;
     PROBLEM(problem, "store.postgres: %.900s", link->problem);
     close_database(&postgres->database);

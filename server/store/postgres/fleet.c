@@ -29,8 +29,8 @@ static void put_report(struct document *report, const struct heartbeat *heartbea
 }
 
 /* A row of the type `news` in 6_failover.sql. */
-static void take_news(struct postgres_database *postgres, struct postgres_row *row,
-                      struct heartbeat *heartbeat) {
+static void read_heartbeat_row(struct postgres_database *postgres, struct postgres_row *row,
+                               struct heartbeat *heartbeat) {
     const char *topic = row_text(row);
     int64_t first = row_integer(row);
     int64_t second = row_integer(row);
@@ -67,8 +67,8 @@ bool postgres_heartbeat(struct database *database, struct heartbeat *heartbeat) 
         postgres,
         "SELECT topic, first, second, third, fourth, (listing).*, differing_rules"
         " FROM beat($1, $2, $3, $4, $5)",
-        VALUES(postgres->id.text, postgres->lease.text, report, parameter_truth(is_new_address),
-               parameter_truth(postgres->heartbeats % HEARTBEATS_PER_PRUNING == 0)));
+        VALUES(postgres->id.text, postgres->lease.text, report, parameter_boolean(is_new_address),
+               parameter_boolean(postgres->heartbeats % HEARTBEATS_PER_PRUNING == 0)));
     heartbeat->has_gone_back = postgres->link.has_gone_back;
     if (!result)
         return false;
@@ -76,7 +76,7 @@ bool postgres_heartbeat(struct database *database, struct heartbeat *heartbeat) 
     postgres->address = address;
     heartbeat->release_request_count = heartbeat->neighbour_count = heartbeat->vacancy_count = 0;
     for (int number = 0; number < PQntuples(result); number++)
-        take_news(postgres, &(struct postgres_row){result, number, 0}, heartbeat);
+        read_heartbeat_row(postgres, &(struct postgres_row){result, number, 0}, heartbeat);
     PQclear(result);
     return true;
 }
@@ -88,7 +88,7 @@ enum store_status postgres_place_room(struct database *database, struct store_jo
     PGresult *result =
         postgres_change(postgres, "SELECT * FROM place_room($1, $2, $3, $4)",
                         VALUES(postgres->id.text, postgres->lease.text, job->room.name,
-                               parameter_truth(job->room.may_claim)));
+                               parameter_boolean(job->room.may_claim)));
     if (!result)
         return STORE_UNAVAILABLE;
     enum store_status status = STORE_NOT_FOUND;

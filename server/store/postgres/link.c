@@ -1,14 +1,13 @@
 #include "server/store/postgres/link.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/store/postgres/string.h"
-#include "server/store/postgres/text.h"
-#include "server/store/problem.h"
+#include "server/store/postgres/values.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 
@@ -17,12 +16,116 @@ enum { OLDEST_VERSION = 14, KEYWORDS_MAX = 128, CAUSE_SIZE = 600, SETTINGS_SIZE 
 #define STATE_GONE_BACK "NE001" /* raised by check_in, in 6_failover.sql */
 #define TIMED_OUT_CURE "look for a long transaction or too much load in the database"
 
+/* ---- The connection string, taken apart so that no message need repeat a password */
+
+static bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_secret(const PQconninfoOption *option) {
+    return option->dispchar[0] == '*';
+}
+
+/* libpq's own words quote the string. */
+static const char *describe_mistake(const char *error) {
+    static const struct {
+        const char *start, *mistake;
+    } mistakes[] = {
+        {"missing \"=\"", "a word has no \"=\" after it"},
+        {"unterminated quoted", "a quotation mark is not closed"},
+        {"invalid connection option", "it has a keyword that libpq does not know"},
+        {"invalid URI query parameter", "it has a parameter that libpq does not know"},
+        {"invalid percent-encoded", "a \"%\" does not have two hexadecimal digits after it"},
+    };
+    for (size_t i = 0; error && i < sizeof mistakes / sizeof mistakes[0]; i++)
+        if (begins_with(error, mistakes[i].start))
+            return mistakes[i].mistake;
+    return "libpq cannot read it";
+}
+
+static bool mentions_password(const char *value) {
+    const char *word = strcasestr(value, "password");
+    const char *after = word ? word + strlen("password") : "";
+    return after[strspn(after, " ")] == '=' || strcasestr(value, "pwd=") || strstr(value, "://");
+}
+
+/* A bare "/" or "@" in a URI's password makes the rest of it a port, a host or a database, and a
+ * missing value or separator makes "password=..." part of the value before. */
+static const char *find_stray_password(const PQconninfoOption *option, bool is_uri) {
+    const char *keyword = option->keyword, *value = option->val;
+    if (!value || value[0] == '\0' || is_secret(option))
+        return NULL;
+    if (mentions_password(value))
+        return "one value has run into the next";
+    if (strcmp(keyword, "port") == 0 && value[strspn(value, "0123456789, ")] != '\0')
+        return "the port is not a number";
+    if ((strcmp(keyword, "host") == 0 && strchr(value + 1, '@')) ||
+        (is_uri && strcmp(keyword, "host") == 0 && value[0] == '@') ||
+        (is_uri && strcmp(keyword, "dbname") == 0 && strchr(value, '@')))
+        return "there is an \"@\" in the name of the host or the database";
+    return NULL;
+}
+
+/* For PQconninfoFree. NULL, with a problem that quotes nothing, if the string is malformed, or if a
+ * mistake in it may have put some of the password where an error would show it. */
+static PQconninfoOption *parse_options(const char *text, char problem[STORE_PROBLEM_SIZE]) {
+    char *error = NULL;
+    PQconninfoOption *options = PQconninfoParse(text, &error);
+    const char *mistake = options ? NULL : describe_mistake(error);
+    PQfreemem(error);
+    bool is_uri = begins_with(text, "postgresql://") || begins_with(text, "postgres://");
+    for (const PQconninfoOption *option = options; !mistake && option && option->keyword; option++)
+        mistake = find_stray_password(option, is_uri);
+    if (!mistake)
+        return options;
+    PQconninfoFree(options);
+    PROBLEM(problem,
+            "the connection string is malformed: %s; write host=HOST dbname=NAME user=USER with "
+            "'quotes' round a value that has spaces, or postgresql://USER@HOST/NAME with any "
+            "punctuation in a password percent-encoded",
+            mistake);
+    return NULL;
+}
+
+static size_t secret_length_at(const PQconninfoOption *option, const char *text) {
+    size_t longest = 0;
+    for (; option->keyword; option++)
+        if (is_secret(option) && option->val && begins_with(text, option->val) &&
+            strlen(option->val) > longest)
+            longest = strlen(option->val);
+    return longest;
+}
+
+/* Copies a message from libpq as one line, with the string's passwords masked. */
+static void mask_passwords(const PQconninfoOption *options, const char *message, char *line,
+                           size_t size) {
+    size_t length = 0;
+    while (*message && length + 1 < size) {
+        size_t secret_length = secret_length_at(options, message);
+        if (secret_length > 0)
+            line[length++] = '*';
+        else if (!isspace((unsigned char)*message))
+            line[length++] = *message;
+        else if (length > 0 && line[length - 1] != ' ')
+            line[length++] = ' ';
+        message += secret_length > 0 ? secret_length : 1;
+    }
+    while (length > 0 && line[length - 1] == ' ')
+        length--;
+    line[length] = '\0';
+}
+
 /* ---- Failures */
+
+static void disconnect(struct postgres_link *link) {
+    PQfinish(link->connection);
+    link->connection = NULL;
+}
 
 static bool explain(struct postgres_link *link, const char *what, const char *message,
                     const char *cure) {
     char cause[CAUSE_SIZE];
-    postgres_string_censor(link->options, message, cause, sizeof cause);
+    mask_passwords(link->options, message, cause, sizeof cause);
     return PROBLEM(link->problem, "%s: %s; %s", what, cause, cure);
 }
 
@@ -46,17 +149,17 @@ static const char *cure_for(const char *state) {
         {STATE_GONE_BACK, "nestd is checking what it holds"},
     };
     for (size_t i = 0; i < sizeof cures / sizeof cures[0]; i++)
-        if (strncmp(state, cures[i].state, strlen(cures[i].state)) == 0)
+        if (begins_with(state, cures[i].state))
             return cures[i].cure;
     return "see the database's log";
 }
 
 /* After its first line libpq only guesses. */
-static bool lose(struct postgres_link *link, const char *message) {
+static bool lose_connection(struct postgres_link *link, const char *message) {
     char first_line[CAUSE_SIZE];
     snprintf(first_line, sizeof first_line, "%.*s", (int)strcspn(message, "\n"), message);
     explain(link, "the connection to PostgreSQL was lost", first_line, "check that it is running");
-    postgres_link_disconnect(link);
+    disconnect(link);
     return false;
 }
 
@@ -65,7 +168,7 @@ static void explain_error(struct postgres_link *link, const PGresult *error) {
     const char *state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(error, PG_DIAG_MESSAGE_PRIMARY);
     if (!state || !message || PQstatus(link->connection) != CONNECTION_OK) {
-        lose(link, message ? message : PQresultErrorMessage(error));
+        lose_connection(link, message ? message : PQresultErrorMessage(error));
         return;
     }
     explain(link, "PostgreSQL says", message, cure_for(state));
@@ -74,14 +177,14 @@ static void explain_error(struct postgres_link *link, const PGresult *error) {
 
     /* It has become a standby, and another connection may find the primary. */
     if (strcmp(state, "25006") == 0)
-        postgres_link_disconnect(link);
+        disconnect(link);
 }
 
 static void log_notice(void *argument, const PGresult *notice) {
     const struct postgres_link *link = argument;
     const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
     char line[CAUSE_SIZE];
-    postgres_string_censor(link->options, message ? message : "", line, sizeof line);
+    mask_passwords(link->options, message ? message : "", line, sizeof line);
     log_warning("store: PostgreSQL says: %s", line);
 }
 
@@ -93,7 +196,7 @@ struct deadline {
 };
 
 static struct deadline deadline_in(uint32_t length_ms) {
-    return (struct deadline){monotonic_ns() / NS_PER_MS + length_ms, length_ms};
+    return (struct deadline){monotonic_ms() + length_ms, length_ms};
 }
 
 /* It looks even when the time is up, as the delay may have been this process's own. */
@@ -101,12 +204,12 @@ static bool wait_for(struct postgres_link *link, short events, struct deadline d
     struct pollfd socket = {.fd = PQsocket(link->connection), .events = events};
     int ready;
     do {
-        uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+        uint64_t now_ms = monotonic_ms();
         ready = poll(&socket, 1, now_ms < deadline.at_ms ? (int)(deadline.at_ms - now_ms) : 0);
     } while (ready < 0 && errno == EINTR);
     if (ready > 0)
         return true;
-    postgres_link_disconnect(link);
+    disconnect(link);
     link->has_timed_out = true;
     return PROBLEM(link->problem,
                    "PostgreSQL did not answer within %g s; check that it is running and can be "
@@ -122,7 +225,7 @@ static bool await_result(struct postgres_link *link, struct deadline deadline) {
         if (unsent >= 0 && !wait_for(link, unsent ? POLLIN | POLLOUT : POLLIN, deadline))
             return false;
         if (unsent < 0 || !PQconsumeInput(link->connection))
-            return lose(link, PQerrorMessage(link->connection));
+            return lose_connection(link, PQerrorMessage(link->connection));
     }
 }
 
@@ -153,7 +256,7 @@ static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t 
     struct deadline deadline = deadline_in(timeout_ms);
     link->has_timed_out = false;
     if (!is_sent) {
-        lose(link, PQerrorMessage(link->connection));
+        lose_connection(link, PQerrorMessage(link->connection));
         return NULL;
     }
     PGresult *kept = NULL, *next;
@@ -168,6 +271,13 @@ static PGresult *take_answer(struct postgres_link *link, bool is_sent, uint32_t 
         return kept;
     PQclear(kept);
     return NULL;
+}
+
+static bool await_success(struct postgres_link *link, bool is_sent, uint32_t timeout_ms) {
+    PGresult *result = take_answer(link, is_sent, timeout_ms);
+    bool has_succeeded = result != NULL;
+    PQclear(result);
+    return has_succeeded;
 }
 
 /* ---- Transactions */
@@ -227,10 +337,8 @@ bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t 
     if (is_between_transactions(link) &&
         asprintf(&whole, ISOLATION "; %s; %s", format_settings(link, settings), script) < 0)
         return PROBLEM(link->problem, "out of memory");
-    PGresult *result =
-        take_answer(link, PQsendQuery(link->connection, whole ? whole : script), timeout_ms);
-    bool has_run = result != NULL;
-    PQclear(result);
+    bool has_run =
+        await_success(link, PQsendQuery(link->connection, whole ? whole : script), timeout_ms);
     free(whole);
     return has_run;
 }
@@ -238,14 +346,14 @@ bool postgres_link_run(struct postgres_link *link, const char *script, uint32_t 
 /* If the statement is refused at once, the error is explained and the connection closed. */
 static bool begin_copy(struct postgres_link *link, const char *statement) {
     if (!PQsendQuery(link->connection, statement))
-        return lose(link, PQerrorMessage(link->connection));
+        return lose_connection(link, PQerrorMessage(link->connection));
     if (!await_result(link, deadline_in(link->timeout_ms)))
         return false;
     PGresult *result = PQgetResult(link->connection);
     bool has_begun = PQresultStatus(result) == PGRES_COPY_IN;
     if (!has_begun) {
         explain_error(link, result);
-        postgres_link_disconnect(link);
+        disconnect(link);
     }
     PQclear(result);
     return has_begun;
@@ -257,10 +365,7 @@ bool postgres_link_copy(struct postgres_link *link, const char *statement, const
         return false;
     bool is_sent = PQputCopyData(link->connection, data, size) == 1 &&
                    PQputCopyEnd(link->connection, NULL) == 1;
-    PGresult *result = take_answer(link, is_sent, link->timeout_ms);
-    bool is_copied = result != NULL;
-    PQclear(result);
-    return is_copied;
+    return await_success(link, is_sent, link->timeout_ms);
 }
 
 /* ---- Connecting */
@@ -286,7 +391,7 @@ static PGconn *connect_to_first_primary(const struct postgres_link *link) {
     return PQconnectdbParams(keywords, values, 0);
 }
 
-static bool reach(struct postgres_link *link) {
+static bool open_connection(struct postgres_link *link) {
     link->connection = connect_to_first_primary(link);
     PQsetNoticeReceiver(link->connection, log_notice, link);
     if (PQstatus(link->connection) == CONNECTION_OK && PQsetnonblocking(link->connection, 1) == 0)
@@ -296,7 +401,7 @@ static bool reach(struct postgres_link *link) {
                    "role in");
 }
 
-static bool will_do(struct postgres_link *link) {
+static bool is_supported(struct postgres_link *link) {
     int version = PQserverVersion(link->connection) / 10000;
     const char *encoding = PQparameterStatus(link->connection, "server_encoding");
     if (version < OLDEST_VERSION)
@@ -329,17 +434,12 @@ static bool set_up_session(struct postgres_link *link) {
 }
 
 bool postgres_link_connect(struct postgres_link *link) {
-    postgres_link_disconnect(link);
+    disconnect(link);
     link->has_timed_out = false;
-    if (reach(link) && will_do(link) && set_up_session(link))
+    if (open_connection(link) && is_supported(link) && set_up_session(link))
         return true;
-    postgres_link_disconnect(link);
+    disconnect(link);
     return false;
-}
-
-void postgres_link_disconnect(struct postgres_link *link) {
-    PQfinish(link->connection);
-    link->connection = NULL;
 }
 
 /* Heartbeats share the connection, so a wait for a lock must not use up the lease. */
@@ -349,12 +449,21 @@ bool postgres_link_init(struct postgres_link *link, const struct postgres_option
         .timeout_ms = (uint32_t)ceil(options->timeout_seconds * 1000),
         .lock_timeout_ms = (uint32_t)ceil(lock_seconds * 1000),
     };
-    link->options = postgres_string_parse(options->connection, link->problem);
+    link->options = parse_options(options->connection, link->problem);
     return link->options != NULL;
 }
 
 void postgres_link_clear(struct postgres_link *link) {
-    postgres_link_disconnect(link);
+    disconnect(link);
     PQconninfoFree(link->options);
     link->options = NULL;
+}
+
+bool postgres_connection_check(const char *connection, char problem[STORE_PROBLEM_SIZE]) {
+    char cause[STORE_PROBLEM_SIZE];
+    PQconninfoOption *options = parse_options(connection, cause);
+    if (!options)
+        return PROBLEM(problem, "store.postgres: %.900s", cause);
+    PQconninfoFree(options);
+    return true;
 }

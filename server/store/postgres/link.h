@@ -23,7 +23,6 @@ void postgres_link_clear(struct postgres_link *link);
 
 /* Connects to the first host that takes writes, and checks that the database will do. */
 bool postgres_link_connect(struct postgres_link *link);
-void postgres_link_disconnect(struct postgres_link *link);
 
 /* A statement's parameters, as text. */
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,23 +1,26 @@
-/* The PostgreSQL backend's reads of players and bans. */
+/* Reading profiles, the leaderboard and bans from PostgreSQL. */
 #include <string.h>
 
 #include "server/store/postgres/backend.h"
-#include "server/store/problem.h"
 
-/* ---- A row of the type `holding`: a player, and then perhaps an item */
+/* ---- A row of the type `holding`: a player, and perhaps an item. Later fields are at its end. */
 
-/* Returns their fence. */
+static struct postgres_row *at_column(struct postgres_row *row, const char *name) {
+    row->column = PQfnumber(row->result, name);
+    return row;
+}
+
+/* Returns their fence, and leaves the row at its item. */
 static uint64_t read_player(struct postgres_row *row, struct profile *profile) {
     profile->id = (uint64_t)row_integer(row);
     uint64_t fence = (uint64_t)row_integer(row);
     profile->sequence = (uint64_t)row_integer(row);
     row_copy_text(row, profile->name, sizeof profile->name);
-    profile->progress.coins = row_integer(row);
-    profile->progress.speed = row_integer(row);
-    profile->progress.coin_fraction = row_real(row);
-    profile->progress.speed_fraction = row_real(row);
-    profile->progress.treadmill_level = (uint32_t)row_integer(row);
-    profile->progress.eggs_delivered = row_integer(row);
+#define READ(type, name)                                                                           \
+    profile->progress.name =                                                                       \
+        (type)PROGRESS_BY_TYPE(type, row_integer, row_real)(at_column(row, #name));
+    PROGRESS_FIELDS(READ)
+    at_column(row, "room_instance");
     return fence;
 }
 
@@ -161,8 +164,7 @@ static void read_whole_player(const PGresult *result, struct store_find *find) {
     find->sold_count = sold.item_count;
     find->sold = sold.items;
 
-    row.column = PQfnumber(result, "credential");
-    row_copy_bytes(&row, find->credential.hash, CREDENTIAL_BYTES);
+    row_copy_bytes(at_column(&row, "credential"), find->credential.hash, CREDENTIAL_BYTES);
     row_copy_text(&row, find->account, sizeof find->account);
     find->created_unix_ms = row_integer(&row);
     find->server = (uint64_t)row_integer(&row);

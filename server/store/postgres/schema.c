@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "server/store/postgres/row.h"
-#include "server/store/problem.h"
+#include "server/store/postgres/values.h"
 #include "server/util/supervisor.h"
 
 static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYER_NAME_SIZE == 97 &&
@@ -16,12 +15,7 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
                   RELEASE_REQUEST_DELETED == 2,
               "the schema has these numbers in it, so changing one needs a migration");
 
-/* A step that has been released is never edited: add another. */
-static const unsigned char *const steps[] = {postgres_step_1, postgres_step_2, postgres_step_3,
-                                             postgres_step_4, postgres_step_5, postgres_step_6};
-enum { STEP_COUNT = sizeof steps / sizeof steps[0] };
-
-enum { STEP_PATIENCE_MS = 60000 };
+enum { STEP_TIMEOUT_MS = 60000 };
 
 /* The database has all of a step before it takes the lock, and commits without hearing any more, so
  * a server that freezes holds nobody up. A table that is published can be updated only if it has a
@@ -33,15 +27,18 @@ enum { STEP_PATIENCE_MS = 60000 };
     "  CREATE TABLE IF NOT EXISTS nestd_schema AS SELECT 0 AS version;"                            \
     "  ALTER TABLE nestd_schema REPLICA IDENTITY FULL;"                                            \
     "  UPDATE nestd_schema SET version = version + 1 WHERE version = %" PRId64 ";"                 \
-    "  IF FOUND THEN EXECUTE $step$%s$step$; END IF;"                                              \
+    "  IF FOUND THEN"                                                                              \
+    "    EXECUTE $step$%s$step$; EXECUTE $step$%s$step$; DROP PROCEDURE add_profile_field;"        \
+    "  END IF;"                                                                                    \
     "END $migration$"
 
 static bool run_step(struct postgres_link *link, int64_t from_version) {
     char *script;
-    if (asprintf(&script, STEP_SCRIPT, STEP_PATIENCE_MS, from_version,
-                 (const char *)steps[from_version]) < 0)
+    if (asprintf(&script, STEP_SCRIPT, STEP_TIMEOUT_MS, from_version,
+                 (const char *)postgres_add_profile_field,
+                 (const char *)postgres_steps[from_version]) < 0)
         return PROBLEM(link->problem, "out of memory");
-    bool has_run = postgres_link_run(link, script, STEP_PATIENCE_MS + link->timeout_ms);
+    bool has_run = postgres_link_run(link, script, STEP_TIMEOUT_MS + link->timeout_ms);
     free(script);
     supervisor_report_progress();
     return has_run;
@@ -67,17 +64,18 @@ bool postgres_schema_migrate(struct postgres_link *link) {
     int64_t version;
     if (!read_version(link, &version))
         return false;
-    if (version >= 0 && version < STEP_COUNT) {
-        for (; version < STEP_COUNT; version++)
+    if (version >= 0 && version < postgres_step_count) {
+        for (; version < postgres_step_count; version++)
             if (!run_step(link, version))
                 return false;
         if (!read_version(link, &version))
             return false;
     }
-    return version == STEP_COUNT ||
+    return version == postgres_step_count ||
            PROBLEM(link->problem,
                    "the schema is version %" PRId64 ", %s, and this one knows up to %d; upgrade "
                    "nestd, or restore a backup",
-                   version, version > STEP_COUNT ? "from a newer nestd" : "which no nestd made",
-                   STEP_COUNT);
+                   version,
+                   version > postgres_step_count ? "from a newer nestd" : "which no nestd made",
+                   postgres_step_count);
 }

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/watch.h"
 #include "server/util/thread.h"

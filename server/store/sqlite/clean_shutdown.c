@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { VOUCHER_VERSION = 1, GOOD_FOR_SECONDS = 60, TEXT_SIZE = 128 };
+enum { MARKER_VERSION = 1, VALID_SECONDS = 60, TEXT_SIZE = 128 };
 
 static bool find_path(const char *database_path, char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s" VOUCHER_SUFFIX, database_path) < PATH_MAX;
@@ -17,14 +17,13 @@ static bool find_path(const char *database_path, char path[PATH_MAX]) {
 
 static void describe(const struct stat *file, struct timespec written, char text[TEXT_SIZE]) {
     snprintf(text, TEXT_SIZE, "nestd-voucher %d\ninode %ju\nbytes %jd\nwritten %jd.%09ld\n",
-             VOUCHER_VERSION, (uintmax_t)file->st_ino, (intmax_t)file->st_size,
+             MARKER_VERSION, (uintmax_t)file->st_ino, (intmax_t)file->st_size,
              (intmax_t)written.tv_sec, written.tv_nsec);
 }
 
 void clean_shutdown_mark(const char *database_path) {
     /* The kernel dates writes by a coarse clock, so one that followed at once could leave the date
-     * as it was. It cannot leave this one. A file system that rounds it voids the clean-shutdown
-     * marker. */
+     * as it was. It cannot leave this one. A file system that rounds it voids the marker. */
     struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
     clock_gettime(CLOCK_REALTIME, &times[1]);
     char path[PATH_MAX], text[TEXT_SIZE];
@@ -56,5 +55,5 @@ bool clean_shutdown_take(const char *database_path) {
     clock_gettime(CLOCK_REALTIME, &now);
     describe(&file, file.st_mtim, expected);
     return strcmp(text, expected) == 0 && now.tv_sec >= file.st_mtim.tv_sec &&
-           now.tv_sec - file.st_mtim.tv_sec < GOOD_FOR_SECONDS;
+           now.tv_sec - file.st_mtim.tv_sec < VALID_SECONDS;
 }

@@ -1,12 +1,12 @@
-/* A note beside a database file, saying that it was closed just now with no sign of damage. A start
- * that finds one is no worse off than if there had been no stop, and need not read the whole file.
- * Nothing here fails: without a clean-shutdown marker the file is checked. */
+/* The clean-shutdown marker: a file beside the database, saying that it was closed just now with no
+ * sign of damage. A start that finds one is no worse off than if there had been no stop, and need
+ * not read the whole file. Nothing here fails: without a marker the database is checked. */
 #ifndef SERVER_STORE_SQLITE_CLEAN_SHUTDOWN_H
 #define SERVER_STORE_SQLITE_CLEAN_SHUTDOWN_H
 
 #include <stdbool.h>
 
-#define VOUCHER_SUFFIX "-voucher"
+#define VOUCHER_SUFFIX "-voucher" /* the released name on disk */
 
 /* Once the file is closed, and has no log. */
 void clean_shutdown_mark(const char *database_path);

@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/file.h"
 
 #define VFS_NAME "nestd-descriptor"
@@ -229,8 +228,8 @@ static int copy_pages(sqlite3 *source, sqlite3 *copy, struct target *target, int
 }
 
 /* `shape` stays at its row, which holds the source at one moment. */
-static bool copy_moment(sqlite3_stmt *shape, sqlite3 *copy, struct copy_progress *progress,
-                        char *problem) {
+static bool copy_snapshot(sqlite3_stmt *shape, sqlite3 *copy, struct copy_progress *progress,
+                          char *problem) {
     int64_t page_bytes = sqlite3_column_int64(shape, 0);
     int64_t page_count = sqlite3_column_int64(shape, 1);
     progress->total_bytes = page_bytes * page_count;
@@ -263,7 +262,7 @@ bool sqlite_copy(sqlite3 *source, int fd, struct copy_progress *progress,
         sqlite3_step(shape) != SQLITE_ROW)
         PROBLEM(problem, "cannot read the database: %s", sqlite3_errmsg(source));
     else if (open_descriptor(fd, &copy, problem))
-        is_copied = copy_moment(shape, copy, progress, problem);
+        is_copied = copy_snapshot(shape, copy, progress, problem);
     sqlite3_close(copy);
     sqlite3_finalize(shape);
     return is_copied;
@@ -272,12 +271,12 @@ bool sqlite_copy(sqlite3 *source, int fd, struct copy_progress *progress,
 bool sqlite_copy_check(int fd, char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *copy;
     sqlite3_stmt *row = NULL;
-    bool is_sound =
+    bool is_intact =
         open_descriptor(fd, &copy, problem) &&
         sqlite3_prepare_v2(copy, "PRAGMA integrity_check(1)", -1, &row, NULL) == SQLITE_OK &&
         sqlite3_step(row) == SQLITE_ROW &&
         sqlite3_stricmp((const char *)sqlite3_column_text(row, 0), "ok") == 0;
     sqlite3_finalize(row);
     sqlite3_close(copy);
-    return is_sound || PROBLEM(problem, "what is left of it is corrupt");
+    return is_intact || PROBLEM(problem, "what is left of it is corrupt");
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/file.h"
 #include "server/store/sqlite/query.h"
 #include "server/store/sqlite/watch.h"
@@ -16,74 +15,15 @@ enum { BUSY_MS = 10 };
 enum { CHECKPOINT_PAGES = 1000 };
 #define LOG_LIMIT_BYTES "16777216"
 
-struct watched_database {
-    struct sqlite_database sqlite;
-    struct sqlite_watch *watch;
-};
-
 struct sqlite_watch *sqlite_database_watch(struct database *database) {
-    return ((struct watched_database *)database)->watch;
+    return sqlite_of(database)->watch;
 }
 
-/* ---- Nothing is written unless the files are in place, nor answered unless they still are. */
-
-static enum file_state enter(struct database *database) {
-    return sqlite_watch_enter(sqlite_database_watch(database), sqlite_of(database)->problem);
-}
-
-static enum file_state leave(struct database *database) {
-    return sqlite_watch_leave(sqlite_database_watch(database), false, sqlite_of(database)->problem);
-}
-
-static bool commit(struct database *database, struct store_job *first, uint32_t count) {
-    bool is_committed = enter(database) == FILES_IN_PLACE && sqlite_commit(database, first, count);
-    return leave(database) == FILES_IN_PLACE && is_committed;
-}
-
-static enum store_status use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
-                                  int64_t now_unix_ms) {
-    enum store_status status = enter(database) == FILES_IN_PLACE
-                                   ? sqlite_use_save(database, id, now_unix_ms)
-                                   : STORE_UNAVAILABLE;
-    return leave(database) == FILES_IN_PLACE ? status : STORE_UNAVAILABLE;
-}
-
-/* A file that was overwritten would answer with another game's rows. */
-static bool can_read(struct database *database) {
-    enter(database);
-    return leave(database) != FILES_DAMAGED;
-}
-
-static enum store_status load(struct database *database, const struct credential *credential,
-                              struct profile *profile) {
-    return can_read(database) ? sqlite_load(database, credential, profile) : STORE_UNAVAILABLE;
-}
-
-static enum store_status leaders(struct database *database, struct player_summary *list,
-                                 uint32_t *count) {
-    return can_read(database) ? sqlite_leaders(database, list, count) : STORE_UNAVAILABLE;
-}
-
-static enum store_status find(struct database *database, struct store_find *search) {
-    return can_read(database) ? sqlite_find(database, search) : STORE_UNAVAILABLE;
-}
-
-static bool count_eggs(struct database *database, int64_t *delivered) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
-    if (query_next(sqlite, row) != STORE_OK)
-        return false;
-    *delivered = sqlite3_column_int64(row, 1);
-    sqlite3_reset(row);
-    return true;
-}
-
-/* ---- Housekeeping */
+/* ---- Maintenance */
 
 /* This replaces SQLite's own checkpoints, which would run before a commit's answers went out. */
 static int note_log_size(void *argument, sqlite3 *handle, const char *name, int pages) {
-    (void)handle;
-    (void)name;
+    (void)handle, (void)name;
     sqlite_of(argument)->log_pages = pages;
     return SQLITE_OK;
 }
@@ -101,19 +41,19 @@ static bool needs_checkpoint(const struct sqlite_database *sqlite) {
 }
 
 /* The files are watched for as long as they are open, even if nobody plays. */
-static bool tidy(struct database *database) {
+static bool maintain(struct database *database) {
     struct sqlite_database *sqlite = sqlite_of(database);
-    struct sqlite_watch *watch = sqlite_database_watch(database);
-    if (!watch)
+    if (!sqlite->watch)
         return true;
-    bool is_due = enter(database) == FILES_IN_PLACE && needs_checkpoint(sqlite);
+    bool is_due = sqlite_watch_enter(sqlite->watch, sqlite->problem) == FILES_IN_PLACE &&
+                  needs_checkpoint(sqlite);
     if (is_due && checkpoint(sqlite, SQLITE_CHECKPOINT_PASSIVE) &&
         (!sqlite->log_is_stale || checkpoint(sqlite, SQLITE_CHECKPOINT_TRUNCATE))) {
         sqlite->log_pages = 0;
         sqlite->has_failed = sqlite->log_is_stale = false;
     }
-    if (sqlite_watch_leave(watch, is_due, sqlite->problem) != FILES_IN_PLACE)
-        sqlite_watch_tend(watch);
+    if (sqlite_watch_leave(sqlite->watch, is_due, sqlite->problem) != FILES_IN_PLACE)
+        sqlite_watch_rescue_if_due(sqlite->watch);
     return false;
 }
 
@@ -126,21 +66,20 @@ static const char *last_problem(struct database *database) {
 /* Closing checkpoints the log and then removes it by name, and the name may be another's by now. */
 static void close_database(struct database *database) {
     struct sqlite_database *sqlite = sqlite_of(database);
-    struct sqlite_watch *watch = sqlite_database_watch(database);
-    bool are_in_place = sqlite_watch_finish(watch);
+    bool are_in_place = sqlite_watch_finish(sqlite->watch);
     if (!are_in_place)
         sqlite3_db_config(sqlite->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     queries_finalize(sqlite);
-    if (are_in_place && sqlite->seems_sound &&
+    if (are_in_place && sqlite->seems_intact &&
         sqlite_file_foreign_writes(sqlite->handle) == sqlite->foreign_writes)
-        sqlite_file_close_sound(sqlite->handle);
+        sqlite_file_close_clean(sqlite->handle);
     else
         sqlite3_close(sqlite->handle);
-    sqlite_watch_destroy(watch);
+    sqlite_watch_destroy(sqlite->watch);
     free(sqlite);
 }
 
-static bool settle_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES]) {
+static bool read_or_store_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES]) {
     sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
     enum store_status status = query_next(sqlite, row);
     if (status == STORE_NOT_FOUND) {
@@ -157,7 +96,7 @@ static bool settle_key(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BY
 }
 
 static bool start(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES], char *problem) {
-    if (!queries_prepare(sqlite) || !settle_key(sqlite, key) ||
+    if (!queries_prepare(sqlite) || !read_or_store_key(sqlite, key) ||
         sqlite3_exec(sqlite->handle, "PRAGMA journal_size_limit = " LOG_LIMIT_BYTES, NULL, NULL,
                      NULL) != SQLITE_OK)
         return sqlite_file_explain(sqlite->handle, problem);
@@ -165,40 +104,39 @@ static bool start(struct sqlite_database *sqlite, uint8_t key[SERVER_KEY_BYTES],
     sqlite3_busy_timeout(sqlite->handle, BUSY_MS);
     sqlite3_wal_hook(sqlite->handle, note_log_size, sqlite);
     sqlite->foreign_writes = sqlite_file_foreign_writes(sqlite->handle);
-    sqlite->seems_sound = sqlite->foreign_writes >= 0;
+    sqlite->seems_intact = sqlite->foreign_writes >= 0;
     return true;
 }
 
-static bool watch_files(struct watched_database *watched, const char *path, char *problem) {
+static bool watch_files(struct sqlite_database *sqlite, const char *path, char *problem) {
     if (strcmp(path, ":memory:") == 0)
         return true;
-    watched->watch = sqlite_watch_create(watched->sqlite.handle, path, problem);
-    watched->sqlite.seems_sound &= watched->watch != NULL;
-    return watched->watch != NULL;
+    sqlite->watch = sqlite_watch_create(sqlite->handle, path, problem);
+    sqlite->seems_intact &= sqlite->watch != NULL;
+    return sqlite->watch != NULL;
 }
 
 struct database *sqlite_database_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
                                       char problem[STORE_PROBLEM_SIZE]) {
-    struct watched_database *watched = calloc(1, sizeof *watched);
-    if (!watched) {
+    struct sqlite_database *sqlite = calloc(1, sizeof *sqlite);
+    if (!sqlite) {
         PROBLEM(problem, "%s: out of memory", path);
         return NULL;
     }
-    struct sqlite_database *sqlite = &watched->sqlite;
     sqlite->database = (struct database){
-        .commit = commit,
-        .use_save = use_save,
-        .load = load,
-        .leaders = leaders,
-        .find = find,
-        .count_eggs = count_eggs,
+        .commit = sqlite_commit,
+        .use_save = sqlite_use_save,
+        .load = sqlite_load,
+        .leaders = sqlite_leaders,
+        .find = sqlite_find,
+        .count_eggs = sqlite_count_eggs,
         .load_bans = sqlite_load_bans,
-        .tidy = tidy,
+        .maintain = maintain,
         .problem = last_problem,
         .close = close_database,
     };
     sqlite->handle = sqlite_file_open(path, &sqlite_schema, problem);
-    if (sqlite->handle && start(sqlite, key, problem) && watch_files(watched, path, problem))
+    if (sqlite->handle && start(sqlite, key, problem) && watch_files(sqlite, path, problem))
         return &sqlite->database;
     close_database(&sqlite->database);
     return NULL;

@@ -1,16 +1,68 @@
 #include "server/store/sqlite/file.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/clean_shutdown.h"
-#include "server/store/sqlite/progress.h"
 #include "server/util/log.h"
+#include "server/util/supervisor.h"
 
 enum { START_UP_BUSY_MS = 2000 };
 
 #define RESTORE_ADVICE "it has been left as it is; restore a backup into an empty state directory"
+
+/* ---- A VFS that tells systemd that a long start or stop is making progress. SQLite's own progress
+ * handler is not called during a check, a log's recovery or a checkpoint. */
+
+/* It follows the usual VFS's struct for the file, whose other methods thus work unchanged. */
+struct wrapper {
+    sqlite3_io_methods methods;
+    const sqlite3_io_methods *usual;
+};
+
+static sqlite3_vfs *usual_vfs, vfs;
+
+static const sqlite3_io_methods *usual_methods(const sqlite3_file *file) {
+    return ((const struct wrapper *)file->pMethods)->usual;
+}
+
+static int read_page(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset) {
+    supervisor_report_progress();
+    return usual_methods(file)->xRead(file, bytes, size, offset);
+}
+
+static int write_page(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
+    int code = usual_methods(file)->xWrite(file, bytes, size, offset);
+    if (code == SQLITE_OK)
+        supervisor_report_progress();
+    return code;
+}
+
+static int open_file(sqlite3_vfs *self, const char *name, sqlite3_file *file, int flags,
+                     int *granted) {
+    (void)self;
+    int code = usual_vfs->xOpen(usual_vfs, name, file, flags, granted);
+    if (code != SQLITE_OK)
+        return code;
+    struct wrapper *wrapper = (void *)((char *)file + usual_vfs->szOsFile);
+    *wrapper = (struct wrapper){*file->pMethods, file->pMethods};
+    wrapper->methods.xRead = read_page;
+    wrapper->methods.xWrite = write_page;
+    file->pMethods = &wrapper->methods;
+    return SQLITE_OK;
+}
+
+static void register_vfs(void) {
+    usual_vfs = sqlite3_vfs_find(NULL);
+    vfs = *usual_vfs;
+    vfs.zName = "nestd-progress";
+    vfs.szOsFile += (int)sizeof(struct wrapper);
+    vfs.xOpen = open_file;
+    sqlite3_vfs_register(&vfs, 0);
+}
+
+/* ---- Errors */
 
 /* SQLite keeps no errno for a failed commit, but the log that it was writing does. */
 static int system_reason(sqlite3 *handle) {
@@ -67,6 +119,8 @@ static sqlite3_stmt *ask(sqlite3 *handle, const char *sql, char *problem) {
     return NULL;
 }
 
+/* ---- Checking and migrating */
+
 static bool read_version(sqlite3 *handle, int newest, int *version, char *problem) {
     sqlite3_stmt *row = ask(handle,
                             "SELECT application_id, user_version, (SELECT count(*) FROM "
@@ -109,14 +163,14 @@ static bool check_pages(sqlite3 *handle, char *problem) {
     if (!row)
         return false;
     const char *verdict = (const char *)sqlite3_column_text(row, 0);
-    bool is_sound = verdict && strcmp(verdict, "ok") == 0;
-    if (!is_sound) {
+    bool is_intact = verdict && strcmp(verdict, "ok") == 0;
+    if (!is_intact) {
         const char *last_line = verdict ? strrchr(verdict, '\n') : NULL;
         PROBLEM(problem, "%s: the database is corrupt (%.200s); " RESTORE_ADVICE,
                 sqlite3_db_filename(handle, "main"), last_line ? last_line + 1 : verdict);
     }
     sqlite3_finalize(row);
-    return is_sound;
+    return is_intact;
 }
 
 static bool take_step(sqlite3 *handle, const struct schema *schema, int version, char *problem) {
@@ -149,14 +203,12 @@ static bool keep_any_log(sqlite3 *handle) {
 
 static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) {
     bool has_log = keep_any_log(handle);
-    sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
-
     const char *path = sqlite3_db_filename(handle, "main");
-    bool is_vouched_for = path && path[0] != '\0' && clean_shutdown_take(path) && !has_log;
+    bool was_shut_down_cleanly = path && path[0] != '\0' && clean_shutdown_take(path) && !has_log;
     int version;
     if (!read_version(handle, schema->version, &version, problem))
         return false;
-    bool needs_check = !is_vouched_for || version != schema->version;
+    bool needs_check = !was_shut_down_cleanly || version != schema->version;
     if ((needs_check && !check_pages(handle, problem)) ||
         !execute(handle,
                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
@@ -171,17 +223,24 @@ static bool set_up(sqlite3 *handle, const struct schema *schema, char *problem) 
     return execute(handle, "PRAGMA foreign_keys = ON", problem);
 }
 
-static int open_handle(const char *path, sqlite3 **handle, int mode) {
-    return sqlite3_open_v2(path, handle, mode | SQLITE_OPEN_NOMUTEX, sqlite_progress_vfs());
+/* ---- Opening and closing */
+
+/* The handle is to be closed even after a failure. */
+static bool open_handle(const char *path, int mode, sqlite3 **handle, char *problem) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_vfs);
+    int code = sqlite3_open_v2(path, handle, mode | SQLITE_OPEN_NOMUTEX, vfs.zName);
+    if (code != SQLITE_OK)
+        return PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    sqlite3_busy_timeout(*handle, START_UP_BUSY_MS);
+    return true;
 }
 
 sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
                           char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
-    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
-    if (code != SQLITE_OK)
-        PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
-    else if (set_up(handle, schema, problem))
+    if (open_handle(path, SQLITE_OPEN_READWRITE, &handle, problem) &&
+        set_up(handle, schema, problem))
         return handle;
     sqlite3_close(handle);
     return NULL;
@@ -190,12 +249,8 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
 sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
                                   char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
-    int code = open_handle(path, &handle, SQLITE_OPEN_READONLY);
-    if (code != SQLITE_OK)
-        PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
-    else if (sqlite3_busy_timeout(handle, START_UP_BUSY_MS) == SQLITE_OK &&
-             read_version(handle, schema->version, version, problem) &&
-             check_pages(handle, problem))
+    if (open_handle(path, SQLITE_OPEN_READONLY, &handle, problem) &&
+        read_version(handle, schema->version, version, problem) && check_pages(handle, problem))
         return handle;
     sqlite3_close(handle);
     return NULL;
@@ -220,11 +275,9 @@ bool sqlite_file_peek(const char *path, const struct schema *schema, struct stor
                       char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
     int version;
-    int code = open_handle(path, &handle, SQLITE_OPEN_READWRITE);
-    bool is_read = code == SQLITE_OK || PROBLEM(problem, "%s: %s", path, sqlite3_errstr(code));
+    bool is_read = open_handle(path, SQLITE_OPEN_READWRITE, &handle, problem);
     if (is_read) {
         keep_any_log(handle);
-        sqlite3_busy_timeout(handle, START_UP_BUSY_MS);
         is_read = read_version(handle, schema->version, &version, problem) &&
                   (version == 0 || read_game(handle, game, problem));
     }
@@ -240,7 +293,7 @@ int64_t sqlite_file_foreign_writes(sqlite3 *handle) {
     return version;
 }
 
-void sqlite_file_close_sound(sqlite3 *handle) {
+void sqlite_file_close_clean(sqlite3 *handle) {
     const char *name = sqlite3_db_filename(handle, "main");
     char *path = sqlite3_mprintf("%s", name), *log = sqlite3_mprintf("%s-wal", name);
     /* The log stays if it could not be folded in, or another program has the file open. */

@@ -1,4 +1,4 @@
-/* Opening a SQLite file: making sure that it is ours and sound, then bringing it up to date. */
+/* Opening a SQLite file: making sure that it is ours and intact, then bringing it up to date. */
 #ifndef SERVER_STORE_SQLITE_FILE_H
 #define SERVER_STORE_SQLITE_FILE_H
 
@@ -27,8 +27,8 @@ bool sqlite_file_peek(const char *path, const struct schema *schema, struct stor
 /* A number that changes whenever another connection commits; -1 if it cannot be told. */
 int64_t sqlite_file_foreign_writes(sqlite3 *handle);
 
-/* Closes a file that has given no cause for doubt, so that a prompt reopening need not check it. */
-void sqlite_file_close_sound(sqlite3 *handle);
+/* Closes a file that has shown no sign of damage, so that a prompt reopening need not check it. */
+void sqlite_file_close_clean(sqlite3 *handle);
 
 /* Explains the handle's last error to an operator who is starting the server. Returns false. */
 bool sqlite_file_explain(sqlite3 *handle, char problem[STORE_PROBLEM_SIZE]);

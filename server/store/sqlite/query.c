@@ -10,14 +10,20 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
                   WORLD_NAME_SIZE == 64 && ACCOUNT_NAME_SIZE == 256 && BAN_REASON_SIZE == 121,
               "the schema has these numbers in it, so changing one needs a migration");
 
-#define PROGRESS "coins, speed, coin_fraction, speed_fraction, treadmill_level, eggs_delivered"
-#define PROGRESS_VALUES "?2, ?3, ?4, ?5, ?6, ?7"
+/* Each of these lists begins with a comma. A bare "?" takes the next parameter's number. */
+#define COLUMN(type, name) ", " #name
+#define PARAMETER(type, name) ", ?"
+#define ASSIGNMENT(type, name) ", " #name " = ?"
+#define PROGRESS PROGRESS_FIELDS(COLUMN)
+#define PROGRESS_VALUES PROGRESS_FIELDS(PARAMETER)
+#define PROGRESS_ASSIGNMENTS PROGRESS_FIELDS(ASSIGNMENT)
+
 #define ITEM                                                                                       \
     "pet, rarity, weight_grams, coins_per_second, is_hatched, place, slot, ready_unix_ms, mark"
 #define ITEM_VALUES "?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13"
 #define THE_ITEM "owner = ?1 AND room_instance = ?2 AND egg = ?3"
 #define PLAYERS                                                                                    \
-    "SELECT id, sequence, name, account, created_unix_ms, " PROGRESS ", credential FROM players "
+    "SELECT id, sequence, name, account, created_unix_ms, credential" PROGRESS " FROM players "
 #define ITEMS "SELECT room_instance, egg, " ITEM " FROM items WHERE owner = ?1 AND "
 #define BAN "player, network, prefix_bits, created_unix_ms, expires_unix_ms, credential, reason"
 
@@ -26,23 +32,23 @@ static const char *const texts[QUERY_COUNT] = {
     [QUERY_BEGIN] = "BEGIN IMMEDIATE",
     [QUERY_COMMIT] = "COMMIT",
     [QUERY_ROLL_BACK] = "ROLLBACK",
-    [QUERY_MARK] = "SAVEPOINT mark",
-    [QUERY_UNDO_TO_MARK] = "ROLLBACK TO mark",
-    [QUERY_DROP_MARK] = "RELEASE mark",
+    [QUERY_SAVEPOINT] = "SAVEPOINT mark",
+    [QUERY_ROLL_BACK_TO_SAVEPOINT] = "ROLLBACK TO mark",
+    [QUERY_RELEASE_SAVEPOINT] = "RELEASE mark",
 
     [QUERY_SERVER] = "SELECT secret_key, eggs_delivered FROM server",
     [QUERY_CREATE_SERVER] = "INSERT INTO server (id, secret_key) VALUES (1, ?1)",
     [QUERY_COUNT_EGG] = "UPDATE server SET eggs_delivered = eggs_delivered + 1",
 
     [QUERY_CREATE_PLAYER] =
-        "INSERT INTO players (credential, " PROGRESS ", name, account, created_unix_ms) "
-        "SELECT ?1, " PROGRESS_VALUES ", ?8, nullif(?9, ''), ?10 "
-        "WHERE NOT EXISTS (SELECT 1 FROM players WHERE credential = ?1)",
+        "INSERT INTO players (credential, name, account, created_unix_ms" PROGRESS ") "
+        "SELECT ?1, ?2, nullif(?3, ''), ?4" PROGRESS_VALUES
+        " WHERE NOT EXISTS (SELECT 1 FROM players WHERE credential = ?1)",
     [QUERY_SEQUENCE] = "SELECT sequence FROM players WHERE id = ?1",
-    [QUERY_SAVE_PROGRESS] = "UPDATE players SET sequence = sequence + 1, "
-                            "(" PROGRESS ") = (" PROGRESS_VALUES ") WHERE id = ?1",
+    [QUERY_SAVE_PROGRESS] =
+        "UPDATE players SET sequence = ?2" PROGRESS_ASSIGNMENTS " WHERE id = ?1",
     /* By itself, so that an unchanged name does not dirty a page of its index. */
-    [QUERY_RENAME] = "UPDATE players SET name = ?8 WHERE id = ?1 AND name != ?8",
+    [QUERY_RENAME] = "UPDATE players SET name = ?2 WHERE id = ?1 AND name != ?2",
     [QUERY_DELETE_PLAYER] = "DELETE FROM players WHERE id = ?1",
     [QUERY_PLAYER_BY_CREDENTIAL] = PLAYERS "WHERE credential = ?1",
     [QUERY_REPLACE_CREDENTIAL] =
@@ -91,7 +97,7 @@ enum store_status query_next(struct sqlite_database *sqlite, sqlite3_stmt *state
     if (code != SQLITE_DONE)
         sqlite_file_error(sqlite->handle, sqlite->problem);
     if (code != SQLITE_DONE && code != SQLITE_CONSTRAINT && code != SQLITE_BUSY)
-        sqlite->seems_sound = false;
+        sqlite->seems_intact = false;
     sqlite3_reset(statement);
     if (code == SQLITE_DONE)
         return STORE_NOT_FOUND;
@@ -109,13 +115,11 @@ sqlite3_stmt *query_for_player(struct sqlite_database *sqlite, enum query query,
     return sqlite->queries[query];
 }
 
-void query_bind_progress(sqlite3_stmt *statement, const struct progress *progress) {
-    sqlite3_bind_int64(statement, 2, progress->coins);
-    sqlite3_bind_int64(statement, 3, progress->speed);
-    sqlite3_bind_double(statement, 4, progress->coin_fraction);
-    sqlite3_bind_double(statement, 5, progress->speed_fraction);
-    sqlite3_bind_int64(statement, 6, progress->treadmill_level);
-    sqlite3_bind_int64(statement, 7, progress->eggs_delivered);
+void query_bind_progress(sqlite3_stmt *statement, int parameter, const struct progress *progress) {
+#define BIND(type, name)                                                                           \
+    PROGRESS_BY_TYPE(type, sqlite3_bind_int64, sqlite3_bind_double)                                \
+    (statement, parameter++, progress->name);
+    PROGRESS_FIELDS(BIND)
 }
 
 /* SQLite ignores a value for which the statement has no parameter. */
@@ -134,12 +138,12 @@ void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t 
     sqlite3_bind_text(statement, 13, item->mark, -1, SQLITE_STATIC);
 }
 
-void query_read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
+static void read_text(sqlite3_stmt *row, int column, char *text, size_t size) {
     const char *stored = (const char *)sqlite3_column_text(row, column);
     snprintf(text, size, "%s", stored ? stored : "");
 }
 
-void query_read_credential(sqlite3_stmt *row, int column, struct credential *credential) {
+static void read_credential(sqlite3_stmt *row, int column, struct credential *credential) {
     const void *stored = sqlite3_column_blob(row, column);
     if (sqlite3_column_bytes(row, column) == CREDENTIAL_BYTES)
         memcpy(credential->hash, stored, CREDENTIAL_BYTES);
@@ -150,16 +154,16 @@ void query_read_player(sqlite3_stmt *row, struct player_row *player) {
         .profile.id = (uint64_t)sqlite3_column_int64(row, 0),
         .profile.sequence = (uint64_t)sqlite3_column_int64(row, 1),
         .created_unix_ms = sqlite3_column_int64(row, 4),
-        .profile.progress.coins = sqlite3_column_int64(row, 5),
-        .profile.progress.speed = sqlite3_column_int64(row, 6),
-        .profile.progress.coin_fraction = sqlite3_column_double(row, 7),
-        .profile.progress.speed_fraction = sqlite3_column_double(row, 8),
-        .profile.progress.treadmill_level = (uint32_t)sqlite3_column_int64(row, 9),
-        .profile.progress.eggs_delivered = sqlite3_column_int64(row, 10),
     };
-    query_read_text(row, 2, player->profile.name, sizeof player->profile.name);
-    query_read_text(row, 3, player->account, sizeof player->account);
-    query_read_credential(row, 11, &player->credential);
+    read_text(row, 2, player->profile.name, sizeof player->profile.name);
+    read_text(row, 3, player->account, sizeof player->account);
+    read_credential(row, 5, &player->credential);
+
+    int column = 6;
+#define READ(type, name)                                                                           \
+    player->profile.progress.name =                                                                \
+        (type)PROGRESS_BY_TYPE(type, sqlite3_column_int64, sqlite3_column_double)(row, column++);
+    PROGRESS_FIELDS(READ)
 }
 
 void query_read_item(sqlite3_stmt *row, struct item *item) {
@@ -173,6 +177,19 @@ void query_read_item(sqlite3_stmt *row, struct item *item) {
         .slot = (uint32_t)sqlite3_column_int64(row, 8),
         .ready_unix_ms = sqlite3_column_int64(row, 9),
     };
-    query_read_text(row, 2, item->pet, sizeof item->pet);
-    query_read_text(row, 10, item->mark, sizeof item->mark);
+    read_text(row, 2, item->pet, sizeof item->pet);
+    read_text(row, 10, item->mark, sizeof item->mark);
+}
+
+void query_read_ban(sqlite3_stmt *row, struct ban *ban) {
+    *ban = (struct ban){
+        .subject.player = (uint64_t)sqlite3_column_int64(row, 0),
+        .subject.network = (uint32_t)sqlite3_column_int64(row, 1),
+        .subject.prefix_bits = (uint32_t)sqlite3_column_int64(row, 2),
+        .created_unix_ms = sqlite3_column_int64(row, 3),
+        .expires_unix_ms = sqlite3_column_int64(row, 4),
+    };
+    read_credential(row, 5, &ban->credential);
+    read_text(row, 6, ban->reason, sizeof ban->reason);
+    read_text(row, 7, ban->name, sizeof ban->name);
 }

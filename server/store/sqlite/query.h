@@ -3,7 +3,6 @@
 #define SERVER_STORE_SQLITE_QUERY_H
 
 #include <sqlite3.h>
-#include <stddef.h>
 
 #include "server/store/database.h"
 
@@ -11,9 +10,9 @@ enum query {
     QUERY_BEGIN,
     QUERY_COMMIT,
     QUERY_ROLL_BACK,
-    QUERY_MARK,
-    QUERY_UNDO_TO_MARK,
-    QUERY_DROP_MARK,
+    QUERY_SAVEPOINT,
+    QUERY_ROLL_BACK_TO_SAVEPOINT,
+    QUERY_RELEASE_SAVEPOINT,
 
     QUERY_SERVER,
     QUERY_CREATE_SERVER,
@@ -47,11 +46,12 @@ enum query {
 struct sqlite_database {
     struct database database;
     sqlite3 *handle;
+    struct sqlite_watch *watch; /* NULL for a database in memory */
     sqlite3_stmt *queries[QUERY_COUNT];
     int log_pages;          /* in the write-ahead log, as of the last commit */
     bool has_failed;        /* since the last checkpoint */
     bool log_is_stale;      /* it holds pages from before a deletion */
-    bool seems_sound;       /* it opened, and no query has met damage or a failing disk since */
+    bool seems_intact;      /* it opened, and no query has met damage or a failing disk since */
     int64_t foreign_writes; /* as of the opening */
     char problem[STORE_PROBLEM_SIZE];
 };
@@ -71,13 +71,10 @@ enum store_status query_next(struct sqlite_database *sqlite, sqlite3_stmt *state
 /* For a statement that gives no rows. */
 enum store_status query_run(struct sqlite_database *sqlite, sqlite3_stmt *statement);
 
-/* A statement takes the player as ?1, and then a progress or an item from ?2. */
+/* A statement takes the player as ?1, an item from ?2, and a progress from `parameter`. */
 sqlite3_stmt *query_for_player(struct sqlite_database *sqlite, enum query query, uint64_t player);
-void query_bind_progress(sqlite3_stmt *statement, const struct progress *progress);
+void query_bind_progress(sqlite3_stmt *statement, int parameter, const struct progress *progress);
 void query_bind_item(sqlite3_stmt *statement, const struct item *item, uint64_t sequence);
-
-/* Parameters that come after a progress. */
-enum { PARAMETER_NAME = 8, PARAMETER_ACCOUNT, PARAMETER_CREATED };
 
 struct player_row {
     struct profile profile; /* without items */
@@ -86,13 +83,11 @@ struct player_row {
     int64_t created_unix_ms;
 };
 
-void query_read_text(sqlite3_stmt *row, int column, char *text, size_t size);
-void query_read_credential(sqlite3_stmt *row, int column, struct credential *credential);
 void query_read_player(sqlite3_stmt *row, struct player_row *player);
 void query_read_item(sqlite3_stmt *row, struct item *item);
+void query_read_ban(sqlite3_stmt *row, struct ban *ban);
 
-/* The backend's calls, in sqlite_commit.c and sqlite_read.c, and a commit's parts, in
- * sqlite_write.c and sqlite_ban.c. */
+/* The calls of `struct database`, in write.c and read.c. */
 bool sqlite_commit(struct database *database, struct store_job *first, uint32_t count);
 enum store_status sqlite_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
                                   int64_t now_unix_ms);
@@ -101,13 +96,7 @@ enum store_status sqlite_load(struct database *database, const struct credential
 enum store_status sqlite_leaders(struct database *database, struct player_summary *list,
                                  uint32_t *count);
 enum store_status sqlite_find(struct database *database, struct store_find *find);
-enum store_status sqlite_create(struct database *database, const struct store_job *login);
-enum store_status sqlite_write(struct database *database, const struct profile_write *write);
-enum store_status sqlite_erase(struct database *database, uint64_t player);
-enum store_status sqlite_replace_credential(struct database *database, struct store_job *job);
-enum store_status sqlite_ban(struct database *database, const struct ban *ban);
-enum store_status sqlite_unban(struct database *database, struct ban_subject subject);
-enum store_status sqlite_clear_bans(struct database *database, const struct store_job *job);
+bool sqlite_count_eggs(struct database *database, int64_t *delivered);
 bool sqlite_load_bans(struct database *database, struct ban_list *list);
 
 #endif

@@ -1,6 +1,13 @@
+/* Reading profiles, the leaderboard and bans from SQLite. */
 #include <string.h>
 
 #include "server/store/sqlite/query.h"
+#include "server/store/sqlite/watch.h"
+
+/* A file that was overwritten would answer with another game's rows. */
+static bool can_read(struct sqlite_database *sqlite) {
+    return sqlite_watch_check(sqlite->watch, sqlite->problem) != FILES_DAMAGED;
+}
 
 /* Adds them to `into`, which is cleared on failure. */
 static enum store_status read_items(struct sqlite_database *sqlite, enum query query,
@@ -21,6 +28,8 @@ static enum store_status read_items(struct sqlite_database *sqlite, enum query q
 enum store_status sqlite_load(struct database *database, const struct credential *credential,
                               struct profile *profile) {
     struct sqlite_database *sqlite = sqlite_of(database);
+    if (!can_read(sqlite))
+        return STORE_UNAVAILABLE;
     sqlite3_stmt *row = sqlite->queries[QUERY_PLAYER_BY_CREDENTIAL];
     sqlite3_bind_blob(row, 1, credential->hash, CREDENTIAL_BYTES, SQLITE_STATIC);
     enum store_status status = query_next(sqlite, row);
@@ -38,6 +47,8 @@ enum store_status sqlite_load(struct database *database, const struct credential
 enum store_status sqlite_leaders(struct database *database, struct player_summary *list,
                                  uint32_t *count) {
     struct sqlite_database *sqlite = sqlite_of(database);
+    if (!can_read(sqlite))
+        return STORE_UNAVAILABLE;
     sqlite3_stmt *row = sqlite->queries[QUERY_LEADERS];
     enum store_status status = STORE_OK;
     for (*count = 0; *count < LEADERS_MAX && (status = query_next(sqlite, row)) == STORE_OK;) {
@@ -68,6 +79,8 @@ static enum store_status read_whole_player(struct sqlite_database *sqlite,
 
 enum store_status sqlite_find(struct database *database, struct store_find *find) {
     struct sqlite_database *sqlite = sqlite_of(database);
+    if (!can_read(sqlite))
+        return STORE_UNAVAILABLE;
     struct who who = who_parse(find->who);
     sqlite3_stmt *row = query_for_player(sqlite, QUERY_FIND_PLAYERS, who.id);
     sqlite3_bind_text(row, 2, who.account, -1, SQLITE_STATIC);
@@ -85,4 +98,30 @@ enum store_status sqlite_find(struct database *database, struct store_find *find
     if (status == STORE_UNAVAILABLE || find->match_count == 0)
         return status;
     return find->match_count == 1 ? read_whole_player(sqlite, &player, find) : STORE_OK;
+}
+
+bool sqlite_count_eggs(struct database *database, int64_t *delivered) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    sqlite3_stmt *row = sqlite->queries[QUERY_SERVER];
+    if (query_next(sqlite, row) != STORE_OK)
+        return false;
+    *delivered = sqlite3_column_int64(row, 1);
+    sqlite3_reset(row);
+    return true;
+}
+
+bool sqlite_load_bans(struct database *database, struct ban_list *list) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    sqlite3_stmt *row = sqlite->queries[QUERY_BANS];
+    enum store_status status;
+    for (list->count = 0; (status = query_next(sqlite, row)) == STORE_OK; list->count++) {
+        if (list->count == BANS_MAX) {
+            sqlite3_reset(row);
+            return PROBLEM(sqlite->problem,
+                           "there are more than %d; delete some rows of the table `bans`",
+                           BANS_MAX);
+        }
+        query_read_ban(row, &list->bans[list->count]);
+    }
+    return status == STORE_NOT_FOUND;
 }

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/file.h"
 #include "server/store/sqlite/watch.h"
@@ -67,7 +66,7 @@ static bool enter(struct state_dir *dir, const char *path, char *problem) {
 }
 
 /* 0 if it cannot be told. */
-static long read_holder(const struct state_dir *dir) {
+static long read_holder_pid(const struct state_dir *dir) {
     char text[24] = "";
     int fd = openat(dir->fd, PID_FILE, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -84,7 +83,7 @@ static bool lock(struct state_dir *dir, char *problem) {
                        dir->path, strerror(errno));
     if (!dir->is_locked) {
         char holder[40] = "";
-        long pid = read_holder(dir);
+        long pid = read_holder_pid(dir);
         if (pid > 0)
             snprintf(holder, sizeof holder, " (process %ld)", pid);
         return PROBLEM(problem,
@@ -103,13 +102,13 @@ static bool lock(struct state_dir *dir, char *problem) {
 }
 
 static void remove_scratch(const struct state_dir *dir) {
-    DIR *server_record = opendir(dir->path);
-    if (!server_record)
+    DIR *entries = opendir(dir->path);
+    if (!entries)
         return;
-    for (const struct dirent *entry; (entry = readdir(server_record));)
+    for (const struct dirent *entry; (entry = readdir(entries));)
         if (strncmp(entry->d_name, STATE_DIR_SCRATCH, strlen(STATE_DIR_SCRATCH)) == 0)
             unlinkat(dir->fd, entry->d_name, 0);
-    closedir(server_record);
+    closedir(entries);
 }
 
 /* SQLite would replay an old log over a restored backup, and ruin it. */
@@ -229,8 +228,7 @@ bool state_dir_has_fault(const struct state_dir *dir, struct file_fault *fault) 
 
 bool state_dir_is_in_place(const struct state_dir *dir) {
     char cause[STORE_PROBLEM_SIZE];
-    sqlite_watch_enter(dir->watch, cause);
-    return sqlite_watch_leave(dir->watch, false, cause) == FILES_IN_PLACE;
+    return sqlite_watch_check(dir->watch, cause) == FILES_IN_PLACE;
 }
 
 const char *state_dir_path(const struct state_dir *dir) {

@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/store/problem.h"
 #include "server/store/sqlite/file.h"
 #include "server/store/sqlite/state_dir.h"
 #include "server/util/log.h"
@@ -45,7 +44,7 @@ struct sqlite_watch {
         int fd;
     } files[FILE_COUNT];
 
-    /* Held from a look, through whatever writes, to the next look. */
+    /* Held from a check, through whatever writes, to the next check. */
     pthread_mutex_t use_lock;
     struct stat database; /* when it was last known to be good, with the index as it was then */
     struct log_index index;
@@ -59,7 +58,7 @@ struct sqlite_watch {
     struct file_fault fault;
 };
 
-/* ---- Looking */
+/* ---- Checking */
 
 /* Whether `name`, from `directory_fd`, leads to the open file. */
 static bool is_at(int fd, int directory_fd, const char *name) {
@@ -93,7 +92,7 @@ static bool is_log_whole(const struct sqlite_watch *watch, const struct log_inde
                                   ntohl(last.checksum[0]) == index->last_checksum[0]);
 }
 
-/* Only a checkpoint writes to the database, and whoever makes one leaves word in the index. An
+/* Only a checkpoint writes to the database, and whoever makes one records it in the index. An
  * index whose count has gone back was overwritten along with it. */
 static bool is_database_whole(struct sqlite_watch *watch, const struct log_index *index,
                               bool has_checkpointed) {
@@ -194,7 +193,7 @@ static void recover(struct sqlite_watch *watch) {
     log_warning("store: the database's files are in place again");
 }
 
-static enum file_state look(struct sqlite_watch *watch, bool has_checkpointed, char *cause) {
+static enum file_state check_files(struct sqlite_watch *watch, bool has_checkpointed, char *cause) {
     enum file_state before = watch->state;
     int damaged = find_damaged(watch, has_checkpointed);
     int which = damaged < FILE_COUNT ? damaged : find_displaced(watch);
@@ -221,16 +220,21 @@ enum file_state sqlite_watch_enter(struct sqlite_watch *watch, char problem[STOR
     if (!watch)
         return FILES_IN_PLACE;
     pthread_mutex_lock(&watch->use_lock);
-    return look(watch, false, problem);
+    return check_files(watch, false, problem);
 }
 
 enum file_state sqlite_watch_leave(struct sqlite_watch *watch, bool has_checkpointed,
                                    char problem[STORE_PROBLEM_SIZE]) {
     if (!watch)
         return FILES_IN_PLACE;
-    enum file_state state = look(watch, has_checkpointed, problem);
+    enum file_state state = check_files(watch, has_checkpointed, problem);
     pthread_mutex_unlock(&watch->use_lock);
     return state;
+}
+
+enum file_state sqlite_watch_check(struct sqlite_watch *watch, char problem[STORE_PROBLEM_SIZE]) {
+    sqlite_watch_enter(watch, problem);
+    return sqlite_watch_leave(watch, false, problem);
 }
 
 void sqlite_watch_read_fault(struct sqlite_watch *watch, struct file_fault *fault) {
@@ -244,8 +248,7 @@ void sqlite_watch_read_fault(struct sqlite_watch *watch, struct file_fault *faul
 bool sqlite_watch_copy(struct sqlite_watch *watch, int fd, struct copy_progress *progress,
                        char problem[STORE_PROBLEM_SIZE]) {
     char cause[STORE_PROBLEM_SIZE];
-    sqlite_watch_enter(watch, cause);
-    enum file_state before = sqlite_watch_leave(watch, false, cause);
+    enum file_state before = sqlite_watch_check(watch, cause);
     bool is_copied = before != FILES_DAMAGED && sqlite_copy(watch->reader, fd, progress, problem);
     sqlite3_db_release_memory(watch->reader);
 
@@ -335,7 +338,7 @@ static enum file_state rescue_if_due(struct sqlite_watch *watch, uint64_t now_ns
     return sqlite_watch_leave(watch, false, cause);
 }
 
-void sqlite_watch_tend(struct sqlite_watch *watch) {
+void sqlite_watch_rescue_if_due(struct sqlite_watch *watch) {
     rescue_if_due(watch, monotonic_ns());
 }
 

@@ -26,18 +26,21 @@ bool sqlite_watch_finish(struct sqlite_watch *watch);
 /* Only after the handle is closed, as closing any descriptor of a file drops its locks. */
 void sqlite_watch_destroy(struct sqlite_watch *watch);
 
-/* Each use of the handle goes between these two, which both look at the files. Unless they are in
+/* Each use of the handle goes between these two, which both check the files. Unless they are in
  * place, `problem` says what happened. `has_checkpointed` accepts the file as it now is. */
 enum file_state sqlite_watch_enter(struct sqlite_watch *watch, char problem[STORE_PROBLEM_SIZE]);
 enum file_state sqlite_watch_leave(struct sqlite_watch *watch, bool has_checkpointed,
                                    char problem[STORE_PROBLEM_SIZE]);
 
 /* Makes the rescue if it is due. Call it about once a second, from the handle's thread. */
-void sqlite_watch_tend(struct sqlite_watch *watch);
+void sqlite_watch_rescue_if_due(struct sqlite_watch *watch);
 
 /* ---- For any thread */
 
-/* As of the last look. It waits for no disk. */
+/* Enters and leaves at once. */
+enum file_state sqlite_watch_check(struct sqlite_watch *watch, char problem[STORE_PROBLEM_SIZE]);
+
+/* As of the last check. It waits for no disk. */
 void sqlite_watch_read_fault(struct sqlite_watch *watch, struct file_fault *fault);
 
 /* As sqlite_copy, from the files that are open, wherever they are now. One at a time. */

@@ -1,56 +1,18 @@
-#include "server/store/problem.h"
+/* Writing to SQLite: saving profiles, changing players and bans, and the transaction around them.
+ */
 #include "server/store/sqlite/query.h"
+#include "server/store/sqlite/watch.h"
+
+static bool run(struct sqlite_database *sqlite, enum query query) {
+    return query_run(sqlite, sqlite->queries[query]) == STORE_OK;
+}
 
 static enum store_status reject(struct sqlite_database *sqlite, const char *why) {
     PROBLEM(sqlite->problem, "%s", why);
     return STORE_REJECTED;
 }
 
-enum store_status sqlite_create(struct database *database, const struct store_job *login) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    sqlite3_stmt *insert = sqlite->queries[QUERY_CREATE_PLAYER];
-    sqlite3_bind_blob(insert, 1, login->login.credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
-    query_bind_progress(insert, &login->login.profile.progress);
-    sqlite3_bind_text(insert, PARAMETER_NAME, login->login.profile.name, -1, SQLITE_STATIC);
-    sqlite3_bind_text(insert, PARAMETER_ACCOUNT, login->login.account, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(insert, PARAMETER_CREATED, login->login.now_unix_ms);
-    return query_run(sqlite, insert);
-}
-
-enum store_status sqlite_erase(struct database *database, uint64_t player) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    enum store_status status =
-        query_run(sqlite, query_for_player(sqlite, QUERY_DELETE_PLAYER, player));
-    if (status == STORE_OK && sqlite3_changes(sqlite->handle) == 0)
-        return STORE_NOT_FOUND;
-    sqlite->log_is_stale = true;
-    return status;
-}
-
-static enum store_status run_replacement(struct sqlite_database *sqlite, enum query query,
-                                         const struct store_job *job) {
-    sqlite3_stmt *update = sqlite->queries[query];
-    sqlite3_bind_blob(update, 1, job->replacement.old.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
-    sqlite3_bind_blob(update, 2, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
-    return query_run(sqlite, update);
-}
-
-enum store_status sqlite_replace_credential(struct database *database, struct store_job *job) {
-    struct sqlite_database *sqlite = sqlite_of(database);
-    enum store_status status = run_replacement(sqlite, QUERY_REPLACE_CREDENTIAL, job);
-    if (status == STORE_OK && sqlite3_changes(sqlite->handle) > 0)
-        status = run_replacement(sqlite, QUERY_MOVE_BAN, job);
-    if (status != STORE_OK)
-        return status;
-
-    sqlite3_stmt *row = sqlite->queries[QUERY_PLAYER_BY_CREDENTIAL];
-    sqlite3_bind_blob(row, 1, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
-    status = query_next(sqlite, row);
-    if (status == STORE_OK)
-        job->replacement.player = (uint64_t)sqlite3_column_int64(row, 0);
-    sqlite3_reset(row);
-    return status;
-}
+/* ---- Saving a profile */
 
 static sqlite3_stmt *query_for_item(struct sqlite_database *sqlite, enum query query,
                                     const struct profile_write *write) {
@@ -72,11 +34,13 @@ static enum store_status save_item(struct sqlite_database *sqlite,
     return is_delivered ? query_run(sqlite, sqlite->queries[QUERY_COUNT_EGG]) : STORE_OK;
 }
 
-static enum store_status save(struct sqlite_database *sqlite, const struct profile_write *write) {
+static enum store_status save_row_and_item(struct sqlite_database *sqlite,
+                                           const struct profile_write *write) {
     sqlite3_stmt *progress = query_for_player(sqlite, QUERY_SAVE_PROGRESS, write->player);
     sqlite3_stmt *name = query_for_player(sqlite, QUERY_RENAME, write->player);
-    query_bind_progress(progress, &write->progress);
-    sqlite3_bind_text(name, PARAMETER_NAME, write->name, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(progress, 2, (int64_t)write->sequence);
+    query_bind_progress(progress, 3, &write->progress);
+    sqlite3_bind_text(name, 2, write->name, -1, SQLITE_STATIC);
 
     enum store_status status = query_run(sqlite, progress);
     if (status == STORE_OK)
@@ -88,13 +52,12 @@ static enum store_status save(struct sqlite_database *sqlite, const struct profi
 
 static enum store_status save_all_or_nothing(struct sqlite_database *sqlite,
                                              const struct profile_write *write) {
-    if (query_run(sqlite, sqlite->queries[QUERY_MARK]) != STORE_OK)
+    if (!run(sqlite, QUERY_SAVEPOINT))
         return STORE_UNAVAILABLE;
-    enum store_status status = save(sqlite, write);
+    enum store_status status = save_row_and_item(sqlite, write);
     if (status == STORE_UNAVAILABLE ||
-        (status == STORE_REJECTED &&
-         query_run(sqlite, sqlite->queries[QUERY_UNDO_TO_MARK]) != STORE_OK) ||
-        query_run(sqlite, sqlite->queries[QUERY_DROP_MARK]) != STORE_OK)
+        (status == STORE_REJECTED && !run(sqlite, QUERY_ROLL_BACK_TO_SAVEPOINT)) ||
+        !run(sqlite, QUERY_RELEASE_SAVEPOINT))
         return STORE_UNAVAILABLE;
     return status;
 }
@@ -110,8 +73,8 @@ static enum store_status check_repeat(struct sqlite_database *sqlite,
     return status == STORE_NOT_FOUND ? reject(sqlite, "another write had its number") : status;
 }
 
-enum store_status sqlite_write(struct database *database, const struct profile_write *write) {
-    struct sqlite_database *sqlite = sqlite_of(database);
+static enum store_status save_profile(struct sqlite_database *sqlite,
+                                      const struct profile_write *write) {
     sqlite3_stmt *row = query_for_player(sqlite, QUERY_SEQUENCE, write->player);
     enum store_status status = query_next(sqlite, row);
     if (status != STORE_OK)
@@ -124,4 +87,143 @@ enum store_status sqlite_write(struct database *database, const struct profile_w
     if (write->sequence > applied + 1)
         return reject(sqlite, "the write before it is missing");
     return save_all_or_nothing(sqlite, write);
+}
+
+/* ---- Players and bans */
+
+static enum store_status create_player(struct sqlite_database *sqlite,
+                                       const struct store_job *login) {
+    sqlite3_stmt *insert = sqlite->queries[QUERY_CREATE_PLAYER];
+    sqlite3_bind_blob(insert, 1, login->login.credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 2, login->login.profile.name, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 3, login->login.account, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 4, login->login.now_unix_ms);
+    query_bind_progress(insert, 5, &login->login.profile.progress);
+    return query_run(sqlite, insert);
+}
+
+static enum store_status delete_player(struct sqlite_database *sqlite, uint64_t player) {
+    enum store_status status =
+        query_run(sqlite, query_for_player(sqlite, QUERY_DELETE_PLAYER, player));
+    if (status == STORE_OK && sqlite3_changes(sqlite->handle) == 0)
+        return STORE_NOT_FOUND;
+    sqlite->log_is_stale = true;
+    return status;
+}
+
+static enum store_status run_replacement(struct sqlite_database *sqlite, enum query query,
+                                         const struct store_job *job) {
+    sqlite3_stmt *update = sqlite->queries[query];
+    sqlite3_bind_blob(update, 1, job->replacement.old.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    sqlite3_bind_blob(update, 2, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    return query_run(sqlite, update);
+}
+
+static enum store_status replace_credential(struct sqlite_database *sqlite, struct store_job *job) {
+    enum store_status status = run_replacement(sqlite, QUERY_REPLACE_CREDENTIAL, job);
+    if (status == STORE_OK && sqlite3_changes(sqlite->handle) > 0)
+        status = run_replacement(sqlite, QUERY_MOVE_BAN, job);
+    if (status != STORE_OK)
+        return status;
+
+    sqlite3_stmt *row = sqlite->queries[QUERY_PLAYER_BY_CREDENTIAL];
+    sqlite3_bind_blob(row, 1, job->replacement.next.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    status = query_next(sqlite, row);
+    if (status == STORE_OK)
+        job->replacement.player = (uint64_t)sqlite3_column_int64(row, 0);
+    sqlite3_reset(row);
+    return status;
+}
+
+static sqlite3_stmt *query_for_subject(struct sqlite_database *sqlite, enum query query,
+                                       struct ban_subject subject) {
+    sqlite3_stmt *statement = query_for_player(sqlite, query, subject.player);
+    sqlite3_bind_int64(statement, 2, subject.network);
+    sqlite3_bind_int64(statement, 3, subject.prefix_bits);
+    return statement;
+}
+
+static enum store_status add_ban(struct sqlite_database *sqlite, const struct ban *ban) {
+    sqlite3_stmt *insert = query_for_subject(sqlite, QUERY_BAN, ban->subject);
+    sqlite3_bind_int64(insert, 4, ban->created_unix_ms);
+    sqlite3_bind_int64(insert, 5, ban->expires_unix_ms);
+    sqlite3_bind_blob(insert, 6, ban->credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 7, ban->reason, -1, SQLITE_STATIC);
+    enum store_status status = query_run(sqlite, insert);
+    return status == STORE_OK && sqlite3_changes(sqlite->handle) == 0 ? STORE_NOT_FOUND : status;
+}
+
+static enum store_status clear_bans(struct sqlite_database *sqlite, const struct store_job *job) {
+    sqlite3_bind_int64(sqlite->queries[QUERY_CLEAR_BANS], 1, job->lapsed_since_unix_ms);
+    sqlite3_bind_int64(sqlite->queries[QUERY_CLEAR_BANS], 2, job->lapsed_by_unix_ms);
+    return query_run(sqlite, sqlite->queries[QUERY_CLEAR_BANS]);
+}
+
+/* ---- Transactions. None begins unless the files are in place, nor is answered unless they still
+ * are. */
+
+static enum store_status apply(struct sqlite_database *sqlite, struct store_job *job) {
+    if (job->kind == STORE_LOGIN)
+        return job->login.may_create ? create_player(sqlite, job) : STORE_OK;
+    if (job->kind == STORE_BAN)
+        return add_ban(sqlite, job->ban);
+    if (job->kind == STORE_UNBAN)
+        return query_run(sqlite, query_for_subject(sqlite, QUERY_UNBAN, job->subject_to_unban));
+    if (job->kind == STORE_CLEAR_BANS)
+        return clear_bans(sqlite, job);
+    if (job->kind == STORE_REPLACE_CREDENTIAL)
+        return replace_credential(sqlite, job);
+
+    if (job->kind == STORE_DELETE) {
+        enum store_status status = delete_player(sqlite, job->deletion.player);
+        /* A commit that seemed to fail may have deleted them. */
+        return status == STORE_NOT_FOUND && job->status == STORE_OK ? STORE_OK : status;
+    }
+
+    enum store_status status = save_profile(sqlite, &job->write.change);
+    if (status == STORE_REJECTED)
+        database_log_refusal(job, sqlite->problem);
+    return status;
+}
+
+static bool apply_all(struct sqlite_database *sqlite, struct store_job *job, uint32_t count) {
+    for (; count > 0; job = job->next, count--) {
+        enum store_status status = apply(sqlite, job);
+        if (status == STORE_UNAVAILABLE)
+            return false;
+        job->status = status;
+    }
+    return true;
+}
+
+static bool transact(struct sqlite_database *sqlite, struct store_job *first, uint32_t count) {
+    if (run(sqlite, QUERY_BEGIN) && apply_all(sqlite, first, count) && run(sqlite, QUERY_COMMIT))
+        return true;
+    sqlite->has_failed = true;
+    if (!sqlite3_get_autocommit(sqlite->handle))
+        run(sqlite, QUERY_ROLL_BACK);
+    return false;
+}
+
+bool sqlite_commit(struct database *database, struct store_job *first, uint32_t count) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    bool is_committed = sqlite_watch_enter(sqlite->watch, sqlite->problem) == FILES_IN_PLACE &&
+                        transact(sqlite, first, count);
+    return sqlite_watch_leave(sqlite->watch, false, sqlite->problem) == FILES_IN_PLACE &&
+           is_committed;
+}
+
+enum store_status sqlite_use_save(struct database *database, const uint8_t id[SAVE_ID_BYTES],
+                                  int64_t now_unix_ms) {
+    struct sqlite_database *sqlite = sqlite_of(database);
+    enum store_status status = STORE_UNAVAILABLE;
+    if (sqlite_watch_enter(sqlite->watch, sqlite->problem) == FILES_IN_PLACE) {
+        sqlite3_stmt *insert = sqlite->queries[QUERY_USE_SAVE];
+        sqlite3_bind_blob(insert, 1, id, SAVE_ID_BYTES, SQLITE_STATIC);
+        sqlite3_bind_int64(insert, 2, now_unix_ms);
+        status = query_run(sqlite, insert);
+        sqlite->has_failed |= status == STORE_UNAVAILABLE;
+    }
+    bool are_in_place = sqlite_watch_leave(sqlite->watch, false, sqlite->problem) == FILES_IN_PLACE;
+    return are_in_place ? status : STORE_UNAVAILABLE;
 }

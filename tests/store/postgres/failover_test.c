@@ -10,13 +10,13 @@ static void start(void) {
     south = add_server();
 }
 
-static bool is_heard(struct database *server) {
+static bool is_renewed(struct database *server) {
     news.self = server_record_of(server);
     return server->heartbeat(server, &news);
 }
 
 static void rejoin(struct database *server) {
-    ck_assert(!is_heard(server) && news.has_gone_back);
+    ck_assert(!is_renewed(server) && news.has_gone_back);
     ck_assert_msg(server->rejoin(server, &(struct rejoin){0}), "%s", server->problem(server));
 }
 
@@ -51,7 +51,7 @@ TEST(losing_only_what_was_never_promised_is_not_going_back) {
     test_postgres_copy(postgres);
     heartbeat(north);
     place(north, "den", true);
-    ck_assert_int_eq(knock(north, 2, true).status, STORE_HELD);
+    ck_assert_int_eq(try_login(north, 2, true).status, STORE_HELD);
     commit(north, release_job(1, fence));
     test_postgres_go_back(postgres);
     heartbeat(north);
@@ -66,7 +66,7 @@ TEST(nothing_is_stored_in_a_database_that_is_half_restored_or_has_another_game) 
 
     SQL("ALTER TABLE items ADD FOREIGN KEY (owner) REFERENCES players;"
         "DELETE FROM runs; UPDATE server SET secret_key = sha256('')");
-    ck_assert(!is_heard(north) && !north->rejoin(north, &(struct rejoin){0}));
+    ck_assert(!is_renewed(north) && !north->rejoin(north, &(struct rejoin){0}));
     ck_assert_ptr_nonnull(strstr(north->problem(north), "another game"));
     ck_assert(!try_group(north, &login, 1));
 }
@@ -87,15 +87,15 @@ TEST(a_login_does_not_wait_for_the_commit_of_the_server_that_has_the_profile) {
     uint64_t fence = take(north, 1);
     test_postgres_options(postgres)->timeout_seconds = 20;
     struct database *other = add_server();
-    knock(other, 1, true);
+    try_login(other, 1, true);
     SQL("BEGIN; SELECT FROM players FOR UPDATE; DELETE FROM summonses");
-    ck_assert_int_eq(knock(other, 1, true).status, STORE_HELD);
+    ck_assert_int_eq(try_login(other, 1, true).status, STORE_HELD);
     SQL("ROLLBACK");
     expect_release_request(north,
                            (struct release_request){1, fence, .kind = RELEASE_REQUEST_WANTED});
 }
 
-TEST(servers_on_the_loopback_of_two_machines_neither_send_to_nor_strike_off_each_other) {
+TEST(servers_on_the_loopback_of_two_machines_neither_send_to_nor_replace_each_other) {
     start();
     SQL("UPDATE runs SET machine = 'another' WHERE server = 2");
     heartbeat(north);

@@ -27,7 +27,7 @@ static int deafen(struct database *server) {
     return PQbackendPID(connection_of(server));
 }
 
-static bool is_heard(struct database *server) {
+static bool is_renewed(struct database *server) {
     news.self = server_record_of(server);
     return server->heartbeat(server, &news);
 }
@@ -70,7 +70,7 @@ TEST(an_abandoned_commit_cannot_land_after_a_later_one) {
     SQL("COMMIT");
     WAIT_UNTIL(!SQL("SELECT count(*) FROM pg_stat_activity WHERE pid = %d", old_backend));
     ck_assert_int_eq(SQL("SELECT count(*) FROM bans"), 1);
-    ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(south, 1, false).status, STORE_HELD);
 }
 
 TEST(a_commit_that_fails_at_its_very_end_confirms_nothing) {
@@ -95,16 +95,16 @@ TEST_EACH(nothing_is_taken_over_for_a_lease_after_the_database_comes_back, 2) {
     lapse(north);
     if (row == 0) {
         test_postgres_control("stop");
-        ck_assert(!is_heard(south) && !is_heard(south));
+        ck_assert(!is_renewed(south) && !is_renewed(south));
         expect_problem(south, "cannot connect");
         test_postgres_control("start");
     } else {
         kill(PQbackendPID(connection_of(north)), SIGKILL);
-        WAIT_UNTIL(!is_heard(south));
+        WAIT_UNTIL(!is_renewed(south));
     }
-    WAIT_UNTIL(is_heard(south));
+    WAIT_UNTIL(is_renewed(south));
 
-    struct store_job login = knock(south, 1, false);
+    struct store_job login = try_login(south, 1, false);
     ck_assert_int_eq(login.status, STORE_HELD);
     ck_assert(login.login.holder.silent_ms > TEST_LEASE_SECONDS * 1000);
     ck_assert(!login.login.holder.has_lapsed && place(south, "den", true) == 1);
@@ -123,17 +123,17 @@ TEST(a_hung_database_is_given_up_on_and_then_caught_up_with) {
     test_postgres_control("freeze");
     bool has_worked = try_group(north, &egg, 1);
     bool has_waited = strstr(north->problem(north), "did not answer within 0.05 s");
-    inside->resting_until_ms = 0;
-    has_worked |= is_heard(north); /* which has to connect */
+    inside->back_off_until_ms = 0;
+    has_worked |= is_renewed(north); /* which has to connect */
     test_postgres_control("thaw");
-    ck_assert(!has_worked && has_waited && inside->resting_until_ms > 0);
+    ck_assert(!has_worked && has_waited && inside->back_off_until_ms > 0);
     expect_problem(north, "timeout expired");
 
     /* While it rests it does not even try. */
     inside->link.timeout_ms = timeout_ms;
-    inside->resting_until_ms = UINT64_MAX;
-    ck_assert(!is_heard(north) && !connection_of(north));
-    inside->resting_until_ms = 0;
+    inside->back_off_until_ms = UINT64_MAX;
+    ck_assert(!is_renewed(north) && !connection_of(north));
+    inside->back_off_until_ms = 0;
     ck_assert_int_eq(commit(north, egg).status, STORE_OK);
     ck_assert_int_eq(SQL("SELECT eggs FROM egg_total"), 1);
 }
@@ -146,7 +146,7 @@ TEST(a_locked_row_fails_a_commit_and_not_the_heartbeats) {
     SQL("BEGIN; SELECT FROM players FOR UPDATE");
     ck_assert(!try_group(hasty, &egg, 1));
     expect_problem(hasty, "lock timeout; look for a long transaction");
-    ck_assert(is_heard(hasty));
+    ck_assert(is_renewed(hasty));
     SQL("COMMIT");
     WAIT_UNTIL(try_group(hasty, &egg, 1));
     ck_assert_int_eq(egg.status, STORE_OK);
@@ -161,9 +161,9 @@ TEST(no_heartbeat_gets_past_a_takeover_that_is_under_way) {
     lapse(thawed);
     SQL("BEGIN; SELECT commit_jobs(2, '1 s', json_build_array(json_build_object("
         "'kind', 'login', 'credential', credential))) FROM players WHERE id = 2");
-    ck_assert(!is_heard(thawed));
+    ck_assert(!is_renewed(thawed));
     SQL("COMMIT");
-    WAIT_UNTIL(is_heard(thawed));
+    WAIT_UNTIL(is_renewed(thawed));
     expect_release_request(
         thawed, (struct release_request){.player = 2, .fence = 1, .kind = RELEASE_REQUEST_TAKEN});
 }

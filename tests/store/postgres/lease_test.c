@@ -26,7 +26,7 @@ static enum store_status resume(struct database *server, int number, uint64_t fe
 
 TEST(a_held_profile_is_refused_with_its_holders_server_record) {
     start();
-    struct store_job login = knock(south, 1, false);
+    struct store_job login = try_login(south, 1, false);
     struct server_record holder = login.login.holder, expected = server_record_of(north);
     ck_assert_int_eq(login.status, STORE_HELD);
     ck_assert(holder.id == north->server_id && !holder.has_lapsed &&
@@ -39,9 +39,9 @@ TEST(a_held_profile_is_refused_with_its_holders_server_record) {
     ck_assert_int_eq(commit(south, login_job(2, false).job).status, STORE_NOT_FOUND);
 }
 
-TEST(a_summoned_holder_finishes_its_writes_and_hands_over) {
+TEST(a_holder_asked_to_release_finishes_its_writes_and_hands_over) {
     start();
-    ck_assert_int_eq(knock(south, 1, true).status, STORE_HELD);
+    ck_assert_int_eq(try_login(south, 1, true).status, STORE_HELD);
     expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
     expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
     expect_no_release_request(south);
@@ -55,14 +55,14 @@ TEST(a_summoned_holder_finishes_its_writes_and_hands_over) {
     expect_no_release_request(south);
 }
 
-TEST(a_release_request_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
+TEST(a_release_request_stops_when_nobody_asks_but_notice_of_a_takeover_does_not) {
     start();
-    knock(south, 1, true);
+    try_login(south, 1, true);
     SQL("UPDATE summonses SET asked_at = now() - interval '10 seconds'");
     heartbeat(north);
     ck_assert_uint_eq(news.release_request_count, 0);
     SQL("UPDATE summonses SET asked_at = now() - interval '1 hour'");
-    knock(south, 1, true);
+    try_login(south, 1, true);
     expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
 
     lapse(north);
@@ -71,7 +71,7 @@ TEST(a_release_request_stops_when_nobody_asks_but_word_of_a_takeover_does_not) {
     expect_release_request(north, (struct release_request){1, 1, .kind = RELEASE_REQUEST_TAKEN});
     ck_assert_int_eq(commit(north, release_job(1, 1)).status, STORE_OK);
     expect_no_release_request(north);
-    ck_assert_int_eq(knock(north, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(north, 1, false).status, STORE_HELD);
 }
 
 TEST(a_lapsed_server_keeps_what_nobody_has_taken) {
@@ -80,7 +80,7 @@ TEST(a_lapsed_server_keeps_what_nobody_has_taken) {
     ck_assert_int_eq(commit(north, write_under(1, gain(&ann, 1))).status, STORE_OK);
     ck_assert_uint_eq(take(north, 1), 1);
     heartbeat(north);
-    ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(south, 1, false).status, STORE_HELD);
 }
 
 TEST(a_fenced_write_changes_nothing_and_spares_its_group) {
@@ -154,7 +154,7 @@ TEST(a_repeat_of_what_was_stored_before_a_takeover_is_confirmed) {
     ck_assert_int_eq(SQL("SELECT eggs FROM egg_total"), 1);
 }
 
-TEST(a_repeated_release_does_not_end_the_next_tenure) {
+TEST(a_repeated_release_does_not_end_the_next_lease) {
     start();
     struct store_job jobs[] = {write_under(1, profile_begin_write(&ann)), release_job(1, 1),
                                login_job(1, false).job};
@@ -163,7 +163,7 @@ TEST(a_repeated_release_does_not_end_the_next_tenure) {
         ck_assert(jobs[0].status == STORE_OK && jobs[2].status == STORE_OK);
         ck_assert_uint_eq(jobs[2].login.fence, 2);
     }
-    ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(south, 1, false).status, STORE_HELD);
 }
 
 TEST(the_holder_of_a_deleted_player_is_told) {
@@ -191,18 +191,18 @@ TEST(a_login_after_a_deletion_in_one_group_makes_a_new_player) {
 TEST(the_next_run_resumes_a_lease_and_its_release_request_unless_it_was_taken) {
     start();
     take(north, 2);
-    knock(south, 1, true);
+    try_login(south, 1, true);
     struct database *next = add_server();
     ck_assert_int_eq(resume(next, 1, 1), STORE_OK);
     expect_release_request(next, (struct release_request){1, 1, .kind = RELEASE_REQUEST_WANTED});
 
     lapse(north);
-    ck_assert_uint_eq(knock(south, 1, false).login.holder.id, next->server_id);
+    ck_assert_uint_eq(try_login(south, 1, false).login.holder.id, next->server_id);
     ck_assert_int_eq(commit(next, write_under(1, gain(&ann, 1))).status, STORE_OK);
 
     take(south, 2);
     ck_assert_int_eq(resume(next, 2, 1), STORE_FENCED);
-    ck_assert_uint_eq(knock(next, 2, false).login.holder.id, south->server_id);
+    ck_assert_uint_eq(try_login(next, 2, false).login.holder.id, south->server_id);
     ck_assert_int_eq(resume(next, 3, 1), STORE_NOT_FOUND);
 }
 
@@ -216,7 +216,7 @@ TEST(a_resume_under_an_old_fence_leaves_the_lease_where_it_is) {
     ck_assert_int_eq(resume(next, 1, 1), STORE_FENCED);
     ck_assert_uint_eq(take(north, 1), 3);
     ck_assert_int_eq(resume(next, 1, 1), STORE_FENCED);
-    ck_assert_uint_eq(knock(south, 1, false).login.holder.id, north->server_id);
+    ck_assert_uint_eq(try_login(south, 1, false).login.holder.id, north->server_id);
 }
 
 static void kill_server(struct test_store *store) {
@@ -243,7 +243,8 @@ TEST_EACH(a_resumed_lease_is_resumed_again_only_after_a_failed_start, 4) {
     struct database *last = add_server();
     bool is_free = !has_served && !is_connected;
     ck_assert_int_eq(resume(last, 1, 1), is_free ? STORE_OK : STORE_FENCED);
-    ck_assert_uint_eq(knock(south, 1, false).login.holder.id, is_free ? last->server_id : next_id);
+    ck_assert_uint_eq(try_login(south, 1, false).login.holder.id,
+                      is_free ? last->server_id : next_id);
 }
 
 TEST(an_imported_player_is_written_and_resumed_under_fence_zero) {
@@ -251,7 +252,7 @@ TEST(an_imported_player_is_written_and_resumed_under_fence_zero) {
     SQL("UPDATE players SET owner = DEFAULT, fence = DEFAULT");
     ck_assert_int_eq(commit(south, write_under(0, gain(&ann, 1))).status, STORE_OK);
     ck_assert_int_eq(resume(south, 1, 0), STORE_OK);
-    ck_assert_int_eq(knock(north, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(north, 1, false).status, STORE_HELD);
     commit(south, release_job(1, 0));
     ck_assert_uint_eq(take(north, 1), 1);
 }
@@ -260,7 +261,7 @@ TEST(an_owner_with_no_row_is_waited_for_only_after_a_restart) {
     start();
     place(north, "den", true);
     SQL("DELETE FROM servers WHERE id = 1");
-    struct store_job login = knock(south, 1, false);
+    struct store_job login = try_login(south, 1, false);
     ck_assert_int_eq(login.status, STORE_HELD);
     ck_assert(login.login.holder.id == 1 && login.login.holder.silent_ms == UINT32_MAX);
     ck_assert_uint_eq(place(south, "den", true), 1);
@@ -274,14 +275,14 @@ TEST(an_owner_with_no_row_is_waited_for_only_after_a_restart) {
 TEST(a_server_that_has_gone_is_not_waited_for_but_one_that_restarts_is) {
     start();
     heartbeat_in_state(north, SERVER_STATE_RESTARTING);
-    ck_assert_int_eq(knock(south, 1, false).login.holder.state, SERVER_STATE_RESTARTING);
+    ck_assert_int_eq(try_login(south, 1, false).login.holder.state, SERVER_STATE_RESTARTING);
     heartbeat_in_state(north, SERVER_STATE_DRAINING);
-    ck_assert_int_eq(knock(south, 1, false).status, STORE_HELD);
+    ck_assert_int_eq(try_login(south, 1, false).status, STORE_HELD);
     heartbeat_in_state(north, SERVER_STATE_GONE);
     ck_assert_uint_eq(take(south, 1), 2);
 }
 
-TEST(a_heartbeat_brings_no_more_release_requests_than_fit_and_the_gravest_first) {
+TEST(a_heartbeat_brings_no_more_release_requests_than_fit_and_the_most_urgent_first) {
     start();
     SQL("INSERT INTO summonses SELECT n, 1, 1, (n > 2000)::integer, now() + interval '1 hour'"
         " FROM generate_series(1, 2001) AS n");

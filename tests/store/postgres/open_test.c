@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/store/postgres/backend.h"
+#include "server/store/postgres/schema.h"
 #include "tests/store/postgres/servers.h"
 
 struct opening {
@@ -100,6 +101,42 @@ TEST(a_schema_that_is_not_ours_to_use_is_refused_and_left_alone) {
     SQL("CREATE SCHEMA IF NOT EXISTS others; GRANT USAGE ON SCHEMA others TO nestd");
     expect_refusal_of(with("options=-csearch_path=others"), "make this role the owner");
     expect_refusal_of(with("options=-cdefault_transaction_read_only=on"), "read-only");
+}
+
+/* As a newer server would send them. */
+#define COLUMN(type, name) ", " #name
+#define NEWER_WRITES                                                                               \
+    "SELECT count(*) FROM commit_jobs(1, '1 min', (SELECT json_agg(job) FROM ("                    \
+    "  SELECT 'write' AS kind, id AS number, id AS player, fence, sequence + 1 AS sequence, name," \
+    "    7 * id AS spare, 0.5 AS spare_fraction" PROGRESS_FIELDS(                                  \
+        COLUMN) " FROM players WHERE %s) AS job))"
+
+TEST(a_running_server_plays_on_when_a_newer_one_adds_profile_fields) {
+    start_servers();
+    struct store_job writes[5];
+    uint64_t fence = take(north, 1);
+    commit(north, write_under(fence, gain(&(struct profile){.id = 1}, 1)));
+    SQL("%s; CALL add_profile_field('spare', 'bigint');"
+        "CALL add_profile_field('spare_fraction', 'float8')",
+        (const char *)postgres_add_profile_field);
+    for (int player = 2; player <= 5; player++)
+        ck_assert_uint_eq(take(north, player), fence);
+    ck_assert_int_eq(SQL("SELECT sum(spare) FROM players"), 0);
+
+    /* One write takes one path, and four take the other. */
+    SQL(NEWER_WRITES, "id = 1");
+    SQL(NEWER_WRITES, "id > 1");
+    for (int i = 0; i < 5; i++) {
+        struct profile profile = stored(north, i + 1);
+        profile.progress.coins = 99;
+        writes[i] = write_under(fence, profile_begin_write(&profile));
+    }
+    ck_assert(try_group(north, writes, 1) && try_group(north, writes + 1, 4));
+    ck_assert_int_eq(SQL("SELECT count(*) FROM players, load_player(credential) AS loaded"
+                         " WHERE (loaded.coins, loaded.spare, loaded.spare_fraction)"
+                         "     = (99, 7 * players.id, 0.5)"),
+                     5);
+    ck_assert_uint_eq(stored(north, 1).item_count, 1);
 }
 
 TEST(a_database_that_is_not_utf8_is_refused) {

@@ -41,14 +41,14 @@ struct store_job commit(struct database *server, struct store_job job) {
     return job;
 }
 
-struct store_job knock(struct database *server, int number, bool release_request) {
+struct store_job try_login(struct database *server, int number, bool release_request) {
     struct store_job job = login_job(number, true).job;
     job.login.release_request = release_request;
     return commit(server, job);
 }
 
 uint64_t take(struct database *server, int number) {
-    struct store_job login = knock(server, number, false);
+    struct store_job login = try_login(server, number, false);
     ck_assert_int_eq(login.status, STORE_OK);
     return login.login.fence;
 }

@@ -32,7 +32,7 @@ bool try_group(struct database *server, struct store_job *jobs, uint32_t count);
 struct store_job commit(struct database *server, struct store_job job);
 
 /* A login of player `number`. Those made in order from 1 have their number as their id. */
-struct store_job knock(struct database *server, int number, bool release_request);
+struct store_job try_login(struct database *server, int number, bool release_request);
 
 /* Expects the login to get the profile, and returns its fence. */
 uint64_t take(struct database *server, int number);

@@ -57,7 +57,7 @@ TEST(a_lease_is_as_long_as_its_own_server_says) {
     ck_assert(!listed[0].has_lapsed && listed[2].has_lapsed);
 }
 
-TEST(only_the_first_heartbeat_at_an_address_strikes_off_an_earlier_run) {
+TEST(only_the_first_heartbeat_at_an_address_replaces_an_earlier_run) {
     start_servers();
     heartbeat_with_rooms(north, "a");
     take(north, 1);

@@ -1,4 +1,4 @@
-#include "server/store/postgres/text.h"
+#include "server/store/postgres/values.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -45,7 +45,7 @@ static void append(struct document *document, const char *bytes, size_t count) {
         size_t capacity = 2 * (document->length + count) + 1;
         char *text = realloc(document->text, capacity);
         if (!text) {
-            document->is_short_of_memory = true;
+            document->is_out_of_memory = true;
             return;
         }
         document->text = text;
@@ -72,11 +72,11 @@ static void begin_value(struct document *document, const char *key) {
 
 void document_reset(struct document *document) {
     document->length = 0;
-    document->is_short_of_memory = false;
+    document->is_out_of_memory = false;
 }
 
 const char *document_text(const struct document *document) {
-    return document->is_short_of_memory ? NULL : document->text;
+    return document->is_out_of_memory ? NULL : document->text;
 }
 
 void document_open(struct document *document, const char *key, char bracket) {
@@ -127,4 +127,64 @@ void document_string(struct document *document, const char *key, const char *tex
         text += length > 0 ? length : 1;
     }
     append_text(document, "\"");
+}
+
+/* ---- Rows */
+
+bool row_is_null(const struct postgres_row *row) {
+    return PQgetisnull(row->result, row->number, row->column);
+}
+
+static const char *take(struct postgres_row *row, size_t *length) {
+    *length = (size_t)PQgetlength(row->result, row->number, row->column);
+    const char *value = PQgetvalue(row->result, row->number, row->column++);
+    return value ? value : "";
+}
+
+int64_t row_integer(struct postgres_row *row) {
+    size_t length;
+    const uint8_t *bytes = (const uint8_t *)take(row, &length);
+    uint64_t value = length > 0 && bytes[0] >= 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < length; i++)
+        value = value << 8 | bytes[i];
+    return (int64_t)value;
+}
+
+double row_real(struct postgres_row *row) {
+    int64_t bits = row_integer(row);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+const char *row_text(struct postgres_row *row) {
+    size_t length;
+    return take(row, &length);
+}
+
+void row_copy_text(struct postgres_row *row, char *text, size_t size) {
+    snprintf(text, size, "%s", row_text(row));
+}
+
+void row_copy_bytes(struct postgres_row *row, uint8_t *bytes, size_t size) {
+    size_t length;
+    const char *value = take(row, &length);
+    if (length == size)
+        memcpy(bytes, value, size);
+    else
+        memset(bytes, 0, size);
+}
+
+void row_server_record(struct postgres_row *row, struct server_record *server) {
+    *server = (struct server_record){.id = (uint64_t)row_integer(row)};
+    server->address.host = (uint32_t)row_integer(row);
+    server->address.port = (uint16_t)row_integer(row);
+    row_copy_bytes(row, server->public_key, sizeof server->public_key);
+    row_copy_text(row, server->version, sizeof server->version);
+    server->state = (enum server_state)row_integer(row);
+    server->players = (uint32_t)row_integer(row);
+    server->max_players = (uint32_t)row_integer(row);
+    server->rooms = (uint32_t)row_integer(row);
+    server->silent_ms = (uint32_t)row_integer(row);
+    server->has_lapsed = row_integer(row) != 0;
 }

@@ -13,7 +13,7 @@
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
 
-#define VOUCHER DATABASE VOUCHER_SUFFIX
+#define MARKER DATABASE VOUCHER_SUFFIX
 
 enum { PAGE_BYTES = 4096 };
 
@@ -33,7 +33,7 @@ static void stop_cleanly(void) {
     disk_enter();
     struct disk disk = disk_open(STATE);
     log_in(disk.store, 1);
-    sqlite3 *reader = meddle("");
+    sqlite3 *reader = run_as_other_program("");
     players_page = ask_number(reader, "SELECT rootpage FROM sqlite_schema WHERE name = 'players'");
     sqlite3_close(reader);
     disk_close(&disk);
@@ -53,13 +53,13 @@ TEST(a_restart_skips_the_check_until_a_query_has_met_damage) {
     stop_cleanly();
     rot();
     struct disk disk = disk_open(STATE);
-    ck_assert_int_ne(access(VOUCHER, F_OK), 0); /* so a crash leaves none */
+    ck_assert_int_ne(access(MARKER, F_OK), 0); /* so a crash leaves none */
     ck_assert_int_eq(ask_and_await(disk.store, login_job(1, false)), STORE_UNAVAILABLE);
     disk_close(&disk);
     expect_refusal("corrupt");
 }
 
-TEST_EACH(a_voucher_is_good_for_a_minute_from_the_stop, 3) {
+TEST_EACH(a_clean_shutdown_marker_is_valid_for_a_minute_from_the_stop, 3) {
     static const int ages_seconds[] = {30, 61, -30};
     stop_cleanly();
     rot();
@@ -71,19 +71,19 @@ TEST_EACH(a_voucher_is_good_for_a_minute_from_the_stop, 3) {
         snprintf(text, sizeof text, "nestd-voucher 1\ninode %ju\nbytes %jd\nwritten %jd.%09ld\n",
                  (uintmax_t)file.st_ino, (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec,
                  file.st_mtim.tv_nsec);
-    write_file(VOUCHER, (struct contents){text, (size_t)size});
+    write_file(MARKER, (struct contents){text, (size_t)size});
     ck_assert(clean_shutdown_take(DATABASE) == (row == 0));
 }
 
-TEST_EACH(a_file_that_was_touched_or_has_no_whole_voucher_is_checked, 3) {
+TEST_EACH(a_file_that_was_touched_or_has_no_whole_marker_is_checked, 3) {
     stop_cleanly();
     rot();
     if (row == 0)
         ck_assert_int_eq(utimensat(AT_FDCWD, DATABASE, NULL, 0), 0);
     else if (row == 1)
-        ck_assert_int_eq(truncate(VOUCHER, 20), 0);
+        ck_assert_int_eq(truncate(MARKER, 20), 0);
     else
-        ck_assert_int_eq(unlink(VOUCHER), 0);
+        ck_assert_int_eq(unlink(MARKER), 0);
     expect_refusal("corrupt");
 }
 
@@ -96,10 +96,11 @@ TEST(an_upgrade_of_the_schema_is_never_made_unchecked) {
     ck_assert_ptr_nonnull(strstr(problem, "corrupt"));
 }
 
-TEST(nothing_vouches_for_what_another_program_wrote_during_play) {
+TEST(no_marker_is_left_if_another_program_wrote_during_play) {
     stop_cleanly();
     struct disk disk = disk_open(STATE);
-    sqlite3_close(meddle("PRAGMA ignore_check_constraints = ON; UPDATE players SET coins = -1"));
+    sqlite3_close(run_as_other_program(
+        "PRAGMA ignore_check_constraints = ON; UPDATE players SET coins = -1"));
     disk_close(&disk);
     expect_refusal("corrupt");
 }

@@ -1,11 +1,11 @@
-/* A statement's parameters as text, and among them JSON, which is written straight into a buffer
- * that is used again. */
-#ifndef SERVER_STORE_POSTGRES_TEXT_H
-#define SERVER_STORE_POSTGRES_TEXT_H
+/* Values on their way to and from PostgreSQL: a statement's parameters as text, JSON written
+ * straight into a buffer that is used again, and the rows of a binary result. */
+#ifndef SERVER_STORE_POSTGRES_VALUES_H
+#define SERVER_STORE_POSTGRES_VALUES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <libpq-fe.h>
+
+#include "server/store/fleet.h"
 
 enum { PARAMETER_BYTES_MAX = 32 };
 
@@ -16,7 +16,7 @@ struct parameter {
 struct parameter parameter_integer(int64_t value);
 struct parameter parameter_bytes(const uint8_t *bytes, size_t size);
 
-static inline const char *parameter_truth(bool is_true) {
+static inline const char *parameter_boolean(bool is_true) {
     return is_true ? "true" : "false";
 }
 
@@ -27,7 +27,7 @@ bool text_is_utf8(const char *text);
 struct document {
     char *text;
     size_t length, capacity;
-    bool is_short_of_memory;
+    bool is_out_of_memory;
 };
 
 void document_reset(struct document *document);
@@ -44,5 +44,23 @@ void document_bytes(struct document *document, const char *key, const uint8_t *b
 
 /* A byte that is not UTF-8 becomes "?". */
 void document_string(struct document *document, const char *key, const char *text);
+
+/* ---- Reading a row of a binary result from left to right. NULL reads as zero, or as empty. */
+
+struct postgres_row {
+    const PGresult *result;
+    int number, column;
+};
+
+bool row_is_null(const struct postgres_row *row); /* of the next column, which is not passed */
+
+int64_t row_integer(struct postgres_row *row); /* of any width, or a boolean */
+double row_real(struct postgres_row *row);
+const char *row_text(struct postgres_row *row); /* it lasts as long as the result */
+void row_copy_text(struct postgres_row *row, char *text, size_t size);
+void row_copy_bytes(struct postgres_row *row, uint8_t *bytes, size_t size);
+
+/* The columns of the view `listings`. */
+void row_server_record(struct postgres_row *row, struct server_record *server);
 
 #endif

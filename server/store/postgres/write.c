@@ -1,19 +1,16 @@
-/* The PostgreSQL backend's transactions. A job's keys are the fields of `job` in 3_commit.sql. */
+/* Writing to PostgreSQL: a group of jobs goes as one JSON list to commit_jobs, in
+ * steps/3_commit.sql, whose type `job` has the same keys. There save_write saves a profile. */
 #include <string.h>
 
 #include "server/store/postgres/backend.h"
-#include "server/store/problem.h"
 
 /* ---- Jobs */
 
 static void put_progress(struct document *list, const char *name, const struct progress *progress) {
     document_string(list, "name", name);
-    document_integer(list, "coins", progress->coins);
-    document_integer(list, "speed", progress->speed);
-    document_real(list, "coin_fraction", progress->coin_fraction);
-    document_real(list, "speed_fraction", progress->speed_fraction);
-    document_integer(list, "treadmill_level", progress->treadmill_level);
-    document_integer(list, "eggs_delivered", progress->eggs_delivered);
+#define PUT(type, name)                                                                            \
+    PROGRESS_BY_TYPE(type, document_integer, document_real)(list, #name, progress->name);
+    PROGRESS_FIELDS(PUT)
 }
 
 static void put_item(struct document *list, const struct item *item) {
