@@ -1,5 +1,5 @@
 /* The game's vocabulary, free of protobuf so that the rules can use it. Each value has the number
- * of its namesake in nest.proto, which explains it; wire.c holds the two to that. */
+ * of its namesake in nest.proto, which explains it; wire.c and the tests check that. */
 #ifndef PROTO_TERMS_H
 #define PROTO_TERMS_H
 

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/config/document.h"
 #include "server/config/read.h"
-#include "server/config/secret.h"
 #include "server/config/table.h"
-#include "server/config/wildlife.h"
+#include "server/config/world_file.h"
 
 #define OVERRIDE_ORIGIN "--set"
 #define AMENDMENT_ORIGIN "set"
@@ -27,6 +25,8 @@ struct loader {
     struct place *places; /* where each setting of the table was given */
 };
 
+/* ---- Settings */
+
 /* The first setting of the group so named, or NULL. */
 static const struct setting *find_group(const char *name) {
     size_t length = strlen(name);
@@ -35,21 +35,6 @@ static const struct setting *find_group(const char *name) {
             setting_table[i].name[length] == '.')
             return &setting_table[i];
     return NULL;
-}
-
-/* Tries whole names, then the last part alone, for a setting put in the wrong group or in none. */
-const char *setting_guess(const char *key) {
-    const char *dot = strrchr(key, '.');
-    struct guess whole = {.typed = key};
-    struct guess last_part = {.typed = dot ? dot + 1 : key};
-    guess_offer(&whole, "world", "world");
-    guess_offer(&whole, "additions", "additions");
-    for (size_t i = 0; i < setting_count; i++) {
-        const char *name = setting_table[i].name;
-        guess_offer(&whole, name, name);
-        guess_offer(&last_part, strchr(name, '.') + 1, name);
-    }
-    return whole.best ? whole.best : last_part.best;
 }
 
 static void report_unknown(struct report *report, unsigned line, const char *key) {
@@ -108,8 +93,8 @@ static void apply_file(struct loader *loader, const config_setting_t *root) {
         if (strcmp(node->name, "world") == 0 || strcmp(node->name, "additions") == 0)
             continue;
         /* A mistyped group is reported by its members, unless it is no group of settings at all. */
-        bool is_strange = config_setting_is_group(node) && !find_group(node->name);
-        const char *meant = is_strange ? setting_guess(node->name) : NULL;
+        bool is_unknown = config_setting_is_group(node) && !find_group(node->name);
+        const char *meant = is_unknown ? setting_guess(node->name) : NULL;
         bool is_world = meant && !strchr(meant, '.');
         if (!config_setting_is_group(node) || is_world) {
             apply_node(loader, node);
@@ -205,7 +190,9 @@ static void keep_running_values(struct settings *settings, const struct settings
             setting_copy(it, settings, running);
 }
 
-static void read_wildlife(struct world_draft *draft, const config_setting_t *group) {
+/* ---- The world */
+
+static void read_creatures_and_events(struct world_draft *draft, const config_setting_t *group) {
     creatures_read(draft, group);
     special_events_read(draft, group);
 }
@@ -217,30 +204,32 @@ static void load_world(struct loader *loader, const config_setting_t *node, cons
                                 .settings = &loader->config->settings,
                                 .report = &loader->report};
     world_read(&draft, node);
-    if (!draft.has_holes && !world_prepare(draft.world)) {
+    if (!draft.is_incomplete && !world_prepare(draft.world)) {
         report_line(&loader->report, 0, "out of memory");
         return;
     }
-    draft.is_prepared = !draft.has_holes;
+    draft.is_prepared = !draft.is_incomplete;
     if (draft.is_prepared)
         world_check(&draft);
     if (config_setting_is_group(node))
-        read_wildlife(&draft, node);
+        read_creatures_and_events(&draft, node);
 
     loader->report.origin = file;
-    if (read_group(&loader->report, additions, KEYS(WILDLIFE_KEYS)))
-        read_wildlife(&draft, additions);
+    if (read_group(&loader->report, additions, KEYS(ADDITION_KEYS)))
+        read_creatures_and_events(&draft, additions);
 }
 
-static void load_builtin_world(struct loader *loader, const char *file,
-                               const config_setting_t *additions) {
+static void load_world_text(struct loader *loader, const char *origin, const char *text,
+                            const char *file, const config_setting_t *additions) {
     config_t tree;
     config_init(&tree);
-    loader->report.origin = BUILTIN_ORIGIN;
-    if (document_read_text(&tree, (const char *)builtin_world_text, &loader->report))
+    loader->report.origin = origin;
+    if (document_read_text(&tree, text, &loader->report))
         load_world(loader, config_lookup(&tree, "world"), file, additions);
     config_destroy(&tree);
 }
+
+/* ---- Loading */
 
 static void apply_overrides(struct loader *loader, const char *origin) {
     loader->report.origin = origin;
@@ -252,14 +241,8 @@ static void amend(struct loader *loader) {
     loader->config->settings = *loader->source->running;
     apply_overrides(loader, AMENDMENT_ORIGIN);
     check_across_settings(loader);
-
-    config_t tree;
-    config_init(&tree);
-    loader->report.origin = RUNNING_ORIGIN;
     loader->report.hides_lines = true;
-    if (document_read_text(&tree, loader->source->world_text, &loader->report))
-        load_world(loader, config_lookup(&tree, "world"), RUNNING_ORIGIN, NULL);
-    config_destroy(&tree);
+    load_world_text(loader, RUNNING_ORIGIN, loader->source->world_text, RUNNING_ORIGIN, NULL);
 }
 
 static void load(struct loader *loader) {
@@ -288,7 +271,8 @@ static void load(struct loader *loader) {
         if (world)
             load_world(loader, world, file, additions);
         else
-            load_builtin_world(loader, file, additions);
+            load_world_text(loader, BUILTIN_ORIGIN, (const char *)builtin_world_text, file,
+                            additions);
     }
     config_destroy(&tree);
 }
@@ -321,4 +305,65 @@ void config_free(struct config *config) {
     if (config)
         world_destroy(config->world);
     free(config);
+}
+
+/* ---- Printing */
+
+static void print_world(struct printer *printer, const struct world *world) {
+    print_begin(printer, "world = {");
+    world_print(printer, world);
+    creatures_print(printer, world);
+    special_events_print(printer, world);
+    print_end(printer, "};");
+}
+
+static void print_settings(struct printer *printer, const struct settings *settings,
+                           bool only_for_rooms) {
+    bool is_in_group = false;
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        int group_length = setting_group_length(setting);
+        if (!only_for_rooms || setting_rules_rooms(setting)) {
+            if (!is_in_group) {
+                print_line(printer, "%.*s = {", group_length, setting->name);
+                printer->depth++;
+                is_in_group = true;
+            }
+            char text[VALUE_TEXT_SIZE];
+            setting_format(setting, settings, text);
+            bool may_pass_32_bits = setting->type.kind == VALUE_AMOUNT && strlen(text) > 9;
+            print_line(printer, "%s = %s%s;", setting->name + group_length + 1, text,
+                       may_pass_32_bits ? "L" : "");
+        }
+        if (is_in_group && (i + 1 == setting_count || setting_opens_group(setting + 1))) {
+            print_end(printer, "};");
+            is_in_group = false;
+        }
+    }
+}
+
+void config_print(const struct config *config, FILE *out) {
+    struct printer printer = {.out = out};
+    print_settings(&printer, &config->settings, false);
+    print_world(&printer, config->world);
+}
+
+char *config_rules_text(const struct settings *settings, const struct world *world) {
+    char *text = NULL;
+    size_t length = 0;
+    struct printer printer = {.out = open_memstream(&text, &length)};
+    if (!printer.out)
+        return NULL;
+    if (settings)
+        print_settings(&printer, settings, true);
+    print_world(&printer, world);
+    bool is_cut_short = ferror(printer.out);
+    if (fclose(printer.out) == 0 && !is_cut_short)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *config_world_text(const struct world *world) {
+    return config_rules_text(NULL, world);
 }

@@ -41,8 +41,7 @@ void config_print(const struct config *config, FILE *out);
  * memory. */
 char *config_world_text(const struct world *world);
 
-/* The same with the settings that rule a room in front: a file that loads to all that a room is
- * played by. */
+/* The same, after the settings that are FOR_ROOM: a file with all that a room's step reads. */
 char *config_rules_text(const struct settings *settings, const struct world *world);
 
 #endif

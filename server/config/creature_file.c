@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "server/config/read.h"
-#include "server/config/wildlife.h"
+#include "server/config/tree_file.h"
+#include "server/config/world_file.h"
 
 #define SCALE_MAX 100
 

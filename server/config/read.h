@@ -1,12 +1,18 @@
-/* Typed reading of a document's nodes. Each call reports what is wrong and returns false, so the
- * caller can carry on and find the rest. A NULL node, which is an absent one, fails in silence. */
+/* Reading a configuration file: parsing it into a tree, and typed reading of its nodes. Each call
+ * reports what is wrong and returns false, so the caller can go on and find the rest. A NULL node,
+ * which is an absent one, fails in silence. */
 #ifndef SERVER_CONFIG_READ_H
 #define SERVER_CONFIG_READ_H
 
 #include "proto/geometry.h"
-#include "proto/terms.h"
 #include "server/config/report.h"
 #include "server/config/value.h"
+
+enum { DOCUMENT_BYTES_MAX = 1024 * 1024 };
+
+/* The tree has only groups, lists and strings. The caller sets it up and destroys it. */
+bool document_read_file(config_t *tree, const char *path, struct report *report);
+bool document_read_text(config_t *tree, const char *text, struct report *report);
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -55,8 +61,7 @@ struct id_list {
 bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
                  char id[WORLD_NAME_SIZE]);
 
-/* Stores the place in `known` of the id that the node gives. `what` is their kind, for a message.
- */
+/* Stores the place in `known` of the id that the node gives. `what` names their kind. */
 bool read_known_id(struct report *report, const config_setting_t *node, const char *what,
                    struct id_list known, uint32_t *index);
 

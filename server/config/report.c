@@ -5,6 +5,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "server/config/table.h"
+
 enum { MESSAGE_SIZE = 1024, DEPTH_SHOWN_MAX = 16 };
 
 /* A message quotes the file, which may hold anything. It must stay one line of valid text. */
@@ -19,10 +21,9 @@ static void make_printable(char *text) {
     }
 }
 
-__attribute__((format(printf, 5, 0))) static void tell(struct report *report,
-                                                       enum config_severity severity, unsigned line,
-                                                       const char *key, const char *format,
-                                                       va_list arguments) {
+__attribute__((format(printf, 5, 0))) static void
+send_message(struct report *report, enum config_severity severity, unsigned line, const char *key,
+             const char *format, va_list arguments) {
     char place[sizeof ":4294967295"] = "";
     if (line > 0 && !report->hides_lines)
         (void)snprintf(place, sizeof place, ":%u", line);
@@ -34,13 +35,13 @@ __attribute__((format(printf, 5, 0))) static void tell(struct report *report,
     make_printable(message);
 
     report->error_count += severity == CONFIG_ERROR;
-    report->tell(report->context, severity, message);
+    report->callback(report->context, severity, message);
 }
 
 bool report_line(struct report *report, unsigned line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tell(report, CONFIG_ERROR, line, "", format, arguments);
+    send_message(report, CONFIG_ERROR, line, "", format, arguments);
     va_end(arguments);
     return false;
 }
@@ -49,7 +50,7 @@ bool report_error(struct report *report, const config_setting_t *node, const cha
     char key[KEY_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    tell(report, CONFIG_ERROR, node->line, node_key(node, key), format, arguments);
+    send_message(report, CONFIG_ERROR, node->line, node_key(node, key), format, arguments);
     va_end(arguments);
     return false;
 }
@@ -58,7 +59,7 @@ void report_warning(struct report *report, const config_setting_t *node, const c
     char key[KEY_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    tell(report, CONFIG_WARNING, node->line, node_key(node, key), format, arguments);
+    send_message(report, CONFIG_WARNING, node->line, node_key(node, key), format, arguments);
     va_end(arguments);
 }
 
@@ -81,6 +82,8 @@ const char *node_key(const config_setting_t *node, char key[KEY_SIZE]) {
         *dot = '.';
     return key;
 }
+
+/* ---- Guessing what was meant */
 
 static size_t lesser(size_t a, size_t b) {
     return a < b ? a : b;
@@ -113,4 +116,37 @@ void guess_offer(struct guess *guess, const char *spelling, const char *meaning)
         guess->best = meaning;
         guess->edits = edits;
     }
+}
+
+/* ---- Secrets */
+
+static bool suggests_secret(const char *word) {
+    struct guess guess = {.typed = word};
+    guess_offer(&guess, "password", "");
+    guess_offer(&guess, "sslpassword", "");
+    for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
+        if (it->type.is_secret)
+            guess_offer(&guess, strchr(it->name, '.') + 1, "");
+    return guess.best && guess.edits <= 2;
+}
+
+bool secret_may_be_in(const char *text, size_t length) {
+    for (size_t at = 0; at < length;) {
+        char word[KEY_SIZE];
+        size_t used = 0;
+        for (; at < length && isalpha((unsigned char)text[at]); at++)
+            if (used + 1 < sizeof word)
+                word[used++] = text[at];
+        word[used] = '\0';
+        if (used > 0 && suggests_secret(word))
+            return true;
+        if (length - at >= strlen("://") && strncmp(text + at, "://", strlen("://")) == 0)
+            return true;
+        at++;
+    }
+    return false;
+}
+
+const char *secret_hide(const char *text) {
+    return secret_may_be_in(text, strlen(text)) ? SECRET_STAND_IN : text;
 }

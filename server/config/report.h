@@ -1,4 +1,5 @@
-/* Words the problems found in a configuration as `FILE:LINE: key: cause; cure`, and counts them. */
+/* Reports the problems found in a configuration as `FILE:LINE: key: cause; cure`, and counts them.
+ */
 #ifndef SERVER_CONFIG_REPORT_H
 #define SERVER_CONFIG_REPORT_H
 
@@ -15,7 +16,7 @@ enum { KEY_SIZE = 160 };
 enum { DOT_STAND_IN = '*' };
 
 struct report {
-    config_report_fn *tell;
+    config_report_fn *callback;
     void *context;
     const char *origin; /* the file or option being read */
     unsigned error_count;
@@ -44,5 +45,17 @@ struct guess {
 
 /* Compares with `spelling`, and remembers `meaning`. */
 void guess_offer(struct guess *guess, const char *spelling, const char *meaning);
+
+/* ---- Keeping passwords out of messages that quote what an operator typed. The table says which
+ * settings are secret, but a mistake may put the value under another name, or under none. */
+
+#define SECRET_STAND_IN "(hidden)"
+
+/* Whether the text has either of libpq's ways to give a password, or a word that is, or nearly is,
+ * the last part of a secret setting's name. It errs towards yes. */
+bool secret_may_be_in(const char *text, size_t length);
+
+/* The text itself, or SECRET_STAND_IN. */
+const char *secret_hide(const char *text);
 
 #endif

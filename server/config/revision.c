@@ -1,7 +1,5 @@
 #include "server/config/revision.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +7,7 @@
 #include <unistd.h>
 
 #include "server/config/table.h"
+#include "server/util/thread.h"
 
 struct revision_job {
     atomic_int holders;
@@ -109,21 +108,16 @@ static bool copy_source(struct revision_job *job, const struct config_source *so
     return is_whole;
 }
 
-/* With every signal blocked, so that none cuts its reading short. */
+/* Not a thread_task: a file may never answer, so nobody may wait for this thread. */
 static bool start_thread(struct revision_job *job) {
-    sigset_t all;
-    sigset_t before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     job->holders++;
-    bool has_started = pthread_create(&thread, NULL, work, job) == 0;
-    if (has_started)
-        pthread_detach(thread);
-    else
+    if (thread_start(&thread, "reload", work, job) != 0) {
         job->holders--;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started;
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
 }
 
 struct revision_job *revision_start(const struct config_source *source) {

@@ -1,6 +1,6 @@
 /* Marks, event pets and events in a file: reading them, and writing them back. */
 #include "server/config/read.h"
-#include "server/config/wildlife.h"
+#include "server/config/world_file.h"
 
 enum { YEAR_SECONDS = 366 * 86400 };
 
@@ -84,19 +84,18 @@ static void read_decorator(struct world_draft *draft, const config_setting_t *no
 }
 
 static void read_schedule(struct report *report, const config_setting_t *node,
-                          struct special_event *special_event) {
+                          struct special_event *event) {
     struct value_type type = {.kind = VALUE_COUNT, .least = 2, .most = YEAR_SECONDS};
     if (!read_group(report, node, KEYS("every", "lasts", "offset")) ||
         !read_value(report, read_required(report, node, "every"), &type,
-                    &special_event->schedule.every_seconds))
+                    &event->schedule.every_seconds))
         return;
     type.least = 1;
-    type.most = special_event->schedule.every_seconds - 1;
-    read_value(report, read_required(report, node, "lasts"), &type,
-               &special_event->schedule.lasts_seconds);
+    type.most = event->schedule.every_seconds - 1;
+    read_value(report, read_required(report, node, "lasts"), &type, &event->schedule.lasts_seconds);
     type.least = 0;
     read_value(report, config_setting_get_member(node, "offset"), &type,
-               &special_event->schedule.offset_seconds);
+               &event->schedule.offset_seconds);
 }
 
 static void read_special_event(struct world_draft *draft, const config_setting_t *node) {
@@ -105,18 +104,18 @@ static void read_special_event(struct world_draft *draft, const config_setting_t
     if (!read_group(report, node,
                     KEYS("id", "name", "runs", "schedule", "modifiers", "decorators")))
         return;
-    struct special_event *special_event = &world->special_events[world->special_event_count];
+    struct special_event *event = &world->special_events[world->special_event_count];
     read_new_id(report, node, ID_LIST(world->special_events, world->special_event_count),
-                special_event->id);
+                event->id);
     world->special_event_count++;
-    read_value(report, read_required(report, node, "name"), &name_type, special_event->name);
+    read_value(report, read_required(report, node, "name"), &name_type, event->name);
 
     unsigned trigger = 0;
     bool has_trigger =
         read_choice(report, read_required(report, node, "runs"), trigger_names, &trigger);
-    special_event->trigger = (enum special_event_trigger)trigger;
-    if (special_event->trigger == TRIGGER_SCHEDULE)
-        read_schedule(report, read_required(report, node, "schedule"), special_event);
+    event->trigger = (enum special_event_trigger)trigger;
+    if (event->trigger == TRIGGER_SCHEDULE)
+        read_schedule(report, read_required(report, node, "schedule"), event);
     else if (has_trigger && config_setting_get_member(node, "schedule"))
         report_error(report, config_setting_get_member(node, "schedule"),
                      "would never be used; remove it or write runs = \"on_schedule\";");
@@ -162,33 +161,33 @@ static void print_modifier(const struct printer *printer, const struct world *wo
 }
 
 static void print_special_event(struct printer *printer, const struct world *world,
-                                const struct special_event *special_event) {
-    print_text(printer, "id", special_event->id);
-    print_text(printer, "name", special_event->name);
-    print_text(printer, "runs", trigger_names[special_event->trigger]);
-    if (special_event->trigger == TRIGGER_SCHEDULE) {
+                                const struct special_event *event) {
+    print_text(printer, "id", event->id);
+    print_text(printer, "name", event->name);
+    print_text(printer, "runs", trigger_names[event->trigger]);
+    if (event->trigger == TRIGGER_SCHEDULE) {
         print_begin(printer, "schedule = {");
-        print_line(printer, "every = %u;", special_event->schedule.every_seconds);
-        print_line(printer, "lasts = %u;", special_event->schedule.lasts_seconds);
-        print_line(printer, "offset = %u;", special_event->schedule.offset_seconds);
+        print_line(printer, "every = %u;", event->schedule.every_seconds);
+        print_line(printer, "lasts = %u;", event->schedule.lasts_seconds);
+        print_line(printer, "offset = %u;", event->schedule.offset_seconds);
         print_end(printer, "};");
     }
 
     print_begin(printer, "modifiers = (");
-    for (uint32_t i = 0; i < special_event->modifier_count; i++) {
+    for (uint32_t i = 0; i < event->modifier_count; i++) {
         print_begin(printer, "{");
-        print_modifier(printer, world, &special_event->modifiers[i]);
-        print_end_item(printer, i + 1 == special_event->modifier_count);
+        print_modifier(printer, world, &event->modifiers[i]);
+        print_end_item(printer, i + 1 == event->modifier_count);
     }
     print_end(printer, ");");
 
     print_begin(printer, "decorators = (");
-    for (uint32_t i = 0; i < special_event->decorator_count; i++) {
+    for (uint32_t i = 0; i < event->decorator_count; i++) {
         print_begin(printer, "{");
-        print_text(printer, "mark", world->marks[special_event->decorators[i].mark].id);
-        print_number(printer, "chance", special_event->decorators[i].chance);
-        print_biomes(printer, special_event->decorators[i].biomes);
-        print_end_item(printer, i + 1 == special_event->decorator_count);
+        print_text(printer, "mark", world->marks[event->decorators[i].mark].id);
+        print_number(printer, "chance", event->decorators[i].chance);
+        print_biomes(printer, event->decorators[i].biomes);
+        print_end_item(printer, i + 1 == event->decorator_count);
     }
     print_end(printer, ");");
 }

@@ -1,11 +1,17 @@
-/* The settings by name. This one table drives files, overrides, printing and the manual. */
+/* The settings by name. The one table, in settings.c, drives files, overrides, printing and the
+ * manual. */
 #ifndef SERVER_CONFIG_TABLE_H
 #define SERVER_CONFIG_TABLE_H
 
 #include "server/config/value.h"
-#include "server/game/settings.h"
 
 enum setting_change { RELOADS, NEEDS_RESTART };
+
+enum setting_scope {
+    FOR_SERVER, /* it may differ between the servers of a fleet */
+    FOR_FLEET,  /* a player who changed servers would notice a difference, so all must agree */
+    FOR_ROOM,   /* likewise, and it is saved and recorded with each room; so it is never secret */
+};
 
 struct setting {
     const char *name; /* GROUP.KEY; a group's settings stand together */
@@ -13,6 +19,7 @@ struct setting {
     struct value_type type;
     const char *default_text;
     enum setting_change change; /* whether a running server could take a new value */
+    enum setting_scope scope;
     const char *help;
 };
 
@@ -26,8 +33,9 @@ const struct setting *setting_find(const char *name);
  * if none is close. */
 const char *setting_guess(const char *key);
 
-/* Whether a room's step goes by it. None of these is a secret. */
-bool setting_rules_rooms(const struct setting *setting);
+static inline bool setting_rules_rooms(const struct setting *setting) {
+    return setting->scope == FOR_ROOM;
+}
 
 bool setting_differs(const struct setting *setting, const struct settings *a,
                      const struct settings *b);

@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-#include "server/config/secret.h"
+#include "server/config/report.h"
 
 /* Every whole number up to here is a double; beyond it, one may have been rounded. */
 #define EXACT_WHOLE_MAX 9007199254740991.0

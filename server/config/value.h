@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "server/game/settings.h"
+
 /* Bytes enough for any explanation, and for any value with every character escaped. */
 enum { PHRASE_SIZE = 320, VALUE_TEXT_SIZE = 1100 };
-
-#include "server/game/settings.h"
 
 enum value_kind {
     VALUE_SWITCH,         /* bool */

@@ -1,11 +1,11 @@
-/* A Watched sense's options as words, the same in a file and from an operator. */
+/* A Watched sense's options as text, the same in a file and from an operator. */
 #include "server/config/watched_patch.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "server/config/read.h"
-#include "server/config/wildlife.h"
+#include "server/config/world_file.h"
 
 enum option { RANGE, FIELD_OF_VIEW, LINE_OF_SIGHT, TARGETS, IGNORE, EYE, PREFIX, OPTION_COUNT };
 _Static_assert((int)OPTION_COUNT == WATCHED_OPTIONS, "watched_list gives each");

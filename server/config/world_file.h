@@ -1,8 +1,8 @@
-/* The `world` group of a file: reading it, and checking that it can be played. */
+/* The `world` group of a file: reading it, checking that it can be played, and printing it. */
 #ifndef SERVER_CONFIG_WORLD_FILE_H
 #define SERVER_CONFIG_WORLD_FILE_H
 
-#include "server/config/report.h"
+#include "server/config/printer.h"
 
 /* etc/world.conf, compiled in and ended with a NUL. */
 extern const unsigned char builtin_world_text[];
@@ -15,8 +15,8 @@ struct world_draft {
     struct world *world;
     const struct settings *settings;
     struct report *report;
-    bool has_holes;   /* some place could not be read, so the map as a whole cannot be judged */
-    bool is_prepared; /* the map had no holes, so whatever is put on it can be judged */
+    bool is_incomplete; /* some place could not be read, so the map as a whole cannot be judged */
+    bool is_prepared;   /* the map was complete, so whatever is put on it can be judged */
 
     const config_setting_t *safe_zone, *treadmill;
     const config_setting_t *spawns[SPAWNS_MAX], *bases[BASES_MAX];
@@ -41,7 +41,26 @@ void world_read_event_pet(struct world_draft *draft, const config_setting_t *nod
 bool world_check_spot(const struct world_draft *draft, const config_setting_t *node,
                       struct vec2 point, uint32_t biome);
 
-/* Reports what is impossible or unwise in a prepared world with no holes. */
+/* Reports what is impossible or unwise in a complete and prepared world. */
 void world_check(const struct world_draft *draft);
+
+/* Prints all that world_read reads, and the pets that belong to no biome. */
+void world_print(struct printer *printer, const struct world *world);
+
+/* The lists that `additions` may add to a world. */
+#define ADDITION_KEYS "species", "creatures", "chassis", "marks", "pets", "events"
+
+/* Each reads its lists from a group, after the map has been read and, unless it is incomplete,
+ * prepared. */
+void creatures_read(struct world_draft *draft, const config_setting_t *group);
+void special_events_read(struct world_draft *draft, const config_setting_t *group);
+
+void creatures_print(struct printer *printer, const struct world *world);
+void special_events_print(struct printer *printer, const struct world *world);
+
+void watched_read(const struct world_draft *draft, const config_setting_t *node,
+                  struct watched_options *options);
+void watched_print(struct printer *printer, const struct world *world,
+                   const struct watched_options *options);
 
 #endif

@@ -7,17 +7,6 @@
 
 #include "server/config/table.h"
 
-/* Whether a player who changes servers would notice a difference in it. */
-static bool is_rule(const struct setting *setting) {
-    static const char *const beginnings[] = {
-        "base.",       "treadmill.",          "rarity_earnings.",
-        "auth.guests", "auth.token_audience", "auth.token_algorithm"};
-    for (size_t i = 0; i < sizeof beginnings / sizeof beginnings[0]; i++)
-        if (strncmp(setting->name, beginnings[i], strlen(beginnings[i])) == 0)
-            return true;
-    return setting_rules_rooms(setting);
-}
-
 static uint32_t mix(uint32_t hash, const char *text) {
     uint8_t key[crypto_shorthash_KEYBYTES] = {0}, out[crypto_shorthash_BYTES];
     for (int i = 0; i < 4; i++)
@@ -40,7 +29,7 @@ bool rules_digest(const struct settings *settings, const struct world *world,
     uint32_t hash = 0;
     for (const struct setting *it = setting_table; it < end; it++) {
         char value[VALUE_TEXT_SIZE];
-        if (is_rule(it) && setting_differs(it, settings, &defaults))
+        if (it->scope != FOR_SERVER && setting_differs(it, settings, &defaults))
             hash = mix(mix(hash, it->name), setting_format(it, settings, value));
         if (hash != 0 && (it + 1 == end || setting_opens_group(it + 1))) {
             size_t used = strlen(digest);

@@ -1,4 +1,4 @@
-/* What a server plays by, in a form that the servers of a fleet can compare. */
+/* A server's world and game settings, in a form that the servers of a fleet can compare. */
 #ifndef SERVER_FLEET_RULES_DIGEST_H
 #define SERVER_FLEET_RULES_DIGEST_H
 

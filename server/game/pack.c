@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/varint.h"
+
 /* The cooldowns of the tools from this one on follow all else, and are left out while they are
  * zero. So adding a tool changes no hash, save or recording of a room where nobody uses it. */
 #define FIRST_APPENDED_TOOL (TOOL_TRAP + 1)
@@ -280,8 +282,6 @@ uint64_t room_hash(struct room *room) {
 
 /* ---- Saving and restoring */
 
-enum { MORE = 0x80, BITS_PER_BYTE = 7 };
-
 struct packer {
     struct visitor visitor;
     uint8_t *bytes; /* NULL while only measuring */
@@ -290,13 +290,9 @@ struct packer {
 
 static uint64_t pack_field(struct visitor *visitor, uint64_t bits) {
     struct packer *packer = (struct packer *)visitor;
-    uint64_t rest = bits;
-    do {
-        if (packer->bytes)
-            packer->bytes[packer->size] = (uint8_t)(rest < MORE ? rest : rest | MORE);
-        packer->size++;
-        rest >>= BITS_PER_BYTE;
-    } while (rest != 0);
+    if (packer->bytes)
+        varint_put(packer->bytes + packer->size, bits);
+    packer->size += varint_size(bits);
     return bits;
 }
 
@@ -321,14 +317,8 @@ static uint64_t unpack_field(struct visitor *visitor, uint64_t present_bits) {
     (void)present_bits;
     struct unpacker *unpacker = (struct unpacker *)visitor;
     uint64_t bits = 0;
-    for (int shift = 0; shift < 64 && unpacker->next < unpacker->end; shift += BITS_PER_BYTE) {
-        uint8_t byte = *unpacker->next++;
-        bits |= (uint64_t)(byte & ~MORE) << shift;
-        if (!(byte & MORE))
-            return bits;
-    }
-    unpacker->has_failed = true;
-    return 0;
+    unpacker->has_failed |= !varint_take(&unpacker->next, unpacker->end, &bits);
+    return bits;
 }
 
 /* A number too wide for its field, or a count too high for its array, has been cut down. */

@@ -12,11 +12,11 @@
 
 enum { BYTES_PER_MEGABYTE = 1000000 };
 
-/* Every room meets the same trouble, again and again. */
-enum { COMPLAINT_PERIOD_SECONDS = 60 };
+/* Every room meets the same failure again and again, so it is logged only this often. */
+enum { WARNING_PERIOD_SECONDS = 60 };
 
-/* Once woken, the thread lets more blocks gather, since waking costs as much as writing. */
-enum { GATHER_MS = 200 };
+/* Once woken, the thread waits for more blocks, since waking costs as much as writing. */
+enum { BATCH_MS = 200 };
 
 struct job {
     STAILQ_ENTRY(job) in_queue;
@@ -31,28 +31,28 @@ struct file {
     struct job closing;          /* ready made, so that a close cannot fail */
     bool was_queued, is_refused; /* the caller's */
     bool has_failed;             /* on the disk; the thread sets it, under the lock */
-    struct shelf_file stored;
+    struct record_file stored;
 };
 
 struct archive {
     struct record_sink sink;
     char *base_directory;
     pthread_t thread;
-    struct shelf shelf; /* the thread's */
+    struct record_directory directory; /* the thread's */
 
     pthread_mutex_t lock; /* for the rest; never held over a call to the disk */
     pthread_cond_t changed;
     struct jobs queue;
     bool is_stopping;
     struct archive_stats stats;
-    uint64_t complain_from_ns;
+    uint64_t next_warning_ns;
 };
 
 /* Under the lock. */
-static void complain(struct archive *archive, const struct file *file, const char *why) {
-    if (monotonic_ns() < archive->complain_from_ns)
+static void log_failure(struct archive *archive, const struct file *file, const char *why) {
+    if (monotonic_ns() < archive->next_warning_ns)
         return;
-    archive->complain_from_ns = monotonic_ns() + COMPLAINT_PERIOD_SECONDS * NS_PER_SECOND;
+    archive->next_warning_ns = monotonic_ns() + WARNING_PERIOD_SECONDS * NS_PER_SECOND;
     log_warning("%s/%s: cannot record: %s; play goes on, and recording will be tried again",
                 file->stored.directory, file->stored.name, why);
 }
@@ -69,26 +69,22 @@ static void do_job(struct archive *archive, struct job *job) {
         return;
     }
     uint64_t size_before = file->stored.size;
-    const char *problem = file->has_failed
-                              ? NULL
-                              : shelf_append(&archive->shelf, &file->stored, job->bytes, job->size);
+    const char *problem =
+        file->has_failed
+            ? NULL
+            : record_directory_append(&archive->directory, &file->stored, job->bytes, job->size);
 
     pthread_mutex_lock(&archive->lock);
     archive->stats.queued_bytes -= sizeof *job + job->size;
     archive->stats.written_bytes += file->stored.size - size_before;
-    archive->stats.files_removed = archive->shelf.files_removed;
+    archive->stats.files_removed = archive->directory.files_removed;
     if (problem) {
         file->has_failed = true;
         archive->stats.cut_by_failed_write++;
-        complain(archive, file, problem);
+        log_failure(archive, file, problem);
     }
     pthread_mutex_unlock(&archive->lock);
     free(job);
-}
-
-static struct timespec from_now(clockid_t clock, uint64_t ns) {
-    ns += clock_ns(clock);
-    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
 }
 
 /* Leaves `jobs` empty only when it is time to stop. */
@@ -96,10 +92,10 @@ static void wait_for_jobs(struct archive *archive, struct jobs *jobs) {
     pthread_mutex_lock(&archive->lock);
     while (STAILQ_EMPTY(&archive->queue) && !archive->is_stopping)
         pthread_cond_wait(&archive->changed, &archive->lock);
-    struct timespec gathered = from_now(CLOCK_MONOTONIC, GATHER_MS * NS_PER_MS);
-    for (int error = 0; !archive->is_stopping && error == 0;)
-        error =
-            pthread_cond_clockwait(&archive->changed, &archive->lock, CLOCK_MONOTONIC, &gathered);
+    uint64_t deadline_ns = monotonic_ns() + BATCH_MS * NS_PER_MS;
+    while (!archive->is_stopping &&
+           thread_wait_until(&archive->changed, &archive->lock, deadline_ns))
+        continue;
     STAILQ_INIT(jobs);
     STAILQ_CONCAT(jobs, &archive->queue);
     pthread_mutex_unlock(&archive->lock);
@@ -162,7 +158,7 @@ static bool append_to_file(struct record_sink *sink, void *handle, const uint8_t
         is_taken = false;
         file->is_refused = true;
         archive->stats.cut_by_slow_disk++;
-        complain(archive, file, job ? "the disk is not keeping up" : "out of memory");
+        log_failure(archive, file, job ? "the disk is not keeping up" : "out of memory");
     }
     if (is_taken) {
         archive->stats.queued_bytes += cost;
@@ -216,8 +212,7 @@ void archive_destroy(struct archive *archive) {
     pthread_mutex_unlock(&archive->lock);
 
     /* A stuck thread is left to die with the process, and keeps what it uses. */
-    struct timespec deadline = from_now(CLOCK_MONOTONIC, NS_PER_SECOND);
-    if (pthread_clockjoin_np(archive->thread, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
+    if (!thread_join_until(archive->thread, monotonic_ns() + NS_PER_SECOND)) {
         log_warning("gave up waiting for the disk; the last recordings are cut off");
         return;
     }

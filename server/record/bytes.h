@@ -3,60 +3,55 @@
 #ifndef SERVER_RECORD_BYTES_H
 #define SERVER_RECORD_BYTES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-enum { VARINT_MAX_BYTES = 10, VARINT_MORE = 0x80 };
+#include "proto/varint.h"
 
 /* Starts as all zeros. The owner frees `bytes`. */
-struct pen {
+struct writer {
     uint8_t *bytes;
     size_t size, capacity;
-    bool has_failed; /* for want of memory */
+    bool has_failed; /* out of memory */
 };
 
 /* False unless there is now room for `size` more bytes. */
-bool pen_reserve(struct pen *pen, size_t size);
+bool writer_reserve(struct writer *writer, size_t size);
 
-void pen_raw(struct pen *pen, const void *bytes, size_t size);
-void pen_double(struct pen *pen, double value);
+void writer_raw(struct writer *writer, const void *bytes, size_t size);
+void writer_double(struct writer *writer, double value);
 
 /* Each with its length in front. */
-void pen_blob(struct pen *pen, const void *bytes, size_t size);
-void pen_text(struct pen *pen, const char *text);
+void writer_blob(struct writer *writer, const void *bytes, size_t size);
+void writer_text(struct writer *writer, const char *text);
 
-static inline void pen_number(struct pen *pen, uint64_t number) {
-    if (pen->capacity - pen->size < VARINT_MAX_BYTES && !pen_reserve(pen, VARINT_MAX_BYTES))
+static inline void writer_number(struct writer *writer, uint64_t number) {
+    if (writer->capacity - writer->size < VARINT_MAX_BYTES &&
+        !writer_reserve(writer, VARINT_MAX_BYTES))
         return;
-    for (; number >= VARINT_MORE; number >>= 7)
-        pen->bytes[pen->size++] = (uint8_t)(number | VARINT_MORE);
-    pen->bytes[pen->size++] = (uint8_t)number;
+    writer->size = (size_t)(varint_put(writer->bytes + writer->size, number) - writer->bytes);
 }
 
 /* After a failure every read gives zero, or nothing. */
-struct scan {
+struct reader {
     const uint8_t *next, *end;
     bool has_failed;
 };
 
-static inline size_t scan_left(const struct scan *scan) {
-    return (size_t)(scan->end - scan->next);
+static inline size_t reader_left(const struct reader *reader) {
+    return (size_t)(reader->end - reader->next);
 }
 
-void scan_fail(struct scan *scan);
+void reader_fail(struct reader *reader);
 
 /* These fail on a value past `most`, and the second also on one below zero or not a number. */
-uint64_t scan_number(struct scan *scan, uint64_t most);
-double scan_double(struct scan *scan, double most);
+uint64_t reader_number(struct reader *reader, uint64_t most);
+double reader_double(struct reader *reader, double most);
 
-static inline uint32_t scan_u32(struct scan *scan, uint32_t most) {
-    return (uint32_t)scan_number(scan, most);
+static inline uint32_t reader_u32(struct reader *reader, uint32_t most) {
+    return (uint32_t)reader_number(reader, most);
 }
 
-struct scan scan_blob(struct scan *scan);
+struct reader reader_blob(struct reader *reader);
 
 /* Fails on a text that does not fit with its NUL, or has one of its own. */
-void scan_text(struct scan *scan, char *text, size_t size);
+void reader_text(struct reader *reader, char *text, size_t size);
 
 #endif

@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "server/record/bytes.h"
 #include "server/record/format.h"
 #include "server/util/log.h"
 
@@ -25,7 +24,7 @@ enum { CLEARED_ONE_IN = 16 };
 /* A file server's clock may be this far ahead of ours. */
 enum { SKEW_MAX_SECONDS = 3600 };
 
-struct stored {
+struct listed_file {
     struct timespec written;
     bool is_from_future; /* written before the clock was set back, so not the newest at all */
     uint64_t size;
@@ -34,8 +33,8 @@ struct stored {
 
 /* By the last write, which leaves the files of open rooms to the end. */
 static int oldest_first(const void *first, const void *second) {
-    const struct stored *a = first;
-    const struct stored *b = second;
+    const struct listed_file *a = first;
+    const struct listed_file *b = second;
     if (a->is_from_future != b->is_from_future)
         return a->is_from_future ? -1 : 1;
     if (a->written.tv_sec != b->written.tv_sec)
@@ -45,73 +44,75 @@ static int oldest_first(const void *first, const void *second) {
     return strcmp(a->name, b->name);
 }
 
-/* Adds a struct stored to `list` for each recording, and returns their total size. */
-static uint64_t take_stock(DIR *directory, struct pen *list) {
+/* Adds a struct listed_file to `list` for each recording, and returns their total size. */
+static uint64_t list_recordings(DIR *stream, struct writer *list) {
     uint64_t total_bytes = 0;
     time_t latest = time(NULL) + SKEW_MAX_SECONDS;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    for (const struct dirent *entry; (entry = readdir(stream));) {
         struct stat status;
         if (strlen(entry->d_name) >= RECORD_NAME_SIZE ||
             fnmatch(OUR_NAMES, entry->d_name, 0) != 0 ||
-            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        struct stored stored = {.written = status.st_mtim, .size = (uint64_t)status.st_size};
-        stored.is_from_future = status.st_mtime > latest;
-        memcpy(stored.name, entry->d_name, strlen(entry->d_name));
-        pen_raw(list, &stored, sizeof stored);
-        total_bytes += stored.size;
+        struct listed_file listed = {.written = status.st_mtim, .size = (uint64_t)status.st_size};
+        listed.is_from_future = status.st_mtime > latest;
+        memcpy(listed.name, entry->d_name, strlen(entry->d_name));
+        writer_raw(list, &listed, sizeof listed);
+        total_bytes += listed.size;
     }
     return total_bytes;
 }
 
-static void remove_oldest(struct shelf *shelf, DIR *directory, const struct pen *list,
-                          uint64_t wanted_total_bytes) {
-    struct stored *files = (void *)list->bytes;
+static void remove_oldest(struct record_directory *directory, DIR *stream,
+                          const struct writer *list, uint64_t wanted_total_bytes) {
+    struct listed_file *files = (void *)list->bytes;
     size_t count = list->size / sizeof *files;
     if (count > 0)
         qsort(files, count, sizeof *files, oldest_first);
-    for (size_t i = 0; i < count && shelf->total_bytes > wanted_total_bytes; i++) {
-        if (unlinkat(dirfd(directory), files[i].name, 0) == 0) {
-            shelf->total_bytes -= files[i].size;
-            shelf->files_removed++;
+    for (size_t i = 0; i < count && directory->total_bytes > wanted_total_bytes; i++) {
+        if (unlinkat(dirfd(stream), files[i].name, 0) == 0) {
+            directory->total_bytes -= files[i].size;
+            directory->files_removed++;
         }
     }
 }
 
-/* Counts afresh before it removes anything, since an operator may have made room already. */
-static const char *make_room(struct shelf *shelf, const struct shelf_file *file, size_t size) {
+/* Counts again before it removes anything, since an operator may have made room already. */
+static const char *make_room(struct record_directory *directory, const struct record_file *file,
+                             size_t size) {
     uint64_t most = file->total_max_bytes;
-    if (shelf->total_bytes + size <= most && strcmp(shelf->directory, file->directory) == 0)
+    if (directory->total_bytes + size <= most && strcmp(directory->path, file->directory) == 0)
         return NULL;
-    DIR *directory = opendir(file->directory);
-    if (!directory)
+    DIR *stream = opendir(file->directory);
+    if (!stream)
         return strerror(errno);
 
-    struct pen list = {0};
-    if (strcmp(shelf->directory, file->directory) != 0)
+    struct writer list = {0};
+    if (strcmp(directory->path, file->directory) != 0)
         log_info("recordings go to %s", file->directory);
-    (void)snprintf(shelf->directory, sizeof shelf->directory, "%s", file->directory);
-    shelf->total_bytes = take_stock(directory, &list);
-    uint64_t spared = most - most / CLEARED_ONE_IN;
-    if (shelf->total_bytes + size > most && size <= spared)
-        remove_oldest(shelf, directory, &list, spared - size);
+    (void)snprintf(directory->path, sizeof directory->path, "%s", file->directory);
+    directory->total_bytes = list_recordings(stream, &list);
+    uint64_t target_bytes = most - most / CLEARED_ONE_IN;
+    if (directory->total_bytes + size > most && size <= target_bytes)
+        remove_oldest(directory, stream, &list, target_bytes - size);
     free(list.bytes);
-    closedir(directory);
-    return shelf->total_bytes + size <= most ? NULL
-                                             : "no room can be made within record.total_megabytes";
+    closedir(stream);
+    return directory->total_bytes + size <= most
+               ? NULL
+               : "no room can be made within record.total_megabytes";
 }
 
 /* The database may be on the same disk, and its need is the greater. */
-static bool leaves_enough_free(const struct shelf_file *file, size_t size) {
+static bool leaves_enough_free(const struct record_file *file, size_t size) {
     struct statvfs disk;
     return statvfs(file->directory, &disk) != 0 || disk.f_blocks == 0 ||
            (uint64_t)disk.f_bavail * disk.f_frsize >= file->keep_free_bytes + size;
 }
 
 /* The file is open only for this, so that rooms hold no descriptors. Returns 0, or an errno. */
-static int write_to_file(struct shelf *shelf, struct shelf_file *file, const uint8_t *bytes,
-                         size_t size) {
+static int write_to_file(struct record_directory *directory, struct record_file *file,
+                         const uint8_t *bytes, size_t size) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/%s", file->directory, file->name) >= (int)sizeof path)
         return ENAMETOOLONG;
@@ -126,7 +127,7 @@ static int write_to_file(struct shelf *shelf, struct shelf_file *file, const uin
         if (written > 0) {
             done += (size_t)written;
             file->size += (size_t)written;
-            shelf->total_bytes += (size_t)written;
+            directory->total_bytes += (size_t)written;
         } else {
             error = written < 0 ? errno : ENOSPC;
         }
@@ -138,16 +139,16 @@ static int write_to_file(struct shelf *shelf, struct shelf_file *file, const uin
     return error;
 }
 
-const char *shelf_append(struct shelf *shelf, struct shelf_file *file, const uint8_t *bytes,
-                         size_t size) {
+const char *record_directory_append(struct record_directory *directory, struct record_file *file,
+                                    const uint8_t *bytes, size_t size) {
     if (file->size == 0 && mkdir(file->directory, 0700) != 0 && errno != EEXIST)
         return strerror(errno);
-    const char *problem = make_room(shelf, file, size);
+    const char *problem = make_room(directory, file, size);
     if (problem)
         return problem;
     if (!leaves_enough_free(file, size))
         return "the disk has less than record.keep_free_megabytes left";
-    int error = write_to_file(shelf, file, bytes, size);
+    int error = write_to_file(directory, file, bytes, size);
     if (error == ENOENT && file->size > 0)
         return "the file was removed while in use, by hand or to keep within "
                "record.total_megabytes";

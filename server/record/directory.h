@@ -7,7 +7,7 @@
 #include "server/record/sink.h"
 
 /* One file, and the limits that it was begun under. */
-struct shelf_file {
+struct record_file {
     char name[RECORD_NAME_SIZE];
     uint64_t total_max_bytes, keep_free_bytes;
     uint64_t size;
@@ -15,15 +15,15 @@ struct shelf_file {
 };
 
 /* Starts as all zeros. */
-struct shelf {
-    char directory[PATH_MAX]; /* the one that was last counted */
+struct record_directory {
+    char path[PATH_MAX]; /* the one that was last counted */
     uint64_t total_bytes;
     uint64_t files_removed;
 };
 
 /* Makes the directory and the file if need be, and removes the oldest recordings to make room.
  * Returns NULL, or else why it could not; nothing more may then be added to the file. */
-const char *shelf_append(struct shelf *shelf, struct shelf_file *file, const uint8_t *bytes,
-                         size_t size);
+const char *record_directory_append(struct record_directory *directory, struct record_file *file,
+                                    const uint8_t *bytes, size_t size);
 
 #endif

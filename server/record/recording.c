@@ -7,7 +7,6 @@
 
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "server/record/block.h"
 #include "server/record/format.h"
 #include "server/record/tick_code.h"
 
@@ -21,8 +20,8 @@ struct recording {
     bool has_failed;
     size_t flushed_bytes, header_offset;
 
-    struct pen block;  /* the magic at first, a place for the header, and the entries so far */
-    struct pen fields; /* of the entry in the making */
+    struct writer block;  /* the magic at first, a place for the header, and the entries so far */
+    struct writer fields; /* of the entry in the making */
     struct tick_code code;
 
     char name[RECORD_NAME_SIZE];
@@ -32,34 +31,34 @@ struct recording {
 static void open_block(struct recording *recording) {
     static const uint8_t header[BLOCK_HEADER_BYTES];
     recording->header_offset = recording->block.size;
-    pen_raw(&recording->block, header, sizeof header);
+    writer_raw(&recording->block, header, sizeof header);
 }
 
 static void add_entry(struct recording *recording, enum entry_kind kind) {
-    pen_number(&recording->block, kind);
-    pen_blob(&recording->block, recording->fields.bytes, recording->fields.size);
+    writer_number(&recording->block, kind);
+    writer_blob(&recording->block, recording->fields.bytes, recording->fields.size);
     recording->fields.size = 0;
 }
 
 static void put_moment(struct recording *recording, int64_t now_unix_ms) {
-    pen_number(&recording->fields, recording->room->tick);
-    pen_number(&recording->fields, now_unix_ms > 0 ? (uint64_t)now_unix_ms : 0);
+    writer_number(&recording->fields, recording->room->tick);
+    writer_number(&recording->fields, now_unix_ms > 0 ? (uint64_t)now_unix_ms : 0);
 }
 
-static void shrink(struct pen *pen) {
-    if (pen->capacity <= KEPT_CAPACITY_BYTES)
+static void shrink(struct writer *writer) {
+    if (writer->capacity <= KEPT_CAPACITY_BYTES)
         return;
-    free(pen->bytes);
-    *pen = (struct pen){0};
+    free(writer->bytes);
+    *writer = (struct writer){0};
 }
 
 static void send_block(struct recording *recording) {
-    struct pen *block = &recording->block;
+    struct writer *block = &recording->block;
     recording->has_failed |=
         block->has_failed || recording->fields.has_failed || block->size > BLOCK_MAX_BYTES;
     if (!recording->has_failed) {
-        block_seal(block->bytes + recording->header_offset,
-                   block->size - recording->header_offset - BLOCK_HEADER_BYTES);
+        block_finish(block->bytes + recording->header_offset,
+                     block->size - recording->header_offset - BLOCK_HEADER_BYTES);
         recording->has_failed =
             !recording->sink->append(recording->sink, recording->file, block->bytes, block->size);
     }
@@ -72,15 +71,15 @@ static void send_block(struct recording *recording) {
 
 static void add_check(struct recording *recording, int64_t now_unix_ms) {
     put_moment(recording, now_unix_ms);
-    pen_number(&recording->fields, room_hash(recording->room));
+    writer_number(&recording->fields, room_hash(recording->room));
     add_entry(recording, ENTRY_CHECK);
 }
 
 static void add_head(struct recording *recording, const struct recording_options *options) {
-    pen_number(&recording->fields, RULES_VERSION);
+    writer_number(&recording->fields, RULES_VERSION);
     put_moment(recording, options->now_unix_ms);
-    pen_text(&recording->fields, PACKAGE_STRING);
-    pen_text(&recording->fields, options->room_name);
+    writer_text(&recording->fields, PACKAGE_STRING);
+    writer_text(&recording->fields, options->room_name);
     add_entry(recording, ENTRY_HEAD);
 }
 
@@ -91,9 +90,9 @@ static void add_keyframe(struct recording *recording, const char *rules_text) {
         recording->has_failed = true;
         return;
     }
-    pen_number(&recording->fields, ROOM_LAYOUT);
-    pen_text(&recording->fields, rules_text);
-    pen_blob(&recording->fields, packed, size);
+    writer_number(&recording->fields, ROOM_LAYOUT);
+    writer_text(&recording->fields, rules_text);
+    writer_blob(&recording->fields, packed, size);
     add_entry(recording, ENTRY_KEYFRAME);
     free(packed);
 }
@@ -122,8 +121,8 @@ struct recording *recording_begin(const struct recording_options *options) {
         return NULL;
     }
 
-    pen_raw(&recording->block, RECORD_MAGIC, RECORD_MAGIC_BYTES);
-    pen_number(&recording->block, RECORD_FORMAT);
+    writer_raw(&recording->block, RECORD_MAGIC, RECORD_MAGIC_BYTES);
+    writer_number(&recording->block, RECORD_FORMAT);
     open_block(recording);
     add_head(recording, options);
     add_keyframe(recording, options->rules_text);
@@ -138,8 +137,8 @@ void recording_follow_settings(struct recording *recording, int64_t now_unix_ms)
             continue;
         char before[VALUE_TEXT_SIZE];
         char after[VALUE_TEXT_SIZE];
-        pen_text(&recording->fields, it->name);
-        pen_text(&recording->fields, setting_format(it, now, after));
+        writer_text(&recording->fields, it->name);
+        writer_text(&recording->fields, setting_format(it, now, after));
         add_entry(recording, ENTRY_SETTING);
 
         char line[RECORD_LINE_SIZE];
@@ -157,8 +156,8 @@ void recording_add_tick(struct recording *recording, const struct command *comma
 
 void recording_tell(struct recording *recording, int64_t now_unix_ms, const char *line) {
     put_moment(recording, now_unix_ms);
-    pen_blob(&recording->fields, line, strnlen(line, RECORD_LINE_SIZE - 1));
-    add_entry(recording, ENTRY_STORY);
+    writer_blob(&recording->fields, line, strnlen(line, RECORD_LINE_SIZE - 1));
+    add_entry(recording, ENTRY_EVENT_LOG);
 }
 
 bool recording_flush(struct recording *recording, int64_t now_unix_ms) {
@@ -169,7 +168,7 @@ bool recording_flush(struct recording *recording, int64_t now_unix_ms) {
 
 void recording_end(struct recording *recording, int64_t now_unix_ms, const char *why) {
     add_check(recording, now_unix_ms);
-    pen_text(&recording->fields, why);
+    writer_text(&recording->fields, why);
     add_entry(recording, ENTRY_END);
     send_block(recording);
     recording->sink->close(recording->sink, recording->file);

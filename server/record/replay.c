@@ -7,10 +7,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "server/config/config.h"
+#include "server/config/table.h"
 #include "server/game/pack.h"
-#include "server/record/block.h"
 #include "server/record/format.h"
 #include "server/record/recording.h"
+#include "server/record/tick_code.h"
 #include "server/util/escape.h"
 
 /* The end of the year 9999. */
@@ -18,43 +20,121 @@
 
 enum { TIME_TEXT_SIZE = 40 };
 
+/* ---- The rerun, which plays the entries through the rules again. The file is not trusted. */
+
+struct rerun {
+    struct config *config;
+    struct tick_code code;
+    struct room room;
+    struct command commands[COMMANDS_MAX];
+    struct game_events events;
+};
+
+static void keep_first_error(void *context, enum config_severity severity, const char *message) {
+    char *problem = context;
+    if (severity == CONFIG_ERROR && problem[0] == '\0')
+        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "its rules do not load: %s", message);
+}
+
+static struct config *load_rules(struct reader rules, char problem[RERUN_PROBLEM_SIZE]) {
+    char *text = strndup((const char *)rules.next, reader_left(&rules));
+    struct config_source source = {.path = "rules", .text = text};
+    struct config *config = text ? config_load(&source, keep_first_error, problem) : NULL;
+    free(text);
+    return config;
+}
+
+/* NULL, with the cause in `problem`, if it cannot be done. */
+static struct rerun *rerun_create(struct reader keyframe, char problem[RERUN_PROBLEM_SIZE]) {
+    uint32_t layout = reader_u32(&keyframe, UINT32_MAX);
+    struct reader rules = reader_blob(&keyframe);
+    struct reader state = reader_blob(&keyframe);
+    if (keyframe.has_failed) {
+        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "its keyframe makes no sense");
+        return NULL;
+    }
+
+    problem[0] = '\0';
+    struct rerun *rerun = calloc(1, sizeof *rerun);
+    struct config *config = rerun ? load_rules(rules, problem) : NULL;
+    if (config && room_unpack(&rerun->room, config->world, &config->settings,
+                              (struct packed_room){layout, state.next, reader_left(&state)})) {
+        rerun->config = config;
+        return rerun;
+    }
+    if (problem[0] == '\0')
+        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "%s",
+                       config ? "its keyframe is not a room of its rules" : "out of memory");
+    config_free(config);
+    free(rerun);
+    return NULL;
+}
+
+static void rerun_destroy(struct rerun *rerun) {
+    if (rerun)
+        config_free(rerun->config);
+    free(rerun);
+}
+
+/* This and the next are false if no server could have written the fields. */
+static bool rerun_change_setting(struct rerun *rerun, struct reader fields) {
+    char name[PHRASE_SIZE];
+    char value[VALUE_TEXT_SIZE];
+    char problem[PHRASE_SIZE];
+    reader_text(&fields, name, sizeof name);
+    reader_text(&fields, value, sizeof value);
+    const struct setting *setting = fields.has_failed ? NULL : setting_find(name);
+    return setting && setting->change == RELOADS &&
+           setting_parse(setting, value, &rerun->config->settings, problem);
+}
+
+static bool rerun_step(struct rerun *rerun, struct reader fields) {
+    size_t count = tick_decode(&rerun->code, &rerun->room, &fields, rerun->commands);
+    if (fields.has_failed)
+        return false;
+    room_step(&rerun->room, rerun->commands, count, &rerun->events);
+    return true;
+}
+
+/* ---- Reading the file */
+
 struct moment {
     uint32_t tick;
     uint64_t unix_ms;
 };
 
-struct reader {
+struct replayer {
     FILE *out;
     struct replay_result result;
-    uint64_t offset; /* of the block in hand */
+    uint64_t offset; /* of the current block */
     bool has_head, has_ended;
     struct moment latest; /* of the head, or the last check */
 
-    struct rerun *rerun; /* NULL before the keyframe, and after any trouble */
+    struct rerun *rerun; /* NULL before the keyframe, and after any problem */
     uint64_t ticks_unchecked;
 };
 
-/* Ends the rerun. The first trouble stands, except that damage outweighs other rules. */
+/* Ends the rerun. The first problem is kept, except that damage replaces "other rules". */
 __attribute__((format(printf, 3, 4))) static void
-give_up(struct reader *reader, enum replay_verdict verdict, const char *format, ...) {
-    rerun_destroy(reader->rerun);
-    reader->rerun = NULL;
-    if (reader->result.verdict != REPLAY_AGREES && reader->result.verdict != REPLAY_OTHER_RULES)
+give_up(struct replayer *replayer, enum replay_verdict verdict, const char *format, ...) {
+    rerun_destroy(replayer->rerun);
+    replayer->rerun = NULL;
+    if (replayer->result.verdict != REPLAY_AGREES && replayer->result.verdict != REPLAY_OTHER_RULES)
         return;
-    reader->result.verdict = verdict;
+    replayer->result.verdict = verdict;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(reader->result.problem, sizeof reader->result.problem, format, arguments);
+    (void)vsnprintf(replayer->result.problem, sizeof replayer->result.problem, format, arguments);
     va_end(arguments);
 }
 
-static void note_damage(struct reader *reader) {
-    give_up(reader, REPLAY_DAMAGED, "the block at byte %" PRIu64 " is damaged", reader->offset);
+static void note_damage(struct replayer *replayer) {
+    give_up(replayer, REPLAY_DAMAGED, "the block at byte %" PRIu64 " is damaged", replayer->offset);
 }
 
 /* Whatever came from the file goes out through here. */
-__attribute__((format(printf, 2, 3))) static void say(const struct reader *reader,
-                                                      const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static void print_safely(const struct replayer *replayer,
+                                                               const char *format, ...) {
     char raw[2 * RECORD_LINE_SIZE];
     char safe[4 * sizeof raw + 4];
     va_list arguments;
@@ -62,13 +142,13 @@ __attribute__((format(printf, 2, 3))) static void say(const struct reader *reade
     (void)vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
     escape_text(safe, sizeof safe - 4, raw);
-    (void)fprintf(reader->out, "%s\n", safe);
+    (void)fprintf(replayer->out, "%s\n", safe);
 }
 
-static struct moment take_moment(struct scan *fields) {
+static struct moment take_moment(struct reader *fields) {
     struct moment moment;
-    moment.tick = scan_u32(fields, UINT32_MAX);
-    moment.unix_ms = scan_number(fields, UNIX_MAX_MS);
+    moment.tick = reader_u32(fields, UINT32_MAX);
+    moment.unix_ms = reader_number(fields, UNIX_MAX_MS);
     return moment;
 }
 
@@ -83,183 +163,189 @@ static const char *format_time(struct moment moment, char text[TIME_TEXT_SIZE]) 
 
 /* ---- Entries. Each of these is false if its fields make no sense. */
 
-static bool read_head(struct reader *reader, struct scan fields) {
+static bool read_head(struct replayer *replayer, struct reader fields) {
     char release[RECORD_NAME_SIZE];
     char room[RECORD_NAME_SIZE];
-    uint32_t rules = scan_u32(&fields, UINT32_MAX);
+    uint32_t rules = reader_u32(&fields, UINT32_MAX);
     struct moment moment = take_moment(&fields);
-    scan_text(&fields, release, sizeof release);
-    scan_text(&fields, room, sizeof room);
-    if (fields.has_failed || reader->has_head)
+    reader_text(&fields, release, sizeof release);
+    reader_text(&fields, room, sizeof room);
+    if (fields.has_failed || replayer->has_head)
         return false;
 
     char time[TIME_TEXT_SIZE];
-    say(reader, "Room %s from %s, tick %" PRIu32 ", as recorded by %s.", room,
-        format_time(moment, time), moment.tick, release);
-    reader->has_head = true;
-    reader->latest = moment;
+    print_safely(replayer, "Room %s from %s, tick %" PRIu32 ", as recorded by %s.", room,
+                 format_time(moment, time), moment.tick, release);
+    replayer->has_head = true;
+    replayer->latest = moment;
     if (rules != RULES_VERSION)
-        give_up(reader, REPLAY_OTHER_RULES,
+        give_up(replayer, REPLAY_OTHER_RULES,
                 "it was made under version %" PRIu32 " of the rules, and this nestd has version %d;"
                 " to check it, use %s",
                 rules, RULES_VERSION, release);
     return true;
 }
 
-static bool read_story(const struct reader *reader, struct scan fields) {
+static bool read_log_line(const struct replayer *replayer, struct reader fields) {
     char line[RECORD_LINE_SIZE];
     char time[TIME_TEXT_SIZE];
     struct moment moment = take_moment(&fields);
-    scan_text(&fields, line, sizeof line);
+    reader_text(&fields, line, sizeof line);
     if (!fields.has_failed)
-        say(reader, "%s %7" PRIu32 "  %s", format_time(moment, time), moment.tick, line);
+        print_safely(replayer, "%s %7" PRIu32 "  %s", format_time(moment, time), moment.tick, line);
     return !fields.has_failed;
 }
 
-static bool read_check(struct reader *reader, struct scan fields) {
+static bool read_check(struct replayer *replayer, struct reader fields) {
     struct moment moment = take_moment(&fields);
-    uint64_t hash = scan_number(&fields, UINT64_MAX);
+    uint64_t hash = reader_number(&fields, UINT64_MAX);
     if (fields.has_failed)
         return false;
-    if (reader->rerun && rerun_hash(reader->rerun) == hash) {
-        reader->result.hashes_agreed++;
-        reader->result.ticks_agreed += reader->ticks_unchecked;
-        reader->ticks_unchecked = 0;
-    } else if (reader->rerun) {
-        give_up(reader, REPLAY_DIFFERS,
+    if (replayer->rerun && room_hash(&replayer->rerun->room) == hash) {
+        replayer->result.hashes_agreed++;
+        replayer->result.ticks_agreed += replayer->ticks_unchecked;
+        replayer->ticks_unchecked = 0;
+    } else if (replayer->rerun) {
+        give_up(replayer, REPLAY_DIFFERS,
                 "its state hash at tick %" PRIu32 " is %016" PRIx64
                 ", but the recording has %016" PRIx64,
-                moment.tick, rerun_hash(reader->rerun), hash);
+                moment.tick, room_hash(&replayer->rerun->room), hash);
     }
-    reader->latest = moment;
+    replayer->latest = moment;
     /* A hash that is passed over must not pass for one that agreed. */
-    return reader->result.hashes_agreed > 0 || reader->result.verdict != REPLAY_AGREES;
+    return replayer->result.hashes_agreed > 0 || replayer->result.verdict != REPLAY_AGREES;
 }
 
-static bool read_end(struct reader *reader, struct scan fields) {
+static bool read_end(struct replayer *replayer, struct reader fields) {
     char why[RECORD_LINE_SIZE];
     char time[TIME_TEXT_SIZE];
-    scan_text(&fields, why, sizeof why);
+    reader_text(&fields, why, sizeof why);
     if (fields.has_failed)
         return false;
-    say(reader, "The recording ends at %s, tick %" PRIu32 ": %s.",
-        format_time(reader->latest, time), reader->latest.tick, why);
-    reader->has_ended = true;
-    return !reader->rerun || reader->ticks_unchecked == 0;
+    print_safely(replayer, "The recording ends at %s, tick %" PRIu32 ": %s.",
+                 format_time(replayer->latest, time), replayer->latest.tick, why);
+    replayer->has_ended = true;
+    return !replayer->rerun || replayer->ticks_unchecked == 0;
 }
 
-static bool read_keyframe(struct reader *reader, struct scan fields) {
-    if (reader->rerun)
+static bool read_keyframe(struct replayer *replayer, struct reader fields) {
+    if (replayer->rerun)
         return false;
     char problem[RERUN_PROBLEM_SIZE];
-    reader->rerun = rerun_create(fields, problem);
-    if (!reader->rerun)
-        give_up(reader, REPLAY_DAMAGED, "%s", problem);
+    replayer->rerun = rerun_create(fields, problem);
+    if (!replayer->rerun)
+        give_up(replayer, REPLAY_DAMAGED, "%s", problem);
     return true;
 }
 
-static bool read_entry(struct reader *reader, uint64_t kind, struct scan fields) {
-    bool is_rerunning = reader->result.verdict == REPLAY_AGREES;
-    if (reader->has_ended || (is_rerunning && !reader->has_head && kind != ENTRY_HEAD))
+static bool read_entry(struct replayer *replayer, uint64_t kind, struct reader fields) {
+    bool is_rerunning = replayer->result.verdict == REPLAY_AGREES;
+    if (replayer->has_ended || (is_rerunning && !replayer->has_head && kind != ENTRY_HEAD))
         return false;
     switch (kind) {
     case ENTRY_HEAD:
-        return read_head(reader, fields);
-    case ENTRY_STORY:
-        return read_story(reader, fields);
+        return read_head(replayer, fields);
+    case ENTRY_EVENT_LOG:
+        return read_log_line(replayer, fields);
     case ENTRY_CHECK:
-        return read_check(reader, fields);
+        return read_check(replayer, fields);
     case ENTRY_END:
-        return read_end(reader, fields);
+        return read_end(replayer, fields);
     case ENTRY_KEYFRAME:
-        return !is_rerunning || read_keyframe(reader, fields);
+        return !is_rerunning || read_keyframe(replayer, fields);
     case ENTRY_SETTING:
-        return !is_rerunning || (reader->rerun && rerun_change_setting(reader->rerun, fields));
+        return !is_rerunning || (replayer->rerun && rerun_change_setting(replayer->rerun, fields));
     case ENTRY_TICK:
-        reader->ticks_unchecked++;
-        return !is_rerunning || (reader->rerun && rerun_step(reader->rerun, fields));
+        replayer->ticks_unchecked++;
+        return !is_rerunning || (replayer->rerun && rerun_step(replayer->rerun, fields));
     default:
         return true;
     }
 }
 
-static void read_entries(struct reader *reader, struct scan entries) {
-    while (scan_left(&entries) > 0) {
-        uint64_t kind = scan_number(&entries, UINT64_MAX);
-        struct scan fields = scan_blob(&entries);
-        if (fields.has_failed || !read_entry(reader, kind, fields))
-            note_damage(reader);
+static void read_entries(struct replayer *replayer, struct reader entries) {
+    while (reader_left(&entries) > 0) {
+        uint64_t kind = reader_number(&entries, UINT64_MAX);
+        struct reader fields = reader_blob(&entries);
+        if (fields.has_failed || !read_entry(replayer, kind, fields))
+            note_damage(replayer);
     }
 }
 
-static void read_blocks(struct reader *reader, FILE *in) {
-    struct pen entries = {0};
-    for (enum block_status status = BLOCK_WHOLE; status == BLOCK_WHOLE || status == BLOCK_SPOILT;) {
+static void read_blocks(struct replayer *replayer, FILE *in) {
+    struct writer entries = {0};
+    for (enum block_status status = BLOCK_WHOLE;
+         status == BLOCK_WHOLE || status == BLOCK_DAMAGED;) {
         status = block_read(in, &entries);
         if (status == BLOCK_WHOLE) {
-            read_entries(reader, (struct scan){entries.bytes, entries.bytes + entries.size, false});
+            read_entries(replayer,
+                         (struct reader){entries.bytes, entries.bytes + entries.size, false});
         } else if (status == BLOCK_CUT) {
-            reader->result.is_cut = !reader->has_ended;
+            replayer->result.is_cut = !replayer->has_ended;
         } else if (status == BLOCK_FAILURE) {
-            give_up(reader, REPLAY_UNREADABLE, "%s", strerror(errno));
+            give_up(replayer, REPLAY_UNREADABLE, "%s", strerror(errno));
         } else {
-            say(reader, status == BLOCK_SPOILT ? "(The file is damaged here, and a part is lost.)"
-                                               : "(The file is damaged here; the rest is lost.)");
-            note_damage(reader);
+            print_safely(replayer, status == BLOCK_DAMAGED
+                                       ? "(The file is damaged here, and a part is lost.)"
+                                       : "(The file is damaged here; the rest is lost.)");
+            note_damage(replayer);
         }
-        reader->offset += BLOCK_HEADER_BYTES + entries.size;
+        replayer->offset += BLOCK_HEADER_BYTES + entries.size;
     }
     free(entries.bytes);
 }
 
-static bool read_magic(struct reader *reader, FILE *in) {
+static bool read_magic(struct replayer *replayer, FILE *in) {
     uint8_t magic[RECORD_MAGIC_BYTES + 1];
-    reader->offset = fread(magic, 1, sizeof magic, in);
+    replayer->offset = fread(magic, 1, sizeof magic, in);
     if (ferror(in))
-        give_up(reader, REPLAY_UNREADABLE, "%s", strerror(errno));
-    else if (reader->offset == 0)
-        give_up(reader, REPLAY_UNREADABLE, "the file is empty");
-    else if (reader->offset < sizeof magic || memcmp(magic, RECORD_MAGIC, RECORD_MAGIC_BYTES) != 0)
-        give_up(reader, REPLAY_UNREADABLE,
+        give_up(replayer, REPLAY_UNREADABLE, "%s", strerror(errno));
+    else if (replayer->offset == 0)
+        give_up(replayer, REPLAY_UNREADABLE, "the file is empty");
+    else if (replayer->offset < sizeof magic ||
+             memcmp(magic, RECORD_MAGIC, RECORD_MAGIC_BYTES) != 0)
+        give_up(replayer, REPLAY_UNREADABLE,
                 "not a recording; nestd names those *" RECORD_SUFFIX ", in record.directory");
     else if (magic[RECORD_MAGIC_BYTES] != RECORD_FORMAT)
-        give_up(reader, REPLAY_UNREADABLE,
+        give_up(replayer, REPLAY_UNREADABLE,
                 "is in format %d, and this nestd reads only format %d; use a newer release",
                 magic[RECORD_MAGIC_BYTES], RECORD_FORMAT);
-    return reader->result.verdict == REPLAY_AGREES;
+    return replayer->result.verdict == REPLAY_AGREES;
 }
 
-static void sum_up(const struct reader *reader) {
-    const struct replay_result *result = &reader->result;
+static void print_summary(const struct replayer *replayer) {
+    const struct replay_result *result = &replayer->result;
     char time[TIME_TEXT_SIZE];
-    if (result->is_cut && reader->has_head)
-        say(reader,
-            "The file is cut off after %s, tick %" PRIu32
-            ": it is still being written, or nestd or its disk failed.",
-            format_time(reader->latest, time), reader->latest.tick);
+    if (result->is_cut && replayer->has_head)
+        print_safely(replayer,
+                     "The file is cut off after %s, tick %" PRIu32
+                     ": it is still being written, or nestd or its disk failed.",
+                     format_time(replayer->latest, time), replayer->latest.tick);
 
     if (result->verdict == REPLAY_AGREES && result->hashes_agreed == 0)
-        say(reader, "The file is cut off before any play, so there is nothing to rerun.");
+        print_safely(replayer,
+                     "The file is cut off before any play, so there is nothing to rerun.");
     else if (result->verdict == REPLAY_AGREES)
-        say(reader,
+        print_safely(
+            replayer,
             "The rerun agrees%s: %" PRIu64 " ticks, and all %" PRIu64 " state hashes match.",
             result->is_cut ? " up to the cut" : "", result->ticks_agreed, result->hashes_agreed);
     else if (result->verdict == REPLAY_DIFFERS)
-        say(reader, "The rerun differs after %" PRIu64 " ticks: %s.", result->ticks_agreed,
-            result->problem);
+        print_safely(replayer, "The rerun differs after %" PRIu64 " ticks: %s.",
+                     result->ticks_agreed, result->problem);
     else if (result->ticks_agreed > 0)
-        say(reader, "The rerun agrees for %" PRIu64 " ticks, but could not go on: %s.",
-            result->ticks_agreed, result->problem);
+        print_safely(replayer, "The rerun agrees for %" PRIu64 " ticks, but could not go on: %s.",
+                     result->ticks_agreed, result->problem);
     else
-        say(reader, "It could not be rerun: %s.", result->problem);
+        print_safely(replayer, "It could not be rerun: %s.", result->problem);
 }
 
 struct replay_result replay(FILE *in, FILE *out) {
-    struct reader reader = {.out = out};
-    if (read_magic(&reader, in))
-        read_blocks(&reader, in);
-    if (reader.result.verdict != REPLAY_UNREADABLE)
-        sum_up(&reader);
-    rerun_destroy(reader.rerun);
-    return reader.result;
+    struct replayer replayer = {.out = out};
+    if (read_magic(&replayer, in))
+        read_blocks(&replayer, in);
+    if (replayer.result.verdict != REPLAY_UNREADABLE)
+        print_summary(&replayer);
+    rerun_destroy(replayer.rerun);
+    return replayer.result;
 }

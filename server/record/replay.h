@@ -1,4 +1,4 @@
-/* Reads a recording: prints its story, reruns it beside that, and says how far the two agree. */
+/* Reads a recording: prints its event log, reruns it, and says how far the state hashes agree. */
 #ifndef SERVER_RECORD_REPLAY_H
 #define SERVER_RECORD_REPLAY_H
 
@@ -6,13 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "server/record/rerun.h"
+enum { RERUN_PROBLEM_SIZE = 512 };
 
 enum replay_verdict {
     REPLAY_AGREES,      /* to its end, or to the cut */
     REPLAY_DIFFERS,     /* the rerun came to another state */
-    REPLAY_DAMAGED,     /* as much of the story as could be read was told */
-    REPLAY_OTHER_RULES, /* the story was told, and nothing rerun */
+    REPLAY_DAMAGED,     /* as much of the event log as could be read was printed */
+    REPLAY_OTHER_RULES, /* the event log was printed, and nothing was rerun */
     REPLAY_UNREADABLE,  /* not a recording that this release knows, or a read failed */
 };
 

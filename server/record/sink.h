@@ -13,8 +13,7 @@ struct record_sink {
      * none just now. */
     void *(*open)(struct record_sink *sink, const char *name, const struct settings *settings);
 
-    /* Copies the bytes. False if they, or any before them, are lost: all that is left is to close.
-     */
+    /* Copies the bytes. False if they, or any before them, are lost; then close the file. */
     bool (*append)(struct record_sink *sink, void *file, const uint8_t *bytes, size_t size);
 
     void (*close)(struct record_sink *sink, void *file);

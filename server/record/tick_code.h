@@ -17,11 +17,11 @@ struct tick_code {
 };
 
 void tick_encode(struct tick_code *code, const struct command *commands, size_t count,
-                 struct pen *out);
+                 struct writer *out);
 
 /* Reads `in` to its end and returns the count. Fails `in` if they are not commands that a server
  * could give to this room. */
-size_t tick_decode(struct tick_code *code, const struct room *room, struct scan *in,
+size_t tick_decode(struct tick_code *code, const struct room *room, struct reader *in,
                    struct command commands[COMMANDS_MAX]);
 
 #endif

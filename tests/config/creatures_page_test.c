@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/config/tree_file.h"
 #include "server/config/watched_patch.h"
 #include "server/game/rules.h"
-#include "server/game/vocabulary.h"
 #include "tests/config/loading.h"
 #include "tests/game/scenario.h"
 

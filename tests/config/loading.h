@@ -13,7 +13,7 @@ struct loading {
 
 enum { TEXT_SIZE = 65536 };
 
-/* Glen, from 0 to 200 with a rock at [65, 0], and Fen, up to 300. It has no wildlife. */
+/* Glen, from 0 to 200 with a rock at [65, 0], and Fen, up to 300. It has no creatures. */
 extern const char small_world[];
 
 /* Returns `edited`: the text with its first `old` replaced. */

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "server/config/secret.h"
+#include "server/config/report.h"
 #include "server/config/table.h"
 #include "tests/config/loading.h"
 

@@ -4,6 +4,15 @@
 
 #include "server/config/table.h"
 
+/* A plain range is shorter here than in a message. */
+static const char *describe(const struct value_type *type, char phrase[PHRASE_SIZE]) {
+    if (type->wanted || (type->kind != VALUE_NUMBER && type->kind != VALUE_COUNT))
+        return value_describe(type, phrase);
+    (void)snprintf(phrase, PHRASE_SIZE, "%.15g to %.15g%s", type->least, type->most,
+                   type->kind == VALUE_COUNT ? ", whole" : "");
+    return phrase;
+}
+
 static void print_row(const struct setting *setting, const struct settings *defaults) {
     int group_length = setting_group_length(setting);
     if (setting_opens_group(setting))
@@ -12,7 +21,7 @@ static void print_row(const struct setting *setting, const struct settings *defa
     char text[VALUE_TEXT_SIZE];
     char allowed[PHRASE_SIZE];
     printf("| `%s` | `%s` | %s | %s%s%s |\n", setting->name,
-           setting_format(setting, defaults, text), value_describe(&setting->type, allowed),
+           setting_format(setting, defaults, text), describe(&setting->type, allowed),
            setting->help, setting->change == NEEDS_RESTART ? " *Needs a restart.*" : "",
            setting->type.is_secret ? " *Secret.*" : "");
 }

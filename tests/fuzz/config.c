@@ -7,8 +7,8 @@
 
 #include "server/config/config.h"
 #include "server/config/table.h"
+#include "server/config/tree_file.h"
 #include "server/config/world_file.h"
-#include "server/game/vocabulary.h"
 #include "tests/fuzz/words.h"
 #include "tests/fuzz/yard.h"
 #include "tests/game/crowd.h"

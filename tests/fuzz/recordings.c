@@ -4,14 +4,14 @@
 #include <utf8proc.h>
 
 #include "server/config/table.h"
-#include "server/record/block.h"
+#include "server/record/format.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/record/tapes.h"
 
 enum part { WHOLE_FILE, ALL_ENTRIES, ENTRIES_AFTER_OPENING, PART_COUNT };
 
 /* The magic and the first block of a room in full swing. */
-static struct pen opening;
+static struct writer opening;
 
 static void assert_safe_to_show(const char *text) {
     const uint8_t *next = (const uint8_t *)text;
@@ -23,22 +23,23 @@ static void assert_safe_to_show(const char *text) {
     }
 }
 
-static void add_block(struct pen *file, const uint8_t *entries, size_t size) {
+static void add_block(struct writer *file, const uint8_t *entries, size_t size) {
     size_t start = file->size;
-    pen_raw(file, (uint8_t[BLOCK_HEADER_BYTES]){0}, BLOCK_HEADER_BYTES);
-    pen_raw(file, entries, size);
-    block_seal(file->bytes + start, size);
+    writer_raw(file, (uint8_t[BLOCK_HEADER_BYTES]){0}, BLOCK_HEADER_BYTES);
+    writer_raw(file, entries, size);
+    block_finish(file->bytes + start, size);
 }
 
 static void run(const uint8_t *bytes, size_t size) {
     if (size < 2)
         return;
     enum part part = bytes[0] % PART_COUNT;
-    struct pen file = {0};
+    struct writer file = {0};
     if (part == WHOLE_FILE) {
-        pen_raw(&file, bytes + 1, size - 1);
+        writer_raw(&file, bytes + 1, size - 1);
     } else {
-        pen_raw(&file, opening.bytes, part == ALL_ENTRIES ? RECORD_MAGIC_BYTES + 1 : opening.size);
+        writer_raw(&file, opening.bytes,
+                   part == ALL_ENTRIES ? RECORD_MAGIC_BYTES + 1 : opening.size);
         add_block(&file, bytes + 1, size - 1);
     }
 
@@ -53,11 +54,11 @@ static void run(const uint8_t *bytes, size_t size) {
 
 /* The entries of the tape's blocks from `first` on. */
 static void add_entries_seed(enum part part, const struct tape *tape, uint32_t first) {
-    struct pen seed = {0};
-    pen_number(&seed, part);
+    struct writer seed = {0};
+    writer_number(&seed, part);
     for (uint32_t block = first; tape_block_offset(tape, block) < tape->pen.size; block++) {
         size_t start = tape_block_offset(tape, block) + BLOCK_HEADER_BYTES;
-        pen_raw(&seed, tape->pen.bytes + start, tape_block_offset(tape, block + 1) - start);
+        writer_raw(&seed, tape->pen.bytes + start, tape_block_offset(tape, block + 1) - start);
     }
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
@@ -65,9 +66,9 @@ static void add_entries_seed(enum part part, const struct tape *tape, uint32_t f
 
 static void add_seeds(const struct tape *tape) {
     ASSERT_VERDICT(play_back_tape(tape), REPLAY_AGREES);
-    struct pen seed = {0};
-    pen_number(&seed, WHOLE_FILE);
-    pen_raw(&seed, tape->pen.bytes, tape->pen.size);
+    struct writer seed = {0};
+    writer_number(&seed, WHOLE_FILE);
+    writer_raw(&seed, tape->pen.bytes, tape->pen.size);
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
     add_entries_seed(ALL_ENTRIES, tape, 0);
@@ -90,7 +91,7 @@ static void prepare(void) {
     yard = tape_yard();
     struct tape_plan plan = {.config = yard, .unrecorded_seconds = 10, .seconds = 1};
     const struct tape *first = tape_crowd(tapes, plan);
-    pen_raw(&opening, first->pen.bytes, tape_block_offset(first, 1));
+    writer_raw(&opening, first->pen.bytes, tape_block_offset(first, 1));
     add_seeds(first);
     plan.seconds = 6;
     add_seeds(tape_crowd(tapes, plan));
@@ -111,29 +112,29 @@ static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
     if (size < 1 || bytes[0] % PART_COUNT != ENTRIES_AFTER_OPENING)
         return LLVMFuzzerMutate(bytes, size, max_bytes);
     static const char *const values[] = {"0", "0.01", "1", "1000", "86400", "true", "false"};
-    struct pen out = {0};
-    struct pen fields = {0};
-    pen_raw(&out, bytes, 1);
-    struct scan in = {bytes + 1, bytes + size, false};
-    for (const uint8_t *chosen = in.next + fuzz_choose(size); scan_left(&in) > 0;) {
-        uint64_t kind = scan_number(&in, UINT64_MAX);
-        struct scan old = scan_blob(&in);
+    struct writer out = {0};
+    struct writer fields = {0};
+    writer_raw(&out, bytes, 1);
+    struct reader in = {bytes + 1, bytes + size, false};
+    for (const uint8_t *chosen = in.next + fuzz_choose(size); reader_left(&in) > 0;) {
+        uint64_t kind = reader_number(&in, UINT64_MAX);
+        struct reader old = reader_blob(&in);
         fields.size = 0;
-        pen_raw(&fields, old.next, scan_left(&old));
+        writer_raw(&fields, old.next, reader_left(&old));
         if (chosen && in.next >= chosen) {
             chosen = NULL;
             if (fuzz_choose(4) == 0) {
                 kind = ENTRY_SETTING;
                 fields.size = 0;
-                pen_text(&fields, fuzz_choose_word());
-                pen_text(&fields, values[fuzz_choose(COUNT_OF(values))]);
-            } else if (pen_reserve(&fields, 64)) {
+                writer_text(&fields, fuzz_choose_word());
+                writer_text(&fields, values[fuzz_choose(COUNT_OF(values))]);
+            } else if (writer_reserve(&fields, 64)) {
                 fields.size = LLVMFuzzerMutate(fields.bytes, fields.size, fields.size + 64);
             }
         }
         if (kind != ENTRY_CHECK) {
-            pen_number(&out, kind);
-            pen_blob(&out, fields.bytes, fields.size);
+            writer_number(&out, kind);
+            writer_blob(&out, fields.bytes, fields.size);
         }
     }
     size = out.size < max_bytes ? out.size : max_bytes;

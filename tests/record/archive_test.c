@@ -47,11 +47,11 @@ static void leave_file(const char *path, off_t size, time_t written) {
     close(descriptor);
 }
 
-static struct shelf shelf;
+static struct record_directory recordings;
 
-static struct shelf_file new_file(void) {
+static struct record_file new_file(void) {
     static char here[] = ".";
-    return (struct shelf_file){.name = NAME(59), .total_max_bytes = 1000, .directory = here};
+    return (struct record_file){.name = NAME(59), .total_max_bytes = 1000, .directory = here};
 }
 
 TEST(the_oldest_recordings_make_room_and_nothing_else_is_touched) {
@@ -61,14 +61,14 @@ TEST(the_oldest_recordings_make_room_and_nothing_else_is_touched) {
     leave_file(NAME(03), 300, 20);
     leave_file("robbery.nestrec", 5000, 1);
     leave_file("nestd.db", 5000, 1);
-    struct shelf_file file = new_file();
+    struct record_file file = new_file();
 
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 100));
-    ck_assert_uint_eq(shelf.files_removed, 0);
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 1));
-    ck_assert_uint_eq(shelf.files_removed, 1);
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 100));
+    ck_assert_uint_eq(recordings.files_removed, 0);
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 1));
+    ck_assert_uint_eq(recordings.files_removed, 1);
     ck_assert_int_eq(size_of(NAME(02)), -1);
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 400));
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 400));
     ck_assert_int_eq(size_of(NAME(03)), -1);
     ck_assert_int_eq(size_of(NAME(01)) + size_of(NAME(59)), 801);
     ck_assert_int_eq(size_of("robbery.nestrec") + size_of("nestd.db"), 10000);
@@ -80,10 +80,10 @@ TEST(a_recording_dated_by_a_clock_that_ran_ahead_does_not_outlast_newer_ones) {
     leave_file(NAME(01), 300, time(NULL) + 365L * 24 * 3600);
     leave_file(NAME(02), 300, time(NULL));
     leave_file(NAME(03), 300, time(NULL) + 60);
-    struct shelf_file file = new_file();
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 200));
+    struct record_file file = new_file();
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 200));
     ck_assert_int_eq(size_of(NAME(01)), -1);
-    ck_assert_uint_eq(shelf.files_removed, 1);
+    ck_assert_uint_eq(recordings.files_removed, 1);
     leave_directory();
 }
 
@@ -91,24 +91,25 @@ TEST(room_that_an_operator_has_made_is_used_first) {
     enter_directory();
     leave_file(NAME(01), 100, 10);
     leave_file(NAME(02), 700, 20);
-    struct shelf_file file = new_file();
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 100));
+    struct record_file file = new_file();
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 100));
     ck_assert_int_eq(unlink(NAME(02)), 0);
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 500));
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 500));
     ck_assert_int_eq(size_of(NAME(01)), 100);
     leave_directory();
 }
 
 TEST(a_file_is_never_overwritten_nor_resumed_without_its_beginning) {
     enter_directory();
-    struct shelf_file file = new_file();
-    struct shelf_file twin = new_file();
-    ck_assert_ptr_null(shelf_append(&shelf, &file, zeros, 100));
-    ck_assert_str_eq(shelf_append(&shelf, &twin, zeros, 50), "File exists");
+    struct record_file file = new_file();
+    struct record_file twin = new_file();
+    ck_assert_ptr_null(record_directory_append(&recordings, &file, zeros, 100));
+    ck_assert_str_eq(record_directory_append(&recordings, &twin, zeros, 50), "File exists");
     ck_assert_int_eq(size_of(NAME(59)), 100);
 
     ck_assert_int_eq(unlink(NAME(59)), 0);
-    ck_assert_ptr_nonnull(strstr(shelf_append(&shelf, &file, zeros, 100), "was removed"));
+    ck_assert_ptr_nonnull(
+        strstr(record_directory_append(&recordings, &file, zeros, 100), "was removed"));
     ck_assert_int_eq(size_of(NAME(59)), -1);
     leave_directory();
 }
@@ -116,27 +117,29 @@ TEST(a_file_is_never_overwritten_nor_resumed_without_its_beginning) {
 TEST(what_cannot_fit_costs_no_old_recording_and_free_space_is_kept) {
     enter_directory();
     leave_file(NAME(01), 100, 10);
-    struct shelf_file file = new_file();
-    ck_assert_ptr_nonnull(strstr(shelf_append(&shelf, &file, zeros, 1001), "total_megabytes"));
+    struct record_file file = new_file();
+    ck_assert_ptr_nonnull(
+        strstr(record_directory_append(&recordings, &file, zeros, 1001), "total_megabytes"));
     file.keep_free_bytes = UINT64_C(1) << 60;
-    ck_assert_ptr_nonnull(strstr(shelf_append(&shelf, &file, zeros, 1), "keep_free_megabytes"));
+    ck_assert_ptr_nonnull(
+        strstr(record_directory_append(&recordings, &file, zeros, 1), "keep_free_megabytes"));
     ck_assert_int_eq(size_of(NAME(01)), 100);
     ck_assert_int_eq(size_of(NAME(59)), -1);
     leave_directory();
 }
 
-/* ---- The thread. The linker sends its calls to the shelf through here. */
+/* ---- The thread. The linker sends its calls to the directory through here. */
 
 static pthread_mutex_t disk = PTHREAD_MUTEX_INITIALIZER;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-__typeof__(shelf_append) __real_shelf_append, __wrap_shelf_append;
+__typeof__(record_directory_append) __real_record_directory_append, __wrap_record_directory_append;
 
-const char *__wrap_shelf_append(struct shelf *on, struct shelf_file *file, const uint8_t *bytes,
-                                size_t size) {
+const char *__wrap_record_directory_append(struct record_directory *on, struct record_file *file,
+                                           const uint8_t *bytes, size_t size) {
     pthread_mutex_lock(&disk);
     pthread_mutex_unlock(&disk);
-    return __real_shelf_append(on, file, bytes, size);
+    return __real_record_directory_append(on, file, bytes, size);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

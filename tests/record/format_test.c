@@ -75,7 +75,7 @@ static const char format_1[] =
     "\322\377\377\377\274\313\5\224\231\221Z\34\7\2\4\1\7\2\4\0\3\21\10\254\242\361\302\2614\250"
     "\350\257\216\357\374\334\224\305\1\4\20\17the room closed";
 
-TEST(a_recording_of_format_1_tells_its_story_and_reruns_under_its_own_rules) {
+TEST(a_recording_of_format_1_prints_its_event_log_and_reruns_under_its_own_rules) {
     struct playback playback = play_back(format_1, sizeof format_1 - 1);
     ASSERT_SAYS(playback,
                 "Room den from 2027-01-15T08:00:00.000Z, tick 0, as recorded by nestd 0.1.0.\n"

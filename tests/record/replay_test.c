@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "server/game/pack.h"
-#include "server/record/block.h"
+#include "server/record/format.h"
 #include "server/record/tick_code.h"
 #include "tests/record/tapes.h"
 
@@ -77,7 +77,7 @@ TEST(no_changed_byte_goes_unnoticed) {
     finish();
 }
 
-TEST(the_story_goes_on_past_a_damaged_block) {
+TEST(the_event_log_goes_on_past_a_damaged_block) {
     struct tape *tape = record_yard(3, NULL);
     tape->pen.bytes[tape_block_offset(tape, 2) + BLOCK_HEADER_BYTES + 5] ^= 1;
     struct playback playback = play_back_tape(tape);
@@ -102,7 +102,7 @@ TEST(a_room_that_was_changed_behind_the_recording_differs) {
     finish();
 }
 
-TEST(a_recording_made_under_other_rules_tells_its_story_and_is_not_rerun) {
+TEST(a_recording_made_under_other_rules_prints_its_event_log_and_is_not_rerun) {
     struct tape *tape = record_yard(3, NULL);
     uint8_t *version = tape->pen.bytes + tape_block_offset(tape, 0) + BLOCK_HEADER_BYTES + 2;
     ck_assert_uint_eq(*version, RULES_VERSION);
@@ -120,7 +120,7 @@ TEST(a_recording_made_under_other_rules_tells_its_story_and_is_not_rerun) {
     finish();
 }
 
-TEST(rules_that_do_not_load_leave_the_story) {
+TEST(rules_that_do_not_load_leave_the_event_log) {
     struct tape *tape = record_yard(1, NULL);
     memcpy(memmem(tape->pen.bytes, tape->pen.size, "gravity", 7), "gravy  ", 7);
     tape_reseal(tape, 0);
@@ -165,14 +165,14 @@ static struct command decoded[COMMANDS_MAX];
 static int round_trip(const struct command *commands, size_t count, size_t *size) {
     static struct world world = {.special_event_count = 2};
     static struct room room = {.world = &world, .seat_count = 4};
-    static struct tick_code writer, reader;
-    struct pen pen = {0};
-    tick_encode(&writer, commands, count, &pen);
-    struct scan scan = {pen.bytes, pen.bytes + pen.size, false};
-    size_t decoded_count = tick_decode(&reader, &room, &scan, decoded);
-    *size = pen.size;
-    free(pen.bytes);
-    return scan.has_failed ? -1 : (int)decoded_count;
+    static struct tick_code encoder, decoder;
+    struct writer writer = {0};
+    tick_encode(&encoder, commands, count, &writer);
+    struct reader reader = {writer.bytes, writer.bytes + writer.size, false};
+    size_t decoded_count = tick_decode(&decoder, &room, &reader, decoded);
+    *size = writer.size;
+    free(writer.bytes);
+    return reader.has_failed ? -1 : (int)decoded_count;
 }
 
 TEST(any_input_follows_any_other) {

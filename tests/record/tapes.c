@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "server/record/block.h"
+#include "server/record/format.h"
 #include "tests/fuzz/yard.h"
 #include "tests/game/crowd.h"
 
@@ -20,7 +20,7 @@ static bool append_to_tape(struct record_sink *sink, void *file, const uint8_t *
                            size_t size) {
     if (((struct tapes *)sink)->is_failing)
         return false;
-    pen_raw(&((struct tape *)file)->pen, bytes, size);
+    writer_raw(&((struct tape *)file)->pen, bytes, size);
     return true;
 }
 
@@ -104,7 +104,7 @@ size_t tape_block_offset(const struct tape *tape, uint32_t block) {
 
 void tape_reseal(struct tape *tape, uint32_t block) {
     uint8_t *start = tape->pen.bytes + tape_block_offset(tape, block);
-    block_seal(start, entries_size(start));
+    block_finish(start, entries_size(start));
 }
 
 struct playback play_back(const void *bytes, size_t size) {

@@ -14,7 +14,7 @@ enum { TAPES_MAX = 32, TAPE_SECOND_TICKS = 30 };
 #define TAPE_START_UNIX_MS INT64_C(1800000000000)
 
 struct tape {
-    struct pen pen;
+    struct writer pen;
     char name[RECORD_NAME_SIZE];
     bool is_closed;
 };
@@ -38,7 +38,7 @@ struct tape_plan {
     void (*meddle)(struct room *room, struct recording *recording); /* before each recorded step */
 };
 
-/* Adds a tape of the crowd at play, with a block and a line of story for each second. */
+/* Adds a tape of the crowd at play, with a block and a line of the event log for each second. */
 struct tape *tape_crowd(struct tapes *tapes, struct tape_plan plan);
 
 /* Where that block of the file begins, counted from 0. */

@@ -1,7 +1,8 @@
+#include "server/config/world_file.h"
+
 #include <string.h>
 
 #include "server/config/read.h"
-#include "server/config/wildlife.h"
 
 #define GUARDIAN_HEIGHT_STUDS 8.0
 
@@ -14,6 +15,8 @@ static const struct value_type pad_type = {.kind = VALUE_NUMBER, .most = 6};
 /* The heaviest big egg of the heaviest pet still fits 32 bits in grams. */
 static const struct value_type weight_type = {.kind = VALUE_NUMBER, .least = 0.01, .most = 10000};
 
+/* ---- Reading */
+
 static const config_setting_t *optional(const config_setting_t *group, const char *key) {
     return config_setting_get_member(group, key);
 }
@@ -24,8 +27,8 @@ static const config_setting_t *required(const struct world_draft *draft,
 }
 
 /* For the result of reading something that the map cannot do without. */
-static bool vital(struct world_draft *draft, bool was_read) {
-    draft->has_holes |= !was_read;
+static bool needed(struct world_draft *draft, bool was_read) {
+    draft->is_incomplete |= !was_read;
     return was_read;
 }
 
@@ -33,22 +36,22 @@ void world_read_each(struct world_draft *draft, const config_setting_t *list, ui
                      uint32_t used, uint32_t limit, item_reader_fn *read_item) {
     if (!list && least == 0)
         return;
-    if (!vital(draft,
-               read_list(draft->report, list, (struct list_size){least, limit - used, limit})))
+    if (!needed(draft,
+                read_list(draft->report, list, (struct list_size){least, limit - used, limit})))
         return;
     for (uint32_t i = 0; i < node_count(list); i++)
         read_item(draft, config_setting_get_elem(list, i));
 }
 
 static void read_area(struct world_draft *draft, const config_setting_t *node, struct box *box) {
-    vital(draft,
-          read_group(draft->report, node, KEYS("x", "z")) && read_box(draft->report, node, box));
+    needed(draft,
+           read_group(draft->report, node, KEYS("x", "z")) && read_box(draft->report, node, box));
 }
 
 static void read_spawn(struct world_draft *draft, const config_setting_t *node) {
     uint32_t index = draft->world->spawn_count++;
     draft->spawns[index] = node;
-    vital(draft, read_point(draft->report, node, &draft->world->spawns[index]));
+    needed(draft, read_point(draft->report, node, &draft->world->spawns[index]));
 }
 
 static void read_base(struct world_draft *draft, const config_setting_t *node) {
@@ -58,12 +61,12 @@ static void read_base(struct world_draft *draft, const config_setting_t *node) {
 }
 
 static void read_safe_zone(struct world_draft *draft, const config_setting_t *node) {
-    if (!vital(draft,
-               read_group(draft->report, node, KEYS("edge_x", "spawns", "bases", "treadmill"))))
+    if (!needed(draft,
+                read_group(draft->report, node, KEYS("edge_x", "spawns", "bases", "treadmill"))))
         return;
     draft->safe_zone = node;
-    vital(draft,
-          read_coordinate(draft->report, required(draft, node, "edge_x"), &draft->world->safe_x));
+    needed(draft,
+           read_coordinate(draft->report, required(draft, node, "edge_x"), &draft->world->safe_x));
     world_read_each(draft, required(draft, node, "spawns"), 1, 0, SPAWNS_MAX, read_spawn);
     world_read_each(draft, required(draft, node, "bases"), 1, 0, BASES_MAX, read_base);
     draft->treadmill = required(draft, node, "treadmill");
@@ -71,12 +74,12 @@ static void read_safe_zone(struct world_draft *draft, const config_setting_t *no
 }
 
 static void read_obstacle(struct world_draft *draft, const config_setting_t *node) {
-    if (!vital(draft, read_group(draft->report, node, KEYS("x", "z", "height", "tag"))))
+    if (!needed(draft, read_group(draft->report, node, KEYS("x", "z", "height", "tag"))))
         return;
     uint32_t index = draft->world->terrain.obstacle_count++;
     struct obstacle *obstacle = &draft->world->terrain.obstacles[index];
     draft->obstacles[index] = node;
-    vital(draft, read_box(draft->report, node, &obstacle->box));
+    needed(draft, read_box(draft->report, node, &obstacle->box));
     read_value(draft->report, required(draft, node, "height"), &height_type, &obstacle->height);
     read_value(draft->report, optional(node, "tag"), &tag_type, obstacle->tag);
 }
@@ -107,21 +110,15 @@ static void read_nest(struct world_draft *draft, const config_setting_t *node) {
     draft->nests[index] = node;
     nest->biome = current_biome(draft);
     draft->world->biomes[nest->biome].nest_count++;
-    vital(draft, read_point(draft->report, node, &nest->position));
-}
-
-static void report_taken_id(const struct world_draft *draft, const config_setting_t *node,
-                            const char *id, const config_setting_t *first) {
-    report_error(draft->report, node, "the id \"%s\" is already used on line %u; choose another",
-                 id, first->line);
+    needed(draft, read_point(draft->report, node, &nest->position));
 }
 
 /* NULL if it is not even a group. */
 static struct pet *add_pet(struct world_draft *draft, const config_setting_t *node) {
     struct report *report = draft->report;
     struct world *world = draft->world;
-    if (!vital(draft,
-               read_group(report, node, KEYS("id", "name", "rarity", "weight_kg", "source"))))
+    if (!needed(draft,
+                read_group(report, node, KEYS("id", "name", "rarity", "weight_kg", "source"))))
         return NULL;
     struct pet *pet = &world->pets[world->pet_count];
     read_new_id(report, node, ID_LIST(world->pets, world->pet_count), pet->id);
@@ -183,8 +180,9 @@ static void check_guardian_is_distinct(const struct world_draft *draft, uint32_t
     const struct guardian_spec *guardians = draft->world->guardians;
     for (uint32_t i = 0; i < index; i++) {
         if (guardians[index].id[0] && strcmp(guardians[i].id, guardians[index].id) == 0)
-            report_taken_id(draft, draft->guardians[index], guardians[index].id,
-                            draft->guardians[i]);
+            report_error(draft->report, draft->guardians[index],
+                         "the id \"%s\" is already used on line %u; choose another",
+                         guardians[index].id, draft->guardians[i]->line);
         if (has_nest && guardians[i].nest == guardians[index].nest)
             report_error(draft->report, draft->guardians[index],
                          "its nest belongs to the guardian on line %u; give it another",
@@ -198,8 +196,8 @@ static void read_guardian(struct world_draft *draft, const config_setting_t *nod
         report_error(report, node,
                      "a biome has one guardian; remove this one or set "
                      "guardian.one_per_zone to false");
-    if (!vital(draft, read_group(report, node,
-                                 KEYS("id", "name", "speed", "pad", "height", "home", "nest"))))
+    if (!needed(draft, read_group(report, node,
+                                  KEYS("id", "name", "speed", "pad", "height", "home", "nest"))))
         return;
     uint32_t index = draft->world->guardian_count++;
     struct guardian_spec *guardian = &draft->world->guardians[index];
@@ -212,18 +210,18 @@ static void read_guardian(struct world_draft *draft, const config_setting_t *nod
     read_value(report, required(draft, node, "speed"), &speed_type, &guardian->speed_studs_s);
     read_value(report, optional(node, "pad"), &pad_type, &guardian->pad_studs);
     read_value(report, optional(node, "height"), &height_type, &guardian->height_studs);
-    vital(draft, read_point(report, required(draft, node, "home"), &guardian->home));
+    needed(draft, read_point(report, required(draft, node, "home"), &guardian->home));
 
     uint32_t number = read_nest_number(draft, node);
-    if (vital(draft, number > 0))
+    if (needed(draft, number > 0))
         guardian->nest = draft->world->biomes[guardian->biome].first_nest + number - 1;
     check_guardian_is_distinct(draft, index, number > 0);
 }
 
 static void read_biome(struct world_draft *draft, const config_setting_t *node) {
-    if (!vital(draft,
-               read_group(draft->report, node,
-                          KEYS("name", "x", "nests", "guardians", "pets", "obstacles", "hazards"))))
+    if (!needed(draft, read_group(draft->report, node,
+                                  KEYS("name", "x", "nests", "guardians", "pets", "obstacles",
+                                       "hazards"))))
         return;
     struct world *world = draft->world;
     draft->biomes[world->biome_count] = node;
@@ -231,8 +229,8 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
     *biome = (struct biome){.first_nest = world->nest_count, .first_pet = world->pet_count};
 
     read_value(draft->report, required(draft, node, "name"), &name_type, biome->name);
-    vital(draft,
-          read_span(draft->report, required(draft, node, "x"), &biome->min_x, &biome->max_x));
+    needed(draft,
+           read_span(draft->report, required(draft, node, "x"), &biome->min_x, &biome->max_x));
     world_read_each(draft, required(draft, node, "nests"), 1, world->nest_count, NESTS_MAX,
                     read_nest);
     world_read_each(draft, required(draft, node, "guardians"), 1, world->guardian_count,
@@ -243,12 +241,124 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
 }
 
 void world_read(struct world_draft *draft, const config_setting_t *node) {
-    if (!vital(draft, read_group(draft->report, node,
-                                 KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards",
-                                      WILDLIFE_KEYS))))
+    if (!needed(draft, read_group(draft->report, node,
+                                  KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards",
+                                       ADDITION_KEYS))))
         return;
     read_area(draft, required(draft, node, "bounds"), &draft->world->terrain.bounds);
     read_safe_zone(draft, required(draft, node, "safe_zone"));
     read_terrain(draft, node);
     world_read_each(draft, required(draft, node, "biomes"), 1, 0, BIOMES_MAX, read_biome);
+}
+
+/* ---- Printing */
+
+static void print_point_item(const struct printer *printer, struct vec2 point, bool is_last) {
+    print_pair(printer, "", point.x, point.z, is_last ? "" : ",");
+}
+
+/* Leaves the group open. */
+static void begin_box(struct printer *printer, const char *opening, struct box box) {
+    print_begin(printer, opening);
+    print_pair(printer, "x = ", box.min.x, box.max.x, ";");
+    print_pair(printer, "z = ", box.min.z, box.max.z, ";");
+}
+
+static void print_boxes(struct printer *printer, const char *opening, const struct box *boxes,
+                        uint32_t count) {
+    print_begin(printer, opening);
+    for (uint32_t i = 0; i < count; i++) {
+        begin_box(printer, "{", boxes[i]);
+        print_end_item(printer, i + 1 == count);
+    }
+    print_end(printer, ");");
+}
+
+static void print_safe_zone(struct printer *printer, const struct world *world) {
+    print_begin(printer, "safe_zone = {");
+    print_number(printer, "edge_x", world->safe_x);
+    print_begin(printer, "spawns = (");
+    for (uint32_t i = 0; i < world->spawn_count; i++)
+        print_point_item(printer, world->spawns[i], i + 1 == world->spawn_count);
+    print_end(printer, ");");
+    print_boxes(printer, "bases = (", world->bases, world->base_count);
+    begin_box(printer, "treadmill = {", world->treadmill);
+    print_end(printer, "};");
+    print_end(printer, "};");
+}
+
+static void print_terrain(struct printer *printer, const struct terrain *terrain) {
+    print_begin(printer, "obstacles = (");
+    for (uint32_t i = 0; i < terrain->obstacle_count; i++) {
+        begin_box(printer, "{", terrain->obstacles[i].box);
+        print_number(printer, "height", terrain->obstacles[i].height);
+        print_text(printer, "tag", terrain->obstacles[i].tag);
+        print_end_item(printer, i + 1 == terrain->obstacle_count);
+    }
+    print_end(printer, ");");
+    print_boxes(printer, "hazards = (", terrain->hazards, terrain->hazard_count);
+}
+
+static void print_guardians(struct printer *printer, const struct world *world, uint32_t biome) {
+    print_begin(printer, "guardians = (");
+    for (uint32_t i = 0; i < world->guardian_count; i++) {
+        const struct guardian_spec *guardian = &world->guardians[i];
+        if (guardian->biome != biome)
+            continue;
+        print_begin(printer, "{");
+        print_text(printer, "id", guardian->id);
+        print_text(printer, "name", guardian->name);
+        print_number(printer, "speed", guardian->speed_studs_s);
+        print_number(printer, "pad", guardian->pad_studs);
+        print_number(printer, "height", guardian->height_studs);
+        print_pair(printer, "home = ", guardian->home.x, guardian->home.z, ";");
+        if (i > 0 && guardian[-1].biome == biome)
+            print_line(printer, "nest = %u;", guardian->nest - world->biomes[biome].first_nest + 1);
+        print_end_item(printer, i + 1 == world->guardian_count || guardian[1].biome != biome);
+    }
+    print_end(printer, ");");
+}
+
+static void print_pets(struct printer *printer, const struct pet *pets, uint32_t count) {
+    print_begin(printer, "pets = (");
+    for (uint32_t i = 0; i < count; i++) {
+        print_begin(printer, "{");
+        print_text(printer, "id", pets[i].id);
+        print_text(printer, "name", pets[i].name);
+        print_text(printer, "rarity", rarity_name(pets[i].rarity));
+        print_number(printer, "weight_kg", pets[i].usual_weight_kg);
+        print_text(printer, "source", pet_source_names[pets[i].source]);
+        print_end_item(printer, i + 1 == count);
+    }
+    print_end(printer, ");");
+}
+
+static void print_biome(struct printer *printer, const struct world *world, uint32_t index) {
+    const struct biome *biome = &world->biomes[index];
+    print_begin(printer, "{");
+    print_text(printer, "name", biome->name);
+    print_pair(printer, "x = ", biome->min_x, biome->max_x, ";");
+    print_begin(printer, "nests = (");
+    for (uint32_t i = 0; i < biome->nest_count; i++)
+        print_point_item(printer, world->nests[biome->first_nest + i].position,
+                         i + 1 == biome->nest_count);
+    print_end(printer, ");");
+    print_guardians(printer, world, index);
+    print_pets(printer, &world->pets[biome->first_pet], biome->pet_count);
+    print_end_item(printer, index + 1 == world->biome_count);
+}
+
+void world_print(struct printer *printer, const struct world *world) {
+    begin_box(printer, "bounds = {", world->terrain.bounds);
+    print_end(printer, "};");
+    print_safe_zone(printer, world);
+    print_terrain(printer, &world->terrain);
+    print_begin(printer, "biomes = (");
+    for (uint32_t i = 0; i < world->biome_count; i++)
+        print_biome(printer, world, i);
+    print_end(printer, ");");
+
+    const struct biome *last = &world->biomes[world->biome_count - 1];
+    uint32_t native_count = last->first_pet + last->pet_count;
+    print_pets(printer, &world->pets[native_count], world->pet_count - native_count);
 }

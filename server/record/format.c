@@ -1,4 +1,4 @@
-#include "server/record/block.h"
+#include "server/record/format.h"
 
 #include <endian.h>
 #include <sodium.h>
@@ -19,7 +19,7 @@ static struct header header_for(const uint8_t *entries, size_t size) {
     return header;
 }
 
-void block_seal(uint8_t *block, size_t size) {
+void block_finish(uint8_t *block, size_t size) {
     struct header header = header_for(block + sizeof header, size);
     memcpy(block, &header, sizeof header);
 }
@@ -37,7 +37,7 @@ static enum block_status cut_or(enum block_status damage, FILE *in, uint8_t last
     return byte == EOF ? BLOCK_CUT : BLOCK_LOST;
 }
 
-enum block_status block_read(FILE *in, struct pen *entries) {
+enum block_status block_read(FILE *in, struct writer *entries) {
     struct header header;
     entries->size = 0;
     if (fread(&header, sizeof header, 1, in) != 1)
@@ -46,13 +46,13 @@ enum block_status block_read(FILE *in, struct pen *entries) {
     if (header.inverse_size != ~header.size || size == 0 || size > BLOCK_MAX_BYTES)
         return cut_or(BLOCK_LOST, in, header.checksum[sizeof header.checksum - 1]);
 
-    if (!pen_reserve(entries, size))
+    if (!writer_reserve(entries, size))
         return BLOCK_FAILURE;
     if (fread(entries->bytes, size, 1, in) != 1)
         return ferror(in) ? BLOCK_FAILURE : BLOCK_CUT;
     entries->size = size;
     struct header expected = header_for(entries->bytes, size);
     if (memcmp(&header, &expected, sizeof header) != 0)
-        return cut_or(BLOCK_SPOILT, in, entries->bytes[size - 1]);
+        return cut_or(BLOCK_DAMAGED, in, entries->bytes[size - 1]);
     return BLOCK_WHOLE;
 }

@@ -1,10 +1,97 @@
-/* From a tree as a designer writes it to a list of nodes with every name looked up. */
+#include "server/config/tree_file.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "server/config/read.h"
-#include "server/config/wildlife.h"
-#include "server/game/vocabulary.h"
+
+const struct named_term named_terms[TERM_SOURCE_COUNT] = {
+    [TERM_LEVEL] = {"level", TYPE_NUMBER, false},
+    [TERM_JUMPING] = {"jumping", TYPE_TRUTH, false},
+    [TERM_POSSESSING] = {"possessing", TYPE_TRUTH, false},
+    [TERM_SPAWN] = {"spawn", TYPE_PLACE, false},
+    [TERM_CHASSIS] = {"chassis", TYPE_PLACE, false},
+    [TERM_TARGET] = {"target", TYPE_PLAYER, false},
+    [TERM_NEAREST_PLAYER] = {"nearest_player", TYPE_PLAYER, false},
+    [TERM_NEAREST_CARRIER] = {"nearest_carrier", TYPE_PLAYER, false},
+    [TERM_IS_WATCHED] = {"IsWatched", TYPE_TRUTH, true},
+    [TERM_WATCHED_BY] = {"WatchedBy", TYPE_PLAYER, true},
+    [TERM_WATCHED_AT] = {"WatchedAt", TYPE_NUMBER, true},
+    [TERM_UNWATCHED_FOR] = {"UnwatchedFor", TYPE_NUMBER, true},
+};
+
+/* Whether a named value of type `given` may stand where `wanted` is asked for. */
+static bool term_type_fits(enum term_type given, enum term_type wanted) {
+    switch (wanted) {
+    case TYPE_NUMBER:
+    case TYPE_SECONDS:
+    case TYPE_DISTANCE:
+        return given == TYPE_NUMBER;
+    case TYPE_TRUTH:
+        return given == TYPE_TRUTH || given == TYPE_PLACE || given == TYPE_PLAYER;
+    case TYPE_PLACE:
+        return given == TYPE_PLACE || given == TYPE_PLAYER;
+    default:
+        return given == wanted;
+    }
+}
+
+/* clang-format off */
+#define REQUIRED(word, kind) {.name = (word), .type = (kind), .is_required = true}
+#define DEFAULT(word, kind, value) {.name = (word), .type = (kind), .fallback = {.source = TERM_CONSTANT, .number = (value)}}
+#define DEFAULT_NAMED(word, kind, from) {.name = (word), .type = (kind), .fallback.source = (from)}
+
+const struct call_syntax call_syntax[CALL_KIND_COUNT] = {
+    [CALL_IS] = {"is", false, {REQUIRED("value", TYPE_TRUTH)}},
+    [CALL_EQUALS] = {"equals", false, {REQUIRED("left", TYPE_NUMBER), REQUIRED("right", TYPE_NUMBER)}},
+    [CALL_AT_LEAST] = {"at_least", false, {REQUIRED("left", TYPE_NUMBER), REQUIRED("right", TYPE_NUMBER)}},
+    [CALL_LESS_THAN] = {"less_than", false, {REQUIRED("left", TYPE_NUMBER), REQUIRED("right", TYPE_NUMBER)}},
+    [CALL_WITHIN] = {"within", false, {REQUIRED("place", TYPE_PLACE), REQUIRED("distance", TYPE_DISTANCE)}},
+    [CALL_PLAYER_NEARER_THAN] = {"player_nearer_than", false, {REQUIRED("distance", TYPE_DISTANCE)}},
+    [CALL_RELOCATE] = {.name = "relocate", .is_action = true},
+    [CALL_POSSESS] = {.name = "possess", .is_action = true},
+    [CALL_SET] = {"set", true, {REQUIRED("key", TYPE_VARIABLE), REQUIRED("value", TYPE_NUMBER)}},
+    [CALL_ADD] = {"add", true, {REQUIRED("key", TYPE_VARIABLE), REQUIRED("value", TYPE_NUMBER)}},
+};
+
+const struct node_syntax node_syntax[NODE_KIND_COUNT] = {
+    [NODE_PRIORITY] = {"priority", CHILDREN_MANY, TAKES_NO_CALL, {
+        [PRIORITY_PERIOD] = DEFAULT("period", TYPE_SECONDS, 0.1)}},
+    [NODE_WHILE] = {.name = "while", .children = CHILDREN_ONE, .call = NEEDS_CONDITION},
+    [NODE_SEQUENCE] = {.name = "sequence", .children = CHILDREN_MANY},
+    [NODE_ACTION] = {.name = "action", .call = NEEDS_ACTION},
+    [NODE_CHASE_AND_ATTACK] = {"chase_and_attack", CHILDREN_NONE, TAKES_NO_CALL, {
+        [CHASE_TARGET] = DEFAULT_NAMED("target", TYPE_PLAYER, TERM_TARGET),
+        [CHASE_SECONDS] = REQUIRED("seconds", TYPE_SECONDS)}},
+    [NODE_WANDER] = {"wander", CHILDREN_NONE, TAKES_NO_CALL, {
+        [WANDER_WAIT] = DEFAULT("wait", TYPE_SECONDS, 3),
+        [WANDER_WAIT_SPREAD] = DEFAULT("wait_spread", TYPE_SECONDS, 3),
+        [WANDER_WALK] = DEFAULT("walk", TYPE_SECONDS, 2),
+        [WANDER_WALK_SPREAD] = DEFAULT("walk_spread", TYPE_SECONDS, 2),
+        [WANDER_HOME] = DEFAULT_NAMED("home", TYPE_PLACE, TERM_SPAWN),
+        [WANDER_RADIUS] = DEFAULT("radius", TYPE_DISTANCE, 16)}},
+    [NODE_FACE_ENTITY] = {"face_entity", CHILDREN_NONE, MAY_TAKE_CONDITION, {
+        [FACE_TARGET] = DEFAULT_NAMED("target", TYPE_PLAYER, TERM_TARGET)}},
+    [NODE_STAND_STILL] = {.name = "stand_still"},
+    [NODE_FOLLOW] = {"follow", CHILDREN_NONE, TAKES_NO_CALL, {
+        [FOLLOW_TARGET] = DEFAULT_NAMED("target", TYPE_PLACE, TERM_TARGET),
+        [FOLLOW_LEAST] = REQUIRED("min_distance", TYPE_DISTANCE),
+        [FOLLOW_GREATEST] = REQUIRED("max_distance", TYPE_DISTANCE),
+        [FOLLOW_RUN] = DEFAULT("run", TYPE_TRUTH, 1)}},
+    [NODE_LEASH] = {"leash", CHILDREN_NONE, TAKES_NO_CALL, {
+        [LEASH_HOME] = DEFAULT_NAMED("home", TYPE_PLACE, TERM_SPAWN),
+        [LEASH_MAX] = REQUIRED("max_distance", TYPE_DISTANCE),
+        [LEASH_RETURN] = REQUIRED("return_distance", TYPE_DISTANCE),
+        [LEASH_RUN] = DEFAULT("run", TYPE_TRUTH, 0)}},
+};
+/* clang-format on */
+
+const char *node_status_name(enum node_status status) {
+    static const char *const names[] = {"READY", "RUNNING", "SUCCESS", "FAILED"};
+    return names[status];
+}
+
+/* ---- Reading: from what a designer wrote to a list of nodes with every name looked up */
 
 struct compiler {
     struct report *report;
@@ -338,4 +425,75 @@ static void read_node(struct compiler *compiler, const config_setting_t *group, 
 
 void tree_read(struct report *report, const config_setting_t *root, struct species *species) {
     read_node(&(struct compiler){.report = report, .species = species}, root, 1);
+}
+
+/* ---- Printing */
+
+static void put_term(FILE *out, const struct species *species, const struct term *term,
+                     enum term_type type) {
+    char texts[2][VALUE_TEXT_SIZE];
+    if (term->source == TERM_VARIABLE)
+        fprintf(out, "\"%s\"", species->variables[term->variable].name);
+    else if (term->source != TERM_CONSTANT)
+        fprintf(out, "\"%s%s\"", term->prefix, named_terms[term->source].name);
+    else if (type == TYPE_PLACE)
+        fprintf(out, "[%s, %s]", format_decimal(term->point.x, texts[0]),
+                format_decimal(term->point.z, texts[1]));
+    else if (type == TYPE_TRUTH)
+        fputs(term->number != 0 ? "true" : "false", out);
+    else
+        fputs(format_decimal(term->number, texts[0]), out);
+}
+
+static void begin_member(const struct printer *printer, const char *key) {
+    fprintf(printer->out, "%*s%s = ", 2 * printer->depth, "", key);
+}
+
+static void print_call(const struct printer *printer, const struct species *species,
+                       const struct call *call) {
+    const struct call_syntax *syntax = &call_syntax[call->kind];
+    begin_member(printer, syntax->is_action ? "do" : call->is_negated ? "unless" : "when");
+    fprintf(printer->out, "(\"%s\"", syntax->name);
+    for (size_t i = 0; syntax->parameters[i].name; i++) {
+        fputs(", ", printer->out);
+        put_term(printer->out, species, &call->arguments[i], syntax->parameters[i].type);
+    }
+    fputs(");\n", printer->out);
+}
+
+/* Leaves its group open. */
+/* NOLINTNEXTLINE(misc-no-recursion): a tree is at most TREE_DEPTH_MAX deep */
+static void print_node(struct printer *printer, const struct species *species, uint32_t index,
+                       const char *opening) {
+    const struct node *nodes = species->tree.nodes;
+    const struct node *node = &nodes[index];
+    const struct node_syntax *syntax = &node_syntax[node->kind];
+    print_begin(printer, opening);
+    print_text(printer, "node", syntax->name);
+    if (node->label[0] != '\0')
+        print_text(printer, "label", node->label);
+    if (node->call.kind != CALL_ABSENT)
+        print_call(printer, species, &node->call);
+    for (size_t i = 0; syntax->parameters[i].name; i++) {
+        begin_member(printer, syntax->parameters[i].name);
+        put_term(printer->out, species, &node->arguments[i], syntax->parameters[i].type);
+        fputs(";\n", printer->out);
+    }
+
+    if (syntax->children == CHILDREN_ONE) {
+        print_node(printer, species, index + 1, "child = {");
+        print_end(printer, "};");
+    } else if (syntax->children == CHILDREN_MANY) {
+        print_begin(printer, "children = (");
+        for (uint32_t child = index + 1; child < node->end; child = nodes[child].end) {
+            print_node(printer, species, child, "{");
+            print_end_item(printer, nodes[child].end == node->end);
+        }
+        print_end(printer, ");");
+    }
+}
+
+void tree_print(struct printer *printer, const struct species *species) {
+    print_node(printer, species, 0, "tree = {");
+    print_end(printer, "};");
 }

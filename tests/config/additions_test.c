@@ -221,7 +221,7 @@ static bool is_same(const void *first, const void *second, size_t size) {
 
 #define assert_same(member) ck_assert(is_same(before.member, after->member, sizeof before.member))
 
-TEST_EACH(printed_wildlife_loads_to_the_same, 2) {
+TEST_EACH(printed_creatures_and_events_load_to_the_same, 2) {
     const struct loading *loading = row == 0 ? load_additions(additions) : load_text("", NULL);
     expect_clean(loading);
     static struct world before;
