@@ -53,10 +53,10 @@ static void read_relocation(struct report *report, const config_setting_t *node,
     species->relocate.ring_count = sizeof usual_rings / sizeof *usual_rings;
     memcpy(species->relocate.rings, usual_rings, sizeof usual_rings);
 
-    const config_setting_t *seconds = config_setting_get_member(node, "relocate_seconds");
+    const config_setting_t *seconds = read_optional(node, "relocate_seconds");
     if (seconds)
         read_range(report, seconds, &species->relocate.hidden_seconds);
-    const config_setting_t *rings = config_setting_get_member(node, "relocate_rings");
+    const config_setting_t *rings = read_optional(node, "relocate_rings");
     if (rings)
         species->relocate.ring_count = count_items(report, rings, RELOCATE_RINGS_MAX);
     for (uint32_t i = 0; rings && i < species->relocate.ring_count; i++)
@@ -112,18 +112,18 @@ static void read_species(struct world_draft *draft, const config_setting_t *node
     struct species *species = &world->species[world->species_count];
     read_new_id(report, node, ID_LIST(world->species, world->species_count), species->id);
     world->species_count++;
-    read_value(report, config_setting_get_member(node, "name"), &label_type, species->name);
+    read_value(report, read_optional(node, "name"), &label_type, species->name);
 
     for (const struct species_number *entry = species_numbers;
          entry < species_numbers + SPECIES_NUMBER_COUNT; entry++) {
         double number = entry->fallback;
         struct value_type type = {.kind = VALUE_NUMBER, .least = entry->least, .most = entry->most};
-        read_value(report, config_setting_get_member(node, entry->key), &type, &number);
+        read_value(report, read_optional(node, entry->key), &type, &number);
         memcpy((char *)species + entry->offset, &number, sizeof number);
     }
     read_relocation(report, node, species);
-    read_watches(draft, config_setting_get_member(node, "watched"), species);
-    read_blackboard(report, config_setting_get_member(node, "blackboard"), species);
+    read_watches(draft, read_optional(node, "watched"), species);
+    read_blackboard(report, read_optional(node, "blackboard"), species);
     tree_read(report, read_required(report, node, "tree"), species);
 }
 
@@ -171,8 +171,7 @@ static void read_creature(struct world_draft *draft, const config_setting_t *nod
     bool has_species =
         read_known_id(report, read_required(report, node, "species"), "species",
                       ID_LIST(world->species, world->species_count), &creature.species);
-    bool has_scale =
-        read_value(report, config_setting_get_member(node, "scale"), &scale, &creature.scale);
+    bool has_scale = read_value(report, read_optional(node, "scale"), &scale, &creature.scale);
     if (!read_spot(draft, read_required(report, node, "at"), &creature.position, &creature.biome) ||
         !has_species)
         return;
@@ -188,12 +187,12 @@ static void read_chassis(struct world_draft *draft, const config_setting_t *node
 
 void creatures_read(struct world_draft *draft, const config_setting_t *group) {
     const struct world *world = draft->world;
-    world_read_each(draft, config_setting_get_member(group, "species"), 0, world->species_count,
-                    SPECIES_MAX, read_species);
-    world_read_each(draft, config_setting_get_member(group, "creatures"), 0, world->creature_count,
+    world_read_each(draft, read_optional(group, "species"), 0, world->species_count, SPECIES_MAX,
+                    read_species);
+    world_read_each(draft, read_optional(group, "creatures"), 0, world->creature_count,
                     CREATURES_MAX, read_creature);
-    world_read_each(draft, config_setting_get_member(group, "chassis"), 0, world->chassis_count,
-                    CHASSIS_MAX, read_chassis);
+    world_read_each(draft, read_optional(group, "chassis"), 0, world->chassis_count, CHASSIS_MAX,
+                    read_chassis);
 }
 
 /* ---- Writing */
@@ -216,13 +215,8 @@ static void print_species(struct printer *printer, const struct world *world,
                    i + 1 < species->relocate.ring_count ? "," : "");
     print_end(printer, ");");
 
-    print_begin(printer, "watched = (");
-    for (uint32_t i = 0; i < species->watch_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "watched", i, species->watch_count); i++)
         watched_print(printer, world, &species->watches[i]);
-        print_end_item(printer, i + 1 == species->watch_count);
-    }
-    print_end(printer, ");");
 
     print_begin(printer, "blackboard = {");
     for (uint32_t i = 0; i < species->variable_count; i++)
@@ -232,28 +226,18 @@ static void print_species(struct printer *printer, const struct world *world,
 }
 
 void creatures_print(struct printer *printer, const struct world *world) {
-    print_begin(printer, "species = (");
-    for (uint32_t i = 0; i < world->species_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "species", i, world->species_count); i++)
         print_species(printer, world, &world->species[i]);
-        print_end_item(printer, i + 1 == world->species_count);
-    }
-    print_end(printer, ");");
 
-    print_begin(printer, "creatures = (");
-    for (uint32_t i = 0; i < world->creature_count; i++) {
+    for (uint32_t i = 0; print_next_group(printer, "creatures", i, world->creature_count); i++) {
         const struct creature_spec *creature = &world->creatures[i];
-        print_begin(printer, "{");
         print_text(printer, "species", world->species[creature->species].id);
         print_pair(printer, "at = ", creature->position.x, creature->position.z, ";");
         print_number(printer, "scale", creature->scale);
-        print_end_item(printer, i + 1 == world->creature_count);
     }
-    print_end(printer, ");");
 
     print_begin(printer, "chassis = (");
     for (uint32_t i = 0; i < world->chassis_count; i++)
-        print_pair(printer, "", world->chassis[i].position.x, world->chassis[i].position.z,
-                   i + 1 < world->chassis_count ? "," : "");
+        print_point(printer, world->chassis[i].position, i + 1 == world->chassis_count);
     print_end(printer, ");");
 }

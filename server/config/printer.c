@@ -25,6 +25,20 @@ void print_end_item(struct printer *printer, bool is_last) {
     print_end(printer, is_last ? "}" : "},");
 }
 
+bool print_next_group(struct printer *printer, const char *key, uint32_t index, uint32_t count) {
+    if (index == 0) {
+        print_line(printer, "%s = (", key);
+        printer->depth++;
+    } else {
+        print_end_item(printer, index == count);
+    }
+    if (index < count)
+        print_begin(printer, "{");
+    else
+        print_end(printer, ");");
+    return index < count;
+}
+
 const char *format_decimal(double number, char text[VALUE_TEXT_SIZE]) {
     return value_format(&(struct value_type){.kind = VALUE_NUMBER}, &number, text);
 }
@@ -48,4 +62,8 @@ void print_pair(const struct printer *printer, const char *before, double first,
     char texts[2][VALUE_TEXT_SIZE];
     print_line(printer, "%s[%s, %s]%s", before, format_decimal(first, texts[0]),
                format_decimal(second, texts[1]), after);
+}
+
+void print_point(const struct printer *printer, struct vec2 point, bool is_last) {
+    print_pair(printer, "", point.x, point.z, is_last ? "" : ",");
 }

@@ -16,10 +16,15 @@ void print_begin(struct printer *printer, const char *opening);
 void print_end(struct printer *printer, const char *closing);
 void print_end_item(struct printer *printer, bool is_last);
 
+/* The condition of a loop over a list of groups, whose body prints the members of group `index`. It
+ * prints the key, the brackets and the commas around them. */
+bool print_next_group(struct printer *printer, const char *key, uint32_t index, uint32_t count);
+
 void print_number(const struct printer *printer, const char *key, double number);
 void print_text(const struct printer *printer, const char *key, const char *value);
 void print_pair(const struct printer *printer, const char *before, double first, double second,
                 const char *after);
+void print_point(const struct printer *printer, struct vec2 point, bool is_last);
 
 /* These return `text`. */
 const char *format_decimal(double number, char text[VALUE_TEXT_SIZE]);

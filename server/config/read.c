@@ -51,7 +51,7 @@ bool read_group(struct report *report, const config_setting_t *node, const char 
 
 const config_setting_t *read_required(struct report *report, const config_setting_t *group,
                                       const char *key) {
-    const config_setting_t *member = config_setting_get_member(group, key);
+    const config_setting_t *member = read_optional(group, key);
     if (!member)
         report_error(report, group, "has no %s; add %s = ...;", key, key);
     return member;

@@ -26,7 +26,12 @@ bool is_identifier(const char *text);
  * NULL. */
 bool read_group(struct report *report, const config_setting_t *node, const char *const *keys);
 
-/* A member of a group, or NULL. Use config_setting_get_member for one that may be left out. */
+/* A member of a group, or NULL. Only read_required reports that it is missing. */
+static inline const config_setting_t *read_optional(const config_setting_t *group,
+                                                    const char *key) {
+    return config_setting_get_member(group, key);
+}
+
 const config_setting_t *read_required(struct report *report, const config_setting_t *group,
                                       const char *key);
 

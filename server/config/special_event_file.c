@@ -19,13 +19,12 @@ static void read_mark(struct world_draft *draft, const config_setting_t *node) {
     world->mark_count++;
     mark->earnings_mul = 1;
     read_value(report, read_required(report, node, "name"), &name_type, mark->name);
-    read_value(report, config_setting_get_member(node, "earnings_mul"), &factor_type,
-               &mark->earnings_mul);
+    read_value(report, read_optional(node, "earnings_mul"), &factor_type, &mark->earnings_mul);
 }
 
 /* Counted from 1 in the file. With no list, every biome. */
 static uint32_t read_biomes(const struct world_draft *draft, const config_setting_t *group) {
-    const config_setting_t *list = config_setting_get_member(group, "biomes");
+    const config_setting_t *list = read_optional(group, "biomes");
     if (!read_list(draft->report, list, (struct list_size){1, BIOMES_MAX, BIOMES_MAX}))
         return UINT32_MAX;
     struct value_type type = {.kind = VALUE_COUNT, .least = 1, .most = draft->world->biome_count};
@@ -43,9 +42,9 @@ static struct special_event *current(const struct world_draft *draft) {
 static void read_modifier(struct world_draft *draft, const config_setting_t *node) {
     static const struct value_type weight_type = {.kind = VALUE_NUMBER, .most = 1e9};
     struct report *report = draft->report;
-    const config_setting_t *added = config_setting_get_member(node, "add");
-    const config_setting_t *rarity = config_setting_get_member(node, "scale_rarity");
-    const config_setting_t *scaled = config_setting_get_member(node, "scale_pet");
+    const config_setting_t *added = read_optional(node, "add");
+    const config_setting_t *rarity = read_optional(node, "scale_rarity");
+    const config_setting_t *scaled = read_optional(node, "scale_pet");
     if (!added && !rarity && !scaled) {
         report_error(report, node,
                      "is no modifier; write { add = \"pet\"; weight = N; }, or give "
@@ -94,8 +93,7 @@ static void read_schedule(struct report *report, const config_setting_t *node,
     type.most = event->schedule.every_seconds - 1;
     read_value(report, read_required(report, node, "lasts"), &type, &event->schedule.lasts_seconds);
     type.least = 0;
-    read_value(report, config_setting_get_member(node, "offset"), &type,
-               &event->schedule.offset_seconds);
+    read_value(report, read_optional(node, "offset"), &type, &event->schedule.offset_seconds);
 }
 
 static void read_special_event(struct world_draft *draft, const config_setting_t *node) {
@@ -116,24 +114,22 @@ static void read_special_event(struct world_draft *draft, const config_setting_t
     event->trigger = (enum special_event_trigger)trigger;
     if (event->trigger == TRIGGER_SCHEDULE)
         read_schedule(report, read_required(report, node, "schedule"), event);
-    else if (has_trigger && config_setting_get_member(node, "schedule"))
-        report_error(report, config_setting_get_member(node, "schedule"),
+    else if (has_trigger && read_optional(node, "schedule"))
+        report_error(report, read_optional(node, "schedule"),
                      "would never be used; remove it or write runs = \"on_schedule\";");
 
-    world_read_each(draft, config_setting_get_member(node, "modifiers"), 0, 0, MODIFIERS_MAX,
-                    read_modifier);
-    world_read_each(draft, config_setting_get_member(node, "decorators"), 0, 0, DECORATORS_MAX,
-                    read_decorator);
+    world_read_each(draft, read_optional(node, "modifiers"), 0, 0, MODIFIERS_MAX, read_modifier);
+    world_read_each(draft, read_optional(node, "decorators"), 0, 0, DECORATORS_MAX, read_decorator);
 }
 
 void special_events_read(struct world_draft *draft, const config_setting_t *group) {
     const struct world *world = draft->world;
-    world_read_each(draft, config_setting_get_member(group, "marks"), 0, world->mark_count,
-                    MARKS_MAX, read_mark);
-    world_read_each(draft, config_setting_get_member(group, "pets"), 0, world->pet_count, PETS_MAX,
+    world_read_each(draft, read_optional(group, "marks"), 0, world->mark_count, MARKS_MAX,
+                    read_mark);
+    world_read_each(draft, read_optional(group, "pets"), 0, world->pet_count, PETS_MAX,
                     world_read_event_pet);
-    world_read_each(draft, config_setting_get_member(group, "events"), 0,
-                    world->special_event_count, SPECIAL_EVENTS_MAX, read_special_event);
+    world_read_each(draft, read_optional(group, "events"), 0, world->special_event_count,
+                    SPECIAL_EVENTS_MAX, read_special_event);
 }
 
 /* ---- Writing */
@@ -173,41 +169,23 @@ static void print_special_event(struct printer *printer, const struct world *wor
         print_end(printer, "};");
     }
 
-    print_begin(printer, "modifiers = (");
-    for (uint32_t i = 0; i < event->modifier_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "modifiers", i, event->modifier_count); i++)
         print_modifier(printer, world, &event->modifiers[i]);
-        print_end_item(printer, i + 1 == event->modifier_count);
-    }
-    print_end(printer, ");");
 
-    print_begin(printer, "decorators = (");
-    for (uint32_t i = 0; i < event->decorator_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "decorators", i, event->decorator_count); i++) {
         print_text(printer, "mark", world->marks[event->decorators[i].mark].id);
         print_number(printer, "chance", event->decorators[i].chance);
         print_biomes(printer, event->decorators[i].biomes);
-        print_end_item(printer, i + 1 == event->decorator_count);
     }
-    print_end(printer, ");");
 }
 
 void special_events_print(struct printer *printer, const struct world *world) {
-    print_begin(printer, "marks = (");
-    for (uint32_t i = 0; i < world->mark_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "marks", i, world->mark_count); i++) {
         print_text(printer, "id", world->marks[i].id);
         print_text(printer, "name", world->marks[i].name);
         print_number(printer, "earnings_mul", world->marks[i].earnings_mul);
-        print_end_item(printer, i + 1 == world->mark_count);
     }
-    print_end(printer, ");");
 
-    print_begin(printer, "events = (");
-    for (uint32_t i = 0; i < world->special_event_count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "events", i, world->special_event_count); i++)
         print_special_event(printer, world, &world->special_events[i]);
-        print_end_item(printer, i + 1 == world->special_event_count);
-    }
-    print_end(printer, ");");
 }

@@ -300,8 +300,8 @@ static void read_node_call(struct compiler *compiler, const config_setting_t *gr
         return;
     }
 
-    const config_setting_t *when = config_setting_get_member(group, "when");
-    const config_setting_t *unless = config_setting_get_member(group, "unless");
+    const config_setting_t *when = read_optional(group, "when");
+    const config_setting_t *unless = read_optional(group, "unless");
     if (when && unless)
         report_error(compiler->report, group,
                      "has both when and unless; nest one while in another");
@@ -320,7 +320,7 @@ static void check_not_above(struct compiler *compiler, const config_setting_t *g
     const struct term *high = &node->arguments[greater];
     const struct parameter *parameters = node_syntax[node->kind].parameters;
     if (low->source == TERM_CONSTANT && high->source == TERM_CONSTANT && low->number > high->number)
-        report_error(compiler->report, config_setting_get_member(group, parameters[lesser].name),
+        report_error(compiler->report, read_optional(group, parameters[lesser].name),
                      "%g is above %s, %g; lower it", low->number, parameters[greater].name,
                      high->number);
 }
@@ -333,7 +333,7 @@ static void read_arguments(struct compiler *compiler, const config_setting_t *gr
          parameter++, term++) {
         const config_setting_t *member =
             parameter->is_required ? read_required(compiler->report, group, parameter->name)
-                                   : config_setting_get_member(group, parameter->name);
+                                   : read_optional(group, parameter->name);
         *term = parameter->fallback;
         if (member)
             read_term(compiler, member, parameter->type, term);
@@ -406,7 +406,7 @@ static void read_node(struct compiler *compiler, const config_setting_t *group, 
     const struct node_syntax *syntax = &node_syntax[kind];
     node->kind = kind;
     check_keys(compiler, group, syntax);
-    read_value(compiler->report, config_setting_get_member(group, "label"), &label, node->label);
+    read_value(compiler->report, read_optional(group, "label"), &label, node->label);
     read_arguments(compiler, group, node);
     if (syntax->call != TAKES_NO_CALL)
         read_node_call(compiler, group, node);

@@ -17,10 +17,6 @@ static const struct value_type weight_type = {.kind = VALUE_NUMBER, .least = 0.0
 
 /* ---- Reading */
 
-static const config_setting_t *optional(const config_setting_t *group, const char *key) {
-    return config_setting_get_member(group, key);
-}
-
 static const config_setting_t *required(const struct world_draft *draft,
                                         const config_setting_t *group, const char *key) {
     return read_required(draft->report, group, key);
@@ -81,7 +77,7 @@ static void read_obstacle(struct world_draft *draft, const config_setting_t *nod
     draft->obstacles[index] = node;
     needed(draft, read_box(draft->report, node, &obstacle->box));
     read_value(draft->report, required(draft, node, "height"), &height_type, &obstacle->height);
-    read_value(draft->report, optional(node, "tag"), &tag_type, obstacle->tag);
+    read_value(draft->report, read_optional(node, "tag"), &tag_type, obstacle->tag);
 }
 
 static void read_hazard(struct world_draft *draft, const config_setting_t *node) {
@@ -93,9 +89,9 @@ static void read_hazard(struct world_draft *draft, const config_setting_t *node)
 /* The world and each biome may list these; it makes no difference which does. */
 static void read_terrain(struct world_draft *draft, const config_setting_t *group) {
     const struct terrain *terrain = &draft->world->terrain;
-    world_read_each(draft, optional(group, "obstacles"), 0, terrain->obstacle_count, OBSTACLES_MAX,
-                    read_obstacle);
-    world_read_each(draft, optional(group, "hazards"), 0, terrain->hazard_count, HAZARDS_MAX,
+    world_read_each(draft, read_optional(group, "obstacles"), 0, terrain->obstacle_count,
+                    OBSTACLES_MAX, read_obstacle);
+    world_read_each(draft, read_optional(group, "hazards"), 0, terrain->hazard_count, HAZARDS_MAX,
                     read_hazard);
 }
 
@@ -136,7 +132,7 @@ static void read_pet(struct world_draft *draft, const config_setting_t *node) {
     pet->biome = current_biome(draft);
     draft->world->biomes[pet->biome].pet_count++;
     unsigned choice = 0;
-    if (read_choice(draft->report, optional(node, "source"), pet_source_names, &choice))
+    if (read_choice(draft->report, read_optional(node, "source"), pet_source_names, &choice))
         pet->source = (enum pet_source)choice;
 }
 
@@ -146,7 +142,7 @@ void world_read_event_pet(struct world_draft *draft, const config_setting_t *nod
         return;
     pet->source = PET_SOURCE_EVENT;
     unsigned only = 0;
-    read_choice(draft->report, optional(node, "source"), &pet_source_names[PET_SOURCE_EVENT],
+    read_choice(draft->report, read_optional(node, "source"), &pet_source_names[PET_SOURCE_EVENT],
                 &only);
 }
 
@@ -163,8 +159,8 @@ static uint32_t read_nest_number(const struct world_draft *draft, const config_s
         read_value(draft->report, required(draft, node, "nest"), &type, &number);
         return number;
     }
-    if (optional(node, "nest"))
-        report_error(draft->report, optional(node, "nest"),
+    if (read_optional(node, "nest"))
+        report_error(draft->report, read_optional(node, "nest"),
                      "a biome's first guardian owns nest eggs.big_egg_nest_index; remove this");
     if (big <= nest_count)
         return big;
@@ -206,10 +202,10 @@ static void read_guardian(struct world_draft *draft, const config_setting_t *nod
         .biome = current_biome(draft), .height_studs = GUARDIAN_HEIGHT_STUDS, .nest = NESTS_MAX};
 
     read_value(report, required(draft, node, "id"), &name_type, guardian->id);
-    read_value(report, optional(node, "name"), &label_type, guardian->name);
+    read_value(report, read_optional(node, "name"), &label_type, guardian->name);
     read_value(report, required(draft, node, "speed"), &speed_type, &guardian->speed_studs_s);
-    read_value(report, optional(node, "pad"), &pad_type, &guardian->pad_studs);
-    read_value(report, optional(node, "height"), &height_type, &guardian->height_studs);
+    read_value(report, read_optional(node, "pad"), &pad_type, &guardian->pad_studs);
+    read_value(report, read_optional(node, "height"), &height_type, &guardian->height_studs);
     needed(draft, read_point(report, required(draft, node, "home"), &guardian->home));
 
     uint32_t number = read_nest_number(draft, node);
@@ -236,7 +232,7 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
     world_read_each(draft, required(draft, node, "guardians"), 1, world->guardian_count,
                     GUARDIANS_MAX, read_guardian);
     /* No pets at all is an empty pool, which world_check reports. */
-    world_read_each(draft, optional(node, "pets"), 0, world->pet_count, PETS_MAX, read_pet);
+    world_read_each(draft, read_optional(node, "pets"), 0, world->pet_count, PETS_MAX, read_pet);
     read_terrain(draft, node);
 }
 
@@ -253,25 +249,15 @@ void world_read(struct world_draft *draft, const config_setting_t *node) {
 
 /* ---- Printing */
 
-static void print_point_item(const struct printer *printer, struct vec2 point, bool is_last) {
-    print_pair(printer, "", point.x, point.z, is_last ? "" : ",");
-}
-
-/* Leaves the group open. */
-static void begin_box(struct printer *printer, const char *opening, struct box box) {
-    print_begin(printer, opening);
+static void print_box(const struct printer *printer, struct box box) {
     print_pair(printer, "x = ", box.min.x, box.max.x, ";");
     print_pair(printer, "z = ", box.min.z, box.max.z, ";");
 }
 
-static void print_boxes(struct printer *printer, const char *opening, const struct box *boxes,
-                        uint32_t count) {
+static void print_area(struct printer *printer, const char *opening, struct box box) {
     print_begin(printer, opening);
-    for (uint32_t i = 0; i < count; i++) {
-        begin_box(printer, "{", boxes[i]);
-        print_end_item(printer, i + 1 == count);
-    }
-    print_end(printer, ");");
+    print_box(printer, box);
+    print_end(printer, "};");
 }
 
 static void print_safe_zone(struct printer *printer, const struct world *world) {
@@ -279,24 +265,22 @@ static void print_safe_zone(struct printer *printer, const struct world *world) 
     print_number(printer, "edge_x", world->safe_x);
     print_begin(printer, "spawns = (");
     for (uint32_t i = 0; i < world->spawn_count; i++)
-        print_point_item(printer, world->spawns[i], i + 1 == world->spawn_count);
+        print_point(printer, world->spawns[i], i + 1 == world->spawn_count);
     print_end(printer, ");");
-    print_boxes(printer, "bases = (", world->bases, world->base_count);
-    begin_box(printer, "treadmill = {", world->treadmill);
-    print_end(printer, "};");
+    for (uint32_t i = 0; print_next_group(printer, "bases", i, world->base_count); i++)
+        print_box(printer, world->bases[i]);
+    print_area(printer, "treadmill = {", world->treadmill);
     print_end(printer, "};");
 }
 
 static void print_terrain(struct printer *printer, const struct terrain *terrain) {
-    print_begin(printer, "obstacles = (");
-    for (uint32_t i = 0; i < terrain->obstacle_count; i++) {
-        begin_box(printer, "{", terrain->obstacles[i].box);
+    for (uint32_t i = 0; print_next_group(printer, "obstacles", i, terrain->obstacle_count); i++) {
+        print_box(printer, terrain->obstacles[i].box);
         print_number(printer, "height", terrain->obstacles[i].height);
         print_text(printer, "tag", terrain->obstacles[i].tag);
-        print_end_item(printer, i + 1 == terrain->obstacle_count);
     }
-    print_end(printer, ");");
-    print_boxes(printer, "hazards = (", terrain->hazards, terrain->hazard_count);
+    for (uint32_t i = 0; print_next_group(printer, "hazards", i, terrain->hazard_count); i++)
+        print_box(printer, terrain->hazards[i]);
 }
 
 static void print_guardians(struct printer *printer, const struct world *world, uint32_t biome) {
@@ -320,43 +304,34 @@ static void print_guardians(struct printer *printer, const struct world *world, 
 }
 
 static void print_pets(struct printer *printer, const struct pet *pets, uint32_t count) {
-    print_begin(printer, "pets = (");
-    for (uint32_t i = 0; i < count; i++) {
-        print_begin(printer, "{");
+    for (uint32_t i = 0; print_next_group(printer, "pets", i, count); i++) {
         print_text(printer, "id", pets[i].id);
         print_text(printer, "name", pets[i].name);
         print_text(printer, "rarity", rarity_name(pets[i].rarity));
         print_number(printer, "weight_kg", pets[i].usual_weight_kg);
         print_text(printer, "source", pet_source_names[pets[i].source]);
-        print_end_item(printer, i + 1 == count);
     }
-    print_end(printer, ");");
 }
 
 static void print_biome(struct printer *printer, const struct world *world, uint32_t index) {
     const struct biome *biome = &world->biomes[index];
-    print_begin(printer, "{");
     print_text(printer, "name", biome->name);
     print_pair(printer, "x = ", biome->min_x, biome->max_x, ";");
     print_begin(printer, "nests = (");
     for (uint32_t i = 0; i < biome->nest_count; i++)
-        print_point_item(printer, world->nests[biome->first_nest + i].position,
-                         i + 1 == biome->nest_count);
+        print_point(printer, world->nests[biome->first_nest + i].position,
+                    i + 1 == biome->nest_count);
     print_end(printer, ");");
     print_guardians(printer, world, index);
     print_pets(printer, &world->pets[biome->first_pet], biome->pet_count);
-    print_end_item(printer, index + 1 == world->biome_count);
 }
 
 void world_print(struct printer *printer, const struct world *world) {
-    begin_box(printer, "bounds = {", world->terrain.bounds);
-    print_end(printer, "};");
+    print_area(printer, "bounds = {", world->terrain.bounds);
     print_safe_zone(printer, world);
     print_terrain(printer, &world->terrain);
-    print_begin(printer, "biomes = (");
-    for (uint32_t i = 0; i < world->biome_count; i++)
+    for (uint32_t i = 0; print_next_group(printer, "biomes", i, world->biome_count); i++)
         print_biome(printer, world, i);
-    print_end(printer, ");");
 
     const struct biome *last = &world->biomes[world->biome_count - 1];
     uint32_t native_count = last->first_pet + last->pet_count;

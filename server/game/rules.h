@@ -4,7 +4,6 @@
 #define SERVER_GAME_RULES_H
 
 #include "server/game/room.h"
-#include "server/nav/walk.h"
 
 /* ---- entity.c: what players, guardians and creatures have in common */
 

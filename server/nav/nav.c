@@ -4,7 +4,7 @@
 
 enum { CORNERS_MAX = 4 * BOX_SET_MAX, NO_CORNER = UINT16_MAX };
 
-/* Most ways stray no further than this along the corridor, beyond their two ends. */
+/* Most paths stray no further than this along the corridor, beyond their two ends. */
 #define NEARBY_STUDS 32.0
 
 struct corner {
@@ -25,7 +25,7 @@ struct nav {
     struct edge *edges;
 };
 
-/* A taut string can only leave a corner along a line that grazes its box. */
+/* A shortest path leaves a corner only along a line that touches its box and does not enter it. */
 static bool grazes(const struct corner *corner, struct vec2 other_end) {
     struct vec2 line = vec2_sub(other_end, corner->position);
     return line.x * line.z * corner->diagonal <= 0;
@@ -127,13 +127,13 @@ struct vec2 nav_nearest_free(const struct nav *nav, struct box area, struct vec2
     return nearest;
 }
 
-/* A*, run from the goal back to the start so that `onward` lists the way in walking order. */
+/* A*, run from the goal back to the start so that `onward` lists the path in walking order. */
 struct search {
     const struct nav *nav;
     struct box area;
     struct vec2 start;
     double to_goal[CORNERS_MAX];  /* the best known; HUGE_VAL until the corner is reached */
-    double to_start[CORNERS_MAX]; /* as the crow flies */
+    double to_start[CORNERS_MAX]; /* in a straight line */
     uint16_t onward[CORNERS_MAX];
     uint16_t open[CORNERS_MAX];
     uint16_t open_count;
@@ -172,7 +172,7 @@ static uint16_t take_most_promising(struct search *search) {
     return corner;
 }
 
-/* The first corner of the shortest way, or NO_CORNER. */
+/* The first corner of the shortest path, or NO_CORNER. */
 static uint16_t search_corners(struct search *search, struct box area, struct vec2 goal) {
     const struct nav *nav = search->nav;
     search->area = area;
@@ -195,7 +195,7 @@ static uint16_t search_corners(struct search *search, struct box area, struct ve
     return NO_CORNER;
 }
 
-/* The cost is in the lines of sight from every corner to the goal. A way that leaves the stretch
+/* The cost is in the lines of sight from every corner to the goal. A path that leaves the stretch
  * around its ends is longer than that stretch, so a shorter one inside settles the matter. */
 static uint16_t search_nearby_first(struct search *search, struct box area, struct vec2 goal) {
     double west = fmin(search->start.x, goal.x) - NEARBY_STUDS;
@@ -231,4 +231,24 @@ bool nav_route(const struct nav *nav, struct box area, struct vec2 from, struct 
     if (route->count < ROUTE_POINTS_MAX)
         route->points[route->count++] = to;
     return true;
+}
+
+void walk_route(struct body *body, struct vec2 *facing, struct route *route,
+                const struct terrain *terrain, struct box floor, double studs) {
+    while (studs > 0 && !route_is_done(route)) {
+        struct vec2 leg = vec2_sub(route->points[route->next], body->position);
+        double length = vec2_length(leg);
+        if (length > 0)
+            *facing = leg;
+        if (length <= studs)
+            route->next++;
+        else
+            leg = vec2_scale(vec2_unit(leg, leg), studs);
+        studs -= length;
+
+        struct vec2 intended = vec2_add(body->position, vec2_snap(leg));
+        body->position = terrain_slide(terrain, floor, body->position, leg);
+        if (!vec2_equal(body->position, intended))
+            route_forget(route);
+    }
 }

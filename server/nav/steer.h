@@ -14,10 +14,10 @@ struct ways {
     struct nav *nav; /* from nav_create_for_player, with STEER_MARGIN_STUDS */
 };
 
-/* False if there is no way there. */
+/* False if there is no path. */
 bool steer_find_route(struct ways ways, struct vec2 from, struct vec2 to, struct route *route);
 
-/* A long way comes in parts, and the next is wanted before this one's last bend. */
+/* A long path comes in parts, and the next is wanted before this one's last bend. */
 static inline bool steer_needs_more(const struct route *route) {
     return route->count == 0 ||
            (route->count == ROUTE_POINTS_MAX && route->next + 1 == route->count);

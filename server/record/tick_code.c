@@ -13,55 +13,86 @@ static uint32_t expected_view(const struct input *latest) {
     return latest->view_tick + (latest->view_tick != 0);
 }
 
-static void put_stats(struct writer *out, const struct player_stats *stats) {
-    writer_double(out, stats->walk_speed_studs_s);
-    writer_number(out, stats->pickup_refusal);
+/* ---- Commands other than inputs. One list of fields serves for writing and for reading. */
+
+struct coder {
+    struct writer *out; /* NULL when reading */
+    struct reader *in;
+    uint64_t special_events_max;
+};
+
+static uint64_t code_number(struct coder *coder, uint64_t number, uint64_t most) {
+    if (!coder->out)
+        return reader_number(coder->in, most);
+    writer_number(coder->out, number);
+    return number;
 }
 
-static void put_watch(struct writer *out, const struct watched_options *options) {
-    writer_double(out, options->range);
-    writer_double(out, options->field_of_view_degrees);
-    writer_number(out, options->requires_line_of_sight);
-    writer_number(out, options->targets);
-    writer_number(out, options->eye);
+#define CODE(coder, lvalue, most) ((lvalue) = (__typeof__(lvalue))code_number(coder, lvalue, most))
+
+static void code_double(struct coder *coder, double *value, double most) {
+    if (coder->out)
+        writer_double(coder->out, *value);
+    else
+        *value = reader_double(coder->in, most);
+}
+
+static void code_stats(struct coder *coder, struct player_stats *stats) {
+    code_double(coder, &stats->walk_speed_studs_s, WALK_SPEED_MAX_STUDS_S);
+    CODE(coder, stats->pickup_refusal, OUTCOME_COUNT - 1);
+}
+
+static void code_watch(struct coder *coder, struct watched_options *options) {
+    code_double(coder, &options->range, SENSE_RANGE_MAX_STUDS);
+    code_double(coder, &options->field_of_view_degrees, 360);
+    CODE(coder, options->requires_line_of_sight, 1);
+    CODE(coder, options->targets, WATCHED_BY_EMPTY_HANDED);
+    CODE(coder, options->eye, EYE_LOOK);
     for (int i = 0; i < OBSTACLE_SET_WORDS; i++)
-        writer_number(out, options->ignored[i]);
-    /* To the last byte, because the room's hash covers them all. */
+        CODE(coder, options->ignored[i], UINT64_MAX);
+    /* Every byte, because the room's hash covers them all. */
     for (int i = 0; i < PREFIX_SIZE - 1; i++)
-        writer_number(out, (uint8_t)options->prefix[i]);
+        CODE(coder, ((uint8_t *)options->prefix)[i], UINT8_MAX);
+    options->prefix[PREFIX_SIZE - 1] = '\0';
 }
 
-static void put_command(struct writer *out, const struct command *command) {
-    writer_number(out, 4 * (uint64_t)command->kind);
-    writer_number(out, command->seat);
+static void code_fields(struct coder *coder, struct command *command) {
     switch (command->kind) {
     case COMMAND_JOIN:
-        put_stats(out, &command->join.stats);
-        writer_number(out, command->join.penalties.stun_ticks);
-        writer_number(out, command->join.penalties.knock_ticks);
-        writer_number(out, command->join.penalties.respawn_ticks);
+        code_stats(coder, &command->join.stats);
+        CODE(coder, command->join.penalties.stun_ticks, UINT32_MAX);
+        CODE(coder, command->join.penalties.knock_ticks, UINT32_MAX);
+        CODE(coder, command->join.penalties.respawn_ticks, UINT32_MAX);
         break;
     case COMMAND_STATS:
-        put_stats(out, &command->stats);
+        code_stats(coder, &command->stats);
         break;
     case COMMAND_ACTION:
-        writer_number(out, command->action.id);
-        writer_number(out, command->action.kind);
-        writer_number(out, command->action.egg);
+        CODE(coder, command->action.id, UINT32_MAX);
+        CODE(coder, command->action.kind, ACTION_KIND_COUNT - 1);
+        CODE(coder, command->action.egg, UINT32_MAX);
         break;
     case COMMAND_SPECIAL_EVENTS:
-        writer_number(out, command->special_events);
+        CODE(coder, command->special_events, coder->special_events_max);
         break;
     case COMMAND_SENSE:
-        writer_number(out, command->sense.species);
-        writer_number(out, command->sense.watch);
-        put_watch(out, &command->sense.options);
+        CODE(coder, command->sense.species, SPECIES_MAX - 1);
+        CODE(coder, command->sense.watch, WATCHES_MAX - 1);
+        code_watch(coder, &command->sense.options);
         break;
     case COMMAND_LEAVE:
     case COMMAND_KILL:
     case COMMAND_INPUT:
         break;
     }
+}
+
+/* ---- Writing */
+
+static void put_command(struct writer *out, struct command command) {
+    writer_number(out, 4 * (uint64_t)command.kind);
+    writer_number(out, command.seat);
+    code_fields(&(struct coder){.out = out}, &command);
 }
 
 /* Returns the mask of the fields that differ from what was expected. */
@@ -93,7 +124,7 @@ void tick_encode(struct tick_code *code, const struct command *commands, size_t 
     for (const struct command *command = commands; command < commands + count; command++) {
         if (command->kind != COMMAND_INPUT || command->seat != cursor) {
             end_run(out, &run);
-            put_command(out, command);
+            put_command(out, *command);
         }
         if (command->kind != COMMAND_INPUT)
             continue;
@@ -114,57 +145,7 @@ void tick_encode(struct tick_code *code, const struct command *commands, size_t 
     end_run(out, &run);
 }
 
-/* ---- Reading. Each field has a statement to itself, since an initialiser's order is not fixed. */
-
-static void take_stats(struct reader *in, struct player_stats *stats) {
-    stats->walk_speed_studs_s = reader_double(in, WALK_SPEED_MAX_STUDS_S);
-    stats->pickup_refusal = (enum outcome)reader_u32(in, OUTCOME_COUNT - 1);
-}
-
-static void take_watch(struct reader *in, struct watched_options *options) {
-    options->range = reader_double(in, SENSE_RANGE_MAX_STUDS);
-    options->field_of_view_degrees = reader_double(in, 360);
-    options->requires_line_of_sight = reader_u32(in, 1);
-    options->targets = (enum watched_targets)reader_u32(in, WATCHED_BY_EMPTY_HANDED);
-    options->eye = (enum watched_eye)reader_u32(in, EYE_LOOK);
-    for (int i = 0; i < OBSTACLE_SET_WORDS; i++)
-        options->ignored[i] = reader_number(in, UINT64_MAX);
-    for (int i = 0; i < PREFIX_SIZE - 1; i++)
-        options->prefix[i] = (char)reader_u32(in, UINT8_MAX);
-    options->prefix[PREFIX_SIZE - 1] = '\0';
-}
-
-static void take_fields(struct reader *in, const struct world *world, struct command *command) {
-    switch (command->kind) {
-    case COMMAND_JOIN:
-        take_stats(in, &command->join.stats);
-        command->join.penalties.stun_ticks = reader_u32(in, UINT32_MAX);
-        command->join.penalties.knock_ticks = reader_u32(in, UINT32_MAX);
-        command->join.penalties.respawn_ticks = reader_u32(in, UINT32_MAX);
-        break;
-    case COMMAND_STATS:
-        take_stats(in, &command->stats);
-        break;
-    case COMMAND_ACTION:
-        command->action.id = reader_u32(in, UINT32_MAX);
-        command->action.kind = (enum action_kind)reader_u32(in, ACTION_KIND_COUNT - 1);
-        command->action.egg = reader_u32(in, UINT32_MAX);
-        break;
-    case COMMAND_SPECIAL_EVENTS:
-        command->special_events =
-            reader_u32(in, (uint32_t)((UINT64_C(1) << world->special_event_count) - 1));
-        break;
-    case COMMAND_SENSE:
-        command->sense.species = reader_u32(in, SPECIES_MAX - 1);
-        command->sense.watch = reader_u32(in, WATCHES_MAX - 1);
-        take_watch(in, &command->sense.options);
-        break;
-    case COMMAND_LEAVE:
-    case COMMAND_KILL:
-    case COMMAND_INPUT:
-        break;
-    }
-}
+/* ---- Reading */
 
 static void take_input(struct reader *in, uint32_t mask, struct input *latest) {
     uint32_t differences[INPUT_FIELDS];
@@ -213,7 +194,8 @@ static void take_command(struct decoder *decoder, uint32_t kind) {
     } else {
         struct command *command = &decoder->commands[decoder->count++];
         *command = (struct command){.kind = (enum command_kind)kind, .seat = seat};
-        take_fields(decoder->in, decoder->room->world, command);
+        uint64_t all_events = (UINT64_C(1) << decoder->room->world->special_event_count) - 1;
+        code_fields(&(struct coder){.in = decoder->in, .special_events_max = all_events}, command);
     }
 }
 

@@ -56,9 +56,9 @@ static void run(const uint8_t *bytes, size_t size) {
 static void add_entries_seed(enum part part, const struct tape *tape, uint32_t first) {
     struct writer seed = {0};
     writer_number(&seed, part);
-    for (uint32_t block = first; tape_block_offset(tape, block) < tape->pen.size; block++) {
+    for (uint32_t block = first; tape_block_offset(tape, block) < tape->writer.size; block++) {
         size_t start = tape_block_offset(tape, block) + BLOCK_HEADER_BYTES;
-        writer_raw(&seed, tape->pen.bytes + start, tape_block_offset(tape, block + 1) - start);
+        writer_raw(&seed, tape->writer.bytes + start, tape_block_offset(tape, block + 1) - start);
     }
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
@@ -68,7 +68,7 @@ static void add_seeds(const struct tape *tape) {
     ASSERT_VERDICT(play_back_tape(tape), REPLAY_AGREES);
     struct writer seed = {0};
     writer_number(&seed, WHOLE_FILE);
-    writer_raw(&seed, tape->pen.bytes, tape->pen.size);
+    writer_raw(&seed, tape->writer.bytes, tape->writer.size);
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
     add_entries_seed(ALL_ENTRIES, tape, 0);
@@ -91,7 +91,7 @@ static void prepare(void) {
     yard = tape_yard();
     struct tape_plan plan = {.config = yard, .unrecorded_seconds = 10, .seconds = 1};
     const struct tape *first = tape_crowd(tapes, plan);
-    writer_raw(&opening, first->pen.bytes, tape_block_offset(first, 1));
+    writer_raw(&opening, first->writer.bytes, tape_block_offset(first, 1));
     add_seeds(first);
     plan.seconds = 6;
     add_seeds(tape_crowd(tapes, plan));

@@ -40,7 +40,7 @@ TEST(a_file_cut_anywhere_replays_up_to_the_cut) {
         size_t end = tape_block_offset(tape, block + 1);
         size_t cuts[] = {start, start + 1, start + BLOCK_HEADER_BYTES, end - 9, end - 1};
         for (size_t i = 0; i < COUNT_OF(cuts); i++) {
-            struct playback playback = play_back(tape->pen.bytes, cuts[i]);
+            struct playback playback = play_back(tape->writer.bytes, cuts[i]);
             ASSERT_VERDICT(playback, REPLAY_AGREES);
             ck_assert(playback.result.is_cut);
             ck_assert_uint_eq(playback.result.hashes_agreed, block);
@@ -55,7 +55,7 @@ TEST(a_file_cut_anywhere_replays_up_to_the_cut) {
 TEST_EACH(zeros_left_by_a_power_cut_are_a_cut, 3) {
     struct tape *tape = record_yard(3, NULL);
     size_t kept = tape_block_offset(tape, 2) + (size_t[]){0, 3, 40}[row];
-    memset(tape->pen.bytes + kept, 0, tape->pen.size - kept);
+    memset(tape->writer.bytes + kept, 0, tape->writer.size - kept);
     struct playback playback = play_back_tape(tape);
     ASSERT_VERDICT(playback, REPLAY_AGREES);
     ASSERT_SAYS(playback, "cut off after 2027-01-15T08:00:01.000Z, tick 30");
@@ -65,21 +65,21 @@ TEST_EACH(zeros_left_by_a_power_cut_are_a_cut, 3) {
 TEST(no_changed_byte_goes_unnoticed) {
     struct tape *tape = record_yard(1, NULL);
     size_t play_from = tape_block_offset(tape, 1);
-    for (size_t i = 0; i < tape->pen.size; i += i < 32 || i >= play_from - 97 ? 1 : 97) {
-        tape->pen.bytes[i] ^= 0x10;
+    for (size_t i = 0; i < tape->writer.size; i += i < 32 || i >= play_from - 97 ? 1 : 97) {
+        tape->writer.bytes[i] ^= 0x10;
         struct playback playback = play_back_tape(tape);
         if (playback.result.verdict == REPLAY_AGREES)
             ck_assert_msg(playback.result.is_cut, "byte %zu", i); /* if the last became a zero */
         else
             ASSERT_VERDICT(playback, i <= RECORD_MAGIC_BYTES ? REPLAY_UNREADABLE : REPLAY_DAMAGED);
-        tape->pen.bytes[i] ^= 0x10;
+        tape->writer.bytes[i] ^= 0x10;
     }
     finish();
 }
 
 TEST(the_event_log_goes_on_past_a_damaged_block) {
     struct tape *tape = record_yard(3, NULL);
-    tape->pen.bytes[tape_block_offset(tape, 2) + BLOCK_HEADER_BYTES + 5] ^= 1;
+    tape->writer.bytes[tape_block_offset(tape, 2) + BLOCK_HEADER_BYTES + 5] ^= 1;
     struct playback playback = play_back_tape(tape);
     ASSERT_VERDICT(playback, REPLAY_DAMAGED);
     ASSERT_SAYS(playback, "second 1 passed\n(The file is damaged here, and a part is lost.)\n");
@@ -104,11 +104,11 @@ TEST(a_room_that_was_changed_behind_the_recording_differs) {
 
 TEST(a_recording_made_under_other_rules_prints_its_event_log_and_is_not_rerun) {
     struct tape *tape = record_yard(3, NULL);
-    uint8_t *version = tape->pen.bytes + tape_block_offset(tape, 0) + BLOCK_HEADER_BYTES + 2;
+    uint8_t *version = tape->writer.bytes + tape_block_offset(tape, 0) + BLOCK_HEADER_BYTES + 2;
     ck_assert_uint_eq(*version, RULES_VERSION);
     *version = 100;
     /* What other rules need for a rerun may be nonsense to these. */
-    memcpy(memmem(tape->pen.bytes, tape->pen.size, "world = {", 9), "earth", 5);
+    memcpy(memmem(tape->writer.bytes, tape->writer.size, "world = {", 9), "earth", 5);
     tape_reseal(tape, 0);
 
     struct playback playback = play_back_tape(tape);
@@ -122,7 +122,7 @@ TEST(a_recording_made_under_other_rules_prints_its_event_log_and_is_not_rerun) {
 
 TEST(rules_that_do_not_load_leave_the_event_log) {
     struct tape *tape = record_yard(1, NULL);
-    memcpy(memmem(tape->pen.bytes, tape->pen.size, "gravity", 7), "gravy  ", 7);
+    memcpy(memmem(tape->writer.bytes, tape->writer.size, "gravity", 7), "gravy  ", 7);
     tape_reseal(tape, 0);
     struct playback playback = play_back_tape(tape);
     ASSERT_VERDICT(playback, REPLAY_DAMAGED);

@@ -20,7 +20,7 @@ static bool append_to_tape(struct record_sink *sink, void *file, const uint8_t *
                            size_t size) {
     if (((struct tapes *)sink)->is_failing)
         return false;
-    writer_raw(&((struct tape *)file)->pen, bytes, size);
+    writer_raw(&((struct tape *)file)->writer, bytes, size);
     return true;
 }
 
@@ -39,7 +39,7 @@ struct tapes *tapes_create(void) {
 void tapes_destroy(struct tapes *tapes) {
     for (uint32_t i = 0; i < tapes->count; i++) {
         ck_assert(tapes->list[i].is_closed);
-        free(tapes->list[i].pen.bytes);
+        free(tapes->list[i].writer.bytes);
     }
     free(tapes);
 }
@@ -98,12 +98,12 @@ static size_t entries_size(const uint8_t *block) {
 size_t tape_block_offset(const struct tape *tape, uint32_t block) {
     size_t offset = RECORD_MAGIC_BYTES + 1;
     for (; block > 0; block--)
-        offset += BLOCK_HEADER_BYTES + entries_size(tape->pen.bytes + offset);
+        offset += BLOCK_HEADER_BYTES + entries_size(tape->writer.bytes + offset);
     return offset;
 }
 
 void tape_reseal(struct tape *tape, uint32_t block) {
-    uint8_t *start = tape->pen.bytes + tape_block_offset(tape, block);
+    uint8_t *start = tape->writer.bytes + tape_block_offset(tape, block);
     block_finish(start, entries_size(start));
 }
 

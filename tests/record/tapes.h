@@ -13,8 +13,10 @@ enum { TAPES_MAX = 32, TAPE_SECOND_TICKS = 30 };
 
 #define TAPE_START_UNIX_MS INT64_C(1800000000000)
 
+#define pen writer
+
 struct tape {
-    struct writer pen;
+    struct writer writer;
     char name[RECORD_NAME_SIZE];
     bool is_closed;
 };
