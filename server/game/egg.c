@@ -216,8 +216,3 @@ void egg_deliver(struct room *room, struct egg *egg) {
     egg->restock_tick = restock_seconds > 0 ? room_after(room, restock_seconds) : 0;
     change_state(room, egg, EGG_GONE, 0, EGG_DELIVERED);
 }
-
-double egg_hauled_height(const struct room *room, const struct egg *egg) {
-    return room->world->guardians[entity_index(egg->holder)].height_studs +
-           room->settings->guardian.carry_lift;
-}

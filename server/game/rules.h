@@ -11,7 +11,7 @@ static inline bool player_is_alive(const struct player *player) {
     return player->id != 0 && player->respawn_tick == 0;
 }
 
-/* The way that they went during this tick. */
+/* Their path during this tick. */
 static inline struct segment player_path(const struct player *player) {
     return (struct segment){player->step_from, player->body.position};
 }
@@ -31,7 +31,7 @@ static inline const struct species *creature_species(const struct room *room,
     return &room->world->species[creature_spec(room, creature)->species];
 }
 
-/* How near it must come to hit. As a guardian's pad is, it is added to the range of a bat. */
+/* How near it must come to hit. Like a guardian's pad, it is added to the bat's range. */
 static inline double creature_reach_studs(const struct room *room,
                                           const struct creature *creature) {
     return creature_species(room, creature)->reach * creature_spec(room, creature)->scale;
@@ -70,7 +70,7 @@ static inline bool room_reaches(const struct room *room, struct vec2 from, struc
 bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach);
 
 /* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line
- * is clear, and otherwise by a way that is refreshed every so often. */
+ * is clear, and otherwise by a path that is searched again at intervals. */
 void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
                    struct box area, struct segment trip);
 
@@ -176,9 +176,6 @@ void egg_deliver(struct room *room, struct egg *egg);
 
 /* Lays it on the ground; or returns it, if no player could fetch it from there. */
 void egg_drop(struct room *room, struct egg *egg, struct vec2 position);
-
-/* How far above the ground a hauled egg is (G9). */
-double egg_hauled_height(const struct room *room, const struct egg *egg);
 
 /* ---- heist.c: the take, the chase, and the delivery or the catch */
 

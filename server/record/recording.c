@@ -24,7 +24,6 @@ struct recording {
     struct writer fields; /* of the entry in the making */
     struct tick_code code;
 
-    char name[RECORD_NAME_SIZE];
     struct settings settings; /* as the file has them */
 };
 
@@ -114,8 +113,9 @@ struct recording *recording_begin(const struct recording_options *options) {
     recording->sink = options->sink;
     recording->room = options->room;
     recording->settings = *options->room->settings;
-    choose_name(recording->name, options);
-    recording->file = options->sink->open(options->sink, recording->name, options->server_settings);
+    char name[RECORD_NAME_SIZE];
+    choose_name(name, options);
+    recording->file = options->sink->open(options->sink, name, options->server_settings);
     if (!recording->file) {
         free(recording);
         return NULL;
@@ -175,10 +175,6 @@ void recording_end(struct recording *recording, int64_t now_unix_ms, const char 
     free(recording->block.bytes);
     free(recording->fields.bytes);
     free(recording);
-}
-
-const char *recording_name(const struct recording *recording) {
-    return recording->name;
 }
 
 size_t recording_size(const struct recording *recording) {

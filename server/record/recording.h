@@ -38,8 +38,6 @@ bool recording_flush(struct recording *recording, int64_t now_unix_ms);
 /* Flushes and frees it. */
 void recording_end(struct recording *recording, int64_t now_unix_ms, const char *why);
 
-const char *recording_name(const struct recording *recording);
-
 /* With what is yet to be flushed. */
 size_t recording_size(const struct recording *recording);
 
