@@ -11,7 +11,7 @@
  * of those, so that it sees each on two ticks in a row, which a creature's speed needs. */
 enum { BODIES_CHECKED_A_TICK = 4 };
 
-enum { CONFIRMATION_PATIENCE_MS = 5000, ROOM_LABEL_SIZE = 80 };
+enum { CONFIRMATION_TIMEOUT_MS = 5000, ROOM_LABEL_SIZE = 80 };
 
 struct actor {
     struct nest_client *client;
@@ -35,7 +35,7 @@ struct actor {
     struct outages *outages;
     struct outage outage;
     bool is_out;
-    char egg_at_stake[sizeof((struct nest_item *)0)->id]; /* in hand when the link last went */
+    char egg_at_risk[sizeof((struct nest_item *)0)->id]; /* in hand when the link last went */
     char room[ROOM_LABEL_SIZE];
 };
 
@@ -70,16 +70,15 @@ void actor_destroy(struct actor *actor) {
         return;
     checker_destroy(actor->checker);
     audit_destroy(actor->audit);
-    if (actor->bot)
-        bot_destroy(actor->bot);
+    bot_destroy(actor->bot);
     if (actor->client)
         nest_client_destroy(actor->client);
     free(actor);
 }
 
 bool actor_is_carrying(const struct actor *actor) {
-    const struct nest_player *player = nest_client_find_player(actor->client, actor->entity);
-    return player && player->carrying;
+    const struct nest_player *seen = nest_client_find_player(actor->client, actor->entity);
+    return seen && seen->carrying;
 }
 
 static void begin_outage(struct actor *actor, enum outage_cause cause) {
@@ -98,19 +97,19 @@ static void end_outage(struct actor *actor, uint64_t until_ms) {
 }
 
 /* It counts as lost until it turns up, which can be after the next Welcome. */
-static void stake_egg(struct actor *actor) {
+static void note_egg_at_risk(struct actor *actor) {
     uint32_t count;
     const struct nest_egg *eggs = nest_client_eggs(actor->client, &count);
     for (uint32_t i = 0; i < count; i++)
         if (eggs[i].state == NEST_EGG_CARRIED && eggs[i].holder == actor->entity)
-            snprintf(actor->egg_at_stake, sizeof actor->egg_at_stake, "%s-%" PRIu32,
+            snprintf(actor->egg_at_risk, sizeof actor->egg_at_risk, "%s-%" PRIu32,
                      nest_client_room_instance(actor->client), eggs[i].id);
     actor->tally->counts[COUNT_CARRIERS_CUT_OFF]++;
     actor->tally->counts[COUNT_CARRIERS_LOST]++;
 }
 
 static void recover_egg(struct actor *actor) {
-    actor->egg_at_stake[0] = '\0';
+    actor->egg_at_risk[0] = '\0';
     actor->tally->counts[COUNT_CARRIERS_LOST]--;
 }
 
@@ -139,7 +138,7 @@ static void count_arrival(struct actor *actor, const struct nest_event *event, u
     }
 }
 
-static bool notice_joined(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
+static bool on_joined(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
     count_arrival(actor, event, now_ms);
     count_redirects(actor);
     end_outage(actor, now_ms);
@@ -152,7 +151,7 @@ static bool notice_joined(struct actor *actor, const struct nest_event *event, u
     }
     actor->is_hopping = actor->is_being_moved = actor->was_carrying = false;
 
-    /* Breaches are told apart by their words, and each server has rooms of the same names. */
+    /* Violations are told apart by their words, and each server has rooms of the same names. */
     snprintf(actor->room, sizeof actor->room, "%s (%s)", nest_client_room(actor->client),
              nest_client_room_instance(actor->client));
     actor->checker = checker_create(&(struct checker_options){
@@ -171,20 +170,20 @@ static void leave_room(struct actor *actor, enum outage_cause cause) {
     begin_outage(actor, cause);
 }
 
-static void notice_reconnecting(struct actor *actor) {
+static void on_reconnecting(struct actor *actor) {
     actor->is_being_moved = count_redirects(actor);
     leave_room(actor, actor->is_being_moved ? OUTAGE_MOVE : OUTAGE_CUT);
     actor->is_paused = actor->moved_ms != 0;
     /* One that is logging in elsewhere has given up its character, and whatever that picks up. */
     actor->was_carrying = !actor->is_hopping && actor_is_carrying(actor);
     if (actor->was_carrying)
-        stake_egg(actor);
+        note_egg_at_risk(actor);
     /* Two clients that both look for a seat would take it from each other. */
     if (actor->is_hopping)
         nest_client_leave(actor->client);
 }
 
-static void notice_closed(struct actor *actor, const struct nest_event *event) {
+static void on_closed(struct actor *actor, const struct nest_event *event) {
     count_redirects(actor);
     if (event->change == NEST_ERROR_BAD_MESSAGE)
         violations_add(&actor->tally->violations, VIOLATION_BAD_MESSAGE, event->text);
@@ -202,29 +201,29 @@ static void notice_closed(struct actor *actor, const struct nest_event *event) {
     end_outage(actor, OUTAGE_NEVER_ENDED);
 }
 
-static void notice_confirmed(struct actor *actor, const struct nest_item *item) {
+static void on_confirmed(struct actor *actor, const struct nest_item *item) {
     if (actor->ledger)
         fprintf(actor->ledger, "%" PRIu64 " %s\n", nest_client_profile(actor->client)->id,
                 item->id);
-    if (strcmp(item->id, actor->egg_at_stake) == 0)
+    if (strcmp(item->id, actor->egg_at_risk) == 0)
         recover_egg(actor);
 }
 
 static bool take_event(struct actor *actor, const struct nest_event *event, uint64_t now_ms) {
-    if (event->kind == NEST_EVENT_JOINED && !notice_joined(actor, event, now_ms))
+    if (event->kind == NEST_EVENT_JOINED && !on_joined(actor, event, now_ms))
         return false;
     if (event->kind == NEST_EVENT_CLOSED)
-        notice_closed(actor, event);
+        on_closed(actor, event);
     if (event->kind == NEST_EVENT_RECONNECTING)
-        notice_reconnecting(actor);
+        on_reconnecting(actor);
     if (event->kind == NEST_EVENT_CONFIRMED)
-        notice_confirmed(actor, &event->item);
+        on_confirmed(actor, &event->item);
 
     if (actor->checker)
-        checker_notice(actor->checker, event);
+        checker_handle_event(actor->checker, event);
     tally_notice(actor->tally, nest_client_map(actor->client), actor->entity, event);
     bot_notice(actor->bot, event);
-    return audit_notice(actor->audit, event);
+    return audit_handle_event(actor->audit, event);
 }
 
 static void time_pause(struct actor *actor, uint32_t tick, uint64_t now_ms) {
@@ -244,7 +243,7 @@ static void count_missed_snapshots(struct actor *actor, uint32_t tick, uint64_t 
 }
 
 static void check_room(struct actor *actor, const struct nest_status *status, uint64_t now_ms) {
-    checker_settle(actor->checker);
+    checker_end_update(actor->checker);
     struct nest_self self;
     if (nest_client_self(actor->client, &self)) {
         checker_see_self(actor->checker, &self);
@@ -279,10 +278,9 @@ static bool awaits_confirmation(const struct actor *actor) {
     struct nest_self self;
     if (!actor->checker || !nest_client_self(actor->client, &self))
         return false;
-    const struct nest_player *player = nest_client_find_player(actor->client, self.entity);
+    const struct nest_player *seen = nest_client_find_player(actor->client, self.entity);
     return audit_awaits_confirmation(actor->audit) ||
-           (player && player->carrying &&
-            self.position.x <= nest_client_map(actor->client)->safe_x);
+           (seen && seen->carrying && self.position.x <= nest_client_map(actor->client)->safe_x);
 }
 
 static bool play(struct actor *actor, uint64_t now_ms) {
@@ -290,12 +288,12 @@ static bool play(struct actor *actor, uint64_t now_ms) {
     nest_client_status(actor->client, &status);
     check_room(actor, &status, now_ms);
     measure(actor, &status, now_ms);
-    if (!audit_settle(actor->audit, nest_client_profile(actor->client), &status) ||
+    if (!audit_check_profile(actor->audit, nest_client_profile(actor->client), &status) ||
         !bot_think(actor->bot))
         return false;
     const char *on_sale = bot_item_on_sale(actor->bot);
     if (on_sale)
-        audit_offer(actor->audit, on_sale);
+        audit_expect_sale(actor->audit, on_sale);
     return true;
 }
 
@@ -323,27 +321,20 @@ bool actor_step(struct actor *actor, uint64_t now_ms) {
 void actor_retire(struct actor *actor, uint64_t now_ms) {
     bot_retire(actor->bot);
     actor->is_waiting_to_leave = true;
-    actor->leave_by_ms = now_ms + CONFIRMATION_PATIENCE_MS;
+    actor->leave_by_ms = now_ms + CONFIRMATION_TIMEOUT_MS;
 }
 
 void actor_begin_hop(struct actor *actor) {
     actor->is_hopping = true;
 }
 
-void actor_call_off_hop(struct actor *actor) {
+void actor_cancel_hop(struct actor *actor) {
     actor->is_hopping = false;
     if (actor->checker)
         return;
     actor->is_closed = true;
     actor->tally->counts[COUNT_DISCONNECTS]++;
     end_outage(actor, OUTAGE_NEVER_ENDED);
-}
-
-static bool has_item(const struct nest_profile *profile, const char *item) {
-    for (uint32_t i = 0; i < profile->item_count; i++)
-        if (strcmp(profile->items[i].id, item) == 0)
-            return true;
-    return false;
 }
 
 /* The library confirms what one client missed between links. This is the same between clients. */
@@ -355,7 +346,7 @@ static bool confirm_missed(struct actor *actor, const struct nest_profile *befor
                                    .number = (int64_t)waited_ms,
                                    .item = profile->items[i],
                                    .text = ""};
-        if (!event.item.gift && !has_item(before, event.item.id) &&
+        if (!event.item.gift && !audit_has_item(before, event.item.id) &&
             !take_event(actor, &event, now_ms))
             return false;
     }
@@ -366,7 +357,8 @@ static bool confirm_missed(struct actor *actor, const struct nest_profile *befor
 static bool take_first_events(struct actor *actor, const struct nest_profile *before,
                               uint64_t now_ms) {
     for (struct nest_event event; nest_client_next_event(actor->client, &event);) {
-        bool is_known = event.kind == NEST_EVENT_CONFIRMED && !has_item(before, event.item.id);
+        bool is_known =
+            event.kind == NEST_EVENT_CONFIRMED && !audit_has_item(before, event.item.id);
         if (!is_known && !take_event(actor, &event, now_ms))
             return false;
     }

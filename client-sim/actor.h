@@ -5,7 +5,6 @@
 #define CLIENT_SIM_ACTOR_H
 
 #include "client-sim/bot.h"
-#include "client-sim/outages.h"
 #include "client-sim/tally.h"
 
 struct actor;
@@ -39,7 +38,7 @@ void actor_retire(struct actor *actor, uint64_t now_ms);
 /* The same player is about to log in through another client. From now on the end of the present
  * one is no disconnect, and does not close the actor. */
 void actor_begin_hop(struct actor *actor);
-void actor_call_off_hop(struct actor *actor);
+void actor_cancel_hop(struct actor *actor);
 
 /* Destroys its client and owns this one instead, whose events must be unread. Once the actor has
  * joined, so must the client have. Step just before, for the last one's news. False when out of

@@ -9,7 +9,7 @@ enum { UNCONFIRMED_MAX = 1024, SOLD_REMEMBERED = 32 };
 
 struct entry {
     char id[sizeof((struct nest_item *)0)->id];
-    bool is_offered;
+    bool is_on_sale;
 };
 
 struct audit {
@@ -69,17 +69,17 @@ static bool own(struct audit *audit, const struct nest_item *item) {
     }
     struct entry *entry = &audit->owned[audit->owned_count++];
     memcpy(entry->id, item->id, sizeof entry->id);
-    entry->is_offered = false;
+    entry->is_on_sale = false;
     return true;
 }
 
-static void part_with(struct audit *audit, struct entry *entry) {
+static void forget_item(struct audit *audit, struct entry *entry) {
     audit->sold[audit->sold_count++ % SOLD_REMEMBERED] = *entry;
     *entry = audit->owned[--audit->owned_count];
 }
 
 /* An item's id ends in that of the egg that it was. */
-static bool strike_off_delivery(struct audit *audit, const char *item) {
+static bool remove_delivery(struct audit *audit, const char *item) {
     const char *dash = strrchr(item, '-');
     uintmax_t egg = dash ? strtoumax(dash + 1, NULL, 10) : 0;
     for (uint32_t i = 0; i < audit->unconfirmed_count; i++) {
@@ -91,21 +91,21 @@ static bool strike_off_delivery(struct audit *audit, const char *item) {
     return false;
 }
 
-static bool notice_confirmed(struct audit *audit, const struct nest_item *item) {
+static bool on_confirmed(struct audit *audit, const struct nest_item *item) {
     if (find_owned(audit, item->id) || find(audit->sold, SOLD_REMEMBERED, item->id)) {
         report(audit, VIOLATION_CONFIRMED_TWICE, item->id, "was confirmed twice");
         return true;
     }
-    if (strike_off_delivery(audit, item->id))
+    if (remove_delivery(audit, item->id))
         audit->may_have_missed_deliveries = false;
     else if (!audit->may_have_missed_deliveries)
         report(audit, VIOLATION_NEVER_DELIVERED, item->id, "was confirmed, but never delivered");
     return own(audit, item);
 }
 
-bool audit_notice(struct audit *audit, const struct nest_event *event) {
+bool audit_handle_event(struct audit *audit, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_CONFIRMED)
-        return notice_confirmed(audit, &event->item);
+        return on_confirmed(audit, &event->item);
     if (event->kind == NEST_EVENT_GIFT && event->change == NEST_GIFT_EGG)
         return find_owned(audit, event->item.id) || own(audit, &event->item);
 
@@ -123,12 +123,12 @@ bool audit_notice(struct audit *audit, const struct nest_event *event) {
     } else if (event->kind == NEST_EVENT_ORDER && event->item.place == NEST_SOLD) {
         struct entry *entry = find_owned(audit, event->item.id);
         if (entry)
-            part_with(audit, entry);
+            forget_item(audit, entry);
     }
     return true;
 }
 
-static bool has_item(const struct nest_profile *profile, const char *item) {
+bool audit_has_item(const struct nest_profile *profile, const char *item) {
     for (uint32_t i = 0; i < profile->item_count; i++)
         if (strcmp(profile->items[i].id, item) == 0)
             return true;
@@ -145,8 +145,8 @@ static void check_repeats(struct audit *audit, uint64_t player, uint32_t repeats
     }
 }
 
-bool audit_settle(struct audit *audit, const struct nest_profile *profile,
-                  const struct nest_status *status) {
+bool audit_check_profile(struct audit *audit, const struct nest_profile *profile,
+                         const struct nest_status *status) {
     check_repeats(audit, profile->id, status->confirmations_repeated);
     if (!audit->has_new_welcome)
         return true;
@@ -154,11 +154,11 @@ bool audit_settle(struct audit *audit, const struct nest_profile *profile,
 
     for (uint32_t i = audit->owned_count; i-- > 0;) {
         struct entry *entry = &audit->owned[i];
-        if (has_item(profile, entry->id))
+        if (audit_has_item(profile, entry->id))
             continue;
-        if (!entry->is_offered)
+        if (!entry->is_on_sale)
             report(audit, VIOLATION_ITEM_LOST, entry->id, "is gone, but was never sold");
-        part_with(audit, entry);
+        forget_item(audit, entry);
     }
     for (uint32_t i = 0; i < profile->item_count; i++)
         if (!find_owned(audit, profile->items[i].id) && !own(audit, &profile->items[i]))
@@ -170,10 +170,10 @@ void audit_change_client(struct audit *audit) {
     audit->confirmations_repeated = 0;
 }
 
-void audit_offer(struct audit *audit, const char *item) {
+void audit_expect_sale(struct audit *audit, const char *item) {
     struct entry *entry = find_owned(audit, item);
     if (entry)
-        entry->is_offered = true;
+        entry->is_on_sale = true;
 }
 
 bool audit_awaits_confirmation(const struct audit *audit) {

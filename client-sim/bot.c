@@ -4,10 +4,18 @@
 
 #include "client-sim/bot_state.h"
 #include "client/map_terrain.h"
-#include "client/prefetch.h"
+#include "proto/prefetch.h"
 
 #define RESET_INSTEAD_OF_DROP_CHANCE 0.2
 #define AWAIT_MOVE_SECONDS 10.0 /* the move ends it early */
+
+/* Inside the furthest reach by enough to cover the rounding of inputs. */
+#define REACH_TO_SPARE_STUDS 0.1
+
+#define SCAVENGE_SECONDS 20.0
+#define DROP_CHANCE 0.15
+
+/* ---- Kinds. The default shares add up to 16. */
 
 static const struct {
     const char *name;
@@ -22,9 +30,67 @@ const char *bot_kind_name(enum bot_kind kind) {
     return kinds[kind].name;
 }
 
-uint32_t bot_kind_default_share(enum bot_kind kind) {
-    return kinds[kind].default_share;
+struct mix mix_default(void) {
+    struct mix mix = {0};
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
+        mix.shares[kind] = kinds[kind].default_share;
+    return mix;
 }
+
+enum bot_kind mix_deal(struct mix *mix) {
+    enum bot_kind most_owed = 0;
+    double total = 0;
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++) {
+        total += mix->shares[kind];
+        mix->owed[kind] += mix->shares[kind];
+        if (mix->owed[kind] > mix->owed[most_owed])
+            most_owed = kind;
+    }
+    mix->owed[most_owed] -= total;
+    return most_owed;
+}
+
+/* ---- Navigation data */
+
+struct bot_atlas {
+    struct map_nav *maps;
+};
+
+struct bot_atlas *bot_atlas_create(void) {
+    return calloc(1, sizeof(struct bot_atlas));
+}
+
+void bot_atlas_destroy(struct bot_atlas *atlas) {
+    while (atlas && atlas->maps) {
+        struct map_nav *map_nav = atlas->maps;
+        atlas->maps = map_nav->next;
+        nav_destroy(map_nav->ways.nav);
+        free(map_nav);
+    }
+    free(atlas);
+}
+
+const struct map_nav *bot_atlas_find(struct bot_atlas *atlas, const struct nest_map *map) {
+    for (const struct map_nav *map_nav = atlas->maps; map_nav; map_nav = map_nav->next)
+        if (map_nav->fingerprint == map->fingerprint)
+            return map_nav;
+
+    struct map_nav *map_nav = calloc(1, sizeof *map_nav);
+    if (!map_nav)
+        return NULL;
+    terrain_from_map(&map_nav->terrain, map);
+    map_nav->ways = (struct ways){&map_nav->terrain,
+                                  nav_create_for_player(&map_nav->terrain, STEER_MARGIN_STUDS)};
+    if (!map_nav->ways.nav) {
+        free(map_nav);
+        return NULL;
+    }
+    map_nav->fingerprint = map->fingerprint;
+    map_nav->next = atlas->maps;
+    return atlas->maps = map_nav;
+}
+
+/* ---- A bot */
 
 struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
                        const struct bot_options *options) {
@@ -56,21 +122,21 @@ static void start_afresh(struct bot *bot) {
     bot->phase = BOT_RESTING;
     bot->rest_ticks = bot->bat_ready_sequence = bot->trap_ready_sequence = 0;
     bot->heist = (struct heist){0};
-    bot->legs = (struct legs){0};
-    bot->career.has_just_trained = false;
+    bot->steering = (struct steering){0};
+    bot->progression.has_just_trained = false;
 }
 
 void bot_change_client(struct bot *bot, struct nest_client *client) {
     bot->client = client;
-    bot->career.order = 0;
-    bot->career.on_sale[0] = '\0';
+    bot->progression.order = 0;
+    bot->progression.on_sale[0] = '\0';
 }
 
 void bot_retire(struct bot *bot) {
     bot->options.kind = BOT_IDLE;
 }
 
-static void notice_result(struct bot *bot, const struct nest_result *result) {
+static void on_result(struct bot *bot, const struct nest_result *result) {
     if (result->id != bot->heist.action || result->outcome == NEST_OUTCOME_HOLDING)
         return;
     bot->heist.action = 0;
@@ -81,23 +147,141 @@ static void notice_result(struct bot *bot, const struct nest_result *result) {
 }
 
 void bot_notice(struct bot *bot, const struct nest_event *event) {
-    bot_notice_progress(bot, event);
+    bot_handle_progress_event(bot, event);
     if (event->kind == NEST_EVENT_JOINED)
         start_afresh(bot);
     else if (event->kind == NEST_EVENT_RESULT)
-        notice_result(bot, &event->result);
+        on_result(bot, &event->result);
     else if (event->kind == NEST_EVENT_EGG && event->change == NEST_EGG_FELL &&
              bot->options.kind == BOT_SCAVENGER && bot->phase == BOT_APPROACHING)
         rest(bot, 0);
     if (bot->options.kind == BOT_CHEATER)
-        cheater_notice(bot, event);
+        cheater_handle_event(bot, event);
+}
+
+/* ---- Which egg to go for */
+
+/* The furthest biome whose escape speed it has, or else the first. */
+static uint32_t home_biome(const struct bot *bot) {
+    const struct nest_map *map = bot->map;
+    if (bot->options.biome != 0)
+        return (bot->options.biome < map->biome_count ? bot->options.biome : map->biome_count) - 1;
+
+    uint32_t biome = 0;
+    for (uint32_t i = 0; i < map->biome_count; i++)
+        if (map->biomes[i].escape_walk_speed > 0 &&
+            bot->self.speed >= map->biomes[i].escape_walk_speed)
+            biome = i;
+    return biome;
+}
+
+static double distance_to(const struct bot *bot, const struct nest_egg *egg) {
+    return vec2_distance(bot->surroundings.position, vec2_from_point(egg->position));
+}
+
+static void aim_at(struct bot *bot, const struct nest_egg *egg) {
+    bot->heist = (struct heist){
+        .nest = egg->nest,
+        .is_from_ground = egg->state == NEST_EGG_DROPPED,
+        .stand = vec2_from_point(egg->position),
+    };
+}
+
+static bool choose_dropped(struct bot *bot, const struct nest_egg *eggs) {
+    const struct nest_egg *nearest = NULL;
+    double least = bot->self.speed * SCAVENGE_SECONDS;
+    for (const struct nest_egg *egg = eggs; egg < eggs + bot->map->nest_count; egg++) {
+        if (egg->state == NEST_EGG_DROPPED && distance_to(bot, egg) < least) {
+            least = distance_to(bot, egg);
+            nearest = egg;
+        }
+    }
+    if (nearest)
+        aim_at(bot, nearest);
+    return nearest != NULL;
+}
+
+/* Near its own biome first, and among those at random, so that bots spread out. */
+static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
+    const struct nest_egg *best = NULL;
+    double least = HUGE_VAL;
+    uint32_t biome = home_biome(bot);
+    for (const struct nest_egg *egg = eggs; egg < eggs + bot->map->nest_count; egg++) {
+        const struct nest_nest *nest = &bot->map->nests[egg->nest];
+        double biomes_off = fabs((double)nest->biome - biome);
+        if (egg->state != NEST_EGG_IN_NEST || nest->guardian != 0 ||
+            (bot->options.biome != 0 && biomes_off > 0))
+            continue;
+        double reluctance = (1 + 2 * biomes_off) * (1 + 2 * biomes_off);
+        double cost = reluctance * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
+        if (cost < least) {
+            least = cost;
+            best = egg;
+        }
+    }
+    if (!best)
+        return false;
+    aim_at(bot, best);
+    if (bot->options.kind == BOT_LOOTER && !bot->options.is_careful &&
+        rng_unit(&bot->rng) < DROP_CHANCE)
+        bot->heist.drop_ticks = 1 + rng_below(&bot->rng, bot->rules->tick_rate);
+    return true;
+}
+
+/* As far down the way home as the egg can still be reached from. */
+static struct vec2 edge_of_reach(const struct bot *bot, struct vec2 nest) {
+    double reach =
+        bot->rules->pickup_distance + bot->rules->pickup_tolerance - REACH_TO_SPARE_STUDS;
+    return steer_towards_home(bot->surroundings.map_nav->ways, bot->map->safe_x, nest, reach);
+}
+
+static bool choose_big(struct bot *bot, const struct nest_egg *eggs) {
+    /* With tools, the next biome is within reach too. */
+    uint32_t biome = home_biome(bot);
+    if (bot->options.kind == BOT_FIGHTER && bot->options.biome == 0 &&
+        biome + 1 < bot->map->biome_count)
+        biome += rng_below(&bot->rng, 2);
+
+    const struct nest_guardian *chosen = NULL;
+    uint32_t candidates = 0;
+    for (uint32_t i = 0; i < bot->map->guardian_count; i++)
+        if (bot->map->guardians[i].biome == biome && rng_below(&bot->rng, ++candidates) == 0)
+            chosen = &bot->map->guardians[i];
+    if (!chosen)
+        return choose_small(bot, eggs);
+
+    bot->heist = (struct heist){
+        .nest = chosen->nest,
+        .is_big = true,
+        .stand = edge_of_reach(bot, vec2_from_point(bot->map->nests[chosen->nest].position)),
+        .bat_comes_first = rng_below(&bot->rng, 2) == 0,
+    };
+    return true;
+}
+
+/* Fills in a new heist. False if there is nothing for it just now. */
+static bool choose_egg(struct bot *bot) {
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(bot->client, &count);
+    switch (bot->options.kind) {
+    case BOT_RUNNER:
+    case BOT_FIGHTER:
+        return choose_big(bot, eggs);
+    case BOT_SCAVENGER:
+        return choose_dropped(bot, eggs) || choose_small(bot, eggs);
+    case BOT_LOOTER:
+    case BOT_CHEATER:
+        return choose_small(bot, eggs);
+    default:
+        return false;
+    }
 }
 
 /* ---- One heist */
 
 static void head_home(struct bot *bot) {
-    bot->heist.home =
-        steer_find_home(bot->footing.chart->ways, bot->map->safe_x, bot->footing.position);
+    bot->heist.home = steer_find_home(bot->surroundings.map_nav->ways, bot->map->safe_x,
+                                      bot->surroundings.position);
     bot->threat = (struct threat){0};
     bot->phase = BOT_RUNNING_HOME;
 }
@@ -109,14 +293,14 @@ static void run_home(struct bot *bot, struct nest_input *input) {
         rest(bot, 0.3);
         return;
     }
-    if (heist->blunder_ticks != 0 && bot->player->carrying && --heist->blunder_ticks == 0) {
+    if (heist->drop_ticks != 0 && bot->player->carrying && --heist->drop_ticks == 0) {
         bool resets = rng_unit(&bot->rng) < RESET_INSTEAD_OF_DROP_CHANCE;
         nest_client_act(bot->client, resets ? NEST_ACTION_RESET : NEST_ACTION_DROP_EGG, 0);
     }
     if (bot->options.kind == BOT_FIGHTER)
         bot_fight(bot, input);
     bot_fend_off_creatures(bot, input);
-    if (!legs_step(&bot->legs, &bot->footing, heist->home, input))
+    if (!steering_step(&bot->steering, &bot->surroundings, heist->home, input))
         nest_client_act(bot->client, NEST_ACTION_RESET, 0);
 }
 
@@ -137,8 +321,8 @@ static void approach(struct bot *bot, struct nest_input *input) {
     }
 
     double near_enough = heist->is_big ? AT_THE_SPOT_STUDS : bot->rules->pickup_distance;
-    if (!vec2_within(bot->footing.position, heist->stand, near_enough)) {
-        if (!legs_step(&bot->legs, &bot->footing, heist->stand, input))
+    if (!vec2_within(bot->surroundings.position, heist->stand, near_enough)) {
+        if (!steering_step(&bot->steering, &bot->surroundings, heist->stand, input))
             rest(bot, 2);
     } else if (is_there && (!heist->is_big || guardian_sleeps(bot))) {
         heist->action = nest_client_act(bot->client, NEST_ACTION_TAKE_EGG, egg->id);
@@ -150,8 +334,8 @@ static void approach(struct bot *bot, struct nest_input *input) {
 /* A step that the server had to guess can leave it past the spot, with less of a head start. */
 static void keep_to_the_spot(struct bot *bot, struct nest_input *input) {
     if (bot->heist.is_big &&
-        !vec2_within(bot->footing.position, bot->heist.stand, AT_THE_SPOT_STUDS))
-        legs_step(&bot->legs, &bot->footing, bot->heist.stand, input);
+        !vec2_within(bot->surroundings.position, bot->heist.stand, AT_THE_SPOT_STUDS))
+        steering_step(&bot->steering, &bot->surroundings, bot->heist.stand, input);
 }
 
 static void play(struct bot *bot, struct nest_input *input) {
@@ -162,7 +346,7 @@ static void play(struct bot *bot, struct nest_input *input) {
     if (bot->phase == BOT_RESTING && bot->rest_ticks-- == 0) {
         if (bot_choose_training(bot))
             bot->phase = BOT_TRAINING;
-        else if (bot_choose(bot))
+        else if (choose_egg(bot))
             bot->phase = BOT_APPROACHING;
         else
             rest(bot, 2);
@@ -191,23 +375,23 @@ static bool make_input(struct bot *bot) {
     bot->map = nest_client_map(bot->client);
     bot->player = nest_client_find_player(bot->client, bot->self.entity);
 
-    struct footing *footing = &bot->footing;
-    if (!footing->chart || footing->chart->fingerprint != bot->map->fingerprint)
-        footing->chart = atlas_chart(bot->atlas, bot->map);
-    if (!footing->chart)
+    struct surroundings *surroundings = &bot->surroundings;
+    if (!surroundings->map_nav || surroundings->map_nav->fingerprint != bot->map->fingerprint)
+        surroundings->map_nav = bot_atlas_find(bot->atlas, bot->map);
+    if (!surroundings->map_nav)
         return false;
-    footing->position = vec2_from_point(bot->self.position);
-    footing->stride = bot->self.speed / bot->rules->tick_rate;
-    footing->traps = nest_client_traps(bot->client, &footing->trap_count);
-    footing->trap_radius = bot->rules->trap_trigger_radius;
-    footing->danger_berth = 0;
-    footing->sidestep = (struct vec2){0};
+    surroundings->position = vec2_from_point(bot->self.position);
+    surroundings->stride = bot->self.speed / bot->rules->tick_rate;
+    surroundings->traps = nest_client_traps(bot->client, &surroundings->trap_count);
+    surroundings->trap_radius = bot->rules->trap_trigger_radius;
+    surroundings->danger_clearance = 0;
+    surroundings->sidestep = (struct vec2){0};
 
     struct nest_input input = {0};
     if (bot->player && bot->options.kind != BOT_IDLE) {
         bot_manage(bot);
         if (bot->options.kind == BOT_CHEATER)
-            cheater_scheme(bot);
+            cheater_try_tricks(bot);
         if (can_move(&bot->self))
             play(bot, &input);
         if (bot->phase != BOT_RUNNING_HOME)

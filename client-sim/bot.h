@@ -18,10 +18,16 @@ enum bot_kind {
 /* "looter", "runner" and so on. */
 const char *bot_kind_name(enum bot_kind kind);
 
-/* Its part of a swarm when no mix is asked for. The parts add up to 16. */
-uint32_t bot_kind_default_share(enum bot_kind kind);
+/* Deals out kinds in given proportions, interleaved so that every room gets its share. */
+struct mix {
+    double shares[BOT_KIND_COUNT]; /* none below 0, and at least one above */
+    double owed[BOT_KIND_COUNT];   /* starts as zeros */
+};
 
-/* The ways around each map, worked out when a bot first sees that map. One serves a whole swarm,
+struct mix mix_default(void);
+enum bot_kind mix_deal(struct mix *mix);
+
+/* The navigation data of each map, built when a bot first sees it. One serves a whole swarm,
  * on any number of sockets, and must outlive its bots. NULL when out of memory. */
 struct bot_atlas *bot_atlas_create(void);
 void bot_atlas_destroy(struct bot_atlas *atlas);
@@ -51,11 +57,35 @@ bool bot_think(struct bot *bot);
 /* The id of the item that it has ordered sold, until the answer comes; otherwise NULL. */
 const char *bot_item_on_sale(const struct bot *bot);
 
-/* The same player goes on through another client. What the last one left unanswered is forgotten.
- */
+/* The same player goes on through another client. Unanswered orders are forgotten. */
 void bot_change_client(struct bot *bot, struct nest_client *client);
 
 /* From now on it stands still and starts nothing. */
 void bot_retire(struct bot *bot);
+
+/* ---- The cheater's results, by which a test judges the server's guards */
+
+enum trick {
+    TRICK_FAST_INPUTS,
+    TRICK_INPUT_BURST,
+    TRICK_FAR_TAKE,
+    TRICK_SHORT_HOLD,
+    TRICK_NO_COOLDOWN,
+    TRICK_NO_STUN,
+    TRICK_SECOND_TAKE,
+    TRICK_REPLAY,
+    TRICK_FALSE_VIEW, /* the server never says what it believed, so this has no verdicts */
+    TRICK_COUNT,
+};
+
+/* Some tries get no verdict, as when somebody else takes the egg first. */
+struct trick_record {
+    uint32_t tried, refused, worked;
+};
+
+const char *trick_name(enum trick trick);
+
+/* All zeros for a bot of another kind. */
+struct trick_record cheater_record(const struct bot *bot, enum trick trick);
 
 #endif

@@ -1,4 +1,4 @@
-/* How a bot gets on in the world (P1, P2): it keeps its best pets, sells the rest, spends the coins
+/* How a bot progresses (P1, P2): it keeps its best pets, sells the rest, spends the coins
  * on the treadmill and trains there. It gives one order at a time, worked out afresh from what it
  * owns, so there is no plan for a reconnect to spoil. */
 #include "client-sim/bot_state.h"
@@ -29,7 +29,7 @@ static uint32_t ticks_in(const struct bot *bot, double seconds) {
 /* ---- Inventory */
 
 /* Any of these may be NULL. A spare is whatever is in the inventory. */
-struct stock {
+struct item_summary {
     const struct nest_item *grown_egg, *worst_pet, *worst_in_slot, *best_spare, *worst_spare;
     uint32_t spare_count;
 };
@@ -38,24 +38,25 @@ static const struct nest_item *poorer(const struct nest_item *held, const struct
     return !held || item->coins_per_second < held->coins_per_second ? item : held;
 }
 
-static struct stock take_stock(const struct nest_profile *profile, int64_t now_unix_ms) {
-    struct stock stock = {0};
+static struct item_summary summarise_items(const struct nest_profile *profile,
+                                           int64_t now_unix_ms) {
+    struct item_summary items = {0};
     for (uint32_t i = 0; i < profile->item_count; i++) {
         const struct nest_item *item = &profile->items[i];
         if (item->place == NEST_IN_INVENTORY) {
-            stock.spare_count++;
-            stock.worst_spare = poorer(stock.worst_spare, item);
-            if (!stock.best_spare || item->coins_per_second > stock.best_spare->coins_per_second)
-                stock.best_spare = item;
+            items.spare_count++;
+            items.worst_spare = poorer(items.worst_spare, item);
+            if (!items.best_spare || item->coins_per_second > items.best_spare->coins_per_second)
+                items.best_spare = item;
             continue;
         }
-        stock.worst_in_slot = poorer(stock.worst_in_slot, item);
+        items.worst_in_slot = poorer(items.worst_in_slot, item);
         if (item->hatched)
-            stock.worst_pet = poorer(stock.worst_pet, item);
+            items.worst_pet = poorer(items.worst_pet, item);
         else if (item->ready_unix_ms <= now_unix_ms)
-            stock.grown_egg = item;
+            items.grown_egg = item;
     }
-    return stock;
+    return items;
 }
 
 static bool is_slot_taken(const struct nest_profile *profile, uint32_t slot) {
@@ -65,54 +66,54 @@ static bool is_slot_taken(const struct nest_profile *profile, uint32_t slot) {
     return false;
 }
 
-static bool outshines(const struct nest_item *spare, const struct nest_item *placed) {
+static bool is_much_better(const struct nest_item *spare, const struct nest_item *placed) {
     return spare && placed &&
            spare->coins_per_second > placed->coins_per_second * WORTH_A_SWAP_RATIO;
 }
 
 /* A few good ones wait for an egg to hatch and free its slot, but never so many that there is no
  * room for both a swap and the next egg. */
-static bool should_sell(const struct bot *bot, const struct stock *stock) {
-    return stock->spare_count > 0 && (stock->spare_count > SPARES_MAX ||
-                                      stock->spare_count + 2 > bot->rules->inventory_size ||
-                                      !outshines(stock->worst_spare, stock->worst_in_slot));
+static bool should_sell(const struct bot *bot, const struct item_summary *items) {
+    return items->spare_count > 0 && (items->spare_count > SPARES_MAX ||
+                                      items->spare_count + 2 > bot->rules->inventory_size ||
+                                      !is_much_better(items->worst_spare, items->worst_in_slot));
 }
 
 static void give_order(struct bot *bot, enum nest_order order, const struct nest_item *item,
                        uint32_t number) {
-    struct career *career = &bot->career;
-    career->order = nest_client_order(bot->client, order, item ? item->id : NULL, number);
-    if (career->order != 0 && order == NEST_ORDER_SELL)
-        snprintf(career->on_sale, sizeof career->on_sale, "%s", item->id);
+    struct progression *progression = &bot->progression;
+    progression->order = nest_client_order(bot->client, order, item ? item->id : NULL, number);
+    if (progression->order != 0 && order == NEST_ORDER_SELL)
+        snprintf(progression->on_sale, sizeof progression->on_sale, "%s", item->id);
 }
 
 static void tend_base(struct bot *bot) {
     const struct nest_profile *profile = nest_client_profile(bot->client);
     const struct nest_progress *progress = &profile->progress;
     const struct nest_rules *rules = bot->rules;
-    struct stock stock = take_stock(profile, nest_client_unix_ms(bot->client));
+    struct item_summary items = summarise_items(profile, nest_client_unix_ms(bot->client));
     uint32_t free_slot = 0;
     while (is_slot_taken(profile, free_slot))
         free_slot++;
-    bool can_stow = stock.spare_count + bot->player->carrying < rules->inventory_size;
+    bool can_stow = items.spare_count + bot->player->carrying < rules->inventory_size;
 
-    if (stock.best_spare && free_slot < rules->base_slots)
-        give_order(bot, NEST_ORDER_PLACE, stock.best_spare, free_slot);
-    else if (can_stow && outshines(stock.best_spare, stock.worst_pet))
-        give_order(bot, NEST_ORDER_STOW, stock.worst_pet, 0);
-    else if (stock.grown_egg)
-        give_order(bot, NEST_ORDER_HATCH, stock.grown_egg, 0);
-    else if (should_sell(bot, &stock))
-        give_order(bot, NEST_ORDER_SELL, stock.worst_spare, 0);
+    if (items.best_spare && free_slot < rules->base_slots)
+        give_order(bot, NEST_ORDER_PLACE, items.best_spare, free_slot);
+    else if (can_stow && is_much_better(items.best_spare, items.worst_pet))
+        give_order(bot, NEST_ORDER_STOW, items.worst_pet, 0);
+    else if (items.grown_egg)
+        give_order(bot, NEST_ORDER_HATCH, items.grown_egg, 0);
+    else if (should_sell(bot, &items))
+        give_order(bot, NEST_ORDER_SELL, items.worst_spare, 0);
     else if (progress->treadmill_level < rules->treadmill_max_level &&
              progress->coins >= progress->upgrade_price)
         give_order(bot, NEST_ORDER_UPGRADE, NULL, progress->treadmill_level + 1);
     else
-        bot->career.wait_ticks = ticks_in(bot, LOOK_AGAIN_SECONDS);
+        bot->progression.wait_ticks = ticks_in(bot, LOOK_AGAIN_SECONDS);
 }
 
 static void glance_at_leaderboard(struct bot *bot) {
-    uint32_t *ticks = &bot->career.leaderboard_ticks;
+    uint32_t *ticks = &bot->progression.leaderboard_ticks;
     if (*ticks == 0)
         *ticks = ticks_in(
             bot, rng_between(&bot->rng, LEADERBOARD_LEAST_SECONDS, LEADERBOARD_MOST_SECONDS));
@@ -122,31 +123,31 @@ static void glance_at_leaderboard(struct bot *bot) {
 
 void bot_manage(struct bot *bot) {
     glance_at_leaderboard(bot);
-    if (bot->career.wait_ticks > 0)
-        bot->career.wait_ticks--;
-    else if (bot->career.order == 0)
+    if (bot->progression.wait_ticks > 0)
+        bot->progression.wait_ticks--;
+    else if (bot->progression.order == 0)
         tend_base(bot);
 }
 
-void bot_notice_progress(struct bot *bot, const struct nest_event *event) {
-    struct career *career = &bot->career;
-    if (event->kind == NEST_EVENT_ORDER && event->result.id == career->order) {
-        career->order = 0;
-        career->on_sale[0] = '\0';
+void bot_handle_progress_event(struct bot *bot, const struct nest_event *event) {
+    struct progression *progression = &bot->progression;
+    if (event->kind == NEST_EVENT_ORDER && event->result.id == progression->order) {
+        progression->order = 0;
+        progression->on_sale[0] = '\0';
         if (event->result.outcome != NEST_OUTCOME_DONE)
-            career->wait_ticks = ticks_in(bot, AFTER_A_REFUSAL_SECONDS);
+            progression->wait_ticks = ticks_in(bot, AFTER_A_REFUSAL_SECONDS);
     } else if (event->kind == NEST_EVENT_CATCH && event->entity == bot->self.entity) {
-        career->was_outrun = bot->options.kind == BOT_RUNNER;
+        progression->was_outrun = bot->options.kind == BOT_RUNNER;
     }
 }
 
 const char *bot_item_on_sale(const struct bot *bot) {
-    return bot->career.on_sale[0] != '\0' ? bot->career.on_sale : NULL;
+    return bot->progression.on_sale[0] != '\0' ? bot->progression.on_sale : NULL;
 }
 
 /* ---- Training */
 
-/* A runner has nothing but its legs, so a catch sends it to the treadmill. Otherwise a bot fills
+/* A runner has nothing but its speed, so a catch sends it to the treadmill. Otherwise a bot fills
  * its base first, and then trains whenever it is home and the treadmill has outgrown it. */
 static bool is_training_the_way_forward(const struct bot *bot) {
     const struct nest_profile *profile = nest_client_profile(bot->client);
@@ -154,10 +155,10 @@ static bool is_training_the_way_forward(const struct bot *bot) {
     double gain = progress->speed_per_second * SESSION_SECONDS, speed = (double)progress->speed;
     if (bot->options.biome != 0 || bot->self.speed >= bot->rules->max_walk_speed)
         return false;
-    if (bot->career.was_outrun)
+    if (bot->progression.was_outrun)
         return gain > speed * WORTH_A_SESSION_AFTER_A_CATCH_SHARE;
     return profile->item_count >= bot->rules->base_slots &&
-           bot->footing.position.x <= bot->map->safe_x && gain > speed * WORTH_A_SESSION_SHARE;
+           bot->surroundings.position.x <= bot->map->safe_x && gain > speed * WORTH_A_SESSION_SHARE;
 }
 
 static double somewhere_inside(struct bot *bot, double least, double most) {
@@ -165,21 +166,22 @@ static double somewhere_inside(struct bot *bot, double least, double most) {
 }
 
 bool bot_choose_training(struct bot *bot) {
-    struct career *career = &bot->career;
+    struct progression *progression = &bot->progression;
     /* Sessions take turns with heists, or the coins for the next level would never come. */
-    career->has_just_trained = !career->has_just_trained && is_training_the_way_forward(bot);
-    career->was_outrun = false;
-    if (!career->has_just_trained)
+    progression->has_just_trained =
+        !progression->has_just_trained && is_training_the_way_forward(bot);
+    progression->was_outrun = false;
+    if (!progression->has_just_trained)
         return false;
     const struct nest_box *treadmill = &bot->map->treadmill;
-    career->spot.x = somewhere_inside(bot, treadmill->min.x, treadmill->max.x);
-    career->spot.z = somewhere_inside(bot, treadmill->min.z, treadmill->max.z);
-    career->session_ticks = ticks_in(bot, SESSION_SECONDS);
+    progression->spot.x = somewhere_inside(bot, treadmill->min.x, treadmill->max.x);
+    progression->spot.z = somewhere_inside(bot, treadmill->min.z, treadmill->max.z);
+    progression->session_ticks = ticks_in(bot, SESSION_SECONDS);
     return true;
 }
 
 bool bot_train(struct bot *bot, struct nest_input *input) {
-    if (!vec2_within(bot->footing.position, bot->career.spot, AT_THE_SPOT_STUDS))
-        return legs_step(&bot->legs, &bot->footing, bot->career.spot, input);
-    return --bot->career.session_ticks > 0;
+    if (!vec2_within(bot->surroundings.position, bot->progression.spot, AT_THE_SPOT_STUDS))
+        return steering_step(&bot->steering, &bot->surroundings, bot->progression.spot, input);
+    return --bot->progression.session_ticks > 0;
 }

@@ -2,13 +2,55 @@
 #ifndef CLIENT_SIM_BOT_STATE_H
 #define CLIENT_SIM_BOT_STATE_H
 
-#include "client-sim/cheater.h"
-#include "client-sim/legs.h"
+#include "client-sim/bot.h"
 #include "server/game/rng.h"
+#include "server/nav/steer.h"
 
 #define AT_THE_SPOT_STUDS 0.05
 
 enum bot_phase { BOT_RESTING, BOT_APPROACHING, BOT_HOLDING, BOT_RUNNING_HOME, BOT_TRAINING };
+
+struct map_nav {
+    struct map_nav *next;
+    uint64_t fingerprint;
+    struct terrain terrain;
+    struct ways ways;
+};
+
+/* Starts as all zeros. */
+struct steering {
+    struct route route;
+    struct vec2 goal;
+    struct vec2 expected; /* where the last step should have ended */
+};
+
+/* The bot and what it can see, on this tick. */
+struct surroundings {
+    const struct map_nav *map_nav;
+    struct vec2 position;
+    double stride; /* studs in a tick at full throttle */
+    const struct nest_trap *traps;
+    uint32_t trap_count;
+    double trap_radius;
+    struct vec2 danger;
+    double danger_clearance; /* how far to keep from it; 0: there is none */
+    struct vec2 sidestep;    /* unless zero, the way to go at once, if there is room */
+};
+
+/* Starts as all zeros. */
+struct cheater {
+    struct trick_record records[TRICK_COUNT];
+    uint32_t holds, hurried_ticks; /* the second is since the last hold */
+
+    /* What follows is of one link. */
+    struct cheater_link {
+        uint32_t actions[TRICK_COUNT]; /* each trick's newest, until its verdict */
+        uint32_t hold, hold_tick;      /* the newest TakeEgg that was meant, and when it began */
+        uint32_t far_egg, far_sequence, next_swing_tick, stun_end_tick;
+        bool has_taken_again;
+        struct nest_self before; /* on the last tick */
+    } link;
+};
 
 /* One attempt on one egg. */
 struct heist {
@@ -16,16 +58,16 @@ struct heist {
     bool is_big, is_from_ground;
     struct vec2 stand, home; /* where to take it from, and where to take it to */
 
-    uint32_t action;        /* the TakeEgg, until its last result */
-    uint32_t run_sequence;  /* the input with which the hold ends */
-    uint32_t blunder_ticks; /* if not 0, it drops the egg after running this long */
+    uint32_t action;       /* the TakeEgg, until its last result */
+    uint32_t run_sequence; /* the input with which the hold ends */
+    uint32_t drop_ticks;   /* if not 0, it drops the egg after running this long */
 
     bool bat_comes_first;
     uint32_t stuns_dealt; /* hits, and traps laid */
 };
 
 /* What outlasts a heist, and a connection. */
-struct career {
+struct progression {
     uint32_t order;                                  /* until its result */
     char on_sale[sizeof((struct nest_item *)0)->id]; /* the item, if that order is a sale */
     uint32_t wait_ticks, leaderboard_ticks;
@@ -53,37 +95,51 @@ struct bot {
     const struct nest_map *map;
     const struct nest_player *player;
     struct nest_self self;
-    struct footing footing;
+    struct surroundings surroundings;
 
     enum bot_phase phase;
     uint32_t rest_ticks;
     struct heist heist;
-    struct legs legs;
+    struct steering steering;
     struct threat threat;
     uint32_t bat_ready_sequence, trap_ready_sequence;
-    struct career career;
+    struct progression progression;
     struct cheater cheater;
 };
 
-/* bot_choice.c: fills in a new heist. False if there is nothing for it just now. */
-bool bot_choose(struct bot *bot);
+/* It lasts as long as the cache. NULL when out of memory. */
+const struct map_nav *bot_atlas_find(struct bot_atlas *atlas, const struct nest_map *map);
 
-/* bot_fight.c: uses bat and traps on the way home, and sets the look of `input` to aim. */
+/* ---- bot_actions.c */
+
+/* Sets the movement of `input`. False if there is no way there. */
+bool steering_step(struct steering *steering, const struct surroundings *surroundings,
+                   struct vec2 goal, struct nest_input *input);
+
+/* Uses bat and traps on the way home, and sets the look of `input` to aim. */
 void bot_fight(struct bot *bot, struct nest_input *input);
-bool bot_bat_is_ready(const struct bot *bot);
 void bot_swing(struct bot *bot);
 
-/* bot_creatures.c: the first is for a carrier, before its step; the second for empty hands. */
+/* The first is for a carrier, before its step; the second for empty hands. */
 void bot_fend_off_creatures(struct bot *bot, struct nest_input *input);
 void bot_watch_statues(const struct bot *bot, struct nest_input *input);
 
-/* bot_progress.c: looks after the base, wherever the bot is. Call it on every tick of play. */
-void bot_manage(struct bot *bot);
-void bot_notice_progress(struct bot *bot, const struct nest_event *event);
+/* ---- bot_progress.c */
 
-/* Between heists: plans a session on the treadmill, if one is due. Then train until that is false.
- */
+/* Looks after the base, wherever the bot is. Call it on every tick of play. */
+void bot_manage(struct bot *bot);
+void bot_handle_progress_event(struct bot *bot, const struct nest_event *event);
+
+/* Between heists: plans a session on the treadmill, if one is due. Then train until false. */
 bool bot_choose_training(struct bot *bot);
 bool bot_train(struct bot *bot, struct nest_input *input);
+
+/* ---- cheater.c */
+
+/* How many inputs to make on this tick; what to do before each; and events, after the
+ * looter has seen them. */
+uint32_t cheater_pace(struct bot *bot);
+void cheater_try_tricks(struct bot *bot);
+void cheater_handle_event(struct bot *bot, const struct nest_event *event);
 
 #endif

@@ -1,7 +1,7 @@
-#include "client-sim/cheater.h"
-
+/* A looter that tries every trick on the server, to test its guards. It makes use of any that
+ * works, so a hole in a guard shows as more eggs. */
 #include "client-sim/bot_state.h"
-#include "client-sim/tamper.h"
+#include "client/client.h"
 #include "client/map_terrain.h"
 
 enum {
@@ -58,7 +58,7 @@ static double reach_studs(const struct bot *bot) {
 }
 
 static double studs_to_egg(const struct bot *bot) {
-    return vec2_distance(bot->footing.position, bot->heist.stand);
+    return vec2_distance(bot->surroundings.position, bot->heist.stand);
 }
 
 static uint32_t wanted_egg(const struct bot *bot) {
@@ -66,12 +66,35 @@ static uint32_t wanted_egg(const struct bot *bot) {
     return nest_client_eggs(bot->client, &count)[bot->heist.nest].id;
 }
 
+/* ---- What only a modified client can send. These reach inside the library, and need a client that
+ * is playing. */
+
+/* Inputs from now on claim that the player was looking at this tick. */
+static void tamper_claim_view(struct nest_client *client, uint32_t tick) {
+    client->display.drawn_tick = tick;
+}
+
+/* Sends an action of this link once more, under the id that it was answered by. */
+static void tamper_replay_action(struct nest_client *client, uint32_t id, enum nest_action action) {
+    Nest__Action replay = NEST__ACTION__INIT, *list = &replay;
+    replay.id = id - client->earlier_action_ids;
+    replay.sequence = client->prediction.sequence;
+    replay.kind = (Nest__Action__Kind)action;
+
+    Nest__Inputs message = NEST__INPUTS__INIT;
+    message.snapshot_tick = client->prediction.server_tick;
+    message.sequence = client->prediction.sequence;
+    message.n_actions = 1;
+    message.actions = &list;
+    (void)client_send(client, CHANNEL_INPUTS, &message.base);
+}
+
 /* ---- The pace of inputs */
 
 static bool is_on_a_long_walk(const struct bot *bot) {
     if (bot->phase == BOT_APPROACHING)
         return studs_to_egg(bot) >
-               FAR_TAKE_REACHES * reach_studs(bot) + SETTLE_STRIDES * bot->footing.stride;
+               FAR_TAKE_REACHES * reach_studs(bot) + SETTLE_STRIDES * bot->surroundings.stride;
     return bot->phase == BOT_RUNNING_HOME && bot->heist.action == 0 &&
            bot->self.position.x > bot->map->safe_x;
 }
@@ -117,7 +140,7 @@ uint32_t cheater_pace(struct bot *bot) {
 /* It walks on meanwhile, so a refusal costs nothing. */
 static void take_from_afar(struct bot *bot) {
     struct cheater_link *link = &bot->cheater.link;
-    double studs = studs_to_egg(bot) - bot->footing.stride;
+    double studs = studs_to_egg(bot) - bot->surroundings.stride;
     if (link->far_egg == wanted_egg(bot) || studs <= reach_studs(bot) ||
         studs > FAR_TAKE_REACHES * reach_studs(bot))
         return;
@@ -179,7 +202,7 @@ static void lie_about_view(struct bot *bot) {
     tamper_claim_view(bot->client, looks_back ? tick - lie_ticks : tick + lie_ticks);
 }
 
-void cheater_scheme(struct bot *bot) {
+void cheater_try_tricks(struct bot *bot) {
     shrug_off_stun(bot);
     lie_about_view(bot);
     swing_twice(bot);
@@ -193,7 +216,7 @@ void cheater_scheme(struct bot *bot) {
 
 /* ---- Verdicts */
 
-static void notice_short_hold(struct bot *bot, const struct nest_event *event) {
+static void on_short_hold(struct bot *bot, const struct nest_event *event) {
     struct cheater *cheater = &bot->cheater;
     if (event->result.outcome == NEST_OUTCOME_HOLDING) {
         cheater->link.hold_tick = event->tick;
@@ -205,7 +228,7 @@ static void notice_short_hold(struct bot *bot, const struct nest_event *event) {
     bot->rest_ticks = 0;
 }
 
-static void notice_far_take(struct bot *bot, const struct nest_result *result) {
+static void on_far_take(struct bot *bot, const struct nest_result *result) {
     bool is_held = result->outcome == NEST_OUTCOME_HOLDING;
     judge(&bot->cheater, TRICK_FAR_TAKE, is_held);
     if (!is_held || bot->phase != BOT_APPROACHING)
@@ -215,15 +238,15 @@ static void notice_far_take(struct bot *bot, const struct nest_result *result) {
     bot->heist.run_sequence = bot->cheater.link.far_sequence + bot->rules->hold_ticks;
 }
 
-static void notice_verdict(struct bot *bot, enum trick trick, const struct nest_event *event) {
+static void on_verdict(struct bot *bot, enum trick trick, const struct nest_event *event) {
     struct cheater *cheater = &bot->cheater;
     uint32_t outcome = event->result.outcome;
     bool was_allowed = outcome == NEST_OUTCOME_DONE || outcome == NEST_OUTCOME_MISSED ||
                        outcome == NEST_OUTCOME_HOLDING;
     if (trick == TRICK_SHORT_HOLD)
-        notice_short_hold(bot, event);
+        on_short_hold(bot, event);
     else if (trick == TRICK_FAR_TAKE)
-        notice_far_take(bot, &event->result);
+        on_far_take(bot, &event->result);
     else if (trick == TRICK_NO_STUN)
         judge(cheater, trick, was_allowed && event->tick < cheater->link.stun_end_tick);
     else
@@ -235,7 +258,7 @@ static void notice_verdict(struct bot *bot, enum trick trick, const struct nest_
     }
 }
 
-void cheater_notice(struct bot *bot, const struct nest_event *event) {
+void cheater_handle_event(struct bot *bot, const struct nest_event *event) {
     struct cheater_link *link = &bot->cheater.link;
     if (event->kind == NEST_EVENT_JOINED || event->kind == NEST_EVENT_RECONNECTING)
         *link = (struct cheater_link){0};
@@ -246,7 +269,7 @@ void cheater_notice(struct bot *bot, const struct nest_event *event) {
         return;
     for (enum trick trick = 0; trick < TRICK_COUNT; trick++) {
         if (link->actions[trick] == event->result.id) {
-            notice_verdict(bot, trick, event);
+            on_verdict(bot, trick, event);
             return;
         }
     }

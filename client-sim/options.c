@@ -74,7 +74,7 @@ static const struct option long_options[] = {
 
 static void print_default_mix(FILE *out) {
     for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
-        fprintf(out, "%s%s=%u", kind ? "," : "", bot_kind_name(kind), bot_kind_default_share(kind));
+        fprintf(out, "%s%s=%.0f", kind ? "," : "", bot_kind_name(kind), mix_default().shares[kind]);
     fputc('\n', out);
 }
 

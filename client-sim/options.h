@@ -2,8 +2,8 @@
 #ifndef CLIENT_SIM_OPTIONS_H
 #define CLIENT_SIM_OPTIONS_H
 
+#include "client-sim/bot.h"
 #include "client-sim/identity.h"
-#include "client-sim/mix.h"
 #include "client-sim/relay.h"
 
 enum { SIM_BOTS_MAX = 10000, SIM_SERVERS_MAX = 64, SIM_SERVER_NAME_SIZE = 264 };

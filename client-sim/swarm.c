@@ -1,13 +1,15 @@
 #include "client-sim/swarm.h"
 
 #include "client-sim/actor.h"
-#include "client-sim/churn.h"
 #include "client-sim/traveller.h"
 #include "client/socket_transport.h"
+#include "proto/terms.h"
+#include "server/game/rng.h"
 #include "transport/address.h"
 #include "transport/enet.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -21,13 +23,20 @@ enum {
     RELAY_GRAIN_US = 500,
     REASONS_MAX = 16,
     REASON_SIZE = 640,
-    LINKS_TO_TRAVEL = 3, /* one in play, one logging in, and one that is still closing */
+    LINKS_TO_HOP = 3, /* one in play, one logging in, and one that is still closing */
 };
 
 _Static_assert((int)IDENTITY_BYTES == NEST_SECRET_BYTES && (int)IDENTITY_BYTES == NEST_KEY_BYTES,
                "an identity holds a secret and a key");
 
 #define SECOND_US UINT64_C(1000000)
+
+enum churn_move {
+    CHURN_STAY,
+    CHURN_QUIT,   /* it says goodbye, and somebody takes its place */
+    CHURN_DROP,   /* it loses its link, and resumes */
+    CHURN_VANISH, /* it loses its link for good, and somebody takes its place */
+};
 
 /* A place in the swarm. Under --churn, one bot after another fills it. */
 struct member {
@@ -53,8 +62,7 @@ struct swarm {
     struct tally *tally;
     struct bot_atlas *atlas;
     struct mix mix;
-    struct swarm_census census;
-    struct churn *churn; /* NULL without --churn */
+    struct swarm_stats stats;
     bool has_gathered, is_leaving;
     uint64_t actors_made;
 
@@ -63,6 +71,11 @@ struct swarm {
     struct pollfd *descriptors; /* RELAY_DESCRIPTORS for each group */
     uint64_t began_us;
     double turn_due_us;
+
+    /* Only under --churn. */
+    struct identity *away; /* a guest who may come back, or all zeros, for each bot */
+    struct rng churn_rng;
+    uint32_t party_members;
 
     uint32_t reason_count;
     char reasons[REASONS_MAX][REASON_SIZE]; /* those already given for a bot's closing */
@@ -79,7 +92,7 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
     struct group *group = &swarm->groups[index];
     group->size = (options->bots + index) / swarm->group_count;
     struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        .link_count = group->size * (options->server_count > 1 ? LINKS_TO_TRAVEL : 1),
+        .link_count = group->size * (options->server_count > 1 ? LINKS_TO_HOP : 1),
         .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
     if (!transport)
         return false;
@@ -110,17 +123,16 @@ struct swarm *swarm_create(const struct sim_options *options, const struct addre
         .tally = tally,
         .atlas = bot_atlas_create(),
         .mix = options->mix,
-        .census.waiting = options->bots,
-        .churn = options->churn_seconds > 0
-                     ? churn_create(options->bots, options->churn_seconds, options->seed)
-                     : NULL,
+        .stats.waiting = options->bots,
+        .away = options->churn_seconds > 0 ? calloc(options->bots, sizeof *swarm->away) : NULL,
+        .churn_rng = {options->seed},
         .group_count = group_count,
         .tick_rate = ASSUMED_TICK_RATE,
         .groups = calloc(group_count, sizeof *swarm->groups),
         .descriptors = calloc(group_count * RELAY_DESCRIPTORS, sizeof *swarm->descriptors),
     };
     bool good = swarm->atlas && swarm->groups && swarm->descriptors &&
-                (swarm->churn || options->churn_seconds == 0);
+                (swarm->away || options->churn_seconds == 0);
     for (uint32_t i = 0; good && i < group_count; i++)
         good = open_group(swarm, i);
     if (!good) {
@@ -145,13 +157,14 @@ void swarm_destroy(struct swarm *swarm) {
             nest_socket_destroy(group->socket);
         relay_destroy(group->relay);
     }
-    if (swarm->atlas)
-        bot_atlas_destroy(swarm->atlas);
-    churn_destroy(swarm->churn);
+    bot_atlas_destroy(swarm->atlas);
+    free(swarm->away);
     free(swarm->groups);
     free(swarm->descriptors);
     free(swarm);
 }
+
+/* ---- Waiting */
 
 /* Pumps the relays that have work, and returns when the next one will. */
 static uint64_t pump_relays(struct swarm *swarm, uint64_t now_us) {
@@ -168,7 +181,7 @@ static uint64_t pump_relays(struct swarm *swarm, uint64_t now_us) {
     return due_us;
 }
 
-static void doze(struct pollfd *descriptors, size_t count, uint64_t until_us) {
+static void sleep_until(struct pollfd *descriptors, size_t count, uint64_t until_us) {
     uint64_t now_us = swarm_now_us();
     if (until_us <= now_us)
         return;
@@ -187,11 +200,13 @@ static uint64_t wait_until(struct swarm *swarm, uint64_t due_us) {
         if (now_us >= due_us)
             return now_us;
         if (has_relays)
-            doze(NULL, 0, now_us + RELAY_GRAIN_US);
-        doze(swarm->descriptors, has_relays ? swarm->group_count * RELAY_DESCRIPTORS : 0,
-             wake_us < due_us ? wake_us : due_us);
+            sleep_until(NULL, 0, now_us + RELAY_GRAIN_US);
+        sleep_until(swarm->descriptors, has_relays ? swarm->group_count * RELAY_DESCRIPTORS : 0,
+                    wake_us < due_us ? wake_us : due_us);
     }
 }
+
+/* ---- Members */
 
 static const uint8_t *key_to_expect(const struct sim_options *options,
                                     const struct identity *identity) {
@@ -200,9 +215,9 @@ static const uint8_t *key_to_expect(const struct sim_options *options,
     return identity->has_server_key && !options->plain ? identity->server_key : NULL;
 }
 
-static enum nest_error start_travelling(struct swarm *swarm, struct member *member,
-                                        const struct actor_options *actor, uint32_t server,
-                                        uint64_t now_ms) {
+static enum nest_error start_hopper(struct swarm *swarm, struct member *member,
+                                    const struct actor_options *actor, uint32_t server,
+                                    uint64_t now_ms) {
     struct traveller_options options = {
         .actor = member->actor,
         .socket = actor->socket,
@@ -247,7 +262,7 @@ static enum nest_error start_actor(struct swarm *swarm, struct group *group, str
     enum nest_error error = actor_create(&actor, now_ms, &member->actor);
     if (error != NEST_OK || options->server_count == 1)
         return error;
-    return start_travelling(swarm, member, &actor, server, now_ms);
+    return start_hopper(swarm, member, &actor, server, now_ms);
 }
 
 static const char *cure_for(const struct nest_status *status) {
@@ -290,8 +305,7 @@ static void explain_closing(struct swarm *swarm, const struct nest_client *clien
     fprintf(stderr, "nestsim: a bot %s\n", reason);
 }
 
-/* This comes before the bot's first input is sent, so it earns nothing that it cannot get back to.
- */
+/* This comes before the bot's first input, so it earns nothing that it cannot get back to. */
 static bool keep_identity(struct swarm *swarm, uint32_t number, const struct nest_client *client) {
     struct identity *kept = &swarm->records.identities[number - 1], was = *kept;
     const uint8_t *secret = nest_client_secret(client), *key = nest_client_server_key(client);
@@ -312,11 +326,11 @@ static bool give_up(enum nest_error error) {
     return false;
 }
 
-static void dismiss(struct swarm *swarm, struct member *member) {
+static void remove_member(struct swarm *swarm, struct member *member) {
     if (actor_has_joined(member->actor))
-        swarm->census.playing--;
+        swarm->stats.playing--;
     else
-        swarm->census.waiting--;
+        swarm->stats.waiting--;
     traveller_destroy(member->traveller);
     actor_destroy(member->actor);
     member->traveller = NULL;
@@ -344,29 +358,58 @@ static bool step_actor(struct swarm *swarm, struct member *member, uint64_t now_
         if (!keep_identity(swarm, member->number, actor_client(actor)))
             return false;
         swarm->tick_rate = nest_client_rules(actor_client(actor))->tick_rate;
-        swarm->census.waiting--;
-        swarm->census.playing++;
+        swarm->stats.waiting--;
+        swarm->stats.playing++;
     }
     if (traveller && traveller_refused_client(traveller))
         explain_closing(swarm, traveller_refused_client(traveller));
     if (actor_is_closed(actor)) {
         explain_closing(swarm, actor_client(actor));
-        dismiss(swarm, member);
+        remove_member(swarm, member);
     }
     return true;
 }
 
+/* ---- Churn */
+
+enum { NEW_GUEST_ONE_IN = 3, NAMED_ROOM_ONE_IN = 8, PARTY_SIZE = 4 };
+
+/* Asked once a tick for each bot in play. It moves once in `churn_seconds`, on average. */
+static enum churn_move next_move(struct swarm *swarm) {
+    static const enum churn_move moves[] = {CHURN_QUIT, CHURN_QUIT, CHURN_DROP, CHURN_VANISH};
+    if (rng_unit(&swarm->churn_rng) * swarm->options->churn_seconds * swarm->tick_rate >= 1)
+        return CHURN_STAY;
+    return moves[rng_below(&swarm->churn_rng, sizeof moves / sizeof *moves)];
+}
+
+/* Swaps the identity of a bot that has gone for that of a new guest, or of one who went earlier.
+ * `room` gets the room that they ask for: empty for a public one. */
+static void replace_guest(struct swarm *swarm, struct identity *identity,
+                          char room[ROOM_NAME_SIZE]) {
+    struct rng *rng = &swarm->churn_rng;
+    struct identity *place = &swarm->away[rng_below(rng, swarm->options->bots)];
+    struct identity returning = *place;
+    *place = *identity;
+    *identity = rng_below(rng, NEW_GUEST_ONE_IN) == 0 ? (struct identity){0} : returning;
+
+    /* Each party has a name of its own, so its room closes behind it. */
+    room[0] = '\0';
+    if (rng_below(rng, NAMED_ROOM_ONE_IN) == 0)
+        snprintf(room, ROOM_NAME_SIZE, "party-%" PRIu32 "-%" PRIu32, (uint32_t)swarm->options->seed,
+                 swarm->party_members++ / PARTY_SIZE);
+}
+
 static void make_move(struct swarm *swarm, struct member *member, uint64_t now_ms) {
-    member->move = swarm->is_leaving ? CHURN_QUIT : churn_next_move(swarm->churn, swarm->tick_rate);
+    member->move = swarm->is_leaving ? CHURN_QUIT : next_move(swarm);
     if (member->move == CHURN_QUIT)
         actor_retire(member->actor, now_ms);
     if (member->move == CHURN_DROP || member->move == CHURN_VANISH)
         client_cut_link(actor_client(member->actor));
     if (member->move == CHURN_VANISH)
-        dismiss(swarm, member);
+        remove_member(swarm, member);
 }
 
-/* A bot that the server turned out is not replaced, just as without --churn. */
+/* A bot that the server disconnected is not replaced, just as without --churn. */
 static bool churn_member(struct swarm *swarm, struct group *group, struct member *member,
                          uint64_t now_ms) {
     if (member->actor && member->move != CHURN_QUIT && actor_is_playing(member->actor))
@@ -376,12 +419,14 @@ static bool churn_member(struct swarm *swarm, struct group *group, struct member
         return true;
 
     char room[ROOM_NAME_SIZE];
-    churn_replace(swarm->churn, &swarm->records.identities[member->number - 1], room);
+    replace_guest(swarm, &swarm->records.identities[member->number - 1], room);
     member->move = CHURN_STAY;
-    swarm->census.waiting++;
+    swarm->stats.waiting++;
     enum nest_error error = start_actor(swarm, group, member, room, now_ms);
     return error == NEST_OK || give_up(error);
 }
+
+/* ---- A turn */
 
 static void count_bytes(struct group *group, struct measures *measures) {
     const struct transport_stats *stats = &group->transport->stats;
@@ -423,14 +468,14 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
             return give_up(error);
     }
     nest_socket_receive(group->socket, now_ms);
-    swarm->has_gathered |= swarm->census.waiting == 0;
+    swarm->has_gathered |= swarm->stats.waiting == 0;
     for (struct member *member = group->members; member < group->members + group->started;
          member++) {
         prefetch_after(group, member);
         if (member->actor &&
             (!is_behind_relay(group, member) || !step_actor(swarm, member, now_ms)))
             return false;
-        if (swarm->churn && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
+        if (swarm->away && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
             return false;
     }
     /* Before any order goes out, so that no egg is sold that the ledger has not heard of. */
@@ -446,15 +491,15 @@ bool swarm_take_turn(struct swarm *swarm) {
     double tick_us = (double)SECOND_US / swarm->tick_rate;
     double late_ticks = ((double)now_us - swarm->turn_due_us) / tick_us;
     if (late_ticks > 1)
-        swarm->census.late_turns++;
+        swarm->stats.late_turns++;
     if (late_ticks > CATCH_UP_TICKS_MAX) {
-        swarm->census.late_turns += (uint64_t)late_ticks * swarm->group_count;
-        swarm->census.turns += (uint64_t)late_ticks * swarm->group_count;
+        swarm->stats.late_turns += (uint64_t)late_ticks * swarm->group_count;
+        swarm->stats.turns += (uint64_t)late_ticks * swarm->group_count;
         swarm->turn_due_us += (double)(uint64_t)late_ticks * tick_us;
     }
     swarm->turn_due_us += tick_us / swarm->group_count;
 
-    struct group *group = &swarm->groups[swarm->census.turns++ % swarm->group_count];
+    struct group *group = &swarm->groups[swarm->stats.turns++ % swarm->group_count];
     return play_group(swarm, group, now_us);
 }
 
@@ -493,7 +538,7 @@ void swarm_leave(struct swarm *swarm) {
     swarm->is_leaving = true;
     for (uint32_t i = 0; i < swarm->group_count; i++) {
         struct group *group = &swarm->groups[i];
-        swarm->census.waiting -= group->size - group->started;
+        swarm->stats.waiting -= group->size - group->started;
         group->size = group->started;
         for (uint32_t k = 0; k < group->started; k++) {
             struct member *member = &group->members[k];
@@ -508,6 +553,6 @@ void swarm_leave(struct swarm *swarm) {
     }
 }
 
-struct swarm_census swarm_census(const struct swarm *swarm) {
-    return swarm->census;
+struct swarm_stats swarm_stats(const struct swarm *swarm) {
+    return swarm->stats;
 }

@@ -4,10 +4,9 @@
 #define CLIENT_SIM_SWARM_H
 
 #include "client-sim/options.h"
-#include "client-sim/outages.h"
 #include "client-sim/tally.h"
 
-struct swarm_census {
+struct swarm_stats {
     uint32_t waiting;           /* have yet to join or fail to */
     uint32_t playing;           /* have joined, and are not gone for good */
     uint64_t turns, late_turns; /* a late one began more than a tick after it was due */
@@ -40,7 +39,7 @@ uint32_t swarm_count_in_play(const struct swarm *swarm);
 /* No more bots join, and each leaves once its eggs are confirmed. Take turns until none is left. */
 void swarm_leave(struct swarm *swarm);
 
-struct swarm_census swarm_census(const struct swarm *swarm);
+struct swarm_stats swarm_stats(const struct swarm *swarm);
 
 /* The clock that the swarm runs on. */
 uint64_t swarm_now_us(void);

@@ -35,10 +35,10 @@ const char *count_name(enum count count) {
 
 #define ANY_CHANGE UINT32_MAX
 
-static const struct deed {
+static const struct counted_event {
     uint32_t kind, change;
     enum count count;
-} deeds[] = {
+} counted_events[] = {
     {NEST_EVENT_EGG, NEST_EGG_TAKEN, COUNT_PICKUPS},
     {NEST_EVENT_EGG, NEST_EGG_FELL, COUNT_DROPS},
     {NEST_EVENT_CHASE, NEST_CHASE_BEGAN, COUNT_CHASES},
@@ -50,7 +50,7 @@ static const struct deed {
     {NEST_EVENT_PLAYER, NEST_PLAYER_DIED_BY_OPERATOR, COUNT_DEATHS},
 };
 
-static void notice_belongings(struct tally *tally, const struct nest_event *event) {
+static void count_inventory_event(struct tally *tally, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_CONFIRMED) {
         tally->counts[COUNT_DELIVERIES]++;
         histogram_add(&tally->measures.confirm, (uint32_t)event->number);
@@ -68,16 +68,16 @@ void tally_notice(struct tally *tally, const struct nest_map *map, uint32_t you,
     if (event->kind == NEST_EVENT_RESULT && event->result.first &&
         event->result.outcome != NEST_OUTCOME_LINK_LOST)
         histogram_add(&tally->measures.action, event->result.latency_ms);
-    notice_belongings(tally, event);
+    count_inventory_event(tally, event);
     if (event->initial || event->entity != you)
         return;
     if (event->kind == NEST_EVENT_CATCH)
         tally->counts[nest_map_find_creature(map, event->other) ? COUNT_CREATURE_CATCHES
                                                                 : COUNT_CATCHES]++;
-    for (size_t i = 0; i < sizeof deeds / sizeof *deeds; i++)
-        if (deeds[i].kind == event->kind &&
-            (deeds[i].change == event->change || deeds[i].change == ANY_CHANGE))
-            tally->counts[deeds[i].count]++;
+    for (size_t i = 0; i < sizeof counted_events / sizeof *counted_events; i++)
+        if (counted_events[i].kind == event->kind &&
+            (counted_events[i].change == event->change || counted_events[i].change == ANY_CHANGE))
+            tally->counts[counted_events[i].count]++;
 }
 
 double measures_rate(const struct measures *measures, uint64_t total) {
@@ -94,4 +94,46 @@ uint32_t histogram_percentile(const struct histogram *histogram, uint32_t percen
     for (uint64_t covered = histogram->by_ms[0]; covered * 100 < histogram->count * percent;)
         covered += histogram->by_ms[++ms];
     return ms;
+}
+
+/* FNV-1a. */
+static uint64_t hash_text(const char *text) {
+    uint64_t hash = UINT64_C(14695981039346656037);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(1099511628211);
+    return hash;
+}
+
+void violations_add(struct violations *violations, enum violation kind, const char *text) {
+    uint64_t hash = hash_text(text);
+    for (size_t i = 0; i < VIOLATIONS_REMEMBERED; i++)
+        if (violations->recent_hashes[i] == hash)
+            return;
+    violations->recent_hashes[violations->count % VIOLATIONS_REMEMBERED] = hash;
+    violations->count++;
+    violations->by_kind[kind]++;
+
+    if (!violations->log || violations->count > VIOLATIONS_DESCRIBED_MAX)
+        return;
+    fprintf(violations->log, "violation: %s\n", text);
+    if (violations->count == VIOLATIONS_DESCRIBED_MAX)
+        fputs("further violations are only counted\n", violations->log);
+}
+
+void outages_add(struct outages *outages, struct outage outage) {
+    uint64_t lasted_ms = outage.until_ms - outage.from_ms;
+    if (outage.until_ms != OUTAGE_NEVER_ENDED && lasted_ms > outages->longest_ms)
+        outages->longest_ms = lasted_ms;
+    if (lasted_ms >= OUTAGE_LISTED_MS)
+        outages->latest[outages->count++ % OUTAGES_KEPT] = outage;
+}
+
+uint64_t outages_omitted(const struct outages *outages) {
+    return outages->count > OUTAGES_KEPT ? outages->count - OUTAGES_KEPT : 0;
+}
+
+const char *outage_cause_name(enum outage_cause cause) {
+    static const char *const names[] = {
+        [OUTAGE_CUT] = "cut", [OUTAGE_MOVE] = "move", [OUTAGE_HOP] = "hop"};
+    return names[cause];
 }

@@ -1,10 +1,77 @@
-/* What a swarm did and how well it was served. Each bot counts only its own deeds, so nothing is
+/* What a swarm did and how well it was served. Each bot counts only its own actions, so nothing is
  * counted twice. Plain data; start from all zeros. */
 #ifndef CLIENT_SIM_TALLY_H
 #define CLIENT_SIM_TALLY_H
 
-#include "client-sim/violations.h"
+#include <stdio.h>
+
 #include "client/nestclient.h"
+
+/* ---- Violations of the rules. A whole room sees the same one, so each is counted and described
+ * once. */
+
+enum violation {
+    VIOLATION_TWO_CARRIERS,
+    VIOLATION_TWO_EGGS,
+    VIOLATION_EGG_ID_REUSED,
+    VIOLATION_EGG_TRANSITION,
+    VIOLATION_ATTRIBUTE_REPEATED,
+    VIOLATION_ATTRIBUTE_WRONG,
+    VIOLATION_ROSTER,
+    VIOLATION_CHASE,
+    VIOLATION_CATCH,
+    VIOLATION_DELIVERY,
+    VIOLATION_TOO_FAST,
+    VIOLATION_IN_WALL,
+    VIOLATION_GUARDIAN_IN_SAFE_ZONE,
+    VIOLATION_CREATURE_STRAYED,
+    VIOLATION_ORDER,
+    VIOLATION_BAD_MESSAGE,
+    VIOLATION_CONFIRMED_TWICE,
+    VIOLATION_NEVER_DELIVERED,
+    VIOLATION_ITEM_LOST,
+    VIOLATION_KIND_COUNT,
+};
+
+enum { VIOLATIONS_REMEMBERED = 1024, VIOLATIONS_DESCRIBED_MAX = 100, VIOLATION_TEXT_SIZE = 256 };
+
+struct violations {
+    FILE *log; /* gets the first VIOLATIONS_DESCRIBED_MAX, unless it is NULL */
+    uint64_t count, by_kind[VIOLATION_KIND_COUNT];
+    uint64_t recent_hashes[VIOLATIONS_REMEMBERED];
+};
+
+/* Two reports are of one violation if their texts are the same. */
+void violations_add(struct violations *violations, enum violation kind, const char *text);
+
+/* ---- Outages: when bots were out of play, to compare with the time of a fault */
+
+enum { OUTAGES_KEPT = 32768, OUTAGE_LISTED_MS = 1000 };
+
+#define OUTAGE_NEVER_ENDED UINT64_MAX
+
+enum outage_cause { OUTAGE_CUT, OUTAGE_MOVE, OUTAGE_HOP };
+
+struct outage {
+    uint32_t bot;
+    enum outage_cause cause;
+    uint64_t from_ms, until_ms; /* the last snapshot, and the next Welcome */
+};
+
+struct outages {
+    uint64_t count;                     /* of those that lasted OUTAGE_LISTED_MS or more */
+    uint64_t longest_ms;                /* of all that ended */
+    struct outage latest[OUTAGES_KEPT]; /* the nth is at n % OUTAGES_KEPT */
+};
+
+void outages_add(struct outages *outages, struct outage outage);
+
+/* How many have made way for later ones. */
+uint64_t outages_omitted(const struct outages *outages);
+
+const char *outage_cause_name(enum outage_cause cause);
+
+/* ---- Events and times */
 
 enum count {
     COUNT_JOINED,

@@ -15,15 +15,15 @@ enum {
     HANDOVER_ONE_IN = 3,
 };
 
-enum stage { STAGE_ARRIVING, STAGE_STAYING, STAGE_LEAVING, STAGE_CALLING };
+enum stage { STAGE_ARRIVING, STAGE_STAYING, STAGE_LEAVING, STAGE_CONNECTING };
 
 struct traveller {
     struct traveller_options given; /* its client points into the arrays below */
     struct rng rng;
     enum stage stage;
     bool is_handover, is_settled, is_stopped;
-    uint64_t began_ms, called_ms;
-    uint64_t due_ms; /* of the next hop or the next call; 0 while a first call is being made */
+    uint64_t began_ms, attempt_ms;
+    uint64_t due_ms; /* of the next hop or the next try; 0 during the first */
     struct nest_client *next, *refused;
 
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE];
@@ -46,7 +46,7 @@ struct traveller *traveller_create(const struct traveller_options *options, uint
                                     .rng = {options->seed},
                                     .is_settled = options->hop_seconds == 0,
                                     .began_ms = now_ms,
-                                    .called_ms = now_ms};
+                                    .attempt_ms = now_ms};
     const struct nest_options *client = &options->client;
     snprintf(traveller->name, sizeof traveller->name, "%s", client->name ? client->name : "");
     snprintf(traveller->room, sizeof traveller->room, "%s", client->room ? client->room : "");
@@ -64,7 +64,7 @@ void traveller_destroy(struct traveller *traveller) {
     free(traveller);
 }
 
-/* ---- Calling */
+/* ---- Connecting */
 
 static struct nest_status status_of(const struct nest_client *client) {
     struct nest_status status;
@@ -72,7 +72,7 @@ static struct nest_status status_of(const struct nest_client *client) {
     return status;
 }
 
-static bool is_passing(struct nest_status status) {
+static bool is_temporary(struct nest_status status) {
     switch (status.goodbye) {
     case NEST_GOODBYE_SERVER_FULL:
     case NEST_GOODBYE_SHUTTING_DOWN:
@@ -87,14 +87,14 @@ static bool is_passing(struct nest_status status) {
     }
 }
 
-static bool is_in_vain(const struct traveller *traveller, const struct nest_client *client,
-                       uint64_t now_ms) {
+static bool should_try_elsewhere(const struct traveller *traveller,
+                                 const struct nest_client *client, uint64_t now_ms) {
     if (nest_client_map(client))
         return false;
     struct nest_status status = status_of(client);
     if (status.state == NEST_CLOSED)
-        return is_passing(status);
-    return client_is_unanswered(client) && now_ms >= traveller->called_ms + ANSWER_MAX_MS;
+        return is_temporary(status);
+    return client_is_unanswered(client) && now_ms >= traveller->attempt_ms + ANSWER_MAX_MS;
 }
 
 static void plan_other_try(struct traveller *traveller, uint64_t now_ms) {
@@ -105,11 +105,12 @@ static void plan_other_try(struct traveller *traveller, uint64_t now_ms) {
 }
 
 /* Leaves `client` NULL if no link is free just now. False when out of memory. */
-static bool call(struct traveller *traveller, uint64_t now_ms, struct nest_client **client) {
+static bool connect_next(struct traveller *traveller, uint64_t now_ms,
+                         struct nest_client **client) {
     struct traveller_options *given = &traveller->given;
     struct address to = given->servers[given->server];
     given->client.server = (struct nest_address){to.host, to.port};
-    traveller->called_ms = now_ms;
+    traveller->attempt_ms = now_ms;
     return nest_client_connect(given->socket, &given->client, now_ms, client) !=
            NEST_ERROR_NO_MEMORY;
 }
@@ -122,25 +123,25 @@ static void begin_stay(struct traveller *traveller, uint64_t now_ms) {
 
 /* ---- The first join */
 
-static bool call_another(struct traveller *traveller, uint64_t now_ms) {
+static bool try_another(struct traveller *traveller, uint64_t now_ms) {
     if (traveller->due_ms == 0)
         plan_other_try(traveller, now_ms);
     if (now_ms < traveller->due_ms)
         return true;
     struct nest_client *client;
-    if (!call(traveller, now_ms, &client))
+    if (!connect_next(traveller, now_ms, &client))
         return false;
     traveller->due_ms = client ? 0 : now_ms;
     return !client || actor_change_client(traveller->given.actor, client, now_ms);
 }
 
-/* The actor is not shown a call that failed, unless it is the last. */
+/* The actor is not shown a connection that failed, unless it is the last. */
 static bool arrive(struct traveller *traveller, uint64_t now_ms) {
     struct actor *actor = traveller->given.actor;
     struct nest_client *client = actor_client(actor);
     if (!traveller->is_stopped && now_ms < traveller->began_ms + FIRST_JOIN_MAX_MS &&
-        is_in_vain(traveller, client, now_ms))
-        return call_another(traveller, now_ms);
+        should_try_elsewhere(traveller, client, now_ms))
+        return try_another(traveller, now_ms);
     if (nest_client_map(client)) {
         keep_credentials(traveller, nest_client_secret(client), nest_client_server_key(client));
         begin_stay(traveller, now_ms);
@@ -150,7 +151,7 @@ static bool arrive(struct traveller *traveller, uint64_t now_ms) {
 
 /* ---- Hops */
 
-/* Redirects may have taken it from the server that it called. */
+/* Redirects may have taken it from the server that it asked. */
 static void choose_other_server(struct traveller *traveller) {
     struct traveller_options *given = &traveller->given;
     assert(given->server_count >= 2);
@@ -171,7 +172,7 @@ static void stay(struct traveller *traveller, uint64_t now_ms) {
     choose_other_server(traveller);
     actor_begin_hop(actor);
     traveller->is_handover = rng_below(&traveller->rng, HANDOVER_ONE_IN) == 0;
-    traveller->stage = traveller->is_handover ? STAGE_CALLING : STAGE_LEAVING;
+    traveller->stage = traveller->is_handover ? STAGE_CONNECTING : STAGE_LEAVING;
     if (!traveller->is_handover)
         nest_client_leave(actor_client(actor));
 }
@@ -188,7 +189,7 @@ static void drop_next(struct traveller *traveller) {
     nest_client_destroy(take_next(traveller));
 }
 
-static bool follow_call(struct traveller *traveller, uint64_t now_ms) {
+static bool poll_connection(struct traveller *traveller, uint64_t now_ms) {
     struct actor *actor = traveller->given.actor;
     if (nest_client_map(traveller->next)) {
         traveller->given.tally->counts[COUNT_HANDOVERS] += traveller->is_handover;
@@ -196,13 +197,13 @@ static bool follow_call(struct traveller *traveller, uint64_t now_ms) {
         return actor_change_client(actor, take_next(traveller), now_ms) &&
                actor_step(actor, now_ms);
     }
-    if (is_in_vain(traveller, traveller->next, now_ms)) {
+    if (should_try_elsewhere(traveller, traveller->next, now_ms)) {
         drop_next(traveller);
         plan_other_try(traveller, now_ms);
     } else if (status_of(traveller->next).state == NEST_CLOSED) {
         traveller->given.tally->counts[COUNT_JOIN_FAILURES]++;
         traveller->refused = take_next(traveller);
-        actor_call_off_hop(actor);
+        actor_cancel_hop(actor);
         begin_stay(traveller, now_ms);
     }
     return true;
@@ -220,12 +221,12 @@ bool traveller_step(struct traveller *traveller, uint64_t now_ms) {
     if (traveller->stage == STAGE_STAYING)
         stay(traveller, now_ms);
     if (traveller->stage == STAGE_LEAVING && status_of(actor_client(actor)).state == NEST_CLOSED)
-        traveller->stage = STAGE_CALLING;
-    if (traveller->stage != STAGE_CALLING)
+        traveller->stage = STAGE_CONNECTING;
+    if (traveller->stage != STAGE_CONNECTING)
         return true;
     if (traveller->next)
-        return follow_call(traveller, now_ms);
-    return now_ms < traveller->due_ms || call(traveller, now_ms, &traveller->next);
+        return poll_connection(traveller, now_ms);
+    return now_ms < traveller->due_ms || connect_next(traveller, now_ms, &traveller->next);
 }
 
 void traveller_settle(struct traveller *traveller) {
@@ -237,12 +238,12 @@ void traveller_stop(struct traveller *traveller) {
     if (!traveller_is_hopping(traveller))
         return;
     drop_next(traveller);
-    actor_call_off_hop(traveller->given.actor);
+    actor_cancel_hop(traveller->given.actor);
     traveller->stage = STAGE_STAYING;
 }
 
 bool traveller_is_hopping(const struct traveller *traveller) {
-    return traveller->stage == STAGE_LEAVING || traveller->stage == STAGE_CALLING;
+    return traveller->stage == STAGE_LEAVING || traveller->stage == STAGE_CONNECTING;
 }
 
 const struct nest_client *traveller_refused_client(const struct traveller *traveller) {

@@ -1,5 +1,6 @@
-/* Takes one actor round the servers of a fleet: to the next when a login fails for a passing cause,
- * and under --hop to another after each stay. Like the actor it has no socket or clock of its own.
+/* Takes one actor round the servers of a fleet: to the next when a login fails for a temporary
+ * cause, and under --hop to another after each stay. Like the actor it has no socket or clock of
+ * its own.
  */
 #ifndef CLIENT_SIM_TRAVELLER_H
 #define CLIENT_SIM_TRAVELLER_H

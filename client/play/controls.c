@@ -5,8 +5,8 @@
 #define STICK_DEAD_ZONE 0.2
 #define CREEP_THROTTLE 0.3
 
-/* A swing with nothing to aim it turns to a foe this near. */
-#define FOE_STUDS 40.0
+/* A swing with nothing to aim it turns to an enemy this near. */
+#define ENEMY_STUDS 40.0
 
 enum { NO_KEY = SDL_SCANCODE_UNKNOWN, NO_BUTTON = SDL_CONTROLLER_BUTTON_INVALID };
 
@@ -107,7 +107,7 @@ static void choose_gamepad(struct controls *controls) {
         controls->gamepad = SDL_GameControllerOpen(i);
 }
 
-void controls_handle(struct game *game, const SDL_Event *event) {
+void controls_handle_input(struct game *game, const SDL_Event *event) {
     struct controls *controls = &game->controls;
     switch (event->type) {
     case SDL_KEYDOWN:
@@ -144,7 +144,7 @@ void controls_handle(struct game *game, const SDL_Event *event) {
 
 /* ---- What the player sees and is told */
 
-void controls_hear(struct game *game, const struct nest_event *event) {
+void controls_handle_event(struct game *game, const struct nest_event *event) {
     struct controls *controls = &game->controls;
     bool ends_hold = event->kind == NEST_EVENT_RESULT &&
                      event->result.id == controls->hold_action &&
@@ -157,32 +157,32 @@ void controls_hear(struct game *game, const struct nest_event *event) {
         controls->swings = false;
 }
 
-static bool is_foe(const struct game *game, const struct nest_figure *figure) {
+static bool is_enemy(const struct game *game, const struct nest_figure *figure) {
     if (figure->kind == NEST_FIGURE_PLAYER)
         return game->rules->bat_hits_players && !game->view->chaser;
     return figure->activity !=
            (figure->kind == NEST_FIGURE_GUARDIAN ? (uint32_t)NEST_SLEEPING : NEST_CREATURE_HIDDEN);
 }
 
-void controls_watch(struct game *game) {
+void controls_note_view(struct game *game) {
     struct controls *controls = &game->controls;
     const struct nest_view *view = game->view;
     uint32_t prompt_egg = view->prompt ? view->prompt->id : 0;
     if (view->prompt && prompt_egg != controls->prompt_egg)
-        news_log(game, "prompt: %s", game->map->pets[view->prompt->pet].name);
+        messages_log(game, "prompt: %s", game->map->pets[view->prompt->pet].name);
     controls->prompt_egg = prompt_egg;
     controls->hold_progress = view->hold_progress;
 
     struct nest_point you = game_you(game)->position;
     controls->you = camera_spot(&game->camera, you, 0);
-    controls->to_foe = spot(0, 0);
-    double least = FOE_STUDS;
+    controls->to_enemy = spot(0, 0);
+    double least = ENEMY_STUDS;
     for (uint32_t i = 1; i < view->figure_count; i++) {
         const struct nest_figure *figure = &view->figures[i];
         struct spot way = spot(figure->position.x - you.x, figure->position.z - you.z);
-        if (is_foe(game, figure) && hypot(way.x, way.y) < least) {
+        if (is_enemy(game, figure) && hypot(way.x, way.y) < least) {
             least = hypot(way.x, way.y);
-            controls->to_foe = way;
+            controls->to_enemy = way;
         }
     }
 }
@@ -226,7 +226,7 @@ static struct spot read_look(const struct controls *controls) {
     if (controls->device == DEVICE_MOUSE)
         return shift(controls->pointer, -controls->you.x, -controls->you.y);
     struct spot stick = read_stick(controls, SDL_CONTROLLER_AXIS_RIGHTX);
-    return controls->swings && stick.x == 0 && stick.y == 0 ? controls->to_foe : stick;
+    return controls->swings && stick.x == 0 && stick.y == 0 ? controls->to_enemy : stick;
 }
 
 /* True while you must stand still. Once the ring is full the egg is as good as taken, so letting go

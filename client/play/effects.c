@@ -17,10 +17,10 @@ static void burst(struct game *game, uint32_t entity, uint32_t colour) {
     start(game, (struct effect){.entity = entity, .colour = colour});
 }
 
-void effects_hear(struct game *game, const struct nest_event *event) {
+void effects_handle_event(struct game *game, const struct nest_event *event) {
     if (event->initial)
         return;
-    if (event->kind == NEST_EVENT_SWING && event->entity != game->news.you)
+    if (event->kind == NEST_EVENT_SWING && event->entity != game->messages.you)
         start(game, (struct effect){.entity = event->entity,
                                     .is_swing = true,
                                     .radians = (double)event->number * 2 * M_PI / 256});
@@ -40,7 +40,7 @@ void effects_own_swing(struct game *game) {
     game->effects.own_swing_seconds = game->seconds;
     struct spot look = game->controls.look;
     start(game,
-          (struct effect){.entity = game->news.you,
+          (struct effect){.entity = game->messages.you,
                           .is_swing = true,
                           .radians = look.x != 0 || look.y != 0 ? atan2(look.y, look.x) : NAN});
 }

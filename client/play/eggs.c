@@ -1,4 +1,5 @@
-#include "client/play/eggs.h"
+/* Draws eggs and pets, in the room and in your inventory. */
+#include "client/play/draw.h"
 
 #include "client/play/palette.h"
 

@@ -1,7 +1,6 @@
 /* Players, guardians and creatures. */
-#include "client/play/eggs.h"
+#include "client/play/draw.h"
 #include "client/play/palette.h"
-#include "client/play/scene.h"
 
 #include <math.h>
 #include <string.h>

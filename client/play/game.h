@@ -2,13 +2,153 @@
 #ifndef CLIENT_PLAY_GAME_H
 #define CLIENT_PLAY_GAME_H
 
+#include <SDL.h>
+
 #include "client/nestclient.h"
-#include "client/play/camera.h"
-#include "client/play/controls.h"
-#include "client/play/effects.h"
-#include "client/play/news.h"
-#include "client/play/panel.h"
 #include "client/play/text.h"
+
+struct game;
+
+/* ---- camera.c: follows you from above, looking ahead and pulling back as you go faster. The
+ * ground is not foreshortened, so a range is a circle; height is shown as a lift up the screen. */
+
+/* How far a stud of height lifts a thing, in studs of ground. */
+#define CAMERA_LIFT 0.45
+
+struct camera {
+    double zoom;                    /* points to a stud; 0 before the first frame */
+    struct spot origin;             /* where x = 0, z = 0 is drawn */
+    struct nest_point centre, lead; /* `lead` is how far ahead of you it looks */
+    struct nest_point you_were;
+    double speed; /* yours, smoothed */
+};
+
+void camera_follow(struct game *game);
+
+struct spot camera_spot(const struct camera *camera, struct nest_point point, double height);
+struct area camera_area(const struct camera *camera, struct nest_box box);
+
+/* The ground that is in sight, and `margin` studs round it. */
+struct nest_box camera_sight(const struct game *game, double margin);
+bool camera_sees(const struct game *game, struct nest_point point, double margin);
+
+/* ---- controls.c: turns the keyboard, the mouse and a gamepad into inputs and actions. */
+
+enum device { DEVICE_KEYS, DEVICE_MOUSE, DEVICE_GAMEPAD };
+
+struct controls {
+    enum device device; /* that last aimed, or for a gamepad, that was last touched */
+    SDL_GameController *gamepad;
+    bool triggers_down[2];
+    struct spot pointer;
+    bool flips_leaderboard; /* which otherwise shows in the safe zone alone */
+
+    /* As of the last frame drawn. */
+    uint32_t prompt_egg;
+    struct spot you;
+    struct spot to_enemy; /* the way to the nearest thing worth swinging at, or zero */
+
+    bool swings; /* with the next input */
+    uint32_t hold_action, hold_egg, refused_egg;
+    double hold_progress;
+    struct spot look; /* zero: the way you face */
+};
+
+void controls_handle_input(struct game *game, const SDL_Event *event);
+void controls_handle_event(struct game *game, const struct nest_event *event);
+
+/* Notes what the player is being shown. */
+void controls_note_view(struct game *game);
+
+void controls_send_input(struct game *game);
+
+/* ---- effects.c: short animations that events set off: swings, and bursts for hits, catches and
+ * deliveries. */
+
+enum { EFFECTS_MAX = 64 };
+
+struct effect {
+    uint32_t entity; /* that it follows; 0: none */
+    bool is_swing;
+    uint32_t colour;
+    double radians, began_seconds;
+};
+
+struct effects {
+    struct effect ring[EFFECTS_MAX];
+    uint32_t next;
+    double own_swing_seconds;
+};
+
+void effects_handle_event(struct game *game, const struct nest_event *event);
+
+/* Your own swing is shown at once, not a round trip later. */
+void effects_own_swing(struct game *game);
+
+bool effects_is_swinging(const struct game *game, uint32_t entity);
+void effects_draw(const struct game *game);
+
+/* ---- messages.c: puts events into words: notices of what happens to you, a feed of what happens
+ * to others, and the lines of --verbose. */
+
+enum { MESSAGE_LINES = 4 };
+
+struct message_line {
+    char text[TEXT_MAX_BYTES];
+    uint32_t colour;
+    double until_seconds;
+};
+
+struct messages {
+    uint32_t you;
+    struct nest_address server; /* that we last joined */
+    bool is_being_moved;        /* by a server that drains */
+    struct message_line notices[MESSAGE_LINES], feed[MESSAGE_LINES],
+        announcement[MESSAGE_LINES]; /* newest first */
+};
+
+void messages_handle_event(struct game *game, const struct nest_event *event);
+void messages_draw(const struct game *game);
+
+void messages_notice(struct game *game, uint32_t colour, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Only with --verbose. */
+void messages_log(const struct game *game, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* ---- panel.c: the base panel: your slots, your inventory and the treadmill, and the orders that
+ * change them. */
+
+enum panel_command {
+    PANEL_TOGGLE = 1,
+    PANEL_CLOSE,
+    PANEL_LEFT,
+    PANEL_RIGHT,
+    PANEL_UP,
+    PANEL_DOWN,
+    PANEL_USE, /* place, hatch or stow: whichever comes next for the chosen item */
+    PANEL_SELL,
+    PANEL_UPGRADE,
+};
+
+struct panel {
+    bool is_open;
+    int chosen, first_row;
+    char selling[sizeof((struct nest_item *)0)->id]; /* the item that one more press will sell */
+};
+
+void panel_command(struct game *game, enum panel_command command);
+
+/* False if the click was none of the panel's business. */
+bool panel_click(struct game *game, struct spot at);
+
+void panel_draw(const struct game *game);
+
+/* The card of the HUD that opens the panel when it is clicked. */
+struct area panel_opener(void);
+
+/* ---- The whole */
 
 struct game {
     const struct canvas *canvas;
@@ -27,7 +167,7 @@ struct game {
     struct camera camera;
     struct controls controls;
     struct effects effects;
-    struct news news;
+    struct messages messages;
     struct panel panel;
 };
 
@@ -37,6 +177,12 @@ static inline const struct nest_figure *game_you(const struct game *game) {
 
 static inline bool game_is_safe(const struct game *game) {
     return game_you(game)->position.x <= game->map->safe_x;
+}
+
+/* Whichever of the two names the control on the device in use. */
+static inline const char *game_key_name(const struct game *game, const char *key,
+                                        const char *button) {
+    return game->controls.device == DEVICE_GAMEPAD ? button : key;
 }
 
 #endif

@@ -1,21 +1,182 @@
-#include "client/play/hud.h"
+/* What is drawn over the room. */
+#include <math.h>
+#include <stdio.h>
 
+#include "client/play/draw.h"
 #include "client/play/palette.h"
 
-#include <math.h>
+/* ---- The alert: the one thing that matters most just now, such as a chase */
+
+#define ALARM 0x18b81f2eU
+
+static void draw_banner(const struct game *game, uint32_t colour, const char *title,
+                        const char *detail) {
+    double width =
+        48 + fmax(text_width(game->text, LARGE, title), text_width(game->text, SMALL, detail));
+    struct spot at = spot(game->canvas->width / 2, 90);
+    paint_rounded(game->canvas, area(at.x - width / 2, 68, width, 62), 16, colour);
+    text_draw(game->text, at, LARGE | CENTRED, WHITE, "%s", title);
+    text_draw(game->text, shift(at, 0, 25), SMALL | CENTRED, WHITE, "%s", detail);
+}
+
+static void draw_red_edges(const struct game *game) {
+    enum { BANDS = 12, BAND_WIDTH = 4 };
+    const struct canvas *canvas = game->canvas;
+    double strength = 0.5 + 0.15 * sin(game->seconds * 8);
+    for (int band = 0; band < BANDS; band++) {
+        uint32_t colour = fade(0xff1a1a, strength * (BANDS - band) / BANDS);
+        paint_box(canvas, area(band * BAND_WIDTH, 0, BAND_WIDTH, canvas->height), colour);
+        paint_box(canvas,
+                  area(canvas->width - (band + 1) * BAND_WIDTH, 0, BAND_WIDTH, canvas->height),
+                  colour);
+    }
+}
+
+/* A chaser that is out of sight is pointed at from the edge. */
+static void point_at(const struct game *game, const struct nest_figure *chaser) {
+    if (camera_sees(game, chaser->position, 0))
+        return;
+    struct spot truly = camera_spot(&game->camera, chaser->position, 0);
+    struct spot at = spot(limit(truly.x, 70, game->canvas->width - 70),
+                          limit(truly.y, 100, game->canvas->height - 100));
+    paint_wedge(game->canvas, towards(at, atan2(truly.y - at.y, truly.x - at.x), 34), 24,
+                atan2(at.y - truly.y, at.x - truly.x), 0.6, WHITE);
+    paint_disc(game->canvas, at, 17, ALARM);
+    text_draw(game->text, at, LARGE | CENTRED, WHITE, "!");
+}
+
+static void draw_carrying(const struct game *game) {
+    const struct nest_figure *you = game_you(game), *chaser = game->view->chaser;
+    char title[TEXT_MAX_BYTES], detail[TEXT_MAX_BYTES];
+    snprintf(detail, sizeof detail, "\u2039 %.0f studs to the safe zone%s",
+             fmax(0, you->position.x - game->map->safe_x),
+             chaser && chaser->flags & NEST_FLAG_ENRAGED ? "; bats and traps no longer work" : "");
+    if (chaser) {
+        draw_red_edges(game);
+        point_at(game, chaser);
+        snprintf(title, sizeof title, "RUN! %s is after you", chaser->name);
+    } else {
+        snprintf(title, sizeof title, "Bring %s home", game->map->pets[you->egg->pet].name);
+    }
+    draw_banner(game, chaser ? ALARM : GLASS, title, detail);
+}
+
+static void draw_countdown(const struct game *game, const char *title, const char *until,
+                           double seconds) {
+    char detail[TEXT_MAX_BYTES];
+    snprintf(detail, sizeof detail, "%s in %.1f s", until, seconds);
+    draw_banner(game, GLASS, title, detail);
+}
+
+static void draw_alert(const struct game *game) {
+    const struct nest_view *view = game->view;
+    const struct nest_progress *progress = &game->profile->progress;
+    if (game_you(game)->flags & NEST_FLAG_DEAD)
+        draw_countdown(game, "You died", "Back in the safe zone", view->respawn_seconds);
+    else if (view->knocked_seconds > 0)
+        draw_countdown(game, "Knocked down", "On your feet", view->knocked_seconds);
+    else if (view->stunned_seconds > 0)
+        draw_countdown(game, "Stunned", "Moving again", view->stunned_seconds);
+    else if (view->chaser || game_you(game)->egg)
+        draw_carrying(game);
+    else if (progress->eggs_delivered == 0 && game_is_safe(game))
+        draw_banner(game, GLASS, "Steal an egg \u203a",
+                    "Small nests have no guardian. Train on the treadmill for the big ones.");
+}
+
+/* ---- The minimap: the whole corridor along the top, with each biome's escape speed */
+
+enum { BAR_HEIGHT = 56, STRIP_TOP = 9, STRIP_HEIGHT = 22, LEFT_WIDTH = 240, RIGHT_WIDTH = 200 };
+
+static struct spot place(const struct game *game, struct nest_point point) {
+    struct nest_box bounds = game->map->bounds;
+    double along = limit((point.x - bounds.min.x) / fmax(1, bounds.max.x - bounds.min.x), 0, 1);
+    double down = limit((point.z - bounds.min.z) / fmax(1, bounds.max.z - bounds.min.z), 0, 1);
+    return spot(LEFT_WIDTH + along * (game->canvas->width - LEFT_WIDTH - RIGHT_WIDTH),
+                STRIP_TOP + 3 + down * (STRIP_HEIGHT - 6));
+}
+
+static void draw_stretch(const struct game *game, double from_x, double to_x, uint32_t colour,
+                         const char *caption, uint32_t ink) {
+    double left = place(game, (struct nest_point){from_x, 0}).x;
+    struct area box =
+        area(left, STRIP_TOP, place(game, (struct nest_point){to_x, 0}).x - left - 2, STRIP_HEIGHT);
+    paint_rounded(game->canvas, box, 4, mix(colour, WHITE, 0.06));
+    if (text_width(game->text, SMALL, caption) <= box.width + 4)
+        text_draw(game->text, shift(middle(box), 0, 23), SMALL | CENTRED, ink, "%s", caption);
+}
+
+/* A biome that no Speed escapes has 0 for both. */
+static bool can_be_escaped(const struct nest_biome *biome) {
+    return biome->escape_walk_speed > 0;
+}
+
+static uint32_t escape_ink(const struct game *game, const struct nest_biome *biome) {
+    bool is_enough = can_be_escaped(biome) && game->profile->progress.speed >= biome->escape_speed;
+    return is_enough ? INK_GOOD : INK_WARNING;
+}
+
+static void draw_dots(const struct game *game) {
+    for (uint32_t i = game->view->figure_count; i-- > 0;) {
+        const struct nest_figure *figure = &game->view->figures[i];
+        bool is_chasing = figure->kind == NEST_FIGURE_GUARDIAN && figure->activity == NEST_CHASING;
+        if (figure->kind != NEST_FIGURE_PLAYER && !is_chasing)
+            continue;
+        struct spot at = place(game, figure->position);
+        double radius = i == 0 ? 5 : 2.5;
+        paint_disc(game->canvas, at, radius + 1.5, i == 0 ? WHITE : OUTLINE);
+        paint_disc(game->canvas, at, radius, is_chasing ? 0xff2020 : player_colour(figure->entity));
+    }
+}
+
+static void draw_location(const struct game *game) {
+    struct spot name = spot(16, 19), note = spot(16, 41);
+    if (game_is_safe(game) || game->map->biome_count == 0) {
+        text_draw(game->text, name, NORMAL, WHITE, "Safe zone");
+        text_draw(game->text, note, SMALL, INK_DIM, "Speed needed to escape \u203a");
+        return;
+    }
+    const struct nest_biome *biome =
+        &game->map->biomes[ground_biome(game->map, game_you(game)->position.x)];
+    text_draw_within(game->text, name, NORMAL, WHITE, LEFT_WIDTH - 24, biome->name);
+    if (can_be_escaped(biome))
+        text_draw(game->text, note, SMALL, escape_ink(game, biome), "Big egg needs %s Speed",
+                  phrase_amount((double)biome->escape_speed).text);
+    else
+        text_draw(game->text, note, SMALL, INK_WARNING, "Nobody outruns this guardian");
+}
+
+static void draw_room(const struct game *game) {
+    struct nest_status status;
+    nest_client_status(game->client, &status);
+    double right = game->canvas->width - 16;
+    uint32_t ping = status.round_trip_ms;
+    uint32_t ink = ping < 100 ? INK_GOOD : ping < 200 ? INK_WARNING : INK_BAD;
+    text_draw(game->text, spot(right, 19), SMALL | RIGHT, ink, "%u ms", ping);
+    text_draw_within(game->text, spot(right - RIGHT_WIDTH + 30, 19), SMALL, INK_DIM, 116,
+                     nest_client_room(game->client));
+    text_draw(game->text, spot(right - RIGHT_WIDTH + 30, 41), SMALL, INK_DIM, "New eggs in %s",
+              phrase_duration(game->view->reset_seconds).text);
+}
+
+static void draw_minimap(const struct game *game) {
+    const struct nest_map *map = game->map;
+    paint_box(game->canvas, area(0, 0, game->canvas->width, BAR_HEIGHT), NIGHT);
+    draw_stretch(game, map->bounds.min.x, map->safe_x, SAFE_GROUND, "", INK_DIM);
+    for (uint32_t i = 0; i < map->biome_count; i++) {
+        const struct nest_biome *biome = &map->biomes[i];
+        draw_stretch(game, biome->min_x, biome->max_x, biome_theme(i)->ground,
+                     can_be_escaped(biome) ? phrase_amount((double)biome->escape_speed).text : "-",
+                     escape_ink(game, biome));
+    }
+    draw_dots(game);
+    draw_location(game);
+    draw_room(game);
+}
+
+/* ---- The rest */
 
 enum { HELP_HEIGHT = 30, LEADERS_SHOWN = 8 };
-
-const char *hud_key(const struct game *game, const char *key, const char *button) {
-    return game->controls.device == DEVICE_GAMEPAD ? button : key;
-}
-
-double hud_draw_key(const struct game *game, struct spot at, const char *key) {
-    struct area cap = area(at.x, at.y - 10, text_width(game->text, SMALL, key) + 12, 20);
-    paint_rounded(game->canvas, cap, 5, fade(WHITE, 0.2));
-    text_draw(game->text, middle(cap), SMALL | CENTRED, WHITE, "%s", key);
-    return cap.width;
-}
 
 static void draw_help(const struct game *game) {
     static const struct {
@@ -31,8 +192,8 @@ static void draw_help(const struct game *game) {
     paint_box(canvas, area(0, canvas->height - HELP_HEIGHT, canvas->width, HELP_HEIGHT), NIGHT);
     struct spot at = spot(14, canvas->height - HELP_HEIGHT / 2.0);
     for (size_t i = 0; i < SDL_arraysize(help); i++) {
-        const char *does = help[i].does ? help[i].does : hud_key(game, "creep", "aim");
-        at.x += hud_draw_key(game, at, hud_key(game, help[i].key, help[i].button)) + 6;
+        const char *does = help[i].does ? help[i].does : game_key_name(game, "creep", "aim");
+        at.x += text_draw_key(game->text, at, game_key_name(game, help[i].key, help[i].button)) + 6;
         at.x += text_draw(game->text, at, SMALL, INK_DIM, "%s", does) + 20;
     }
 }
@@ -125,8 +286,8 @@ static void draw_tools(const struct game *game) {
 }
 
 void hud_draw(const struct game *game) {
-    alerts_draw(game);
-    strip_map_draw(game);
+    draw_alert(game);
+    draw_minimap(game);
     draw_totals(game);
     struct spot below = draw_special_events(game);
     draw_tools(game);
@@ -135,12 +296,13 @@ void hud_draw(const struct game *game) {
         panel_draw(game);
     else if (game_is_safe(game) != game->controls.flips_leaderboard)
         draw_leaderboard(game, below);
-    news_draw(game);
+    messages_draw(game);
 }
 
 static const char *link_heading(const struct game *game, enum nest_state state) {
     if (state == NEST_RECONNECTING)
-        return game->news.is_being_moved ? "Moving to another server\u2026" : "Reconnecting\u2026";
+        return game->messages.is_being_moved ? "Moving to another server\u2026"
+                                             : "Reconnecting\u2026";
     return state == NEST_CLOSED ? "Disconnected" : "Connecting\u2026";
 }
 

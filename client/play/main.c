@@ -1,17 +1,157 @@
-/* nestplay: joins a server, then hears, steers and draws once a frame until the window closes. */
-#include "client/play/frame_stats.h"
-#include "client/play/game.h"
-#include "client/play/guest.h"
-#include "client/play/hud.h"
-#include "client/play/options.h"
-#include "client/play/scene.h"
-#include "client/play/window.h"
-
+/* nestplay: joins a server, then reads events, sends input and draws until the window closes. */
+#include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "client/play/draw.h"
+#include "client/play/guest.h"
+#include "client/play/window.h"
+#include "config.h"
+
+/* ---- The command line */
+
+struct play_options {
+    const char *server, *name, *room;
+    bool verbose, replaces_secret, imports_secret;
+    double frame_stats_seconds; /* 0: play until the window is closed */
+};
+
+#define DEFAULT_SERVER "127.0.0.1:27450"
+
+enum { EXIT_USAGE = 2 };
+enum { NAME_MAX_BYTES = 96, ROOM_MAX_BYTES = 32, SERVER_MAX_BYTES = 200, STATS_MAX_SECONDS = 3600 };
+
+static const char usage[] =
+    "Usage: nestplay [OPTION...]\n"
+    "Plays on a nestd server, in a window. The controls are shown along its bottom edge.\n"
+    "\n"
+    "  --connect HOST:PORT     the server (" DEFAULT_SERVER ")\n"
+    "  --name NAME             what others see (the name you had, or one the server picks)\n"
+    "  --room ROOM             friends who name the same room play together (any public room)\n"
+    "  --replace-secret        change your secret, so that no copy of the old one works\n"
+    "  --import-secret         read from stdin a secret that the server's operator gave you\n"
+    "  --verbose               tell on stderr what happens to you\n"
+    "  --frame-stats SECONDS   play that long, then print what drawing cost, as JSON\n"
+    "  --help, --version\n"
+    "\n"
+    "Who you are on each server is kept in $XDG_STATE_HOME/nestplay (~/.local/state/nestplay).\n";
+
+static const struct option long_options[] = {
+    {"connect", required_argument, NULL, 'c'},     {"name", required_argument, NULL, 'n'},
+    {"room", required_argument, NULL, 'r'},        {"verbose", no_argument, NULL, 'v'},
+    {"frame-stats", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},           {"replace-secret", no_argument, NULL, 's'},
+    {"import-secret", no_argument, NULL, 'i'},     {0},
+};
+
+static _Noreturn void refuse(void) {
+    fputs("Try nestplay --help.\n", stderr);
+    exit(EXIT_USAGE);
+}
+
+static const char *take_text(const char *option, size_t max_bytes) {
+    if (strlen(optarg) <= max_bytes)
+        return optarg;
+    fprintf(stderr, "nestplay: %s is too long; give at most %zu bytes\n", option, max_bytes);
+    refuse();
+}
+
+static double take_seconds(void) {
+    char *end;
+    double seconds = strtod(optarg, &end);
+    if (*end == '\0' && seconds > 0 && seconds <= STATS_MAX_SECONDS)
+        return seconds;
+    fprintf(stderr, "nestplay: --frame-stats: \"%s\" is not a number above 0 and at most %d\n",
+            optarg, STATS_MAX_SECONDS);
+    refuse();
+}
+
+/* Exits after --help, --version or bad usage. The strings are those of `argv`. */
+static struct play_options play_options_parse(int argc, char **argv) {
+    struct play_options options = {.server = DEFAULT_SERVER};
+    for (int key; (key = getopt_long(argc, argv, "h", long_options, NULL)) != -1;) {
+        switch (key) {
+        case 'c':
+            options.server = take_text("--connect", SERVER_MAX_BYTES);
+            break;
+        case 'n':
+            options.name = take_text("--name", NAME_MAX_BYTES);
+            break;
+        case 'r':
+            options.room = take_text("--room", ROOM_MAX_BYTES);
+            break;
+        case 's':
+            options.replaces_secret = true;
+            break;
+        case 'i':
+            options.imports_secret = true;
+            break;
+        case 'v':
+            options.verbose = true;
+            break;
+        case 'f':
+            options.frame_stats_seconds = take_seconds();
+            break;
+        case 'h':
+        case 'V':
+            fputs(key == 'h' ? usage : "nestplay (" PACKAGE_NAME ") " PACKAGE_VERSION "\n", stdout);
+            exit(EXIT_SUCCESS);
+        default: /* getopt has said what is wrong */
+            refuse();
+        }
+    }
+    if (optind < argc) {
+        fprintf(stderr, "nestplay: \"%s\" is not an option; a server goes after --connect\n",
+                argv[optind]);
+        refuse();
+    }
+    if (options.replaces_secret && options.imports_secret) {
+        fputs("nestplay: give --import-secret first, and --replace-secret another time\n", stderr);
+        refuse();
+    }
+    return options;
+}
+
+/* ---- What frames cost to draw, for --frame-stats */
+
+/* Steps of a hundredth of a millisecond; a slower frame counts as the last. */
+enum { FRAME_STEPS_A_MS = 100, FRAME_STEPS = 250 * FRAME_STEPS_A_MS };
+
+struct frame_stats {
+    uint32_t frames, figures;
+    uint32_t frames_by_step[FRAME_STEPS];
+};
+
+static void frame_stats_add(struct frame_stats *stats, double draw_seconds, uint32_t figures) {
+    stats->frames++;
+    stats->frames_by_step[(int)fmin(ceil(draw_seconds * 1000 * FRAME_STEPS_A_MS),
+                                    FRAME_STEPS - 1)]++;
+    if (figures > stats->figures)
+        stats->figures = figures;
+}
+
+static double quantile_ms(const struct frame_stats *stats, double share) {
+    uint32_t step = 0;
+    for (uint32_t seen = stats->frames_by_step[0]; seen < share * stats->frames;)
+        seen += stats->frames_by_step[++step];
+    return (double)step / FRAME_STEPS_A_MS;
+}
+
+static bool frame_stats_print(const struct frame_stats *stats) {
+    printf("{\"frames\": %u, \"figures\": %u, \"draw_ms\": {\"p50\": %.2f, \"p99\": %.2f}}\n",
+           stats->frames, stats->figures, quantile_ms(stats, 0.5), quantile_ms(stats, 0.99));
+    if (fflush(stdout) == 0)
+        return true;
+    perror("nestplay: cannot print the frame statistics");
+    return false;
+}
+
+/* ---- The loop */
 
 /* How long the window stays to show why a game ended. */
-#define LAST_WORDS_SECONDS 2.5
+#define CLOSED_SCREEN_SECONDS 2.5
 
 #define LEADERBOARD_SECONDS 5.0
 
@@ -82,7 +222,7 @@ static void explain_closing(struct session *session, const struct nest_event *ev
                 session->guest.path);
 }
 
-static void hear_server(struct session *session) {
+static void poll_server(struct session *session) {
     struct game *game = &session->game;
     nest_socket_receive(session->socket, to_ms(game->seconds));
     game->map = nest_client_map(game->client);
@@ -98,23 +238,23 @@ static void hear_server(struct session *session) {
             if (!guest_keep(&session->guest, game->client))
                 session->has_failed = session->is_quitting = true;
         }
-        news_hear(game, &event);
-        effects_hear(game, &event);
-        controls_hear(game, &event);
+        messages_handle_event(game, &event);
+        effects_handle_event(game, &event);
+        controls_handle_event(game, &event);
     }
     if (game->seconds >= session->leaderboard_seconds &&
         nest_client_request_leaderboard(game->client))
         session->leaderboard_seconds = game->seconds + LEADERBOARD_SECONDS;
 }
 
-static void hear_player(struct session *session) {
+static void poll_input(struct session *session) {
     for (SDL_Event event; SDL_PollEvent(&event);) {
         if (event.type == SDL_QUIT)
             session->is_quitting = true;
         else if (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_F11 && !event.key.repeat)
             window_toggle_full_screen(&session->window);
         else
-            controls_handle(&session->game, &event);
+            controls_handle_input(&session->game, &event);
     }
     double stats_seconds = session->options.frame_stats_seconds;
     if (stats_seconds > 0 && session->has_joined &&
@@ -132,7 +272,7 @@ static void draw(struct session *session) {
     uint32_t figures = 0;
     game->view = nest_client_view(game->client, to_ms(game->seconds));
     if (game->view) {
-        controls_watch(game);
+        controls_note_view(game);
         camera_follow(game);
         figures = scene_draw(game);
         hud_draw(game);
@@ -148,7 +288,7 @@ static bool is_over(const struct session *session) {
         return true;
     return status_of(session).state == NEST_CLOSED &&
            (!session->has_joined ||
-            session->game.seconds > session->closed_seconds + LAST_WORDS_SECONDS);
+            session->game.seconds > session->closed_seconds + CLOSED_SCREEN_SECONDS);
 }
 
 static void play(struct session *session) {
@@ -158,8 +298,8 @@ static void play(struct session *session) {
         double now = now_seconds();
         game->frame_seconds = now - game->seconds;
         game->seconds = now;
-        hear_server(session);
-        hear_player(session);
+        poll_server(session);
+        poll_input(session);
         for (uint32_t due = nest_client_inputs_due(game->client, to_ms(now)); due > 0; due--)
             controls_send_input(game);
         nest_socket_flush(session->socket, to_ms(now));

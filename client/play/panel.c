@@ -1,5 +1,4 @@
-#include "client/play/eggs.h"
-#include "client/play/hud.h"
+#include "client/play/draw.h"
 #include "client/play/palette.h"
 
 #include <stdio.h>
@@ -53,7 +52,7 @@ static enum nest_order next_order(const struct nest_item *item) {
 
 static void order(struct game *game, enum nest_order kind, const char *item, uint32_t number) {
     if (nest_client_order(game->client, kind, item, number) == 0)
-        news_notice(game, INK_WARNING, "The server is not answering; try again in a moment.");
+        messages_notice(game, INK_WARNING, "The server is not answering; try again in a moment.");
 }
 
 static void use(struct game *game, const struct nest_item *item) {
@@ -62,7 +61,7 @@ static void use(struct game *game, const struct nest_item *item) {
         while (slot < slot_count(game) && item_in(game, slot))
             slot++;
         if (slot == slot_count(game)) {
-            news_notice(game, INK_WARNING, "Every slot is taken; stow or sell a pet first.");
+            messages_notice(game, INK_WARNING, "Every slot is taken; stow or sell a pet first.");
             return;
         }
     }
@@ -202,7 +201,7 @@ static void draw_button(const struct game *game, enum panel_command command, con
         colour = mix(colour, WHITE, 0.15);
     paint_rounded(game->canvas, box, 9, is_enabled ? colour : CELL_COLOUR);
     struct spot at = spot(box.x + 10, middle(box).y);
-    at.x += hud_draw_key(game, at, key) + 9;
+    at.x += text_draw_key(game->text, at, key) + 9;
     text_draw(game->text, at, NORMAL, is_enabled ? WHITE : INK_DIM, "%s", label);
 }
 
@@ -221,7 +220,7 @@ static void draw_item_orders(const struct game *game, struct spot caption) {
              item_pet_name(game->map, item), item->hatched ? "" : " egg", item->weight_grams / 1e3,
              item_mark_name(game->map, item));
     text_draw_within(game->text, caption, NORMAL, rarity_colour(item->rarity), 560, line);
-    draw_button(game, PANEL_USE, hud_key(game, "Enter", "A"), uses[next_order(item)],
+    draw_button(game, PANEL_USE, game_key_name(game, "Enter", "A"), uses[next_order(item)],
                 next_order(item) != NEST_ORDER_HATCH || item_growing_seconds(game, item) <= 0);
     snprintf(line, sizeof line, "%s for %s coins", game->panel.selling[0] ? "Really sell" : "Sell",
              phrase_amount((double)item->price).text);
@@ -238,7 +237,7 @@ static void draw_treadmill_order(const struct game *game, double caption_y) {
     char label[TEXT_MAX_BYTES];
     snprintf(label, sizeof label, "Upgrade for %s coins",
              phrase_amount((double)progress->upgrade_price).text);
-    draw_button(game, PANEL_UPGRADE, hud_key(game, "U", "Y"), label,
+    draw_button(game, PANEL_UPGRADE, game_key_name(game, "U", "Y"), label,
                 progress->coins >= progress->upgrade_price);
 }
 
@@ -246,7 +245,7 @@ void panel_draw(const struct game *game) {
     struct area frame = frame_area(game);
     paint_rounded(game->canvas, frame, 16, NIGHT);
     text_draw(game->text, spot(frame.x + MARGIN, frame.y + 32), LARGE, WHITE, "Your base");
-    draw_button(game, PANEL_CLOSE, hud_key(game, "Tab", "B"), "Close", true);
+    draw_button(game, PANEL_CLOSE, game_key_name(game, "Tab", "B"), "Close", true);
     draw_grid(game);
     struct spot caption = spot(frame.x + MARGIN, frame.y + frame.height - 76);
     draw_item_orders(game, caption);

@@ -1,6 +1,6 @@
 /* Nests, traps, empty chassis and obstacles. */
+#include "client/play/draw.h"
 #include "client/play/palette.h"
-#include "client/play/scene.h"
 
 #include <math.h>
 

@@ -1,20 +1,19 @@
-#include "client/play/scene.h"
+/* Draws the room, from far to near. */
+#include "client/play/draw.h"
 
-#include "client/play/eggs.h"
-#include "client/play/hud.h"
 #include "client/play/palette.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* More than nestd can put in a room. */
-enum { STANDING_MAX = 2048 };
+enum { DRAWABLES_MAX = 2048 };
 
 /* How far out of sight a thing may be and still show. */
 #define MARGIN_STUDS 24.0
 
 /* One of the three. */
-struct player_stats {
+struct drawable {
     double z;
     size_t order;
     const struct nest_obstacle *obstacle;
@@ -22,19 +21,19 @@ struct player_stats {
     const struct nest_figure *figure;
 };
 
-struct stage {
-    struct player_stats things[STANDING_MAX];
+struct draw_list {
+    struct drawable things[DRAWABLES_MAX];
     size_t count;
 };
 
-static void add(struct stage *stage, struct player_stats thing) {
-    thing.order = stage->count;
-    if (stage->count < STANDING_MAX)
-        stage->things[stage->count++] = thing;
+static void add(struct draw_list *list, struct drawable thing) {
+    thing.order = list->count;
+    if (list->count < DRAWABLES_MAX)
+        list->things[list->count++] = thing;
 }
 
 static int compare_depth(const void *left, const void *right) {
-    const struct player_stats *a = left, *b = right;
+    const struct drawable *a = left, *b = right;
     if (a->z != b->z)
         return a->z < b->z ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
@@ -45,25 +44,25 @@ static bool is_shown(const struct game *game, const struct nest_figure *figure) 
            !(figure->kind == NEST_FIGURE_CREATURE && figure->activity == NEST_CREATURE_HIDDEN);
 }
 
-static void gather(const struct game *game, struct stage *stage) {
+static void gather(const struct game *game, struct draw_list *list) {
     for (uint32_t i = game->view->figure_count; i-- > 0;) {
         const struct nest_figure *figure = &game->view->figures[i];
         if (is_shown(game, figure))
-            add(stage, (struct player_stats){.z = figure->position.z, .figure = figure});
+            add(list, (struct drawable){.z = figure->position.z, .figure = figure});
     }
     struct nest_box sight = camera_sight(game, MARGIN_STUDS);
     for (uint32_t i = 0; i < game->map->obstacle_count; i++) {
         const struct nest_obstacle *obstacle = &game->map->obstacles[i];
         if (obstacle->box.max.x > sight.min.x && obstacle->box.min.x < sight.max.x)
-            add(stage, (struct player_stats){.z = obstacle->box.min.z, .obstacle = obstacle});
+            add(list, (struct drawable){.z = obstacle->box.min.z, .obstacle = obstacle});
     }
     uint32_t count;
     const struct nest_egg *eggs = nest_client_eggs(game->client, &count);
     for (uint32_t i = 0; i < count; i++)
         if ((eggs[i].state == NEST_EGG_IN_NEST || eggs[i].state == NEST_EGG_DROPPED) &&
             camera_sees(game, eggs[i].position, MARGIN_STUDS))
-            add(stage, (struct player_stats){.z = eggs[i].position.z, .egg = &eggs[i]});
-    qsort(stage->things, stage->count, sizeof *stage->things, compare_depth);
+            add(list, (struct drawable){.z = eggs[i].position.z, .egg = &eggs[i]});
+    qsort(list->things, list->count, sizeof *list->things, compare_depth);
 }
 
 static void draw_lying_egg(const struct game *game, const struct nest_egg *egg) {
@@ -91,7 +90,7 @@ static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
     struct spot key = spot(card.x + 34, middle(card).y), line = spot(card.x + 68, card.y + 15);
     paint_ring(game->canvas, key, 20, 6, 1, fade(WHITE, 0.25));
     paint_ring(game->canvas, key, 20, 6, game->view->hold_progress, INK_GOLD);
-    text_draw(game->text, key, LARGE | CENTRED, WHITE, "%s", hud_key(game, "E", "A"));
+    text_draw(game->text, key, LARGE | CENTRED, WHITE, "%s", game_key_name(game, "E", "A"));
     text_draw(game->text, line, SMALL, INK_DIM, "Hold to take egg");
     text_draw(game->text, shift(line, 0, 16), NORMAL, WHITE, "%s", pet->name);
     text_draw(game->text, shift(line, 0, 33), SMALL, rarity_colour(pet->rarity), "%s, %.1f kg",
@@ -102,12 +101,12 @@ static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
 }
 
 /* Of players whose names would run together, only the one at the back is named. */
-static bool is_crowded(const struct game *game, const struct player_stats *first,
-                       const struct player_stats *thing) {
+static bool is_crowded(const struct game *game, const struct drawable *first,
+                       const struct drawable *thing) {
     enum { NAME_WIDTH = 80, NAME_HEIGHT = 36 };
     if (thing->figure->kind != NEST_FIGURE_PLAYER)
         return false;
-    for (const struct player_stats *other = first; other < thing; other++)
+    for (const struct drawable *other = first; other < thing; other++)
         if (other->figure && (thing->z - other->z) * game->camera.zoom < NAME_HEIGHT &&
             fabs(thing->figure->position.x - other->figure->position.x) * game->camera.zoom <
                 NAME_WIDTH)
@@ -116,18 +115,18 @@ static bool is_crowded(const struct game *game, const struct player_stats *first
 }
 
 uint32_t scene_draw(const struct game *game) {
-    static struct stage stage;
-    stage.count = 0;
-    gather(game, &stage);
-    const struct player_stats *end = stage.things + stage.count;
+    static struct draw_list list;
+    list.count = 0;
+    gather(game, &list);
+    const struct drawable *end = list.things + list.count;
 
     ground_draw(game);
     safe_zone_draw(game);
     props_draw_flat(game);
-    for (const struct player_stats *thing = stage.things; thing < end; thing++)
+    for (const struct drawable *thing = list.things; thing < end; thing++)
         if (thing->figure)
             figure_draw_range(game, thing->figure);
-    for (const struct player_stats *thing = stage.things; thing < end; thing++) {
+    for (const struct drawable *thing = list.things; thing < end; thing++) {
         if (thing->obstacle)
             props_draw_obstacle(game, thing->obstacle);
         else if (thing->egg)
@@ -139,9 +138,9 @@ uint32_t scene_draw(const struct game *game) {
     ground_draw_names(game);
 
     uint32_t figures = 0;
-    for (const struct player_stats *thing = stage.things; thing < end; thing++)
+    for (const struct drawable *thing = list.things; thing < end; thing++)
         if (thing->figure) {
-            figure_draw_label(game, thing->figure, !is_crowded(game, stage.things, thing));
+            figure_draw_label(game, thing->figure, !is_crowded(game, list.things, thing));
             figures++;
         }
     if (game->view->prompt)

@@ -162,6 +162,13 @@ void text_draw_within(struct text *text, struct spot at, unsigned style, uint32_
     text_draw(text, at, style, colour, "%s", shown);
 }
 
+double text_draw_key(struct text *text, struct spot at, const char *key) {
+    struct area cap = area(at.x, at.y - 10, text_width(text, SMALL, key) + 12, 20);
+    paint_rounded(text->canvas, cap, 5, fade(WHITE, 0.2));
+    text_draw(text, middle(cap), SMALL | CENTRED, WHITE, "%s", key);
+    return cap.width;
+}
+
 struct phrase phrase_amount(double amount) {
     static const char *const units[] = {"", "K", "M", "B", "T", "Qa", "Qi"};
     size_t unit = 0;

@@ -23,6 +23,9 @@ double text_draw(struct text *text, struct spot at, unsigned style, uint32_t col
 void text_draw_within(struct text *text, struct spot at, unsigned style, uint32_t colour,
                       double width, const char *line);
 
+/* A key cap, from `at` rightwards. Returns its width. */
+double text_draw_key(struct text *text, struct spot at, const char *key);
+
 double text_width(struct text *text, unsigned style, const char *line);
 
 /* Short forms, such as "12.5K" and "4:07". */

@@ -13,14 +13,14 @@ static struct nest_item item_from(uint32_t egg) {
 }
 
 static void tell(struct nest_event event) {
-    ck_assert(audit_notice(audit, &event));
+    ck_assert(audit_handle_event(audit, &event));
 }
 
 static void settle_owning(uint32_t egg) {
     struct nest_item item = item_from(egg);
-    ck_assert(audit_settle(audit,
-                           &(struct nest_profile){.item_count = egg != NOTHING, .items = &item},
-                           &(struct nest_status){0}));
+    ck_assert(audit_check_profile(
+        audit, &(struct nest_profile){.item_count = egg != NOTHING, .items = &item},
+        &(struct nest_status){0}));
 }
 
 static void welcome_with(uint32_t egg) {
@@ -87,7 +87,7 @@ TEST(a_repeat_that_the_library_kept_to_itself_counts_too) {
     begin_by_earning_an_egg();
     struct nest_status status = {.confirmations_repeated = 2};
     for (int tick = 0; tick < 3; tick++)
-        ck_assert(audit_settle(audit, &(struct nest_profile){0}, &status));
+        ck_assert(audit_check_profile(audit, &(struct nest_profile){0}, &status));
     expect(2, VIOLATION_CONFIRMED_TWICE);
 }
 
@@ -131,7 +131,7 @@ TEST_EACH(a_sold_item_is_not_missed_whether_or_not_the_sale_was_answered, 2) {
     if (row == 0)
         sell(EGG);
     else
-        audit_offer(audit, item_from(EGG).id);
+        audit_expect_sale(audit, item_from(EGG).id);
     welcome_with(NOTHING);
     expect(0, VIOLATION_ITEM_LOST);
 }

@@ -34,7 +34,7 @@ static void tell(struct nest_event event) {
     event.tick = tick;
     event.initial = in_welcome;
     event.text = "";
-    checker_notice(checker, &event);
+    checker_handle_event(checker, &event);
 }
 
 static void player(uint32_t who, uint32_t change) {
@@ -119,7 +119,7 @@ static void enter_room(void) {
 static void leave_room(void) {
     tick++;
     tell((struct nest_event){.kind = NEST_EVENT_NEXT_RESET});
-    checker_settle(checker);
+    checker_end_update(checker);
     checker_destroy(checker);
 }
 
@@ -330,7 +330,7 @@ TEST_EACH(a_throw_may_overtake_the_rules_that_allow_it_and_outlast_them, 2) {
     see(who, 50, 0);
     tick++;
     see(who, 55, 0);
-    checker_settle(checker);
+    checker_end_update(checker);
     change_push_speed(150);
     change_push_speed(usual);
     tick++;
@@ -346,14 +346,14 @@ TEST(our_own_body_is_held_to_its_own_speed) {
     expect_only(VIOLATION_TOO_FAST);
 }
 
-TEST_EACH(a_respawn_explains_a_leap_whichever_is_heard_of_first, 2) {
+TEST_EACH(a_respawn_explains_a_teleport_whichever_is_heard_of_first, 2) {
     enter_room();
     see(BOB, 400, 0);
     tick++;
     if (row == 0)
         player(BOB, NEST_PLAYER_RESPAWNED);
     see(BOB, -20, 0);
-    checker_settle(checker);
+    checker_end_update(checker);
     if (row == 1)
         player(BOB, NEST_PLAYER_RESPAWNED);
     expect_nothing();

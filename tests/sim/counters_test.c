@@ -1,4 +1,4 @@
-#include "client-sim/mix.h"
+#include "client-sim/bot.h"
 #include "client-sim/tally.h"
 #include "tests/support/test.h"
 
@@ -6,7 +6,7 @@ static const struct nest_creature imp = {.entity = 77};
 static const struct nest_map map = {.creature_count = 1, .creatures = &imp};
 static struct tally tally;
 
-TEST(a_bot_counts_only_its_own_fresh_deeds) {
+TEST(a_bot_counts_only_its_own_new_actions) {
     struct nest_event began = {.kind = NEST_EVENT_CHASE, .entity = 5, .change = NEST_CHASE_BEGAN};
     tally_notice(&tally, &map, 5, &began);
     tally_notice(&tally, &map, 6, &began);

@@ -1,0 +1,236 @@
+#include "client/play/draw.h"
+#include "client/play/palette.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NOTICE_SECONDS 3.5
+#define FEED_SECONDS 8.0
+#define ANNOUNCEMENT_SECONDS 12.0
+#define FADE_SECONDS 0.4
+
+/* A line that repeats the newest only renews it. */
+static void post(struct message_line *lines, const char *text, uint32_t colour,
+                 double until_seconds) {
+    if (strcmp(lines[0].text, text) != 0)
+        memmove(lines + 1, lines, (MESSAGE_LINES - 1) * sizeof *lines);
+    lines[0] = (struct message_line){.colour = colour, .until_seconds = until_seconds};
+    SDL_utf8strlcpy(lines[0].text, text, sizeof lines[0].text);
+}
+
+void messages_notice(struct game *game, uint32_t colour, const char *format, ...) {
+    char text[TEXT_MAX_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    post(game->messages.notices, text, colour, game->seconds + NOTICE_SECONDS);
+}
+
+void messages_log(const struct game *game, const char *format, ...) {
+    if (!game->verbose)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+static void post_to_feed(struct game *game, uint32_t colour, const char *who, const char *did,
+                         const char *what) {
+    char text[TEXT_MAX_BYTES];
+    snprintf(text, sizeof text, "%s %s %s", who, did, what);
+    post(game->messages.feed, text, colour, game->seconds + FEED_SECONDS);
+}
+
+static const char *name_of(const struct game *game, uint32_t entity) {
+    const struct nest_player *player = nest_client_find_player(game->client, entity);
+    const struct nest_guardian *guardian = nest_map_find_guardian(game->map, entity);
+    return player ? player->name : guardian ? guardian->name : "Somebody";
+}
+
+static void on_egg(struct game *game, const struct nest_event *event) {
+    const struct nest_pet *pet = &game->map->pets[event->egg.pet];
+    if (event->entity != game->messages.you) {
+        if (event->change == NEST_EGG_DELIVERED)
+            post_to_feed(game, rarity_colour(pet->rarity), name_of(game, event->entity),
+                         "brought home", pet->name);
+    } else if (event->change == NEST_EGG_TAKEN) {
+        messages_log(game, "carrying: %s", pet->name);
+    } else if (event->change == NEST_EGG_DELIVERED) {
+        messages_log(game, "delivered: %s", pet->name);
+    } else if (event->change == NEST_EGG_FELL) {
+        messages_log(game, "dropped: %s", pet->name);
+    }
+}
+
+static void on_player(struct game *game, const struct nest_event *event) {
+    if (event->entity != game->messages.you) {
+        if (event->change == NEST_PLAYER_JOINED || event->change == NEST_PLAYER_LEFT)
+            post_to_feed(game, INK_DIM, event->text,
+                         event->change == NEST_PLAYER_JOINED ? "joined" : "left", "the room");
+    } else if (event->change == NEST_PLAYER_RESPAWNED) {
+        messages_log(game, "respawned");
+    } else if (event->change >= NEST_PLAYER_DIED_IN_HAZARD) {
+        messages_log(game, "died");
+    }
+}
+
+static void on_chase(struct game *game, const struct nest_event *event) {
+    const char *guardian = name_of(game, event->other);
+    if (event->entity != game->messages.you)
+        return;
+    if (event->change == NEST_CHASE_BEGAN)
+        messages_log(game, "chased: %s", guardian);
+    else if (event->change == NEST_CHASE_ESCAPED || event->change == NEST_CHASE_GAVE_UP)
+        messages_notice(game, INK_GOOD, "You escaped %s!", guardian);
+}
+
+static void on_catch(struct game *game, const struct nest_event *event) {
+    if (event->entity != game->messages.you) {
+        post_to_feed(game, INK_DIM, event->text, "caught", name_of(game, event->entity));
+        return;
+    }
+    messages_notice(game, INK_BAD, "%s caught you!", event->text);
+    messages_log(game, "caught: %s", event->text);
+}
+
+static void on_result(struct game *game, const struct nest_event *event) {
+    static const char *const orders_done[] = {
+        [NEST_ORDER_PLACE] = "Placed",     [NEST_ORDER_STOW] = "Stowed",
+        [NEST_ORDER_HATCH] = "Hatched",    [NEST_ORDER_SELL] = "Sold",
+        [NEST_ORDER_UPGRADE] = "Upgraded",
+    };
+    const struct nest_result *result = &event->result;
+    if (result->outcome > NEST_OUTCOME_MISSED) {
+        messages_notice(game, INK_WARNING, "%s", event->text);
+        messages_log(game, "refused: %s", event->text);
+    } else if (event->kind == NEST_EVENT_ORDER && result->action >= NEST_ORDER_PLACE &&
+               result->action <= NEST_ORDER_UPGRADE) {
+        const char *what = result->action == NEST_ORDER_UPGRADE
+                               ? "the treadmill"
+                               : item_pet_name(game->map, &event->item);
+        messages_notice(game, INK_GOOD, "%s %s", orders_done[result->action], what);
+        messages_log(game, "ordered: %s %s", orders_done[result->action], what);
+    }
+}
+
+static void on_link(struct game *game, const struct nest_event *event) {
+    if (event->kind == NEST_EVENT_RECONNECTING) {
+        game->messages.is_being_moved =
+            event->number == NEST_GOODBYE_DRAINING || event->number == NEST_GOODBYE_ELSEWHERE;
+        messages_log(game, "reconnecting: %s", event->text);
+        return;
+    }
+    struct nest_address last = game->messages.server, server = nest_client_server(game->client);
+    if (game->messages.you && (server.host != last.host || server.port != last.port)) {
+        messages_notice(game, WHITE, "You are on another server now, with all that you own");
+        messages_log(game, "moved: to %u.%u.%u.%u:%u", server.host >> 24, server.host >> 16 & 0xff,
+                     server.host >> 8 & 0xff, server.host & 0xff, server.port);
+    } else {
+        messages_notice(game, WHITE, "%s, %s", game->messages.you ? "Back again" : "Welcome",
+                        game->profile->name);
+    }
+    game->messages.server = server;
+    game->messages.you = event->entity;
+    messages_log(game, "joined: room %s as %s", event->text, game->profile->name);
+}
+
+/* An operator's words, broken into lines at spaces where that can be done. */
+static void on_announcement(struct game *game, const char *text) {
+    enum { LINE_BYTES = 80, LEAST_BYTES = 54 };
+    messages_log(game, "notice: %s", text);
+    while (*text) {
+        char line[LINE_BYTES + 1];
+        size_t length = SDL_utf8strlcpy(line, text, sizeof line);
+        char *space = strrchr(line, ' ');
+        if (text[length] && space && space - line >= LEAST_BYTES) {
+            *space = '\0';
+            length = (size_t)(space - line) + 1;
+        }
+        post(game->messages.announcement, line, INK_SPECIAL, game->seconds + ANNOUNCEMENT_SECONDS);
+        text += length > 0 ? length : 1;
+    }
+}
+
+static void on_gift(struct game *game, const struct nest_event *event) {
+    if (event->change == NEST_GIFT_EGG)
+        messages_notice(game, rarity_colour(event->item.rarity), "A gift for you: one %s %s egg",
+                        rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
+    else
+        messages_notice(game, INK_SPECIAL, "A gift for you: %s %s",
+                        phrase_amount((double)event->number).text,
+                        event->change == NEST_GIFT_COINS ? "in coins" : "Speed");
+}
+
+void messages_handle_event(struct game *game, const struct nest_event *event) {
+    if (event->initial)
+        return;
+    switch (event->kind) {
+    case NEST_EVENT_JOINED:
+    case NEST_EVENT_RECONNECTING:
+        on_link(game, event);
+        break;
+    case NEST_EVENT_RESULT:
+    case NEST_EVENT_ORDER:
+        on_result(game, event);
+        break;
+    case NEST_EVENT_EGG:
+        on_egg(game, event);
+        break;
+    case NEST_EVENT_PLAYER:
+        on_player(game, event);
+        break;
+    case NEST_EVENT_CHASE:
+        on_chase(game, event);
+        break;
+    case NEST_EVENT_CATCH:
+        on_catch(game, event);
+        break;
+    case NEST_EVENT_SPECIAL:
+        messages_notice(game, INK_SPECIAL, "%s has %s", event->text,
+                        event->change ? "begun" : "ended");
+        break;
+    case NEST_EVENT_NOTICE:
+        on_announcement(game, event->text);
+        break;
+    case NEST_EVENT_GIFT:
+        on_gift(game, event);
+        break;
+    case NEST_EVENT_CONFIRMED:
+        messages_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
+                        rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
+        messages_log(game, "confirmed: %s", item_pet_name(game->map, &event->item));
+        break;
+    default:
+        break;
+    }
+}
+
+static void draw_lines(const struct game *game, const struct message_line *lines, struct spot at,
+                       unsigned style, double spacing, int count) {
+    for (const struct message_line *line = lines; line < lines + count; line++) {
+        double opacity = (line->until_seconds - game->seconds) / FADE_SECONDS;
+        if (opacity <= 0)
+            return;
+        double width = text_width(game->text, style, line->text);
+        struct area behind = area(at.x - (style & CENTRED ? width / 2 : 0) - 10,
+                                  at.y - spacing / 2 + 1, width + 20, spacing - 3);
+        paint_rounded(game->canvas, behind, spacing, fade(GLASS, opacity));
+        text_draw(game->text, at, style, fade(line->colour, opacity), "%s", line->text);
+        at.y -= spacing;
+    }
+}
+
+void messages_draw(const struct game *game) {
+    double bottom = game->canvas->height;
+    draw_lines(game, game->messages.announcement, spot(game->canvas->width / 2, bottom / 3),
+               NORMAL | CENTRED, 32, MESSAGE_LINES);
+    if (!game->panel.is_open)
+        draw_lines(game, game->messages.feed, spot(22, bottom - 50), SMALL, 23, MESSAGE_LINES);
+    draw_lines(game, game->messages.notices,
+               spot(game->canvas->width / 2, bottom - (game->panel.is_open ? 50 : 130)),
+               NORMAL | CENTRED, 32, game->panel.is_open ? 2 : MESSAGE_LINES);
+}
