@@ -26,12 +26,20 @@ void disk_enter(void) {
     ck_assert(mkdtemp(root) && chdir(root) == 0 && atexit(remove_root) == 0);
 }
 
+static struct state_dir *open_with_database(const char *path, uint8_t *key, char *problem) {
+    struct state_dir *dir = state_dir_open_bare(path, problem);
+    if (dir && state_dir_open_database(dir, key, problem))
+        return dir;
+    state_dir_close(dir);
+    return NULL;
+}
+
 struct disk disk_open(const char *path) {
     static uint8_t keys_offered;
     struct disk disk;
     char problem[STORE_PROBLEM_SIZE];
     memset(disk.key, ++keys_offered, sizeof disk.key);
-    disk.dir = state_dir_open(path, disk.key, problem);
+    disk.dir = open_with_database(path, disk.key, problem);
     ck_assert_msg(disk.dir, "%s", problem);
     disk.store = store_create(state_dir_database(disk.dir));
     ck_assert_ptr_nonnull(disk.store);
@@ -46,7 +54,7 @@ void disk_close(struct disk *disk) {
 void expect_refusal(const char *words) {
     uint8_t key[SERVER_KEY_BYTES] = {0};
     char problem[STORE_PROBLEM_SIZE];
-    ck_assert_ptr_null(state_dir_open(STATE, key, problem));
+    ck_assert_ptr_null(open_with_database(STATE, key, problem));
     ck_assert_msg(strstr(problem, STATE) && strstr(problem, words), "%s", problem);
 }
 

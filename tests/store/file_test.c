@@ -138,7 +138,7 @@ TEST(commits_are_synced_and_the_log_is_reused) {
         save(disk.store, &ann, gain(&ann, egg));
     ck_assert_uint_lt(file_size(DATABASE "-wal"), 5 << 20);
     store_destroy(disk.store);
-    sqlite3 *handle = sqlite_database_handle(state_dir_database(disk.dir));
+    sqlite3 *handle = sqlite_of(state_dir_database(disk.dir))->handle;
     ck_assert_int_eq(ask_number(handle, "PRAGMA synchronous"), 2);
     state_dir_close(disk.dir);
 }

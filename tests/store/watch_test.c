@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
 #include "tests/store/disk.h"
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
@@ -114,8 +114,7 @@ TEST(a_file_that_goes_during_a_commit_gets_it_no_answer) {
     start();
     store_destroy(disk.store);
     disk.store = store_create_inline(state_dir_database(disk.dir));
-    sqlite3_commit_hook(sqlite_database_handle(state_dir_database(disk.dir)), remove_database,
-                        NULL);
+    sqlite3_commit_hook(sqlite_of(state_dir_database(disk.dir))->handle, remove_database, NULL);
     struct asked egg;
     expect_egg_held_back(&egg, "nestd.db was removed");
     disk_close(&disk);
