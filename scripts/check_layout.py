@@ -32,7 +32,7 @@ ROWS = [
 ]
 
 # What a client is built from may include only itself and these folders and headers.
-CLIENT_SIDE = {
+CLIENT_SIDE: dict[str, list[str]] = {
     "client/play": ["client/nestclient.h"],
     "client/examples": ["client/nestclient.h"],
     "client-sim": ["client", "server/game/rng.h", "server/nav", "transport", "proto",

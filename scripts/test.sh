@@ -1,9 +1,7 @@
 # ./dev test, the longer tests, coverage and fuzzing.
-#
-# Each stage prints a line for each of its tests, "pass NAME" or "fail NAME", and shows what went
-# wrong on stderr. A stage that fails without naming a test is a failed test itself.
 
-# report STAGE STATUS LOG RESULTS
+# report STAGE STATUS LOG RESULTS: prints "pass NAME" or "fail NAME" for each test of a stage, and
+# what went wrong on stderr. A stage that fails without naming a test is a failed test itself.
 report() {
     [[ -z $4 ]] || echo "$4"
     if (($2 == 0)); then

@@ -27,7 +27,7 @@ static void play(uint32_t game, double minutes[BIOMES][GAMES]) {
     struct rig rig;
     rig_start(&rig, RIG_SETTINGS(NULL));
     rig_crash(&rig);
-    rig.boots = game; /* the server's seed follows this */
+    rig.seed = game;
     rig_boot(&rig, RIG_SETTINGS("creatures.enabled=false"));
 
     struct fake_path path = {.round_trip_ms = ROUND_TRIP_MS};

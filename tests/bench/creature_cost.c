@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
     static struct bot_game games[2];
     for (uint32_t i = 0; i < 2; i++) {
         enum population population = (enum population)(of_sleepers + i);
-        struct config *config = bot_game_config();
+        struct config *config = test_config_load(NULL, OVERRIDES(NULL));
         config->settings.creatures.enabled = population != NO_CREATURES;
         if (population == MANY_SLEEPERS)
             add_sleepers(config->world);

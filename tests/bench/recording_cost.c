@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
     require(archive, "out of memory");
     static struct bot_game games[2];
     for (uint32_t i = 0; i < 2; i++) {
-        struct config *config = bot_game_config();
+        struct config *config = test_config_load(NULL, OVERRIDES(NULL));
         config->settings.record.enabled = i == 1;
         bot_game_open(&games[i], config, archive_sink(archive), seed);
         bot_game_add_bots(&games[i], bots, config->world->biome_count, seed);
@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
     bot_games_compare(games, seconds, spent_us);
     struct archive_stats after = once_written(archive);
     double writer_us = (double)(other_threads_cpu_ns() - writer_began_ns) / 1e3;
-    double player_ticks = (double)bots * seconds * games[0].config->settings.server.tick_rate;
+    double player_ticks = (double)bots * seconds * TEST_TICK_RATE;
 
     bot_game_close(&games[0]);
     bot_game_close(&games[1]);

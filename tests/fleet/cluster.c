@@ -30,7 +30,7 @@ static void join_up(void) {
     cluster_postgres = test_postgres_create();
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         struct harness *harness = *all[i];
-        harness->key = first->key;
+        harness->fixture.key = first->fixture.key;
         harness->peer = *all[(i + 1) % COUNT_OF(all)];
         harness_replace(harness, test_postgres_add_store(cluster_postgres), NULL, 0);
         give_address(harness);
@@ -88,7 +88,7 @@ struct harness *cluster_await_redirect(struct client *client, uint32_t reason) {
     ck_assert_uint_eq(client->redirect.to.host, PUBLIC_HOST);
     ck_assert_uint_le(client->redirect.to.port, COUNT_OF(all));
     struct harness *target = *all[client->redirect.to.port - 1];
-    ck_assert_mem_eq(client->redirect.key, target->key.public, NOISE_KEY_BYTES);
+    ck_assert_mem_eq(client->redirect.key, target->fixture.key.public, NOISE_KEY_BYTES);
     return target;
 }
 

@@ -12,7 +12,7 @@ extern struct harness *first, *second, *third;
 extern struct test_postgres *cluster_postgres;
 
 /* Returns once each has heard of the others. */
-#define START_CLUSTER(...) cluster_start((const char *const[]){__VA_ARGS__, NULL})
+#define START_CLUSTER(...) cluster_start(OVERRIDES(__VA_ARGS__))
 void cluster_start(const char *const *overrides);
 
 /* They take only tokens, signed with TOKEN_KEY. */

@@ -87,8 +87,8 @@ static void send_token(struct stage *stage, struct puppet *puppet, struct step s
     expect_refused(es256, token);
     *end = '\0';
     append_signature(token, strlen(secret) - 1);
-    if (stage->harness->tokens)
-        expect_refused(stage->harness->tokens, token);
+    if (stage->harness->fixture.tokens)
+        expect_refused(stage->harness->fixture.tokens, token);
     *end = '\0';
     append_signature(token, strlen(secret));
 

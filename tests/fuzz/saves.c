@@ -36,7 +36,7 @@ static struct credential credential_of(uint32_t guest) {
 /* Every server has the same key and the same new guests, so that any save is its own. */
 static void open_stage(struct stage *stage, const struct scenery *chosen) {
     stage_open(stage, chosen);
-    memset(&stage->harness->key, 1, sizeof stage->harness->key);
+    memset(&stage->harness->fixture.key, 1, sizeof stage->harness->fixture.key);
     struct database *database = test_store_database(stage->harness->store);
     for (uint32_t guest = 0; guest < GUESTS; guest++) {
         struct store_job job = {
@@ -52,7 +52,7 @@ static struct saved_state *claim(struct stage *stage, const uint8_t *bytes, size
         .bytes = bytes,
         .size = size,
         .config = scenery->config,
-        .key = &stage->harness->key,
+        .key = &stage->harness->fixture.key,
         .database = test_store_database(stage->harness->store),
         .now_unix_ms = START_UNIX_MS,
     };

@@ -26,11 +26,6 @@ const char stage_file[] =
     "treadmill = { price = 1; max_level = 3; };\n"
     "world = {\n" YARD_GROUND YARD_WILDLIFE "};\n";
 
-static void allow_no_error(void *context, enum config_severity severity, const char *message) {
-    (void)context;
-    ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
-}
-
 /* ---- SQLite is not ours to fuzz, and making a schema on ASan's heap is half the cost of an input.
  */
 
@@ -78,11 +73,8 @@ __attribute__((constructor)) static void give_sqlite_a_plain_heap(void) {
 /* ---- Setting up */
 
 struct scenery *stage_load(const char *const *overrides) {
-    struct config_source source = {.text = stage_file, .overrides = overrides};
-    while (overrides[source.override_count])
-        source.override_count++;
     struct scenery *scenery = calloc(1, sizeof *scenery);
-    struct config *config = scenery->config = config_load(&source, allow_no_error, NULL);
+    struct config *config = scenery->config = test_config_load(stage_file, overrides);
     ck_assert(balance_find_escapes(config->world, &config->settings, scenery->escapes));
     return scenery;
 }

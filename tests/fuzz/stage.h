@@ -43,7 +43,7 @@ extern const char stage_file[];
 /* For a target's `prepare`. The overrides end with NULL. */
 struct scenery *stage_load(const char *const *overrides);
 void stage_unload(struct scenery *scenery);
-#define STAGE_LOAD(...) stage_load((const char *const[]){__VA_ARGS__, NULL})
+#define STAGE_LOAD(...) stage_load(OVERRIDES(__VA_ARGS__))
 
 void stage_open(struct stage *stage, const struct scenery *scenery);
 void stage_close(struct stage *stage);

@@ -5,18 +5,19 @@
 enum { BOTS = 64, HALF_SECONDS = 30, SEED = 1 };
 
 static void play(struct bot_game *game) {
-    for (uint32_t i = 0; i < HALF_SECONDS * game->config->settings.server.tick_rate; i++)
+    for (uint32_t i = 0; i < HALF_SECONDS * TEST_TICK_RATE; i++)
         bot_game_tick(game);
 }
 
 static void run_admin_actions(struct bot_game *game) {
-    struct settings settings = *server_settings(game->server);
+    struct settings settings = *server_settings(game->fixture.server);
     settings.bat.hits_players = true;
     settings.eggs.carry_penalty = true;
-    require(server_reconfigure(game->server, &settings, NULL, (struct escape[BIOMES_MAX]){0}),
-            "out of memory");
+    require(
+        server_reconfigure(game->fixture.server, &settings, NULL, (struct escape[BIOMES_MAX]){0}),
+        "out of memory");
 
-    struct director *director = server_director(game->server);
+    struct director *director = server_director(game->fixture.server);
     for (uint32_t i = 0; i < director->world->special_event_count; i++)
         director_start(director, i, NEVER_UNIX_MS);
     for (uint32_t i = 0; i < director->world->species_count; i++)
@@ -28,7 +29,7 @@ int main(int argc, char **argv) {
     struct archive *archive = archive_create(argv[1]);
     require(archive, "out of memory");
     static struct bot_game game;
-    struct config *config = bot_game_config();
+    struct config *config = test_config_load(NULL, OVERRIDES(NULL));
     config->settings.record.enabled = true;
     config->settings.record.keep_free_megabytes = 0;
     bot_game_open(&game, config, archive_sink(archive), SEED);

@@ -71,7 +71,7 @@ TEST(a_client_that_takes_nothing_in_is_dropped_at_the_byte_cap) {
 
     struct link_info info = {0};
     for (int tick = 0; slow->is_open && tick < 10 * PATIENCE_TICKS; tick++) {
-        harness->transport->ops->describe(harness->transport, 0, &info);
+        harness->fixture.transport->ops->describe(harness->fixture.transport, 0, &info);
         harness_run(harness, 1);
     }
     ck_assert_uint_eq(slow->close_reason, REASON(TOO_SLOW));

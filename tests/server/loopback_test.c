@@ -51,7 +51,7 @@ TEST(a_slow_client_among_twenty_is_dropped_at_the_cap_and_the_rest_miss_nothing)
     size_t cap_bytes = server_settings(harness->server)->limits.backlog_bytes;
     struct link_info info = {0};
     for (uint32_t said = 0; slow->is_open;) {
-        harness->transport->ops->describe(harness->transport, 0, &info);
+        harness->fixture.transport->ops->describe(harness->fixture.transport, 0, &info);
         ck_assert_uint_le(info.backlog_bytes, cap_bytes + 2 * sizeof text);
         for (int i = 0; i < NOTICES_A_TICK; i++, said++)
             admin_say(harness->server, NULL, text);
@@ -76,14 +76,14 @@ TEST(an_input_behind_two_thousand_junk_datagrams_applies_within_three_ticks) {
     uint8_t junk[5000];
     for (size_t i = 0; i < 2000; i++) {
         memset(junk, (int)i, sizeof junk);
-        loopback_send(stranger, transport_enet_address(harness->transport), junk,
+        loopback_send(stranger, transport_enet_address(harness->fixture.transport), junk,
                       sizes[i % COUNT_OF(sizes)]);
     }
     close(stranger);
     client_steer(client, 1, 0);
     harness_run(harness, 3);
     ck_assert_double_gt(client->body.position.x, SPAWN_X);
-    ck_assert_uint_gt(harness->transport->stats.refused, 0);
+    ck_assert_uint_gt(harness->fixture.transport->stats.refused, 0);
     expect_obeyed(harness, client);
     harness_stop(harness);
 }
@@ -165,7 +165,7 @@ TEST(a_third_client_is_told_full_within_a_second_among_half_open_calls) {
     harness_join(harness, VISITOR(0));
     harness_join(harness, VISITOR(0));
     ENetHost *mute = enet_host_create(NULL, 2 * HARNESS_CLIENTS_MAX, CHANNEL_COUNT, 0, 0);
-    struct address server = transport_enet_address(harness->transport);
+    struct address server = transport_enet_address(harness->fixture.transport);
     while (
         enet_host_connect(mute, &(ENetAddress){htonl(server.host), server.port}, CHANNEL_COUNT, 0))
         enet_host_flush(mute);

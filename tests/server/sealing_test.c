@@ -23,7 +23,7 @@ static struct packet sealed(struct client *client, enum channel channel, const c
 TEST(a_sealed_client_learns_the_servers_key_and_plays) {
     struct harness *harness = START("auth.require_sealing=true");
     struct client *client = harness_join(harness, SEALED);
-    ck_assert_mem_eq(client->server_key, harness->key.public, NOISE_KEY_BYTES);
+    ck_assert_mem_eq(client->server_key, harness->fixture.key.public, NOISE_KEY_BYTES);
     harness_earn_egg(harness, client);
     harness_leave(harness, client);
     harness_stop(harness);

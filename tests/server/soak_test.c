@@ -3,7 +3,6 @@
 
 #include "server/game/rng.h"
 #include "tests/support/harness.h"
-#include "tests/support/require.h"
 
 enum { PLAYERS = 5, SOAK_TICKS = 240 * SECOND_TICKS, LEDGER_MAX = 256, QUEUE_SIZE = 16 };
 

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/store/sqlite/database.h"
 #include "server/store/sqlite/query.h"
 #include "tests/simulation/checks/ledger.h"
+#include "tests/support/test_server.h"
 
 /* The backend's calls have no room for a context. */
 static struct disk *the_disk;
@@ -65,12 +65,8 @@ static enum store_status load(struct database *database, const struct credential
 
 struct disk *disk_create(struct simulation *simulation) {
     struct disk *disk = the_disk = allocate(sizeof *disk);
-    uint8_t key[SERVER_KEY_BYTES] = {0};
-    char problem[STORE_PROBLEM_SIZE];
     disk->simulation = simulation;
-    disk->database = sqlite_database_open(":memory:", key, problem);
-    REQUIRE(simulation, disk->database, "%s", problem);
-
+    disk->database = test_store_database(simulation->fixture->store);
     disk->real = *disk->database;
     disk->database->commit = commit;
     disk->database->use_save = use_save;
@@ -85,7 +81,6 @@ void disk_report(struct disk *disk) {
 }
 
 void disk_destroy(struct disk *disk) {
-    disk->database->close(disk->database);
     free(disk);
     the_disk = NULL;
 }

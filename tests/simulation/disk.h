@@ -1,4 +1,4 @@
-/* The real SQLite backend, in memory and with faults. It outlives every server. */
+/* Faults in the fixture's database, which is real SQLite. It outlives every server. */
 #ifndef TESTS_SIMULATION_DISK_H
 #define TESTS_SIMULATION_DISK_H
 

@@ -9,30 +9,20 @@
 #include "tests/simulation/disk.h"
 #include "tests/simulation/saves.h"
 #include "tests/simulation/user.h"
-#include "tests/support/fake_network.h"
 
 enum { LINK_COUNT = 4 * SIMULATION_PLAYERS_MAX, GOODBYES_MS = 400 };
 enum { DOWN_MAX_MS = 15000, START_AGAIN_MS = 1000 };
 
-#define EPOCH_UNIX_MS INT64_C(1800000000000)
-
 struct host {
     struct simulation *simulation;
     struct config_spec spec; /* of the file on its disk */
-    struct noise_key_pair key;
     uint32_t tick_rate;
-    int64_t unix_offset_ms;
     uint64_t boot_at_ms, frozen_until_ms;
     uint64_t stopping_since_ms; /* 0 for not */
     bool is_shut_down;
     struct saves saves;
     bool has_old_save;       /* the running server was offered it */
     int64_t stopped_unix_ms; /* of the last clean stop, until a server has started since */
-
-    /* While the process runs. */
-    struct config *config;
-    struct transport *transport;
-    struct store *store;
 };
 
 struct host *host_create(struct simulation *simulation, struct config_spec spec) {
@@ -40,8 +30,8 @@ struct host *host_create(struct simulation *simulation, struct config_spec spec)
     host->simulation = simulation;
     host->spec = spec;
     host->tick_rate = spec.tick_rate;
-    host->unix_offset_ms = EPOCH_UNIX_MS;
-    noise_key_pair_generate(&host->key);
+    simulation->fixture->address = (struct address){SERVER_HOST, SERVER_PORT};
+    simulation->fixture->link_count = LINK_COUNT;
     return host;
 }
 
@@ -59,52 +49,30 @@ bool host_is_serving(const struct host *host) {
            host->simulation->now_ms >= host->frozen_until_ms;
 }
 
-static void create_server(struct host *host) {
-    struct simulation *simulation = host->simulation;
-    host->tick_rate = host->config->settings.server.tick_rate;
-    host->store = store_create_inline(simulation->disk->database);
-    host->transport = fake_network_add(simulation->network,
-                                       (struct address){SERVER_HOST, SERVER_PORT}, LINK_COUNT);
-    simulation->server = server_create(&(struct server_options){
-        .config = host->config,
-        .transport = host->transport,
-        .store = host->store,
-        .key = &host->key,
-        .seed = rng_next(&simulation->rng),
-    });
-    if (!host->store || !simulation->server)
-        abort();
-    server_set_wall_clock(simulation->server, host->unix_offset_ms, 0);
-}
-
 static void boot(struct host *host) {
     struct simulation *simulation = host->simulation;
+    struct test_server *fixture = simulation->fixture;
     const struct save_file *file = &host->saves.present;
     note(simulation, "the server starts");
-    host->config = random_config_load(simulation, &host->spec, NULL);
-    struct save_check check = {
-        .config = host->config,
-        .key = &host->key,
-        .database = simulation->disk->database,
-        .now_unix_ms = host->unix_offset_ms + (int64_t)simulation->now_ms,
-    };
-    struct saved_state *saved_state =
-        file->bytes ? saves_validate(simulation, &host->saves, &check) : NULL;
-    if (check.verdict == SAVE_UNDECIDED) {
-        config_free(host->config);
+    test_server_configure(fixture, random_config_load(simulation, &host->spec, NULL));
+    fixture->now_ms = simulation->now_ms;
+    struct saved_state *saved_state = saves_validate(simulation, &host->saves);
+    if (fixture->claim.verdict == SAVE_UNDECIDED) {
         host->boot_at_ms = simulation->now_ms + START_AGAIN_MS;
         return;
     }
 
-    create_server(host);
+    host->tick_rate = fixture->config->settings.server.tick_rate;
+    fixture->seed = rng_next(&simulation->rng);
+    test_server_launch(fixture, saved_state);
+    simulation->server = fixture->server;
     if (saved_state) {
-        server_restore(simulation->server, saved_state, simulation->now_ms);
         saves_check_writes(simulation, &host->saves);
         /* Before the first tick, on which a character may already leave and deliver. */
         profile_models_check(simulation);
         room_models_check(simulation);
     }
-    if (file->has_rooms && check.verdict == SAVE_WHOLE &&
+    if (file->has_rooms && fixture->claim.verdict == SAVE_WHOLE &&
         file->written_unix_ms == host->stopped_unix_ms)
         restart_check_rooms(simulation);
     else
@@ -115,11 +83,8 @@ static void boot(struct host *host) {
 
 static void end_process(struct host *host) {
     struct simulation *simulation = host->simulation;
-    store_destroy(host->store);
-    server_destroy(simulation->server);
-    trace(simulation, host->transport->stats.bytes_sent);
-    host->transport->ops->destroy(host->transport);
-    config_free(host->config);
+    trace(simulation, simulation->fixture->transport->stats.bytes_sent);
+    test_server_crash(simulation->fixture);
     simulation->server = NULL;
     host->stopping_since_ms = host->frozen_until_ms = 0;
     ledger_audit(simulation, false);
@@ -130,7 +95,7 @@ static void plan_boot(struct host *host) {
     struct rng *rng = &simulation->rng;
     host->boot_at_ms =
         simulation->now_ms + random_duration_ms(rng, one_in(rng, 3) ? DOWN_MAX_MS : 500);
-    host->unix_offset_ms += saves_tamper(simulation, &host->saves);
+    simulation->fixture->start_unix_ms += saves_tamper(simulation, &host->saves);
     if (!one_in(rng, 5))
         return;
     note(simulation, "the settings that need a restart are changed");
@@ -207,7 +172,7 @@ static bool has_waited_enough(const struct host *host) {
     double waited_ms = (double)(simulation->now_ms - host->stopping_since_ms);
     if (server_is_idle(simulation->server))
         return true;
-    return waited_ms >= (store_jobs_waiting(host->store) == 0
+    return waited_ms >= (store_jobs_waiting(test_store_get(simulation->fixture->store)) == 0
                              ? GOODBYES_MS
                              : 1000 * server_settings(simulation->server)->store.stop_seconds);
 }
@@ -223,7 +188,8 @@ bool host_step(struct host *host) {
         boot(host);
     if (!simulation->server || simulation->now_ms < host->frozen_until_ms)
         return false;
-    store_stall(host->store, simulation->now_ms < simulation->disk->stalled_until_ms);
+    test_store_stall(simulation->fixture->store,
+                     simulation->now_ms < simulation->disk->stalled_until_ms);
     server_tick(simulation->server, simulation->now_ms);
     if (host->has_old_save && !server_needs_save(simulation->server)) {
         saves_remove(&host->saves);

@@ -139,16 +139,17 @@ static enum save_verdict due_verdict(struct simulation *simulation, const struct
                                                                           : SAVE_WHOLE;
 }
 
-struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves,
-                                   struct save_check *check) {
+struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves) {
     static const char *const names[] = {"whole", "good for its writes", "useless", "undecided"};
     struct save_file *file = &saves->present;
     const uint64_t *totals = simulation->result->totals;
     uint64_t reads_before = totals[TOTAL_FAILED_READS], answers_before = totals[TOTAL_LOST_ANSWERS];
     uint64_t commits_before = totals[TOTAL_FAILED_COMMITS];
-    check->bytes = file->bytes;
-    check->size = file->size;
-    struct saved_state *saved_state = save_check(check);
+    struct saved_state *saved_state =
+        test_server_check_save(simulation->fixture, file->bytes, file->size);
+    if (!file->bytes)
+        return NULL;
+    const struct save_check *check = &simulation->fixture->claim;
     note(simulation, "the save is %s%s%s", names[check->verdict],
          check->verdict == SAVE_WHOLE ? "" : ": ", check->verdict == SAVE_WHOLE ? "" : check->why);
 

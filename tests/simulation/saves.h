@@ -3,8 +3,8 @@
 #ifndef TESTS_SIMULATION_SAVES_H
 #define TESTS_SIMULATION_SAVES_H
 
-#include "server/restart/save.h"
 #include "tests/simulation/state.h"
+#include "tests/support/test_server.h"
 
 enum { SAVE_STATES_MAX = 512 };
 
@@ -32,9 +32,8 @@ bool saves_write(struct simulation *simulation, struct saves *saves);
 /* Between two processes. Returns how far the wall clock is to jump. */
 int64_t saves_tamper(struct simulation *simulation, struct saves *saves);
 
-/* Claims the present file, with the rest of `claim` filled in, and judges the verdict. */
-struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves,
-                                   struct save_check *check);
+/* Offers the fixture the present file, if there is one, and judges its verdict. */
+struct saved_state *saves_validate(struct simulation *simulation, struct saves *saves);
 
 /* Just after server_restore. */
 void saves_check_writes(struct simulation *simulation, const struct saves *saves);

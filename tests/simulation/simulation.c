@@ -16,6 +16,7 @@
 #include "tests/simulation/faults.h"
 #include "tests/simulation/host.h"
 #include "tests/simulation/user.h"
+#include "tests/support/test_server.h"
 
 enum { START_MS = 1000, USUAL_TICK_RATE = 30 };
 
@@ -107,7 +108,8 @@ static void set_up(struct simulation *simulation) {
     uint32_t players = simulation->options->players;
     log_set_level(simulation->options->is_verbose ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR);
     seed_sodium(rng_next(rng));
-    simulation->network = fake_network_create(rng_next(rng));
+    test_server_init(simulation->fixture, rng_next(rng));
+    simulation->network = simulation->fixture->network;
     simulation->ledger = ledger_create();
     simulation->disk = disk_create(simulation);
     users_create(simulation, players != 0 ? players : draw_user_count(rng));
@@ -176,8 +178,8 @@ static void tear_down(struct simulation *simulation) {
 
     users_destroy(simulation);
     host_destroy(simulation->host);
+    test_server_finish(simulation->fixture);
     disk_destroy(simulation->disk);
-    fake_network_destroy(simulation->network);
     room_models_destroy(simulation);
     profile_models_destroy(simulation);
     ledger_destroy(simulation->ledger);
@@ -185,11 +187,13 @@ static void tear_down(struct simulation *simulation) {
 
 void simulation_run(const struct simulation_options *options, struct simulation_result *result) {
     *result = (struct simulation_result){0};
+    struct test_server fixture;
     struct simulation simulation = {options,
                                     result,
                                     {hash_pair(options->seed, 1)},
                                     .now_ms = START_MS,
-                                    .now_us = START_MS * UINT64_C(1000)};
+                                    .now_us = START_MS * UINT64_C(1000),
+                                    .fixture = &fixture};
     struct faults faults;
     set_up(&simulation);
     faults_plan(&simulation, &faults);

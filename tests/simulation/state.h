@@ -13,10 +13,11 @@ struct simulation {
     struct rng rng;
     uint64_t now_ms, now_us;
 
-    struct fake_network *network;
+    struct test_server *fixture;
+    struct fake_network *network; /* the fixture's */
     struct disk *disk;
     struct host *host;
-    struct server *server; /* the host's; NULL while it is down */
+    struct server *server; /* the fixture's; NULL while it is down */
     struct bot_atlas *atlas;
     uint32_t user_count;
     struct user *users;

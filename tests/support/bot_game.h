@@ -3,35 +3,24 @@
 #define TESTS_SUPPORT_BOT_GAME_H
 
 #include "client-sim/actor.h"
-#include "server/core/server.h"
-#include "tests/support/fake_network.h"
+#include "tests/support/require.h"
+#include "tests/support/test_server.h"
 
 enum { BOTS_MAX = 1024, SECONDS_MAX = 600, SEED_MAX = 1000 };
 
 /* Starts as all zeros. */
 struct bot_game {
-    struct config *config;
-    struct fake_network *network;
-    struct database *database;
-    struct store *store;
-    struct noise_key_pair key;
-    struct transport *transport;
-    struct server *server;
+    struct test_server fixture;
 
     struct nest_socket *socket;
     struct bot_atlas *atlas;
     struct actor *actors[BOTS_MAX];
     struct tally tally;
-    uint32_t actor_count, tick;
+    uint32_t actor_count;
 };
-
-void require(bool condition, const char *complaint);
 
 /* 0 unless it is a whole number up to `most`. */
 uint32_t number_from(const char *text, uint32_t most);
-
-/* The built-in configuration, for the caller to change and then give to a game. */
-struct config *bot_game_config(void);
 
 /* Takes the configuration over. `recordings` may be NULL. */
 void bot_game_open(struct bot_game *game, struct config *config, struct record_sink *recordings,

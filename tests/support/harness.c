@@ -1,7 +1,6 @@
 #include "tests/support/harness.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,77 +33,26 @@ static const char configuration[] =
     "            { id = \"hare\"; name = \"Hare\"; rarity = \"Rare\"; weight_kg = 2; });\n"
     "  });\n";
 
-static void report(void *context, enum config_severity severity, const char *message) {
-    (void)context;
-    ck_assert_msg(severity != CONFIG_ERROR, "%s", message);
-}
-
-static struct transport *add_transport(struct harness *harness, struct address address,
-                                       bool is_server) {
-    uint32_t link_count = is_server ? HARNESS_CLIENTS_MAX : 1;
-    if (harness->network)
-        return fake_network_add(harness->network, address, link_count);
-    struct transport *transport = transport_enet_create(
-        &(struct transport_enet_options){is_server,
-                                         {INADDR_LOOPBACK, 0},
-                                         link_count,
-                                         harness->config->settings.limits.receive_buffer_bytes});
-    ck_assert_ptr_nonnull(transport);
-    return transport;
-}
-
-static void start_server(struct harness *harness) {
-    struct database *database = test_store_database(harness->store);
-    ck_assert(harness->bans && database->load_bans(database, harness->bans));
-    harness->transport = add_transport(harness, SERVER_ADDRESS, true);
-    harness->server = server_create(&(struct server_options){
-        .config = harness->config,
-        .transport = harness->transport,
-        .store = test_store_get(harness->store),
-        .key = &harness->key,
-        .tokens = harness->tokens,
-        .bans = harness->bans,
-        .seed = harness->seed,
-        .escapes = harness->escapes,
-    });
-    ck_assert_ptr_nonnull(harness->server);
-    server_set_wall_clock(harness->server, START_UNIX_MS, 0);
-}
-
-static struct token_checker *load_tokens(const struct settings *settings) {
-    if (settings->auth.token_algorithm[0] == '\0')
-        return NULL;
-    char why[512];
-    struct token_checker *tokens = token_checker_create(settings, why, sizeof why);
-    ck_assert_msg(tokens, "%s", why);
-    return tokens;
-}
-
 static uint64_t now_ms(const struct harness *harness) {
     return harness->tick * 1000 / harness->config->settings.server.tick_rate;
 }
 
+static void launch(struct harness *harness, const uint8_t *save, size_t save_size) {
+    struct test_server *fixture = &harness->fixture;
+    fixture->now_ms = now_ms(harness);
+    test_server_launch(fixture, test_server_check_save(fixture, save, save_size));
+    harness->server = fixture->server;
+    harness->store = fixture->store;
+}
+
 enum save_verdict harness_replace(struct harness *harness, struct test_store *store,
                                   const uint8_t *save, size_t save_size) {
-    if (store == harness->store)
-        test_store_stop(store);
-    else
+    test_server_crash(&harness->fixture);
+    if (store != harness->store)
         test_store_destroy(harness->store);
-    server_destroy(harness->server);
-    harness->transport->ops->destroy(harness->transport);
-    harness->store = store;
-
-    struct save_check claim = {save,
-                               save_size,
-                               harness->config,
-                               &harness->key,
-                               test_store_database(store),
-                               .now_unix_ms = START_UNIX_MS + (int64_t)now_ms(harness)};
-    struct saved_state *saved_state = save ? save_check(&claim) : NULL;
-    start_server(harness);
-    if (saved_state)
-        server_restore(harness->server, saved_state, now_ms(harness));
-    return claim.verdict;
+    harness->fixture.store = store;
+    launch(harness, save, save_size);
+    return harness->fixture.claim.verdict;
 }
 
 void harness_crash(struct harness *harness) {
@@ -115,16 +63,16 @@ struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
                                         const struct escape *escapes) {
     struct harness *harness = calloc(1, sizeof *harness);
     ck_assert_ptr_nonnull(harness);
-    harness->seed = seed;
-    harness->config = config;
-    harness->escapes = escapes;
-    harness->network = fake_network_create(seed);
-    harness->store = test_store_create();
-    harness->bans = calloc(1, sizeof *harness->bans);
-    ck_assert_int_ge(sodium_init(), 0);
-    noise_key_pair_generate(&harness->key);
-    harness->tokens = load_tokens(&harness->config->settings);
-    start_server(harness);
+    struct test_server *fixture = &harness->fixture;
+    test_server_init(fixture, seed);
+    test_server_configure(fixture, harness->config = config);
+    fixture->address = SERVER_ADDRESS;
+    fixture->link_count = HARNESS_CLIENTS_MAX;
+    fixture->seed = seed;
+    fixture->escapes = harness->escapes = escapes;
+    fixture->bans = harness->bans = calloc(1, sizeof *harness->bans);
+    ck_assert_ptr_nonnull(harness->bans);
+    launch(harness, NULL, 0);
     return harness;
 }
 
@@ -133,10 +81,7 @@ struct harness *harness_start_in(uint64_t seed, const char *more_world,
     char text[8192];
     ck_assert_int_lt(snprintf(text, sizeof text, "%s%s};\n", configuration, more_world),
                      sizeof text);
-    struct config_source source = {.text = text, .overrides = overrides};
-    while (overrides[source.override_count])
-        source.override_count++;
-    return harness_start_borrowing(seed, config_load(&source, report, NULL), NULL);
+    return harness_start_borrowing(seed, test_config_load(text, overrides), NULL);
 }
 
 struct harness *harness_start(uint64_t seed, const char *const *overrides) {
@@ -165,23 +110,16 @@ const char *harness_token(const char *key, const char *audience, long seconds) {
 void harness_stop(struct harness *harness) {
     while (harness->client_count > 0)
         harness_remove(harness, harness->clients[0]);
-    test_store_destroy(harness->store);
-    server_destroy(harness->server);
-    if (harness->tokens)
-        token_checker_destroy(harness->tokens);
-    if (harness->network)
-        fake_network_destroy(harness->network);
-    else
-        harness->transport->ops->destroy(harness->transport);
-    if (!harness->escapes)
-        config_free(harness->config);
+    if (harness->escapes)
+        harness->fixture.config = NULL;
+    test_server_finish(&harness->fixture);
     free(harness->bans);
     free(harness);
 }
 
 void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
-    struct fake_network *network = harness->network;
-    harness->network = NULL;
+    struct fake_network *network = harness->fixture.network;
+    harness->fixture.network = NULL;
     harness_crash(harness);
     fake_network_destroy(network);
     harness->tick = start_ms * harness->config->settings.server.tick_rate / 1000;
@@ -189,7 +127,7 @@ void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
 }
 
 static void run_detours(struct harness *harness) {
-    for (uint32_t i = 0; !harness->network && i < harness->client_count; i++)
+    for (uint32_t i = 0; !harness->fixture.network && i < harness->client_count; i++)
         detour_run(harness->clients[i]->detour, now_ms(harness));
 }
 
@@ -217,9 +155,7 @@ void harness_run(struct harness *harness, uint32_t ticks) {
 }
 
 struct server_stats harness_stats(const struct harness *harness) {
-    struct server_stats stats;
-    server_read_stats(harness->server, &stats);
-    return stats;
+    return test_server_stats(&harness->fixture);
 }
 
 static void mark_answered(struct store_job *job) {
@@ -243,6 +179,16 @@ struct progress harness_stored_progress(struct harness *harness, const struct cl
     return progress;
 }
 
+static struct transport *add_transport(const struct harness *harness, struct address address) {
+    if (harness->fixture.network)
+        return fake_network_add(harness->fixture.network, address, 1);
+    uint32_t buffer_bytes = harness->config->settings.limits.receive_buffer_bytes;
+    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
+        .address = {INADDR_LOOPBACK, 0}, .link_count = 1, .receive_buffer_bytes = buffer_bytes});
+    ck_assert_ptr_nonnull(transport);
+    return transport;
+}
+
 struct client *harness_connect(struct harness *harness, struct join_options options) {
     uint32_t index = harness->client_count++;
     ck_assert_uint_lt(index, HARNESS_CLIENTS_MAX);
@@ -252,12 +198,12 @@ struct client *harness_connect(struct harness *harness, struct join_options opti
     uint32_t serial = harness->clients_ever++;
     struct address address = {options.host ? options.host : FIRST_CLIENT_HOST + serial % 254,
                               (uint16_t)(40000 + serial)};
-    struct transport *transport = client->transport = add_transport(harness, address, false);
-    if (harness->network) {
+    struct transport *transport = client->transport = add_transport(harness, address);
+    if (harness->fixture.network) {
         fake_network_set_path(transport, options.path);
     } else {
         client->detour =
-            detour_create(transport_enet_address(harness->transport), (uint16_t)serial);
+            detour_create(transport_enet_address(harness->fixture.transport), (uint16_t)serial);
         client->detour->path = options.path;
         client->detour->lets_by = options.lets_by;
     }

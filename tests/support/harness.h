@@ -6,11 +6,10 @@
 #ifndef TESTS_SUPPORT_HARNESS_H
 #define TESTS_SUPPORT_HARNESS_H
 
-#include "server/restart/save.h"
 #include "tests/support/detour.h"
 #include "tests/support/test.h"
 #include "tests/support/test_client.h"
-#include "tests/support/test_store.h"
+#include "tests/support/test_server.h"
 
 enum { SPAWN_X = -10, SMALL_NEST_X = 20, BIG_NEST_X = 60 };
 enum { SMALL_NEST, BIG_NEST };
@@ -28,20 +27,17 @@ enum { HARNESS_CLIENTS_MAX = 160 };
 #define PLAIN_EGGS "eggs.weight_spread=0", "rarity_weights.rare=0", "eggs.restock_seconds=0.1"
 enum { EGG_PRICE = 20 };
 
-/* The wall clock when a harness starts. */
-#define START_UNIX_MS INT64_C(1800000000000)
-
 struct harness {
-    struct fake_network *network; /* NULL on loopback */
+    struct test_server fixture;
+
+    /* Copies of the fixture's, for short. */
     struct config *config;
-    const struct escape *escapes; /* set only if the configuration is borrowed */
-    struct transport *transport;
     struct server *server;
     struct test_store *store;
+
+    const struct escape *escapes; /* set only if the configuration is borrowed */
     struct ban_list *bans;
-    struct noise_key_pair key;
-    struct token_checker *tokens;
-    uint64_t seed, tick;
+    uint64_t tick;
     struct harness *peer; /* in a fleet: the next of a ring that runs together */
     bool is_frozen;       /* its server does not tick */
     uint32_t client_count, clients_ever;
@@ -59,11 +55,10 @@ struct harness *harness_start_borrowing(uint64_t seed, struct config *config,
 /* `more_world` is put at the end of the world group: species, events and the like. */
 struct harness *harness_start_in(uint64_t seed, const char *more_world,
                                  const char *const *overrides);
-#define START_IN(more_world, ...)                                                                  \
-    harness_start_in(1, more_world, (const char *const[]){__VA_ARGS__, NULL})
+#define START_IN(more_world, ...) harness_start_in(1, more_world, OVERRIDES(__VA_ARGS__))
 
 /* START("server.room_size=2"), or START(NULL) for the defaults. */
-#define START_SEEDED(seed, ...) harness_start(seed, (const char *const[]){__VA_ARGS__, NULL})
+#define START_SEEDED(seed, ...) harness_start(seed, OVERRIDES(__VA_ARGS__))
 #define START(...) START_SEEDED(1, __VA_ARGS__)
 
 /* It takes only tokens, signed with this HS256 secret. */

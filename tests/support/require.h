@@ -1,10 +1,17 @@
-/* An assertion for what is checked on every packet or tick. Check's own write to a file each time
- * that they pass, which is too dear. */
+/* An assertion for code that also runs outside Check, as the benchmarks and the simulation do. */
 #ifndef TESTS_SUPPORT_REQUIRE_H
 #define TESTS_SUPPORT_REQUIRE_H
 
-#include "tests/support/test.h"
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
+static inline void require(bool condition, const char *complaint) {
+    if (condition)
+        return;
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, complaint);
+    exit(EXIT_FAILURE);
+}
 
 #endif

@@ -8,6 +8,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For what is checked on every packet or tick. Check's own assertions write to a file each time
+ * that they pass, which is too slow. */
+#define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
+
 /* Rows from `sanitized_rows` on have the tag "unsanitized", and ./dev test runs them in the plain
  * build only. */
 #define TEST_ROWS(name, rows, sanitized_rows)                                                      \

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/game/world.h"
-#include "tests/support/require.h"
+#include "tests/support/test.h"
 #include "transport/address.h"
 
 /* ---- Up */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/support/require.h"
+#include "tests/support/test.h"
 
 struct test_item *test_inventory_find(struct test_inventory *inventory, const char *id) {
     for (uint32_t i = 0; i < inventory->count; i++)

@@ -1,12 +1,12 @@
 #include "tests/support/test_store.h"
 
-#include <check.h>
 #include <inttypes.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/store/sqlite/database.h"
+#include "tests/support/require.h"
 
 struct test_store {
     struct database *database;
@@ -56,7 +56,7 @@ static const char *problem_or_excuse(struct database *database) {
 struct test_store *test_store_adopt(struct database *database, test_row_counter *count_rows,
                                     void *context) {
     struct test_store *test = calloc(1, sizeof *test);
-    ck_assert_ptr_nonnull(test);
+    require(test, "out of memory");
     *test = (struct test_store){.database = database,
                                 .count_rows = count_rows,
                                 .context = context,
@@ -71,8 +71,9 @@ struct test_store *test_store_adopt(struct database *database, test_row_counter 
 
 static int count_in_sqlite(void *handle, const char *sql) {
     sqlite3_stmt *row;
-    ck_assert_int_eq(sqlite3_prepare_v2(handle, sql, -1, &row, NULL), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_step(row), SQLITE_ROW);
+    require(sqlite3_prepare_v2(handle, sql, -1, &row, NULL) == SQLITE_OK &&
+                sqlite3_step(row) == SQLITE_ROW,
+            sql);
     int rows = sqlite3_column_int(row, 0);
     sqlite3_finalize(row);
     return rows;
@@ -82,7 +83,7 @@ struct test_store *test_store_create(void) {
     uint8_t key[SERVER_KEY_BYTES] = {0};
     char problem[STORE_PROBLEM_SIZE];
     struct database *database = sqlite_database_open(":memory:", key, problem);
-    ck_assert_msg(database, "%s", problem);
+    require(database, problem);
     return test_store_adopt(database, count_in_sqlite, sqlite_database_handle(database));
 }
 
@@ -99,7 +100,7 @@ void test_store_destroy(struct test_store *test) {
 struct store *test_store_get(struct test_store *test) {
     if (!test->store) {
         test->store = store_create_inline(test->database);
-        ck_assert_ptr_nonnull(test->store);
+        require(test->store, "out of memory");
         store_stall(test->store, test->is_stalled);
     }
     return test->store;
