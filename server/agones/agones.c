@@ -1,22 +1,34 @@
 #include "server/agones/agones.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/agones/public_address.h"
 #include "server/agones/sidecar.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
+#include "server/util/thread.h"
+#include "transport/address.h"
 
 #define POLL_INTERVAL_NS (2 * NS_PER_SECOND)
 #define SHUTDOWN_WITHIN_NS (5 * NS_PER_SECOND)
 /* Other servers take a heartbeat or two to see a drain, and whoever they send is redirected. */
 #define LINGER_NS (3 * NS_PER_SECOND)
 #define COUNTER "players"
+#define PORT_NAME "game"
 
 enum { STAMP_SIZE = 64, COUNTER_BODY_SIZE = 64 };
+enum { HOST_MAX_BYTES = 253, ENDPOINT_SIZE = HOST_MAX_BYTES + sizeof ":65535" };
+
+struct name_lookup {
+    atomic_bool is_released; /* by the thread or by its starter; the second to do so frees it */
+    char endpoint[ENDPOINT_SIZE];
+    struct address address;
+    const char *cause; /* NULL if it was found */
+};
 
 enum state { STATE_UNKNOWN, STATE_READY, STATE_ALLOCATED, STATE_SHUTDOWN };
 
@@ -41,8 +53,9 @@ struct agones {
     uint64_t shutdown_by_ns;   /* 0 until it asks to shut down */
     bool has_shut_down;
 
-    struct public_address address;
-    bool needs_address, has_missed_status, has_missed_counter;
+    struct address address;     /* where players reach us; port 0 until it is known */
+    struct name_lookup *lookup; /* NULL unless one is under way */
+    bool needs_address, has_warned_of_address, has_missed_status, has_missed_counter;
 };
 
 bool agones_is_wanted(void) {
@@ -56,6 +69,148 @@ uint16_t agones_port(void) {
         return 0;
     unsigned long port = strtoul(text, NULL, 10);
     return port <= UINT16_MAX ? (uint16_t)port : 0;
+}
+
+/* ---- The public address */
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static bool is_ipv4(const char *host) {
+    return inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
+}
+
+/* Numbers before names: inside a cloud, a node's public name may resolve to its private address. */
+static const char *choose_host(const json_t *status) {
+    const json_t *list = json_object_get(status, "addresses");
+    const char *internal = NULL;
+    bool has_external = false;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *type = text_of(json_array_get(list, i), "type");
+        const char *host = text_of(json_array_get(list, i), "address");
+        if (strcmp(type, "ExternalIP") == 0 && is_ipv4(host))
+            return host;
+        if (strcmp(type, "InternalIP") == 0 && is_ipv4(host) && !internal)
+            internal = host;
+        has_external |= strcmp(type, "ExternalIP") == 0 || strcmp(type, "ExternalDNS") == 0;
+    }
+    return internal && !has_external ? internal : text_of(status, "address");
+}
+
+/* 0 if there is none. */
+static uint16_t choose_port(const json_t *status) {
+    const json_t *list = json_object_get(status, "ports");
+    const json_t *chosen = json_array_get(list, 0);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (strcmp(text_of(json_array_get(list, i), "name"), PORT_NAME) == 0)
+            chosen = json_array_get(list, i);
+    json_int_t port = json_integer_value(json_object_get(chosen, "port"));
+    return port > 0 && port <= UINT16_MAX ? (uint16_t)port : 0;
+}
+
+static void warn_of_address(struct agones *agones, const char *host, const char *cause) {
+    if (!agones->has_warned_of_address)
+        log_warning("agones: no public address from \"%.*s\": %s; until fleet.address gives one, "
+                    "other servers cannot send players here",
+                    HOST_MAX_BYTES, host, cause);
+    agones->has_warned_of_address = true;
+}
+
+static void release_lookup(struct name_lookup *lookup) {
+    if (atomic_exchange(&lookup->is_released, true))
+        free(lookup);
+}
+
+static void *look_up(void *argument) {
+    struct name_lookup *lookup = argument;
+    const char *cause = NULL;
+    if (!address_resolve(lookup->endpoint, &lookup->address, &cause))
+        lookup->cause = cause;
+    release_lookup(lookup);
+    return NULL;
+}
+
+static struct name_lookup *start_lookup(const char endpoint[ENDPOINT_SIZE]) {
+    struct name_lookup *lookup = calloc(1, sizeof *lookup);
+    if (!lookup)
+        return NULL;
+    memcpy(lookup->endpoint, endpoint, ENDPOINT_SIZE);
+    pthread_t thread;
+    if (thread_start(&thread, "nestd-lookup", look_up, lookup) != 0) {
+        free(lookup);
+        return NULL;
+    }
+    pthread_detach(thread);
+    return lookup;
+}
+
+static void collect_lookup(struct agones *agones) {
+    const struct name_lookup *lookup = agones->lookup;
+    if (!atomic_load(&lookup->is_released))
+        return;
+    if (lookup->cause)
+        warn_of_address(agones, lookup->endpoint, lookup->cause);
+    else
+        agones->address = lookup->address;
+    release_lookup(agones->lookup);
+    agones->lookup = NULL;
+}
+
+static const char *find_fault(const char *host, uint16_t port) {
+    if (strchr(host, ':'))
+        return "nestd speaks only IPv4";
+    if (strlen(host) > HOST_MAX_BYTES)
+        return "that is too long for a host name";
+    return port == 0 ? "the GameServer has no port" : NULL;
+}
+
+/* Called with each status until there is an address. A host name is looked up by a thread, and a
+ * later call collects the result. */
+static void read_address(struct agones *agones, const json_t *status) {
+    if (agones->lookup) {
+        collect_lookup(agones);
+        return;
+    }
+    const char *host = choose_host(status);
+    if (host[0] == '\0') {
+        /* Agones may fill it in as late as the step to Ready. */
+        const char *state = text_of(status, "state");
+        if (strcmp(state, "Ready") == 0 || strcmp(state, "Allocated") == 0)
+            warn_of_address(agones, host, "the GameServer has no address");
+        return;
+    }
+    uint16_t port = choose_port(status);
+    const char *fault = find_fault(host, port);
+    if (fault) {
+        warn_of_address(agones, host, fault);
+        return;
+    }
+    char endpoint[ENDPOINT_SIZE] = "";
+    (void)snprintf(endpoint, sizeof endpoint, "%.*s:%u", HOST_MAX_BYTES, host, port);
+    if (is_ipv4(host) && address_parse(endpoint, &agones->address))
+        return;
+    agones->lookup = start_lookup(endpoint);
+    if (!agones->lookup)
+        warn_of_address(agones, host, "cannot start a thread to look it up");
+}
+
+static void learn_address(struct agones *agones) {
+    struct address address = agones->address;
+    if (!agones->needs_address || address.port == 0)
+        return;
+    agones->needs_address = false;
+    server_set_public_address(agones->server, address);
+    char text[ADDRESS_TEXT_SIZE];
+    log_info("agones: players reach this server at %s", address_format(address, text));
+
+    const char *listen = server_settings(agones->server)->server.listen;
+    struct address own;
+    if (address_parse(listen, &own) && address_is_loopback(own) && !address_is_loopback(address))
+        log_warning("agones: server.listen is %s, which nobody outside the pod can reach; listen "
+                    "on 0.0.0.0",
+                    listen);
 }
 
 /* ---- The state */
@@ -82,16 +237,11 @@ static void on_state_set(void *context, const json_t *answer) {
         agones->allocated_ns = monotonic_ns();
 }
 
-static bool is_text(const json_t *value, const char *text) {
-    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
-}
-
 /* A matchmaker can allocate a server that is Allocated already, and only the stamp shows that. */
 static void note_allocation(struct agones *agones, const json_t *metadata) {
     const json_t *annotations = json_object_get(metadata, "annotations");
-    const char *text = json_string_value(json_object_get(annotations, "agones.dev/last-allocated"));
     char stamp[STAMP_SIZE] = "";
-    (void)snprintf(stamp, sizeof stamp, "%s", text ? text : "");
+    (void)snprintf(stamp, sizeof stamp, "%s", text_of(annotations, "agones.dev/last-allocated"));
     if (agones->state != STATE_ALLOCATED || strcmp(stamp, agones->allocation_stamp) != 0)
         agones->allocated_ns = monotonic_ns();
     memcpy(agones->allocation_stamp, stamp, sizeof stamp);
@@ -100,12 +250,12 @@ static void note_allocation(struct agones *agones, const json_t *metadata) {
 
 /* The sidecar agrees to a change before it makes it, and forgets it if it restarts. */
 static void note_state(struct agones *agones, const json_t *game_server) {
-    const json_t *state = json_object_get(json_object_get(game_server, "status"), "state");
-    if (is_text(state, "Allocated"))
+    const char *state = text_of(json_object_get(game_server, "status"), "state");
+    if (strcmp(state, "Allocated") == 0)
         note_allocation(agones, json_object_get(game_server, "object_meta"));
-    else if (is_text(state, "Scheduled") || is_text(state, "Starting"))
+    else if (strcmp(state, "Scheduled") == 0 || strcmp(state, "Starting") == 0)
         agones->state = STATE_UNKNOWN;
-    else if (is_text(state, "Ready") && agones->state == STATE_ALLOCATED)
+    else if (strcmp(state, "Ready") == 0 && agones->state == STATE_ALLOCATED)
         agones->state = STATE_READY;
 }
 
@@ -128,10 +278,10 @@ static void correct_state(struct agones *agones) {
 /* ---- The counter */
 
 /* The sidecar writes 64-bit numbers as strings. */
-static bool is_count(const json_t *value, uint32_t count) {
+static bool is_count(const json_t *counter, const char *key, uint32_t count) {
     char text[sizeof "4294967295"];
     (void)snprintf(text, sizeof text, "%" PRIu32, count);
-    return is_text(value, text);
+    return strcmp(text_of(counter, key), text) == 0;
 }
 
 static void correct_counter(struct agones *agones, const json_t *status) {
@@ -143,8 +293,7 @@ static void correct_counter(struct agones *agones, const json_t *status) {
 
     uint32_t count = agones->players;
     uint32_t capacity = agones->capacity > count ? agones->capacity : count;
-    if (!counter || (is_count(json_object_get(counter, "count"), count) &&
-                     is_count(json_object_get(counter, "capacity"), capacity)))
+    if (!counter || (is_count(counter, "count", count) && is_count(counter, "capacity", capacity)))
         return;
     char body[COUNTER_BODY_SIZE];
     (void)snprintf(body, sizeof body, "{\"count\":\"%" PRIu32 "\",\"capacity\":\"%" PRIu32 "\"}",
@@ -167,8 +316,8 @@ static void on_read(void *context, const json_t *game_server) {
     agones->has_missed_status = !json_is_object(status);
     if (agones->has_missed_status)
         return;
-    if (agones->needs_address && agones->address.found.port == 0)
-        public_address_read(&agones->address, status);
+    if (agones->needs_address && agones->address.port == 0)
+        read_address(agones, status);
     correct_counter(agones, status);
     note_state(agones, game_server);
     correct_state(agones);
@@ -202,23 +351,6 @@ static void call_sidecar(struct agones *agones, uint32_t players, uint64_t now_n
         give_up_shutdown(agones);
     else if (agones->is_call_due && (is_shutting_down || players > 0))
         ask_for(agones, is_shutting_down ? STATE_SHUTDOWN : STATE_ALLOCATED);
-}
-
-static void learn_address(struct agones *agones) {
-    struct address address = agones->address.found;
-    if (!agones->needs_address || address.port == 0)
-        return;
-    agones->needs_address = false;
-    server_set_public_address(agones->server, address);
-    char text[ADDRESS_TEXT_SIZE];
-    log_info("agones: players reach this server at %s", address_format(address, text));
-
-    const char *listen = server_settings(agones->server)->server.listen;
-    struct address own;
-    if (address_parse(listen, &own) && address_is_loopback(own) && !address_is_loopback(address))
-        log_warning("agones: server.listen is %s, which nobody outside the pod can reach; listen "
-                    "on 0.0.0.0",
-                    listen);
 }
 
 void agones_report_alive(struct agones *agones, uint64_t now_ns) {
@@ -301,6 +433,7 @@ void agones_destroy(struct agones *agones) {
         return;
     for (int i = 0; i < SIDECAR_CHANNELS; i++)
         sidecar_channel_destroy(agones->channels[i]);
-    public_address_abandon(&agones->address);
+    if (agones->lookup)
+        release_lookup(agones->lookup);
     free(agones);
 }

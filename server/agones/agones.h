@@ -25,8 +25,7 @@ void agones_defer_eviction(void);
 struct agones *agones_create(struct event_base *base, struct server *server);
 void agones_destroy(struct agones *agones);
 
-/* Call it after each tick and at no other time, so that a health ping proves that the game moves.
- */
+/* Call it only after each tick, so that a health ping proves that the game moves. */
 void agones_report_alive(struct agones *agones, uint64_t now_ns);
 
 /* How long an idle server may go without a tick. */

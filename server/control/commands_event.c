@@ -60,15 +60,13 @@ void command_event_start(struct admin_command *command) {
     }
 
     int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ns() / NS_PER_MS);
-    if (command->arguments[1]) {
-        director_start(director, index, now_unix_ms + (int64_t)(seconds * 1000));
-        log_announce("started event %s (%.10g s) for %s", command->arguments[0], seconds,
-                     command->caller);
-    } else {
-        director_start(director, index, NEVER_UNIX_MS);
-        log_announce("started event %s (until stopped) for %s", command->arguments[0],
-                     command->caller);
-    }
+    bool is_timed = command->arguments[1] != NULL;
+    director_start(director, index,
+                   is_timed ? now_unix_ms + (int64_t)(seconds * 1000) : NEVER_UNIX_MS);
+    char span[PHRASE_SIZE] = "until stopped";
+    if (is_timed)
+        (void)snprintf(span, sizeof span, "%.10g s", seconds);
+    log_announce("started event %s (%s) for %s", command->arguments[0], span, command->caller);
     control_answer(command->request, describe(director, index, now_unix_ms));
 }
 

@@ -1,5 +1,4 @@
-/* player show, export, delete and revoke; kick, kill and give. Each begins by finding who is meant.
- */
+/* player show, export, delete and revoke; kick, kill and give. Each first finds who is meant. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sodium.h>
@@ -17,9 +16,7 @@
 
 #define SET_PROGRESS_KEY(type, name)                                                               \
     json_object_set_new(out, #name,                                                                \
-                        _Generic((type)0, double                                                   \
-                                 : json_real((double)progress->name), default                      \
-                                 : json_integer((json_int_t)progress->name)));
+                        PROGRESS_BY_TYPE(type, json_integer, json_real)(progress->name));
 
 static json_t *describe_player(const struct store_find *find) {
     const struct profile *profile = &find->profile;
@@ -95,24 +92,23 @@ void command_player_export(struct admin_command *command) {
 
 /* ---- player delete and player revoke */
 
-static void refuse_change(struct admin_command *command) {
+static bool check_stored(struct admin_command *command) {
     if (command->job.status == STORE_UNAVAILABLE)
-        REFUSE(command, DATABASE_UNAVAILABLE);
-    else
-        REFUSE(command, "%s: was deleted or changed their secret just now", command->arguments[0]);
+        return REFUSE(command, DATABASE_UNAVAILABLE);
+    return command->job.status == STORE_OK ||
+           REFUSE(command, "%s: was deleted or changed their secret just now",
+                  command->arguments[0]);
 }
 
 static void deleted(struct store_job *job) {
     struct admin_command *command = (struct admin_command *)job;
+    if (!check_stored(command))
+        return;
     const struct player_summary *player = &command->find.matches[0];
-    if (job->status == STORE_OK) {
-        server_forget_player(command->server, player->id);
-        /* No name: the log would keep what was to be forgotten. */
-        log_announce("deleted player %" PRIu64 " for %s", player->id, command->caller);
-        control_answer(command->request, player_summary_to_json(player));
-    } else {
-        refuse_change(command);
-    }
+    server_forget_player(command->server, player->id);
+    /* No name: the log would keep what was to be forgotten. */
+    log_announce("deleted player %" PRIu64 " for %s", player->id, command->caller);
+    control_answer(command->request, player_summary_to_json(player));
 }
 
 static void delete_found(struct admin_command *command) {
@@ -126,7 +122,11 @@ void command_player_delete(struct admin_command *command) {
     command_find_player(command, LOOKUP_ANYBODY, delete_found);
 }
 
-static void answer_with_secret(const struct admin_command *command) {
+static void revoked(struct store_job *job) {
+    struct admin_command *command = (struct admin_command *)job;
+    secret_follow_replacement(command->server, job);
+    if (!check_stored(command))
+        return;
     const struct player_summary *player = &command->find.matches[0];
     char hex[2 * SECRET_BYTES + 1];
     sodium_bin2hex(hex, sizeof hex, command->state, SECRET_BYTES);
@@ -134,15 +134,6 @@ static void answer_with_secret(const struct admin_command *command) {
                  command->caller);
     control_answer(command->request, json_pack("{s:I, s:s, s:s}", "id", (json_int_t)player->id,
                                                "name", player->name, "secret", hex));
-}
-
-static void revoked(struct store_job *job) {
-    struct admin_command *command = (struct admin_command *)job;
-    secret_follow_replacement(command->server, job);
-    if (job->status == STORE_OK)
-        answer_with_secret(command);
-    else
-        refuse_change(command);
 }
 
 static void revoke_found(struct admin_command *command) {

@@ -3,6 +3,7 @@
 #include "server/accounts/names.h"
 #include "server/control/command.h"
 #include "server/core/admin.h"
+#include "server/core/inspect.h"
 #include "server/game/rules.h"
 #include "server/util/log.h"
 #include "transport/address.h"
@@ -67,17 +68,17 @@ static size_t one_row(const struct room_sight *room) {
     return 1;
 }
 
-static void add_room(struct row_list *list, const struct room_sight *sight) {
-    const struct room *room = sight->room;
+static void add_room(struct row_list *list, const struct room_sight *view) {
+    const struct room *room = view->room;
     struct room_row *row = (struct room_row *)list->rows + list->count++;
     *row = (struct room_row){
-        .is_public = sight->is_public,
-        .has_old_world = sight->has_old_world,
-        .players = sight->player_count,
+        .is_public = view->is_public,
+        .has_old_world = view->has_old_world,
+        .players = view->player_count,
         .seats = room->seat_count,
         .open_seconds = room->tick / room->settings->server.tick_rate,
     };
-    COPY_TEXT(row->name, sight->name);
+    COPY_TEXT(row->name, view->name);
     for (uint32_t i = 0; i < room->world->guardian_count; i++)
         row->guardians_awake += room->guardians[i].state != GUARDIAN_SLEEPING;
 }
@@ -123,22 +124,22 @@ static const char *player_state(const struct world *world, const struct player *
 }
 
 static void add_players(struct row_list *list, const struct room_sight *room) {
-    struct player_sight sight;
+    struct player_sight view;
     for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
-        if (!observe_player(list->server, room, seat, &sight))
+        if (!observe_player(list->server, room, seat, &view))
             continue;
         struct player_row *row = (struct player_row *)list->rows + list->count++;
         *row = (struct player_row){
-            .id = sight.profile->id,
-            .state = player_state(room->room->world, sight.player),
-            .position = sight.player->body.position,
-            .coins = sight.profile->progress.coins,
-            .speed = sight.profile->progress.speed,
-            .is_connected = sight.is_connected,
-            .is_sealed = sight.is_sealed,
-            .link = sight.link,
+            .id = view.profile->id,
+            .state = player_state(room->room->world, view.player),
+            .position = view.player->body.position,
+            .coins = view.profile->progress.coins,
+            .speed = view.profile->progress.speed,
+            .is_connected = view.is_connected,
+            .is_sealed = view.is_sealed,
+            .link = view.link,
         };
-        COPY_TEXT(row->name, sight.profile->name);
+        COPY_TEXT(row->name, view.profile->name);
         COPY_TEXT(row->room, room->name);
     }
 }
@@ -175,8 +176,8 @@ static size_t guardian_count(const struct room_sight *room) {
     return room->room->world->guardian_count;
 }
 
-static void add_guardians(struct row_list *list, const struct room_sight *sight) {
-    const struct room *room = sight->room;
+static void add_guardians(struct row_list *list, const struct room_sight *view) {
+    const struct room *room = view->room;
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         const struct guardian *guardian = &room->guardians[i];
         bool is_out_of_bounds = guardian_is_out_of_bounds(room, guardian);
@@ -194,23 +195,18 @@ static void add_guardians(struct row_list *list, const struct room_sight *sight)
                                 ? server_player_name(list->server, room, guardian->thief)
                                 : NULL;
         COPY_TEXT(row->id, guardian_spec(room, guardian)->id);
-        COPY_TEXT(row->room, sight->name);
+        COPY_TEXT(row->room, view->name);
         COPY_TEXT(row->thief, thief ? thief : "");
     }
 }
 
 static json_t *describe_guardian(void *rows, size_t index) {
-    static const char *const states[] = {
-        [GUARDIAN_SLEEPING] = "sleeping",   [GUARDIAN_CHASING] = "chasing",
-        [GUARDIAN_FETCHING] = "fetching",   [GUARDIAN_HAULING] = "hauling",
-        [GUARDIAN_RETURNING] = "returning",
-    };
     const struct guardian_row *row = (struct guardian_row *)rows + index;
     return json_pack("{s:s, s:s, s:i, s:s, s:f, s:f, s:s?, s:b, s:b}", "guardian", row->id, "room",
-                     row->room, "biome", (int)row->biome, "state", states[row->state], "x",
-                     row->position.x, "z", row->position.z, "thief",
-                     row->thief[0] ? row->thief : NULL, "enraged", row->is_enraged, "out_of_bounds",
-                     row->is_out_of_bounds);
+                     row->room, "biome", (int)row->biome, "state",
+                     inspect_guardian_state(row->state), "x", row->position.x, "z", row->position.z,
+                     "thief", row->thief[0] ? row->thief : NULL, "enraged", row->is_enraged,
+                     "out_of_bounds", row->is_out_of_bounds);
 }
 
 void command_guardians(struct admin_command *command) {

@@ -165,7 +165,16 @@ static json_t *inspect_blackboard(const struct inspector *in) {
     return out;
 }
 
-/* ---- The creature */
+/* ---- The whole */
+
+const char *inspect_guardian_state(enum guardian_state state) {
+    static const char *const states[] = {
+        [GUARDIAN_SLEEPING] = "sleeping",   [GUARDIAN_CHASING] = "chasing",
+        [GUARDIAN_FETCHING] = "fetching",   [GUARDIAN_HAULING] = "hauling",
+        [GUARDIAN_RETURNING] = "returning",
+    };
+    return states[state];
+}
 
 static const char *format_name(const struct world *world, uint32_t index,
                                char name[CREATURE_NAME_SIZE]) {

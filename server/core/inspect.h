@@ -1,11 +1,13 @@
-/* A creature's brain, for an operator to read: every node of its tree with its status and a line
- * about it, and its blackboard (B1). Looking changes nothing. */
+/* Guardians and creatures, for an operator to read. Of a brain: every node of its tree with its
+ * status and a line about it, and its blackboard (B1). Looking changes nothing. */
 #ifndef SERVER_CORE_INSPECT_H
 #define SERVER_CORE_INSPECT_H
 
 #include <jansson.h>
 
 #include "server/core/server.h"
+
+const char *inspect_guardian_state(enum guardian_state state);
 
 /* A name is a species and a number, such as "statue-2". False if the world has no such creature. */
 bool inspect_find_creature(const struct world *world, const char *wanted, uint32_t *index);

@@ -13,7 +13,6 @@
 #include "server/control/paths.h"
 #include "server/daemon/game_marker.h"
 #include "server/daemon/loop.h"
-#include "server/daemon/overrides.h"
 #include "server/daemon/reload.h"
 #include "server/daemon/save_file.h"
 #include "server/daemon/settings.h"
@@ -114,17 +113,6 @@ static bool load_bans(struct daemon *daemon) {
     return false;
 }
 
-static struct state_dir *open_state_dir(const char *path, const struct settings *settings,
-                                        uint8_t key[SERVER_KEY_BYTES], char *problem) {
-    struct postgres_options options = settings_postgres(settings);
-    struct state_dir *dir = state_dir_open_bare(path, problem);
-    if (dir && game_marker_open_database(dir, options.connection[0] != '\0' ? &options : NULL, key,
-                                         problem))
-        return dir;
-    state_dir_close(dir);
-    return NULL;
-}
-
 static bool open_state(struct daemon *daemon, const char *path, const struct settings *settings) {
     if (sodium_init() < 0) {
         log_error("cannot start libsodium: there is no source of random numbers");
@@ -133,22 +121,26 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
     uint8_t secret[SERVER_KEY_BYTES];
     char problem[STORE_PROBLEM_SIZE];
     randombytes_buf(secret, sizeof secret);
-    daemon->state_dir = open_state_dir(path, settings, secret, problem);
+    struct postgres_options postgres = settings_postgres(settings);
+    daemon->state_dir = state_dir_open_bare(path, problem);
+    bool is_open =
+        daemon->state_dir &&
+        game_marker_open_database(daemon->state_dir, postgres.connection[0] ? &postgres : NULL,
+                                  secret, problem);
     noise_key_pair_from_secret(&daemon->key, secret);
+    game_marker_public_key(secret, daemon->public_key);
     sodium_memzero(secret, sizeof secret);
-    if (!daemon->state_dir) {
+    if (!is_open) {
         log_error("%s", problem);
         return false;
     }
-    sodium_bin2hex(daemon->public_key, sizeof daemon->public_key, daemon->key.public,
-                   NOISE_KEY_BYTES);
     log_info("the state is in %s", state_dir_path(daemon->state_dir));
     return load_bans(daemon);
 }
 
 static bool restore_overrides(struct daemon *daemon, struct config *config) {
     daemon->config.configured = config->settings;
-    bool is_restored = overrides_restore(daemon->state_dir, config);
+    bool is_restored = settings_restore_overrides(daemon->state_dir, config);
     settings_apply_log_level(&config->settings);
     return is_restored;
 }

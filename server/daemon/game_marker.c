@@ -13,7 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "proto/noise.h"
 #include "server/store/postgres/database.h"
 #include "server/store/problem.h"
 #include "server/store/sqlite/clean_shutdown.h"
@@ -22,6 +21,7 @@
 
 enum { MARKER_VERSION = 1 };
 
+#define GAME_MARKER_FILE "nestd.game"
 #define NEW_GAME_CURE "to start a new game, move the directory away or name an empty one"
 
 struct marker {
@@ -29,13 +29,13 @@ struct marker {
     char public_key[NOISE_KEY_TEXT_SIZE];
 };
 
-static struct marker marker_of(bool is_postgres, const uint8_t secret[SERVER_KEY_BYTES]) {
-    struct marker marker = {.exists = true, .is_postgres = is_postgres};
+const char *game_marker_public_key(const uint8_t secret[SERVER_KEY_BYTES],
+                                   char text[NOISE_KEY_TEXT_SIZE]) {
     struct noise_key_pair pair;
     noise_key_pair_from_secret(&pair, secret);
-    sodium_bin2hex(marker.public_key, sizeof marker.public_key, pair.public, NOISE_KEY_BYTES);
+    sodium_bin2hex(text, NOISE_KEY_TEXT_SIZE, pair.public, NOISE_KEY_BYTES);
     sodium_memzero(&pair, sizeof pair);
-    return marker;
+    return text;
 }
 
 static bool read_marker(const struct state_dir *dir, struct marker *marker, char *problem) {
@@ -77,8 +77,9 @@ static bool was_used(const struct state_dir *dir, const struct marker *marker) {
 }
 
 static bool names_another_game(const struct marker *marker, const struct stored_game *game) {
+    char key[NOISE_KEY_TEXT_SIZE];
     return marker->public_key[0] != '\0' &&
-           strcmp(marker->public_key, marker_of(false, game->key).public_key) != 0;
+           strcmp(marker->public_key, game_marker_public_key(game->key, key)) != 0;
 }
 
 static bool is_our_database(int directory, const char *name) {
@@ -138,7 +139,7 @@ static bool may_use_sqlite(const struct state_dir *dir, const struct marker *mar
 }
 
 /* A package starts the service as it is installed, so a SQLite game that nobody has played may
- * give way to a fleet's. */
+ * be replaced by a fleet's. */
 static bool may_use_postgres(const struct state_dir *dir, const struct marker *marker,
                              const struct stored_game *file, const struct postgres_options *options,
                              char *problem) {
@@ -195,7 +196,8 @@ bool game_marker_open_database(struct state_dir *dir, const struct postgres_opti
     sodium_memzero(&file, sizeof file);
     if (!is_open)
         return false;
-    struct marker now = marker_of(postgres != NULL, key);
+    struct marker now = {.exists = true, .is_postgres = postgres != NULL};
+    game_marker_public_key(key, now.public_key);
     return (now.is_postgres == marker.is_postgres &&
             strcmp(now.public_key, marker.public_key) == 0) ||
            write_marker(dir, now, problem);

@@ -4,9 +4,8 @@
 #ifndef SERVER_DAEMON_GAME_MARKER_H
 #define SERVER_DAEMON_GAME_MARKER_H
 
+#include "proto/noise.h"
 #include "server/store/sqlite/state_dir.h"
-
-#define GAME_MARKER_FILE "nestd.game"
 
 struct postgres_options;
 
@@ -15,5 +14,9 @@ struct postgres_options;
  * `problem` are as for state_dir_open. */
 bool game_marker_open_database(struct state_dir *dir, const struct postgres_options *postgres,
                                uint8_t key[SERVER_KEY_BYTES], char problem[STORE_PROBLEM_SIZE]);
+
+/* In hexadecimal. Returns `text`. */
+const char *game_marker_public_key(const uint8_t secret[SERVER_KEY_BYTES],
+                                   char text[NOISE_KEY_TEXT_SIZE]);
 
 #endif

@@ -73,8 +73,7 @@ static void publish_load(struct loop *loop) {
         log_warning("no longer overloaded: new players can join");
 }
 
-/* Only a tick feeds the watchdog, renews a lease or pings Agones, so a sleep ends in time for one.
- */
+/* Only a tick feeds the watchdog, renews a lease or pings Agones, so a sleep must end in time. */
 static uint64_t max_sleep_ns(const struct loop *loop) {
     uint64_t heartbeat_ms = server_rest_ms(loop->server);
     uint64_t sleep_ns = heartbeat_ms == ENDLESS ? ENDLESS : heartbeat_ms * NS_PER_MS;
@@ -216,16 +215,13 @@ static void on_datagram(evutil_socket_t descriptor, short what, void *context) {
     resume(context);
 }
 
-static void wake(struct loop *loop) {
+static void on_wake(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    struct loop *loop = context;
     if (event_pending(loop->events[ON_DATAGRAM], EV_READ, NULL)) {
         event_del(loop->events[ON_DATAGRAM]);
         resume(loop);
     }
-}
-
-static void on_wake(evutil_socket_t descriptor, short what, void *context) {
-    (void)descriptor, (void)what;
-    wake(context);
 }
 
 /* A repeat changes nothing: a terminal and a wrapper script often both send one. */
@@ -243,7 +239,7 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     if (!loop->agones && server_is_idle(loop->server) && !holds_only_copy(loop))
         event_base_loopbreak(loop->base);
     else
-        wake(loop);
+        event_active(loop->events[ON_WAKE], 0, 0);
 }
 
 static void log_for_libevent(int severity, const char *message) {

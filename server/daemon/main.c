@@ -12,6 +12,7 @@
 #include "server/control/paths.h"
 #include "server/daemon/balance_report.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/game_marker.h"
 #include "server/daemon/settings.h"
 #include "server/record/replay.h"
 #include "server/store/postgres/move.h"
@@ -27,49 +28,39 @@ static void report_problem(void *context, enum config_severity severity, const c
     (void)fprintf(stderr, "%s%s\n", severity == CONFIG_WARNING ? "warning: " : "", message);
 }
 
-/* False after saying what is wrong. `tokens` stays NULL for a server that takes none. */
+static bool report_error(const char *message) {
+    report_problem(NULL, CONFIG_ERROR, message);
+    return false;
+}
+
+/* `tokens` stays NULL for a server that takes none. */
 static bool prepare_logins(const struct settings *settings, struct token_checker **tokens) {
     if (settings->auth.token_algorithm[0] == '\0')
         return true;
     char why[2 * SETTING_TEXT_SIZE];
     *tokens = token_checker_create(settings, why, sizeof why);
-    if (!*tokens)
-        report_problem(NULL, CONFIG_ERROR, why);
-    return *tokens != NULL;
+    return *tokens || report_error(why);
 }
 
 static bool check_store(const struct options *options, const struct settings *settings) {
-    char why[STORE_PROBLEM_SIZE] =
-        "--move-to-postgres: store.postgres is empty; set it to the database to move to";
-    bool is_good = settings->store.postgres[0] == '\0'
-                       ? options->task != TASK_MOVE
-                       : postgres_connection_check(settings->store.postgres, why);
-    if (!is_good)
-        report_problem(NULL, CONFIG_ERROR, why);
-    return is_good;
+    char why[STORE_PROBLEM_SIZE];
+    if (settings->store.postgres[0] != '\0')
+        return postgres_connection_check(settings->store.postgres, why) || report_error(why);
+    return options->task != TASK_MOVE ||
+           report_error(
+               "--move-to-postgres: store.postgres is empty; set it to the database to move to");
 }
 
 /* A start and --check-config share this, so that the one never refuses what the other passed. */
 static bool check_start(const struct settings *settings) {
-    char why[STORE_PROBLEM_SIZE] = "nestd: " AGONES_PORT_VARIABLE " is not a port; give a number "
-                                   "from 1 to 65535, or unset it to run without Agones";
-    bool is_good =
-        (!agones_is_wanted() || agones_port() != 0) && settings_check_start(settings, why);
-    if (!is_good)
-        report_problem(NULL, CONFIG_ERROR, why);
-    return is_good;
+    if (agones_is_wanted() && agones_port() == 0)
+        return report_error("nestd: " AGONES_PORT_VARIABLE " is not a port; give a number "
+                            "from 1 to 65535, or unset it to run without Agones");
+    char why[STORE_PROBLEM_SIZE];
+    return settings_check_start(settings, why) || report_error(why);
 }
 
 /* ---- --move-to-postgres */
-
-static void print_public_key(const uint8_t secret[SERVER_KEY_BYTES]) {
-    struct noise_key_pair key;
-    char hexadecimal[2 * NOISE_KEY_BYTES + 1];
-    noise_key_pair_from_secret(&key, secret);
-    printf("  public key      %s\n",
-           sodium_bin2hex(hexadecimal, sizeof hexadecimal, key.public, NOISE_KEY_BYTES));
-    sodium_memzero(&key, sizeof key);
-}
 
 static void print_moved(const struct state_dir *dir, const struct moved *moved,
                         const struct settings *settings) {
@@ -81,7 +72,8 @@ static void print_moved(const struct state_dir *dir, const struct moved *moved,
     printf("  bans            %" PRId64 "\n", moved->bans);
     printf("  used saves      %" PRId64 "\n", moved->used_saves);
     printf("  eggs delivered  %" PRId64 "\n", moved->eggs_delivered);
-    print_public_key(moved->key);
+    char public_key[NOISE_KEY_TEXT_SIZE];
+    printf("  public key      %s\n", game_marker_public_key(moved->key, public_key));
     printf("The old database is kept as %s/" STATE_DIR_MOVED ".\n", state_dir_path(dir));
     if (state_dir_has(dir, STATE_DIR_ROOMS))
         printf("Its rooms go on if nestd starts in that directory within %" PRIu32

@@ -43,20 +43,8 @@ void options_print_help(FILE *out) {
         out);
 }
 
-enum {
-    CONFIG = 256,
-    SET,
-    LISTEN,
-    STATE_DIR,
-    SEED,
-    CHECK_CONFIG,
-    PRINT_CONFIG,
-    BALANCE,
-    JSON,
-    MOVE,
-    REPLAY,
-    VERSION
-};
+/* An option that chooses a task is TASK plus that task. */
+enum { CONFIG = 256, SET, LISTEN, STATE_DIR, SEED, JSON, REPLAY, TASK };
 
 static const struct option known[] = {
     {"config", required_argument, NULL, CONFIG},
@@ -64,14 +52,14 @@ static const struct option known[] = {
     {"listen", required_argument, NULL, LISTEN},
     {"state-dir", required_argument, NULL, STATE_DIR},
     {"seed", required_argument, NULL, SEED},
-    {"check-config", no_argument, NULL, CHECK_CONFIG},
-    {"print-config", no_argument, NULL, PRINT_CONFIG},
-    {"balance", no_argument, NULL, BALANCE},
+    {"check-config", no_argument, NULL, TASK + TASK_CHECK_CONFIG},
+    {"print-config", no_argument, NULL, TASK + TASK_PRINT_CONFIG},
+    {"balance", no_argument, NULL, TASK + TASK_BALANCE},
     {"json", no_argument, NULL, JSON},
-    {"move-to-postgres", no_argument, NULL, MOVE},
+    {"move-to-postgres", no_argument, NULL, TASK + TASK_MOVE},
     {"replay", required_argument, NULL, REPLAY},
     {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, VERSION},
+    {"version", no_argument, NULL, TASK + TASK_VERSION},
     {0},
 };
 
@@ -156,19 +144,13 @@ static bool take(struct options *options, int option, char *text) {
         return take_listen(options, text);
     case SEED:
         return take_seed(options, text);
-    case CHECK_CONFIG:
-        return take_task(options, TASK_CHECK_CONFIG);
-    case PRINT_CONFIG:
-        return take_task(options, TASK_PRINT_CONFIG);
-    case BALANCE:
-        return take_task(options, TASK_BALANCE);
-    case MOVE:
-        return take_task(options, TASK_MOVE);
     case REPLAY:
         return take_path(&options->replay_path, "--replay", text);
-    default:
+    case JSON:
         options->as_json = true;
         return true;
+    default:
+        return take_task(options, (enum task)(option - TASK));
     }
 }
 
@@ -202,7 +184,7 @@ static bool take_replay(struct options *options) {
 bool options_parse(struct options *options, int argc, char **argv) {
     *options = (struct options){.task = TASK_SERVE};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        if (option == 'h' || option == VERSION) {
+        if (option == 'h' || option == TASK + TASK_VERSION) {
             options->task = option == 'h' ? TASK_HELP : TASK_VERSION;
             return true;
         }

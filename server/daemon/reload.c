@@ -1,5 +1,6 @@
 #include "server/daemon/reload.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,11 +8,10 @@
 
 #include "server/config/revision.h"
 #include "server/config/value.h"
-#include "server/daemon/overrides.h"
 #include "server/daemon/settings.h"
 #include "server/util/log.h"
 #include "server/util/supervisor.h"
-#include "server/util/thread_task.h"
+#include "server/util/thread.h"
 
 /* Less than nestctl and systemd wait, so that they hear why. */
 enum { READ_TIMEOUT_SECONDS = 20 };
@@ -82,23 +82,22 @@ static json_t *report_changes(const struct config_change *change, const struct s
                      "world_changed", is_new_world, "warnings", warnings);
 }
 
-/* `error` is 0, or why the overrides could not be stored. */
+/* Takes over `result`. `error` is 0, or why the overrides could not be stored. */
 static void report_stored(const struct config_change *change, json_t *result, int error) {
-    if (error == 0 && change->request) {
-        control_answer(change->request, result);
-        return;
+    if (error != 0) {
+        char line[LOG_MESSAGE_MAX_BYTES];
+        (void)snprintf(
+            line, sizeof line,
+            "the %s is in force, but a restart would undo it: cannot write " OVERRIDES_FILE
+            " in the state directory: %s; put that right, and repeat the command",
+            change->is_reload ? "reload" : "change", strerror(error));
+        log_error("%s", line);
+        if (change->request)
+            control_refuse(change->request, "%s", line);
+    } else if (change->request) {
+        control_answer(change->request, json_incref(result));
     }
     json_decref(result);
-    if (error == 0)
-        return;
-    char line[LOG_MESSAGE_MAX_BYTES];
-    (void)snprintf(line, sizeof line,
-                   "the %s is in force, but a restart would undo it: cannot write " OVERRIDES_FILE
-                   " in the state directory: %s; put that right, and repeat the command",
-                   change->is_reload ? "reload" : "change", strerror(error));
-    log_error("%s", line);
-    if (change->request)
-        control_refuse(change->request, "%s", line);
 }
 
 static void report_errors(const struct config_change *change, const struct remarks *errors) {
@@ -115,7 +114,8 @@ static void report_errors(const struct config_change *change, const struct remar
         json_decref(reply);
 }
 
-__attribute__((format(printf, 2, 3))) static void refuse(const struct config_change *change,
+/* Always false. */
+__attribute__((format(printf, 2, 3))) static bool refuse(const struct config_change *change,
                                                          const char *format, ...) {
     char line[LOG_MESSAGE_MAX_BYTES];
     va_list arguments;
@@ -123,6 +123,7 @@ __attribute__((format(printf, 2, 3))) static void refuse(const struct config_cha
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     report_errors(change, &(struct remarks){.lines = {line}, .count = 1});
+    return false;
 }
 
 /* ---- The steps of a change, last first: read, apply, store the overrides */
@@ -149,8 +150,8 @@ static void start_next(struct reloader *reloader);
 
 static void store_overrides(void *context) {
     struct reloader *reloader = context;
-    if (!overrides_store(reloader->state_dir, &reloader->config->configured,
-                         server_settings(reloader->server)))
+    if (!settings_store_overrides(reloader->state_dir, &reloader->config->configured,
+                                  server_settings(reloader->server)))
         reloader->storing.error = errno;
 }
 
@@ -189,26 +190,20 @@ static bool apply(struct reloader *reloader, struct revision *revision) {
     struct server *server = reloader->server;
     struct config *config = revision->config;
     char problem[STORE_PROBLEM_SIZE];
-    if (change->is_reload && !settings_check_start(&revision->asked, problem)) {
-        refuse(change, "%s", problem);
-        return false;
-    }
+    if (change->is_reload && !settings_check_start(&revision->asked, problem))
+        return refuse(change, "%s", problem);
     const char *biome = server_find_empty_pool(server, &config->settings);
-    if (biome) {
-        refuse(change,
-               "rarity_weights: would empty the pool of %s, where rooms are still open;"
-               " keep one of its rarities above 0",
-               biome);
-        return false;
-    }
+    if (biome)
+        return refuse(change,
+                      "rarity_weights: would empty the pool of %s, where rooms are still open;"
+                      " keep one of its rarities above 0",
+                      biome);
 
     struct settings before = *server_settings(server);
     bool is_new_world = strcmp(revision->world_text, reloader->world_text) != 0;
     if (!server_reconfigure(server, &config->settings, is_new_world ? config->world : NULL,
-                            revision->escapes)) {
-        refuse(change, "out of memory");
-        return false;
-    }
+                            revision->escapes))
+        return refuse(change, "out of memory");
     if (is_new_world) {
         config->world = NULL;
         free(reloader->world_text);

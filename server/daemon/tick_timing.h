@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* ---- When ticks are due (W2). Deadlines are counted from one origin, so lateness never adds up.
- */
+/* ---- When ticks are due (W2). Deadlines count from one origin, so lateness never adds up. */
 
 struct tick_clock {
     uint32_t tick_rate;
@@ -29,9 +28,8 @@ uint32_t tick_clock_take(struct tick_clock *clock, uint64_t now_ns);
  * faster than the rate. */
 void tick_clock_resume(struct tick_clock *clock, uint64_t now_ns);
 
-/* ---- Whether the server has more to do than time to do it in. It goes by the CPU time of ticks,
- * so a stall or a busy neighbour is not taken for load, and by several seconds, so nor is a spike.
- */
+/* ---- Whether the server is overloaded. It goes by the CPU time of ticks, so a stall or a busy
+ * neighbour is not taken for load, and by several seconds, so nor is a spike. */
 
 /* Zero all but the rate to start one, or to clear it for a sleep. */
 struct load_gauge {

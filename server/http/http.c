@@ -156,26 +156,8 @@ static enum http_status read_head(char *text, const char *hosts, struct http_hea
 
 /* ---- Answering */
 
-static const char *reason_phrase(int status) {
-    switch (status) {
-    case HTTP_STATUS_OK:
-        return "OK";
-    case HTTP_STATUS_BAD_REQUEST:
-        return "Bad Request";
-    case HTTP_STATUS_NOT_FOUND:
-        return "Not Found";
-    case HTTP_STATUS_BAD_METHOD:
-        return "Method Not Allowed";
-    case HTTP_STATUS_MISDIRECTED:
-        return "Misdirected Request";
-    case HTTP_STATUS_TOO_LARGE:
-        return "Request Header Fields Too Large";
-    case HTTP_STATUS_UNAVAILABLE:
-        return "Service Unavailable";
-    default:
-        return "Error";
-    }
-}
+#define REASON_PHRASE(name, code, phrase) [code] = (phrase),
+static const char *const reason_phrases[] = {HTTP_STATUSES(REASON_PHRASE)};
 
 const char *http_parameter(struct http_request *request, const char *name) {
     return evhttp_find_header(&request->parameters, name);
@@ -185,7 +167,7 @@ struct evbuffer *http_body(struct http_request *request) {
     return request->client->http->body;
 }
 
-void http_answer(struct http_request *request, int status, const char *content_type) {
+void http_answer(struct http_request *request, enum http_status status, const char *content_type) {
     assert(!request->is_answered);
     request->is_answered = true;
     struct client *client = request->client;
@@ -193,14 +175,14 @@ void http_answer(struct http_request *request, int status, const char *content_t
     client->is_closing = request->head.is_last;
     if (evbuffer_add_printf(
             client->output, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
-            status, reason_phrase(status), content_type, evbuffer_get_length(body),
+            (int)status, reason_phrases[status], content_type, evbuffer_get_length(body),
             client->is_closing ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
         (request->head.wants_body && evbuffer_add_buffer(client->output, body) != 0))
         client->is_closing = true;
     evbuffer_drain(body, evbuffer_get_length(body));
 }
 
-void http_answer_text(struct http_request *request, int status, const char *line) {
+void http_answer_text(struct http_request *request, enum http_status status, const char *line) {
     evbuffer_add_printf(http_body(request), "%s\n", line);
     http_answer(request, status, "text/plain; charset=utf-8");
 }
@@ -256,7 +238,7 @@ static void answer(struct client *client) {
     } else {
         http->stats.refused++;
         request.head.is_last = true;
-        http_answer_text(&request, (int)status, explain_refusal(status));
+        http_answer_text(&request, status, explain_refusal(status));
     }
     assert(request.is_answered);
     evhttp_clear_headers(&request.parameters);

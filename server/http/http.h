@@ -11,16 +11,17 @@ struct evbuffer;
 struct http;
 struct http_request;
 
-enum http_status {
-    HTTP_STATUS_OK = 200,
-    HTTP_STATUS_BAD_REQUEST = 400,
-    HTTP_STATUS_NOT_FOUND = 404,
-    HTTP_STATUS_BAD_METHOD = 405,
-    HTTP_STATUS_MISDIRECTED = 421,
-    HTTP_STATUS_TOO_LARGE = 431,
-    HTTP_STATUS_FAILED = 500,
-    HTTP_STATUS_UNAVAILABLE = 503,
-};
+#define HTTP_STATUSES(X)                                                                           \
+    X(OK, 200, "OK")                                                                               \
+    X(BAD_REQUEST, 400, "Bad Request")                                                             \
+    X(NOT_FOUND, 404, "Not Found")                                                                 \
+    X(BAD_METHOD, 405, "Method Not Allowed")                                                       \
+    X(MISDIRECTED, 421, "Misdirected Request")                                                     \
+    X(TOO_LARGE, 431, "Request Header Fields Too Large")                                           \
+    X(UNAVAILABLE, 503, "Service Unavailable")
+
+#define HTTP_STATUS_CONSTANT(name, code, phrase) HTTP_STATUS_##name = (code),
+enum http_status { HTTP_STATUSES(HTTP_STATUS_CONSTANT) };
 
 /* Totals since the start. */
 struct http_stats {
@@ -47,9 +48,9 @@ const char *http_parameter(struct http_request *request, const char *name);
 
 /* Write the body here, and then answer. */
 struct evbuffer *http_body(struct http_request *request);
-void http_answer(struct http_request *request, int status, const char *content_type);
+void http_answer(struct http_request *request, enum http_status status, const char *content_type);
 
 /* Answers with one line of plain text. */
-void http_answer_text(struct http_request *request, int status, const char *line);
+void http_answer_text(struct http_request *request, enum http_status status, const char *line);
 
 #endif

@@ -25,20 +25,20 @@ static json_t *areas(const struct box *boxes, uint32_t count) {
     return list;
 }
 
-static json_t *instance_of(const struct room_sight *sight) {
-    return json_sprintf("%016" PRIx64, sight->instance);
+static json_t *instance_of(const struct room_sight *view) {
+    return json_sprintf("%016" PRIx64, view->instance);
 }
 
 static json_t *rooms_of(const struct server *server) {
     json_t *list = json_array();
-    for (struct room_sight sight = {0}; observe_next_room(server, &sight);) {
+    for (struct room_sight view = {0}; observe_next_room(server, &view);) {
         int chases = 0;
-        for (uint32_t i = 0; i < sight.room->world->guardian_count; i++)
-            chases += sight.room->guardians[i].state == GUARDIAN_CHASING;
+        for (uint32_t i = 0; i < view.room->world->guardian_count; i++)
+            chases += view.room->guardians[i].state == GUARDIAN_CHASING;
         json_array_insert_new(list, 0,
-                              json_pack("{ss si si si}", "name", sight.name, "players",
-                                        (int)sight.player_count, "seats",
-                                        (int)sight.room->seat_count, "chases", chases));
+                              json_pack("{ss si si si}", "name", view.name, "players",
+                                        (int)view.player_count, "seats", (int)view.room->seat_count,
+                                        "chases", chases));
     }
     return list;
 }
@@ -71,8 +71,8 @@ static json_t *nests_of(const struct world *world) {
     return list;
 }
 
-static json_t *describe_world(const struct room_sight *sight) {
-    const struct world *world = sight->room->world;
+static json_t *describe_world(const struct room_sight *view) {
+    const struct world *world = view->room->world;
     const struct terrain *terrain = &world->terrain;
     json_t *obstacles = json_array();
     for (uint32_t i = 0; i < terrain->obstacle_count; i++)
@@ -80,7 +80,7 @@ static json_t *describe_world(const struct room_sight *sight) {
                               json_pack("{so sf}", "box", area(terrain->obstacles[i].box), "height",
                                         terrain->obstacles[i].height));
 
-    return json_pack("{so so sf so so so so so so}", "instance", instance_of(sight), "bounds",
+    return json_pack("{so so sf so so so so so so}", "instance", instance_of(view), "bounds",
                      area(terrain->bounds), "safe_x", world->safe_x, "treadmill",
                      area(world->treadmill), "bases", areas(world->bases, world->base_count),
                      "obstacles", obstacles, "hazards",
@@ -90,11 +90,11 @@ static json_t *describe_world(const struct room_sight *sight) {
 
 /* ---- The room: all that moves, and its event log from line `since` on */
 
-static json_t *players_of(const struct server *server, const struct room_sight *sight) {
+static json_t *players_of(const struct server *server, const struct room_sight *view) {
     json_t *list = json_array();
-    for (uint32_t seat = 0; seat < sight->room->seat_count; seat++) {
+    for (uint32_t seat = 0; seat < view->room->seat_count; seat++) {
         struct player_sight seen;
-        if (!observe_player(server, sight, seat, &seen))
+        if (!observe_player(server, view, seat, &seen))
             continue;
         const struct player *player = seen.player;
         json_array_append_new(
@@ -103,7 +103,7 @@ static json_t *players_of(const struct server *server, const struct room_sight *
                       seen.profile->name, "at", point(player->body.position), "facing",
                       point(player->facing), "look", point(player_look(player)), "carrying",
                       player->carrying, "chased", player->chased_by != 0, "down",
-                      !player_is_alive(player) || !body_is_free(&player->body, sight->room->tick),
+                      !player_is_alive(player) || !body_is_free(&player->body, view->room->tick),
                       "connected", seen.is_connected));
     }
     return list;
@@ -117,19 +117,19 @@ static json_t *remaining_path(const struct route *route) {
 }
 
 static json_t *guardians_of(const struct room *room) {
-    static const char *const states[] = {"sleeping", "chasing", "fetching", "hauling", "returning"};
     json_t *list = json_array();
     for (const struct guardian *guardian = room->guardians;
          guardian < room->guardians + room->world->guardian_count; guardian++) {
         const struct guardian_spec *spec = guardian_spec(room, guardian);
         json_array_append_new(
-            list, json_pack("{si ss ss so so sf so sb sb}", "id", (int)guardian->id, "name",
-                            guardian_display_name(spec), "state", states[guardian->state], "at",
-                            point(guardian->body.position), "facing", point(guardian->facing),
-                            "reach", room->settings->guardian.catch_distance + spec->pad_studs,
-                            "path", remaining_path(&guardian->route), "stunned",
-                            !body_is_free(&guardian->body, room->tick), "enraged",
-                            guardian_is_enraged(room, guardian)));
+            list,
+            json_pack("{si ss ss so so sf so sb sb}", "id", (int)guardian->id, "name",
+                      guardian_display_name(spec), "state", inspect_guardian_state(guardian->state),
+                      "at", point(guardian->body.position), "facing", point(guardian->facing),
+                      "reach", room->settings->guardian.catch_distance + spec->pad_studs, "path",
+                      remaining_path(&guardian->route), "stunned",
+                      !body_is_free(&guardian->body, room->tick), "enraged",
+                      guardian_is_enraged(room, guardian)));
     }
     return list;
 }
@@ -181,17 +181,16 @@ static json_t *traps_of(const struct room *room) {
     return list;
 }
 
-static json_t *describe_room(struct server *server, const struct room_sight *sight,
-                             uint64_t since) {
-    const struct room *room = sight->room;
-    const struct event_log *events = observe_event_log(server, sight);
+static json_t *describe_room(struct server *server, const struct room_sight *view, uint64_t since) {
+    const struct room *room = view->room;
+    const struct event_log *events = observe_event_log(server, view);
     json_t *lines = json_array();
     for (uint64_t number = event_log_oldest(events, since); events && number < events->count;
          number++)
         json_array_append_new(lines, json_string(events->lines[number % EVENT_LOG_LINES]));
 
-    return json_pack("{so sI so so so so so so sI}", "instance", instance_of(sight), "tick",
-                     (json_int_t)room->tick, "players", players_of(server, sight), "guardians",
+    return json_pack("{so sI so so so so so so sI}", "instance", instance_of(view), "tick",
+                     (json_int_t)room->tick, "players", players_of(server, view), "guardians",
                      guardians_of(room), "creatures", creatures_of(room), "eggs", eggs_of(room),
                      "traps", traps_of(room), "story", lines, "story_next",
                      (json_int_t)(events ? events->count : 0));
@@ -234,19 +233,19 @@ static const char *parameter(struct http_request *request, const char *name) {
 
 static bool answer_about_room(struct server *server, struct http_request *request,
                               const char *path) {
-    struct room_sight sight;
-    if (!observe_room(server, parameter(request, "room"), &sight))
+    struct room_sight view;
+    if (!observe_room(server, parameter(request, "room"), &view))
         return false;
     if (strcmp(path, "/api/world") == 0)
-        return answer_json(request, describe_world(&sight));
+        return answer_json(request, describe_world(&view));
     if (strcmp(path, "/api/room") == 0) {
         uint64_t since = strtoull(parameter(request, "since"), NULL, 10);
-        return answer_json(request, describe_room(server, &sight, since));
+        return answer_json(request, describe_room(server, &view, since));
     }
     uint32_t index;
     return strcmp(path, "/api/brain") == 0 &&
-           inspect_find_creature(sight.room->world, parameter(request, "creature"), &index) &&
-           answer_json(request, inspect_brain(server, sight.room, index));
+           inspect_find_creature(view.room->world, parameter(request, "creature"), &index) &&
+           answer_json(request, inspect_brain(server, view.room, index));
 }
 
 bool live_map_answer(struct server *server, uint64_t tick_ns, struct http_request *request,

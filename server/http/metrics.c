@@ -20,18 +20,10 @@ struct page {
     const char *name; /* of the metric that is being written */
 };
 
+/* Its samples follow. */
 static void begin(struct page *page, const char *name, const char *type, const char *help) {
     page->name = name;
     evbuffer_add_printf(page->out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
-}
-
-/* Each of these two is followed by its samples. */
-static void expose_counters(struct page *page, const char *name, const char *help) {
-    begin(page, name, "counter", help);
-}
-
-static void expose_gauges(struct page *page, const char *name, const char *help) {
-    begin(page, name, "gauge", help);
 }
 
 static void add_escaped(struct evbuffer *out, const char *text) {
@@ -48,7 +40,7 @@ static void add_escaped(struct evbuffer *out, const char *text) {
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* `labels` is names and values by turns, and then NULL. A value may be any UTF-8 text. */
-static void expose_sample(struct page *page, uint64_t value, const char *const *labels) {
+static void sample(struct page *page, uint64_t value, const char *const *labels) {
     for (const char *const *label = labels; *label; label += 2) {
         bool is_first = label == labels;
         evbuffer_add_printf(page->out, "%s%s%s=\"", is_first ? page->name : "\"",
@@ -62,42 +54,44 @@ static void add_value(struct page *page, const char *suffix, double value) {
     evbuffer_add_printf(page->out, "%s%s %.15g\n", page->name, suffix, value);
 }
 
-static void expose_counter(struct page *page, const char *name, double value, const char *help) {
-    expose_counters(page, name, help);
+static void count_seconds(struct page *page, const char *name, uint64_t total_ns,
+                          const char *help) {
+    begin(page, name, "counter", help);
+    add_value(page, "", seconds_from_ns(total_ns));
+}
+
+/* A count is exact as a double for longer than any daemon runs. */
+static void count(struct page *page, const char *name, uint64_t total, const char *help) {
+    begin(page, name, "counter", help);
+    add_value(page, "", (double)total);
+}
+
+static void gauge(struct page *page, const char *name, double value, const char *help) {
+    begin(page, name, "gauge", help);
     add_value(page, "", value);
 }
 
-static void expose_gauge(struct page *page, const char *name, double value, const char *help) {
-    expose_gauges(page, name, help);
-    add_value(page, "", value);
-}
-
-static void expose_histogram(struct page *page, const char *name,
-                             const struct time_histogram *histogram, const char *help) {
+static void histogram(struct page *page, const char *name, const struct time_histogram *times,
+                      const char *help) {
     begin(page, name, "histogram", help);
     uint64_t so_far = 0;
     for (int i = 0; i < HISTOGRAM_BOUNDS; i++) {
-        so_far += histogram->buckets[i];
+        so_far += times->buckets[i];
         evbuffer_add_printf(page->out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
                             seconds_from_ns(histogram_bound_ns(i)), so_far);
     }
-    add_value(page, "_bucket{le=\"+Inf\"}", (double)histogram->count);
-    add_value(page, "_sum", seconds_from_ns(histogram->total_ns));
-    add_value(page, "_count", (double)histogram->count);
-}
-
-/* For counters, which are exact as doubles for longer than any daemon runs. */
-static void count(struct page *page, const char *name, uint64_t value, const char *help) {
-    expose_counter(page, name, (double)value, help);
+    add_value(page, "_bucket{le=\"+Inf\"}", (double)times->count);
+    add_value(page, "_sum", seconds_from_ns(times->total_ns));
+    add_value(page, "_count", (double)times->count);
 }
 
 /* The label is the protocol's name for the value, in lower case. */
-static void count_by_enum(struct page *page, const char *label, const ProtobufCEnumValue *value,
-                          uint64_t total) {
+static void enum_sample(struct page *page, const char *label, const ProtobufCEnumValue *value,
+                        uint64_t total) {
     char name[64] = "";
     for (size_t i = 0; i + 1 < sizeof name && value->name[i]; i++)
         name[i] = (char)tolower((unsigned char)value->name[i]);
-    expose_sample(page, total, LABELS(label, name));
+    sample(page, total, LABELS(label, name));
 }
 
 /* ---- The metrics */
@@ -114,38 +108,37 @@ static double resident_bytes(void) {
 }
 
 static void write_process(struct page *page, const struct route_context *context) {
-    expose_gauges(page, "nestd_build_info", "Always 1; the label has the version.");
-    expose_sample(page, 1, LABELS("version", PACKAGE_VERSION));
-    expose_gauge(page, "process_start_time_seconds", (double)context->loop->started_unix_ms / 1000,
-                 "When the daemon started, in Unix time.");
-    expose_counter(page, "process_cpu_seconds_total",
-                   seconds_from_ns(clock_ns(CLOCK_PROCESS_CPUTIME_ID)), "CPU time of all threads.");
-    expose_gauge(page, "process_resident_memory_bytes", resident_bytes(), "Memory in use.");
+    begin(page, "nestd_build_info", "gauge", "Always 1; the label has the version.");
+    sample(page, 1, LABELS("version", PACKAGE_VERSION));
+    gauge(page, "process_start_time_seconds", (double)context->loop->started_unix_ms / 1000,
+          "When the daemon started, in Unix time.");
+    count_seconds(page, "process_cpu_seconds_total", clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                  "CPU time of all threads.");
+    gauge(page, "process_resident_memory_bytes", resident_bytes(), "Memory in use.");
 }
 
 static void write_ticks(struct page *page, const struct route_context *context) {
-    expose_histogram(page, "nestd_tick_duration_seconds", &context->loop->tick_times,
-                     "Time taken by one tick of all rooms.");
-    expose_gauge(page, "nestd_tick_interval_seconds",
-                 1.0 / server_settings(context->server)->server.tick_rate,
-                 "Time that a tick may take.");
+    histogram(page, "nestd_tick_duration_seconds", &context->loop->tick_times,
+              "Time taken by one tick of all rooms.");
+    gauge(page, "nestd_tick_interval_seconds",
+          1.0 / server_settings(context->server)->server.tick_rate, "Time that a tick may take.");
     count(page, "nestd_ticks_skipped_total", context->loop->ticks_skipped,
           "Ticks lost to a stall.");
-    expose_gauge(page, "nestd_tick_load_ratio", context->loop->load,
-                 "CPU time of the last second's mean tick, over the time that a tick may take.");
-    expose_gauge(page, "nestd_overloaded", server_is_overloaded(context->server),
-                 "1 while newcomers are refused for lack of CPU.");
+    gauge(page, "nestd_tick_load_ratio", context->loop->load,
+          "CPU time of the last second's mean tick, over the time that a tick may take.");
+    gauge(page, "nestd_overloaded", server_is_overloaded(context->server),
+          "1 while newcomers are refused for lack of CPU.");
 }
 
 static void write_players(struct page *page, const struct server *server,
                           const struct server_stats *stats) {
-    expose_gauge(page, "nestd_players", stats->players,
-                 "Players in rooms, with those whose link is lost for now.");
-    expose_gauge(page, "nestd_max_players", server_settings(server)->server.max_players,
-                 "The setting server.max_players.");
-    expose_gauge(page, "nestd_connections", stats->connections, "Connections, joined or not.");
-    expose_gauge(page, "nestd_rooms", stats->rooms, "Open rooms.");
-    expose_gauge(page, "nestd_draining", server_is_draining(server), "1 while draining.");
+    gauge(page, "nestd_players", stats->players,
+          "Players in rooms, with those whose link is lost for now.");
+    gauge(page, "nestd_max_players", server_settings(server)->server.max_players,
+          "The setting server.max_players.");
+    gauge(page, "nestd_connections", stats->connections, "Connections, joined or not.");
+    gauge(page, "nestd_rooms", stats->rooms, "Open rooms.");
+    gauge(page, "nestd_draining", server_is_draining(server), "1 while draining.");
     count(page, "nestd_joins_total", stats->joins, "Players admitted.");
     count(page, "nestd_resumes_total", stats->resumes, "Returns to a waiting character.");
 }
@@ -161,8 +154,8 @@ static void write_traffic(struct page *page, const struct transport_stats *stats
 
 static void write_links(struct page *page, const struct server_stats *stats,
                         const struct counters *counters) {
-    expose_histogram(page, "nestd_round_trip_seconds", &counters->round_trips,
-                     "Each player's round trip, sampled at intervals.");
+    histogram(page, "nestd_round_trip_seconds", &counters->round_trips,
+              "Each player's round trip, sampled at intervals.");
     count(page, "nestd_input_packets_total", counters->input_packets,
           "Input packets that arrived.");
     count(page, "nestd_input_packets_lost_total", counters->input_packets_lost,
@@ -176,58 +169,55 @@ static void write_outcomes(struct page *page, const uint64_t totals[OUTCOME_COUN
     const ProtobufCEnumDescriptor *outcomes = &nest__action_result__outcome__descriptor;
     for (int i = 0; i < OUTCOME_COUNT; i++)
         if (totals[i] > 0 || i == OUTCOME_DONE)
-            count_by_enum(page, "outcome", protobuf_c_enum_descriptor_get_value(outcomes, i),
-                          totals[i]);
+            enum_sample(page, "outcome", protobuf_c_enum_descriptor_get_value(outcomes, i),
+                        totals[i]);
 }
 
 static void write_refusals(struct page *page, const struct server_stats *stats,
                            const struct counters *counters) {
     const ProtobufCEnumDescriptor *reasons = &nest__goodbye__reason__descriptor;
-    expose_counters(page, "nestd_joins_refused_total", "Joins refused, by Goodbye.Reason.");
+    begin(page, "nestd_joins_refused_total", "counter", "Joins refused, by Goodbye.Reason.");
     for (unsigned i = 0; i < reasons->n_values; i++)
         if (reasons->values[i].value > NEST__GOODBYE__REASON__LEFT)
-            count_by_enum(page, "reason", &reasons->values[i],
-                          counters->joins_refused[reasons->values[i].value]);
+            enum_sample(page, "reason", &reasons->values[i],
+                        counters->joins_refused[reasons->values[i].value]);
 
-    expose_counters(page, "nestd_messages_refused_total", "Messages refused, by cause.");
+    begin(page, "nestd_messages_refused_total", "counter", "Messages refused, by cause.");
     for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
-        expose_sample(page, stats->bad_messages[i], LABELS("reason", bad_message_name(i)));
+        sample(page, stats->bad_messages[i], LABELS("reason", bad_message_name(i)));
 
-    expose_counters(page, "nestd_actions_total", "Answers to actions, by ActionResult.Outcome.");
+    begin(page, "nestd_actions_total", "counter", "Answers to actions, by ActionResult.Outcome.");
     write_outcomes(page, counters->actions);
-    expose_counters(page, "nestd_orders_total", "Answers to orders, by ActionResult.Outcome.");
+    begin(page, "nestd_orders_total", "counter", "Answers to orders, by ActionResult.Outcome.");
     write_outcomes(page, counters->orders);
 }
 
 static void write_store(struct page *page, const struct route_context *context) {
     struct store_stats stats;
     store_read_stats(context->store, &stats);
-    expose_gauge(page, "nestd_store_queue_jobs", stats.jobs_waiting, "Jobs waiting for the store.");
-    expose_gauge(page, "nestd_store_queue_max_jobs",
-                 server_settings(context->server)->store.queue_size,
-                 "The setting store.queue_size.");
+    gauge(page, "nestd_store_queue_jobs", stats.jobs_waiting, "Jobs waiting for the store.");
+    gauge(page, "nestd_store_queue_max_jobs", server_settings(context->server)->store.queue_size,
+          "The setting store.queue_size.");
     struct file_fault fault;
-    expose_gauge(page, "nestd_store_failing",
-                 stats.is_failing || state_dir_has_fault(context->state_dir, &fault),
-                 "1 if the last commit failed, or the database's files have changed.");
+    gauge(page, "nestd_store_failing",
+          stats.is_failing || state_dir_has_fault(context->state_dir, &fault),
+          "1 if the last commit failed, or the database's files have changed.");
     count(page, "nestd_store_failed_commits_total", stats.failed_commits, "Commits that failed.");
-    expose_histogram(page, "nestd_store_commit_duration_seconds", &stats.commit_times,
-                     "Time taken to write and commit one group of changes.");
+    histogram(page, "nestd_store_commit_duration_seconds", &stats.commit_times,
+              "Time taken to write and commit one group of changes.");
+    gauge(page, "nestd_fleet_cut_off", stats.is_cut_off,
+          "1 if the last renewal of this server's lease failed.");
 }
 
-static void write_fleet(struct page *page, const struct route_context *context,
-                        const struct server_stats *stats, const struct counters *counters) {
-    struct store_stats stored;
-    store_read_stats(context->store, &stored);
-    expose_gauge(page, "nestd_fleet_cut_off", stored.is_cut_off,
-                 "1 if the last renewal of this server's lease failed.");
-    expose_counters(page, "nestd_redirects_total", "Clients sent to another server, by reason.");
-    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
-                  LABELS("reason", "elsewhere"));
-    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
-                  LABELS("reason", "server_full"));
-    expose_sample(page, counters->redirects[NEST__GOODBYE__REASON__DRAINING],
-                  LABELS("reason", "draining"));
+static void write_fleet(struct page *page, const struct server_stats *stats,
+                        const struct counters *counters) {
+    begin(page, "nestd_redirects_total", "counter", "Clients sent to another server, by reason.");
+    sample(page, counters->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
+           LABELS("reason", "elsewhere"));
+    sample(page, counters->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
+           LABELS("reason", "server_full"));
+    sample(page, counters->redirects[NEST__GOODBYE__REASON__DRAINING],
+           LABELS("reason", "draining"));
     count(page, "nestd_handovers_total", stats->handovers,
           "Characters removed because their player logged in on another server.");
     count(page, "nestd_fencings_total", stats->fencings,
@@ -246,30 +236,29 @@ static void write_heists(struct page *page, const struct server_stats *stats,
     const struct biome_counters *end =
         first + (counters->biomes_added < COUNTED_BIOMES ? counters->biomes_added : COUNTED_BIOMES);
 
-    expose_counters(page, "nestd_chases_total", "Chases begun, by the guardian's biome.");
+    begin(page, "nestd_chases_total", "counter", "Chases begun, by the guardian's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
-        expose_sample(page, biome->chases[CHASE_BEGAN], LABELS("biome", biome->name));
-    expose_counters(page, "nestd_chases_ended_total", "Chases ended, by biome and outcome.");
+        sample(page, biome->chases[CHASE_BEGAN], LABELS("biome", biome->name));
+    begin(page, "nestd_chases_ended_total", "counter", "Chases ended, by biome and outcome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
         for (int i = CHASE_ESCAPED; i <= CHASE_GAVE_UP; i++)
-            expose_sample(page, biome->chases[i],
-                          LABELS("biome", biome->name, "outcome", endings[i]));
-    expose_counters(page, "nestd_eggs_delivered_total", "Eggs brought home, by the nest's biome.");
+            sample(page, biome->chases[i], LABELS("biome", biome->name, "outcome", endings[i]));
+    begin(page, "nestd_eggs_delivered_total", "counter", "Eggs brought home, by the nest's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
-        expose_sample(page, biome->deliveries, LABELS("biome", biome->name));
+        sample(page, biome->deliveries, LABELS("biome", biome->name));
     count(page, "nestd_eggs_confirmed_total", stats->confirmations,
           "Delivered eggs that were saved and confirmed.");
 }
 
 static void write_recordings(struct page *page, struct archive_stats stats) {
-    expose_gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
-                 "Recorded bytes waiting for the disk.");
+    gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
+          "Recorded bytes waiting for the disk.");
     count(page, "nestd_record_written_bytes_total", stats.written_bytes, "Recorded bytes written.");
     count(page, "nestd_record_files_removed_total", stats.files_removed,
           "Old recordings removed to make room.");
-    expose_counters(page, "nestd_record_failures_total", "Recordings cut short, by cause.");
-    expose_sample(page, stats.cut_by_slow_disk, LABELS("reason", "slow_disk"));
-    expose_sample(page, stats.cut_by_failed_write, LABELS("reason", "write_failed"));
+    begin(page, "nestd_record_failures_total", "counter", "Recordings cut short, by cause.");
+    sample(page, stats.cut_by_slow_disk, LABELS("reason", "slow_disk"));
+    sample(page, stats.cut_by_failed_write, LABELS("reason", "write_failed"));
 }
 
 static void write_http(struct page *page, const struct http_stats *stats) {
@@ -277,8 +266,8 @@ static void write_http(struct page *page, const struct http_stats *stats) {
     count(page, "nestd_http_refused_total", stats->refused, "HTTP requests refused.");
     count(page, "nestd_http_cut_off_total", stats->cut_off,
           "HTTP connections closed at their deadline, or to make room.");
-    expose_counter(page, "nestd_http_cpu_seconds_total", seconds_from_ns(stats->work_ns),
-                   "CPU time spent on HTTP clients.");
+    count_seconds(page, "nestd_http_cpu_seconds_total", stats->work_ns,
+                  "CPU time spent on HTTP clients.");
 }
 
 void metrics_answer(const struct route_context *context, struct http_request *request) {
@@ -294,7 +283,7 @@ void metrics_answer(const struct route_context *context, struct http_request *re
     write_links(&page, &stats, counters);
     write_refusals(&page, &stats, counters);
     write_store(&page, context);
-    write_fleet(&page, context, &stats, counters);
+    write_fleet(&page, &stats, counters);
     write_heists(&page, &stats, counters);
     write_recordings(&page, archive_read_stats(context->archive));
     write_http(&page, http_stats(request));

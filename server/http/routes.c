@@ -5,12 +5,6 @@
 #include "server/http/live_map.h"
 #include "server/http/metrics.h"
 
-/* The loop that answers is the loop that ticks, so any answer is a sign of life. */
-static void answer_health(const struct route_context *context, struct http_request *request) {
-    (void)context;
-    http_answer_text(request, HTTP_STATUS_OK, "ok");
-}
-
 /* With nothing left to retry, only a new player can show that the store works again. */
 static void answer_readiness(const struct route_context *context, struct http_request *request) {
     struct store_stats store;
@@ -30,24 +24,16 @@ static void answer_readiness(const struct route_context *context, struct http_re
         http_answer_text(request, HTTP_STATUS_OK, "ready");
 }
 
-static const struct {
-    const char *path;
-    void (*answer)(const struct route_context *context, struct http_request *request);
-} routes[] = {
-    {"/healthz", answer_health},
-    {"/readyz", answer_readiness},
-    {"/metrics", metrics_answer},
-};
-
 void routes_answer(void *argument, struct http_request *request, const char *path) {
     const struct route_context *context = argument;
-    for (size_t i = 0; i < sizeof routes / sizeof routes[0]; i++) {
-        if (strcmp(routes[i].path, path) == 0) {
-            routes[i].answer(context, request);
-            return;
-        }
-    }
-    if (!live_map_answer(context->server, context->loop->tick_times.total_ns, request, path))
+    /* The loop that answers is the loop that ticks, so any answer is a sign of life. */
+    if (strcmp(path, "/healthz") == 0)
+        http_answer_text(request, HTTP_STATUS_OK, "ok");
+    else if (strcmp(path, "/readyz") == 0)
+        answer_readiness(context, request);
+    else if (strcmp(path, "/metrics") == 0)
+        metrics_answer(context, request);
+    else if (!live_map_answer(context->server, context->loop->tick_times.total_ns, request, path))
         http_answer_text(request, HTTP_STATUS_NOT_FOUND,
                          "no such page; try /, /metrics, /healthz or /readyz");
 }

@@ -39,21 +39,16 @@ static bool is_state_file(const char *path) {
 /* A rename would replace anything at all: a device, or the very database that is being copied. */
 static bool may_replace(const char *path) {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        complain("%s: is not a regular file; give the name of the file to write", path);
-        return false;
-    }
-    if (is_state_file(path)) {
-        complain("%s: is one of nestd's own files; choose another name", path);
-        return false;
-    }
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return complain("%s: is not a regular file; give the name of the file to write", path);
+    if (is_state_file(path))
+        return complain("%s: is one of nestd's own files; choose another name", path);
     char journal[NAME_SIZE];
     (void)snprintf(journal, sizeof journal, "%s-wal", path);
-    if (stat(journal, &status) == 0) {
-        complain("%s: is a database in use, going by the -wal file beside it; choose another name",
-                 path);
-        return false;
-    }
+    if (stat(journal, &status) == 0)
+        return complain(
+            "%s: is a database in use, going by the -wal file beside it; choose another name",
+            path);
     return true;
 }
 

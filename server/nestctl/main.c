@@ -67,16 +67,12 @@ static bool parse_options(struct invocation *invocation, int argc, char **argv) 
         invocation->wants_json |= option == JSON;
         invocation->wants_help |= option == 'h';
         invocation->wants_version |= option == SHOW_VERSION;
-        if (option == '?') { /* getopt has said why */
-            complain("try nestctl --help");
-            return false;
-        }
+        if (option == '?') /* getopt has said why */
+            return complain("try nestctl --help");
         if (option != SOCKET && option != STATE_DIR)
             continue;
-        if (invocation->socket_path || invocation->state_directory || optarg[0] == '\0') {
-            complain("--socket and --state-dir: give only one of them, with a path");
-            return false;
-        }
+        if (invocation->socket_path || invocation->state_directory || optarg[0] == '\0')
+            return complain("--socket and --state-dir: give only one of them, with a path");
         *(option == SOCKET ? &invocation->socket_path : &invocation->state_directory) = optarg;
     }
     return true;
@@ -96,15 +92,6 @@ static int match(const struct command *command, char **words) {
     return 0;
 }
 
-static bool parse_arguments(struct invocation *invocation, char **words) {
-    char problem[USAGE_PROBLEM_SIZE];
-    invocation->arguments = (const char *const *)words;
-    if (usage_allows(invocation->command->usage, invocation->arguments, problem))
-        return true;
-    complain("%s: %s", invocation->command->name, problem);
-    return false;
-}
-
 /* Names the commands that begin with the same word, if there are any. */
 static void complain_of_command(char **words) {
     char similar[LINE_MAX_BYTES] = "";
@@ -118,12 +105,15 @@ static void complain_of_command(char **words) {
 }
 
 static bool parse_command(struct invocation *invocation, char **words) {
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        int used = match(&commands[i], words);
-        if (used > 0) {
-            invocation->command = &commands[i];
-            return parse_arguments(invocation, words + used);
-        }
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        int used = match(command, words);
+        if (used == 0)
+            continue;
+        invocation->command = command;
+        invocation->arguments = (const char *const *)words + used;
+        char problem[USAGE_PROBLEM_SIZE];
+        return usage_allows(command->usage, invocation->arguments, problem) ||
+               complain("%s: %s", command->name, problem);
     }
     if (words[0])
         complain_of_command(words);

@@ -33,12 +33,13 @@ void row(const char *label, const char *format, ...) {
     va_end(arguments);
 }
 
-void complain(const char *format, ...) {
+bool complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     (void)fputs("nestctl: ", stderr);
     put_line(stderr, format, arguments);
     va_end(arguments);
+    return false;
 }
 
 json_int_t count(const json_t *object, const char *key) {

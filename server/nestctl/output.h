@@ -8,8 +8,8 @@
 
 enum { LINE_MAX_BYTES = 2000, PHRASE_SIZE = 64 };
 
-/* One line on stderr. */
-__attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+/* One line on stderr. Always false, so that a failing function can return it. */
+__attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
 
 __attribute__((format(printf, 2, 3))) void line(FILE *out, const char *format, ...);
 
