@@ -132,14 +132,14 @@ run_tests() {
 # The long form of a test that `test` runs with three kills.
 run_kill_test() {
     NESTD_BUILD=$ROOT/build NESTD_KILLS=${1:-20} NESTD_KILL_SEED=${2:-1} \
-        "$PYTHON" -m pytest -q -p no:cacheprovider tests/e2e/test_durability.py -k sigkill
+        "$PYTHON" -m pytest -q -p no:cacheprovider tests/e2e/store/test_durability.py -k sigkill
 }
 
 # The same, for tests that `test` runs with a dozen bots.
 run_fleet_test() {
     NESTD_BUILD=$ROOT/build NESTD_FLEET_SEED=${1:-1} NESTD_NEEDS_POSTGRES=1 \
         "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short \
-        tests/e2e/test_fleet_{faults,restart}.py
+        tests/e2e/fleet/test_fleet_{faults,restart}.py
 }
 
 run_upgrade_test() {

@@ -10,23 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import backup
-import cheater
-import churn
-import compare
-import creatures
-import empty
-import fairness
-import logins
-import nestplay
 import play
-import postgres
-import recording
-import restart
-import rush
-import sweeps
-import watched
 from programs import Failure, Plan
+from scenarios import (backup, cheater, churn, compare, creatures, empty, fairness, logins,
+                       nestplay, postgres, recording, restart, rush, sweeps, watched)
 
 
 def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan], None]]]:

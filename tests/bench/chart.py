@@ -56,7 +56,7 @@ def draw_panel(title: str, across: str, panel: Panel) -> Iterator[str]:
         for at, spread in points.items():
             yield line([(x(at), y(spread.least)), (x(at), y(spread.most))], colour)
             yield (f'<circle cx="{x(at):.1f}" cy="{y(spread.median):.1f}" r="3.5" '
-                   f'stroke="{colour}" fill="{colour if spread.is_sound else "white"}"/>')
+                   f'stroke="{colour}" fill="{colour if spread.is_valid else "white"}"/>')
 
 
 def draw(across: str, panels: dict[str, Panel]) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 import psycopg2
 
-from programs import Failure, Plan, insist_on_a_disk, thread_cpu_seconds
+from programs import Failure, Plan, require_disk, thread_cpu_seconds
 
 SCRIPT = Path(__file__).parents[1] / "support/with-postgres.sh"
 PARENT = Path("/var/tmp")  # on a disk, and within reach of the cluster's owner
@@ -128,7 +128,7 @@ def restart_for_use(plan: Plan, directory: Path, port: int) -> None:
 
 @contextmanager
 def temporary_cluster(plan: Plan) -> Iterator[Cluster]:
-    insist_on_a_disk(PARENT)
+    require_disk(PARENT)
     with subprocess.Popen([SCRIPT, "--serve"], env=os.environ | {"TMPDIR": str(PARENT)}, text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as script:
         assert script.stdout

@@ -94,7 +94,7 @@ def running(path: Path, arguments: list[str], core: int, preload: Path | None = 
                 process.wait()
 
 
-def insist_on_a_disk(path: Path) -> None:
+def require_disk(path: Path) -> None:
     kind = subprocess.check_output(["stat", "--file-system", "--format=%T", path], text=True)
     if kind.strip() in ("tmpfs", "ramfs"):
         raise Failure(f"{path} is in memory, so saves would cost nothing; put it on a disk")
@@ -103,7 +103,7 @@ def insist_on_a_disk(path: Path) -> None:
 @contextmanager
 def directory_on_disk(plan: Plan) -> Iterator[Path]:
     """Beside the programs, since /tmp is often in memory, where a sync costs nothing."""
-    insist_on_a_disk(plan.build)
+    require_disk(plan.build)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=plan.build) as directory:
         yield Path(directory)
 

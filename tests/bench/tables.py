@@ -4,7 +4,7 @@ import operator
 from dataclasses import dataclass
 
 from figures import Figures
-from rounds import UNSOUND_NOTE, Entrant, Pick, Spread
+from rounds import INVALID_NOTE, Variant, Pick, Spread
 
 BOUNDS = {"at most": operator.le, "at least": operator.ge}
 
@@ -15,12 +15,12 @@ class Measure:
     digits: int
     pick: Pick
 
-    def brief(self, entrant: Entrant) -> str:
-        spread = entrant.spread(self.pick)
+    def brief(self, variant: Variant) -> str:
+        spread = variant.spread(self.pick)
         return spread.brief(self.digits) if spread else ""
 
-    def full(self, entrant: Entrant) -> str:
-        spread = entrant.spread(self.pick)
+    def full(self, variant: Variant) -> str:
+        spread = variant.spread(self.pick)
         return spread.full(self.digits) if spread else ""
 
 
@@ -52,20 +52,20 @@ def print_table(rows: list[list[str]]) -> None:
     for row in [rows[0], ["-" * width for width in widths], *rows[1:]]:
         print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")
     if any("*" in cell for row in rows for cell in row):
-        print(f"\n{UNSOUND_NOTE}")
+        print(f"\n{INVALID_NOTE}")
 
 
-def print_side_by_side(entrants: list[Entrant], rounds: int) -> None:
-    rows = [[measure.label, *map(measure.full, entrants)] for measure in MEASURES]
-    print_table([["Median (least to most)", *(each.name for each in entrants)],
+def print_side_by_side(variants: list[Variant], rounds: int) -> None:
+    rows = [[measure.label, *map(measure.full, variants)] for measure in MEASURES]
+    print_table([["Median (least to most)", *(each.name for each in variants)],
                  *(row for row in rows if any(row[1:])),
-                 ["Runs that count", *(f"{each.counted()} of {rounds}" for each in entrants)]])
+                 ["Runs that count", *(f"{each.counted()} of {rounds}" for each in variants)]])
 
 
 def target(label: str, found: Spread | None, digits: int, bound: str, limit: float) -> list[str]:
     """A row for print_targets. Runs that do not count neither meet a target nor miss it."""
     verdict = "not measured"
-    if found and found.is_sound:
+    if found and found.is_valid:
         verdict = "met" if BOUNDS[bound](found.median, limit) else "MISSED"
     return [label, found.full(digits) if found else "", f"{bound} {limit:,g}", verdict]
 

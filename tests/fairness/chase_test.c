@@ -12,10 +12,10 @@ static double compare_links(struct cell cell) {
     double percent = trial_escape_percent(clean, cell, CHASES);
     ck_assert_double_le(fabs(trial_escape_percent(poor, cell, CHASES) - percent), 5);
 
-    ck_assert_uint_gt(clean->foresight.corrections.count, 1000);
-    ck_assert_uint_eq(clean->foresight.mispredicted, 0);
-    ck_assert_uint_gt(poor->foresight.corrections.count, 1000);
-    ck_assert_double_lt(foresight_correction_studs(&poor->foresight, 99), 0.5);
+    ck_assert_uint_gt(clean->predictions.corrections.count, 1000);
+    ck_assert_uint_eq(clean->predictions.mispredicted, 0);
+    ck_assert_uint_gt(poor->predictions.corrections.count, 1000);
+    ck_assert_double_lt(prediction_stats_correction_studs(&poor->predictions, 99), 0.5);
     trial_destroy(clean);
     trial_destroy(poor);
     return percent;

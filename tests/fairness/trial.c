@@ -13,8 +13,8 @@ struct chase {
     struct nest_client *client;
     struct bot *bot;
     bool is_over, has_escaped;
-    struct nest_self self;                   /* after its last input */
-    struct nest_point foretold[INPUTS_KEPT]; /* as each input was sent */
+    struct nest_self self;                    /* after its last input */
+    struct nest_point predicted[INPUTS_KEPT]; /* as each input was sent */
 };
 
 struct trial *trial_create(struct fake_path path, bool is_compensated) {
@@ -42,16 +42,16 @@ static double studs_between(struct nest_point a, struct nest_point b) {
     return vec2_distance(vec2_from_point(a), vec2_from_point(b));
 }
 
-static void judge_prediction(struct foresight *foresight, const struct chase *chase) {
+static void judge_prediction(struct prediction_stats *predictions, const struct chase *chase) {
     struct nest_self now;
     if (!nest_client_self(chase->client, &now) || now.server_tick == chase->self.server_tick ||
         now.server_sequence == 0 || now.stunned_until > now.server_tick || now.dead)
         return;
     double studs = studs_between(now.position, chase->self.position);
-    histogram_add(&foresight->corrections, (uint32_t)ceil(studs * HUNDREDTHS));
-    foresight->corrected += studs > 0;
-    foresight->mispredicted +=
-        studs_between(now.server_position, chase->foretold[now.server_sequence % INPUTS_KEPT]) > 0;
+    histogram_add(&predictions->corrections, (uint32_t)ceil(studs * HUNDREDTHS));
+    predictions->corrected += studs > 0;
+    predictions->mispredicted +=
+        studs_between(now.server_position, chase->predicted[now.server_sequence % INPUTS_KEPT]) > 0;
 }
 
 static void play_tick(struct chase *chase) {
@@ -65,7 +65,7 @@ static void play_tick(struct chase *chase) {
     if (!bot_think(chase->bot))
         ck_abort_msg("out of memory");
     if (nest_client_self(chase->client, &chase->self))
-        chase->foretold[chase->self.sequence % INPUTS_KEPT] = chase->self.position;
+        chase->predicted[chase->self.sequence % INPUTS_KEPT] = chase->self.position;
     chase->is_over |= chase->self.dead;
 }
 
@@ -94,7 +94,7 @@ static bool escapes(struct trial *trial, const struct bot_options *options) {
             ck_abort_msg("a %s is stuck in biome %u", bot_kind_name(options->kind), options->biome);
         uint64_t now_ms = rig_tick(&trial->rig);
         nest_socket_receive(trial->socket, now_ms);
-        judge_prediction(&trial->foresight, &chase);
+        judge_prediction(&trial->predictions, &chase);
         play_tick(&chase);
         nest_socket_flush(trial->socket, now_ms);
     }
@@ -124,6 +124,7 @@ double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chas
     return 100.0 * escaped / chases;
 }
 
-double foresight_correction_studs(const struct foresight *foresight, uint32_t percentile) {
-    return (double)histogram_percentile(&foresight->corrections, percentile) / HUNDREDTHS;
+double prediction_stats_correction_studs(const struct prediction_stats *predictions,
+                                         uint32_t percentile) {
+    return (double)histogram_percentile(&predictions->corrections, percentile) / HUNDREDTHS;
 }

@@ -20,8 +20,8 @@ struct cell {
     enum pace pace;
 };
 
-/* How well the client foretold its own position, until a catch, a trap or a death moved it. */
-struct foresight {
+/* How well the client predicted its own position, until a catch, a trap or a death moved it. */
+struct prediction_stats {
     uint64_t mispredicted; /* snapshots that differ from the first prediction for their input */
     uint64_t corrected;    /* snapshots that moved the predicted position */
     struct histogram corrections; /* of every snapshot, in hundredths of a stud, rounded up */
@@ -32,7 +32,7 @@ struct trial {
     struct nest_socket *socket;
     struct bot_atlas *atlas;
     struct escape escapes[BIOMES_MAX];
-    struct foresight foresight;
+    struct prediction_stats predictions;
 };
 
 /* With no compensation, lag.max_rewind_seconds is 0. */
@@ -42,6 +42,7 @@ void trial_destroy(struct trial *trial);
 /* The percentage of thefts that end in a delivery, with the seeds from 1 to `chases`. */
 double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chases);
 
-double foresight_correction_studs(const struct foresight *foresight, uint32_t percentile);
+double prediction_stats_correction_studs(const struct prediction_stats *predictions,
+                                         uint32_t percentile);
 
 #endif

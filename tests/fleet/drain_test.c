@@ -198,7 +198,7 @@ TEST(a_newcomer_whose_token_expires_on_the_way_is_told_so) {
     cluster_stop();
 }
 
-TEST(a_pass_is_good_only_unaltered_and_under_the_same_key) {
+TEST(a_redirect_token_is_good_only_unaltered_and_under_the_same_key) {
     struct noise_key_pair key = {.secret = {1}};
     struct credential player = {{7}};
     struct credential read;

@@ -204,8 +204,8 @@ static struct person *make_a_fortune(struct harness *at) {
 /* Every write has its player's name in it. */
 static void watch_names(void) {
     SQL("CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql"
-        " AS 'BEGIN PERFORM nextval(''trespasses''); RETURN NEW; END';"
-        "CREATE SEQUENCE trespasses; GRANT ALL ON trespasses TO nestd;"
+        " AS 'BEGIN PERFORM nextval(''foreign_writes''); RETURN NEW; END';"
+        "CREATE SEQUENCE foreign_writes; GRANT ALL ON foreign_writes TO nestd;"
         "CREATE TRIGGER watch AFTER UPDATE ON players"
         " FOR EACH ROW WHEN (NEW.name != OLD.name) EXECUTE FUNCTION watch()");
 }
@@ -247,7 +247,7 @@ TEST_SEEDS(nobody_ever_holds_what_is_anothers, 24) {
     for (struct visit *it = visits; it < visits + visit_count; it++)
         if (it->is_welcomed)
             check_shown_is_stored(it);
-    ck_assert(!SQL("SELECT is_called FROM trespasses"));
+    ck_assert(!SQL("SELECT is_called FROM foreign_writes"));
     ck_assert(gifts_waiting == 0 && sales > 4 && welcomes > person_count);
     for (int i = 0; i < 3; i++)
         make_a_fortune(servers[i]);

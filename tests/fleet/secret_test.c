@@ -55,7 +55,7 @@ TEST_EACH(a_new_secret_puts_out_a_thief_on_any_server_and_loses_nothing, 2) {
     cluster_stop();
 }
 
-TEST(the_owner_may_reach_the_thiefs_server_before_the_news_does) {
+TEST(the_owner_may_reach_the_thiefs_server_before_the_heartbeat_does) {
     START_CLUSTER("store.save_seconds=8");
     struct client *thief = join_and_earn_unsaved_speed(second);
     revoke_on(first, thief);

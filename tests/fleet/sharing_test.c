@@ -102,7 +102,7 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     START_CLUSTER(PLAIN_EGGS);
     struct client *player = harness_join(first, VISITOR(0));
     struct database *database = test_store_database(first->store);
-    struct database sound = *database;
+    struct database real = *database;
     database->heartbeat = fail_heartbeat;
     test_store_fail_commits(first->store, true);
     harness_deliver(first, player);
@@ -113,7 +113,7 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     struct client *back = harness_join(first, RESUMING(player));
     ck_assert(back->welcome->resumed && back->inventory.count == 0);
 
-    database->heartbeat = sound.heartbeat;
+    database->heartbeat = real.heartbeat;
     test_store_fail_commits(first->store, false);
     test_store_lose_next_answer(first->store);
     RUN_UNTIL(first, back->inventory.count == 1);

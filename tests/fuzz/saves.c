@@ -1,7 +1,7 @@
 /* Any save that a server may find at its start. Unless an input's first byte is 0, the rest is only
  * the message, and is given its head here: mutation cannot mend a checksum.
  *
- * What is refused must say why. What is inherited must be playable, its writes must all be
+ * What is refused must say why. What is restored must be playable, its writes must all be
  * answered, and the server's own next save must be whole. */
 #include <sodium.h>
 #include <stdlib.h>
@@ -93,7 +93,7 @@ static bool has_only_yards(const struct server *server) {
     return true;
 }
 
-/* The store is held up until they are back, so that they hear of the inherited writes. */
+/* The store is held up until they are back, so that they hear of the restored writes. */
 static void resume_and_play(struct stage *stage) {
     test_store_stall(stage->harness->store, true);
     struct puppet *puppets[2];
@@ -294,7 +294,7 @@ static void earn(struct stage *stage, struct puppet *puppet) {
     stage_run(stage, SECOND_TICKS);
 }
 
-static void meddle(struct server *server) {
+static void run_admin_actions(struct server *server) {
     struct director *director = server_director(server);
     struct watched_options options = director->watches[0][0];
     options.ignored[0] = 1;
@@ -313,27 +313,27 @@ static void add_seed(const uint8_t *save, size_t size, enum part part) {
 }
 
 /* A restart in mid-chase, `ticks` after the thief has done that. */
-static void add_story(const struct scenery *chosen, enum action_kind deed, uint32_t ticks) {
+static void add_heist_seed(const struct scenery *chosen, enum action_kind action, uint32_t ticks) {
     struct stage stage;
     open_stage(&stage, chosen);
     struct puppet *earner = stage_join(&stage, VISITOR(.secret = secrets[0]));
     struct puppet *thief = stage_join(&stage, VISITOR(.secret = secrets[1]));
-    stage_join(&stage, VISITOR(.secret = secrets[2], .room = deed == ACTION_BAT ? "den" : NULL));
+    stage_join(&stage, VISITOR(.secret = secrets[2], .room = action == ACTION_BAT ? "den" : NULL));
     test_store_stall(stage.harness->store, true);
-    if (deed != ACTION_UNKNOWN) {
+    if (action != ACTION_UNKNOWN) {
         earn(&stage, earner);
-        meddle(stage.harness->server);
+        run_admin_actions(stage.harness->server);
     }
     play(&stage, thief, ACTION_UNKNOWN, 1, 14);
     play(&stage, thief, ACTION_TAKE_EGG, 1, 8);
     ck_assert(member_player(account_by_player(stage.harness->server, 2)->member)->chased_by != 0);
-    play(&stage, thief, deed, 0, ticks);
+    play(&stage, thief, action, 0, ticks);
 
     size_t size;
     uint8_t *save = server_suspend(stage.harness->server, &size);
     stage_close(&stage);
     add_seed(save, size, MESSAGE);
-    if (deed == ACTION_UNKNOWN)
+    if (action == ACTION_UNKNOWN)
         add_seed(save, size, WHOLE_FILE);
 
     struct save_check found;
@@ -346,14 +346,14 @@ static void add_story(const struct scenery *chosen, enum action_kind deed, uint3
 
 static void prepare(void) {
     scenery = STAGE_LOAD(BRISK);
-    add_story(scenery, ACTION_UNKNOWN, 1);
-    add_story(scenery, ACTION_TRAP, 2);
-    add_story(scenery, ACTION_DROP_EGG, 2);
-    add_story(scenery, ACTION_DROP_EGG, 16);
-    add_story(scenery, ACTION_RESET, 1);
+    add_heist_seed(scenery, ACTION_UNKNOWN, 1);
+    add_heist_seed(scenery, ACTION_TRAP, 2);
+    add_heist_seed(scenery, ACTION_DROP_EGG, 2);
+    add_heist_seed(scenery, ACTION_DROP_EGG, 16);
+    add_heist_seed(scenery, ACTION_RESET, 1);
 
     struct scenery *older = STAGE_LOAD(BRISK, "server.room_size=3", "eggs.carry_penalty=true");
-    add_story(older, ACTION_BAT, 1);
+    add_heist_seed(older, ACTION_BAT, 1);
     stage_unload(older);
 
     static const char *const words[] = {"shine",       "dragons",     "Range=9",

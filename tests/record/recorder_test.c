@@ -53,7 +53,7 @@ TEST(nothing_is_recorded_unless_it_is_asked_for) {
     tapes_destroy(tapes);
 }
 
-TEST(the_story_settles_a_robbery_between_two_of_one_name) {
+TEST(the_event_log_settles_a_robbery_between_two_of_one_name) {
     struct harness *harness = taped(START(ON, "bat.hits_players=true", PLAIN_EGGS));
     struct client *victim = harness_join(harness, VISITOR(.name = "Ada", .room = "den"));
     struct client *robber = harness_join(harness, VISITOR(.name = "Ada", .room = "den"));
@@ -122,7 +122,7 @@ TEST(whatever_an_operator_does_is_told_and_rerun) {
     tapes_destroy(tapes);
 }
 
-TEST(a_lost_link_is_in_the_story) {
+TEST(a_lost_link_is_in_the_event_log) {
     struct harness *harness = taped(START(ON));
     struct client *first = harness_join(harness, VISITOR(.name = "Di"));
     fake_network_set_path(first->transport, CUT_PATH);

@@ -130,7 +130,7 @@ TEST(an_order_that_has_ended_does_not_come_back_with_the_clock) {
     harness_stop(harness);
 }
 
-TEST(a_new_room_has_nothing_of_a_standing_event_that_was_stopped) {
+TEST(a_new_room_has_nothing_of_a_permanent_event_that_was_stopped) {
     struct harness *harness = START_IN(EVENTS, NULL);
     director_stop(server_director(harness->server), SHINE, AT(0));
     struct client *client = harness_join(harness, VISITOR(0));

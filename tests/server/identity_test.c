@@ -77,12 +77,12 @@ TEST(no_profile_is_made_for_a_guest_who_finds_the_server_full) {
     harness_stop(harness);
 }
 
-enum { SERVER_FILLS, ROOM_FILLS, DRAINS, STOPS, CLIENT_LEAVES, STORE_IS_LATE, MISHAPS };
+enum { SERVER_FILLS, ROOM_FILLS, DRAINS, STOPS, CLIENT_LEAVES, STORE_IS_LATE, CAUSES };
 
-TEST_EACH(a_guest_who_is_turned_away_while_their_profile_is_made_leaves_none, MISHAPS) {
-    static const uint32_t reasons[MISHAPS] = {REASON(SERVER_FULL), REASON(ROOM_FULL),
-                                              REASON(DRAINING),    REASON(SHUTTING_DOWN),
-                                              REASON(LEFT),        REASON(STORE_UNAVAILABLE)};
+TEST_EACH(a_guest_who_is_turned_away_while_their_profile_is_made_leaves_none, CAUSES) {
+    static const uint32_t reasons[CAUSES] = {REASON(SERVER_FULL), REASON(ROOM_FULL),
+                                             REASON(DRAINING),    REASON(SHUTTING_DOWN),
+                                             REASON(LEFT),        REASON(STORE_UNAVAILABLE)};
     struct harness *harness =
         START(row == SERVER_FILLS ? "server.max_players=1" : "server.room_size=1");
     test_store_stall(harness->store, true);

@@ -203,7 +203,7 @@ TEST(the_exemption_for_loopback_can_be_turned_off) {
     harness_stop(harness);
 }
 
-TEST(a_stopping_server_tells_players_callers_and_latecomers) {
+TEST(a_stopping_server_tells_players_connecting_clients_and_latecomers) {
     struct harness *harness = START(NULL);
     struct client *player = harness_join(harness, VISITOR(.path = {.round_trip_ms = 150}));
     struct client *caller = harness_connect(harness, VISITOR(0));

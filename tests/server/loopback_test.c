@@ -160,7 +160,7 @@ TEST(a_player_behind_a_vpn_gets_a_welcome_of_several_datagrams_and_steals_an_egg
 
 /* ---- Refusals */
 
-TEST(a_third_client_is_told_full_within_a_second_among_half_open_calls) {
+TEST(a_third_client_is_told_full_within_a_second_among_half_open_connections) {
     struct harness *harness = on_loopback(START("server.max_players=2"));
     harness_join(harness, VISITOR(0));
     harness_join(harness, VISITOR(0));

@@ -19,7 +19,7 @@ SEEDS = range(1, 121)
 class Bug(NamedTuple):
     name: str
     file: str
-    sound: str
+    correct: str
     broken: str
     finding: str  # what the simulation must say, as a regular expression
 
@@ -77,9 +77,9 @@ def build(copy: Path) -> None:
 def is_found(copy: Path, bug: Bug) -> bool:
     source = copy / bug.file
     text = source.read_text()
-    if text.count(bug.sound) != 1:
+    if text.count(bug.correct) != 1:
         sys.exit(f"{bug.name}: {bug.file} has changed; bring this bug's edit up to date")
-    source.write_text(text.replace(bug.sound, bug.broken))
+    source.write_text(text.replace(bug.correct, bug.broken))
     build(copy)
     source.write_text(text)
 

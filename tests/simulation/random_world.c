@@ -19,7 +19,7 @@ struct area {
     struct spot min, max;
 };
 
-struct sketch {
+struct draft {
     FILE *file;
     struct rng rng;
     int biome_count, box_count;
@@ -31,54 +31,54 @@ static const char *comma(int index) {
     return index > 0 ? ", " : "";
 }
 
-static struct spot spot_in(struct sketch *sketch, struct area area) {
-    int x = random_between(&sketch->rng, area.min.x, area.max.x);
-    return (struct spot){x, random_between(&sketch->rng, area.min.z, area.max.z)};
+static struct spot spot_in(struct draft *draft, struct area area) {
+    int x = random_between(&draft->rng, area.min.x, area.max.x);
+    return (struct spot){x, random_between(&draft->rng, area.min.z, area.max.z)};
 }
 
-static bool is_clear(const struct sketch *sketch, struct spot spot) {
-    for (const struct area *box = sketch->boxes; box < sketch->boxes + sketch->box_count; box++)
+static bool is_clear(const struct draft *draft, struct spot spot) {
+    for (const struct area *box = draft->boxes; box < draft->boxes + draft->box_count; box++)
         if (spot.x >= box->min.x && spot.x <= box->max.x && spot.z >= box->min.z &&
             spot.z <= box->max.z)
             return false;
     return true;
 }
 
-static struct spot clear_spot_in(struct sketch *sketch, struct area area) {
-    struct spot spot = spot_in(sketch, area);
-    for (int i = 0; i < TRIES_MAX && !is_clear(sketch, spot); i++)
-        spot = spot_in(sketch, area);
+static struct spot clear_spot_in(struct draft *draft, struct area area) {
+    struct spot spot = spot_in(draft, area);
+    for (int i = 0; i < TRIES_MAX && !is_clear(draft, spot); i++)
+        spot = spot_in(draft, area);
     return spot;
 }
 
 /* A block or a long wall, which often starts at a corner of the one before, to make a nook. */
-static struct area draw_box(struct sketch *sketch, struct area biome) {
-    struct rng *rng = &sketch->rng;
+static struct area draw_box(struct draft *draft, struct area biome) {
+    struct rng *rng = &draft->rng;
     biome.min.x += 2;
-    struct spot corner = spot_in(sketch, biome);
-    if (sketch->box_count > 0 && one_in(rng, 3)) {
-        const struct area *last = &sketch->boxes[sketch->box_count - 1];
+    struct spot corner = spot_in(draft, biome);
+    if (draft->box_count > 0 && one_in(rng, 3)) {
+        const struct area *last = &draft->boxes[draft->box_count - 1];
         corner.x = one_in(rng, 2) ? last->min.x : last->max.x;
         corner.z = one_in(rng, 2) ? last->min.z : last->max.z;
     }
-    struct spot size = spot_in(sketch, (struct area){{1, 1}, {10, 10}});
+    struct spot size = spot_in(draft, (struct area){{1, 1}, {10, 10}});
     int *side = one_in(rng, 2) ? &size.x : &size.z;
     if (one_in(rng, 2))
         *side = random_between(rng, 10, 35);
     return (struct area){corner, {corner.x + size.x, corner.z + size.z}};
 }
 
-static void write_boxes(struct sketch *sketch, const char *key, int most, const char *more) {
-    fprintf(sketch->file, "  %s = (", key);
-    for (int biome = 0, written = 0; biome < sketch->biome_count; biome++) {
-        for (int left = random_between(&sketch->rng, 0, most); left > 0; left--) {
-            struct area box = draw_box(sketch, sketch->biomes[biome]);
-            sketch->boxes[sketch->box_count++] = box;
-            fprintf(sketch->file, "%s\n    { x = [%d, %d]; z = [%d, %d]; %s}", comma(written++),
+static void write_boxes(struct draft *draft, const char *key, int most, const char *more) {
+    fprintf(draft->file, "  %s = (", key);
+    for (int biome = 0, written = 0; biome < draft->biome_count; biome++) {
+        for (int left = random_between(&draft->rng, 0, most); left > 0; left--) {
+            struct area box = draw_box(draft, draft->biomes[biome]);
+            draft->boxes[draft->box_count++] = box;
+            fprintf(draft->file, "%s\n    { x = [%d, %d]; z = [%d, %d]; %s}", comma(written++),
                     box.min.x, box.max.x, box.min.z, box.max.z, more);
         }
     }
-    fputs(");\n", sketch->file);
+    fputs(");\n", draft->file);
 }
 
 static struct area around(struct spot spot, int studs, struct area within) {
@@ -88,39 +88,39 @@ static struct area around(struct spot spot, int studs, struct area within) {
     };
 }
 
-static void write_guardian(struct sketch *sketch, int biome, int index, struct spot nest) {
+static void write_guardian(struct draft *draft, int biome, int index, struct spot nest) {
     struct spot home =
-        clear_spot_in(sketch, around(nest, HOME_FROM_NEST_STUDS, sketch->biomes[biome]));
-    int speed = random_between(&sketch->rng, 10, one_in(&sketch->rng, 4) ? 160 : 60);
-    fprintf(sketch->file, "%s{ id = \"guardian_%d_%d\"; speed = %d; pad = %d; home = [%d, %d]; ",
-            comma(index), biome, index, speed, random_between(&sketch->rng, 0, 6), home.x, home.z);
+        clear_spot_in(draft, around(nest, HOME_FROM_NEST_STUDS, draft->biomes[biome]));
+    int speed = random_between(&draft->rng, 10, one_in(&draft->rng, 4) ? 160 : 60);
+    fprintf(draft->file, "%s{ id = \"guardian_%d_%d\"; speed = %d; pad = %d; home = [%d, %d]; ",
+            comma(index), biome, index, speed, random_between(&draft->rng, 0, 6), home.x, home.z);
     if (index > 0)
-        fprintf(sketch->file, "nest = %d; ", index + 1);
-    fputs("}", sketch->file);
+        fprintf(draft->file, "nest = %d; ", index + 1);
+    fputs("}", draft->file);
 }
 
-static void write_biome(struct sketch *sketch, int biome) {
-    FILE *file = sketch->file;
-    struct area area = sketch->biomes[biome];
+static void write_biome(struct draft *draft, int biome) {
+    FILE *file = draft->file;
+    struct area area = draft->biomes[biome];
     struct spot nests[NESTS_MOST];
-    int nest_count = random_between(&sketch->rng, GUARDIANS_MOST, NESTS_MOST);
+    int nest_count = random_between(&draft->rng, GUARDIANS_MOST, NESTS_MOST);
     fprintf(file, "%s{\n    name = \"Biome %d\"; x = [%d, %d];\n    nests = (", comma(biome), biome,
             area.min.x - 1, area.max.x + 1);
     for (int i = 0; i < nest_count; i++) {
-        nests[i] = clear_spot_in(sketch, area);
+        nests[i] = clear_spot_in(draft, area);
         fprintf(file, "%s[%d, %d]", comma(i), nests[i].x, nests[i].z);
     }
 
     fputs(");\n    guardians = (", file);
-    int guardian_count = one_in(&sketch->rng, 4) ? GUARDIANS_MOST : 1;
+    int guardian_count = one_in(&draft->rng, 4) ? GUARDIANS_MOST : 1;
     for (int i = 0; i < guardian_count; i++)
-        write_guardian(sketch, biome, i, nests[i]);
+        write_guardian(draft, biome, i, nests[i]);
 
     fputs(");\n    pets = (", file);
     for (int i = 0; i < 3; i++)
         fprintf(file, "%s{ id = \"pet_%d_%d\"; name = \"Pet\"; rarity = \"%s\"; weight_kg = %d; }",
                 comma(i), biome, i, rarity_name((enum rarity)i),
-                random_between(&sketch->rng, 1, 20));
+                random_between(&draft->rng, 1, 20));
     fputs(");\n  }", file);
 }
 
@@ -134,22 +134,22 @@ static void write_species(FILE *file) {
     fputs(";\n", file);
 }
 
-static struct spot clear_spot_in_the_wilds(struct sketch *sketch) {
-    int biome = random_between(&sketch->rng, 0, sketch->biome_count - 1);
-    return clear_spot_in(sketch, sketch->biomes[biome]);
+static struct spot clear_spot_in_a_biome(struct draft *draft) {
+    int biome = random_between(&draft->rng, 0, draft->biome_count - 1);
+    return clear_spot_in(draft, draft->biomes[biome]);
 }
 
-static void write_creatures(struct sketch *sketch) {
-    write_species(sketch->file);
-    fputs("  creatures = (", sketch->file);
-    int creature_count = random_between(&sketch->rng, 1, CREATURES_MOST * sketch->biome_count);
+static void write_creatures(struct draft *draft) {
+    write_species(draft->file);
+    fputs("  creatures = (", draft->file);
+    int creature_count = random_between(&draft->rng, 1, CREATURES_MOST * draft->biome_count);
     for (int i = 0; i < creature_count; i++) {
-        struct spot spot = clear_spot_in_the_wilds(sketch);
-        fprintf(sketch->file, "%s{ species = \"%s\"; at = [%d, %d]; }", comma(i),
-                one_in(&sketch->rng, 3) ? "statue" : "gestalt_guard", spot.x, spot.z);
+        struct spot spot = clear_spot_in_a_biome(draft);
+        fprintf(draft->file, "%s{ species = \"%s\"; at = [%d, %d]; }", comma(i),
+                one_in(&draft->rng, 3) ? "statue" : "gestalt_guard", spot.x, spot.z);
     }
-    struct spot spot = clear_spot_in_the_wilds(sketch);
-    fprintf(sketch->file, ");\n  chassis = ([%d, %d]);\n", spot.x, spot.z);
+    struct spot spot = clear_spot_in_a_biome(draft);
+    fprintf(draft->file, ");\n  chassis = ([%d, %d]);\n", spot.x, spot.z);
 }
 
 static const char events[] =
@@ -163,17 +163,16 @@ static const char events[] =
     "      decorators = ({ mark = \"shiny\"; chance = 0.3; }); });\n";
 
 void random_world_write(FILE *file, uint64_t seed) {
-    struct sketch sketch = {.file = file, .rng = {seed}};
-    struct rng *rng = &sketch.rng;
+    struct draft draft = {.file = file, .rng = {seed}};
+    struct rng *rng = &draft.rng;
     int half_width = random_between(rng, 20, 60);
     int edge_x = one_in(rng, 2) ? 0 : random_between(rng, -5000, 5000);
     int end_x = edge_x;
-    sketch.biome_count = random_between(rng, 1, BIOMES_MOST);
-    for (int i = 0; i < sketch.biome_count; i++) {
+    draft.biome_count = random_between(rng, 1, BIOMES_MOST);
+    for (int i = 0; i < draft.biome_count; i++) {
         int start_x = end_x + (one_in(rng, 4) ? random_between(rng, 1, 20) : 0);
         end_x = start_x + random_between(rng, 50, 150);
-        sketch.biomes[i] =
-            (struct area){{start_x + 1, 1 - half_width}, {end_x - 1, half_width - 1}};
+        draft.biomes[i] = (struct area){{start_x + 1, 1 - half_width}, {end_x - 1, half_width - 1}};
     }
 
     fprintf(file, "world = {\n  bounds = { x = [%d, %d]; z = [%d, %d]; };\n", edge_x - 40, end_x,
@@ -184,13 +183,13 @@ void random_world_write(FILE *file, uint64_t seed) {
             "    treadmill = { x = [%d, %d]; z = [-6, 6]; };\n  };\n",
             edge_x, edge_x - 5, edge_x - 10, edge_x, edge_x - 38, edge_x - 30, edge_x - 25,
             edge_x - 8);
-    write_boxes(&sketch, "obstacles", OBSTACLES_MOST, "height = 6; ");
-    write_boxes(&sketch, "hazards", HAZARDS_MOST, "");
+    write_boxes(&draft, "obstacles", OBSTACLES_MOST, "height = 6; ");
+    write_boxes(&draft, "hazards", HAZARDS_MOST, "");
     fputs("  biomes = (", file);
-    for (int i = 0; i < sketch.biome_count; i++)
-        write_biome(&sketch, i);
+    for (int i = 0; i < draft.biome_count; i++)
+        write_biome(&draft, i);
     fputs(");\n", file);
     if (one_in(rng, 2))
-        write_creatures(&sketch);
+        write_creatures(&draft);
     fprintf(file, "%s};\n", events);
 }

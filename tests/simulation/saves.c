@@ -74,7 +74,7 @@ void saves_destroy(struct saves *saves) {
     free(saves->earlier.bytes);
 }
 
-/* ---- Mishaps */
+/* ---- Faults */
 
 static void note_loss(struct simulation *simulation) {
     ledger_note_loss(simulation, true);

@@ -23,7 +23,7 @@ struct save_file {
 /* Starts as all zeros. */
 struct saves {
     struct save_file present;
-    struct save_file earlier; /* a sound copy of one that is gone, as from a backup */
+    struct save_file earlier; /* an intact copy of one that is gone, as from a backup */
 };
 
 /* Suspends the server, and keeps what it leaves. False if that is nothing. */

@@ -19,7 +19,7 @@ struct user {
     struct fake_path path; /* when it is neither cut nor clogged */
     uint64_t cut_until_ms, clogged_until_ms;
     uint64_t back_at_ms;
-    uint64_t last_fault_ms; /* when a fault of their own last lay on them */
+    uint64_t last_fault_ms; /* when a fault of their own last affected them */
     uint32_t awaited_tick;  /* at which their room must wait for them through a restart; or 0 */
     uint64_t awaited_ms;
 

@@ -33,8 +33,8 @@ void bot_game_add_bots(struct bot_game *game, uint32_t count, uint32_t biome_cou
 /* Returns the microseconds that the server took. */
 double bot_game_tick(struct bot_game *game);
 
-/* Two games take turns tick by tick, so that the machine's moods fall on both. Gives what each
- * server took for a player's tick. */
+/* Two games take turns tick by tick, so that the machine's other load falls on both. Gives what
+ * each server took for a player's tick. */
 void bot_games_compare(struct bot_game games[2], uint32_t seconds, double player_tick_us[2]);
 
 #endif

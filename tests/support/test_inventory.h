@@ -1,5 +1,5 @@
-/* What a client has been told that it owns. News that does not follow on from what is known, such
- * as an egg confirmed twice, fails the test. */
+/* What a client has been told that it owns. A message that does not follow on from what is known,
+ * such as an egg confirmed twice, fails the test. */
 #ifndef TESTS_SUPPORT_TEST_INVENTORY_H
 #define TESTS_SUPPORT_TEST_INVENTORY_H
 

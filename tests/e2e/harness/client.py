@@ -140,7 +140,7 @@ class Client:
     def _read_message(self, message: Any) -> None:
         if message.HasField("welcome"):
             self.welcome = message.welcome
-            self._note_belongings(self.welcome.profile.progress, *self.welcome.profile.items)
+            self._note_inventory(self.welcome.profile.progress, *self.welcome.profile.items)
         elif message.HasField("handshake"):
             assert self._handshake and not self.seal
             self.seal = self._handshake.finish(message.handshake.noise)
@@ -152,15 +152,15 @@ class Client:
             self.results[message.result.id].append(message.result)
         elif message.HasField("confirmed"):
             self.confirmations.append(message.confirmed)
-            self._note_belongings(message.confirmed.progress, message.confirmed.item)
+            self._note_inventory(message.confirmed.progress, message.confirmed.item)
         elif message.HasField("order_result"):
             result = self.order_results[message.order_result.id] = message.order_result
             if result.outcome == pb.ActionResult.DONE:
-                self._note_belongings(result.progress, result.item)
+                self._note_inventory(result.progress, result.item)
         elif message.HasField("progress"):
             self.progress = message.progress
         elif message.HasField("gift"):
-            self._note_belongings(message.gift.progress, message.gift.item)
+            self._note_inventory(message.gift.progress, message.gift.item)
         elif message.HasField("notice"):
             self.notices.append(message.notice.text)
         elif message.HasField("leaderboard"):
@@ -169,7 +169,7 @@ class Client:
             if event.HasField("egg"):
                 self.eggs[event.egg.nest] = event.egg
 
-    def _note_belongings(self, progress: Any, *items: Any) -> None:
+    def _note_inventory(self, progress: Any, *items: Any) -> None:
         self.progress = progress
         for item in items:
             if item.place == pb.Item.SOLD:

@@ -123,7 +123,7 @@ class Daemon:
         return self.wait_for_exit(status)
 
     def wait_for_exit(self, status: int = 0) -> dict[str, int]:
-        """Insists on that exit status, and returns the totals of the closing log line."""
+        """Requires that exit status, and returns the totals of the closing log line."""
         self.was_ended = True
         self.crowd.until(lambda: self.process.poll() is not None, "nestd to exit")
         assert_no_sanitizer_report(self.log)

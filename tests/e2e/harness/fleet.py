@@ -1,4 +1,4 @@
-"""Three servers under bots that hop between them, and the books that must balance afterwards.
+"""Three servers under bots that hop between them, and the audit that must pass afterwards.
 
 `./dev fleet-test` sets NESTD_FLEET_SEED, which asks for the full size."""
 
@@ -23,24 +23,24 @@ BUSY = BRISK | {"player.starting_speed": 1_000_000, "server.room_size": 4, "base
                 "eggs.restock_seconds": 0.2, "base.grow_seconds": 0.2, "base.grow_factor": 1}
 
 # It knows nothing of fences: a profile's holder is whichever server last took it.
-WITNESS = """
-CREATE TABLE witnessed_holders (player bigint PRIMARY KEY, server text);
-CREATE TABLE trespasses (player bigint, server text, holder text);
-CREATE FUNCTION witness() RETURNS trigger LANGUAGE plpgsql AS $$
+OWNER_AUDIT = """
+CREATE TABLE audited_holders (player bigint PRIMARY KEY, server text);
+CREATE TABLE foreign_writes (player bigint, server text, holder text);
+CREATE FUNCTION audit_owner() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     writer text := current_setting('application_name');
 BEGIN
     IF NEW.owner IS DISTINCT FROM OLD.owner THEN
-        INSERT INTO witnessed_holders
+        INSERT INTO audited_holders
         VALUES (NEW.id, CASE WHEN NEW.owner IS NOT NULL THEN writer END)
         ON CONFLICT (player) DO UPDATE SET server = excluded.server;
     ELSE
-        INSERT INTO trespasses SELECT player, writer, server FROM witnessed_holders
+        INSERT INTO foreign_writes SELECT player, writer, server FROM audited_holders
         WHERE player = NEW.id AND server IS DISTINCT FROM writer AND NEW IS DISTINCT FROM OLD;
     END IF;
     RETURN NULL;
 END $$;
-CREATE TRIGGER witness AFTER UPDATE ON players FOR EACH ROW EXECUTE FUNCTION witness();
+CREATE TRIGGER audit_owner AFTER UPDATE ON players FOR EACH ROW EXECUTE FUNCTION audit_owner();
 """
 
 
@@ -66,19 +66,19 @@ def count_eggs(daemon: Daemon) -> tuple[int, int]:
 
 
 def wait_until_acquainted(daemons: list[Daemon]) -> None:
-    """Until each has had a beat that found all of them open, and has acted on what it heard."""
+    """Until each has sent a heartbeat that found all of them open, and has acted on the reply."""
     postgres, crowd = daemons[0].postgres, daemons[0].crowd
     assert postgres
     ids = ", ".join(str(daemon.server_id) for daemon in daemons)
 
-    def have_all_beaten(since: object) -> bool:
+    def all_sent_heartbeat(since: object) -> bool:
         return postgres.query(f"SELECT count(*) FROM servers WHERE id IN ({ids}) AND state = 1"
                               f" AND beat_at > '{since}'") == [(len(daemons),)]
 
-    crowd.poll(lambda: have_all_beaten("-infinity"), "every server to be listed")
+    crowd.poll(lambda: all_sent_heartbeat("-infinity"), "every server to be listed")
     for _ in range(2):  # a server sends the second only once it has heard the first
         [(now,)] = postgres.query("SELECT now()")
-        crowd.poll(lambda: have_all_beaten(now), "a beat from every server")
+        crowd.poll(lambda: all_sent_heartbeat(now), "a heartbeat from every server")
 
 
 class Fleet:
@@ -90,7 +90,7 @@ class Fleet:
         self.servers = [self._start(name) for name in "ABC"]
         self.runs = list(self.servers)
         self.crowd = self.servers[0].crowd
-        postgres.query(WITNESS)
+        postgres.query(OWNER_AUDIT)
 
     def _start(self, name: str, **options: Any) -> Daemon:
         return self._start_daemon(self._settings, config=None, postgres=self.postgres,
@@ -124,13 +124,13 @@ class Fleet:
         assert max(counts.values(), default=0) <= 2
         return counts == {name: 1 for name, it in zip("ABC", self.servers) if not it.was_ended}
 
-    def close_books(self, swarm: Swarm) -> int:
+    def stop_and_audit(self, swarm: Swarm) -> int:
         """Stops the servers. Returns how many eggs are stored."""
         for server in self.servers:
             if not server.was_ended:
                 server.stop()
-        assert self.postgres.query("SELECT * FROM trespasses") == []
-        assert self.postgres.query("SELECT count(*) FROM witnessed_holders") == [(BOTS,)]
+        assert self.postgres.query("SELECT * FROM foreign_writes") == []
+        assert self.postgres.query("SELECT count(*) FROM audited_holders") == [(BOTS,)]
         assert self.postgres.query("SELECT count(*) FROM players") == [(BOTS,)]
         for run in self.runs:
             assert "refused" not in run.log.replace("_refused=", "")

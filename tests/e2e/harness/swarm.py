@@ -45,7 +45,7 @@ class Swarm:
         self.crowd.until(lambda: self.egg_count >= goal, f"{count} more eggs to be confirmed")
 
     def finish(self) -> Any:
-        """Insists that every bot joined and saw no rule broken, and returns the report."""
+        """Requires that every bot joined and saw no rule broken, and returns the report."""
         self.process.terminate()
         self.crowd.until(lambda: self.process.poll() is not None, "nestsim to exit")
         assert_no_sanitizer_report(self.log)

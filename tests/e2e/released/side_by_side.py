@@ -26,7 +26,7 @@ def test_a_fleet_is_upgraded_one_server_at_a_time_under_bots(start_daemon, postg
                 fleet.wait_for_an_egg_each(swarm)
         report = swarm.finish()
 
-    assert fleet.close_books(swarm) == sum(run.totals["deliveries"] for run in fleet.runs)
+    assert fleet.stop_and_audit(swarm) == sum(run.totals["deliveries"] for run in fleet.runs)
     assert report["playing_at_end"] == BOTS and report["hops"] > BOTS
     assert (report["disconnects"], report["carriers_lost"], report["violations"]) == (0, 0, 0)
 

@@ -1,4 +1,4 @@
-/* What every client of a room is told, boiled down so that the two sides are quick to compare. Each
+/* What every client of a room is told, hashed so that the two sides are quick to compare. Each
  * topic is a sum of hashes, in which the order does not matter. */
 #ifndef TESTS_SIMULATION_CHECKS_DIGEST_H
 #define TESTS_SIMULATION_CHECKS_DIGEST_H

@@ -1,5 +1,5 @@
 /* A clean restart costs nobody anything: the rooms come back as they were, and each player with a
- * sound link is playing again before their room takes another step. */
+ * good link is playing again before their room takes another step. */
 #ifndef TESTS_SIMULATION_CHECKS_RESTART_H
 #define TESTS_SIMULATION_CHECKS_RESTART_H
 
@@ -8,7 +8,7 @@
 /* Just before the server is suspended. */
 void restart_note_stop(struct simulation *simulation);
 
-/* Once the next one has inherited the rooms of that stop, and room_models_check has found each of
+/* Once the next one has restored the rooms of that stop, and room_models_check has found each of
  * them unchanged. */
 void restart_check_rooms(struct simulation *simulation);
 

@@ -55,8 +55,7 @@ struct room_model *room_model_find(const struct simulation *simulation, uint64_t
 
 void room_models_destroy(struct simulation *simulation);
 
-/* ---- For room_model.c. Each compares the room with the model, which is brought up to date after.
- */
+/* ---- For room_model.c. Each compares the room with the model, before that is updated. */
 
 struct match;
 

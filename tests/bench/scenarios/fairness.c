@@ -29,7 +29,7 @@ static bool is_chosen(const char *variable, const char *value) {
     return given && strcmp(given, value) == 0;
 }
 
-/* The rig asserts with Check, so this is a test, and its options come from the environment. */
+/* The trial asserts with Check, so this is a test, and its options come from the environment. */
 TEST(every_chase_ends) {
     const char *given = getenv("FAIRNESS_CHASES");
     unsigned long chases = given ? strtoul(given, NULL, 10) : 0;
@@ -40,10 +40,11 @@ TEST(every_chase_ends) {
     printf("{\"cells\": [");
     print_cells(trial, is_chosen("FAIRNESS_BOT", "fighter") ? BOT_FIGHTER : BOT_RUNNER,
                 (uint32_t)chases);
-    const struct foresight *foresight = &trial->foresight;
+    const struct prediction_stats *predictions = &trial->predictions;
     printf("], \"snapshots\": %" PRIu64 ", \"mispredicted\": %" PRIu64 ", \"corrected\": %" PRIu64
            ", \"p99_studs\": %.2f, \"worst_studs\": %.2f}\n",
-           foresight->corrections.count, foresight->mispredicted, foresight->corrected,
-           foresight_correction_studs(foresight, 99), foresight_correction_studs(foresight, 100));
+           predictions->corrections.count, predictions->mispredicted, predictions->corrected,
+           prediction_stats_correction_studs(predictions, 99),
+           prediction_stats_correction_studs(predictions, 100));
     trial_destroy(trial);
 }

@@ -46,7 +46,7 @@ def test_a_sidecar_that_starts_late_is_waited_for_while_people_play(start_pod, m
     daemon.wait_for_log("no answer from the sidecar")
     daemon.join().wait_ticks(70)
     sidecar.start()
-    daemon.crowd.until(lambda: (sidecar.state, sidecar.players[0]) == ("Allocated", 1), "the news")
+    daemon.crowd.until(lambda: (sidecar.state, sidecar.players[0]) == ("Allocated", 1), "an update")
     daemon.wait_for_log("the sidecar answers")
     assert daemon.log.count("no answer from the sidecar") == 1
     assert "/ready" not in sidecar.calls
@@ -59,10 +59,10 @@ def test_what_a_restarted_sidecar_forgot_is_said_again(start_pod, sidecar):
     daemon.crowd.until(lambda: sidecar.state == "Ready", "Ready again")
 
     daemon.join()
-    daemon.crowd.until(lambda: (sidecar.state, sidecar.players[0]) == ("Allocated", 1), "the news")
+    daemon.crowd.until(lambda: (sidecar.state, sidecar.players[0]) == ("Allocated", 1), "an update")
     sidecar.status |= {"state": "Ready", "counters": {"players": {"count": "0", "capacity": "9"}}}
     daemon.crowd.until(lambda: (sidecar.state, sidecar.players) == ("Allocated", (1, 1024)),
-                       "the news again")
+                       "another update")
 
 
 def test_each_kind_of_bad_answer_is_logged_once_and_outlived(start_pod, make_sidecar):

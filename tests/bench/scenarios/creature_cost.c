@@ -1,6 +1,7 @@
 /* What creatures cost the server, which is too little to tell from the noise of real sockets. Two
  * real servers that differ in one thing are played by bots on the simulated network. They take
- * turns tick by tick, so that the machine's moods fall on both, and only server_tick is timed. */
+ * turns tick by tick, so that the machine's other load falls on both, and only server_tick is
+ * timed. */
 #include <string.h>
 
 #include "tests/support/bot_game.h"

@@ -94,6 +94,6 @@ def run(plan: Plan) -> None:
         print(f"\nlogins: {SUMMARY} of {ITEMS_EACH} items; "
               f"per login, the median of {ROUNDS} rounds of {plan.bots}")
         for title, is_cold in (("database in the page cache", False), ("database on disk", True)):
-            # The sizes take turns, so that a change in the machine's mood falls on both.
+            # The sizes take turns, so that a change in the machine's load falls on both.
             print_table(title, [[measure(plan, directory, is_cold) for directory in directories]
                                 for _ in range(ROUNDS)])

@@ -14,7 +14,7 @@ def carriers(server):
 def check_and_tell(fleet, swarm, tell, how):
     fleet.wait_for_an_egg_each(swarm)
     report = swarm.finish()
-    stored = fleet.close_books(swarm)
+    stored = fleet.stop_and_audit(swarm)
     tell(f"\nseed {SEED}: {BOTS} bots through three {how}")
     tell(f"  {report['playing_at_end']} playing at the end, {report['disconnects']} disconnected,"
          f" {report['carriers_lost']} eggs lost from hand; {report['resumes']} resumes,"

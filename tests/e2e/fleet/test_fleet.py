@@ -68,7 +68,7 @@ def test_a_login_that_was_given_up_does_not_put_out_a_player_who_came_back(start
     secret = here.join().welcome.secret
     [(asked_at,)] = postgres.query("SELECT now()")
     back = here.join(secret=secret)
-    # As a login at the other server leaves it, when this one has not had a beat since.
+    # As a login at the other server leaves it, when this one has not had a heartbeat since.
     postgres.query(f"INSERT INTO summonses SELECT id, fence, owner, 0, '{asked_at}' FROM players")
 
     wait_until_acquainted([here, there])
@@ -172,7 +172,7 @@ def test_a_gift_for_a_player_on_another_server_names_it(start_fleet):
 # ---- Starting, and standing idle
 
 
-def test_a_start_that_fails_leaves_no_listing(start_fleet, postgres, tmp_path):
+def test_a_start_that_fails_leaves_no_server_record(start_fleet, postgres, tmp_path):
     [other] = start_fleet(1)
 
     result = other.run_beside(NESTD, "--listen", other.address, "--state-dir", tmp_path,
@@ -187,7 +187,7 @@ def test_port_0_in_the_public_address_is_the_one_listened_on(start_daemon, postg
     daemon = start_daemon({"fleet.address": "127.0.0.2:0"}, postgres=postgres)
 
     daemon.crowd.poll(lambda: [it["address"] for it in listed(daemon)]
-                      == [f"127.0.0.2:{daemon.port}"], "the listing")
+                      == [f"127.0.0.2:{daemon.port}"], "the server record")
 
 
 def test_servers_that_start_at_once_on_an_empty_database_make_one_game(postgres, tmp_path_factory):
@@ -213,6 +213,6 @@ def test_an_idle_server_keeps_its_lease_on_one_connection(start_daemon, postgres
 
     # By the database itself, as a nestctl would wake the server.
     renewed = f"SELECT 1 FROM leases WHERE lapses_at > now() AND beat_at - 2 * lease > '{began}'"
-    daemon.crowd.poll(lambda: daemon.query(renewed), "a beat after two leases")
+    daemon.crowd.poll(lambda: daemon.query(renewed), "a heartbeat after two leases")
 
     assert postgres.query(connections) == [connection]

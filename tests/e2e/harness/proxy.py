@@ -13,7 +13,7 @@ READY_FOR_QUERY = b"Z\0\0\0\5I"  # it follows the commit
 LOOK_SECONDS = 0.05
 
 
-class Wire:
+class Proxy:
     def __init__(self, postgres: Schema, listener: socket.socket):
         self.connection = (f"{postgres.connection} host=127.0.0.1 port={listener.getsockname()[1]}"
                            " sslmode=disable gssencmode=disable")
@@ -66,11 +66,11 @@ class Wire:
 
 
 @contextmanager
-def wire_to(postgres: Schema) -> Iterator[Wire]:
+def proxy_to(postgres: Schema) -> Iterator[Proxy]:
     """Give its `connection` as store.postgres."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        wire = Wire(postgres, listener)
+        proxy = Proxy(postgres, listener)
         try:
-            yield wire
+            yield proxy
         finally:
-            wire.close()
+            proxy.close()

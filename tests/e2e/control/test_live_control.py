@@ -148,8 +148,8 @@ def pets_in_nests(client):
 
 def wait_for_news(client, event, running):
     index = [each.id for each in client.welcome.map.special_events].index(event)
-    news = pb.SpecialEvent(index=index, running=running)
-    client.crowd.until(lambda: news in client.events("special_event"), f"news of {event}")
+    update = pb.SpecialEvent(index=index, running=running)
+    client.crowd.until(lambda: update in client.events("special_event"), f"an update on {event}")
 
 
 def test_dragon_eggs_come_with_admin_abuse_and_go_with_it(start_daemon):

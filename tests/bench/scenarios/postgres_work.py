@@ -1,4 +1,4 @@
-"""The work that PostgreSQL does for a player, a visit, a beat and the leaderboard."""
+"""The work that PostgreSQL does for a player, a visit, a heartbeat and the leaderboard."""
 
 import random
 import statistics
@@ -100,7 +100,7 @@ def measure_play(plan: Plan, cluster: Cluster, players: list[int]) -> Rows:
         "Most connections so far": str(cluster.most_connections())}
 
 
-# ---- Beats and visits
+# ---- Heartbeats and visits
 
 def list_stand_ins(cluster: Cluster, count: int) -> None:
     """Rows for a fleet of servers that are never run. Nobody is sent to them."""
@@ -114,7 +114,7 @@ def list_stand_ins(cluster: Cluster, count: int) -> None:
     cluster.query("VACUUM ANALYZE servers, rooms")
 
 
-def measure_beats(plan: Plan, cluster: Cluster, fleet_size: int) -> Rows:
+def measure_heartbeats(plan: Plan, cluster: Cluster, fleet_size: int) -> Rows:
     list_stand_ins(cluster, fleet_size - 1)
     with (directory_on_disk(plan) as state,
           serving(plan, state, (cluster.setting(), QUICK_BEATS))):

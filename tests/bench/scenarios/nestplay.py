@@ -9,7 +9,7 @@ from pathlib import Path
 
 from programs import Failure, Plan, address_of, directory_on_disk, running, serving, swarming
 
-sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+sys.path.append(str(Path(__file__).parents[2] / "e2e"))
 from harness.screen import virtual_screen  # noqa: E402
 
 SUMMARY = "the time to draw a frame of a full room, under Xvfb"

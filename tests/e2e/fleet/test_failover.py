@@ -42,11 +42,11 @@ def test_no_save_lands_on_the_next_player_with_the_same_id(start_daemon, own_pos
     lost.expect_goodbye(pb.Goodbye.PROFILE_GONE)
     daemon.wait_for_log(rf"player {lost.player} \(Lost\): lost the chick egg {egg.id}")
     wait_until_ready(daemon)
-    heirs = sign_up(daemon, "Heir")
-    for client in heirs.values():
+    successors = sign_up(daemon, "Next")
+    for client in successors.values():
         client.unplug()
-    heir = daemon.join(secret=heirs[lost.player].welcome.secret)
-    assert (heir.player, heir.welcome.profile.name, heir.items) == (lost.player, "Heir", {})
+    later = daemon.join(secret=successors[lost.player].welcome.secret)
+    assert (later.player, later.welcome.profile.name, later.items) == (lost.player, "Next", {})
     veteran.earn_egg(BIG_NEST)
     assert own_postgres.query("SELECT owner FROM items") == [(veteran.player,)]
 

@@ -8,7 +8,7 @@ from harness.build import pb
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 from harness.fleet import assert_accounted_for, wait_until_acquainted
 from harness.web import get, scrape
-from harness.wire import wire_to
+from harness.proxy import proxy_to
 
 IMPATIENT = BRISK | {"store.timeout_seconds": 2, "store.stop_seconds": 1}
 FAULTS = {"down": ("stop", "start"), "frozen": ("freeze", "thaw")}
@@ -24,9 +24,9 @@ def database(postgres, fault):
 
 
 @pytest.fixture
-def wire(postgres):
-    with wire_to(postgres) as wire:
-        yield wire
+def proxy(postgres):
+    with proxy_to(postgres) as proxy:
+        yield proxy
 
 
 def bring_home(thief, nest):
@@ -128,10 +128,10 @@ def test_a_stop_that_finishes_its_saves_leaves_none_to_be_reported_lost(start_da
     assert "discarded" not in again.log
 
 
-def test_a_slow_database_delays_a_confirmation_and_no_tick(wire, start_daemon, postgres):
-    daemon = start_daemon(BRISK | {"store.postgres": wire.connection})
+def test_a_slow_database_delays_a_confirmation_and_no_tick(proxy, start_daemon, postgres):
+    daemon = start_daemon(BRISK | {"store.postgres": proxy.connection})
     thief = daemon.join()
-    wire.delay_seconds = 1
+    proxy.delay_seconds = 1
 
     thief.earn_egg(SMALL_NEST)
 
@@ -139,37 +139,37 @@ def test_a_slow_database_delays_a_confirmation_and_no_tick(wire, start_daemon, p
                           if event.egg.change == pb.Egg.DELIVERED)
     assert thief.tick - delivered_tick > 8  # a tick that waited would make up three at most
     assert assert_accounted_for(postgres, confirmed(thief)) == 1
-    wire.delay_seconds = 0
+    proxy.delay_seconds = 0
 
 
-def test_a_commit_whose_answer_is_lost_is_not_doubled(wire, start_daemon, postgres):
-    daemon = start_daemon(BRISK | {"store.postgres": wire.connection})
-    wire.loses_answer_to = b'"login"'
+def test_a_commit_whose_answer_is_lost_is_not_doubled(proxy, start_daemon, postgres):
+    daemon = start_daemon(BRISK | {"store.postgres": proxy.connection})
+    proxy.loses_answer_to = b'"login"'
     thief = daemon.join()
-    wire.loses_answer_to = b'"gained"'
+    proxy.loses_answer_to = b'"gained"'
     egg = thief.earn_egg(SMALL_NEST)
-    wire.loses_answer_to = b'"altered"'
+    proxy.loses_answer_to = b'"altered"'
     sale = thief.order(pb.Order.SELL, item=egg.id)
     thief.wait_ticks(3)
 
-    assert (wire.answers_lost, sale.outcome) == (3, pb.ActionResult.DONE)
+    assert (proxy.answers_lost, sale.outcome) == (3, pb.ActionResult.DONE)
     assert postgres.query("SELECT id, coins FROM players") == [(thief.player, egg.price)]
     assert len(thief.confirmations) == assert_accounted_for(postgres, confirmed(thief)) == 1
     daemon.crowd.poll(lambda: daemon.ask("status")["eggs_delivered"] == 1, "the count")
 
 
-def test_a_server_that_was_cut_off_discards_the_egg_of_a_player_who_moved_on(wire, start_daemon,
+def test_a_server_that_was_cut_off_discards_the_egg_of_a_player_who_moved_on(proxy, start_daemon,
                                                                              postgres):
     settings = BRISK | {"fleet.lease_seconds": 1}
-    cut_off = start_daemon(settings | {"store.postgres": wire.connection}, postgres=postgres)
+    cut_off = start_daemon(settings | {"store.postgres": proxy.connection}, postgres=postgres)
     other = start_daemon(settings | {"limits.join_seconds": 30}, postgres=postgres)
     wait_until_acquainted([cut_off, other])
     ada, bob = cut_off.join(name="Ada"), cut_off.join(name="Bob")
-    wire.is_cut = True
+    proxy.is_cut = True
     left_behind, kept = bring_home(ada, SMALL_NEST), bring_home(bob, BIG_NEST)
 
     again = other.join(secret=ada.welcome.secret)
-    wire.is_cut = False
+    proxy.is_cut = False
 
     ada.expect_goodbye(pb.Goodbye.TAKEN_OVER)
     cut_off.wait_for_log(rf"warning: player {ada.player} \(Ada\) was taken over by another server")

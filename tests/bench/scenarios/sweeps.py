@@ -6,10 +6,10 @@ from pathlib import Path
 
 import chart
 import play
-from compare import bare_enet, insist_on_a_run_each, nestd_in
 from figures import TICK_RATE
 from programs import Plan
-from rounds import Entrant, Spread, run_rounds
+from rounds import Variant, Spread, run_rounds
+from scenarios.compare import bare_enet, require_a_run_each, nestd_in
 from tables import (CORE, CPU, DOWN, MEMORY, SKIPPED, UP, Measure, print_side_by_side, print_table,
                     print_targets, target)
 
@@ -18,22 +18,22 @@ ROOMS_SUMMARY = "plain play in rooms of each of --room-sizes"
 PLAYERS, ROOM_SIZES = (300, 1000, 2000, 3000), (16, 32, 64)
 TARGET_PLAYERS, SHARE_OF_FLOOR, SKIPPED_PERCENT_MAX = 3000, 0.8, 0.1
 
-Sweep = dict[int, Entrant]
+Sweep = dict[int, Variant]
 
 
 def most_held(sweep: Sweep) -> int:
     """The most players at which most runs counted, with next to no ticks skipped."""
-    def holds(entrant: Entrant) -> bool:
-        skipped = entrant.spread(SKIPPED.pick)
-        return (2 * entrant.counted() > len(entrant.runs) and skipped is not None
+    def holds(variant: Variant) -> bool:
+        skipped = variant.spread(SKIPPED.pick)
+        return (2 * variant.counted() > len(variant.runs) and skipped is not None
                 and skipped.median < SKIPPED_PERCENT_MAX)
-    return max((players for players, entrant in sweep.items() if holds(entrant)), default=0)
+    return max((players for players, variant in sweep.items() if holds(variant)), default=0)
 
 
-def players_to_hold(floor: Entrant) -> int:
+def players_to_hold(floor: Variant) -> int:
     """Fewer on a slow day. Bare ENet is credited with a whole core, which is more than it holds."""
     cpu_us = floor.spread(CPU.pick)
-    if not cpu_us or not cpu_us.is_sound:
+    if not cpu_us or not cpu_us.is_valid:
         return TARGET_PLAYERS
     return min(TARGET_PLAYERS, round(SHARE_OF_FLOOR * 1e6 / TICK_RATE / cpu_us.median))
 
@@ -63,8 +63,8 @@ def print_sizing(nestd: Sweep) -> None:
 
 
 def points_of(sweep: Sweep, measure: Measure) -> chart.Points:
-    return {players: spread for players, entrant in sweep.items()
-            if (spread := entrant.spread(measure.pick))}
+    return {players: spread for players, variant in sweep.items()
+            if (spread := variant.spread(measure.pick))}
 
 
 def run_players(counts: tuple[int, ...], chart_path: Path, plan: Plan) -> None:
@@ -91,18 +91,18 @@ def run_players(counts: tuple[int, ...], chart_path: Path, plan: Plan) -> None:
         measure.label: {"nestd": points_of(nestd, measure), "Bare ENet": points_of(floor, measure)}
         for measure in (CPU, CORE)}), encoding="utf-8")
     print(f"\nThe chart is {chart_path}")
-    insist_on_a_run_each([nestd[fewest], floor[fewest]])
+    require_a_run_each([nestd[fewest], floor[fewest]])
 
 
 def run_rooms(sizes: tuple[int, ...], plan: Plan) -> None:
-    def in_rooms_of(size: int) -> Entrant:
+    def in_rooms_of(size: int) -> Variant:
         scenario = replace(play.SCENARIOS["play"], settings=(f"server.room_size={size}",))
-        return Entrant(f"Rooms of {size}", partial(play.measure, plan, scenario))
+        return Variant(f"Rooms of {size}", partial(play.measure, plan, scenario))
 
-    entrants = [in_rooms_of(size) for size in sizes]
-    run_rounds(plan.rounds, entrants)
+    variants = [in_rooms_of(size) for size in sizes]
+    run_rounds(plan.rounds, variants)
     print(f"\nrooms: plain play; {plan.bots} players for {plan.seconds} s")
-    print_side_by_side(entrants, plan.rounds)
+    print_side_by_side(variants, plan.rounds)
     print_targets([target(f"CPU per player, rooms of {sizes[-1]} over rooms of {sizes[0]}",
-                          entrants[-1].cpu_over(entrants[0]), 2, "at most", 1.5)])
-    insist_on_a_run_each(entrants)
+                          variants[-1].cpu_over(variants[0]), 2, "at most", 1.5)])
+    require_a_run_each(variants)

@@ -256,14 +256,14 @@ def test_a_move_cut_short_after_its_commit_is_finished_unless_play_went_on(state
     assert postgres.query("SELECT DISTINCT coins FROM players") == [(1,)]
 
 
-@pytest.mark.parametrize("meddling", [
+@pytest.mark.parametrize("tampering", [
     "NEW.coins_per_second := NEW.coins_per_second * (1 - 2 ^ -53); RETURN NEW",
     "NEW.mark := upper(NEW.mark); RETURN NEW",
     "RETURN CASE WHEN NEW.rarity != 1 THEN NEW END",
 ], ids=["last bit", "text", "last row"])
-def test_what_arrives_changed_is_rolled_back(state, postgres, tables, meddling):
+def test_what_arrives_changed_is_rolled_back(state, postgres, tables, tampering):
     postgres.query(f"""
-        CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {meddling}; END';
-        CREATE TRIGGER meddle BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION meddle()""")
+        CREATE FUNCTION tamper() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {tampering}; END';
+        CREATE TRIGGER tamper BEFORE INSERT ON items FOR EACH ROW EXECUTE FUNCTION tamper()""")
     assert_fails(move(state, postgres), "the items table did not arrive as it was sent")
     assert_nothing_moved(state, postgres)

@@ -77,12 +77,12 @@ def test_a_watcher_who_loses_most_snapshots_still_sees_where_a_walker_was(daemon
 
 
 def test_a_slot_is_emptied_when_its_player_leaves(daemon):
-    watcher, visitor = daemon.join(), daemon.join()
+    watcher, walker = daemon.join(), daemon.join()
     (guardian,) = watcher.welcome.map.guardians
-    daemon.crowd.until(lambda: watcher.slots.poses().keys() == {guardian.entity, visitor.entity},
-                       "the visitor to appear")
+    daemon.crowd.until(lambda: watcher.slots.poses().keys() == {guardian.entity, walker.entity},
+                       "the walker to appear")
 
-    visitor.leave()
+    walker.leave()
 
     daemon.crowd.until(lambda: watcher.slots.poses().keys() == {guardian.entity}, "an empty slot")
     assert watcher.slots.poses()[guardian.entity].position == (guardian.home.x, guardian.home.z)

@@ -5,29 +5,29 @@ from functools import partial
 import baselines
 import play
 from programs import Failure, Plan
-from rounds import Entrant, run_rounds
+from rounds import Variant, run_rounds
 from tables import DOWN, print_side_by_side, print_targets, target
 
 SUMMARY = "nestd, plain and sealed, beside bare ENet and Colyseus"
 TARGET_PLAYERS = 512
 
 
-def nestd_in(plan: Plan, scenario: str, name: str) -> Entrant:
-    return Entrant(name, partial(play.measure, plan, play.SCENARIOS[scenario]))
+def nestd_in(plan: Plan, scenario: str, name: str) -> Variant:
+    return Variant(name, partial(play.measure, plan, play.SCENARIOS[scenario]))
 
 
-def bare_enet(plan: Plan, name: str = "Bare ENet") -> Entrant:
-    return Entrant(name, partial(baselines.measure_floor, plan))
+def bare_enet(plan: Plan, name: str = "Bare ENet") -> Variant:
+    return Variant(name, partial(baselines.measure_floor, plan))
 
 
-def measure_and_print(plan: Plan, title: str, entrants: list[Entrant]) -> None:
-    run_rounds(plan.rounds, entrants)
+def measure_and_print(plan: Plan, title: str, variants: list[Variant]) -> None:
+    run_rounds(plan.rounds, variants)
     print(f"\n{title}; {plan.bots} players for {plan.seconds} s")
-    print_side_by_side(entrants, plan.rounds)
+    print_side_by_side(variants, plan.rounds)
 
 
-def insist_on_a_run_each(entrants: list[Entrant]) -> None:
-    lacking = [each.name for each in entrants if each.counted() == 0]
+def require_a_run_each(variants: list[Variant]) -> None:
+    lacking = [each.name for each in variants if each.counted() == 0]
     if lacking:
         raise Failure(f"no run counted for {', '.join(lacking)}; are both cores idle?")
 
@@ -37,19 +37,19 @@ def run_beside_floor(scenario: str, plan: Plan) -> None:
     measure_and_print(plan, f"{scenario}: {play.SCENARIOS[scenario].summary}", [nestd, floor])
     if ratio := nestd.cpu_over(floor):
         print(f"\nCPU, nestd over bare ENet: {ratio.full(2)}")
-    insist_on_a_run_each([nestd, floor])
+    require_a_run_each([nestd, floor])
 
 
 def run(plan: Plan) -> None:
     plain, sealed = nestd_in(plan, "play", "Plain"), nestd_in(plan, "sealed", "Sealed")
     floor = bare_enet(plan)
-    entrants = [plain, floor, sealed]  # so that each runs next to the floor
+    variants = [plain, floor, sealed]  # so that each runs next to the floor
     colyseus_over_plain = None
     if copy := baselines.install_colyseus():
-        entrants.append(Entrant("Colyseus", partial(baselines.measure_colyseus, plan, copy)))
-    measure_and_print(plan, f"compare: {SUMMARY}", entrants)
+        variants.append(Variant("Colyseus", partial(baselines.measure_colyseus, plan, copy)))
+    measure_and_print(plan, f"compare: {SUMMARY}", variants)
     if copy:
-        colyseus_over_plain = entrants[-1].cpu_over(plain)
+        colyseus_over_plain = variants[-1].cpu_over(plain)
 
     print_targets([
         target("CPU, plain over bare ENet", plain.cpu_over(floor), 2, "at most", 1.25),
@@ -59,4 +59,4 @@ def run(plan: Plan) -> None:
     ])
     if plan.bots != TARGET_PLAYERS:
         print(f"\nThe targets are set for {TARGET_PLAYERS} players.")
-    insist_on_a_run_each(entrants)
+    require_a_run_each(variants)

@@ -126,7 +126,7 @@ def test_a_write_that_a_release_left_unfinished_lands(start_daemon, tmp_path, ei
     daemon.crowd.until(lambda: len(ada.items) == 2, "both eggs")
 
 
-def test_a_recording_tells_its_story_and_reruns():
+def test_a_recording_prints_its_event_log_and_reruns():
     result = run(NESTD, "--replay", RELEASED / "sqlite-4/room.nestrec")
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.count("Ада 🥚 [2] delivered") == 4

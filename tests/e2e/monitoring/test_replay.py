@@ -18,7 +18,7 @@ def test_a_recording_begun_in_play_outlives_a_crash_and_tells_who_took_the_egg(s
     daemon.ask("set", "record.enabled=true")
     thief.earn_egg(SMALL_NEST)
     daemon.crowd.until(lambda: any(b"saved" in each.read_bytes() for each in recordings.glob("*")),
-                       "the story to reach the disk")
+                       "the event log to reach the disk")
     assert scrape(daemon.http_port)["nestd_record_written_bytes_total"] > 0
     daemon.kill()
 

@@ -5,14 +5,14 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
-import empty
 import play
-import postgres_work as work
 from cluster import Cluster, temporary_cluster
-from compare import insist_on_a_run_each, measure_and_print, nestd_in
 from postgres_profiles import PETS_EACH, new_database, seed_over_all_biomes
 from programs import Failure, Plan, directory_on_disk, report_of, serving, swarming
-from rounds import Entrant, Spread
+from rounds import Variant, Spread
+from scenarios import empty
+from scenarios import postgres_work as work
+from scenarios.compare import require_a_run_each, measure_and_print, nestd_in
 from tables import print_table, print_targets, target
 
 SUMMARY = "nestd on PostgreSQL beside SQLite, and the database's work for a player"
@@ -32,7 +32,7 @@ def note(step: str) -> None:
 
 
 def single(value: float) -> Spread:
-    return Spread(value, value, value, is_sound=True)
+    return Spread(value, value, value, is_valid=True)
 
 
 def print_columns(title: str, columns: dict[str, work.Rows]) -> None:
@@ -41,13 +41,13 @@ def print_columns(title: str, columns: dict[str, work.Rows]) -> None:
                  *([label, *(rows[label] for rows in columns.values())] for label in labels)])
 
 
-def compare_stores(plan: Plan, cluster: Cluster) -> list[Entrant]:
+def compare_stores(plan: Plan, cluster: Cluster) -> list[Variant]:
     scenario = play.Scenario(SUMMARY, (cluster.setting(),),
                              seed=partial(seed_over_all_biomes, cluster))
-    entrants = [nestd_in(plan, "play", "SQLite"),
-                Entrant("PostgreSQL", partial(play.measure, plan, scenario))]
-    measure_and_print(plan, f"postgres: {SUMMARY}", entrants)
-    return entrants
+    variants = [nestd_in(plan, "play", "SQLite"),
+                Variant("PostgreSQL", partial(play.measure, plan, scenario))]
+    measure_and_print(plan, f"postgres: {SUMMARY}", variants)
+    return variants
 
 
 def core_share_when_empty(plan: Plan, cluster: Cluster) -> float:
@@ -74,10 +74,10 @@ def print_work(plan: Plan, cluster: Cluster, sizes: Sizes) -> None:
         f"{len(crowd):,}": work.measure_play(replace(plan, bots=len(crowd)), cluster, crowd)
         for crowd in crowds})
     print_columns("Stored players", {f"{profiles:,}": stored | work.time_leaderboard(cluster)})
-    note("visits and beats")
+    note("visits and heartbeats")
     print_columns("PostgreSQL's work for", {
         "A login and logout": work.measure_visits(plan, cluster, visitors),
-        **{f"A beat among {size}": work.measure_beats(plan, cluster, size)
+        **{f"A heartbeat among {size}": work.measure_heartbeats(plan, cluster, size)
            for size in FLEET_SIZES}})
 
 
@@ -97,4 +97,4 @@ def run(sizes: Sizes, plan: Plan) -> None:
         target("An empty server (% of a core)", single(100 * empty_share), 3, "at most",
                100 * empty.CORE_SHARE_MAX),
     ])
-    insist_on_a_run_each([sqlite, postgres])
+    require_a_run_each([sqlite, postgres])

@@ -53,7 +53,7 @@ def test_a_biome_that_cannot_be_won_is_flagged():
     assert (last["winnable"], last["escape_speed"]) == (False, None)
 
 
-def story(daemon):
+def event_log(daemon):
     return re.findall(r" (took a big|is chasing|caught|delivered a big) ", daemon.log)
 
 
@@ -71,12 +71,12 @@ def test_a_runner_gets_home_with_twice_the_escape_speed_and_not_with_a_quarter(
             daemons[biome["biome"], should_escape] = start_daemon(
                 {"creatures.enabled": False, "log.heists": True,
                  "player.starting_speed": int(biome["escape_speed"] * share)}, config=None)
-    stories = dict.fromkeys(daemons, [])
+    event_logs = dict.fromkeys(daemons, [])
 
-    def news():
+    def changed_logs():
         time.sleep(0.2)  # twenty logs are too many to read without a pause
         return {case: events for case in runners
-                if (events := story(daemons[case])) != stories[case]}
+                if (events := event_log(daemons[case])) != event_logs[case]}
 
     with ExitStack() as cleanup:
         runners = {}
@@ -86,11 +86,11 @@ def test_a_runner_gets_home_with_twice_the_escape_speed_and_not_with_a_quarter(
                  "--biome", str(case[0]), "--seconds", "300", "--quiet"], env=ENVIRONMENT))
             cleanup.callback(runners[case].kill)
         while runners:
-            stories |= daemon.crowd.until(news, "a heist to go on")
-            for case in [case for case in runners if is_decided(stories[case], case[1])]:
+            event_logs |= daemon.crowd.until(changed_logs, "a heist to go on")
+            for case in [case for case in runners if is_decided(event_logs[case], case[1])]:
                 runners.pop(case).kill()
                 daemons[case].kill()
 
-    assert {case: events[-3:] for case, events in stories.items()} == {
+    assert {case: events[-3:] for case, events in event_logs.items()} == {
         case: ["took a big", "is chasing", "delivered a big" if case[1] else "caught"]
         for case in daemons}

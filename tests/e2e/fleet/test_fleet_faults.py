@@ -12,7 +12,7 @@ from harness.fleet import BOTS, IS_FULL_SIZE, SEED, Fleet, count_eggs
 RECOVERY_MAX_SECONDS = 15 if IS_FULL_SIZE else 60
 SETTINGS = {} if IS_FULL_SIZE else {"fleet.lease_seconds": 2}
 LINGER_MAX_SECONDS = 3 if IS_FULL_SIZE else 0.5
-SUMMONS_TAKEN = 1
+RELEASE_TAKEN = 1
 
 
 class Fault:
@@ -53,7 +53,7 @@ class ServerFault(Fault):
                               in self.server.ask("players")["players"]) >= 2, "two players")
 
     def has_lost_a_profile(self):
-        return self.fleet.postgres.try_query(f"SELECT 1 FROM summonses WHERE kind = {SUMMONS_TAKEN}"
+        return self.fleet.postgres.try_query(f"SELECT 1 FROM summonses WHERE kind = {RELEASE_TAKEN}"
                                              f" AND server = {self.server.server_id}")
 
     def wait_for_takeover(self):
@@ -151,7 +151,7 @@ def test_every_confirmed_egg_is_kept_once_and_every_bot_plays_again(start_daemon
             time.sleep(max(0, last_fault + RECOVERY_MAX_SECONDS - time.time()))
         report = swarm.finish()
     thawed, unharmed = (server.ask("status")["fleet"] for server in (frozen, survivor))
-    stored = fleet.close_books(swarm)
+    stored = fleet.stop_and_audit(swarm)
 
     recovery = recovery_seconds(report, last_fault)
     later = longest_later_outage_seconds(report, last_fault)

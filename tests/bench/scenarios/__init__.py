@@ -1,0 +1,1 @@
+"""One module for each question that the benchmark answers. bench.py lists them."""
