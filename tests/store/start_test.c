@@ -126,8 +126,15 @@ TEST(a_database_from_before_marks_opens_whole_and_then_keeps_them) {
         "0.25, 2, 1);"
         "INSERT INTO items VALUES (3, 4, 5, 1, 'owl', 0, 900, 1.5, 0, 1, 2, 6000)"));
     enum { CREDENTIAL = 0x01010101 };
-    struct profile old = {
-        .id = 5, .sequence = 1, .name = "Ann", .progress = {70, 80, 0.5, 0.25, 2, 1}};
+    struct profile old = {.id = 5,
+                          .sequence = 1,
+                          .name = "Ann",
+                          .progress = {.coins = 70,
+                                       .speed = 80,
+                                       .coin_fraction = 0.5,
+                                       .speed_fraction = 0.25,
+                                       .treadmill_level = 2,
+                                       .eggs_delivered = 1}};
     profile_add_item(&old, &(struct item){.id = {3, 4},
                                           .pet = "owl",
                                           .weight_grams = 900,

@@ -113,7 +113,12 @@ TEST(plain_saves_in_a_large_group_keep_to_their_fence_number_and_turn) {
         take(north, i + 1);
         struct profile player = stored(north, i + 1);
         jobs[i] = write_under(1, profile_begin_write(&player));
-        jobs[i].write.change.progress = (struct progress){10 + i, 20, 0.25, 0.5, 3, 4};
+        jobs[i].write.change.progress = (struct progress){.coins = 10 + i,
+                                                          .speed = 20,
+                                                          .coin_fraction = 0.25,
+                                                          .speed_fraction = 0.5,
+                                                          .treadmill_level = 3,
+                                                          .eggs_delivered = 4};
     }
     jobs[1].write.fence = 0;
     jobs[2].write.change.sequence = 2;

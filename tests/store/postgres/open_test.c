@@ -103,13 +103,14 @@ TEST(a_schema_that_is_not_ours_to_use_is_refused_and_left_alone) {
     expect_refusal_of(with("options=-cdefault_transaction_read_only=on"), "read-only");
 }
 
-/* As a newer server would send them. */
 #define COLUMN(type, name) ", " #name
-#define NEWER_WRITES                                                                               \
-    "SELECT count(*) FROM commit_jobs(1, '1 min', (SELECT json_agg(job) FROM ("                    \
-    "  SELECT 'write' AS kind, id AS number, id AS player, fence, sequence + 1 AS sequence, name," \
-    "    7 * id AS spare, 0.5 AS spare_fraction" PROGRESS_FIELDS(                                  \
-        COLUMN) " FROM players WHERE %s) AS job))"
+
+static void write_as_a_newer_server(const char *condition) {
+    SQL("SELECT count(*) FROM commit_jobs(1, '1 min', (SELECT json_agg(job) FROM ("
+        "  SELECT 'write' AS kind, id AS number, id AS player, fence, sequence + 1 AS sequence,"
+        "    7 * id AS spare, 0.5 AS spare_fraction, name%s FROM players WHERE %s) AS job))",
+        PROGRESS_FIELDS(COLUMN), condition);
+}
 
 TEST(a_running_server_plays_on_when_a_newer_one_adds_profile_fields) {
     start_servers();
@@ -124,8 +125,8 @@ TEST(a_running_server_plays_on_when_a_newer_one_adds_profile_fields) {
     ck_assert_int_eq(SQL("SELECT sum(spare) FROM players"), 0);
 
     /* One write takes one path, and four take the other. */
-    SQL(NEWER_WRITES, "id = 1");
-    SQL(NEWER_WRITES, "id > 1");
+    write_as_a_newer_server("id = 1");
+    write_as_a_newer_server("id > 1");
     for (int i = 0; i < 5; i++) {
         struct profile profile = stored(north, i + 1);
         profile.progress.coins = 99;
