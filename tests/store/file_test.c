@@ -17,6 +17,11 @@
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
 
+/* Any later column has a default. */
+#define INSERT_PLAYERS                                                                             \
+    "INSERT INTO players (id, credential, account, name, created_unix_ms, sequence, coins, speed," \
+    " coin_fraction, speed_fraction, treadmill_level, eggs_delivered) "
+
 static struct disk disk;
 static struct profile ann, bob;
 
@@ -159,8 +164,8 @@ static int cost_of_reads(struct database *database) {
 static void add_players_and_sold_items(int count) {
     char *sql = sqlite3_mprintf(
         "CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS "
-        "  (VALUES (1) UNION SELECT i + 1 FROM c WHERE i < %d) SELECT i FROM c;"
-        "INSERT INTO players SELECT NULL, randomblob(32), NULL, i, 0, 0, 0, i, 0, 0, 0, 0 FROM n;"
+        "  (VALUES (1) UNION SELECT i + 1 FROM c WHERE i < %d) SELECT i FROM c;" INSERT_PLAYERS
+        "SELECT NULL, randomblob(32), NULL, i, 0, 0, 0, i, 0, 0, 0, 0 FROM n;"
         "INSERT INTO items SELECT random(), i, 1, i, 'Cat', 0, 1, 1, 1, 2, 0, 0, '' FROM n",
         count);
     sqlite3_close(run_as_other_program(sql));
@@ -297,7 +302,7 @@ TEST_EACH(a_backup_has_every_row_and_nothing_of_those_deleted, 3) {
     disk = disk_open(STATE);
     sqlite3_close(run_as_other_program(
         "PRAGMA secure_delete = OFF; WITH RECURSIVE n(i) AS "
-        "  (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO players "
+        "  (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 5000) " INSERT_PLAYERS
         "SELECT NULL, randomblob(32), iif(i = 3, hex(zeroblob(127)), NULL), "
         "  iif(i % 3 = 0 AND i < 3000, 'Kept', 'Name of the departed'), 0, 0, 0, i, 0, 0, 0, 0 "
         "FROM n; DELETE FROM players WHERE name LIKE 'Name%'"));
