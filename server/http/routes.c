@@ -24,16 +24,16 @@ static void answer_readiness(const struct route_context *context, struct http_re
         http_answer_text(request, HTTP_STATUS_OK, "ready");
 }
 
-void routes_answer(void *argument, struct http_request *request, const char *path) {
-    const struct route_context *context = argument;
+void routes_answer(void *context, struct http_request *request, const char *path) {
+    const struct route_context *routes = context;
     /* The loop that answers is the loop that ticks, so any answer is a sign of life. */
     if (strcmp(path, "/healthz") == 0)
         http_answer_text(request, HTTP_STATUS_OK, "ok");
     else if (strcmp(path, "/readyz") == 0)
-        answer_readiness(context, request);
+        answer_readiness(routes, request);
     else if (strcmp(path, "/metrics") == 0)
-        metrics_answer(context, request);
-    else if (!live_map_answer(context->server, context->loop->tick_times.total_ns, request, path))
+        metrics_answer(routes, request);
+    else if (!live_map_answer(routes->server, routes->loop->tick_times.total_ns, request, path))
         http_answer_text(request, HTTP_STATUS_NOT_FOUND,
                          "no such page; try /, /metrics, /healthz or /readyz");
 }
