@@ -1,45 +1,70 @@
-/* Snapshots in; our own body and everybody else's out. */
+/* Decodes snapshots, and answers where our own body and everybody else's are. */
+#include <stdlib.h>
+
 #include "client/client.h"
 #include "client/map_terrain.h"
+
+/* A slot's newest record. Its history has it too, but a search of those misses the cache. */
+struct newest_record {
+    uint32_t tick; /* 0: none yet */
+    struct pose pose;
+};
+
+struct nc_bodies {
+    uint32_t slot_count;
+    struct slot_history *slots;
+    struct newest_record *newest; /* by slot */
+};
+
+const size_t nc_bodies_bytes = sizeof(struct nc_bodies);
+
+void nc_bodies_free(struct nest_client *client) {
+    free(client->bodies->slots);
+    free(client->bodies->newest);
+}
+
+bool nc_bodies_start(struct nest_client *client, uint32_t slot_count) {
+    struct nc_bodies *bodies = client->bodies;
+    nc_bodies_free(client);
+    client->prediction = (struct prediction){.terrain = nc_map_terrain(client->map),
+                                             .tick_rate = client->rules.tick_rate};
+    bodies->slots = calloc(slot_count, sizeof *bodies->slots);
+    bodies->newest = calloc(slot_count, sizeof *bodies->newest);
+    bodies->slot_count = bodies->slots && bodies->newest ? slot_count : 0;
+    return bodies->slot_count > 0;
+}
+
+const struct slot_history *nc_bodies_history(const struct nest_client *client, uint32_t slot) {
+    return &client->bodies->slots[slot];
+}
 
 /* Asked for together, the histories come from memory in about the time that one would take. */
 static void prefetch_histories(const struct nest_client *client, const Nest__Snapshot *snapshot) {
     uint32_t place = snapshot->tick % SNAPSHOT_HISTORY_TICKS;
     uint32_t usual_base = (snapshot->tick - 2) % SNAPSHOT_HISTORY_TICKS;
-    for (size_t i = 0; i < snapshot->n_slots && snapshot->slots[i] < client->slot_count; i++) {
-        const struct slot_history *history = &client->slots[snapshot->slots[i]];
+    for (size_t i = 0; i < snapshot->n_slots && snapshot->slots[i] < client->bodies->slot_count;
+         i++) {
+        const struct slot_history *history = &client->bodies->slots[snapshot->slots[i]];
         __builtin_prefetch(&history->newest_tick);
         __builtin_prefetch(&history->ticks[place]);
         __builtin_prefetch(&history->poses[usual_base]);
         __builtin_prefetch(&history->poses[place]);
-        __builtin_prefetch(&client->newest[snapshot->slots[i]]);
+        __builtin_prefetch(&client->bodies->newest[snapshot->slots[i]]);
     }
 }
 
-static void keep_newest(struct nest_client *client, const Nest__Snapshot *snapshot) {
+bool nc_bodies_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
+    struct nc_bodies *bodies = client->bodies;
+    prefetch_histories(client, snapshot);
+    if (!nc_prediction_correct(&client->prediction, snapshot) ||
+        !snapshot_read(snapshot, bodies->slots, bodies->slot_count))
+        return false;
     for (size_t i = 0; i < snapshot->n_slots; i++) {
         uint32_t slot = snapshot->slots[i];
-        client->newest[slot] = (struct newest_record){
-            snapshot->tick, *slot_history_at(&client->slots[slot], snapshot->tick)};
+        bodies->newest[slot] = (struct newest_record){
+            snapshot->tick, *slot_history_at(&bodies->slots[slot], snapshot->tick)};
     }
-}
-
-enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
-    if (snapshot->tick == 0)
-        return NEST_ERROR_BAD_MESSAGE;
-    if (snapshot->tick <= client->prediction.server_tick)
-        return NEST_OK;
-    prefetch_histories(client, snapshot);
-    struct forecast forecast = display_forecast(client);
-    if (!prediction_correct(&client->prediction, snapshot) ||
-        !snapshot_read(snapshot, client->slots, client->slot_count))
-        return NEST_ERROR_BAD_MESSAGE;
-    keep_newest(client, snapshot);
-    client->snapshots++;
-    room_clock_hear(&client->display.clock, snapshot->tick, client->rules.tick_rate,
-                    client->socket->now_ms);
-    display_note_correction(client, forecast);
-    return NEST_OK;
+    return true;
 }
 
 bool nest_client_self(const struct nest_client *client, struct nest_self *self) {
@@ -65,21 +90,17 @@ bool nest_client_self(const struct nest_client *client, struct nest_self *self) 
 }
 
 uint32_t nest_client_slot_count(const struct nest_client *client) {
-    return client->slot_count;
-}
-
-static const struct pose *newest_pose(const struct nest_client *client, uint32_t slot) {
-    const struct pose *pose = &client->newest[slot].pose;
-    return pose->entity != 0 ? pose : NULL;
+    return client->bodies->slot_count;
 }
 
 bool nest_client_body(const struct nest_client *client, uint32_t slot, struct nest_body *body) {
-    const struct pose *pose = slot < client->slot_count ? newest_pose(client, slot) : NULL;
-    if (!pose)
+    const struct nc_bodies *bodies = client->bodies;
+    if (slot >= bodies->slot_count || bodies->newest[slot].pose.entity == 0)
         return false;
+    const struct pose *pose = &bodies->newest[slot].pose;
     *body = (struct nest_body){
         .entity = pose->entity,
-        .tick = client->newest[slot].tick,
+        .tick = bodies->newest[slot].tick,
         .activity = (uint32_t)pose->state & STATE_ACTIVITY_MASK,
         .flags = (uint32_t)pose->state & ~(uint32_t)STATE_ACTIVITY_MASK,
         .position = point_from_vec2(pose_position(pose)),
@@ -91,25 +112,23 @@ bool nest_client_body(const struct nest_client *client, uint32_t slot, struct ne
 
 bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
                            struct nest_body *body) {
-    for (uint32_t slot = 0; slot < client->slot_count; slot++) {
-        const struct pose *pose = newest_pose(client, slot);
-        if (pose && pose->entity == entity)
+    for (uint32_t slot = 0; slot < client->bodies->slot_count; slot++)
+        if (client->bodies->newest[slot].pose.entity == entity)
             return nest_client_body(client, slot, body);
-    }
     return false;
 }
 
 bool nest_client_chaser(const struct nest_client *client, struct nest_body *body) {
-    const struct nest_player *us = room_view_find_player(&client->view, client->entity);
+    const struct nest_player *us = nest_client_find_player(client, client->entity);
     const struct nest_guardian *guardian =
-        us && us->chaser ? nest_map_find_guardian(&client->map->view, us->chaser) : NULL;
+        us && us->chaser ? nest_map_find_guardian(client->map, us->chaser) : NULL;
     struct nest_self self;
     if (!guardian || !nest_client_self(client, &self) ||
         !nest_client_find_body(client, guardian->entity, body))
         return false;
 
     if (body->activity == NEST_CHASING && !(body->flags & NEST_FLAG_STUNNED))
-        body->position = point_from_vec2(prediction_pursue(
+        body->position = point_from_vec2(nc_prediction_pursue(
             &client->prediction, vec2_from_point(body->position), body->tick, guardian->speed));
     body->tick = self.tick;
     return true;

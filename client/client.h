@@ -1,200 +1,187 @@
-/* What a socket and a client are made of, and the calls between the library's own files. */
+/* Inside libnestclient, whose own functions start with nc_. A file calls only those below it:
+ *
+ *     client.c       sockets and clients; passes each message from the server to its reader
+ *     reconnect.c    deadlines, reconnecting, and every way of ending
+ *     controls.c     inputs and actions
+ *     view.c         what to draw on a frame, with interpolate.c
+ *     bodies.c       snapshots and the bodies in them, with prediction.c for our own
+ *     room.c         the Welcome, the rules, players and eggs, with map.c
+ *     inventory.c    the profile, and orders
+ *     leaderboard.c  the leaderboard
+ *     connection.c   connecting: one link, its handshake and the Join, with failover.c
+ *     errors.c       errors in words
+ *
+ * A reader of a message returns an error, and client.c passes that on to reconnect.c. */
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
-#include "client/course.h"
-#include "client/display.h"
-#include "client/holdings.h"
-#include "client/map.h"
+#include "client/event_queue.h"
+#include "client/failover.h"
 #include "client/prediction.h"
-#include "client/room_view.h"
-#include "proto/noise.h"
 #include "proto/snapshot.h"
 #include "proto/terms.h"
 #include "proto/wire.h"
-#include "transport/transport.h"
 
-enum { TOKEN_SIZE = 901, ROOM_INSTANCE_SIZE = 33, ORDERS_MAX = 16, DELIVERIES_KEPT = 32 };
+enum { ROOM_INSTANCE_SIZE = 33 };
 
 struct nest_socket {
     struct transport *transport;
     uint64_t now_ms;
+    uint32_t abi_version;
     struct arena arena; /* the message being read */
     uint8_t *unsealed;  /* SERVER_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES */
-    struct shared_map *maps;
+    struct nc_map *maps;
     struct nest_client *clients; /* closed ones too */
     uint32_t open_count;         /* each has a link, or will need one to reconnect */
     struct nest_client *by_link[];
 };
 
-/* What it takes to log in, and to log in again. */
-struct identity {
-    char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE], token[TOKEN_SIZE];
-    bool is_plain, has_secret, has_next_secret, has_ticket, has_pass;
-    uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES];
-    uint8_t ticket[TICKET_BYTES], pass[PASS_BYTES];
-};
-
-enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_SHAKING_HANDS, PHASE_JOINING, PHASE_WELCOMED };
-
-/* One try at the server. All zeros between tries. */
-struct attempt {
-    enum phase phase;
-    uint32_t link;
-    bool is_sealed, has_asked_for_leaderboard;
-    bool is_on_trial; /* the server that opened the link may have been the one that is going */
-    bool was_trial_extended;
-    bool was_redirected; /* so the course has its next target already */
-    struct noise_key_pair ephemeral;
-    struct seal seal;
-};
-
-struct pending_action {
-    uint32_t id, sequence, egg;
-    enum nest_action kind;
-    uint64_t sent_ms;
-};
-
-struct pending_order {
-    uint32_t id, number;
-    enum nest_order kind;
-    bool is_repeated;
-    bool is_real_sale;     /* we held the item, and no earlier order was selling it */
-    struct nest_item item; /* all of it for a real sale; otherwise its id */
-    uint64_t sent_ms;
-};
-
-struct delivery {
-    char item[sizeof((struct nest_item){0}.id)];
-    uint64_t at_ms;
-};
-
-/* A slot's newest record. Its history has it too, but a search of those misses the cache at each.
- */
-struct newest_record {
-    uint32_t tick; /* 0: none yet */
-    struct pose pose;
-};
+enum phase { PHASE_DOWN, PHASE_OPENING, PHASE_HANDSHAKE, PHASE_JOINING, PHASE_WELCOMED };
 
 struct nest_client {
     struct nest_socket *socket;
     struct nest_client *next, **back;
-    enum nest_state state;
-    struct attempt attempt;
     struct event_queue events;
-
-    uint64_t deadline_ms; /* by when the server must next be heard from, or be tried again */
-    uint64_t lost_ms;     /* when the last link was given up, or the first was begun */
-    uint64_t welcomed_ms, give_up_ms;
-    uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
-    bool is_holding_on;
-    bool was_token_refused;  /* as expired, since the last Welcome */
-    bool has_server_stopped; /* it said so, and is no longer waited for */
-    uint32_t round_trip_ms;  /* at its worst, when last playing */
-    uint32_t failures;       /* of links and tries, since a link last stayed up */
-    uint32_t reconnects, confirmations_repeated;
-
-    uint32_t entity;
-    struct shared_map *map; /* NULL until welcomed */
-    uint32_t slot_count;
-    struct slot_history *slots;
-    struct newest_record *newest; /* by slot */
-    uint64_t snapshots, snapshots_refused;
-    struct room_view view;
-    struct nest_rules rules;
-    int64_t welcomed_unix_ms;
-
-    /* The caller's ids go on counting, but each link's start from 1. */
-    uint32_t last_action_id, earlier_action_ids;
-    uint32_t action_count, hold_id;
-    struct display display;
-
-    struct holdings holdings;
-    uint32_t delivery_count, last_order_id, order_count;
-
-    bool wants_leaderboard;
-    uint64_t next_leaderboard_ms;
-    uint32_t leader_count;
-    struct nest_leader *leaders;
-
-    enum nest_error error;
-    uint32_t goodbye;
-    char *goodbye_text;
     bool close_was_reported;
 
-    /* Every tick goes through all that is above, and the start of this, so that is prefetched. */
-    struct prediction prediction;
+    /* Each is private to the file of its name, and starts as all zeros. */
+    struct nc_reconnect *reconnect;
+    struct nc_controls *controls;
+    struct nc_view *view;
+    struct nc_bodies *bodies;
+    struct nc_room *room;
+    struct nc_leaderboard *leaderboard;
+    struct nc_connection *connection;
+    struct nc_inventory *inventory;
 
-    struct identity identity;
-    struct course course;
-    char room[ROOM_NAME_SIZE], room_instance[ROOM_INSTANCE_SIZE];
-    struct pending_action actions[ACTIONS_PER_PACKET_MAX];
-    struct delivery deliveries[DELIVERIES_KEPT];
-    struct pending_order orders[ORDERS_MAX];
+    /* What several files need to know. */
+    enum nest_state state;
+    enum phase phase; /* of the link */
+    uint64_t lost_ms; /* when the last link was given up, or the first was begun */
+    uint32_t entity;
+    const struct nest_map *map; /* NULL until welcomed */
+    struct nest_rules rules;
+    struct nest_profile profile;
+    union {
+        uint32_t drawn_tick; /* 0 until a view is asked for */
+        struct {
+            uint32_t drawn_tick;
+        } display; /* former name */
+    };
+    uint32_t earlier_action_ids; /* the caller's ids go on counting; each link's start from 1 */
+    uint32_t confirmations_repeated;
+    uint64_t snapshots, snapshots_refused;
+    struct prediction prediction; /* prefetching stops part of the way through this */
+    struct failover failover;
+    char room_instance[ROOM_INSTANCE_SIZE];
 };
 
-/* connection.c */
-void client_handle(struct nest_client *client, const struct transport_event *event);
-void client_check_deadline(struct nest_client *client);
-void client_wait_longer(struct nest_client *client); /* for the answer to its Join */
+/* The sizes of the private parts, which share the client's allocation. */
+extern const size_t nc_reconnect_bytes, nc_controls_bytes, nc_view_bytes, nc_bodies_bytes,
+    nc_room_bytes, nc_leaderboard_bytes, nc_connection_bytes, nc_inventory_bytes;
 
-/* attempt.c */
-enum nest_error identity_from_options(struct identity *identity,
-                                      const struct nest_options *options);
-bool attempt_begin(struct nest_client *client, uint64_t now_ms);
-void attempt_greet(struct nest_client *client);
-enum nest_error attempt_read_handshake(struct nest_client *client, const Nest__Handshake *answer);
-bool attempt_unseal(struct nest_client *client, struct transport_event *packet);
-void attempt_forget(struct nest_client *client); /* once the transport has let go of the link */
+/* Queues an event for the caller, at the newest snapshot's tick. */
+static inline enum nest_error nc_emit(struct nest_client *client, struct nest_event event) {
+    event.tick = client->prediction.server_tick;
+    return nc_event_queue_add(&client->events, &event);
+}
 
-/* False on a link that is closing; how it closed is the better news, and is on its way. */
-bool client_send(struct nest_client *client, enum channel channel, const ProtobufCMessage *message);
-bool client_tell(struct nest_client *client, Nest__ClientMessage message);
-#define CLIENT_TELL(client, which, field, body)                                                    \
-    client_tell(client, (Nest__ClientMessage){                                                     \
-                            .base = PROTOBUF_C_MESSAGE_INIT(&nest__client_message__descriptor),    \
-                            .body_case = NEST__CLIENT_MESSAGE__BODY_##which,                       \
-                            .field = (body),                                                       \
-                        })
+/* ---- reconnect.c */
+void nc_reconnect_start(struct nest_client *client, uint64_t now_ms);
+void nc_reconnect_free(struct nest_client *client); /* leaves first, without waiting */
+void nc_reconnect_check_deadline(struct nest_client *client);
+void nc_reconnect_on_opened(struct nest_client *client);
+void nc_reconnect_on_closed(struct nest_client *client, uint32_t reason);
+void nc_reconnect_on_waiting(struct nest_client *client);
+void nc_reconnect_on_welcome(struct nest_client *client);
+void nc_reconnect_on_snapshot(struct nest_client *client);
+void nc_reconnect_on_error(struct nest_client *client, enum nest_error error);
+enum nest_error nc_reconnect_read_goodbye(struct nest_client *client, const Nest__Goodbye *goodbye);
 
-/* messages.c. NEST_ERROR_GOODBYE leaves the reason in client->goodbye. */
-enum nest_error client_read(struct nest_client *client, struct transport_event packet);
+/* ---- controls.c */
+enum nest_error nc_controls_read_result(struct nest_client *client,
+                                        const Nest__ActionResult *result);
+enum nest_error nc_controls_abandon_actions(struct nest_client *client);
 
-/* welcome.c */
-enum nest_error client_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
-enum nest_error client_read_rules(struct nest_client *client, const Nest__Rules *rules);
+/* ---- view.c. Take a forecast before the prediction changes, so that the change is eased in. */
+struct forecast { /* of the two bodies that are drawn in the present, after the newest input */
+    struct vec2 own_position, chaser_position;
+    uint32_t chaser; /* 0: there is none */
+    bool is_dead;
+};
 
-/* bodies.c */
-enum nest_error client_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
+struct forecast nc_view_forecast(const struct nest_client *client);
+void nc_view_on_snapshot(struct nest_client *client, struct forecast before);
+void nc_view_on_input(struct nest_client *client, struct forecast before);
+void nc_view_on_action(struct nest_client *client, uint32_t id, uint32_t action, uint32_t egg);
+void nc_view_on_result(struct nest_client *client, const struct nest_result *result);
+void nc_view_clear(struct nest_client *client);
 
-/* controls.c */
-enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result);
-enum nest_error client_abandon_actions(struct nest_client *client);
+/* ---- bodies.c */
+bool nc_bodies_start(struct nest_client *client, uint32_t slot_count); /* false: out of memory */
+void nc_bodies_free(struct nest_client *client);
+bool nc_bodies_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
+const struct slot_history *nc_bodies_history(const struct nest_client *client, uint32_t slot);
 
-/* view.c */
-struct forecast display_forecast(const struct nest_client *client);
-void display_note_correction(struct nest_client *client, struct forecast before);
-void display_note_input(struct nest_client *client, struct forecast before);
-void display_note_action(struct nest_client *client, const struct pending_action *action);
-void display_note_result(struct nest_client *client, const struct nest_result *result);
+/* ---- room.c. A bad Welcome leaves the last room, and the profile, as they were. */
+enum nest_error nc_room_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
+enum nest_error nc_room_read_update(struct nest_client *client, const Nest__Update *update);
+enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules *rules);
+void nc_room_free(struct nest_client *client);
 
-/* earnings.c */
-void client_note_deliveries(struct nest_client *client, const Nest__Update *update);
-enum nest_error client_read_confirmed(struct nest_client *client, const Nest__Confirmed *confirmed);
-enum nest_error client_read_gift(struct nest_client *client, const Nest__Gift *gift);
-enum nest_error client_read_progress(struct nest_client *client, const Nest__Progress *progress);
-enum nest_error client_confirm_missed(struct nest_client *client, const struct holdings *fresh);
+/* ---- map.c */
+enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
+                               const struct nest_map **map);
+void nc_map_release(struct nc_map **maps, const struct nest_map *map);
+const struct terrain *nc_map_terrain(const struct nest_map *map);
 
-/* orders.c */
-enum nest_error client_read_order_result(struct nest_client *client,
-                                         const Nest__OrderResult *result);
-enum nest_error client_repeat_orders(struct nest_client *client);
+/* ---- inventory.c */
+enum nest_error nc_inventory_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
+enum nest_error nc_inventory_read_item(struct nest_client *client, const Nest__Item *message,
+                                       const Nest__Progress *progress);
+enum nest_error nc_inventory_read_gift(struct nest_client *client, const Nest__Gift *gift);
+enum nest_error nc_inventory_read_progress(struct nest_client *client,
+                                           const Nest__Progress *progress);
+enum nest_error nc_inventory_read_order_result(struct nest_client *client,
+                                               const Nest__OrderResult *result);
+enum nest_error nc_inventory_repeat_orders(struct nest_client *client);
+void nc_inventory_on_update(struct nest_client *client, const Nest__Update *update);
+void nc_inventory_free(struct nest_client *client);
 
-/* leaderboard.c */
-enum nest_error client_read_leaderboard(struct nest_client *client, const Nest__Leaderboard *board);
-void client_ask_for_leaderboard(struct nest_client *client); /* if a request is due */
+/* ---- leaderboard.c */
+enum nest_error nc_leaderboard_read(struct nest_client *client, const Nest__Leaderboard *board);
+void nc_leaderboard_ask_if_due(struct nest_client *client);
+void nc_leaderboard_on_welcome(struct nest_client *client);
+void nc_leaderboard_free(struct nest_client *client);
 
-/* vocabulary.c: for an ending that came with no words that can be trusted. */
-const char *ending_text(enum nest_error error, uint32_t goodbye);
+/* ---- connection.c, in the order of a link's life */
+enum nest_error nc_connection_init(struct nest_client *client, const struct nest_options *options);
+bool nc_connection_open(struct nest_client *client, uint64_t now_ms);
+void nc_connection_greet(struct nest_client *client);
+enum nest_error nc_connection_read_handshake(struct nest_client *client,
+                                             const Nest__Handshake *answer);
+bool nc_connection_has_credentials(const struct nest_client *client, const Nest__Welcome *welcome);
+void nc_connection_on_welcome(struct nest_client *client, const Nest__Welcome *welcome);
+bool nc_connection_unseal(struct nest_client *client, struct transport_event *packet);
+struct link_info nc_connection_describe(const struct nest_client *client);
+bool nc_connection_has_ticket(const struct nest_client *client);
+enum nest_error nc_connection_follow(struct nest_client *client, const Nest__Redirect *redirect);
+void nc_connection_close(struct nest_client *client); /* behind what is queued */
+void nc_connection_drop(struct nest_client *client);
+void nc_connection_forget(struct nest_client *client); /* once the transport has let go */
+void nc_connection_wipe(struct nest_client *client);
+
+/* False on a link that is closing; the event that says how it closed is on its way. */
+bool nc_connection_send(struct nest_client *client, enum channel channel,
+                        const ProtobufCMessage *message);
+#define client_send nc_connection_send /* former name */
+#define NC_SEND_RELIABLE(client, which, field, body)                                               \
+    nc_connection_send(client, CHANNEL_RELIABLE,                                                   \
+                       (ProtobufCMessage *)&(Nest__ClientMessage){                                 \
+                           PROTOBUF_C_MESSAGE_INIT(&nest__client_message__descriptor),             \
+                           NEST__CLIENT_MESSAGE__BODY_##which, .field = (body)})
+
+/* ---- errors.c: for an ending that came with no text that can be trusted. */
+const char *nc_ending_text(enum nest_error error, uint32_t goodbye);
 
 #endif

@@ -1,4 +1,4 @@
-/* Inputs and actions up, and the actions' results back. */
+/* Sends inputs and actions to the server, and reads the actions' results. */
 #include <string.h>
 
 #include "client/client.h"
@@ -7,17 +7,31 @@
 /* The most that goes in two bytes on the wire. It aims to within a hundredth of a degree. */
 enum { DIRECTION_SCALE = 8191 };
 
+struct pending_action {
+    uint32_t id, sequence, kind, egg;
+    uint64_t sent_ms;
+};
+
+struct nc_controls {
+    uint32_t last_action_id, action_count, hold_id;
+    struct pending_action actions[ACTIONS_PER_PACKET_MAX];
+};
+
+const size_t nc_controls_bytes = sizeof(struct nc_controls);
+
+/* Which actions exist is for the server to say, as it may be newer than this library. */
 uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg) {
-    if (client->state != NEST_PLAYING || client->action_count == ACTIONS_PER_PACKET_MAX ||
-        action < NEST_ACTION_TAKE_EGG || action > NEST_ACTION_RESET)
+    struct nc_controls *controls = client->controls;
+    if (client->state != NEST_PLAYING || controls->action_count == ACTIONS_PER_PACKET_MAX ||
+        (int32_t)action < NEST_ACTION_TAKE_EGG)
         return 0;
-    client->actions[client->action_count++] =
-        (struct pending_action){.id = ++client->last_action_id,
+    controls->actions[controls->action_count++] =
+        (struct pending_action){.id = ++controls->last_action_id,
                                 .kind = action,
                                 .egg = egg,
                                 .sent_ms = client->socket->now_ms};
-    display_note_action(client, &client->actions[client->action_count - 1]);
-    return client->last_action_id;
+    nc_view_on_action(client, controls->last_action_id, action, egg);
+    return controls->last_action_id;
 }
 
 static double finite_or_zero(double value) {
@@ -35,14 +49,15 @@ static void quantise(struct vec3 direction, int16_t *x, int16_t *y, int16_t *z) 
     *z = (int16_t)lrint(v.z / longest * DIRECTION_SCALE);
 }
 
-static struct input input_from_public(const struct nest_input *wish, uint32_t view_tick) {
-    double throttle = clamp(finite_or_zero(wish->throttle), 0, 1);
+static struct input input_from_public(const struct nest_input *intent, uint32_t view_tick) {
+    double throttle = clamp(finite_or_zero(intent->throttle), 0, 1);
     struct input input = {.throttle = (uint16_t)lrint(throttle * THROTTLE_FULL),
                           .view_tick = view_tick};
     int16_t level;
-    quantise((struct vec3){wish->move_x, 0, wish->move_z}, &input.move_x, &level, &input.move_z);
-    quantise((struct vec3){wish->look_x, wish->look_y, wish->look_z}, &input.look_x, &input.look_y,
-             &input.look_z);
+    quantise((struct vec3){intent->move_x, 0, intent->move_z}, &input.move_x, &level,
+             &input.move_z);
+    quantise((struct vec3){intent->look_x, intent->look_y, intent->look_z}, &input.look_x,
+             &input.look_y, &input.look_z);
     return input;
 }
 
@@ -53,7 +68,7 @@ struct packet {
 };
 
 static void add_unused_inputs(struct packet *packet, const struct prediction *prediction) {
-    uint32_t lead = prediction_lead(prediction);
+    uint32_t lead = nc_prediction_lead(prediction);
     uint32_t count = lead < INPUTS_PER_PACKET_MAX ? lead : INPUTS_PER_PACKET_MAX;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t sequence = prediction->sequence + 1 - count + i;
@@ -73,8 +88,8 @@ static void add_unused_inputs(struct packet *packet, const struct prediction *pr
 }
 
 static void add_unanswered_actions(struct packet *packet, struct nest_client *client) {
-    for (uint32_t i = 0; i < client->action_count; i++) {
-        struct pending_action *action = &client->actions[i];
+    for (uint32_t i = 0; i < client->controls->action_count; i++) {
+        struct pending_action *action = &client->controls->actions[i];
         if (action->sequence == 0) {
             action->sequence = client->prediction.sequence;
             action->sent_ms = client->socket->now_ms;
@@ -86,7 +101,7 @@ static void add_unanswered_actions(struct packet *packet, struct nest_client *cl
         entry->kind = (Nest__Action__Kind)action->kind;
         entry->egg = action->egg;
     }
-    packet->message.n_actions = client->action_count;
+    packet->message.n_actions = client->controls->action_count;
     packet->message.actions = packet->action_list;
 }
 
@@ -94,11 +109,11 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     if (client->state != NEST_PLAYING)
         return;
     struct prediction *prediction = &client->prediction;
-    struct input quantised = input_from_public(
-        input, client->display.drawn_tick ? client->display.drawn_tick : prediction->server_tick);
-    struct forecast forecast = display_forecast(client);
-    prediction_add_input(prediction, &quantised);
-    display_note_input(client, forecast);
+    struct input quantised =
+        input_from_public(input, client->drawn_tick ? client->drawn_tick : prediction->server_tick);
+    struct forecast forecast = nc_view_forecast(client);
+    nc_prediction_add_input(prediction, &quantised);
+    nc_view_on_input(client, forecast);
 
     struct packet packet;
     packet.message = (Nest__Inputs)NEST__INPUTS__INIT;
@@ -108,20 +123,21 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     add_unanswered_actions(&packet, client);
 
     /* One that cannot be sent is as good as lost, and the next repeats it. */
-    (void)client_send(client, CHANNEL_INPUTS, &packet.message.base);
+    (void)nc_connection_send(client, CHANNEL_INPUTS, &packet.message.base);
 }
 
 /* Stops resending the action, and fills in what only its first result has. */
-static void settle(struct nest_client *client, struct nest_result *result) {
-    for (uint32_t i = 0; i < client->action_count; i++) {
-        struct pending_action *action = &client->actions[i];
+static void retire_action(struct nest_client *client, struct nest_result *result) {
+    struct nc_controls *controls = client->controls;
+    for (uint32_t i = 0; i < controls->action_count; i++) {
+        struct pending_action *action = &controls->actions[i];
         if (action->id != result->id)
             continue;
         result->action = action->kind;
         result->first = true;
         result->latency_ms = (uint32_t)(client->socket->now_ms - action->sent_ms);
-        client->action_count--;
-        memmove(action, action + 1, (client->action_count - i) * sizeof *action);
+        controls->action_count--;
+        memmove(action, action + 1, (controls->action_count - i) * sizeof *action);
         return;
     }
 }
@@ -135,29 +151,32 @@ static enum nest_error report(struct nest_client *client, uint32_t id, uint32_t 
         .result = {.id = id, .action = NEST_ACTION_TAKE_EGG, .outcome = outcome},
         .text = text,
     };
-    settle(client, &event.result);
-    display_note_result(client, &event.result);
+    retire_action(client, &event.result);
+    nc_view_on_result(client, &event.result);
     if (outcome == NEST_OUTCOME_HOLDING)
-        client->hold_id = id;
-    else if (id == client->hold_id)
-        client->hold_id = 0;
-    return event_queue_add(&client->events, &event);
+        client->controls->hold_id = id;
+    else if (id == client->controls->hold_id)
+        client->controls->hold_id = 0;
+    return nc_event_queue_add(&client->events, &event);
 }
 
-enum nest_error client_read_result(struct nest_client *client, const Nest__ActionResult *result) {
-    if (result->id == 0 || result->id > client->last_action_id - client->earlier_action_ids ||
+enum nest_error nc_controls_read_result(struct nest_client *client,
+                                        const Nest__ActionResult *result) {
+    if (result->id == 0 ||
+        result->id > client->controls->last_action_id - client->earlier_action_ids ||
         !is_text(result->text, SENTENCE_SIZE))
         return NEST_ERROR_BAD_MESSAGE;
     return report(client, client->earlier_action_ids + result->id, result->outcome, result->tick,
                   result->text);
 }
 
-enum nest_error client_abandon_actions(struct nest_client *client) {
+enum nest_error nc_controls_abandon_actions(struct nest_client *client) {
+    struct nc_controls *controls = client->controls;
     enum nest_error error = NEST_OK;
-    while (!error && (client->hold_id || client->action_count > 0))
-        error = report(client, client->hold_id ? client->hold_id : client->actions[0].id,
+    while (!error && (controls->hold_id || controls->action_count > 0))
+        error = report(client, controls->hold_id ? controls->hold_id : controls->actions[0].id,
                        NEST_OUTCOME_LINK_LOST, client->prediction.server_tick,
                        nest_error_text(NEST_ERROR_CONNECTION_LOST));
-    client->earlier_action_ids = client->last_action_id;
+    client->earlier_action_ids = controls->last_action_id;
     return error;
 }

@@ -22,7 +22,7 @@ static enum nest_error make_room(struct event_queue *queue, size_t size) {
     return NEST_OK;
 }
 
-enum nest_error event_queue_add(struct event_queue *queue, const struct nest_event *event) {
+enum nest_error nc_event_queue_add(struct event_queue *queue, const struct nest_event *event) {
     const char *text = event->text ? event->text : "";
     size_t text_size = strlen(text) + 1;
     enum nest_error error = make_room(queue, sizeof *event + text_size);
@@ -34,7 +34,7 @@ enum nest_error event_queue_add(struct event_queue *queue, const struct nest_eve
     return NEST_OK;
 }
 
-bool event_queue_take(struct event_queue *queue, struct nest_event *event) {
+bool nc_event_queue_take(struct event_queue *queue, struct nest_event *event) {
     if (queue->taken == queue->written)
         return false;
     memcpy(event, queue->bytes + queue->taken, sizeof *event);
@@ -43,11 +43,11 @@ bool event_queue_take(struct event_queue *queue, struct nest_event *event) {
     return true;
 }
 
-void event_queue_discard(struct event_queue *queue, enum nest_event_kind kind) {
+void nc_event_queue_discard(struct event_queue *queue, enum nest_event_kind kind) {
     struct event_queue rest = *queue;
     queue->written = queue->taken;
     struct nest_event event;
-    for (size_t start = rest.taken; event_queue_take(&rest, &event); start = rest.taken) {
+    for (size_t start = rest.taken; nc_event_queue_take(&rest, &event); start = rest.taken) {
         if (event.kind == kind)
             continue;
         memmove(queue->bytes + queue->written, queue->bytes + start, rest.taken - start);
@@ -55,7 +55,7 @@ void event_queue_discard(struct event_queue *queue, enum nest_event_kind kind) {
     }
 }
 
-void event_queue_tidy(struct event_queue *queue) {
+void nc_event_queue_tidy(struct event_queue *queue) {
     if (queue->taken == 0)
         return;
     queue->written -= queue->taken;
@@ -64,10 +64,10 @@ void event_queue_tidy(struct event_queue *queue) {
 
     /* Joining brings a whole room at once, and that much is not needed again. */
     if (queue->written == 0 && queue->capacity > USUAL_BYTES)
-        event_queue_free(queue);
+        nc_event_queue_free(queue);
 }
 
-void event_queue_free(struct event_queue *queue) {
+void nc_event_queue_free(struct event_queue *queue) {
     free(queue->bytes);
     *queue = (struct event_queue){0};
 }

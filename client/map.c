@@ -1,191 +1,97 @@
-#include "client/map.h"
-
+/* Maps from the server: checked, turned into plain data, and shared between the clients of one
+ * socket, which are nearly always sent the same one. */
 #include <assert.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/client.h"
 #include "client/map_terrain.h"
 #include "client/untrusted.h"
-#include "proto/terms.h"
-#include "proto/wire.h"
 
 enum { LIST_MAX = 1024, LIST_KINDS = 11 };
 
-static bool counts_are_sane(const Nest__Map *map) {
-    return map->n_obstacles <= OBSTACLES_MAX && map->n_hazards <= HAZARDS_MAX &&
-           map->n_spawns <= LIST_MAX && map->n_bases <= LIST_MAX && map->n_biomes <= LIST_MAX &&
-           map->n_nests <= LIST_MAX && map->n_pets <= LIST_MAX && map->n_guardians <= LIST_MAX &&
-           map->n_creatures <= LIST_MAX && map->n_marks <= LIST_MAX &&
-           map->n_special_events <= LIST_MAX && map->chassis_count <= LIST_MAX;
+struct nc_map {
+    struct nest_map public; /* first, so that the one is the other */
+    struct terrain terrain;
+    struct nc_map *next;
+    uint32_t users;
+    uint8_t *packed; /* what it was made from, to know the same map again */
+    size_t packed_size;
+    Nest__Map *message; /* a copy, which holds the names */
+    void *lists[LIST_KINDS];
+    size_t list_count;
+};
+
+/* ---- One element of a list. False if it will not do. */
+
+static bool is_name(const char *text) {
+    return is_text(text, WORLD_NAME_SIZE);
 }
 
-/* Enough for every list with its padding, and for every name at its longest. */
-static size_t bytes_needed(const Nest__Map *map) {
-    size_t name = WORLD_NAME_SIZE + alignof(max_align_t);
-    return LIST_KINDS * alignof(max_align_t) + map->n_spawns * sizeof(struct nest_point) +
-           (map->n_bases + map->n_hazards) * sizeof(struct nest_box) +
-           map->n_obstacles * (sizeof(struct nest_obstacle) + name) +
-           map->n_biomes * (sizeof(struct nest_biome) + name) +
-           map->n_nests * sizeof(struct nest_nest) +
-           map->n_pets * (sizeof(struct nest_pet) + 2 * name) +
-           map->n_guardians * (sizeof(struct nest_guardian) + name) +
-           map->n_creatures * (sizeof(struct nest_creature) + 2 * name) +
-           (map->n_marks + map->n_special_events) * (sizeof(struct nest_label) + 2 * name);
-}
-
-static void *take(struct arena *arena, size_t size) {
-    void *piece = arena_take(arena, size);
-    assert(piece);
-    return piece;
-}
-
-static bool read_name(struct arena *arena, const char *text, const char **name) {
-    if (!is_text(text, WORLD_NAME_SIZE))
+static bool read_box(const Nest__Box *from, struct nest_box *box) {
+    if (!from)
         return false;
-    size_t size = strlen(text) + 1;
-    *name = memcpy(take(arena, size), text, size);
-    return true;
+    *box = (struct nest_box){{from->min_x, from->min_z}, {from->max_x, from->max_z}};
+    return is_coordinate(box->min.x) && is_coordinate(box->min.z) && is_coordinate(box->max.x) &&
+           is_coordinate(box->max.z) && box->min.x <= box->max.x && box->min.z <= box->max.z;
 }
 
-static bool read_boxes(struct arena *arena, Nest__Box *const *messages, size_t count,
-                       const struct nest_box **list) {
-    struct nest_box *boxes = take(arena, count * sizeof *boxes);
-    *list = boxes;
-    for (size_t i = 0; i < count; i++)
-        if (!box_from_message(messages[i], &boxes[i]))
-            return false;
-    return true;
+static bool read_obstacle(const Nest__Map__Obstacle *from, struct nest_obstacle *to) {
+    return read_box(from->box, &to->box) && TAKE(height, is_measure) && TAKE(tag, is_name);
 }
 
-static bool read_spawns(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_point *spawns = take(arena, map->spawn_count * sizeof *spawns);
-    map->spawns = spawns;
-    for (uint32_t i = 0; i < map->spawn_count; i++)
-        if (!point_from_message(message->spawns[i], &spawns[i]))
-            return false;
-    return true;
+static bool read_biome(const Nest__Map__Biome *from, struct nest_biome *to) {
+    return TAKE(name, is_name) && TAKE(min_x, is_coordinate) && TAKE(max_x, is_coordinate) &&
+           to->min_x <= to->max_x && TAKE(escape_speed, is_count) &&
+           TAKE(escape_walk_speed, is_measure);
 }
 
-static bool read_obstacles(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_obstacle *obstacles = take(arena, map->obstacle_count * sizeof *obstacles);
-    map->obstacles = obstacles;
-    for (uint32_t i = 0; i < map->obstacle_count; i++) {
-        const Nest__Map__Obstacle *from = message->obstacles[i];
-        obstacles[i].height = from->height;
-        if (!box_from_message(from->box, &obstacles[i].box) || !is_measure(from->height) ||
-            !read_name(arena, from->tag, &obstacles[i].tag))
-            return false;
-    }
-    return true;
+static bool read_pet(const Nest__Map__Pet *from, struct nest_pet *to) {
+    to->usual_weight_kg = from->usual_weight;
+    return TAKE(id, is_name) && TAKE(name, is_name) && TAKE_ANY(rarity) &&
+           to->rarity < RARITY_COUNT && is_measure(to->usual_weight_kg);
 }
 
-static bool read_biomes(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_biome *biomes = take(arena, map->biome_count * sizeof *biomes);
-    map->biomes = biomes;
-    for (uint32_t i = 0; i < map->biome_count; i++) {
-        const Nest__Map__Biome *from = message->biomes[i];
-        biomes[i] = (struct nest_biome){.min_x = from->min_x,
-                                        .max_x = from->max_x,
-                                        .escape_speed = from->escape_speed,
-                                        .escape_walk_speed = from->escape_walk_speed};
-        if (!is_coordinate(from->min_x) || !is_coordinate(from->max_x) ||
-            from->min_x > from->max_x || from->escape_speed < 0 ||
-            !is_measure(from->escape_walk_speed) || !read_name(arena, from->name, &biomes[i].name))
-            return false;
-    }
-    return true;
+static bool read_guardian(const Nest__Map__Guardian *from, struct nest_guardian *to) {
+    return TAKE(name, is_name) && TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE_ANY(nest) &&
+           TAKE(speed, is_measure) && TAKE(pad, is_measure) && TAKE(height, is_measure) &&
+           point_from_message(from->home, &to->home);
 }
 
-static bool read_pets(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_pet *pets = take(arena, map->pet_count * sizeof *pets);
-    map->pets = pets;
-    for (uint32_t i = 0; i < map->pet_count; i++) {
-        const Nest__Map__Pet *from = message->pets[i];
-        pets[i] = (struct nest_pet){.rarity = from->rarity, .usual_weight_kg = from->usual_weight};
-        if (pets[i].rarity >= RARITY_COUNT || !is_measure(from->usual_weight) ||
-            !read_name(arena, from->id, &pets[i].id) ||
-            !read_name(arena, from->name, &pets[i].name))
-            return false;
-    }
-    return true;
+static bool read_creature(const Nest__Map__Creature *from, struct nest_creature *to) {
+    return TAKE(species, is_name) && TAKE(name, is_name) && TAKE_ANY(entity) && TAKE_ANY(biome) &&
+           TAKE(height, is_measure) && TAKE(reach, is_measure) && TAKE(attack_range, is_measure) &&
+           TAKE(top_speed, is_measure) && point_from_message(from->spawn, &to->spawn);
 }
 
-static bool read_guardians(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_guardian *guardians = take(arena, map->guardian_count * sizeof *guardians);
-    map->guardians = guardians;
-    for (uint32_t i = 0; i < map->guardian_count; i++) {
-        const Nest__Map__Guardian *from = message->guardians[i];
-        guardians[i] = (struct nest_guardian){.entity = from->entity,
-                                              .biome = from->biome,
-                                              .nest = from->nest,
-                                              .speed = from->speed,
-                                              .pad = from->pad,
-                                              .height = from->height};
-        if (from->entity == 0 || from->biome >= map->biome_count || from->nest >= map->nest_count ||
-            !is_measure(from->speed) || !is_measure(from->pad) || !is_measure(from->height) ||
-            !point_from_message(from->home, &guardians[i].home) ||
-            !read_name(arena, from->name, &guardians[i].name))
-            return false;
-    }
-    return true;
+static bool read_nest(const Nest__Map__Nest *from, struct nest_nest *to) {
+    return TAKE_ANY(biome) && TAKE_ANY(guardian) &&
+           point_from_message(from->position, &to->position);
 }
 
-static bool read_creatures(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_creature *creatures = take(arena, map->creature_count * sizeof *creatures);
-    map->creatures = creatures;
-    for (uint32_t i = 0; i < map->creature_count; i++) {
-        const Nest__Map__Creature *from = message->creatures[i];
-        creatures[i] = (struct nest_creature){.entity = from->entity,
-                                              .biome = from->biome,
-                                              .height = from->height,
-                                              .reach = from->reach,
-                                              .attack_range = from->attack_range,
-                                              .top_speed = from->top_speed};
-        if (from->entity == 0 || nest_map_find_guardian(map, from->entity) ||
-            from->biome >= map->biome_count || !is_measure(from->height) ||
-            !is_measure(from->reach) || !is_measure(from->attack_range) ||
-            !is_measure(from->top_speed) || !point_from_message(from->spawn, &creatures[i].spawn) ||
-            !read_name(arena, from->species, &creatures[i].species) ||
-            !read_name(arena, from->name, &creatures[i].name))
-            return false;
-    }
-    return true;
+static bool read_mark(const Nest__Map__Mark *from, struct nest_label *to) {
+    return TAKE(id, is_name) && TAKE(name, is_name);
 }
 
-static bool read_label(struct arena *arena, const char *id, const char *name,
-                       struct nest_label *label) {
-    return read_name(arena, id, &label->id) && read_name(arena, name, &label->name);
+static bool read_special_event(const Nest__Map__SpecialEvent *from, struct nest_label *to) {
+    return TAKE(id, is_name) && TAKE(name, is_name);
 }
 
-static bool read_specials(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_label *marks = take(arena, map->mark_count * sizeof *marks);
-    struct nest_label *events = take(arena, map->special_event_count * sizeof *events);
-    map->marks = marks;
-    map->special_events = events;
-    for (uint32_t i = 0; i < map->mark_count; i++)
-        if (!read_label(arena, message->marks[i]->id, message->marks[i]->name, &marks[i]))
-            return false;
-    for (uint32_t i = 0; i < map->special_event_count; i++) {
-        const Nest__Map__SpecialEvent *from = message->special_events[i];
-        if (!read_label(arena, from->id, from->name, &events[i]))
-            return false;
-    }
-    return true;
-}
+/* ---- The whole map */
 
-static bool read_nests(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    struct nest_nest *nests = take(arena, map->nest_count * sizeof *nests);
-    map->nests = nests;
-    for (uint32_t i = 0; i < map->nest_count; i++) {
-        const Nest__Map__Nest *from = message->nests[i];
-        nests[i] = (struct nest_nest){.biome = from->biome, .guardian = from->guardian};
-        if (!point_from_message(from->position, &nests[i].position) ||
-            from->biome >= map->biome_count ||
-            (from->guardian != 0 && !nest_map_find_guardian(map, from->guardian)))
-            return false;
-    }
-    return true;
+static bool references_hold(const struct nest_map *map) {
+    bool hold = true;
+    for (uint32_t i = 0; i < map->guardian_count; i++)
+        hold &= map->guardians[i].entity != 0 && map->guardians[i].biome < map->biome_count &&
+                map->guardians[i].nest < map->nest_count;
+    for (uint32_t i = 0; i < map->creature_count; i++)
+        hold &= map->creatures[i].entity != 0 && map->creatures[i].biome < map->biome_count &&
+                !nest_map_find_guardian(map, map->creatures[i].entity);
+    for (uint32_t i = 0; i < map->nest_count; i++)
+        hold &=
+            map->nests[i].biome < map->biome_count &&
+            (map->nests[i].guardian == 0 || nest_map_find_guardian(map, map->nests[i].guardian));
+    return hold;
 }
 
 static bool has_room_for_a_body(struct nest_box bounds) {
@@ -193,32 +99,62 @@ static bool has_room_for_a_body(struct nest_box bounds) {
            bounds.max.z - bounds.min.z > 2 * BODY_RADIUS_STUDS;
 }
 
-static bool read_map(struct arena *arena, const Nest__Map *message, struct nest_map *map) {
-    *map = (struct nest_map){
-        .safe_x = message->safe_x,
-        .spawn_count = (uint32_t)message->n_spawns,
-        .base_count = (uint32_t)message->n_bases,
-        .obstacle_count = (uint32_t)message->n_obstacles,
-        .hazard_count = (uint32_t)message->n_hazards,
-        .biome_count = (uint32_t)message->n_biomes,
-        .nest_count = (uint32_t)message->n_nests,
-        .pet_count = (uint32_t)message->n_pets,
-        .guardian_count = (uint32_t)message->n_guardians,
-        .creature_count = (uint32_t)message->n_creatures,
-        .mark_count = (uint32_t)message->n_marks,
-        .special_event_count = (uint32_t)message->n_special_events,
-        .chassis_count = message->chassis_count,
-    };
-    return box_from_message(message->bounds, &map->bounds) && has_room_for_a_body(map->bounds) &&
-           is_coordinate(map->safe_x) &&
-           (!message->treadmill || box_from_message(message->treadmill, &map->treadmill)) &&
-           read_boxes(arena, message->bases, message->n_bases, &map->bases) &&
-           read_boxes(arena, message->hazards, message->n_hazards, &map->hazards) &&
-           read_spawns(arena, message, map) && read_obstacles(arena, message, map) &&
-           read_biomes(arena, message, map) && read_pets(arena, message, map) &&
-           read_guardians(arena, message, map) && read_nests(arena, message, map) &&
-           read_creatures(arena, message, map) && read_specials(arena, message, map);
+/* One row of read_map: reads each element of the message's list into the map's. */
+#define READ_LIST(type, list, count, most, read)                                                   \
+    do {                                                                                           \
+        if (from->n_##list > (most))                                                               \
+            return NEST_ERROR_BAD_MESSAGE;                                                         \
+        struct type *items = calloc(from->n_##list + 1, sizeof *items); /* never 0 */              \
+        map->list = shared->lists[shared->list_count++] = items;                                   \
+        if (!items)                                                                                \
+            return NEST_ERROR_NO_MEMORY;                                                           \
+        for (; map->count < from->n_##list; map->count++)                                          \
+            if (!read(from->list[map->count], &items[map->count]))                                 \
+                return NEST_ERROR_BAD_MESSAGE;                                                     \
+    } while (0)
+
+/* NOLINTNEXTLINE(readability-function-*): a table, once its rows are expanded */
+static enum nest_error read_map(struct nc_map *shared, const Nest__Map *from) {
+    struct nest_map *map = &shared->public;
+    READ_LIST(nest_point, spawns, spawn_count, LIST_MAX, point_from_message);
+    READ_LIST(nest_box, bases, base_count, LIST_MAX, read_box);
+    READ_LIST(nest_box, hazards, hazard_count, HAZARDS_MAX, read_box);
+    READ_LIST(nest_obstacle, obstacles, obstacle_count, OBSTACLES_MAX, read_obstacle);
+    READ_LIST(nest_biome, biomes, biome_count, LIST_MAX, read_biome);
+    READ_LIST(nest_nest, nests, nest_count, LIST_MAX, read_nest);
+    READ_LIST(nest_pet, pets, pet_count, LIST_MAX, read_pet);
+    READ_LIST(nest_guardian, guardians, guardian_count, LIST_MAX, read_guardian);
+    READ_LIST(nest_creature, creatures, creature_count, LIST_MAX, read_creature);
+    READ_LIST(nest_label, marks, mark_count, LIST_MAX, read_mark);
+    READ_LIST(nest_label, special_events, special_event_count, LIST_MAX, read_special_event);
+    map->safe_x = from->safe_x;
+    map->chassis_count = from->chassis_count;
+    if (!read_box(from->bounds, &map->bounds) || !has_room_for_a_body(map->bounds) ||
+        (from->treadmill && !read_box(from->treadmill, &map->treadmill)) ||
+        !is_coordinate(map->safe_x) || map->chassis_count > LIST_MAX || !references_hold(map))
+        return NEST_ERROR_BAD_MESSAGE;
+    terrain_from_map(&shared->terrain, map);
+    return NEST_OK;
 }
+
+static struct box box_from_public(struct nest_box box) {
+    return (struct box){vec2_from_point(box.min), vec2_from_point(box.max)};
+}
+
+void terrain_from_map(struct terrain *terrain, const struct nest_map *map) {
+    assert(map->obstacle_count <= OBSTACLES_MAX && map->hazard_count <= HAZARDS_MAX);
+    terrain->bounds = box_from_public(map->bounds);
+    terrain->obstacle_count = map->obstacle_count;
+    terrain->hazard_count = map->hazard_count;
+    for (uint32_t i = 0; i < map->obstacle_count; i++)
+        terrain->obstacles[i] = (struct obstacle){.box = box_from_public(map->obstacles[i].box),
+                                                  .height = map->obstacles[i].height};
+    for (uint32_t i = 0; i < map->hazard_count; i++)
+        terrain->hazards[i] = box_from_public(map->hazards[i]);
+    terrain_prepare(terrain);
+}
+
+/* ---- Sharing */
 
 static uint64_t fnv1a(const uint8_t *bytes, size_t size) {
     uint64_t hash = 0xcbf29ce484222325U;
@@ -227,69 +163,71 @@ static uint64_t fnv1a(const uint8_t *bytes, size_t size) {
     return hash;
 }
 
-static void destroy(struct shared_map *map) {
+static void destroy(struct nc_map *map) {
+    while (map->list_count > 0)
+        free(map->lists[--map->list_count]);
+    nest__map__free_unpacked(map->message, NULL);
     free(map->packed);
-    free(map->lists);
     free(map);
 }
 
-/* Takes over `packed`, whatever happens. */
-static enum nest_error create(const Nest__Map *message, uint8_t *packed, size_t packed_size,
-                              struct shared_map **created) {
-    struct shared_map *map = calloc(1, sizeof *map);
+/* Puts a new map at the head of the list. Takes over `packed`, whatever happens. */
+static enum nest_error add(struct nc_map **maps, uint8_t *packed, size_t size) {
+    struct nc_map *map = calloc(1, sizeof *map);
     if (!map) {
         free(packed);
         return NEST_ERROR_NO_MEMORY;
     }
     map->packed = packed;
-    map->packed_size = packed_size;
-
-    struct arena arena = {.size = bytes_needed(message)};
-    arena.memory = map->lists = malloc(arena.size);
-    if (!arena.memory || !read_map(&arena, message, &map->view)) {
-        enum nest_error error = map->lists ? NEST_ERROR_BAD_MESSAGE : NEST_ERROR_NO_MEMORY;
+    map->packed_size = size;
+    map->public.fingerprint = fnv1a(packed, size);
+    map->message = nest__map__unpack(NULL, size, packed);
+    map->next = *maps;
+    enum nest_error error = map->message ? read_map(map, map->message) : NEST_ERROR_NO_MEMORY;
+    if (error)
         destroy(map);
-        return error;
-    }
-    map->view.fingerprint = fnv1a(packed, packed_size);
-    terrain_from_map(&map->terrain, &map->view);
-    *created = map;
-    return NEST_OK;
+    else
+        *maps = map;
+    return error;
 }
 
-enum nest_error map_acquire(struct shared_map **maps, const Nest__Map *message,
-                            struct shared_map **map) {
-    if (!message || !message->bounds || !counts_are_sane(message))
+enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
+                               const struct nest_map **map) {
+    if (!message || !message->bounds)
         return NEST_ERROR_BAD_MESSAGE;
     uint8_t *packed = malloc(nest__map__get_packed_size(message));
     if (!packed)
         return NEST_ERROR_NO_MEMORY;
     size_t size = nest__map__pack(message, packed);
 
-    struct shared_map *found = *maps;
+    struct nc_map *found = *maps;
     while (found && (found->packed_size != size || memcmp(found->packed, packed, size) != 0))
         found = found->next;
     if (found) {
         free(packed);
     } else {
-        enum nest_error error = create(message, packed, size, &found);
+        enum nest_error error = add(maps, packed, size);
         if (error)
             return error;
-        found->next = *maps;
-        *maps = found;
+        found = *maps;
     }
     found->users++;
-    *map = found;
+    *map = &found->public;
     return NEST_OK;
 }
 
-void map_release(struct shared_map **maps, struct shared_map *map) {
+void nc_map_release(struct nc_map **maps, const struct nest_map *public) {
+    struct nc_map *map = (struct nc_map *)public;
     if (!map || --map->users > 0)
         return;
     while (*maps != map)
         maps = &(*maps)->next;
     *maps = map->next;
     destroy(map);
+}
+
+const struct terrain *nc_map_terrain(const struct nest_map *map) {
+    return &((const struct nc_map *)map)->terrain;
 }
 
 const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, uint32_t entity) {

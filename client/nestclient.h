@@ -11,9 +11,13 @@
  *     nest_client_send_input(client, &input);
  *     nest_socket_flush(socket, now_ms);
  *
- * Only nest_resolve blocks. Nothing reads a clock: pass milliseconds that never go back. There are
+ * Only looking up a host name blocks. Pass the time, as milliseconds that never go back. There are
  * no globals and no threads; use a socket and its clients from one thread at a time. Nothing
  * touches a file: keeping a guest's secret and the server's key between runs is up to you.
+ *
+ * A program keeps working with any later library of this soname. nest_rules, nest_map, nest_view
+ * and nest_profile belong to the library, and may grow at their ends. So may nest_options and
+ * nest_event: see nest_socket_use_abi. Every other struct keeps its layout.
  *
  * The server is not trusted. Whatever it sends, numbers are finite, indexes are in range and text
  * is UTF-8 without control characters, or else the client closes with NEST_ERROR_BAD_MESSAGE.
@@ -33,7 +37,7 @@
 extern "C" {
 #endif
 
-/* The release that is loaded, such as "0.1.0". Structs keep their layout within one soname. */
+/* The release that is loaded, such as "0.1.0". */
 const char *nest_version(void);
 
 enum nest_error {
@@ -51,7 +55,7 @@ enum nest_error {
     NEST_ERROR_WRONG_KEY,     /* not the server that was pinned or first met; it got no secret */
     NEST_ERROR_BAD_SEAL,      /* a handshake or a reliable message was not genuine */
     NEST_ERROR_REDIRECT_LOOP, /* sent on again after eight redirects in a row */
-    NEST_ERROR_BAD_REDIRECT,  /* sent to a bad address, or to a stranger; it got no secret */
+    NEST_ERROR_BAD_REDIRECT,  /* sent to a bad address, or one with a wrong key; it got no secret */
 };
 
 /* The error in words, fit to show to the player. */
@@ -75,6 +79,12 @@ struct nest_socket;
 
 /* `max_clients` is 1 to 4095. */
 enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **socket);
+
+enum { NEST_ABI_VERSION = 1 };
+
+/* Pass NEST_ABI_VERSION to use the fields that are marked "ABI 1" or later. Until then the socket's
+ * clients neither read nor write them. NEST_ERROR_BAD_ARGUMENT if the library is too old. */
+enum nest_error nest_socket_use_abi(struct nest_socket *socket, uint32_t version);
 
 /* Destroys its clients too. */
 void nest_socket_destroy(struct nest_socket *socket);
@@ -103,6 +113,8 @@ struct nest_options {
 
     const uint8_t *server_key; /* NEST_KEY_BYTES; NULL: trust the first key that is met */
     bool plain;                /* no sealing, so secrets go in the clear; not with `server_key` */
+
+    const char *address; /* ABI 1: the server as nest_resolve takes it, in place of `server` */
 };
 
 enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED, NEST_RECONNECTING };
@@ -152,10 +164,10 @@ enum nest_goodbye {
  * heard of. Each NEST_EVENT_JOINED starts the room, the bodies and the input numbers afresh.
  *
  * So does NEST_GOODBYE_SHUTTING_DOWN from a server that keeps its rooms for a restart. The client
- * holds on for as long as that server asks, and closes with that goodbye if it never comes back.
+ * waits for as long as that server asks, and closes with that goodbye if it never comes back.
  *
  * In a fleet the client also tries the server's neighbours: after a lost link, for the grace period
- * and twenty seconds more, and after a hold that runs out, for twenty. A server that drains moves
+ * and twenty seconds more, and after that wait runs out, for twenty. A server that drains moves
  * its players: NEST_EVENT_RECONNECTING with NEST_GOODBYE_DRAINING, then NEST_ARRIVED_AFRESH. */
 enum nest_error nest_client_connect(struct nest_socket *socket, const struct nest_options *options,
                                     uint64_t now_ms, struct nest_client **client);
@@ -189,7 +201,7 @@ const uint8_t *nest_client_secret(const struct nest_client *client);
 /* Fills `secret` with NEST_SECRET_BYTES of randomness. */
 enum nest_error nest_make_secret(uint8_t *secret);
 
-/* Asks that `next`, from nest_make_secret, take the place of the guest's secret, which puts out
+/* Asks that `next`, from nest_make_secret, take the place of the guest's secret, which locks out
  * anybody who has a copy of that. Store both first, and call this straight after
  * nest_client_connect, on every visit until nest_client_secret equals `next` on NEST_EVENT_JOINED.
  * Only then forget the old one: that way no crash can lock the player out. NEST_ERROR_BAD_ARGUMENT
@@ -203,7 +215,7 @@ enum nest_error nest_client_renew_token(struct nest_client *client, const char *
 
 /* The NEST_KEY_BYTES that the server at nest_options.server proved to be its own, wherever the
  * client has gone since, or NULL before that. Keep it on NEST_EVENT_JOINED, to pin next time. After
- * NEST_ERROR_WRONG_KEY it is the stranger's key. */
+ * NEST_ERROR_WRONG_KEY it is the key that was refused. */
 const uint8_t *nest_client_server_key(const struct nest_client *client);
 
 /* The server that the client is playing on, or is trying, or last tried. */
@@ -400,6 +412,10 @@ const struct nest_player *nest_client_players(const struct nest_client *client, 
 const struct nest_player *nest_client_find_player(const struct nest_client *client,
                                                   uint32_t entity);
 
+/* A player's attribute by its name, such as "SAE_Chased", even one that is newer than this library.
+ * A flag is 0 or 1. It is 0 if the server has sent no such attribute for that player. */
+int64_t nest_client_attribute(const struct nest_client *client, uint32_t entity, const char *name);
+
 /* One for each nest, in the map's order. */
 const struct nest_egg *nest_client_eggs(const struct nest_client *client, uint32_t *count);
 
@@ -546,12 +562,11 @@ enum nest_action {
 };
 
 /* Does something with your next input, before that input's movement. `egg` is the id of the egg to
- * take. Returns the id that its result will carry, or 0 if you are not playing, there is no such
- * action, or eight are still unanswered. */
+ * take. Returns the id that its result will carry, or 0 if you are not playing, `action` is not
+ * positive, or eight are still unanswered. Only the server says NEST_OUTCOME_UNKNOWN_ACTION. */
 uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg);
 
-/* Call once a tick. Does nothing unless you are playing. A number that is not finite counts as 0.
- */
+/* Call once a tick. Does nothing unless you are playing. NaN and infinity count as 0. */
 void nest_client_send_input(struct nest_client *client, const struct nest_input *input);
 
 /* ---- Your inventory. Pointers last until the next nest_socket_receive. */
@@ -666,7 +681,13 @@ struct nest_result {
     uint32_t latency_ms; /* from sending the action to its first result */
 };
 
-enum nest_attribute { NEST_SAE_CARRYING, NEST_SAE_CHASED, NEST_SAE_KNOCKED_UNTIL };
+/* NEST_SAE_OTHER is any other attribute, which you know by its name. */
+enum nest_attribute {
+    NEST_SAE_CARRYING,
+    NEST_SAE_CHASED,
+    NEST_SAE_KNOCKED_UNTIL,
+    NEST_SAE_OTHER = 1000
+};
 
 enum nest_player_change {
     NEST_PLAYER_JOINED,
@@ -702,10 +723,10 @@ enum nest_arrival {
     NEST_ARRIVED_RESUMED, /* your character was in the room already */
 };
 
-/* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
 /* What an operator has given you. It is stored, and already in the profile. */
 enum nest_gift { NEST_GIFT_COINS, NEST_GIFT_SPEED, NEST_GIFT_EGG };
 
+/* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
 enum nest_event_kind {
     NEST_EVENT_JOINED,     /* entity: you; text: the room's name; change: nest_arrival */
     NEST_EVENT_CLOSED,     /* change: nest_error; number: nest_goodbye; text: why. Always last */

@@ -7,7 +7,7 @@ static uint32_t at_most(uint32_t value, uint32_t limit) {
     return value < limit ? value : limit;
 }
 
-uint32_t prediction_lead(const struct prediction *prediction) {
+uint32_t nc_prediction_lead(const struct prediction *prediction) {
     return at_most(prediction->sequence - prediction->server_sequence, INPUTS_KEPT);
 }
 
@@ -20,14 +20,14 @@ static void run_input(struct prediction *prediction, uint32_t sequence) {
     prediction->positions[place] = prediction->body.position;
 }
 
-void prediction_add_input(struct prediction *prediction, const struct input *input) {
+void nc_prediction_add_input(struct prediction *prediction, const struct input *input) {
     uint32_t sequence = ++prediction->sequence;
     prediction->inputs[sequence % INPUTS_KEPT] = *input;
     if (prediction->server_tick != 0)
         run_input(prediction, sequence);
 }
 
-bool prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot) {
+bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot) {
     if (!snapshot->self)
         return false;
     struct body body = body_from_self(snapshot->self, snapshot->tick);
@@ -46,16 +46,16 @@ bool prediction_correct(struct prediction *prediction, const Nest__Snapshot *sna
     if (prediction->sequence < snapshot->input_sequence)
         prediction->sequence = snapshot->input_sequence;
 
-    for (uint32_t left = prediction_lead(prediction); left > 0; left--)
+    for (uint32_t left = nc_prediction_lead(prediction); left > 0; left--)
         run_input(prediction, prediction->sequence + 1 - left);
     return true;
 }
 
-struct vec2 prediction_pursue(const struct prediction *prediction, struct vec2 from, uint32_t tick,
-                              double speed_studs_s) {
+struct vec2 nc_prediction_pursue(const struct prediction *prediction, struct vec2 from,
+                                 uint32_t tick, double speed_studs_s) {
     const struct terrain *terrain = prediction->terrain;
     double stride = speed_studs_s / prediction->tick_rate;
-    uint32_t lead = prediction_lead(prediction);
+    uint32_t lead = nc_prediction_lead(prediction);
     uint32_t stale = at_most(prediction->server_tick - tick, SNAPSHOT_HISTORY_TICKS);
 
     struct vec2 position = box_clamp(terrain->floor, from);

@@ -25,15 +25,15 @@ struct prediction {
 };
 
 /* How many inputs the server has yet to use, of those that are kept. */
-uint32_t prediction_lead(const struct prediction *prediction);
+uint32_t nc_prediction_lead(const struct prediction *prediction);
 
-void prediction_add_input(struct prediction *prediction, const struct input *input);
+void nc_prediction_add_input(struct prediction *prediction, const struct input *input);
 
 /* Starts again from the snapshot's Self. False, with nothing changed, if that is impossible. */
-bool prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot);
+bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot);
 
 /* Where something that was at `from` at `tick`, and heads for us, is after our newest input. */
-struct vec2 prediction_pursue(const struct prediction *prediction, struct vec2 from, uint32_t tick,
-                              double speed_studs_s);
+struct vec2 nc_prediction_pursue(const struct prediction *prediction, struct vec2 from,
+                                 uint32_t tick, double speed_studs_s);
 
 #endif

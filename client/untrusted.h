@@ -2,8 +2,13 @@
 #ifndef CLIENT_UNTRUSTED_H
 #define CLIENT_UNTRUSTED_H
 
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
 #include "client/nestclient.h"
 #include "proto/nest.pb-c.h"
+#include "proto/terrain.h"
 
 /* Bytes in a sentence for the player, with the closing NUL. */
 enum { SENTENCE_SIZE = 512 };
@@ -12,24 +17,67 @@ enum { SENTENCE_SIZE = 512 };
 enum { BASE_SLOTS_MAX = 1024 };
 
 /* UTF-8 with no control characters, which fits `size` bytes with its NUL. */
-bool is_text(const char *text, size_t size);
+static inline bool is_text(const char *text, size_t size) {
+    size_t length = strnlen(text, size);
+    for (size_t done = 0; done < length;) {
+        utf8proc_int32_t code;
+        utf8proc_ssize_t bytes = utf8proc_iterate((const utf8proc_uint8_t *)text + done,
+                                                  (utf8proc_ssize_t)(length - done), &code);
+        if (bytes <= 0 || utf8proc_category(code) == UTF8PROC_CATEGORY_CC)
+            return false;
+        done += (size_t)bytes;
+    }
+    return length < size;
+}
 
-/* Copies it if it is such text. */
-bool copy_text(char *to, size_t size, const char *text);
+/* For the caller's text, which the server will check: copies it if it fits. NULL is empty. */
+static inline bool copy_argument(char *to, size_t size, const char *text) {
+    if (!text)
+        text = "";
+    size_t length = strnlen(text, size);
+    if (length < size)
+        memcpy(to, text, length + 1);
+    return length < size;
+}
 
-/* For the caller's text, which the server will judge: copies it if it fits. NULL is empty. */
-bool copy_argument(char *to, size_t size, const char *text);
+static inline bool copy_text(char *to, size_t size, const char *text) {
+    return is_text(text, size) && copy_argument(to, size, text);
+}
 
-/* Earnings a second: finite, and not negative. */
-bool is_rate(double value);
+static inline bool is_count(int64_t value) {
+    return value >= 0;
+}
+
+/* Finite, and not negative. */
+static inline bool is_rate(double value) {
+    return value >= 0 && isfinite(value);
+}
 
 /* A length or a speed: not negative, and small enough for the movement step's grid. */
-bool is_measure(double value);
+static inline bool is_measure(double value) {
+    return value >= 0 && value <= 10 * MAP_EXTENT_STUDS;
+}
 
-bool is_coordinate(double value);
+static inline bool is_coordinate(double value) {
+    return fabs(value) <= MAP_EXTENT_STUDS;
+}
 
-/* A missing message is refused as well, and so is a box that is inside out. */
-bool point_from_message(const Nest__Point *message, struct nest_point *point);
-bool box_from_message(const Nest__Box *message, struct nest_box *box);
+static inline bool point_from_message(const Nest__Point *message, struct nest_point *point) {
+    if (!message)
+        return false;
+    *point = (struct nest_point){message->x, message->z};
+    return is_coordinate(point->x) && is_coordinate(point->z);
+}
+
+/* For a chain of &&, in a function that fills `to` from the message `from`. */
+#define TAKE(field, check) (to->field = from->field, check(to->field))
+#define TAKE_ANY(field) (to->field = from->field, true)
+#define TAKE_TEXT(field) copy_text(to->field, sizeof to->field, from->field)
+
+/* The list, with room for one more than `count`; it doubles at each power of two. NULL when out of
+ * memory, with the list as it was. The caller bounds `count`. */
+static inline void *grow_list(void *list, uint32_t count, size_t item_size) {
+    return count & (count - 1) ? list : reallocarray(list, count ? 2 * count : 1, item_size);
+}
 
 #endif

@@ -1,62 +1,102 @@
-/* The room, ready to draw. */
+/* The view: where to draw everything on a frame, at any frame rate. We and our chaser are drawn in
+ * the present, by prediction; everybody else a little in the past, between snapshots. */
 #include <stdlib.h>
 
 #include "client/client.h"
+#include "client/interpolate.h"
 #include "client/map_terrain.h"
 
 #define EASING_SECONDS 0.1
 
-/* A correction this large is no stumble, and is not eased. */
+/* A correction this large is no small error, and is not eased. */
 #define EASED_MAX_STUDS 128.0
 
 enum { INPUTS_DUE_MAX = 3 };
 
+/* A body in the present is a guess, and each better guess is eased into. */
+struct easing {
+    struct vec2 step;   /* what the newest input added to the guess */
+    struct vec2 offset; /* from where it is thought to be to where it is drawn */
+};
+
+struct cooldown {
+    uint32_t action;         /* the one that began it */
+    uint32_t ready_sequence; /* the first input that finds it over */
+};
+
+/* All zeros at each Welcome. */
+struct nc_view {
+    struct room_clock clock;
+    uint64_t paced_from_ms, paced_inputs;
+    uint64_t input_ms, drawn_ms;
+
+    struct easing own;
+    struct vec2 own_facing;
+    struct {
+        uint32_t entity; /* the latest, even once its chase is over */
+        bool is_in_present;
+        struct vec2 position; /* on the last frame, before easing */
+        struct easing easing;
+    } chaser;
+
+    struct {
+        uint32_t action, egg, sequence;
+    } hold; /* as the player has it, a round trip before the server agrees */
+    struct cooldown bat, trap;
+
+    struct nest_view frame;
+    struct nest_figure *figures;
+    struct track *tracks; /* by slot */
+};
+
+const size_t nc_view_bytes = sizeof(struct nc_view);
+
 /* ---- Keeping time */
 
 uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
-    struct display *display = &client->display;
+    struct nc_view *view = client->view;
     if (client->state != NEST_PLAYING)
         return 0;
-    if (display->paced_inputs == 0)
-        display->paced_from_ms = now_ms;
-    uint64_t total = (now_ms - display->paced_from_ms) * client->rules.tick_rate / 1000 + 1;
-    uint64_t due = total - display->paced_inputs;
-    display->paced_inputs = total;
+    if (view->paced_inputs == 0)
+        view->paced_from_ms = now_ms;
+    uint64_t total = (now_ms - view->paced_from_ms) * client->rules.tick_rate / 1000 + 1;
+    uint64_t due = total - view->paced_inputs;
+    view->paced_inputs = total;
     return due < INPUTS_DUE_MAX ? (uint32_t)due : INPUTS_DUE_MAX;
 }
 
 int64_t nest_client_room_ms(const struct nest_client *client, uint64_t now_ms) {
-    if (!client->display.clock.estimate.is_set)
+    if (!client->view->clock.estimate.is_set)
         return 0;
-    struct nest_status status;
-    nest_client_status(client, &status);
-    double tick = room_clock_heard(&client->display.clock, client->rules.tick_rate, now_ms);
-    return (int64_t)(tick * 1000 / client->rules.tick_rate) + status.round_trip_ms / 2;
+    double tick = nc_room_clock_heard(&client->view->clock, client->rules.tick_rate, now_ms);
+    return (int64_t)(tick * 1000 / client->rules.tick_rate) +
+           nc_connection_describe(client).round_trip_ms / 2;
 }
 
 /* How far it is from the last input to the next, 0 to 1. */
 static double tick_phase(const struct nest_client *client, uint64_t now_ms) {
-    const struct display *display = &client->display;
+    const struct nc_view *view = client->view;
     double ticks_a_ms = client->rules.tick_rate / 1000.0;
-    if (display->paced_inputs == 0)
-        return clamp((double)(int64_t)(now_ms - display->input_ms) * ticks_a_ms, 0, 1);
-    double ticks = (double)(int64_t)(now_ms - display->paced_from_ms) * ticks_a_ms;
-    return clamp(ticks - (double)(display->paced_inputs - 1), 0, 1);
+    if (view->paced_inputs == 0)
+        return clamp((double)(int64_t)(now_ms - view->input_ms) * ticks_a_ms, 0, 1);
+    double ticks = (double)(int64_t)(now_ms - view->paced_from_ms) * ticks_a_ms;
+    return clamp(ticks - (double)(view->paced_inputs - 1), 0, 1);
 }
 
-/* ---- What the rest of the library tells the display */
+/* ---- What the rest of the library tells the view */
 
-void display_clear(struct display *display) {
-    free(display->figures);
-    free(display->tracks);
-    *display = (struct display){0};
+void nc_view_clear(struct nest_client *client) {
+    free(client->view->figures);
+    free(client->view->tracks);
+    *client->view = (struct nc_view){0};
+    client->drawn_tick = 0;
 }
 
-struct forecast display_forecast(const struct nest_client *client) {
+struct forecast nc_view_forecast(const struct nest_client *client) {
     struct forecast forecast = {.own_position = client->prediction.body.position,
                                 .is_dead = client->prediction.respawn_ticks > 0};
     struct nest_body chaser;
-    if (client->display.drawn_tick != 0 && nest_client_chaser(client, &chaser)) {
+    if (client->drawn_tick != 0 && nest_client_chaser(client, &chaser)) {
         forecast.chaser = chaser.entity;
         forecast.chaser_position = vec2_from_point(chaser.position);
     }
@@ -68,25 +108,27 @@ static void ease(struct easing *easing, struct vec2 from, struct vec2 to) {
     easing->offset = vec2_length(offset) <= EASED_MAX_STUDS ? offset : (struct vec2){0, 0};
 }
 
-void display_note_correction(struct nest_client *client, struct forecast before) {
-    struct display *display = &client->display;
-    struct forecast after = display_forecast(client);
-    if (display->drawn_tick == 0 || (before.is_dead && !after.is_dead))
-        display->own = (struct easing){0};
+void nc_view_on_snapshot(struct nest_client *client, struct forecast before) {
+    struct nc_view *view = client->view;
+    struct forecast after = nc_view_forecast(client);
+    nc_room_clock_hear(&view->clock, client->prediction.server_tick, client->rules.tick_rate,
+                       client->socket->now_ms);
+    if (client->drawn_tick == 0 || (before.is_dead && !after.is_dead))
+        view->own = (struct easing){0};
     else
-        ease(&display->own, before.own_position, after.own_position);
-    if (display->chaser.is_in_present && before.chaser == after.chaser)
-        ease(&display->chaser.easing, before.chaser_position, after.chaser_position);
+        ease(&view->own, before.own_position, after.own_position);
+    if (view->chaser.is_in_present && before.chaser == after.chaser)
+        ease(&view->chaser.easing, before.chaser_position, after.chaser_position);
 }
 
-void display_note_input(struct nest_client *client, struct forecast before) {
-    struct display *display = &client->display;
-    struct forecast after = display_forecast(client);
-    display->input_ms = client->socket->now_ms;
-    display->own.step = vec2_sub(after.own_position, before.own_position);
-    display->chaser.easing.step = vec2_sub(after.chaser_position, before.chaser_position);
-    if (!vec2_is_zero(display->own.step) && client->prediction.body.push_ticks == 0)
-        display->own_facing = display->own.step;
+void nc_view_on_input(struct nest_client *client, struct forecast before) {
+    struct nc_view *view = client->view;
+    struct forecast after = nc_view_forecast(client);
+    view->input_ms = client->socket->now_ms;
+    view->own.step = vec2_sub(after.own_position, before.own_position);
+    view->chaser.easing.step = vec2_sub(after.chaser_position, before.chaser_position);
+    if (!vec2_is_zero(view->own.step) && client->prediction.body.push_ticks == 0)
+        view->own_facing = view->own.step;
 }
 
 static void begin_cooldown(struct cooldown *cooldown, uint32_t action, uint32_t sequence,
@@ -95,44 +137,43 @@ static void begin_cooldown(struct cooldown *cooldown, uint32_t action, uint32_t 
         *cooldown = (struct cooldown){action, sequence + ticks};
 }
 
-void display_note_action(struct nest_client *client, const struct pending_action *action) {
-    struct display *display = &client->display;
+void nc_view_on_action(struct nest_client *client, uint32_t id, uint32_t action, uint32_t egg) {
+    struct nc_view *view = client->view;
     uint32_t sequence = client->prediction.sequence + 1;
-    if (action->kind == NEST_ACTION_TAKE_EGG) {
-        display->hold.action = action->id;
-        display->hold.egg = action->egg;
-        display->hold.sequence = sequence;
-    } else if (action->kind == NEST_ACTION_CANCEL_TAKE) {
-        display->hold.action = 0;
-    } else if (action->kind == NEST_ACTION_BAT) {
-        begin_cooldown(&display->bat, action->id, sequence, client->rules.bat_cooldown_ticks);
-    } else if (action->kind == NEST_ACTION_TRAP) {
-        begin_cooldown(&display->trap, action->id, sequence, client->rules.trap_cooldown_ticks);
+    if (action == NEST_ACTION_TAKE_EGG) {
+        view->hold.action = id;
+        view->hold.egg = egg;
+        view->hold.sequence = sequence;
+    } else if (action == NEST_ACTION_CANCEL_TAKE) {
+        view->hold.action = 0;
+    } else if (action == NEST_ACTION_BAT) {
+        begin_cooldown(&view->bat, id, sequence, client->rules.bat_cooldown_ticks);
+    } else if (action == NEST_ACTION_TRAP) {
+        begin_cooldown(&view->trap, id, sequence, client->rules.trap_cooldown_ticks);
     }
 }
 
-void display_note_result(struct nest_client *client, const struct nest_result *result) {
-    struct display *display = &client->display;
-    if (result->id == display->hold.action && result->outcome != NEST_OUTCOME_HOLDING)
-        display->hold.action = 0;
+void nc_view_on_result(struct nest_client *client, const struct nest_result *result) {
+    struct nc_view *view = client->view;
+    if (result->id == view->hold.action && result->outcome != NEST_OUTCOME_HOLDING)
+        view->hold.action = 0;
 
     /* What was refused began no cooldown. */
     if (result->outcome == NEST_OUTCOME_DONE || result->outcome == NEST_OUTCOME_MISSED)
         return;
-    if (result->id == display->bat.action)
-        display->bat = (struct cooldown){0};
-    if (result->id == display->trap.action)
-        display->trap = (struct cooldown){0};
+    if (result->id == view->bat.action)
+        view->bat = (struct cooldown){0};
+    if (result->id == view->trap.action)
+        view->trap = (struct cooldown){0};
 }
 
 /* ---- Figures */
 
 /* False for an entity that the reliable channel has yet to name, or has taken away. */
 static bool identify(const struct nest_client *client, struct nest_figure *figure) {
-    const struct nest_map *map = &client->map->view;
     const struct nest_player *player = nest_client_find_player(client, figure->entity);
-    const struct nest_guardian *guardian = nest_map_find_guardian(map, figure->entity);
-    const struct nest_creature *creature = nest_map_find_creature(map, figure->entity);
+    const struct nest_guardian *guardian = nest_map_find_guardian(client->map, figure->entity);
+    const struct nest_creature *creature = nest_map_find_creature(client->map, figure->entity);
     if (!player && !guardian && !creature)
         return false;
     figure->kind = player     ? NEST_FIGURE_PLAYER
@@ -140,8 +181,9 @@ static bool identify(const struct nest_client *client, struct nest_figure *figur
                               : NEST_FIGURE_CREATURE;
     figure->name = player ? player->name : guardian ? guardian->name : creature->name;
 
-    for (const struct nest_egg *egg = client->view.eggs; egg < client->view.eggs + map->nest_count;
-         egg++)
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(client, &count);
+    for (const struct nest_egg *egg = eggs; egg < eggs + count; egg++)
         if (egg->holder == figure->entity &&
             (egg->state == NEST_EGG_CARRIED || egg->state == NEST_EGG_HAULED))
             figure->egg = egg;
@@ -155,17 +197,17 @@ static struct vec2 part_way(struct vec2 position, const struct easing *easing, d
 
 static struct nest_figure draw_self(const struct nest_client *client, const struct nest_self *self,
                                     double phase) {
-    const struct display *display = &client->display;
-    struct vec2 position = part_way(vec2_from_point(self->position), &display->own, phase);
+    const struct nc_view *view = client->view;
+    struct vec2 position = part_way(vec2_from_point(self->position), &view->own, phase);
     struct nest_figure figure = {
         .entity = self->entity,
         .flags = (self->tick < self->stunned_until ? NEST_FLAG_STUNNED : 0U) |
                  (self->tick < self->knocked_until ? NEST_FLAG_KNOCKED_OVER : 0U) |
                  (self->height > 0 ? NEST_FLAG_SPINNING : 0U) | (self->dead ? NEST_FLAG_DEAD : 0U) |
-                 (display->hold.action != 0 ? NEST_FLAG_HOLDING : 0U),
-        .position = point_from_vec2(vec2_add(position, display->own.offset)),
+                 (view->hold.action != 0 ? NEST_FLAG_HOLDING : 0U),
+        .position = point_from_vec2(vec2_add(position, view->own.offset)),
         .height = self->height,
-        .facing_radians = atan2(display->own_facing.z, display->own_facing.x),
+        .facing_radians = atan2(view->own_facing.z, view->own_facing.x),
         .name = "",
     };
     identify(client, &figure);
@@ -173,45 +215,45 @@ static struct nest_figure draw_self(const struct nest_client *client, const stru
 }
 
 /* The chaser is brought into the present, and eased back out of it when the chase is over. */
-static struct vec2 draw_chaser(struct display *display, const struct forecast *forecast,
+static struct vec2 draw_chaser(struct nc_view *view, const struct forecast *forecast,
                                uint32_t entity, struct vec2 delayed, double phase) {
-    struct easing *easing = &display->chaser.easing;
-    if (display->chaser.entity != entity) {
-        display->chaser.entity = entity;
-        display->chaser.is_in_present = false;
+    struct easing *easing = &view->chaser.easing;
+    if (view->chaser.entity != entity) {
+        view->chaser.entity = entity;
+        view->chaser.is_in_present = false;
         easing->offset = (struct vec2){0, 0};
     }
     bool is_in_present = forecast->chaser == entity;
     struct vec2 position =
         is_in_present ? part_way(forecast->chaser_position, easing, phase) : delayed;
-    if (is_in_present && !display->chaser.is_in_present)
+    if (is_in_present && !view->chaser.is_in_present)
         ease(easing, delayed, position);
-    if (!is_in_present && display->chaser.is_in_present)
-        ease(easing, display->chaser.position, position);
-    display->chaser.is_in_present = is_in_present;
-    display->chaser.position = position;
+    if (!is_in_present && view->chaser.is_in_present)
+        ease(easing, view->chaser.position, position);
+    view->chaser.is_in_present = is_in_present;
+    view->chaser.position = position;
     return vec2_add(position, easing->offset);
 }
 
 static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot,
                                      double passed_ticks) {
-    const struct slot_history *history = &client->slots[slot];
+    const struct slot_history *history = nc_bodies_history(client, slot);
     const struct pose *newest = slot_history_at(history, history->newest_tick);
     if (!newest)
         return (struct drawn_pose){0};
-    struct track *track = &client->display.tracks[slot];
+    struct track *track = &client->view->tracks[slot];
     double studs = fabs(pose_position(newest).x - client->prediction.server_position.x);
-    track_pace(track, snapshot_period_ticks((uint32_t)studs), passed_ticks);
-    return track_follow(track, history, client->display.view.drawn_tick,
-                        nest_map_find_creature(&client->map->view, newest->entity) != NULL);
+    nc_track_pace(track, snapshot_period_ticks((uint32_t)studs), passed_ticks);
+    return nc_track_follow(track, history, client->view->frame.drawn_tick,
+                           nest_map_find_creature(client->map, newest->entity) != NULL);
 }
 
 static void draw_others(struct nest_client *client, double phase, double passed_ticks) {
-    struct display *display = &client->display;
-    struct forecast forecast = display_forecast(client);
-    uint32_t chaser = forecast.chaser != 0 ? forecast.chaser : display->chaser.entity;
+    struct nc_view *view = client->view;
+    struct forecast forecast = nc_view_forecast(client);
+    uint32_t chaser = forecast.chaser != 0 ? forecast.chaser : view->chaser.entity;
 
-    for (uint32_t slot = 0; slot < client->slot_count; slot++) {
+    for (uint32_t slot = 0; slot < nest_client_slot_count(client); slot++) {
         struct drawn_pose drawn = follow_slot(client, slot, passed_ticks);
         struct nest_figure figure = {
             .entity = drawn.pose.entity,
@@ -225,10 +267,10 @@ static void draw_others(struct nest_client *client, double phase, double passed_
             continue;
         if (figure.entity == chaser)
             figure.position =
-                point_from_vec2(draw_chaser(display, &forecast, chaser, drawn.position, phase));
+                point_from_vec2(draw_chaser(view, &forecast, chaser, drawn.position, phase));
         if (figure.entity == forecast.chaser)
-            display->view.chaser = &display->figures[display->view.figure_count];
-        display->figures[display->view.figure_count++] = figure;
+            view->frame.chaser = &view->figures[view->frame.figure_count];
+        view->figures[view->frame.figure_count++] = figure;
     }
 }
 
@@ -236,19 +278,20 @@ static void draw_others(struct nest_client *client, double phase, double passed_
 
 static const struct nest_egg *find_prompt(const struct nest_client *client,
                                           const struct nest_self *self) {
-    const struct display *display = &client->display;
+    const struct nc_view *view = client->view;
     const struct nest_egg *nearest = NULL;
     double least = client->rules.pickup_distance;
-    for (uint32_t nest = 0; nest < client->map->view.nest_count; nest++) {
-        const struct nest_egg *egg = &client->view.eggs[nest];
+    uint32_t count;
+    const struct nest_egg *eggs = nest_client_eggs(client, &count);
+    for (const struct nest_egg *egg = eggs; egg < eggs + count; egg++) {
         if (egg->state != NEST_EGG_IN_NEST && egg->state != NEST_EGG_DROPPED)
             continue;
-        if (display->hold.action != 0 && display->hold.egg == egg->id)
+        if (view->hold.action != 0 && view->hold.egg == egg->id)
             return egg;
         struct vec2 here = vec2_from_point(self->position);
         struct vec2 there = vec2_from_point(egg->position);
         double distance = vec2_distance(here, there);
-        if (distance <= least && !box_set_blocks(&client->map->terrain.walls, here, there)) {
+        if (distance <= least && !box_set_blocks(&client->prediction.terrain->walls, here, there)) {
             least = distance;
             nearest = egg;
         }
@@ -257,69 +300,69 @@ static const struct nest_egg *find_prompt(const struct nest_client *client,
 }
 
 static void count_down(struct nest_client *client, const struct nest_self *self, double phase) {
-    const struct display *display = &client->display;
-    struct nest_view *view = &client->display.view;
+    const struct nc_view *view = client->view;
+    struct nest_view *frame = &client->view->frame;
     double rate = client->rules.tick_rate;
 
     /* On the player's own clock: each reaches 0 when their next input would find it over. */
     double tick = self->tick + phase;
     double sequence = self->sequence + phase;
-    view->stunned_seconds = fmax(0, self->stunned_until - tick) / rate;
-    view->knocked_seconds = fmax(0, self->knocked_until - tick) / rate;
-    view->respawn_seconds = self->dead ? fmax(0, self->dead_until - tick) / rate : 0;
-    view->bat_seconds = fmax(0, display->bat.ready_sequence - sequence) / rate;
-    view->trap_seconds = fmax(0, display->trap.ready_sequence - sequence) / rate;
-    view->reset_seconds =
-        fmax(0, client->view.next_reset_tick / rate - (double)view->room_ms / 1000);
+    frame->stunned_seconds = fmax(0, self->stunned_until - tick) / rate;
+    frame->knocked_seconds = fmax(0, self->knocked_until - tick) / rate;
+    frame->respawn_seconds = self->dead ? fmax(0, self->dead_until - tick) / rate : 0;
+    frame->bat_seconds = fmax(0, view->bat.ready_sequence - sequence) / rate;
+    frame->trap_seconds = fmax(0, view->trap.ready_sequence - sequence) / rate;
+    frame->reset_seconds =
+        fmax(0, nest_client_next_reset_tick(client) / rate - (double)frame->room_ms / 1000);
 }
 
 /* It is 1 just when the next input is the one that may run, and no sooner. */
 static double hold_progress(const struct nest_client *client, double phase) {
-    const struct display *display = &client->display;
-    if (display->hold.action == 0)
+    const struct nc_view *view = client->view;
+    if (view->hold.action == 0)
         return 0;
-    double sent = (double)client->prediction.sequence - display->hold.sequence;
+    double sent = (double)client->prediction.sequence - view->hold.sequence;
     double needed = client->rules.hold_ticks - 1.0;
     return sent >= needed ? 1 : clamp((sent + phase) / fmax(1, needed), 0, 0.999);
 }
 
-static bool allocate(struct display *display, uint32_t slot_count) {
-    if (!display->figures)
-        display->figures = calloc(slot_count + 1, sizeof *display->figures);
-    if (!display->tracks)
-        display->tracks = calloc(slot_count + 1, sizeof *display->tracks);
-    return display->figures && display->tracks;
+static bool allocate(struct nc_view *view, uint32_t slot_count) {
+    if (!view->figures)
+        view->figures = calloc(slot_count + 1, sizeof *view->figures);
+    if (!view->tracks)
+        view->tracks = calloc(slot_count + 1, sizeof *view->tracks);
+    return view->figures && view->tracks;
 }
 
 const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms) {
-    struct display *display = &client->display;
+    struct nc_view *view = client->view;
     struct nest_self self;
-    if (!nest_client_self(client, &self) || !allocate(display, client->slot_count))
+    if (!nest_client_self(client, &self) || !allocate(view, nest_client_slot_count(client)))
         return NULL;
 
     uint32_t rate = client->rules.tick_rate;
-    double seconds = display->drawn_tick != 0 ? (double)(now_ms - display->drawn_ms) / 1000 : 0;
+    double seconds = client->drawn_tick != 0 ? (double)(now_ms - view->drawn_ms) / 1000 : 0;
     double left = exp(-seconds / EASING_SECONDS);
-    display->own.offset = vec2_scale(display->own.offset, left);
-    display->chaser.easing.offset = vec2_scale(display->chaser.easing.offset, left);
+    view->own.offset = vec2_scale(view->own.offset, left);
+    view->chaser.easing.offset = vec2_scale(view->chaser.easing.offset, left);
 
     double drawn_tick =
-        clamp(room_clock_drawn(&display->clock, rate, now_ms, display->view.drawn_tick, seconds), 1,
+        clamp(nc_room_clock_drawn(&view->clock, rate, now_ms, view->frame.drawn_tick, seconds), 1,
               self.server_tick);
-    double passed_ticks = fmax(0, drawn_tick - display->view.drawn_tick);
+    double passed_ticks = fmax(0, drawn_tick - view->frame.drawn_tick);
     double phase = tick_phase(client, now_ms);
-    display->drawn_ms = now_ms;
-    display->drawn_tick = (uint32_t)(drawn_tick + 0.5);
-    display->figures[0] = draw_self(client, &self, phase);
-    display->view = (struct nest_view){
+    view->drawn_ms = now_ms;
+    client->drawn_tick = (uint32_t)(drawn_tick + 0.5);
+    view->figures[0] = draw_self(client, &self, phase);
+    view->frame = (struct nest_view){
         .room_ms = nest_client_room_ms(client, now_ms),
         .drawn_tick = drawn_tick,
-        .figures = display->figures,
+        .figures = view->figures,
         .figure_count = 1,
-        .prompt = display->figures[0].egg || self.dead ? NULL : find_prompt(client, &self),
+        .prompt = view->figures[0].egg || self.dead ? NULL : find_prompt(client, &self),
         .hold_progress = hold_progress(client, phase),
     };
     draw_others(client, phase, passed_ticks);
     count_down(client, &self, phase);
-    return &display->view;
+    return &view->frame;
 }

@@ -272,7 +272,7 @@ static bool run_pass(struct host *host, int *budget) {
     set_time(host, host->now_ms);
     enet->recalculateBandwidthLimits = 0; /* or every arrival costs a message to every peer */
 
-    /* Given no event to fill, ENet would discard a message that comes on the heels of a connect.
+    /* Given no event to fill, ENet would discard a message that comes right behind a connect.
      * Its result does not say why the pass ended, but only an empty socket leaves EAGAIN. */
     ENetEvent event;
     errno = 0;

@@ -40,7 +40,7 @@ struct link_info {
 /* Totals since creation. Bytes are UDP payload. */
 struct transport_stats {
     uint64_t bytes_sent, datagrams_sent, bytes_received, datagrams_received;
-    uint64_t refused; /* datagrams and links turned away before the owner saw them */
+    uint64_t refused; /* datagrams and links refused before the owner saw them */
 };
 
 struct transport;

@@ -282,7 +282,7 @@ TEST(bad_creatures_chassis_marks_and_special_events_are_refused) {
     devices_finish();
 }
 
-TEST(bad_news_of_belongings_is_refused) {
+TEST(bad_inventory_messages_are_refused) {
     record();
     REFUSED(CONFIRMED, confirmed->item = NULL);
     REFUSED(CONFIRMED, confirmed->progress = NULL);
@@ -345,6 +345,100 @@ TEST(bad_events_are_refused) {
     EVENT_REFUSED(TRAP, trap, Nest__Trap, .id = 1, .position = &nowhere);
     devices_finish();
 }
+
+/* ---- Attributes that are newer than the library */
+
+static void deliver_event(Nest__Event event) {
+    Nest__Update update = NEST__UPDATE__INIT;
+    update.n_events = 1;
+    update.events = &(Nest__Event *){&event};
+    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
+    WIRE_SET_BODY(&message, KIND(UPDATE), update, &update);
+    size_t size = nest__server_message__pack(&message, packed);
+    deliver((struct transport_event){LINK_RECEIVED, 0, CHANNEL_RELIABLE, packed, size, 0});
+}
+
+static void deliver_attribute(uint32_t entity, char *name, Nest__Attribute__ValueCase type,
+                              int64_t value) {
+    Nest__Attribute attribute = NEST__ATTRIBUTE__INIT;
+    attribute.entity = entity;
+    attribute.name = name;
+    attribute.value_case = type;
+    if (type == NEST__ATTRIBUTE__VALUE_FLAG)
+        attribute.flag = value != 0;
+    else
+        attribute.number = value;
+    Nest__Event event = NEST__EVENT__INIT;
+    WIRE_SET_BODY(&event, NEST__EVENT__BODY_ATTRIBUTE, attribute, &attribute);
+    deliver_event(event);
+}
+
+static void deliver_player(uint32_t entity, Nest__Player__Change change) {
+    Nest__Player player = NEST__PLAYER__INIT;
+    player.entity = entity;
+    player.change = change;
+    Nest__Event event = NEST__EVENT__INIT;
+    WIRE_SET_BODY(&event, NEST__EVENT__BODY_PLAYER, player, &player);
+    deliver_event(event);
+}
+
+enum { OTHER = 999 };
+
+static struct nest_client *join_beside_another(void) {
+    record();
+    start_over(true);
+    deliver(script[0]);
+    deliver_player(OTHER, NEST__PLAYER__CHANGE__JOINED);
+    inspect(victim->client);
+    return victim->client;
+}
+
+TEST(a_new_attribute_is_carried_by_name_until_its_player_leaves) {
+    struct nest_client *client = join_beside_another();
+    deliver_attribute(OTHER, "SAE_Heat", NEST__ATTRIBUTE__VALUE_NUMBER, -7);
+    struct nest_event event;
+    ck_assert(nest_client_next_event(client, &event) && event.kind == NEST_EVENT_ATTRIBUTE);
+    ck_assert(event.entity == OTHER && event.change == NEST_SAE_OTHER && event.number == -7);
+    ck_assert_str_eq(event.text, "SAE_Heat");
+    ck_assert_int_eq(nest_client_find_player(client, OTHER)->knocked_until_ms, 0);
+
+    deliver_attribute(OTHER, "SAE_Heat", NEST__ATTRIBUTE__VALUE_NUMBER, 40);
+    deliver_attribute(OTHER, "SAE_Hidden", NEST__ATTRIBUTE__VALUE_FLAG, 1);
+    deliver_attribute(OTHER, "SAE_Chased", NEST__ATTRIBUTE__VALUE_FLAG, 1);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Heat"), 40);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Hidden"), 1);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Chased"), 1);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER + 1, "SAE_Heat"), 0);
+
+    deliver_player(OTHER, NEST__PLAYER__CHANGE__LEFT);
+    deliver_player(OTHER, NEST__PLAYER__CHANGE__JOINED);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Heat"), 0);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Chased"), 0);
+    devices_finish();
+}
+
+TEST(a_new_attribute_with_an_unfit_name_or_a_new_kind_of_value_is_skipped) {
+    struct nest_client *client = join_beside_another();
+    deliver_attribute(OTHER, "SAE_\x1b[2J", NEST__ATTRIBUTE__VALUE_FLAG, 1);
+    deliver_attribute(OTHER, letters(64), NEST__ATTRIBUTE__VALUE_FLAG, 1);
+    deliver_attribute(OTHER, "SAE_Title", NEST__ATTRIBUTE__VALUE__NOT_SET, 0);
+    ck_assert(!nest_client_next_event(client, &(struct nest_event){0}));
+    devices_finish();
+}
+
+TEST(attributes_without_end_are_refused) {
+    struct nest_client *client = join_beside_another();
+    for (int i = 0; i < 5000 && status_of(victim).state == NEST_PLAYING; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", i);
+        deliver_attribute(OTHER, name, NEST__ATTRIBUTE__VALUE_FLAG, 1);
+        nest_client_next_event(client, &(struct nest_event){0});
+    }
+    ck_assert_uint_eq(status_of(victim).error, NEST_ERROR_BAD_MESSAGE);
+    devices_finish();
+}
+
+/* ---- Limits, order and reconnection */
 
 TEST(lists_without_end_are_refused) {
     static void *many[5000];

@@ -2,29 +2,29 @@
 #include <string.h>
 
 #include "proto/wire.h"
-#include "tests/client/usher.h"
+#include "tests/client/fake_server.h"
 
 #define REASON(which) NEST__GOODBYE__REASON__##which
 
-static struct usher ushers[3], *const first = ushers, *const second = ushers + 1,
-                                      *const third = ushers + 2;
+static struct fake_server servers[3], *const first = servers, *const second = servers + 1,
+                                             *const third = servers + 2;
 
 static void start(void) {
-    ushers_start(ushers, COUNT_OF(ushers));
+    fake_servers_start(servers, COUNT_OF(servers));
 }
 
 /* The second is the neighbour that it will try first. */
 static struct device *join_with_neighbours(void) {
     start();
-    ushers_welcome()->profile->id = 2;
+    fake_servers_welcome()->profile->id = 2;
     struct device *device = device_join((struct nest_options){0});
-    usher_name_neighbours(first, second, 2);
+    fake_server_name_neighbours(first, second, 2);
     play_seconds(0.2);
     return device;
 }
 
-static bool is_at(const struct device *device, const struct usher *usher) {
-    return nest_client_server(device->client).port == usher->address.port;
+static bool is_at(const struct device *device, const struct fake_server *server) {
+    return nest_client_server(device->client).port == server->address.port;
 }
 
 static void check_key_is_the_firsts(const struct device *device) {
@@ -34,8 +34,8 @@ static void check_key_is_the_firsts(const struct device *device) {
 TEST_EACH(a_join_follows_redirects_with_its_secret_and_room, 2) {
     static const uint8_t secret[NEST_SECRET_BYTES] = {1};
     start();
-    usher_redirect(first, second, false);
-    usher_redirect(second, third, false);
+    fake_server_redirect(first, second, false);
+    fake_server_redirect(second, third, false);
     second->goodbye.reason = REASON(SERVER_FULL);
     struct device *device =
         device_join((struct nest_options){.room = "den", .secret = secret, .plain = row});
@@ -50,7 +50,7 @@ TEST_EACH(a_join_follows_redirects_with_its_secret_and_room, 2) {
 
 TEST(a_server_without_the_named_key_is_told_nothing) {
     start();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     second->server_record.public_key.data = third->key.public;
     struct device *device = device_connect((struct nest_options){0});
     await_closing(device, NEST_ERROR_BAD_REDIRECT, NEST_GOODBYE_NONE);
@@ -61,7 +61,7 @@ TEST(a_server_without_the_named_key_is_told_nothing) {
 
 TEST_EACH(a_redirect_that_is_unsealed_or_comes_with_a_ban_is_not_followed, 2) {
     start();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     first->answers_before_sealing = row;
     first->goodbye.reason = row ? REASON(ELSEWHERE) : REASON(BANNED);
     struct device *device = device_connect((struct nest_options){0});
@@ -83,7 +83,7 @@ TEST(a_redirect_with_a_bad_address_or_key_is_refused) {
     static char *const addresses[] = {"",          "127.0.0.1",   "127.0.0.1:0",      "nest.test:2",
                                       "0.0.0.0:2", "224.0.0.1:2", "255.255.255.255:2"};
     start();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     struct device *device = device_connect((struct nest_options){0});
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
         second->server_record.address = addresses[i];
@@ -104,8 +104,8 @@ TEST(a_distant_server_cannot_send_a_player_to_their_own_machine) {
     second->is_frozen = false;
     second->address.host = 0xcb007107;
     address_format(second->address, second->address_text);
-    usher_redirect(first, second, false);
-    usher_redirect(second, third, false);
+    fake_server_redirect(first, second, false);
+    fake_server_redirect(second, third, false);
     struct device *device = device_connect((struct nest_options){0});
     await_closing(device, NEST_ERROR_BAD_REDIRECT, NEST_GOODBYE_NONE);
     ck_assert(second->joins == 1 && third->joins == 0);
@@ -114,8 +114,8 @@ TEST(a_distant_server_cannot_send_a_player_to_their_own_machine) {
 
 TEST(a_redirect_loop_ends_after_eight) {
     start();
-    usher_redirect(first, second, false);
-    usher_redirect(second, first, false);
+    fake_server_redirect(first, second, false);
+    fake_server_redirect(second, first, false);
     struct device *device = device_connect((struct nest_options){0});
     await_closing(device, NEST_ERROR_REDIRECT_LOOP, NEST_GOODBYE_NONE);
     ck_assert(nest_client_redirects(device->client) == 8 && first->join.redirects == 8);
@@ -125,7 +125,7 @@ TEST(a_redirect_loop_ends_after_eight) {
 
 TEST(a_join_that_is_sent_to_a_dead_server_goes_back_and_waits_out_a_lease) {
     start();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     second->is_frozen = true;
     struct device *device = device_connect((struct nest_options){0});
     play_seconds(5);
@@ -139,9 +139,9 @@ TEST(a_join_that_is_sent_to_a_dead_server_goes_back_and_waits_out_a_lease) {
 TEST_EACH(a_join_waits_for_as_long_as_the_server_says_to_but_not_for_ever, 4) {
     bool is_redirected = row & 1, is_answered = row & 2;
     start();
-    struct usher *slow = is_redirected ? second : first;
+    struct fake_server *slow = is_redirected ? second : first;
     if (is_redirected)
-        usher_redirect(first, second, false);
+        fake_server_redirect(first, second, false);
     slow->says_to_wait = true;
     slow->answer_after_ms = is_answered ? 30000 : 1000000;
     struct device *device = device_connect((struct nest_options){0});
@@ -156,7 +156,7 @@ TEST_EACH(a_join_waits_for_as_long_as_the_server_says_to_but_not_for_ever, 4) {
 
 TEST(a_join_that_is_always_sent_to_a_dead_server_ends_in_twenty_seconds) {
     start();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     second->is_frozen = true;
     uint64_t began_ms = rig.now_ms;
     struct device *device = device_connect((struct nest_options){0});
@@ -168,13 +168,13 @@ TEST(a_join_that_is_always_sent_to_a_dead_server_ends_in_twenty_seconds) {
 TEST_EACH(a_drain_looks_like_a_reconnect_that_starts_afresh, 2) {
     bool is_target_dead = row;
     struct device *device = join_with_neighbours();
-    usher_redirect(first, second, false);
+    fake_server_redirect(first, second, false);
     first->goodbye.reason = REASON(DRAINING);
     second->is_frozen = is_target_dead;
-    usher_dismiss(first);
+    fake_server_say_goodbye(first);
     ck_assert_int_eq(await(device, NEST_EVENT_RECONNECTING).number, NEST_GOODBYE_DRAINING);
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
-    struct usher *host = is_target_dead ? third : second;
+    struct fake_server *host = is_target_dead ? third : second;
     ck_assert(is_at(device, host) && host->join.has_secret && !host->join.has_ticket);
     ck_assert_uint_eq(device->counts[NEST_EVENT_RECONNECTING], 1);
     check_key_is_the_firsts(device);
@@ -186,24 +186,24 @@ TEST(a_move_shows_the_newest_token) {
     struct device *device = device_join((struct nest_options){.token = "stale"});
     ck_assert_int_eq(nest_client_renew_token(device->client, "fresh"), NEST_OK);
     ck_assert_int_eq(nest_client_renew_token(device->client, ""), NEST_ERROR_BAD_ARGUMENT);
-    usher_redirect(first, second, false);
-    usher_dismiss(first);
+    fake_server_redirect(first, second, false);
+    fake_server_say_goodbye(first);
     await(device, NEST_EVENT_JOINED);
     ck_assert_str_eq(second->join.token, "fresh");
     devices_finish();
 }
 
-TEST(a_pass_is_shown_until_the_next_welcome) {
-    static uint8_t pass[PASS_BYTES];
+TEST(a_redirect_token_is_shown_until_the_next_welcome) {
+    static uint8_t token[PASS_BYTES];
     start();
-    usher_redirect(first, second, false);
-    usher_redirect(second, third, false);
-    first->redirect.pass = (ProtobufCBinaryData){sizeof pass, pass};
+    fake_server_redirect(first, second, false);
+    fake_server_redirect(second, third, false);
+    first->redirect.pass = (ProtobufCBinaryData){sizeof token, token};
     struct device *device = device_join((struct nest_options){.token = "stale"});
-    ck_assert(third->join.has_pass);
+    ck_assert(third->join.has_redirect_token);
     client_cut_link(device->client);
     await(device, NEST_EVENT_JOINED);
-    ck_assert(third->joins == 2 && !third->join.has_pass);
+    ck_assert(third->joins == 2 && !third->join.has_redirect_token);
     devices_finish();
 }
 
@@ -226,8 +226,8 @@ TEST(a_dead_servers_player_is_seated_by_a_neighbour_and_hears_once_of_a_stored_e
     Nest__Item egg = NEST__ITEM__INIT, *items[] = {&egg};
     egg.id = "0123-7";
     egg.pet = "hen";
-    ushers_welcome()->profile->items = items;
-    ushers_welcome()->profile->n_items = 1;
+    fake_servers_welcome()->profile->items = items;
+    fake_servers_welcome()->profile->n_items = 1;
     first->is_frozen = true;
     second->answer_after_ms = 7000;
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
@@ -257,11 +257,11 @@ TEST_EACH(play_goes_on_within_fifteen_seconds_of_two_dead_servers_and_a_database
 
 TEST_EACH(a_player_whose_own_link_dropped_gets_their_character_back, 8) {
     struct device *device = join_with_neighbours();
-    for (struct usher *neighbour = second; neighbour <= third; neighbour++) {
+    for (struct fake_server *neighbour = second; neighbour <= third; neighbour++) {
         if (row % 2)
             neighbour->goodbye.reason = REASON(STORE_UNAVAILABLE);
         else
-            usher_redirect(neighbour, first, true);
+            fake_server_redirect(neighbour, first, true);
     }
     set_cut(device, true);
     play_seconds(3 + row);
@@ -290,7 +290,7 @@ TEST_EACH(a_neighbour_refuses_only_its_own_try, 5) {
 static void stop_first(uint32_t hold_seconds) {
     first->goodbye.reason = REASON(SHUTTING_DOWN);
     first->goodbye.hold_seconds = hold_seconds;
-    usher_dismiss(first);
+    fake_server_say_goodbye(first);
     play_seconds(0.2);
     first->is_frozen = true;
 }

@@ -16,7 +16,7 @@ static void hear(struct slot *slot, uint32_t tick, double x, int32_t state) {
 }
 
 static double x_at(struct slot *slot, double tick, bool is_creature) {
-    return track_follow(&slot->track, &slot->history, tick, is_creature).position.x;
+    return nc_track_follow(&slot->track, &slot->history, tick, is_creature).position.x;
 }
 
 TEST(a_relocation_is_not_walked_but_a_guardians_way_home_is) {
@@ -47,7 +47,7 @@ TEST_EACH(a_distant_body_glides_though_it_is_seldom_sent, 2) {
     for (uint32_t tick = 30; tick < 200; tick++) {
         if (tick % period == 0)
             hear(&slot, tick, tick, 0);
-        track_pace(&slot.track, period, 1);
+        nc_track_pace(&slot.track, period, 1);
         double x = x_at(&slot, tick - 2.0, false);
         if (tick > 50)
             ck_assert_double_eq_tol(x, tick - 1.0 - period, 1e-9);

@@ -86,7 +86,7 @@ TEST(a_write_that_leaps_up_the_treadmill_is_dropped) {
     finish(save);
 }
 
-TEST_EACH(a_player_inherits_no_more_eggs_than_a_base_can_hold, 2) {
+TEST_EACH(a_restored_player_has_no_more_eggs_than_a_base_can_hold, 2) {
     enum { PLACES = INVENTORY_MAX + SLOTS_MAX, TOO_MANY = 2 * PLACES + 1 };
     static Saved__Item items[TOO_MANY];
     static Saved__Write writes[TOO_MANY], *list[TOO_MANY];
@@ -109,7 +109,7 @@ TEST_EACH(a_player_inherits_no_more_eggs_than_a_base_can_hold, 2) {
     finish(save);
 }
 
-TEST_EACH(a_room_twice_or_more_rooms_than_players_are_set_aside, 2) {
+TEST_EACH(a_room_twice_or_more_rooms_than_players_are_rejected, 2) {
     static Saved__Match *list[PLAYERS_MAX + 1];
     Saved__Server *save = open_save();
     Saved__Server odd = *save;

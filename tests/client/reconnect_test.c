@@ -157,7 +157,7 @@ TEST_EACH(a_second_device_takes_over_and_the_first_stays_away, 2) {
     devices_finish();
 }
 
-TEST(a_server_that_shuts_down_is_not_called_again) {
+TEST(a_server_that_shuts_down_is_not_tried_again) {
     struct device *device = start(NULL);
     server_stop(rig.server);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);

@@ -196,7 +196,7 @@ TEST(a_second_restart_in_the_pause_loses_nothing) {
     devices_finish();
 }
 
-TEST_SEEDS(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 * 12) {
+TEST_SEEDS(a_connection_that_the_old_server_accepted_as_it_stopped_costs_little, 2 * 12) {
     rig_start(&rig, RIG_SETTINGS(FAST));
     struct device *device = device_join((struct nest_options){.plain = row % 2});
     rig_suspend(&rig);
@@ -210,7 +210,7 @@ TEST_SEEDS(a_call_that_the_old_server_took_with_its_last_breath_costs_little, 2 
     devices_finish();
 }
 
-TEST(a_call_that_was_acknowledged_and_whose_goodbye_was_lost_costs_little) {
+TEST(a_connection_request_that_was_acknowledged_and_whose_goodbye_was_lost_costs_little) {
     struct device *device = start(NULL);
     stop();
     struct transport *mute = fake_network_add(rig.network, (struct address){RIG_HOST, RIG_PORT}, 4);
@@ -467,7 +467,7 @@ TEST(a_used_save_cannot_bring_back_an_egg_that_was_since_delivered) {
     devices_finish();
 }
 
-TEST(an_old_save_is_set_aside_and_profiles_are_whole) {
+TEST(an_old_save_is_rejected_and_profiles_are_whole) {
     struct device *device = start(NULL);
     earn_egg(device);
     take_egg(device, true);
@@ -487,7 +487,7 @@ TEST(rooms_do_not_run_at_another_tick_rate) {
     devices_finish();
 }
 
-TEST_EACH(a_damaged_save_is_set_aside, 5) {
+TEST_EACH(a_damaged_save_is_rejected, 5) {
     static const char *const causes[] = {"checksum", "checksum", "does not begin", "format 2",
                                          "another database"};
     struct device *device = start(NULL);

@@ -1,5 +1,5 @@
 /* A hopping bot with two addresses: the real server's, and a dead one. So each hop ends where it
- * began, by way of a call that is not answered. */
+ * began, by way of a connection request that is not answered. */
 #include "client-sim/traveller.h"
 #include "tests/client/device.h"
 

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import cffi
 import pytest
 
 from harness.build import BUILD, ENVIRONMENT, NESTD, ROOT, assert_fails, run
@@ -63,6 +64,45 @@ def test_it_exports_the_functions_of_its_header_and_nothing_else(installed):
 
     assert "nest_client_connect@@NESTCLIENT_0" in declared
     assert installed.symbols("--defined-only") == declared | {"NESTCLIENT_0"}
+
+
+def describe_abi(installed):
+    """Each struct's fields, each function's type and each constant's value, by name."""
+    ffi = cffi.FFI()
+    ffi.cdef(re.sub(r"(?ms)^#ifdef __cplusplus.*?^#endif|^#[^\n]*", "",
+                    installed.header.read_text()))
+    library = ffi.dlopen(str(installed.library))
+    abi = {}
+    for name in ffi.list_types()[1]:
+        if fields := ffi.typeof(f"struct {name}").fields:
+            abi[f"struct {name}"] = [ffi.getctype(field.type, key) for key, field in fields]
+    for name in dir(library):
+        value = getattr(library, name)
+        abi[name] = [str(value) if isinstance(value, int) else ffi.typeof(value).cname]
+    return abi
+
+
+@unsanitized
+def test_a_program_built_against_the_recorded_abi_still_fits(installed, tmp_path):
+    """At a release, copy the abi.txt that this leaves in tmp_path over the recorded one."""
+    abi = describe_abi(installed)
+    (tmp_path / "abi.txt").write_text("".join(f"{k}: {'; '.join(v)}\n" for k, v in abi.items()))
+    lines = (ROOT / "tests/client/abi.txt").read_text().splitlines()
+    recorded = {name: rest.split("; ") for name, rest in (line.split(": ") for line in lines)}
+
+    may_grow = ["rules", "map", "view", "profile"]
+    if int(abi.pop("NEST_ABI_VERSION")[0]) > int(recorded.pop("NEST_ABI_VERSION")[0]):
+        may_grow += ["options", "event"]
+    for name in (f"struct nest_{name}" for name in may_grow):
+        del abi[name][len(recorded[name]):]
+    assert {name: abi.get(name) for name in recorded} == recorded
+
+
+def test_its_header_names_every_action_of_the_protocol(installed):
+    kinds = re.search(r"(?s)\nmessage Action \{.*?\}", (ROOT / "proto/nest.proto").read_text())[0]
+    actions = re.search(r"(?s)enum nest_action \{.*?\}", installed.header.read_text())[0]
+
+    assert actions.count("NEST_ACTION_") == len(re.findall(r"(?m)^ +\w+ = [1-9]\d*;", kinds))
 
 
 @unsanitized

@@ -1,5 +1,7 @@
-/* The public header repeats the protocol's numbers so that it stands alone. This holds it to them,
- * and puts its errors into words. */
+/* Errors in words, and the library's version. The public header repeats the protocol's numbers so
+ * that it stands alone; this also holds it to them. */
+#include "config.h"
+
 #include "client/client.h"
 
 #define AGREE(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
@@ -24,6 +26,10 @@ AGREE(NEST_EGG_DELIVERED, EGG_DELIVERED);
 AGREE(NEST_CHASE_GAVE_UP, CHASE_GAVE_UP);
 AGREE(NEST_TRAP_REMOVED, TRAP_REMOVED);
 _Static_assert(sizeof((struct nest_player){0}.name) >= PLAYER_NAME_SIZE, "a name must fit");
+
+const char *nest_version(void) {
+    return PACKAGE_VERSION;
+}
 
 const char *nest_error_text(enum nest_error error) {
     switch (error) {
@@ -66,7 +72,7 @@ const char *nest_error_text(enum nest_error error) {
     return "Unknown error.";
 }
 
-const char *ending_text(enum nest_error error, uint32_t goodbye) {
+const char *nc_ending_text(enum nest_error error, uint32_t goodbye) {
     if (error != NEST_ERROR_GOODBYE)
         return error ? nest_error_text(error) : "You left the game.";
     switch (goodbye) {

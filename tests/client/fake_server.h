@@ -1,16 +1,16 @@
 /* A scripted server of a fleet, on the rig's network. It shakes hands with a key of its own,
  * answers each Join as it is told to, and keeps whoever it has welcomed supplied with snapshots. */
-#ifndef TESTS_CLIENT_USHER_H
-#define TESTS_CLIENT_USHER_H
+#ifndef TESTS_CLIENT_FAKE_SERVER_H
+#define TESTS_CLIENT_FAKE_SERVER_H
 
 #include "proto/nest.pb-c.h"
 #include "proto/terms.h"
 #include "tests/client/device.h"
 #include "transport/address.h"
 
-enum { USHER_LINKS = 8 };
+enum { FAKE_SERVER_LINKS = 8 };
 
-struct usher {
+struct fake_server {
     /* The script. */
     Nest__Goodbye goodbye; /* its answer; with no reason, a Welcome */
     uint32_t answer_after_ms;
@@ -26,32 +26,33 @@ struct usher {
     uint32_t joins;
     struct {
         uint32_t redirects;
-        bool has_ticket, has_secret, has_pass;
+        bool has_ticket, has_secret, has_redirect_token;
         char room[ROOM_NAME_SIZE], token[16];
     } join;
 
     Nest__Redirect redirect;
     struct transport *transport;
-    struct usher_link {
+    struct fake_server_link {
         bool is_sealed, is_welcomed;
         uint64_t answer_ms; /* 0: no Join is waiting */
         struct seal seal;
-    } links[USHER_LINKS];
+    } links[FAKE_SERVER_LINKS];
 };
 
-/* Starts the rig, borrows a Welcome from its server, and puts ushers in that server's place. The
- * first is at RIG_SERVER. They run with each play_tick, until devices_finish. */
-void ushers_start(struct usher *ushers, size_t count);
+/* Starts the rig, borrows a Welcome from its server, and puts fake servers in that server's place.
+ * The first is at RIG_SERVER. They run with each play_tick, until devices_finish. */
+void fake_servers_start(struct fake_server *servers, size_t count);
 
 /* The Welcome that they all give, to change. */
-Nest__Welcome *ushers_welcome(void);
+Nest__Welcome *fake_servers_welcome(void);
 
 /* From now on it answers a Join by sending the client there. */
-void usher_redirect(struct usher *usher, struct usher *to, bool resume);
+void fake_server_redirect(struct fake_server *server, struct fake_server *to, bool resume);
 
 /* To everybody whom it has welcomed. */
-void usher_tell(struct usher *usher, Nest__ServerMessage message);
-void usher_dismiss(struct usher *usher); /* with its goodbye */
-void usher_name_neighbours(struct usher *usher, struct usher *neighbours, size_t count);
+void fake_server_tell(struct fake_server *server, Nest__ServerMessage message);
+void fake_server_say_goodbye(struct fake_server *server);
+void fake_server_name_neighbours(struct fake_server *server, struct fake_server *neighbours,
+                                 size_t count);
 
 #endif

@@ -1,0 +1,315 @@
+/* Our copy of the profile, which holds only what the server has said is stored, and the orders that
+ * change it. An egg is confirmed to the caller when it enters this copy, by whichever message, and
+ * so exactly once. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/client.h"
+#include "client/untrusted.h"
+
+enum { ITEMS_MAX = 4096, ORDERS_MAX = 16, DELIVERIES_KEPT = 32 };
+
+struct pending_order {
+    uint32_t id, number;
+    enum nest_order kind;
+    bool is_repeated;
+    bool is_real_sale;     /* we held the item, and no earlier order was selling it */
+    struct nest_item item; /* all of it for a real sale; otherwise its id */
+    uint64_t sent_ms;
+};
+
+struct delivery {
+    char item[sizeof((struct nest_item){0}.id)];
+    uint64_t at_ms;
+};
+
+struct nc_inventory {
+    uint64_t unix_offset_ms; /* from our clock to the server's */
+    uint32_t delivery_count, last_order_id, order_count;
+    struct delivery deliveries[DELIVERIES_KEPT];
+    struct pending_order orders[ORDERS_MAX];
+};
+
+const size_t nc_inventory_bytes = sizeof(struct nc_inventory);
+
+/* ---- The profile */
+
+const struct nest_profile *nest_client_profile(const struct nest_client *client) {
+    return client->map ? &client->profile : NULL;
+}
+
+int64_t nest_client_unix_ms(const struct nest_client *client) {
+    return client->map ? (int64_t)(client->socket->now_ms + client->inventory->unix_offset_ms) : 0;
+}
+
+void nc_inventory_free(struct nest_client *client) {
+    free((void *)client->profile.items);
+}
+
+/* `to` starts as all zeros. */
+static bool item_from_message(const Nest__Item *from, struct nest_item *to) {
+    return from && TAKE_TEXT(id) && TAKE_TEXT(pet) && TAKE_TEXT(mark) && TAKE_ANY(rarity) &&
+           TAKE_ANY(weight_grams) && TAKE_ANY(place) && TAKE_ANY(slot) && TAKE_ANY(hatched) &&
+           TAKE_ANY(gift) && TAKE(ready_unix_ms, is_count) && TAKE(coins_per_second, is_rate) &&
+           TAKE(price, is_count) && to->id[0] && to->rarity < RARITY_COUNT &&
+           to->place <= NEST_SOLD && to->slot < BASE_SLOTS_MAX;
+}
+
+/* Changes nothing if the message will not do. */
+static bool progress_from_message(const Nest__Progress *from, struct nest_progress *progress) {
+    struct nest_progress fresh, *to = &fresh;
+    bool is_good = from && TAKE(coins, is_count) && TAKE(speed, is_count) &&
+                   TAKE(eggs_delivered, is_count) && TAKE_ANY(treadmill_level) &&
+                   TAKE(coins_per_second, is_rate) && TAKE(speed_per_second, is_rate) &&
+                   TAKE(upgrade_price, is_count);
+    if (is_good)
+        *progress = fresh;
+    return is_good;
+}
+
+static struct nest_item *find_item(const struct nest_profile *profile, const char *id) {
+    for (uint32_t i = 0; i < profile->item_count; i++)
+        if (strcmp(profile->items[i].id, id) == 0)
+            return (struct nest_item *)&profile->items[i];
+    return NULL;
+}
+
+static enum nest_error add_item(struct nest_profile *profile, const struct nest_item *item) {
+    if (profile->item_count == ITEMS_MAX)
+        return NEST_ERROR_BAD_MESSAGE;
+    struct nest_item *items = grow_list((void *)profile->items, profile->item_count, sizeof *items);
+    if (!items)
+        return NEST_ERROR_NO_MEMORY;
+    items[profile->item_count++] = *item;
+    profile->items = items;
+    return NEST_OK;
+}
+
+/* Adds the item or replaces it; one that is sold is removed. */
+static enum nest_error put_item(struct nest_profile *profile, const struct nest_item *item) {
+    struct nest_item *held = find_item(profile, item->id);
+    if (!held)
+        return item->place == NEST_SOLD ? NEST_OK : add_item(profile, item);
+    *held = *item;
+    if (item->place == NEST_SOLD) {
+        const struct nest_item *last = &profile->items[--profile->item_count];
+        memmove(held, held + 1, (size_t)(last - held) * sizeof *held);
+    }
+    return NEST_OK;
+}
+
+static enum nest_error read_profile(struct nest_profile *profile, const Nest__Profile *message) {
+    if (!message || message->n_items > ITEMS_MAX ||
+        !copy_text(profile->name, sizeof profile->name, message->name) ||
+        !progress_from_message(message->progress, &profile->progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    profile->id = message->id;
+
+    enum nest_error error = NEST_OK;
+    for (size_t i = 0; i < message->n_items && !error; i++) {
+        struct nest_item item = {0};
+        error = item_from_message(message->items[i], &item) ? put_item(profile, &item)
+                                                            : NEST_ERROR_BAD_MESSAGE;
+    }
+    return error;
+}
+
+/* ---- Earnings and gifts */
+
+void nc_inventory_on_update(struct nest_client *client, const Nest__Update *update) {
+    for (size_t i = 0; i < update->n_events; i++) {
+        const Nest__Event *event = update->events[i];
+        if (event->body_case != NEST__EVENT__BODY_EGG || event->egg->holder != client->entity ||
+            event->egg->change != NEST__EGG__CHANGE__DELIVERED)
+            continue;
+        struct delivery *delivery =
+            &client->inventory->deliveries[client->inventory->delivery_count++ % DELIVERIES_KEPT];
+        snprintf(delivery->item, sizeof delivery->item, "%s-%" PRIu32, client->room_instance,
+                 event->egg->id);
+        delivery->at_ms = client->socket->now_ms;
+    }
+}
+
+static uint64_t delivered_ms(const struct nest_client *client, const char *item) {
+    for (size_t i = 0; i < DELIVERIES_KEPT; i++)
+        if (strcmp(client->inventory->deliveries[i].item, item) == 0)
+            return client->inventory->deliveries[i].at_ms;
+    return client->lost_ms;
+}
+
+static enum nest_error confirm_if_new(struct nest_client *client, const struct nest_item *item) {
+    if (find_item(&client->profile, item->id))
+        return NEST_OK;
+    if (item->gift)
+        return nc_emit(client, EVENT(GIFT, .change = NEST_GIFT_EGG, .item = *item));
+    int64_t waited_ms = (int64_t)(client->socket->now_ms - delivered_ms(client, item->id));
+    return nc_emit(client, EVENT(CONFIRMED, .number = waited_ms, .item = *item));
+}
+
+/* Changes nothing unless it succeeds. A later Welcome confirms what a lost link missed. */
+enum nest_error nc_inventory_read_welcome(struct nest_client *client,
+                                          const Nest__Welcome *welcome) {
+    struct nest_profile fresh = {0};
+    enum nest_error error = read_profile(&fresh, welcome->profile);
+    for (uint32_t i = 0; client->map && i < fresh.item_count && !error; i++)
+        error = confirm_if_new(client, &fresh.items[i]);
+    free((void *)(error ? fresh.items : client->profile.items));
+    if (error)
+        return error;
+    client->profile = fresh;
+    client->inventory->unix_offset_ms = (uint64_t)welcome->unix_ms - client->socket->now_ms;
+    return NEST_OK;
+}
+
+enum nest_error nc_inventory_read_item(struct nest_client *client, const Nest__Item *message,
+                                       const Nest__Progress *progress) {
+    struct nest_item item = {0};
+    if (!item_from_message(message, &item) || item.place == NEST_SOLD ||
+        !progress_from_message(progress, &client->profile.progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    client->confirmations_repeated += find_item(&client->profile, item.id) != NULL;
+    enum nest_error error = confirm_if_new(client, &item);
+    return error ? error : put_item(&client->profile, &item);
+}
+
+enum nest_error nc_inventory_read_gift(struct nest_client *client, const Nest__Gift *gift) {
+    if (gift->item)
+        return nc_inventory_read_item(client, gift->item, gift->progress);
+    if (gift->coins < 0 || gift->speed < 0 ||
+        !progress_from_message(gift->progress, &client->profile.progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    struct nest_event event =
+        EVENT(GIFT, .change = gift->coins > 0 ? NEST_GIFT_COINS : NEST_GIFT_SPEED,
+              .number = gift->coins > 0 ? gift->coins : gift->speed);
+    return event.number > 0 ? nc_emit(client, event) : NEST_OK;
+}
+
+enum nest_error nc_inventory_read_progress(struct nest_client *client,
+                                           const Nest__Progress *progress) {
+    if (!progress_from_message(progress, &client->profile.progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    return nc_emit(client, (struct nest_event){.kind = NEST_EVENT_PROGRESS});
+}
+
+/* ---- Orders. Any can be repeated to the same effect, but a sale that had gone through is then
+ * answered NO_SUCH_ITEM. So a repeated sale counts as done when its item leaves the profile. */
+
+static void send_order(struct nest_client *client, const struct pending_order *order) {
+    Nest__Order message = NEST__ORDER__INIT;
+    message.id = order->id;
+    message.kind = (Nest__Order__Kind)order->kind;
+    message.item = wire_text(order->item.id);
+    message.slot = order->kind == NEST_ORDER_PLACE ? order->number : 0;
+    message.level = order->kind == NEST_ORDER_UPGRADE ? order->number : 0;
+    NC_SEND_RELIABLE(client, ORDER, order, &message);
+}
+
+static bool is_being_sold(const struct nest_client *client, const char *item) {
+    for (uint32_t i = 0; i < client->inventory->order_count; i++)
+        if (client->inventory->orders[i].is_real_sale &&
+            strcmp(client->inventory->orders[i].item.id, item) == 0)
+            return true;
+    return false;
+}
+
+uint32_t nest_client_order(struct nest_client *client, enum nest_order order, const char *item,
+                           uint32_t number) {
+    struct nc_inventory *inventory = client->inventory;
+    struct pending_order pending = {
+        .kind = order, .number = number, .sent_ms = client->socket->now_ms};
+    if (client->state != NEST_PLAYING || inventory->order_count == ORDERS_MAX ||
+        order < NEST_ORDER_PLACE || order > NEST_ORDER_UPGRADE ||
+        !copy_argument(pending.item.id, sizeof pending.item.id, item) ||
+        (order != NEST_ORDER_UPGRADE && !pending.item.id[0]))
+        return 0;
+
+    const struct nest_item *held = find_item(&client->profile, pending.item.id);
+    if (order == NEST_ORDER_SELL && held && !is_being_sold(client, held->id)) {
+        pending.is_real_sale = true;
+        pending.item = *held;
+        pending.item.place = NEST_SOLD;
+        pending.item.slot = 0;
+        pending.item.ready_unix_ms = 0;
+    }
+    pending.id = ++inventory->last_order_id;
+    inventory->orders[inventory->order_count++] = pending;
+    send_order(client, &pending);
+    return pending.id;
+}
+
+/* `event` has the outcome, the item and the text. */
+static enum nest_error finish_order(struct nest_client *client, struct pending_order *order,
+                                    struct nest_event event) {
+    event.kind = NEST_EVENT_ORDER;
+    event.result.id = order->id;
+    event.result.action = order->kind;
+    event.result.first = true;
+    event.result.latency_ms = (uint32_t)(client->socket->now_ms - order->sent_ms);
+
+    const struct pending_order *last = &client->inventory->orders[--client->inventory->order_count];
+    memmove(order, order + 1, (size_t)(last - order) * sizeof *order);
+    return nc_emit(client, event);
+}
+
+static bool is_repeated_sale(const struct pending_order *order) {
+    return order->is_repeated && order->is_real_sale;
+}
+
+static enum nest_error finish_repeated_sales(struct nest_client *client) {
+    enum nest_error error = NEST_OK;
+    for (uint32_t i = 0; i < client->inventory->order_count && !error;) {
+        struct pending_order *order = &client->inventory->orders[i];
+        if (is_repeated_sale(order) && !find_item(&client->profile, order->item.id))
+            error = finish_order(client, order, (struct nest_event){.item = order->item});
+        else
+            i++;
+    }
+    return error;
+}
+
+enum nest_error nc_inventory_repeat_orders(struct nest_client *client) {
+    struct nc_inventory *inventory = client->inventory;
+    for (uint32_t i = 0; i < inventory->order_count; i++)
+        inventory->orders[i].is_repeated = true;
+    enum nest_error error = finish_repeated_sales(client);
+    for (uint32_t i = 0; i < inventory->order_count; i++)
+        send_order(client, &inventory->orders[i]);
+    return error;
+}
+
+static struct pending_order *find_order(struct nest_client *client, uint32_t id) {
+    for (uint32_t i = 0; i < client->inventory->order_count; i++)
+        if (client->inventory->orders[i].id == id)
+            return &client->inventory->orders[i];
+    return NULL;
+}
+
+static enum nest_error apply_result(struct nest_client *client, const Nest__OrderResult *result,
+                                    struct nest_item *item) {
+    if ((result->item && !item_from_message(result->item, item)) ||
+        !progress_from_message(result->progress, &client->profile.progress))
+        return NEST_ERROR_BAD_MESSAGE;
+    return result->item ? put_item(&client->profile, item) : NEST_OK;
+}
+
+enum nest_error nc_inventory_read_order_result(struct nest_client *client,
+                                               const Nest__OrderResult *result) {
+    if (result->id > client->inventory->last_order_id || !is_text(result->text, SENTENCE_SIZE))
+        return NEST_ERROR_BAD_MESSAGE;
+    struct nest_event event = {.result.outcome = result->outcome, .text = result->text};
+    bool is_done = event.result.outcome == NEST_OUTCOME_DONE;
+    enum nest_error error = is_done ? apply_result(client, result, &event.item) : NEST_OK;
+    if (error)
+        return error;
+
+    struct pending_order *order = find_order(client, result->id);
+    if (!order) { /* one from an earlier link has now been stored, or we have finished it */
+        error = is_done ? nc_inventory_read_progress(client, result->progress) : NEST_OK;
+        return error ? error : finish_repeated_sales(client);
+    }
+    if (is_repeated_sale(order) && event.result.outcome == NEST_OUTCOME_NO_SUCH_ITEM)
+        return NEST_OK; /* sold, but not yet stored */
+    return finish_order(client, order, event);
+}
