@@ -4,13 +4,54 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-#include "server/accounts/inventory.h"
-#include "server/core/admin.h"
-#include "server/fleet/lease.h"
-#include "server/match/member.h"
-#include "server/net/connection.h"
+#include "proto/prefetch.h"
+#include "server/game/base.h"
 #include "server/util/log.h"
+#include "server/util/rate.h"
+
+/* A ticket begins as its account's credential does, so one table finds both. */
+enum { BUCKETS = 4096, BUCKET_KEY_BYTES = 2 };
+
+struct pending_write {
+    struct store_job job;
+    STAILQ_ENTRY(pending_write) place;
+    struct account *account;
+    struct write_cause cause;
+};
+
+struct pending_release {
+    struct store_job job;
+    LIST_ENTRY(pending_release) place;
+};
+
+struct queued_event {
+    struct account_event event;
+    STAILQ_ENTRY(queued_event) place;
+};
+
+struct account {
+    bool has_unwritten_changes;
+    uint64_t written_ms;
+    struct accounts *all;
+    struct account *next; /* in its bucket */
+    struct account_info info;
+    STAILQ_HEAD(, pending_write) writes; /* oldest first */
+    int64_t coins_before_orders;
+    struct penalty_timers penalties;
+    uint64_t left_ms;
+};
+
+struct accounts {
+    const struct context *context;
+    struct account_counters counters;
+    uint32_t seated_count;
+    bool has_one_to_release;
+    LIST_HEAD(, pending_release) releases;
+    STAILQ_HEAD(, queued_event) events;
+    struct account *buckets[BUCKETS];
+};
 
 /* The kind keeps an account's name from ever hashing as some guest's secret. A secret is 256 random
  * bits, so a slow hash would add nothing. */
@@ -32,279 +73,447 @@ struct credential credential_of_account(const char *name) {
     return credential_of("account", name, strlen(name));
 }
 
-/* A ticket begins as its account's credential does, so one table finds both. */
-enum { BUCKET_KEY_BYTES = 2 };
+struct accounts *accounts_create(const struct context *context) {
+    struct accounts *all = calloc(1, sizeof *all);
+    if (!all)
+        return NULL;
+    all->context = context;
+    LIST_INIT(&all->releases);
+    STAILQ_INIT(&all->events);
+    return all;
+}
+
+const struct account_counters *accounts_counters(const struct accounts *all) {
+    return &all->counters;
+}
+
+const struct account_info *account_info(const struct account *account) {
+    return &account->info;
+}
+
+void account_prefetch(const struct account *account) {
+    prefetch(&account->has_unwritten_changes, 1);
+}
+
+/* Out of memory it aborts, as a player would otherwise play on with a profile that is not theirs.
+ */
+static void add_event(const struct account *account, struct account_event event) {
+    event.member = account->info.member;
+    if (!event.member)
+        return;
+    struct queued_event *queued = malloc(sizeof *queued);
+    if (!queued)
+        abort();
+    queued->event = event;
+    STAILQ_INSERT_TAIL(&account->all->events, queued, place);
+}
+
+bool accounts_take_event(struct accounts *all, struct account_event *event) {
+    struct queued_event *queued = STAILQ_FIRST(&all->events);
+    if (!queued)
+        return false;
+    STAILQ_REMOVE_HEAD(&all->events, place);
+    *event = queued->event;
+    free(queued);
+    return true;
+}
+
+/* ---- Finding and opening */
 
 static size_t bucket_of(const uint8_t *key) {
-    return (size_t)(key[0] << 8 | key[1]) % ACCOUNT_BUCKETS;
+    return (size_t)(key[0] << 8 | key[1]) % BUCKETS;
 }
 
-struct account *account_by_credential(const struct server *server,
+struct account *accounts_next(const struct accounts *all, const struct account *previous) {
+    struct account *next = previous ? previous->next : NULL;
+    for (size_t i = previous ? bucket_of(previous->info.credential.hash) + 1 : 0;
+         !next && i < BUCKETS; i++)
+        next = all->buckets[i];
+    return next;
+}
+
+static bool admits(const struct account *account) {
+    return !account->info.is_abandoned && !account->info.is_revoked;
+}
+
+struct account *account_by_credential(const struct accounts *all,
                                       const struct credential *credential) {
-    struct account *account = server->accounts[bucket_of(credential->hash)];
-    while (account && (account->is_abandoned || account->is_revoked ||
-                       sodium_memcmp(&account->credential, credential, sizeof *credential) != 0))
-        account = account->next;
-    return account;
-}
-
-struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]) {
-    struct account *account = server->accounts[bucket_of(ticket)];
-    while (account && (account->is_abandoned || account->is_revoked || !account->member ||
-                       sodium_memcmp(account->ticket, ticket, TICKET_BYTES) != 0))
-        account = account->next;
-    return account;
-}
-
-struct account *account_by_player(const struct server *server, uint64_t player) {
-    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
-        for (struct account *account = server->accounts[i]; account; account = account->next)
-            if (account->live.id == player && !account->is_abandoned)
-                return account;
+    for (struct account *it = all->buckets[bucket_of(credential->hash)]; it; it = it->next)
+        if (admits(it) && sodium_memcmp(&it->info.credential, credential, sizeof *credential) == 0)
+            return it;
     return NULL;
 }
 
-static struct account *open_account(struct server *server, const struct credential *credential) {
+struct account *account_by_ticket(const struct accounts *all, const uint8_t ticket[TICKET_BYTES]) {
+    for (struct account *it = all->buckets[bucket_of(ticket)]; it; it = it->next)
+        if (admits(it) && it->info.member &&
+            sodium_memcmp(it->info.ticket, ticket, TICKET_BYTES) == 0)
+            return it;
+    return NULL;
+}
+
+struct account *account_by_player(const struct accounts *all, uint64_t player) {
+    for (struct account *it = NULL; (it = accounts_next(all, it));)
+        if (it->info.live.id == player && !it->info.is_abandoned)
+            return it;
+    return NULL;
+}
+
+static struct account *add_account(struct accounts *all, const struct credential *credential) {
     struct account *account = calloc(1, sizeof *account);
     if (!account)
         return NULL;
-    account->credential = *credential;
-    account->written_ms = server->now_ms;
+    account->all = all;
+    account->info.credential = *credential;
+    account->written_ms = all->context->now_ms;
     STAILQ_INIT(&account->writes);
 
-    struct account **bucket = &server->accounts[bucket_of(credential->hash)];
+    struct account **bucket = &all->buckets[bucket_of(credential->hash)];
     account->next = *bucket;
     *bucket = account;
-    server->account_count++;
+    all->counters.open++;
     return account;
 }
 
-struct account *account_stand_in(struct server *server) {
-    struct account *account = open_account(server, &(struct credential){0});
+struct account *account_open_placeholder(struct accounts *all) {
+    struct account *account = add_account(all, &(struct credential){0});
     if (account)
-        account->is_abandoned = true;
+        account->info.is_abandoned = true;
     return account;
 }
 
-struct account *account_adopt(struct server *server, const struct credential *credential,
-                              struct profile *profile, uint64_t fence) {
-    struct account *account = account_by_credential(server, credential);
+struct account *account_open(struct accounts *all, const struct credential *credential,
+                             struct profile *profile, uint64_t fence) {
+    struct account *account = account_by_credential(all, credential);
     if (account)
         return account;
     /* The news that another server has replaced their secret may still be on its way. */
-    account = account_by_player(server, profile->id);
-    if (account && account->fence == fence) {
-        account_revoke(server, account);
+    account = account_by_player(all, profile->id);
+    if (account && account->info.fence == fence) {
+        account_revoke(account);
         return account;
     }
-    account = open_account(server, credential);
+    account = add_account(all, credential);
     if (!account)
         return NULL;
-    profile_copy(&account->durable, profile);
-    account->live = *profile;
-    account->fence = fence;
+    profile_copy(&account->info.durable, profile);
+    account->info.live = *profile;
+    account->info.fence = fence;
     *profile = (struct profile){0};
     return account;
 }
 
-void account_renew_ticket(struct account *account, const uint8_t *offered) {
-    if (offered && memcmp(offered, account->credential.hash, BUCKET_KEY_BYTES) == 0) {
-        memcpy(account->ticket, offered, TICKET_BYTES);
-        return;
-    }
-    randombytes_buf(account->ticket, TICKET_BYTES);
-    memcpy(account->ticket, account->credential.hash, BUCKET_KEY_BYTES);
+/* ---- Playing */
+
+void account_seat(struct account *account, struct member *member, const struct player *player) {
+    account->info.member = member;
+    account->info.player = player;
+    account->all->seated_count++;
 }
 
-/* ---- Writing */
+void account_unseat(struct account *account) {
+    account->info.member = NULL;
+    account->info.player = NULL;
+    account->all->seated_count--;
+    account->all->has_one_to_release = account->all->context->is_in_fleet;
+}
+
+void account_set_penalties(struct account *account, struct penalty_timers penalties) {
+    account->penalties = penalties;
+    account->left_ms = account->all->context->now_ms;
+}
+
+static uint32_t less(uint32_t ticks, uint64_t passed) {
+    return ticks > passed ? ticks - (uint32_t)passed : 0;
+}
+
+struct penalty_timers account_penalties_left(const struct account *account) {
+    const struct context *context = account->all->context;
+    uint64_t passed =
+        (context->now_ms - account->left_ms) * context->settings->server.tick_rate / SECOND_MS;
+    return (struct penalty_timers){
+        .stun_ticks = less(account->penalties.stun_ticks, passed),
+        .knock_ticks = less(account->penalties.knock_ticks, passed),
+        .respawn_ticks = less(account->penalties.respawn_ticks, passed),
+    };
+}
+
+void account_count_connection(struct account *account) {
+    account->info.connection_count++;
+    account->info.admitted_ms = account->all->context->now_ms;
+}
+
+void account_renew_ticket(struct account *account, const uint8_t *offered) {
+    struct account_info *info = &account->info;
+    if (offered && memcmp(offered, info->credential.hash, BUCKET_KEY_BYTES) == 0) {
+        memcpy(info->ticket, offered, TICKET_BYTES);
+        return;
+    }
+    randombytes_buf(info->ticket, TICKET_BYTES);
+    memcpy(info->ticket, info->credential.hash, BUCKET_KEY_BYTES);
+}
+
+void account_rename(struct account *account, const char name[PLAYER_NAME_SIZE]) {
+    if (strcmp(name, account->info.live.name) == 0)
+        return;
+    memcpy(account->info.live.name, name, PLAYER_NAME_SIZE);
+    account->has_unwritten_changes = true;
+}
+
+bool account_earn(struct account *account, double seconds, double treadmill_seconds) {
+    bool has_earned =
+        base_earn(account->all->context->settings, &account->info.live, seconds, treadmill_seconds);
+    account->has_unwritten_changes |= has_earned;
+    return has_earned;
+}
+
+int64_t account_coins_shown(const struct account *account) {
+    return account->info.orders_waiting > 0 ? account->coins_before_orders
+                                            : account->info.live.progress.coins;
+}
+
+/* ---- Losing a profile */
+
+void account_abandon(struct account *account) {
+    account->info.is_abandoned = true;
+    add_event(account, (struct account_event){.kind = ACCOUNT_ABANDONED});
+}
+
+void account_revoke(struct account *account) {
+    account->info.is_revoked = true;
+    add_event(account, (struct account_event){.kind = ACCOUNT_REVOKED});
+}
+
+/* Not by the old credential: an earlier replacement may have seemed to fail, and happened. */
+void accounts_follow_replacement(struct accounts *all, const struct store_job *job) {
+    struct account *account = account_by_player(all, job->replacement.player);
+    if (account && account != account_by_credential(all, &job->replacement.next))
+        account_revoke(account);
+}
+
+void account_fence_off(struct account *account) {
+    const struct profile *live = &account->info.live, *durable = &account->info.durable;
+    if (account->info.is_abandoned)
+        return;
+    bool is_carrying = account->info.player && account->info.player->carrying;
+    log_warning("player %" PRIu64 " (%s) was taken over by another server; discarded what was not "
+                "confirmed: %" PRIu64 " saves, %+" PRId64 " coins, %+" PRId64 " Speed%s",
+                live->id, live->name, live->sequence - durable->sequence,
+                live->progress.coins - durable->progress.coins,
+                live->progress.speed - durable->progress.speed,
+                is_carrying ? " and the egg in their hands" : "");
+    account->all->counters.fencings++;
+    account->info.is_abandoned = true;
+    add_event(account, (struct account_event){.kind = ACCOUNT_FENCED_OFF});
+}
+
+/* ---- Saving */
 
 /* The coins that these change are not shown until they are durable. */
 static bool is_order(struct write_cause cause) {
     return cause.kind == WRITE_FOR_ORDER || cause.kind == WRITE_FOR_GIFT;
 }
 
-static void tell_giver(struct grant *grant, enum store_status status) {
-    if (status == STORE_UNAVAILABLE)
-        grant->done(grant, GRANT_STORE_UNAVAILABLE);
-    else
-        grant->done(grant, status == STORE_OK ? GRANT_DONE : GRANT_NO_SUCH_PLAYER);
+static void confirm(struct account *account, const struct profile_write *write,
+                    struct write_cause cause) {
+    account->all->counters.confirmations += cause.kind == WRITE_FOR_DELIVERY;
+    if (cause.kind != WRITE_FOR_EARNINGS)
+        add_event(account,
+                  (struct account_event){ACCOUNT_CONFIRMED, .write = *write, .cause = cause});
 }
 
-static void log_discarded_egg(const struct account *account, const struct profile_write *write) {
+static void finish_write(struct account *account, const struct profile_write *write,
+                         struct write_cause cause, enum store_status status) {
+    const struct profile *live = &account->info.live;
     char id[ITEM_ID_TEXT_SIZE];
-    if (write->item_change == ITEM_GAINED)
-        log_warning("player %" PRIu64 " (%s): discarded the %s egg %s, which was never confirmed",
-                    account->live.id, account->live.name, write->item.pet,
-                    item_id_format(write->item.id, id));
+    if (status == STORE_OK && !account->info.is_abandoned) {
+        profile_apply(&account->info.durable, write);
+        confirm(account, write, cause);
+    } else if (status == STORE_FENCED) {
+        account_fence_off(account);
+        if (write->item_change == ITEM_GAINED)
+            log_warning("player %" PRIu64
+                        " (%s): discarded the %s egg %s, which was never confirmed",
+                        live->id, live->name, write->item.pet, item_id_format(write->item.id, id));
+    } else if (status != STORE_UNAVAILABLE && !account->info.is_abandoned) {
+        log_error("player %" PRIu64 " (%s): the store refused write %" PRIu64
+                  "; they must log in again",
+                  live->id, live->name, write->sequence);
+        account_abandon(account);
+    }
 }
 
 static void write_done(struct store_job *job) {
     struct pending_write *pending = (struct pending_write *)job;
     struct account *account = pending->account;
+    struct accounts *all = account->all;
     STAILQ_REMOVE(&account->writes, pending, pending_write, place);
-    account->writes_waiting--;
-    pending->server->writes_waiting--;
-    pending->server->has_account_to_release |= pending->server->fleet && !account->member;
-    if (pending->cause.is_inherited && job->status != STORE_UNAVAILABLE)
-        pending->server->inherited_writes_waiting--;
+    account->info.writes_waiting--;
+    all->counters.writes_waiting--;
+    all->has_one_to_release |= all->context->is_in_fleet && !account->info.member;
+    if (pending->cause.is_restored && job->status != STORE_UNAVAILABLE)
+        all->counters.restored_writes_waiting--;
     if (is_order(pending->cause)) {
-        account->orders_waiting--;
+        account->info.orders_waiting--;
         account->coins_before_orders = job->write.change.progress.coins;
     }
 
-    if (job->status == STORE_OK && !account->is_abandoned) {
-        profile_apply(&account->durable, &job->write.change);
-        inventory_confirm(pending->server, account, &job->write.change, pending->cause);
-    } else if (job->status == STORE_FENCED) {
-        account_fence_off(pending->server, account);
-        log_discarded_egg(account, &job->write.change);
-    } else if (job->status != STORE_UNAVAILABLE && !account->is_abandoned) {
-        log_error("player %" PRIu64 " (%s): the store refused write %" PRIu64
-                  "; they must log in again",
-                  account->live.id, account->live.name, job->write.change.sequence);
-        account_abandon(pending->server, account);
-    }
-    if (pending->cause.grant)
-        tell_giver(pending->cause.grant, job->status);
+    finish_write(account, &job->write.change, pending->cause, job->status);
+    if (pending->cause.done)
+        pending->cause.done(pending->cause.context, job->status);
     free(pending);
 }
 
-void account_write(struct server *server, struct account *account,
-                   const struct profile_write *write, struct write_cause cause) {
-    if (account->is_abandoned)
+void account_write(struct account *account, const struct profile_write *write,
+                   struct write_cause cause) {
+    struct accounts *all = account->all;
+    const struct context *context = all->context;
+    if (account->info.is_abandoned)
         return;
     struct pending_write *pending = malloc(sizeof *pending);
     if (!pending)
         abort(); /* rather than play on as though it were saved */
-    bool may_be_wanted = server->fleet && !account->member;
+    bool may_be_wanted = context->is_in_fleet && !account->info.member;
     *pending = (struct pending_write){
         .job = {.kind = STORE_WRITE,
                 .done = write_done,
                 .write = {.change = *write,
-                          .fence = account->fence,
-                          .can_wait = cause.kind == WRITE_FOR_EARNINGS && !cause.is_inherited &&
-                                      !server->is_stopping && !may_be_wanted}},
-        .server = server,
+                          .fence = account->info.fence,
+                          .can_wait = cause.kind == WRITE_FOR_EARNINGS && !cause.is_restored &&
+                                      !context->is_stopping && !may_be_wanted}},
         .account = account,
         .cause = cause,
     };
 
-    if (is_order(cause) && account->orders_waiting++ == 0)
-        account->coins_before_orders = account->live.progress.coins;
-    profile_apply(&account->live, write);
+    if (is_order(cause) && account->info.orders_waiting++ == 0)
+        account->coins_before_orders = account->info.live.progress.coins;
+    profile_apply(&account->info.live, write);
     account->has_unwritten_changes = false;
-    account->written_ms = server->now_ms;
+    account->written_ms = context->now_ms;
     STAILQ_INSERT_TAIL(&account->writes, pending, place);
-    account->writes_waiting++;
-    server->writes_waiting++;
-    server->inherited_writes_waiting += cause.is_inherited;
-    store_submit(server->store, &pending->job);
+    account->info.writes_waiting++;
+    all->counters.writes_waiting++;
+    all->counters.restored_writes_waiting += cause.is_restored;
+    store_submit(context->store, &pending->job);
 }
 
-void account_save(struct server *server, struct account *account) {
+void account_save(struct account *account) {
+    const struct context *context = account->all->context;
     /* One of these says all that several would, so they do not pile up behind a slow disk. */
-    bool can_be_put_off = account->writes_waiting > 0 || server_store_is_busy(server);
-    if (!account->has_unwritten_changes || (can_be_put_off && !server->is_stopping))
+    bool can_be_put_off = account->info.writes_waiting > 0 || context_store_is_busy(context);
+    if (!account->has_unwritten_changes || (can_be_put_off && !context->is_stopping))
         return;
-    struct profile_write write = profile_begin_write(&account->live);
-    account_write(server, account, &write, (struct write_cause){.kind = WRITE_FOR_EARNINGS});
+    struct profile_write write = profile_begin_write(&account->info.live);
+    account_write(account, &write, (struct write_cause){.kind = WRITE_FOR_EARNINGS});
 }
 
-/* ---- Letting go */
-
-void account_abandon(struct server *server, struct account *account) {
-    account->is_abandoned = true;
-    if (account->member)
-        member_expel(server, account->member, GOODBYE(PROFILE_GONE));
+void account_save_if_due(struct account *account) {
+    const struct context *context = account->all->context;
+    if (account->has_unwritten_changes && (double)(context->now_ms - account->written_ms) >=
+                                              context->settings->store.save_seconds * SECOND_MS)
+        account_save(account);
 }
 
-void account_revoke(struct server *server, struct account *account) {
-    struct member *member = account->member;
-    account->is_revoked = true;
-    if (member && member->connection)
-        connection_end_saying(server, member->connection, GOODBYE(WRONG_SECRET),
-                              "This guest's secret has been replaced.");
-    if (member)
-        member_expel(server, member, GOODBYE(WRONG_SECRET));
+void account_visit_writes(const struct account *account,
+                          void (*visit)(void *context, const struct profile_write *write,
+                                        struct write_cause cause),
+                          void *context) {
+    for (const struct pending_write *it = STAILQ_FIRST(&account->writes); it;
+         it = STAILQ_NEXT(it, place))
+        visit(context, &it->job.write.change, it->cause);
 }
 
-void secret_follow_replacement(struct server *server, const struct store_job *job) {
-    if (job->status != STORE_OK)
+/* ---- Releasing and closing */
+
+static bool is_being_released(const struct accounts *all, uint64_t player, uint64_t fence) {
+    for (const struct pending_release *it = LIST_FIRST(&all->releases); it;
+         it = LIST_NEXT(it, place))
+        if (it->job.release.player == player && it->job.release.fence == fence)
+            return true;
+    return false;
+}
+
+bool accounts_are_releasing(const struct accounts *all, const struct store_job *login) {
+    return login->status == STORE_OK &&
+           is_being_released(all, login->login.profile.id, login->login.fence);
+}
+
+static void released(struct store_job *job) {
+    struct pending_release *release = (struct pending_release *)job;
+    LIST_REMOVE(release, place);
+    free(release);
+}
+
+/* Out of memory, the lease is kept until another server asks for it. */
+static void submit_release(struct accounts *all, uint64_t player, uint64_t fence) {
+    struct pending_release *release = malloc(sizeof *release);
+    if (!release)
         return;
-    /* Not by the old credential: an earlier replacement may have seemed to fail, and happened. */
-    struct account *account = account_by_player(server, job->replacement.player);
-    if (account && account != account_by_credential(server, &job->replacement.next))
-        account_revoke(server, account);
-    bans_replace_credential(server, job->replacement.player, &job->replacement.next);
+    release->job = (struct store_job){STORE_RELEASE, released, .release = {player, fence}};
+    LIST_INSERT_HEAD(&all->releases, release, place);
+    store_submit(all->context->store, &release->job);
 }
 
-void account_fence_off(struct server *server, struct account *account) {
-    if (account->is_abandoned)
-        return;
-    const struct progress *live = &account->live.progress;
-    const struct progress *durable = &account->durable.progress;
-    bool is_carrying = account->member && member_player(account->member)->carrying;
-    log_warning("player %" PRIu64 " (%s) was taken over by another server; discarded what was not "
-                "confirmed: %" PRIu64 " saves, %+" PRId64 " coins, %+" PRId64 " Speed%s",
-                account->live.id, account->live.name,
-                account->live.sequence - account->durable.sequence, live->coins - durable->coins,
-                live->speed - durable->speed, is_carrying ? " and the egg in their hands" : "");
-    server->stats.fencings++;
-    account->is_abandoned = true;
-    if (account->member)
-        member_expel(server, account->member, GOODBYE(TAKEN_OVER));
-}
-
-/* The profile is kept through a wait, so that not even another server is a way out of it (W9). */
-static bool is_needed(const struct server *server, const struct account *account) {
-    if (account->member || account->writes_waiting > 0)
-        return true;
-    if (account->is_abandoned)
-        return false;
-    struct penalty_timers penalties = member_penalties_left(server, account);
-    bool is_sending_away = server->is_stopping || server->drain.has_deadline;
-    return account->has_unwritten_changes ||
-           (!is_sending_away &&
-            (penalties.stun_ticks || penalties.knock_ticks || penalties.respawn_ticks));
-}
-
-static void close_account(struct server *server, struct account **place) {
-    struct account *account = *place;
-    *place = account->next;
-    profile_clear(&account->live);
-    profile_clear(&account->durable);
-    free(account);
-    server->account_count--;
+void accounts_release(struct accounts *all, uint64_t player, uint64_t fence) {
+    if (!is_being_released(all, player, fence))
+        submit_release(all, player, fence);
 }
 
 /* A server that stops gives up all of its leases together, or else passes them to its next run. */
-static void release(struct server *server, const struct account *account) {
-    if (!server->fleet || server->is_stopping || account->live.id == 0)
+static void release(struct accounts *all, const struct account_info *info) {
+    if (!all->context->is_in_fleet || all->context->is_stopping || info->live.id == 0)
         return;
     const struct account *newer =
-        account->is_abandoned ? account_by_credential(server, &account->credential) : NULL;
-    if (!newer || newer->live.id != account->live.id || newer->fence != account->fence)
-        lease_release(server, account->live.id, account->fence);
+        info->is_abandoned ? account_by_credential(all, &info->credential) : NULL;
+    if (!newer || newer->info.live.id != info->live.id || newer->info.fence != info->fence)
+        submit_release(all, info->live.id, info->fence);
 }
 
-void accounts_sweep(struct server *server) {
-    server->has_account_to_release = false;
-    for (size_t i = 0; i < ACCOUNT_BUCKETS && server->account_count > server->stats.players; i++) {
-        for (struct account **place = &server->accounts[i]; *place;) {
-            if (!(*place)->member)
-                account_save(server, *place);
-            if (is_needed(server, *place)) {
+/* The profile is kept through a penalty, so that not even another server is a way out of it (W9).
+ */
+static bool is_needed(const struct context *context, const struct account *account) {
+    if (account->info.member || account->info.writes_waiting > 0)
+        return true;
+    if (account->info.is_abandoned)
+        return false;
+    struct penalty_timers left = account_penalties_left(account);
+    bool is_sending_away = context->is_stopping || context->has_drain_deadline;
+    return account->has_unwritten_changes ||
+           (!is_sending_away && (left.stun_ticks || left.knock_ticks || left.respawn_ticks));
+}
+
+static void close_account(struct account **place) {
+    struct account *account = *place;
+    *place = account->next;
+    account->all->counters.open--;
+    profile_clear(&account->info.live);
+    profile_clear(&account->info.durable);
+    free(account);
+}
+
+bool accounts_have_one_to_release(const struct accounts *all) {
+    return all->has_one_to_release;
+}
+
+void accounts_sweep(struct accounts *all) {
+    all->has_one_to_release = false;
+    for (size_t i = 0; i < BUCKETS && all->counters.open > all->seated_count; i++) {
+        for (struct account **place = &all->buckets[i]; *place;) {
+            if (!(*place)->info.member)
+                account_save(*place);
+            if (is_needed(all->context, *place)) {
                 place = &(*place)->next;
             } else {
-                release(server, *place);
-                close_account(server, place);
+                release(all, &(*place)->info);
+                close_account(place);
             }
         }
     }
 }
 
-void accounts_destroy(struct server *server) {
-    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
-        while (server->accounts[i])
-            close_account(server, &server->accounts[i]);
+void accounts_destroy(struct accounts *all) {
+    for (size_t i = 0; all && i < BUCKETS; i++)
+        while (all->buckets[i])
+            close_account(&all->buckets[i]);
+    free(all);
 }

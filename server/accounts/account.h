@@ -1,52 +1,168 @@
-/* The profiles that are in memory. There is one account for a player from their login until they
- * have left and their last write is durable, and a new login finds it here before it asks the
- * store. */
+/* Profiles in memory, and saving them. A player has one account from their login until they have
+ * left and their last write is durable. A login looks here before it asks the store. In a fleet, an
+ * account is also a lease on the profile, which is released when the account is closed. */
 #ifndef SERVER_ACCOUNTS_ACCOUNT_H
 #define SERVER_ACCOUNTS_ACCOUNT_H
 
-#include "server/core/secret.h"
-#include "server/core/state.h"
+#include "proto/wire.h"
+#include "server/game/settings.h"
+#include "server/game/state.h"
+#include "server/store/store.h"
+#include "server/util/context.h"
 
+struct accounts;
+struct account;
+
+struct credential credential_of_secret(const uint8_t secret[SECRET_BYTES]);
 struct credential credential_of_account(const char *name);
 
-/* These are NULL if there is none in memory. Only the last finds one that is revoked. */
-struct account *account_by_credential(const struct server *server,
+/* While it is, nothing new is taken on. Eggs already in hand can still be delivered, so the queue
+ * is bounded by store.queue_size and one more for each player. */
+static inline bool context_store_is_busy(const struct context *context) {
+    return store_jobs_waiting(context->store) >= context->settings->store.queue_size;
+}
+
+struct account_counters {
+    uint32_t open, writes_waiting, restored_writes_waiting;
+    uint64_t confirmations;
+    uint64_t fencings; /* profiles lost to another server */
+};
+
+/* NULL when out of memory. */
+struct accounts *accounts_create(const struct context *context);
+void accounts_destroy(struct accounts *all);
+
+const struct account_counters *accounts_counters(const struct accounts *all);
+
+/* Saves, closes and releases those that nobody is using. No pointer to such an account survives. */
+void accounts_sweep(struct accounts *all);
+
+/* Whether to sweep at once, as somebody may be waiting for a profile on another server. */
+bool accounts_have_one_to_release(const struct accounts *all);
+
+/* ---- Finding and opening. Each is NULL if there is none, or no memory. */
+
+struct account *accounts_next(const struct accounts *all, const struct account *previous);
+
+/* Only the last of these finds one that is revoked. */
+struct account *account_by_credential(const struct accounts *all,
                                       const struct credential *credential);
-struct account *account_by_ticket(const struct server *server, const uint8_t ticket[TICKET_BYTES]);
-struct account *account_by_player(const struct server *server, uint64_t player);
+struct account *account_by_ticket(const struct accounts *all, const uint8_t ticket[TICKET_BYTES]);
+struct account *account_by_player(const struct accounts *all, uint64_t player);
 
 /* The account for a profile that has just been loaded, whose items it may take over. If there is
- * one in memory by now, that is the newer, though it may be revoked. NULL when out of memory. */
-struct account *account_adopt(struct server *server, const struct credential *credential,
-                              struct profile *profile, uint64_t fence);
+ * one in memory by now, that is the newer, though it may be revoked. */
+struct account *account_open(struct accounts *all, const struct credential *credential,
+                             struct profile *profile, uint64_t fence);
 
-/* Nobody's, for a restored character whose profile has gone. NULL when out of memory. */
-struct account *account_stand_in(struct server *server);
+/* Nobody's, for a restored character whose profile has gone. */
+struct account *account_open_placeholder(struct accounts *all);
+
+struct account_info {
+    struct credential credential;
+    uint8_t ticket[TICKET_BYTES];
+    uint64_t fence;            /* in a fleet: under which this server holds the profile */
+    uint64_t admitted_ms;      /* when its player last joined or resumed */
+    uint32_t connection_count; /* how many have had it; tells one from the next */
+    uint32_t writes_waiting, orders_waiting;
+    bool is_abandoned;
+    bool is_revoked; /* its secret has been replaced, so it only finishes its saves */
+
+    /* While they have a character. */
+    struct member *member;
+    const struct player *player;
+
+    struct profile live;    /* what the rules go by */
+    struct profile durable; /* what the store has, and so what its player may be told is theirs */
+};
+
+const struct account_info *account_info(const struct account *account);
+void account_prefetch(const struct account *account);
+
+/* ---- Playing */
+
+void account_seat(struct account *account, struct member *member, const struct player *player);
+void account_unseat(struct account *account);
+
+/* What a character left with, and the next must sit out as far as time has not (W9). */
+void account_set_penalties(struct account *account, struct penalty_timers penalties);
+struct penalty_timers account_penalties_left(const struct account *account);
+
+/* A new connection has it. */
+void account_count_connection(struct account *account);
 
 /* Keeps `offered`, if it is not NULL and could be this account's; otherwise makes a new one. */
 void account_renew_ticket(struct account *account, const uint8_t *offered);
 
-/* Applies the write in memory now. Its player hears of it once it is durable. */
-void account_write(struct server *server, struct account *account,
-                   const struct profile_write *write, struct write_cause cause);
+/* These two change the live profile, and are saved with the next write. */
+void account_rename(struct account *account, const char name[PLAYER_NAME_SIZE]);
+bool account_earn(struct account *account, double seconds, double treadmill_seconds);
 
-/* Saves what has been earned since the last write, unless the store has enough to do. */
-void account_save(struct server *server, struct account *account);
+/* Earnings show as they come, but not while an order waits: a sale may yet come to nothing. */
+int64_t account_coins_shown(const struct account *account);
 
-/* The store no longer agrees with this account: ends its play and forgets it. */
-void account_abandon(struct server *server, struct account *account);
+/* ---- Saving */
 
-/* The same, because another server has taken the profile over. It logs what is discarded. */
-void account_fence_off(struct server *server, struct account *account);
+/* Why a write was made, and so who is to hear once it is durable. */
+struct write_cause {
+    enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER, WRITE_FOR_GIFT } kind;
+    bool is_restored; /* from the last run's save */
+    uint32_t order, connection_count;
+    enum outcome outcome; /* of the order */
+    int64_t coins_given, speed_given;
 
-/* Its secret has been replaced: ends its play, and lets nobody in. It loses nothing, as the next
- * login waits for it to be saved and closed. */
-void account_revoke(struct server *server, struct account *account);
+    void (*done)(void *context, enum store_status status); /* may be NULL */
+    void *context;
+};
 
-/* Saves, frees and releases those that nobody is using. No pointer to such an account survives
- * this. */
-void accounts_sweep(struct server *server);
+/* Applies the write to the live profile now, and to the durable one after its commit. */
+void account_write(struct account *account, const struct profile_write *write,
+                   struct write_cause cause);
 
-void accounts_destroy(struct server *server);
+/* Writes what has been earned since the last write, unless the store has enough to do. */
+void account_save(struct account *account);
+
+/* The same, if store.save_seconds have passed. */
+void account_save_if_due(struct account *account);
+
+/* Those that are not yet durable, oldest first. */
+void account_visit_writes(const struct account *account,
+                          void (*visit)(void *context, const struct profile_write *write,
+                                        struct write_cause cause),
+                          void *context);
+
+/* ---- Losing a profile. Its player is put out when the tick takes the event. */
+
+/* The store no longer agrees with this account. */
+void account_abandon(struct account *account);
+
+/* Another server has taken the profile over. It logs what is discarded. */
+void account_fence_off(struct account *account);
+
+/* Its secret has been replaced, so nobody is let in. It loses nothing, as the next login waits for
+ * it to be saved and closed. */
+void account_revoke(struct account *account);
+
+/* Revokes the account, if any, of a STORE_REPLACE_CREDENTIAL that has succeeded. */
+void accounts_follow_replacement(struct accounts *all, const struct store_job *job);
+
+/* Gives up a lease after any writes that are waiting, unless that is under way. */
+void accounts_release(struct accounts *all, uint64_t player, uint64_t fence);
+
+/* Whether a release is queued behind this login, so that what it loaded is not ours to keep.
+ * Submitting the login again puts that right. */
+bool accounts_are_releasing(const struct accounts *all, const struct store_job *login);
+
+/* ---- What a player with a character must be told */
+
+struct account_event {
+    enum { ACCOUNT_CONFIRMED, ACCOUNT_ABANDONED, ACCOUNT_FENCED_OFF, ACCOUNT_REVOKED } kind;
+    struct member *member;
+    struct profile_write write; /* ACCOUNT_CONFIRMED: it is durable */
+    struct write_cause cause;
+};
+
+/* Empty the queue after each answer from the store, and before rooms step. */
+bool accounts_take_event(struct accounts *all, struct account_event *event);
 
 #endif

@@ -3,65 +3,64 @@
 #ifndef SERVER_ACCOUNTS_BANS_H
 #define SERVER_ACCOUNTS_BANS_H
 
-#include "server/core/server.h"
+#include "server/store/job.h"
+#include "server/util/context.h"
 
-struct connection;
-struct member;
+struct bans;
 
-/* Bans go by the wall clock, or in a fleet by the database's. But a clock can be wrong, so when it
- * jumps they keep the old time until the new one has held for a while. Offsets are from now_ms. */
-struct ban_clock {
-    int64_t offset_ms, read_offset_ms; /* as believed, and as last read */
-    uint64_t read_ms, jumped_ms;
-    int64_t set_unix_ms;    /* when it was last set outright; 0 until the first reading */
-    int64_t agreed_unix_ms; /* when a reading last bore it out */
-};
+/* `list` is borrowed. If it is NULL, no ban can be imposed. NULL when out of memory. */
+struct bans *bans_create(const struct context *context, struct ban_list *list);
+void bans_destroy(struct bans *bans);
 
-/* Whoever gives an order allocates it, leaves it alone until `done` is called, and frees it there.
- */
+/* Whoever gives an order allocates it, leaves it alone until `done`, and frees it there. */
 struct ban_order {
     struct store_job job; /* its status is the order's */
-    struct server *server;
-    struct ban ban; /* for lifting one, only the subject counts */
+    struct ban ban;       /* for lifting one, only the subject counts */
     void (*done)(struct ban_order *order);
     uint32_t players_ended;
+
+    struct bans *bans; /* these two are the module's own */
+    struct ban_order *next;
 };
 
 /* Replaces any ban of the same subject, and ends the play of those that it covers. False, and
  * `done` is never called, if there would be more than BANS_MAX. */
-bool bans_impose(struct server *server, struct ban_order *order);
-void bans_lift(struct server *server, struct ban_order *order);
+bool bans_impose(struct bans *bans, struct ban_order *order);
+void bans_lift(struct bans *bans, struct ban_order *order);
 
 /* The ban of exactly this subject, or NULL. It may have lapsed, and lasts until the next tick. */
-const struct ban *bans_find(const struct server *server, struct ban_subject subject);
+const struct ban *bans_find(const struct bans *bans, struct ban_subject subject);
 
 /* The time that bans go by, at that moment of the tick's clock. */
-int64_t bans_unix_ms(const struct server *server, uint64_t now_ms);
+int64_t bans_unix_ms(const struct bans *bans, uint64_t now_ms);
 
-/* ---- For the rest of server/net/ */
+/* `player` is NULL while it is not known who they are. */
+bool ban_covers(const struct ban *ban, uint32_t host, const struct credential *player);
 
-/* Ends the connection, saying why and for how long, if its address or the player is banned.
- * `player` is NULL while it is not known who they are. */
-bool bans_turn_away(struct server *server, struct connection *connection,
-                    const struct credential *player);
+enum { BAN_TEXT_SIZE = 128 + BAN_REASON_SIZE };
 
-/* Whether the player is banned, or the address that they last played from. */
-bool bans_cover(const struct server *server, const struct member *member);
+/* Whether the address or the player is banned. If so, `text` tells them why and for how long. */
+bool bans_check(const struct bans *bans, uint32_t host, const struct credential *player,
+                char text[BAN_TEXT_SIZE]);
+
+/* The next ban that has newly come into force, for the tick to put its players out. If `order` is
+ * not NULL, the tick then answers it. */
+const struct ban *bans_take_new(struct bans *bans, struct ban_order **order);
 
 /* Reads the clock, and has the store clear the bans that have lapsed, if any have. */
-void bans_sweep(struct server *server);
+void bans_sweep(struct bans *bans);
 
 /* How long a server that is alone may go without a tick: after a jump the clock is read again. */
-uint64_t bans_rest_ms(const struct server *server);
+uint64_t bans_rest_ms(const struct bans *bans);
 
-/* In a fleet: reloads the list if it is not of that version, and enforces what is new in it. */
-void bans_follow(struct server *server, uint64_t version);
+/* In a fleet: reloads the list, unless it is known to be of that version. */
+void bans_follow(struct bans *bans, uint64_t version);
+void bans_forget_version(struct bans *bans);
 
-/* The player's secret has been replaced, and any ban of theirs goes with it. */
-void bans_replace_credential(struct server *server, uint64_t player,
-                             const struct credential *credential);
+/* A STORE_REPLACE_CREDENTIAL has succeeded, and any ban of that player goes with it. */
+void bans_follow_replacement(struct bans *bans, const struct store_job *job);
 
 /* A deleted player's ban stays, without their name. */
-void bans_forget_name(struct server *server, uint64_t player);
+void bans_forget_name(struct bans *bans, uint64_t player);
 
 #endif

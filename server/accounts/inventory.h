@@ -1,30 +1,41 @@
-/* Between a member and their profile: deliveries, orders and earnings in, and word of them out. */
+/* What play does to a profile: earnings, deliveries, and a player's orders to their base. The rules
+ * are in server/game/base.c; here each result becomes a write. */
 #ifndef SERVER_ACCOUNTS_INVENTORY_H
 #define SERVER_ACCOUNTS_INVENTORY_H
 
-#include "server/core/state.h"
+#include "server/accounts/account.h"
+#include "server/game/base.h"
 
-/* On each new connection, before its Welcome: sets the member's clock, and their eggs by it. */
-void inventory_arrive(struct server *server, struct member *member);
+/* It lasts as long as the player's character. Give it the first three, and zeros. */
+struct inventory {
+    const struct context *context;
+    struct account *account;
+    int64_t unix_offset_ms; /* the server's, as it was when they connected */
 
-void inventory_deliver(struct server *server, struct member *member, const struct egg *egg);
-void inventory_order(struct server *server, struct member *member, const Nest__Order *order);
+    uint32_t unsettled_ticks, unsettled_treadmill_ticks;
+    bool have_stats_changed; /* since the room was last told */
+};
 
-/* Once a tick. It counts as play unless the link is lost. Earnings are added up once a second, and
- * saved less often. */
-void inventory_tick(struct server *server, struct member *member);
+/* P5. The clock that their eggs grow by. Like their client's copy, it takes no step during play. */
+static inline int64_t inventory_unix_ms(const struct inventory *inventory) {
+    return (int64_t)inventory->context->now_ms + inventory->unix_offset_ms;
+}
 
-/* Adds up the ticks counted so far. False if they earned nothing. */
-bool inventory_settle(struct server *server, struct member *member);
+struct base inventory_base(const struct inventory *inventory);
 
-/* The write is durable: tells the player, if they are there to hear. */
-void inventory_confirm(struct server *server, const struct account *account,
-                       const struct profile_write *write, struct write_cause cause);
+/* On each new connection, before its Welcome: sets the clock, and the eggs by it. */
+void inventory_connect(struct inventory *inventory);
 
-void inventory_send_progress(struct server *server, const struct member *member);
+void inventory_deliver(struct inventory *inventory, const struct world *world,
+                       const struct egg *egg, uint64_t room_instance);
 
-/* For a Welcome. It lists only the items that are durable. */
-Nest__Profile *inventory_describe(struct arena *arena, const struct settings *settings,
-                                  const struct account *account);
+/* OUTCOME_DONE if the answer will come with a commit; otherwise the refusal to send now. */
+enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message);
+
+/* Adds up the ticks of play counted so far. False if they earned nothing. */
+bool inventory_settle(struct inventory *inventory);
+
+/* Once a second of play: settles, and follows a reload that has shortened the growing time. */
+bool inventory_update(struct inventory *inventory);
 
 #endif

@@ -341,7 +341,7 @@ static void call_sidecar(struct agones *agones, uint32_t players, uint64_t now_n
     agones->is_call_due |= players > 0 && agones->players == 0;
     agones->players = players;
     /* With no room to spare, it gets no allocations, and the autoscaler makes up for it. */
-    bool is_closed = server_is_draining(server) || server_is_overloaded(server);
+    bool is_closed = server_context(server)->is_draining || server_context(server)->is_overloaded;
     agones->capacity = is_closed ? players : server_settings(server)->server.max_players;
     if (now_ns >= agones->due_ns)
         begin_poll(agones, now_ns);
@@ -359,15 +359,16 @@ void agones_report_alive(struct agones *agones, uint64_t now_ns) {
         call_sidecar(agones, players, now_ns);
     learn_address(agones);
 
-    if (!server_is_draining(agones->server) || players > 0)
+    if (!server_context(agones->server)->is_draining || players > 0)
         agones->drained_since_ns = 0;
     else if (agones->drained_since_ns == 0)
         agones->drained_since_ns = now_ns;
 }
 
 uint64_t agones_max_sleep_ns(const struct agones *agones, uint64_t now_ns) {
-    return agones->due_ns > now_ns && !server_is_draining(agones->server) ? agones->due_ns - now_ns
-                                                                          : 0;
+    return agones->due_ns > now_ns && !server_context(agones->server)->is_draining
+               ? agones->due_ns - now_ns
+               : 0;
 }
 
 /* ---- Stopping */

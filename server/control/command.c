@@ -90,9 +90,9 @@ static void add_matches_in_memory(struct admin_command *command) {
         find->match_count = find->exact_count = 0;
     if (command->scope == LOOKUP_PLAYING)
         find->match_count = find->exact_count;
-    observe_matches(server, who, add_live_match, command);
+    observe_profiles(server, who, add_live_match, command);
 
-    const struct ban *ban = bans_find(server, (struct ban_subject){.player = who.id});
+    const struct ban *ban = bans_find(server_bans(server), (struct ban_subject){.player = who.id});
     if (command->scope == LOOKUP_BANNED && ban && !ban->name[0])
         add_match(find, (struct player_summary){.id = who.id}, true);
 }

@@ -27,7 +27,7 @@ struct ban_command {
 static int64_t read_ban_clock(struct admin_command *command) {
     uint64_t now_ms = monotonic_ns() / NS_PER_MS;
     command_read_wall_clock(command, now_ms);
-    return bans_unix_ms(command->server, now_ms);
+    return bans_unix_ms(server_bans(command->server), now_ms);
 }
 
 /* ---- Subjects */
@@ -158,7 +158,7 @@ static void banned(struct ban_order *order) {
 static void impose(struct admin_command *command) {
     struct ban_order *order = command->state;
     order->done = banned;
-    if (!bans_impose(command->server, order))
+    if (!bans_impose(server_bans(command->server), order))
         REFUSE(command,
                "there are %d bans, which is the limit; lift some, or join addresses in ranges",
                BANS_MAX);
@@ -220,7 +220,7 @@ static void unbanned(struct ban_order *order) {
 
 static void lift(struct admin_command *command) {
     struct ban_order *order = command->state;
-    const struct ban *ban = bans_find(command->server, order->ban.subject);
+    const struct ban *ban = bans_find(server_bans(command->server), order->ban.subject);
     if (!ban || ban_has_lapsed(ban, read_ban_clock(command))) {
         char text[SUBJECT_TEXT_SIZE];
         REFUSE(command, "%s: no such ban; `nestctl bans` lists them",
@@ -229,7 +229,7 @@ static void lift(struct admin_command *command) {
     }
     order->ban = *ban;
     order->done = unbanned;
-    bans_lift(command->server, order);
+    bans_lift(server_bans(command->server), order);
 }
 
 void command_unban(struct admin_command *command) {

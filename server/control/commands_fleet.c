@@ -22,7 +22,7 @@ static bool begin_drain(struct admin_command *command, const char *word, uint64_
     if (!is_plain && !value_parse(&duration, word, &seconds, why))
         return REFUSE(command, "%s: drain is either on or off, or has from 0 to %d seconds", word,
                       WAIT_MAX_SECONDS);
-    if (is_plain && server_is_draining(server))
+    if (is_plain && server_context(server)->is_draining)
         return true;
     if (is_plain && store_server_id(command->context->store) == 0) {
         server_set_draining(server, true);
@@ -43,7 +43,7 @@ void command_drain(struct admin_command *command) {
         return;
     }
     if (strcmp(word, "off") == 0) {
-        if (server_is_draining(server))
+        if (server_context(server)->is_draining)
             log_announce("stopped draining for %s", command->caller);
         server_set_draining(server, false);
     } else if (!begin_drain(command, word, now_ms)) {
@@ -51,8 +51,8 @@ void command_drain(struct admin_command *command) {
     }
     command_wake_loop(command);
 
-    json_t *out = json_pack("{s:b, s:I}", "draining", server_is_draining(server), "players",
-                            (json_int_t)server_player_count(server));
+    json_t *out = json_pack("{s:b, s:I}", "draining", server_context(server)->is_draining,
+                            "players", (json_int_t)server_player_count(server));
     uint64_t until_ms;
     if (server_drain_deadline(server, &until_ms))
         json_object_set_new(

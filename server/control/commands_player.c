@@ -8,7 +8,7 @@
 
 #include "server/control/command.h"
 #include "server/core/admin.h"
-#include "server/core/secret.h"
+#include "server/core/server.h"
 #include "server/util/log.h"
 #include "transport/address.h"
 
@@ -124,7 +124,7 @@ void command_player_delete(struct admin_command *command) {
 
 static void revoked(struct store_job *job) {
     struct admin_command *command = (struct admin_command *)job;
-    secret_follow_replacement(command->server, job);
+    server_follow_replacement(command->server, job);
     if (!check_stored(command))
         return;
     const struct player_summary *player = &command->find.matches[0];
@@ -167,7 +167,7 @@ static bool find_target(struct admin_command *command, struct target *target) {
     struct player_sight player;
     for (struct room_sight room = {0}; observe_next_room(command->server, &room);) {
         for (uint32_t seat = 0; seat < room.room->seat_count; seat++) {
-            if (observe_player(command->server, &room, seat, &player) && player.profile->id == id) {
+            if (observe_player(&room, seat, &player) && player.profile->id == id) {
                 *target = (struct target){player.profile, room.name};
                 return true;
             }

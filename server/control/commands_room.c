@@ -126,7 +126,7 @@ static const char *player_state(const struct world *world, const struct player *
 static void add_players(struct row_list *list, const struct room_sight *room) {
     struct player_sight view;
     for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
-        if (!observe_player(list->server, room, seat, &view))
+        if (!observe_player(room, seat, &view))
             continue;
         struct player_row *row = (struct player_row *)list->rows + list->count++;
         *row = (struct player_row){

@@ -31,7 +31,7 @@ static json_t *describe_fleet(const struct store *store, const struct store_stat
     put_count(out, "id", store_server_id(store));
     put_count(out, "redirects", stats->redirects);
     put_count(out, "handovers", stats->handovers);
-    put_count(out, "fencings", stats->fencings);
+    put_count(out, "fencings", stats->accounts.fencings);
     return out;
 }
 
@@ -39,7 +39,7 @@ static json_t *describe_refusals(const struct server_stats *stats,
                                  const struct transport *transport) {
     json_t *out = json_object();
     for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
-        put_count(out, bad_message_name(i), stats->bad_messages[i]);
+        put_count(out, bad_message_name(i), stats->connections.bad_messages[i]);
     put_count(out, "transport", transport->stats.refused);
     return out;
 }
@@ -56,18 +56,20 @@ void command_status(struct admin_command *command) {
                             address_format(transport_enet_address(context->transport), address),
                             "public_key", context->public_key);
     put_count(out, "uptime_seconds", (monotonic_ns() - context->loop->started_ns) / NS_PER_SECOND);
-    json_object_set_new(out, "draining", json_boolean(server_is_draining(context->server)));
-    json_object_set_new(out, "overloaded", json_boolean(server_is_overloaded(context->server)));
-    put_count(out, "players", stats.players);
-    put_count(out, "connections", stats.connections);
+    json_object_set_new(out, "draining",
+                        json_boolean(server_context(context->server)->is_draining));
+    json_object_set_new(out, "overloaded",
+                        json_boolean(server_context(context->server)->is_overloaded));
+    put_count(out, "players", stats.play.players);
+    put_count(out, "connections", stats.connections.open);
     put_count(out, "rooms", stats.rooms);
     put_count(out, "guardians_awake", stats.guardians_awake);
     put_count(out, "guardians_out_of_bounds", stats.guardians_out_of_bounds);
     put_count(out, "ticks", stats.ticks);
     put_count(out, "ticks_skipped", context->loop->ticks_skipped);
-    put_count(out, "joins", stats.joins);
+    put_count(out, "joins", stats.play.joins);
     put_count(out, "joins_refused", stats.joins_refused);
-    put_count(out, "resumes", stats.resumes);
+    put_count(out, "resumes", stats.play.resumes);
     put_count(out, "eggs_delivered", (uint64_t)stored.eggs_delivered);
     json_object_set_new(out, "store", describe_store(context->state_dir, &stored));
     if (store_server_id(context->store) != 0)

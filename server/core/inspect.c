@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "server/core/observe.h"
 #include "server/game/rules.h"
 #include "server/game/vocabulary.h"
 

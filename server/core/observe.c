@@ -1,23 +1,23 @@
 #include "server/core/observe.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "server/accounts/account.h"
-#include "server/match/member.h"
+#include <strings.h>
 
 bool observe_next_room(const struct server *server, struct room_sight *sight) {
-    struct match *match = sight->match ? sight->match->next : server->matches;
+    const struct lobby *lobby = server_lobby(server);
+    struct match *match = lobby_match(lobby, sight->next_index);
     if (!match)
         return false;
+    const struct match_info *info = match_info(match);
     *sight = (struct room_sight){
-        .name = match->name,
-        .instance = match->instance,
-        .room = &match->room,
-        .player_count = match->member_count,
-        .is_public = match->is_public,
-        .has_old_world = match->world_version != server->world_version,
+        .name = info->name,
+        .instance = info->instance,
+        .room = info->room,
+        .player_count = info->member_count,
+        .is_public = info->is_public,
+        .has_old_world = info->version != lobby_info(lobby)->version,
         .match = match,
+        .next_index = sight->next_index + 1,
     };
     return true;
 }
@@ -29,44 +29,54 @@ bool observe_room(const struct server *server, const char *name, struct room_sig
     return false;
 }
 
-const struct event_log *observe_event_log(struct server *server, const struct room_sight *room) {
-    enum { WATCHED_FOR_MS = 5 * SECOND_MS };
-    struct match *match = room->match;
-    if (!match->story)
-        match->story = calloc(1, sizeof *match->story);
-    if (match->story)
-        match->watched_until_ms = server->now_ms + WATCHED_FOR_MS;
-    return match->story;
-}
-
-bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
-                    struct player_sight *sight) {
-    const struct member *member = room->match->members[seat];
+bool observe_player(const struct room_sight *room, uint32_t seat, struct player_sight *sight) {
+    const struct member *member = match_info(room->match)->members[seat];
     /* A restored character may have outlived its player. */
-    if (!member || member_player(member)->id == 0 || member->account->live.id == 0)
+    if (!member || member_info(member)->player->id == 0 || member_account(member)->live.id == 0)
         return false;
-    const struct connection *connection = member->connection;
+    const struct connection *connection = member_info(member)->connection;
     *sight = (struct player_sight){
-        .player = member_player(member),
-        .profile = &member->account->live,
+        .player = member_info(member)->player,
+        .profile = &member_account(member)->live,
         .is_connected = connection != NULL,
-        .is_sealed = connection && connection->is_sealed,
+        .is_sealed = connection && connection_info(connection)->is_sealed,
     };
     if (connection)
-        server->transport->ops->describe(server->transport, connection->link, &sight->link);
+        sight->link = connection_link_info(connection);
     return true;
 }
 
-void observe_matches(const struct server *server, struct who who, profile_visitor *visit,
-                     void *context) {
+struct member *observe_member(const struct server *server, uint64_t player) {
+    const struct account *account = account_by_player(server_accounts(server), player);
+    return account ? account_info(account)->member : NULL;
+}
+
+const char *server_player_room(const struct server *server, uint64_t player) {
+    const struct member *member = observe_member(server, player);
+    return member ? member_info(member)->match->name : NULL;
+}
+
+const char *server_player_name(const struct server *server, const struct room *room,
+                               uint32_t entity) {
+    uint32_t seat = entity_index(entity);
+    if (entity_kind(entity) != ENTITY_PLAYER || room->players[seat].id != entity)
+        return NULL;
+    for (struct room_sight it = {0}; observe_next_room(server, &it);)
+        if (it.room == room)
+            return match_info(it.match)->roster.profiles[seat]->name;
+    return NULL;
+}
+
+void observe_profiles(const struct server *server, struct who who, profile_visitor *visit,
+                      void *context) {
+    const struct accounts *accounts = server_accounts(server);
     struct credential credential = credential_of_account(who.account ? who.account : "");
-    const struct account *by_account = account_by_credential(server, &credential);
-    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++) {
-        for (const struct account *it = server->accounts[i]; it; it = it->next) {
-            bool is_exact = it == by_account || it->live.id == who.id;
-            bool has_name = who.name && strcasecmp(it->live.name, who.name) == 0;
-            if ((is_exact || has_name) && !it->is_abandoned)
-                visit(context, &it->live, is_exact, it->member != NULL);
-        }
+    const struct account *by_account = account_by_credential(accounts, &credential);
+    for (const struct account *it = NULL; (it = accounts_next(accounts, it));) {
+        const struct account_info *info = account_info(it);
+        bool is_exact = it == by_account || info->live.id == who.id;
+        bool has_name = who.name && strcasecmp(info->live.name, who.name) == 0;
+        if ((is_exact || has_name) && !info->is_abandoned)
+            visit(context, &info->live, is_exact, info->member != NULL);
     }
 }

@@ -4,7 +4,6 @@
 #define SERVER_CORE_OBSERVE_H
 
 #include "server/core/server.h"
-#include "server/match/event_log.h"
 
 struct room_sight {
     const char *name;
@@ -14,16 +13,13 @@ struct room_sight {
     bool is_public;
     bool has_old_world; /* a reload has since brought another */
 
-    struct match *match; /* the server's own */
+    struct match *match;
+    uint32_t next_index;
 };
 
 /* Start from all zeros, and call until it is false. Newest first. */
 bool observe_next_room(const struct server *server, struct room_sight *sight);
 bool observe_room(const struct server *server, const char *name, struct room_sight *sight);
-
-/* A room's story is written down only for a few seconds after each call. NULL when out of memory.
- */
-const struct event_log *observe_event_log(struct server *server, const struct room_sight *room);
 
 struct player_sight {
     const struct player *player;
@@ -33,13 +29,18 @@ struct player_sight {
 };
 
 /* False for an empty seat. */
-bool observe_player(const struct server *server, const struct room_sight *room, uint32_t seat,
-                    struct player_sight *sight);
+bool observe_player(const struct room_sight *room, uint32_t seat, struct player_sight *sight);
+
+/* These are NULL if there is no such character. */
+struct member *observe_member(const struct server *server, uint64_t player);
+const char *server_player_room(const struct server *server, uint64_t player);
+const char *server_player_name(const struct server *server, const struct room *room,
+                               uint32_t entity);
 
 /* The profiles in memory that `who` fits, as a name may not have been stored yet. */
 typedef void profile_visitor(void *context, const struct profile *profile, bool is_exact,
                              bool is_playing);
-void observe_matches(const struct server *server, struct who who, profile_visitor *visit,
-                     void *context);
+void observe_profiles(const struct server *server, struct who who, profile_visitor *visit,
+                      void *context);
 
 #endif

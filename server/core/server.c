@@ -4,292 +4,458 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/accounts/account.h"
-#include "server/accounts/inventory.h"
-#include "server/accounts/leaderboard.h"
+#include "server/core/leaderboard.h"
 #include "server/fleet/drain.h"
-#include "server/fleet/fleet.h"
 #include "server/game/rules.h"
 #include "server/login/login.h"
-#include "server/match/match.h"
-#include "server/match/member.h"
-#include "server/net/connection.h"
-
-/* Several times what an honest message needs, so a packet of empty entries soon runs out. */
-enum { INCOMING_ARENA_BYTES = 16 * 1024 };
-
-/* Only the pages that are used become resident. */
-enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
+#include "server/restart/restore.h"
+#include "server/restart/save.h"
 
 enum { SWEEP_PERIOD_MS = 500 };
 
+struct server {
+    struct context context;
+    struct settings settings;
+    struct transport *transport;
+    uint64_t swept_ms;
+
+    struct connections *connections;
+    struct accounts *accounts;
+    struct bans *bans;
+    struct lobby *lobby;
+    struct fleet *fleet;
+    struct logins *logins;
+    struct leaderboard *leaderboard;
+    struct drain drain;
+};
+
+/* ---- Queues. No module calls one above it: it queues what it has to say, and the tick hands that
+ * on as soon as the module has returned. */
+
+static void hand_on_closed_connections(struct server *server) {
+    for (struct connection *closed; (closed = connections_take_closed(server->connections));) {
+        if (connection_info(closed)->member)
+            member_detach(connection_info(closed)->member);
+        if (connection_info(closed)->login)
+            login_detach(connection_info(closed)->login);
+        leaderboard_forget(server->leaderboard, closed);
+    }
+}
+
+/* Characters that wait for a lost link go too. Returns how many went. */
+static uint32_t enforce(struct server *server, const struct ban *ban) {
+    uint32_t count = 0;
+    struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(server->lobby, &at));) {
+        uint32_t host = member_info(member)->state.host;
+        const struct credential *player = &member_account(member)->credential;
+        if (!ban_covers(ban, host, player))
+            continue;
+        char text[BAN_TEXT_SIZE];
+        bool is_in_force = bans_check(server->bans, host, player, text);
+        member_expel(member, GOODBYE(BANNED), is_in_force ? text : NULL);
+        count++;
+    }
+    return count;
+}
+
+static void hand_on_profile_news(struct server *server) {
+    for (struct account_event event; accounts_take_event(server->accounts, &event);)
+        member_handle_account_event(&event);
+
+    struct ban_order *order;
+    for (const struct ban *ban; (ban = bans_take_new(server->bans, &order));) {
+        uint32_t count = enforce(server, ban);
+        if (order) {
+            order->players_ended = count;
+            order->done(order);
+        }
+    }
+}
+
+static void empty_queues(struct server *server) {
+    hand_on_profile_news(server);
+    hand_on_closed_connections(server);
+}
+
+/* ---- Messages from clients */
+
+static void on_handshake(struct server *server, struct connection *from,
+                         const Nest__ClientMessage *message) {
+    logins_queue_handshake(server->logins, from, message->handshake);
+}
+
+static void on_join(struct server *server, struct connection *from,
+                    const Nest__ClientMessage *message) {
+    logins_queue_join(server->logins, from, message->join);
+}
+
+static void on_leave(struct server *server, struct connection *from,
+                     const Nest__ClientMessage *message) {
+    (void)server, (void)message;
+    connection_close(from, GOODBYE(LEFT), NULL);
+}
+
+static void on_order(struct server *server, struct connection *from,
+                     const Nest__ClientMessage *message) {
+    (void)server;
+    member_order(connection_info(from)->member, message->order);
+}
+
+static void on_leaderboard(struct server *server, struct connection *from,
+                           const Nest__ClientMessage *message) {
+    (void)message;
+    leaderboard_request(server->leaderboard, from);
+}
+
+/* A row for each body of ClientMessage. A test fails if one is missing. */
+static const struct handler {
+    enum { AT_ANY_TIME, AFTER_WELCOME } when;
+    void (*handle)(struct server *server, struct connection *from,
+                   const Nest__ClientMessage *message);
+} handlers[] = {
+    [NEST__CLIENT_MESSAGE__BODY_HANDSHAKE] = {AT_ANY_TIME, on_handshake},
+    [NEST__CLIENT_MESSAGE__BODY_JOIN] = {AT_ANY_TIME, on_join},
+    [NEST__CLIENT_MESSAGE__BODY_LEAVE] = {AT_ANY_TIME, on_leave},
+    [NEST__CLIENT_MESSAGE__BODY_ORDER] = {AFTER_WELCOME, on_order},
+    [NEST__CLIENT_MESSAGE__BODY_LEADERBOARD] = {AFTER_WELCOME, on_leaderboard},
+};
+
+static void handle_message(struct server *server, struct connection *from,
+                           const Nest__ClientMessage *message) {
+    size_t body = (size_t)message->body_case;
+    if (body >= sizeof handlers / sizeof handlers[0] || !handlers[body].handle)
+        connection_refuse(from, BAD_MESSAGE_MALFORMED);
+    else if (handlers[body].when == AFTER_WELCOME &&
+             !member_is_playing(connection_info(from)->member))
+        connection_refuse(from, BAD_MESSAGE_OUT_OF_TURN);
+    else
+        handlers[body].handle(server, from, message);
+}
+
+static void handle_inputs(struct connection *from, const Nest__Inputs *inputs) {
+    const struct member *member = connection_info(from)->member;
+    if (member_is_playing(member))
+        session_receive_inputs(member_info(member)->session, inputs);
+    else
+        connection_refuse(from, BAD_MESSAGE_OUT_OF_TURN);
+}
+
+/* ---- The tick */
+
+/* Each loop needs what the one before it asked for. */
+static void prefetch_players(const struct server *server) {
+    const struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(server->connections, &at));)
+        connection_prefetch(connection);
+    for (uint32_t at = 0; (connection = connections_next(server->connections, &at));)
+        if (connection_info(connection)->member)
+            member_prefetch(connection_info(connection)->member);
+    for (uint32_t at = 0; (connection = connections_next(server->connections, &at));)
+        if (connection_info(connection)->member)
+            member_prefetch_session(connection_info(connection)->member);
+}
+
+static void read_network(struct server *server) {
+    connections_poll(server->connections);
+    prefetch_players(server);
+    for (struct received got; connections_read(server->connections, &got);) {
+        if (got.inputs)
+            handle_inputs(got.connection, got.inputs);
+        else if (got.message)
+            handle_message(server, got.connection, got.message);
+        hand_on_closed_connections(server);
+    }
+}
+
+static void sweep(struct server *server) {
+    if (server->context.now_ms - server->swept_ms < SWEEP_PERIOD_MS && !server->context.is_stopping)
+        return;
+    server->swept_ms = server->context.now_ms;
+    struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(server->connections, &at));) {
+        const struct member *member = connection_info(connection)->member;
+        if (member)
+            session_sweep(member_info(member)->session);
+        else
+            logins_sweep(server->logins, connection);
+    }
+    leaderboard_answer_waiting(server->leaderboard);
+    empty_queues(server);
+    accounts_sweep(server->accounts);
+    bans_sweep(server->bans);
+    empty_queues(server);
+}
+
+static void read_store(struct server *server) {
+    store_poll(server->context.store, server->context.now_ms);
+    for (struct store_job *job; (job = store_take_answer(server->context.store));) {
+        job->done(job);
+        empty_queues(server);
+    }
+}
+
+void server_tick(struct server *server, uint64_t now_ms) {
+    struct context *context = &server->context;
+    uint64_t stall_ms = now_ms - context->now_ms;
+    context->now_ms = now_ms;
+    context->tick_count++;
+    logins_refuse_stale(server->logins, server->connections, stall_ms);
+    empty_queues(server);
+
+    read_network(server);
+    sweep(server);
+    world_versions_step(lobby_info(server->lobby)->version, context_unix_ms(context));
+    lobby_step(server->lobby);
+    empty_queues(server);
+    if (accounts_have_one_to_release(server->accounts))
+        accounts_sweep(server->accounts);
+
+    /* After the step, so that a login never finds a character halfway through leaving. */
+    logins_step(server->logins);
+    empty_queues(server);
+    drain_step(&server->drain);
+    empty_queues(server);
+
+    read_store(server);
+    fleet_step(server->fleet);
+    server->transport->ops->flush(server->transport, now_ms);
+}
+
+bool server_is_idle(const struct server *server) {
+    return accounts_counters(server->accounts)->open == 0 &&
+           lobby_info(server->lobby)->match_count == 0 &&
+           store_jobs_waiting(server->context.store) == 0 &&
+           fleet_next_heartbeat_ms(server->fleet) > 0 &&
+           server->transport->ops->is_idle(server->transport);
+}
+
+uint64_t server_rest_ms(const struct server *server) {
+    return server->context.is_in_fleet ? fleet_next_heartbeat_ms(server->fleet)
+                                       : bans_rest_ms(server->bans);
+}
+
+/* ---- Starting and stopping */
+
+static bool create_modules(struct server *server, const struct server_options *options) {
+    const struct context *context = &server->context;
+    uint32_t link_count = options->transport->link_count;
+    server->connections = connections_create(context, options->transport);
+    server->accounts = accounts_create(context);
+    server->bans = bans_create(context, options->bans);
+    server->lobby = lobby_create(context, server->connections, options->config->world,
+                                 options->recordings, options->seed);
+    server->fleet =
+        fleet_create(context, server->accounts, server->bans, server->lobby, link_count);
+    server->logins = logins_create((struct login_services){
+        context, options->tokens, server->accounts, server->bans, server->lobby, server->fleet});
+    server->leaderboard = leaderboard_create(context, server->connections, link_count);
+    server->drain = (struct drain){context, server->lobby, .fleet = server->fleet};
+    return server->connections && server->accounts && server->bans && server->lobby &&
+           server->fleet && server->logins && server->leaderboard;
+}
+
 static bool learn_escapes(struct server *server, const struct escape *known) {
-    struct world_version *world_version = server->world_version;
+    struct world_version *version = lobby_info(server->lobby)->version;
     if (!known)
-        return balance_find_escapes(world_version->world, server->settings, world_version->escapes);
-    memcpy(world_version->escapes, known, world_version->world->biome_count * sizeof *known);
+        return balance_find_escapes(version->world, &server->settings, version->escapes);
+    memcpy(version->escapes, known, version->world->biome_count * sizeof *known);
     return true;
+}
+
+static void destroy_modules(struct server *server) {
+    free(server->leaderboard);
+    logins_destroy(server->logins);
+    fleet_destroy(server->fleet);
+    lobby_destroy(server->lobby);
+    bans_destroy(server->bans);
+    accounts_destroy(server->accounts);
+    connections_destroy(server->connections);
+    free(server);
 }
 
 struct server *server_create(const struct server_options *options) {
     struct server *server = sodium_init() >= 0 ? calloc(1, sizeof *server) : NULL;
     if (!server)
         return NULL;
-    server->own_settings = options->config->settings;
-    server->settings = &server->own_settings;
-    server->world_version = world_version_create(options->config->world, NULL);
-    counters_add_world(&server->tally, options->config->world);
+    server->settings = options->config->settings;
     server->transport = options->transport;
-    server->store = options->store;
-    server->key = options->key;
-    server->tokens = options->tokens;
-    server->bans.list = options->bans;
-    server->recorder.sink = options->recordings;
-    server->seeds.state = options->seed;
-    TAILQ_INIT(&server->logins.queue);
-
-    uint32_t link_count = options->transport->link_count;
-    server->connections = calloc(link_count, sizeof *server->connections);
-    server->hosts = calloc(link_count, sizeof *server->hosts);
-    server->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
-    server->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
-    bool is_alone = store_server_id(options->store) == 0;
-    server->fleet = is_alone ? NULL : fleet_create(server);
-    if ((is_alone || server->fleet) && server->connections && server->hosts &&
-        server->incoming.memory && server->outgoing.memory && server->world_version &&
-        learn_escapes(server, options->escapes))
+    server->context = (struct context){
+        .settings = &server->settings,
+        .key = options->key,
+        .store = options->store,
+        .is_in_fleet = store_server_id(options->store) != 0,
+    };
+    if (create_modules(server, options) && learn_escapes(server, options->escapes))
         return server;
-    server_destroy(server);
+    destroy_modules(server);
     return NULL;
 }
 
 void server_destroy(struct server *server) {
     if (!server)
         return;
-    server->store = NULL; /* it has been destroyed */
-    for (uint32_t link = 0; server->stats.connections > 0; link++)
-        connection_lose(server, &server->connections[link], GOODBYE(UNSPECIFIED));
-    matches_destroy(server);
-    accounts_destroy(server);
-    world_versions_destroy(server->world_version);
-    free(server->recorder.rules.text);
-    free(server->fleet);
-    free(server->connections);
-    free(server->hosts);
-    free(server->incoming.memory);
-    free(server->outgoing.memory);
-    free(server);
+    hand_on_profile_news(server); /* from the store's last answers */
+    struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(server->lobby, &at));)
+        if (member_info(member)->connection)
+            member_detach(member);
+    destroy_modules(server);
 }
 
-static void read_message(struct server *server, struct connection *connection,
-                         struct transport_event *packet) {
-    const Nest__ClientMessage *message =
-        connection_decode(server, connection, &nest__client_message__descriptor, packet);
-    if (!message)
-        return;
-
-    Nest__ClientMessage__BodyCase body = message->body_case;
-    if (body == NEST__CLIENT_MESSAGE__BODY__NOT_SET)
-        connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    else if (body == NEST__CLIENT_MESSAGE__BODY_HANDSHAKE)
-        login_queue_handshake(server, connection, message->handshake);
-    else if (body == NEST__CLIENT_MESSAGE__BODY_JOIN)
-        login_queue_join(server, connection, message->join);
-    else if (body == NEST__CLIENT_MESSAGE__BODY_LEAVE)
-        connection_end(server, connection, GOODBYE(LEFT));
-    else if (!connection->is_welcomed)
-        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
-    else if (body == NEST__CLIENT_MESSAGE__BODY_ORDER)
-        inventory_order(server, connection->member, message->order);
-    else
-        leaderboard_request(server, connection);
-}
-
-static void read_inputs(struct server *server, struct connection *connection,
-                        struct transport_event *packet) {
-    const Nest__Inputs *inputs =
-        connection_decode(server, connection, &nest__inputs__descriptor, packet);
-    if (!inputs)
-        return;
-
-    uint32_t newest_before = connection->inputs.newest;
-    if (!connection->is_welcomed) {
-        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
-    } else if (!input_queue_receive(&connection->inputs, inputs)) {
-        connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    } else {
-        if (connection->acknowledged_tick != 0)
-            connection_viewer(connection);
-        connection->acknowledged_tick = inputs->snapshot_tick;
-        counters_add_input_packet(&server->tally, newest_before, connection->inputs.newest);
+static void close_connections(struct server *server) {
+    server->context.is_stopping = true;
+    struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(server->connections, &at));) {
+        if (connection_info(connection)->member && server->context.hold_seconds > 0)
+            member_await(connection_info(connection)->member);
+        connection_close(connection, GOODBYE(SHUTTING_DOWN), NULL);
     }
-}
-
-static void read_network(struct server *server) {
-    struct transport *transport = server->transport;
-    transport->ops->receive(transport, server->now_ms);
-    for (uint32_t link = 0; link < transport->link_count; link++)
-        if (server->hosts[link] != 0)
-            connection_prefetch(&server->connections[link]);
-
-    for (struct transport_event event; transport->ops->next_event(transport, &event);) {
-        struct connection *connection = &server->connections[event.link];
-        if (event.kind == LINK_OPENED)
-            connection_open(server, connection);
-        else if (event.kind == LINK_CLOSED)
-            connection_lose(server, connection, event.reason);
-        else if (event.channel == CHANNEL_INPUTS)
-            read_inputs(server, connection, &event);
-        else if (event.channel == CHANNEL_RELIABLE)
-            read_message(server, connection, &event);
-        else if (connection_unseal(server, connection, &event))
-            connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    }
-}
-
-static void sweep(struct server *server) {
-    if (server->now_ms - server->swept_ms < SWEEP_PERIOD_MS && !server->is_stopping)
-        return;
-    server->swept_ms = server->now_ms;
-    for (uint32_t link = 0; link < server->transport->link_count; link++)
-        if (server->hosts[link] != 0) {
-            connection_measure(server, &server->connections[link]);
-            connection_check_deadlines(server, &server->connections[link]);
-        }
-    leaderboard_answer_waiting(server);
-    accounts_sweep(server);
-    bans_sweep(server);
-}
-
-const struct settings *server_settings(const struct server *server) {
-    return server->settings;
-}
-
-const struct world *server_world(const struct server *server) {
-    return server->world_version->world;
-}
-
-void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {
-    int64_t step_ms = unix_ms - (int64_t)now_ms - server->unix_offset_ms;
-    server->unix_offset_ms += step_ms;
-    if (llabs(step_ms) >= SECOND_MS) /* less comes of reading two clocks in turn */
-        director_follow_clock(&server->world_version->director, step_ms);
-}
-
-void server_tick(struct server *server, uint64_t now_ms) {
-    uint64_t stall_ms = now_ms - server->now_ms;
-    server->now_ms = now_ms;
-    server->stats.ticks++;
-    logins_refuse_stale(server, stall_ms);
-    read_network(server);
-    sweep(server);
-    world_versions_step(server->world_version, server_unix_ms(server));
-    matches_step(server);
-    if (server->has_account_to_release)
-        accounts_sweep(server);
-    /* After the step, so that a login never finds a character halfway through leaving. */
-    logins_step(server);
-    drain_step(server);
-    store_poll(server->store, now_ms);
-    fleet_step(server);
-    server->transport->ops->flush(server->transport, now_ms);
-}
-
-bool server_is_idle(const struct server *server) {
-    return server->account_count == 0 && !server->matches &&
-           store_jobs_waiting(server->store) == 0 && fleet_next_heartbeat_ms(server) > 0 &&
-           server->transport->ops->is_idle(server->transport);
-}
-
-uint64_t server_rest_ms(const struct server *server) {
-    return server->fleet ? fleet_next_heartbeat_ms(server) : bans_rest_ms(server);
+    empty_queues(server);
 }
 
 void server_stop(struct server *server) {
-    server->is_stopping = true;
-    for (uint32_t link = 0; server->stats.connections > 0; link++)
-        connection_end(server, &server->connections[link], GOODBYE(SHUTTING_DOWN));
-    for (struct match *match = server->matches; match; match = match->next)
-        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-            if (match->members[seat])
-                member_expel(server, match->members[seat], GOODBYE(SHUTTING_DOWN));
+    close_connections(server);
+    struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(server->lobby, &at));)
+        member_expel(member, GOODBYE(SHUTTING_DOWN), NULL);
 }
 
-void server_set_public_address(struct server *server, struct address address) {
-    if (server->fleet)
-        server->fleet->address = address;
+uint8_t *server_suspend(struct server *server, size_t *size) {
+    server->context.hold_seconds = server->settings.restart.keep_seconds;
+    if (server->context.hold_seconds > 0) {
+        close_connections(server);
+    } else {
+        /* The last step sees everybody off, and delivers the eggs that are in the safe zone. */
+        server_stop(server);
+        lobby_step(server->lobby);
+    }
+    uint8_t *save =
+        save_pack(&server->context, server->connections, server->accounts, server->lobby, size);
+    if (save && lobby_info(server->lobby)->match_count > 0)
+        fleet_keep_rooms(server->fleet);
+    lobby_close_all(server->lobby);
+    return save;
 }
 
-uint32_t server_saves_waiting(const struct server *server) {
-    return server->writes_waiting;
+void server_restore(struct server *server, struct saved_state *state, uint64_t now_ms) {
+    server->context.now_ms = now_ms;
+    restore(state, &server->context, server->accounts, server->bans, server->lobby);
 }
 
-void server_set_overloaded(struct server *server, bool is_overloaded) {
-    server->is_overloaded = is_overloaded;
+bool server_needs_save(const struct server *server) {
+    return accounts_counters(server->accounts)->restored_writes_waiting > 0;
 }
 
-bool server_is_overloaded(const struct server *server) {
-    return server->is_overloaded;
+/* ---- Between ticks */
+
+bool server_reconfigure(struct server *server, const struct settings *settings, struct world *world,
+                        const struct escape escapes[BIOMES_MAX]) {
+    if (world && !lobby_change_world(server->lobby, world))
+        return false;
+    struct world_version *version = lobby_info(server->lobby)->version;
+    memcpy(version->escapes, escapes, sizeof version->escapes);
+    struct settings before = server->settings;
+    server->settings = *settings;
+    server->context.reload_count++;
+    lobby_follow_reload(server->lobby, &before);
+    empty_queues(server);
+    return true;
 }
 
-const char *server_player_room(const struct server *server, uint64_t player) {
-    const struct account *account = account_by_player(server, player);
-    return account && account->member ? account->member->match->name : NULL;
-}
-
-void server_forget_player(struct server *server, uint64_t player) {
-    struct account *account = account_by_player(server, player);
-    if (account)
-        account_abandon(server, account);
-    bans_forget_name(server, player);
-}
-
-struct director *server_director(struct server *server) {
-    return &server->world_version->director;
-}
-
-const struct room *server_room(const struct server *server, uint32_t index, const char **name) {
-    const struct match *match = server->matches;
-    for (; match && index > 0; index--)
-        match = match->next;
-    *name = match ? match->name : NULL;
-    return match ? &match->room : NULL;
-}
-
-const char *server_player_name(const struct server *server, const struct room *room,
-                               uint32_t entity) {
-    uint32_t seat = entity_index(entity);
-    for (const struct match *match = server->matches; match; match = match->next)
-        if (&match->room == room && entity_kind(entity) == ENTITY_PLAYER &&
-            room->players[seat].id == entity)
-            return member_name(match->members[seat]);
+const char *server_find_empty_pool(const struct server *server, const struct settings *settings) {
+    for (const struct world_version *it = lobby_info(server->lobby)->version; it; it = it->older) {
+        for (uint32_t biome = 0; it->room_count > 0 && biome < it->world->biome_count; biome++) {
+            double total = 0;
+            for (uint32_t pet = 0; pet < it->world->pet_count; pet++)
+                total += roll_pool_weight(it->world, settings, 0, biome, pet);
+            if (total == 0)
+                return it->world->biomes[biome].name;
+        }
+    }
     return NULL;
 }
 
-const char *bad_message_name(enum bad_message kind) {
-    static const char *const names[BAD_MESSAGE_COUNT] = {
-        [BAD_MESSAGE_MALFORMED] = "malformed",
-        [BAD_MESSAGE_OVERSIZED] = "oversized",
-        [BAD_MESSAGE_TOO_FREQUENT] = "too_frequent",
-        [BAD_MESSAGE_OUT_OF_TURN] = "out_of_turn",
-        [BAD_MESSAGE_FORGED] = "forged",
-        [BAD_MESSAGE_REPLAYED] = "replayed",
-    };
-    return names[kind];
+void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_ms) {
+    int64_t step_ms = unix_ms - (int64_t)now_ms - server->context.unix_offset_ms;
+    server->context.unix_offset_ms += step_ms;
+    if (llabs(step_ms) >= SECOND_MS) /* less comes of reading two clocks in turn */
+        director_follow_clock(server_director(server), step_ms);
 }
 
-uint32_t server_player_count(const struct server *server) {
-    return server->stats.players;
+void server_set_public_address(struct server *server, struct address address) {
+    fleet_set_address(server->fleet, address);
 }
 
-const struct counters *server_counters(const struct server *server) {
-    return &server->tally;
+void server_set_overloaded(struct server *server, bool is_overloaded) {
+    server->context.is_overloaded = is_overloaded;
+}
+
+void server_set_draining(struct server *server, bool is_draining) {
+    server->context.is_draining = is_draining;
+    server->context.has_drain_deadline &= is_draining;
+}
+
+void server_drain_within(struct server *server, double seconds, uint64_t now_ms) {
+    server->context.is_draining = server->context.has_drain_deadline = true;
+    server->drain.has_warned = false;
+    server->drain.until_ms = now_ms + (uint64_t)(seconds * SECOND_MS);
+}
+
+bool server_drain_deadline(const struct server *server, uint64_t *until_ms) {
+    *until_ms = server->drain.until_ms;
+    return server->context.has_drain_deadline;
+}
+
+void server_forget_player(struct server *server, uint64_t player) {
+    struct account *account = account_by_player(server->accounts, player);
+    if (account)
+        account_abandon(account);
+    bans_forget_name(server->bans, player);
+    empty_queues(server);
+}
+
+void server_follow_replacement(struct server *server, const struct store_job *job) {
+    if (job->status != STORE_OK)
+        return;
+    accounts_follow_replacement(server->accounts, job);
+    bans_follow_replacement(server->bans, job);
+    empty_queues(server);
+}
+
+/* ---- Reading */
+
+const struct context *server_context(const struct server *server) {
+    return &server->context;
+}
+
+struct accounts *server_accounts(const struct server *server) {
+    return server->accounts;
+}
+
+struct bans *server_bans(const struct server *server) {
+    return server->bans;
+}
+
+struct lobby *server_lobby(const struct server *server) {
+    return server->lobby;
 }
 
 void server_read_stats(const struct server *server, struct server_stats *stats) {
-    *stats = server->stats;
-    for (const struct match *match = server->matches; match; match = match->next) {
-        const struct room *room = &match->room;
+    *stats = (struct server_stats){
+        .connections = *connections_counters(server->connections),
+        .accounts = *accounts_counters(server->accounts),
+        .play = *lobby_info(server->lobby)->counters,
+        .rooms = lobby_info(server->lobby)->match_count,
+        .ticks = server->context.tick_count,
+        .handovers = fleet_handover_count(server->fleet),
+    };
+    for (size_t reason = 0; reason < GOODBYE_REASONS_MAX; reason++) {
+        stats->joins_refused += stats->connections.joins_refused[reason];
+        stats->redirects += stats->connections.redirects[reason];
+    }
+    for (uint32_t index = 0; index < stats->rooms; index++) {
+        const struct room *room = match_info(lobby_match(server->lobby, index))->room;
         for (uint32_t i = 0; i < room->world->guardian_count; i++) {
             stats->guardians_awake += room->guardians[i].state != GUARDIAN_SLEEPING;
             stats->guardians_out_of_bounds += guardian_is_out_of_bounds(room, &room->guardians[i]);

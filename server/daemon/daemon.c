@@ -281,20 +281,21 @@ static void log_totals(const struct daemon *daemon) {
     struct server_stats stats;
     server_read_stats(daemon->server, &stats);
     char share[16] = "none";
-    if (stats.player_ticks > 0)
+    if (stats.play.player_ticks > 0)
         (void)snprintf(share, sizeof share, "%.1f%%",
-                       100.0 * (double)stats.inputs_applied / (double)stats.player_ticks);
-    const uint64_t *bad = stats.bad_messages;
+                       100.0 * (double)stats.play.inputs_applied / (double)stats.play.player_ticks);
+    const uint64_t *bad = stats.connections.bad_messages;
     log_announce(
         "stopped: ticks=%" PRIu64 " ticks_skipped=%" PRIu64 " joins=%" PRIu64
         " joins_refused=%" PRIu64 " resumes=%" PRIu64 " deliveries=%" PRIu64
         " confirmations=%" PRIu64 " inputs_applied=%s"
         " malformed=%" PRIu64 " oversized=%" PRIu64 " too_frequent=%" PRIu64 " out_of_turn=%" PRIu64
         " forged=%" PRIu64 " replayed=%" PRIu64 " transport_refused=%" PRIu64,
-        stats.ticks, daemon->status.ticks_skipped, stats.joins, stats.joins_refused, stats.resumes,
-        stats.deliveries, stats.confirmations, share, bad[BAD_MESSAGE_MALFORMED],
-        bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT], bad[BAD_MESSAGE_OUT_OF_TURN],
-        bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED], daemon->transport->stats.refused);
+        stats.ticks, daemon->status.ticks_skipped, stats.play.joins, stats.joins_refused,
+        stats.play.resumes, stats.play.deliveries, stats.accounts.confirmations, share,
+        bad[BAD_MESSAGE_MALFORMED], bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT],
+        bad[BAD_MESSAGE_OUT_OF_TURN], bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED],
+        daemon->transport->stats.refused);
 }
 
 static bool serve(struct daemon *daemon) {
@@ -312,7 +313,7 @@ static bool serve(struct daemon *daemon) {
     if (!is_clean)
         log_error("the event loop failed");
     save_file_finish(daemon->save_file, daemon->server);
-    uint32_t lost = server_saves_waiting(daemon->server);
+    uint32_t lost = accounts_counters(server_accounts(daemon->server))->writes_waiting;
     if (lost > 0 && save_file_was_written(daemon->save_file)) {
         log_warning("gave up waiting for the store; the next start will finish its saves");
         lost = 0;

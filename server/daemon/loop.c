@@ -61,7 +61,7 @@ static void await_tick(struct loop *loop) {
 
 static void publish_load(struct loop *loop) {
     loop->status->load = loop->gauge.load;
-    if (loop->gauge.is_overloaded == server_is_overloaded(loop->server))
+    if (loop->gauge.is_overloaded == server_context(loop->server)->is_overloaded)
         return;
     server_set_overloaded(loop->server, loop->gauge.is_overloaded);
     if (loop->gauge.is_overloaded)
@@ -98,7 +98,7 @@ static void sleep_until_needed(struct loop *loop) {
 static void report_alive(struct loop *loop, uint64_t now_ns) {
     struct server_stats stats;
     server_read_stats(loop->server, &stats);
-    supervisor_report_alive(&loop->supervisor, stats.players, stats.rooms, now_ns);
+    supervisor_report_alive(&loop->supervisor, stats.play.players, stats.rooms, now_ns);
 }
 
 static void warn_of_stall(struct loop *loop, uint64_t now_ns) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/restart/save.h"
+#include "server/restart/validate.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 
@@ -32,7 +32,7 @@ static bool load(struct save_file *save, const struct config *config,
         return true;
     if (bytes) {
         check.bytes = bytes;
-        save->saved_state = save_check(&check);
+        save->saved_state = save_validate(&check);
         free(bytes);
     } else {
         check.verdict = errno == EACCES || errno == ENOMEM ? SAVE_UNDECIDED : SAVE_USELESS;
@@ -116,7 +116,8 @@ bool save_file_was_written(const struct save_file *save) {
 
 /* In a fleet its players may be anywhere by the next start, which would think their saves lost. */
 void save_file_finish(struct save_file *save, const struct server *server) {
-    if (save->was_written && !save->has_rooms && server_saves_waiting(server) == 0 &&
+    if (save->was_written && !save->has_rooms &&
+        accounts_counters(server_accounts(server))->writes_waiting == 0 &&
         state_dir_retire(save->dir, SAVE_FILE, NULL))
         log_info("removed " SAVE_FILE ", as all that it had is stored");
 }

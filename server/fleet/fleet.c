@@ -1,47 +1,116 @@
 #include "server/fleet/fleet.h"
 
-#include <config.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "config.h"
 #include "server/fleet/lease.h"
 #include "server/fleet/redirect.h"
-#include "server/fleet/rejoin.h"
 #include "server/fleet/rules_digest.h"
-#include "server/login/login.h"
 #include "server/util/log.h"
-#include "transport/address.h"
 
 enum { HEARTBEATS_PER_LEASE = 4, HEARTBEAT_PERIOD_MAX_MS = 1000, HEARTBEAT_RETRY_MS = 250 };
 
 /* A heartbeat is seen a tick or two after it was due, and a commit can be ahead of it. */
 enum { HEARTBEAT_LATENESS_MS = 1000 };
 
-static uint64_t lease_ms(const struct server *server) {
-    return (uint64_t)(server->settings->fleet.lease_seconds * SECOND_MS);
-}
+struct fleet {
+    struct store_job job; /* a heartbeat or a rejoin, one at a time */
+    bool is_with_store;
+    struct heartbeat heartbeat;
+    struct rejoin rejoin;
 
-static uint64_t heartbeat_period_ms(const struct server *server) {
-    uint64_t share_ms = lease_ms(server) / HEARTBEATS_PER_LEASE;
-    return share_ms < HEARTBEAT_PERIOD_MAX_MS ? share_ms : HEARTBEAT_PERIOD_MAX_MS;
-}
+    const struct context *context;
+    struct accounts *accounts;
+    struct bans *bans;
+    struct lobby *lobby;
 
-struct fleet *fleet_create(struct server *server) {
-    struct fleet *fleet = calloc(1, sizeof *fleet);
+    bool has_failed, has_signed_off, has_met_twin, is_unreachable;
+    uint32_t digested_reloads; /* how many the rules in `heartbeat` take in */
+    uint64_t sent_ms, due_ms;
+    uint64_t sure_until_ms; /* nothing of ours can have been taken before then */
+    uint64_t handovers;
+
+    struct address address; /* all zeros until it is known */
+    bool keeps_rooms, have_rooms_changed;
+    enum server_state listed_state; /* as the others see it */
+
+    uint32_t neighbour_count, vacancy_count;
+    struct server_record neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
+    struct {
+        Nest__Neighbours message;
+        Nest__Server *list[NEIGHBOURS_MAX];
+        struct server_message servers[NEIGHBOURS_MAX];
+    } told;
+
+    uint32_t link_count;
+    const char *claims[]; /* by link */
+};
+
+struct fleet *fleet_create(const struct context *context, struct accounts *accounts,
+                           struct bans *bans, struct lobby *lobby, uint32_t link_count) {
+    struct fleet *fleet = calloc(1, sizeof *fleet + link_count * sizeof(const char *));
     if (!fleet)
         return NULL;
-    fleet->server = server;
-    LIST_INIT(&fleet->releases);
+    fleet->context = context;
+    fleet->accounts = accounts;
+    fleet->bans = bans;
+    fleet->lobby = lobby;
+    fleet->link_count = link_count;
+    nest__neighbours__init(&fleet->told.message);
+    fleet->told.message.servers = fleet->told.list;
     return fleet;
 }
 
-bool fleet_is_in_doubt(const struct server *server) {
-    return server->fleet && server->now_ms >= server->fleet->sure_until_ms;
+void fleet_destroy(struct fleet *fleet) {
+    free(fleet);
 }
 
-uint64_t fleet_commit_ms(const struct server *server) {
-    return server->fleet ? store_slow_commit_ms(server->store) : 0;
+void fleet_set_address(struct fleet *fleet, struct address address) {
+    fleet->address = address;
+}
+
+void fleet_keep_rooms(struct fleet *fleet) {
+    fleet->keeps_rooms = true;
+}
+
+void fleet_claim_room(struct fleet *fleet, uint32_t link, const char *name) {
+    fleet->claims[link] = name;
+}
+
+void fleet_relist_rooms(struct fleet *fleet) {
+    fleet->have_rooms_changed = true;
+}
+
+bool fleet_is_in_doubt(const struct fleet *fleet) {
+    return fleet->context->is_in_fleet && fleet->context->now_ms >= fleet->sure_until_ms;
+}
+
+bool fleet_is_cut_off(const struct fleet *fleet) {
+    return fleet->has_failed;
+}
+
+bool fleet_has_unannounced_drain(const struct fleet *fleet) {
+    return fleet->context->is_in_fleet && fleet->context->is_draining &&
+           fleet->listed_state != SERVER_STATE_DRAINING;
+}
+
+uint64_t fleet_commit_ms(const struct fleet *fleet) {
+    return fleet->context->is_in_fleet ? store_slow_commit_ms(fleet->context->store) : 0;
+}
+
+uint64_t fleet_handover_count(const struct fleet *fleet) {
+    return fleet->handovers;
+}
+
+static uint64_t lease_ms(const struct fleet *fleet) {
+    return (uint64_t)(fleet->context->settings->fleet.lease_seconds * SECOND_MS);
+}
+
+static uint64_t heartbeat_period_ms(const struct fleet *fleet) {
+    uint64_t share_ms = lease_ms(fleet) / HEARTBEATS_PER_LEASE;
+    return share_ms < HEARTBEAT_PERIOD_MAX_MS ? share_ms : HEARTBEAT_PERIOD_MAX_MS;
 }
 
 /* ---- The others */
@@ -50,34 +119,33 @@ static bool has_our_address(const struct fleet *fleet, const struct server_recor
     return other->address.host == fleet->address.host && other->address.port == fleet->address.port;
 }
 
-bool fleet_can_reach(const struct server *server, const struct server_record *other) {
-    return !address_is_loopback(other->address) || address_is_loopback(server->fleet->address);
+bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other) {
+    return !address_is_loopback(other->address) || address_is_loopback(fleet->address);
 }
 
-bool fleet_is_answering(const struct server *server, const struct server_record *other) {
-    return !has_our_address(server->fleet, other) && fleet_can_reach(server, other) &&
+bool fleet_is_answering(const struct fleet *fleet, const struct server_record *other) {
+    return !has_our_address(fleet, other) && fleet_can_reach(fleet, other) &&
            other->state != SERVER_STATE_STARTING && other->state != SERVER_STATE_RESTARTING &&
            other->silent_ms <
-               heartbeat_period_ms(server) + HEARTBEAT_LATENESS_MS + fleet_commit_ms(server);
+               heartbeat_period_ms(fleet) + HEARTBEAT_LATENESS_MS + fleet_commit_ms(fleet);
 }
 
-static int64_t seats_free(const struct server_record *server_record) {
-    return (int64_t)server_record->max_players - server_record->players;
+static int64_t seats_free(const struct server_record *other) {
+    return (int64_t)other->max_players - other->players;
 }
 
-const struct server_record *fleet_take_seat(struct server *server) {
-    struct fleet *fleet = server->fleet;
+const struct server_record *fleet_take_seat(struct fleet *fleet) {
     struct server_record *best = NULL;
     for (struct server_record *it = fleet->vacancies; it < fleet->vacancies + fleet->vacancy_count;
          it++)
-        if (seats_free(it) > (best ? seats_free(best) : 0) && fleet_is_answering(server, it))
+        if (seats_free(it) > (best ? seats_free(best) : 0) && fleet_is_answering(fleet, it))
             best = it;
     if (best)
         best->players++;
     return best;
 }
 
-/* An earlier run here has been struck off, so this can only be a copied configuration. */
+/* An earlier run here has been removed, so this can only be a copied configuration. */
 static void warn_of_twin(struct fleet *fleet, const struct server_record *others, uint32_t count) {
     for (const struct server_record *it = others; it < others + count; it++) {
         if (fleet->has_met_twin || !has_our_address(fleet, it))
@@ -115,8 +183,7 @@ static void note_reach(struct fleet *fleet, bool is_unreachable) {
     fleet->is_unreachable = is_unreachable;
 }
 
-static void learn_of_others(struct server *server) {
-    struct fleet *fleet = server->fleet;
+static void learn_of_others(struct fleet *fleet) {
     const struct heartbeat *heartbeat = &fleet->heartbeat;
     bool are_same = heartbeat->neighbour_count == fleet->neighbour_count;
     for (uint32_t i = 0; are_same && i < heartbeat->neighbour_count; i++)
@@ -130,17 +197,37 @@ static void learn_of_others(struct server *server) {
     memcpy(fleet->vacancies, heartbeat->vacancies, sizeof fleet->vacancies);
     warn_of_twin(fleet, fleet->neighbours, fleet->neighbour_count);
     warn_of_twin(fleet, fleet->vacancies, fleet->vacancy_count);
+
+    fleet->told.message.n_servers = fleet->neighbour_count;
+    for (uint32_t i = 0; i < fleet->neighbour_count; i++)
+        fleet->told.list[i] = redirect_describe(&fleet->neighbours[i], &fleet->told.servers[i]);
     if (!are_same)
-        redirect_introduce_to_all(server);
+        lobby_set_neighbours(fleet->lobby, &fleet->told.message);
 }
 
-/* ---- Beating */
+/* ---- The answer to a heartbeat */
 
-static void hear(struct server *server) {
-    struct fleet *fleet = server->fleet;
+static void submit(struct fleet *fleet, struct store_job job) {
+    fleet->job = job;
+    fleet->is_with_store = true;
+    store_submit(fleet->context->store, &fleet->job);
+}
+
+/* Nothing is stored until a rejoin has worked. If it fails, the next heartbeat asks for another. */
+static void rejoin_done(struct store_job *job) {
+    struct fleet *fleet = (struct fleet *)job;
+    fleet->is_with_store = false;
+    leases_drop_lost(fleet->context, fleet->accounts, job);
+    if (job->status == STORE_OK) {
+        fleet->have_rooms_changed = true;
+        fleet->due_ms = fleet->context->now_ms;
+    }
+}
+
+static void read_answer(struct fleet *fleet) {
     const struct heartbeat *heartbeat = &fleet->heartbeat;
     fleet->listed_state = heartbeat->self.state;
-    if (server->is_stopping)
+    if (fleet->context->is_stopping)
         return;
 
     /* After a lapse the rooms' names may be anybody's, or nobody's. */
@@ -148,63 +235,72 @@ static void hear(struct server *server) {
     fleet->have_rooms_changed |=
         heartbeat->rooms ? heartbeat->rooms_listed < heartbeat->room_count : has_lapsed;
     for (uint32_t i = 0; i < heartbeat->release_request_count; i++)
-        lease_answer_release_request(server, &heartbeat->release_requests[i]);
+        fleet->handovers +=
+            lease_answer_request(fleet->accounts, &heartbeat->release_requests[i], fleet->sent_ms);
     if (heartbeat->release_request_count < RELEASE_REQUESTS_MAX)
-        fleet->sure_until_ms = fleet->sent_ms + lease_ms(server);
+        fleet->sure_until_ms = fleet->sent_ms + lease_ms(fleet);
     else
-        fleet->due_ms = server->now_ms + HEARTBEAT_RETRY_MS;
-    bans_follow(server, heartbeat->bans_version);
+        fleet->due_ms = fleet->context->now_ms + HEARTBEAT_RETRY_MS;
+    bans_follow(fleet->bans, heartbeat->bans_version);
     note_reach(fleet, heartbeat->is_unreachable);
-    learn_of_others(server);
+    learn_of_others(fleet);
 }
 
-static void beaten(struct store_job *job) {
+static void heartbeat_done(struct store_job *job) {
     struct fleet *fleet = (struct fleet *)job;
-    fleet->is_heartbeat_pending = false;
+    fleet->is_with_store = false;
     fleet->has_failed = job->status != STORE_OK;
     if (fleet->has_failed) {
         /* Nobody could log in there now, and so nobody is sent. */
         fleet->vacancy_count = 0;
         fleet->have_rooms_changed |= fleet->heartbeat.rooms != NULL;
-        fleet->due_ms = fleet->server->now_ms + HEARTBEAT_RETRY_MS;
+        fleet->due_ms = fleet->context->now_ms + HEARTBEAT_RETRY_MS;
         /* After a failover the same version may stand for other bans. */
-        fleet->server->bans.version = 0;
+        bans_forget_version(fleet->bans);
     } else {
-        hear(fleet->server);
+        read_answer(fleet);
     }
     free(fleet->heartbeat.rooms);
     fleet->heartbeat.rooms = NULL;
-    if (job->status == STORE_REJECTED)
-        rejoin_begin(fleet->server);
+    if (job->status == STORE_REJECTED && leases_list(fleet->accounts, &fleet->rejoin))
+        submit(fleet, (struct store_job){STORE_REJOIN, rejoin_done, .rejoin = &fleet->rejoin});
 }
 
+/* ---- Sending a heartbeat */
+
 /* A stopping server keeps its lease for as long as it has anything to write. */
-static enum server_state present_state(const struct server *server) {
-    const struct fleet *fleet = server->fleet;
-    if (server->is_stopping && fleet->keeps_rooms)
+static bool is_ready_to_go(const struct fleet *fleet) {
+    return fleet->context->is_stopping && accounts_counters(fleet->accounts)->writes_waiting == 0;
+}
+
+static enum server_state present_state(const struct fleet *fleet) {
+    const struct context *context = fleet->context;
+    if (context->is_stopping && fleet->keeps_rooms)
         return SERVER_STATE_RESTARTING;
-    if (server->is_stopping)
-        return server->writes_waiting > 0 ? SERVER_STATE_DRAINING : SERVER_STATE_GONE;
+    if (context->is_stopping)
+        return is_ready_to_go(fleet) ? SERVER_STATE_GONE : SERVER_STATE_DRAINING;
     if (fleet->address.host == 0)
         return SERVER_STATE_STARTING;
-    if (server->is_draining)
+    if (context->is_draining)
         return SERVER_STATE_DRAINING;
-    return server->is_overloaded ? SERVER_STATE_OVERLOADED : SERVER_STATE_OPEN;
+    return context->is_overloaded ? SERVER_STATE_OVERLOADED : SERVER_STATE_OPEN;
 }
 
 /* Out of memory, the list waits for the next heartbeat. */
-static void list_rooms(struct server *server, struct heartbeat *heartbeat) {
-    heartbeat->rooms = calloc(1 + server->stats.rooms + server->stats.connections, ROOM_NAME_SIZE);
+static void list_rooms(struct fleet *fleet, struct heartbeat *heartbeat) {
+    size_t most = 1 + lobby_info(fleet->lobby)->match_count;
+    for (uint32_t link = 0; link < fleet->link_count; link++)
+        most += fleet->claims[link] != NULL;
+    heartbeat->rooms = calloc(most, ROOM_NAME_SIZE);
     heartbeat->room_count = 0;
-    server->fleet->have_rooms_changed = !heartbeat->rooms;
-    if (!heartbeat->rooms || server->is_draining)
+    fleet->have_rooms_changed = !heartbeat->rooms;
+    if (!heartbeat->rooms || fleet->context->is_draining)
         return;
-    for (const struct match *match = server->matches; match; match = match->next)
-        memcpy(heartbeat->rooms[heartbeat->room_count++], match->name, ROOM_NAME_SIZE);
+    for (const struct match *match; (match = lobby_match(fleet->lobby, heartbeat->room_count));)
+        memcpy(heartbeat->rooms[heartbeat->room_count++], match_info(match)->name, ROOM_NAME_SIZE);
 
-    for (uint32_t link = 0; link < server->transport->link_count; link++) {
-        const struct login *login = server->hosts[link] ? server->connections[link].login : NULL;
-        const char *name = login ? login_claimed_room(login) : NULL;
+    for (uint32_t link = 0; link < fleet->link_count; link++) {
+        const char *name = fleet->claims[link];
         for (uint32_t i = 0; name && i < heartbeat->room_count; i++)
             if (strcmp(heartbeat->rooms[i], name) == 0)
                 name = NULL;
@@ -213,52 +309,47 @@ static void list_rooms(struct server *server, struct heartbeat *heartbeat) {
     }
 }
 
-static void send_heartbeat(struct server *server) {
-    struct fleet *fleet = server->fleet;
+static void send_heartbeat(struct fleet *fleet) {
+    const struct context *context = fleet->context;
+    const struct lobby_info *lobby = lobby_info(fleet->lobby);
     struct heartbeat *heartbeat = &fleet->heartbeat;
-    enum server_state state = present_state(server);
+    enum server_state state = present_state(fleet);
     fleet->have_rooms_changed |= state != heartbeat->self.state;
     heartbeat->self = (struct server_record){
         .address = fleet->address,
         .version = PACKAGE_VERSION,
         .state = state,
-        .players = server->stats.players,
-        .max_players = server->settings->server.max_players,
-        .rooms = server->stats.rooms,
+        .players = lobby->counters->players,
+        .max_players = context->settings->server.max_players,
+        .rooms = lobby->match_count,
     };
-    memcpy(heartbeat->self.public_key, server->key->public, NOISE_KEY_BYTES);
-    if ((heartbeat->rules[0] == '\0' || fleet->digested_reloads != server->reload_count) &&
-        rules_digest(server->settings, server->world_version->world, heartbeat->rules))
-        fleet->digested_reloads = server->reload_count;
-    if (fleet->have_rooms_changed && !server->is_stopping)
-        list_rooms(server, heartbeat);
+    memcpy(heartbeat->self.public_key, context->key->public, NOISE_KEY_BYTES);
+    if ((heartbeat->rules[0] == '\0' || fleet->digested_reloads != context->reload_count) &&
+        rules_digest(context->settings, lobby->version->world, heartbeat->rules))
+        fleet->digested_reloads = context->reload_count;
+    if (fleet->have_rooms_changed && !context->is_stopping)
+        list_rooms(fleet, heartbeat);
 
-    fleet->is_heartbeat_pending = true;
-    fleet->has_signed_off = server->is_stopping && server->writes_waiting == 0;
-    fleet->sent_ms = server->now_ms;
-    fleet->due_ms = server->now_ms + heartbeat_period_ms(server);
-    fleet->job = (struct store_job){STORE_HEARTBEAT, beaten, .heartbeat = heartbeat};
-    store_submit(server->store, &fleet->job);
+    fleet->has_signed_off = is_ready_to_go(fleet);
+    fleet->sent_ms = context->now_ms;
+    fleet->due_ms = context->now_ms + heartbeat_period_ms(fleet);
+    submit(fleet, (struct store_job){STORE_HEARTBEAT, heartbeat_done, .heartbeat = heartbeat});
 }
 
-uint64_t fleet_next_heartbeat_ms(const struct server *server) {
-    const struct fleet *fleet = server->fleet;
-    if (!fleet || fleet->is_heartbeat_pending || fleet->has_signed_off)
+uint64_t fleet_next_heartbeat_ms(const struct fleet *fleet) {
+    uint64_t now_ms = fleet->context->now_ms;
+    if (!fleet->context->is_in_fleet || fleet->is_with_store || fleet->has_signed_off)
         return UINT64_MAX;
-    bool has_news = present_state(server) != fleet->heartbeat.self.state ||
-                    (server->is_stopping && server->writes_waiting == 0);
-    return has_news || server->now_ms >= fleet->due_ms ? 0 : fleet->due_ms - server->now_ms;
+    bool has_news = present_state(fleet) != fleet->heartbeat.self.state || is_ready_to_go(fleet);
+    return has_news || now_ms >= fleet->due_ms ? 0 : fleet->due_ms - now_ms;
 }
 
-void fleet_step(struct server *server) {
-    if (fleet_next_heartbeat_ms(server) == 0)
-        send_heartbeat(server);
-}
-
-void fleet_note_rooms(struct server *server, bool is_urgent) {
-    if (!server->fleet)
-        return;
-    server->fleet->have_rooms_changed = true;
-    if (is_urgent)
-        server->fleet->due_ms = server->now_ms;
+void fleet_step(struct fleet *fleet) {
+    /* Somebody may be about to tell a friend a public room's name, so the others hear at once. */
+    enum room_changes changes = lobby_take_room_changes(fleet->lobby);
+    fleet->have_rooms_changed |= changes != ROOMS_UNCHANGED;
+    if (changes == ROOMS_CHANGED_PUBLICLY)
+        fleet->due_ms = fleet->context->now_ms;
+    if (fleet_next_heartbeat_ms(fleet) == 0)
+        send_heartbeat(fleet);
 }

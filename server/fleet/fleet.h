@@ -1,58 +1,62 @@
 /* A server's part in a fleet, which is all the servers that share its database. They never speak to
- * each other: each heartbeats about once a second, to renew its lease and hear of the rest.
- *
- * `server->fleet` is NULL for a server on its own. Only the calls about other servers mind that. */
+ * each other: each sends the database a heartbeat about once a second, to renew its lease and hear
+ * of the rest. A server on its own has a fleet too, which sends none and knows of nobody. */
 #ifndef SERVER_FLEET_FLEET_H
 #define SERVER_FLEET_FLEET_H
 
-#include "server/core/state.h"
+#include "server/accounts/bans.h"
+#include "server/match/lobby.h"
 
-struct fleet {
-    struct store_job job;
-    struct server *server;
-    struct heartbeat heartbeat; /* the store's while `is_beating` */
-    bool is_heartbeat_pending, has_failed, has_signed_off, has_met_twin, is_unreachable;
-    uint32_t digested_reloads; /* how many the rules in `heartbeat` take in */
-    uint64_t sent_ms, due_ms;
-    uint64_t sure_until_ms; /* nothing of ours can have been taken before then */
-
-    struct address address; /* all zeros until it is known */
-    bool keeps_rooms;       /* it is stopping, and has saved them for the next run */
-    bool have_rooms_changed;
-    enum server_state listed_state; /* as the others see it */
-
-    uint32_t neighbour_count, vacancy_count;
-    struct server_record neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
-
-    LIST_HEAD(, release) releases; /* that the store has yet to answer */
-};
+struct fleet;
 
 /* NULL when out of memory. */
-struct fleet *fleet_create(struct server *server);
+struct fleet *fleet_create(const struct context *context, struct accounts *accounts,
+                           struct bans *bans, struct lobby *lobby, uint32_t link_count);
+void fleet_destroy(struct fleet *fleet);
 
-/* Last in a tick: heartbeats if it is time to. */
-void fleet_step(struct server *server);
+/* Where players reach this server. It is open to the others' players only once that is known. */
+void fleet_set_address(struct fleet *fleet, struct address address);
+
+/* It is stopping, and has saved its rooms, so their names and players stay its own. */
+void fleet_keep_rooms(struct fleet *fleet);
+
+/* Last in a tick: sends a heartbeat if it is time to. */
+void fleet_step(struct fleet *fleet);
 
 /* How soon that will be: 0 if it is now, and UINT64_MAX if never. */
-uint64_t fleet_next_heartbeat_ms(const struct server *server);
+uint64_t fleet_next_heartbeat_ms(const struct fleet *fleet);
 
-/* A room has opened or closed, or its name was claimed. If somebody may be about to tell a friend
- * the name, the others must hear at once. */
-void fleet_note_rooms(struct server *server, bool is_urgent);
+/* The login on that link has claimed a room's name for this server, or may have. The name is
+ * borrowed until it is replaced with NULL. */
+void fleet_claim_room(struct fleet *fleet, uint32_t link, const char *name);
+
+/* Has the next heartbeat list the rooms again, which gives up claims that came to nothing. */
+void fleet_relist_rooms(struct fleet *fleet);
 
 /* True while profiles in memory may have been taken over without our having heard. */
-bool fleet_is_in_doubt(const struct server *server);
+bool fleet_is_in_doubt(const struct fleet *fleet);
+
+/* Whether the last heartbeat failed. */
+bool fleet_is_cut_off(const struct fleet *fleet);
+
+/* A player who was sent away before the others knew of a drain could be sent straight back. */
+bool fleet_has_unannounced_drain(const struct fleet *fleet);
 
 /* What a deadline must allow for each commit that it waits on. 0 for a server on its own. */
-uint64_t fleet_commit_ms(const struct server *server);
+uint64_t fleet_commit_ms(const struct fleet *fleet);
+
+/* Characters given up because their player logged in on another server. */
+uint64_t fleet_handover_count(const struct fleet *fleet);
+
+/* ---- The other servers */
 
 /* False for a loopback address, unless ours is one too. */
-bool fleet_can_reach(const struct server *server, const struct server_record *other);
+bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other);
 
-/* Whether that server has been beating on time, so that a player may be sent there. */
-bool fleet_is_answering(const struct server *server, const struct server_record *other);
+/* Whether its heartbeats have been on time, so that a player may be sent there. */
+bool fleet_is_answering(const struct fleet *fleet, const struct server_record *other);
 
 /* The server with the most seats free, which is then taken to have one fewer. NULL if none has. */
-const struct server_record *fleet_take_seat(struct server *server);
+const struct server_record *fleet_take_seat(struct fleet *fleet);
 
 #endif

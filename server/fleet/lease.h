@@ -1,18 +1,22 @@
-/* In a fleet, an account in memory is a profile that this server holds. Here it lets them go. */
+/* In a fleet, an account in memory is a lease on its profile. This is how one is lost. */
 #ifndef SERVER_FLEET_LEASE_H
 #define SERVER_FLEET_LEASE_H
 
-#include "server/core/state.h"
+#include "server/accounts/account.h"
 
-/* After any writes that are waiting. Out of memory, it is left until somebody release request us.
- */
-void lease_release(struct server *server, uint64_t player, uint64_t fence);
+/* Another server wants the profile or has taken it, says the heartbeat that was sent at `sent_ms`.
+ * True if a character is given up for it. */
+bool lease_answer_request(struct accounts *accounts, const struct release_request *request,
+                          uint64_t sent_ms);
 
-/* Whether a release has been queued behind this login, so that what it loaded is not ours to keep.
- * Submitting it again puts that right. */
-bool lease_is_ending(const struct server *server, const struct store_job *login);
+/* When a failover or a restore has taken back some of our commits, each lease is checked against
+ * the database. Players whose profile went back are put out, and log in again to what is stored. */
 
-void lease_answer_release_request(struct server *server,
-                                  const struct release_request *release_request);
+/* For a STORE_REJOIN. False when out of memory. */
+bool leases_list(const struct accounts *accounts, struct rejoin *rejoin);
+
+/* Once it is answered. Frees the list. */
+void leases_drop_lost(const struct context *context, struct accounts *accounts,
+                      const struct store_job *job);
 
 #endif

@@ -1,54 +1,58 @@
 #include "server/fleet/redirect.h"
 
-#include "server/fleet/fleet.h"
-#include "server/fleet/redirect_token.h"
-#include "server/net/connection.h"
-#include "server/replicate/build.h"
-#include "transport/address.h"
+#include <endian.h>
+#include <sodium.h>
+#include <string.h>
 
-static Nest__Server *describe(struct arena *arena, const struct server_record *server_record) {
-    Nest__Server *out = BUILD(arena, server);
-    out->address =
-        wire_text(address_format(server_record->address, build_take(arena, ADDRESS_TEXT_SIZE)));
-    out->public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, (uint8_t *)server_record->public_key};
-    return out;
+/* A token is the player's credential, the time of issue, and a keyed BLAKE2b of the two. */
+enum { SIGNED_BYTES = CREDENTIAL_BYTES + sizeof(uint64_t), TAG_BYTES = PASS_BYTES - SIGNED_BYTES };
+_Static_assert(TAG_BYTES >= crypto_generichash_blake2b_BYTES_MIN, "too short to be safe");
+
+static void sign(const struct noise_key_pair *key, const uint8_t token[SIGNED_BYTES],
+                 uint8_t tag[TAG_BYTES]) {
+    static const uint8_t purpose[crypto_generichash_blake2b_PERSONALBYTES] = "nestd pass 1";
+    crypto_generichash_blake2b_salt_personal(tag, TAG_BYTES, token, SIGNED_BYTES, key->secret,
+                                             sizeof key->secret, NULL, purpose);
 }
 
-void redirect_send(struct server *server, struct connection *connection,
-                   struct redirection redirection) {
-    uint8_t pass[PASS_BYTES];
-    Nest__Redirect redirect = NEST__REDIRECT__INIT;
-    redirect.to = describe(server_fresh_arena(server), redirection.to);
-    redirect.resume = redirection.may_resume;
-    if (redirection.player) {
-        pass_issue(server->key, redirection.player, server_unix_ms(server), pass);
-        redirect.pass = (ProtobufCBinaryData){sizeof pass, pass};
+void redirect_token_issue(const struct context *context, const struct credential *player,
+                          uint8_t token[PASS_BYTES]) {
+    uint64_t issued = htobe64((uint64_t)context_unix_ms(context));
+    memcpy(token, player->hash, CREDENTIAL_BYTES);
+    memcpy(token + CREDENTIAL_BYTES, &issued, sizeof issued);
+    sign(context->key, token, token + SIGNED_BYTES);
+}
+
+bool redirect_token_read(const struct context *context, const uint8_t token[PASS_BYTES],
+                         struct credential *player) {
+    uint8_t tag[TAG_BYTES];
+    sign(context->key, token, tag);
+    if (sodium_memcmp(tag, token + SIGNED_BYTES, TAG_BYTES) != 0)
+        return false;
+    uint64_t issued;
+    memcpy(&issued, token + CREDENTIAL_BYTES, sizeof issued);
+    memcpy(player->hash, token, CREDENTIAL_BYTES);
+    int64_t age_ms = context_unix_ms(context) - (int64_t)be64toh(issued);
+    return age_ms <= REDIRECT_TOKEN_GOOD_FOR_MS && age_ms >= -REDIRECT_TOKEN_GOOD_FOR_MS;
+}
+
+Nest__Server *redirect_describe(const struct server_record *server, struct server_message *out) {
+    nest__server__init(&out->message);
+    out->message.address = wire_text(address_format(server->address, out->address));
+    out->message.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, (uint8_t *)server->public_key};
+    return &out->message;
+}
+
+void redirect_send(const struct context *context, struct connection *connection,
+                   struct redirect redirect) {
+    struct server_message to;
+    uint8_t token[PASS_BYTES];
+    Nest__Redirect message = NEST__REDIRECT__INIT;
+    message.to = redirect_describe(redirect.to, &to);
+    message.resume = redirect.may_resume;
+    if (redirect.player) {
+        redirect_token_issue(context, redirect.player, token);
+        message.pass = (ProtobufCBinaryData){sizeof token, token};
     }
-    server->tally.redirects[redirection.reason]++;
-    server->stats.redirects++;
-    connection_end_redirecting(server, connection, redirection.reason, &redirect);
-}
-
-static size_t pack_neighbours(struct server *server) {
-    const struct fleet *fleet = server->fleet;
-    struct arena *arena = server_fresh_arena(server);
-    Nest__Neighbours *neighbours = BUILD(arena, neighbours);
-    BUILD_LIST(arena, neighbours, servers, fleet->neighbour_count);
-    for (uint32_t i = 0; i < fleet->neighbour_count; i++)
-        neighbours->servers[i] = describe(arena, &fleet->neighbours[i]);
-    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
-    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_NEIGHBOURS, neighbours, neighbours);
-    return server_pack(server, &message.base);
-}
-
-void redirect_introduce(struct server *server, struct connection *connection) {
-    if (server->fleet && server->fleet->neighbour_count > 0)
-        connection_send_packed(server, connection, CHANNEL_RELIABLE, pack_neighbours(server));
-}
-
-void redirect_introduce_to_all(struct server *server) {
-    size_t size = pack_neighbours(server);
-    for (uint32_t link = 0; link < server->transport->link_count; link++)
-        if (server->hosts[link] != 0 && server->connections[link].is_welcomed)
-            connection_send_packed(server, &server->connections[link], CHANNEL_RELIABLE, size);
+    connection_redirect(connection, redirect.reason, &message);
 }

@@ -274,9 +274,10 @@ static uint64_t hash_field(struct visitor *visitor, uint64_t bits) {
     return bits;
 }
 
-uint64_t room_hash(struct room *room) {
+/* Here and in room_pack, the visitor gives each field back as it was. */
+uint64_t room_hash(const struct room *room) {
     struct hasher hasher = {.visitor = {hash_field, ROOM_LAYOUT}};
-    visit_stored(&hasher.visitor, room);
+    visit_stored(&hasher.visitor, (struct room *)room);
     return hasher.hash;
 }
 
@@ -296,14 +297,14 @@ static uint64_t pack_field(struct visitor *visitor, uint64_t bits) {
     return bits;
 }
 
-uint8_t *room_pack(struct room *room, size_t *size) {
+uint8_t *room_pack(const struct room *room, size_t *size) {
     struct packer packer = {.visitor = {pack_field, ROOM_LAYOUT}};
-    visit_stored(&packer.visitor, room);
+    visit_stored(&packer.visitor, (struct room *)room);
     *size = packer.size;
     packer.size = 0;
     packer.bytes = malloc(*size);
     if (packer.bytes)
-        visit_stored(&packer.visitor, room);
+        visit_stored(&packer.visitor, (struct room *)room);
     return packer.bytes;
 }
 

@@ -23,10 +23,10 @@ struct visitor {
 void room_visit(struct room *room, struct visitor *visitor);
 
 /* Equal for equal rooms on every machine and compiler. It finds accidents, not forgeries. */
-uint64_t room_hash(struct room *room);
+uint64_t room_hash(const struct room *room);
 
 /* Each field as a varint. Store ROOM_LAYOUT with them, and free them. NULL when out of memory. */
-uint8_t *room_pack(struct room *room, size_t *size);
+uint8_t *room_pack(const struct room *room, size_t *size);
 
 struct packed_room {
     uint32_t layout;

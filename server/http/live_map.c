@@ -47,9 +47,9 @@ static json_t *describe_overview(const struct server *server, uint64_t tick_ns) 
     struct server_stats stats;
     server_read_stats(server, &stats);
     return json_pack("{ss si sI sI sI so}", "version", PACKAGE_VERSION, "players",
-                     (int)stats.players, "eggs_delivered", (json_int_t)stats.deliveries, "ticks",
-                     (json_int_t)stats.ticks, "tick_us", (json_int_t)(tick_ns / 1000), "rooms",
-                     rooms_of(server));
+                     (int)stats.play.players, "eggs_delivered", (json_int_t)stats.play.deliveries,
+                     "ticks", (json_int_t)stats.ticks, "tick_us", (json_int_t)(tick_ns / 1000),
+                     "rooms", rooms_of(server));
 }
 
 /* ---- The world: all that stays the same while a room is open */
@@ -90,11 +90,11 @@ static json_t *describe_world(const struct room_sight *view) {
 
 /* ---- The room: all that moves, and its event log from line `since` on */
 
-static json_t *players_of(const struct server *server, const struct room_sight *view) {
+static json_t *players_of(const struct room_sight *view) {
     json_t *list = json_array();
     for (uint32_t seat = 0; seat < view->room->seat_count; seat++) {
         struct player_sight seen;
-        if (!observe_player(server, view, seat, &seen))
+        if (!observe_player(view, seat, &seen))
             continue;
         const struct player *player = seen.player;
         json_array_append_new(
@@ -181,16 +181,16 @@ static json_t *traps_of(const struct room *room) {
     return list;
 }
 
-static json_t *describe_room(struct server *server, const struct room_sight *view, uint64_t since) {
+static json_t *describe_room(const struct room_sight *view, uint64_t since) {
     const struct room *room = view->room;
-    const struct event_log *events = observe_event_log(server, view);
+    const struct event_log *events = match_watch(view->match);
     json_t *lines = json_array();
     for (uint64_t number = event_log_oldest(events, since); events && number < events->count;
          number++)
         json_array_append_new(lines, json_string(events->lines[number % EVENT_LOG_LINES]));
 
     return json_pack("{so sI so so so so so so sI}", "instance", instance_of(view), "tick",
-                     (json_int_t)room->tick, "players", players_of(server, view), "guardians",
+                     (json_int_t)room->tick, "players", players_of(view), "guardians",
                      guardians_of(room), "creatures", creatures_of(room), "eggs", eggs_of(room),
                      "traps", traps_of(room), "story", lines, "story_next",
                      (json_int_t)(events ? events->count : 0));
@@ -240,7 +240,7 @@ static bool answer_about_room(struct server *server, struct http_request *reques
         return answer_json(request, describe_world(&view));
     if (strcmp(path, "/api/room") == 0) {
         uint64_t since = strtoull(parameter(request, "since"), NULL, 10);
-        return answer_json(request, describe_room(server, &view, since));
+        return answer_json(request, describe_room(&view, since));
     }
     uint32_t index;
     return strcmp(path, "/api/brain") == 0 &&

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "proto/nest.pb-c.h"
-#include "server/core/counters.h"
+#include "server/core/server.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
 
@@ -126,21 +126,21 @@ static void write_ticks(struct page *page, const struct route_context *context) 
           "Ticks lost to a stall.");
     gauge(page, "nestd_tick_load_ratio", context->loop->load,
           "CPU time of the last second's mean tick, over the time that a tick may take.");
-    gauge(page, "nestd_overloaded", server_is_overloaded(context->server),
+    gauge(page, "nestd_overloaded", server_context(context->server)->is_overloaded,
           "1 while newcomers are refused for lack of CPU.");
 }
 
 static void write_players(struct page *page, const struct server *server,
                           const struct server_stats *stats) {
-    gauge(page, "nestd_players", stats->players,
+    gauge(page, "nestd_players", stats->play.players,
           "Players in rooms, with those whose link is lost for now.");
     gauge(page, "nestd_max_players", server_settings(server)->server.max_players,
           "The setting server.max_players.");
-    gauge(page, "nestd_connections", stats->connections, "Connections, joined or not.");
+    gauge(page, "nestd_connections", stats->connections.open, "Connections, joined or not.");
     gauge(page, "nestd_rooms", stats->rooms, "Open rooms.");
-    gauge(page, "nestd_draining", server_is_draining(server), "1 while draining.");
-    count(page, "nestd_joins_total", stats->joins, "Players admitted.");
-    count(page, "nestd_resumes_total", stats->resumes, "Returns to a waiting character.");
+    gauge(page, "nestd_draining", server_context(server)->is_draining, "1 while draining.");
+    count(page, "nestd_joins_total", stats->play.joins, "Players admitted.");
+    count(page, "nestd_resumes_total", stats->play.resumes, "Returns to a waiting character.");
 }
 
 static void write_traffic(struct page *page, const struct transport_stats *stats) {
@@ -152,16 +152,16 @@ static void write_traffic(struct page *page, const struct transport_stats *stats
           "Datagrams and links turned away unread.");
 }
 
-static void write_links(struct page *page, const struct server_stats *stats,
-                        const struct counters *counters) {
-    histogram(page, "nestd_round_trip_seconds", &counters->round_trips,
+static void write_links(struct page *page, const struct server_stats *stats) {
+    histogram(page, "nestd_round_trip_seconds", &stats->play.round_trips,
               "Each player's round trip, sampled at intervals.");
-    count(page, "nestd_input_packets_total", counters->input_packets,
+    count(page, "nestd_input_packets_total", stats->play.input_packets,
           "Input packets that arrived.");
-    count(page, "nestd_input_packets_lost_total", counters->input_packets_lost,
+    count(page, "nestd_input_packets_lost_total", stats->play.input_packets_lost,
           "Input packets that were lost or overtaken.");
-    count(page, "nestd_player_ticks_total", stats->player_ticks, "Ticks of connected players.");
-    count(page, "nestd_inputs_applied_total", stats->inputs_applied,
+    count(page, "nestd_player_ticks_total", stats->play.player_ticks,
+          "Ticks of connected players.");
+    count(page, "nestd_inputs_applied_total", stats->play.inputs_applied,
           "Ticks of players that had their own input, not a guess.");
 }
 
@@ -173,23 +173,22 @@ static void write_outcomes(struct page *page, const uint64_t totals[OUTCOME_COUN
                         totals[i]);
 }
 
-static void write_refusals(struct page *page, const struct server_stats *stats,
-                           const struct counters *counters) {
+static void write_refusals(struct page *page, const struct server_stats *stats) {
     const ProtobufCEnumDescriptor *reasons = &nest__goodbye__reason__descriptor;
     begin(page, "nestd_joins_refused_total", "counter", "Joins refused, by Goodbye.Reason.");
     for (unsigned i = 0; i < reasons->n_values; i++)
         if (reasons->values[i].value > NEST__GOODBYE__REASON__LEFT)
             enum_sample(page, "reason", &reasons->values[i],
-                        counters->joins_refused[reasons->values[i].value]);
+                        stats->connections.joins_refused[reasons->values[i].value]);
 
     begin(page, "nestd_messages_refused_total", "counter", "Messages refused, by cause.");
     for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
-        sample(page, stats->bad_messages[i], LABELS("reason", bad_message_name(i)));
+        sample(page, stats->connections.bad_messages[i], LABELS("reason", bad_message_name(i)));
 
     begin(page, "nestd_actions_total", "counter", "Answers to actions, by ActionResult.Outcome.");
-    write_outcomes(page, counters->actions);
+    write_outcomes(page, stats->play.actions);
     begin(page, "nestd_orders_total", "counter", "Answers to orders, by ActionResult.Outcome.");
-    write_outcomes(page, counters->orders);
+    write_outcomes(page, stats->play.orders);
 }
 
 static void write_store(struct page *page, const struct route_context *context) {
@@ -209,32 +208,31 @@ static void write_store(struct page *page, const struct route_context *context) 
           "1 if the last renewal of this server's lease failed.");
 }
 
-static void write_fleet(struct page *page, const struct server_stats *stats,
-                        const struct counters *counters) {
+static void write_fleet(struct page *page, const struct server_stats *stats) {
     begin(page, "nestd_redirects_total", "counter", "Clients sent to another server, by reason.");
-    sample(page, counters->redirects[NEST__GOODBYE__REASON__ELSEWHERE],
+    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__ELSEWHERE],
            LABELS("reason", "elsewhere"));
-    sample(page, counters->redirects[NEST__GOODBYE__REASON__SERVER_FULL],
+    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__SERVER_FULL],
            LABELS("reason", "server_full"));
-    sample(page, counters->redirects[NEST__GOODBYE__REASON__DRAINING],
+    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__DRAINING],
            LABELS("reason", "draining"));
     count(page, "nestd_handovers_total", stats->handovers,
           "Characters removed because their player logged in on another server.");
-    count(page, "nestd_fencings_total", stats->fencings,
+    count(page, "nestd_fencings_total", stats->accounts.fencings,
           "Profiles that another server took over after this one's lease had lapsed.");
 }
 
-static void write_heists(struct page *page, const struct server_stats *stats,
-                         const struct counters *counters) {
+static void write_heists(struct page *page, const struct server_stats *stats) {
     static const char *const endings[] = {
         [CHASE_ESCAPED] = "escaped",
         [CHASE_CAUGHT] = "caught",
         [CHASE_EGG_LOST] = "egg_lost",
         [CHASE_GAVE_UP] = "gave_up",
     };
-    const struct biome_counters *first = counters->biomes;
+    const struct biome_counters *first = stats->play.biomes;
     const struct biome_counters *end =
-        first + (counters->biomes_added < COUNTED_BIOMES ? counters->biomes_added : COUNTED_BIOMES);
+        first +
+        (stats->play.biomes_added < COUNTED_BIOMES ? stats->play.biomes_added : COUNTED_BIOMES);
 
     begin(page, "nestd_chases_total", "counter", "Chases begun, by the guardian's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
@@ -246,7 +244,7 @@ static void write_heists(struct page *page, const struct server_stats *stats,
     begin(page, "nestd_eggs_delivered_total", "counter", "Eggs brought home, by the nest's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)
         sample(page, biome->deliveries, LABELS("biome", biome->name));
-    count(page, "nestd_eggs_confirmed_total", stats->confirmations,
+    count(page, "nestd_eggs_confirmed_total", stats->accounts.confirmations,
           "Delivered eggs that were saved and confirmed.");
 }
 
@@ -274,17 +272,16 @@ void metrics_answer(const struct route_context *context, struct http_request *re
     struct page page = {.out = http_body(request)};
     struct server_stats stats;
     server_read_stats(context->server, &stats);
-    const struct counters *counters = server_counters(context->server);
 
     write_process(&page, context);
     write_ticks(&page, context);
     write_players(&page, context->server, &stats);
     write_traffic(&page, &context->transport->stats);
-    write_links(&page, &stats, counters);
-    write_refusals(&page, &stats, counters);
+    write_links(&page, &stats);
+    write_refusals(&page, &stats);
     write_store(&page, context);
-    write_fleet(&page, &stats, counters);
-    write_heists(&page, &stats, counters);
+    write_fleet(&page, &stats);
+    write_heists(&page, &stats);
     write_recordings(&page, archive_read_stats(context->archive));
     write_http(&page, http_stats(request));
     http_answer(request, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8");

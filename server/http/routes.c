@@ -14,9 +14,9 @@ static void answer_readiness(const struct route_context *context, struct http_re
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, fault.cause);
     else if (context->loop->is_stopping)
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "stopping");
-    else if (server_is_draining(context->server))
+    else if (server_context(context->server)->is_draining)
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "draining");
-    else if (server_is_overloaded(context->server))
+    else if (server_context(context->server)->is_overloaded)
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "overloaded");
     else if (store.is_cut_off || (store.is_failing && store.jobs_waiting > 0))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "the store is failing");

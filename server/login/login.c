@@ -1,16 +1,14 @@
 #include "server/login/login.h"
 
+#include <math.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
-#include "server/accounts/account.h"
-#include "server/accounts/names.h"
-#include "server/fleet/fleet.h"
-#include "server/fleet/lease.h"
-#include "server/login/login_state.h"
-#include "server/net/connection.h"
+#include "proto/noise.h"
+#include "server/fleet/redirect.h"
+#include "server/login/join.h"
 
 /* An ES256 signature takes about twice as long to check as a handshake does to answer. */
 enum { LOGIN_COST = 1, TOKEN_LOGIN_COST = 2 };
@@ -32,442 +30,547 @@ enum { REASSURE_AFTER_MS = 5000 };
  * from which its login here would take the profile. */
 enum { STALE_MS = 3000 };
 
+/* Counts of seats are up to a heartbeat old, so the last few can seem free from every server. */
+enum { REDIRECTS_BEFORE_FULL = 3 };
+
+enum room_place { ROOM_UNKNOWN, ROOM_CLAIMING, ROOM_HERE, ROOM_NOWHERE };
+
+/* It is always in the queue, or with the store, or being worked on. A function that takes a login
+ * and returns nothing takes it over: it may have been freed by the time that the call returns. */
+struct login {
+    struct store_job job; /* one at a time */
+    struct logins *all;
+    struct connection *connection; /* NULL once it has closed */
+    TAILQ_ENTRY(login) place;
+    uint64_t due_ms; /* in the queue, it is passed over until then */
+    uint32_t waits;
+    bool is_queued, is_handshake, is_identified, has_asked_store;
+    uint8_t hello[NOISE_HELLO_BYTES];
+    struct join join;
+    uint64_t unclaimed_player; /* a new guest's profile, from when it is made until they are in */
+
+    /* What the fleet has said so far. */
+    bool has_no_character; /* on any other server */
+    enum room_place room;
+};
+
+struct logins {
+    struct login_services use;
+    TAILQ_HEAD(, login) queue;
+    double credit;
+    struct address_buckets new_guests;
+};
+
+static void proceed(struct login *login);
+
+struct logins *logins_create(struct login_services services) {
+    struct logins *all = calloc(1, sizeof *all);
+    if (!all)
+        return NULL;
+    all->use = services;
+    TAILQ_INIT(&all->queue);
+    return all;
+}
+
+static void free_login(struct login *login) {
+    sodium_memzero(login, sizeof *login);
+    free(login);
+}
+
+void logins_destroy(struct logins *all) {
+    for (struct login *next = all ? TAILQ_FIRST(&all->queue) : NULL; next;) {
+        struct login *login = next;
+        next = TAILQ_NEXT(login, place);
+        free_login(login);
+    }
+    free(all);
+}
+
+/* ---- Ending */
+
 static void free_job(struct store_job *job) {
     free(job);
 }
 
 /* Its secret was never given out, so nobody could ever use it. */
 static void delete_unclaimed(const struct login *login) {
-    struct server *server = login->server;
-    struct store_job *job = server->store ? malloc(sizeof *job) : NULL;
+    struct store_job *job = malloc(sizeof *job);
     if (!job)
         return;
     *job = (struct store_job){STORE_DELETE, free_job,
-                              .deletion = {login->unclaimed_player, login->credential}};
-    store_submit(server->store, job);
+                              .deletion = {login->unclaimed_player, login->join.credential}};
+    store_submit(login->all->use.context->store, job);
+}
+
+static void leave_connection(struct login *login) {
+    if (!login->connection)
+        return;
+    fleet_claim_room(login->all->use.fleet, connection_info(login->connection)->link, NULL);
+    connection_set_login(login->connection, NULL);
+    login->connection = NULL;
 }
 
 static void discard(struct login *login) {
     if (login->unclaimed_player != 0)
         delete_unclaimed(login);
-    if (login->connection)
-        login->connection->login = NULL;
     if (login->room == ROOM_HERE)
-        fleet_note_rooms(login->server, false);
-    sodium_memzero(login, sizeof *login);
-    free(login);
+        fleet_relist_rooms(login->all->use.fleet);
+    leave_connection(login);
+    free_login(login);
 }
 
-void login_conclude(struct login *login, Nest__Goodbye__Reason refusal) {
-    if (refusal != ADMITTED)
-        connection_refuse_join(login->server, login->connection, refusal);
+static void refuse(struct login *login, Nest__Goodbye__Reason reason, const char *text) {
+    connection_refuse_join(login->connection, reason, text);
     discard(login);
-}
-
-static void refuse_saying(struct login *login, Nest__Goodbye__Reason refusal, const char *text) {
-    connection_count_refused_join(login->server, refusal);
-    connection_end_saying(login->server, login->connection, refusal, text);
 }
 
 /* If so, that is the end of the login. `player` is NULL while it is not known who they are. */
 static bool is_banned(struct login *login, const struct credential *player) {
-    if (!bans_turn_away(login->server, login->connection, player))
+    char text[BAN_TEXT_SIZE];
+    uint32_t host = connection_info(login->connection)->address.host;
+    if (!bans_check(login->all->use.bans, host, player, text))
         return false;
-    connection_count_refused_join(login->server, GOODBYE(BANNED));
-    discard(login);
+    refuse(login, GOODBYE(BANNED), text);
     return true;
 }
 
+/* ---- The queue */
+
+static void enqueue(struct login *login) {
+    TAILQ_INSERT_TAIL(&login->all->queue, login, place);
+    login->is_queued = true;
+}
+
 static void dequeue(struct login *login) {
-    TAILQ_REMOVE(&login->server->logins.queue, login, place);
+    TAILQ_REMOVE(&login->all->queue, login, place);
     login->is_queued = false;
 }
 
-/* One that is still waiting goes now, so the queue is never longer than there are links. */
-void login_orphan(struct login *login) {
-    login->connection = NULL;
+static void try_again_later(struct login *login) {
+    login->waits++;
+    uint64_t steps = login->waits < WAIT_STEPS_MAX ? login->waits : WAIT_STEPS_MAX;
+    login->due_ms = login->all->use.context->now_ms + steps * WAIT_STEP_MS;
+    enqueue(login);
+}
+
+/* One that is in the queue goes now, so the queue is never longer than there are links. */
+void login_detach(struct login *login) {
+    leave_connection(login);
     if (login->is_queued) {
         dequeue(login);
         discard(login);
     }
 }
 
-double login_patience_seconds(const struct login *login) {
-    const struct server *server = login->server;
-    const struct settings *settings = server->settings;
-    /* Only the holder knows how slow its commits are. */
-    double beyond_lease = fleet_is_in_doubt(server)
-                              ? BEYOND_LEASE_SECONDS
-                              : COMMITS_PER_HANDOVER * settings->store.timeout_seconds;
-    double for_holder = login->waits > 0 ? settings->fleet.lease_seconds + beyond_lease : 0;
-    return fmax(settings->limits.join_seconds, for_holder) +
-           COMMITS_PER_LOGIN * (double)fleet_commit_ms(server) / SECOND_MS;
-}
-
-void login_reassure(struct login *login) {
-    struct server *server = login->server;
-    Nest__Waiting waiting = NEST__WAITING__INIT;
-    if (login->is_identified &&
-        server->now_ms - login->connection->waiting_since_ms >= REASSURE_AFTER_MS)
-        CONNECTION_SEND(server, login->connection, WAITING, waiting, &waiting);
-}
-
-void login_give_up(struct login *login) {
-    struct server *server = login->server;
-    if (login->waits == 0 || fleet_is_in_doubt(server)) {
-        bool is_store_at_fault = login->is_with_store || login->waits > 0;
-        connection_refuse_join(server, login->connection,
-                               is_store_at_fault ? GOODBYE(STORE_UNAVAILABLE)
-                                                 : GOODBYE(SERVER_FULL));
-        return;
-    }
-    refuse_saying(login, GOODBYE(STORE_UNAVAILABLE),
-                  server->fleet
-                      ? "Another server still has your profile or room. Try again shortly."
-                      : "Your profile is still being saved. Try again shortly.");
-}
-
-void logins_refuse_stale(struct server *server, uint64_t stall_ms) {
-    if (!server->fleet || stall_ms < STALE_MS)
-        return;
-    for (uint32_t link = 0; link < server->transport->link_count; link++) {
-        if (server->hosts[link] == 0 || server->connections[link].member)
-            continue;
-        connection_count_refused_join(server, GOODBYE(STORE_UNAVAILABLE));
-        connection_end_saying(server, &server->connections[link], GOODBYE(STORE_UNAVAILABLE),
-                              "The server was held up. Try again shortly.");
-    }
-}
-
-const char *login_claimed_room(const struct login *login) {
-    return login->room == ROOM_CLAIMING || login->room == ROOM_HERE ? login->admission.room : NULL;
-}
-
-/* ---- Queueing */
-
-static void put_in_queue(struct login *login) {
-    TAILQ_INSERT_TAIL(&login->server->logins.queue, login, place);
-    login->is_queued = true;
-}
-
-void login_wait(struct login *login) {
-    login->waits++;
-    uint64_t steps = login->waits < WAIT_STEPS_MAX ? login->waits : WAIT_STEPS_MAX;
-    login->due_ms = login->server->now_ms + steps * WAIT_STEP_MS;
-    put_in_queue(login);
-}
-
 /* NULL if the message was refused. */
-static struct login *enqueue(struct server *server, struct connection *connection) {
-    if (connection->member || connection->login) {
-        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
+static struct login *begin(struct logins *all, struct connection *connection) {
+    if (connection_info(connection)->member || connection_info(connection)->login) {
+        connection_refuse(connection, BAD_MESSAGE_OUT_OF_TURN);
         return NULL;
     }
     struct login *login = calloc(1, sizeof *login);
     if (!login) {
-        connection_refuse_join(server, connection, GOODBYE(SERVER_FULL));
+        connection_refuse_join(connection, GOODBYE(SERVER_FULL), NULL);
         return NULL;
     }
-    login->server = server;
+    login->all = all;
     login->connection = connection;
-    connection->login = login;
-    connection->waiting_since_ms = server->now_ms;
-    put_in_queue(login);
+    connection_set_login(connection, login);
+    enqueue(login);
     return login;
 }
 
-void login_queue_handshake(struct server *server, struct connection *connection,
-                           const Nest__Handshake *handshake) {
-    if (connection->is_sealed) {
-        connection_refuse(server, connection, BAD_MESSAGE_OUT_OF_TURN);
+void logins_queue_handshake(struct logins *all, struct connection *connection,
+                            const Nest__Handshake *handshake) {
+    if (connection_info(connection)->is_sealed) {
+        connection_refuse(connection, BAD_MESSAGE_OUT_OF_TURN);
         return;
     }
-    struct login *login = enqueue(server, connection);
+    struct login *login = begin(all, connection);
     if (!login)
         return;
     login->is_handshake = true;
     if (handshake->noise.len == NOISE_HELLO_BYTES)
         memcpy(login->hello, handshake->noise.data, NOISE_HELLO_BYTES);
     else
-        connection_refuse_join(server, connection, GOODBYE(BAD_SEAL));
+        connection_refuse_join(connection, GOODBYE(BAD_SEAL), NULL);
 }
 
-static bool must_seal(const struct server *server, const struct connection *connection) {
-    enum switch_or_auto setting = server->settings->auth.require_sealing;
-    return setting == SWITCH_AUTO ? !connection_is_exempt(server, connection)
-                                  : setting == SWITCH_ON;
+void logins_queue_join(struct logins *all, struct connection *connection, const Nest__Join *join) {
+    struct login *login = begin(all, connection);
+    Nest__Goodbye__Reason refusal =
+        login ? join_read(&login->join, join, all->use.context, connection) : ADMITTED;
+    if (refusal != ADMITTED)
+        connection_refuse_join(connection, refusal, join_explain(refusal, join));
 }
 
-/* Zeros are what a client that forgot to make one would send. */
-static bool is_fit_next_secret(const Nest__Join *join) {
-    ProtobufCBinaryData next = join->next_secret;
-    return next.len == SECRET_BYTES && join->secret.len == SECRET_BYTES &&
-           !sodium_is_zero(next.data, SECRET_BYTES) &&
-           sodium_memcmp(next.data, join->secret.data, SECRET_BYTES) != 0;
+/* ---- Deadlines */
+
+/* How long it may take in all, which is longer once it has had to wait for another server. */
+static double patience_seconds(const struct login *login) {
+    const struct settings *settings = login->all->use.context->settings;
+    const struct fleet *fleet = login->all->use.fleet;
+    /* Only the holder knows how slow its commits are. */
+    double beyond_lease = fleet_is_in_doubt(fleet)
+                              ? BEYOND_LEASE_SECONDS
+                              : COMMITS_PER_HANDOVER * settings->store.timeout_seconds;
+    double for_holder = login->waits > 0 ? settings->fleet.lease_seconds + beyond_lease : 0;
+    return fmax(settings->limits.join_seconds, for_holder) +
+           COMMITS_PER_LOGIN * (double)fleet_commit_ms(fleet) / SECOND_MS;
 }
 
-/* Everything that can be judged without effort. */
-static Nest__Goodbye__Reason read_join(struct login *login, const Nest__Join *join) {
-    struct admission *admission = &login->admission;
-    if (join->version != NEST__PROTOCOL__PROTOCOL_VERSION)
-        return GOODBYE(WRONG_VERSION);
-    login->has_next_secret = join->next_secret.len != 0;
-    if (!login->connection->is_sealed &&
-        (login->has_next_secret || must_seal(login->server, login->connection)))
-        return GOODBYE(SEALING_REQUIRED);
-    if (!player_name_clean(join->name, admission->name))
-        return GOODBYE(BAD_NAME);
-    if (!room_name_clean(join->room, admission->room))
-        return GOODBYE(BAD_ROOM_NAME);
-    if (strlen(join->token) > TOKEN_MAX_BYTES)
-        return GOODBYE(TOKEN_MALFORMED);
-    if (join->secret.len != 0 && (join->secret.len != SECRET_BYTES || join->token[0] != '\0'))
-        return GOODBYE(WRONG_SECRET);
-    if (login->has_next_secret && !is_fit_next_secret(join))
-        return GOODBYE(WRONG_SECRET);
-
-    snprintf(login->token, sizeof login->token, "%s", join->token);
-    login->has_secret = join->secret.len != 0;
-    if (login->has_secret)
-        memcpy(login->secret, join->secret.data, SECRET_BYTES);
-    if (login->has_next_secret)
-        memcpy(login->next_secret, join->next_secret.data, SECRET_BYTES);
-    admission->has_ticket = join->ticket.len == TICKET_BYTES && !login->has_next_secret;
-    if (admission->has_ticket)
-        memcpy(admission->ticket, join->ticket.data, TICKET_BYTES);
-    login->has_pass = join->pass.len == PASS_BYTES;
-    if (login->has_pass)
-        memcpy(login->pass, join->pass.data, PASS_BYTES);
-    login->redirects = join->redirects;
-    admission->wants_absolute = join->absolute_snapshots;
-    return ADMITTED;
+static void time_out(const struct login *login) {
+    const char *text = NULL;
+    if (login->waits > 0 && !fleet_is_in_doubt(login->all->use.fleet))
+        text = login->all->use.context->is_in_fleet
+                   ? "Another server still has your profile or room. Try again shortly."
+                   : "Your profile is still being saved. Try again shortly.";
+    bool is_store_at_fault = login->has_asked_store || login->waits > 0;
+    connection_refuse_join(login->connection,
+                           is_store_at_fault ? GOODBYE(STORE_UNAVAILABLE) : GOODBYE(SERVER_FULL),
+                           text);
 }
 
-/* NULL for the refusal's usual words. A secret that came in the clear is not struck off, as that
- * would lock its owner out for good. */
-static const char *explain(Nest__Goodbye__Reason refusal, const Nest__Join *join) {
-    if (refusal == GOODBYE(SEALING_REQUIRED) && join->next_secret.len != 0)
-        return "Both secrets were sent in the clear. Seal the connection, and make another.";
-    if (refusal == GOODBYE(SEALING_REQUIRED) && join->secret.len != 0)
-        return "This server takes only sealed connections (auth.require_sealing). Your secret was "
-               "sent in the clear, so replace it.";
-    if (refusal == GOODBYE(WRONG_SECRET) && join->next_secret.len != 0)
-        return "The next secret must be 32 new random bytes, with the old secret and no token.";
-    return NULL;
+void logins_sweep(struct logins *all, struct connection *connection) {
+    const struct context *context = all->use.context;
+    const struct login *login = connection_info(connection)->login;
+    uint64_t waited_ms = context->now_ms - connection_info(connection)->waiting_since_ms;
+    bool is_late = (double)waited_ms / SECOND_MS >=
+                   (login ? patience_seconds(login) : context->settings->limits.join_seconds);
+    Nest__Waiting waiting = NEST__WAITING__INIT;
+    if (is_late && login)
+        time_out(login);
+    else if (is_late)
+        connection_close(connection, GOODBYE(JOIN_TIMEOUT), NULL);
+    else if (connection_is_idle(connection, 0))
+        connection_close(connection, GOODBYE(IDLE), NULL);
+    else if (login && login->is_identified && waited_ms >= REASSURE_AFTER_MS)
+        connection_send(connection, SERVER_MESSAGE(WAITING, waiting, &waiting));
 }
 
-void login_queue_join(struct server *server, struct connection *connection,
-                      const Nest__Join *join) {
-    struct login *login = enqueue(server, connection);
-    Nest__Goodbye__Reason refusal = login ? read_join(login, join) : ADMITTED;
-    const char *text = explain(refusal, join);
-    if (text)
-        refuse_saying(login, refusal, text);
-    else if (refusal != ADMITTED)
-        connection_refuse_join(server, connection, refusal);
+void logins_refuse_stale(struct logins *all, struct connections *connections, uint64_t stall_ms) {
+    if (!all->use.context->is_in_fleet || stall_ms < STALE_MS)
+        return;
+    struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(connections, &at));)
+        if (!connection_info(connection)->member)
+            connection_refuse_join(connection, GOODBYE(STORE_UNAVAILABLE),
+                                   "The server was held up. Try again shortly.");
 }
 
-/* ---- Sealing */
+/* ---- Asking the store */
 
-static Nest__Goodbye__Reason shake_hands(struct login *login) {
-    struct server *server = login->server;
-    struct connection *connection = login->connection;
-    struct noise_key_pair ephemeral;
-    uint8_t reply[NOISE_REPLY_BYTES];
-    noise_key_pair_generate(&ephemeral);
-    bool is_good = noise_answer(server->key, &ephemeral, login->hello, reply, &connection->seal);
-    sodium_memzero(&ephemeral, sizeof ephemeral);
-    if (!is_good)
-        return GOODBYE(BAD_SEAL);
-
-    Nest__Handshake handshake = NEST__HANDSHAKE__INIT;
-    handshake.noise = (ProtobufCBinaryData){sizeof reply, reply};
-    CONNECTION_SEND(server, connection, HANDSHAKE, handshake, &handshake);
-    connection->is_sealed = true;
-    connection->waiting_since_ms = server->now_ms;
-    return ADMITTED;
+static bool is_store_busy(struct login *login) {
+    if (!context_store_is_busy(login->all->use.context))
+        return false;
+    refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
+    return true;
 }
 
-/* ---- The profile */
+static void submit(struct login *login) {
+    login->has_asked_store = true;
+    store_submit(login->all->use.context->store, &login->job);
+}
 
-/* A pass stands in for a token that has expired, but cannot make a profile. */
+static void redirect_to(struct login *login, Nest__Goodbye__Reason reason,
+                        const struct server_record *to, bool may_resume) {
+    /* A redirect token is never renewed on the strength of another, or it would last for ever. */
+    const struct credential *player = login->join.is_proven_afresh ? &login->join.credential : NULL;
+    redirect_send(login->all->use.context, login->connection,
+                  (struct redirect){reason, to, player, may_resume});
+    discard(login);
+}
+
+/* Another server has the profile. If it has fallen silent it will either be back, or lose its
+ * lease. If the player cannot reach it, it is asked for the profile. */
+static void meet_holder(struct login *login) {
+    const struct fleet *fleet = login->all->use.fleet;
+    const struct server_record *holder = &login->job.login.holder;
+    login->has_no_character |= !fleet_can_reach(fleet, holder);
+    if (!login->job.login.release_request && fleet_is_answering(fleet, holder))
+        redirect_to(login, GOODBYE(ELSEWHERE), holder, true);
+    else
+        try_again_later(login);
+}
+
+/* A redirect token stands in for a token that has expired, but cannot make a profile. */
 static Nest__Goodbye__Reason refusal_for(const struct login *login, enum store_status status) {
     if (status != STORE_NOT_FOUND)
         return GOODBYE(STORE_UNAVAILABLE);
-    return login->token[0] != '\0' ? GOODBYE(TOKEN_EXPIRED) : GOODBYE(WRONG_SECRET);
+    return login->join.token[0] != '\0' ? GOODBYE(TOKEN_EXPIRED) : GOODBYE(WRONG_SECRET);
 }
 
-/* In a fleet it is kept even if the login has ended, as only an account gives a lease up. */
-static void loaded(struct store_job *job) {
+/* In a fleet it is kept even if the client has gone, as only an account gives a lease up. */
+static void profile_loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
-    struct server *server = login->server;
-    bool is_kept = job->status == STORE_OK && !lease_is_ending(server, job);
-    if (job->status == STORE_OK && login->admission.new_secret)
+    const struct login_services *use = &login->all->use;
+    if (job->status == STORE_OK && login->join.admission.session.has_new_secret)
         login->unclaimed_player = job->login.profile.id;
-    bool is_wanted = is_kept && (login->connection || server->fleet);
-    const struct account *account =
-        is_wanted ? account_adopt(server, &login->credential, &job->login.profile, job->login.fence)
-                  : NULL;
+    bool is_wanted = job->status == STORE_OK && !accounts_are_releasing(use->accounts, job) &&
+                     (login->connection || use->context->is_in_fleet);
+    const struct account *account = is_wanted ? account_open(use->accounts, &login->join.credential,
+                                                             &job->login.profile, job->login.fence)
+                                              : NULL;
     profile_clear(&job->login.profile);
 
     if (!login->connection)
-        login_conclude(login, ADMITTED);
+        discard(login);
     else if (is_wanted && !account)
-        login_conclude(login, GOODBYE(SERVER_FULL));
-    else if (account && account->is_revoked)
-        login_wait(login);
+        refuse(login, GOODBYE(SERVER_FULL), NULL);
+    else if (account && account_info(account)->is_revoked)
+        try_again_later(login);
     else if (job->status == STORE_OK)
-        login_proceed(login);
+        proceed(login);
     else if (job->status == STORE_HELD)
-        login_meet_holder(login);
-    else if (!is_banned(login, &login->credential))
-        login_conclude(login, refusal_for(login, job->status));
+        meet_holder(login);
+    else if (!is_banned(login, &login->join.credential))
+        refuse(login, refusal_for(login, job->status), NULL);
 }
 
-static void name_newcomer(const struct login *login, struct profile *newcomer) {
-    const uint8_t *hash = login->credential.hash;
-    if (login->admission.name[0] != '\0')
-        memcpy(newcomer->name, login->admission.name, sizeof newcomer->name);
-    else
-        snprintf(newcomer->name, sizeof newcomer->name, "%s %04d",
-                 login->token[0] != '\0' ? "Player" : "Guest", (hash[2] << 8 | hash[3]) % 10000);
-}
-
-void login_ask_store(struct login *login, bool release_request) {
-    struct server *server = login->server;
-    if (server_store_is_busy(server)) {
-        login_conclude(login, GOODBYE(STORE_UNAVAILABLE));
+static void load_profile(struct login *login, bool asks_holder_to_release) {
+    const struct context *context = login->all->use.context;
+    if (is_store_busy(login))
         return;
-    }
+    uint64_t stale_ms = context->now_ms + STALE_MS + fleet_commit_ms(login->all->use.fleet);
     login->job = (struct store_job){
-        STORE_LOGIN, loaded,
-        .login = {.credential = login->credential,
-                  .may_create = login->may_create,
-                  .now_unix_ms = server_unix_ms(server),
-                  .profile.progress.speed = server->settings->player.starting_speed,
-                  .release_request = release_request,
-                  .stale_ms =
-                      server->fleet ? server->now_ms + STALE_MS + fleet_commit_ms(server) : 0}};
-    memcpy(login->job.login.account, login->account, sizeof login->account);
-    name_newcomer(login, &login->job.login.profile);
-    login->is_with_store = true;
-    store_submit(server->store, &login->job);
+        STORE_LOGIN, profile_loaded,
+        .login = {.credential = login->join.credential,
+                  .may_create = login->join.may_create,
+                  .now_unix_ms = context_unix_ms(context),
+                  .profile.progress.speed = context->settings->player.starting_speed,
+                  .release_request = asks_holder_to_release,
+                  .stale_ms = context->is_in_fleet ? stale_ms : 0}};
+    memcpy(login->job.login.account, login->join.account, sizeof login->join.account);
+    join_name_newcomer(&login->join, login->job.login.profile.name);
+    submit(login);
 }
 
-/* ---- Replacing a secret */
+static bool may_make_guest(const struct login *login) {
+    struct rate allowed = {login->all->use.context->settings->limits.new_guests_per_minute,
+                           MINUTE_MS};
+    return connection_may(login->connection, &login->all->new_guests, allowed);
+}
 
-static void replaced(struct store_job *job) {
+static void secret_replaced(struct store_job *job) {
     struct login *login = (struct login *)job;
-    secret_follow_replacement(login->server, job);
-    login->credential = job->replacement.next;
-    login->admission.is_secret_replaced = true;
+    if (job->status == STORE_OK) {
+        accounts_follow_replacement(login->all->use.accounts, job);
+        bans_follow_replacement(login->all->use.bans, job);
+    }
+    login->join.credential = job->replacement.next;
+    login->join.admission.session.is_secret_replaced = true;
     if (!login->connection)
-        login_conclude(login, ADMITTED);
+        discard(login);
     else if (job->status == STORE_OK)
-        login_proceed(login);
+        proceed(login);
+    else if (job->status == STORE_UNAVAILABLE)
+        refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
     else
-        login_conclude(login, job->status == STORE_UNAVAILABLE ? GOODBYE(STORE_UNAVAILABLE)
-                                                               : GOODBYE(WRONG_SECRET));
+        refuse(login, GOODBYE(WRONG_SECRET), NULL);
 }
 
 /* It counts as a new guest, so that nobody can change secrets faster than a ban can be stored. */
 static void replace_secret(struct login *login) {
-    struct server *server = login->server;
-    struct rate allowed = {server->settings->limits.new_guests_per_minute, MINUTE_MS};
-    if (is_banned(login, &login->credential))
+    if (is_banned(login, &login->join.credential) || is_store_busy(login))
         return;
-    if (server_store_is_busy(server)) {
-        login_conclude(login, GOODBYE(STORE_UNAVAILABLE));
-    } else if (!connection_may(server, login->connection, &server->new_guests, allowed)) {
-        refuse_saying(login, GOODBYE(TOO_MANY_GUESTS),
-                      "Too many new guests and secrets from your address. Try again in a minute.");
-        discard(login);
-    } else {
-        login->job =
-            (struct store_job){STORE_REPLACE_CREDENTIAL, replaced,
-                               .replacement = {.old = login->credential,
-                                               .next = credential_of_secret(login->next_secret)}};
-        login->is_with_store = true;
-        store_submit(server->store, &login->job);
+    if (!may_make_guest(login)) {
+        refuse(login, GOODBYE(TOO_MANY_GUESTS),
+               "Too many new guests and secrets from your address. Try again in a minute.");
+        return;
     }
+    login->job =
+        (struct store_job){STORE_REPLACE_CREDENTIAL, secret_replaced,
+                           .replacement = {.old = login->join.credential,
+                                           .next = credential_of_secret(login->join.next_secret)}};
+    submit(login);
 }
 
-/* ---- Joining */
+/* ---- Which of a fleet's servers it belongs on: the one with its character, or else the one with
+ * its room, or else this one if it has a seat */
 
-/* No profile is made or fetched for somebody who would only be turned away. */
-static Nest__Goodbye__Reason foresee(struct login *login) {
-    struct server *server = login->server;
-    Nest__Goodbye__Reason refusal = lobby_foresee(server, &login->admission);
-    struct rate allowed = {server->settings->limits.new_guests_per_minute, MINUTE_MS};
-    if (refusal == ADMITTED && login->admission.new_secret &&
-        !connection_may(server, login->connection, &server->new_guests, allowed))
+static void set_room_place(struct login *login, enum room_place place) {
+    login->room = place;
+    bool is_claimed = place == ROOM_CLAIMING || place == ROOM_HERE;
+    if (login->connection)
+        fleet_claim_room(login->all->use.fleet, connection_info(login->connection)->link,
+                         is_claimed ? login->join.admission.room : NULL);
+}
+
+static void room_placed(struct store_job *job) {
+    struct login *login = (struct login *)job;
+    set_room_place(login, job->status == STORE_OK          ? ROOM_HERE
+                          : job->status == STORE_NOT_FOUND ? ROOM_NOWHERE
+                                                           : ROOM_UNKNOWN);
+    if (!login->connection)
+        discard(login);
+    else if (job->status == STORE_UNAVAILABLE)
+        refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
+    else if (job->status != STORE_HELD)
+        proceed(login);
+    else if (fleet_is_answering(login->all->use.fleet, &job->room.holder))
+        redirect_to(login, GOODBYE(ELSEWHERE), &job->room.holder, false);
+    else
+        try_again_later(login);
+}
+
+/* Even a room that is open here, whose name may have been taken while our lease had lapsed. */
+static void place_room(struct login *login, bool may_claim) {
+    if (is_store_busy(login))
+        return;
+    login->job = (struct store_job){STORE_PLACE_ROOM, room_placed, .room.may_claim = may_claim};
+    memcpy(login->job.room.name, login->join.admission.room, ROOM_NAME_SIZE);
+    set_room_place(login, may_claim ? ROOM_CLAIMING : ROOM_UNKNOWN);
+    submit(login);
+}
+
+static void find_seat_elsewhere(struct login *login, Nest__Goodbye__Reason refusal) {
+    bool must_stay = refusal == GOODBYE(SERVER_FULL) &&
+                     (login->room == ROOM_HERE || login->join.redirects >= REDIRECTS_BEFORE_FULL);
+    const struct server_record *to = must_stay ? NULL : fleet_take_seat(login->all->use.fleet);
+    if (to)
+        redirect_to(login, refusal, to, false);
+    else
+        refuse(login, refusal, NULL);
+}
+
+/* The next heartbeat will say whether the account is still ours. If none gets through, somebody who
+ * was playing here goes on with it, as those who kept their link do. */
+static bool settle_doubt(struct login *login, const struct account_info *account) {
+    const struct admission *admission = &login->join.admission;
+    if (!fleet_is_cut_off(login->all->use.fleet))
+        try_again_later(login);
+    else if (account->member && admission->has_ticket &&
+             sodium_memcmp(admission->ticket, account->ticket, TICKET_BYTES) == 0)
+        return false;
+    else
+        refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
+    return true;
+}
+
+/* False, with the login untouched, if there is nothing to keep it from this server. */
+static bool route(struct login *login, const struct account *account) {
+    const struct fleet *fleet = login->all->use.fleet;
+    const struct admission *admission = &login->join.admission;
+    if (account && fleet_is_in_doubt(fleet))
+        return settle_doubt(login, account_info(account));
+    if (account && account_info(account)->member)
+        return false;
+    login->has_no_character |= account != NULL;
+
+    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->use.lobby, admission);
+    bool has_no_seat = refusal == GOODBYE(DRAINING) || refusal == GOODBYE(SERVER_FULL);
+    bool is_room_settled = admission->room[0] == '\0' || login->room == ROOM_HERE ||
+                           (login->room == ROOM_NOWHERE && has_no_seat);
+    if (admission->has_ticket && !login->has_no_character && !admission->session.has_new_secret)
+        load_profile(login, false);
+    else if (fleet_has_unannounced_drain(fleet) && !fleet_is_cut_off(fleet))
+        try_again_later(login);
+    else if (!is_room_settled)
+        place_room(login, !has_no_seat);
+    else if (has_no_seat)
+        find_seat_elsewhere(login, refusal);
+    else
+        return false;
+    return true;
+}
+
+/* ---- The steps */
+
+/* No profile is made or loaded for somebody who would only be turned away. */
+static Nest__Goodbye__Reason check_newcomer(const struct login *login) {
+    const struct admission *admission = &login->join.admission;
+    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->use.lobby, admission);
+    if (refusal == ADMITTED && admission->session.has_new_secret && !may_make_guest(login))
         return GOODBYE(TOO_MANY_GUESTS);
     return refusal;
 }
 
 /* Anything may have changed while the store was at work, so all is judged afresh each time. */
-void login_proceed(struct login *login) {
-    struct server *server = login->server;
-    struct account *account = account_by_credential(server, &login->credential);
-    if (is_banned(login, &login->credential) || (server->fleet && login_route(login, account)))
+static void proceed(struct login *login) {
+    const struct login_services *use = &login->all->use;
+    struct account *account = account_by_credential(use->accounts, &login->join.credential);
+    if (is_banned(login, &login->join.credential) ||
+        (use->context->is_in_fleet && route(login, account)))
         return;
 
     Nest__Goodbye__Reason refusal =
-        account ? lobby_admit(server, login->connection, account, &login->admission)
-                : foresee(login);
-    if (refusal == ADMITTED && !account) {
-        login_ask_store(login, true);
-        return;
-    }
-    if (refusal == ADMITTED)
+        account ? lobby_admit(use->lobby, login->connection, account, &login->join.admission)
+                : check_newcomer(login);
+    if (refusal != ADMITTED) {
+        refuse(login, refusal, NULL);
+    } else if (!account) {
+        load_profile(login, true);
+    } else {
         login->unclaimed_player = 0;
-    login_conclude(login, refusal);
+        discard(login);
+    }
 }
 
-static void join(struct login *login) {
+static void identify(struct login *login) {
+    const struct login_services *use = &login->all->use;
+    struct join *join = &login->join;
     if (is_banned(login, NULL))
         return;
 
     /* A ticket needs neither the store nor a token that may have expired during play. */
-    const struct admission *admission = &login->admission;
-    const struct account *account =
-        admission->has_ticket ? account_by_ticket(login->server, admission->ticket) : NULL;
+    const struct account *account = join->admission.has_ticket
+                                        ? account_by_ticket(use->accounts, join->admission.ticket)
+                                        : NULL;
     if (account) {
-        login->credential = account->credential;
-        login->is_proven_afresh = true;
+        join->credential = account_info(account)->credential;
+        join->is_proven_afresh = true;
     }
-    Nest__Goodbye__Reason refusal = account ? ADMITTED : login_identify(login);
+    Nest__Goodbye__Reason refusal =
+        account ? ADMITTED : join_identify(join, use->context, use->tokens);
     login->is_identified = true;
     if (refusal != ADMITTED)
-        login_conclude(login, refusal);
-    else if (login->has_next_secret)
+        refuse(login, refusal, NULL);
+    else if (join->has_next_secret)
         replace_secret(login);
     else
-        login_proceed(login);
+        proceed(login);
 }
 
-void logins_step(struct server *server) {
-    const struct settings *settings = server->settings;
-    double allowance = (double)settings->limits.logins_per_second / settings->server.tick_rate;
-    if (server->pause.room_count > 0)
-        allowance *= HURRY_WHILE_PAUSED;
-    server->logins.credit = fmin(server->logins.credit + allowance, allowance);
+static void shake_hands(struct login *login) {
+    struct noise_key_pair ephemeral;
+    struct seal seal;
+    uint8_t reply[NOISE_REPLY_BYTES];
+    noise_key_pair_generate(&ephemeral);
+    if (noise_answer(login->all->use.context->key, &ephemeral, login->hello, reply, &seal)) {
+        Nest__Handshake handshake = NEST__HANDSHAKE__INIT;
+        handshake.noise = (ProtobufCBinaryData){sizeof reply, reply};
+        connection_send(login->connection, SERVER_MESSAGE(HANDSHAKE, handshake, &handshake));
+        connection_start_sealing(login->connection, &seal);
+        discard(login);
+    } else {
+        refuse(login, GOODBYE(BAD_SEAL), NULL);
+    }
+    sodium_memzero(&ephemeral, sizeof ephemeral);
+    sodium_memzero(&seal, sizeof seal);
+}
 
-    /* A login ends no connection but its own or a player's, and a player has none queued. */
-    struct login *next = TAILQ_FIRST(&server->logins.queue);
-    while (next && server->logins.credit > 0) {
+void logins_step(struct logins *all) {
+    const struct context *context = all->use.context;
+    double allowance =
+        (double)context->settings->limits.logins_per_second / context->settings->server.tick_rate;
+    if (lobby_info(all->use.lobby)->paused_count > 0)
+        allowance *= HURRY_WHILE_PAUSED;
+    all->credit = fmin(all->credit + allowance, allowance);
+
+    struct login *next = TAILQ_FIRST(&all->queue);
+    while (next && all->credit > 0) {
         struct login *login = next;
         next = TAILQ_NEXT(login, place);
-        if (server->now_ms < login->due_ms)
+        if (context->now_ms < login->due_ms)
             continue;
         dequeue(login);
-        bool checks_token = login->token[0] != '\0' && !login->is_identified;
-        server->logins.credit -= checks_token ? TOKEN_LOGIN_COST : LOGIN_COST;
+        bool checks_token = login->join.token[0] != '\0' && !login->is_identified;
+        all->credit -= checks_token ? TOKEN_LOGIN_COST : LOGIN_COST;
         if (login->is_handshake)
-            login_conclude(login, shake_hands(login));
+            shake_hands(login);
         else if (login->is_identified)
-            login_proceed(login);
+            proceed(login);
         else
-            join(login);
+            identify(login);
     }
 }

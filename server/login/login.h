@@ -1,32 +1,45 @@
-/* From a client's first message to knowing who they are. Key exchanges and signatures are slow, so
- * logins wait in a queue and each tick works on only so many. */
+/* From a client's first message to its seat in a room:
+ *
+ *     Handshake -> keys;  Join -> who it is -> bans -> which server -> profile -> lobby_admit
+ *
+ * Key exchanges and signatures are slow, so logins wait in a queue, and each tick works on only so
+ * many. */
 #ifndef SERVER_LOGIN_LOGIN_H
 #define SERVER_LOGIN_LOGIN_H
 
-#include "server/core/state.h"
+#include "server/fleet/fleet.h"
+#include "server/login/token.h"
 
-void login_queue_handshake(struct server *server, struct connection *connection,
-                           const Nest__Handshake *handshake);
-void login_queue_join(struct server *server, struct connection *connection, const Nest__Join *join);
+struct logins;
 
-void logins_step(struct server *server);
+/* All borrowed. */
+struct login_services {
+    const struct context *context;
+    const struct token_checker *tokens; /* may be NULL */
+    struct accounts *accounts;
+    struct bans *bans;
+    struct lobby *lobby;
+    struct fleet *fleet;
+};
 
-/* Its connection has ended. The login may be freed at once. */
-void login_orphan(struct login *login);
+/* NULL when out of memory. Destroy the store first, so that no login is waiting for it. */
+struct logins *logins_create(struct login_services services);
+void logins_destroy(struct logins *all);
 
-/* How long it may take in all, which is longer once it has had to wait for another server. */
-double login_patience_seconds(const struct login *login);
+void logins_queue_handshake(struct logins *all, struct connection *connection,
+                            const Nest__Handshake *handshake);
+void logins_queue_join(struct logins *all, struct connection *connection, const Nest__Join *join);
 
-/* Tells a client that has waited long to wait on. The login may be freed at once. */
-void login_reassure(struct login *login);
+/* Once a tick. */
+void logins_step(struct logins *all);
 
-/* The room whose name it has claimed for this server, or may have. NULL if there is none. */
-const char *login_claimed_room(const struct login *login);
-
-/* It is taking too long: tells the client why, and ends the connection. */
-void login_give_up(struct login *login);
+/* Twice a second, for a connection with no member: closes it if it has not joined in time. */
+void logins_sweep(struct logins *all, struct connection *connection);
 
 /* In a fleet, turns away all who have yet to join if the last tick was too long ago. */
-void logins_refuse_stale(struct server *server, uint64_t stall_ms);
+void logins_refuse_stale(struct logins *all, struct connections *connections, uint64_t stall_ms);
+
+/* Its connection has closed. */
+void login_detach(struct login *login);
 
 #endif

@@ -2,132 +2,337 @@
 
 #include <inttypes.h>
 #include <sodium.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "server/accounts/account.h"
-#include "server/match/match.h"
-#include "server/match/member.h"
+#include "server/config/table.h"
 #include "server/match/recorder.h"
-#include "server/net/connection.h"
+#include "server/replicate/describe.h"
 #include "server/util/log.h"
 #include "transport/address.h"
 
-static bool is_full(const struct match *match) {
-    return match->member_count == match->room.seat_count;
+struct lobby {
+    struct lobby_info info;
+    const struct context *server;
+    struct rng seeds;
+    enum room_changes room_changes;
+    struct pause_totals pause;
+    struct address_buckets named_rooms;
+    struct match *matches[PLAYERS_MAX]; /* oldest first */
+    struct match_context context;
+};
+
+struct lobby *lobby_create(const struct context *context, struct connections *connections,
+                           const struct world *world, struct record_sink *recordings,
+                           uint64_t seed) {
+    struct lobby *lobby = calloc(1, sizeof *lobby);
+    if (!lobby)
+        return NULL;
+    lobby->server = lobby->context.server = context;
+    lobby->seeds.state = seed;
+    lobby->context.connections = connections;
+    lobby->context.recorder = recorder_create(context, recordings);
+    lobby->info.version = world_version_create(world, NULL);
+    lobby->info.counters = &lobby->context.counters;
+    counters_add_world(&lobby->context.counters, world);
+    if (lobby->context.recorder && lobby->info.version)
+        return lobby;
+    lobby_destroy(lobby);
+    return NULL;
 }
 
-static struct match *find_named(const struct server *server, const char *name) {
-    struct match *match = server->matches;
-    while (match && strcmp(match->name, name) != 0)
-        match = match->next;
+void lobby_destroy(struct lobby *lobby) {
+    if (!lobby)
+        return;
+    lobby_close_all(lobby);
+    world_versions_destroy(lobby->info.version);
+    recorder_destroy(lobby->context.recorder);
+    free(lobby);
+}
+
+const struct lobby_info *lobby_info(const struct lobby *lobby) {
+    return &lobby->info;
+}
+
+struct match *lobby_match(const struct lobby *lobby, uint32_t index) {
+    uint32_t count = lobby->info.match_count;
+    return index < count ? lobby->matches[count - 1 - index] : NULL;
+}
+
+struct member *lobby_next_member(const struct lobby *lobby, uint32_t *cursor) {
+    for (const struct match *match; (match = lobby_match(lobby, *cursor / ROOM_SIZE_MAX));) {
+        struct member *member = match_info(match)->members[(*cursor)++ % ROOM_SIZE_MAX];
+        if (member)
+            return member;
+    }
+    return NULL;
+}
+
+/* ---- Opening, stepping and closing */
+
+static void note_change(struct lobby *lobby, enum room_changes change) {
+    if (change > lobby->room_changes)
+        lobby->room_changes = change;
+}
+
+enum room_changes lobby_take_room_changes(struct lobby *lobby) {
+    enum room_changes changes = lobby->room_changes;
+    lobby->room_changes = ROOMS_UNCHANGED;
+    return changes;
+}
+
+static struct match *add_match(struct lobby *lobby, const struct match_options *options) {
+    struct match *match = match_create(&lobby->context, options);
+    if (!match)
+        return NULL;
+    lobby->matches[lobby->info.match_count++] = match;
+    note_change(lobby, options->is_public ? ROOMS_CHANGED_PUBLICLY : ROOMS_CHANGED);
     return match;
 }
 
-/* On a busy server a public room might otherwise never close, and its tick would wrap. */
-static bool is_left_to_empty(const struct server *server, const struct match *match) {
-    return match->world_version != server->world_version || match->room.tick > UINT32_MAX / 2;
+static struct match *open_match(struct lobby *lobby, const char *name, bool is_public) {
+    struct match_options options = {name, .is_public = is_public, .version = lobby->info.version};
+    options.room = lobby->info.match_count < PLAYERS_MAX ? calloc(1, sizeof *options.room) : NULL;
+    if (!options.room)
+        return NULL;
+    room_open(options.room, options.version->world, lobby->server->settings,
+              rng_next(&lobby->seeds));
+    randombytes_buf(&options.instance, sizeof options.instance);
+    log_debug("room %s opened", name);
+    return add_match(lobby, &options);
 }
 
-/* The fullest that has a seat, so that rooms are lively and thin ones can close. Nobody is made to
- * wait in a paused one. */
-static struct match *find_public(const struct server *server) {
-    struct match *best = NULL;
-    for (struct match *match = server->matches; match; match = match->next)
-        if (match->is_public && !is_left_to_empty(server, match) && !is_full(match) &&
-            match->pause.phase == PAUSE_NONE && (!best || match->member_count > best->member_count))
+static void close_match(struct lobby *lobby, uint32_t at) {
+    match_destroy(lobby->matches[at]);
+    for (lobby->info.match_count--; at < lobby->info.match_count; at++)
+        lobby->matches[at] = lobby->matches[at + 1];
+    note_change(lobby, ROOMS_CHANGED);
+}
+
+void lobby_close_all(struct lobby *lobby) {
+    while (lobby->info.match_count > 0)
+        close_match(lobby, lobby->info.match_count - 1);
+}
+
+static bool try_to_resume(struct lobby *lobby, struct match *match) {
+    if (!match_try_to_resume(match, &lobby->pause))
+        return false;
+    if (--lobby->info.paused_count == 0)
+        log_info("play has resumed in every room after %.2f s; %" PRIu32 " of %" PRIu32
+                 " players came back in time",
+                 (double)(context_unix_ms(lobby->server) - lobby->info.halted_unix_ms) / SECOND_MS,
+                 lobby->pause.players_back, lobby->pause.players_awaited);
+    return true;
+}
+
+void lobby_step(struct lobby *lobby) {
+    for (uint32_t at = lobby->info.match_count; at-- > 0;) {
+        struct match *match = lobby->matches[at];
+        if (!match_is_paused(match) || try_to_resume(lobby, match))
+            match_step(match);
+        if (match_info(match)->member_count == 0)
+            close_match(lobby, at);
+    }
+}
+
+/* ---- Placing players */
+
+static bool is_full(const struct match *match) {
+    return match_info(match)->member_count == match_info(match)->room->seat_count;
+}
+
+static struct match *find_named(const struct lobby *lobby, const char *name) {
+    for (uint32_t i = 0; i < lobby->info.match_count; i++)
+        if (strcmp(match_info(lobby->matches[i])->name, name) == 0)
+            return lobby->matches[i];
+    return NULL;
+}
+
+/* Nobody is made to wait in a paused room. One on an old world is left to empty, and so is one
+ * whose tick would otherwise wrap, as on a busy server it might never close. */
+static bool takes_strangers(const struct lobby *lobby, const struct match *match) {
+    const struct match_info *info = match_info(match);
+    return info->is_public && !is_full(match) && !match_is_paused(match) &&
+           info->version == lobby->info.version && info->room->tick <= UINT32_MAX / 2;
+}
+
+/* The fullest, so that rooms are lively and thin ones can close. */
+static struct match *find_public(const struct lobby *lobby) {
+    struct match *best = NULL, *match;
+    for (uint32_t i = 0; (match = lobby_match(lobby, i)); i++)
+        if (takes_strangers(lobby, match) &&
+            (!best || match_info(match)->member_count > match_info(best)->member_count))
             best = match;
     return best;
 }
 
 /* A friend may give its name to any server of a fleet, so there it has this one's id in it. */
-static struct match *open_public(struct server *server) {
+static struct match *open_public(struct lobby *lobby) {
     char id[sizeof "4294967295-"] = "";
-    if (server->fleet)
-        snprintf(id, sizeof id, "%" PRIu32 "-", (uint32_t)store_server_id(server->store));
+    if (lobby->server->is_in_fleet)
+        snprintf(id, sizeof id, "%" PRIu32 "-", (uint32_t)store_server_id(lobby->server->store));
     char name[ROOM_NAME_SIZE];
     do
-        snprintf(name, sizeof name, "public-%s%" PRIu32, id, ++server->public_rooms_opened);
-    while (find_named(server, name));
-    return match_open(server, name, true);
+        snprintf(name, sizeof name, "public-%s%" PRIu32, id, ++lobby->info.public_rooms_opened);
+    while (find_named(lobby, name));
+    return open_match(lobby, name, true);
 }
 
-Nest__Goodbye__Reason lobby_foresee(const struct server *server,
-                                    const struct admission *admission) {
+Nest__Goodbye__Reason lobby_check_seat(const struct lobby *lobby,
+                                       const struct admission *admission) {
+    const struct context *server = lobby->server;
     if (server->is_draining)
         return GOODBYE(DRAINING);
-    if (server->is_overloaded || server->stats.players >= server->settings->server.max_players)
+    if (server->is_overloaded ||
+        lobby->info.counters->players >= server->settings->server.max_players)
         return GOODBYE(SERVER_FULL);
-    const struct match *named = admission->room[0] ? find_named(server, admission->room) : NULL;
+    const struct match *named = admission->room[0] ? find_named(lobby, admission->room) : NULL;
     return named && is_full(named) ? GOODBYE(ROOM_FULL) : ADMITTED;
 }
 
-static Nest__Goodbye__Reason seat(struct server *server, const struct connection *connection,
+static uint32_t first_free_seat(const struct match *match) {
+    uint32_t seat = 0;
+    while (match_info(match)->members[seat])
+        seat++;
+    return seat;
+}
+
+static Nest__Goodbye__Reason seat(struct lobby *lobby, const struct connection *connection,
                                   struct account *account, const struct admission *admission) {
-    Nest__Goodbye__Reason refusal = lobby_foresee(server, admission);
+    Nest__Goodbye__Reason refusal = lobby_check_seat(lobby, admission);
     if (refusal != ADMITTED)
         return refusal;
 
     const char *name = admission->room;
-    struct match *match = name[0] ? find_named(server, name) : find_public(server);
+    struct match *match = name[0] ? find_named(lobby, name) : find_public(lobby);
     if (!match) {
         /* Every new room is a fresh roll of the nests, so nobody may open them at will. */
-        struct rate allowed = {server->settings->limits.named_rooms_per_minute, MINUTE_MS};
-        if (name[0] && !connection_may(server, connection, &server->named_rooms, allowed))
+        struct rate allowed = {lobby->server->settings->limits.named_rooms_per_minute, MINUTE_MS};
+        if (name[0] && !connection_may(connection, &lobby->named_rooms, allowed))
             return GOODBYE(TOO_MANY_ROOMS);
-        match = name[0] ? match_open(server, name, false) : open_public(server);
+        match = name[0] ? open_match(lobby, name, false) : open_public(lobby);
     }
-    if (!match || !member_create(server, match, account))
+    if (!match || !match_seat(match, first_free_seat(match), account, (struct member_state){0}))
         return GOODBYE(SERVER_FULL);
-
-    if (admission->name[0] != '\0' && strcmp(admission->name, account->live.name) != 0) {
-        memcpy(account->live.name, admission->name, sizeof account->live.name);
-        account->has_unwritten_changes = true;
-    }
+    if (admission->name[0] != '\0')
+        account_rename(account, admission->name);
     return ADMITTED;
 }
 
-/* A device that was taken over while its link was down must not snatch the character back by
- * itself. */
-static bool is_superseded(const struct account *account, const struct admission *admission) {
-    return admission->has_ticket && account->member && account->member->connection &&
-           sodium_memcmp(admission->ticket, account->ticket, TICKET_BYTES) != 0;
-}
-
-Nest__Goodbye__Reason lobby_admit(struct server *server, struct connection *connection,
-                                  struct account *account, const struct admission *admission) {
-    if (is_superseded(account, admission))
+static Nest__Goodbye__Reason resume(const struct account_info *account,
+                                    const struct admission *admission) {
+    const struct member_info *member = member_info(account->member);
+    bool is_rival = admission->has_ticket && member->connection;
+    /* A device that was taken over while its link was down must not take the character back. */
+    if (is_rival && sodium_memcmp(admission->ticket, account->ticket, TICKET_BYTES) != 0)
         return GOODBYE(TAKEN_OVER);
-    bool is_resumed = account->member != NULL;
-    if (is_resumed && account->member->is_kicked)
+    if (member->state.is_kicked)
         return GOODBYE(KICKED);
-    Nest__Goodbye__Reason refusal =
-        is_resumed ? ADMITTED : seat(server, connection, account, admission);
-    if (refusal != ADMITTED)
-        return refusal;
     /* With the same ticket it is the same device, and this may be a try that it has given up on and
      * that came late. TAKEN_OVER would send it away for good; from a lost link it comes back. */
-    if (admission->has_ticket && account->member->connection)
-        connection_drop(server, account->member->connection, GOODBYE(UNSPECIFIED));
-    if (!member_attach(server, account->member, connection, admission->wants_absolute))
+    if (is_rival)
+        connection_drop(member->connection, GOODBYE(UNSPECIFIED));
+    return ADMITTED;
+}
+
+Nest__Goodbye__Reason lobby_admit(struct lobby *lobby, struct connection *connection,
+                                  struct account *account, struct admission *admission) {
+    const struct account_info *info = account_info(account);
+    bool is_resumed = admission->session.is_resumed = info->member != NULL;
+    Nest__Goodbye__Reason refusal =
+        is_resumed ? resume(info, admission) : seat(lobby, connection, account, admission);
+    if (refusal != ADMITTED)
+        return refusal;
+    if (!member_attach(info->member, connection, &admission->session))
         return GOODBYE(SERVER_FULL);
 
     /* An offered ticket is kept, so that it still works if this Welcome is lost too. */
     account_renew_ticket(account, admission->has_ticket ? admission->ticket : NULL);
-    account->admitted_ms = server->now_ms;
-    connection->welcome.is_resumed = is_resumed;
-    connection->welcome.is_secret_replaced = admission->is_secret_replaced;
-    connection->welcome.has_secret = admission->new_secret != NULL;
-    if (admission->new_secret)
-        memcpy(connection->welcome.secret, admission->new_secret, SECRET_BYTES);
-
-    if (is_resumed)
-        recorder_note(server, account->member, "is connected again");
-    server->stats.joins += !is_resumed;
-    server->stats.resumes += is_resumed;
+    lobby->context.counters.joins += !is_resumed;
+    lobby->context.counters.resumes += is_resumed;
     char address[ADDRESS_TEXT_SIZE];
-    log_debug("%s (%s) %s room %s as player %" PRIu64, account->live.name,
-              address_format(connection->address, address), is_resumed ? "resumed in" : "joined",
-              account->member->match->name, account->live.id);
+    log_debug("%s (%s) %s room %s as player %" PRIu64, info->live.name,
+              address_format(connection_info(connection)->address, address),
+              is_resumed ? "resumed in" : "joined", member_info(info->member)->match->name,
+              info->live.id);
     return ADMITTED;
+}
+
+void lobby_set_neighbours(struct lobby *lobby, Nest__Neighbours *neighbours) {
+    lobby->context.neighbours = neighbours->n_servers > 0 ? neighbours : NULL;
+    for (uint32_t i = 0; i < lobby->info.match_count; i++)
+        match_broadcast(lobby->matches[i], SERVER_MESSAGE(NEIGHBOURS, neighbours, neighbours));
+}
+
+/* ---- Reloads */
+
+bool lobby_change_world(struct lobby *lobby, struct world *world) {
+    struct world_version *version = world_version_create(world, lobby->info.version);
+    if (!version)
+        return false;
+    version->owned = world;
+    lobby->info.version = version;
+    counters_add_world(&lobby->context.counters, world);
+    return true;
+}
+
+/* Those in the rooms that went by `before`, and now go by `now`. */
+static void tell_clients(struct lobby *lobby, const struct settings *before,
+                         const struct settings *now) {
+    struct connections *connections = lobby->context.connections;
+    bool has_new_rules = rules_differ(connections_arena(connections), before, now);
+    bool has_new_treadmill = treadmills_differ(before, now);
+    struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(connections, &at));) {
+        const struct member *member = connection_info(connection)->member;
+        if (!member_is_playing(member) || member_info(member)->match->room->settings != now)
+            continue;
+        Nest__Rules *rules = describe_rules(connections_arena(connections), now);
+        if (has_new_rules)
+            connection_send(connection, SERVER_MESSAGE(RULES, rules, rules));
+        if (has_new_treadmill)
+            session_send_progress(member_info(member)->session);
+    }
+}
+
+void lobby_follow_reload(struct lobby *lobby, const struct settings *before) {
+    struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(lobby, &at));)
+        member_refresh_stats(member);
+    tell_clients(lobby, before, lobby->server->settings);
+
+    for (struct world_version *version = lobby->info.version; version; version = version->older) {
+        if (!version->settings)
+            continue;
+        struct settings restored = *version->settings;
+        for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
+            if (it->change == RELOADS)
+                setting_copy(it, version->settings, lobby->server->settings);
+        tell_clients(lobby, &restored, version->settings);
+    }
+}
+
+/* ---- Restarts */
+
+void lobby_begin_restore(struct lobby *lobby, uint32_t public_rooms_opened,
+                         int64_t halted_unix_ms) {
+    lobby->info.public_rooms_opened = public_rooms_opened;
+    lobby->info.halted_unix_ms = halted_unix_ms;
+}
+
+void lobby_restore_version(struct lobby *lobby, struct world_version *version) {
+    struct world_version *oldest = lobby->info.version;
+    while (oldest->older)
+        oldest = oldest->older;
+    oldest->older = version;
+    counters_add_world(&lobby->context.counters, version->world);
+}
+
+struct match *lobby_restore_match(struct lobby *lobby, const struct match_options *options) {
+    struct match *match = add_match(lobby, options);
+    if (!match)
+        return NULL;
+    match_pause(match);
+    lobby->info.paused_count++;
+    return match;
 }

@@ -1,164 +1,297 @@
 #include "server/match/match.h"
 
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "proto/prefetch.h"
-#include "server/accounts/account.h"
-#include "server/accounts/inventory.h"
-#include "server/fleet/fleet.h"
-#include "server/match/event_log.h"
-#include "server/match/member.h"
-#include "server/match/pause.h"
-#include "server/match/publish.h"
+#include "server/game/rules.h"
 #include "server/match/recorder.h"
-#include "server/net/connection.h"
+#include "server/replicate/scene.h"
 #include "server/util/log.h"
 
-struct match *match_open(struct server *server, const char *name, bool is_public) {
-    struct match *match = calloc(1, sizeof *match);
-    if (!match)
-        return NULL;
-    uint64_t seed = rng_next(&server->seeds);
-    room_open(&match->room, server->world_version->world, server->settings, seed);
-    match->scene = scene_create(&match->room);
-    if (!match->scene) {
-        free(match);
-        return NULL;
-    }
+/* Time for a Welcome to be resent on a poor link, but inside the two seconds without a new snapshot
+ * after which the other clients would give up on theirs. */
+enum { SHOWING_MAX_MS = 1500 };
 
-    snprintf(match->name, sizeof match->name, "%s", name);
-    randombytes_buf(&match->instance, sizeof match->instance);
-    match->world_version = server->world_version;
-    match->is_public = is_public;
-    match_enlist(server, match);
-    log_debug("room %s opened", name);
-    return match;
-}
+enum { WATCHED_FOR_MS = 5 * SECOND_MS };
 
-void match_enlist(struct server *server, struct match *match) {
-    match->world_version->room_count++;
-    match->next = server->matches;
-    server->matches = match;
-    server->stats.rooms++;
-    fleet_note_rooms(server, match->is_public);
-}
+struct match {
+    struct match_info info;
+    struct room *room;
+    const struct context *server;
+    struct event_log *event_log; /* written only until `watched_until_ms` */
+    uint64_t watched_until_ms;
+    struct {
+        enum { PAUSE_NONE, PAUSE_WAITING, PAUSE_SHOWING } phase;
+        uint64_t since_ms, until_ms;
+    } pause;
+};
 
-static void close_match(struct server *server, struct match *match) {
-    recorder_end(server, match, match->member_count > 0 ? "the server stopped" : "the room closed");
-    for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-        if (match->members[seat])
-            member_destroy(server, match->members[seat], (struct penalty_timers){0});
-    log_debug("room %s closed", match->name);
-    server->stats.rooms--;
-    fleet_note_rooms(server, false);
-    match->world_version->room_count--;
-    free(match->story);
-    free(match->scene);
+#define FOR_EACH_MEMBER(it, match)                                                                 \
+    for (struct member *const *it = (match)->info.members;                                         \
+         it < (match)->info.members + (match)->room->seat_count; it++)                             \
+        if (*it)
+
+static void free_match(struct match *match) {
+    free(match->event_log);
+    free(match->info.recorder);
+    free(match->info.scene);
+    free(match->room);
     free(match);
 }
 
-static struct member *subject_of(const struct match *match, const struct game_event *event) {
-    return match->members[entity_index(event->subject)];
-}
-
-static void narrate(const struct server *server, struct match *match,
-                    const struct game_event *event) {
-    bool is_watched = server->now_ms < match->watched_until_ms;
-    char line[EVENT_LOG_LINE_SIZE];
-    if (!(is_watched || server->settings->log.heists) || !story_tell(match, event, line))
-        return;
-    if (server->settings->log.heists)
-        log_info("%s: %s", match->name, line);
-    if (is_watched)
-        memcpy(match->story->lines[match->story->count++ % EVENT_LOG_LINES], line, sizeof line);
-}
-
-static void take_in(struct server *server, struct match *match, const struct game_event *event) {
-    narrate(server, match, event);
-    counters_add_event(&server->tally, match->room.world, event);
-    if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED)
-        inventory_deliver(server, subject_of(match, event), &event->egg.now);
-}
-
-static void see_off_leavers(struct server *server, struct match *match,
-                            const struct game_events *events) {
-    for (const struct game_event *event = events->list; event < events->list + events->count;
-         event++) {
-        if (event->kind == EVENT_PLAYER && event->player.change == PLAYER_LEFT) {
-            struct account *account = subject_of(match, event)->account;
-            member_destroy(server, subject_of(match, event), event->player.penalties);
-            account_save(server, account);
-        }
+struct match *match_create(struct match_context *context, const struct match_options *options) {
+    struct match *match = malloc(sizeof *match);
+    if (!match) {
+        free(options->room);
+        return NULL;
     }
+    *match = (struct match){.room = options->room, .server = context->server};
+    struct match_info *info = &match->info;
+    snprintf(info->name, sizeof info->name, "%s", options->name);
+    info->context = context;
+    info->instance = options->instance;
+    info->is_public = options->is_public;
+    info->version = options->version;
+    info->patches_heard = options->patches_heard;
+    info->room = info->roster.room = match->room;
+    info->scene = scene_create(match->room);
+    info->recorder = room_recorder_create(context->recorder, info->name, &info->roster);
+    if (!info->scene || !info->recorder) {
+        free_match(match);
+        return NULL;
+    }
+    info->version->room_count++;
+    return match;
+}
+
+const struct match_info *match_info(const struct match *match) {
+    return &match->info;
+}
+
+struct member *match_seat(struct match *match, uint32_t seat, struct account *account,
+                          struct member_state state) {
+    struct member *member = member_create(&match->info, seat, account, state);
+    if (!member)
+        return NULL;
+    match->info.members[seat] = member;
+    match->info.roster.profiles[seat] = &account_info(account)->live;
+    match->info.member_count++;
+    match->info.context->counters.players++;
+    return member;
+}
+
+static struct account *unseat(struct match *match, uint32_t seat, struct penalty_timers penalties) {
+    struct account *account = member_info(match->info.members[seat])->inventory.account;
+    member_destroy(match->info.members[seat]);
+    account_set_penalties(account, penalties);
+    match->info.members[seat] = NULL;
+    match->info.roster.profiles[seat] = NULL;
+    match->info.member_count--;
+    match->info.context->counters.players--;
+    return account;
+}
+
+void match_destroy(struct match *match) {
+    recorder_end(match->info.recorder,
+                 match->info.member_count > 0 ? "the server stopped" : "the room closed");
+    FOR_EACH_MEMBER (it, match)
+        unseat(match, member_info(*it)->seat, (struct penalty_timers){0});
+    log_debug("room %s closed", match->info.name);
+    match->info.version->room_count--;
+    free_match(match);
+}
+
+uint32_t match_broadcast(const struct match *match, const ProtobufCMessage *message) {
+    uint32_t count = 0;
+    connections_pack(match->info.context->connections, message);
+    FOR_EACH_MEMBER (it, match) {
+        if (!member_is_playing(*it))
+            continue;
+        connection_send_packed(member_info(*it)->connection, CHANNEL_RELIABLE);
+        count++;
+    }
+    return count;
+}
+
+const struct event_log *match_watch(struct match *match) {
+    if (!match->event_log)
+        match->event_log = calloc(1, sizeof *match->event_log);
+    if (match->event_log)
+        match->watched_until_ms = match->server->now_ms + WATCHED_FOR_MS;
+    return match->event_log;
+}
+
+/* ---- The step */
+
+static struct session *session_of(const struct member *member) {
+    return member ? member_info(member)->session : NULL;
 }
 
 /* Each loop needs what the one before it asked for. */
 static void prefetch_match(const struct match *match) {
-    struct member *const *end = match->members + match->room.seat_count;
-    for (struct member *const *it = match->members; it < end; it++) {
-        if (!*it)
-            continue;
-        prefetch(*it, sizeof **it);
-        prefetch(&match->room.players[it - match->members], offsetof(struct player, trail));
+    FOR_EACH_MEMBER (it, match) {
+        member_prefetch(*it);
+        prefetch(&match->room->players[it - match->info.members], offsetof(struct player, trail));
     }
-    for (struct member *const *it = match->members; it < end; it++) {
-        if (!*it || !(*it)->connection)
-            continue;
-        prefetch(&(*it)->account->has_unwritten_changes, 1);
-        connection_prefetch((*it)->connection);
-    }
-    scene_prefetch(match->scene);
-    for (struct member *const *it = match->members; it < end; it++)
-        if (*it && (*it)->connection)
-            viewer_prefetch((*it)->connection->viewer, match->scene);
+    FOR_EACH_MEMBER (it, match)
+        member_prefetch_session(*it);
+    scene_prefetch(match->info.scene);
+    FOR_EACH_MEMBER (it, match)
+        if (session_of(*it))
+            session_prefetch_viewer(session_of(*it));
 }
 
-static void step(struct server *server, struct match *match) {
+static size_t gather_commands(struct match *match, struct command *commands) {
+    struct command *end = director_add_commands(&match->info.version->director, match->room,
+                                                &match->info.patches_heard, commands);
+    FOR_EACH_MEMBER (it, match)
+        end = member_add_commands(*it, end);
+    return (size_t)(end - commands);
+}
+
+static void record_commands(const struct match *match, const struct command *commands,
+                            size_t count) {
+    if (recorder_open_file(match->info.recorder)) {
+        FOR_EACH_MEMBER (it, match)
+            recorder_introduce(match->info.recorder, member_info(*it)->seat,
+                               session_of(*it) != NULL);
+    }
+    recorder_add_commands(match->info.recorder, commands, count);
+}
+
+static void log_event(struct match *match, const struct game_event *event) {
+    bool is_watched = match->server->now_ms < match->watched_until_ms;
+    bool is_logged = match->server->settings->log.heists;
+    char line[EVENT_LOG_LINE_SIZE];
+    if (!(is_watched || is_logged) || !event_log_line(&match->info.roster, event, line))
+        return;
+    if (is_logged)
+        log_info("%s: %s", match->info.name, line);
+    if (is_watched)
+        memcpy(match->event_log->lines[match->event_log->count++ % EVENT_LOG_LINES], line,
+               sizeof line);
+}
+
+static void apply_event(struct match *match, const struct game_event *event) {
+    log_event(match, event);
+    counters_add_event(&match->info.context->counters, match->room->world, event);
+    if (event->kind == EVENT_EGG && event->egg.change == EGG_DELIVERED)
+        member_deliver(match->info.members[entity_index(event->subject)], &event->egg.now);
+}
+
+/* A newcomer is left out of the Update: their Welcome already takes it in. */
+static void send_events(const struct match *match, const struct game_events *events) {
+    struct arena *arena = connections_arena(match->info.context->connections);
+    Nest__Update *update = update_from_events(arena, &match->info.roster, events);
+    if (update->n_events > 0)
+        match_broadcast(match, SERVER_MESSAGE(UPDATE, update, update));
+    for (const struct game_event *it = events->list; it < events->list + events->count; it++) {
+        if (it->kind != EVENT_RESULT)
+            continue;
+        struct session *session = session_of(match->info.members[entity_index(it->subject)]);
+        if (session)
+            session_send_result(session, it);
+    }
+}
+
+void match_step(struct match *match) {
+    struct match_context *context = match->info.context;
+    struct game_events *events = &context->events;
     prefetch_match(match);
-    struct command *end = director_add_commands(&match->world_version->director, &match->room,
-                                                &match->patches_heard, server->commands);
-    for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-        if (match->members[seat])
-            end = member_add_commands(server, match->members[seat], end);
+    size_t count = gather_commands(match, context->commands);
+    record_commands(match, context->commands, count);
 
-    struct game_events *events = &server->events;
-    size_t count = (size_t)(end - server->commands);
-    recorder_before_step(server, match, server->commands, count);
-    room_step(&match->room, server->commands, count, events);
-    recorder_after_step(server, match, events);
-    for (uint32_t i = 0; i < events->count; i++)
-        take_in(server, match, &events->list[i]);
+    room_step(match->room, context->commands, count, events);
 
-    scene_update(match->scene, &match->room);
-    publish(server, match, events);
-    see_off_leavers(server, match, events);
+    const struct game_event *end = events->list + events->count;
+    recorder_add_events(match->info.recorder, events);
+    for (const struct game_event *it = events->list; it < end; it++)
+        apply_event(match, it);
 
-    for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-        if (match->members[seat])
-            inventory_tick(server, match->members[seat]);
+    scene_update(match->info.scene, match->room);
+    if (events->count > 0)
+        send_events(match, events);
+    FOR_EACH_MEMBER (it, match)
+        if (session_of(*it))
+            session_send_snapshot(session_of(*it));
+
+    for (const struct game_event *it = events->list; it < end; it++)
+        if (it->kind == EVENT_PLAYER && it->player.change == PLAYER_LEFT)
+            account_save(unseat(match, entity_index(it->subject), it->player.penalties));
+    FOR_EACH_MEMBER (it, match)
+        member_end_tick(*it);
 }
 
-void matches_step(struct server *server) {
-    for (struct match **place = &server->matches; *place;) {
-        struct match *match = *place;
-        if (!pause_holds(server, match))
-            step(server, match);
-        if (match->member_count > 0) {
-            place = &match->next;
-        } else {
-            *place = match->next;
-            close_match(server, match);
-        }
-    }
+/* ---- Restarts */
+
+/* A hold belongs to the connection that began it. Cancelling it changes the room outside its step,
+ * which no replay could follow. */
+void match_halt(struct match *match) {
+    recorder_end(match->info.recorder, "the server stopped");
+    for (uint32_t seat = 0; seat < match->room->seat_count; seat++)
+        if (match->room->players[seat].id != 0)
+            take_cancel(match->room, &match->room->players[seat]);
 }
 
-void matches_destroy(struct server *server) {
-    while (server->matches) {
-        struct match *match = server->matches;
-        server->matches = match->next;
-        close_match(server, match);
+void match_pause(struct match *match) {
+    scene_update(match->info.scene, match->room);
+    match->pause.phase = PAUSE_WAITING;
+    match->pause.since_ms = match->server->now_ms;
+    match->pause.until_ms = match->server->now_ms +
+                            (uint64_t)(match->server->settings->restart.wait_seconds * SECOND_MS);
+}
+
+bool match_is_paused(const struct match *match) {
+    return match->pause.phase != PAUSE_NONE;
+}
+
+static bool is_anybody_missing(const struct match *match) {
+    FOR_EACH_MEMBER (it, match)
+        if (member_info(*it)->state.is_awaited && !session_of(*it))
+            return true;
+    return false;
+}
+
+/* A newcomer has no character to be shown until the room steps. */
+static struct session *session_to_show(const struct member *member) {
+    return member_info(member)->player->id != 0 ? session_of(member) : NULL;
+}
+
+static bool have_all_answered(const struct match *match) {
+    FOR_EACH_MEMBER (it, match) {
+        struct session *session = session_to_show(*it);
+        if (session && !(session_has_seen_room(session) && session_has_had_input(session)))
+            return false;
     }
+    return true;
+}
+
+static void end_pause(struct match *match, struct pause_totals *totals) {
+    FOR_EACH_MEMBER (it, match) {
+        bool is_awaited = member_info(*it)->state.is_awaited;
+        totals->players_awaited += is_awaited;
+        totals->players_back += is_awaited && session_of(*it);
+        member_end_pause(*it, match->pause.since_ms);
+    }
+    match->pause.phase = PAUSE_NONE;
+}
+
+bool match_try_to_resume(struct match *match, struct pause_totals *totals) {
+    uint64_t now_ms = match->server->now_ms;
+    if (match->pause.phase == PAUSE_WAITING) {
+        if (now_ms < match->pause.until_ms && is_anybody_missing(match))
+            return false;
+        match->pause.phase = PAUSE_SHOWING;
+        match->pause.until_ms = now_ms + SHOWING_MAX_MS;
+    }
+    if (now_ms >= match->pause.until_ms || have_all_answered(match)) {
+        end_pause(match, totals);
+        return true;
+    }
+    FOR_EACH_MEMBER (it, match)
+        if (session_to_show(*it))
+            session_show_paused_room(session_to_show(*it));
+    return false;
 }

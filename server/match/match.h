@@ -1,19 +1,57 @@
 /* A room in service: turns its members' inputs into commands, steps it, and passes on the events.
- */
+ *
+ * A restored match is paused until its players can act, so that the restart gets nobody caught.
+ * First it waits for them in silence: a client that was welcomed early would run on alone, and be
+ * pulled back. Then it shows them all the room, and waits for their first inputs. */
 #ifndef SERVER_MATCH_MATCH_H
 #define SERVER_MATCH_MATCH_H
 
-#include "server/core/state.h"
+#include "server/match/event_log.h"
+#include "server/match/member.h"
+
+struct match;
+
+struct match_options {
+    const char *name;
+    uint64_t instance;
+    bool is_public;
+    struct world_version *version;
+    uint32_t patches_heard;
+    struct room *room; /* from malloc; the match frees it, even if it cannot be created */
+};
 
 /* NULL when out of memory. */
-struct match *match_open(struct server *server, const char *name, bool is_public);
+struct match *match_create(struct match_context *context, const struct match_options *options);
+void match_destroy(struct match *match);
 
-/* Puts a match that has its room, scene and world version into service. */
-void match_enlist(struct server *server, struct match *match);
+const struct match_info *match_info(const struct match *match);
 
-/* Steps every match once, and closes those that are empty. */
-void matches_step(struct server *server);
+/* The seat must be free. NULL when out of memory. */
+struct member *match_seat(struct match *match, uint32_t seat, struct account *account,
+                          struct member_state state);
 
-void matches_destroy(struct server *server);
+/* Once a tick, unless it is paused. */
+void match_step(struct match *match);
+
+/* To each client that has had its Welcome. Returns how many there were. */
+uint32_t match_broadcast(const struct match *match, const ProtobufCMessage *message);
+
+/* Its event log is kept only for a few seconds after each call. NULL when out of memory. */
+const struct event_log *match_watch(struct match *match);
+
+/* ---- Restarts */
+
+/* It will take no more steps, and is about to be saved. */
+void match_halt(struct match *match);
+
+void match_pause(struct match *match);
+bool match_is_paused(const struct match *match);
+
+struct pause_totals {
+    uint32_t players_awaited, players_back;
+};
+
+/* Once a tick while it is paused. True if that ends the pause, which adds to the totals. */
+bool match_try_to_resume(struct match *match, struct pause_totals *totals);
 
 #endif

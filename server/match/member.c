@@ -2,156 +2,253 @@
 
 #include <stdlib.h>
 
-#include "server/accounts/account.h"
-#include "server/accounts/inventory.h"
-#include "server/game/base.h"
-#include "server/net/connection.h"
+#include "proto/prefetch.h"
+#include "server/game/rules.h"
+#include "server/match/recorder.h"
+#include "server/util/log.h"
+#include "transport/address.h"
 
-struct member *member_create(struct server *server, struct match *match, struct account *account) {
-    uint32_t seat = 0;
-    while (match->members[seat])
-        seat++;
-    return member_create_at(server, match, seat, account);
-}
+struct member {
+    struct member_info info;
+    const struct context *context;
+    enum outcome known_refusal; /* pickup_refusal, as the room was last told */
+};
 
-struct member *member_create_at(struct server *server, struct match *match, uint32_t seat,
-                                struct account *account) {
-    struct member *member = calloc(1, sizeof *member);
+struct member *member_create(const struct match_info *match, uint32_t seat, struct account *account,
+                             struct member_state state) {
+    const struct context *context = match->context->server;
+    struct member *member = malloc(sizeof *member);
     if (!member)
         return NULL;
-    member->seat = seat;
-    member->match = match;
-    member->account = account;
-    member->unix_offset_ms = server->unix_offset_ms;
-
-    account->member = match->members[member->seat] = member;
-    match->member_count++;
-    server->stats.players++;
+    *member = (struct member){
+        .info = {match, seat, &match->room->players[seat],
+                 .inventory = {context, account, context->unix_offset_ms}, .state = state},
+        .context = context,
+    };
+    account_seat(account, member, member->info.player);
     return member;
 }
 
-void member_destroy(struct server *server, struct member *member, struct penalty_timers penalties) {
-    struct account *account = member->account;
-    account->member = member->match->members[member->seat] = NULL;
-    account->penalties = penalties;
-    account->left_ms = server->now_ms;
-    member->match->member_count--;
-    server->stats.players--;
-    server->has_account_to_release = server->fleet != NULL;
+void member_destroy(struct member *member) {
+    account_unseat(member->info.inventory.account);
     free(member);
 }
 
-static uint32_t less(uint32_t ticks, uint64_t passed) {
-    return ticks > passed ? ticks - (uint32_t)passed : 0;
+const struct member_info *member_info(const struct member *member) {
+    return &member->info;
 }
 
-struct penalty_timers member_penalties_left(const struct server *server,
-                                            const struct account *account) {
-    uint64_t passed =
-        (server->now_ms - account->left_ms) * server->settings->server.tick_rate / SECOND_MS;
-    return (struct penalty_timers){
-        .stun_ticks = less(account->penalties.stun_ticks, passed),
-        .knock_ticks = less(account->penalties.knock_ticks, passed),
-        .respawn_ticks = less(account->penalties.respawn_ticks, passed),
-    };
+const struct account_info *member_account(const struct member *member) {
+    return account_info(member->info.inventory.account);
 }
 
-bool member_attach(struct server *server, struct member *member, struct connection *connection,
-                   bool wants_absolute) {
-    connection->viewer = viewer_create(member->match->scene, wants_absolute);
-    if (!connection->viewer)
+bool member_is_playing(const struct member *member) {
+    return member && member->info.session && session_is_welcomed(member->info.session);
+}
+
+/* ---- Coming and going */
+
+/* After a fault of the link or a restart, the character waits for its player to come back. */
+static bool is_leaving(Nest__Goodbye__Reason reason) {
+    return reason != GOODBYE(UNSPECIFIED) && reason != GOODBYE(TOO_SLOW) &&
+           reason != GOODBYE(BAD_SEAL) && reason != GOODBYE(TAKEN_OVER) &&
+           reason != GOODBYE(SHUTTING_DOWN);
+}
+
+void member_detach(struct member *member) {
+    struct member_info *info = &member->info;
+    const struct connection_info *closed = connection_info(info->connection);
+    const char *why = goodbye_text(closed->close_reason);
+    char address[ADDRESS_TEXT_SIZE];
+    log_debug("%s (%s) disconnected from room %s: %s", member_account(member)->live.name,
+              address_format(closed->address, address), info->match->name, why);
+    recorder_note(info->match->recorder, info->seat, "was disconnected: \"%s\"", why);
+
+    inventory_settle(&info->inventory);
+    bool is_waiting = !is_leaving(closed->close_reason);
+    uint64_t grace_ms = (uint64_t)(member->context->settings->server.grace_seconds * SECOND_MS);
+    info->state.is_awaited &= is_waiting;
+    info->state.grace_until_ms = is_waiting ? member->context->now_ms + grace_ms : 0;
+
+    session_destroy(info->session);
+    connection_set_member(info->connection, NULL);
+    info->session = NULL;
+    info->connection = NULL;
+}
+
+static void disconnect(struct member *member, Nest__Goodbye__Reason reason, const char *text) {
+    if (!member->info.connection)
+        return;
+    connection_close(member->info.connection, reason, text);
+    member_detach(member);
+}
+
+bool member_attach(struct member *member, struct connection *connection,
+                   const struct session_options *options) {
+    struct member_info *info = &member->info;
+    struct session *session =
+        session_create(info->match, info->seat, &info->inventory, connection, options);
+    if (!session)
         return false;
-    if (member->connection)
-        connection_end(server, member->connection, GOODBYE(TAKEN_OVER));
-    member->connection = connection;
-    member->host = connection->address.host;
-    member->account->connection_count++;
-    connection->member = member;
-    connection_measure(server, connection);
-    inventory_arrive(server, member);
+    disconnect(member, GOODBYE(TAKEN_OVER), NULL);
+    info->connection = connection;
+    info->session = session;
+    info->state.host = connection_info(connection)->address.host;
+    connection_set_member(connection, member);
+    account_count_connection(info->inventory.account);
+    inventory_connect(&info->inventory);
+    if (options->is_resumed)
+        recorder_note(info->match->recorder, info->seat, "is connected again");
     return true;
 }
 
-void member_detach(struct server *server, struct member *member, bool is_leaving) {
-    inventory_settle(server, member);
-    member->connection = NULL;
-    member->is_awaited &= !is_leaving;
-    member->grace_until_ms =
-        is_leaving
-            ? 0
-            : server->now_ms + (uint64_t)(server->settings->server.grace_seconds * SECOND_MS);
+void member_expel(struct member *member, Nest__Goodbye__Reason reason, const char *text) {
+    disconnect(member, reason, text);
+    member->info.state.grace_until_ms = 0;
+    member->info.state.is_awaited = false;
 }
 
-void member_expel(struct server *server, struct member *member, Nest__Goodbye__Reason reason) {
-    if (member->connection)
-        connection_end(server, member->connection, reason);
-    member->grace_until_ms = 0;
-    member->is_awaited = false;
+void member_kick(struct member *member, const char *text) {
+    member_expel(member, GOODBYE(KICKED), text);
+    member->info.state.is_kicked = true;
 }
 
-/* ---- Commands */
+void member_kill(struct member *member) {
+    member->info.state.is_to_die = true;
+}
 
-static struct player_stats take_stats(const struct server *server, struct member *member) {
-    const struct profile *profile = &member->account->live;
-    member->stats_changed = false;
-    member->known_refusal = server_pickup_refusal(server);
+void member_await(struct member *member) {
+    member->info.state.is_awaited = true;
+}
+
+void member_end_pause(struct member *member, uint64_t since_ms) {
+    struct member_state *state = &member->info.state;
+    state->is_awaited = false;
+    if (state->grace_until_ms > since_ms)
+        state->grace_until_ms += member->context->now_ms - since_ms;
+}
+
+/* ---- Around the room's step */
+
+void member_prefetch(const struct member *member) {
+    prefetch(member, sizeof *member);
+}
+
+void member_prefetch_session(const struct member *member) {
+    if (!member->info.session)
+        return;
+    account_prefetch(member->info.inventory.account);
+    connection_prefetch(member->info.connection);
+    session_prefetch(member->info.session);
+}
+
+/* Why nobody at all may pick up an egg, or OUTCOME_DONE. */
+static enum outcome pickup_refusal(const struct context *context) {
+    if (context->has_drain_deadline)
+        return OUTCOME_DRAINING;
+    return context_store_is_busy(context) ? OUTCOME_STORE_BUSY : OUTCOME_DONE;
+}
+
+static struct player_stats take_stats(struct member *member) {
+    const struct profile *profile = &member_account(member)->live;
+    member->info.inventory.have_stats_changed = false;
+    member->known_refusal = pickup_refusal(member->context);
 
     enum outcome refusal = member->known_refusal;
-    if (!base_has_room(&(struct base){.settings = server->settings, .profile = profile}))
+    if (!base_has_room(&(struct base){.settings = member->context->settings, .profile = profile}))
         refusal = OUTCOME_INVENTORY_FULL;
     return (struct player_stats){
-        walk_speed_studs_s(member->match->room.settings, profile->progress.speed), refusal};
+        walk_speed_studs_s(member->info.match->room->settings, profile->progress.speed), refusal};
 }
 
-/* T8. The input queue's slack does not count towards a view's age, since a client can make that
- * grow by holding inputs back. */
-static uint32_t believable_view(const struct member *member, uint32_t claimed_tick) {
-    const struct connection *connection = member->connection;
-    uint32_t tick = member->match->room.tick + 1;
-    uint32_t age_max = connection->view_age_max_ticks;
-    return claimed_tick != 0 && claimed_tick < tick && tick - claimed_tick > age_max
-               ? tick - age_max
-               : claimed_tick;
-}
-
-static struct command *add_play(struct server *server, struct member *member, struct command *out) {
-    struct input_queue *queue = &member->connection->inputs;
-    out->kind = COMMAND_INPUT;
-    out->seat = member->seat;
-    server->stats.inputs_applied +=
-        input_queue_take(queue, member_player(member)->hold.active, &out->input);
-    out->input.view_tick = believable_view(member, out->input.view_tick);
-    server->stats.player_ticks++;
-    out++;
-
-    for (int i = 0; i < ACTIONS_PER_TICK_MAX && input_queue_take_action(queue, &out->action); i++) {
-        out->kind = COMMAND_ACTION;
-        out->seat = member->seat;
-        out++;
-    }
-    return out;
-}
-
-struct command *member_add_commands(struct server *server, struct member *member,
-                                    struct command *out) {
-    if (member_player(member)->id == 0) {
+struct command *member_add_commands(struct member *member, struct command *out) {
+    struct member_info *info = &member->info;
+    if (info->player->id == 0)
         *out++ = (struct command){
-            COMMAND_JOIN, member->seat,
-            .join = {take_stats(server, member), member_penalties_left(server, member->account)}};
-    } else if (member->stats_changed || member->known_refusal != server_pickup_refusal(server)) {
-        *out++ = (struct command){COMMAND_STATS, member->seat, .stats = take_stats(server, member)};
-    }
-    if (member->is_to_die)
-        *out++ = (struct command){.kind = COMMAND_KILL, .seat = member->seat};
-    member->is_to_die = false;
+            COMMAND_JOIN, info->seat,
+            .join = {take_stats(member), account_penalties_left(info->inventory.account)}};
+    else if (info->inventory.have_stats_changed ||
+             member->known_refusal != pickup_refusal(member->context))
+        *out++ = (struct command){COMMAND_STATS, info->seat, .stats = take_stats(member)};
+    if (info->state.is_to_die)
+        *out++ = (struct command){.kind = COMMAND_KILL, .seat = info->seat};
+    info->state.is_to_die = false;
 
-    if (member->connection && member->connection->is_welcomed)
-        return add_play(server, member, out);
+    if (member_is_playing(member))
+        return session_add_commands(info->session, out);
 
     /* A hold belongs to the connection that began it; the next one would not know its id. */
-    if (member_player(member)->hold.active)
-        *out++ = (struct command){COMMAND_ACTION, member->seat, .action.kind = ACTION_CANCEL_TAKE};
-    if (!member->connection && server->now_ms >= member->grace_until_ms)
-        *out++ = (struct command){.kind = COMMAND_LEAVE, .seat = member->seat};
+    if (info->player->hold.active)
+        *out++ = (struct command){COMMAND_ACTION, info->seat, .action.kind = ACTION_CANCEL_TAKE};
+    if (!info->connection && member->context->now_ms >= info->state.grace_until_ms)
+        *out++ = (struct command){.kind = COMMAND_LEAVE, .seat = info->seat};
     return out;
+}
+
+static void count_play(struct member *member) {
+    struct member_info *info = &member->info;
+    const struct room *room = info->match->room;
+    info->inventory.unsettled_ticks++;
+    info->inventory.unsettled_treadmill_ticks +=
+        player_is_alive(info->player) &&
+        box_contains(room->world->treadmill, info->player->body.position);
+
+    /* Each seat has its own moment in the second, which spreads the work. */
+    bool is_due = (room->tick + info->seat) % member->context->settings->server.tick_rate == 0;
+    if (is_due && inventory_update(&info->inventory))
+        session_send_progress(info->session);
+}
+
+void member_end_tick(struct member *member) {
+    if (member->info.connection && connection_info(member->info.connection)->is_open)
+        count_play(member);
+    account_save_if_due(member->info.inventory.account);
+}
+
+/* ---- The profile */
+
+void member_deliver(struct member *member, const struct egg *egg) {
+    const struct match_info *match = member->info.match;
+    inventory_deliver(&member->info.inventory, match->room->world, egg, match->instance);
+}
+
+void member_order(struct member *member, const Nest__Order *order) {
+    enum outcome outcome = inventory_order(&member->info.inventory, order);
+    if (outcome != OUTCOME_DONE)
+        session_refuse_order(member->info.session, order->id, outcome);
+}
+
+void member_settle(struct member *member) {
+    inventory_settle(&member->info.inventory);
+}
+
+void member_refresh_stats(struct member *member) {
+    member->info.inventory.have_stats_changed = true;
+}
+
+static void confirm(const struct member_info *info, const struct account_event *event) {
+    char id[ITEM_ID_TEXT_SIZE];
+    if (event->cause.kind == WRITE_FOR_DELIVERY)
+        recorder_note(info->match->recorder, info->seat, "had a delivered egg saved, as item %s",
+                      item_id_format(event->write.item.id, id));
+    if (info->session)
+        session_confirm(info->session, &event->write, event->cause);
+}
+
+void member_handle_account_event(const struct account_event *event) {
+    switch (event->kind) {
+    case ACCOUNT_CONFIRMED:
+        confirm(&event->member->info, event);
+        break;
+    case ACCOUNT_ABANDONED:
+        member_expel(event->member, GOODBYE(PROFILE_GONE), NULL);
+        break;
+    case ACCOUNT_FENCED_OFF:
+        member_expel(event->member, GOODBYE(TAKEN_OVER), NULL);
+        break;
+    case ACCOUNT_REVOKED:
+        member_expel(event->member, GOODBYE(WRONG_SECRET),
+                     "This guest's secret has been replaced.");
+        break;
+    }
 }

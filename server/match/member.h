@@ -1,38 +1,87 @@
-/* A player's place in a match, which outlasts any one connection. */
+/* A player's seat in a match, which outlasts any one connection. The room hears of a new member on
+ * its next step, and likewise of one whose grace period has run out. */
 #ifndef SERVER_MATCH_MEMBER_H
 #define SERVER_MATCH_MEMBER_H
 
-#include "server/core/state.h"
+#include "server/match/session.h"
 
-/* Takes a free seat, which the match must have. NULL when out of memory. */
-struct member *member_create(struct server *server, struct match *match, struct account *account);
-struct member *member_create_at(struct server *server, struct match *match, uint32_t seat,
-                                struct account *account);
+struct member;
 
-/* Once the room has let them go, with whatever they still had to sit out. */
-void member_destroy(struct server *server, struct member *member, struct penalty_timers penalties);
+/* The part of a member that a restart keeps. */
+struct member_state {
+    uint32_t host; /* of its latest connection */
+    uint64_t grace_until_ms;
+    bool is_to_die;
+    bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
+    bool is_kicked;  /* and still here, as their room has yet to step */
+};
 
-/* What is left by now of the waits that the account's last character left with (W9). */
-struct penalty_timers member_penalties_left(const struct server *server,
-                                            const struct account *account);
+struct member_info {
+    const struct match_info *match;
+    uint32_t seat;
+    const struct player *player;   /* whose id is 0 until the room has stepped */
+    struct connection *connection; /* these two are NULL while the link is lost */
+    struct session *session;
+    struct inventory inventory;
+    struct member_state state;
+};
 
-/* Gives the character to this connection, ending any other that has it. False when out of memory.
- */
-bool member_attach(struct server *server, struct member *member, struct connection *connection,
-                   bool wants_absolute);
+/* For match.c. NULL when out of memory. */
+struct member *member_create(const struct match_info *match, uint32_t seat, struct account *account,
+                             struct member_state state);
+void member_destroy(struct member *member);
 
-/* Its connection has ended. The character leaves, or else stands and waits for the grace period. */
-void member_detach(struct server *server, struct member *member, bool is_leaving);
+const struct member_info *member_info(const struct member *member);
+const struct account_info *member_account(const struct member *member);
 
-/* The character leaves, and its connection, if any, is told why. */
-void member_expel(struct server *server, struct member *member, Nest__Goodbye__Reason reason);
+/* Whether it has a client that has had its Welcome. `member` may be NULL. */
+bool member_is_playing(const struct member *member);
+
+/* ---- Coming and going */
+
+/* Gives the character to this connection, closing any other. False when out of memory. */
+bool member_attach(struct member *member, struct connection *connection,
+                   const struct session_options *options);
+
+/* Its connection has closed. The character leaves, or else waits for the grace period. */
+void member_detach(struct member *member);
+
+/* The character leaves, and its client, if any, is told why. `text` may be NULL. */
+void member_expel(struct member *member, Nest__Goodbye__Reason reason, const char *text);
+
+/* The same, and they cannot come back before it has gone. */
+void member_kick(struct member *member, const char *text);
+
+/* They die on the next step. */
+void member_kill(struct member *member);
+
+/* The server is restarting, and their room will wait for them. */
+void member_await(struct member *member);
+
+/* The room goes on after standing still since then. */
+void member_end_pause(struct member *member, uint64_t since_ms);
+
+/* ---- Around the room's step */
+
+/* Each needs the memory that the one before asked for. */
+void member_prefetch(const struct member *member);
+void member_prefetch_session(const struct member *member);
 
 /* Writes this tick's commands at `out`, and returns where the next member's go. */
-struct command *member_add_commands(struct server *server, struct member *member,
-                                    struct command *out);
+struct command *member_add_commands(struct member *member, struct command *out);
 
-static inline const struct player *member_player(const struct member *member) {
-    return &member->match->room.players[member->seat];
-}
+/* Counts the tick as play, unless the link is lost, and saves what is due. */
+void member_end_tick(struct member *member);
+
+/* ---- The profile */
+
+void member_deliver(struct member *member, const struct egg *egg);
+void member_order(struct member *member, const Nest__Order *order);
+void member_settle(struct member *member);
+
+/* The profile or the settings have changed, so the room must be told their stats again. */
+void member_refresh_stats(struct member *member);
+
+void member_handle_account_event(const struct account_event *event);
 
 #endif

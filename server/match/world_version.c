@@ -11,23 +11,23 @@ static void copy_orders(struct director *to, const struct director *from) {
 }
 
 struct world_version *world_version_create(const struct world *world, struct world_version *older) {
-    struct world_version *world_version = calloc(1, sizeof *world_version);
-    if (!world_version)
+    struct world_version *version = calloc(1, sizeof *version);
+    if (!version)
         return NULL;
-    world_version->older = older;
-    world_version->world = world;
-    director_open(&world_version->director, world);
+    version->older = older;
+    version->world = world;
+    director_open(&version->director, world);
     if (older)
-        copy_orders(&world_version->director, &older->director);
-    return world_version;
+        copy_orders(&version->director, &older->director);
+    return version;
 }
 
 static void destroy(struct world_version **place) {
-    struct world_version *world_version = *place;
-    *place = world_version->older;
-    world_destroy(world_version->owned);
-    free(world_version->settings);
-    free(world_version);
+    struct world_version *version = *place;
+    *place = version->older;
+    world_destroy(version->owned);
+    free(version->settings);
+    free(version);
 }
 
 void world_versions_step(struct world_version *newest, int64_t now_unix_ms) {

@@ -3,15 +3,129 @@
 #include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
-#include "server/login/login.h"
-#include "server/match/member.h"
-#include "server/match/recorder.h"
+#include "proto/prefetch.h"
+#include "server/game/settings.h"
 #include "server/util/log.h"
-#include "server/util/monotonic.h"
 #include "transport/address.h"
 
-static const char *goodbye_text(Nest__Goodbye__Reason reason) {
+/* Several times what an honest message needs, so a packet of empty entries soon runs out. */
+enum { INCOMING_ARENA_BYTES = 16 * 1024 };
+
+/* Only the pages that are used become resident. */
+enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
+
+struct connection {
+    struct connection_info info;
+    struct connections *all;
+    uint64_t heard_ms;
+    size_t unreliable_max_bytes;
+    struct bucket reliable_messages, other_messages, bad_messages;
+    struct seal seal;
+    STAILQ_ENTRY(connection) place; /* among the closed */
+};
+
+struct connections {
+    const struct context *context;
+    struct transport *transport;
+    struct connection *by_link;
+    uint32_t *hosts; /* by link, 0 if closed; kept apart to be quick to count */
+    STAILQ_HEAD(, connection) closed;
+    struct connection_counters counters;
+
+    struct arena incoming, outgoing;
+    size_t packed_size;
+    uint8_t packed[SERVER_MESSAGE_MAX_BYTES - SEAL_OVERHEAD_BYTES];
+    uint8_t sealed[SERVER_MESSAGE_MAX_BYTES];
+    uint8_t unsealed[CLIENT_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES];
+};
+
+struct connections *connections_create(const struct context *context, struct transport *transport) {
+    struct connections *all = calloc(1, sizeof *all);
+    if (!all)
+        return NULL;
+    all->context = context;
+    all->transport = transport;
+    all->by_link = calloc(transport->link_count, sizeof *all->by_link);
+    all->hosts = calloc(transport->link_count, sizeof *all->hosts);
+    all->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
+    all->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
+    STAILQ_INIT(&all->closed);
+    if (all->by_link && all->hosts && all->incoming.memory && all->outgoing.memory)
+        return all;
+    connections_destroy(all);
+    return NULL;
+}
+
+void connections_destroy(struct connections *all) {
+    if (!all)
+        return;
+    struct connection *connection;
+    for (uint32_t at = 0; (connection = connections_next(all, &at));)
+        sodium_memzero(connection, sizeof *connection);
+    free(all->by_link);
+    free(all->hosts);
+    free(all->incoming.memory);
+    free(all->outgoing.memory);
+    free(all);
+}
+
+const struct connection_counters *connections_counters(const struct connections *all) {
+    return &all->counters;
+}
+
+struct connection *connections_next(const struct connections *all, uint32_t *cursor) {
+    for (; all->counters.open > 0 && *cursor < all->transport->link_count; ++*cursor)
+        if (all->hosts[*cursor] != 0)
+            return &all->by_link[(*cursor)++];
+    return NULL;
+}
+
+struct connection *connections_take_closed(struct connections *all) {
+    struct connection *connection = STAILQ_FIRST(&all->closed);
+    if (connection)
+        STAILQ_REMOVE_HEAD(&all->closed, place);
+    return connection;
+}
+
+const struct connection_info *connection_info(const struct connection *connection) {
+    return &connection->info;
+}
+
+struct link_info connection_link_info(const struct connection *connection) {
+    struct transport *transport = connection->all->transport;
+    struct link_info link = {0};
+    if (connection->info.is_open)
+        transport->ops->describe(transport, connection->info.link, &link);
+    return link;
+}
+
+void connection_set_login(struct connection *connection, struct login *login) {
+    connection->info.login = login;
+    if (login)
+        connection->info.waiting_since_ms = connection->all->context->now_ms;
+}
+
+void connection_set_member(struct connection *connection, struct member *member) {
+    connection->info.member = member;
+}
+
+void connection_start_sealing(struct connection *connection, const struct seal *seal) {
+    if (!connection->info.is_open)
+        return;
+    connection->seal = *seal;
+    connection->info.is_sealed = true;
+    connection->info.waiting_since_ms = connection->all->context->now_ms;
+}
+
+void connection_prefetch(const struct connection *connection) {
+    prefetch(connection, offsetof(struct connection, place));
+}
+
+/* ---- Closing */
+
+const char *goodbye_text(Nest__Goodbye__Reason reason) {
     static const char *const texts[] = {
         [GOODBYE(UNSPECIFIED)] = "The link was lost.",
         [GOODBYE(LEFT)] = "Goodbye.",
@@ -54,285 +168,275 @@ static const char *goodbye_text(Nest__Goodbye__Reason reason) {
     return texts[reason];
 }
 
-bool connection_is_exempt(const struct server *server, const struct connection *connection) {
-    return server->settings->limits.exempt_loopback && address_is_loopback(connection->address);
-}
-
-bool connection_may(const struct server *server, const struct connection *connection,
-                    struct address_buckets *table, struct rate allowed) {
-    return connection_is_exempt(server, connection) ||
-           address_buckets_take(table, connection->address.host, allowed, server->now_ms);
-}
-
-static uint32_t connections_from(const struct server *server, uint32_t host) {
-    uint32_t count = 0;
-    for (uint32_t link = 0; link < server->transport->link_count; link++)
-        count += server->hosts[link] == host;
-    return count;
-}
-
-void connection_open(struct server *server, struct connection *connection) {
-    uint32_t link = (uint32_t)(connection - server->connections);
-    struct link_info info;
-    server->transport->ops->describe(server->transport, link, &info);
-
-    *connection = (struct connection){
-        .is_open = true,
-        .link = link,
-        .address = info.address,
-        .waiting_since_ms = server->now_ms,
-        .heard_ms = server->now_ms,
-        .unreliable_max_bytes = info.unreliable_max_bytes,
-    };
-    server->hosts[link] = info.address.host;
-    server->stats.connections++;
-
-    /* One that has closed since it opened has no address left, and its LINK_CLOSED follows. */
-    uint32_t allowed = server->settings->limits.connections_per_address;
-    if (server->is_stopping) {
-        connection_end(server, connection, GOODBYE(SHUTTING_DOWN));
-    } else if (info.address.host != 0 && !connection_is_exempt(server, connection) &&
-               connections_from(server, info.address.host) > allowed) {
-        connection_refuse_join(server, connection, GOODBYE(TOO_MANY_CONNECTIONS));
-    }
-}
-
-/* After a fault of the link or a restart, the character waits for its player to come back. */
-static bool is_leaving(Nest__Goodbye__Reason reason) {
-    return reason != GOODBYE(UNSPECIFIED) && reason != GOODBYE(TOO_SLOW) &&
-           reason != GOODBYE(BAD_SEAL) && reason != GOODBYE(TAKEN_OVER) &&
-           reason != GOODBYE(SHUTTING_DOWN);
-}
-
-static void forget(struct server *server, struct connection *connection,
-                   Nest__Goodbye__Reason reason) {
-    const char *why = goodbye_text(reason);
+static void mark_closed(struct connection *connection, Nest__Goodbye__Reason reason) {
+    struct connections *all = connection->all;
     char address[ADDRESS_TEXT_SIZE];
-    address_format(connection->address, address);
-    if (connection->member) {
-        log_debug("%s (%s) disconnected from room %s: %s", member_name(connection->member), address,
-                  connection->member->match->name, why);
-        recorder_note(server, connection->member, "was disconnected: \"%s\"", why);
-        member_detach(server, connection->member, is_leaving(reason));
-    } else {
-        log_debug("connection from %s ended: %s", address, why);
+    if (!connection->info.member)
+        log_debug("connection from %s ended: %s", address_format(connection->info.address, address),
+                  goodbye_text(reason));
+    connection->info.is_open = false;
+    connection->info.close_reason = reason;
+    sodium_memzero(&connection->seal, sizeof connection->seal);
+    all->hosts[connection->info.link] = 0;
+    all->counters.open--;
+    STAILQ_INSERT_TAIL(&all->closed, connection, place);
+}
+
+static bool transmit(struct connection *connection, enum channel channel, const uint8_t *bytes,
+                     size_t size) {
+    struct connections *all = connection->all;
+    if (connection->info.is_sealed) {
+        size = seal_wrap(&connection->seal, channel, bytes, size, all->sealed);
+        bytes = all->sealed;
     }
-
-    if (connection->login)
-        login_orphan(connection->login);
-    free(connection->viewer);
-    server->hosts[connection->link] = 0;
-    sodium_memzero(connection, sizeof *connection);
-    server->stats.connections--;
+    return all->transport->ops->send(all->transport, connection->info.link, channel, bytes, size);
 }
 
-void connection_lose(struct server *server, struct connection *connection, uint32_t reason) {
-    /* Sealing does not cover ENet's own packets, so a sealed client is not taken at their word. */
-    bool has_quit = reason == GOODBYE(LEFT) && !connection->is_sealed;
-    if (connection->is_open)
-        forget(server, connection, has_quit ? GOODBYE(LEFT) : GOODBYE(UNSPECIFIED));
-}
-
-static bool transmit(struct server *server, struct connection *connection, enum channel channel,
-                     const uint8_t *bytes, size_t size) {
-    if (connection->is_sealed) {
-        size = seal_wrap(&connection->seal, channel, bytes, size, server->sealed);
-        bytes = server->sealed;
-    }
-    return server->transport->ops->send(server->transport, connection->link, channel, bytes, size);
-}
-
-static void say_goodbye(struct server *server, struct connection *connection,
-                        Nest__Goodbye__Reason reason, const char *text, Nest__Redirect *redirect) {
-    if (!connection->is_open)
+static void say_goodbye(struct connection *connection, Nest__Goodbye__Reason reason,
+                        const char *text, Nest__Redirect *redirect) {
+    struct connections *all = connection->all;
+    if (!connection->info.is_open)
         return;
     Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
     goodbye.reason = reason;
-    goodbye.text = wire_text(text);
+    goodbye.text = wire_text(text ? text : goodbye_text(reason));
     goodbye.redirect = redirect;
-    goodbye.hold_seconds = reason == GOODBYE(SHUTTING_DOWN) ? server->hold_seconds : 0;
-    Nest__ServerMessage message = NEST__SERVER_MESSAGE__INIT;
-    WIRE_SET_BODY(&message, NEST__SERVER_MESSAGE__BODY_GOODBYE, goodbye, &goodbye);
+    goodbye.hold_seconds = reason == GOODBYE(SHUTTING_DOWN) ? all->context->hold_seconds : 0;
 
-    /* Not server->packet, which may hold something that others are still to be sent. */
+    /* Not all->packed, which may hold something that others are still to be sent. */
     uint8_t bytes[512];
     size_t size;
-    if (wire_pack(&message.base, bytes, sizeof bytes, &size))
-        transmit(server, connection, CHANNEL_RELIABLE, bytes, size);
-    server->transport->ops->close(server->transport, connection->link, reason);
-    forget(server, connection, reason);
+    if (wire_pack(SERVER_MESSAGE(GOODBYE, goodbye, &goodbye), bytes, sizeof bytes, &size))
+        transmit(connection, CHANNEL_RELIABLE, bytes, size);
+    all->transport->ops->close(all->transport, connection->info.link, reason);
+    mark_closed(connection, reason);
 }
 
-void connection_end(struct server *server, struct connection *connection,
-                    Nest__Goodbye__Reason reason) {
-    say_goodbye(server, connection, reason, goodbye_text(reason), NULL);
+void connection_close(struct connection *connection, Nest__Goodbye__Reason reason,
+                      const char *text) {
+    say_goodbye(connection, reason, text, NULL);
 }
 
-void connection_end_saying(struct server *server, struct connection *connection,
-                           Nest__Goodbye__Reason reason, const char *text) {
-    say_goodbye(server, connection, reason, text, NULL);
+void connection_refuse_join(struct connection *connection, Nest__Goodbye__Reason reason,
+                            const char *text) {
+    assert((int)reason < GOODBYE_REASONS_MAX);
+    connection->all->counters.joins_refused[reason]++;
+    if (reason == GOODBYE(SERVER_FULL) && connection->all->context->is_overloaded)
+        text = "The server is too busy for more players. Try again shortly.";
+    connection_close(connection, reason, text);
 }
 
-void connection_end_redirecting(struct server *server, struct connection *connection,
-                                Nest__Goodbye__Reason reason, Nest__Redirect *redirect) {
-    const char *text = connection->member ? "This server is closing. Play goes on at another."
-                                          : goodbye_text(reason);
-    say_goodbye(server, connection, reason, text, redirect);
+void connection_redirect(struct connection *connection, Nest__Goodbye__Reason reason,
+                         Nest__Redirect *redirect) {
+    connection->all->counters.redirects[reason]++;
+    say_goodbye(connection, reason,
+                connection->info.member ? "This server is closing. Play goes on at another." : NULL,
+                redirect);
 }
 
-void connection_drop(struct server *server, struct connection *connection,
-                     Nest__Goodbye__Reason reason) {
-    server->transport->ops->drop(server->transport, connection->link, reason);
-    forget(server, connection, reason);
+void connection_drop(struct connection *connection, Nest__Goodbye__Reason reason) {
+    struct transport *transport = connection->all->transport;
+    if (!connection->info.is_open)
+        return;
+    transport->ops->drop(transport, connection->info.link, reason);
+    mark_closed(connection, reason);
 }
 
-void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason) {
-    assert((int)reason < COUNTED_REASONS);
-    server->stats.joins_refused++;
-    server->tally.joins_refused[reason]++;
+/* ---- Limits */
+
+const char *bad_message_name(enum bad_message kind) {
+    static const char *const names[BAD_MESSAGE_COUNT] = {
+        [BAD_MESSAGE_MALFORMED] = "malformed",
+        [BAD_MESSAGE_OVERSIZED] = "oversized",
+        [BAD_MESSAGE_TOO_FREQUENT] = "too_frequent",
+        [BAD_MESSAGE_OUT_OF_TURN] = "out_of_turn",
+        [BAD_MESSAGE_FORGED] = "forged",
+        [BAD_MESSAGE_REPLAYED] = "replayed",
+    };
+    return names[kind];
 }
 
-void connection_refuse_join(struct server *server, struct connection *connection,
-                            Nest__Goodbye__Reason reason) {
-    connection_count_refused_join(server, reason);
-    if (reason == GOODBYE(SERVER_FULL) && server->is_overloaded)
-        connection_end_saying(server, connection, reason,
-                              "The server is too busy for more players. Try again shortly.");
-    else
-        connection_end(server, connection, reason);
+bool connection_is_exempt(const struct connection *connection) {
+    return connection->all->context->settings->limits.exempt_loopback &&
+           address_is_loopback(connection->info.address);
 }
 
-size_t connection_snapshot_budget_bytes(const struct server *server,
-                                        const struct connection *connection) {
-    size_t budget = server->settings->limits.snapshot_bytes;
-    if (budget > connection->unreliable_max_bytes)
-        budget = connection->unreliable_max_bytes;
-    return connection->is_sealed ? budget - SEAL_OVERHEAD_BYTES : budget;
+bool connection_may(const struct connection *connection, struct address_buckets *table,
+                    struct rate allowed) {
+    return connection_is_exempt(connection) ||
+           address_buckets_take(table, connection->info.address.host, allowed,
+                                connection->all->context->now_ms);
 }
 
-void connection_measure(struct server *server, struct connection *connection) {
+bool connection_is_idle(const struct connection *connection, uint64_t since_ms) {
+    const struct context *context = connection->all->context;
+    uint64_t from_ms = connection->heard_ms > since_ms ? connection->heard_ms : since_ms;
+    return (double)(context->now_ms - from_ms) / SECOND_MS >=
+           context->settings->limits.idle_seconds;
+}
+
+void connection_refuse(struct connection *connection, enum bad_message why) {
+    const struct context *context = connection->all->context;
+    connection->all->counters.bad_messages[why]++;
+    struct rate allowed = {context->settings->limits.bad_messages, SECOND_MS};
+    if (!bucket_take(&connection->bad_messages, allowed, context->now_ms))
+        connection_close(connection, GOODBYE(BAD_MESSAGES), NULL);
+}
+
+/* The reliable channel has an allowance of its own, so that no burst of inputs crowds out a Leave.
+ * Its sender counts on each message being acted on, so one too many closes the connection. */
+static bool is_within_rate(struct connection *connection, enum channel channel) {
+    const struct context *context = connection->all->context;
+    struct rate allowed = {context->settings->limits.messages_per_second, SECOND_MS};
+    bool is_reliable = channel == CHANNEL_RELIABLE;
+    if (bucket_take(is_reliable ? &connection->reliable_messages : &connection->other_messages,
+                    allowed, context->now_ms))
+        return true;
+    connection_refuse(connection, BAD_MESSAGE_TOO_FREQUENT);
+    if (is_reliable)
+        connection_close(connection, GOODBYE(BAD_MESSAGES), NULL);
+    return false;
+}
+
+static uint32_t count_from(const struct connections *all, uint32_t host) {
+    uint32_t count = 0;
+    for (uint32_t link = 0; link < all->transport->link_count; link++)
+        count += all->hosts[link] == host;
+    return count;
+}
+
+/* ---- Receiving */
+
+static void open_link(struct connections *all, uint32_t link) {
+    const struct context *context = all->context;
     struct link_info info;
-    server->transport->ops->describe(server->transport, connection->link, &info);
-    if (connection->is_welcomed)
-        time_histogram_add(&server->tally.round_trips, info.round_trip_ms * NS_PER_MS);
-    double seconds = (double)(info.round_trip_ms + 2 * info.round_trip_variance_ms) / SECOND_MS;
-    connection->view_age_max_ticks =
-        settings_ticks(server->settings, seconds + server->settings->lag.interpolation_seconds);
+    all->transport->ops->describe(all->transport, link, &info);
+    struct connection *connection = &all->by_link[link];
+    *connection = (struct connection){
+        .info = {link, info.address, .is_open = true, .waiting_since_ms = context->now_ms},
+        .all = all,
+        .heard_ms = context->now_ms,
+        .unreliable_max_bytes = info.unreliable_max_bytes,
+    };
+    all->hosts[link] = info.address.host;
+    all->counters.open++;
+
+    /* One that has closed since it opened has no address left, and its LINK_CLOSED follows. */
+    if (context->is_stopping)
+        connection_close(connection, GOODBYE(SHUTTING_DOWN), NULL);
+    else if (info.address.host != 0 && !connection_is_exempt(connection) &&
+             count_from(all, info.address.host) > context->settings->limits.connections_per_address)
+        connection_refuse_join(connection, GOODBYE(TOO_MANY_CONNECTIONS), NULL);
 }
 
-void connection_check_deadlines(struct server *server, struct connection *connection) {
-    double waited_seconds = (double)(server->now_ms - connection->waiting_since_ms) / SECOND_MS;
-    double silent_seconds = (double)(server->now_ms - connection->heard_ms) / SECOND_MS;
-    bool is_late = !connection->member &&
-                   waited_seconds >= (connection->login ? login_patience_seconds(connection->login)
-                                                        : server->settings->limits.join_seconds);
-    bool awaits_welcome = connection->member && !connection->is_welcomed;
-    if (is_late && connection->login)
-        login_give_up(connection->login);
-    else if (is_late)
-        connection_end(server, connection, GOODBYE(JOIN_TIMEOUT));
-    else if (!awaits_welcome && silent_seconds >= server->settings->limits.idle_seconds)
-        connection_end(server, connection, GOODBYE(IDLE));
-    else if (connection->login)
-        login_reassure(connection->login);
-}
-
-void connection_refuse(struct server *server, struct connection *connection, enum bad_message why) {
-    server->stats.bad_messages[why]++;
-    struct rate allowed = {server->settings->limits.bad_messages, SECOND_MS};
-    if (!bucket_take(&connection->bad_messages, allowed, server->now_ms))
-        connection_end(server, connection, GOODBYE(BAD_MESSAGES));
+/* Sealing does not cover ENet's own packets, so a sealed client is not taken at their word. */
+static void lose_link(struct connection *connection, uint32_t reason) {
+    bool has_quit = reason == GOODBYE(LEFT) && !connection->info.is_sealed;
+    if (connection->info.is_open)
+        mark_closed(connection, has_quit ? GOODBYE(LEFT) : GOODBYE(UNSPECIFIED));
 }
 
 /* Anybody on the path can forge or replay a packet, so that is not held against the client. But the
  * reliable channel has then lost a message for good, and can only begin again with new keys. */
-bool connection_unseal(struct server *server, struct connection *connection,
-                       struct transport_event *packet) {
-    if (!connection->is_sealed)
+static bool unseal(struct connection *connection, struct transport_event *packet) {
+    struct connections *all = connection->all;
+    if (!connection->info.is_sealed)
         return true;
     enum seal_verdict verdict = SEAL_FORGED;
-    if (packet->size <= sizeof server->unsealed)
+    if (packet->size <= sizeof all->unsealed)
         verdict = seal_unwrap(&connection->seal, packet->channel, packet->bytes, packet->size,
-                              server->unsealed, &packet->size);
-    packet->bytes = server->unsealed;
+                              all->unsealed, &packet->size);
+    packet->bytes = all->unsealed;
     if (verdict == SEAL_GENUINE)
         return true;
 
-    server->stats
-        .bad_messages[verdict == SEAL_FORGED ? BAD_MESSAGE_FORGED : BAD_MESSAGE_REPLAYED]++;
+    enum bad_message why = verdict == SEAL_FORGED ? BAD_MESSAGE_FORGED : BAD_MESSAGE_REPLAYED;
+    all->counters.bad_messages[why]++;
     if (packet->channel == CHANNEL_RELIABLE)
-        connection_end(server, connection, GOODBYE(BAD_SEAL));
+        connection_close(connection, GOODBYE(BAD_SEAL), NULL);
     return false;
 }
 
-/* The reliable channel has an allowance of its own, so that no burst of inputs crowds out a Leave.
- * Its sender counts on each message being acted on, so one too many ends the connection. */
-static bool is_within_rate(struct server *server, struct connection *connection,
-                           enum channel channel) {
-    struct rate allowed = {server->settings->limits.messages_per_second, SECOND_MS};
-    bool is_reliable = channel == CHANNEL_RELIABLE;
-    if (bucket_take(is_reliable ? &connection->reliable_messages : &connection->other_messages,
-                    allowed, server->now_ms))
-        return true;
-    connection_refuse(server, connection, BAD_MESSAGE_TOO_FREQUENT);
-    if (is_reliable)
-        connection_end(server, connection, GOODBYE(BAD_MESSAGES));
-    return false;
-}
-
-void *connection_decode(struct server *server, struct connection *connection,
-                        const ProtobufCMessageDescriptor *type, struct transport_event *packet) {
-    if (!connection_unseal(server, connection, packet) ||
-        !is_within_rate(server, connection, packet->channel))
-        return NULL;
+static void decode(const struct transport_event *packet, struct received *received) {
+    struct connection *connection = received->connection;
+    struct arena *arena = &connection->all->incoming;
+    if (packet->channel == CHANNEL_SNAPSHOTS) {
+        connection_refuse(connection, BAD_MESSAGE_MALFORMED);
+        return;
+    }
+    if (!is_within_rate(connection, packet->channel))
+        return;
     if (packet->size > CLIENT_MESSAGE_MAX_BYTES) {
-        connection_refuse(server, connection, BAD_MESSAGE_OVERSIZED);
-        return NULL;
+        connection_refuse(connection, BAD_MESSAGE_OVERSIZED);
+        return;
     }
 
-    server->incoming.used = 0;
-    /* Inputs are nearly all that comes, and hold no text. */
-    void *message = (type == &nest__inputs__descriptor ? wire_unpack : wire_unpack_whole_text)(
-        type, &server->incoming, packet->bytes, packet->size);
-    if (message)
-        connection->heard_ms = server->now_ms;
+    arena->used = 0;
+    if (packet->channel == CHANNEL_INPUTS)
+        received->inputs =
+            wire_unpack(&nest__inputs__descriptor, arena, packet->bytes, packet->size);
     else
-        connection_refuse(server, connection, BAD_MESSAGE_MALFORMED);
-    return message;
+        received->message = wire_unpack_whole_text(&nest__client_message__descriptor, arena,
+                                                   packet->bytes, packet->size);
+    if (received->inputs || received->message)
+        connection->heard_ms = connection->all->context->now_ms;
+    else
+        connection_refuse(connection, BAD_MESSAGE_MALFORMED);
 }
 
-size_t server_pack(struct server *server, const ProtobufCMessage *message) {
-    size_t size = 0;
+void connections_poll(struct connections *all) {
+    all->transport->ops->receive(all->transport, all->context->now_ms);
+}
+
+bool connections_read(struct connections *all, struct received *received) {
+    assert(STAILQ_EMPTY(&all->closed)); /* or its link could be given to somebody else */
+    struct transport_event event;
+    if (!all->transport->ops->next_event(all->transport, &event))
+        return false;
+    *received = (struct received){.connection = &all->by_link[event.link]};
+    if (event.kind == LINK_OPENED)
+        open_link(all, event.link);
+    else if (event.kind == LINK_CLOSED)
+        lose_link(received->connection, event.reason);
+    else if (unseal(received->connection, &event))
+        decode(&event, received);
+    return true;
+}
+
+/* ---- Sending */
+
+struct arena *connections_arena(struct connections *all) {
+    all->outgoing.used = 0;
+    return &all->outgoing;
+}
+
+void connections_pack(struct connections *all, const ProtobufCMessage *message) {
     /* The limits on a world and on a room keep every message well inside the buffer. */
-    if (!wire_pack(message, server->packet, sizeof server->packet, &size))
+    if (!wire_pack(message, all->packed, sizeof all->packed, &all->packed_size))
         abort();
-    return size;
 }
 
-static bool has_room_for(const struct server *server, const struct connection *connection) {
-    struct link_info info;
-    server->transport->ops->describe(server->transport, connection->link, &info);
-    return info.backlog_bytes <= server->settings->limits.backlog_bytes;
+void connection_send_packed(struct connection *connection, enum channel channel) {
+    struct connections *all = connection->all;
+    if (!connection->info.is_open)
+        return;
+    /* To a client that is not reading, a Goodbye would only join the backlog. */
+    if (channel != CHANNEL_RELIABLE)
+        transmit(connection, channel, all->packed, all->packed_size);
+    else if (connection_link_info(connection).backlog_bytes >
+                 all->context->settings->limits.backlog_bytes ||
+             !transmit(connection, channel, all->packed, all->packed_size))
+        connection_drop(connection, GOODBYE(TOO_SLOW));
 }
 
-void connection_send_packed(struct server *server, struct connection *connection,
-                            enum channel channel, size_t size) {
-    if (!connection->is_open)
-        return;
-    if (channel != CHANNEL_RELIABLE) {
-        transmit(server, connection, channel, server->packet, size);
-        return;
-    }
-    if (has_room_for(server, connection) &&
-        transmit(server, connection, channel, server->packet, size))
-        return;
-
-    /* A Goodbye would only join the queue that the client is not reading. */
-    connection_drop(server, connection, GOODBYE(TOO_SLOW));
+void connection_send(struct connection *connection, const ProtobufCMessage *message) {
+    connections_pack(connection->all, message);
+    connection_send_packed(connection, CHANNEL_RELIABLE);
 }
 
-void connection_send(struct server *server, struct connection *connection,
-                     const Nest__ServerMessage *message) {
-    connection_send_packed(server, connection, CHANNEL_RELIABLE,
-                           server_pack(server, &message->base));
+size_t connection_snapshot_budget_bytes(const struct connection *connection) {
+    size_t budget = connection->all->context->settings->limits.snapshot_bytes;
+    if (budget > connection->unreliable_max_bytes)
+        budget = connection->unreliable_max_bytes;
+    return connection->info.is_sealed ? budget - SEAL_OVERHEAD_BYTES : budget;
 }

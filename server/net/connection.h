@@ -1,92 +1,132 @@
-/* A link to one client: its limits, the decoding of what it sends, and the sending of what it is
- * told. Any call may end the connection, after which the rest do nothing. */
+/* Connections to clients: their limits, decoding what they send, and sending to them.
+ *
+ * Any call may close a connection, after which the rest do nothing. Closing calls nobody: the
+ * connection waits in a queue, and the tick takes it from there to its owner. */
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
-#include "proto/prefetch.h"
-#include "server/core/state.h"
+#include "proto/seal.h"
+#include "proto/wire.h"
+#include "server/util/context.h"
+#include "server/util/rate.h"
+#include "transport/transport.h"
 
-void connection_open(struct server *server, struct connection *connection);
+#define GOODBYE(reason) NEST__GOODBYE__REASON__##reason
+#define ADMITTED GOODBYE(UNSPECIFIED)
 
-/* The link has gone of its own accord, with this as ENet's disconnect data. */
-void connection_lose(struct server *server, struct connection *connection, uint32_t reason);
+struct connections;
+struct connection;
 
-/* Tells the client why, and closes the link. */
-void connection_end(struct server *server, struct connection *connection,
-                    Nest__Goodbye__Reason reason);
+/* Why a message was refused. */
+enum bad_message {
+    BAD_MESSAGE_MALFORMED,
+    BAD_MESSAGE_OVERSIZED,
+    BAD_MESSAGE_TOO_FREQUENT,
+    BAD_MESSAGE_OUT_OF_TURN,
+    BAD_MESSAGE_FORGED,
+    BAD_MESSAGE_REPLAYED,
+    BAD_MESSAGE_COUNT,
+};
 
-/* The same, in other words than the reason's own. They are up to 500 bytes. */
-void connection_end_saying(struct server *server, struct connection *connection,
-                           Nest__Goodbye__Reason reason, const char *text);
+const char *bad_message_name(enum bad_message kind);
 
-void connection_end_redirecting(struct server *server, struct connection *connection,
-                                Nest__Goodbye__Reason reason, Nest__Redirect *redirect);
+enum { GOODBYE_REASONS_MAX = 64 };
 
-/* Cuts the link, with no Goodbye. */
-void connection_drop(struct server *server, struct connection *connection,
-                     Nest__Goodbye__Reason reason);
+struct connection_counters {
+    uint32_t open;
+    uint64_t bad_messages[BAD_MESSAGE_COUNT];
+    uint64_t joins_refused[GOODBYE_REASONS_MAX], redirects[GOODBYE_REASONS_MAX];
+};
 
-void connection_count_refused_join(struct server *server, Nest__Goodbye__Reason reason);
+/* NULL when out of memory. */
+struct connections *connections_create(const struct context *context, struct transport *transport);
+void connections_destroy(struct connections *all);
 
-/* Ends it, and counts that. */
-void connection_refuse_join(struct server *server, struct connection *connection,
-                            Nest__Goodbye__Reason reason);
+const struct connection_counters *connections_counters(const struct connections *all);
 
-size_t connection_snapshot_budget_bytes(const struct server *server,
-                                        const struct connection *connection);
+/* The open ones, in turn. Start with `cursor` at 0. */
+struct connection *connections_next(const struct connections *all, uint32_t *cursor);
 
-static inline void connection_prefetch(const struct connection *connection) {
-    prefetch(connection, offsetof(struct connection, inputs.inputs));
-}
+/* Takes one from the queue of those that have closed. Empty it before each connections_read. */
+struct connection *connections_take_closed(struct connections *all);
 
-/* Its viewer, which has by then heard of every acknowledgement. */
-static inline struct viewer *connection_viewer(struct connection *connection) {
-    viewer_acknowledge(connection->viewer, connection->acknowledged_tick);
-    connection->acknowledged_tick = 0;
-    return connection->viewer;
-}
+struct connection_info {
+    uint32_t link;
+    struct address address;
+    bool is_open, is_sealed;
+    Nest__Goodbye__Reason close_reason;
+    uint64_t waiting_since_ms; /* since it opened, or since its last step towards a login */
 
-/* Takes a fresh look at its round trip. */
-void connection_measure(struct server *server, struct connection *connection);
+    /* Its owner, if it has one. They are only kept here. */
+    struct login *login;
+    struct member *member;
+};
 
-/* Ends it if it has not joined in time, or has been silent too long. */
-void connection_check_deadlines(struct server *server, struct connection *connection);
+const struct connection_info *connection_info(const struct connection *connection);
+struct link_info connection_link_info(const struct connection *connection);
+void connection_set_login(struct connection *connection, struct login *login);
+void connection_set_member(struct connection *connection, struct member *member);
+void connection_start_sealing(struct connection *connection, const struct seal *seal);
+void connection_prefetch(const struct connection *connection);
 
-/* Counts a refused message against the client, who is ended after too many. */
-void connection_refuse(struct server *server, struct connection *connection, enum bad_message why);
+/* ---- Receiving */
 
-/* Leaves the packet holding the message inside it, if the connection is sealed. False if it was not
- * genuine. */
-bool connection_unseal(struct server *server, struct connection *connection,
-                       struct transport_event *packet);
+/* At most one of the two is set. It lasts until the next read. */
+struct received {
+    struct connection *connection;
+    const Nest__ClientMessage *message;
+    const Nest__Inputs *inputs;
+};
 
-/* The message in a packet, valid until the next call. NULL if it was refused. */
-void *connection_decode(struct server *server, struct connection *connection,
-                        const ProtobufCMessageDescriptor *type, struct transport_event *packet);
+/* Once a tick: polls the transport. Then read until that returns false. */
+void connections_poll(struct connections *all);
+bool connections_read(struct connections *all, struct received *received);
 
-/* Packs a message into server->packet, and returns its size. */
-size_t server_pack(struct server *server, const ProtobufCMessage *message);
+/* Counts a refused message against the client, who is disconnected after too many. */
+void connection_refuse(struct connection *connection, enum bad_message why);
 
-/* Sends what was last packed, which can go to any number of connections. */
-void connection_send_packed(struct server *server, struct connection *connection,
-                            enum channel channel, size_t size);
-
-void connection_send(struct server *server, struct connection *connection,
-                     const Nest__ServerMessage *message);
-
-/* CONNECTION_SEND(server, connection, WELCOME, welcome, &body) */
-#define CONNECTION_SEND(server, connection, CASE, field, body)                                     \
-    connection_send(                                                                               \
-        server, connection,                                                                        \
-        &(Nest__ServerMessage){.base = PROTOBUF_C_MESSAGE_INIT(&nest__server_message__descriptor), \
-                               .body_case = NEST__SERVER_MESSAGE__BODY_##CASE,                     \
-                               .field = (body)})
+/* Whether it has been silent for limits.idle_seconds, counted from no earlier than `since_ms`. */
+bool connection_is_idle(const struct connection *connection, uint64_t since_ms);
 
 /* Whether it is from loopback, and limits.exempt_loopback is set. */
-bool connection_is_exempt(const struct server *server, const struct connection *connection);
+bool connection_is_exempt(const struct connection *connection);
 
 /* Whether the client's address may do one more of the things that `table` counts. */
-bool connection_may(const struct server *server, const struct connection *connection,
-                    struct address_buckets *table, struct rate allowed);
+bool connection_may(const struct connection *connection, struct address_buckets *table,
+                    struct rate allowed);
+
+/* ---- Sending */
+
+/* For building the next message in. Whatever was built before is gone. */
+struct arena *connections_arena(struct connections *all);
+
+/* Packs a message once, to be sent to any number of connections. */
+void connections_pack(struct connections *all, const ProtobufCMessage *message);
+void connection_send_packed(struct connection *connection, enum channel channel);
+
+void connection_send(struct connection *connection, const ProtobufCMessage *message);
+
+/* SERVER_MESSAGE(WELCOME, welcome, &body) is a ServerMessage with that body. */
+#define SERVER_MESSAGE(CASE, field, body)                                                          \
+    (&(Nest__ServerMessage){.base = PROTOBUF_C_MESSAGE_INIT(&nest__server_message__descriptor),    \
+                            .body_case = NEST__SERVER_MESSAGE__BODY_##CASE,                        \
+                            .field = (body)}                                                       \
+          .base)
+
+size_t connection_snapshot_budget_bytes(const struct connection *connection);
+
+/* ---- Closing. A `text` is up to 500 bytes, or NULL for the reason's usual words. */
+
+void connection_close(struct connection *connection, Nest__Goodbye__Reason reason,
+                      const char *text);
+void connection_refuse_join(struct connection *connection, Nest__Goodbye__Reason reason,
+                            const char *text);
+void connection_redirect(struct connection *connection, Nest__Goodbye__Reason reason,
+                         Nest__Redirect *redirect);
+
+/* Cuts the link, with no Goodbye. */
+void connection_drop(struct connection *connection, Nest__Goodbye__Reason reason);
+
+const char *goodbye_text(Nest__Goodbye__Reason reason);
 
 #endif

@@ -16,7 +16,7 @@ enum { KEPT_CAPACITY_BYTES = 32 * 1024 };
 struct recording {
     struct record_sink *sink;
     void *file;
-    struct room *room;
+    const struct room *room;
     bool has_failed;
     size_t flushed_bytes, header_offset;
 

@@ -14,7 +14,7 @@ struct recording;
 struct recording_options {
     struct record_sink *sink;
     const struct settings *server_settings; /* for the sink */
-    struct room *room;
+    const struct room *room;
     const char *room_name;
     const char *rules_text; /* config_rules_text of the room */
     int64_t now_unix_ms;

@@ -1,5 +1,7 @@
 #include "server/replicate/describe.h"
 
+#include <string.h>
+
 #include "server/game/rules.h"
 #include "server/replicate/build.h"
 
@@ -181,4 +183,85 @@ Nest__Map *describe_map(struct arena *arena, const struct room *room,
     map->chassis_count = room->chassis_count;
     describe_specials(arena, world, map);
     return map;
+}
+
+/* ---- Profiles */
+
+Nest__Item *describe_item(struct arena *arena, const struct settings *settings,
+                          const struct item *item) {
+    Nest__Item *out = BUILD(arena, item);
+    out->id = wire_text(item_id_format(item->id, build_take(arena, ITEM_ID_TEXT_SIZE)));
+    out->pet = wire_text(item->pet);
+    out->mark = wire_text(item->mark);
+    out->rarity = (Nest__Rarity)item->rarity;
+    out->weight_grams = item->weight_grams;
+    out->hatched = item->is_hatched;
+    out->gift = item_id_is_gift(item->id);
+    out->place = (Nest__Item__Place)item->place;
+    out->slot = item->slot;
+    out->ready_unix_ms = item->ready_unix_ms;
+    out->coins_per_second = item->coins_per_second;
+    out->price = item_price(settings, item);
+    return out;
+}
+
+Nest__Progress *describe_progress(struct arena *arena, const struct settings *settings,
+                                  struct shown_profile shown) {
+    const struct progress *live = &shown.live->progress;
+    const struct progress *durable = &shown.durable->progress;
+    Nest__Progress *out = BUILD(arena, progress);
+    out->coins = shown.coins;
+    out->speed = live->speed;
+    out->treadmill_level = durable->treadmill_level;
+    out->eggs_delivered = durable->eggs_delivered;
+    out->coins_per_second = base_coins_per_second(settings, shown.durable);
+    out->speed_per_second = treadmill_speed_per_second(settings, durable->treadmill_level);
+    out->upgrade_price = treadmill_upgrade_price(settings, durable->treadmill_level);
+    return out;
+}
+
+Nest__Profile *describe_profile(struct arena *arena, const struct settings *settings,
+                                struct shown_profile shown) {
+    Nest__Profile *out = BUILD(arena, profile);
+    out->id = shown.live->id;
+    out->name = wire_text(shown.live->name);
+    out->progress = describe_progress(arena, settings, shown);
+    BUILD_LIST(arena, out, items, shown.durable->item_count);
+    for (uint32_t i = 0; i < shown.durable->item_count; i++) {
+        const struct item *item = &shown.durable->items[i];
+        out->items[i] = describe_item(arena, settings, item);
+
+        /* A time that has just been cut short need not wait: a crash would only cut it again. */
+        const struct item *live =
+            item->ready_unix_ms ? profile_find_item(shown.live, item->id) : NULL;
+        if (live && live->ready_unix_ms)
+            out->items[i]->ready_unix_ms = live->ready_unix_ms;
+    }
+    return out;
+}
+
+/* ---- Reloads */
+
+/* Several times what the Rules come to. */
+enum { RULES_MAX_BYTES = 1024 };
+
+static size_t pack_rules(struct arena *arena, const struct settings *settings,
+                         uint8_t bytes[RULES_MAX_BYTES]) {
+    size_t size = 0;
+    return wire_pack(&describe_rules(arena, settings)->base, bytes, RULES_MAX_BYTES, &size) ? size
+                                                                                            : 0;
+}
+
+bool rules_differ(struct arena *arena, const struct settings *a, const struct settings *b) {
+    uint8_t first[RULES_MAX_BYTES];
+    uint8_t second[RULES_MAX_BYTES];
+    size_t size = pack_rules(arena, a, first);
+    return size != pack_rules(arena, b, second) || memcmp(first, second, size) != 0;
+}
+
+bool treadmills_differ(const struct settings *a, const struct settings *b) {
+    return a->treadmill.speed_per_second != b->treadmill.speed_per_second ||
+           a->treadmill.speed_factor != b->treadmill.speed_factor ||
+           a->treadmill.price != b->treadmill.price ||
+           a->treadmill.price_factor != b->treadmill.price_factor;
 }

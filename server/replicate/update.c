@@ -1,20 +1,21 @@
 #include "server/replicate/update.h"
 
+#include "proto/snapshot.h"
 #include "server/game/rules.h"
 #include "server/replicate/build.h"
 
 struct builder {
     struct arena *arena;
-    const struct match *match;
+    const struct roster *roster;
     Nest__Update *update;
 };
 
-static struct builder begin(struct arena *arena, const struct match *match, size_t most_events) {
+static struct builder begin(struct arena *arena, const struct roster *roster, size_t most_events) {
     Nest__Update *update = BUILD(arena, update);
-    update->tick = match->room.tick;
+    update->tick = roster->room->tick;
     BUILD_LIST(arena, update, events, most_events);
     update->n_events = 0;
-    return (struct builder){arena, match, update};
+    return (struct builder){arena, roster, update};
 }
 
 static Nest__Event *append(struct builder *builder, Nest__Event__BodyCase body) {
@@ -32,8 +33,8 @@ static void add_player(struct builder *builder, uint32_t id, enum player_change 
     out->entity = id;
     out->change = (Nest__Player__Change)change;
     if (change == PLAYER_JOINED) {
-        out->name = wire_text(member_name(builder->match->members[entity_index(id)]));
-        out->base_index = entity_index(id) % builder->match->room.world->base_count;
+        out->name = wire_text(builder->roster->profiles[entity_index(id)]->name);
+        out->base_index = entity_index(id) % builder->roster->room->world->base_count;
     }
 }
 
@@ -43,7 +44,7 @@ static void add_attribute(struct builder *builder, uint32_t id, enum attribute n
     out->entity = id;
     out->name = wire_text(attribute_name(name));
     out->tick = builder->update->tick;
-    if (name == ATTRIBUTE_KNOCKED_UNTIL) {
+    if (!attribute_is_flag(name)) {
         out->value_case = NEST__ATTRIBUTE__VALUE_NUMBER;
         out->number = value;
     } else {
@@ -81,7 +82,7 @@ static void add_chase(struct builder *builder, uint32_t thief, uint32_t guardian
 }
 
 static void add_catch(struct builder *builder, uint32_t player, uint32_t catcher) {
-    const struct world *world = builder->match->room.world;
+    const struct world *world = builder->roster->room->world;
     Nest__Catch *out = APPEND(builder, CAUGHT, caught, catch);
     out->player = player;
     out->catcher = catcher;
@@ -172,9 +173,9 @@ static void add_event(struct builder *builder, const struct game_event *event) {
     }
 }
 
-Nest__Update *update_from_events(struct arena *arena, const struct match *match,
+Nest__Update *update_from_events(struct arena *arena, const struct roster *roster,
                                  const struct game_events *events) {
-    struct builder builder = begin(arena, match, events->count);
+    struct builder builder = begin(arena, roster, events->count);
     for (uint32_t i = 0; i < events->count; i++)
         add_event(&builder, &events->list[i]);
     return builder.update;
@@ -186,12 +187,12 @@ static void add_whole_player(struct builder *builder, const struct player *playe
         add_chase(builder, player->id, player->chased_by, CHASE_BEGAN);
     for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++)
         add_attribute(builder, player->id, name,
-                      player_attribute(&builder->match->room, player, name));
+                      player_attribute(builder->roster->room, player, name));
 }
 
-Nest__Update *update_from_state(struct arena *arena, const struct match *match) {
-    const struct room *room = &match->room;
-    struct builder builder = begin(arena, match, EVENTS_MAX);
+Nest__Update *update_from_state(struct arena *arena, const struct roster *roster) {
+    const struct room *room = roster->room;
+    struct builder builder = begin(arena, roster, EVENTS_MAX);
 
     for (uint32_t seat = 0; seat < room->seat_count; seat++)
         if (room->players[seat].id != 0)

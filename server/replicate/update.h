@@ -2,13 +2,21 @@
 #ifndef SERVER_REPLICATE_UPDATE_H
 #define SERVER_REPLICATE_UPDATE_H
 
-#include "server/core/state.h"
+#include "proto/wire.h"
+#include "server/game/profile.h"
+#include "server/game/room.h"
+
+/* A room knows its players only by seat. This says who they are. */
+struct roster {
+    const struct room *room;
+    const struct profile *profiles[ROOM_SIZE_MAX]; /* NULL for an empty seat */
+};
 
 /* What everybody may know of one step. Action results are private, and left out. */
-Nest__Update *update_from_events(struct arena *arena, const struct match *match,
+Nest__Update *update_from_events(struct arena *arena, const struct roster *roster,
                                  const struct game_events *events);
 
 /* The events that would bring a newcomer up to date. */
-Nest__Update *update_from_state(struct arena *arena, const struct match *match);
+Nest__Update *update_from_state(struct arena *arena, const struct roster *roster);
 
 #endif

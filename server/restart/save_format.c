@@ -6,7 +6,6 @@
 
 #include "server/accounts/names.h"
 #include "server/replicate/build.h"
-#include "server/restart/save.h"
 #include "server/store/problem.h"
 
 /* ---- The frame */
@@ -61,6 +60,12 @@ void save_close(Saved__Server *save) {
     saved__server__free_unpacked(save, NULL);
 }
 
+struct credential saved_credential(ProtobufCBinaryData saved) {
+    struct credential credential;
+    memcpy(credential.hash, saved.data, CREDENTIAL_BYTES);
+    return credential;
+}
+
 /* ---- Writes */
 
 static const Saved__Write__Cause causes[] = {
@@ -96,12 +101,8 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
 
     saved->sequence = write->sequence;
     saved->name = wire_text(write->name);
-    saved->coins = write->progress.coins;
-    saved->speed = write->progress.speed;
-    saved->coin_fraction = write->progress.coin_fraction;
-    saved->speed_fraction = write->progress.speed_fraction;
-    saved->treadmill_level = write->progress.treadmill_level;
-    saved->eggs_delivered = write->progress.eggs_delivered;
+#define SAVE_FIELD(type, name) saved->name = write->progress.name;
+    PROGRESS_FIELDS(SAVE_FIELD)
     if (write->item_change != ITEM_UNTOUCHED)
         saved->item = saved_from_item(arena, &write->item);
     saved->is_item_gained = write->item_change == ITEM_GAINED;
@@ -171,15 +172,16 @@ static bool suits_cause(const struct profile_write *write, const struct write_ca
 
 bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
                       struct write_cause *cause) {
-    *write = (struct profile_write){
-        .sequence = saved->sequence,
-        .progress = {saved->coins, saved->speed, saved->coin_fraction, saved->speed_fraction,
-                     saved->treadmill_level, saved->eggs_delivered},
-    };
+    *write = (struct profile_write){.sequence = saved->sequence};
+    bool has_no_negative = true;
+#define READ_FIELD(type, name)                                                                     \
+    write->progress.name = saved->name;                                                            \
+    has_no_negative &= (double)saved->name >= 0;
+    PROGRESS_FIELDS(READ_FIELD)
     if (saved->item)
         write->item_change = saved->is_item_gained ? ITEM_GAINED : ITEM_ALTERED;
-    return saved->coins >= 0 && saved->speed >= 0 && saved->eggs_delivered >= 0 &&
-           is_within(saved->coin_fraction, 1) && is_within(saved->speed_fraction, 1) &&
+    return has_no_negative && is_within(saved->coin_fraction, 1) &&
+           is_within(saved->speed_fraction, 1) &&
            read_text(write->name, sizeof write->name, saved->name) &&
            (!saved->item || item_from_saved(saved->item, &write->item)) &&
            cause_from_saved(saved, cause) && suits_cause(write, cause);

@@ -3,11 +3,11 @@
 #ifndef SERVER_RESTART_SAVE_FORMAT_H
 #define SERVER_RESTART_SAVE_FORMAT_H
 
-#include "server/core/state.h"
+#include "server/accounts/account.h"
 #include "server/restart/saved.pb-c.h"
 #include "server/store/database.h"
 
-enum { SAVE_VERSION = 1, SAVE_HEAD_BYTES = 28 };
+enum { SAVE_VERSION = 1, SAVE_HEAD_BYTES = 28, SAVE_MAX_BYTES = 256 * 1024 * 1024 };
 
 /* Fills in the head of a save whose message is in place. */
 void save_finish(uint8_t *bytes, size_t size);
@@ -23,6 +23,8 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
 /* False if it is nothing that a server could have saved. The player is left to the caller. */
 bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
                       struct write_cause *cause);
+
+struct credential saved_credential(ProtobufCBinaryData saved);
 
 /* SAVED(arena, match__member) is an empty Saved__Match__Member. */
 #define SAVED(arena, type) build_message(arena, &saved__##type##__descriptor)

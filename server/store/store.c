@@ -322,7 +322,7 @@ static void worker_maintain(struct worker *worker, uint64_t now_ms) {
 
 struct store {
     /* The tick's. */
-    struct job_queue submitted;
+    struct job_queue submitted, answers;
     uint32_t jobs_waiting;
     struct store_stats stats;
     bool has_thread, is_stalled;
@@ -432,19 +432,17 @@ static void work_inline(struct store *store, struct job_queue *answers, uint64_t
     store->stats = store->worker.stats;
 }
 
-static void finish(struct store *store, struct store_job *job) {
-    store->jobs_waiting--;
-    job->done(job);
+void store_poll(struct store *store, uint64_t now_ms) {
+    if (store->has_thread)
+        exchange_with_thread(store, &store->answers);
+    else if (!store->is_stalled)
+        work_inline(store, &store->answers, now_ms);
 }
 
-void store_poll(struct store *store, uint64_t now_ms) {
-    struct job_queue answers = {0};
-    if (store->has_thread)
-        exchange_with_thread(store, &answers);
-    else if (!store->is_stalled)
-        work_inline(store, &answers, now_ms);
-    for (struct store_job *job; (job = job_queue_pop(&answers));)
-        finish(store, job);
+struct store_job *store_take_answer(struct store *store) {
+    struct store_job *job = job_queue_pop(&store->answers);
+    store->jobs_waiting -= job != NULL;
+    return job;
 }
 
 uint64_t store_server_id(const struct store *store) {
@@ -470,6 +468,11 @@ static void stop_thread(struct store *store) {
     pthread_mutex_unlock(&store->lock);
     pthread_cond_signal(&store->has_work);
     pthread_join(store->thread, NULL);
+}
+
+static void finish(struct store *store, struct store_job *job) {
+    store->jobs_waiting--;
+    job->done(job);
 }
 
 static void fail_all(struct store *store, struct job_queue *jobs) {

@@ -45,8 +45,11 @@ void store_stall(struct store *store, bool is_stalled);
 
 void store_submit(struct store *store, struct store_job *job);
 
-/* Call once a tick. Starts on what was submitted, and calls `done` for each finished job. */
+/* Call once a tick. Starts on what was submitted, and collects the jobs that are finished. */
 void store_poll(struct store *store, uint64_t now_ms);
+
+/* The next of those, or NULL. Take them all, and call the `done` of each. */
+struct store_job *store_take_answer(struct store *store);
 
 /* As in the stats. A deadline for the store's answer should allow for it. */
 uint32_t store_slow_commit_ms(const struct store *store);

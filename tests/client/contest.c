@@ -3,7 +3,6 @@
 #include <check.h>
 
 #include "client-sim/actor.h"
-#include "server/match/member.h"
 
 enum { CONTESTANT, WITNESS, ACTORS_MAX };
 
@@ -39,9 +38,9 @@ static void step(struct game *game) {
 }
 
 static void note_view(const struct game *game, struct score *score) {
-    const struct match *match = game->rig.server->matches;
-    uint32_t viewed = member_player(match->members[CONTESTANT])->input.view_tick;
-    uint32_t tick = match->room.tick;
+    const struct room *room = newest_room(game->rig.server);
+    uint32_t viewed = room->players[CONTESTANT].input.view_tick;
+    uint32_t tick = room->tick;
     if (viewed != 0 && viewed < tick && tick - viewed > score->oldest_view_ticks)
         score->oldest_view_ticks = tick - viewed;
 }

@@ -150,6 +150,6 @@ TEST(the_leaderboard_comes_however_often_it_is_asked_for) {
     const struct nest_leader *leaders = nest_client_leaderboard(device->client, &count);
     ck_assert(count == 1 && leaders->player == profile_of(device)->id && leaders->speed == 100000);
     ck_assert_str_eq(leaders->name, "Ann");
-    ck_assert_uint_eq(rig_stats(&rig).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
+    ck_assert_uint_eq(rig_stats(&rig).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
     devices_finish();
 }

@@ -63,7 +63,7 @@ TEST(a_token_that_expires_during_play_still_resumes_but_cannot_start_afresh) {
     device->tap->is_deaf = true;
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     set_cut(device, true);
-    PLAY_UNTIL(rig_stats(&rig).players == 0);
+    PLAY_UNTIL(rig_stats(&rig).play.players == 0);
     set_cut(device, false);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_TOKEN_EXPIRED);
     devices_finish();

@@ -104,7 +104,8 @@ TEST_EACH(a_restored_player_has_no_more_eggs_than_a_base_can_hold, 2) {
     account->writes = list;
     account->n_writes = row ? TOO_MANY : PLACES + 1;
     boot_from(save, row ? SAVE_USELESS : SAVE_WHOLE);
-    ck_assert_uint_eq(rig.server->inherited_writes_waiting, row ? 0 : PLACES);
+    ck_assert_uint_eq(accounts_counters(server_accounts(rig.server))->restored_writes_waiting,
+                      row ? 0 : PLACES);
     *account = honest;
     finish(save);
 }
@@ -129,9 +130,11 @@ TEST(times_beyond_any_setting_are_cut_short) {
     save->world_versions[0]->orders[0]->until_unix_ms = NEVER_UNIX_MS - 1;
     boot_from(save, SAVE_WHOLE);
 
-    const struct account *account = account_by_player(rig.server, save->accounts[0]->player);
-    ck_assert_uint_eq(account->penalties.respawn_ticks, 86400 * 30);
-    ck_assert_uint_eq(account->member->grace_until_ms, rig.now_ms + 3600 * 1000);
+    const struct account *account =
+        account_by_player(server_accounts(rig.server), save->accounts[0]->player);
+    ck_assert_uint_eq(account_penalties_left(account).respawn_ticks, 86400 * 30);
+    ck_assert_uint_eq(member_info(account_info(account)->member)->state.grace_until_ms,
+                      rig.now_ms + 3600 * 1000);
     ck_assert(server_director(rig.server)->orders[0].until_unix_ms == NEVER_UNIX_MS);
     finish(save);
 }

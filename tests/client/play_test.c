@@ -287,7 +287,7 @@ TEST_EACH(a_retiring_bot_waits_for_its_egg_but_not_for_ever, 2) {
     play_until(1);
     test_store_stall(game.rig.store, true);
     play_until(10);
-    ck_assert_uint_eq(rig_stats(&game.rig).deliveries, 1);
+    ck_assert_uint_eq(rig_stats(&game.rig).play.deliveries, 1);
 
     actor_retire(actor, game.rig.now_ms);
     play_until(12);
@@ -363,8 +363,7 @@ UNSANITIZED_TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) 
         add_bot(BOT_LOOTER, 10);
     int stalking = 0, watched = 0;
     for (play_until(1); game.rig.tick < 300 * RIG_TICK_RATE; play_a_tick()) {
-        const char *name;
-        const struct room *room = server_room(game.rig.server, 0, &name);
+        const struct room *room = newest_room(game.rig.server);
         for (uint32_t i = 0; i < room->creature_count; i++) {
             const struct creature *creature = &room->creatures[i];
             const struct player *bystander = find_bystander(room, creature);

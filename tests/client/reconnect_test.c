@@ -45,7 +45,7 @@ TEST(a_character_is_resumed_from_another_address) {
     device->tap->moved = rig_add_transport(&rig, 1, usual_path);
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     check_that_inputs_are_obeyed(device);
-    ck_assert(rig_stats(&rig).players == 1 && rig_stats(&rig).connections == 1);
+    ck_assert(rig_stats(&rig).play.players == 1 && rig_stats(&rig).connections.open == 1);
     devices_finish();
 }
 
@@ -190,8 +190,8 @@ TEST_EACH(leaving_or_destroying_at_any_moment_leaves_no_character_behind, 2) {
             nest_client_leave(device->client);
         }
         play_seconds(1);
-        ck_assert_uint_eq(rig_stats(&rig).players, 0);
-        ck_assert(ticks < 19 || rig_stats(&rig).joins == 1);
+        ck_assert_uint_eq(rig_stats(&rig).play.players, 0);
+        ck_assert(ticks < 19 || rig_stats(&rig).play.joins == 1);
         devices_finish();
     }
 }

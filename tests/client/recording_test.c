@@ -1,4 +1,4 @@
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/client/device.h"
 #include "tests/record/tapes.h"
 
@@ -7,17 +7,17 @@
 /* Saving a room ends its holds, and the restored room keeps a gravity that the server has not. */
 TEST(a_restart_in_mid_hold_leaves_two_files_that_each_rerun) {
     struct tapes *tapes = tapes_create();
-    rig_start(&rig, RIG_SETTINGS(TAPED));
-    rig.server->recorder.sink = &tapes->sink;
+    test_server_init(&rig, 1);
+    rig.recordings = &tapes->sink;
+    rig_boot(&rig, RIG_SETTINGS(TAPED));
     struct device *thief = device_join((struct nest_options){.name = "Ada"});
     nest_client_act(thief->client, NEST_ACTION_TAKE_EGG, walk_to_egg(thief, false));
-    PLAY_UNTIL(rig.server->matches->room.players[0].hold.active);
+    PLAY_UNTIL(newest_room(rig.server)->players[0].hold.active);
     rig_suspend(&rig);
     play_seconds(0.3);
     rig_crash(&rig);
 
     rig_boot(&rig, RIG_SETTINGS(TAPED, "movement.gravity=50"));
-    rig.server->recorder.sink = &tapes->sink;
     PLAY_UNTIL(tapes->count == 2);
     earn_egg(thief);
     devices_finish();

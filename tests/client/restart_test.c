@@ -31,8 +31,7 @@ static void restart(const char *setting) {
 }
 
 static struct room *first_room(void) {
-    const char *name;
-    return (struct room *)server_room(rig.server, 0, &name);
+    return newest_room(rig.server);
 }
 
 static void await_play(void) {
@@ -118,7 +117,7 @@ TEST_EACH(a_client_does_not_give_up_on_a_link_that_only_jitters, 2) {
         restart(NULL);
         await_play();
         ck_assert_uint_eq(status_of(device).state, NEST_PLAYING);
-        ck_assert_uint_eq(rig_stats(&rig).resumes, 1);
+        ck_assert_uint_eq(rig_stats(&rig).play.resumes, 1);
     }
     devices_finish();
 }
@@ -144,7 +143,7 @@ TEST(a_room_waits_for_a_welcome_that_is_held_up_and_the_others_stay) {
     struct device *other = device_join((struct nest_options){0});
     uint32_t tick = first_room()->tick;
     restart(NULL);
-    PLAY_UNTIL(rig_stats(&rig).resumes == 2);
+    PLAY_UNTIL(rig_stats(&rig).play.resumes == 2);
     set_cut(late, true);
     play_seconds(1.4);
     ck_assert_uint_eq(first_room()->tick, tick);
@@ -164,9 +163,9 @@ TEST(a_room_goes_on_without_a_player_who_stays_away_and_their_grace_is_whole) {
     ck_assert_uint_eq(status_of(other).state, NEST_PLAYING);
 
     play_seconds(2.8);
-    ck_assert_uint_eq(rig_stats(&rig).players, 2);
+    ck_assert_uint_eq(rig_stats(&rig).play.players, 2);
     play_seconds(0.4);
-    ck_assert_uint_eq(rig_stats(&rig).players, 1);
+    ck_assert_uint_eq(rig_stats(&rig).play.players, 1);
     devices_finish();
 }
 
@@ -174,7 +173,7 @@ TEST(a_room_does_not_wait_for_a_player_who_was_already_away) {
     struct device *absent = start(NULL);
     device_join((struct nest_options){0});
     set_cut(absent, true);
-    PLAY_UNTIL(rig_stats(&rig).connections == 1);
+    PLAY_UNTIL(rig_stats(&rig).connections.open == 1);
     restart(NULL);
     uint64_t booted_ms = rig.now_ms;
     await_play();
@@ -434,7 +433,7 @@ TEST(a_save_that_turns_up_late_does_not_write_over_the_play_since) {
     test_store_fail_commits(rig.store, true);
     for (uint64_t eggs = 1; eggs <= 2; eggs++) {
         take_egg(thief, false);
-        PLAY_UNTIL((head_for(thief, thief->start), rig_stats(&rig).deliveries == eggs));
+        PLAY_UNTIL((head_for(thief, thief->start), rig_stats(&rig).play.deliveries == eggs));
     }
     thief->input = (struct nest_input){0};
     stop();
@@ -518,10 +517,10 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     struct room_sight room = {0};
     struct player_sight player;
     ck_assert(observe_next_room(rig.server, &room));
-    ck_assert(!observe_player(rig.server, &room, 0, &player));
-    ck_assert(observe_player(rig.server, &room, 1, &player));
+    ck_assert(!observe_player(&room, 0, &player));
+    ck_assert(observe_player(&room, 1, &player));
     await_closing(deleted, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
     await_play();
-    ck_assert(rig_stats(&rig).players == 1 && status_of(other).reconnects == 1);
+    ck_assert(rig_stats(&rig).play.players == 1 && status_of(other).reconnects == 1);
     devices_finish();
 }

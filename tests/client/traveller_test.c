@@ -68,7 +68,7 @@ TEST(a_hopping_bot_passes_over_a_dead_server_and_hears_once_of_each_egg) {
 }
 
 static uint64_t admissions(void) {
-    return rig_stats(&rig).joins + rig_stats(&rig).resumes;
+    return rig_stats(&rig).play.joins + rig_stats(&rig).play.resumes;
 }
 
 TEST(an_egg_that_is_confirmed_right_behind_a_hops_welcome_is_heard_of_once) {

@@ -37,8 +37,7 @@ static struct {
 } film;
 
 static const struct room *server_side(void) {
-    const char *name;
-    return server_room(rig.server, 0, &name);
+    return newest_room(rig.server);
 }
 
 static uint32_t entity_of(const struct screen *screen) {

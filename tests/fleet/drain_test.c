@@ -1,5 +1,5 @@
 /* Emptying a server into the rest of its fleet. */
-#include "server/fleet/redirect_token.h"
+#include "server/fleet/redirect.h"
 #include "tests/fleet/cluster.h"
 
 static void drain(struct harness *harness, double seconds) {
@@ -97,9 +97,9 @@ TEST(at_the_deadline_everybody_goes) {
     harness_run(first, 6 * SECOND_TICKS);
     drain(first, 3);
     harness_run(first, 3 * SECOND_TICKS - 2);
-    ck_assert_uint_eq(harness_stats(first).players, 2);
+    ck_assert_uint_eq(harness_stats(first).play.players, 2);
     harness_run(first, 4);
-    ck_assert_uint_eq(harness_stats(first).players, 0);
+    ck_assert_uint_eq(harness_stats(first).play.players, 0);
     harness_join(cluster_await_redirect(dawdler, REASON(DRAINING)), AGAIN(dawdler));
     cluster_stop();
 }
@@ -118,7 +118,7 @@ TEST(logging_in_again_on_every_tick_is_no_way_past_the_deadline) {
         harness_send_join(spares[i], RESUMING(stubborn));
         harness_run(first, 1);
     }
-    ck_assert_uint_eq(harness_stats(first).players, 0);
+    ck_assert_uint_eq(harness_stats(first).play.players, 0);
     cluster_stop();
 }
 
@@ -180,7 +180,7 @@ TEST(a_token_that_expired_during_play_is_no_bar_to_being_moved) {
     ck_assert_uint_eq(back->welcome->profile->id, moved->welcome->profile->id);
     ck_assert_str_eq(back->welcome->profile->name, "Ada");
 
-    set_clocks(HOUR_MS + PASS_GOOD_FOR_MS);
+    set_clocks(HOUR_MS + REDIRECT_TOKEN_GOOD_FOR_MS);
     harness_expect_refusal(at, again, REASON(TOKEN_EXPIRED));
     cluster_stop();
 }
@@ -199,18 +199,24 @@ TEST(a_newcomer_whose_token_expires_on_the_way_is_told_so) {
 }
 
 TEST(a_redirect_token_is_good_only_unaltered_and_under_the_same_key) {
-    struct noise_key_pair key = {.secret = {1}};
+    struct context issuer = {.key = &(struct noise_key_pair){.secret = {1}},
+                             .unix_offset_ms = START_UNIX_MS};
+    struct context reader = issuer;
     struct credential player = {{7}};
     struct credential read;
-    uint8_t pass[PASS_BYTES];
-    pass_issue(&key, &player, START_UNIX_MS, pass);
-    ck_assert(pass_read(&key, pass, START_UNIX_MS - PASS_GOOD_FOR_MS, &read));
+    uint8_t token[PASS_BYTES];
+    redirect_token_issue(&issuer, &player, token);
+    reader.unix_offset_ms -= REDIRECT_TOKEN_GOOD_FOR_MS;
+    ck_assert(redirect_token_read(&reader, token, &read));
     ck_assert_mem_eq(&read, &player, sizeof player);
-    ck_assert(!pass_read(&key, pass, START_UNIX_MS - PASS_GOOD_FOR_MS - 1, &read));
-    ck_assert(!pass_read(&(struct noise_key_pair){.secret = {2}}, pass, START_UNIX_MS, &read));
+    reader.unix_offset_ms--;
+    ck_assert(!redirect_token_read(&reader, token, &read));
+    reader = issuer;
+    reader.key = &(struct noise_key_pair){.secret = {2}};
+    ck_assert(!redirect_token_read(&reader, token, &read));
     for (size_t i = 0; i < PASS_BYTES; i++) {
-        pass[i] ^= 1;
-        ck_assert(!pass_read(&key, pass, START_UNIX_MS, &read));
-        pass[i] ^= 1;
+        token[i] ^= 1;
+        ck_assert(!redirect_token_read(&issuer, token, &read));
+        token[i] ^= 1;
     }
 }

@@ -6,7 +6,7 @@
 #include "tests/fleet/cluster.h"
 
 static uint32_t players_on(const struct harness *harness) {
-    return harness_stats(harness).players;
+    return harness_stats(harness).play.players;
 }
 
 static void lose_link(struct client *client) {
@@ -45,7 +45,7 @@ TEST(logging_in_elsewhere_hands_over_even_what_was_not_yet_saved) {
     harness_expect_goodbye(first, here, REASON(TAKEN_OVER));
     ck_assert_int_ge(there->inventory.progress.speed, here->inventory.progress.speed);
     ck_assert(players_on(first) == 0 && harness_stats(first).handovers == 1);
-    ck_assert_uint_eq(harness_stats(first).fencings, 0);
+    ck_assert_uint_eq(harness_stats(first).accounts.fencings, 0);
     cluster_stop();
 }
 
@@ -258,7 +258,7 @@ TEST(a_lapse_alone_costs_nothing) {
     test_store_stall(first->store, false);
     RUN_UNTIL(first, test_store_count_items(second->store) == 1);
     cluster_settle();
-    ck_assert(players_on(first) == 1 && harness_stats(first).fencings == 0);
+    ck_assert(players_on(first) == 1 && harness_stats(first).accounts.fencings == 0);
     cluster_stop();
 }
 
@@ -276,7 +276,7 @@ TEST_EACH(a_server_that_thaws_cannot_write_over_its_successor, 2) {
     first->is_frozen = false;
     test_store_stall(first->store, false);
     RUN_UNTIL(first, players_on(first) == 0);
-    ck_assert_uint_eq(harness_stats(first).fencings, 1);
+    ck_assert_uint_eq(harness_stats(first).accounts.fencings, 1);
     ck_assert_uint_eq(old->inventory.count, 1);
 
     harness_earn_egg(second, current);

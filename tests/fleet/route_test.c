@@ -91,7 +91,7 @@ TEST(full_servers_share_out_newcomers_until_the_fleet_is_full) {
         struct harness *at = first;
         cluster_join(&at, VISITOR(0));
     }
-    ck_assert(harness_stats(second).players == 2 && harness_stats(third).players == 2);
+    ck_assert(harness_stats(second).play.players == 2 && harness_stats(third).play.players == 2);
     ck_assert_uint_eq(harness_stats(first).redirects, 4);
     cluster_settle();
 

@@ -1,6 +1,6 @@
 /* A secret that is replaced, and a clock that is wrong, on one server of several. */
 #include "server/accounts/bans.h"
-#include "server/core/secret.h"
+#include "server/core/server.h"
 #include "tests/fleet/cluster.h"
 
 enum { HOUR_MS = 3600 * 1000 };
@@ -13,7 +13,7 @@ static void revoke_on(struct harness *harness, const struct client *client) {
                                             .next = credential_of_secret(next_secret)}};
     harness_ask_store(harness, &job);
     ck_assert_int_eq(job.status, STORE_OK);
-    secret_follow_replacement(harness->server, &job);
+    server_follow_replacement(harness->server, &job);
 }
 
 static void mark_done(struct ban_order *order) {
@@ -24,9 +24,10 @@ static void ban_for_an_hour(struct harness *harness, const struct client *client
     struct ban_order order = {.ban = {.subject.player = client->welcome->profile->id,
                                       .credential = credential_of_secret(client->secret)},
                               .done = mark_done};
-    order.ban.created_unix_ms = bans_unix_ms(harness->server, harness->tick * 1000 / SECOND_TICKS);
+    order.ban.created_unix_ms =
+        bans_unix_ms(server_bans(harness->server), harness->tick * 1000 / SECOND_TICKS);
     order.ban.expires_unix_ms = order.ban.created_unix_ms + HOUR_MS;
-    ck_assert(bans_impose(harness->server, &order));
+    ck_assert(bans_impose(server_bans(harness->server), &order));
     RUN_UNTIL(harness, !order.done);
 }
 

@@ -16,12 +16,12 @@ TEST(a_ban_and_its_lifting_reach_every_server) {
                                           .credential = cluster_find(pest).credential,
                                           .expires_unix_ms = BAN_FOREVER},
                                   .done = ignore};
-        ck_assert(bans_impose(first->server, &order));
+        ck_assert(bans_impose(server_bans(first->server), &order));
         harness_expect_goodbye(second, pest, REASON(BANNED));
         cluster_settle();
         harness_expect_refusal(third, AGAIN(pest), REASON(BANNED));
         if (round == 1) {
-            bans_lift(second->server, &order);
+            bans_lift(server_bans(second->server), &order);
             cluster_settle();
             harness_join(third, AGAIN(pest));
         }

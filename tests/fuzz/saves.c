@@ -10,9 +10,8 @@
 #include "server/accounts/account.h"
 #include "server/core/admin.h"
 #include "server/game/pack.h"
-#include "server/match/member.h"
-#include "server/restart/save.h"
 #include "server/restart/save_format.h"
+#include "server/restart/validate.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/protobuf.h"
 #include "tests/fuzz/stage.h"
@@ -56,7 +55,7 @@ static struct saved_state *claim(struct stage *stage, const uint8_t *bytes, size
         .database = test_store_database(stage->harness->store),
         .now_unix_ms = START_UNIX_MS,
     };
-    struct saved_state *saved_state = save_check(out);
+    struct saved_state *saved_state = save_validate(out);
     ck_assert(out->verdict != SAVE_UNDECIDED && !saved_state == (out->verdict == SAVE_USELESS));
     ck_assert(out->verdict == SAVE_WHOLE || strcmp(out->why, "out of memory") != 0);
     return saved_state;
@@ -69,10 +68,11 @@ static void play(struct stage *stage, struct puppet *puppet, enum action_kind ki
 
 static void order(struct stage *stage, struct puppet *puppet, uint64_t player,
                   enum order_kind kind) {
-    const struct account *account = account_by_player(stage->harness->server, player);
+    const struct account *account =
+        account_by_player(server_accounts(stage->harness->server), player);
     char id[ITEM_ID_TEXT_SIZE] = "";
-    if (account && account->live.item_count > 0)
-        item_id_format(account->live.items[0].id, id);
+    if (account && account_info(account)->live.item_count > 0)
+        item_id_format(account_info(account)->live.items[0].id, id);
     Nest__Order body = NEST__ORDER__INIT;
     body.id = kind;
     body.kind = (Nest__Order__Kind)kind;
@@ -326,7 +326,8 @@ static void add_heist_seed(const struct scenery *chosen, enum action_kind action
     }
     play(&stage, thief, ACTION_UNKNOWN, 1, 14);
     play(&stage, thief, ACTION_TAKE_EGG, 1, 8);
-    ck_assert(member_player(account_by_player(stage.harness->server, 2)->member)->chased_by != 0);
+    ck_assert(account_info(account_by_player(server_accounts(stage.harness->server), 2))
+                  ->player->chased_by != 0);
     play(&stage, thief, action, 0, ticks);
 
     size_t size;

@@ -2,7 +2,7 @@
 
 #include "server/config/table.h"
 #include "server/core/admin.h"
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/record/tapes.h"
 #include "tests/support/harness.h"
 
@@ -12,7 +12,10 @@ static struct tapes *tapes;
 
 static struct harness *taped(struct harness *harness) {
     tapes = tapes_create();
-    harness->server->recorder.sink = &tapes->sink;
+    test_server_crash(&harness->fixture);
+    harness->fixture.recordings = &tapes->sink;
+    test_server_launch(&harness->fixture, NULL);
+    harness->server = harness->fixture.server;
     return harness;
 }
 
@@ -42,7 +45,7 @@ static void assert_tells(struct playback playback, const char *const *lines) {
 }
 
 static const struct player *seated(const struct harness *harness, uint32_t seat) {
-    return &harness->server->matches->room.players[seat];
+    return &newest_room(harness->server)->players[seat];
 }
 
 TEST(nothing_is_recorded_unless_it_is_asked_for) {
@@ -126,7 +129,7 @@ TEST(a_lost_link_is_in_the_event_log) {
     struct harness *harness = taped(START(ON));
     struct client *first = harness_join(harness, VISITOR(.name = "Di"));
     fake_network_set_path(first->transport, CUT_PATH);
-    RUN_UNTIL(harness, harness_stats(harness).connections == 0);
+    RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);
     harness_join(harness, RESUMING(first));
     harness_stop(harness);
     ASSERT_TELLS(agreeing(0), "Di [1] was disconnected: \"The link was lost.\"\n",
@@ -141,7 +144,8 @@ TEST(a_refusal_is_told_once_a_second_however_often_it_is_asked_for) {
         client_act(pest, ACTION_TAKE_EGG, 1);
         harness_run(harness, 1);
     }
-    ck_assert_uint_gt(server_counters(harness->server)->actions[OUTCOME_TOO_FAR], SECOND_TICKS);
+    ck_assert_uint_gt(lobby_info(server_lobby(harness->server))->counters->actions[OUTCOME_TOO_FAR],
+                      SECOND_TICKS);
     harness_stop(harness);
 
     int lines = 0;
@@ -171,14 +175,14 @@ TEST(a_room_keeps_its_own_world_in_its_recording) {
 TEST(a_full_file_gives_way_to_the_next_and_no_tick_is_lost) {
     struct harness *harness = taped(START(ON));
     /* Below its range, to save time. */
-    harness->server->own_settings.record.file_megabytes = 0.04;
+    ((struct settings *)server_settings(harness->server))->record.file_megabytes = 0.04;
     struct client *fidget = harness_join(harness, VISITOR(.name = "Ed"));
     for (int i = 0; tapes->count < 3; i++) {
         ck_assert_int_lt(i, 10 * PATIENCE_TICKS);
         client_steer(fidget, i % 2 ? 9000 : -9000, 0);
         harness_run(harness, 1);
     }
-    uint32_t ticks = harness->server->matches->room.tick;
+    uint32_t ticks = newest_room(harness->server)->tick;
     harness_stop(harness);
 
     for (uint32_t i = 0; i < 3; i++) {

@@ -52,7 +52,7 @@ TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
     ck_assert(admin_kick(harness->server, id_of(rude), "be kind"));
     harness_expect_goodbye(harness, rude, REASON(KICKED));
     ck_assert_ptr_nonnull(strstr(rude->goodbye_text, ": be kind"));
-    ck_assert_uint_eq(harness_stats(harness).players, 0);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 0);
     ck_assert(!admin_kick(harness->server, id_of(rude), NULL));
     ck_assert(!harness_join(harness, RESUMING(rude))->welcome->resumed);
     harness_stop(harness);
@@ -61,8 +61,7 @@ TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
 TEST(a_killed_player_dies_once_and_respawns) {
     struct harness *harness = START(NULL);
     struct client *victim = harness_join(harness, VISITOR(0));
-    const char *name;
-    const struct player *player = &server_room(harness->server, 0, &name)->players[0];
+    const struct player *player = &newest_room(harness->server)->players[0];
     ck_assert(admin_kill(harness->server, id_of(victim)));
     harness_run(harness, 1);
     ck_assert_uint_ne(player->respawn_tick, 0);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "server/accounts/bans.h"
-#include "server/core/secret.h"
+#include "server/core/server.h"
 #include "tests/support/harness.h"
 
 #define NETWORK UINT32_C(0xcb007100) /* 203.0.113.0 */
@@ -37,7 +37,7 @@ static void mark_done(struct ban_order *order) {
 
 static bool give(struct harness *harness, struct ban_order *order) {
     order->done = mark_done;
-    return bans_impose(harness->server, order);
+    return bans_impose(server_bans(harness->server), order);
 }
 
 /* Returns how many players' play it ended. */
@@ -50,7 +50,7 @@ static uint32_t impose(struct harness *harness, struct ban_order order) {
 
 static void lift(struct harness *harness, struct ban_order order) {
     order.done = mark_done;
-    bans_lift(harness->server, &order);
+    bans_lift(server_bans(harness->server), &order);
     RUN_UNTIL(harness, !order.done);
     ck_assert_int_eq(order.job.status, STORE_OK);
 }
@@ -73,7 +73,7 @@ TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
     ck_assert_str_eq(cheat->goodbye_text,
                      "You are banned from this server for another 1h 30m. Reason: rude");
     harness_run(harness, 1);
-    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 1);
     ck_assert(!sister->is_closed);
 
     ck_assert_str_eq(refusal_text(harness, AGAIN(cheat, .name = "Other")), cheat->goodbye_text);
@@ -104,11 +104,11 @@ TEST(a_ban_on_an_address_ends_a_character_that_waits_for_its_link) {
     struct harness *harness = START(NULL);
     struct client *away = harness_join(harness, VISITOR(.host = NETWORK));
     fake_network_set_path(away->transport, CUT_PATH);
-    RUN_UNTIL(harness, harness_stats(harness).connections == 0);
+    RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);
 
     ck_assert_uint_eq(impose(harness, on_range(NETWORK, 32)), 1);
     harness_run(harness, 1);
-    ck_assert_uint_eq(harness_stats(harness).players, 0);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 0);
     harness_stop(harness);
 }
 
@@ -123,7 +123,7 @@ TEST(a_login_that_was_with_the_store_when_the_ban_came_is_refused) {
 
     test_store_stall(harness->store, false);
     harness_expect_goodbye(harness, client, REASON(BANNED));
-    ck_assert_uint_eq(harness_stats(harness).joins, 0);
+    ck_assert_uint_eq(harness_stats(harness).play.joins, 0);
     harness_stop(harness);
 }
 
@@ -213,7 +213,7 @@ static void revoke_secret(struct harness *harness, const struct client *client) 
                                             .next = credential_of_secret(next_secret)}};
     harness_ask_store(harness, &job);
     ck_assert_int_eq(job.status, STORE_OK);
-    secret_follow_replacement(harness->server, &job);
+    server_follow_replacement(harness->server, &job);
 }
 
 TEST(a_new_secret_is_no_way_round_a_ban) {
@@ -252,7 +252,8 @@ static void run_with_clock_off_by(struct harness *harness, int64_t error_ms, uin
 /* As nestctl does it. */
 static void ban_for(struct harness *harness, uint32_t host, int64_t duration_ms) {
     struct ban_order order = on_range(host, 32);
-    order.ban.created_unix_ms = bans_unix_ms(harness->server, harness->tick * 1000 / SECOND_TICKS);
+    order.ban.created_unix_ms =
+        bans_unix_ms(server_bans(harness->server), harness->tick * 1000 / SECOND_TICKS);
     order.ban.expires_unix_ms = order.ban.created_unix_ms + duration_ms;
     impose(harness, order);
 }

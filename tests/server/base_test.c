@@ -15,7 +15,7 @@ TEST_EACH(deliveries_fill_the_inventory_and_without_free_placement_the_slots_too
     }
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_INVENTORY_FULL);
-    ck_assert_uint_eq(harness_stats(harness).deliveries, 2 + row);
+    ck_assert_uint_eq(harness_stats(harness).play.deliveries, 2 + row);
     harness_stop(harness);
 }
 

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/varint.h"
 #include "server/game/rng.h"
 #include "tests/support/harness.h"
 
@@ -8,7 +9,7 @@ static uint64_t refused(const struct harness *harness) {
     struct server_stats stats = harness_stats(harness);
     uint64_t total = 0;
     for (int why = 0; why < BAD_MESSAGE_COUNT; why++)
-        total += stats.bad_messages[why];
+        total += stats.connections.bad_messages[why];
     return total;
 }
 
@@ -58,7 +59,7 @@ TEST(with_no_grace_a_carrier_whose_link_dies_leaves_and_drops_the_egg) {
     fake_network_set_path(thief->transport, CUT_PATH);
     RUN_UNTIL(harness, watcher->view.players[client_seat(thief)].entity == 0);
     ck_assert_uint_eq(watcher->view.eggs[SMALL_NEST].state, EGG_DROPPED);
-    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 1);
     harness_stop(harness);
 }
 
@@ -78,7 +79,7 @@ TEST(a_client_that_takes_nothing_in_is_dropped_at_the_byte_cap) {
     ck_assert_uint_gt(info.backlog_bytes, CAP_BYTES - ONE_UPDATE_BYTES);
     ck_assert_uint_lt(info.backlog_bytes, CAP_BYTES + ONE_UPDATE_BYTES);
     expect_unharmed(harness, bystander);
-    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.open, 1);
     ck_assert(harness_join(harness, RESUMING(slow))->welcome->resumed);
     harness_stop(harness);
 }
@@ -120,10 +121,26 @@ TEST_EACH(a_bad_message_is_counted_and_changes_nothing, COUNT_OF(bad_packets)) {
                       bad_packets[row].size);
     expect_unharmed(harness, bystander);
 
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[bad_packets[row].why], 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[bad_packets[row].why], 1);
     ck_assert_uint_eq(refused(harness), 1);
     ck_assert_double_eq(client->body.position.x, SPAWN_X);
     expect_unharmed(harness, client);
+    harness_stop(harness);
+}
+
+/* A body that has no handler would be counted as malformed. */
+TEST(every_kind_of_client_message_has_a_handler) {
+    const ProtobufCMessageDescriptor *type = &nest__client_message__descriptor;
+    struct harness *harness = START(NULL);
+    for (unsigned i = 0; i < type->n_fields; i++) {
+        uint8_t empty_body[12];
+        uint8_t *end = varint_put(varint_put(empty_body, type->fields[i].id << 3 | 2), 0);
+        client_send_bytes(harness_join(harness, VISITOR(0)), CHANNEL_RELIABLE, empty_body,
+                          (size_t)(end - empty_body));
+        harness_run(harness, 2);
+        ck_assert_msg(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_MALFORMED] == 0,
+                      "ClientMessage.%s has no row in server/core/server.c", type->fields[i].name);
+    }
     harness_stop(harness);
 }
 
@@ -181,7 +198,7 @@ TEST(an_action_sent_before_joining_is_counted_and_never_done) {
     struct client *client = harness_connect(harness, VISITOR(0));
     client_send_bytes(client, CHANNEL_INPUTS, BYTES("\x22\x04\x08\x01\x18\x06")); /* reset */
     harness_run(harness, 1);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_OUT_OF_TURN], 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_OUT_OF_TURN], 1);
 
     harness_send_join(client, VISITOR(0));
     RUN_UNTIL(harness, client->welcome);
@@ -207,7 +224,7 @@ TEST(messages_beyond_the_rate_are_refused) {
     for (int i = 0; i < 100 + 7; i++)
         client_send_bytes(client, CHANNEL_INPUTS, "", 0);
     expect_unharmed(harness, bystander);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 7);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 7);
     ck_assert(client->is_open);
     harness_stop(harness);
 }
@@ -218,7 +235,8 @@ TEST(orders_and_a_leave_get_through_behind_a_burst_of_inputs) {
     for (int i = 0; i < 70; i++)
         client_send_bytes(client, CHANNEL_INPUTS, "", 0);
     harness_run(harness, 1);
-    ck_assert_uint_ge(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 10);
+    ck_assert_uint_ge(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT],
+                      10);
 
     for (int i = 0; i < 10; i++)
         client_order(client, ORDER_HATCH, "", 0);
@@ -236,7 +254,8 @@ TEST_EACH(a_reliable_message_beyond_the_rate_ends_the_connection_rather_than_van
     harness_run(harness, SECOND_TICKS);
     ck_assert(client->orders[60].is_answered);
     ck_assert_uint_eq(client->goodbye_reason, row ? REASON(BAD_MESSAGES) : 0);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], row);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT],
+                      row);
     harness_stop(harness);
 }
 
@@ -248,7 +267,7 @@ TEST_EACH(one_bad_message_too_many_ends_the_connection, 2) {
         client_send_bytes(client, CHANNEL_RELIABLE, BYTES("\xff"));
     expect_unharmed(harness, bystander);
     ck_assert_uint_eq(client->goodbye_reason, row ? REASON(BAD_MESSAGES) : 0);
-    ck_assert_uint_eq(harness_stats(harness).players, row ? 1 : 2);
+    ck_assert_uint_eq(harness_stats(harness).play.players, row ? 1 : 2);
     harness_stop(harness);
 }
 

@@ -45,8 +45,7 @@ TEST(a_creature_is_sent_once_and_then_costs_nothing_unless_somebody_is_near) {
 
     harness_walk_to(harness, client, SPAWN_X);
     ck_assert_uint_eq(records_in_a_second(harness, client), 0);
-    const char *name;
-    struct vec2 resting = server_room(harness->server, 0, &name)->creatures[0].body.position;
+    struct vec2 resting = newest_room(harness->server)->creatures[0].body.position;
     ck_assert_int_eq(crab(client).x, pose_from_studs(resting.x));
     ck_assert_int_eq(crab(client).z, pose_from_studs(resting.z));
     ck_assert_int_eq(crab(client).state, STATE_POSSESSING);

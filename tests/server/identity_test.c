@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/core/secret.h"
+#include "server/core/server.h"
 #include "tests/support/harness.h"
 
 #define HOUSEHOLD 0xcb007107
@@ -202,12 +202,12 @@ TEST(a_rush_of_logins_is_spread_over_ticks_and_those_who_give_up_cost_nothing) {
     struct harness *harness = START("limits.logins_per_second=60");
     rush(harness, 10);
     harness_run(harness, 1);
-    ck_assert_uint_eq(harness_stats(harness).joins, 2);
+    ck_assert_uint_eq(harness_stats(harness).play.joins, 2);
     client_send_leave(harness->clients[5]);
     client_send_leave(harness->clients[9]);
     for (uint64_t joins = 4; joins <= 8; joins += 2) {
         harness_run(harness, 1);
-        ck_assert_uint_eq(harness_stats(harness).joins, joins);
+        ck_assert_uint_eq(harness_stats(harness).play.joins, joins);
     }
     ck_assert_int_eq(test_store_count_players(harness->store), 8);
     harness_stop(harness);
@@ -217,7 +217,7 @@ TEST(a_login_that_waits_too_long_for_its_turn_is_told_that_the_server_is_full) {
     struct harness *harness = START("limits.logins_per_second=1", "limits.join_seconds=2");
     rush(harness, 6);
     harness_expect_goodbye(harness, harness->clients[5], REASON(SERVER_FULL));
-    ck_assert_uint_eq(harness_stats(harness).joins + harness_stats(harness).joins_refused, 6);
+    ck_assert_uint_eq(harness_stats(harness).play.joins + harness_stats(harness).joins_refused, 6);
     harness_stop(harness);
 }
 
@@ -227,7 +227,7 @@ TEST(a_login_that_the_store_does_not_answer_is_told_so_and_seats_nobody_later) {
     harness_expect_refusal(harness, VISITOR(0), REASON(STORE_UNAVAILABLE));
     test_store_stall(harness->store, false);
     RUN_UNTIL(harness, server_is_idle(harness->server));
-    ck_assert_uint_eq(harness_stats(harness).joins, 0);
+    ck_assert_uint_eq(harness_stats(harness).play.joins, 0);
     harness_stop(harness);
 }
 
@@ -242,7 +242,7 @@ TEST(two_logins_of_one_player_that_load_together_make_one_character) {
     harness_expect_goodbye(harness, first, REASON(TAKEN_OVER));
     harness_run(harness, 2);
     harness_earn_egg(harness, second);
-    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 1);
     harness_stop(harness);
 }
 
@@ -323,7 +323,7 @@ TEST(a_replacement_after_one_that_went_unheard_puts_the_thief_out) {
     struct store_job job = {.kind = STORE_REPLACE_CREDENTIAL};
     job.replacement.old = credential_of_secret(next_secret);
     harness_ask_store(harness, &job);
-    secret_follow_replacement(harness->server, &job);
+    server_follow_replacement(harness->server, &job);
     harness_expect_goodbye(harness, thief, REASON(WRONG_SECRET));
     harness_stop(harness);
 }

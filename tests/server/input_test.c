@@ -156,9 +156,9 @@ TEST(the_queue_follows_latency_up_and_back_down) {
     struct client *client = join_and_walk(harness);
     set_round_trip(client, 600);
     run_in_steps(harness, client, 3 * SECOND_TICKS);
-    uint64_t applied = harness_stats(harness).inputs_applied;
+    uint64_t applied = harness_stats(harness).play.inputs_applied;
     ck_assert_double_eq(run_in_steps(harness, client, SECOND_TICKS), SECOND_TICKS);
-    ck_assert_uint_eq(harness_stats(harness).inputs_applied - applied, SECOND_TICKS);
+    ck_assert_uint_eq(harness_stats(harness).play.inputs_applied - applied, SECOND_TICKS);
 
     set_round_trip(client, 0);
     run_in_steps(harness, client, 3 * SECOND_TICKS);
@@ -170,10 +170,10 @@ TEST_EACH(on_a_poor_path_nearly_every_tick_has_the_players_own_input, 4) {
     struct harness *harness = START_SEEDED(row, NULL);
     struct client *client = harness_join(harness, VISITOR(.path = POOR_PATH));
     harness_run(harness, 5 * SECOND_TICKS);
-    uint64_t applied = harness_stats(harness).inputs_applied;
+    uint64_t applied = harness_stats(harness).play.inputs_applied;
     client_steer(client, 1, 0);
     run_in_steps(harness, client, 500);
-    ck_assert_uint_ge(harness_stats(harness).inputs_applied - applied, 485);
+    ck_assert_uint_ge(harness_stats(harness).play.inputs_applied - applied, 485);
     ck_assert_int_le(delay_ticks(client), 12);
     harness_stop(harness);
 }

@@ -1,4 +1,4 @@
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/support/harness.h"
 
 #define HOUSEHOLD 0xcb007107
@@ -50,7 +50,8 @@ TEST_EACH(a_bad_join_is_told_why_and_opens_nothing, COUNT_OF(bad_joins)) {
     harness_expect_refusal(harness, bad_joins[row].options, bad_joins[row].reason);
     struct server_stats stats = harness_stats(harness);
     ck_assert_uint_eq(stats.joins_refused, 1);
-    ck_assert_uint_eq(stats.joins + stats.players + stats.rooms + stats.connections, 0);
+    ck_assert_uint_eq(stats.play.joins + stats.play.players + stats.rooms + stats.connections.open,
+                      0);
     harness_stop(harness);
 }
 
@@ -83,7 +84,7 @@ TEST(strangers_go_to_the_fullest_room_with_a_seat) {
 TEST(a_public_room_is_left_to_empty_long_before_its_tick_wraps) {
     struct harness *harness = START(NULL);
     struct client *veteran = harness_join(harness, VISITOR(0));
-    harness->server->matches->room.tick = UINT32_MAX / 2;
+    newest_room(harness->server)->tick = UINT32_MAX / 2;
     ck_assert_str_ne(harness_join(harness, VISITOR(0))->welcome->room, veteran->welcome->room);
     harness_stop(harness);
 }
@@ -136,7 +137,7 @@ TEST(joining_and_leaving_within_one_tick_leaves_no_trace) {
     harness_send_join(client, VISITOR(0));
     harness_leave(harness, client);
     struct server_stats stats = harness_stats(harness);
-    ck_assert_uint_eq(stats.players + stats.rooms + stats.connections, 0);
+    ck_assert_uint_eq(stats.play.players + stats.rooms + stats.connections.open, 0);
     harness_stop(harness);
 }
 
@@ -178,7 +179,7 @@ TEST(a_link_that_opens_and_closes_between_two_ticks_is_no_refused_join) {
     ck_assert(transport->ops->connect(transport, server.address, 0, &link));
     transport->ops->drop(transport, link, 0);
     harness_run(harness, 2);
-    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.open, 1);
     ck_assert_uint_eq(harness_stats(harness).joins_refused, 0);
     harness_stop(harness);
 }

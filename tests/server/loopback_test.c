@@ -234,7 +234,7 @@ TEST_EACH(the_end_of_a_frozen_link_leaves_the_new_one_and_one_character, 2) {
     ck_assert(frozen->is_closed && back->is_open);
     ck_assert_uint_eq(back->welcome->you, frozen->welcome->you);
     ck_assert_uint_eq(characters_seen(back), 1);
-    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.open, 1);
     expect_obeyed(harness, back);
     harness_stop(harness);
 }
@@ -299,6 +299,6 @@ TEST_EACH(nobody_drops_and_limits_keep_time_as_a_clock_wraps_or_steps, COUNT_OF(
 
     harness_earn_egg(harness, player);
     ck_assert(distant->is_open);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
     harness_stop(harness);
 }

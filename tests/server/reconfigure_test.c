@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/support/harness.h"
 
 #define HOARD                                                                                      \
@@ -42,13 +42,14 @@ static void change_world(struct harness *harness, double guardian_speed) {
 
 static uint32_t world_version_count(const struct harness *harness) {
     uint32_t count = 0;
-    for (const struct world_version *it = harness->server->world_version; it; it = it->older)
+    for (const struct world_version *it = lobby_info(server_lobby(harness->server))->version; it;
+         it = it->older)
         count++;
     return count;
 }
 
 static const struct player *first_player(const struct harness *harness) {
-    return &harness->server->matches->room.players[0];
+    return &newest_room(harness->server)->players[0];
 }
 
 static struct client *begin_chase(struct harness *harness) {
@@ -68,7 +69,7 @@ TEST(a_chase_goes_on_through_a_change_of_settings_and_of_world) {
     ck_assert_uint_ne(first_player(harness)->chased_by, 0);
 
     harness_walk_to(harness, thief, SPAWN_X);
-    RUN_UNTIL(harness, harness_stats(harness).confirmations == 1);
+    RUN_UNTIL(harness, harness_stats(harness).accounts.confirmations == 1);
     harness_stop(harness);
 }
 

@@ -19,9 +19,9 @@ static struct client *caught_thief(struct harness *harness) {
 
 /* Until the server has noticed. */
 static void lose_link(struct harness *harness, struct client *client) {
-    uint32_t connections = harness_stats(harness).connections;
+    uint32_t connections = harness_stats(harness).connections.open;
     fake_network_set_path(client->transport, CUT_PATH);
-    RUN_UNTIL(harness, harness_stats(harness).connections < connections);
+    RUN_UNTIL(harness, harness_stats(harness).connections.open < connections);
 }
 
 static void expect_same_character(const struct client *back, const struct client *before) {
@@ -44,7 +44,8 @@ TEST(a_new_login_takes_the_character_over_where_it_stands_with_its_egg) {
     harness_walk_to(harness, new, SPAWN_X);
     ck_assert_uint_eq(new->inventory.count, 1);
     struct server_stats stats = harness_stats(harness);
-    ck_assert(stats.players == 1 && stats.rooms == 1 && stats.joins == 1 && stats.resumes == 1);
+    ck_assert(stats.play.players == 1 && stats.rooms == 1 && stats.play.joins == 1 &&
+              stats.play.resumes == 1);
     harness_stop(harness);
 }
 
@@ -108,7 +109,7 @@ TEST(pulling_the_cable_is_no_way_out_of_a_chase) {
     thief->is_paused = true;
     thief->transport->ops->drop(thief->transport, thief->link, 0);
     harness_run(harness, 2);
-    ck_assert_uint_eq(harness_stats(harness).connections, 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.open, 1);
     ck_assert(seen->attributes[ATTRIBUTE_CHASED]);
     RUN_UNTIL(harness, seen->attributes[ATTRIBUTE_KNOCKED_UNTIL] > 0);
     ck_assert_uint_eq(watcher->view.eggs[BIG_NEST].state, EGG_NEST);
@@ -204,7 +205,7 @@ TEST(C9_a_clean_quit_drops_the_egg_at_once) {
     struct client *thief = carrier(harness, SMALL_NEST);
     harness_leave(harness, thief);
     ck_assert_uint_eq(watcher->view.eggs[SMALL_NEST].state, EGG_DROPPED);
-    ck_assert_uint_eq(harness_stats(harness).players, 1);
+    ck_assert_uint_eq(harness_stats(harness).play.players, 1);
     harness_stop(harness);
 }
 
@@ -212,7 +213,7 @@ TEST(C7_quitting_in_the_safe_zone_keeps_the_egg_though_the_room_closes) {
     struct harness *harness = START("eggs.delivery_rate=0.1");
     struct client *thief = carrier(harness, SMALL_NEST);
     harness_walk_to(harness, thief, -1);
-    ck_assert_uint_eq(harness_stats(harness).deliveries, 0);
+    ck_assert_uint_eq(harness_stats(harness).play.deliveries, 0);
     harness_leave(harness, thief);
     RUN_UNTIL(harness, server_is_idle(harness->server));
     ck_assert_uint_eq(harness_join(harness, AGAIN(thief))->inventory.count, 1);

@@ -5,8 +5,7 @@
 enum { INTERPOLATION_TICKS = 3 };
 
 static const struct room *room_of(const struct harness *harness) {
-    const char *name;
-    return server_room(harness->server, 0, &name);
+    return newest_room(harness->server);
 }
 
 /* Claims to see the room's first tick, and returns how old a view the room is told of. */

@@ -17,7 +17,7 @@ TEST_EACH(an_egg_is_confirmed_only_once_it_is_stored, 2) {
     break_store(harness, row, true);
     harness_deliver(harness, thief);
     harness_run(harness, 5 * SECOND_TICKS);
-    ck_assert_uint_eq(harness_stats(harness).deliveries, 1);
+    ck_assert_uint_eq(harness_stats(harness).play.deliveries, 1);
     ck_assert_uint_eq(thief->inventory.count, 0);
 
     harness_leave(harness, thief);
@@ -29,7 +29,7 @@ TEST_EACH(an_egg_is_confirmed_only_once_it_is_stored, 2) {
     break_store(harness, row, false);
     RUN_UNTIL(harness, back->inventory.count == 1);
     ck_assert_int_eq(test_store_count_items(harness->store), 1);
-    ck_assert_uint_eq(harness_stats(harness).confirmations, 1);
+    ck_assert_uint_eq(harness_stats(harness).accounts.confirmations, 1);
     harness_stop(harness);
 }
 

@@ -63,7 +63,7 @@ TEST(a_second_handshake_changes_no_keys) {
     client_send_handshake(client);
     harness_send_join(client, SEALED);
     RUN_UNTIL(harness, client->welcome);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_OUT_OF_TURN], 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_OUT_OF_TURN], 1);
     harness_stop(harness);
 }
 
@@ -78,8 +78,8 @@ TEST_EACH(forged_unreliable_packets_are_counted_and_not_held_against_the_client,
         client_send_bytes(client, channel, RESET, strlen(RESET));
     }
     harness_earn_egg(harness, client);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_FORGED], 300);
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_FORGED], 300);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
     harness_stop(harness);
 }
 
@@ -94,7 +94,8 @@ TEST(a_replayed_input_is_counted_and_does_not_keep_a_silent_client_alive) {
         harness_run(harness, 1);
     }
     ck_assert_uint_eq(client->goodbye_reason, REASON(IDLE));
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[BAD_MESSAGE_REPLAYED], sent - 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_REPLAYED],
+                      sent - 1);
     harness_stop(harness);
 }
 
@@ -109,7 +110,7 @@ TEST_EACH(a_forged_or_replayed_reliable_packet_ends_the_link_which_resumes_with_
     client_send_bytes(client, CHANNEL_RELIABLE, packet.bytes, packet.size);
     harness_expect_goodbye(harness, client, REASON(BAD_SEAL));
     enum bad_message why = row ? BAD_MESSAGE_REPLAYED : BAD_MESSAGE_FORGED;
-    ck_assert_uint_eq(harness_stats(harness).bad_messages[why], 1);
+    ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[why], 1);
 
     struct client *back = harness_join(harness, RESUMING(client, .is_sealed = true));
     ck_assert_uint_eq(back->welcome->you, client->welcome->you);
@@ -123,7 +124,7 @@ TEST_EACH(a_bare_disconnect_counts_as_leaving_only_on_a_plain_link, 2) {
     struct client *client = harness_join(harness, VISITOR(.is_sealed = row));
     client->is_paused = true;
     client->transport->ops->close(client->transport, client->link, REASON(LEFT));
-    RUN_UNTIL(harness, harness_stats(harness).connections == 0);
-    ck_assert_uint_eq(harness_stats(harness).players, row);
+    RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);
+    ck_assert_uint_eq(harness_stats(harness).play.players, row);
     harness_stop(harness);
 }

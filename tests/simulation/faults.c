@@ -75,13 +75,13 @@ static void forget_grant(struct grant *grant, enum grant_result result) {
     free(grant);
 }
 
-static void give_coins(struct simulation *simulation, const struct account *account) {
+static void give_coins(struct simulation *simulation, const struct account_info *account) {
     int64_t coins = random_between(&simulation->rng, 1, 1000);
     struct grant *grant = allocate(sizeof *grant);
     grant->credential = account->credential;
     grant->gift = (struct gift){.kind = GIFT_COINS, .amount = coins};
     grant->done = forget_grant;
-    if (!server_store_is_busy(simulation->server))
+    if (!context_store_is_busy(server_context(simulation->server)))
         profile_models_note_gift(simulation, account->live.id, coins);
     admin_grant(simulation->server, grant);
 }
@@ -89,10 +89,11 @@ static void give_coins(struct simulation *simulation, const struct account *acco
 static void run_admin_action(struct simulation *simulation) {
     struct server *server = simulation->server;
     struct user *user = anybody(simulation);
-    const struct account *account =
-        host_is_serving(simulation->host) ? account_by_player(server, user->player) : NULL;
-    if (!account || !account->member)
+    const struct member *member =
+        host_is_serving(simulation->host) ? observe_member(server, user->player) : NULL;
+    if (!member)
         return;
+    const struct account_info *account = member_account(member);
     uint32_t choice = rng_below(&simulation->rng, 4);
     static const char *const actions[] = {"kicks", "kills", "gives coins to",
                                           "starts an event for"};
@@ -106,7 +107,8 @@ static void run_admin_action(struct simulation *simulation) {
         give_coins(simulation, account);
     else
         director_start(server_director(server), 0,
-                       server_unix_ms(server) + random_duration_ms(&simulation->rng, 60000));
+                       context_unix_ms(server_context(server)) +
+                           random_duration_ms(&simulation->rng, 60000));
     count(simulation, TOTAL_ADMIN_ACTIONS);
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/checks/profile_model.h"
 #include "tests/simulation/disk.h"
@@ -23,34 +23,37 @@ static void add_state(struct save_file *file, uint64_t player, uint64_t sequence
     file->states[file->state_count++] = hash_state(player, sequence, progress);
 }
 
+static void add_written_state(void *file, const struct profile_write *write,
+                              struct write_cause cause) {
+    (void)cause;
+    add_state(file, write->player, write->sequence, &write->progress);
+}
+
 static void add_states(struct save_file *file, const struct account *account) {
-    add_state(file, account->live.id, account->durable.sequence, &account->durable.progress);
-    for (const struct pending_write *it = STAILQ_FIRST(&account->writes); it;
-         it = STAILQ_NEXT(it, place))
-        add_state(file, account->live.id, it->job.write.change.sequence,
-                  &it->job.write.change.progress);
+    const struct account_info *info = account_info(account);
+    add_state(file, info->live.id, info->durable.sequence, &info->durable.progress);
+    account_visit_writes(account, add_written_state, file);
 }
 
 static bool has_characters(const struct server *server) {
-    for (const struct match *match = server->matches; match; match = match->next)
-        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-            if (match->room.players[seat].id != 0)
-                return true;
+    const struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(server_lobby(server), &at));)
+        if (member_info(member)->player->id != 0)
+            return true;
     return false;
 }
 
 bool saves_write(struct simulation *simulation, struct saves *saves) {
     struct server *server = simulation->server;
     struct save_file file = {
-        .written_unix_ms = server_unix_ms(server),
-        .tick_rate = server->settings->server.tick_rate,
-        .has_rooms = server->settings->restart.keep_seconds > 0 && has_characters(server),
+        .written_unix_ms = context_unix_ms(server_context(server)),
+        .tick_rate = server_settings(server)->server.tick_rate,
+        .has_rooms = server_settings(server)->restart.keep_seconds > 0 && has_characters(server),
     };
     file.bytes = server_suspend(server, &file.size);
     REQUIRE(simulation, file.bytes || !file.has_rooms, "the rooms were not saved");
-    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
-        for (const struct account *account = server->accounts[i]; account; account = account->next)
-            add_states(&file, account);
+    for (const struct account *it = NULL; (it = accounts_next(server_accounts(server), it));)
+        add_states(&file, it);
     ledger_note_save(simulation->ledger);
     if (file.bytes) {
         saves_remove(saves);
@@ -174,11 +177,13 @@ static bool has_state(const struct save_file *file, const struct profile *profil
 
 /* A write holds whole totals, so on top of any other past than its own it makes or loses coins. */
 void saves_check_writes(struct simulation *simulation, const struct saves *saves) {
-    for (size_t i = 0; i < ACCOUNT_BUCKETS; i++)
-        for (const struct account *it = simulation->server->accounts[i]; it; it = it->next)
-            REQUIRE(simulation, it->writes_waiting == 0 || has_state(&saves->present, &it->durable),
-                    "player %" PRIu64 " has played on since the save, and its writes undo that",
-                    it->live.id);
+    const struct accounts *accounts = server_accounts(simulation->server);
+    for (const struct account *next = NULL; (next = accounts_next(accounts, next));) {
+        const struct account_info *it = account_info(next);
+        REQUIRE(simulation, it->writes_waiting == 0 || has_state(&saves->present, &it->durable),
+                "player %" PRIu64 " has played on since the save, and its writes undo that",
+                it->live.id);
+    }
     if (server_needs_save(simulation->server))
         count(simulation, TOTAL_WRITES_KEPT);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "server/util/log.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/checks/profile_model.h"
@@ -133,7 +133,7 @@ static void tick(struct simulation *simulation) {
         restart_check_players(simulation);
         disk_report(simulation->disk);
         ledger_close_tick(simulation);
-        simulation->result->player_ticks += simulation->server->stats.players;
+        simulation->result->player_ticks += server_player_count(simulation->server);
     }
     for (uint32_t i = 0; i < simulation->user_count; i++)
         user_step(simulation, &simulation->users[i]);

@@ -11,8 +11,11 @@ static int answers;
 static uint64_t fences[64]; /* by player, from log_in */
 
 void pass_time(struct store *store, uint64_t duration_ms) {
-    for (uint64_t end_ms = now_ms + duration_ms; now_ms < end_ms;)
+    for (uint64_t end_ms = now_ms + duration_ms; now_ms < end_ms;) {
         store_poll(store, ++now_ms);
+        for (struct store_job *job; (job = store_take_answer(store));)
+            job->done(job);
+    }
 }
 
 static void note_answer(struct store_job *job) {

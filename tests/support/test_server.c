@@ -62,7 +62,7 @@ struct saved_state *test_server_check_save(struct test_server *fixture, const ui
         .database = test_store_database(fixture->store),
         .now_unix_ms = fixture->start_unix_ms + (int64_t)fixture->now_ms,
     };
-    return bytes ? save_check(&fixture->claim) : NULL;
+    return bytes ? save_validate(&fixture->claim) : NULL;
 }
 
 static struct transport *listen_for_clients(const struct test_server *fixture) {

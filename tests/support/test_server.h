@@ -4,8 +4,8 @@
 #ifndef TESTS_SUPPORT_TEST_SERVER_H
 #define TESTS_SUPPORT_TEST_SERVER_H
 
-#include "server/core/server.h"
-#include "server/restart/save.h"
+#include "server/core/observe.h"
+#include "server/restart/validate.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test_store.h"
 
@@ -71,6 +71,12 @@ uint64_t test_server_tick(struct test_server *fixture);
 /* One at an address of its own, to give to nest_socket_adopt. */
 struct transport *test_server_add_transport(struct test_server *fixture, uint32_t link_count,
                                             struct fake_path path);
+
+/* NULL if there is none. A test may change it between ticks. */
+static inline struct room *newest_room(const struct server *server) {
+    const struct match *match = lobby_match(server_lobby(server), 0);
+    return match ? (struct room *)match_info(match)->room : NULL;
+}
 
 struct server_stats test_server_stats(const struct test_server *fixture);
 

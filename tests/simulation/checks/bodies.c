@@ -1,5 +1,5 @@
 /* Nobody outruns their speed or stands in a wall, and no guardian is stuck or in the safe zone. */
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/simulation/checks/room_model.h"
 
 #define MUST(condition, ...) ROOM_REQUIRE(simulation, model, condition, __VA_ARGS__)
@@ -60,8 +60,8 @@ static bool may_have_spawned(const struct room *room, const struct player_model 
 }
 
 static void check_player(struct simulation *simulation, struct room_model *model,
-                         const struct match *match, uint32_t seat) {
-    const struct room *room = &match->room;
+                         const struct match_info *match, uint32_t seat) {
+    const struct room *room = match->room;
     const struct player *player = &room->players[seat];
     struct player_model *was = &model->players[seat];
     struct vec2 position = player->body.position;
@@ -71,8 +71,7 @@ static void check_player(struct simulation *simulation, struct room_model *model
     MUST(!is_in_wall(room->world, position), "player %u is in a wall at [%g, %g]", player->id,
          position.x, position.z);
 
-    double stride =
-        walk_studs_a_tick(room->settings, match->members[seat]->account->live.progress.speed);
+    double stride = walk_studs_a_tick(room->settings, match->roster.profiles[seat]->progress.speed);
     double load = fmin(was->carry_penalty, player->carry_penalty);
     double allowed =
         is_held(&was->body, room->tick) || was->respawn_tick != 0 ? 0 : stride * (1 - load);
@@ -162,8 +161,8 @@ static void check_creature(struct simulation *simulation, struct room_model *mod
 }
 
 void check_bodies(struct simulation *simulation, struct room_model *model,
-                  const struct match *match) {
-    const struct room *room = &match->room;
+                  const struct match_info *match) {
+    const struct room *room = match->room;
     for (uint32_t seat = 0; seat < room->seat_count; seat++)
         if (room->players[seat].id != 0)
             check_player(simulation, model, match, seat);

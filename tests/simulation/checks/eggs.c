@@ -1,5 +1,5 @@
 /* Each egg is in exactly one place, and the players and guardians agree about which (N1). */
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/checks/room_model.h"
 
@@ -123,8 +123,8 @@ static void check_chase(struct simulation *simulation, struct room_model *model,
 }
 
 void check_eggs(struct simulation *simulation, struct room_model *model,
-                const struct match *match) {
-    const struct room *room = &match->room;
+                const struct match_info *match) {
+    const struct room *room = match->room;
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++) {
         const struct egg *egg = &room->eggs[nest], *was = &model->eggs[nest];
         check_place(simulation, model, room, nest);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/accounts/account.h"
+#include "server/core/server.h"
 #include "server/store/sqlite/database.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/disk.h"
@@ -81,7 +81,7 @@ static void copy_inventory(struct simulation *simulation, struct profile_model *
 /* P1. With more than one write in the tick, an egg may have hatched just before it was sold. */
 static void account_for_sale(struct simulation *simulation, const struct item *item,
                              bool may_have_hatched, struct change *change) {
-    const struct settings *settings = simulation->server->settings;
+    const struct settings *settings = server_settings(simulation->server);
     double as_pet = floor(item->coins_per_second * settings->base.pet_price_seconds);
     double as_egg = floor(item->coins_per_second * settings->base.egg_price_seconds);
     double price = item->is_hatched ? as_pet : as_egg;
@@ -94,7 +94,7 @@ static void account_for_sale(struct simulation *simulation, const struct item *i
 /* P2. */
 static void account_for_upgrade(struct simulation *simulation, uint32_t from_level,
                                 struct change *change) {
-    const struct settings *settings = simulation->server->settings;
+    const struct settings *settings = server_settings(simulation->server);
     double price = settings->treadmill.price;
     for (uint32_t level = 0; level < from_level; level++)
         price *= settings->treadmill.price_factor;
@@ -129,7 +129,7 @@ static struct change account_for_writes(struct simulation *simulation, struct pr
 /* P1, P4. */
 static double coins_per_second(const struct simulation *simulation,
                                const struct profile_model *model) {
-    uint32_t slots = simulation->server->settings->base.slots;
+    uint32_t slots = server_settings(simulation->server)->base.slots;
     double total = 0;
     for (const struct item *item = model->items; item < model->items + model->item_count; item++)
         if (item->is_hatched && item->place == ITEM_IN_SLOT && item->slot < slots)
@@ -138,10 +138,12 @@ static double coins_per_second(const struct simulation *simulation,
 }
 
 static double coins_in_memory(const struct simulation *simulation,
-                              const struct profile_model *model, const struct account *account) {
-    double uncounted_seconds = account->member ? (double)account->member->unsettled_ticks /
-                                                     simulation->server->settings->server.tick_rate
-                                               : 0;
+                              const struct profile_model *model,
+                              const struct account_info *account) {
+    double uncounted_seconds =
+        account->member ? (double)member_info(account->member)->inventory.unsettled_ticks /
+                              server_settings(simulation->server)->server.tick_rate
+                        : 0;
     return (double)account->live.progress.coins + account->live.progress.coin_fraction +
            coins_per_second(simulation, model) * uncounted_seconds;
 }
@@ -149,21 +151,21 @@ static double coins_in_memory(const struct simulation *simulation,
 /* Pets earn for each step of the room at which their owner is connected. If the connection came or
  * went within the tick, it may have been on either side of the step. */
 static void account_for_earnings(const struct simulation *simulation, struct profile_model *model,
-                                 const struct account *account, struct change *change) {
-    const struct member *member = account->member;
+                                 const struct account_info *account, struct change *change) {
+    const struct member_info *member = account->member ? member_info(account->member) : NULL;
     uint32_t connection = member && member->connection ? account->connection_count : 0;
-    if (model->connection != 0 && (!member || member->match->room.tick != model->room_tick)) {
-        double earned =
-            coins_per_second(simulation, model) / simulation->server->settings->server.tick_rate;
+    if (model->connection != 0 && (!member || member->match->room->tick != model->room_tick)) {
+        double earned = coins_per_second(simulation, model) /
+                        server_settings(simulation->server)->server.tick_rate;
         change->least += connection == model->connection ? earned : 0;
         change->most += earned;
     }
     model->connection = connection;
-    model->room_tick = member ? member->match->room.tick : 0;
+    model->room_tick = member ? member->match->room->tick : 0;
 }
 
 static void check_coins(struct simulation *simulation, struct profile_model *model,
-                        const struct account *account) {
+                        const struct account_info *account) {
     struct change change = {0, 0};
     if (account->live.sequence != model->sequence)
         change = account_for_writes(simulation, model, &account->live);
@@ -178,9 +180,18 @@ static void check_coins(struct simulation *simulation, struct profile_model *mod
     model->coins = coins;
 }
 
+/* A save that turns up late can bring back a sale which the database has yet to take. */
+static void note_restored_sale(void *context, const struct profile_write *write,
+                               struct write_cause cause) {
+    struct simulation *simulation = context;
+    struct entry *entry = ledger_find(simulation->ledger, write->item.id);
+    if (cause.is_restored && write->item.place == ITEM_SOLD && entry)
+        entry->is_sold = true;
+}
+
 /* A profile that is new to us must have all that the database has, and nothing made up. */
 static void reload_model(struct simulation *simulation, struct profile_model *model,
-                         const struct account *account) {
+                         const struct account_info *account) {
     copy_inventory(simulation, model, &account->live);
     uint32_t kept_count = 0;
     for (const struct item *item = model->items; item < model->items + model->item_count; item++) {
@@ -191,14 +202,8 @@ static void reload_model(struct simulation *simulation, struct profile_model *mo
         entry->is_sold = false;
         kept_count += entry->is_stored;
     }
-    /* A save that turns up late can bring back a sale which the database has yet to take. */
-    for (const struct pending_write *it = STAILQ_FIRST(&account->writes); it;
-         it = STAILQ_NEXT(it, place)) {
-        const struct item *item = &it->job.write.change.item;
-        struct entry *entry = ledger_find(simulation->ledger, item->id);
-        if (it->cause.is_inherited && item->place == ITEM_SOLD && entry)
-            entry->is_sold = true;
-    }
+    account_visit_writes(member_info(account->member)->inventory.account, note_restored_sale,
+                         simulation);
     REQUIRE(simulation, kept_count == ledger_count_kept(simulation->ledger, model->player),
             "player %" PRIu64 " came back without an egg that was stored", model->player);
 
@@ -211,7 +216,7 @@ static void reload_model(struct simulation *simulation, struct profile_model *mo
     model->connection = 0;
 }
 
-static void check_member(struct simulation *simulation, const struct account *account) {
+static void check_member(struct simulation *simulation, const struct account_info *account) {
     struct profile_model *model = find_model(simulation, account->live.id);
     if (!model) {
         model = allocate(sizeof *model);
@@ -231,19 +236,18 @@ void profile_models_check(struct simulation *simulation) {
         model->was_seated = model->is_seated;
         model->is_seated = false;
     }
-    for (const struct match *match = simulation->server->matches; match; match = match->next)
-        for (uint32_t seat = 0; seat < match->room.seat_count; seat++)
-            if (match->members[seat])
-                check_member(simulation, match->members[seat]->account);
+    const struct member *member;
+    for (uint32_t at = 0; (member = lobby_next_member(server_lobby(simulation->server), &at));)
+        check_member(simulation, member_account(member));
 
     /* To leave from the safe zone is to deliver. */
     for (struct profile_model *model = simulation->profile_models; model; model = model->next) {
         if (!model->was_seated || model->is_seated || !model->is_current)
             continue;
         const struct account *account =
-            account_by_credential(simulation->server, &model->credential);
+            account_by_credential(server_accounts(simulation->server), &model->credential);
         if (account)
-            check_coins(simulation, model, account);
+            check_coins(simulation, model, account_info(account));
         model->connection = 0;
     }
 }

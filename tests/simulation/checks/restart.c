@@ -1,6 +1,6 @@
 #include "tests/simulation/checks/restart.h"
 
-#include "server/accounts/account.h"
+#include "server/core/observe.h"
 #include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/user.h"
 
@@ -22,13 +22,13 @@ void restart_note_stop(struct simulation *simulation) {
     }
     for (uint32_t i = 0; i < simulation->user_count; i++) {
         struct user *user = &simulation->users[i];
-        const struct account *account = account_by_player(server, user->player);
-        const struct member *member = account ? account->member : NULL;
+        const struct member *found = observe_member(server, user->player);
+        const struct member_info *member = found ? member_info(found) : NULL;
         bool is_awaited = user->is_playing && member && member->connection &&
-                          member->connection->inputs.newest != 0 &&
-                          server->settings->restart.keep_seconds > 0 &&
-                          server->settings->restart.wait_seconds >= WAIT_NEEDED_SECONDS;
-        user->awaited_tick = is_awaited ? member->match->room.tick : 0;
+                          session_has_had_input(member->session) &&
+                          server_settings(server)->restart.keep_seconds > 0 &&
+                          server_settings(server)->restart.wait_seconds >= WAIT_NEEDED_SECONDS;
+        user->awaited_tick = is_awaited ? member->match->room->tick : 0;
         user->awaited_ms = simulation->now_ms;
     }
 }
@@ -69,7 +69,7 @@ static void check_awaited(struct simulation *simulation, struct user *user) {
 }
 
 void restart_check_players(struct simulation *simulation) {
-    if (simulation->server->is_stopping)
+    if (server_context(simulation->server)->is_stopping)
         return;
     for (uint32_t i = 0; i < simulation->user_count; i++) {
         struct user *user = &simulation->users[i];

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/core/state.h"
+#include "server/core/server.h"
 #include "tests/simulation/checks/ledger.h"
 
 /* Longer than any spec keeps a save. */
@@ -20,8 +20,9 @@ static double perimeter_studs(struct box box) {
     return 2 * (box.max.x - box.min.x + box.max.z - box.min.z);
 }
 
-static struct room_model *create_model(struct simulation *simulation, const struct match *match) {
-    const struct room *room = &match->room;
+static struct room_model *create_model(struct simulation *simulation,
+                                       const struct match_info *match) {
+    const struct room *room = match->room;
     const struct terrain *terrain = &room->world->terrain;
     struct room_model *model = allocate(sizeof *model);
     model->next = simulation->room_models;
@@ -45,10 +46,10 @@ static struct room_model *create_model(struct simulation *simulation, const stru
     return model;
 }
 
-static void remember_players(struct room_model *model, const struct match *match,
+static void remember_players(struct room_model *model, const struct match_info *match,
                              struct digest *digest) {
     for (uint32_t seat = 0; seat < model->seat_count; seat++) {
-        const struct player *player = &match->room.players[seat];
+        const struct player *player = &match->room->players[seat];
         model->places[model->tick % PLACES_TICKS][seat] = player->body.position;
         model->players[seat].id = player->id;
         if (player->id == 0)
@@ -56,7 +57,7 @@ static void remember_players(struct room_model *model, const struct match *match
         model->players[seat] = (struct player_model){player->id,
                                                      player->respawn_tick,
                                                      player->trap_proof_until,
-                                                     match->members[seat]->account->live.id,
+                                                     match->roster.profiles[seat]->id,
                                                      player->body,
                                                      player->carry_penalty};
         digest_add_player(digest, player->id, player->carrying, player->chased_by != 0,
@@ -64,8 +65,8 @@ static void remember_players(struct room_model *model, const struct match *match
     }
 }
 
-static void remember(struct room_model *model, const struct match *match) {
-    const struct room *room = &match->room;
+static void remember(struct room_model *model, const struct match_info *match) {
+    const struct room *room = match->room;
     struct digest digest = {0};
     model->tick = room->tick;
     model->throw_studs = fmax(model->throw_studs, fmax(room->settings->bat.knockback,
@@ -98,19 +99,19 @@ static uint64_t hash_moment(const struct room_model *model) {
     return hash;
 }
 
-static void check_match(struct simulation *simulation, const struct match *match) {
+static void check_match(struct simulation *simulation, const struct match_info *match) {
     struct room_model *model = room_model_find(simulation, match->instance);
     if (!model) {
         model = create_model(simulation, match);
         remember(model, match);
-    } else if (match->room.tick == model->tick) {
+    } else if (match->room->tick == model->tick) {
         uint64_t before = hash_moment(model);
         remember(model, match);
         ROOM_REQUIRE(simulation, model, hash_moment(model) == before, "%s",
                      "an egg, a body or an attribute changed while the room was paused");
     } else {
-        ROOM_REQUIRE(simulation, model, match->room.tick == model->tick + 1, "it is at tick %u",
-                     match->room.tick);
+        ROOM_REQUIRE(simulation, model, match->room->tick == model->tick + 1, "it is at tick %u",
+                     match->room->tick);
         check_eggs(simulation, model, match);
         check_bodies(simulation, model, match);
         remember(model, match);
@@ -137,8 +138,9 @@ void room_models_check(struct simulation *simulation) {
         model->was_open = model->is_open;
         model->is_open = false;
     }
-    for (const struct match *match = simulation->server->matches; match; match = match->next)
-        check_match(simulation, match);
+    const struct lobby *lobby = server_lobby(simulation->server);
+    for (uint32_t i = 0; lobby_match(lobby, i); i++)
+        check_match(simulation, match_info(lobby_match(lobby, i)));
 
     for (struct room_model **place = &simulation->room_models, *model; (model = *place);) {
         if (model->was_open && !model->is_open)

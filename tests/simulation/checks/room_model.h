@@ -57,15 +57,16 @@ void room_models_destroy(struct simulation *simulation);
 
 /* ---- For room_model.c. Each compares the room with the model, before that is updated. */
 
-struct match;
+struct match_info;
 
 #define ROOM_REQUIRE(simulation, model, condition, format, ...)                                    \
     REQUIRE(simulation, condition, "%s, after tick %u: " format, (model)->name, (model)->tick,     \
             __VA_ARGS__)
 
-void check_eggs(struct simulation *simulation, struct room_model *model, const struct match *match);
+void check_eggs(struct simulation *simulation, struct room_model *model,
+                const struct match_info *match);
 void check_bodies(struct simulation *simulation, struct room_model *model,
-                  const struct match *match);
+                  const struct match_info *match);
 bool is_in_wall(const struct world *world, struct vec2 point);
 
 #endif

@@ -1,0 +1,135 @@
+#include "server/login/join.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "server/accounts/names.h"
+#include "server/fleet/redirect.h"
+
+static bool must_seal(const struct context *context, const struct connection *connection) {
+    enum switch_or_auto setting = context->settings->auth.require_sealing;
+    return setting == SWITCH_AUTO ? !connection_is_exempt(connection) : setting == SWITCH_ON;
+}
+
+/* Zeros are what a client that forgot to make one would send. */
+static bool is_fit_next_secret(const Nest__Join *message) {
+    ProtobufCBinaryData next = message->next_secret;
+    return next.len == SECRET_BYTES && message->secret.len == SECRET_BYTES &&
+           !sodium_is_zero(next.data, SECRET_BYTES) &&
+           sodium_memcmp(next.data, message->secret.data, SECRET_BYTES) != 0;
+}
+
+Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
+                                const struct context *context, const struct connection *from) {
+    struct admission *admission = &join->admission;
+    if (message->version != NEST__PROTOCOL__PROTOCOL_VERSION)
+        return GOODBYE(WRONG_VERSION);
+    join->has_next_secret = message->next_secret.len != 0;
+    if (!connection_info(from)->is_sealed && (join->has_next_secret || must_seal(context, from)))
+        return GOODBYE(SEALING_REQUIRED);
+    if (!player_name_clean(message->name, admission->name))
+        return GOODBYE(BAD_NAME);
+    if (!room_name_clean(message->room, admission->room))
+        return GOODBYE(BAD_ROOM_NAME);
+    if (strlen(message->token) > TOKEN_MAX_BYTES)
+        return GOODBYE(TOKEN_MALFORMED);
+    if (message->secret.len != 0 &&
+        (message->secret.len != SECRET_BYTES || message->token[0] != '\0'))
+        return GOODBYE(WRONG_SECRET);
+    if (join->has_next_secret && !is_fit_next_secret(message))
+        return GOODBYE(WRONG_SECRET);
+
+    snprintf(join->token, sizeof join->token, "%s", message->token);
+    join->has_secret = message->secret.len != 0;
+    if (join->has_secret)
+        memcpy(join->secret, message->secret.data, SECRET_BYTES);
+    if (join->has_next_secret)
+        memcpy(join->next_secret, message->next_secret.data, SECRET_BYTES);
+    admission->has_ticket = message->ticket.len == TICKET_BYTES && !join->has_next_secret;
+    if (admission->has_ticket)
+        memcpy(admission->ticket, message->ticket.data, TICKET_BYTES);
+    join->has_redirect_token = message->pass.len == PASS_BYTES;
+    if (join->has_redirect_token)
+        memcpy(join->redirect_token, message->pass.data, PASS_BYTES);
+    join->redirects = message->redirects;
+    admission->session.wants_absolute = message->absolute_snapshots;
+    return ADMITTED;
+}
+
+/* A secret that came in the clear is not revoked, as that would lock its owner out for good. */
+const char *join_explain(Nest__Goodbye__Reason refusal, const Nest__Join *message) {
+    if (refusal == GOODBYE(SEALING_REQUIRED) && message->next_secret.len != 0)
+        return "Both secrets were sent in the clear. Seal the connection, and make another.";
+    if (refusal == GOODBYE(SEALING_REQUIRED) && message->secret.len != 0)
+        return "This server takes only sealed connections (auth.require_sealing). Your secret was "
+               "sent in the clear, so replace it.";
+    if (refusal == GOODBYE(WRONG_SECRET) && message->next_secret.len != 0)
+        return "The next secret must be 32 new random bytes, with the old secret and no token.";
+    return NULL;
+}
+
+/* ---- Who they are */
+
+static bool identify_by_redirect(struct join *join, const struct context *context) {
+    if (!join->has_redirect_token ||
+        !redirect_token_read(context, join->redirect_token, &join->credential))
+        return false;
+    join->admission.name[0] = '\0'; /* they keep the one that the studio may have given them */
+    return true;
+}
+
+static Nest__Goodbye__Reason identify_by_token(struct join *join, const struct context *context,
+                                               const struct token_checker *tokens) {
+    static const Nest__Goodbye__Reason refusals[] = {
+        [TOKEN_MALFORMED] = GOODBYE(TOKEN_MALFORMED),
+        [TOKEN_WRONG_ALGORITHM] = GOODBYE(TOKEN_WRONG_ALGORITHM),
+        [TOKEN_BAD_SIGNATURE] = GOODBYE(TOKEN_BAD_SIGNATURE),
+        [TOKEN_EXPIRED] = GOODBYE(TOKEN_EXPIRED),
+        [TOKEN_WRONG_AUDIENCE] = GOODBYE(TOKEN_WRONG_AUDIENCE),
+    };
+    if (!tokens)
+        return GOODBYE(NO_TOKENS);
+    struct token_claims claims;
+    enum token_verdict verdict =
+        token_check(tokens, join->token, context_unix_ms(context), &claims);
+    if (verdict == TOKEN_EXPIRED && identify_by_redirect(join, context))
+        return ADMITTED;
+    if (verdict != TOKEN_GOOD)
+        return refusals[verdict];
+
+    /* The studio's word on a name goes before the client's. */
+    if (claims.name[0] != '\0' && !player_name_clean(claims.name, join->admission.name))
+        return GOODBYE(BAD_NAME);
+    memcpy(join->account, claims.account, sizeof claims.account);
+    join->credential = credential_of_account(claims.account);
+    join->may_create = join->is_proven_afresh = true;
+    return ADMITTED;
+}
+
+static Nest__Goodbye__Reason identify_guest(struct join *join, const struct context *context) {
+    struct session_options *session = &join->admission.session;
+    if (!context->settings->auth.guests)
+        return GOODBYE(NO_GUESTS);
+    if (!join->has_secret) {
+        randombytes_buf(session->new_secret, SECRET_BYTES);
+        session->has_new_secret = join->may_create = true;
+    }
+    join->credential = credential_of_secret(join->has_secret ? join->secret : session->new_secret);
+    return ADMITTED;
+}
+
+Nest__Goodbye__Reason join_identify(struct join *join, const struct context *context,
+                                    const struct token_checker *tokens) {
+    return join->token[0] != '\0' ? identify_by_token(join, context, tokens)
+                                  : identify_guest(join, context);
+}
+
+void join_name_newcomer(const struct join *join, char name[PLAYER_NAME_SIZE]) {
+    const uint8_t *hash = join->credential.hash;
+    if (join->admission.name[0] != '\0')
+        memcpy(name, join->admission.name, PLAYER_NAME_SIZE);
+    else
+        snprintf(name, PLAYER_NAME_SIZE, "%s %04d", join->token[0] != '\0' ? "Player" : "Guest",
+                 (hash[2] << 8 | hash[3]) % 10000);
+}

@@ -1,0 +1,45 @@
+/* What the modules of this folder share, and what those above may read of a match.
+ *
+ * A match is a room in service. A member is a player's seat in it, which outlasts a lost link. A
+ * session is one connection's part in that: its inputs, and what it has been shown. */
+#ifndef SERVER_MATCH_MATCH_INFO_H
+#define SERVER_MATCH_MATCH_INFO_H
+
+#include "proto/snapshot.h"
+#include "server/match/counters.h"
+#include "server/match/world_version.h"
+#include "server/net/connection.h"
+#include "server/replicate/update.h"
+
+/* The same for every match. The lobby owns it. */
+struct match_context {
+    const struct context *server;
+    struct connections *connections;
+    struct recorder *recorder;
+    Nest__Neighbours *neighbours; /* to follow each Welcome; may be NULL */
+    struct play_counters counters;
+
+    /* Scratch space, which holds nothing from one step to the next. */
+    struct snapshot_writer snapshot;
+    struct command commands[COMMANDS_MAX];
+    struct game_events events;
+};
+
+struct match_info {
+    struct match_context *context;
+    char name[ROOM_NAME_SIZE];
+    uint64_t instance; /* the first half of the id of every egg delivered here */
+    bool is_public;    /* strangers are placed here */
+    struct world_version *version;
+    uint32_t patches_heard; /* of its version's director */
+
+    const struct room *room;
+    struct scene *scene;
+    struct room_recorder *recorder;
+
+    uint32_t member_count;
+    struct member *members[ROOM_SIZE_MAX]; /* by seat */
+    struct roster roster;
+};
+
+#endif

@@ -1,0 +1,283 @@
+#include "server/match/session.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "proto/prefetch.h"
+#include "server/game/rules.h"
+#include "server/net/input_queue.h"
+#include "server/replicate/describe.h"
+#include "server/replicate/scene.h"
+#include "server/util/monotonic.h"
+
+struct session {
+    const struct match_info *match;
+    struct connection *connection;
+    struct viewer *viewer;
+    uint32_t seat;
+    uint32_t acknowledged_tick;  /* the viewer is told when it is next at work, and in the cache */
+    uint32_t view_age_max_ticks; /* that its measured round trip would explain */
+    bool is_welcomed;
+    struct input_queue inputs;
+
+    const struct inventory *inventory;
+    uint64_t welcomed_ms;
+    struct session_options options; /* wiped after the Welcome */
+};
+
+static void measure_round_trip(struct session *session) {
+    struct match_context *context = session->match->context;
+    const struct settings *settings = context->server->settings;
+    struct link_info link = connection_link_info(session->connection);
+    if (session->is_welcomed)
+        time_histogram_add(&context->counters.round_trips, link.round_trip_ms * NS_PER_MS);
+    double seconds = (double)(link.round_trip_ms + 2 * link.round_trip_variance_ms) / SECOND_MS;
+    session->view_age_max_ticks =
+        settings_ticks(settings, seconds + settings->lag.interpolation_seconds);
+}
+
+struct session *session_create(const struct match_info *match, uint32_t seat,
+                               const struct inventory *inventory, struct connection *connection,
+                               const struct session_options *options) {
+    struct session *session = malloc(sizeof *session);
+    struct viewer *viewer = session ? viewer_create(match->scene, options->wants_absolute) : NULL;
+    if (!viewer) {
+        free(session);
+        return NULL;
+    }
+    *session = (struct session){
+        match, connection, viewer, seat, .inventory = inventory, .options = *options};
+    measure_round_trip(session);
+    return session;
+}
+
+void session_destroy(struct session *session) {
+    free(session->viewer);
+    sodium_memzero(&session->options, sizeof session->options);
+    free(session);
+}
+
+bool session_is_welcomed(const struct session *session) {
+    return session->is_welcomed;
+}
+
+void session_prefetch(const struct session *session) {
+    prefetch(session, offsetof(struct session, inputs.inputs));
+}
+
+void session_prefetch_viewer(const struct session *session) {
+    viewer_prefetch(session->viewer, session->match->scene);
+}
+
+/* Until its Welcome, a client has had nothing to say. */
+void session_sweep(struct session *session) {
+    measure_round_trip(session);
+    if (session->is_welcomed && connection_is_idle(session->connection, session->welcomed_ms))
+        connection_close(session->connection, GOODBYE(IDLE), NULL);
+}
+
+/* The viewer, once it has heard of every acknowledgement. */
+static struct viewer *current_viewer(struct session *session) {
+    viewer_acknowledge(session->viewer, session->acknowledged_tick);
+    session->acknowledged_tick = 0;
+    return session->viewer;
+}
+
+/* ---- Inputs */
+
+void session_receive_inputs(struct session *session, const Nest__Inputs *inputs) {
+    uint32_t newest_before = session->inputs.newest;
+    if (!input_queue_receive(&session->inputs, inputs)) {
+        connection_refuse(session->connection, BAD_MESSAGE_MALFORMED);
+        return;
+    }
+    if (session->acknowledged_tick != 0)
+        current_viewer(session);
+    session->acknowledged_tick = inputs->snapshot_tick;
+    counters_add_input_packet(&session->match->context->counters, newest_before,
+                              session->inputs.newest);
+}
+
+bool session_has_had_input(const struct session *session) {
+    return session->inputs.newest != 0;
+}
+
+/* T8. The input queue's slack does not count towards a view's age, since a client can make that
+ * grow by holding inputs back. */
+static uint32_t believable_view(const struct session *session, uint32_t claimed_tick) {
+    uint32_t tick = session->match->room->tick + 1;
+    uint32_t age_max = session->view_age_max_ticks;
+    return claimed_tick != 0 && claimed_tick < tick && tick - claimed_tick > age_max
+               ? tick - age_max
+               : claimed_tick;
+}
+
+struct command *session_add_commands(struct session *session, struct command *out) {
+    struct play_counters *counters = &session->match->context->counters;
+    struct input_queue *queue = &session->inputs;
+    bool is_holding = session->match->room->players[session->seat].hold.active;
+    out->kind = COMMAND_INPUT;
+    out->seat = session->seat;
+    counters->inputs_applied += input_queue_take(queue, is_holding, &out->input);
+    counters->player_ticks++;
+    out->input.view_tick = believable_view(session, out->input.view_tick);
+    out++;
+
+    for (int i = 0; i < ACTIONS_PER_TICK_MAX && input_queue_take_action(queue, &out->action); i++) {
+        out->kind = COMMAND_ACTION;
+        out->seat = session->seat;
+        out++;
+    }
+    return out;
+}
+
+/* ---- The room */
+
+static struct shown_profile shown_profile(const struct session *session) {
+    const struct account *account = session->inventory->account;
+    const struct account_info *info = account_info(account);
+    return (struct shown_profile){&info->live, &info->durable, account_coins_shown(account)};
+}
+
+static void send_welcome(struct session *session) {
+    const struct match_info *match = session->match;
+    const struct match_context *context = match->context;
+    const uint8_t *ticket = account_info(session->inventory->account)->ticket;
+    struct arena *arena = connections_arena(context->connections);
+    char instance[17];
+    snprintf(instance, sizeof instance, "%016" PRIx64, match->instance);
+
+    Nest__Welcome welcome = NEST__WELCOME__INIT;
+    welcome.version = NEST__PROTOCOL__PROTOCOL_VERSION;
+    welcome.you = match->room->players[session->seat].id;
+    welcome.room = wire_text(match->name);
+    welcome.rules = describe_rules(arena, match->room->settings);
+    welcome.map = describe_map(arena, match->room, match->version->escapes);
+    welcome.state = update_from_state(arena, &match->roster);
+    welcome.slot_count = scene_slot_count(match->scene);
+    welcome.room_instance = instance;
+    welcome.unix_ms = inventory_unix_ms(session->inventory);
+
+    welcome.profile = describe_profile(arena, context->server->settings, shown_profile(session));
+    welcome.resumed = session->options.is_resumed;
+    welcome.ticket = (ProtobufCBinaryData){TICKET_BYTES, (uint8_t *)ticket};
+    welcome.secret_replaced = session->options.is_secret_replaced;
+    if (session->options.has_new_secret)
+        welcome.secret = (ProtobufCBinaryData){SECRET_BYTES, session->options.new_secret};
+
+    session->is_welcomed = true;
+    session->welcomed_ms = context->server->now_ms;
+    connection_send(session->connection, SERVER_MESSAGE(WELCOME, welcome, &welcome));
+    sodium_memzero(&session->options, sizeof session->options);
+    if (context->neighbours)
+        connection_send(session->connection,
+                        SERVER_MESSAGE(NEIGHBOURS, neighbours, context->neighbours));
+}
+
+void session_send_snapshot(struct session *session) {
+    struct match_context *context = session->match->context;
+    const struct room *room = session->match->room;
+    const struct player *player = &room->players[session->seat];
+    if (!session->is_welcomed)
+        send_welcome(session);
+
+    Nest__Self self = NEST__SELF__INIT;
+    self_from_body(&self, &player->body, room->tick);
+    self.height = (uint32_t)grid_from_studs(player_height(room, player));
+    if (!player_is_alive(player))
+        self.respawn_ticks =
+            player->respawn_tick > room->tick ? player->respawn_tick - room->tick : 1;
+
+    Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
+    snapshot.tick = room->tick;
+    snapshot.input_sequence = session->inputs.used;
+    snapshot.self = &self;
+    snapshot_writer_begin(&context->snapshot,
+                          connection_snapshot_budget_bytes(session->connection));
+    viewer_write(current_viewer(session), session->match->scene, player, &context->snapshot);
+    snapshot_writer_finish(&context->snapshot, &snapshot);
+
+    connections_pack(context->connections, &snapshot.base);
+    connection_send_packed(session->connection, CHANNEL_SNAPSHOTS);
+}
+
+bool session_has_seen_room(struct session *session) {
+    return viewer_has_seen(current_viewer(session));
+}
+
+void session_show_paused_room(struct session *session) {
+    /* Steps taken while the room stands still are void, or they would be a backlog. */
+    struct input unused;
+    input_queue_take(&session->inputs, false, &unused);
+    if (session_has_seen_room(session))
+        return;
+    session_send_snapshot(session);
+    /* An acknowledgement does not say which of the repeats arrived. */
+    viewer_build_on_nothing(session->viewer, session->match->scene);
+}
+
+void session_send_result(struct session *session, const struct game_event *event) {
+    Nest__ActionResult result = NEST__ACTION_RESULT__INIT;
+    result.id = event->result.action;
+    result.tick = session->match->room->tick;
+    result.outcome = (Nest__ActionResult__Outcome)event->result.outcome;
+    result.text = wire_text(outcome_text(event->result.outcome));
+    if (session->is_welcomed)
+        connection_send(session->connection, SERVER_MESSAGE(RESULT, result, &result));
+}
+
+/* ---- The profile */
+
+void session_send_progress(struct session *session) {
+    const struct match_context *context = session->match->context;
+    Nest__Progress *progress = describe_progress(connections_arena(context->connections),
+                                                 context->server->settings, shown_profile(session));
+    connection_send(session->connection, SERVER_MESSAGE(PROGRESS, progress, progress));
+}
+
+static void send_order_result(struct session *session, uint32_t id, enum outcome outcome,
+                              Nest__Item *item, Nest__Progress *progress) {
+    session->match->context->counters.orders[outcome]++;
+    Nest__OrderResult result = NEST__ORDER_RESULT__INIT;
+    result.id = id;
+    result.outcome = (Nest__ActionResult__Outcome)outcome;
+    result.text = wire_text(outcome_text(outcome));
+    result.item = item;
+    result.progress = outcome == OUTCOME_DONE ? progress : NULL;
+    connection_send(session->connection, SERVER_MESSAGE(ORDER_RESULT, order_result, &result));
+}
+
+void session_refuse_order(struct session *session, uint32_t id, enum outcome refusal) {
+    send_order_result(session, id, refusal, NULL, NULL);
+}
+
+void session_confirm(struct session *session, const struct profile_write *write,
+                     struct write_cause cause) {
+    if (!session->is_welcomed)
+        return;
+    const struct match_context *context = session->match->context;
+    const struct settings *settings = context->server->settings;
+    struct arena *arena = connections_arena(context->connections);
+    Nest__Progress *progress = describe_progress(arena, settings, shown_profile(session));
+    Nest__Item *item =
+        write->item_change == ITEM_UNTOUCHED ? NULL : describe_item(arena, settings, &write->item);
+
+    if (cause.kind == WRITE_FOR_GIFT) {
+        Nest__Gift gift = NEST__GIFT__INIT;
+        gift.coins = cause.coins_given;
+        gift.speed = cause.speed_given;
+        gift.item = item;
+        gift.progress = progress;
+        connection_send(session->connection, SERVER_MESSAGE(GIFT, gift, &gift));
+    } else if (cause.kind == WRITE_FOR_DELIVERY) {
+        Nest__Confirmed confirmed = NEST__CONFIRMED__INIT;
+        confirmed.item = item;
+        confirmed.progress = progress;
+        connection_send(session->connection, SERVER_MESSAGE(CONFIRMED, confirmed, &confirmed));
+    } else {
+        bool is_ours =
+            cause.connection_count == account_info(session->inventory->account)->connection_count;
+        send_order_result(session, is_ours ? cause.order : 0, cause.outcome, item, progress);
+    }
+}
