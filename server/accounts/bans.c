@@ -28,13 +28,13 @@ struct bans {
     struct ban_list *list;
     uint64_t version; /* in a fleet: one more than that of the list, or 0 if that is not known */
     struct ban_clock clock;
-    uint32_t orders_waiting; /* that may add to the list */
+    uint32_t requests_waiting; /* that may add to the list */
     bool is_clearing, is_loading;
-    struct ban_order clearing;
+    struct ban_request clearing;
 
-    /* For the tick to enforce: the list from this index on, and these orders. */
+    /* For the tick to enforce: the list from this index on, and these requests. */
     uint32_t first_new;
-    struct ban_order *imposed;
+    struct ban_request *imposed;
 };
 
 struct bans *bans_create(const struct context *context, struct ban_list *list) {
@@ -125,19 +125,19 @@ static void enforce_from(struct bans *bans, uint32_t first) {
         bans->first_new = first;
 }
 
-const struct ban *bans_take_new(struct bans *bans, struct ban_order **order) {
-    *order = NULL;
+const struct ban *bans_take_new(struct bans *bans, struct ban_request **request) {
+    *request = NULL;
     while (bans->first_new < ban_count(bans)) {
         const struct ban *ban = &bans->list->bans[bans->first_new++];
         if (!ban_has_lapsed(ban, present_unix_ms(bans)))
             return ban;
     }
     bans->first_new = BANS_MAX;
-    *order = bans->imposed;
-    if (!*order)
+    *request = bans->imposed;
+    if (!*request)
         return NULL;
-    bans->imposed = (*order)->next;
-    return &(*order)->ban;
+    bans->imposed = (*request)->next;
+    return &(*request)->ban;
 }
 
 void bans_follow_replacement(struct bans *bans, const struct store_job *job) {
@@ -148,8 +148,8 @@ void bans_follow_replacement(struct bans *bans, const struct store_job *job) {
 
 /* ---- The clock */
 
-static void free_order(struct ban_order *order) {
-    free(order);
+static void free_request(struct ban_request *request) {
+    free(request);
 }
 
 /* Those imposed since the jump go by the old time, and must last as long by the new. */
@@ -162,12 +162,12 @@ static void redate_recent(struct bans *bans, int64_t step_ms) {
             continue;
         ban.created_unix_ms += step_ms;
         ban.expires_unix_ms += step_ms;
-        struct ban_order *order = malloc(sizeof *order);
-        if (!order)
+        struct ban_request *request = malloc(sizeof *request);
+        if (!request)
             return;
-        *order = (struct ban_order){.ban = ban, .done = free_order};
-        if (!bans_impose(bans, order))
-            free(order);
+        *request = (struct ban_request){.ban = ban, .done = free_request};
+        if (!bans_impose(bans, request))
+            free(request);
     }
 }
 
@@ -197,7 +197,7 @@ static void read_clock(struct bans *bans, int64_t unix_ms) {
     }
 }
 
-uint64_t bans_rest_ms(const struct bans *bans) {
+uint64_t bans_max_sleep_ms(const struct bans *bans) {
     const struct ban_clock *clock = &bans->clock;
     return clock->read_offset_ms != clock->offset_ms ? CLOCK_PATIENCE_MS : UINT64_MAX;
 }
@@ -219,50 +219,51 @@ static void remove_subject(struct bans *bans, struct ban_subject subject) {
     memmove(ban, ban + 1, (size_t)(list->bans + list->count - ban) * sizeof *ban);
 }
 
-static void submit(struct bans *bans, struct ban_order *order, struct store_job job) {
-    order->bans = bans;
-    order->players_ended = 0;
-    order->job = job;
-    store_submit(bans->context->store, &order->job);
+static void submit(struct bans *bans, struct ban_request *request, struct store_job job) {
+    request->bans = bans;
+    request->players_disconnected = 0;
+    request->job = job;
+    store_submit(bans->context->store, &request->job);
 }
 
 static void imposed(struct store_job *job) {
-    struct ban_order *order = (struct ban_order *)job;
-    struct bans *bans = order->bans;
-    bans->orders_waiting--;
+    struct ban_request *request = (struct ban_request *)job;
+    struct bans *bans = request->bans;
+    bans->requests_waiting--;
     read_own_clock(bans);
     if (job->status != STORE_OK) {
-        order->done(order);
+        request->done(request);
         return;
     }
-    remove_subject(bans, order->ban.subject);
+    remove_subject(bans, request->ban.subject);
     /* Other servers' bans may have filled it meanwhile, but then it is due to be reloaded. */
     if (bans->list->count < BANS_MAX)
-        bans->list->bans[bans->list->count++] = order->ban;
-    order->next = bans->imposed;
-    bans->imposed = order;
+        bans->list->bans[bans->list->count++] = request->ban;
+    request->next = bans->imposed;
+    bans->imposed = request;
 }
 
-/* A ban that is to be replaced can go meanwhile, so every waiting order is counted as a new one. */
-bool bans_impose(struct bans *bans, struct ban_order *order) {
-    uint32_t others = bans->list->count - (find(bans, order->ban.subject) != NULL);
-    if (others + bans->orders_waiting >= BANS_MAX)
+/* A ban that is to be replaced can go meanwhile, so every waiting request is counted as a new one.
+ */
+bool bans_impose(struct bans *bans, struct ban_request *request) {
+    uint32_t others = bans->list->count - (find(bans, request->ban.subject) != NULL);
+    if (others + bans->requests_waiting >= BANS_MAX)
         return false;
-    bans->orders_waiting++;
-    submit(bans, order, (struct store_job){STORE_BAN, imposed, .ban = &order->ban});
+    bans->requests_waiting++;
+    submit(bans, request, (struct store_job){STORE_BAN, imposed, .ban = &request->ban});
     return true;
 }
 
 static void lifted(struct store_job *job) {
-    struct ban_order *order = (struct ban_order *)job;
+    struct ban_request *request = (struct ban_request *)job;
     if (job->status == STORE_OK)
-        remove_subject(order->bans, order->ban.subject);
-    order->done(order);
+        remove_subject(request->bans, request->ban.subject);
+    request->done(request);
 }
 
-void bans_lift(struct bans *bans, struct ban_order *order) {
-    submit(bans, order,
-           (struct store_job){STORE_UNBAN, lifted, .subject_to_unban = order->ban.subject});
+void bans_lift(struct bans *bans, struct ban_request *request) {
+    submit(bans, request,
+           (struct store_job){STORE_UNBAN, lifted, .subject_to_unban = request->ban.subject});
 }
 
 static bool is_cleared_by(const struct ban *ban, const struct store_job *job) {
@@ -271,7 +272,7 @@ static bool is_cleared_by(const struct ban *ban, const struct store_job *job) {
 }
 
 static void cleared(struct store_job *job) {
-    struct bans *bans = ((struct ban_order *)job)->bans;
+    struct bans *bans = ((struct ban_request *)job)->bans;
     bans->is_clearing = false;
     if (job->status != STORE_OK)
         return;

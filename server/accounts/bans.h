@@ -12,21 +12,21 @@ struct bans;
 struct bans *bans_create(const struct context *context, struct ban_list *list);
 void bans_destroy(struct bans *bans);
 
-/* Whoever gives an order allocates it, leaves it alone until `done`, and frees it there. */
-struct ban_order {
-    struct store_job job; /* its status is the order's */
+/* Whoever makes a request allocates it, leaves it alone until `done`, and frees it there. */
+struct ban_request {
+    struct store_job job; /* its status is the request's */
     struct ban ban;       /* for lifting one, only the subject counts */
-    void (*done)(struct ban_order *order);
-    uint32_t players_ended;
+    void (*done)(struct ban_request *request);
+    uint32_t players_disconnected;
 
     struct bans *bans; /* these two are the module's own */
-    struct ban_order *next;
+    struct ban_request *next;
 };
 
 /* Replaces any ban of the same subject, and ends the play of those that it covers. False, and
  * `done` is never called, if there would be more than BANS_MAX. */
-bool bans_impose(struct bans *bans, struct ban_order *order);
-void bans_lift(struct bans *bans, struct ban_order *order);
+bool bans_impose(struct bans *bans, struct ban_request *request);
+void bans_lift(struct bans *bans, struct ban_request *request);
 
 /* The ban of exactly this subject, or NULL. It may have lapsed, and lasts until the next tick. */
 const struct ban *bans_find(const struct bans *bans, struct ban_subject subject);
@@ -45,13 +45,13 @@ bool bans_check(const struct bans *bans, uint32_t host, const struct credential 
 
 /* The next ban that has newly come into force, for the tick to put its players out. If `order` is
  * not NULL, the tick then answers it. */
-const struct ban *bans_take_new(struct bans *bans, struct ban_order **order);
+const struct ban *bans_take_new(struct bans *bans, struct ban_request **request);
 
 /* Reads the clock, and has the store clear the bans that have lapsed, if any have. */
 void bans_sweep(struct bans *bans);
 
 /* How long a server that is alone may go without a tick: after a jump the clock is read again. */
-uint64_t bans_rest_ms(const struct bans *bans);
+uint64_t bans_max_sleep_ms(const struct bans *bans);
 
 /* In a fleet: reloads the list, unless it is known to be of that version. */
 void bans_follow(struct bans *bans, uint64_t version);

@@ -95,7 +95,7 @@ bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]) {
     return true;
 }
 
-bool sentence_is_fit(const char *text) {
+bool sentence_is_valid(const char *text) {
     bool has_ink = false;
     for (const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text; *at;) {
         utf8proc_int32_t character;

@@ -19,6 +19,6 @@ bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);
 enum { SENTENCE_MAX_BYTES = 200 };
 
 /* An operator's words for players: one line of UTF-8, not blank, with no control characters. */
-bool sentence_is_fit(const char *text);
+bool sentence_is_valid(const char *text);
 
 #endif

@@ -33,7 +33,7 @@ int64_t command_read_wall_clock(struct admin_command *command, uint64_t now_ms) 
 }
 
 bool command_check_sentence(struct admin_command *command, const char *what, const char *text) {
-    return sentence_is_fit(text) ||
+    return sentence_is_valid(text) ||
            REFUSE(command, "%s must be one line of 1 to %d bytes, with no control characters", what,
                   SENTENCE_MAX_BYTES);
 }
@@ -90,7 +90,7 @@ static void add_matches_in_memory(struct admin_command *command) {
         find->match_count = find->exact_count = 0;
     if (command->scope == LOOKUP_PLAYING)
         find->match_count = find->exact_count;
-    observe_profiles(server, who, add_live_match, command);
+    admin_find_profiles(server, who, add_live_match, command);
 
     const struct ban *ban = bans_find(server_bans(server), (struct ban_subject){.player = who.id});
     if (command->scope == LOOKUP_BANNED && ban && !ban->name[0])

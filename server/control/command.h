@@ -6,7 +6,7 @@
 #define SERVER_CONTROL_COMMAND_H
 
 #include "server/control/dispatch.h"
-#include "server/core/observe.h"
+#include "server/core/admin.h"
 
 #define OUT_OF_MEMORY "nestd is out of memory"
 #define DATABASE_UNAVAILABLE "the database is not available; see nestd's log, and try again"

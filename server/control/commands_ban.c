@@ -19,7 +19,7 @@ enum { SUBJECT_TEXT_SIZE = 32 };
 
 /* The state of a ban or an unban. */
 struct ban_command {
-    struct ban_order order; /* first, so that its callback can find the rest */
+    struct ban_request request; /* first, so that its callback can find the rest */
     struct admin_command *command;
     command_handler *on_subject_known;
 };
@@ -94,18 +94,18 @@ static json_t *describe(const struct ban *ban, int64_t now_unix_ms) {
 
 /* ---- What ban and unban share */
 
-static struct ban_order *create_order(struct admin_command *command,
-                                      command_handler *on_subject_known) {
+static struct ban_request *create_request(struct admin_command *command,
+                                          command_handler *on_subject_known) {
     struct ban_command *state = command_allocate(command, sizeof *state);
     if (!state)
         return NULL;
     *state = (struct ban_command){.command = command, .on_subject_known = on_subject_known};
-    return &state->order;
+    return &state->request;
 }
 
 static void player_found(struct admin_command *command) {
     struct ban_command *state = command->state;
-    struct ban *ban = &state->order.ban;
+    struct ban *ban = &state->request.ban;
     if (command->scope != LOOKUP_NOBODY) {
         ban->subject.player = command->find.matches[0].id;
         ban->credential = command->find.credential;
@@ -119,7 +119,7 @@ static void find_subject(struct admin_command *command, enum lookup_scope scope)
     const char *who = command->arguments[0];
     const char *range = after_prefix(who, "range:");
     bool is_range = range || looks_like_range(who);
-    if (is_range && !read_range(command, range ? range : who, &state->order.ban.subject))
+    if (is_range && !read_range(command, range ? range : who, &state->request.ban.subject))
         return;
     command_wake_loop(command);
     if (range)
@@ -128,22 +128,22 @@ static void find_subject(struct admin_command *command, enum lookup_scope scope)
         command_find_player(command, is_range ? LOOKUP_NOBODY : scope, player_found);
 }
 
-static bool check_stored(struct admin_command *command, const struct ban_order *order) {
-    if (order->job.status == STORE_REJECTED)
+static bool check_stored(struct admin_command *command, const struct ban_request *request) {
+    if (request->job.status == STORE_REJECTED)
         return REFUSE(command, "there are already %d bans; lift some first", BANS_MAX);
-    if (order->job.status == STORE_NOT_FOUND)
+    if (request->job.status == STORE_NOT_FOUND)
         return REFUSE(command, "the player has just changed their secret; try again");
-    return order->job.status == STORE_OK ||
+    return request->job.status == STORE_OK ||
            REFUSE(command, "the database did not take the change; see nestd's log, and try again");
 }
 
 /* ---- ban */
 
-static void banned(struct ban_order *order) {
-    struct admin_command *command = ((struct ban_command *)order)->command;
-    if (!check_stored(command, order))
+static void banned(struct ban_request *request) {
+    struct admin_command *command = ((struct ban_command *)request)->command;
+    if (!check_stored(command, request))
         return;
-    const struct ban *ban = &order->ban;
+    const struct ban *ban = &request->ban;
     char subject[SUBJECT_TEXT_SIZE];
     char span[DURATION_TEXT_SIZE] = "forever";
     if (ban->expires_unix_ms != BAN_FOREVER)
@@ -151,14 +151,14 @@ static void banned(struct ban_order *order) {
     log_announce("banned %s (%s) for %s%s%s", subject_format(ban->subject, subject), span,
                  command->caller, ban->reason[0] ? ": " : "", ban->reason);
     json_t *result = describe(ban, ban->created_unix_ms);
-    json_object_set_new(result, "players_ended", json_integer(order->players_ended));
+    json_object_set_new(result, "players_ended", json_integer(request->players_disconnected));
     control_answer(command->request, result);
 }
 
 static void impose(struct admin_command *command) {
-    struct ban_order *order = command->state;
-    order->done = banned;
-    if (!bans_impose(server_bans(command->server), order))
+    struct ban_request *request = command->state;
+    request->done = banned;
+    if (!bans_impose(server_bans(command->server), request))
         REFUSE(command,
                "there are %d bans, which is the limit; lift some, or join addresses in ranges",
                BANS_MAX);
@@ -194,46 +194,46 @@ static bool read_reason(struct admin_command *command, const char *text, struct 
 }
 
 void command_ban(struct admin_command *command) {
-    struct ban_order *order = create_order(command, impose);
-    if (!order)
+    struct ban_request *request = create_request(command, impose);
+    if (!request)
         return;
-    order->ban.created_unix_ms = read_ban_clock(command);
-    order->ban.expires_unix_ms = BAN_FOREVER;
+    request->ban.created_unix_ms = read_ban_clock(command);
+    request->ban.expires_unix_ms = BAN_FOREVER;
     const char *duration = command->arguments[1], *reason = command->arguments[2];
     if (check_not_duration(command, command->arguments[0]) &&
-        (!duration || read_expiry(command, duration, &order->ban)) &&
-        (!reason || read_reason(command, reason, &order->ban)))
+        (!duration || read_expiry(command, duration, &request->ban)) &&
+        (!reason || read_reason(command, reason, &request->ban)))
         find_subject(command, LOOKUP_ANYBODY);
 }
 
 /* ---- unban */
 
-static void unbanned(struct ban_order *order) {
-    struct admin_command *command = ((struct ban_command *)order)->command;
-    if (!check_stored(command, order))
+static void unbanned(struct ban_request *request) {
+    struct admin_command *command = ((struct ban_command *)request)->command;
+    if (!check_stored(command, request))
         return;
     char subject[SUBJECT_TEXT_SIZE];
-    log_announce("unbanned %s for %s", subject_format(order->ban.subject, subject),
+    log_announce("unbanned %s for %s", subject_format(request->ban.subject, subject),
                  command->caller);
-    control_answer(command->request, describe(&order->ban, read_ban_clock(command)));
+    control_answer(command->request, describe(&request->ban, read_ban_clock(command)));
 }
 
 static void lift(struct admin_command *command) {
-    struct ban_order *order = command->state;
-    const struct ban *ban = bans_find(server_bans(command->server), order->ban.subject);
+    struct ban_request *request = command->state;
+    const struct ban *ban = bans_find(server_bans(command->server), request->ban.subject);
     if (!ban || ban_has_lapsed(ban, read_ban_clock(command))) {
         char text[SUBJECT_TEXT_SIZE];
         REFUSE(command, "%s: no such ban; `nestctl bans` lists them",
-               subject_format(order->ban.subject, text));
+               subject_format(request->ban.subject, text));
         return;
     }
-    order->ban = *ban;
-    order->done = unbanned;
-    bans_lift(server_bans(command->server), order);
+    request->ban = *ban;
+    request->done = unbanned;
+    bans_lift(server_bans(command->server), request);
 }
 
 void command_unban(struct admin_command *command) {
-    if (create_order(command, lift))
+    if (create_request(command, lift))
         find_subject(command, LOOKUP_BANNED);
 }
 

@@ -23,12 +23,13 @@ static void offer_creatures(const struct world *world, struct choices *choices) 
 }
 
 /* With nothing typed, the fullest, and of those the oldest. Adds every room to `choices`. */
-static struct room_sight find_room(const struct server *server, const char *typed,
-                                   struct choices *choices) {
-    struct room_sight found = {0};
-    for (struct room_sight next = {0}; observe_next_room(server, &next);) {
-        choices_add(choices, "%s", next.name);
-        if (typed ? strcasecmp(next.name, typed) == 0 : next.player_count >= found.player_count)
+static const struct match_info *find_room(const struct server *server, const char *typed,
+                                          struct choices *choices) {
+    const struct match_info *found = NULL, *next;
+    for (uint32_t i = 0; (next = admin_match(server, i)); i++) {
+        choices_add(choices, "%s", next->name);
+        if (typed ? strcasecmp(next->name, typed) == 0
+                  : !found || next->member_count >= found->member_count)
             found = next;
     }
     return found;
@@ -53,21 +54,21 @@ void command_brain(struct admin_command *command) {
     struct choices choices = {0};
     if (!has_creature)
         offer_creatures(world, &choices);
-    struct room_sight found = {0};
+    const struct match_info *found = NULL;
     if (has_creature || !must_be_creature)
         found = find_room(command->server, room_name, &choices);
 
-    if (!found.room && !room_name) {
+    if (!found && !room_name) {
         REFUSE(command, "no room is open; creatures exist only while somebody is playing");
-    } else if (!found.room) {
+    } else if (!found) {
         const char *kind = must_be_creature ? "creature" : "creature or room";
         command_refuse_unknown(command, room_name, has_creature ? "room" : kind, &choices);
-    } else if (found.room->creature_count < world->creature_count) {
+    } else if (found->room->creature_count < world->creature_count) {
         REFUSE(command, "there are no creatures, as creatures.enabled is false");
     } else {
-        json_t *result = has_creature ? inspect_brain(command->server, found.room, index)
-                                      : list_creatures(found.room);
-        json_object_set_new(result, "room", json_string(found.name));
+        json_t *result =
+            has_creature ? inspect_brain(&found->roster, index) : list_creatures(found->room);
+        json_object_set_new(result, "room", json_string(found->name));
         control_answer(command->request, result);
     }
 }

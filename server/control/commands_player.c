@@ -163,17 +163,11 @@ struct target {
 };
 
 static bool find_target(struct admin_command *command, struct target *target) {
-    uint64_t id = command->find.matches[0].id;
-    struct player_sight player;
-    for (struct room_sight room = {0}; observe_next_room(command->server, &room);) {
-        for (uint32_t seat = 0; seat < room.room->seat_count; seat++) {
-            if (observe_player(&room, seat, &player) && player.profile->id == id) {
-                *target = (struct target){player.profile, room.name};
-                return true;
-            }
-        }
-    }
-    return REFUSE(command, NOT_PLAYING, command->arguments[0]);
+    const struct member *member = admin_member(command->server, command->find.matches[0].id);
+    if (!member || member_info(member)->player->id == 0)
+        return REFUSE(command, NOT_PLAYING, command->arguments[0]);
+    *target = (struct target){&member_account(member)->live, member_info(member)->match->name};
+    return true;
 }
 
 static void report_action(struct admin_command *command, const char *done, struct target who) {

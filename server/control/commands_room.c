@@ -8,14 +8,18 @@
 #include "server/util/log.h"
 #include "transport/address.h"
 
-static bool find_room(struct admin_command *command, const char *typed, struct room_sight *room) {
+/* NULL, with the command refused, if there is none. */
+static const struct match *find_room(struct admin_command *command, const char *typed) {
     char name[ROOM_NAME_SIZE];
-    if (room_name_clean(typed, name) && observe_room(command->server, name, room))
-        return true;
+    const struct match *found =
+        room_name_clean(typed, name) ? lobby_find(server_lobby(command->server), name) : NULL;
+    if (found)
+        return found;
     struct choices choices = {0};
-    for (*room = (struct room_sight){0}; observe_next_room(command->server, room);)
-        choices_add(&choices, "%s", room->name);
-    return command_refuse_unknown(command, typed, "room", &choices);
+    for (uint32_t i = 0; admin_match(command->server, i); i++)
+        choices_add(&choices, "%s", admin_match(command->server, i)->name);
+    command_refuse_unknown(command, typed, "room", &choices);
+    return NULL;
 }
 
 struct row_list {
@@ -28,28 +32,29 @@ struct row_list {
 struct table {
     const char *key;
     size_t row_size;
-    size_t (*rows_at_most)(const struct room_sight *room);
-    void (*add_rows)(struct row_list *list, const struct room_sight *room);
+    size_t (*rows_at_most)(const struct match_info *match);
+    void (*add_rows)(struct row_list *list, const struct match_info *match);
     json_t *(*describe)(void *rows, size_t index);
 };
 
 static void answer_with_table(struct admin_command *command, const struct table *table) {
     const char *room_name = command->arguments[0];
-    struct room_sight only = {0};
-    if (room_name && !find_room(command, room_name, &only))
+    const struct match *only = room_name ? find_room(command, room_name) : NULL;
+    if (room_name && !only)
         return;
     size_t capacity = 1;
-    for (struct room_sight room = {0}; observe_next_room(command->server, &room);)
-        capacity += table->rows_at_most(&room);
-    struct row_list list = {command->server, room_name != NULL,
+    const struct match_info *match;
+    for (uint32_t i = 0; (match = admin_match(command->server, i)); i++)
+        capacity += table->rows_at_most(match);
+    struct row_list list = {command->server, only != NULL,
                             command_allocate(command, capacity * table->row_size), 0};
     if (!list.rows)
         return;
-    for (struct room_sight room = {0}; observe_next_room(command->server, &room);)
-        if (!room_name || room.room == only.room)
-            table->add_rows(&list, &room);
+    for (uint32_t i = 0; (match = admin_match(command->server, i)); i++)
+        if (!only || match == match_info(only))
+            table->add_rows(&list, match);
     control_answer_with_list(
-        command->request, json_pack("{s:s?}", "room", only.name),
+        command->request, json_pack("{s:s?}", "room", only ? match_info(only)->name : NULL),
         (struct control_list){table->key, list.count, table->describe, list.rows});
 }
 
@@ -63,22 +68,22 @@ struct room_row {
     uint32_t players, seats, guardians_awake, open_seconds;
 };
 
-static size_t one_row(const struct room_sight *room) {
-    (void)room;
+static size_t one_row(const struct match_info *match) {
+    (void)match;
     return 1;
 }
 
-static void add_room(struct row_list *list, const struct room_sight *view) {
-    const struct room *room = view->room;
+static void add_room(struct row_list *list, const struct match_info *match) {
+    const struct room *room = match->room;
     struct room_row *row = (struct room_row *)list->rows + list->count++;
     *row = (struct room_row){
-        .is_public = view->is_public,
-        .has_old_world = view->has_old_world,
-        .players = view->player_count,
+        .is_public = match->is_public,
+        .has_old_world = match->version != lobby_info(server_lobby(list->server))->version,
+        .players = match->member_count,
         .seats = room->seat_count,
         .open_seconds = room->tick / room->settings->server.tick_rate,
     };
-    COPY_TEXT(row->name, view->name);
+    COPY_TEXT(row->name, match->name);
     for (uint32_t i = 0; i < room->world->guardian_count; i++)
         row->guardians_awake += room->guardians[i].state != GUARDIAN_SLEEPING;
 }
@@ -109,8 +114,8 @@ struct player_row {
     struct link_info link;
 };
 
-static size_t player_count(const struct room_sight *room) {
-    return room->player_count;
+static size_t player_count(const struct match_info *match) {
+    return match->member_count;
 }
 
 static const char *player_state(const struct world *world, const struct player *player) {
@@ -123,24 +128,26 @@ static const char *player_state(const struct world *world, const struct player *
     return world_is_safe(world, player->body.position) ? "safe" : "roaming";
 }
 
-static void add_players(struct row_list *list, const struct room_sight *room) {
-    struct player_sight view;
-    for (uint32_t seat = 0; seat < room->room->seat_count; seat++) {
-        if (!observe_player(room, seat, &view))
+static void add_players(struct row_list *list, const struct match_info *match) {
+    for (uint32_t seat = 0; seat < match->room->seat_count; seat++) {
+        if (!admin_member_at(match, seat))
             continue;
+        const struct member_info *member = member_info(match->members[seat]);
+        const struct profile *profile = match->roster.profiles[seat];
         struct player_row *row = (struct player_row *)list->rows + list->count++;
         *row = (struct player_row){
-            .id = view.profile->id,
-            .state = player_state(room->room->world, view.player),
-            .position = view.player->body.position,
-            .coins = view.profile->progress.coins,
-            .speed = view.profile->progress.speed,
-            .is_connected = view.is_connected,
-            .is_sealed = view.is_sealed,
-            .link = view.link,
+            .id = profile->id,
+            .state = player_state(match->room->world, member->player),
+            .position = member->player->body.position,
+            .coins = profile->progress.coins,
+            .speed = profile->progress.speed,
+            .is_connected = member->connection != NULL,
+            .is_sealed = member->connection && connection_info(member->connection)->is_sealed,
         };
-        COPY_TEXT(row->name, view.profile->name);
-        COPY_TEXT(row->room, room->name);
+        if (member->connection)
+            row->link = connection_link_info(member->connection);
+        COPY_TEXT(row->name, profile->name);
+        COPY_TEXT(row->room, match->name);
     }
 }
 
@@ -172,12 +179,12 @@ struct guardian_row {
     bool is_enraged, is_out_of_bounds;
 };
 
-static size_t guardian_count(const struct room_sight *room) {
-    return room->room->world->guardian_count;
+static size_t guardian_count(const struct match_info *match) {
+    return match->room->world->guardian_count;
 }
 
-static void add_guardians(struct row_list *list, const struct room_sight *view) {
-    const struct room *room = view->room;
+static void add_guardians(struct row_list *list, const struct match_info *match) {
+    const struct room *room = match->room;
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         const struct guardian *guardian = &room->guardians[i];
         bool is_out_of_bounds = guardian_is_out_of_bounds(room, guardian);
@@ -192,10 +199,10 @@ static void add_guardians(struct row_list *list, const struct room_sight *view) 
             .is_out_of_bounds = is_out_of_bounds,
         };
         const char *thief = guardian->state == GUARDIAN_CHASING
-                                ? server_player_name(list->server, room, guardian->thief)
+                                ? roster_name(&match->roster, guardian->thief)
                                 : NULL;
         COPY_TEXT(row->id, guardian_spec(room, guardian)->id);
-        COPY_TEXT(row->room, view->name);
+        COPY_TEXT(row->room, match->name);
         COPY_TEXT(row->thief, thief ? thief : "");
     }
 }
@@ -219,13 +226,14 @@ void command_guardians(struct admin_command *command) {
 
 void command_say(struct admin_command *command) {
     const char *text = command->arguments[0];
-    struct room_sight room = {0};
+    const struct match *only = NULL;
     if (!command_check_sentence(command, "TEXT", text) ||
-        (command->arguments[1] && !find_room(command, command->arguments[1], &room)))
+        (command->arguments[1] && !(only = find_room(command, command->arguments[1]))))
         return;
-    uint32_t recipients = admin_say(command->server, room.name ? &room : NULL, text);
-    log_announce("said to %s%s for %s: %s", room.name ? "room " : "every room",
-                 room.name ? room.name : "", command->caller, text);
-    control_answer(command->request, json_pack("{s:s, s:s?, s:I}", "text", text, "room", room.name,
+    const char *room = only ? match_info(only)->name : NULL;
+    uint32_t recipients = admin_say(command->server, only, text);
+    log_announce("said to %s%s for %s: %s", room ? "room " : "every room", room ? room : "",
+                 command->caller, text);
+    control_answer(command->request, json_pack("{s:s, s:s?, s:I}", "text", text, "room", room,
                                                "players", (json_int_t)recipients));
 }

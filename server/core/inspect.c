@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "server/core/observe.h"
 #include "server/game/rules.h"
 #include "server/game/vocabulary.h"
 
@@ -13,7 +12,7 @@ enum { LINE_SIZE = 512 };
 enum { CREATURE_NAME_SIZE = WORLD_NAME_SIZE + 8 };
 
 struct inspector {
-    const struct server *server;
+    const struct roster *roster;
     const struct room *room;
     const struct creature *creature;
     char line[LINE_SIZE];
@@ -29,7 +28,7 @@ __attribute__((format(printf, 2, 3))) static void append(struct inspector *in, c
 }
 
 static const char *player_name(const struct inspector *in, const struct player *player) {
-    return player ? server_player_name(in->server, in->room, player->id) : NULL;
+    return player ? roster_name(in->roster, player->id) : NULL;
 }
 
 /* ---- A node's line */
@@ -209,8 +208,9 @@ json_t *inspect_creature(const struct room *room, uint32_t index) {
                      !body_is_free(&creature->body, room->tick));
 }
 
-json_t *inspect_brain(const struct server *server, const struct room *room, uint32_t index) {
-    struct inspector in = {.server = server, .room = room, .creature = &room->creatures[index]};
+json_t *inspect_brain(const struct roster *roster, uint32_t index) {
+    const struct room *room = roster->room;
+    struct inspector in = {.roster = roster, .room = room, .creature = &room->creatures[index]};
     json_t *out = inspect_creature(room, index);
     json_object_set_new(out, "tree", inspect_tree(&in));
     json_object_set_new(out, "blackboard", inspect_blackboard(&in));

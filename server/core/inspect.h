@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "server/core/server.h"
+#include "server/replicate/update.h"
 
 const char *inspect_guardian_state(enum guardian_state state);
 
@@ -19,6 +19,6 @@ json_t *inspect_creature(const struct room *room, uint32_t index);
 
 /* The same, with `tree`, a list of {depth, node, label, status, description} parents first, and
  * `blackboard`, in which a number that is infinite is null. */
-json_t *inspect_brain(const struct server *server, const struct room *room, uint32_t index);
+json_t *inspect_brain(const struct roster *roster, uint32_t index);
 
 #endif

@@ -63,12 +63,12 @@ static void hand_on_profile_news(struct server *server) {
     for (struct account_event event; accounts_take_event(server->accounts, &event);)
         member_handle_account_event(&event);
 
-    struct ban_order *order;
-    for (const struct ban *ban; (ban = bans_take_new(server->bans, &order));) {
+    struct ban_request *request;
+    for (const struct ban *ban; (ban = bans_take_new(server->bans, &request));) {
         uint32_t count = enforce(server, ban);
-        if (order) {
-            order->players_ended = count;
-            order->done(order);
+        if (request) {
+            request->players_disconnected = count;
+            request->done(request);
         }
     }
 }
@@ -230,9 +230,9 @@ bool server_is_idle(const struct server *server) {
            server->transport->ops->is_idle(server->transport);
 }
 
-uint64_t server_rest_ms(const struct server *server) {
+uint64_t server_max_sleep_ms(const struct server *server) {
     return server->context.is_in_fleet ? fleet_next_heartbeat_ms(server->fleet)
-                                       : bans_rest_ms(server->bans);
+                                       : bans_max_sleep_ms(server->bans);
 }
 
 /* ---- Starting and stopping */

@@ -41,7 +41,7 @@ bool server_is_idle(const struct server *server);
 
 /* Even then it needs one this long after the last, in a fleet or after a jump of the wall clock.
  * Otherwise UINT64_MAX. */
-uint64_t server_rest_ms(const struct server *server);
+uint64_t server_max_sleep_ms(const struct server *server);
 
 /* ---- Stopping and restarting */
 

@@ -75,7 +75,7 @@ static void publish_load(struct loop *loop) {
 
 /* Only a tick feeds the watchdog, renews a lease or pings Agones, so a sleep must end in time. */
 static uint64_t max_sleep_ns(const struct loop *loop) {
-    uint64_t heartbeat_ms = server_rest_ms(loop->server);
+    uint64_t heartbeat_ms = server_max_sleep_ms(loop->server);
     uint64_t sleep_ns = heartbeat_ms == ENDLESS ? ENDLESS : heartbeat_ms * NS_PER_MS;
     if (loop->supervisor.interval_ns != 0)
         sleep_ns = MIN(sleep_ns, loop->supervisor.interval_ns);

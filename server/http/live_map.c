@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/core/admin.h"
 #include "server/core/inspect.h"
-#include "server/core/observe.h"
 #include "server/game/rules.h"
 
 static json_t *point(struct vec2 position) {
@@ -25,20 +25,21 @@ static json_t *areas(const struct box *boxes, uint32_t count) {
     return list;
 }
 
-static json_t *instance_of(const struct room_sight *view) {
-    return json_sprintf("%016" PRIx64, view->instance);
+static json_t *instance_of(const struct match_info *match) {
+    return json_sprintf("%016" PRIx64, match->instance);
 }
 
 static json_t *rooms_of(const struct server *server) {
     json_t *list = json_array();
-    for (struct room_sight view = {0}; observe_next_room(server, &view);) {
+    const struct match_info *match;
+    for (uint32_t index = 0; (match = admin_match(server, index)); index++) {
         int chases = 0;
-        for (uint32_t i = 0; i < view.room->world->guardian_count; i++)
-            chases += view.room->guardians[i].state == GUARDIAN_CHASING;
+        for (uint32_t i = 0; i < match->room->world->guardian_count; i++)
+            chases += match->room->guardians[i].state == GUARDIAN_CHASING;
         json_array_insert_new(list, 0,
-                              json_pack("{ss si si si}", "name", view.name, "players",
-                                        (int)view.player_count, "seats", (int)view.room->seat_count,
-                                        "chases", chases));
+                              json_pack("{ss si si si}", "name", match->name, "players",
+                                        (int)match->member_count, "seats",
+                                        (int)match->room->seat_count, "chases", chases));
     }
     return list;
 }
@@ -71,8 +72,8 @@ static json_t *nests_of(const struct world *world) {
     return list;
 }
 
-static json_t *describe_world(const struct room_sight *view) {
-    const struct world *world = view->room->world;
+static json_t *describe_world(const struct match_info *match) {
+    const struct world *world = match->room->world;
     const struct terrain *terrain = &world->terrain;
     json_t *obstacles = json_array();
     for (uint32_t i = 0; i < terrain->obstacle_count; i++)
@@ -80,7 +81,7 @@ static json_t *describe_world(const struct room_sight *view) {
                               json_pack("{so sf}", "box", area(terrain->obstacles[i].box), "height",
                                         terrain->obstacles[i].height));
 
-    return json_pack("{so so sf so so so so so so}", "instance", instance_of(view), "bounds",
+    return json_pack("{so so sf so so so so so so}", "instance", instance_of(match), "bounds",
                      area(terrain->bounds), "safe_x", world->safe_x, "treadmill",
                      area(world->treadmill), "bases", areas(world->bases, world->base_count),
                      "obstacles", obstacles, "hazards",
@@ -90,21 +91,21 @@ static json_t *describe_world(const struct room_sight *view) {
 
 /* ---- The room: all that moves, and its event log from line `since` on */
 
-static json_t *players_of(const struct room_sight *view) {
+static json_t *players_of(const struct match_info *match) {
     json_t *list = json_array();
-    for (uint32_t seat = 0; seat < view->room->seat_count; seat++) {
-        struct player_sight seen;
-        if (!observe_player(view, seat, &seen))
+    for (uint32_t seat = 0; seat < match->room->seat_count; seat++) {
+        const struct member *member = admin_member_at(match, seat);
+        if (!member)
             continue;
-        const struct player *player = seen.player;
+        const struct player *player = member_info(member)->player;
         json_array_append_new(
             list,
             json_pack("{si ss so so so sb sb sb sb}", "id", (int)player->id, "name",
-                      seen.profile->name, "at", point(player->body.position), "facing",
-                      point(player->facing), "look", point(player_look(player)), "carrying",
-                      player->carrying, "chased", player->chased_by != 0, "down",
-                      !player_is_alive(player) || !body_is_free(&player->body, view->room->tick),
-                      "connected", seen.is_connected));
+                      member_account(member)->live.name, "at", point(player->body.position),
+                      "facing", point(player->facing), "look", point(player_look(player)),
+                      "carrying", player->carrying, "chased", player->chased_by != 0, "down",
+                      !player_is_alive(player) || !body_is_free(&player->body, match->room->tick),
+                      "connected", member_info(member)->connection != NULL));
     }
     return list;
 }
@@ -181,16 +182,16 @@ static json_t *traps_of(const struct room *room) {
     return list;
 }
 
-static json_t *describe_room(const struct room_sight *view, uint64_t since) {
-    const struct room *room = view->room;
-    const struct event_log *events = match_watch(view->match);
+static json_t *describe_room(const struct match_info *match, const struct event_log *events,
+                             uint64_t since) {
+    const struct room *room = match->room;
     json_t *lines = json_array();
     for (uint64_t number = event_log_oldest(events, since); events && number < events->count;
          number++)
         json_array_append_new(lines, json_string(events->lines[number % EVENT_LOG_LINES]));
 
-    return json_pack("{so sI so so so so so so sI}", "instance", instance_of(view), "tick",
-                     (json_int_t)room->tick, "players", players_of(view), "guardians",
+    return json_pack("{so sI so so so so so so sI}", "instance", instance_of(match), "tick",
+                     (json_int_t)room->tick, "players", players_of(match), "guardians",
                      guardians_of(room), "creatures", creatures_of(room), "eggs", eggs_of(room),
                      "traps", traps_of(room), "story", lines, "story_next",
                      (json_int_t)(events ? events->count : 0));
@@ -233,19 +234,20 @@ static const char *parameter(struct http_request *request, const char *name) {
 
 static bool answer_about_room(struct server *server, struct http_request *request,
                               const char *path) {
-    struct room_sight view;
-    if (!observe_room(server, parameter(request, "room"), &view))
+    struct match *found = lobby_find(server_lobby(server), parameter(request, "room"));
+    if (!found)
         return false;
+    const struct match_info *match = match_info(found);
     if (strcmp(path, "/api/world") == 0)
-        return answer_json(request, describe_world(&view));
+        return answer_json(request, describe_world(match));
     if (strcmp(path, "/api/room") == 0) {
         uint64_t since = strtoull(parameter(request, "since"), NULL, 10);
-        return answer_json(request, describe_room(&view, since));
+        return answer_json(request, describe_room(match, match_watch(found), since));
     }
     uint32_t index;
     return strcmp(path, "/api/brain") == 0 &&
-           inspect_find_creature(view.room->world, parameter(request, "creature"), &index) &&
-           answer_json(request, inspect_brain(server, view.room, index));
+           inspect_find_creature(match->room->world, parameter(request, "creature"), &index) &&
+           answer_json(request, inspect_brain(&match->roster, index));
 }
 
 bool live_map_answer(struct server *server, uint64_t tick_ns, struct http_request *request,

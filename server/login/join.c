@@ -13,7 +13,7 @@ static bool must_seal(const struct context *context, const struct connection *co
 }
 
 /* Zeros are what a client that forgot to make one would send. */
-static bool is_fit_next_secret(const Nest__Join *message) {
+static bool is_valid_next_secret(const Nest__Join *message) {
     ProtobufCBinaryData next = message->next_secret;
     return next.len == SECRET_BYTES && message->secret.len == SECRET_BYTES &&
            !sodium_is_zero(next.data, SECRET_BYTES) &&
@@ -37,7 +37,7 @@ Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
     if (message->secret.len != 0 &&
         (message->secret.len != SECRET_BYTES || message->token[0] != '\0'))
         return GOODBYE(WRONG_SECRET);
-    if (join->has_next_secret && !is_fit_next_secret(message))
+    if (join->has_next_secret && !is_valid_next_secret(message))
         return GOODBYE(WRONG_SECRET);
 
     snprintf(join->token, sizeof join->token, "%s", message->token);

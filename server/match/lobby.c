@@ -141,7 +141,7 @@ static bool is_full(const struct match *match) {
     return match_info(match)->member_count == match_info(match)->room->seat_count;
 }
 
-static struct match *find_named(const struct lobby *lobby, const char *name) {
+struct match *lobby_find(const struct lobby *lobby, const char *name) {
     for (uint32_t i = 0; i < lobby->info.match_count; i++)
         if (strcmp(match_info(lobby->matches[i])->name, name) == 0)
             return lobby->matches[i];
@@ -174,7 +174,7 @@ static struct match *open_public(struct lobby *lobby) {
     char name[ROOM_NAME_SIZE];
     do
         snprintf(name, sizeof name, "public-%s%" PRIu32, id, ++lobby->info.public_rooms_opened);
-    while (find_named(lobby, name));
+    while (lobby_find(lobby, name));
     return open_match(lobby, name, true);
 }
 
@@ -186,7 +186,7 @@ Nest__Goodbye__Reason lobby_check_seat(const struct lobby *lobby,
     if (server->is_overloaded ||
         lobby->info.counters->players >= server->settings->server.max_players)
         return GOODBYE(SERVER_FULL);
-    const struct match *named = admission->room[0] ? find_named(lobby, admission->room) : NULL;
+    const struct match *named = admission->room[0] ? lobby_find(lobby, admission->room) : NULL;
     return named && is_full(named) ? GOODBYE(ROOM_FULL) : ADMITTED;
 }
 
@@ -204,7 +204,7 @@ static Nest__Goodbye__Reason seat(struct lobby *lobby, const struct connection *
         return refusal;
 
     const char *name = admission->room;
-    struct match *match = name[0] ? find_named(lobby, name) : find_public(lobby);
+    struct match *match = name[0] ? lobby_find(lobby, name) : find_public(lobby);
     if (!match) {
         /* Every new room is a fresh roll of the nests, so nobody may open them at will. */
         struct rate allowed = {lobby->server->settings->limits.named_rooms_per_minute, MINUTE_MS};

@@ -25,6 +25,9 @@ const struct lobby_info *lobby_info(const struct lobby *lobby);
 /* Newest first. NULL past the last. */
 struct match *lobby_match(const struct lobby *lobby, uint32_t index);
 
+/* By its exact name, or NULL. */
+struct match *lobby_find(const struct lobby *lobby, const char *name);
+
 /* The members of all of them, in turn. Start with `cursor` at 0. */
 struct member *lobby_next_member(const struct lobby *lobby, uint32_t *cursor);
 

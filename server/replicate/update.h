@@ -12,6 +12,13 @@ struct roster {
     const struct profile *profiles[ROOM_SIZE_MAX]; /* NULL for an empty seat */
 };
 
+/* NULL unless that entity is a player who is in the room. */
+static inline const char *roster_name(const struct roster *roster, uint32_t entity) {
+    uint32_t seat = entity_index(entity);
+    bool is_here = entity_kind(entity) == ENTITY_PLAYER && roster->room->players[seat].id == entity;
+    return is_here ? roster->profiles[seat]->name : NULL;
+}
+
 /* What everybody may know of one step. Action results are private, and left out. */
 Nest__Update *update_from_events(struct arena *arena, const struct roster *roster,
                                  const struct game_events *events);

@@ -110,7 +110,7 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
 }
 
 static bool read_text(char *to, size_t size, const char *from) {
-    return (from[0] == '\0' || sentence_is_fit(from)) &&
+    return (from[0] == '\0' || sentence_is_valid(from)) &&
            (size_t)snprintf(to, size, "%s", from) < size;
 }
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "server/core/admin.h"
-#include "server/core/observe.h"
 #include "server/game/pack.h"
 #include "server/restart/save_format.h"
 #include "tests/client/device.h"
@@ -514,11 +513,9 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     ck_assert_int_eq(job.status, STORE_OK);
 
     boot(NULL);
-    struct room_sight room = {0};
-    struct player_sight player;
-    ck_assert(observe_next_room(rig.server, &room));
-    ck_assert(!observe_player(&room, 0, &player));
-    ck_assert(observe_player(&room, 1, &player));
+    const struct match_info *match = admin_match(rig.server, 0);
+    ck_assert(!admin_member_at(match, 0));
+    ck_assert(admin_member_at(match, 1));
     await_closing(deleted, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
     await_play();
     ck_assert(rig_stats(&rig).play.players == 1 && status_of(other).reconnects == 1);

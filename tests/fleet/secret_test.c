@@ -16,14 +16,14 @@ static void revoke_on(struct harness *harness, const struct client *client) {
     server_follow_replacement(harness->server, &job);
 }
 
-static void mark_done(struct ban_order *order) {
+static void mark_done(struct ban_request *order) {
     order->done = NULL;
 }
 
 static void ban_for_an_hour(struct harness *harness, const struct client *client) {
-    struct ban_order order = {.ban = {.subject.player = client->welcome->profile->id,
-                                      .credential = credential_of_secret(client->secret)},
-                              .done = mark_done};
+    struct ban_request order = {.ban = {.subject.player = client->welcome->profile->id,
+                                        .credential = credential_of_secret(client->secret)},
+                                .done = mark_done};
     order.ban.created_unix_ms =
         bans_unix_ms(server_bans(harness->server), harness->tick * 1000 / SECOND_TICKS);
     order.ban.expires_unix_ms = order.ban.created_unix_ms + HOUR_MS;

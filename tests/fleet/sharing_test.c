@@ -3,7 +3,7 @@
 #include "server/core/admin.h"
 #include "tests/fleet/cluster.h"
 
-static void ignore(struct ban_order *order) {
+static void ignore(struct ban_request *order) {
     (void)order;
 }
 
@@ -12,10 +12,10 @@ TEST(a_ban_and_its_lifting_reach_every_server) {
     struct client *bystander = harness_join(second, VISITOR(0));
     for (int round = 0; round < 2; round++) {
         struct client *pest = harness_join(second, VISITOR(0));
-        struct ban_order order = {.ban = {.subject.player = pest->welcome->profile->id,
-                                          .credential = cluster_find(pest).credential,
-                                          .expires_unix_ms = BAN_FOREVER},
-                                  .done = ignore};
+        struct ban_request order = {.ban = {.subject.player = pest->welcome->profile->id,
+                                            .credential = cluster_find(pest).credential,
+                                            .expires_unix_ms = BAN_FOREVER},
+                                    .done = ignore};
         ck_assert(bans_impose(server_bans(first->server), &order));
         harness_expect_goodbye(second, pest, REASON(BANNED));
         cluster_settle();

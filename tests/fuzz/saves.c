@@ -87,8 +87,8 @@ static void order(struct stage *stage, struct puppet *puppet, uint64_t player,
 /* ---- Running */
 
 static bool has_only_yards(const struct server *server) {
-    for (struct room_sight sight = {0}; observe_next_room(server, &sight);)
-        if (sight.room->world->nest_count > COUNT_OF((struct puppet){0}.eggs))
+    for (uint32_t at = 0; admin_match(server, at); at++)
+        if (admin_match(server, at)->room->world->nest_count > COUNT_OF((struct puppet){0}.eggs))
             return false;
     return true;
 }
@@ -118,8 +118,8 @@ static void resume_and_play(struct stage *stage) {
 }
 
 static bool has_room_about_to_wrap(const struct server *server) {
-    for (struct room_sight sight = {0}; observe_next_room(server, &sight);) {
-        const char *fault = room_find_fault(sight.room);
+    for (uint32_t at = 0; admin_match(server, at); at++) {
+        const char *fault = room_find_fault(admin_match(server, at)->room);
         ck_assert_msg(!fault || strstr(fault, "about to wrap"), "%s", fault);
         if (fault)
             return true;

@@ -75,11 +75,11 @@ TEST(a_killed_player_dies_once_and_respawns) {
 TEST(an_operators_words_are_one_short_line) {
     char longest[SENTENCE_MAX_BYTES + 2] = {0};
     memset(longest, 'x', SENTENCE_MAX_BYTES);
-    ck_assert(sentence_is_fit(longest) && sentence_is_fit("<b>Zoë</b> 100%"));
+    ck_assert(sentence_is_valid(longest) && sentence_is_valid("<b>Zoë</b> 100%"));
     longest[SENTENCE_MAX_BYTES] = 'x';
     const char *unfit[] = {longest, "", "  ", "two\nlines", "\x1b[2J", "half \xc3"};
     for (size_t i = 0; i < sizeof unfit / sizeof unfit[0]; i++)
-        ck_assert(!sentence_is_fit(unfit[i]));
+        ck_assert(!sentence_is_valid(unfit[i]));
 }
 
 /* ---- Gifts */

@@ -15,40 +15,40 @@ static int64_t now_unix_ms(const struct harness *harness) {
     return START_UNIX_MS + (int64_t)harness->tick * 1000 / SECOND_TICKS;
 }
 
-static struct ban_order on_range(uint32_t network, uint32_t prefix_bits) {
-    return (struct ban_order){.ban = {.subject = {.network = network, .prefix_bits = prefix_bits},
-                                      .expires_unix_ms = BAN_FOREVER}};
+static struct ban_request on_range(uint32_t network, uint32_t prefix_bits) {
+    return (struct ban_request){.ban = {.subject = {.network = network, .prefix_bits = prefix_bits},
+                                        .expires_unix_ms = BAN_FOREVER}};
 }
 
-static struct ban_order on_player(struct harness *harness, const struct client *client) {
+static struct ban_request on_player(struct harness *harness, const struct client *client) {
     struct store_find find = {0};
     snprintf(find.who, sizeof find.who, "%" PRIu64, client->welcome->profile->id);
     harness_ask_store(harness, &(struct store_job){STORE_FIND, .find = &find});
-    struct ban_order order = {.ban = {.subject.player = find.profile.id,
-                                      .credential = find.credential,
-                                      .expires_unix_ms = BAN_FOREVER}};
+    struct ban_request order = {.ban = {.subject.player = find.profile.id,
+                                        .credential = find.credential,
+                                        .expires_unix_ms = BAN_FOREVER}};
     profile_clear(&find.profile);
     return order;
 }
 
-static void mark_done(struct ban_order *order) {
+static void mark_done(struct ban_request *order) {
     order->done = NULL;
 }
 
-static bool give(struct harness *harness, struct ban_order *order) {
+static bool give(struct harness *harness, struct ban_request *order) {
     order->done = mark_done;
     return bans_impose(server_bans(harness->server), order);
 }
 
 /* Returns how many players' play it ended. */
-static uint32_t impose(struct harness *harness, struct ban_order order) {
+static uint32_t impose(struct harness *harness, struct ban_request order) {
     ck_assert(give(harness, &order));
     RUN_UNTIL(harness, !order.done);
     ck_assert_int_eq(order.job.status, STORE_OK);
-    return order.players_ended;
+    return order.players_disconnected;
 }
 
-static void lift(struct harness *harness, struct ban_order order) {
+static void lift(struct harness *harness, struct ban_request order) {
     order.done = mark_done;
     bans_lift(server_bans(harness->server), &order);
     RUN_UNTIL(harness, !order.done);
@@ -64,7 +64,7 @@ TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
     struct harness *harness = START(NULL);
     struct client *cheat = harness_join(harness, VISITOR(.host = NETWORK, .is_sealed = true));
     struct client *sister = harness_join(harness, VISITOR(.host = NETWORK));
-    struct ban_order order = on_player(harness, cheat);
+    struct ban_request order = on_player(harness, cheat);
     order.ban.expires_unix_ms = now_unix_ms(harness) + HOUR_MS * 3 / 2;
     strcpy(order.ban.reason, "rude");
 
@@ -114,7 +114,7 @@ TEST(a_ban_on_an_address_ends_a_character_that_waits_for_its_link) {
 
 TEST(a_login_that_was_with_the_store_when_the_ban_came_is_refused) {
     struct harness *harness = START(NULL);
-    struct ban_order order = on_range(NETWORK, 32);
+    struct ban_request order = on_range(NETWORK, 32);
     test_store_stall(harness->store, true);
     ck_assert(give(harness, &order));
     struct client *client = harness_connect(harness, VISITOR(.host = NETWORK));
@@ -130,7 +130,7 @@ TEST(a_login_that_was_with_the_store_when_the_ban_came_is_refused) {
 TEST(a_ban_that_cannot_be_stored_fails_and_changes_nothing) {
     struct harness *harness = START(NULL);
     struct client *client = harness_join(harness, VISITOR(.host = NETWORK));
-    struct ban_order order = on_range(NETWORK, 32);
+    struct ban_request order = on_range(NETWORK, 32);
     test_store_fail_commits(harness->store, true);
     ck_assert(give(harness, &order));
     RUN_UNTIL(harness, !order.done);
@@ -143,7 +143,7 @@ TEST(a_ban_that_cannot_be_stored_fails_and_changes_nothing) {
 
 TEST(a_ban_outlasts_a_crash_then_lapses_and_is_cleared) {
     struct harness *harness = START(NULL);
-    struct ban_order brief = on_range(NETWORK, 32);
+    struct ban_request brief = on_range(NETWORK, 32);
     brief.ban.expires_unix_ms = START_UNIX_MS + 5000;
     impose(harness, brief);
     impose(harness, on_range(NETWORK + 1, 32));
@@ -162,7 +162,7 @@ TEST(a_ban_outlasts_a_crash_then_lapses_and_is_cleared) {
 TEST(a_ban_lapses_on_time_even_if_it_cannot_be_cleared) {
     struct harness *harness = START(NULL);
     struct client *client = harness_join(harness, VISITOR(0));
-    struct ban_order order = on_player(harness, client);
+    struct ban_request order = on_player(harness, client);
     order.ban.expires_unix_ms = now_unix_ms(harness) + 3000;
     impose(harness, order);
     harness_run(harness, 2 * SECOND_TICKS);
@@ -177,7 +177,7 @@ TEST(a_ban_lapses_on_time_even_if_it_cannot_be_cleared) {
 TEST(of_several_bans_the_player_is_told_of_the_longest) {
     struct harness *harness = START(NULL);
     for (uint32_t i = 0; i < 3; i++) {
-        struct ban_order order = on_range(NETWORK, 24 + i);
+        struct ban_request order = on_range(NETWORK, 24 + i);
         order.ban.expires_unix_ms = START_UNIX_MS + (i == 1 ? 5 * HOUR_MS : HOUR_MS);
         impose(harness, order);
     }
@@ -189,8 +189,8 @@ TEST(a_full_list_takes_no_new_ban_but_one_in_it_can_be_changed) {
     struct harness *harness = START(NULL);
     for (uint32_t i = 1; i < BANS_MAX; i++)
         harness->bans->bans[harness->bans->count++] = on_range(NETWORK + i, 32).ban;
-    struct ban_order last = on_range(NETWORK, 32);
-    struct ban_order extra = on_range(NETWORK, 24);
+    struct ban_request last = on_range(NETWORK, 32);
+    struct ban_request extra = on_range(NETWORK, 24);
 
     ck_assert(give(harness, &last));
     ck_assert(!give(harness, &extra));
@@ -234,7 +234,7 @@ TEST(a_new_secret_is_no_way_round_a_ban) {
 TEST(a_ban_that_a_new_secret_overtook_is_not_reported_as_done) {
     struct harness *harness = START(NULL);
     struct client *cheat = harness_join(harness, VISITOR(0));
-    struct ban_order order = on_player(harness, cheat);
+    struct ban_request order = on_player(harness, cheat);
     revoke_secret(harness, cheat);
     ck_assert(give(harness, &order));
     RUN_UNTIL(harness, !order.done);
@@ -251,7 +251,7 @@ static void run_with_clock_off_by(struct harness *harness, int64_t error_ms, uin
 
 /* As nestctl does it. */
 static void ban_for(struct harness *harness, uint32_t host, int64_t duration_ms) {
-    struct ban_order order = on_range(host, 32);
+    struct ban_request order = on_range(host, 32);
     order.ban.created_unix_ms =
         bans_unix_ms(server_bans(harness->server), harness->tick * 1000 / SECOND_TICKS);
     order.ban.expires_unix_ms = order.ban.created_unix_ms + duration_ms;

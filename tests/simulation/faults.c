@@ -90,7 +90,7 @@ static void run_admin_action(struct simulation *simulation) {
     struct server *server = simulation->server;
     struct user *user = anybody(simulation);
     const struct member *member =
-        host_is_serving(simulation->host) ? observe_member(server, user->player) : NULL;
+        host_is_serving(simulation->host) ? admin_member(server, user->player) : NULL;
     if (!member)
         return;
     const struct account_info *account = member_account(member);

@@ -4,7 +4,7 @@
 #ifndef TESTS_SUPPORT_TEST_SERVER_H
 #define TESTS_SUPPORT_TEST_SERVER_H
 
-#include "server/core/observe.h"
+#include "server/core/admin.h"
 #include "server/restart/validate.h"
 #include "tests/support/fake_network.h"
 #include "tests/support/test_store.h"

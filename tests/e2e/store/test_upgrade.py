@@ -58,7 +58,8 @@ def in_force(bans):
 def assert_whole(daemon, facts):
     player = facts["player"]
     assert daemon.public_key == facts["public_key"]
-    assert daemon.ask("player", "export", f"id:{player['id']}") == player
+    exported = daemon.ask("player", "export", f"id:{player['id']}")
+    assert exported == dict.fromkeys(exported, 0) | player  # a later field starts at 0
     assert daemon.ask("status")["eggs_delivered"] == facts["eggs_delivered"]
     assert in_force(daemon.ask("bans")["bans"]) == in_force(facts["bans"])
     if facts["bans"]:

@@ -1,6 +1,6 @@
 #include "tests/simulation/checks/restart.h"
 
-#include "server/core/observe.h"
+#include "server/core/admin.h"
 #include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/user.h"
 
@@ -22,7 +22,7 @@ void restart_note_stop(struct simulation *simulation) {
     }
     for (uint32_t i = 0; i < simulation->user_count; i++) {
         struct user *user = &simulation->users[i];
-        const struct member *found = observe_member(server, user->player);
+        const struct member *found = admin_member(server, user->player);
         const struct member_info *member = found ? member_info(found) : NULL;
         bool is_awaited = user->is_playing && member && member->connection &&
                           session_has_had_input(member->session) &&

@@ -1,1 +1,0 @@
-#include "server/util/thread.h"
