@@ -43,7 +43,7 @@ enum { BAN_TEXT_SIZE = 128 + BAN_REASON_SIZE };
 bool bans_check(const struct bans *bans, uint32_t host, const struct credential *player,
                 char text[BAN_TEXT_SIZE]);
 
-/* The next ban that has newly come into force, for the tick to put its players out. If `order` is
+/* The next ban that has newly come into force, for the tick to put its players out. If `request` is
  * not NULL, the tick then answers it. */
 const struct ban *bans_take_new(struct bans *bans, struct ban_request **request);
 
