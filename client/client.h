@@ -126,7 +126,7 @@ const struct slot_history *nc_bodies_history(const struct nest_client *client, u
 /* ---- room.c. A bad Welcome leaves the last room, and the profile, as they were. */
 enum nest_error nc_room_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
 enum nest_error nc_room_read_update(struct nest_client *client, const Nest__Update *update);
-enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules *rules);
+enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules *message);
 void nc_room_free(struct nest_client *client);
 
 /* ---- map.c */

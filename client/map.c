@@ -216,14 +216,14 @@ enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
     return NEST_OK;
 }
 
-void nc_map_release(struct nc_map **maps, const struct nest_map *public) {
-    struct nc_map *map = (struct nc_map *)public;
-    if (!map || --map->users > 0)
+void nc_map_release(struct nc_map **maps, const struct nest_map *map) {
+    struct nc_map *shared = (struct nc_map *)map;
+    if (!shared || --shared->users > 0)
         return;
-    while (*maps != map)
+    while (*maps != shared)
         maps = &(*maps)->next;
-    *maps = map->next;
-    destroy(map);
+    *maps = shared->next;
+    destroy(shared);
 }
 
 const struct terrain *nc_map_terrain(const struct nest_map *map) {

@@ -32,11 +32,9 @@ static inline bool is_text(const char *text, size_t size) {
 
 /* For the caller's text, which the server will check: copies it if it fits. NULL is empty. */
 static inline bool copy_argument(char *to, size_t size, const char *text) {
-    if (!text)
-        text = "";
-    size_t length = strnlen(text, size);
+    size_t length = text ? strnlen(text, size) : 0;
     if (length < size)
-        memcpy(to, text, length + 1);
+        memcpy(to, text ? text : "", length + 1);
     return length < size;
 }
 
