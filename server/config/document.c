@@ -358,7 +358,7 @@ static bool read_bytes(const char *path, char *text, size_t *length, struct repo
 }
 
 bool document_read_file(config_t *tree, const char *path, struct report *report) {
-    char *text = malloc(DOCUMENT_BYTES_MAX + 1);
+    char *text = calloc(1, DOCUMENT_BYTES_MAX + 1);
     if (!text)
         return report_line(report, 0, "out of memory");
     size_t length = 0;

@@ -212,8 +212,10 @@ bool traps_meet_creature(struct room *room, struct creature *creature, struct ve
 
 /* ---- Any tool */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `group` names a member */
 #define TOOL_ROW(tool, action, group, refusal, use)                                                \
     [tool] = {action, offsetof(struct settings, group.cooldown), refusal, use},
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct {
     enum action_kind action;

@@ -57,7 +57,7 @@ struct playback {
 struct playback play_back(const void *bytes, size_t size);
 
 static inline struct playback play_back_tape(const struct tape *tape) {
-    return play_back(tape->pen.bytes, tape->pen.size);
+    return play_back(tape->writer.bytes, tape->writer.size);
 }
 
 #define ASSERT_SAYS(playback, words)                                                               \
