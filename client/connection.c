@@ -12,7 +12,9 @@
 enum { TOKEN_SIZE = 901 };
 
 struct nc_connection {
+    /* Of one link, and all zeros between links. */
     uint32_t link;
+    bool is_sealed;
     struct seal seal;
     struct noise_key_pair ephemeral;
 
@@ -153,10 +155,6 @@ struct link_info nc_connection_describe(const struct nest_client *client) {
     return link;
 }
 
-static bool is_sealed(const struct nest_client *client) {
-    return !client->failover.is_plain && client->phase >= PHASE_JOINING;
-}
-
 bool nc_connection_send(struct nest_client *client, enum channel channel,
                         const ProtobufCMessage *message) {
     struct transport *transport = client->socket->transport;
@@ -165,7 +163,7 @@ bool nc_connection_send(struct nest_client *client, enum channel channel,
     size_t size;
     if (!wire_pack(message, plain, sizeof plain, &size))
         return false;
-    if (!is_sealed(client))
+    if (!connection->is_sealed)
         return transport->ops->send(transport, connection->link, channel, plain, size);
 
     size_t sealed_size = seal_wrap(&connection->seal, channel, plain, size, sealed);
@@ -174,7 +172,7 @@ bool nc_connection_send(struct nest_client *client, enum channel channel,
 }
 
 bool nc_connection_unseal(struct nest_client *client, struct transport_event *packet) {
-    if (!is_sealed(client))
+    if (!client->connection->is_sealed)
         return true;
     uint8_t *out = client->socket->unsealed;
     if (packet->size > SERVER_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES ||
@@ -230,9 +228,11 @@ enum nest_error nc_connection_read_handshake(struct nest_client *client,
     sodium_memzero(&connection->ephemeral, sizeof connection->ephemeral);
 
     enum nest_error error = nc_failover_check_key(&client->failover, key);
-    if (!error)
-        send_join(client);
-    return error;
+    if (error)
+        return error;
+    connection->is_sealed = true;
+    send_join(client);
+    return NEST_OK;
 }
 
 static bool is_new_guest(const struct nc_connection *connection) {
