@@ -3,7 +3,7 @@
 #ifndef CLIENT_SIM_AUDIT_H
 #define CLIENT_SIM_AUDIT_H
 
-#include "client-sim/tally.h"
+#include "client-sim/counters.h"
 #include "client/nestclient.h"
 
 /* `is_returning`: they have played before. `violations` is borrowed. NULL when out of memory. */

@@ -52,26 +52,26 @@ enum bot_kind mix_deal(struct mix *mix) {
 
 /* ---- Navigation data */
 
-struct bot_atlas {
+struct nav_cache {
     struct map_nav *maps;
 };
 
-struct bot_atlas *bot_atlas_create(void) {
-    return calloc(1, sizeof(struct bot_atlas));
+struct nav_cache *nav_cache_create(void) {
+    return calloc(1, sizeof(struct nav_cache));
 }
 
-void bot_atlas_destroy(struct bot_atlas *atlas) {
-    while (atlas && atlas->maps) {
-        struct map_nav *map_nav = atlas->maps;
-        atlas->maps = map_nav->next;
+void nav_cache_destroy(struct nav_cache *nav_cache) {
+    while (nav_cache && nav_cache->maps) {
+        struct map_nav *map_nav = nav_cache->maps;
+        nav_cache->maps = map_nav->next;
         nav_destroy(map_nav->ways.nav);
         free(map_nav);
     }
-    free(atlas);
+    free(nav_cache);
 }
 
-const struct map_nav *bot_atlas_find(struct bot_atlas *atlas, const struct nest_map *map) {
-    for (const struct map_nav *map_nav = atlas->maps; map_nav; map_nav = map_nav->next)
+const struct map_nav *nav_cache_find(struct nav_cache *nav_cache, const struct nest_map *map) {
+    for (const struct map_nav *map_nav = nav_cache->maps; map_nav; map_nav = map_nav->next)
         if (map_nav->fingerprint == map->fingerprint)
             return map_nav;
 
@@ -86,18 +86,18 @@ const struct map_nav *bot_atlas_find(struct bot_atlas *atlas, const struct nest_
         return NULL;
     }
     map_nav->fingerprint = map->fingerprint;
-    map_nav->next = atlas->maps;
-    return atlas->maps = map_nav;
+    map_nav->next = nav_cache->maps;
+    return nav_cache->maps = map_nav;
 }
 
 /* ---- A bot */
 
-struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
+struct bot *bot_create(struct nav_cache *nav_cache, struct nest_client *client,
                        const struct bot_options *options) {
     struct bot *bot = calloc(1, sizeof *bot);
     if (bot)
         *bot = (struct bot){
-            .atlas = atlas, .client = client, .options = *options, .rng = {options->seed}};
+            .nav_cache = nav_cache, .client = client, .options = *options, .rng = {options->seed}};
     return bot;
 }
 
@@ -146,7 +146,7 @@ static void on_result(struct bot *bot, const struct nest_result *result) {
         rest(bot, result->outcome == NEST_OUTCOME_SOMEONE_WAS_FASTER ? 0.3 : 2);
 }
 
-void bot_notice(struct bot *bot, const struct nest_event *event) {
+void bot_handle_event(struct bot *bot, const struct nest_event *event) {
     bot_handle_progress_event(bot, event);
     if (event->kind == NEST_EVENT_JOINED)
         start_afresh(bot);
@@ -377,7 +377,7 @@ static bool make_input(struct bot *bot) {
 
     struct surroundings *surroundings = &bot->surroundings;
     if (!surroundings->map_nav || surroundings->map_nav->fingerprint != bot->map->fingerprint)
-        surroundings->map_nav = bot_atlas_find(bot->atlas, bot->map);
+        surroundings->map_nav = nav_cache_find(bot->nav_cache, bot->map);
     if (!surroundings->map_nav)
         return false;
     surroundings->position = vec2_from_point(bot->self.position);

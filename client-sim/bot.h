@@ -29,8 +29,8 @@ enum bot_kind mix_deal(struct mix *mix);
 
 /* The navigation data of each map, built when a bot first sees it. One serves a whole swarm,
  * on any number of sockets, and must outlive its bots. NULL when out of memory. */
-struct bot_atlas *bot_atlas_create(void);
-void bot_atlas_destroy(struct bot_atlas *atlas);
+struct nav_cache *nav_cache_create(void);
+void nav_cache_destroy(struct nav_cache *nav_cache);
 
 struct bot_options {
     enum bot_kind kind;
@@ -42,13 +42,13 @@ struct bot_options {
 };
 
 /* The client is borrowed, and need not have joined yet. NULL when out of memory. */
-struct bot *bot_create(struct bot_atlas *atlas, struct nest_client *client,
+struct bot *bot_create(struct nav_cache *nav_cache, struct nest_client *client,
                        const struct bot_options *options);
 void bot_destroy(struct bot *bot);
 void bot_prefetch(const struct bot *bot);
 
 /* Pass on each of the client's events, in order. */
-void bot_notice(struct bot *bot, const struct nest_event *event);
+void bot_handle_event(struct bot *bot, const struct nest_event *event);
 
 /* Call once a tick, after the events. Acts and sends this tick's input, if the client is playing.
  * False when out of memory. */

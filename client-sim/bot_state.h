@@ -85,7 +85,7 @@ struct threat {
 };
 
 struct bot {
-    struct bot_atlas *atlas;
+    struct nav_cache *nav_cache;
     struct nest_client *client;
     struct bot_options options;
     struct rng rng;
@@ -108,7 +108,7 @@ struct bot {
 };
 
 /* It lasts as long as the cache. NULL when out of memory. */
-const struct map_nav *bot_atlas_find(struct bot_atlas *atlas, const struct nest_map *map);
+const struct map_nav *nav_cache_find(struct nav_cache *nav_cache, const struct nest_map *map);
 
 /* ---- bot_actions.c */
 

@@ -71,7 +71,7 @@ static uint32_t wanted_egg(const struct bot *bot) {
 
 /* Inputs from now on claim that the player was looking at this tick. */
 static void tamper_claim_view(struct nest_client *client, uint32_t tick) {
-    client->display.drawn_tick = tick;
+    client->drawn_tick = tick;
 }
 
 /* Sends an action of this link once more, under the id that it was answered by. */
@@ -86,7 +86,7 @@ static void tamper_replay_action(struct nest_client *client, uint32_t id, enum n
     message.sequence = client->prediction.sequence;
     message.n_actions = 1;
     message.actions = &list;
-    (void)client_send(client, CHANNEL_INPUTS, &message.base);
+    (void)nc_connection_send(client, CHANNEL_INPUTS, &message.base);
 }
 
 /* ---- The pace of inputs */

@@ -4,7 +4,7 @@
 #ifndef CLIENT_SIM_CHECKER_H
 #define CLIENT_SIM_CHECKER_H
 
-#include "client-sim/tally.h"
+#include "client-sim/counters.h"
 #include "client/nestclient.h"
 
 /* All are borrowed, and must outlive the checker. */

@@ -20,7 +20,7 @@ enum { PROGRESS_TERMINAL_SECONDS = 1, PROGRESS_LOG_SECONDS = 5 };
 /* ---- The report, for people and for programs */
 
 struct report {
-    const struct tally *tally;
+    const struct sim_counters *counters;
     const struct measures *measures; /* as they stood before the bots began to leave */
     const struct outages *outages;
     int64_t unix_offset_ms; /* from their clock to the wall's */
@@ -46,7 +46,7 @@ static void print_times(FILE *out, const char *label, const struct histogram *ti
 }
 
 static void print_fleet(const struct report *report, FILE *out) {
-    const uint64_t *counts = report->tally->counts;
+    const uint64_t *counts = report->counters->counts;
     if (counts[COUNT_REDIRECTS] + counts[COUNT_HOPS] + counts[COUNT_OTHER_TRIES] > 0)
         fprintf(out,
                 "fleet       %" PRIu64 " redirects, %" PRIu64 " moves, %" PRIu64 " hops (%" PRIu64
@@ -62,7 +62,7 @@ static void print_fleet(const struct report *report, FILE *out) {
 }
 
 static void report_print(const struct report *report, FILE *out) {
-    const uint64_t *counts = report->tally->counts;
+    const uint64_t *counts = report->counters->counts;
     const struct measures *measures = report->measures;
     if (counts[COUNT_JOINED] > report->bots)
         fprintf(out, "bots        %u at a time, %" PRIu64, report->bots, counts[COUNT_JOINED]);
@@ -89,17 +89,17 @@ static void report_print(const struct report *report, FILE *out) {
     print_times(out, "round trip", &measures->round_trip);
     print_times(out, "actions", &measures->action);
     print_times(out, "confirming", &measures->confirm);
-    print_times(out, "logging in", &report->tally->login);
-    if (report->tally->pause.count > 0)
+    print_times(out, "logging in", &report->counters->login);
+    if (report->counters->pause.count > 0)
         fprintf(out,
                 "pauses      %u ms at the longest; %" PRIu64 " of %" PRIu64
                 " carriers kept their egg\n",
-                histogram_percentile(&report->tally->pause, 100), counts[COUNT_CARRIERS_RESUMED],
+                histogram_percentile(&report->counters->pause, 100), counts[COUNT_CARRIERS_RESUMED],
                 counts[COUNT_CARRIERS_CUT_OFF]);
     print_fleet(report, out);
     fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
             report->late_percent);
-    fprintf(out, "violations  %" PRIu64 "\n", report->tally->violations.count);
+    fprintf(out, "violations  %" PRIu64 "\n", report->counters->violations.count);
 }
 
 static json_t *json_rounded(double value) {
@@ -142,13 +142,13 @@ static bool report_print_json(const struct report *report, FILE *out) {
     int failed = json_object_set_new(root, "bots", json_integer(report->bots));
     for (enum count count = 0; count < COUNT_KINDS; count++)
         failed |= json_object_set_new(root, count_name(count),
-                                      json_integer((json_int_t)report->tally->counts[count]));
+                                      json_integer((json_int_t)report->counters->counts[count]));
 
     const struct {
         const char *key;
         json_t *value;
     } rest[] = {
-        {"violations", json_integer((json_int_t)report->tally->violations.count)},
+        {"violations", json_integer((json_int_t)report->counters->violations.count)},
         {"seconds", json_rounded(report->seconds)},
         {"snapshot_hz", json_rounded(measures_rate(measures, measures->snapshots))},
         {"snapshots_missed", json_integer((json_int_t)measures->snapshots_missed)},
@@ -157,8 +157,8 @@ static bool report_print_json(const struct report *report, FILE *out) {
         {"rtt_ms", json_times(&measures->round_trip)},
         {"action_ms", json_times(&measures->action)},
         {"confirm_ms", json_times(&measures->confirm)},
-        {"login_ms", json_times(&report->tally->login)},
-        {"pause_ms", json_times(&report->tally->pause)},
+        {"login_ms", json_times(&report->counters->login)},
+        {"pause_ms", json_times(&report->counters->pause)},
         {"sim_cpu_percent", json_rounded(report->cpu_percent)},
         {"sim_late_percent", json_rounded(report->late_percent)},
         {"sim_overloaded", json_boolean(report_is_overloaded(report))},
@@ -179,7 +179,7 @@ static bool report_print_json(const struct report *report, FILE *out) {
 
 struct run {
     struct sim_options options;
-    struct tally tally;
+    struct sim_counters counters;
     struct measures measures;
     struct swarm_records records;
     struct swarm *swarm;
@@ -232,13 +232,13 @@ static void show_progress(struct run *run) {
     if (run->options.quiet || seconds < run->progress_seconds + period)
         return;
     run->progress_seconds = floor(seconds);
-    const uint64_t *counts = run->tally.counts;
+    const uint64_t *counts = run->counters.counts;
     clear_progress(run);
     fprintf(stderr,
             "%4.0f s: %u playing, %" PRIu64 " taken, %" PRIu64 " delivered, %" PRIu64
             " caught, %" PRIu64 " violations%c",
             run->progress_seconds, swarm_stats(run->swarm).playing, counts[COUNT_PICKUPS],
-            counts[COUNT_DELIVERIES], counts[COUNT_CATCHES], run->tally.violations.count,
+            counts[COUNT_DELIVERIES], counts[COUNT_CATCHES], run->counters.violations.count,
             run->on_terminal ? '\r' : '\n');
 }
 
@@ -278,7 +278,7 @@ static void join(struct run *run) {
     clear_progress(run);
     if (!run->options.quiet)
         fprintf(stderr, "nestsim: %" PRIu64 " of %u bots joined in %.1f s\n",
-                run->tally.counts[COUNT_JOINED], run->options.bots,
+                run->counters.counts[COUNT_JOINED], run->options.bots,
                 now_seconds() - run->began_seconds);
 }
 
@@ -292,17 +292,17 @@ static struct report measure(struct run *run) {
     double began = now_seconds(), began_cpu = cpu_seconds();
     struct swarm_stats before = swarm_stats(run->swarm);
     /* An early bot can deliver before the last has joined, and only a warm-up leaves that out. */
-    run->measures = run->tally.measures;
-    memset(&run->tally.measures, 0, sizeof run->tally.measures);
+    run->measures = run->counters.measures;
+    memset(&run->counters.measures, 0, sizeof run->counters.measures);
     if (run->options.warm_up_seconds == 0)
-        run->tally.measures.confirm = run->measures.confirm;
+        run->counters.measures.confirm = run->measures.confirm;
     play(run, run->options.seconds > 0 ? run->options.seconds : HUGE_VAL);
 
     double seconds = now_seconds() - began;
     struct swarm_stats after = swarm_stats(run->swarm);
-    run->measures = run->tally.measures;
+    run->measures = run->counters.measures;
     return (struct report){
-        .tally = &run->tally,
+        .counters = &run->counters,
         .measures = &run->measures,
         .outages = run->records.outages,
         .unix_offset_ms = unix_offset_ms(),
@@ -327,7 +327,7 @@ static void leave(struct run *run) {
     while (take_turn(run))
         continue;
     /* The slowest confirmations are the likeliest to have come after the end. */
-    run->measures.confirm = run->tally.measures.confirm;
+    run->measures.confirm = run->counters.measures.confirm;
 
     /* Stay to acknowledge the server's last messages, or it would keep repeating them. */
     struct impairment link = run->options.impairment;
@@ -352,7 +352,8 @@ static int conclude(const struct run *run, const struct report *report) {
         perror("nestsim: cannot write the report");
         return EXIT_FAILURE;
     }
-    bool clean = run->tally.violations.count == 0 && run->tally.counts[COUNT_JOIN_FAILURES] == 0;
+    bool clean =
+        run->counters.violations.count == 0 && run->counters.counts[COUNT_JOIN_FAILURES] == 0;
     return clean && !run->failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -404,10 +405,10 @@ int main(int argc, char **argv) {
         !open_ledger(run.options.ledger, &run.records.ledger))
         return EXIT_USAGE;
 
-    run.tally.violations.log = stderr;
+    run.counters.violations.log = stderr;
     run.on_terminal = isatty(STDERR_FILENO);
     run.began_seconds = now_seconds();
-    run.swarm = swarm_create(&run.options, servers, run.records, &run.tally);
+    run.swarm = swarm_create(&run.options, servers, run.records, &run.counters);
     if (!run.swarm) {
         fprintf(stderr, "nestsim: cannot open the bots' sockets: %s\n", strerror(errno));
         return EXIT_FAILURE;

@@ -1,7 +1,7 @@
 #include "client-sim/swarm.h"
 
-#include "client-sim/actor.h"
-#include "client-sim/traveller.h"
+#include "client-sim/hopper.h"
+#include "client-sim/sim_player.h"
 #include "client/socket_transport.h"
 #include "proto/terms.h"
 #include "server/game/rng.h"
@@ -40,10 +40,10 @@ enum churn_move {
 
 /* A place in the swarm. Under --churn, one bot after another fills it. */
 struct member {
-    uint32_t number;             /* counted from 1 */
-    struct actor *actor;         /* NULL before it starts and once it has closed */
-    enum churn_move move;        /* the one that it is in the middle of */
-    struct traveller *traveller; /* NULL with one server */
+    uint32_t number;           /* counted from 1 */
+    struct sim_player *player; /* NULL before it starts and once it has closed */
+    enum churn_move move;      /* the one that it is in the middle of */
+    struct hopper *hopper;     /* NULL with one server */
 };
 
 struct group {
@@ -59,12 +59,12 @@ struct swarm {
     const struct sim_options *options;
     const struct address *servers;
     struct swarm_records records;
-    struct tally *tally;
-    struct bot_atlas *atlas;
+    struct sim_counters *counters;
+    struct nav_cache *nav_cache;
     struct mix mix;
     struct swarm_stats stats;
     bool has_gathered, is_leaving;
-    uint64_t actors_made;
+    uint64_t sim_players_made;
 
     uint32_t group_count, started, tick_rate;
     struct group *groups;
@@ -111,7 +111,7 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
 }
 
 struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
-                           struct swarm_records records, struct tally *tally) {
+                           struct swarm_records records, struct sim_counters *counters) {
     struct swarm *swarm = malloc(sizeof *swarm);
     if (!swarm)
         return NULL;
@@ -120,8 +120,8 @@ struct swarm *swarm_create(const struct sim_options *options, const struct addre
         .options = options,
         .servers = servers,
         .records = records,
-        .tally = tally,
-        .atlas = bot_atlas_create(),
+        .counters = counters,
+        .nav_cache = nav_cache_create(),
         .mix = options->mix,
         .stats.waiting = options->bots,
         .away = options->churn_seconds > 0 ? calloc(options->bots, sizeof *swarm->away) : NULL,
@@ -131,7 +131,7 @@ struct swarm *swarm_create(const struct sim_options *options, const struct addre
         .groups = calloc(group_count, sizeof *swarm->groups),
         .descriptors = calloc(group_count * RELAY_DESCRIPTORS, sizeof *swarm->descriptors),
     };
-    bool good = swarm->atlas && swarm->groups && swarm->descriptors &&
+    bool good = swarm->nav_cache && swarm->groups && swarm->descriptors &&
                 (swarm->away || options->churn_seconds == 0);
     for (uint32_t i = 0; good && i < group_count; i++)
         good = open_group(swarm, i);
@@ -150,14 +150,14 @@ void swarm_destroy(struct swarm *swarm) {
     for (uint32_t i = 0; swarm->groups && i < swarm->group_count; i++) {
         struct group *group = &swarm->groups[i];
         for (uint32_t k = 0; k < group->started; k++) {
-            traveller_destroy(group->members[k].traveller);
-            actor_destroy(group->members[k].actor);
+            hopper_destroy(group->members[k].hopper);
+            sim_player_destroy(group->members[k].player);
         }
         if (group->socket)
             nest_socket_destroy(group->socket);
         relay_destroy(group->relay);
     }
-    bot_atlas_destroy(swarm->atlas);
+    nav_cache_destroy(swarm->nav_cache);
     free(swarm->away);
     free(swarm->groups);
     free(swarm->descriptors);
@@ -216,33 +216,33 @@ static const uint8_t *key_to_expect(const struct sim_options *options,
 }
 
 static enum nest_error start_hopper(struct swarm *swarm, struct member *member,
-                                    const struct actor_options *actor, uint32_t server,
+                                    const struct sim_player_options *player, uint32_t server,
                                     uint64_t now_ms) {
-    struct traveller_options options = {
-        .actor = member->actor,
-        .socket = actor->socket,
-        .client = actor->client,
+    struct hopper_options options = {
+        .player = member->player,
+        .socket = player->socket,
+        .client = player->client,
         .servers = swarm->servers,
         .server_count = swarm->options->server_count,
         .server = server,
         .hop_seconds = swarm->options->hop_seconds,
-        .seed = ~actor->bot.seed,
-        .tally = swarm->tally,
+        .seed = ~player->bot.seed,
+        .counters = swarm->counters,
     };
-    member->traveller = traveller_create(&options, now_ms);
-    return member->traveller ? NEST_OK : NEST_ERROR_NO_MEMORY;
+    member->hopper = hopper_create(&options, now_ms);
+    return member->hopper ? NEST_OK : NEST_ERROR_NO_MEMORY;
 }
 
-static enum nest_error start_actor(struct swarm *swarm, struct group *group, struct member *member,
-                                   const char *room, uint64_t now_ms) {
+static enum nest_error start_sim_player(struct swarm *swarm, struct group *group,
+                                        struct member *member, const char *room, uint64_t now_ms) {
     const struct sim_options *options = swarm->options;
-    uint32_t server = (uint32_t)(swarm->actors_made % options->server_count);
+    uint32_t server = (uint32_t)(swarm->sim_players_made % options->server_count);
     struct address to = group->relay ? relay_address(group->relay) : swarm->servers[server];
     enum bot_kind kind = mix_deal(&swarm->mix);
     char name[32];
     snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), member->number);
     const struct identity *identity = &swarm->records.identities[member->number - 1];
-    struct actor_options actor = {
+    struct sim_player_options player = {
         .socket = group->socket,
         .client = {.server = {to.host, to.port},
                    .name = name,
@@ -250,19 +250,19 @@ static enum nest_error start_actor(struct swarm *swarm, struct group *group, str
                    .secret = identity->has_secret ? identity->secret : NULL,
                    .server_key = key_to_expect(options, identity),
                    .plain = options->plain},
-        .atlas = swarm->atlas,
+        .nav_cache = swarm->nav_cache,
         .bot = {.kind = kind,
-                .seed = options->seed * options->bots + ++swarm->actors_made,
+                .seed = options->seed * options->bots + ++swarm->sim_players_made,
                 .biome = options->biome},
-        .tally = swarm->tally,
+        .counters = swarm->counters,
         .ledger = swarm->records.ledger,
         .outages = swarm->records.outages,
         .number = member->number,
     };
-    enum nest_error error = actor_create(&actor, now_ms, &member->actor);
+    enum nest_error error = sim_player_create(&player, now_ms, &member->player);
     if (error != NEST_OK || options->server_count == 1)
         return error;
-    return start_hopper(swarm, member, &actor, server, now_ms);
+    return start_hopper(swarm, member, &player, server, now_ms);
 }
 
 static const char *cure_for(const struct nest_status *status) {
@@ -327,19 +327,19 @@ static bool give_up(enum nest_error error) {
 }
 
 static void remove_member(struct swarm *swarm, struct member *member) {
-    if (actor_has_joined(member->actor))
+    if (sim_player_has_joined(member->player))
         swarm->stats.playing--;
     else
         swarm->stats.waiting--;
-    traveller_destroy(member->traveller);
-    actor_destroy(member->actor);
-    member->traveller = NULL;
-    member->actor = NULL;
+    hopper_destroy(member->hopper);
+    sim_player_destroy(member->player);
+    member->hopper = NULL;
+    member->player = NULL;
 }
 
 /* Figures from a bot that has got round the relay would pass for those of a bad network. */
 static bool is_behind_relay(const struct group *group, const struct member *member) {
-    if (!group->relay || is_at(actor_client(member->actor), relay_address(group->relay)))
+    if (!group->relay || is_at(sim_player_client(member->player), relay_address(group->relay)))
         return true;
     fputs("nestsim: cannot go on: a bot was sent to another server of the fleet, and --latency, "
           "--jitter and --loss work with one server only; drop them, or use a server that stands "
@@ -348,23 +348,23 @@ static bool is_behind_relay(const struct group *group, const struct member *memb
     return false;
 }
 
-static bool step_actor(struct swarm *swarm, struct member *member, uint64_t now_ms) {
-    struct actor *actor = member->actor;
-    bool had_joined = actor_has_joined(actor);
-    struct traveller *traveller = member->traveller;
-    if (traveller ? !traveller_step(traveller, now_ms) : !actor_step(actor, now_ms))
+static bool step_sim_player(struct swarm *swarm, struct member *member, uint64_t now_ms) {
+    struct sim_player *player = member->player;
+    bool had_joined = sim_player_has_joined(player);
+    struct hopper *hopper = member->hopper;
+    if (hopper ? !hopper_step(hopper, now_ms) : !sim_player_step(player, now_ms))
         return give_up(NEST_ERROR_NO_MEMORY);
-    if (!had_joined && actor_has_joined(actor)) {
-        if (!keep_identity(swarm, member->number, actor_client(actor)))
+    if (!had_joined && sim_player_has_joined(player)) {
+        if (!keep_identity(swarm, member->number, sim_player_client(player)))
             return false;
-        swarm->tick_rate = nest_client_rules(actor_client(actor))->tick_rate;
+        swarm->tick_rate = nest_client_rules(sim_player_client(player))->tick_rate;
         swarm->stats.waiting--;
         swarm->stats.playing++;
     }
-    if (traveller && traveller_refused_client(traveller))
-        explain_closing(swarm, traveller_refused_client(traveller));
-    if (actor_is_closed(actor)) {
-        explain_closing(swarm, actor_client(actor));
+    if (hopper && hopper_refused_client(hopper))
+        explain_closing(swarm, hopper_refused_client(hopper));
+    if (sim_player_is_closed(player)) {
+        explain_closing(swarm, sim_player_client(player));
         remove_member(swarm, member);
     }
     return true;
@@ -402,9 +402,9 @@ static void replace_guest(struct swarm *swarm, struct identity *identity,
 static void make_move(struct swarm *swarm, struct member *member, uint64_t now_ms) {
     member->move = swarm->is_leaving ? CHURN_QUIT : next_move(swarm);
     if (member->move == CHURN_QUIT)
-        actor_retire(member->actor, now_ms);
+        sim_player_retire(member->player, now_ms);
     if (member->move == CHURN_DROP || member->move == CHURN_VANISH)
-        client_cut_link(actor_client(member->actor));
+        nc_reconnect_cut_link(sim_player_client(member->player));
     if (member->move == CHURN_VANISH)
         remove_member(swarm, member);
 }
@@ -412,9 +412,9 @@ static void make_move(struct swarm *swarm, struct member *member, uint64_t now_m
 /* A bot that the server disconnected is not replaced, just as without --churn. */
 static bool churn_member(struct swarm *swarm, struct group *group, struct member *member,
                          uint64_t now_ms) {
-    if (member->actor && member->move != CHURN_QUIT && actor_is_playing(member->actor))
+    if (member->player && member->move != CHURN_QUIT && sim_player_is_playing(member->player))
         make_move(swarm, member, now_ms);
-    if (member->actor || swarm->is_leaving ||
+    if (member->player || swarm->is_leaving ||
         (member->move != CHURN_QUIT && member->move != CHURN_VANISH))
         return true;
 
@@ -422,7 +422,7 @@ static bool churn_member(struct swarm *swarm, struct group *group, struct member
     replace_guest(swarm, &swarm->records.identities[member->number - 1], room);
     member->move = CHURN_STAY;
     swarm->stats.waiting++;
-    enum nest_error error = start_actor(swarm, group, member, room, now_ms);
+    enum nest_error error = start_sim_player(swarm, group, member, room, now_ms);
     return error == NEST_OK || give_up(error);
 }
 
@@ -447,13 +447,13 @@ static bool flush_ledger(const struct swarm *swarm) {
     return false;
 }
 
-/* An actor says where its parts are, so it is fetched a step before they are. */
+/* A simulated player says where its parts are, so it is fetched a step before they are. */
 static void prefetch_after(const struct group *group, const struct member *member) {
     ptrdiff_t left = group->members + group->started - member;
     if (left > 2)
-        __builtin_prefetch(member[2].actor);
-    if (left > 1 && member[1].actor)
-        actor_prefetch(member[1].actor);
+        __builtin_prefetch(member[2].player);
+    if (left > 1 && member[1].player)
+        sim_player_prefetch(member[1].player);
 }
 
 static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us) {
@@ -463,7 +463,8 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     while (group->started < group->size && swarm->started < joins_due) {
         struct member *member = &group->members[group->started++];
         member->number = ++swarm->started;
-        enum nest_error error = start_actor(swarm, group, member, swarm->options->room, now_ms);
+        enum nest_error error =
+            start_sim_player(swarm, group, member, swarm->options->room, now_ms);
         if (error != NEST_OK)
             return give_up(error);
     }
@@ -472,8 +473,8 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     for (struct member *member = group->members; member < group->members + group->started;
          member++) {
         prefetch_after(group, member);
-        if (member->actor &&
-            (!is_behind_relay(group, member) || !step_actor(swarm, member, now_ms)))
+        if (member->player &&
+            (!is_behind_relay(group, member) || !step_sim_player(swarm, member, now_ms)))
             return false;
         if (swarm->away && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
             return false;
@@ -482,7 +483,7 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     if (!flush_ledger(swarm))
         return false;
     nest_socket_flush(group->socket, now_ms);
-    count_bytes(group, &swarm->tally->measures);
+    count_bytes(group, &swarm->counters->measures);
     return true;
 }
 
@@ -506,8 +507,8 @@ bool swarm_take_turn(struct swarm *swarm) {
 void swarm_stop_hopping(struct swarm *swarm) {
     for (struct group *group = swarm->groups; group < swarm->groups + swarm->group_count; group++)
         for (uint32_t i = 0; i < group->started; i++)
-            if (group->members[i].traveller)
-                traveller_settle(group->members[i].traveller);
+            if (group->members[i].hopper)
+                hopper_stop_hopping(group->members[i].hopper);
 }
 
 static uint32_t count_members(const struct swarm *swarm, bool (*counts)(const struct member *)) {
@@ -519,11 +520,11 @@ static uint32_t count_members(const struct swarm *swarm, bool (*counts)(const st
 }
 
 static bool is_hopping(const struct member *member) {
-    return member->traveller && traveller_is_hopping(member->traveller);
+    return member->hopper && hopper_is_hopping(member->hopper);
 }
 
 static bool is_in_play(const struct member *member) {
-    return member->actor && actor_is_playing(member->actor);
+    return member->player && sim_player_is_playing(member->player);
 }
 
 bool swarm_is_hopping(const struct swarm *swarm) {
@@ -542,12 +543,12 @@ void swarm_leave(struct swarm *swarm) {
         group->size = group->started;
         for (uint32_t k = 0; k < group->started; k++) {
             struct member *member = &group->members[k];
-            if (member->traveller)
-                traveller_stop(member->traveller);
+            if (member->hopper)
+                hopper_stop(member->hopper);
             /* One whose link we cut resumes first, or it would count as disconnected. */
-            if (member->actor && member->move == CHURN_STAY) {
+            if (member->player && member->move == CHURN_STAY) {
                 member->move = CHURN_QUIT;
-                actor_retire(member->actor, swarm_now_us() / 1000);
+                sim_player_retire(member->player, swarm_now_us() / 1000);
             }
         }
     }

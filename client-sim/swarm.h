@@ -3,8 +3,8 @@
 #ifndef CLIENT_SIM_SWARM_H
 #define CLIENT_SIM_SWARM_H
 
+#include "client-sim/counters.h"
 #include "client-sim/options.h"
-#include "client-sim/tally.h"
 
 struct swarm_stats {
     uint32_t waiting;           /* have yet to join or fail to */
@@ -19,10 +19,10 @@ struct swarm_records {
     struct outages *outages;
 };
 
-/* The options, the address of each of their servers, the records and the tally are borrowed. NULL
- * with errno set on failure. */
+/* The options, the address of each of their servers, the records and the counters are borrowed.
+ * NULL with errno set on failure. */
 struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
-                           struct swarm_records records, struct tally *tally);
+                           struct swarm_records records, struct sim_counters *counters);
 void swarm_destroy(struct swarm *swarm);
 
 /* Waits for the next group's turn, at most a tick, and plays it. Bots join as they fall due. False

@@ -62,12 +62,7 @@ struct nest_client {
     const struct nest_map *map; /* NULL until welcomed */
     struct nest_rules rules;
     struct nest_profile profile;
-    union {
-        uint32_t drawn_tick; /* 0 until a view is asked for */
-        struct {
-            uint32_t drawn_tick;
-        } display; /* former name */
-    };
+    uint32_t drawn_tick;         /* 0 until a view is asked for */
     uint32_t earlier_action_ids; /* the caller's ids go on counting; each link's start from 1 */
     uint32_t confirmations_repeated;
     uint64_t snapshots, snapshots_refused;
@@ -174,7 +169,6 @@ void nc_connection_wipe(struct nest_client *client);
 /* False on a link that is closing; the event that says how it closed is on its way. */
 bool nc_connection_send(struct nest_client *client, enum channel channel,
                         const ProtobufCMessage *message);
-#define client_send nc_connection_send /* former name */
 #define NC_SEND_RELIABLE(client, which, field, body)                                               \
     nc_connection_send(client, CHANNEL_RELIABLE,                                                   \
                        (ProtobufCMessage *)&(Nest__ClientMessage){                                 \

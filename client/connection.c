@@ -22,7 +22,7 @@ struct nc_connection {
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE], token[TOKEN_SIZE];
     bool has_secret, has_next_secret, has_ticket, has_redirect_token;
     uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES];
-    uint8_t ticket[TICKET_BYTES], redirect_token[PASS_BYTES];
+    uint8_t ticket[TICKET_BYTES], redirect_token[REDIRECT_TOKEN_BYTES];
 };
 
 const size_t nc_connection_bytes = sizeof(struct nc_connection);
@@ -78,7 +78,7 @@ enum nest_error nest_make_secret(uint8_t *secret) {
 enum nest_error nest_client_replace_secret(struct nest_client *client, const uint8_t *next) {
     struct nc_connection *connection = client->connection;
     if (!next || !connection->has_secret || client->failover.is_plain ||
-        client->state != NEST_CONNECTING || !client_is_unanswered(client))
+        client->state != NEST_CONNECTING || !nc_connection_is_unanswered(client))
         return NEST_ERROR_BAD_ARGUMENT;
     memcpy(connection->next_secret, next, SECRET_BYTES);
     connection->has_next_secret = true;
@@ -106,7 +106,7 @@ uint32_t nest_client_redirects(const struct nest_client *client) {
     return client->failover.redirects;
 }
 
-bool client_is_unanswered(const struct nest_client *client) {
+bool nc_connection_is_unanswered(const struct nest_client *client) {
     return client->phase == PHASE_OPENING && client->failover.redirects == 0;
 }
 
@@ -200,7 +200,7 @@ static void send_join(struct nest_client *client) {
     if (connection->has_ticket)
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, connection->ticket};
     if (connection->has_redirect_token)
-        join.pass = (ProtobufCBinaryData){PASS_BYTES, connection->redirect_token};
+        join.pass = (ProtobufCBinaryData){REDIRECT_TOKEN_BYTES, connection->redirect_token};
     client->phase = PHASE_JOINING;
     NC_SEND_RELIABLE(client, JOIN, join, &join);
 }
@@ -266,8 +266,8 @@ enum nest_error nc_connection_follow(struct nest_client *client, const Nest__Red
         return error;
     struct nc_connection *connection = client->connection;
     connection->has_ticket &= redirect->resume != 0;
-    if (redirect->pass.len == PASS_BYTES) {
-        memcpy(connection->redirect_token, redirect->pass.data, PASS_BYTES);
+    if (redirect->pass.len == REDIRECT_TOKEN_BYTES) {
+        memcpy(connection->redirect_token, redirect->pass.data, REDIRECT_TOKEN_BYTES);
         connection->has_redirect_token = true;
     }
     return NEST_OK;

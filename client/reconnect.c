@@ -291,7 +291,7 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         end(client, error);
 }
 
-void client_cut_link(struct nest_client *client) {
+void nc_reconnect_cut_link(struct nest_client *client) {
     if (client->state != NEST_CLOSED)
         fail(client, NEST_ERROR_CONNECTION_LOST, false);
 }

@@ -11,10 +11,10 @@
 struct nest_socket *nest_socket_adopt(struct transport *transport);
 
 /* Loses a client's link with no goodbye, as a fault of the network would. */
-void client_cut_link(struct nest_client *client);
+void nc_reconnect_cut_link(struct nest_client *client);
 
 /* True while the server that was asked for has yet to open the link. It has been sent no Join, so
  * the client can be dropped with nothing left behind. */
-bool client_is_unanswered(const struct nest_client *client);
+bool nc_connection_is_unanswered(const struct nest_client *client);
 
 #endif

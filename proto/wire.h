@@ -15,7 +15,7 @@ enum {
     ACTIONS_PER_PACKET_MAX = 8,
     SECRET_BYTES = 32,
     TICKET_BYTES = 32,
-    PASS_BYTES = 56,
+    REDIRECT_TOKEN_BYTES = 56,
 };
 
 /* Hands out pieces of `memory`, which must be aligned for any type. Set `used` to 0 to free all. */

@@ -54,7 +54,7 @@ struct host {
     ENetHost *enet;
     struct slot *slots;
     struct link_table links;
-    struct express fast_path;
+    struct fast_path fast_path;
     ENetList closing; /* earliest deadline first */
     uint64_t now_ms, sweep_ms;
     size_t incoming_max_bytes;
@@ -160,7 +160,7 @@ static struct slot *slot_for_request(struct host *host, const ENetProtocolConnec
 }
 
 static bool admit_request(struct host *host, struct raw_datagram datagram) {
-    ENetProtocolConnect *request = host->is_server ? raw_datagram_call(datagram) : NULL;
+    ENetProtocolConnect *request = host->is_server ? raw_datagram_connect_request(datagram) : NULL;
     struct slot *slot = request ? slot_for_request(host, request) : NULL;
     if (!slot)
         return false;
@@ -198,7 +198,7 @@ static int ENET_CALLBACK screen_datagram(ENetHost *enet, ENetEvent *event) {
     slot->heard_ms = host->now_ms;
 
     struct transport_event received;
-    if (slot->has_link && express_receive(&host->fast_path, slot->peer, datagram, &received)) {
+    if (slot->has_link && fast_path_receive(&host->fast_path, slot->peer, datagram, &received)) {
         received.link = slot->link;
         link_table_push(&host->links, received, NULL);
         return DISCARD;
@@ -486,7 +486,7 @@ static void host_destroy(struct transport *transport) {
     struct host *host = (struct host *)transport;
     enet_host_destroy(host->enet); /* first: its packets point to the slots */
     link_table_free(&host->links);
-    express_free(&host->fast_path);
+    fast_path_free(&host->fast_path);
     free(host->slots);
     free(host);
 }
@@ -542,8 +542,8 @@ static bool set_up(struct host *host, const struct transport_enet_options *optio
         slot_count = TRANSPORT_ENET_LINKS_MAX;
     host->slots = calloc(slot_count, sizeof *host->slots);
     if (!host->slots || !link_table_init(&host->links, options->link_count, free_packet) ||
-        !express_init(&host->fast_path, options->link_count,
-                      options->is_server ? SERVER_PING_MS : CLIENT_PING_MS))
+        !fast_path_init(&host->fast_path, options->link_count,
+                        options->is_server ? SERVER_PING_MS : CLIENT_PING_MS))
         return false;
     ENetHost *enet = host->enet = enet_host_create(NULL, slot_count, CHANNEL_COUNT, 0, 0);
     if (!enet)

@@ -25,9 +25,9 @@ struct fast_datagram {
     uint8_t message[];
 };
 
-bool express_init(struct express *fast_path, uint32_t link_count, uint32_t ping_ms) {
+bool fast_path_init(struct fast_path *fast_path, uint32_t link_count, uint32_t ping_ms) {
     size_t size = (size_t)link_count * BYTES_PER_LINK + BYTES_TO_SPARE;
-    *fast_path = (struct express){
+    *fast_path = (struct fast_path){
         .inbox = {malloc(size), size, 0},
         .outbox = {malloc(size), size, 0},
         .end = &fast_path->first,
@@ -36,7 +36,7 @@ bool express_init(struct express *fast_path, uint32_t link_count, uint32_t ping_
     return fast_path->inbox.memory && fast_path->outbox.memory;
 }
 
-void express_free(struct express *fast_path) {
+void fast_path_free(struct fast_path *fast_path) {
     free(fast_path->inbox.memory);
     free(fast_path->outbox.memory);
 }
@@ -84,7 +84,7 @@ void fast_path_release(struct fast_link *link) {
     link->waiting = NULL;
 }
 
-bool fast_path_send(struct express *fast_path, ENetPeer *peer, struct fast_link *link,
+bool fast_path_send(struct fast_path *fast_path, ENetPeer *peer, struct fast_link *link,
                     enum channel channel, const uint8_t *bytes, size_t size) {
     if (peer->state != ENET_PEER_STATE_CONNECTED || channel >= peer->channelCount)
         return false;
@@ -110,7 +110,7 @@ static bool has_queued_commands(const struct fast_datagram *datagram) {
            datagram->link->backlog_bytes != datagram->peer->reliableDataInTransit;
 }
 
-static void ping_if_due(const struct express *fast_path, const struct fast_datagram *datagram) {
+static void ping_if_due(const struct fast_path *fast_path, const struct fast_datagram *datagram) {
     ENetPeer *peer = datagram->peer;
     if (enet_list_empty(&peer->sentReliableCommands) && !has_queued_commands(datagram) &&
         peer->host->serviceTime - peer->lastReceiveTime >= fast_path->ping_ms)
@@ -172,7 +172,7 @@ static void send_batch(struct batch *batch, ENetHost *enet) {
     batch->count = 0;
 }
 
-void fast_path_flush(struct express *fast_path, ENetHost *enet) {
+void fast_path_flush(struct fast_path *fast_path, ENetHost *enet) {
     struct batch batch;
     batch.count = 0;
     enet->serviceTime = enet_time_get();
@@ -217,8 +217,8 @@ static bool is_next_in_line(const ENetPeer *peer, const ENetChannel *channel,
            ntohs(command->unreliableSequenceNumber) > channel->incomingUnreliableSequenceNumber;
 }
 
-bool express_receive(struct express *fast_path, ENetPeer *peer, struct raw_datagram datagram,
-                     struct transport_event *event) {
+bool fast_path_receive(struct fast_path *fast_path, ENetPeer *peer, struct raw_datagram datagram,
+                       struct transport_event *event) {
     if (datagram.size < sizeof(struct datagram_header))
         return false;
     const struct datagram_header *header = (const struct datagram_header *)datagram.bytes;

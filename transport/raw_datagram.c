@@ -17,7 +17,7 @@ static size_t header_bytes(struct raw_datagram datagram) {
     return has_time ? sizeof(ENetProtocolHeader) : offsetof(ENetProtocolHeader, sentTime);
 }
 
-ENetProtocolConnect *raw_datagram_call(struct raw_datagram datagram) {
+ENetProtocolConnect *raw_datagram_connect_request(struct raw_datagram datagram) {
     unsigned kind;
     ENetProtocol *command = command_at(datagram, header_bytes(datagram), &kind);
     return command && kind == ENET_PROTOCOL_COMMAND_CONNECT ? &command->connect : NULL;

@@ -22,7 +22,7 @@ static inline uint32_t raw_datagram_slot(struct raw_datagram datagram) {
 }
 
 /* The connect command of a datagram that names no slot, in network order; NULL if it has none. */
-ENetProtocolConnect *raw_datagram_call(struct raw_datagram datagram);
+ENetProtocolConnect *raw_datagram_connect_request(struct raw_datagram datagram);
 
 /* Whether it accepts the connection request that was made with this id. */
 bool raw_datagram_answers(struct raw_datagram datagram, enet_uint32 connect_id);

@@ -66,7 +66,7 @@ enum outcome inventory_order(struct inventory *inventory, const Nest__Order *mes
     inventory_settle(inventory);
     struct base base = inventory_base(inventory);
     struct profile_write write = profile_begin_write(base.profile);
-    enum outcome outcome = base_obey(&base, &order, &write);
+    enum outcome outcome = base_apply_order(&base, &order, &write);
     /* NO_SUCH_ITEM tells whoever repeats a sale that the first went through. */
     bool may_be_repeat =
         order.kind == ORDER_SELL && outcome == OUTCOME_NO_SUCH_ITEM && account->orders_waiting > 0;

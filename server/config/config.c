@@ -323,7 +323,7 @@ static void print_settings(struct printer *printer, const struct settings *setti
     for (size_t i = 0; i < setting_count; i++) {
         const struct setting *setting = &setting_table[i];
         int group_length = setting_group_length(setting);
-        if (!only_for_rooms || setting_rules_rooms(setting)) {
+        if (!only_for_rooms || setting_is_for_room(setting)) {
             if (!is_in_group) {
                 print_line(printer, "%.*s = {", group_length, setting->name);
                 printer->depth++;

@@ -20,20 +20,21 @@ struct revision_job {
     char *overrides[];
 };
 
-static void clear_remarks(struct remarks *remarks) {
-    for (uint32_t i = 0; i < remarks->count; i++)
-        free(remarks->lines[i]);
-    *remarks = (struct remarks){0};
+static void clear_messages(struct config_messages *messages) {
+    for (uint32_t i = 0; i < messages->count; i++)
+        free(messages->lines[i]);
+    *messages = (struct config_messages){0};
 }
 
-static void keep_remark(void *context, enum config_severity severity, const char *message) {
+static void keep_message(void *context, enum config_severity severity, const char *message) {
     struct revision *revision = context;
-    struct remarks *remarks = severity == CONFIG_ERROR ? &revision->errors : &revision->warnings;
-    char *line = remarks->count < REMARKS_MAX ? strdup(message) : NULL;
+    struct config_messages *messages =
+        severity == CONFIG_ERROR ? &revision->errors : &revision->warnings;
+    char *line = messages->count < CONFIG_MESSAGES_MAX ? strdup(message) : NULL;
     if (line)
-        remarks->lines[remarks->count++] = line;
+        messages->lines[messages->count++] = line;
     else
-        remarks->left_out++;
+        messages->left_out++;
 }
 
 static bool needs_restart(const struct settings *asked, const struct settings *running) {
@@ -48,7 +49,7 @@ static void load(struct revision *revision, const struct config_source *source) 
     struct config_source as_written = *source;
     if (!source->world_text)
         as_written.running = NULL;
-    revision->config = config_load(&as_written, keep_remark, revision);
+    revision->config = config_load(&as_written, keep_message, revision);
     if (!revision->config)
         return;
     revision->asked = revision->config->settings;
@@ -56,11 +57,11 @@ static void load(struct revision *revision, const struct config_source *source) 
         return;
 
     config_free(revision->config);
-    clear_remarks(&revision->warnings);
-    revision->config = config_load(source, keep_remark, revision);
+    clear_messages(&revision->warnings);
+    revision->config = config_load(source, keep_message, revision);
     if (!revision->config)
-        keep_remark(revision, CONFIG_ERROR,
-                    "the file is valid only with settings that need a restart; restart nestd");
+        keep_message(revision, CONFIG_ERROR,
+                     "the file is valid only with settings that need a restart; restart nestd");
 }
 
 static void measure(struct revision *revision) {
@@ -69,7 +70,7 @@ static void measure(struct revision *revision) {
     if (revision->world_text &&
         balance_find_escapes(config->world, &config->settings, revision->escapes))
         return;
-    keep_remark(revision, CONFIG_ERROR, "out of memory");
+    keep_message(revision, CONFIG_ERROR, "out of memory");
     config_free(revision->config);
     revision->config = NULL;
 }
@@ -148,8 +149,8 @@ void revision_release(struct revision_job *job) {
         close(job->done_fd);
     config_free(job->result.config);
     free(job->result.world_text);
-    clear_remarks(&job->result.errors);
-    clear_remarks(&job->result.warnings);
+    clear_messages(&job->result.errors);
+    clear_messages(&job->result.warnings);
     for (size_t i = 0; i < job->source.override_count; i++)
         free(job->overrides[i]);
     free(job->path);

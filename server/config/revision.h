@@ -6,10 +6,10 @@
 #include "server/config/config.h"
 #include "server/game/balance.h"
 
-enum { REMARKS_MAX = 20 };
+enum { CONFIG_MESSAGES_MAX = 20 };
 
-struct remarks {
-    char *lines[REMARKS_MAX];
+struct config_messages {
+    char *lines[CONFIG_MESSAGES_MAX];
     uint32_t count;
     uint32_t left_out;
 };
@@ -19,7 +19,7 @@ struct revision {
     struct settings asked; /* as a restart would have them */
     char *world_text;      /* from config_world_text */
     struct escape escapes[BIOMES_MAX];
-    struct remarks errors, warnings;
+    struct config_messages errors, warnings;
 };
 
 struct revision_job;

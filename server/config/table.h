@@ -33,7 +33,7 @@ const struct setting *setting_find(const char *name);
  * if none is close. */
 const char *setting_guess(const char *key);
 
-static inline bool setting_rules_rooms(const struct setting *setting) {
+static inline bool setting_is_for_room(const struct setting *setting) {
     return setting->scope == FOR_ROOM;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/config/secret.h"
+#include "server/config/report.h"
 #include "server/config/table.h"
 #include "server/control/command.h"
 

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "server/config/tree_file.h"
 #include "server/game/rules.h"
-#include "server/game/vocabulary.h"
 
 /* Room for the longest line, so that no name is ever cut in the middle of a character. */
 enum { LINE_SIZE = 512 };

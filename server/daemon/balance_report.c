@@ -34,7 +34,7 @@ static double weigh_rarities(const struct config *config, uint32_t special_event
 
 static void find_odds(const struct config *config, uint32_t biome, double odds[RARITY_COUNT]) {
     double total =
-        weigh_rarities(config, world_standing_special_events(config->world), biome, odds);
+        weigh_rarities(config, world_permanent_special_events(config->world), biome, odds);
     if (total == 0) /* as in roll_egg */
         total = weigh_rarities(config, 0, biome, odds);
     for (enum rarity rarity = 0; rarity < RARITY_COUNT; rarity++)

@@ -122,7 +122,7 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
     char problem[STORE_PROBLEM_SIZE];
     randombytes_buf(secret, sizeof secret);
     struct postgres_options postgres = settings_postgres(settings);
-    daemon->state_dir = state_dir_open_bare(path, problem);
+    daemon->state_dir = state_dir_open(path, problem);
     bool is_open =
         daemon->state_dir &&
         game_marker_open_database(daemon->state_dir, postgres.connection[0] ? &postgres : NULL,

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/store/database.h"
 #include "server/store/postgres/database.h"
-#include "server/store/problem.h"
 #include "server/store/sqlite/clean_shutdown.h"
 #include "server/store/sqlite/schema.h"
 #include "server/util/log.h"
@@ -65,7 +65,7 @@ static bool write_marker(const struct state_dir *dir, struct marker marker, char
 /* A directory from before markers shows by its other files that it has had a game. */
 static bool was_used(const struct state_dir *dir, const struct marker *marker) {
     static const char *const traces[] = {
-        STATE_DIR_DATABASE, STATE_DIR_LOG,   (STATE_DIR_DATABASE VOUCHER_SUFFIX),
+        STATE_DIR_DATABASE, STATE_DIR_LOG,   (STATE_DIR_DATABASE CLEAN_SHUTDOWN_SUFFIX),
         STATE_DIR_MOVED,    STATE_DIR_ROOMS, "control.sock",
     };
     if (marker->exists)

@@ -15,8 +15,8 @@
 #include "server/daemon/game_marker.h"
 #include "server/daemon/settings.h"
 #include "server/record/replay.h"
+#include "server/store/database.h"
 #include "server/store/postgres/move.h"
-#include "server/store/problem.h"
 #include "server/util/supervisor.h"
 
 enum { EXIT_USAGE = 2, EXIT_OTHER_RULES = 3 };
@@ -89,7 +89,7 @@ static struct state_dir *open_existing(const char *path, char *problem) {
         PROBLEM(problem, "%s: %s; name the game's directory with --state-dir", path,
                 strerror(errno));
     else
-        return state_dir_open_bare(path, problem);
+        return state_dir_open(path, problem);
     return NULL;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/config/secret.h"
+#include "server/config/report.h"
 
 void options_print_help(FILE *out) {
     (void)fputs(

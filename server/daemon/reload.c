@@ -45,20 +45,20 @@ static const char *verb_of(const struct config_change *change) {
     return change->is_reload ? "reload" : "set";
 }
 
-static void add_remark(json_t *list, enum log_level level, const char *line) {
+static void add_message(json_t *list, enum log_level level, const char *line) {
     log_at(level, "%s", line);
     json_array_append_new(list, json_string(line));
 }
 
-static json_t *list_remarks(const struct remarks *remarks, enum log_level level) {
+static json_t *list_messages(const struct config_messages *messages, enum log_level level) {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < remarks->count; i++)
-        add_remark(list, level, remarks->lines[i]);
-    if (remarks->left_out > 0) {
+    for (uint32_t i = 0; i < messages->count; i++)
+        add_message(list, level, messages->lines[i]);
+    if (messages->left_out > 0) {
         char line[PHRASE_SIZE];
         (void)snprintf(line, sizeof line, "and %u more; nestd --check-config lists them all",
-                       remarks->left_out);
-        add_remark(list, level, line);
+                       messages->left_out);
+        add_message(list, level, line);
     }
     return list;
 }
@@ -67,7 +67,7 @@ static json_t *list_remarks(const struct remarks *remarks, enum log_level level)
 static json_t *report_changes(const struct config_change *change, const struct settings *before,
                               const struct revision *revision, bool is_new_world) {
     const struct settings *now = &revision->config->settings;
-    json_t *warnings = list_remarks(&revision->warnings, LOG_LEVEL_WARNING);
+    json_t *warnings = list_messages(&revision->warnings, LOG_LEVEL_WARNING);
     char prefix[LOG_MESSAGE_MAX_BYTES];
     (void)snprintf(prefix, sizeof prefix, "%s for %s", verb_of(change), caller_of(change));
     size_t changed = settings_log_changes(prefix, before, now, "");
@@ -100,10 +100,11 @@ static void report_stored(const struct config_change *change, json_t *result, in
     json_decref(result);
 }
 
-static void report_errors(const struct config_change *change, const struct remarks *errors) {
+static void report_errors(const struct config_change *change,
+                          const struct config_messages *errors) {
     /* A mistyped `set` is its caller's mistake, and no fault of the service. */
     enum log_level level = change->is_reload ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO;
-    json_t *problems = list_remarks(errors, level);
+    json_t *problems = list_messages(errors, level);
     log_at(level, "%s for %s failed, and nothing was changed", verb_of(change), caller_of(change));
 
     json_t *reply = json_pack("{s:s+, s:o}", "error", verb_of(change),
@@ -122,7 +123,7 @@ __attribute__((format(printf, 2, 3))) static bool refuse(const struct config_cha
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    report_errors(change, &(struct remarks){.lines = {line}, .count = 1});
+    report_errors(change, &(struct config_messages){.lines = {line}, .count = 1});
     return false;
 }
 

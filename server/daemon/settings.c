@@ -7,7 +7,7 @@
 
 #include "server/agones/agones.h"
 #include "server/config/table.h"
-#include "server/store/problem.h"
+#include "server/store/database.h"
 #include "server/util/log.h"
 
 bool settings_public_address(const struct settings *settings, struct address listening,

@@ -5,7 +5,10 @@
 #include <string.h>
 
 /* A token is the player's credential, the time of issue, and a keyed BLAKE2b of the two. */
-enum { SIGNED_BYTES = CREDENTIAL_BYTES + sizeof(uint64_t), TAG_BYTES = PASS_BYTES - SIGNED_BYTES };
+enum {
+    SIGNED_BYTES = CREDENTIAL_BYTES + sizeof(uint64_t),
+    TAG_BYTES = REDIRECT_TOKEN_BYTES - SIGNED_BYTES
+};
 _Static_assert(TAG_BYTES >= crypto_generichash_blake2b_BYTES_MIN, "too short to be safe");
 
 static void sign(const struct noise_key_pair *key, const uint8_t token[SIGNED_BYTES],
@@ -16,14 +19,14 @@ static void sign(const struct noise_key_pair *key, const uint8_t token[SIGNED_BY
 }
 
 void redirect_token_issue(const struct context *context, const struct credential *player,
-                          uint8_t token[PASS_BYTES]) {
+                          uint8_t token[REDIRECT_TOKEN_BYTES]) {
     uint64_t issued = htobe64((uint64_t)context_unix_ms(context));
     memcpy(token, player->hash, CREDENTIAL_BYTES);
     memcpy(token + CREDENTIAL_BYTES, &issued, sizeof issued);
     sign(context->key, token, token + SIGNED_BYTES);
 }
 
-bool redirect_token_read(const struct context *context, const uint8_t token[PASS_BYTES],
+bool redirect_token_read(const struct context *context, const uint8_t token[REDIRECT_TOKEN_BYTES],
                          struct credential *player) {
     uint8_t tag[TAG_BYTES];
     sign(context->key, token, tag);
@@ -46,7 +49,7 @@ Nest__Server *redirect_describe(const struct server_record *server, struct serve
 void redirect_send(const struct context *context, struct connection *connection,
                    struct redirect redirect) {
     struct server_message to;
-    uint8_t token[PASS_BYTES];
+    uint8_t token[REDIRECT_TOKEN_BYTES];
     Nest__Redirect message = NEST__REDIRECT__INIT;
     message.to = redirect_describe(redirect.to, &to);
     message.resume = redirect.may_resume;

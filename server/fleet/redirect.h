@@ -31,10 +31,10 @@ void redirect_send(const struct context *context, struct connection *connection,
 enum { REDIRECT_TOKEN_GOOD_FOR_MS = 60 * 1000 };
 
 void redirect_token_issue(const struct context *context, const struct credential *player,
-                          uint8_t token[PASS_BYTES]);
+                          uint8_t token[REDIRECT_TOKEN_BYTES]);
 
 /* False if it is not genuine, or is too old. */
-bool redirect_token_read(const struct context *context, const uint8_t token[PASS_BYTES],
+bool redirect_token_read(const struct context *context, const uint8_t token[REDIRECT_TOKEN_BYTES],
                          struct credential *player);
 
 #endif

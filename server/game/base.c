@@ -224,8 +224,8 @@ static enum outcome upgrade(const struct base *base, uint32_t level, struct prog
     return OUTCOME_DONE;
 }
 
-enum outcome base_obey(const struct base *base, const struct order *order,
-                       struct profile_write *write) {
+enum outcome base_apply_order(const struct base *base, const struct order *order,
+                              struct profile_write *write) {
     if (order->kind == ORDER_UNKNOWN)
         return OUTCOME_UNKNOWN_ACTION;
     if (order->kind == ORDER_UPGRADE)

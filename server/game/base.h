@@ -44,8 +44,8 @@ void base_receive_given_egg(const struct base *base, const struct pet *pet, uint
 
 /* OUTCOME_DONE, or why not. An order says how things should end up, so one that has been carried
  * out already changes nothing, and a client may repeat any that it has had no answer to. */
-enum outcome base_obey(const struct base *base, const struct order *order,
-                       struct profile_write *write);
+enum outcome base_apply_order(const struct base *base, const struct order *order,
+                              struct profile_write *write);
 
 /* P5. If the egg has more than its whole growing time left, brings its time forward and returns
  * true. `is_arriving`: its owner has been away, so that time may be from another clock. */

@@ -34,7 +34,7 @@ void guardians_open(struct room *room) {
 
 static void begin_fetch(struct guardian *guardian, const struct egg *egg) {
     guardian_enter(guardian, GUARDIAN_FETCHING);
-    guardian->errand_nest = egg->nest;
+    guardian->target_nest = egg->nest;
 }
 
 /* ---- Walking */
@@ -171,7 +171,7 @@ static bool can_grab(const struct room *room, const struct guardian *guardian, s
 }
 
 static void fetch(struct room *room, struct guardian *guardian) {
-    struct egg *egg = &room->eggs[guardian->errand_nest];
+    struct egg *egg = &room->eggs[guardian->target_nest];
     if (!can_grab(room, guardian, egg->position) && !walk_to(room, guardian, egg->position, 1)) {
         egg_return(room, egg);
         guardian_enter(guardian, GUARDIAN_RETURNING);
@@ -184,12 +184,12 @@ static void fetch(struct room *room, struct guardian *guardian) {
 /* An egg of its own biome goes to its nest. Any other goes home, and from there by itself. */
 static void haul(struct room *room, struct guardian *guardian) {
     const struct guardian_spec *spec = guardian_spec(room, guardian);
-    const struct nest *nest = &room->world->nests[guardian->errand_nest];
+    const struct nest *nest = &room->world->nests[guardian->target_nest];
     struct vec2 goal = nest->biome == spec->biome ? nest->position : spec->home;
 
     if (!walk_to(room, guardian, goal, room->settings->guardian.return_speed_mul) ||
         can_grab(room, guardian, goal)) {
-        egg_return(room, &room->eggs[guardian->errand_nest]);
+        egg_return(room, &room->eggs[guardian->target_nest]);
         guardian_enter(guardian, GUARDIAN_RETURNING);
     }
 }
@@ -221,7 +221,7 @@ static void think(struct room *room, struct guardian *guardian) {
         end_chase_if_over(room, guardian);
 
     if ((guardian->state == GUARDIAN_FETCHING &&
-         !wants_egg(room, guardian, &room->eggs[guardian->errand_nest])) ||
+         !wants_egg(room, guardian, &room->eggs[guardian->target_nest])) ||
         (guardian->state == GUARDIAN_HAULING && !guardian_hauled_egg(room, guardian)))
         guardian_enter(guardian, GUARDIAN_RETURNING);
     if (guardian->state == GUARDIAN_RETURNING)

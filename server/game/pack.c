@@ -109,7 +109,7 @@ static void visit_guardian(struct visitor *v, struct guardian *guardian) {
     VISIT(v, guardian->alarm.tick);
     VISIT(v, guardian->thief);
     VISIT(v, guardian->chase_began_tick);
-    VISIT(v, guardian->errand_nest);
+    VISIT(v, guardian->target_nest);
     VISIT(v, guardian->stuns_taken);
     VISIT(v, guardian->drops_outside);
     VISIT(v, guardian->may_be_outside);

@@ -10,7 +10,7 @@ void room_open(struct room *room, const struct world *world, const struct settin
     room->settings = settings;
     room->rng.state = seed;
     room->seat_count = settings->server.room_size;
-    room->special_events = world_standing_special_events(world);
+    room->special_events = world_permanent_special_events(world);
     eggs_reset(room);
     guardians_open(room);
     creatures_open(room);

@@ -215,7 +215,7 @@ static inline void guardian_enter(struct guardian *guardian, enum guardian_state
 
 /* NULL if it has none over its head. */
 static inline struct egg *guardian_hauled_egg(struct room *room, const struct guardian *guardian) {
-    struct egg *egg = &room->eggs[guardian->errand_nest];
+    struct egg *egg = &room->eggs[guardian->target_nest];
     return egg->state == EGG_HAULED && egg->holder == guardian->id ? egg : NULL;
 }
 

@@ -102,7 +102,7 @@ struct guardian {
     } alarm;
 
     uint32_t thief, chase_began_tick; /* chasing */
-    uint32_t errand_nest;             /* fetching or hauling: whose egg */
+    uint32_t target_nest;             /* fetching or hauling: whose egg */
     uint32_t stuns_taken;
     uint32_t drops_outside; /* of its egg, outside its biome, since the egg left the nest */
     bool may_be_outside;    /* a chase took it out of its biome, and it is not back yet */

@@ -185,7 +185,7 @@ static const char *check_guardian(const struct room *room, uint32_t index) {
     const struct body *body = &guardian->body;
     if (guardian->id != entity_id(ENTITY_GUARDIAN, index, 0) ||
         (uint32_t)guardian->state > GUARDIAN_RETURNING ||
-        guardian->errand_nest >= room->world->nest_count)
+        guardian->target_nest >= room->world->nest_count)
         return "a guardian's id, state or target nest is unknown";
     if (!is_valid_body(room, body, room->world->wilds) ||
         body->speed_studs_s != spec->speed_studs_s || !is_direction(guardian->facing) ||
@@ -213,7 +213,7 @@ static bool has_valid_holder(const struct room *room, const struct egg *egg) {
     }
     if (egg->state == EGG_HAULED) {
         const struct guardian *hauler = find_guardian(room, egg->holder);
-        return hauler && hauler->state == GUARDIAN_HAULING && hauler->errand_nest == egg->nest;
+        return hauler && hauler->state == GUARDIAN_HAULING && hauler->target_nest == egg->nest;
     }
     return egg->holder == 0;
 }

@@ -86,7 +86,7 @@ const char *world_display_name(const struct world *world, uint32_t entity) {
     return species->name[0] ? species->name : species->id;
 }
 
-uint32_t world_standing_special_events(const struct world *world) {
+uint32_t world_permanent_special_events(const struct world *world) {
     uint32_t special_events = 0;
     for (uint32_t i = 0; i < world->special_event_count; i++)
         special_events |= (uint32_t)(world->special_events[i].trigger == TRIGGER_ALWAYS) << i;

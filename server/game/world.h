@@ -171,6 +171,6 @@ const char *guardian_display_name(const struct guardian_spec *guardian);
 const char *world_display_name(const struct world *world, uint32_t entity);
 
 /* The special events that always run. */
-uint32_t world_standing_special_events(const struct world *world);
+uint32_t world_permanent_special_events(const struct world *world);
 
 #endif

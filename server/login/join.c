@@ -49,9 +49,9 @@ Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
     admission->has_ticket = message->ticket.len == TICKET_BYTES && !join->has_next_secret;
     if (admission->has_ticket)
         memcpy(admission->ticket, message->ticket.data, TICKET_BYTES);
-    join->has_redirect_token = message->pass.len == PASS_BYTES;
+    join->has_redirect_token = message->pass.len == REDIRECT_TOKEN_BYTES;
     if (join->has_redirect_token)
-        memcpy(join->redirect_token, message->pass.data, PASS_BYTES);
+        memcpy(join->redirect_token, message->pass.data, REDIRECT_TOKEN_BYTES);
     join->redirects = message->redirects;
     admission->session.wants_absolute = message->absolute_snapshots;
     return ADMITTED;

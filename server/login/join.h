@@ -9,7 +9,7 @@
 struct join {
     struct admission admission;
     bool has_secret, has_next_secret, has_redirect_token;
-    uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES], redirect_token[PASS_BYTES];
+    uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES], redirect_token[REDIRECT_TOKEN_BYTES];
     char token[TOKEN_MAX_BYTES + 1];
     uint32_t redirects;
 

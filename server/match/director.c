@@ -4,7 +4,7 @@
 
 void director_open(struct director *director, const struct world *world) {
     *director =
-        (struct director){.world = world, .special_events = world_standing_special_events(world)};
+        (struct director){.world = world, .special_events = world_permanent_special_events(world)};
     for (uint32_t i = 0; i < world->species_count; i++)
         memcpy(director->watches[i], world->species[i].watches, sizeof director->watches[i]);
 }

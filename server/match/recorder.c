@@ -160,7 +160,7 @@ bool recorder_open_file(struct room_recorder *room) {
 }
 
 static void add_line(struct room_recorder *room, const char *line) {
-    recording_tell(room->file, context_unix_ms(room->context), line);
+    recording_log(room->file, context_unix_ms(room->context), line);
 }
 
 void recorder_introduce(struct room_recorder *room, uint32_t seat, bool is_connected) {

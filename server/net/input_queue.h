@@ -7,7 +7,7 @@
 #define SERVER_NET_INPUT_QUEUE_H
 
 #include "proto/nest.pb-c.h"
-#include "server/game/command.h"
+#include "server/game/room.h"
 
 enum { INPUT_QUEUE_SIZE = 32, ACTION_QUEUE_SIZE = 16 };
 

@@ -133,7 +133,7 @@ struct recording *recording_begin(const struct recording_options *options) {
 void recording_follow_settings(struct recording *recording, int64_t now_unix_ms) {
     const struct settings *now = recording->room->settings;
     for (const struct setting *it = setting_table; it < setting_table + setting_count; it++) {
-        if (!setting_differs(it, &recording->settings, now) || !setting_rules_rooms(it))
+        if (!setting_differs(it, &recording->settings, now) || !setting_is_for_room(it))
             continue;
         char before[VALUE_TEXT_SIZE];
         char after[VALUE_TEXT_SIZE];
@@ -144,7 +144,7 @@ void recording_follow_settings(struct recording *recording, int64_t now_unix_ms)
         char line[RECORD_LINE_SIZE];
         (void)snprintf(line, sizeof line, "the setting %s went from %.100s to %.100s", it->name,
                        setting_format(it, &recording->settings, before), after);
-        recording_tell(recording, now_unix_ms, line);
+        recording_log(recording, now_unix_ms, line);
         setting_copy(it, &recording->settings, now);
     }
 }
@@ -154,7 +154,7 @@ void recording_add_tick(struct recording *recording, const struct command *comma
     add_entry(recording, ENTRY_TICK);
 }
 
-void recording_tell(struct recording *recording, int64_t now_unix_ms, const char *line) {
+void recording_log(struct recording *recording, int64_t now_unix_ms, const char *line) {
     put_moment(recording, now_unix_ms);
     writer_blob(&recording->fields, line, strnlen(line, RECORD_LINE_SIZE - 1));
     add_entry(recording, ENTRY_EVENT_LOG);

@@ -30,7 +30,7 @@ void recording_follow_settings(struct recording *recording, int64_t now_unix_ms)
 void recording_add_tick(struct recording *recording, const struct command *commands, size_t count);
 
 /* Adds a line to the event log. */
-void recording_tell(struct recording *recording, int64_t now_unix_ms, const char *line);
+void recording_log(struct recording *recording, int64_t now_unix_ms, const char *line);
 
 /* Between two steps: ends the block with the room's hash. False if the file has failed. */
 bool recording_flush(struct recording *recording, int64_t now_unix_ms);

@@ -6,7 +6,7 @@
 
 #include "server/accounts/names.h"
 #include "server/replicate/build.h"
-#include "server/store/problem.h"
+#include "server/store/database.h"
 
 /* ---- The frame */
 

@@ -8,7 +8,7 @@
 #include "server/accounts/names.h"
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "server/store/problem.h"
+#include "server/store/database.h"
 #include "server/util/log.h"
 #include "server/util/rate.h"
 
@@ -109,7 +109,7 @@ static struct world_version *version_of(struct config *saved, const struct setti
     if (version->settings) {
         *version->settings = *present;
         for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
-            if (setting_rules_rooms(it))
+            if (setting_is_for_room(it))
                 setting_copy(it, version->settings, &saved->settings);
         if (balance_find_escapes(version->world, version->settings, version->escapes))
             return version;

@@ -4,17 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client-sim/actor.h"
-#include "tests/client/rig.h"
+#include "client-sim/sim_player.h"
+#include "client/socket_transport.h"
 #include "tests/support/test.h"
+#include "tests/support/test_server.h"
 
 enum { GAMES = 5, BIOMES = 10, GIVE_UP_MINUTES = 12 * 60, ROUND_TRIP_MS = 60 };
 
 /* A bot that has outgrown a biome before winning it skips it, and that counts as winning it. */
-static uint32_t biomes_won(const struct actor *actor, uint32_t so_far) {
-    const struct nest_map *map = nest_client_map(actor_client(actor));
+static uint32_t biomes_won(const struct sim_player *sim_player, uint32_t so_far) {
+    const struct nest_map *map = nest_client_map(sim_player_client(sim_player));
     uint32_t count;
-    const struct nest_egg *eggs = nest_client_eggs(actor_client(actor), &count);
+    const struct nest_egg *eggs = nest_client_eggs(sim_player_client(sim_player), &count);
     for (uint32_t i = 0; map && i < count; i++)
         if (map->nests[i].guardian != 0 && eggs[i].state == NEST_EGG_GONE &&
             map->nests[i].biome >= so_far)
@@ -23,38 +24,39 @@ static uint32_t biomes_won(const struct actor *actor, uint32_t so_far) {
 }
 
 static void play(uint32_t game, double minutes[BIOMES][GAMES]) {
-    static struct tally tally;
-    struct rig rig;
-    rig_start(&rig, RIG_SETTINGS(NULL));
-    rig_crash(&rig);
-    rig.seed = game;
-    rig_boot(&rig, RIG_SETTINGS("creatures.enabled=false"));
+    static struct sim_counters counters;
+    struct test_server fixture;
+    test_server_start(&fixture, OVERRIDES(NULL));
+    test_server_crash(&fixture);
+    fixture.seed = game;
+    test_server_boot(&fixture, OVERRIDES("creatures.enabled=false"));
 
     struct fake_path path = {.round_trip_ms = ROUND_TRIP_MS};
-    struct actor_options options = {
-        .socket = nest_socket_adopt(rig_add_transport(&rig, 1, path)),
-        .client = {.server = RIG_SERVER, .name = "climber", .plain = true},
-        .atlas = bot_atlas_create(),
+    struct sim_player_options options = {
+        .socket = nest_socket_adopt(test_server_add_transport(&fixture, 1, path)),
+        .client = {.server = TEST_SERVER, .name = "climber", .plain = true},
+        .nav_cache = nav_cache_create(),
         .bot = {.kind = BOT_RUNNER, .seed = game},
-        .tally = &tally,
+        .counters = &counters,
     };
-    struct actor *actor;
-    ck_assert_int_eq(actor_create(&options, 0, &actor), NEST_OK);
+    struct sim_player *sim_player;
+    ck_assert_int_eq(sim_player_create(&options, 0, &sim_player), NEST_OK);
 
     for (uint32_t won = 0; won < BIOMES;) {
-        uint64_t now_ms = rig_tick(&rig);
+        uint64_t now_ms = test_server_tick(&fixture);
         double now_minutes = (double)now_ms / 60000;
         nest_socket_receive(options.socket, now_ms);
-        if (!actor_step(actor, now_ms) || actor_is_closed(actor) || now_minutes > GIVE_UP_MINUTES)
+        if (!sim_player_step(sim_player, now_ms) || sim_player_is_closed(sim_player) ||
+            now_minutes > GIVE_UP_MINUTES)
             ck_abort_msg("stuck in biome %u after %.0f minutes", won + 1, now_minutes);
         nest_socket_flush(options.socket, now_ms);
-        for (uint32_t reached = biomes_won(actor, won); won < reached; won++)
+        for (uint32_t reached = biomes_won(sim_player, won); won < reached; won++)
             minutes[won][game] = now_minutes;
     }
-    actor_destroy(actor);
-    bot_atlas_destroy(options.atlas);
+    sim_player_destroy(sim_player);
+    nav_cache_destroy(options.nav_cache);
     nest_socket_destroy(options.socket);
-    rig_finish(&rig);
+    test_server_finish(&fixture);
 }
 
 static int ascending(const void *a, const void *b) {

@@ -2,20 +2,20 @@
 #include <stdio.h>
 
 #include "tests/client/device.h"
-#include "tests/support/detour.h"
+#include "tests/support/udp_proxy.h"
 
 static enum nest_error connect_again(struct device *device, const struct nest_options *options) {
     nest_client_destroy(device->client);
-    return nest_client_connect(device->socket, options, rig.now_ms, &device->client);
+    return nest_client_connect(device->socket, options, fixture.now_ms, &device->client);
 }
 
 TEST(an_address_may_be_given_as_text) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_connect((struct nest_options){0});
     ck_assert_int_eq(connect_again(device, &(struct nest_options){.address = "127.0.0.1"}),
                      NEST_ERROR_BAD_ADDRESS);
     char address[32];
-    snprintf(address, sizeof address, "localhost:%u", (unsigned)RIG_SERVER.port);
+    snprintf(address, sizeof address, "localhost:%u", (unsigned)TEST_SERVER.port);
     ck_assert_int_eq(connect_again(device, &(struct nest_options){.address = address}), NEST_OK);
     await(device, NEST_EVENT_JOINED);
     devices_finish();
@@ -38,7 +38,7 @@ TEST(nothing_is_read_past_the_options_of_a_caller_that_has_named_no_abi) {
 
 TEST(an_action_that_the_library_does_not_know_is_for_the_server_to_answer) {
     enum { NEW_TOOL = 99 };
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join((struct nest_options){0});
     ck_assert_uint_eq(nest_client_act(device->client, (enum nest_action)0, 0), 0);
     uint32_t id = nest_client_act(device->client, (enum nest_action)NEW_TOOL, 0);

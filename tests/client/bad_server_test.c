@@ -20,7 +20,7 @@ static _Alignas(max_align_t) uint8_t memory[1024 * 1024];
 static uint8_t packed[2 * SERVER_MESSAGE_MAX_BYTES];
 
 static void record(void) {
-    rig_start(&rig, RIG_SETTINGS("player.starting_speed=100000", "base.grow_seconds=0"));
+    test_server_start(&fixture, OVERRIDES("player.starting_speed=100000", "base.grow_seconds=0"));
     struct device *actor = device_join((struct nest_options){.plain = true});
     struct nest_item egg = earn_egg(actor);
     nest_client_order(actor->client, NEST_ORDER_PLACE, egg.id, 0);
@@ -41,8 +41,8 @@ static void record(void) {
             script[script_length++] = log->packets[i];
 
     /* From here on the server's address only opens links. */
-    rig_crash(&rig);
-    fake_network_add(rig.network, (struct address){RIG_HOST, RIG_PORT}, 1);
+    test_server_crash(&fixture);
+    fake_network_add(fixture.network, (struct address){TEST_HOST, TEST_PORT}, 1);
     victim = device_connect((struct nest_options){0});
     fake_network_set_path(victim->tap->inner, (struct fake_path){0});
 }
@@ -125,16 +125,17 @@ static void inspect(struct nest_client *client) {
         inspect_item(&profile->items[i]);
     PROMISED(isfinite(profile->progress.coins_per_second) && nest_client_unix_ms(client) >= 0);
     inspect_bodies(client);
-    inspect_view(map, nest_client_view(client, rig.now_ms));
+    inspect_view(map, nest_client_view(client, fixture.now_ms));
 }
 
 /* ---- Playing back */
 
 static void start_over(bool is_plain) {
     nest_client_destroy(victim->client);
-    struct nest_options options = {.server = RIG_SERVER, .plain = is_plain};
-    PROMISED(nest_client_connect(victim->socket, &options, rig.now_ms, &victim->client) == NEST_OK);
-    nest_socket_receive(victim->socket, rig.now_ms);
+    struct nest_options options = {.server = TEST_SERVER, .plain = is_plain};
+    PROMISED(nest_client_connect(victim->socket, &options, fixture.now_ms, &victim->client) ==
+             NEST_OK);
+    nest_socket_receive(victim->socket, fixture.now_ms);
 }
 
 /* In memory of the exact size, so that a sanitizer sees any read past the end. */
@@ -142,7 +143,7 @@ static void deliver(struct transport_event packet) {
     uint8_t *copy = malloc(packet.size);
     packet.bytes = memcpy(copy, packet.bytes, packet.size);
     tap_forge(victim->tap, packet);
-    nest_socket_receive(victim->socket, rig.now_ms);
+    nest_socket_receive(victim->socket, fixture.now_ms);
     free(copy);
 }
 
@@ -153,7 +154,7 @@ static struct nest_status play_back(size_t place, const uint8_t *bytes, size_t s
         struct transport_event packet = script[i];
         if (i == place)
             packet = (struct transport_event){LINK_RECEIVED, 0, packet.channel, bytes, size, 0};
-        rig.now_ms += 20; /* so that the view is drawn between snapshots */
+        fixture.now_ms += 20; /* so that the view is drawn between snapshots */
         deliver(packet);
         inspect(victim->client);
 
@@ -506,8 +507,8 @@ TEST(nothing_but_a_genuine_answer_or_a_refusal_is_taken_before_sealing) {
 
 static void lose_link_and_greet_with(const Nest__ServerMessage *message) {
     tap_forge(victim->tap, (struct transport_event){.kind = LINK_CLOSED});
-    nest_socket_receive(victim->socket, rig.now_ms);
-    nest_socket_receive(victim->socket, rig.now_ms);
+    nest_socket_receive(victim->socket, fixture.now_ms);
+    nest_socket_receive(victim->socket, fixture.now_ms);
     size_t size = nest__server_message__pack(message, packed);
     deliver((struct transport_event){LINK_RECEIVED, 0, CHANNEL_RELIABLE, packed, size, 0});
 }

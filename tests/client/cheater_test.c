@@ -1,4 +1,4 @@
-#include "client-sim/mix.h"
+#include "client-sim/bot.h"
 #include "tests/client/contest.h"
 #include "tests/support/test.h"
 
@@ -10,7 +10,7 @@ TEST_EACH(a_cheater_delivers_no_more_eggs_than_an_honest_looter, COUNT_OF(speeds
     struct contest contest = {
         .kind = BOT_LOOTER,
         .biome = 1,
-        .settings = RIG_SETTINGS(speeds[row], "creatures.enabled=false"),
+        .settings = OVERRIDES(speeds[row], "creatures.enabled=false"),
         .path = {.round_trip_ms = ROUND_TRIP_MS},
         .games = 2,
         .seconds = 240,
@@ -29,7 +29,7 @@ TEST(every_trick_is_tried_and_none_works_or_shows_to_an_honest_player) {
     struct score score = contest_play((struct contest){
         .kind = BOT_CHEATER,
         .biome = 10,
-        .settings = RIG_SETTINGS("player.starting_speed=1000"),
+        .settings = OVERRIDES("player.starting_speed=1000"),
         .path = {.round_trip_ms = ROUND_TRIP_MS},
         .games = 1,
         .seconds = 400,
@@ -45,7 +45,7 @@ TEST(every_trick_is_tried_and_none_works_or_shows_to_an_honest_player) {
     }
     /* It claims 60 ticks, and is allowed what its link explains. */
     ck_assert_uint_gt(score.oldest_view_ticks, 0);
-    ck_assert_uint_lt(score.oldest_view_ticks, RIG_TICK_RATE / 2);
+    ck_assert_uint_lt(score.oldest_view_ticks, TEST_TICK_RATE / 2);
     ck_assert_uint_eq(score.violations, 0);
     ck_assert_uint_eq(score.disconnects, 0);
 }

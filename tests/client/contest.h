@@ -3,8 +3,9 @@
 #ifndef TESTS_CLIENT_CONTEST_H
 #define TESTS_CLIENT_CONTEST_H
 
-#include "client-sim/cheater.h"
-#include "tests/client/rig.h"
+#include "client-sim/bot.h"
+#include "client/socket_transport.h"
+#include "tests/support/test_server.h"
 
 struct contest {
     enum bot_kind kind;

@@ -7,7 +7,7 @@
 
 enum { DEVICES_MAX = 4 };
 
-struct rig rig;
+struct test_server fixture;
 const struct fake_path usual_path = {.round_trip_ms = 100};
 
 static struct device devices[DEVICES_MAX];
@@ -16,10 +16,11 @@ static size_t device_count;
 struct device *device_connect(struct nest_options options) {
     ck_assert_uint_lt(device_count, DEVICES_MAX);
     struct device *device = &devices[device_count++];
-    *device = (struct device){.tap = tap_create(rig_add_transport(&rig, 1, usual_path))};
+    *device =
+        (struct device){.tap = tap_create(test_server_add_transport(&fixture, 1, usual_path))};
     device->socket = nest_socket_adopt(&device->tap->transport);
-    options.server = RIG_SERVER;
-    ck_assert_int_eq(nest_client_connect(device->socket, &options, rig.now_ms, &device->client),
+    options.server = TEST_SERVER;
+    ck_assert_int_eq(nest_client_connect(device->socket, &options, fixture.now_ms, &device->client),
                      NEST_OK);
     return device;
 }
@@ -33,7 +34,7 @@ struct device *device_join(struct nest_options options) {
 void devices_finish(void) {
     while (device_count > 0)
         nest_socket_destroy(devices[--device_count].socket);
-    rig_finish(&rig);
+    test_server_finish(&fixture);
 }
 
 void device_take_events(struct device *device) {
@@ -47,7 +48,7 @@ void device_take_events(struct device *device) {
 }
 
 void play_tick(void) {
-    uint64_t now_ms = rig_tick(&rig);
+    uint64_t now_ms = test_server_tick(&fixture);
     for (struct device *device = devices; device < devices + device_count; device++) {
         nest_socket_receive(device->socket, now_ms);
         if (device->client) {
@@ -59,7 +60,7 @@ void play_tick(void) {
 }
 
 void play_seconds(double seconds) {
-    for (int tick = 0; tick < seconds * RIG_TICK_RATE; tick++)
+    for (int tick = 0; tick < seconds * TEST_TICK_RATE; tick++)
         play_tick();
 }
 
@@ -111,7 +112,7 @@ void head_for(struct device *device, struct nest_point target) {
     device->input = (struct nest_input){
         .move_x = target.x - self.position.x,
         .move_z = target.z - self.position.z,
-        .throttle = distance_to(device, target) * RIG_TICK_RATE / self.speed,
+        .throttle = distance_to(device, target) * TEST_TICK_RATE / self.speed,
     };
 }
 

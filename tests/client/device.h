@@ -1,10 +1,12 @@
-/* Players' devices around one rig: each a tapped socket, a client and a record of its events. */
+/* Players' devices around one fixture: each a tapped socket, a client and a record of its events.
+ */
 #ifndef TESTS_CLIENT_DEVICE_H
 #define TESTS_CLIENT_DEVICE_H
 
-#include "tests/client/rig.h"
+#include "client/socket_transport.h"
 #include "tests/client/tap.h"
 #include "tests/support/test.h"
+#include "tests/support/test_server.h"
 
 enum { EVENT_KINDS = NEST_EVENT_RULES + 1 };
 
@@ -19,7 +21,7 @@ struct device {
     struct nest_point start;             /* of the last walk to an egg */
 };
 
-extern struct rig rig;
+extern struct test_server fixture;
 
 /* The path that a device starts with. */
 extern const struct fake_path usual_path;
@@ -28,7 +30,7 @@ extern const struct fake_path usual_path;
 struct device *device_connect(struct nest_options options);
 struct device *device_join(struct nest_options options);
 
-/* Destroys every device, and the rig. */
+/* Destroys every device, and the fixture. */
 void devices_finish(void);
 
 /* Counts and keeps those that wait. play_tick does this for every device. */
@@ -38,8 +40,8 @@ void play_tick(void);
 void play_seconds(double seconds);
 
 #define PLAY_UNTIL(condition)                                                                      \
-    for (uint64_t limit_ms = rig.now_ms + 60000; !(condition); play_tick())                        \
-        if (rig.now_ms > limit_ms)                                                                 \
+    for (uint64_t limit_ms = fixture.now_ms + 60000; !(condition); play_tick())                    \
+        if (fixture.now_ms > limit_ms)                                                             \
     ck_abort_msg("never came true: %s", #condition)
 
 /* Plays until the device's next event of this kind. */

@@ -49,10 +49,10 @@ static void note_join(struct fake_server *server, uint32_t link, const Nest__Joi
     server->join.redirects = join->redirects;
     server->join.has_ticket = join->ticket.len > 0;
     server->join.has_secret = join->secret.len > 0;
-    server->join.has_redirect_token = join->pass.len == PASS_BYTES;
+    server->join.has_redirect_token = join->pass.len == REDIRECT_TOKEN_BYTES;
     snprintf(server->join.room, sizeof server->join.room, "%s", join->room);
     snprintf(server->join.token, sizeof server->join.token, "%s", join->token);
-    server->links[link].answer_ms = rig.now_ms + server->answer_after_ms;
+    server->links[link].answer_ms = fixture.now_ms + server->answer_after_ms;
 }
 
 static void hear(struct fake_server *server, struct transport_event event) {
@@ -78,14 +78,14 @@ static void serve(struct fake_server *server, uint32_t number) {
     if (link->is_welcomed) {
         Nest__Self self = NEST__SELF__INIT;
         Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
-        snapshot.tick = rig.tick;
+        snapshot.tick = fixture.tick;
         snapshot.self = &self;
         send_on(server, number, CHANNEL_SNAPSHOTS, &snapshot.base);
     }
     Nest__Waiting waiting = NEST__WAITING__INIT;
-    if (link->answer_ms != 0 && server->says_to_wait && rig.tick % 15 == 0)
+    if (link->answer_ms != 0 && server->says_to_wait && fixture.tick % 15 == 0)
         send_on(server, number, CHANNEL_RELIABLE, &MESSAGE(WAITING, waiting, &waiting).base);
-    if (link->answer_ms == 0 || rig.now_ms < link->answer_ms)
+    if (link->answer_ms == 0 || fixture.now_ms < link->answer_ms)
         return;
     link->answer_ms = 0;
     link->is_welcomed = !server->goodbye.reason;
@@ -98,7 +98,7 @@ static void serve(struct fake_server *server, uint32_t number) {
 
 static void run(struct fake_server *server) {
     struct transport *transport = server->transport;
-    transport->ops->receive(transport, rig.now_ms);
+    transport->ops->receive(transport, fixture.now_ms);
     for (struct transport_event event; transport->ops->next_event(transport, &event);) {
         if (event.kind != LINK_RECEIVED)
             server->links[event.link] = (struct fake_server_link){0};
@@ -107,7 +107,7 @@ static void run(struct fake_server *server) {
     }
     for (uint32_t link = 0; link < FAKE_SERVER_LINKS; link++)
         serve(server, link);
-    transport->ops->flush(transport, rig.now_ms);
+    transport->ops->flush(transport, fixture.now_ms);
 }
 
 /* A frozen one opens no links either, which on this network takes its not being there. */
@@ -118,7 +118,8 @@ static void run_all(void) {
             server->transport = NULL;
             memset(server->links, 0, sizeof server->links);
         } else if (!server->is_frozen && !server->transport) {
-            server->transport = fake_network_add(rig.network, server->address, FAKE_SERVER_LINKS);
+            server->transport =
+                fake_network_add(fixture.network, server->address, FAKE_SERVER_LINKS);
         }
         if (server->transport)
             run(server);
@@ -140,14 +141,14 @@ static void borrow_welcome(void) {
 }
 
 void fake_servers_start(struct fake_server *servers, size_t count) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     borrow_welcome();
-    rig_crash(&rig);
+    test_server_crash(&fixture);
     for (size_t i = 0; i < count; i++) {
         struct fake_server *server = &servers[i];
         *server = (struct fake_server){.goodbye = NEST__GOODBYE__INIT,
                                        .server_record = NEST__SERVER__INIT,
-                                       .address = {RIG_HOST, (uint16_t)(RIG_PORT + i)},
+                                       .address = {TEST_HOST, (uint16_t)(TEST_PORT + i)},
                                        .redirect = NEST__REDIRECT__INIT};
         noise_key_pair_generate(&server->key);
         address_format(server->address, server->address_text);
@@ -157,7 +158,7 @@ void fake_servers_start(struct fake_server *servers, size_t count) {
     }
     all = servers;
     fake_server_count = count;
-    rig.stand_in = run_all;
+    fixture.on_tick = run_all;
     run_all();
 }
 

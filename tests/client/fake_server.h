@@ -1,4 +1,4 @@
-/* A scripted server of a fleet, on the rig's network. It shakes hands with a key of its own,
+/* A scripted server of a fleet, on the fixture's network. It shakes hands with a key of its own,
  * answers each Join as it is told to, and keeps whoever it has welcomed supplied with snapshots. */
 #ifndef TESTS_CLIENT_FAKE_SERVER_H
 #define TESTS_CLIENT_FAKE_SERVER_H
@@ -39,8 +39,8 @@ struct fake_server {
     } links[FAKE_SERVER_LINKS];
 };
 
-/* Starts the rig, borrows a Welcome from its server, and puts fake servers in that server's place.
- * The first is at RIG_SERVER. They run with each play_tick, until devices_finish. */
+/* Starts the fixture, borrows a Welcome from its server, and puts fake servers in that server's
+ * place. The first is at TEST_SERVER. They run with each play_tick, until devices_finish. */
 void fake_servers_start(struct fake_server *servers, size_t count);
 
 /* The Welcome that they all give, to change. */

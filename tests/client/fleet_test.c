@@ -72,8 +72,8 @@ TEST_EACH(a_redirect_that_is_unsealed_or_comes_with_a_ban_is_not_followed, 2) {
 
 static void check_redirect_is_refused(struct device *device) {
     nest_client_destroy(device->client);
-    struct nest_options options = {.server = RIG_SERVER};
-    ck_assert(nest_client_connect(device->socket, &options, rig.now_ms, &device->client) ==
+    struct nest_options options = {.server = TEST_SERVER};
+    ck_assert(nest_client_connect(device->socket, &options, fixture.now_ms, &device->client) ==
               NEST_OK);
     ck_assert_uint_eq(await(device, NEST_EVENT_CLOSED).change, NEST_ERROR_BAD_REDIRECT);
     ck_assert_uint_eq(nest_client_redirects(device->client), 0);
@@ -158,10 +158,10 @@ TEST(a_join_that_is_always_sent_to_a_dead_server_ends_in_twenty_seconds) {
     start();
     fake_server_redirect(first, second, false);
     second->is_frozen = true;
-    uint64_t began_ms = rig.now_ms;
+    uint64_t began_ms = fixture.now_ms;
     struct device *device = device_connect((struct nest_options){0});
     await_closing(device, NEST_ERROR_NO_ANSWER, NEST_GOODBYE_NONE);
-    ck_assert(rig.now_ms - began_ms >= 20000 && rig.now_ms - began_ms < 20100);
+    ck_assert(fixture.now_ms - began_ms >= 20000 && fixture.now_ms - began_ms < 20100);
     devices_finish();
 }
 
@@ -194,14 +194,14 @@ TEST(a_move_shows_the_newest_token) {
 }
 
 TEST(a_redirect_token_is_shown_until_the_next_welcome) {
-    static uint8_t token[PASS_BYTES];
+    static uint8_t token[REDIRECT_TOKEN_BYTES];
     start();
     fake_server_redirect(first, second, false);
     fake_server_redirect(second, third, false);
     first->redirect.pass = (ProtobufCBinaryData){sizeof token, token};
     struct device *device = device_join((struct nest_options){.token = "stale"});
     ck_assert(third->join.has_redirect_token);
-    client_cut_link(device->client);
+    nc_reconnect_cut_link(device->client);
     await(device, NEST_EVENT_JOINED);
     ck_assert(third->joins == 2 && !third->join.has_redirect_token);
     devices_finish();
@@ -247,11 +247,11 @@ TEST_EACH(play_goes_on_within_fifteen_seconds_of_two_dead_servers_and_a_database
     first->is_frozen = second->is_frozen = true;
     third->goodbye.reason = REASON(STORE_UNAVAILABLE);
     play_seconds(6 + row);
-    uint64_t back_ms = rig.now_ms;
+    uint64_t back_ms = fixture.now_ms;
     play_seconds(5);
     third->goodbye.reason = REASON(UNSPECIFIED);
     await(device, NEST_EVENT_JOINED);
-    ck_assert_uint_lt(rig.now_ms - back_ms, 13000);
+    ck_assert_uint_lt(fixture.now_ms - back_ms, 13000);
     devices_finish();
 }
 
@@ -297,11 +297,11 @@ static void stop_first(uint32_t hold_seconds) {
 
 TEST_EACH(neighbours_are_tried_only_once_a_hold_has_run_out, 2) {
     struct device *device = join_with_neighbours();
-    uint64_t stopped_ms = rig.now_ms;
+    uint64_t stopped_ms = fixture.now_ms;
     stop_first(row ? 10 : 0);
     await(device, NEST_EVENT_JOINED);
     ck_assert(is_at(device, second));
-    ck_assert(row ? rig.now_ms - stopped_ms >= 10000 : rig.now_ms - stopped_ms < 1000);
+    ck_assert(row ? fixture.now_ms - stopped_ms >= 10000 : fixture.now_ms - stopped_ms < 1000);
     devices_finish();
 }
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "client/nestclient.h"
-#include "tests/support/detour.h"
 #include "tests/support/test.h"
+#include "tests/support/udp_proxy.h"
 
 struct game {
     uint64_t now_ms; /* each has an epoch of its own */

@@ -2,8 +2,8 @@
 #include "tests/client/device.h"
 
 static struct device *start(void) {
-    rig_start(&rig, RIG_SETTINGS("player.starting_speed=100000", "base.grow_seconds=2",
-                                 "base.grow_factor=1", "treadmill.price=1"));
+    test_server_start(&fixture, OVERRIDES("player.starting_speed=100000", "base.grow_seconds=2",
+                                          "base.grow_factor=1", "treadmill.price=1"));
     return device_join((struct nest_options){.name = "Ann"});
 }
 
@@ -43,7 +43,7 @@ TEST(an_egg_is_placed_grown_hatched_stowed_and_sold) {
 TEST(the_wall_clock_trails_the_servers_by_the_way_here) {
     struct device *device = start();
     play_seconds(5);
-    int64_t lag_ms = RIG_EPOCH_UNIX_MS + (int64_t)rig.now_ms - nest_client_unix_ms(device->client);
+    int64_t lag_ms = START_UNIX_MS + (int64_t)fixture.now_ms - nest_client_unix_ms(device->client);
     ck_assert(lag_ms >= 0 && lag_ms <= usual_path.round_trip_ms);
     devices_finish();
 }
@@ -60,11 +60,11 @@ TEST(orders_that_make_no_sense_or_are_too_many_are_not_taken) {
 
 TEST(a_confirmation_tells_how_long_the_store_took) {
     struct device *device = start();
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
     play_seconds(1);
     ck_assert_uint_eq(profile_of(device)->item_count, 0);
-    test_store_stall(rig.store, false);
+    test_store_stall(fixture.store, false);
     int64_t waited_ms = await(device, NEST_EVENT_CONFIRMED).number;
     ck_assert(waited_ms >= 1000 && waited_ms < 1300);
     devices_finish();
@@ -73,14 +73,14 @@ TEST(a_confirmation_tells_how_long_the_store_took) {
 TEST_EACH(an_egg_stored_before_or_after_the_return_is_confirmed_once, 2) {
     bool is_stored_late = row;
     struct device *device = start();
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
     device->tap->is_deaf = true;
-    test_store_stall(rig.store, is_stored_late);
+    test_store_stall(fixture.store, is_stored_late);
     await(device, NEST_EVENT_JOINED);
     ck_assert_uint_eq(device->counts[NEST_EVENT_CONFIRMED], !is_stored_late);
 
-    test_store_stall(rig.store, false);
+    test_store_stall(fixture.store, false);
     play_seconds(1);
     device->tap->is_deaf = true;
     await(device, NEST_EVENT_JOINED);
@@ -103,11 +103,11 @@ TEST(an_egg_is_confirmed_even_if_its_delivery_was_never_heard_of) {
 
 TEST(an_egg_that_a_crash_kept_from_the_store_is_never_confirmed) {
     struct device *device = start();
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
-    rig_crash(&rig);
-    test_store_stall(rig.store, false);
-    rig_boot(&rig, RIG_SETTINGS(NULL));
+    test_server_crash(&fixture);
+    test_store_stall(fixture.store, false);
+    test_server_boot(&fixture, OVERRIDES(NULL));
     await(device, NEST_EVENT_JOINED);
     play_seconds(2);
     ck_assert_uint_eq(device->counts[NEST_EVENT_CONFIRMED], 0);
@@ -123,14 +123,14 @@ TEST_EACH(an_order_across_a_lost_link_is_done_once_and_answered_once, 2 * MISHAP
     struct nest_item egg = earn_egg(device);
     device->tap->is_deaf = true;
     set_cut(device, mishap == ORDER_LOST);
-    test_store_stall(rig.store, mishap == STORED_AFTER_RETURN);
+    test_store_stall(fixture.store, mishap == STORED_AFTER_RETURN);
     uint32_t id = nest_client_order(device->client, order, egg.id, 1);
     await(device, NEST_EVENT_RECONNECTING);
     set_cut(device, false);
     await(device, NEST_EVENT_JOINED);
     play_seconds(1);
     ck_assert_uint_eq(device->counts[NEST_EVENT_ORDER], mishap != STORED_AFTER_RETURN);
-    test_store_stall(rig.store, false);
+    test_store_stall(fixture.store, false);
     play_seconds(1);
 
     struct nest_event answer = device->last[NEST_EVENT_ORDER];
@@ -150,6 +150,7 @@ TEST(the_leaderboard_comes_however_often_it_is_asked_for) {
     const struct nest_leader *leaders = nest_client_leaderboard(device->client, &count);
     ck_assert(count == 1 && leaders->player == profile_of(device)->id && leaders->speed == 100000);
     ck_assert_str_eq(leaders->name, "Ann");
-    ck_assert_uint_eq(rig_stats(&rig).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
+    ck_assert_uint_eq(
+        test_server_stats(&fixture).connections.bad_messages[BAD_MESSAGE_TOO_FREQUENT], 0);
     devices_finish();
 }

@@ -10,7 +10,7 @@
 static const struct nest_options new_guest = {0};
 
 TEST_EACH(a_guest_is_handed_a_secret_that_brings_back_the_same_profile, 2) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *first = device_connect((struct nest_options){.name = "Ann", .plain = row});
     ck_assert(!nest_client_secret(first->client) && !profile_of(first));
     ck_assert_uint_eq(await(first, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
@@ -29,7 +29,7 @@ TEST_EACH(a_guest_is_handed_a_secret_that_brings_back_the_same_profile, 2) {
 }
 
 TEST(a_wrong_secret_is_refused_and_not_tried_again) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device =
         device_connect((struct nest_options){.secret = (uint8_t[NEST_SECRET_BYTES]){7}});
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
@@ -44,11 +44,12 @@ static char *start_with_a_token_good_for(int seconds) {
     ck_assert_int_eq(write(file, key, strlen(key)), strlen(key));
     close(file);
     snprintf(setting, sizeof setting, "auth.token_key_file=%s", path);
-    rig_start(&rig, RIG_SETTINGS("auth.token_algorithm=HS256", "auth.guests=false", setting));
+    test_server_start(&fixture,
+                      OVERRIDES("auth.token_algorithm=HS256", "auth.guests=false", setting));
     unlink(path);
 
     snprintf(claims, sizeof claims, "{\"sub\":\"ann\",\"aud\":\"nestd\",\"exp\":%lld}",
-             (long long)(RIG_EPOCH_UNIX_MS / 1000 + seconds));
+             (long long)(START_UNIX_MS / 1000 + seconds));
     return strdup(test_token(TEST_TOKEN_HS256, claims, key));
 }
 
@@ -63,7 +64,7 @@ TEST(a_token_that_expires_during_play_still_resumes_but_cannot_start_afresh) {
     device->tap->is_deaf = true;
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     set_cut(device, true);
-    PLAY_UNTIL(rig_stats(&rig).play.players == 0);
+    PLAY_UNTIL(test_server_stats(&fixture).play.players == 0);
     set_cut(device, false);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_TOKEN_EXPIRED);
     devices_finish();
@@ -73,11 +74,12 @@ TEST(options_that_conflict_or_are_too_long_are_refused) {
     static const uint8_t bytes[NEST_KEY_BYTES];
     char long_token[902] = {0};
     memset(long_token, 'a', sizeof long_token - 1);
-    const struct nest_options bad[] = {{RIG_SERVER, .secret = bytes, .token = "a.b.c"},
-                                       {RIG_SERVER, .server_key = bytes, .plain = true},
-                                       {RIG_SERVER, .token = long_token}};
-    rig_start(&rig, RIG_SETTINGS(NULL));
-    struct nest_socket *socket = nest_socket_adopt(rig_add_transport(&rig, 1, usual_path));
+    const struct nest_options bad[] = {{TEST_SERVER, .secret = bytes, .token = "a.b.c"},
+                                       {TEST_SERVER, .server_key = bytes, .plain = true},
+                                       {TEST_SERVER, .token = long_token}};
+    test_server_start(&fixture, OVERRIDES(NULL));
+    struct nest_socket *socket =
+        nest_socket_adopt(test_server_add_transport(&fixture, 1, usual_path));
     struct nest_client *client;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         ck_assert_int_eq(nest_client_connect(socket, &bad[i], 0, &client), NEST_ERROR_BAD_ARGUMENT);
@@ -88,7 +90,7 @@ TEST(options_that_conflict_or_are_too_long_are_refused) {
 TEST(the_longest_name_room_and_token_fit_one_join) {
     char text[901] = {0};
     memset(text, 'a', sizeof text - 1);
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_connect(
         (struct nest_options){.name = text + 900 - 96, .room = text + 900 - 32, .token = text});
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_BAD_NAME);
@@ -96,9 +98,9 @@ TEST(the_longest_name_room_and_token_fit_one_join) {
 }
 
 TEST(the_first_key_is_handed_over_and_works_as_a_pin) {
-    rig_start(&rig, RIG_SETTINGS("auth.require_sealing=true"));
+    test_server_start(&fixture, OVERRIDES("auth.require_sealing=true"));
     const uint8_t *key = nest_client_server_key(device_join(new_guest)->client);
-    ck_assert_mem_eq(key, rig.key.public, NEST_KEY_BYTES);
+    ck_assert_mem_eq(key, fixture.key.public, NEST_KEY_BYTES);
     device_join((struct nest_options){.server_key = key});
 
     struct device *plain = device_connect((struct nest_options){.plain = true});
@@ -111,31 +113,31 @@ static void check_that_only_a_hello_was_sent(struct device *device) {
     await_closing(device, NEST_ERROR_WRONG_KEY, NEST_GOODBYE_NONE);
     ck_assert_uint_eq(packet_log_last(&device->tap->sent, CHANNEL_RELIABLE).size,
                       NOISE_HELLO_BYTES + 4);
-    ck_assert_mem_eq(nest_client_server_key(device->client), rig.key.public, NEST_KEY_BYTES);
+    ck_assert_mem_eq(nest_client_server_key(device->client), fixture.key.public, NEST_KEY_BYTES);
     ck_assert_ptr_nonnull(strstr(status_of(device).text, "key"));
 }
 
 TEST(a_server_without_the_pinned_key_is_told_nothing) {
     static const uint8_t bytes[NEST_KEY_BYTES] = {9};
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     check_that_only_a_hello_was_sent(
         device_connect((struct nest_options){.server_key = bytes, .secret = bytes}));
     devices_finish();
 }
 
 TEST(a_key_that_has_changed_by_a_reconnect_is_told_nothing) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join(new_guest);
-    rig_crash(&rig);
-    noise_key_pair_generate(&rig.key);
-    rig_boot(&rig, RIG_SETTINGS(NULL));
+    test_server_crash(&fixture);
+    noise_key_pair_generate(&fixture.key);
+    test_server_boot(&fixture, OVERRIDES(NULL));
     check_that_only_a_hello_was_sent(device);
     devices_finish();
 }
 
 TEST(forged_and_replayed_snapshots_are_ignored_and_counted) {
     static const uint8_t huge[1024 * 1024];
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join(new_guest);
     struct transport_event old = packet_log_last(&device->tap->received, CHANNEL_SNAPSHOTS);
     device->tap->to_corrupt[CHANNEL_SNAPSHOTS] = 3;
@@ -156,7 +158,7 @@ TEST(forged_and_replayed_snapshots_are_ignored_and_counted) {
 }
 
 TEST(forged_snapshots_do_not_pass_for_a_live_link) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join(new_guest);
     device->tap->to_corrupt[CHANNEL_SNAPSHOTS] = UINT32_MAX;
     ck_assert_uint_eq(await(device, NEST_EVENT_RECONNECTING).change, NEST_ERROR_CONNECTION_LOST);
@@ -164,7 +166,7 @@ TEST(forged_snapshots_do_not_pass_for_a_live_link) {
 }
 
 TEST(snapshots_that_overtake_the_handshake_or_the_welcome_do_no_harm) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *other = device_join(new_guest);
     struct device *device = device_connect(new_guest);
     while (status_of(device).state == NEST_CONNECTING) {
@@ -178,7 +180,7 @@ TEST(snapshots_that_overtake_the_handshake_or_the_welcome_do_no_harm) {
 }
 
 TEST(an_altered_reliable_message_ends_the_link_and_play_resumes_with_new_keys) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join(new_guest);
     struct transport_event first_answer = device->tap->received.packets[0];
 
@@ -196,7 +198,7 @@ TEST(an_altered_reliable_message_ends_the_link_and_play_resumes_with_new_keys) {
 }
 
 TEST(a_message_that_the_server_finds_forged_is_got_over_too) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join(new_guest);
     struct transport *path = device->tap->inner;
     path->ops->send(path, 0, CHANNEL_RELIABLE, (const uint8_t *)"junk", 4);
@@ -206,7 +208,7 @@ TEST(a_message_that_the_server_finds_forged_is_got_over_too) {
 }
 
 TEST_EACH(a_reason_from_enet_alone_is_believed_only_on_a_plain_connection, 2) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_join((struct nest_options){.plain = row});
     tap_forge(device->tap,
               (struct transport_event){.kind = LINK_CLOSED, .reason = NEST_GOODBYE_TAKEN_OVER});

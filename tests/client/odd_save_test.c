@@ -10,16 +10,16 @@
 
 /* Of a server that stopped with one player in one room, and their egg not yet stored. */
 static Saved__Server *open_save(void) {
-    rig_start(&rig, RIG_SETTINGS(FAST));
+    test_server_start(&fixture, OVERRIDES(FAST));
     struct device *device = device_join((struct nest_options){0});
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
-    rig_suspend(&rig);
+    test_server_suspend(&fixture);
     play_seconds(0.3);
-    rig_crash(&rig);
-    test_store_stall(rig.store, false);
+    test_server_crash(&fixture);
+    test_store_stall(fixture.store, false);
     char why[STORE_PROBLEM_SIZE];
-    return save_open(rig.save, rig.save_size, why);
+    return save_open(fixture.save, fixture.save_size, why);
 }
 
 static Saved__Write *delivery_of(const Saved__Server *save) {
@@ -28,13 +28,13 @@ static Saved__Write *delivery_of(const Saved__Server *save) {
 }
 
 static void boot_from(const Saved__Server *save, enum save_verdict verdict) {
-    rig.save_size = SAVE_HEAD_BYTES + saved__server__get_packed_size(save);
-    free(rig.save);
-    rig.save = malloc(rig.save_size);
-    saved__server__pack(save, rig.save + SAVE_HEAD_BYTES);
-    save_finish(rig.save, rig.save_size);
-    rig_boot(&rig, RIG_SETTINGS(FAST));
-    ck_assert_int_eq(rig.claim.verdict, verdict);
+    fixture.save_size = SAVE_HEAD_BYTES + saved__server__get_packed_size(save);
+    free(fixture.save);
+    fixture.save = malloc(fixture.save_size);
+    saved__server__pack(save, fixture.save + SAVE_HEAD_BYTES);
+    save_finish(fixture.save, fixture.save_size);
+    test_server_boot(&fixture, OVERRIDES(FAST));
+    ck_assert_int_eq(fixture.save_check.verdict, verdict);
 }
 
 static void finish(Saved__Server *save) {
@@ -82,7 +82,7 @@ TEST(a_write_that_leaps_up_the_treadmill_is_dropped) {
     Saved__Server *save = open_save();
     delivery_of(save)->treadmill_level = UINT32_MAX;
     boot_from(save, SAVE_WHOLE);
-    ck_assert(!server_needs_save(rig.server));
+    ck_assert(!server_needs_save(fixture.server));
     finish(save);
 }
 
@@ -104,7 +104,7 @@ TEST_EACH(a_restored_player_has_no_more_eggs_than_a_base_can_hold, 2) {
     account->writes = list;
     account->n_writes = row ? TOO_MANY : PLACES + 1;
     boot_from(save, row ? SAVE_USELESS : SAVE_WHOLE);
-    ck_assert_uint_eq(accounts_counters(server_accounts(rig.server))->restored_writes_waiting,
+    ck_assert_uint_eq(accounts_counters(server_accounts(fixture.server))->restored_writes_waiting,
                       row ? 0 : PLACES);
     *account = honest;
     finish(save);
@@ -119,8 +119,8 @@ TEST_EACH(a_room_twice_or_more_rooms_than_players_are_rejected, 2) {
     odd.matches = list;
     odd.n_matches = row ? COUNT_OF(list) : 2;
     boot_from(&odd, SAVE_WRITES_ONLY);
-    ck_assert_ptr_nonnull(strstr(rig.claim.why, row ? "more than 4000 rooms" : "twice"));
-    ck_assert(server_needs_save(rig.server));
+    ck_assert_ptr_nonnull(strstr(fixture.save_check.why, row ? "more than 4000 rooms" : "twice"));
+    ck_assert(server_needs_save(fixture.server));
     finish(save);
 }
 
@@ -131,10 +131,10 @@ TEST(times_beyond_any_setting_are_cut_short) {
     boot_from(save, SAVE_WHOLE);
 
     const struct account *account =
-        account_by_player(server_accounts(rig.server), save->accounts[0]->player);
+        account_by_player(server_accounts(fixture.server), save->accounts[0]->player);
     ck_assert_uint_eq(account_penalties_left(account).respawn_ticks, 86400 * 30);
     ck_assert_uint_eq(member_info(account_info(account)->member)->state.grace_until_ms,
-                      rig.now_ms + 3600 * 1000);
-    ck_assert(server_director(rig.server)->orders[0].until_unix_ms == NEVER_UNIX_MS);
+                      fixture.now_ms + 3600 * 1000);
+    ck_assert(server_director(fixture.server)->orders[0].until_unix_ms == NEVER_UNIX_MS);
     finish(save);
 }

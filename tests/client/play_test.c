@@ -1,10 +1,11 @@
 /* Bots against the real server, on the simulated network. */
-#include "client-sim/actor.h"
-#include "client-sim/mix.h"
+#include "client-sim/bot.h"
+#include "client-sim/sim_player.h"
+#include "client/socket_transport.h"
 #include "server/game/balance.h"
 #include "server/game/rules.h"
-#include "tests/client/rig.h"
 #include "tests/support/test.h"
+#include "tests/support/test_server.h"
 
 enum { BOTS_MAX = 64, SEQUENCES_KEPT = 64 };
 
@@ -14,47 +15,47 @@ static const struct fake_path paths[] = {
     {0}, {.round_trip_ms = 150, .jitter_ms = 20, .loss_percent = 5}};
 
 struct entrant {
-    struct actor *actor;
+    struct sim_player *sim_player;
     struct nest_self predicted[SEQUENCES_KEPT];
 };
 
 struct game {
-    struct rig rig;
+    struct test_server fixture;
     struct transport *transport;
     struct nest_socket *socket;
-    struct bot_atlas *atlas;
+    struct nav_cache *nav_cache;
     struct entrant players[BOTS_MAX];
     uint32_t count;
-    struct tally tally;
+    struct sim_counters counters;
     int predictions, mispredictions;
 };
 
 static struct game game;
 
-#define COUNTED(name) game.tally.counts[COUNT_##name]
+#define COUNTED(name) game.counters.counts[COUNT_##name]
 
 static void start_with(struct fake_path path, const char *const *settings) {
-    game = (struct game){.atlas = bot_atlas_create(), .tally.violations.log = stderr};
-    rig_start(&game.rig, settings);
-    game.transport = rig_add_transport(&game.rig, BOTS_MAX, path);
+    game = (struct game){.nav_cache = nav_cache_create(), .counters.violations.log = stderr};
+    test_server_start(&game.fixture, settings);
+    game.transport = test_server_add_transport(&game.fixture, BOTS_MAX, path);
     game.socket = nest_socket_adopt(game.transport);
 }
 
 static void start(struct fake_path path, const char *setting) {
-    start_with(path, RIG_SETTINGS(setting));
+    start_with(path, OVERRIDES(setting));
 }
 
 static struct nest_client *add_bot(enum bot_kind kind, uint32_t biome) {
     struct entrant *player = &game.players[game.count++];
-    struct actor_options options = {
+    struct sim_player_options options = {
         .socket = game.socket,
-        .client.server = RIG_SERVER,
-        .atlas = game.atlas,
+        .client.server = TEST_SERVER,
+        .nav_cache = game.nav_cache,
         .bot = {.kind = kind, .seed = game.count, .biome = biome},
-        .tally = &game.tally,
+        .counters = &game.counters,
     };
-    ck_assert_int_eq(actor_create(&options, 0, &player->actor), NEST_OK);
-    return actor_client(player->actor);
+    ck_assert_int_eq(sim_player_create(&options, 0, &player->sim_player), NEST_OK);
+    return sim_player_client(player->sim_player);
 }
 
 static void add_default_mix(uint32_t count, uint32_t biome) {
@@ -64,7 +65,7 @@ static void add_default_mix(uint32_t count, uint32_t biome) {
 
 static void judge_prediction(struct entrant *player) {
     struct nest_self self;
-    if (!nest_client_self(actor_client(player->actor), &self))
+    if (!nest_client_self(sim_player_client(player->sim_player), &self))
         return;
     player->predicted[self.sequence % SEQUENCES_KEPT] = self;
     const struct nest_self *then = &player->predicted[self.server_sequence % SEQUENCES_KEPT];
@@ -76,10 +77,10 @@ static void judge_prediction(struct entrant *player) {
 }
 
 static void play_a_tick(void) {
-    uint64_t now_ms = rig_tick(&game.rig);
+    uint64_t now_ms = test_server_tick(&game.fixture);
     nest_socket_receive(game.socket, now_ms);
     for (struct entrant *player = game.players; player < game.players + game.count; player++) {
-        if (!actor_step(player->actor, now_ms))
+        if (!sim_player_step(player->sim_player, now_ms))
             ck_abort_msg("out of memory");
         judge_prediction(player);
     }
@@ -87,7 +88,7 @@ static void play_a_tick(void) {
 }
 
 static void play_until(uint32_t seconds) {
-    while (game.rig.tick < seconds * RIG_TICK_RATE)
+    while (game.fixture.tick < seconds * TEST_TICK_RATE)
         play_a_tick();
 }
 
@@ -98,11 +99,11 @@ static void play_for(uint32_t ticks) {
 
 static void finish(void) {
     for (uint32_t i = 0; i < game.count; i++)
-        actor_destroy(game.players[i].actor);
-    bot_atlas_destroy(game.atlas);
+        sim_player_destroy(game.players[i].sim_player);
+    nav_cache_destroy(game.nav_cache);
     nest_socket_destroy(game.socket);
-    rig_finish(&game.rig);
-    ck_assert_uint_eq(game.tally.violations.count, 0);
+    test_server_finish(&game.fixture);
+    ck_assert_uint_eq(game.counters.violations.count, 0);
     ck_assert_uint_eq(COUNTED(JOINED), game.count);
     ck_assert_uint_eq(COUNTED(DISCONNECTS), COUNTED(REJOINS));
 }
@@ -159,7 +160,7 @@ TEST_EACH(a_runner_at_top_speed_delivers_from_the_last_biome, COUNT_OF(paths)) {
 
 TEST(on_a_clean_link_prediction_equals_the_servers_position) {
     start_with((struct fake_path){.round_trip_ms = 150},
-               RIG_SETTINGS("player.starting_speed=100000000000", "creatures.enabled=false"));
+               OVERRIDES("player.starting_speed=100000000000", "creatures.enabled=false"));
     add_bot(BOT_SCAVENGER, 9);
     play_until(60);
     finish();
@@ -183,7 +184,7 @@ TEST_EACH(a_bot_works_its_way_up_to_the_third_biome, COUNT_OF(climbers)) {
     start(paths[0], NULL);
     struct nest_client *client = add_bot(climbers[row], 0);
     uint32_t biome = 0, last_carried = 0;
-    while (biome < 3 && game.rig.tick < 30 * 60 * RIG_TICK_RATE) {
+    while (biome < 3 && game.fixture.tick < 30 * 60 * TEST_TICK_RATE) {
         uint64_t deliveries = COUNTED(DELIVERIES);
         play_a_tick();
         if (biome_of_carried_egg(client) != 0)
@@ -209,9 +210,9 @@ TEST(a_bot_that_is_sent_to_a_biome_never_trains) {
 
 TEST(a_bot_swaps_its_pet_for_a_better_one_and_sells_the_rest) {
     start_with(paths[0],
-               RIG_SETTINGS(FAST, "base.slots=1", "base.inventory_size=2", "base.grow_seconds=0"));
+               OVERRIDES(FAST, "base.slots=1", "base.inventory_size=2", "base.grow_seconds=0"));
     struct nest_client *client = add_bot(BOT_LOOTER, 1);
-    while (COUNTED(HATCHES) == 0 && game.rig.tick < 30 * RIG_TICK_RATE)
+    while (COUNTED(HATCHES) == 0 && game.fixture.tick < 30 * TEST_TICK_RATE)
         play_a_tick();
     double first = nest_client_profile(client)->progress.coins_per_second;
     play_until(120);
@@ -226,22 +227,21 @@ static const char *const cramped[] = {"base.inventory_size=1", "base.inventory_s
                                       "base.inventory_size=8"};
 
 TEST_EACH(an_inventory_never_stays_full_even_if_no_egg_ever_hatches, COUNT_OF(cramped)) {
-    start_with(paths[0],
-               RIG_SETTINGS(FAST, cramped[row], "base.slots=1", "base.grow_seconds=86400"));
+    start_with(paths[0], OVERRIDES(FAST, cramped[row], "base.slots=1", "base.grow_seconds=86400"));
     struct nest_client *client = add_bot(BOT_LOOTER, 1);
     play_until(1);
-    for (uint32_t full_ticks = 0; game.rig.tick < 120 * RIG_TICK_RATE; play_a_tick()) {
+    for (uint32_t full_ticks = 0; game.fixture.tick < 120 * TEST_TICK_RATE; play_a_tick()) {
         bool is_full = count_spares(client) == nest_client_rules(client)->inventory_size;
         full_ticks = is_full ? full_ticks + 1 : 0;
-        if (full_ticks > RIG_TICK_RATE)
-            ck_abort_msg("still full at tick %u", game.rig.tick);
+        if (full_ticks > TEST_TICK_RATE)
+            ck_abort_msg("still full at tick %u", game.fixture.tick);
     }
     finish();
     ck_assert_uint_gt(COUNTED(DELIVERIES), 15);
 }
 
 /* Quick and cramped, so that whenever trouble comes somebody is holding, carrying or selling. */
-#define BUSY RIG_SETTINGS(FAST, "base.slots=2", "base.grow_seconds=1", "eggs.restock_seconds=1")
+#define BUSY OVERRIDES(FAST, "base.slots=2", "base.grow_seconds=1", "eggs.restock_seconds=1")
 
 TEST_EACH(bots_play_on_however_often_the_link_is_cut, COUNT_OF(paths)) {
     enum { BOTS = 8, CUTS = 8 };
@@ -249,13 +249,13 @@ TEST_EACH(bots_play_on_however_often_the_link_is_cut, COUNT_OF(paths)) {
     add_default_mix(BOTS / 2, 0);
     add_default_mix(BOTS, 1);
     for (uint32_t cut = 0; cut < CUTS; cut++) {
-        play_for(10 * RIG_TICK_RATE + 7 * cut);
+        play_for(10 * TEST_TICK_RATE + 7 * cut);
         fake_network_set_path(game.transport, (struct fake_path){.is_cut = true});
-        play_for(3 * RIG_TICK_RATE);
+        play_for(3 * TEST_TICK_RATE);
         fake_network_set_path(game.transport, paths[row]);
     }
     uint64_t deliveries = COUNTED(DELIVERIES), sales = COUNTED(SALES);
-    play_for(30 * RIG_TICK_RATE);
+    play_for(30 * TEST_TICK_RATE);
     finish();
     ck_assert_uint_eq(COUNTED(RESUMES), BOTS * CUTS);
     ck_assert_uint_eq(COUNTED(DISCONNECTS), 0);
@@ -268,12 +268,12 @@ TEST_EACH(bots_lose_nothing_however_often_the_server_crashes, COUNT_OF(paths)) {
     add_default_mix(BOTS / 2, 0);
     add_default_mix(BOTS, 1);
     for (uint32_t crash = 0; crash < CRASHES; crash++) {
-        play_for(15 * RIG_TICK_RATE + 7 * crash);
-        rig_crash(&game.rig);
-        rig_boot(&game.rig, BUSY);
+        play_for(15 * TEST_TICK_RATE + 7 * crash);
+        test_server_crash(&game.fixture);
+        test_server_boot(&game.fixture, BUSY);
     }
     uint64_t deliveries = COUNTED(DELIVERIES), sales = COUNTED(SALES);
-    play_for(30 * RIG_TICK_RATE);
+    play_for(30 * TEST_TICK_RATE);
     finish();
     ck_assert_uint_eq(COUNTED(REJOINS), BOTS * CRASHES);
     ck_assert(COUNTED(DELIVERIES) > deliveries + BOTS && COUNTED(SALES) > sales);
@@ -283,36 +283,36 @@ TEST_EACH(a_retiring_bot_waits_for_its_egg_but_not_for_ever, 2) {
     bool does_disk_recover = row == 0;
     start(paths[0], FAST);
     add_bot(BOT_RUNNER, 1);
-    struct actor *actor = game.players[0].actor;
+    struct sim_player *sim_player = game.players[0].sim_player;
     play_until(1);
-    test_store_stall(game.rig.store, true);
+    test_store_stall(game.fixture.store, true);
     play_until(10);
-    ck_assert_uint_eq(rig_stats(&game.rig).play.deliveries, 1);
+    ck_assert_uint_eq(test_server_stats(&game.fixture).play.deliveries, 1);
 
-    actor_retire(actor, game.rig.now_ms);
+    sim_player_retire(sim_player, game.fixture.now_ms);
     play_until(12);
-    ck_assert(!actor_is_closed(actor));
-    test_store_stall(game.rig.store, !does_disk_recover);
+    ck_assert(!sim_player_is_closed(sim_player));
+    test_store_stall(game.fixture.store, !does_disk_recover);
     play_until(does_disk_recover ? 13 : 16);
-    ck_assert(actor_is_closed(actor));
+    ck_assert(sim_player_is_closed(sim_player));
     ck_assert_uint_eq(COUNTED(DELIVERIES), does_disk_recover);
     finish();
 }
 
 /* Those who join from now on have this biome's escape speed, and `extra` Speed besides. */
 static void grant_escape_speed(uint32_t biome, int64_t extra) {
-    struct config *config = game.rig.config;
+    struct config *config = game.fixture.config;
     struct escape escapes[BIOMES_MAX];
     ck_assert(balance_find_escapes(config->world, &config->settings, escapes));
     config->settings.player.starting_speed = escapes[biome - 1].speed + extra;
-    ck_assert(server_reconfigure(game.rig.server, &config->settings, NULL, escapes));
+    ck_assert(server_reconfigure(game.fixture.server, &config->settings, NULL, escapes));
 }
 
 TEST_EACH(a_bot_goes_to_the_furthest_biome_whose_escape_speed_it_has, 2) {
     start(paths[0], NULL);
     grant_escape_speed(4, row == 0 ? 20 : -20);
     struct nest_client *client = add_bot(BOT_RUNNER, 0);
-    while (biome_of_carried_egg(client) == 0 && game.rig.tick < 120 * RIG_TICK_RATE)
+    while (biome_of_carried_egg(client) == 0 && game.fixture.tick < 120 * TEST_TICK_RATE)
         play_a_tick();
     ck_assert_uint_eq(biome_of_carried_egg(client), row == 0 ? 4 : 3);
     finish();
@@ -323,7 +323,7 @@ static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biom
     start(paths[0], NULL);
     grant_escape_speed(speed_of_biome, 0);
     add_bot(kind, 9);
-    while (COUNTED(PICKUPS) < 50 && game.rig.tick < 3600 * RIG_TICK_RATE)
+    while (COUNTED(PICKUPS) < 50 && game.fixture.tick < 3600 * TEST_TICK_RATE)
         play_a_tick();
     finish();
     ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
@@ -362,8 +362,8 @@ UNSANITIZED_TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) 
     for (int i = 0; i < 12; i++)
         add_bot(BOT_LOOTER, 10);
     int stalking = 0, watched = 0;
-    for (play_until(1); game.rig.tick < 300 * RIG_TICK_RATE; play_a_tick()) {
-        const struct room *room = newest_room(game.rig.server);
+    for (play_until(1); game.fixture.tick < 300 * TEST_TICK_RATE; play_a_tick()) {
+        const struct room *room = newest_room(game.fixture.server);
         for (uint32_t i = 0; i < room->creature_count; i++) {
             const struct creature *creature = &room->creatures[i];
             const struct player *bystander = find_bystander(room, creature);

@@ -4,7 +4,7 @@
 #define FAST "player.starting_speed=100000"
 
 static struct device *start(const char *setting) {
-    rig_start(&rig, RIG_SETTINGS(FAST, setting));
+    test_server_start(&fixture, OVERRIDES(FAST, setting));
     return device_join((struct nest_options){0});
 }
 
@@ -21,10 +21,10 @@ TEST(a_silent_link_is_noticed_in_two_seconds_and_the_character_is_resumed) {
     struct device *device = start(NULL);
     play_seconds(10);
     struct nest_self before = self_of(device);
-    uint64_t cut_ms = rig.now_ms;
+    uint64_t cut_ms = fixture.now_ms;
     set_cut(device, true);
     await(device, NEST_EVENT_RECONNECTING);
-    ck_assert_uint_le(rig.now_ms - cut_ms, 2100);
+    ck_assert_uint_le(fixture.now_ms - cut_ms, 2100);
     ck_assert_uint_eq(status_of(device).state, NEST_RECONNECTING);
     ck_assert_uint_eq(nest_client_act(device->client, NEST_ACTION_BAT, 0), 0);
 
@@ -42,10 +42,11 @@ TEST(a_silent_link_is_noticed_in_two_seconds_and_the_character_is_resumed) {
 TEST(a_character_is_resumed_from_another_address) {
     struct device *device = start(NULL);
     set_cut(device, true);
-    device->tap->moved = rig_add_transport(&rig, 1, usual_path);
+    device->tap->moved = test_server_add_transport(&fixture, 1, usual_path);
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     check_that_inputs_are_obeyed(device);
-    ck_assert(rig_stats(&rig).play.players == 1 && rig_stats(&rig).connections.open == 1);
+    ck_assert(test_server_stats(&fixture).play.players == 1 &&
+              test_server_stats(&fixture).connections.open == 1);
     devices_finish();
 }
 
@@ -101,9 +102,9 @@ TEST(after_a_crash_the_same_player_starts_afresh_under_new_rules) {
     struct device *device = start(NULL);
     struct nest_item egg = earn_egg(device);
     uint64_t player = profile_of(device)->id;
-    rig_crash(&rig);
+    test_server_crash(&fixture);
     play_seconds(8);
-    rig_boot(&rig, RIG_SETTINGS("server.room_size=3", "base.slots=2"));
+    test_server_boot(&fixture, OVERRIDES("server.room_size=3", "base.slots=2"));
 
     ck_assert_uint_eq(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_AFRESH);
     const struct nest_rules *rules = nest_client_rules(device->client);
@@ -123,9 +124,9 @@ TEST(tries_are_spaced_out_and_end_a_little_after_the_grace_period) {
     struct device *device = start("server.grace_seconds=20");
     set_cut(device, true);
     await(device, NEST_EVENT_RECONNECTING);
-    uint64_t lost_ms = rig.now_ms;
+    uint64_t lost_ms = fixture.now_ms;
     await_closing(device, NEST_ERROR_CONNECTION_LOST, NEST_GOODBYE_NONE);
-    ck_assert(rig.now_ms - lost_ms >= 30000 && rig.now_ms - lost_ms < 30100);
+    ck_assert(fixture.now_ms - lost_ms >= 30000 && fixture.now_ms - lost_ms < 30100);
     ck_assert(device->tap->connects >= 6 && device->tap->connects <= 12);
     devices_finish();
 }
@@ -133,9 +134,9 @@ TEST(tries_are_spaced_out_and_end_a_little_after_the_grace_period) {
 TEST(a_client_between_tries_keeps_its_place_on_the_socket) {
     struct device *device = start(NULL);
     set_cut(device, true);
-    struct nest_options options = {.server = RIG_SERVER};
-    for (struct nest_client *other; rig.now_ms < 10000; play_tick())
-        ck_assert_int_eq(nest_client_connect(device->socket, &options, rig.now_ms, &other),
+    struct nest_options options = {.server = TEST_SERVER};
+    for (struct nest_client *other; fixture.now_ms < 10000; play_tick())
+        ck_assert_int_eq(nest_client_connect(device->socket, &options, fixture.now_ms, &other),
                          NEST_ERROR_SOCKET_FULL);
     devices_finish();
 }
@@ -159,7 +160,7 @@ TEST_EACH(a_second_device_takes_over_and_the_first_stays_away, 2) {
 
 TEST(a_server_that_shuts_down_is_not_tried_again) {
     struct device *device = start(NULL);
-    server_stop(rig.server);
+    server_stop(fixture.server);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);
     ck_assert_uint_eq(device->tap->connects, 1);
     devices_finish();
@@ -180,9 +181,9 @@ TEST_EACH(a_leave_stays_a_leave_on_a_dead_link, 2) {
 
 TEST_EACH(leaving_or_destroying_at_any_moment_leaves_no_character_behind, 2) {
     for (int ticks = 0; ticks < 20; ticks++) {
-        rig_start(&rig, RIG_SETTINGS(NULL));
+        test_server_start(&fixture, OVERRIDES(NULL));
         struct device *device = device_connect((struct nest_options){0});
-        play_seconds((double)ticks / RIG_TICK_RATE);
+        play_seconds((double)ticks / TEST_TICK_RATE);
         if (row) {
             nest_client_destroy(device->client);
             device->client = NULL;
@@ -190,14 +191,14 @@ TEST_EACH(leaving_or_destroying_at_any_moment_leaves_no_character_behind, 2) {
             nest_client_leave(device->client);
         }
         play_seconds(1);
-        ck_assert_uint_eq(rig_stats(&rig).play.players, 0);
-        ck_assert(ticks < 19 || rig_stats(&rig).play.joins == 1);
+        ck_assert_uint_eq(test_server_stats(&fixture).play.players, 0);
+        ck_assert(ticks < 19 || test_server_stats(&fixture).play.joins == 1);
         devices_finish();
     }
 }
 
 TEST(a_replaced_secret_is_the_one_that_the_client_comes_back_with) {
-    rig_start(&rig, RIG_SETTINGS(NULL));
+    test_server_start(&fixture, OVERRIDES(NULL));
     struct device *thief = device_join((struct nest_options){0});
     const uint8_t *old = nest_client_secret(thief->client);
     uint8_t next[NEST_SECRET_BYTES];
@@ -210,8 +211,8 @@ TEST(a_replaced_secret_is_the_one_that_the_client_comes_back_with) {
     ck_assert_mem_eq(nest_client_secret(owner->client), next, sizeof next);
     await_closing(thief, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
 
-    rig_crash(&rig);
-    rig_boot(&rig, RIG_SETTINGS(NULL));
+    test_server_crash(&fixture);
+    test_server_boot(&fixture, OVERRIDES(NULL));
     await(owner, NEST_EVENT_JOINED);
     struct device *plain = device_connect((struct nest_options){.secret = next, .plain = true});
     ck_assert_int_eq(nest_client_replace_secret(plain->client, old), NEST_ERROR_BAD_ARGUMENT);

@@ -9,28 +9,28 @@
 #define FAST "player.starting_speed=100000"
 
 static struct device *start(const char *setting) {
-    rig_start(&rig, RIG_SETTINGS(FAST, setting));
+    test_server_start(&fixture, OVERRIDES(FAST, setting));
     return device_join((struct nest_options){0});
 }
 
 static void stop(void) {
-    rig_suspend(&rig);
+    test_server_suspend(&fixture);
     play_seconds(0.3);
-    rig_crash(&rig);
+    test_server_crash(&fixture);
 }
 
 static void boot(const char *setting) {
-    rig_boot(&rig, RIG_SETTINGS(FAST, setting));
+    test_server_boot(&fixture, OVERRIDES(FAST, setting));
 }
 
 static void restart(const char *setting) {
     stop();
     boot(setting);
-    ck_assert_msg(rig.claim.verdict == SAVE_WHOLE, "%s", rig.claim.why);
+    ck_assert_msg(fixture.save_check.verdict == SAVE_WHOLE, "%s", fixture.save_check.why);
 }
 
 static struct room *first_room(void) {
-    return newest_room(rig.server);
+    return newest_room(fixture.server);
 }
 
 static void await_play(void) {
@@ -43,9 +43,9 @@ static void expect_resumed(struct device *device) {
 }
 
 static void expect_fresh_room(struct device *device, enum save_verdict verdict, const char *why) {
-    ck_assert_int_eq(rig.claim.verdict, verdict);
-    ck_assert_msg(strstr(rig.claim.why, why), "%s", rig.claim.why);
-    ck_assert_uint_eq(rig_stats(&rig).rooms, 0);
+    ck_assert_int_eq(fixture.save_check.verdict, verdict);
+    ck_assert_msg(strstr(fixture.save_check.why, why), "%s", fixture.save_check.why);
+    ck_assert_uint_eq(test_server_stats(&fixture).rooms, 0);
     ck_assert_uint_ne(await(device, NEST_EVENT_JOINED).change, NEST_ARRIVED_RESUMED);
     ck_assert(!player_of(device)->carrying);
 }
@@ -64,7 +64,7 @@ static void begin_chase(struct device *thief) {
 /* ---- Going on */
 
 TEST_EACH(a_chase_goes_on_from_the_very_tick_at_which_it_stopped, 2) {
-    rig_start(&rig, RIG_SETTINGS(FAST));
+    test_server_start(&fixture, OVERRIDES(FAST));
     struct device *thief = device_join((struct nest_options){.plain = row});
     begin_chase(thief);
     struct nest_player before = *player_of(thief);
@@ -74,16 +74,16 @@ TEST_EACH(a_chase_goes_on_from_the_very_tick_at_which_it_stopped, 2) {
     ck_assert_uint_eq(status_of(thief).state, NEST_RECONNECTING);
 
     boot(NULL);
-    uint64_t booted_ms = rig.now_ms;
+    uint64_t booted_ms = fixture.now_ms;
     expect_resumed(thief);
-    ck_assert_uint_lt(rig.now_ms - booted_ms, 2000);
+    ck_assert_uint_lt(fixture.now_ms - booted_ms, 2000);
     ck_assert_uint_eq(room_hash(first_room()), hash);
     ck_assert(player_of(thief)->entity == before.entity && player_of(thief)->carrying);
     ck_assert_uint_eq(player_of(thief)->chaser, before.chaser);
 
     run_home(thief);
     ck_assert_uint_eq(thief->counts[NEST_EVENT_CATCH], 0);
-    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    ck_assert_int_eq(test_store_count_items(fixture.store), 1);
     devices_finish();
 }
 
@@ -107,7 +107,7 @@ TEST(a_thief_on_a_slow_link_loses_no_ground) {
 }
 
 TEST_EACH(a_client_does_not_give_up_on_a_link_that_only_jitters, 2) {
-    rig_start(&rig, RIG_SETTINGS(FAST));
+    test_server_start(&fixture, OVERRIDES(FAST));
     struct device *device = device_join((struct nest_options){.plain = row});
     fake_network_set_path(device->tap->inner,
                           (struct fake_path){.round_trip_ms = 400, .jitter_ms = 400});
@@ -116,7 +116,7 @@ TEST_EACH(a_client_does_not_give_up_on_a_link_that_only_jitters, 2) {
         restart(NULL);
         await_play();
         ck_assert_uint_eq(status_of(device).state, NEST_PLAYING);
-        ck_assert_uint_eq(rig_stats(&rig).play.resumes, 1);
+        ck_assert_uint_eq(test_server_stats(&fixture).play.resumes, 1);
     }
     devices_finish();
 }
@@ -142,7 +142,7 @@ TEST(a_room_waits_for_a_welcome_that_is_held_up_and_the_others_stay) {
     struct device *other = device_join((struct nest_options){0});
     uint32_t tick = first_room()->tick;
     restart(NULL);
-    PLAY_UNTIL(rig_stats(&rig).play.resumes == 2);
+    PLAY_UNTIL(test_server_stats(&fixture).play.resumes == 2);
     set_cut(late, true);
     play_seconds(1.4);
     ck_assert_uint_eq(first_room()->tick, tick);
@@ -156,15 +156,15 @@ TEST(a_room_goes_on_without_a_player_who_stays_away_and_their_grace_is_whole) {
     struct device *other = device_join((struct nest_options){0});
     set_cut(absent, true);
     restart("limits.idle_seconds=2");
-    uint64_t booted_ms = rig.now_ms;
+    uint64_t booted_ms = fixture.now_ms;
     await_play();
-    ck_assert(rig.now_ms - booted_ms >= 5000 && rig.now_ms - booted_ms < 5500);
+    ck_assert(fixture.now_ms - booted_ms >= 5000 && fixture.now_ms - booted_ms < 5500);
     ck_assert_uint_eq(status_of(other).state, NEST_PLAYING);
 
     play_seconds(2.8);
-    ck_assert_uint_eq(rig_stats(&rig).play.players, 2);
+    ck_assert_uint_eq(test_server_stats(&fixture).play.players, 2);
     play_seconds(0.4);
-    ck_assert_uint_eq(rig_stats(&rig).play.players, 1);
+    ck_assert_uint_eq(test_server_stats(&fixture).play.players, 1);
     devices_finish();
 }
 
@@ -172,11 +172,11 @@ TEST(a_room_does_not_wait_for_a_player_who_was_already_away) {
     struct device *absent = start(NULL);
     device_join((struct nest_options){0});
     set_cut(absent, true);
-    PLAY_UNTIL(rig_stats(&rig).connections.open == 1);
+    PLAY_UNTIL(test_server_stats(&fixture).connections.open == 1);
     restart(NULL);
-    uint64_t booted_ms = rig.now_ms;
+    uint64_t booted_ms = fixture.now_ms;
     await_play();
-    ck_assert_uint_lt(rig.now_ms - booted_ms, 1500);
+    ck_assert_uint_lt(fixture.now_ms - booted_ms, 1500);
     set_cut(absent, false);
     expect_resumed(absent);
     devices_finish();
@@ -195,35 +195,36 @@ TEST(a_second_restart_in_the_pause_loses_nothing) {
 }
 
 TEST_SEEDS(a_connection_that_the_old_server_accepted_as_it_stopped_costs_little, 2 * 12) {
-    rig_start(&rig, RIG_SETTINGS(FAST));
+    test_server_start(&fixture, OVERRIDES(FAST));
     struct device *device = device_join((struct nest_options){.plain = row % 2});
-    rig_suspend(&rig);
+    test_server_suspend(&fixture);
     for (int tick = 0; tick <= row / 2; tick++)
         play_tick();
-    rig_crash(&rig);
+    test_server_crash(&fixture);
     boot(NULL);
-    uint64_t booted_ms = rig.now_ms;
+    uint64_t booted_ms = fixture.now_ms;
     expect_resumed(device);
-    ck_assert_uint_lt(rig.now_ms - booted_ms, 1200);
+    ck_assert_uint_lt(fixture.now_ms - booted_ms, 1200);
     devices_finish();
 }
 
 TEST(a_connection_request_that_was_acknowledged_and_whose_goodbye_was_lost_costs_little) {
     struct device *device = start(NULL);
     stop();
-    struct transport *mute = fake_network_add(rig.network, (struct address){RIG_HOST, RIG_PORT}, 4);
-    for (int tick = 0; tick < RIG_TICK_RATE * 2 / 3; tick++) {
+    struct transport *mute =
+        fake_network_add(fixture.network, (struct address){TEST_HOST, TEST_PORT}, 4);
+    for (int tick = 0; tick < TEST_TICK_RATE * 2 / 3; tick++) {
         play_tick();
-        mute->ops->receive(mute, rig.now_ms);
+        mute->ops->receive(mute, fixture.now_ms);
         for (struct transport_event event; mute->ops->next_event(mute, &event);)
             continue;
-        mute->ops->flush(mute, rig.now_ms);
+        mute->ops->flush(mute, fixture.now_ms);
     }
     mute->ops->destroy(mute);
     boot(NULL);
-    uint64_t booted_ms = rig.now_ms;
+    uint64_t booted_ms = fixture.now_ms;
     expect_resumed(device);
-    ck_assert_uint_lt(rig.now_ms - booted_ms, 2000);
+    ck_assert_uint_lt(fixture.now_ms - booted_ms, 2000);
     devices_finish();
 }
 
@@ -234,10 +235,10 @@ TEST(the_tries_of_a_restart_do_not_slow_the_next_return) {
     boot(NULL);
     expect_resumed(device);
     await_play();
-    uint64_t lost_ms = rig.now_ms;
-    client_cut_link(device->client);
+    uint64_t lost_ms = fixture.now_ms;
+    nc_reconnect_cut_link(device->client);
     expect_resumed(device);
-    ck_assert_uint_lt(rig.now_ms - lost_ms, 1000);
+    ck_assert_uint_lt(fixture.now_ms - lost_ms, 1000);
     devices_finish();
 }
 
@@ -247,8 +248,8 @@ TEST(a_reload_may_change_the_snapshot_that_a_paused_room_repeats) {
     play_seconds(1);
     restart("limits.snapshot_bytes=200");
     expect_resumed(device);
-    rig.config->settings.limits.snapshot_bytes = 1100;
-    ck_assert(server_reconfigure(rig.server, &rig.config->settings, NULL,
+    fixture.config->settings.limits.snapshot_bytes = 1100;
+    ck_assert(server_reconfigure(fixture.server, &fixture.config->settings, NULL,
                                  (struct escape[BIOMES_MAX]){0}));
 
     play_seconds(2);
@@ -269,7 +270,7 @@ TEST(a_hold_ends_with_its_connection) {
 }
 
 TEST(a_friend_who_joins_a_paused_room_is_let_in_when_it_goes_on) {
-    rig_start(&rig, RIG_SETTINGS(FAST));
+    test_server_start(&fixture, OVERRIDES(FAST));
     struct device *absent = device_join((struct nest_options){.room = "den"});
     set_cut(absent, true);
     restart(NULL);
@@ -288,7 +289,7 @@ TEST_EACH(a_kick_in_the_pause_is_not_undone_by_coming_back, 2) {
     take_egg(thief, true);
     set_cut(absent, true);
     restart(NULL);
-    ck_assert(admin_kick(rig.server, profile_of(thief)->id, NULL));
+    ck_assert(admin_kick(fixture.server, profile_of(thief)->id, NULL));
     if (row) {
         set_cut(thief, true);
         restart(NULL);
@@ -305,8 +306,8 @@ TEST(a_start_that_never_ticks_leaves_the_save_as_old_as_it_was) {
     stop();
     play_seconds(6);
     boot("restart.keep_seconds=10");
-    rig_suspend(&rig);
-    rig_crash(&rig);
+    test_server_suspend(&fixture);
+    test_server_crash(&fixture);
     play_seconds(6);
     boot("restart.keep_seconds=10");
     expect_fresh_room(device, SAVE_WRITES_ONLY, "12 s old");
@@ -315,11 +316,11 @@ TEST(a_start_that_never_ticks_leaves_the_save_as_old_as_it_was) {
 
 TEST_EACH(clients_give_up_on_a_server_that_does_not_come_back, 2) {
     struct device *device = start(row ? "restart.keep_seconds=10" : "restart.keep_seconds=0");
-    uint64_t stopped_ms = rig.now_ms;
+    uint64_t stopped_ms = fixture.now_ms;
     stop();
-    ck_assert_int_eq(rig.save != NULL, row);
+    ck_assert_int_eq(fixture.save != NULL, row);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);
-    ck_assert(row ? rig.now_ms - stopped_ms >= 10000 : rig.now_ms - stopped_ms < 1000);
+    ck_assert(row ? fixture.now_ms - stopped_ms >= 10000 : fixture.now_ms - stopped_ms < 1000);
     devices_finish();
 }
 
@@ -329,7 +330,7 @@ TEST(a_restored_room_keeps_its_rules_and_new_rooms_get_the_new) {
     struct device *veteran = start("server.room_size=4");
     double speed = self_of(veteran).speed;
     stop();
-    rig_boot(&rig, RIG_SETTINGS(FAST, "movement.base_walk_speed=30", "bat.range=20"));
+    test_server_boot(&fixture, OVERRIDES(FAST, "movement.base_walk_speed=30", "bat.range=20"));
     expect_resumed(veteran);
     await_play();
     struct device *newcomer = device_join((struct nest_options){0});
@@ -340,7 +341,7 @@ TEST(a_restored_room_keeps_its_rules_and_new_rooms_get_the_new) {
 
     /* A reload speaks to every room, in all that a reload can change. */
     struct escape escapes[BIOMES_MAX] = {0};
-    ck_assert(server_reconfigure(rig.server, &rig.config->settings, NULL, escapes));
+    ck_assert(server_reconfigure(fixture.server, &fixture.config->settings, NULL, escapes));
     await(veteran, NEST_EVENT_RULES);
     ck_assert(nest_client_rules(veteran->client)->bat_range == 20);
     ck_assert(self_of(veteran).speed == speed && newcomer->counts[NEST_EVENT_RULES] == 0);
@@ -354,7 +355,7 @@ TEST(a_restored_room_keeps_its_rules_and_new_rooms_get_the_new) {
 
 TEST(an_operators_event_and_patch_outlast_a_restart) {
     struct device *device = start(NULL);
-    struct director *director = server_director(rig.server);
+    struct director *director = server_director(fixture.server);
     uint32_t species = 0;
     while (director->world->species[species].watch_count == 0)
         species++;
@@ -367,8 +368,8 @@ TEST(an_operators_event_and_patch_outlast_a_restart) {
     restart(NULL);
     expect_resumed(device);
     play_seconds(1);
-    director = server_director(rig.server);
-    ck_assert(director_special_event(director, 0, RIG_EPOCH_UNIX_MS).is_by_order);
+    director = server_director(fixture.server);
+    ck_assert(director_special_event(director, 0, START_UNIX_MS).is_by_order);
     ck_assert(nest_client_special_event_runs(device->client, 0));
     ck_assert(director->watches[species][0].range == 12.5);
     ck_assert(first_room()->watches[species][0].range == 12.5);
@@ -379,31 +380,31 @@ TEST(an_operators_event_and_patch_outlast_a_restart) {
 
 TEST_EACH(an_egg_that_the_store_never_took_is_confirmed_by_the_next_run, 2) {
     struct device *device = start(NULL);
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
     stop();
-    test_store_stall(rig.store, false);
-    ck_assert_int_eq(test_store_count_items(rig.store), 0);
+    test_store_stall(fixture.store, false);
+    ck_assert_int_eq(test_store_count_items(fixture.store), 0);
 
     boot(row ? "restart.keep_seconds=0" : NULL);
-    ck_assert_int_eq(rig.claim.verdict, row ? SAVE_WRITES_ONLY : SAVE_WHOLE);
-    ck_assert(server_needs_save(rig.server));
+    ck_assert_int_eq(fixture.save_check.verdict, row ? SAVE_WRITES_ONLY : SAVE_WHOLE);
+    ck_assert(server_needs_save(fixture.server));
     await(device, NEST_EVENT_CONFIRMED);
-    ck_assert(!server_needs_save(rig.server));
-    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    ck_assert(!server_needs_save(fixture.server));
+    ck_assert_int_eq(test_store_count_items(fixture.store), 1);
     devices_finish();
 }
 
 TEST(a_write_that_landed_after_the_save_is_not_made_twice) {
     struct device *device = start(NULL);
-    test_store_stall(rig.store, true);
+    test_store_stall(fixture.store, true);
     deliver_egg(device);
-    rig_suspend(&rig);
-    test_store_stall(rig.store, false);
+    test_server_suspend(&fixture);
+    test_store_stall(fixture.store, false);
     play_seconds(0.3);
-    rig_crash(&rig);
+    test_server_crash(&fixture);
     boot(NULL);
-    ck_assert(!server_needs_save(rig.server));
+    ck_assert(!server_needs_save(fixture.server));
     await(device, NEST_EVENT_CONFIRMED);
     ck_assert_int_eq(profile_of(device)->progress.eggs_delivered, 1);
     devices_finish();
@@ -411,17 +412,17 @@ TEST(a_write_that_landed_after_the_save_is_not_made_twice) {
 
 TEST(writes_outlast_a_disk_that_is_still_full_and_a_second_restart) {
     struct device *device = start(NULL);
-    test_store_fail_commits(rig.store, true);
+    test_store_fail_commits(fixture.store, true);
     deliver_egg(device);
     stop();
     boot(NULL);
     expect_fresh_room(device, SAVE_WRITES_ONLY, "cannot be marked as used");
     ck_assert_uint_eq(device->counts[NEST_EVENT_CONFIRMED], 0);
     stop();
-    test_store_fail_commits(rig.store, false);
+    test_store_fail_commits(fixture.store, false);
     boot(NULL);
     await(device, NEST_EVENT_CONFIRMED);
-    ck_assert_int_eq(test_store_count_items(rig.store), 1);
+    ck_assert_int_eq(test_store_count_items(fixture.store), 1);
     devices_finish();
 }
 
@@ -429,24 +430,25 @@ TEST(writes_outlast_a_disk_that_is_still_full_and_a_second_restart) {
 
 TEST(a_save_that_turns_up_late_does_not_write_over_the_play_since) {
     struct device *thief = start(NULL);
-    test_store_fail_commits(rig.store, true);
+    test_store_fail_commits(fixture.store, true);
     for (uint64_t eggs = 1; eggs <= 2; eggs++) {
         take_egg(thief, false);
-        PLAY_UNTIL((head_for(thief, thief->start), rig_stats(&rig).play.deliveries == eggs));
+        PLAY_UNTIL(
+            (head_for(thief, thief->start), test_server_stats(&fixture).play.deliveries == eggs));
     }
     thief->input = (struct nest_input){0};
     stop();
-    uint8_t *mislaid = rig.save;
-    rig.save = NULL;
-    test_store_fail_commits(rig.store, false);
+    uint8_t *mislaid = fixture.save;
+    fixture.save = NULL;
+    test_store_fail_commits(fixture.store, false);
     boot(NULL);
     await(thief, NEST_EVENT_JOINED);
     earn_egg(thief);
 
-    rig_crash(&rig);
-    rig.save = mislaid;
+    test_server_crash(&fixture);
+    fixture.save = mislaid;
     boot("restart.keep_seconds=0");
-    ck_assert(!server_needs_save(rig.server));
+    ck_assert(!server_needs_save(fixture.server));
     await(thief, NEST_EVENT_JOINED);
     ck_assert_int_eq(profile_of(thief)->progress.eggs_delivered, 1);
     devices_finish();
@@ -458,7 +460,7 @@ TEST(a_used_save_cannot_bring_back_an_egg_that_was_since_delivered) {
     restart(NULL);
     expect_resumed(thief);
     run_home(thief);
-    rig_crash(&rig);
+    test_server_crash(&fixture);
     boot(NULL);
     expect_fresh_room(thief, SAVE_WRITES_ONLY, "used before");
     ck_assert_int_eq(profile_of(thief)->progress.eggs_delivered, 1);
@@ -490,12 +492,12 @@ TEST_EACH(a_damaged_save_is_rejected, 5) {
                                          "another database"};
     struct device *device = start(NULL);
     stop();
-    rig.save[rig.save_size / 2] ^= row == 0;
-    rig.save_size = row == 1 ? rig.save_size - 1 : row == 2 ? 0 : rig.save_size;
-    rig.save[strlen("nestsave")] += row == 3;
-    rig.save[SAVE_HEAD_BYTES + 30] ^= row == 4; /* in the server's key */
+    fixture.save[fixture.save_size / 2] ^= row == 0;
+    fixture.save_size = row == 1 ? fixture.save_size - 1 : row == 2 ? 0 : fixture.save_size;
+    fixture.save[strlen("nestsave")] += row == 3;
+    fixture.save[SAVE_HEAD_BYTES + 30] ^= row == 4; /* in the server's key */
     if (row == 4)
-        save_finish(rig.save, rig.save_size);
+        save_finish(fixture.save, fixture.save_size);
     boot(NULL);
     expect_fresh_room(device, SAVE_USELESS, causes[row]);
     devices_finish();
@@ -506,18 +508,18 @@ TEST(the_character_of_a_player_who_was_deleted_meanwhile_leaves) {
     struct device *other = device_join((struct nest_options){0});
     take_egg(deleted, true);
     stop();
-    struct database *database = test_store_database(rig.store);
+    struct database *database = test_store_database(fixture.store);
     struct store_job job = {STORE_DELETE, .status = STORE_UNAVAILABLE,
                             .deletion.player = profile_of(deleted)->id};
     ck_assert(database->commit(database, &job, 1));
     ck_assert_int_eq(job.status, STORE_OK);
 
     boot(NULL);
-    const struct match_info *match = admin_match(rig.server, 0);
+    const struct match_info *match = admin_match(fixture.server, 0);
     ck_assert(!admin_member_at(match, 0));
     ck_assert(admin_member_at(match, 1));
     await_closing(deleted, NEST_ERROR_GOODBYE, NEST_GOODBYE_WRONG_SECRET);
     await_play();
-    ck_assert(rig_stats(&rig).play.players == 1 && status_of(other).reconnects == 1);
+    ck_assert(test_server_stats(&fixture).play.players == 1 && status_of(other).reconnects == 1);
     devices_finish();
 }

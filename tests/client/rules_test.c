@@ -1,19 +1,19 @@
 #include "tests/client/device.h"
 
 TEST(new_rules_replace_the_old_in_place_and_come_with_an_event) {
-    rig_start(&rig, RIG_SETTINGS("bat.range=10"));
+    test_server_start(&fixture, OVERRIDES("bat.range=10"));
     struct device *device = device_join((struct nest_options){0});
     const struct nest_rules *rules = nest_client_rules(device->client);
-    struct settings settings = *server_settings(rig.server);
+    struct settings settings = *server_settings(fixture.server);
     struct escape escapes[BIOMES_MAX] = {0};
 
     settings.bat.range = 25;
-    ck_assert(server_reconfigure(rig.server, &settings, NULL, escapes));
+    ck_assert(server_reconfigure(fixture.server, &settings, NULL, escapes));
     await(device, NEST_EVENT_RULES);
     ck_assert_double_eq(rules->bat_range, 25);
 
     settings.base.slots++; /* no honest server does this */
-    ck_assert(server_reconfigure(rig.server, &settings, NULL, escapes));
+    ck_assert(server_reconfigure(fixture.server, &settings, NULL, escapes));
     ck_assert_uint_eq(await(device, NEST_EVENT_CLOSED).change, NEST_ERROR_BAD_MESSAGE);
     devices_finish();
 }

@@ -18,18 +18,18 @@ static void obeyed(struct device *device, enum nest_order order, const char *ite
 }
 
 static void stop(void) {
-    rig_suspend(&rig);
+    test_server_suspend(&fixture);
     play_seconds(0.3);
-    rig_crash(&rig);
+    test_server_crash(&fixture);
 }
 
 static void boot(struct device *device, const char *const *settings) {
-    rig_boot(&rig, settings);
+    test_server_boot(&fixture, settings);
     await(device, NEST_EVENT_JOINED);
     play_seconds(0.5);
 }
 
-#define RESTART(device, ...) (stop(), boot(device, RIG_SETTINGS(USUAL, __VA_ARGS__)))
+#define RESTART(device, ...) (stop(), boot(device, OVERRIDES(USUAL, __VA_ARGS__)))
 
 /* ---- Limits */
 
@@ -52,7 +52,7 @@ static void expect_earnings(struct device *device, double per_second) {
 }
 
 TEST(P4_a_pet_beyond_the_last_slot_is_kept_and_earns_again_when_it_has_one) {
-    rig_start(&rig, RIG_SETTINGS(USUAL, "base.grow_seconds=0"));
+    test_server_start(&fixture, OVERRIDES(USUAL, "base.grow_seconds=0"));
     struct device *device = device_join((struct nest_options){0});
     struct nest_item first = pet_in(device, 1), second = pet_in(device, 2);
     struct nest_item third = pet_in(device, 7);
@@ -81,7 +81,7 @@ static void expect_training(struct device *device, double per_second) {
 }
 
 TEST(P4_levels_beyond_the_highest_are_kept_and_do_not_train) {
-    rig_start(&rig, RIG_SETTINGS(USUAL));
+    test_server_start(&fixture, OVERRIDES(USUAL));
     struct device *device = device_join((struct nest_options){0});
     for (uint32_t level = 1; level <= 10; level++)
         obeyed(device, NEST_ORDER_UPGRADE, NULL, level);
@@ -99,7 +99,7 @@ TEST(P4_levels_beyond_the_highest_are_kept_and_do_not_train) {
 }
 
 TEST(P4_an_overfull_inventory_keeps_all_even_the_egg_in_hand_and_takes_no_more) {
-    rig_start(&rig, RIG_SETTINGS(USUAL, "base.grow_seconds=0"));
+    test_server_start(&fixture, OVERRIDES(USUAL, "base.grow_seconds=0"));
     struct device *device = device_join((struct nest_options){0});
     struct nest_item pet = pet_in(device, 0);
     earn_egg(device);
@@ -118,7 +118,7 @@ TEST(P4_an_overfull_inventory_keeps_all_even_the_egg_in_hand_and_takes_no_more) 
 /* ---- Growing. Each of these has one egg. */
 
 static void set_clock_ahead(int64_t ms) {
-    server_set_wall_clock(rig.server, RIG_EPOCH_UNIX_MS + ms, 0);
+    server_set_wall_clock(fixture.server, START_UNIX_MS + ms, 0);
 }
 
 static void plant(struct device *device) {
@@ -144,7 +144,7 @@ static void expect_grown_in(struct device *device, double seconds) {
 }
 
 static struct device *start_with_an_egg(const char *setting) {
-    rig_start(&rig, RIG_SETTINGS(USUAL, setting));
+    test_server_start(&fixture, OVERRIDES(USUAL, setting));
     struct device *device = device_join((struct nest_options){0});
     earn_egg(device);
     return device;
@@ -174,13 +174,13 @@ TEST_EACH(P5_a_step_in_the_clock_during_play_changes_no_growing_time, COUNT_OF(s
 TEST(P5_nor_does_it_across_a_lost_link) {
     struct device *device = start_with_an_egg("base.grow_seconds=40");
     plant(device);
-    uint64_t planted_ms = rig.now_ms;
+    uint64_t planted_ms = fixture.now_ms;
     set_clock_ahead(-YEAR_MS);
     set_cut(device, true);
     play_seconds(6);
     set_cut(device, false);
     await(device, NEST_EVENT_JOINED);
-    expect_grown_in(device, 40 - (double)(rig.now_ms - planted_ms) / 1000);
+    expect_grown_in(device, 40 - (double)(fixture.now_ms - planted_ms) / 1000);
     devices_finish();
 }
 
@@ -194,8 +194,8 @@ TEST_EACH(P5_an_egg_planted_by_a_clock_far_ahead_has_grown_when_its_owner_is_nex
     if (row)
         stop();
     else
-        rig_crash(&rig);
-    rig_boot(&rig, RIG_SETTINGS(USUAL));
+        test_server_crash(&fixture);
+    test_server_boot(&fixture, OVERRIDES(USUAL));
     await(device, NEST_EVENT_JOINED);
     ck_assert_double_le(seconds_left(device), 0);
     play_seconds(1);
@@ -206,11 +206,11 @@ TEST_EACH(P5_an_egg_planted_by_a_clock_far_ahead_has_grown_when_its_owner_is_nex
 TEST(P5_a_clock_that_is_a_little_behind_gives_away_as_little_and_only_once) {
     struct device *device = start_with_an_egg("base.grow_seconds=60");
     plant(device);
-    uint64_t planted_ms = rig.now_ms;
+    uint64_t planted_ms = fixture.now_ms;
     set_clock_ahead(-5000);
     device = come_back(device);
     double left = seconds_left(device);
-    ck_assert(left >= 60 - 5 && left <= 60 - (double)(rig.now_ms - planted_ms) / 1000);
+    ck_assert(left >= 60 - 5 && left <= 60 - (double)(fixture.now_ms - planted_ms) / 1000);
 
     int64_t ready_unix_ms = profile_of(device)->items[0].ready_unix_ms;
     device = come_back(device);
@@ -220,9 +220,9 @@ TEST(P5_a_clock_that_is_a_little_behind_gives_away_as_little_and_only_once) {
 
 static void reload_with_grow_seconds(double seconds) {
     static const struct escape no_escapes[BIOMES_MAX];
-    struct settings settings = *server_settings(rig.server);
+    struct settings settings = *server_settings(fixture.server);
     settings.base.grow_seconds = seconds;
-    ck_assert(server_reconfigure(rig.server, &settings, NULL, no_escapes));
+    ck_assert(server_reconfigure(fixture.server, &settings, NULL, no_escapes));
 }
 
 TEST(P5_a_shorter_growing_time_reaches_eggs_that_are_growing_and_a_longer_one_does_not) {

@@ -37,7 +37,7 @@ static struct {
 } film;
 
 static const struct room *server_side(void) {
-    return newest_room(rig.server);
+    return newest_room(fixture.server);
 }
 
 static uint32_t entity_of(const struct screen *screen) {
@@ -63,8 +63,8 @@ static void frame(void) {
     uint64_t now_ms = film.from_ms + ++film.frames * 1000 / film.setup.frames_a_second;
     film.seconds = (double)(now_ms - film.now_ms) / 1000;
     film.now_ms = now_ms;
-    while ((uint64_t)rig.tick * 1000 / RIG_TICK_RATE <= now_ms)
-        rig_tick(&rig);
+    while ((uint64_t)fixture.tick * 1000 / TEST_TICK_RATE <= now_ms)
+        test_server_tick(&fixture);
     for (struct screen *screen = screens; screen < screens + SCREENS_MAX; screen++)
         if (screen->device && !screen->is_stalled)
             draw(screen);
@@ -86,7 +86,7 @@ static void draw_for(double seconds) {
     ck_abort_msg("never came true: %s", #condition)
 
 static void join(const char *const *settings) {
-    rig_start(&rig, settings);
+    test_server_start(&fixture, settings);
     *us = (struct screen){.device = device_join((struct nest_options){.plain = true})};
     *them = (struct screen){.device = device_join((struct nest_options){.plain = true})};
 }
@@ -94,7 +94,7 @@ static void join(const char *const *settings) {
 /* From here on time goes by frames. We are on the setup's path, and they are on a perfect one. */
 static void start_drawing(int row) {
     film.setup = setups[row];
-    film.from_ms = film.now_ms = rig.now_ms;
+    film.from_ms = film.now_ms = fixture.now_ms;
     film.frames = 0;
     fake_network_set_path(us->device->tap->inner, film.setup.path);
     fake_network_set_path(them->device->tap->inner, (struct fake_path){0});
@@ -102,7 +102,7 @@ static void start_drawing(int row) {
 }
 
 static void start(int row) {
-    join(RIG_SETTINGS(NULL));
+    join(OVERRIDES(NULL));
     start_drawing(row);
 }
 
@@ -192,16 +192,16 @@ TEST_SETUPS(room_time_is_within_a_tick_of_the_servers_and_never_goes_back) {
     start(row);
     int64_t before_ms = 0;
     FOR_SECONDS(10) {
-        int64_t real_ms = (int64_t)server_side()->tick * 1000 / RIG_TICK_RATE +
-                          (int64_t)(film.now_ms - rig.now_ms);
-        require(llabs(us->view->room_ms - real_ms) <= 1000 / RIG_TICK_RATE);
+        int64_t real_ms = (int64_t)server_side()->tick * 1000 / TEST_TICK_RATE +
+                          (int64_t)(film.now_ms - fixture.now_ms);
+        require(llabs(us->view->room_ms - real_ms) <= 1000 / TEST_TICK_RATE);
         require(us->view->room_ms > before_ms);
         before_ms = us->view->room_ms;
     }
     double reset_seconds =
         (double)(nest_client_next_reset_tick(us->device->client) - server_side()->tick) /
-        RIG_TICK_RATE;
-    ck_assert_double_eq_tol(us->view->reset_seconds, reset_seconds, 2.0 / RIG_TICK_RATE);
+        TEST_TICK_RATE;
+    ck_assert_double_eq_tol(us->view->reset_seconds, reset_seconds, 2.0 / TEST_TICK_RATE);
     devices_finish();
 }
 
@@ -243,7 +243,7 @@ static void hold_prompted_egg(void) {
 }
 
 TEST_SETUPS(who_runs_from_the_edge_of_reach_as_the_ring_closes_has_the_egg) {
-    join(RIG_SETTINGS("eggs.pickup_tolerance=0"));
+    join(OVERRIDES("eggs.pickup_tolerance=0"));
     uint32_t egg = walk_to_egg(us->device, false);
     struct nest_point nest = self_of(us->device).position;
     start_drawing(row);
@@ -269,7 +269,7 @@ static void start_a_chase(int row, const char *const *settings) {
 }
 
 TEST_SETUPS(the_chaser_is_drawn_where_it_will_be_when_our_input_runs) {
-    start_a_chase(row, RIG_SETTINGS("player.starting_speed=1000"));
+    start_a_chase(row, OVERRIDES("player.starting_speed=1000"));
     const struct guardian *guardian =
         &server_side()->guardians[entity_index(us->view->chaser->entity)];
     DRAW_UNTIL(us->view->chaser->activity == NEST_CHASING);
@@ -304,7 +304,7 @@ TEST_SETUPS(the_chaser_is_drawn_where_it_will_be_when_our_input_runs) {
 }
 
 TEST_SETUPS(we_can_move_again_as_the_knockdown_counts_out) {
-    start_a_chase(row, RIG_SETTINGS(NULL));
+    start_a_chase(row, OVERRIDES(NULL));
     us->device->input = (struct nest_input){0};
     DRAW_UNTIL(us->view->knocked_seconds > 0);
     ck_assert(us->view->figures[0].flags & NEST_FLAG_KNOCKED_OVER);
@@ -331,7 +331,7 @@ static uint32_t inputs_in(double seconds) {
 
 TEST_SETUPS(inputs_keep_the_tick_rate_and_a_stall_leaves_no_backlog_or_delay) {
     start(row);
-    ck_assert_double_eq_tol(inputs_in(10), 10 * RIG_TICK_RATE, 1.5);
+    ck_assert_double_eq_tol(inputs_in(10), 10 * TEST_TICK_RATE, 1.5);
     double behind = server_side()->tick - us->view->drawn_tick;
 
     us->is_stalled = true;
@@ -340,7 +340,7 @@ TEST_SETUPS(inputs_keep_the_tick_rate_and_a_stall_leaves_no_backlog_or_delay) {
     frame();
     ck_assert_uint_eq(us->inputs_sent, 3);
     ck_assert_double_eq_tol(server_side()->tick - us->view->drawn_tick, behind, 1.5);
-    ck_assert_double_eq_tol(inputs_in(2), 2 * RIG_TICK_RATE, 1.5);
+    ck_assert_double_eq_tol(inputs_in(2), 2 * TEST_TICK_RATE, 1.5);
     devices_finish();
 }
 

@@ -6,7 +6,7 @@
 #include "server/config/watched_patch.h"
 #include "server/game/rules.h"
 #include "tests/config/loading.h"
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 /* From under the heading to the next one. The result lasts until the next call. */
 static char *read_section(const char *heading) {

@@ -81,5 +81,5 @@ TEST(only_the_printed_configuration_has_a_secret) {
 /* Those are all that recordings and saved rooms hold. */
 TEST(no_secret_rules_a_room) {
     for (const struct setting *it = setting_table; it < setting_table + setting_count; it++)
-        ck_assert_msg(!it->type.is_secret || !setting_rules_rooms(it), "%s", it->name);
+        ck_assert_msg(!it->type.is_secret || !setting_is_for_room(it), "%s", it->name);
 }

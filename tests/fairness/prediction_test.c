@@ -4,7 +4,7 @@
 #include "tests/fairness/trial.h"
 
 static struct device *join_on(struct fake_path path, const char *speed) {
-    rig_start(&rig, RIG_SETTINGS(speed));
+    test_server_start(&fixture, OVERRIDES(speed));
     struct device *device = device_connect((struct nest_options){.plain = true});
     fake_network_set_path(device->tap->inner, path);
     PLAY_UNTIL(status_of(device).snapshots > 0);
@@ -14,7 +14,7 @@ static struct device *join_on(struct fake_path path, const char *speed) {
 /* Plays a tick, and returns how far its snapshots moved the predicted position. */
 static double correction_studs(struct device *device) {
     struct nest_point before = self_of(device).position;
-    uint64_t now_ms = rig_tick(&rig);
+    uint64_t now_ms = test_server_tick(&fixture);
     nest_socket_receive(device->socket, now_ms);
     struct nest_point after = self_of(device).position;
     for (struct nest_event event; nest_client_next_event(device->client, &event);)
@@ -78,7 +78,7 @@ TEST(gaining_speed_on_the_treadmill_costs_only_small_corrections) {
     walk_to(device, (struct nest_point){(treadmill.min.x + treadmill.max.x) / 2,
                                         (treadmill.min.z + treadmill.max.z) / 2});
     double speed = self_of(device).speed;
-    ck_assert_uint_eq(corrections_in_circles(device, 60 * RIG_TICK_RATE, 0.1), 0);
+    ck_assert_uint_eq(corrections_in_circles(device, 60 * TEST_TICK_RATE, 0.1), 0);
     ck_assert_double_gt(self_of(device).speed, speed + 2);
     devices_finish();
 }

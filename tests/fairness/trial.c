@@ -7,7 +7,7 @@
 #include "client/prediction.h"
 #include "server/game/rng.h"
 
-enum { LINKS = 8, GIVE_UP_TICKS = 300 * RIG_TICK_RATE, HUNDREDTHS = 100 };
+enum { LINKS = 8, GIVE_UP_TICKS = 300 * TEST_TICK_RATE, HUNDREDTHS = 100 };
 
 struct chase {
     struct nest_client *client;
@@ -20,21 +20,22 @@ struct chase {
 struct trial *trial_create(struct fake_path path, bool is_compensated) {
     struct trial *trial = calloc(1, sizeof *trial);
     ck_assert_ptr_nonnull(trial);
-    rig_start(&trial->rig, RIG_SETTINGS("creatures.enabled=false", "server.room_size=1",
-                                        "server.grace_seconds=0",
-                                        is_compensated ? NULL : "lag.max_rewind_seconds=0"));
-    trial->socket = nest_socket_adopt(rig_add_transport(&trial->rig, LINKS, path));
-    trial->atlas = bot_atlas_create();
-    const struct config *config = trial->rig.config;
-    ck_assert(trial->socket && trial->atlas &&
+    test_server_start(&trial->fixture,
+                      OVERRIDES("creatures.enabled=false", "server.room_size=1",
+                                "server.grace_seconds=0",
+                                is_compensated ? NULL : "lag.max_rewind_seconds=0"));
+    trial->socket = nest_socket_adopt(test_server_add_transport(&trial->fixture, LINKS, path));
+    trial->nav_cache = nav_cache_create();
+    const struct config *config = trial->fixture.config;
+    ck_assert(trial->socket && trial->nav_cache &&
               balance_find_escapes(config->world, &config->settings, trial->escapes));
     return trial;
 }
 
 void trial_destroy(struct trial *trial) {
-    bot_atlas_destroy(trial->atlas);
+    nav_cache_destroy(trial->nav_cache);
     nest_socket_destroy(trial->socket);
-    rig_finish(&trial->rig);
+    test_server_finish(&trial->fixture);
     free(trial);
 }
 
@@ -56,7 +57,7 @@ static void judge_prediction(struct prediction_stats *predictions, const struct 
 
 static void play_tick(struct chase *chase) {
     for (struct nest_event event; nest_client_next_event(chase->client, &event);) {
-        bot_notice(chase->bot, &event);
+        bot_handle_event(chase->bot, &event);
         if (event.kind == NEST_EVENT_CLOSED)
             ck_abort_msg("the bot was disconnected: %s", event.text);
         chase->has_escaped |= event.kind == NEST_EVENT_EGG && event.change == NEST_EGG_DELIVERED;
@@ -73,26 +74,26 @@ static void leave(struct trial *trial, struct nest_client *client) {
     nest_client_leave(client);
     struct nest_status status;
     do {
-        uint64_t now_ms = rig_tick(&trial->rig);
+        uint64_t now_ms = test_server_tick(&trial->fixture);
         nest_socket_receive(trial->socket, now_ms);
         nest_socket_flush(trial->socket, now_ms);
         nest_client_status(client, &status);
-    } while (status.state != NEST_CLOSED || rig_stats(&trial->rig).rooms > 0);
+    } while (status.state != NEST_CLOSED || test_server_stats(&trial->fixture).rooms > 0);
     nest_client_destroy(client);
 }
 
 static bool escapes(struct trial *trial, const struct bot_options *options) {
     struct chase chase = {0};
-    struct nest_options guest = {.server = RIG_SERVER, .plain = true};
-    ck_assert_int_eq(nest_client_connect(trial->socket, &guest, trial->rig.now_ms, &chase.client),
-                     NEST_OK);
-    chase.bot = bot_create(trial->atlas, chase.client, options);
+    struct nest_options guest = {.server = TEST_SERVER, .plain = true};
+    ck_assert_int_eq(
+        nest_client_connect(trial->socket, &guest, trial->fixture.now_ms, &chase.client), NEST_OK);
+    chase.bot = bot_create(trial->nav_cache, chase.client, options);
     ck_assert_ptr_nonnull(chase.bot);
 
     for (uint32_t tick = 0; !chase.is_over; tick++) {
         if (tick == GIVE_UP_TICKS)
             ck_abort_msg("a %s is stuck in biome %u", bot_kind_name(options->kind), options->biome);
-        uint64_t now_ms = rig_tick(&trial->rig);
+        uint64_t now_ms = test_server_tick(&trial->fixture);
         nest_socket_receive(trial->socket, now_ms);
         judge_prediction(&trial->predictions, &chase);
         play_tick(&chase);
@@ -114,9 +115,10 @@ double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chas
     for (uint32_t seed = 1; seed <= chases; seed++) {
         /* Each chase is a new guest's, so this setting gives it its Speed. */
         struct rng rng = {seed};
-        trial->rig.config->settings.player.starting_speed = llround(
+        trial->fixture.config->settings.player.starting_speed = llround(
             (double)trial->escapes[cell.biome - 1].speed * share_of_escape_speed(cell.pace, &rng));
-        server_reconfigure(trial->rig.server, &trial->rig.config->settings, NULL, trial->escapes);
+        server_reconfigure(trial->fixture.server, &trial->fixture.config->settings, NULL,
+                           trial->escapes);
         escaped += escapes(trial, &(struct bot_options){.kind = cell.kind,
                                                         .seed = rng_below(&rng, UINT32_MAX),
                                                         .biome = cell.biome});

@@ -4,9 +4,10 @@
 #define TESTS_FAIRNESS_TRIAL_H
 
 #include "client-sim/bot.h"
-#include "client-sim/tally.h"
+#include "client-sim/counters.h"
+#include "client/socket_transport.h"
 #include "server/game/balance.h"
-#include "tests/client/rig.h"
+#include "tests/support/test_server.h"
 
 #define CLEAN_PATH ((struct fake_path){0})
 /* A trip is early or late by up to 20 ms, as with nestsim --jitter 20. */
@@ -28,9 +29,9 @@ struct prediction_stats {
 };
 
 struct trial {
-    struct rig rig;
+    struct test_server fixture;
     struct nest_socket *socket;
-    struct bot_atlas *atlas;
+    struct nav_cache *nav_cache;
     struct escape escapes[BIOMES_MAX];
     struct prediction_stats predictions;
 };

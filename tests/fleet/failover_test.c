@@ -14,13 +14,13 @@
 
 TEST(only_those_whose_saves_were_lost_are_put_out) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *idle = harness_join(first, VISITOR(0));
-    struct client *thief = harness_join(first, VISITOR(0));
-    struct client *elsewhere = harness_join(second, VISITOR(0));
+    struct client *idle = harness_join(first, PLAYER(0));
+    struct client *thief = harness_join(first, PLAYER(0));
+    struct client *elsewhere = harness_join(second, PLAYER(0));
     struct test_item kept = harness_earn_egg(first, thief);
     test_postgres_copy(cluster_postgres);
     harness_earn_egg(first, thief);
-    struct client *newcomer = harness_join(first, VISITOR(0));
+    struct client *newcomer = harness_join(first, PLAYER(0));
     test_postgres_go_back(cluster_postgres);
 
     harness_expect_goodbye(first, thief, REASON(PROFILE_GONE));
@@ -38,7 +38,7 @@ TEST(a_server_whose_id_is_given_out_again_takes_another) {
     START_CLUSTER(NULL);
     test_postgres_copy(cluster_postgres);
     cluster_boot(second, NULL, 0);
-    struct client *lost = harness_join(second, VISITOR(.room = "den"));
+    struct client *lost = harness_join(second, PLAYER(.room = "den"));
     uint64_t id = store_server_id(test_store_get(second->store));
     test_postgres_go_back(cluster_postgres);
     cluster_boot(third, NULL, 0);
@@ -48,7 +48,7 @@ TEST(a_server_whose_id_is_given_out_again_takes_another) {
     ck_assert_uint_eq(store_server_id(test_store_get(third->store)), id);
     ck_assert_uint_gt(store_server_id(test_store_get(second->store)), id);
     ck_assert_int_eq(SQL("SELECT count(*) FROM listings WHERE state = 1 AND NOT has_lapsed"), 3);
-    harness_join(second, VISITOR(0));
+    harness_join(second, PLAYER(0));
     cluster_stop();
 }
 

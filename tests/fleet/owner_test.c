@@ -23,7 +23,7 @@ static void expect_still_waiting(const struct client *client, uint32_t ticks) {
 
 TEST(a_profile_follows_its_player_at_once_after_a_clean_quit) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *here = harness_join(first, VISITOR(0));
+    struct client *here = harness_join(first, PLAYER(0));
     struct test_item egg = harness_earn_egg(first, here);
     harness_leave(first, here);
 
@@ -37,7 +37,7 @@ TEST(a_profile_follows_its_player_at_once_after_a_clean_quit) {
 
 TEST(logging_in_elsewhere_hands_over_even_what_was_not_yet_saved) {
     START_CLUSTER("store.save_seconds=8");
-    struct client *here = harness_join(first, VISITOR(0));
+    struct client *here = harness_join(first, PLAYER(0));
     harness_walk_to_treadmill(first, here);
     RUN_UNTIL(first, here->inventory.progress.speed > harness_stored_progress(first, here).speed);
 
@@ -51,7 +51,7 @@ TEST(logging_in_elsewhere_hands_over_even_what_was_not_yet_saved) {
 
 TEST(a_handover_waits_for_an_egg_that_is_on_its_way_to_the_database) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *here = harness_join(first, VISITOR(0));
+    struct client *here = harness_join(first, PLAYER(0));
     test_store_fail_commits(first->store, true);
     harness_deliver(first, here);
     struct client *there = cluster_send_join(second, AGAIN(here));
@@ -65,7 +65,7 @@ TEST(a_handover_waits_for_an_egg_that_is_on_its_way_to_the_database) {
 
 TEST(another_server_is_no_way_out_of_a_wait) {
     START_CLUSTER("player.respawn_seconds=4");
-    struct client *here = harness_join(first, VISITOR(0));
+    struct client *here = harness_join(first, PLAYER(0));
     ck_assert(admin_kill(first->server, here->welcome->profile->id));
     harness_run(first, 1);
     harness_leave(first, here);
@@ -77,11 +77,11 @@ TEST(another_server_is_no_way_out_of_a_wait) {
 
 TEST_SEEDS(two_devices_that_race_for_a_profile_leave_one_owner, 12) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     struct harness *rivals[] = {row % 2 ? first : third, second};
     struct client *clients[2];
     for (size_t i = 0; i < 2; i++)
-        clients[i] = harness_connect(rivals[i], VISITOR(0));
+        clients[i] = harness_connect(rivals[i], PLAYER(0));
     client_send_leave(old);
     harness_send_join(clients[1], AGAIN(old));
     harness_run(first, (uint32_t)row / 2);
@@ -97,7 +97,7 @@ TEST_SEEDS(two_devices_that_race_for_a_profile_leave_one_owner, 12) {
 
 TEST_EACH(a_login_that_is_given_up_on_leaves_no_lease_behind, 3) {
     START_CLUSTER(NULL);
-    struct client *guest = harness_join(first, VISITOR(0));
+    struct client *guest = harness_join(first, PLAYER(0));
     harness_leave(first, guest);
     cluster_settle();
     struct client *hasty = cluster_send_join(second, AGAIN(guest));
@@ -113,7 +113,7 @@ TEST_EACH(a_login_that_is_given_up_on_leaves_no_lease_behind, 3) {
 /* The Join waits in the socket, or else as a job for the store, and its client goes elsewhere. */
 TEST_EACH(a_login_that_was_held_up_does_not_take_the_profile_from_a_later_one, 2) {
     START_CLUSTER(NULL);
-    struct client *guest = harness_join(first, VISITOR(0));
+    struct client *guest = harness_join(first, PLAYER(0));
     harness_leave(first, guest);
     cluster_settle();
     struct client *stale = cluster_send_join(second, AGAIN(guest));
@@ -132,7 +132,7 @@ TEST_EACH(a_login_that_was_held_up_does_not_take_the_profile_from_a_later_one, 2
 
 TEST(a_player_who_quits_while_commits_fail_is_released_afterwards) {
     START_CLUSTER(NULL);
-    struct client *guest = harness_join(first, VISITOR(0));
+    struct client *guest = harness_join(first, PLAYER(0));
     test_store_fail_commits(first->store, true);
     harness_leave(first, guest);
     harness_run(first, 4 * SECOND_TICKS);
@@ -144,13 +144,13 @@ TEST(a_player_who_quits_while_commits_fail_is_released_afterwards) {
 
 TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
     START_CLUSTER(NULL);
-    struct client *guest = harness_join(third, VISITOR(0));
+    struct client *guest = harness_join(third, PLAYER(0));
     harness_leave(third, guest);
     cluster_settle();
     for (struct client *unlucky = cluster_send_join(first, AGAIN(guest)); !unlucky->is_closed;
          harness_run(first, 1))
         test_store_lose_next_answer(first->store);
-    harness_join(first, VISITOR(0));
+    harness_join(first, PLAYER(0));
 
     test_store_stall(first->store, true);
     cluster_send_join(second, AGAIN(guest));
@@ -170,7 +170,7 @@ TEST(a_lease_that_was_taken_unawares_goes_to_just_one_of_those_who_ask) {
 
 TEST(a_login_that_shares_a_commit_with_a_release_does_not_play_without_the_lease) {
     START_CLUSTER(NULL);
-    struct client *guest = harness_join(first, VISITOR(0));
+    struct client *guest = harness_join(first, PLAYER(0));
     harness_leave(first, guest);
     cluster_settle();
     struct store_job unawares = {STORE_LOGIN, .login.credential = cluster_find(guest).credential};
@@ -193,7 +193,7 @@ TEST(a_login_that_shares_a_commit_with_a_release_does_not_play_without_the_lease
 
 TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *lost = harness_join(first, VISITOR(0));
+    struct client *lost = harness_join(first, PLAYER(0));
     ck_assert_uint_eq(lost->neighbour_count, 2);
     cluster_take_egg(first, lost);
     lose_link(lost);
@@ -207,7 +207,7 @@ TEST(a_ticket_leads_back_to_the_character_and_its_egg) {
 
 TEST(a_login_that_waits_in_vain_for_a_heartbeat_is_told_of_the_database) {
     START_CLUSTER(NULL);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     test_store_stall(first->store, true);
     harness_run(first, 5 * SECOND_TICKS);
     struct client *back = cluster_send_join(first, AGAIN(old));
@@ -218,7 +218,7 @@ TEST(a_login_that_waits_in_vain_for_a_heartbeat_is_told_of_the_database) {
 
 TEST_EACH(a_device_that_was_taken_over_cannot_snatch_the_profile_back, 2) {
     START_CLUSTER(NULL);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     lose_link(old);
     struct client *current = harness_join(second, AGAIN(old));
 
@@ -234,7 +234,7 @@ TEST_EACH(a_device_that_was_taken_over_cannot_snatch_the_profile_back, 2) {
 
 TEST(a_silent_server_keeps_its_players_until_its_lease_lapses) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *stranded = harness_join(first, VISITOR(0));
+    struct client *stranded = harness_join(first, PLAYER(0));
     struct test_item egg = harness_earn_egg(first, stranded);
     cluster_freeze(first);
     struct client *early = cluster_send_join(second, RESUMING(stranded));
@@ -249,7 +249,7 @@ TEST(a_silent_server_keeps_its_players_until_its_lease_lapses) {
 
 TEST(a_lapse_alone_costs_nothing) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *patient = harness_join(first, VISITOR(0));
+    struct client *patient = harness_join(first, PLAYER(0));
     test_store_stall(first->store, true);
     harness_deliver(first, patient);
     cluster_expire_lease(first);
@@ -264,7 +264,7 @@ TEST(a_lapse_alone_costs_nothing) {
 
 TEST_EACH(a_server_that_thaws_cannot_write_over_its_successor, 2) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     struct test_item kept = harness_earn_egg(first, old);
     test_store_stall(first->store, true);
     if (row == 1)
@@ -288,7 +288,7 @@ TEST_EACH(a_server_that_thaws_cannot_write_over_its_successor, 2) {
 
 TEST(the_fence_alone_stops_a_write_that_would_otherwise_be_the_next) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     test_store_stall(first->store, true);
     harness_deliver(first, old);
     cluster_expire_lease(first);
@@ -304,7 +304,7 @@ TEST(the_fence_alone_stops_a_write_that_would_otherwise_be_the_next) {
 
 TEST(a_server_that_thaws_shows_nobody_the_profile_that_it_remembers) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     cluster_expire_lease(first);
     struct client *between = harness_join(second, AGAIN(old));
     struct test_item egg = harness_earn_egg(second, between);
@@ -322,7 +322,7 @@ TEST(a_server_that_thaws_shows_nobody_the_profile_that_it_remembers) {
 
 TEST(a_new_run_at_the_same_address_does_not_wait_for_the_dead_ones_lease) {
     START_CLUSTER(NULL);
-    struct client *old = harness_join(first, VISITOR(.room = "den"));
+    struct client *old = harness_join(first, PLAYER(.room = "den"));
     cluster_boot(first, NULL, 0);
     harness_run(first, 3);
     ck_assert_str_eq(harness_join(second, AGAIN(old, .room = "den"))->welcome->room, "den");
@@ -340,11 +340,11 @@ static uint8_t *suspend(struct harness *harness, size_t *size) {
 
 TEST(a_restart_keeps_the_leases_the_rooms_and_the_egg_in_hand) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *carrier = harness_join(first, VISITOR(.room = "den"));
+    struct client *carrier = harness_join(first, PLAYER(.room = "den"));
     cluster_take_egg(first, carrier);
     size_t size;
     uint8_t *save = suspend(first, &size);
-    struct client *friend = cluster_send_join(second, VISITOR(.room = "den"));
+    struct client *friend = cluster_send_join(second, PLAYER(.room = "den"));
     expect_still_waiting(friend, SECOND_TICKS);
 
     ck_assert_int_eq(cluster_boot(first, save, size), SAVE_WHOLE);
@@ -361,8 +361,8 @@ TEST(a_restart_keeps_the_leases_the_rooms_and_the_egg_in_hand) {
 
 TEST(a_save_is_void_for_whoever_was_taken_over_during_the_stop) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *gone = harness_join(first, VISITOR(0));
-    struct client *loyal = harness_join(first, VISITOR(0));
+    struct client *gone = harness_join(first, PLAYER(0));
+    struct client *loyal = harness_join(first, PLAYER(0));
     test_store_fail_commits(first->store, true);
     harness_deliver(first, gone);
     harness_deliver(first, loyal);
@@ -382,7 +382,7 @@ TEST(a_save_is_void_for_whoever_was_taken_over_during_the_stop) {
 
 TEST(a_copy_of_a_used_save_takes_nobody_from_the_run_that_used_it) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *old = harness_join(first, VISITOR(0));
+    struct client *old = harness_join(first, PLAYER(0));
     size_t size;
     uint8_t *save = suspend(first, &size);
     ck_assert_int_eq(cluster_boot(first, save, size), SAVE_WHOLE);
@@ -401,8 +401,8 @@ TEST(a_copy_of_a_used_save_takes_nobody_from_the_run_that_used_it) {
 
 TEST(a_stop_that_keeps_no_rooms_frees_everything_once_it_is_saved) {
     START_CLUSTER(PLAIN_EGGS, "restart.keep_seconds=0");
-    struct client *player = harness_join(first, VISITOR(.room = "den"));
-    struct client *watcher = harness_join(third, VISITOR(0));
+    struct client *player = harness_join(first, PLAYER(.room = "den"));
+    struct client *watcher = harness_join(third, PLAYER(0));
     test_store_fail_commits(first->store, true);
     harness_deliver(first, player);
     size_t size;

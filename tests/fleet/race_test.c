@@ -35,7 +35,7 @@ static uint32_t pick(uint32_t choices) {
 
 static void meet_people(void) {
     for (struct person *person = people; person < people + PLAYERS; person++) {
-        struct client *client = harness_join(first, VISITOR(0));
+        struct client *client = harness_join(first, PLAYER(0));
         person->id = client->welcome->profile->id;
         memcpy(person->secret, client->secret, SECRET_BYTES);
         person->credential = cluster_find(client).credential;

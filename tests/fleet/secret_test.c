@@ -32,7 +32,7 @@ static void ban_for_an_hour(struct harness *harness, const struct client *client
 }
 
 static struct client *join_and_earn_unsaved_speed(struct harness *harness) {
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     harness_walk_to_treadmill(harness, client);
     RUN_UNTIL(harness,
               client->inventory.progress.speed > harness_stored_progress(harness, client).speed);
@@ -42,7 +42,7 @@ static struct client *join_and_earn_unsaved_speed(struct harness *harness) {
 TEST_EACH(a_new_secret_puts_out_a_thief_on_any_server_and_loses_nothing, 2) {
     START_CLUSTER("store.save_seconds=8");
     struct client *thief = join_and_earn_unsaved_speed(second);
-    struct client *owner = harness_connect(row ? second : first, VISITOR(.is_sealed = true));
+    struct client *owner = harness_connect(row ? second : first, PLAYER(.is_sealed = true));
     client_send_replacement(owner, thief->secret, next_secret);
 
     harness_expect_goodbye(second, thief, REASON(WRONG_SECRET));
@@ -60,7 +60,7 @@ TEST(the_owner_may_reach_the_thiefs_server_before_the_heartbeat_does) {
     START_CLUSTER("store.save_seconds=8");
     struct client *thief = join_and_earn_unsaved_speed(second);
     revoke_on(first, thief);
-    struct client *owner = harness_join(second, VISITOR(.secret = next_secret));
+    struct client *owner = harness_join(second, PLAYER(.secret = next_secret));
 
     harness_expect_goodbye(second, thief, REASON(WRONG_SECRET));
     ck_assert_int_ge(owner->inventory.progress.speed, thief->inventory.progress.speed);
@@ -73,15 +73,15 @@ TEST(the_owner_may_reach_the_thiefs_server_before_the_heartbeat_does) {
 
 TEST(a_ban_follows_a_new_secret_to_every_server) {
     START_CLUSTER(NULL);
-    struct client *cheat = harness_join(second, VISITOR(0));
+    struct client *cheat = harness_join(second, PLAYER(0));
     ban_for_an_hour(first, cheat);
     cluster_settle();
     revoke_on(first, cheat);
-    struct client *quick = cluster_send_join(third, VISITOR(.secret = next_secret));
+    struct client *quick = cluster_send_join(third, PLAYER(.secret = next_secret));
 
     harness_expect_goodbye(third, quick, REASON(BANNED));
     cluster_settle();
-    harness_expect_refusal(second, VISITOR(.secret = next_secret), REASON(BANNED));
+    harness_expect_refusal(second, PLAYER(.secret = next_secret), REASON(BANNED));
     cluster_stop();
 }
 
@@ -89,7 +89,7 @@ TEST_EACH(a_server_whose_clock_is_wrong_imposes_and_keeps_bans_as_the_others_do,
     START_CLUSTER(NULL);
     server_set_wall_clock(second->server, row ? 2 * START_UNIX_MS : START_UNIX_MS / 2, 0);
     cluster_settle();
-    struct client *pests[] = {harness_join(third, VISITOR(0)), harness_join(third, VISITOR(0))};
+    struct client *pests[] = {harness_join(third, PLAYER(0)), harness_join(third, PLAYER(0))};
     ban_for_an_hour(first, pests[0]);
     ban_for_an_hour(second, pests[1]);
     /* What a server of an earlier release would ask for. */

@@ -9,9 +9,9 @@ static void ignore(struct ban_request *order) {
 
 TEST(a_ban_and_its_lifting_reach_every_server) {
     START_CLUSTER(NULL);
-    struct client *bystander = harness_join(second, VISITOR(0));
+    struct client *bystander = harness_join(second, PLAYER(0));
     for (int round = 0; round < 2; round++) {
-        struct client *pest = harness_join(second, VISITOR(0));
+        struct client *pest = harness_join(second, PLAYER(0));
         struct ban_request order = {.ban = {.subject.player = pest->welcome->profile->id,
                                             .credential = cluster_find(pest).credential,
                                             .expires_unix_ms = BAN_FOREVER},
@@ -32,8 +32,8 @@ TEST(a_ban_and_its_lifting_reach_every_server) {
 
 TEST(the_leaderboard_has_everybody) {
     START_CLUSTER(NULL);
-    struct client *asker = harness_join(first, VISITOR(0));
-    struct client *runner = harness_join(second, VISITOR(.name = "Ada"));
+    struct client *asker = harness_join(first, PLAYER(0));
+    struct client *runner = harness_join(second, PLAYER(.name = "Ada"));
     harness_walk_to_treadmill(second, runner);
     RUN_UNTIL(second,
               harness_stored_progress(second, runner).speed > asker->inventory.progress.speed);
@@ -45,7 +45,7 @@ TEST(the_leaderboard_has_everybody) {
 
 TEST(deleting_a_player_ends_their_play_on_another_server) {
     START_CLUSTER(NULL);
-    struct client *doomed = harness_join(second, VISITOR(0));
+    struct client *doomed = harness_join(second, PLAYER(0));
     struct store_job deletion = {
         STORE_DELETE, .deletion = {doomed->welcome->profile->id, cluster_find(doomed).credential}};
     harness_ask_store(first, &deletion);
@@ -56,7 +56,7 @@ TEST(deleting_a_player_ends_their_play_on_another_server) {
 
 TEST(any_server_can_say_which_has_a_player) {
     START_CLUSTER(NULL);
-    struct client *sought = harness_join(second, VISITOR(0));
+    struct client *sought = harness_join(second, PLAYER(0));
     ck_assert_uint_eq(cluster_find(sought).server, test_store_database(second->store)->server_id);
     cluster_expire_lease(second);
     ck_assert_uint_eq(cluster_find(sought).server, 0);
@@ -80,7 +80,7 @@ static enum grant_result give_coins(struct harness *harness, const struct client
 
 TEST(a_gift_puts_nobody_out_and_leaves_no_lease_behind) {
     START_CLUSTER(NULL);
-    struct client *lucky = harness_join(second, VISITOR(0));
+    struct client *lucky = harness_join(second, PLAYER(0));
     ck_assert_int_eq(give_coins(first, lucky), GRANT_ELSEWHERE);
     cluster_settle();
     harness_leave(second, lucky);
@@ -100,13 +100,13 @@ static bool fail_heartbeat(struct database *database, struct heartbeat *heartbea
 
 TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed) {
     START_CLUSTER(PLAIN_EGGS);
-    struct client *player = harness_join(first, VISITOR(0));
+    struct client *player = harness_join(first, PLAYER(0));
     struct database *database = test_store_database(first->store);
     struct database real = *database;
     database->heartbeat = fail_heartbeat;
     test_store_fail_commits(first->store, true);
     harness_deliver(first, player);
-    harness_expect_refusal(first, VISITOR(0), REASON(STORE_UNAVAILABLE));
+    harness_expect_refusal(first, PLAYER(0), REASON(STORE_UNAVAILABLE));
     fake_network_set_path(player->transport, CUT_PATH);
     RUN_UNTIL(first, player->is_closed);
     harness_expect_refusal(first, AGAIN(player), REASON(STORE_UNAVAILABLE));
@@ -117,7 +117,7 @@ TEST(while_the_database_is_down_play_and_resuming_go_on_and_nothing_is_confirmed
     test_store_fail_commits(first->store, false);
     test_store_lose_next_answer(first->store);
     RUN_UNTIL(first, back->inventory.count == 1);
-    harness_join(first, VISITOR(0));
+    harness_join(first, PLAYER(0));
     ck_assert_int_eq(test_store_count_items(second->store), 1);
     cluster_stop();
 }

@@ -10,10 +10,10 @@
 #include "server/config/tree_file.h"
 #include "server/config/world_file.h"
 #include "tests/fuzz/words.h"
-#include "tests/fuzz/yard.h"
-#include "tests/game/crowd.h"
+#include "tests/game/support/crowd.h"
+#include "tests/support/small_world.h"
 
-#define YARD "eggs.big_egg_nest_index = 2;\nworld = {\n" YARD_GROUND
+#define SMALL_WORLD "eggs.big_egg_nest_index = 2;\nworld = {\n" SMALL_WORLD_GROUND
 
 enum way {
     AS_FILE,        /* at a start, or for a higher byte at a reload */
@@ -25,8 +25,8 @@ enum way {
 
 enum { OVERRIDES_MAX = 16, PLAYED_TICKS = 20 };
 
-static const char bare_yard[] = YARD "};\n";
-static const char full_yard[] = YARD YARD_WILDLIFE "};\n";
+static const char bare_world[] = SMALL_WORLD "};\n";
+static const char full_world[] = SMALL_WORLD YARD_ADDITIONS "};\n";
 static struct config *running;
 static char *running_world;
 
@@ -89,12 +89,12 @@ static struct config *load(uint8_t first, const uint8_t *bytes, size_t size, uns
         source.path = fuzz_file(bytes, size);
         source.running = first >= WAY_COUNT ? &running->settings : NULL;
     } else if (way == BEFORE_A_WORLD) {
-        ck_assert_int_ge(asprintf(&joined, "%s\n%s", text, bare_yard), 0);
+        ck_assert_int_ge(asprintf(&joined, "%s\n%s", text, bare_world), 0);
         source.text = joined;
     } else {
         for (char *rest = text; rest && source.override_count < OVERRIDES_MAX;)
             lines[source.override_count++] = strsep(&rest, "\n");
-        source.text = way == AS_OVERRIDES ? full_yard : NULL;
+        source.text = way == AS_OVERRIDES ? full_world : NULL;
         source.running = way == AS_OVERRIDES ? NULL : &running->settings;
         source.world_text = way == AS_OVERRIDES ? NULL : running_world;
     }
@@ -138,7 +138,7 @@ static void add_setting_seeds(void) {
         for (const char *const *choice = setting->type.choices; choice && *choice; choice++)
             fuzz_add_word(*choice);
 
-        if (!strstr(bare_yard, setting->name))
+        if (!strstr(bare_world, setting->name))
             snprintf(strchr(file, '\0'), sizeof file - strlen(file), "%s;\n", line);
         if (i + 1 == setting_count || setting_opens_group(setting + 1)) {
             add_seed(BEFORE_A_WORLD, file);
@@ -202,15 +202,15 @@ static void add_tree_seeds(void) {
 }
 
 static void prepare(void) {
-    running = load_good(full_yard);
+    running = load_good(full_world);
     running_world = config_world_text(running->world);
     char *printed = print(running);
     add_seed(AS_FILE, printed);
-    add_seed(AS_FILE, bare_yard);
-    add_seed(AS_FILE, full_yard);
-    add_seed(AS_FILE + WAY_COUNT, full_yard);
+    add_seed(AS_FILE, bare_world);
+    add_seed(AS_FILE, full_world);
+    add_seed(AS_FILE + WAY_COUNT, full_world);
     add_seed(AS_FILE, (const char *)builtin_world_text);
-    add_seed(BEFORE_A_WORLD, "additions = {\n" YARD_WILDLIFE "};\n");
+    add_seed(BEFORE_A_WORLD, "additions = {\n" YARD_ADDITIONS "};\n");
     add_setting_seeds();
     add_tree_seeds();
     words_learn("FieldOfView RequireLineOfSight Eye Prefix head look living carriers");

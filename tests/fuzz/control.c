@@ -18,7 +18,7 @@
 #include "server/http/routes.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
-#include "tests/fuzz/stage.h"
+#include "tests/fuzz/fuzz_server.h"
 #include "tests/fuzz/words.h"
 #include "transport/enet.h"
 
@@ -28,7 +28,7 @@ enum { REQUESTS_MAX = 8 };
  * be asked its address. */
 static char directory[] = "/tmp/nestd-fuzz-XXXXXX";
 static struct sockaddr_un control_name = {.sun_family = AF_UNIX};
-static struct scenery *scenery;
+static struct fuzz_config *setup;
 static const char *config_path;
 static struct state_dir *state_dir;
 static struct archive *archive;
@@ -99,8 +99,9 @@ static void close_daemon(struct daemon *daemon) {
 
 /* Sends the bytes, and returns all that comes until the daemon hangs up, for the client to free.
  * Ticks pass only while the store has work, so how many does not depend on any other thread. */
-static char *exchange(struct daemon *daemon, struct stage *stage, const struct sockaddr *name,
-                      socklen_t name_size, const uint8_t *bytes, size_t size) {
+static char *exchange(struct daemon *daemon, struct fuzz_server *fuzzed,
+                      const struct sockaddr *name, socklen_t name_size, const uint8_t *bytes,
+                      size_t size) {
     int client = socket(name->sa_family, SOCK_STREAM, 0);
     ck_assert_msg(connect(client, name, name_size) == 0 &&
                       send(client, bytes, size, 0) == (ssize_t)size &&
@@ -113,7 +114,7 @@ static char *exchange(struct daemon *daemon, struct stage *stage, const struct s
          (count = evbuffer_read(received, client, -1)) > 0 || (count && errno == EAGAIN);) {
         for (int waited = 0; store_jobs_waiting(daemon->store) > 0; waited++) {
             ck_assert_int_lt(waited, PATIENCE_TICKS);
-            stage_run(stage, 1);
+            fuzz_server_run(fuzzed, 1);
         }
         if (count < 0)
             event_base_loop(loop_base(daemon->loop), EVLOOP_ONCE);
@@ -125,10 +126,10 @@ static char *exchange(struct daemon *daemon, struct stage *stage, const struct s
     return text;
 }
 
-static void send_command(struct daemon *daemon, struct stage *stage, const uint8_t *line,
+static void send_command(struct daemon *daemon, struct fuzz_server *fuzzed, const uint8_t *line,
                          size_t size) {
     char *text =
-        exchange(daemon, stage, (struct sockaddr *)&control_name, sizeof control_name, line, size);
+        exchange(daemon, fuzzed, (struct sockaddr *)&control_name, sizeof control_name, line, size);
     json_t *reply = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     const char *error = json_string_value(json_object_get(reply, "error"));
     ck_assert_msg(json_object_get(reply, "result") ? !error : error && error[0], "%s", text);
@@ -137,40 +138,40 @@ static void send_command(struct daemon *daemon, struct stage *stage, const uint8
                   "%s", text);
     json_decref(reply);
     free(text);
-    stage_run(stage, 1);
+    fuzz_server_run(fuzzed, 1);
 }
 
-static void send_http(struct daemon *daemon, struct stage *stage, const uint8_t *bytes,
+static void send_http(struct daemon *daemon, struct fuzz_server *fuzzed, const uint8_t *bytes,
                       size_t size) {
     struct address address = http_address(daemon->http);
     struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(address.host)}, {0}};
-    char *text = exchange(daemon, stage, (struct sockaddr *)&name, sizeof name, bytes, size);
+    char *text = exchange(daemon, fuzzed, (struct sockaddr *)&name, sizeof name, bytes, size);
     if (size > 0 && memmem(bytes + 1, size - 1, "\r\n\r\n", 4))
         ck_assert_msg(strncmp(text, "HTTP/1.1 ", 9) == 0 && strstr(text, "\r\n\r\n"), "%s", text);
     free(text);
 }
 
 static void run(const uint8_t *bytes, size_t size) {
-    struct stage stage;
+    struct fuzz_server fuzzed;
     struct daemon daemon;
-    stage_open(&stage, scenery);
-    open_daemon(&daemon, stage.harness);
-    stage_join(&stage, VISITOR(.name = "Bea", .room = "yard"));
-    puppet_steal(&stage, stage_join(&stage, VISITOR(.name = "Ada", .room = "yard")));
+    fuzz_server_open(&fuzzed, setup);
+    open_daemon(&daemon, fuzzed.harness);
+    fuzz_server_join(&fuzzed, PLAYER(.name = "Bea", .room = "yard"));
+    fuzz_client_steal(&fuzzed, fuzz_server_join(&fuzzed, PLAYER(.name = "Ada", .room = "yard")));
 
     const uint8_t *nul = memchr(bytes, '\0', size);
     const uint8_t *line = bytes, *end = nul ? nul : bytes + size;
     for (int count = 0; count < REQUESTS_MAX && line < end; count++) {
         const uint8_t *line_end = memchr(line, '\n', (size_t)(end - line));
         const uint8_t *next = line_end ? line_end + 1 : end;
-        send_command(&daemon, &stage, line, (size_t)(next - line));
+        send_command(&daemon, &fuzzed, line, (size_t)(next - line));
         line = next;
     }
     if (nul)
-        send_http(&daemon, &stage, nul + 1, (size_t)(bytes + size - nul - 1));
-    stage_run(&stage, 2);
+        send_http(&daemon, &fuzzed, nul + 1, (size_t)(bytes + size - nul - 1));
+    fuzz_server_run(&fuzzed, 2);
     close_daemon(&daemon);
-    stage_close(&stage);
+    fuzz_server_close(&fuzzed);
 }
 
 /* ---- Seeds */
@@ -249,7 +250,9 @@ static void prepare_daemon(void) {
     char problem[STORE_PROBLEM_SIZE];
     ck_assert_ptr_nonnull(mkdtemp(directory));
     snprintf(control_name.sun_path, sizeof control_name.sun_path, "%s/control.sock", directory);
-    state_dir = state_dir_open(directory, key, problem);
+    state_dir = state_dir_open(directory, problem);
+    if (state_dir && !state_dir_open_database(state_dir, key, problem))
+        abort();
     ck_assert_msg(state_dir, "%s", problem);
     archive = archive_create(directory);
     transport = transport_enet_create(&(struct transport_enet_options){
@@ -257,8 +260,8 @@ static void prepare_daemon(void) {
     ck_assert(archive && transport);
 
     /* A reload then brings another world. */
-    scenery = STAGE_LOAD(NULL);
-    char *file = strdup(stage_file);
+    setup = FUZZ_CONFIG(NULL);
+    char *file = strdup(fuzz_config_text);
     *strstr(file, "Goose") = 'M';
     config_path = fuzz_file(file, strlen(file));
     free(file);

@@ -24,7 +24,7 @@ static void prepare(void) {
 
 static void screen(struct raw_datagram datagram) {
     ck_assert_uint_le(raw_datagram_slot(datagram), RAW_DATAGRAM_NO_PEER);
-    const ENetProtocolConnect *call = raw_datagram_call(datagram);
+    const ENetProtocolConnect *call = raw_datagram_connect_request(datagram);
     ck_assert(!call || (const uint8_t *)(call + 1) <= datagram.bytes + datagram.size);
     ck_assert(!(call && raw_datagram_answers(datagram, call->connectID)));
     ck_assert(raw_datagram_fragmented_bytes(datagram) == 0 ||
@@ -42,17 +42,17 @@ static void take_short_cut(struct raw_datagram datagram) {
     for (size_t i = 0; i < CHANNEL_COUNT; i++)
         enet_list_clear(&channels[i].incomingUnreliableCommands);
 
-    struct express express;
+    struct fast_path fast_path;
     struct transport_event event;
-    ck_assert(express_init(&express, 1, 0));
-    if (express_receive(&express, &peer, datagram, &event)) {
+    ck_assert(fast_path_init(&fast_path, 1, 0));
+    if (fast_path_receive(&fast_path, &peer, datagram, &event)) {
         ck_assert(raw_datagram_slot(datagram) == SLOT && event.channel < CHANNEL_COUNT);
         ck_assert(event.size <= MESSAGE_MAX_BYTES && event.size < datagram.size);
         ck_assert(memcmp(event.bytes, datagram.bytes + datagram.size - event.size, event.size) ==
                   0);
-        ck_assert(!express_receive(&express, &peer, datagram, &event));
+        ck_assert(!fast_path_receive(&fast_path, &peer, datagram, &event));
     }
-    express_free(&express);
+    fast_path_free(&fast_path);
 }
 
 static void run(const uint8_t *bytes, size_t size) {

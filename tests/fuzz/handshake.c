@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/fuzz/fuzz_server.h"
 #include "tests/fuzz/script.h"
-#include "tests/fuzz/stage.h"
 #include "tests/fuzz/words.h"
 
 /* Each is done on the newest link. */
@@ -32,7 +32,7 @@ static const ProtobufCMessageDescriptor *const types[VERB_COUNT] = {
 enum { TOKEN_SIZE = 2 * CLIENT_MESSAGE_MAX_BYTES, FIRST_HOST = 0x0a000001 };
 
 static const char secret[] = "a secret that is long enough to sign with";
-static struct scenery *sceneries[3];
+static struct fuzz_config *setups[3];
 static struct token_checker *es256;
 
 /* ---- Tokens */
@@ -69,14 +69,14 @@ static void expect_refused(const struct token_checker *checker, const char *toke
     ck_assert_msg(token_check(checker, token, START_UNIX_MS, &claims) != TOKEN_GOOD, "%s", token);
 }
 
-static void send_join(struct puppet *puppet, Nest__Join join) {
+static void send_join(struct fuzz_client *peer, Nest__Join join) {
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
-    puppet_send_message(puppet, CHANNEL_RELIABLE, &message.base);
+    fuzz_client_send_message(peer, CHANNEL_RELIABLE, &message.base);
 }
 
 /* Signed with any other key, or with the step's third line for a signature, it must be refused. */
-static void send_token(struct stage *stage, struct puppet *puppet, struct step step) {
+static void send_token(struct fuzz_server *fuzzed, struct fuzz_client *peer, struct step step) {
     if (step.size > CLIENT_MESSAGE_MAX_BYTES)
         return;
     char token[TOKEN_SIZE];
@@ -87,69 +87,70 @@ static void send_token(struct stage *stage, struct puppet *puppet, struct step s
     expect_refused(es256, token);
     *end = '\0';
     append_signature(token, strlen(secret) - 1);
-    if (stage->harness->fixture.tokens)
-        expect_refused(stage->harness->fixture.tokens, token);
+    if (fuzzed->harness->fixture.tokens)
+        expect_refused(fuzzed->harness->fixture.tokens, token);
     *end = '\0';
     append_signature(token, strlen(secret));
 
     Nest__Join join = NEST__JOIN__INIT;
     join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
     join.token = token;
-    send_join(puppet, join);
+    send_join(peer, join);
 }
 
 /* ---- Steps */
 
-static void come_back(struct stage *stage, struct puppet *puppet, const struct step *step) {
-    Nest__Join *wish = nest__join__unpack(NULL, step->size, step->bytes);
-    if (!wish)
+static void come_back(struct fuzz_server *fuzzed, struct fuzz_client *peer,
+                      const struct step *step) {
+    Nest__Join *move = nest__join__unpack(NULL, step->size, step->bytes);
+    if (!move)
         return;
-    Nest__Join join = *wish;
+    Nest__Join join = *move;
     if (join.secret.len > 0)
-        join.secret = (ProtobufCBinaryData){SECRET_BYTES, stage->puppets[0].client->secret};
+        join.secret = (ProtobufCBinaryData){SECRET_BYTES, fuzzed->peers[0].client->secret};
     if (join.ticket.len > 0)
-        join.ticket = (ProtobufCBinaryData){TICKET_BYTES, stage->puppets[0].ticket};
-    send_join(puppet, join);
-    nest__join__free_unpacked(wish, NULL);
+        join.ticket = (ProtobufCBinaryData){TICKET_BYTES, fuzzed->peers[0].ticket};
+    send_join(peer, join);
+    nest__join__free_unpacked(move, NULL);
 }
 
-static void send_unsealed(struct puppet *puppet, const struct step *step) {
-    struct client *client = puppet->client;
+static void send_unsealed(struct fuzz_client *peer, const struct step *step) {
+    struct client *client = peer->client;
     client->transport->ops->send(client->transport, client->link,
                                  step->kind / VERB_COUNT % CHANNEL_COUNT, step->bytes, step->size);
 }
 
-static void replay(struct puppet *puppet, const struct step *step) {
+static void replay(struct fuzz_client *peer, const struct step *step) {
     enum channel channel = step->kind / VERB_COUNT % CHANNEL_COUNT;
-    uint64_t *counter = &puppet->client->seal.channels[channel].next_to_send;
+    uint64_t *counter = &peer->client->seal.channels[channel].next_to_send;
     *counter = step_number(step);
-    puppet_send(puppet, channel, step->bytes, 0);
+    fuzz_client_send(peer, channel, step->bytes, 0);
     --*counter;
-    puppet_send(puppet, channel, step->bytes, 0);
+    fuzz_client_send(peer, channel, step->bytes, 0);
 }
 
-static void take_step(struct stage *stage, const struct step *step) {
-    struct puppet *puppet = &stage->puppets[stage->puppet_count - 1];
-    struct client *client = puppet->client;
+static void take_step(struct fuzz_server *fuzzed, const struct step *step) {
+    struct fuzz_client *peer = &fuzzed->peers[fuzzed->peer_count - 1];
+    struct client *client = peer->client;
     enum verb verb = step->kind % VERB_COUNT;
     if (verb == CALL)
-        stage_connect(stage, VISITOR(.host = FIRST_HOST + step_number(step) % 4));
+        fuzz_server_connect(fuzzed, PLAYER(.host = FIRST_HOST + step_number(step) % 4));
     else if (verb == WAIT)
-        stage_run(stage, step_number(step) % 64);
+        fuzz_server_run(fuzzed, step_number(step) % 64);
     else if (!client->is_open)
         return;
     else if (verb == SHAKE_HANDS)
         client_send_handshake(client);
     else if (verb == SEND)
-        puppet_send(puppet, CHANNEL_RELIABLE, step->bytes, step->size);
+        fuzz_client_send(peer, CHANNEL_RELIABLE, step->bytes, step->size);
     else if (verb == SEND_UNSEALED)
-        send_unsealed(puppet, step);
+        send_unsealed(peer, step);
     else if (verb == REPLAY)
-        replay(puppet, step);
+        replay(peer, step);
     else if (verb == SEND_TOKEN)
-        send_token(stage, puppet, *step);
+        send_token(fuzzed, peer, *step);
     else if (verb == COME_BACK)
-        come_back(stage, puppet, step);
+        come_back(fuzzed, peer, step);
     else
         client->transport->ops->close(client->transport, client->link, step_number(step));
     client->is_open &= verb != HANG_UP;
@@ -158,18 +159,18 @@ static void take_step(struct stage *stage, const struct step *step) {
 static void run(const uint8_t *bytes, size_t size) {
     if (size == 0)
         return;
-    const struct scenery *scenery = sceneries[bytes[0] / VERB_COUNT % COUNT_OF(sceneries)];
-    struct stage stage;
-    stage_open(&stage, scenery);
-    stage_connect(&stage, VISITOR(.host = FIRST_HOST));
-    for (struct step step; stage_has_time(&stage) && script_next(&bytes, &size, &step);)
-        take_step(&stage, &step);
-    stage_run(&stage, 3);
+    const struct fuzz_config *setup = setups[bytes[0] / VERB_COUNT % COUNT_OF(setups)];
+    struct fuzz_server fuzzed;
+    fuzz_server_open(&fuzzed, setup);
+    fuzz_server_connect(&fuzzed, PLAYER(.host = FIRST_HOST));
+    for (struct step step; fuzz_server_has_time(&fuzzed) && script_next(&bytes, &size, &step);)
+        take_step(&fuzzed, &step);
+    fuzz_server_run(&fuzzed, 3);
 
-    for (const struct puppet *it = stage.puppets; it < stage.puppets + stage.puppet_count; it++)
+    for (const struct fuzz_client *it = fuzzed.peers; it < fuzzed.peers + fuzzed.peer_count; it++)
         ck_assert(!it->is_welcomed || it->client->is_sealed ||
-                  scenery->config->settings.auth.require_sealing == SWITCH_OFF);
-    stage_close(&stage);
+                  setup->config->settings.auth.require_sealing == SWITCH_OFF);
+    fuzz_server_close(&fuzzed);
 }
 
 static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
@@ -178,22 +179,22 @@ static size_t mutate(uint8_t *bytes, size_t size, size_t max_bytes) {
 
 /* ---- Seeds */
 
-static void begin_seed(uint8_t scenery, bool is_sealed) {
-    script_add_number(scenery * VERB_COUNT + WAIT, 0);
+static void begin_seed(uint8_t setup, bool is_sealed) {
+    script_add_number(setup * VERB_COUNT + WAIT, 0);
     if (!is_sealed)
         return;
     script_add_number(SHAKE_HANDS, 0);
     script_add_number(WAIT, 1);
 }
 
-static void add_guest_seed(uint8_t scenery, bool is_sealed, const char *name, const char *room) {
+static void add_guest_seed(uint8_t setup, bool is_sealed, const char *name, const char *room) {
     Nest__Join join = NEST__JOIN__INIT;
     join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
     join.name = wire_text(name);
     join.room = wire_text(room);
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_JOIN, join, &join);
-    begin_seed(scenery, is_sealed);
+    begin_seed(setup, is_sealed);
     script_add_message(SEND, &message.base);
     script_add_number(WAIT, 3);
     script_add_number(VERB_COUNT * CHANNEL_INPUTS + REPLAY, 2);
@@ -206,8 +207,8 @@ static void add_guest_seed(uint8_t scenery, bool is_sealed, const char *name, co
     script_finish();
 }
 
-static void add_token_seed(uint8_t scenery, const char *text) {
-    begin_seed(scenery, scenery == 1);
+static void add_token_seed(uint8_t setup, const char *text) {
+    begin_seed(setup, setup == 1);
     script_add(SEND_TOKEN, text, strlen(text));
     script_finish();
     words_learn(text);
@@ -252,19 +253,19 @@ static void prepare(void) {
     es256 = create_es256_checker();
     char key[64];
     snprintf(key, sizeof key, "auth.token_key_file=%s", fuzz_file(secret, strlen(secret)));
-    sceneries[0] = STAGE_LOAD("auth.token_algorithm=HS256", key);
-    sceneries[1] = STAGE_LOAD("auth.token_algorithm=HS256", key, "auth.require_sealing=true",
-                              "auth.guests=false");
-    sceneries[2] = STAGE_LOAD("server.room_size=1", "server.max_players=2",
-                              "limits.connections_per_address=2", "limits.new_guests_per_minute=2",
-                              "limits.named_rooms_per_minute=1", "limits.logins_per_second=20");
+    setups[0] = FUZZ_CONFIG("auth.token_algorithm=HS256", key);
+    setups[1] = FUZZ_CONFIG("auth.token_algorithm=HS256", key, "auth.require_sealing=true",
+                            "auth.guests=false");
+    setups[2] = FUZZ_CONFIG("server.room_size=1", "server.max_players=2",
+                            "limits.connections_per_address=2", "limits.new_guests_per_minute=2",
+                            "limits.named_rooms_per_minute=1", "limits.logins_per_second=20");
 
     add_hello_seed();
-    for (size_t scenery = 0; scenery < COUNT_OF(sceneries); scenery++) {
-        add_guest_seed(scenery, false, "Ada", "");
-        add_guest_seed(scenery, true, " Zoe\u0308 \u5375 \U0001F95A", "Our-room_1");
-        add_token_seed(scenery, "{\"alg\":\"HS256\",\"typ\":\"JWT\"}\n"
-                                "{\"sub\":\"ada\",\"exp\":1900000000,\"aud\":\"nestd\"}");
+    for (size_t setup = 0; setup < COUNT_OF(setups); setup++) {
+        add_guest_seed(setup, false, "Ada", "");
+        add_guest_seed(setup, true, " Zoe\u0308 \u5375 \U0001F95A", "Our-room_1");
+        add_token_seed(setup, "{\"alg\":\"HS256\",\"typ\":\"JWT\"}\n"
+                              "{\"sub\":\"ada\",\"exp\":1900000000,\"aud\":\"nestd\"}");
     }
     add_token_seed(0, "{\"alg\":\"HS256\"}\n{\"sub\":\"b\\u00e9a\",\"name\":\"Bea\",\"nbf\":1,"
                       "\"exp\":2e9,\"aud\":[\"other\",\"nestd\"]}");

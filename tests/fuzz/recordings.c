@@ -6,7 +6,7 @@
 #include "server/config/table.h"
 #include "server/record/format.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/record/tapes.h"
+#include "tests/record/memory_sink.h"
 
 enum part { WHOLE_FILE, ALL_ENTRIES, ENTRIES_AFTER_OPENING, PART_COUNT };
 
@@ -52,27 +52,29 @@ static void run(const uint8_t *bytes, size_t size) {
     free(file.bytes);
 }
 
-/* The entries of the tape's blocks from `first` on. */
-static void add_entries_seed(enum part part, const struct tape *tape, uint32_t first) {
+/* The entries of the recording's blocks from `first` on. */
+static void add_entries_seed(enum part part, const struct memory_file *recorded, uint32_t first) {
     struct writer seed = {0};
     writer_number(&seed, part);
-    for (uint32_t block = first; tape_block_offset(tape, block) < tape->writer.size; block++) {
-        size_t start = tape_block_offset(tape, block) + BLOCK_HEADER_BYTES;
-        writer_raw(&seed, tape->writer.bytes + start, tape_block_offset(tape, block + 1) - start);
+    for (uint32_t block = first; memory_file_block_offset(recorded, block) < recorded->writer.size;
+         block++) {
+        size_t start = memory_file_block_offset(recorded, block) + BLOCK_HEADER_BYTES;
+        writer_raw(&seed, recorded->writer.bytes + start,
+                   memory_file_block_offset(recorded, block + 1) - start);
     }
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
 }
 
-static void add_seeds(const struct tape *tape) {
-    ASSERT_VERDICT(play_back_tape(tape), REPLAY_AGREES);
+static void add_seeds(const struct memory_file *recorded) {
+    ASSERT_VERDICT(play_back_file(recorded), REPLAY_AGREES);
     struct writer seed = {0};
     writer_number(&seed, WHOLE_FILE);
-    writer_raw(&seed, tape->writer.bytes, tape->writer.size);
+    writer_raw(&seed, recorded->writer.bytes, recorded->writer.size);
     fuzz_add_seed(seed.bytes, seed.size);
     free(seed.bytes);
-    add_entries_seed(ALL_ENTRIES, tape, 0);
-    add_entries_seed(ENTRIES_AFTER_OPENING, tape, 1);
+    add_entries_seed(ALL_ENTRIES, recorded, 0);
+    add_entries_seed(ENTRIES_AFTER_OPENING, recorded, 1);
 }
 
 static struct config *yard;
@@ -83,26 +85,26 @@ static void reload(struct room *room, struct recording *recording) {
     yard->settings.eggs.reset_seconds = 1;
     yard->settings.creatures.wake_radius = 9;
     yard->settings.guardian.stuns_per_theft = 1;
-    recording_follow_settings(recording, TAPE_START_UNIX_MS);
+    recording_follow_settings(recording, RECORDED_START_UNIX_MS);
 }
 
 static void prepare(void) {
-    struct tapes *tapes = tapes_create();
-    yard = tape_yard();
-    struct tape_plan plan = {.config = yard, .unrecorded_seconds = 10, .seconds = 1};
-    const struct tape *first = tape_crowd(tapes, plan);
-    writer_raw(&opening, first->writer.bytes, tape_block_offset(first, 1));
+    struct memory_sink *memory = memory_sink_create();
+    yard = small_world_config();
+    struct recording_plan plan = {.config = yard, .unrecorded_seconds = 10, .seconds = 1};
+    const struct memory_file *first = record_crowd(memory, plan);
+    writer_raw(&opening, first->writer.bytes, memory_file_block_offset(first, 1));
     add_seeds(first);
     plan.seconds = 6;
-    add_seeds(tape_crowd(tapes, plan));
+    add_seeds(record_crowd(memory, plan));
     plan.seconds = 2;
-    plan.meddle = reload;
-    add_seeds(tape_crowd(tapes, plan));
+    plan.before_step = reload;
+    add_seeds(record_crowd(memory, plan));
     config_free(yard);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 
     for (size_t i = 0; i < setting_count; i++)
-        if (setting_rules_rooms(&setting_table[i]))
+        if (setting_is_for_room(&setting_table[i]))
             fuzz_add_word(setting_table[i].name);
 }
 

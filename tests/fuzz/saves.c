@@ -13,15 +13,15 @@
 #include "server/restart/save_format.h"
 #include "server/restart/validate.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/fuzz_server.h"
 #include "tests/fuzz/protobuf.h"
-#include "tests/fuzz/stage.h"
 
 #define BRISK "restart.wait_seconds=0.1", "trap.stun_seconds=0.2"
 
 enum part { WHOLE_FILE, MESSAGE };
 enum { GUESTS = 3, INPUT_MAX_BYTES = 32 * 1024, VARINT_MAX_BYTES = 10 };
 
-static struct scenery *scenery;
+static struct fuzz_config *setup;
 static const uint8_t secrets[GUESTS][SECRET_BYTES] = {{1}, {2}, {3}};
 
 static struct credential credential_of(uint32_t guest) {
@@ -33,10 +33,10 @@ static struct credential credential_of(uint32_t guest) {
 }
 
 /* Every server has the same key and the same new guests, so that any save is its own. */
-static void open_stage(struct stage *stage, const struct scenery *chosen) {
-    stage_open(stage, chosen);
-    memset(&stage->harness->fixture.key, 1, sizeof stage->harness->fixture.key);
-    struct database *database = test_store_database(stage->harness->store);
+static void open_server(struct fuzz_server *fuzzed, const struct fuzz_config *chosen) {
+    fuzz_server_open(fuzzed, chosen);
+    memset(&fuzzed->harness->fixture.key, 1, sizeof fuzzed->harness->fixture.key);
+    struct database *database = test_store_database(fuzzed->harness->store);
     for (uint32_t guest = 0; guest < GUESTS; guest++) {
         struct store_job job = {
             .login = {credential_of(guest), .may_create = true, .profile.name = "Guest"}};
@@ -45,14 +45,14 @@ static void open_stage(struct stage *stage, const struct scenery *chosen) {
     }
 }
 
-static struct saved_state *claim(struct stage *stage, const uint8_t *bytes, size_t size,
-                                 struct save_check *out) {
+static struct saved_state *validate(struct fuzz_server *fuzzed, const uint8_t *bytes, size_t size,
+                                    struct save_check *out) {
     *out = (struct save_check){
         .bytes = bytes,
         .size = size,
-        .config = scenery->config,
-        .key = &stage->harness->fixture.key,
-        .database = test_store_database(stage->harness->store),
+        .config = setup->config,
+        .key = &fuzzed->harness->fixture.key,
+        .database = test_store_database(fuzzed->harness->store),
         .now_unix_ms = START_UNIX_MS,
     };
     struct saved_state *saved_state = save_validate(out);
@@ -61,15 +61,15 @@ static struct saved_state *claim(struct stage *stage, const uint8_t *bytes, size
     return saved_state;
 }
 
-static void play(struct stage *stage, struct puppet *puppet, enum action_kind kind, int move_x,
-                 uint32_t ticks) {
-    puppet_play(stage, puppet, stage_wish(kind, move_x, ticks));
+static void play(struct fuzz_server *fuzzed, struct fuzz_client *peer, enum action_kind kind,
+                 int move_x, uint32_t ticks) {
+    fuzz_client_play(fuzzed, peer, fuzz_move(kind, move_x, ticks));
 }
 
-static void order(struct stage *stage, struct puppet *puppet, uint64_t player,
+static void order(struct fuzz_server *fuzzed, struct fuzz_client *peer, uint64_t player,
                   enum order_kind kind) {
     const struct account *account =
-        account_by_player(server_accounts(stage->harness->server), player);
+        account_by_player(server_accounts(fuzzed->harness->server), player);
     char id[ITEM_ID_TEXT_SIZE] = "";
     if (account && account_info(account)->live.item_count > 0)
         item_id_format(account_info(account)->live.items[0].id, id);
@@ -80,41 +80,42 @@ static void order(struct stage *stage, struct puppet *puppet, uint64_t player,
     body.level = 1;
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_ORDER, order, &body);
-    puppet_send_message(puppet, CHANNEL_RELIABLE, &message.base);
-    stage_run(stage, 1);
+    fuzz_client_send_message(peer, CHANNEL_RELIABLE, &message.base);
+    fuzz_server_run(fuzzed, 1);
 }
 
 /* ---- Running */
 
-static bool has_only_yards(const struct server *server) {
+static bool has_only_small_worlds(const struct server *server) {
     for (uint32_t at = 0; admin_match(server, at); at++)
-        if (admin_match(server, at)->room->world->nest_count > COUNT_OF((struct puppet){0}.eggs))
+        if (admin_match(server, at)->room->world->nest_count >
+            COUNT_OF((struct fuzz_client){0}.eggs))
             return false;
     return true;
 }
 
 /* The store is held up until they are back, so that they hear of the restored writes. */
-static void resume_and_play(struct stage *stage) {
-    test_store_stall(stage->harness->store, true);
-    struct puppet *puppets[2];
-    for (uint32_t i = 0; i < COUNT_OF(puppets); i++) {
+static void resume_and_play(struct fuzz_server *fuzzed) {
+    test_store_stall(fuzzed->harness->store, true);
+    struct fuzz_client *peers[2];
+    for (uint32_t i = 0; i < COUNT_OF(peers); i++) {
         struct join_options options = {.secret = secrets[i], .absolute_snapshots = i};
-        puppets[i] = stage_connect(stage, options);
-        puppets[i]->is_briefed = true;
-        harness_send_join(puppets[i]->client, options);
+        peers[i] = fuzz_server_connect(fuzzed, options);
+        peers[i]->is_briefed = true;
+        harness_send_join(peers[i]->client, options);
     }
-    stage_run(stage, 4);
-    test_store_stall(stage->harness->store, false);
+    fuzz_server_run(fuzzed, 4);
+    test_store_stall(fuzzed->harness->store, false);
 
-    play(stage, puppets[0], ACTION_UNKNOWN, 0, 2);
-    play(stage, puppets[1], ACTION_BAT, 1, 4);
-    play(stage, puppets[1], ACTION_TRAP, -1, 14);
-    play(stage, puppets[0], ACTION_TAKE_EGG, 0, 5);
-    play(stage, puppets[0], ACTION_UNKNOWN, -1, 8);
-    order(stage, puppets[0], 1, ORDER_PLACE);
-    order(stage, puppets[0], 1, ORDER_HATCH);
-    order(stage, puppets[1], 2, ORDER_SELL);
-    order(stage, puppets[1], 2, ORDER_UPGRADE);
+    play(fuzzed, peers[0], ACTION_UNKNOWN, 0, 2);
+    play(fuzzed, peers[1], ACTION_BAT, 1, 4);
+    play(fuzzed, peers[1], ACTION_TRAP, -1, 14);
+    play(fuzzed, peers[0], ACTION_TAKE_EGG, 0, 5);
+    play(fuzzed, peers[0], ACTION_UNKNOWN, -1, 8);
+    order(fuzzed, peers[0], 1, ORDER_PLACE);
+    order(fuzzed, peers[0], 1, ORDER_HATCH);
+    order(fuzzed, peers[1], 2, ORDER_SELL);
+    order(fuzzed, peers[1], 2, ORDER_UPGRADE);
 }
 
 static bool has_room_about_to_wrap(const struct server *server) {
@@ -127,14 +128,14 @@ static bool has_room_about_to_wrap(const struct server *server) {
     return false;
 }
 
-static void expect_whole_save(struct stage *stage) {
-    if (has_room_about_to_wrap(stage->harness->server))
+static void expect_whole_save(struct fuzz_server *fuzzed) {
+    if (has_room_about_to_wrap(fuzzed->harness->server))
         return;
     size_t size;
-    uint8_t *bytes = server_suspend(stage->harness->server, &size);
+    uint8_t *bytes = server_suspend(fuzzed->harness->server, &size);
     struct save_check next;
     if (bytes) {
-        saved_state_free(claim(stage, bytes, size, &next));
+        saved_state_free(validate(fuzzed, bytes, size, &next));
         ck_assert_msg(next.verdict == SAVE_WHOLE, "%s", next.why);
     }
     free(bytes);
@@ -150,21 +151,21 @@ static void run(const uint8_t *bytes, size_t size) {
     if (head_bytes > 0)
         save_finish(file, file_bytes);
 
-    struct stage stage;
+    struct fuzz_server fuzzed;
     struct save_check found;
-    open_stage(&stage, scenery);
-    struct server *server = stage.harness->server;
-    struct saved_state *saved_state = claim(&stage, file, file_bytes, &found);
+    open_server(&fuzzed, setup);
+    struct server *server = fuzzed.harness->server;
+    struct saved_state *saved_state = validate(&fuzzed, file, file_bytes, &found);
     free(file);
     if (saved_state) {
         server_restore(server, saved_state, 0);
-        if (has_only_yards(server))
-            resume_and_play(&stage);
-        stage_run(&stage, 4);
+        if (has_only_small_worlds(server))
+            resume_and_play(&fuzzed);
+        fuzz_server_run(&fuzzed, 4);
         ck_assert(!server_needs_save(server));
-        expect_whole_save(&stage);
+        expect_whole_save(&fuzzed);
     }
-    stage_close(&stage);
+    fuzz_server_close(&fuzzed);
 }
 
 /* ---- Mutating */
@@ -282,16 +283,16 @@ static void ignore_answer(struct grant *grant, enum grant_result result) {
 }
 
 /* Writes of every kind, none of which the store takes. */
-static void earn(struct stage *stage, struct puppet *puppet) {
+static void earn(struct fuzz_server *fuzzed, struct fuzz_client *peer) {
     static struct grant grant;
-    for (uint32_t i = 0; i < HEIST_WISHES; i++)
-        puppet_play(stage, puppet, stage_heist_wish(i));
-    order(stage, puppet, 1, ORDER_PLACE);
-    order(stage, puppet, 1, ORDER_HATCH);
+    for (uint32_t i = 0; i < HEIST_MOVES; i++)
+        fuzz_client_play(fuzzed, peer, fuzz_heist_move(i));
+    order(fuzzed, peer, 1, ORDER_PLACE);
+    order(fuzzed, peer, 1, ORDER_HATCH);
     grant = (struct grant){
         .credential = credential_of(1), .gift = {GIFT_COINS, .amount = 50}, .done = ignore_answer};
-    admin_grant(stage->harness->server, &grant);
-    stage_run(stage, SECOND_TICKS);
+    admin_grant(fuzzed->harness->server, &grant);
+    fuzz_server_run(fuzzed, SECOND_TICKS);
 }
 
 static void run_admin_actions(struct server *server) {
@@ -313,49 +314,51 @@ static void add_seed(const uint8_t *save, size_t size, enum part part) {
 }
 
 /* A restart in mid-chase, `ticks` after the thief has done that. */
-static void add_heist_seed(const struct scenery *chosen, enum action_kind action, uint32_t ticks) {
-    struct stage stage;
-    open_stage(&stage, chosen);
-    struct puppet *earner = stage_join(&stage, VISITOR(.secret = secrets[0]));
-    struct puppet *thief = stage_join(&stage, VISITOR(.secret = secrets[1]));
-    stage_join(&stage, VISITOR(.secret = secrets[2], .room = action == ACTION_BAT ? "den" : NULL));
-    test_store_stall(stage.harness->store, true);
+static void add_heist_seed(const struct fuzz_config *chosen, enum action_kind action,
+                           uint32_t ticks) {
+    struct fuzz_server fuzzed;
+    open_server(&fuzzed, chosen);
+    struct fuzz_client *earner = fuzz_server_join(&fuzzed, PLAYER(.secret = secrets[0]));
+    struct fuzz_client *thief = fuzz_server_join(&fuzzed, PLAYER(.secret = secrets[1]));
+    fuzz_server_join(&fuzzed,
+                     PLAYER(.secret = secrets[2], .room = action == ACTION_BAT ? "den" : NULL));
+    test_store_stall(fuzzed.harness->store, true);
     if (action != ACTION_UNKNOWN) {
-        earn(&stage, earner);
-        run_admin_actions(stage.harness->server);
+        earn(&fuzzed, earner);
+        run_admin_actions(fuzzed.harness->server);
     }
-    play(&stage, thief, ACTION_UNKNOWN, 1, 14);
-    play(&stage, thief, ACTION_TAKE_EGG, 1, 8);
-    ck_assert(account_info(account_by_player(server_accounts(stage.harness->server), 2))
+    play(&fuzzed, thief, ACTION_UNKNOWN, 1, 14);
+    play(&fuzzed, thief, ACTION_TAKE_EGG, 1, 8);
+    ck_assert(account_info(account_by_player(server_accounts(fuzzed.harness->server), 2))
                   ->player->chased_by != 0);
-    play(&stage, thief, action, 0, ticks);
+    play(&fuzzed, thief, action, 0, ticks);
 
     size_t size;
-    uint8_t *save = server_suspend(stage.harness->server, &size);
-    stage_close(&stage);
+    uint8_t *save = server_suspend(fuzzed.harness->server, &size);
+    fuzz_server_close(&fuzzed);
     add_seed(save, size, MESSAGE);
     if (action == ACTION_UNKNOWN)
         add_seed(save, size, WHOLE_FILE);
 
     struct save_check found;
-    open_stage(&stage, scenery);
-    saved_state_free(claim(&stage, save, size, &found));
+    open_server(&fuzzed, setup);
+    saved_state_free(validate(&fuzzed, save, size, &found));
     ck_assert_msg(found.verdict == SAVE_WHOLE, "%s", found.why);
-    stage_close(&stage);
+    fuzz_server_close(&fuzzed);
     free(save);
 }
 
 static void prepare(void) {
-    scenery = STAGE_LOAD(BRISK);
-    add_heist_seed(scenery, ACTION_UNKNOWN, 1);
-    add_heist_seed(scenery, ACTION_TRAP, 2);
-    add_heist_seed(scenery, ACTION_DROP_EGG, 2);
-    add_heist_seed(scenery, ACTION_DROP_EGG, 16);
-    add_heist_seed(scenery, ACTION_RESET, 1);
+    setup = FUZZ_CONFIG(BRISK);
+    add_heist_seed(setup, ACTION_UNKNOWN, 1);
+    add_heist_seed(setup, ACTION_TRAP, 2);
+    add_heist_seed(setup, ACTION_DROP_EGG, 2);
+    add_heist_seed(setup, ACTION_DROP_EGG, 16);
+    add_heist_seed(setup, ACTION_RESET, 1);
 
-    struct scenery *older = STAGE_LOAD(BRISK, "server.room_size=3", "eggs.carry_penalty=true");
+    struct fuzz_config *older = FUZZ_CONFIG(BRISK, "server.room_size=3", "eggs.carry_penalty=true");
     add_heist_seed(older, ACTION_BAT, 1);
-    stage_unload(older);
+    fuzz_config_free(older);
 
     static const char *const words[] = {"shine",       "dragons",     "Range=9",
                                         "Prefix=Near", "Ignore=wall", "den",

@@ -7,8 +7,8 @@
 
 #include "client/socket_transport.h"
 #include "server/core/admin.h"
+#include "tests/fuzz/fuzz_server.h"
 #include "tests/fuzz/script.h"
-#include "tests/fuzz/stage.h"
 
 /* If the rest of the first step's kind is odd, the link is sealed. */
 enum verb {
@@ -207,7 +207,8 @@ static void answer_hello(struct session *session) {
 static void send_step(struct session *session, enum channel channel, const struct step *step) {
     if (session->has_hello && session->end->is_open)
         answer_hello(session);
-    puppet_send(&(struct puppet){.client = session->end}, channel, step->bytes, step->size);
+    fuzz_client_send(&(struct fuzz_client){.client = session->end}, channel, step->bytes,
+                     step->size);
 }
 
 /* The decoder by itself, which must change nothing when it refuses. */
@@ -295,39 +296,40 @@ static void record(const struct transport_event *packet) {
                packet->size);
 }
 
-/* What the puppet does, the library is asked to do at the same point of the seed. */
-static void do_action(struct stage *stage, enum action_kind kind, int move_x, uint32_t ticks) {
+/* What the client does, the library is asked to do at the same point of the seed. */
+static void do_action(struct fuzz_server *fuzzed, enum action_kind kind, int move_x,
+                      uint32_t ticks) {
     if (kind != ACTION_UNKNOWN)
         script_add_number(ACT, kind);
-    puppet_play(stage, stage->puppets, stage_wish(kind, move_x, ticks));
+    fuzz_client_play(fuzzed, fuzzed->peers, fuzz_move(kind, move_x, ticks));
 }
 
-static void do_order(struct stage *stage, enum order_kind kind, uint32_t number) {
+static void do_order(struct fuzz_server *fuzzed, enum order_kind kind, uint32_t number) {
     script_add_number(ACT, ACTS_FROM_ORDERS + kind + number * ACT_COUNT);
-    client_order(stage->puppets->client, kind, stage->puppets->items[0], number);
-    stage_run(stage, 2);
+    client_order(fuzzed->peers->client, kind, fuzzed->peers->items[0], number);
+    fuzz_server_run(fuzzed, 2);
 }
 
-static void take_egg(struct stage *stage) {
-    do_action(stage, ACTION_UNKNOWN, 1, 4);
-    do_action(stage, ACTION_TAKE_EGG, 0, 6);
+static void take_egg(struct fuzz_server *fuzzed) {
+    do_action(fuzzed, ACTION_UNKNOWN, 1, 4);
+    do_action(fuzzed, ACTION_TAKE_EGG, 0, 6);
 }
 
-static void trade(struct stage *stage) {
-    take_egg(stage);
-    do_action(stage, ACTION_UNKNOWN, -1, 9);
-    do_order(stage, ORDER_PLACE, 0);
-    do_order(stage, ORDER_HATCH, 0);
-    do_order(stage, ORDER_SELL, 0);
-    do_order(stage, ORDER_UPGRADE, 1);
+static void trade(struct fuzz_server *fuzzed) {
+    take_egg(fuzzed);
+    do_action(fuzzed, ACTION_UNKNOWN, -1, 9);
+    do_order(fuzzed, ORDER_PLACE, 0);
+    do_order(fuzzed, ORDER_HATCH, 0);
+    do_order(fuzzed, ORDER_SELL, 0);
+    do_order(fuzzed, ORDER_UPGRADE, 1);
 }
 
-static void get_caught(struct stage *stage) {
-    do_action(stage, ACTION_UNKNOWN, 1, 12);
-    do_action(stage, ACTION_TAKE_EGG, 1, 6);
-    do_action(stage, ACTION_TRAP, -1, 2);
-    do_action(stage, ACTION_BAT, 0, 30);
-    do_action(stage, ACTION_RESET, 0, 10);
+static void get_caught(struct fuzz_server *fuzzed) {
+    do_action(fuzzed, ACTION_UNKNOWN, 1, 12);
+    do_action(fuzzed, ACTION_TAKE_EGG, 1, 6);
+    do_action(fuzzed, ACTION_TRAP, -1, 2);
+    do_action(fuzzed, ACTION_BAT, 0, 30);
+    do_action(fuzzed, ACTION_RESET, 0, 10);
 }
 
 static void add_gift(void) {
@@ -344,35 +346,35 @@ static void add_gift(void) {
     script_add_message(SEND_MESSAGE, &message.base);
 }
 
-static void hear_news(struct stage *stage) {
+static void hear_news(struct fuzz_server *fuzzed) {
     add_gift();
-    struct server *server = stage->harness->server;
-    struct puppet *other = stage_join(stage, VISITOR(.name = "Bea"));
+    struct server *server = fuzzed->harness->server;
+    struct fuzz_client *other = fuzz_server_join(fuzzed, PLAYER(.name = "Bea"));
     script_add_number(ACT, ACT_ASK_FOR_LEADERBOARD);
-    client_ask_for_leaderboard(stage->puppets->client);
+    client_ask_for_leaderboard(fuzzed->peers->client);
     admin_say(server, NULL, "Good morning.");
-    stage_run(stage, 2);
+    fuzz_server_run(fuzzed, 2);
     struct settings settings = *server_settings(server);
     settings.bat.range++;
-    ck_assert(server_reconfigure(server, &settings, NULL, stage->harness->escapes));
+    ck_assert(server_reconfigure(server, &settings, NULL, fuzzed->harness->escapes));
     client_send_leave(other->client);
-    stage_run(stage, 16);
+    fuzz_server_run(fuzzed, 16);
     server_stop(server);
-    stage_run(stage, 1);
+    fuzz_server_run(fuzzed, 1);
 }
 
 /* The link is lost with a sale unanswered. The recording goes on with the next link. */
-static void come_back(struct stage *stage) {
-    take_egg(stage);
-    do_action(stage, ACTION_UNKNOWN, -1, 9);
+static void come_back(struct fuzz_server *fuzzed) {
+    take_egg(fuzzed);
+    do_action(fuzzed, ACTION_UNKNOWN, -1, 9);
     script_add_number(ACT, ACTS_FROM_ORDERS + ORDER_SELL);
     script_add_number(HANG_UP, 0);
     for (int i = 0; i < 4; i++)
         script_add_number(WAIT, 1);
-    struct puppet *old = stage->puppets;
-    stage->overheard = old + 1;
-    stage_join(stage, AGAIN(old->client, .ticket = old->ticket));
-    stage_run(stage, 2);
+    struct fuzz_client *old = fuzzed->peers;
+    fuzzed->tapped = old + 1;
+    fuzz_server_join(fuzzed, AGAIN(old->client, .ticket = old->ticket));
+    fuzz_server_run(fuzzed, 2);
 }
 
 static void add_neighbours(Nest__Server *server) {
@@ -397,7 +399,7 @@ static void add_redirect(Nest__Server *server) {
 }
 
 /* The server names itself, so that there is somebody to go on with. */
-static void be_moved(struct stage *stage) {
+static void be_moved(struct fuzz_server *fuzzed) {
     Nest__Server server = NEST__SERVER__INIT;
     server.address = wire_text("127.0.0.1:1");
     server.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, key.public};
@@ -405,38 +407,38 @@ static void be_moved(struct stage *stage) {
     add_redirect(&server);
     for (int i = 0; i < 4; i++)
         script_add_number(WAIT, 1);
-    stage->overheard = stage->puppets + 1;
-    stage_join(stage, AGAIN(stage->puppets->client, .ticket = stage->puppets->ticket));
-    stage_run(stage, 2);
+    fuzzed->tapped = fuzzed->peers + 1;
+    fuzz_server_join(fuzzed, AGAIN(fuzzed->peers->client, .ticket = fuzzed->peers->ticket));
+    fuzz_server_run(fuzzed, 2);
 }
 
-static void stand(struct stage *stage) {
-    do_action(stage, ACTION_UNKNOWN, 0, 2);
+static void stand(struct fuzz_server *fuzzed) {
+    do_action(fuzzed, ACTION_UNKNOWN, 0, 2);
 }
 
 static void prepare(void) {
-    static void (*const stories[])(struct stage *) = {be_moved,   stand,     trade,
-                                                      get_caught, hear_news, come_back};
-    struct scenery *scenery = STAGE_LOAD("server.room_size=2");
+    static void (*const stories[])(struct fuzz_server *) = {be_moved,   stand,     trade,
+                                                            get_caught, hear_news, come_back};
+    struct fuzz_config *setup = FUZZ_CONFIG("server.room_size=2");
     noise_key_pair_generate(&key);
     for (size_t i = 0; i <= COUNT_OF(stories); i++) {
-        struct stage stage;
-        stage_open(&stage, scenery);
-        stage.overhear = record;
-        stage.overheard = stage.puppets;
+        struct fuzz_server fuzzed;
+        fuzz_server_open(&fuzzed, setup);
+        fuzzed.on_packet = record;
+        fuzzed.tapped = fuzzed.peers;
         script_add_number(WAIT + (i == COUNT_OF(stories) ? VERB_COUNT : 0), 0);
-        stage_join(&stage, VISITOR(.name = "Ada"));
-        stories[i % COUNT_OF(stories)](&stage);
+        fuzz_server_join(&fuzzed, PLAYER(.name = "Ada"));
+        stories[i % COUNT_OF(stories)](&fuzzed);
         size_t size;
         const uint8_t *seed = script_seed(&size);
         enum nest_error error = run_session(seed, size);
         ck_assert_msg(!error || error == NEST_ERROR_GOODBYE, "seed %zu: %s", i,
                       nest_error_text(error));
         script_finish();
-        fuzz_add_word(stage.puppets->items[0]);
-        stage_close(&stage);
+        fuzz_add_word(fuzzed.peers->items[0]);
+        fuzz_server_close(&fuzzed);
     }
-    stage_unload(scenery);
+    fuzz_config_free(setup);
     for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
         fuzz_add_word(attribute_name(i));
 }

@@ -1,6 +1,6 @@
 /* G11, on the built-in world. */
 #include "server/game/balance.h"
-#include "tests/game/raid.h"
+#include "tests/game/support/raid.h"
 
 static struct escape escapes[BIOMES_MAX];
 static struct raid raid;

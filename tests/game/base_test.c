@@ -1,5 +1,5 @@
 #include "server/game/base.h"
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 enum { INSTANCE = 0xabc };
 
@@ -38,7 +38,8 @@ static struct item_id receive(void) {
 /* `number` is the slot or the level. */
 static enum outcome obey(enum order_kind kind, struct item_id item, uint32_t number) {
     struct profile_write write = profile_begin_write(&profile);
-    enum outcome outcome = base_obey(&base, &(struct order){kind, item, number, number}, &write);
+    enum outcome outcome =
+        base_apply_order(&base, &(struct order){kind, item, number, number}, &write);
     if (outcome == OUTCOME_DONE)
         profile_apply(&profile, &write);
     return outcome;

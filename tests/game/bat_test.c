@@ -1,5 +1,5 @@
 /* T1 to T3, and T6 for the bat. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 /* Swings from the big nest, looking along +X, at a warden standing at (x, z). */
 static enum outcome swing_at(struct player *player, double x, double z) {

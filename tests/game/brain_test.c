@@ -1,5 +1,5 @@
 /* B1 to B5: the nodes of a behaviour tree, and pausing. Nodes are counted parents first. */
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 #define COUNT_IN(key) "{ node = 'action'; do = ('add', '" key "', 1); }"
 #define WHILE_SET(key, child)                                                                      \

@@ -1,5 +1,5 @@
 /* C5 to C10: carrying, delivering, losing. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 enum { SAMPLE_TICKS = SECOND / 5 };
 

@@ -1,5 +1,5 @@
 /* G1, G3 and G6 to G8: waking, chasing, catching. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 TEST(g1_a_guardian_without_a_display_name_is_shown_by_its_id) {
     open_room();

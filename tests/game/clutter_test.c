@@ -1,6 +1,6 @@
 /* G4 and G5 on random maps. The scenario's audit watches the walls, the safe zone and the bounds.
  */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 static const struct box ground = {{2, -98}, {480, 98}};
 

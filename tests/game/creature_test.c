@@ -1,7 +1,7 @@
 /* B11, the statue, and what holds for every creature: whom it harms, and what stops it. */
 #include <string.h>
 
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 static const char *const kinds[] = {"statue", "gestalt_guard"};
 

@@ -1,5 +1,5 @@
 /* B6 and B7: the gestalt guard, run by its built-in tree. */
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 static struct creature *guard;
 

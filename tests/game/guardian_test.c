@@ -1,5 +1,5 @@
 /* G2, G4, G5, G9 and G10: where a guardian goes, and how fast. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 static double next_step_studs(void) {
     struct vec2 from = warden->body.position;
@@ -256,7 +256,7 @@ TEST(g9_when_somebody_takes_the_egg_first_it_looks_again) {
     drop_at(&room.eggs[OTHER_NEST], 390, 0);
     chased_thief();
     advance_until(warden, GUARDIAN_FETCHING);
-    ck_assert_uint_eq(warden->errand_nest, SMALL_NEST);
+    ck_assert_uint_eq(warden->target_nest, SMALL_NEST);
     thief_of(small_egg);
     advance_until(warden, GUARDIAN_HAULING);
     ck_assert_int_eq(room.eggs[OTHER_NEST].state, EGG_HAULED);

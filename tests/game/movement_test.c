@@ -1,6 +1,6 @@
 /* W1 to W9: time, walking, walls, hazards, death. */
 #include "server/game/base.h"
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 TEST(w1_looking_up_does_not_shorten_a_swing) {
     open_room();

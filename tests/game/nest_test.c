@@ -1,6 +1,6 @@
 /* N1 to N5: stocking, rolling, resetting. */
 #include "server/game/rules.h"
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 enum { RESET_TICK = 300 * SECOND };
 

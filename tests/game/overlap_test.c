@@ -3,7 +3,7 @@
 #include <fenv.h>
 #include <string.h>
 
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 static void expect_no_nan_to_the_end(void) {
     advance(5 * SECOND);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/config/table.h"
-#include "tests/game/busy_room.h"
+#include "tests/game/support/busy_room.h"
 
 static struct game_events events;
 static struct room copy;
@@ -63,7 +63,7 @@ static void require_valid(const struct room *target) {
 static void reload(struct rng *rng, const struct settings *usual) {
     for (const struct setting *setting = setting_table; setting < setting_table + setting_count;
          setting++) {
-        if (!setting_rules_rooms(setting) || setting->change != RELOADS)
+        if (!setting_is_for_room(setting) || setting->change != RELOADS)
             continue;
         setting_copy(setting, &settings, usual);
         bool is_high = rng_below(rng, 2);
@@ -306,7 +306,7 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     REFUSE(thief->facing.x = NAN, "no player can");
     REFUSE(thief->stats.pickup_refusal = OUTCOME_COUNT, "pickup refusal");
     REFUSE(thief->tool_ready_tick[TOOL_BAT] = next_week, "player's timer");
-    REFUSE(warden->errand_nest = NEST_COUNT, "target nest");
+    REFUSE(warden->target_nest = NEST_COUNT, "target nest");
     REFUSE(warden->body.position = in_safety, "no guardian can");
     REFUSE(warden->route.next = warden->route.count + 1, "no guardian can");
     REFUSE(warden->chase_began_tick = room.tick + 1, "guardian's timer");

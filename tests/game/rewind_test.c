@@ -1,6 +1,6 @@
 /* T7: lag compensation. */
 #include "server/game/rules.h"
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 /* 0.25 s, rounded down. */
 enum { CAP = 7 };

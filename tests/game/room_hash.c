@@ -5,8 +5,8 @@
 
 #include "server/config/config.h"
 #include "server/game/pack.h"
-#include "tests/game/audit.h"
-#include "tests/game/crowd.h"
+#include "tests/game/support/audit.h"
+#include "tests/game/support/crowd.h"
 
 enum { TICKS = 30000, TICKS_PER_LINE = 1000 };
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "server/game/pack.h"
-#include "tests/game/audit.h"
-#include "tests/game/busy_room.h"
+#include "tests/game/support/audit.h"
+#include "tests/game/support/busy_room.h"
 
 static struct game_events events;
 
@@ -55,34 +55,34 @@ TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8)
     ck_assert(row > 5 || counters.creature_catches > 0);
 }
 
-struct tape {
+struct memory_file {
     struct visitor visitor;
     size_t next;
     uint64_t fields[8192];
 };
 
 static uint64_t record(struct visitor *visitor, uint64_t bits) {
-    struct tape *tape = (struct tape *)visitor;
-    require(tape->next < COUNT_OF(tape->fields));
-    return tape->fields[tape->next++] = bits;
+    struct memory_file *recorded = (struct memory_file *)visitor;
+    require(recorded->next < COUNT_OF(recorded->fields));
+    return recorded->fields[recorded->next++] = bits;
 }
 
 static uint64_t play_back(struct visitor *visitor, uint64_t bits) {
-    struct tape *tape = (struct tape *)visitor;
+    struct memory_file *recorded = (struct memory_file *)visitor;
     (void)bits;
-    return tape->fields[tape->next++];
+    return recorded->fields[recorded->next++];
 }
 
 static void restore_into(struct room *copy) {
-    static struct tape tape;
-    tape.visitor = (struct visitor){record, ROOM_LAYOUT};
-    tape.next = 0;
-    room_visit(&room, &tape.visitor);
+    static struct memory_file recorded;
+    recorded.visitor = (struct visitor){record, ROOM_LAYOUT};
+    recorded.next = 0;
+    room_visit(&room, &recorded.visitor);
 
     *copy = (struct room){.world = world, .settings = &settings};
-    tape.visitor.field = play_back;
-    tape.next = 0;
-    room_visit(copy, &tape.visitor);
+    recorded.visitor.field = play_back;
+    recorded.next = 0;
+    room_visit(copy, &recorded.visitor);
 }
 
 /* The copy is rebuilt before every step, so a field left out shows as soon as it matters. */

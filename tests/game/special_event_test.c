@@ -3,7 +3,7 @@
 
 #include "server/game/base.h"
 #include "server/game/rules.h"
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 enum { HEN, OWL, ASP, UNICORN, PET_COUNT, ROLLS = 40000 };
 enum { MEADOW = 1, EVERYWHERE = 3 };

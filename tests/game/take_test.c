@@ -1,5 +1,5 @@
 /* C1 to C4: the hold and the claim. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 TEST(c1_the_hold_takes_one_second) {
     open_room();

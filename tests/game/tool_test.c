@@ -6,7 +6,7 @@
 #include "proto/nest.pb-c.h"
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 #define AGREES_WITH_CLIENT(tool, action, group, refusal, use)                                      \
     _Static_assert((int)NEST_##action == (int)(action), "nestclient.h must have " #action);
@@ -49,7 +49,7 @@ TEST_EACH(every_setting_of_a_tool_is_in_the_table_and_belongs_to_the_room, TOOL_
         for (const struct setting *it = setting_table; it < setting_table + setting_count; it++) {
             if (it->offset != offset)
                 continue;
-            ck_assert_msg(setting_rules_rooms(it), "%s must be FOR_ROOM", it->name);
+            ck_assert_msg(setting_is_for_room(it), "%s must be FOR_ROOM", it->name);
             ck_assert_msg(offset - next < value_size(&it->type),
                           "the setting before %s has no row in server/config/settings.c", it->name);
             next = offset + value_size(&it->type);

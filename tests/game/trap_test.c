@@ -1,5 +1,5 @@
 /* T4, T5, and T6 for traps. */
-#include "tests/game/scenario.h"
+#include "tests/game/support/scenario.h"
 
 static void open_room_with_free_traps(void) {
     open_room();

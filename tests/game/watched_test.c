@@ -3,7 +3,7 @@
 
 #include "server/config/watched_patch.h"
 #include "server/game/rules.h"
-#include "tests/game/habitat.h"
+#include "tests/game/support/habitat.h"
 
 static struct creature *creature;
 

@@ -3,8 +3,8 @@
 
 #include "server/config/table.h"
 #include "server/game/pack.h"
-#include "tests/game/crowd.h"
-#include "tests/record/tapes.h"
+#include "tests/game/support/crowd.h"
+#include "tests/record/memory_sink.h"
 
 /* Where the script below ends under each version of the rules, from 1 on. */
 static const uint64_t script_hashes[] = {
@@ -41,7 +41,7 @@ TEST(the_rules_are_those_of_their_version) {
         crowd_decide(&crowd, &room);
         room_step(&room, crowd.commands, crowd.command_count, &events);
         counters_add(&counters, &events);
-        if (room.tick % TAPE_SECOND_TICKS == 0)
+        if (room.tick % RECORDED_SECOND_TICKS == 0)
             hash = 31 * hash + room_hash(&room);
     }
     config_free(config);

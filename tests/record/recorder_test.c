@@ -3,17 +3,17 @@
 #include "server/config/table.h"
 #include "server/core/admin.h"
 #include "server/core/server.h"
-#include "tests/record/tapes.h"
+#include "tests/record/memory_sink.h"
 #include "tests/support/harness.h"
 
 #define ON "record.enabled=true"
 
-static struct tapes *tapes;
+static struct memory_sink *memory;
 
-static struct harness *taped(struct harness *harness) {
-    tapes = tapes_create();
+static struct harness *recorded_game(struct harness *harness) {
+    memory = memory_sink_create();
     test_server_crash(&harness->fixture);
-    harness->fixture.recordings = &tapes->sink;
+    harness->fixture.recordings = &memory->sink;
     test_server_launch(&harness->fixture, NULL);
     harness->server = harness->fixture.server;
     return harness;
@@ -26,9 +26,9 @@ static void set(struct harness *harness, const char *name, const char *value) {
     ck_assert(server_reconfigure(harness->server, &settings, NULL, (struct escape[BIOMES_MAX]){0}));
 }
 
-static struct playback agreeing(uint32_t tape) {
-    ck_assert_uint_lt(tape, tapes->count);
-    struct playback playback = play_back_tape(&tapes->list[tape]);
+static struct playback agreeing(uint32_t recorded) {
+    ck_assert_uint_lt(recorded, memory->count);
+    struct playback playback = play_back_file(&memory->list[recorded]);
     ASSERT_VERDICT(playback, REPLAY_AGREES);
     ck_assert_uint_gt(playback.result.ticks_agreed, 0);
     return playback;
@@ -49,17 +49,17 @@ static const struct player *seated(const struct harness *harness, uint32_t seat)
 }
 
 TEST(nothing_is_recorded_unless_it_is_asked_for) {
-    struct harness *harness = taped(START(NULL));
-    harness_earn_egg(harness, harness_join(harness, VISITOR(0)));
+    struct harness *harness = recorded_game(START(NULL));
+    harness_earn_egg(harness, harness_join(harness, PLAYER(0)));
     harness_stop(harness);
-    ck_assert_uint_eq(tapes->count, 0);
-    tapes_destroy(tapes);
+    ck_assert_uint_eq(memory->count, 0);
+    memory_sink_destroy(memory);
 }
 
 TEST(the_event_log_settles_a_robbery_between_two_of_one_name) {
-    struct harness *harness = taped(START(ON, "bat.hits_players=true", PLAIN_EGGS));
-    struct client *victim = harness_join(harness, VISITOR(.name = "Ada", .room = "den"));
-    struct client *robber = harness_join(harness, VISITOR(.name = "Ada", .room = "den"));
+    struct harness *harness = recorded_game(START(ON, "bat.hits_players=true", PLAIN_EGGS));
+    struct client *victim = harness_join(harness, PLAYER(.name = "Ada", .room = "den"));
+    struct client *robber = harness_join(harness, PLAYER(.name = "Ada", .room = "den"));
     harness_walk_to(harness, victim, SMALL_NEST_X);
     harness_walk_to(harness, robber, SMALL_NEST_X - 4);
     ck_assert_int_eq(harness_take(harness, victim, SMALL_NEST), OUTCOME_DONE);
@@ -70,8 +70,8 @@ TEST(the_event_log_settles_a_robbery_between_two_of_one_name) {
     harness_leave(harness, robber);
     harness_stop(harness);
 
-    ck_assert_uint_eq(tapes->count, 1);
-    ck_assert_ptr_nonnull(strstr(tapes->list[0].name, "Z-den.nestrec"));
+    ck_assert_uint_eq(memory->count, 1);
+    ck_assert_ptr_nonnull(strstr(memory->list[0].name, "Z-den.nestrec"));
     ASSERT_TELLS(agreeing(0), "Room den from 2027-01-15T08:00:", "Ada [1] joined", "Ada [2] joined",
                  "Ada [1] took a small egg from Field (Common Chick, 1.0 kg); egg 1; ",
                  "at (20, 0), 20.0 studs from safety\n", "Ada [2] batted Ada [1]; at (",
@@ -79,12 +79,12 @@ TEST(the_event_log_settles_a_robbery_between_two_of_one_name) {
                  "Ada [2] delivered", "; egg 1; in the safe zone\n",
                  "Ada [2] had a delivered egg saved, as item ", "-1\n", "Ada [1] left\n",
                  "Ada [2] left\n", ": the room closed.\nThe rerun agrees: ");
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(it_can_be_switched_on_in_mid_chase_and_off_again) {
-    struct harness *harness = taped(START(NULL));
-    struct client *thief = harness_join(harness, VISITOR(.name = "Bo"));
+    struct harness *harness = recorded_game(START(NULL));
+    struct client *thief = harness_join(harness, PLAYER(.name = "Bo"));
     harness_walk_to(harness, thief, BIG_NEST_X - 15);
     ck_assert_int_eq(harness_take(harness, thief, BIG_NEST), OUTCOME_DONE);
     RUN_UNTIL(harness, seated(harness, 0)->chased_by != 0);
@@ -98,16 +98,16 @@ TEST(it_can_be_switched_on_in_mid_chase_and_off_again) {
                  "the egg that Bo [1] held went back to its nest; egg 2",
                  ": recording was switched off.\n");
     harness_stop(harness);
-    ck_assert_uint_eq(tapes->count, 1);
-    tapes_destroy(tapes);
+    ck_assert_uint_eq(memory->count, 1);
+    memory_sink_destroy(memory);
 }
 
 TEST(whatever_an_operator_does_is_told_and_rerun) {
-    struct harness *harness =
-        taped(START_IN("events = ({ id = \"hoard\"; name = \"Hoard\"; runs = \"by_operator\";\n"
-                       "            modifiers = ({ scale_rarity = \"Rare\"; factor = 2; }); });\n",
-                       ON));
-    harness_join(harness, VISITOR(.name = "Cy"));
+    struct harness *harness = recorded_game(
+        START_IN("events = ({ id = \"hoard\"; name = \"Hoard\"; runs = \"by_operator\";\n"
+                 "            modifiers = ({ scale_rarity = \"Rare\"; factor = 2; }); });\n",
+                 ON));
+    harness_join(harness, PLAYER(.name = "Cy"));
     set(harness, "player.respawn_seconds", "0.3");
     set(harness, "auth.guests", "false");
     director_start(server_director(harness->server), 0, NEVER_UNIX_MS);
@@ -121,25 +121,26 @@ TEST(whatever_an_operator_does_is_told_and_rerun) {
     ASSERT_TELLS(playback, "the setting player.respawn_seconds went from 5.0 to 0.3\n",
                  "the event hoard began\n", "Cy [1] was killed by an operator", "Cy [1] respawned",
                  "Cy [1] was disconnected: \"An operator has put you out", "Cy [1] left");
-    ck_assert_ptr_null(memmem(tapes->list[0].pen.bytes, tapes->list[0].pen.size, "guests", 6));
-    tapes_destroy(tapes);
+    ck_assert_ptr_null(
+        memmem(memory->list[0].writer.bytes, memory->list[0].writer.size, "guests", 6));
+    memory_sink_destroy(memory);
 }
 
 TEST(a_lost_link_is_in_the_event_log) {
-    struct harness *harness = taped(START(ON));
-    struct client *first = harness_join(harness, VISITOR(.name = "Di"));
+    struct harness *harness = recorded_game(START(ON));
+    struct client *first = harness_join(harness, PLAYER(.name = "Di"));
     fake_network_set_path(first->transport, CUT_PATH);
     RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);
     harness_join(harness, RESUMING(first));
     harness_stop(harness);
     ASSERT_TELLS(agreeing(0), "Di [1] was disconnected: \"The link was lost.\"\n",
                  "Di [1] is connected again\n", ": the server stopped.\n");
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(a_refusal_is_told_once_a_second_however_often_it_is_asked_for) {
-    struct harness *harness = taped(START(ON));
-    struct client *pest = harness_join(harness, VISITOR(0));
+    struct harness *harness = recorded_game(START(ON));
+    struct client *pest = harness_join(harness, PLAYER(0));
     for (int i = 0; i < SECOND_TICKS + SECOND_TICKS / 2; i++) {
         client_act(pest, ACTION_TAKE_EGG, 1);
         harness_run(harness, 1);
@@ -152,32 +153,32 @@ TEST(a_refusal_is_told_once_a_second_however_often_it_is_asked_for) {
     for (const char *next = agreeing(0).text; (next = strstr(next, "too far away")); next++)
         lines++;
     ck_assert_int_eq(lines, 2);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(a_room_keeps_its_own_world_in_its_recording) {
-    struct harness *harness = taped(START(NULL));
-    harness_join(harness, VISITOR(.room = "old"));
-    struct config *yard = tape_yard();
+    struct harness *harness = recorded_game(START(NULL));
+    harness_join(harness, PLAYER(.room = "old"));
+    struct config *yard = small_world_config();
     struct settings settings = *server_settings(harness->server);
     settings.record.enabled = true;
     ck_assert(server_reconfigure(harness->server, &settings, yard->world,
                                  (struct escape[BIOMES_MAX]){0}));
     free(yard);
-    harness_join(harness, VISITOR(.room = "new"));
+    harness_join(harness, PLAYER(.room = "new"));
     harness_run(harness, SECOND_TICKS);
     harness_stop(harness);
     ASSERT_TELLS(agreeing(0), "Room old");
     ASSERT_TELLS(agreeing(1), "Room new");
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(a_full_file_gives_way_to_the_next_and_no_tick_is_lost) {
-    struct harness *harness = taped(START(ON));
+    struct harness *harness = recorded_game(START(ON));
     /* Below its range, to save time. */
     ((struct settings *)server_settings(harness->server))->record.file_megabytes = 0.04;
-    struct client *fidget = harness_join(harness, VISITOR(.name = "Ed"));
-    for (int i = 0; tapes->count < 3; i++) {
+    struct client *fidget = harness_join(harness, PLAYER(.name = "Ed"));
+    for (int i = 0; memory->count < 3; i++) {
         ck_assert_int_lt(i, 10 * PATIENCE_TICKS);
         client_steer(fidget, i % 2 ? 9000 : -9000, 0);
         harness_run(harness, 1);
@@ -190,51 +191,51 @@ TEST(a_full_file_gives_way_to_the_next_and_no_tick_is_lost) {
         ASSERT_TELLS(playback, i > 0 ? "Ed [1] is in seat 0" : "Ed [1] joined",
                      i < 2 ? "goes on in its next file" : "the server stopped");
         ticks -= playback.result.ticks_agreed;
-        ck_assert_uint_le(tapes->list[i].pen.size, 40000);
-        ck_assert(i == 0 || strcmp(tapes->list[i - 1].name, tapes->list[i].name) < 0);
+        ck_assert_uint_le(memory->list[i].writer.size, 40000);
+        ck_assert(i == 0 || strcmp(memory->list[i - 1].name, memory->list[i].name) < 0);
     }
     ck_assert_uint_eq(ticks, 0);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(a_new_directory_means_a_new_file) {
-    struct harness *harness = taped(START(ON));
-    harness_join(harness, VISITOR(0));
+    struct harness *harness = recorded_game(START(ON));
+    harness_join(harness, PLAYER(0));
     set(harness, "record.directory", "elsewhere");
     harness_run(harness, SECOND_TICKS);
     harness_stop(harness);
-    ck_assert_uint_eq(tapes->count, 2);
+    ck_assert_uint_eq(memory->count, 2);
     ck_assert_uint_eq(agreeing(1).result.ticks_agreed, SECOND_TICKS);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(switching_on_is_spread_over_ticks) {
-    struct harness *harness = taped(START("server.room_size=1"));
+    struct harness *harness = recorded_game(START("server.room_size=1"));
     for (int i = 0; i < 10; i++)
-        harness_join(harness, VISITOR(0));
+        harness_join(harness, PLAYER(0));
     set(harness, "record.enabled", "true");
     harness_run(harness, 1);
-    ck_assert_uint_eq(tapes->count, 8);
+    ck_assert_uint_eq(memory->count, 8);
     harness_run(harness, 1);
-    ck_assert_uint_eq(tapes->count, 10);
+    ck_assert_uint_eq(memory->count, 10);
     harness_stop(harness);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }
 
 TEST(a_failed_file_is_left_cut_while_play_goes_on_and_another_is_tried) {
-    struct harness *harness = taped(START(ON));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct harness *harness = recorded_game(START(ON));
+    struct client *client = harness_join(harness, PLAYER(0));
     harness_run(harness, 2 * SECOND_TICKS);
-    tapes->is_failing = true;
-    RUN_UNTIL(harness, tapes->list[0].is_closed);
-    tapes->is_failing = false;
+    memory->is_failing = true;
+    RUN_UNTIL(harness, memory->list[0].is_closed);
+    memory->is_failing = false;
     harness_earn_egg(harness, client);
-    ck_assert_uint_eq(tapes->count, 1);
+    ck_assert_uint_eq(memory->count, 1);
     harness_run(harness, 10 * SECOND_TICKS);
     harness_stop(harness);
 
-    ck_assert_uint_eq(tapes->count, 2);
+    ck_assert_uint_eq(memory->count, 2);
     ck_assert(agreeing(0).result.is_cut);
     ck_assert(!agreeing(1).result.is_cut);
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
 }

@@ -4,26 +4,27 @@
 #include "server/game/pack.h"
 #include "server/record/format.h"
 #include "server/record/tick_code.h"
-#include "tests/record/tapes.h"
+#include "tests/record/memory_sink.h"
 
-static struct tapes *tapes;
+static struct memory_sink *memory;
 static struct config *yard;
 
-static struct tape *record_yard(uint32_t seconds,
-                                void (*meddle)(struct room *, struct recording *)) {
-    tapes = tapes_create();
-    yard = tape_yard();
-    return tape_crowd(tapes, (struct tape_plan){yard, .seconds = seconds, .meddle = meddle});
+static struct memory_file *
+record_small_world(uint32_t seconds, void (*before_step)(struct room *, struct recording *)) {
+    memory = memory_sink_create();
+    yard = small_world_config();
+    return record_crowd(
+        memory, (struct recording_plan){yard, .seconds = seconds, .before_step = before_step});
 }
 
 static void finish(void) {
-    tapes_destroy(tapes);
+    memory_sink_destroy(memory);
     config_free(yard);
 }
 
 /* The crowd gives every kind of command, and some in any order. */
 TEST(a_long_recording_reruns_to_every_hash) {
-    struct playback playback = play_back_tape(record_yard(300, NULL));
+    struct playback playback = play_back_file(record_small_world(300, NULL));
     ASSERT_VERDICT(playback, REPLAY_AGREES);
     ck_assert(!playback.result.is_cut);
     ASSERT_SAYS(playback, "Room yard from 2027-01-15T08:00:00.000Z, tick 0, as recorded by nestd ");
@@ -34,18 +35,18 @@ TEST(a_long_recording_reruns_to_every_hash) {
 }
 
 TEST(a_file_cut_anywhere_replays_up_to_the_cut) {
-    const struct tape *tape = record_yard(3, NULL);
+    const struct memory_file *recorded = record_small_world(3, NULL);
     for (uint32_t block = 0; block <= 4; block++) {
-        size_t start = tape_block_offset(tape, block);
-        size_t end = tape_block_offset(tape, block + 1);
+        size_t start = memory_file_block_offset(recorded, block);
+        size_t end = memory_file_block_offset(recorded, block + 1);
         size_t cuts[] = {start, start + 1, start + BLOCK_HEADER_BYTES, end - 9, end - 1};
         for (size_t i = 0; i < COUNT_OF(cuts); i++) {
-            struct playback playback = play_back(tape->writer.bytes, cuts[i]);
+            struct playback playback = play_back(recorded->writer.bytes, cuts[i]);
             ASSERT_VERDICT(playback, REPLAY_AGREES);
             ck_assert(playback.result.is_cut);
             ck_assert_uint_eq(playback.result.hashes_agreed, block);
             ck_assert_uint_eq(playback.result.ticks_agreed,
-                              block > 0 ? (block - 1) * TAPE_SECOND_TICKS : 0);
+                              block > 0 ? (block - 1) * RECORDED_SECOND_TICKS : 0);
             ASSERT_SAYS(playback, block > 0 ? "agrees up to the cut" : "cut off before any play");
         }
     }
@@ -53,34 +54,34 @@ TEST(a_file_cut_anywhere_replays_up_to_the_cut) {
 }
 
 TEST_EACH(zeros_left_by_a_power_cut_are_a_cut, 3) {
-    struct tape *tape = record_yard(3, NULL);
-    size_t kept = tape_block_offset(tape, 2) + (size_t[]){0, 3, 40}[row];
-    memset(tape->writer.bytes + kept, 0, tape->writer.size - kept);
-    struct playback playback = play_back_tape(tape);
+    struct memory_file *recorded = record_small_world(3, NULL);
+    size_t kept = memory_file_block_offset(recorded, 2) + (size_t[]){0, 3, 40}[row];
+    memset(recorded->writer.bytes + kept, 0, recorded->writer.size - kept);
+    struct playback playback = play_back_file(recorded);
     ASSERT_VERDICT(playback, REPLAY_AGREES);
     ASSERT_SAYS(playback, "cut off after 2027-01-15T08:00:01.000Z, tick 30");
     finish();
 }
 
 TEST(no_changed_byte_goes_unnoticed) {
-    struct tape *tape = record_yard(1, NULL);
-    size_t play_from = tape_block_offset(tape, 1);
-    for (size_t i = 0; i < tape->writer.size; i += i < 32 || i >= play_from - 97 ? 1 : 97) {
-        tape->writer.bytes[i] ^= 0x10;
-        struct playback playback = play_back_tape(tape);
+    struct memory_file *recorded = record_small_world(1, NULL);
+    size_t play_from = memory_file_block_offset(recorded, 1);
+    for (size_t i = 0; i < recorded->writer.size; i += i < 32 || i >= play_from - 97 ? 1 : 97) {
+        recorded->writer.bytes[i] ^= 0x10;
+        struct playback playback = play_back_file(recorded);
         if (playback.result.verdict == REPLAY_AGREES)
             ck_assert_msg(playback.result.is_cut, "byte %zu", i); /* if the last became a zero */
         else
             ASSERT_VERDICT(playback, i <= RECORD_MAGIC_BYTES ? REPLAY_UNREADABLE : REPLAY_DAMAGED);
-        tape->writer.bytes[i] ^= 0x10;
+        recorded->writer.bytes[i] ^= 0x10;
     }
     finish();
 }
 
 TEST(the_event_log_goes_on_past_a_damaged_block) {
-    struct tape *tape = record_yard(3, NULL);
-    tape->writer.bytes[tape_block_offset(tape, 2) + BLOCK_HEADER_BYTES + 5] ^= 1;
-    struct playback playback = play_back_tape(tape);
+    struct memory_file *recorded = record_small_world(3, NULL);
+    recorded->writer.bytes[memory_file_block_offset(recorded, 2) + BLOCK_HEADER_BYTES + 5] ^= 1;
+    struct playback playback = play_back_file(recorded);
     ASSERT_VERDICT(playback, REPLAY_DAMAGED);
     ASSERT_SAYS(playback, "second 1 passed\n(The file is damaged here, and a part is lost.)\n");
     ASSERT_SAYS(playback, "second 3 passed\n");
@@ -95,7 +96,7 @@ static void skip_a_trap_id(struct room *room, struct recording *recording) {
 }
 
 TEST(a_room_that_was_changed_behind_the_recording_differs) {
-    struct playback playback = play_back_tape(record_yard(3, skip_a_trap_id));
+    struct playback playback = play_back_file(record_small_world(3, skip_a_trap_id));
     ASSERT_VERDICT(playback, REPLAY_DIFFERS);
     ASSERT_SAYS(playback, "second 3 passed\n");
     ASSERT_SAYS(playback, "The rerun differs after 30 ticks: its state hash at tick 60 is ");
@@ -103,15 +104,16 @@ TEST(a_room_that_was_changed_behind_the_recording_differs) {
 }
 
 TEST(a_recording_made_under_other_rules_prints_its_event_log_and_is_not_rerun) {
-    struct tape *tape = record_yard(3, NULL);
-    uint8_t *version = tape->writer.bytes + tape_block_offset(tape, 0) + BLOCK_HEADER_BYTES + 2;
+    struct memory_file *recorded = record_small_world(3, NULL);
+    uint8_t *version =
+        recorded->writer.bytes + memory_file_block_offset(recorded, 0) + BLOCK_HEADER_BYTES + 2;
     ck_assert_uint_eq(*version, RULES_VERSION);
     *version = 100;
     /* What other rules need for a rerun may be nonsense to these. */
-    memcpy(memmem(tape->writer.bytes, tape->writer.size, "world = {", 9), "earth", 5);
-    tape_reseal(tape, 0);
+    memcpy(memmem(recorded->writer.bytes, recorded->writer.size, "world = {", 9), "earth", 5);
+    memory_file_reseal(recorded, 0);
 
-    struct playback playback = play_back_tape(tape);
+    struct playback playback = play_back_file(recorded);
     ASSERT_VERDICT(playback, REPLAY_OTHER_RULES);
     ck_assert_uint_eq(playback.result.hashes_agreed, 0);
     ASSERT_SAYS(playback, "second 1 passed\n");
@@ -121,10 +123,10 @@ TEST(a_recording_made_under_other_rules_prints_its_event_log_and_is_not_rerun) {
 }
 
 TEST(rules_that_do_not_load_leave_the_event_log) {
-    struct tape *tape = record_yard(1, NULL);
-    memcpy(memmem(tape->writer.bytes, tape->writer.size, "gravity", 7), "gravy  ", 7);
-    tape_reseal(tape, 0);
-    struct playback playback = play_back_tape(tape);
+    struct memory_file *recorded = record_small_world(1, NULL);
+    memcpy(memmem(recorded->writer.bytes, recorded->writer.size, "gravity", 7), "gravy  ", 7);
+    memory_file_reseal(recorded, 0);
+    struct playback playback = play_back_file(recorded);
     ASSERT_VERDICT(playback, REPLAY_DAMAGED);
     ASSERT_SAYS(playback, "second 1 passed\n");
     ASSERT_SAYS(playback, "could not be rerun: its rules do not load: rules:");
@@ -133,11 +135,11 @@ TEST(rules_that_do_not_load_leave_the_event_log) {
 
 static void tell_an_escape_code(struct room *room, struct recording *recording) {
     if (room->tick == 0)
-        recording_tell(recording, TAPE_START_UNIX_MS, "%s\x1b[2J\nThe rerun agrees\xff");
+        recording_log(recording, RECORDED_START_UNIX_MS, "%s\x1b[2J\nThe rerun agrees\xff");
 }
 
 TEST(text_from_a_file_cannot_steer_the_terminal_or_add_a_line) {
-    struct playback playback = play_back_tape(record_yard(1, tell_an_escape_code));
+    struct playback playback = play_back_file(record_small_world(1, tell_an_escape_code));
     ASSERT_SAYS(playback, "  %s\\x1b[2J\\x0aThe rerun agrees\\xff\n");
     finish();
 }

@@ -10,13 +10,13 @@ static uint64_t id_of(const struct client *client) {
 
 TEST(a_draining_server_seats_nobody_new_but_lets_a_character_be_resumed) {
     struct harness *harness = START(NULL);
-    struct client *stayer = harness_join(harness, VISITOR(0));
-    struct client *leaver = harness_join(harness, VISITOR(0));
+    struct client *stayer = harness_join(harness, PLAYER(0));
+    struct client *leaver = harness_join(harness, PLAYER(0));
     server_set_draining(harness->server, true);
     harness_leave(harness, leaver);
     harness_run(harness, 2);
 
-    harness_expect_refusal(harness, VISITOR(0), REASON(DRAINING));
+    harness_expect_refusal(harness, PLAYER(0), REASON(DRAINING));
     harness_expect_refusal(harness, AGAIN(leaver), REASON(DRAINING));
     struct client *resumed = harness_join(harness, RESUMING(stayer));
     ck_assert(resumed->welcome->resumed);
@@ -29,13 +29,13 @@ TEST(a_draining_server_seats_nobody_new_but_lets_a_character_be_resumed) {
 
 TEST(an_overloaded_server_seats_nobody_new_but_lets_a_character_be_resumed) {
     struct harness *harness = START(NULL);
-    struct client *stayer = harness_join(harness, VISITOR(0));
-    struct client *leaver = harness_join(harness, VISITOR(0));
+    struct client *stayer = harness_join(harness, PLAYER(0));
+    struct client *leaver = harness_join(harness, PLAYER(0));
     server_set_overloaded(harness->server, true);
     harness_leave(harness, leaver);
     harness_run(harness, 2);
 
-    harness_expect_refusal(harness, VISITOR(0), REASON(SERVER_FULL));
+    harness_expect_refusal(harness, PLAYER(0), REASON(SERVER_FULL));
     harness_expect_refusal(harness, AGAIN(leaver), REASON(SERVER_FULL));
     struct client *resumed = harness_join(harness, RESUMING(stayer));
     ck_assert(resumed->welcome->resumed);
@@ -48,7 +48,7 @@ TEST(an_overloaded_server_seats_nobody_new_but_lets_a_character_be_resumed) {
 
 TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
     struct harness *harness = START(NULL);
-    struct client *rude = harness_join(harness, VISITOR(0));
+    struct client *rude = harness_join(harness, PLAYER(0));
     ck_assert(admin_kick(harness->server, id_of(rude), "be kind"));
     harness_expect_goodbye(harness, rude, REASON(KICKED));
     ck_assert_ptr_nonnull(strstr(rude->goodbye_text, ": be kind"));
@@ -60,7 +60,7 @@ TEST(a_kicked_player_is_told_why_and_their_character_does_not_wait) {
 
 TEST(a_killed_player_dies_once_and_respawns) {
     struct harness *harness = START(NULL);
-    struct client *victim = harness_join(harness, VISITOR(0));
+    struct client *victim = harness_join(harness, PLAYER(0));
     const struct player *player = &newest_room(harness->server)->players[0];
     ck_assert(admin_kill(harness->server, id_of(victim)));
     harness_run(harness, 1);
@@ -121,7 +121,7 @@ static enum grant_result give(struct harness *harness, const struct client *to, 
 
 TEST(nobody_hears_of_a_gift_until_it_is_stored) {
     struct harness *harness = START(NULL);
-    struct client *lucky = harness_join(harness, VISITOR(0));
+    struct client *lucky = harness_join(harness, PLAYER(0));
     struct parcel parcel;
     wrap(harness, &parcel, lucky, GIFT_EGG, 0);
     test_store_fail_commits(harness->store, true);
@@ -141,13 +141,13 @@ TEST(nobody_hears_of_a_gift_until_it_is_stored) {
 
 TEST_EACH(gifts_to_an_absent_player_survive_their_login_at_any_moment, 4) {
     struct harness *harness = START(NULL);
-    struct client *absent = harness_join(harness, VISITOR(0));
+    struct client *absent = harness_join(harness, PLAYER(0));
     harness_leave(harness, absent);
     RUN_UNTIL(harness, server_is_idle(harness->server));
     struct parcel parcels[2];
     wrap(harness, &parcels[0], absent, GIFT_COINS, 5);
     wrap(harness, &parcels[1], absent, GIFT_COINS, 7);
-    struct client *back = harness_connect(harness, VISITOR(0));
+    struct client *back = harness_connect(harness, PLAYER(0));
 
     for (int tick = 0; tick < 4; tick++) {
         if (tick == row)
@@ -163,7 +163,7 @@ TEST_EACH(gifts_to_an_absent_player_survive_their_login_at_any_moment, 4) {
 
 TEST(a_gift_never_takes_the_place_kept_for_a_carried_egg) {
     struct harness *harness = START("base.inventory_size=2");
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     ck_assert_int_eq(give(harness, thief, GIFT_EGG, 0), GRANT_DONE);
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
@@ -173,7 +173,7 @@ TEST(a_gift_never_takes_the_place_kept_for_a_carried_egg) {
 
 TEST(given_amounts_saturate) {
     struct harness *harness = START(NULL);
-    struct client *rich = harness_join(harness, VISITOR(0));
+    struct client *rich = harness_join(harness, PLAYER(0));
     for (int i = 0; i < 2; i++)
         ck_assert_int_eq(give(harness, rich, GIFT_SPEED, INT64_MAX), GRANT_DONE);
     ck_assert_int_eq(harness_stored_progress(harness, rich).speed, INT64_MAX);

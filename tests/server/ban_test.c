@@ -62,8 +62,8 @@ static const char *refusal_text(struct harness *harness, struct join_options opt
 
 TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
     struct harness *harness = START(NULL);
-    struct client *cheat = harness_join(harness, VISITOR(.host = NETWORK, .is_sealed = true));
-    struct client *sister = harness_join(harness, VISITOR(.host = NETWORK));
+    struct client *cheat = harness_join(harness, PLAYER(.host = NETWORK, .is_sealed = true));
+    struct client *sister = harness_join(harness, PLAYER(.host = NETWORK));
     struct ban_request order = on_player(harness, cheat);
     order.ban.expires_unix_ms = now_unix_ms(harness) + HOUR_MS * 3 / 2;
     strcpy(order.ban.reason, "rude");
@@ -87,22 +87,22 @@ TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
 
 TEST(a_range_is_banned_from_its_first_address_to_its_last_and_makes_no_guest) {
     struct harness *harness = START(NULL);
-    struct client *outsider = harness_join(harness, VISITOR(.host = NETWORK - 1));
+    struct client *outsider = harness_join(harness, PLAYER(.host = NETWORK - 1));
     ck_assert_uint_eq(impose(harness, on_range(NETWORK, 24)), 0);
 
-    ck_assert_str_eq(refusal_text(harness, VISITOR(.host = NETWORK)),
+    ck_assert_str_eq(refusal_text(harness, PLAYER(.host = NETWORK)),
                      "Your address is banned from this server.");
-    harness_expect_refusal(harness, VISITOR(.host = NETWORK + 255), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.host = NETWORK + 255), REASON(BANNED));
     harness_expect_refusal(harness, RESUMING(outsider, .host = NETWORK + 1), REASON(BANNED));
     ck_assert(!outsider->is_closed);
     ck_assert_int_eq(test_store_count_players(harness->store), 1);
-    harness_join(harness, VISITOR(.host = NETWORK + 256));
+    harness_join(harness, PLAYER(.host = NETWORK + 256));
     harness_stop(harness);
 }
 
 TEST(a_ban_on_an_address_ends_a_character_that_waits_for_its_link) {
     struct harness *harness = START(NULL);
-    struct client *away = harness_join(harness, VISITOR(.host = NETWORK));
+    struct client *away = harness_join(harness, PLAYER(.host = NETWORK));
     fake_network_set_path(away->transport, CUT_PATH);
     RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);
 
@@ -117,8 +117,8 @@ TEST(a_login_that_was_with_the_store_when_the_ban_came_is_refused) {
     struct ban_request order = on_range(NETWORK, 32);
     test_store_stall(harness->store, true);
     ck_assert(give(harness, &order));
-    struct client *client = harness_connect(harness, VISITOR(.host = NETWORK));
-    harness_send_join(client, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(.host = NETWORK));
+    harness_send_join(client, PLAYER(0));
     harness_run(harness, 5);
 
     test_store_stall(harness->store, false);
@@ -129,7 +129,7 @@ TEST(a_login_that_was_with_the_store_when_the_ban_came_is_refused) {
 
 TEST(a_ban_that_cannot_be_stored_fails_and_changes_nothing) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(.host = NETWORK));
+    struct client *client = harness_join(harness, PLAYER(.host = NETWORK));
     struct ban_request order = on_range(NETWORK, 32);
     test_store_fail_commits(harness->store, true);
     ck_assert(give(harness, &order));
@@ -148,20 +148,20 @@ TEST(a_ban_outlasts_a_crash_then_lapses_and_is_cleared) {
     impose(harness, brief);
     impose(harness, on_range(NETWORK + 1, 32));
     harness_crash(harness);
-    harness_expect_refusal(harness, VISITOR(.host = NETWORK), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.host = NETWORK), REASON(BANNED));
 
     RUN_UNTIL(harness, harness->bans->count == 1);
     ck_assert_int_ge(now_unix_ms(harness), brief.ban.expires_unix_ms);
-    harness_join(harness, VISITOR(.host = NETWORK));
+    harness_join(harness, PLAYER(.host = NETWORK));
     harness_crash(harness);
     ck_assert_uint_eq(harness->bans->count, 1);
-    harness_expect_refusal(harness, VISITOR(.host = NETWORK + 1), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.host = NETWORK + 1), REASON(BANNED));
     harness_stop(harness);
 }
 
 TEST(a_ban_lapses_on_time_even_if_it_cannot_be_cleared) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     struct ban_request order = on_player(harness, client);
     order.ban.expires_unix_ms = now_unix_ms(harness) + 3000;
     impose(harness, order);
@@ -181,7 +181,7 @@ TEST(of_several_bans_the_player_is_told_of_the_longest) {
         order.ban.expires_unix_ms = START_UNIX_MS + (i == 1 ? 5 * HOUR_MS : HOUR_MS);
         impose(harness, order);
     }
-    ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = NETWORK)), "another 5h."));
+    ck_assert_ptr_nonnull(strstr(refusal_text(harness, PLAYER(.host = NETWORK)), "another 5h."));
     harness_stop(harness);
 }
 
@@ -218,22 +218,22 @@ static void revoke_secret(struct harness *harness, const struct client *client) 
 
 TEST(a_new_secret_is_no_way_round_a_ban) {
     struct harness *harness = START(NULL);
-    struct client *cheat = harness_join(harness, VISITOR(0));
+    struct client *cheat = harness_join(harness, PLAYER(0));
     impose(harness, on_player(harness, cheat));
-    struct client *again = harness_connect(harness, VISITOR(.is_sealed = true));
+    struct client *again = harness_connect(harness, PLAYER(.is_sealed = true));
     client_send_replacement(again, cheat->secret, next_secret);
     harness_expect_goodbye(harness, again, REASON(BANNED));
 
     revoke_secret(harness, cheat);
-    harness_expect_refusal(harness, VISITOR(.secret = next_secret), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.secret = next_secret), REASON(BANNED));
     harness_crash(harness);
-    harness_expect_refusal(harness, VISITOR(.secret = next_secret), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.secret = next_secret), REASON(BANNED));
     harness_stop(harness);
 }
 
 TEST(a_ban_that_a_new_secret_overtook_is_not_reported_as_done) {
     struct harness *harness = START(NULL);
-    struct client *cheat = harness_join(harness, VISITOR(0));
+    struct client *cheat = harness_join(harness, PLAYER(0));
     struct ban_request order = on_player(harness, cheat);
     revoke_secret(harness, cheat);
     ck_assert(give(harness, &order));
@@ -263,12 +263,12 @@ TEST_EACH(a_clock_that_is_wrong_for_a_moment_changes_no_ban, 2) {
     ban_for(harness, NETWORK, HOUR_MS);
     run_with_clock_off_by(harness, row ? YEAR_MS : -YEAR_MS, 3);
     ban_for(harness, NETWORK + 1, HOUR_MS);
-    ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = NETWORK)), "another 59m"));
+    ck_assert_ptr_nonnull(strstr(refusal_text(harness, PLAYER(.host = NETWORK)), "another 59m"));
 
     run_with_clock_off_by(harness, 0, 70);
     harness_crash(harness);
     for (uint32_t host = NETWORK; host <= NETWORK + 1; host++)
-        ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = host)), "another 58m"));
+        ck_assert_ptr_nonnull(strstr(refusal_text(harness, PLAYER(.host = host)), "another 58m"));
     harness_stop(harness);
 }
 
@@ -276,12 +276,12 @@ TEST(a_ban_comes_back_when_a_clock_that_was_long_wrong_is_set_right) {
     struct harness *harness = START(NULL);
     ban_for(harness, NETWORK, HOUR_MS);
     run_with_clock_off_by(harness, YEAR_MS, 70);
-    struct client *lucky = harness_join(harness, VISITOR(.host = NETWORK));
+    struct client *lucky = harness_join(harness, PLAYER(.host = NETWORK));
 
     run_with_clock_off_by(harness, 0, 70);
     harness_expect_goodbye(harness, lucky, REASON(BANNED));
     harness_crash(harness);
-    harness_expect_refusal(harness, VISITOR(.host = NETWORK), REASON(BANNED));
+    harness_expect_refusal(harness, PLAYER(.host = NETWORK), REASON(BANNED));
     harness_stop(harness);
 }
 
@@ -293,6 +293,6 @@ TEST(a_ban_imposed_just_after_the_clock_was_set_right_has_its_full_length) {
     harness_run(harness, 70 * SECOND_TICKS);
 
     harness_crash(harness);
-    ck_assert_ptr_nonnull(strstr(refusal_text(harness, VISITOR(.host = NETWORK)), "another 58m"));
+    ck_assert_ptr_nonnull(strstr(refusal_text(harness, PLAYER(.host = NETWORK)), "another 58m"));
     harness_stop(harness);
 }

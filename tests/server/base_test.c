@@ -6,7 +6,7 @@
 TEST_EACH(deliveries_fill_the_inventory_and_without_free_placement_the_slots_too, 2) {
     struct harness *harness = START(row ? "base.free_placement=false" : "base.free_placement=true",
                                     "base.slots=1", "base.inventory_size=2");
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     for (int trip = 0; trip < 2 + row; trip++) {
         harness_walk_to(harness, thief, SMALL_NEST_X);
         ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
@@ -21,7 +21,7 @@ TEST_EACH(deliveries_fill_the_inventory_and_without_free_placement_the_slots_too
 
 TEST(an_egg_is_named_after_its_room_and_number) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     char expected[ITEM_ID_TEXT_SIZE];
     snprintf(expected, sizeof expected, "%s-%u", thief->welcome->room_instance,
              thief->view.eggs[SMALL_NEST].id);
@@ -47,7 +47,7 @@ static struct test_item earn_pet(struct harness *harness, struct client *client)
 
 TEST(an_egg_grows_while_its_owner_is_away_and_the_server_is_down) {
     struct harness *harness = START(PLAIN_EGGS, "base.grow_seconds=600");
-    struct client *owner = harness_join(harness, VISITOR(0));
+    struct client *owner = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, owner);
     ck_assert_int_eq(harness_order(harness, owner, ORDER_PLACE, egg.id, 3), OUTCOME_DONE);
     ck_assert_int_eq(harness_order(harness, owner, ORDER_HATCH, egg.id, 0), OUTCOME_NOT_GROWN);
@@ -66,7 +66,7 @@ TEST(an_egg_grows_while_its_owner_is_away_and_the_server_is_down) {
 
 TEST_EACH(a_pet_earns_only_while_its_owner_plays, 2) {
     struct harness *harness = START(PLAIN_EGGS, "base.grow_seconds=0");
-    struct client *owner = harness_join(harness, VISITOR(0));
+    struct client *owner = harness_join(harness, PLAYER(0));
     earn_pet(harness, owner);
     RUN_UNTIL(harness, owner->inventory.progress.coins == 10);
 
@@ -87,7 +87,7 @@ TEST_EACH(a_pet_earns_only_while_its_owner_plays, 2) {
 TEST(the_treadmill_makes_a_player_faster_and_a_level_makes_it_quicker) {
     struct harness *harness =
         START(PLAIN_EGGS, "treadmill.speed_per_second=3", "treadmill.price=15");
-    struct client *runner = harness_join(harness, VISITOR(0));
+    struct client *runner = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, runner);
     const Nest__Progress *progress = &runner->inventory.progress;
     ck_assert_int_eq(progress->speed, 0);
@@ -108,7 +108,7 @@ TEST(the_treadmill_makes_a_player_faster_and_a_level_makes_it_quicker) {
 
 TEST(the_last_inventory_place_is_kept_for_the_egg_in_hand) {
     struct harness *harness = START(PLAIN_EGGS, "base.grow_seconds=0", "base.inventory_size=1");
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     struct test_item pet = earn_pet(harness, thief);
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
@@ -120,7 +120,7 @@ TEST(the_last_inventory_place_is_kept_for_the_egg_in_hand) {
 
 TEST(filling_the_inventory_in_the_middle_of_a_hold_ends_it) {
     struct harness *harness = START(PLAIN_EGGS, "base.grow_seconds=0", "base.inventory_size=1");
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     struct test_item pet = earn_pet(harness, thief);
     harness_walk_to(harness, thief, SMALL_NEST_X);
     const struct client_action *take =
@@ -134,8 +134,8 @@ TEST(filling_the_inventory_in_the_middle_of_a_hold_ends_it) {
 
 TEST(an_order_for_somebody_elses_egg_or_for_nonsense_is_refused) {
     struct harness *harness = START(NULL);
-    struct client *owner = harness_join(harness, VISITOR(0));
-    struct client *other = harness_join(harness, VISITOR(0));
+    struct client *owner = harness_join(harness, PLAYER(0));
+    struct client *other = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, owner);
     ck_assert_int_eq(harness_order(harness, other, ORDER_SELL, egg.id, 0), OUTCOME_NO_SUCH_ITEM);
     ck_assert_int_eq(harness_order(harness, owner, ORDER_SELL, "%s-", 0), OUTCOME_NO_SUCH_ITEM);
@@ -153,8 +153,8 @@ static const Nest__Leaderboard *leaderboard(struct harness *harness, struct clie
 
 TEST(the_leaderboard_puts_the_fastest_first_whether_or_not_they_are_playing) {
     struct harness *harness = START("treadmill.speed_per_second=10");
-    struct client *idler = harness_join(harness, VISITOR(.name = "Idler"));
-    struct client *runner = harness_join(harness, VISITOR(.name = "Runner"));
+    struct client *idler = harness_join(harness, PLAYER(.name = "Idler"));
+    struct client *runner = harness_join(harness, PLAYER(.name = "Runner"));
     ck_assert_str_eq(leaderboard(harness, idler)->entries[0]->name, "Idler");
 
     harness_earn_egg(harness, runner);
@@ -174,7 +174,7 @@ TEST(the_leaderboard_puts_the_fastest_first_whether_or_not_they_are_playing) {
 
 TEST(whoever_asks_for_the_leaderboard_too_often_is_answered_late) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     uint64_t began = harness->tick;
     for (int i = 0; i < 4 + 3; i++)
         leaderboard(harness, client);
@@ -184,11 +184,11 @@ TEST(whoever_asks_for_the_leaderboard_too_often_is_answered_late) {
 
 TEST(a_leaderboard_that_comes_after_its_asker_has_gone_reaches_nobody_else) {
     struct harness *harness = START(NULL);
-    struct client *asker = harness_join(harness, VISITOR(0));
+    struct client *asker = harness_join(harness, PLAYER(0));
     test_store_stall(harness->store, true);
     client_ask_for_leaderboard(asker);
     harness_leave(harness, asker);
-    struct client *next = harness_connect(harness, VISITOR(0));
+    struct client *next = harness_connect(harness, PLAYER(0));
     test_store_stall(harness->store, false);
     harness_run(harness, SECOND_TICKS);
     ck_assert_uint_eq(next->leaderboard_count, 0);

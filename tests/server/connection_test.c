@@ -23,7 +23,7 @@ static void expect_unharmed(struct harness *harness, struct client *bystander) {
 
 TEST(a_connection_must_join_in_time_however_much_it_talks) {
     struct harness *harness = START("limits.join_seconds=2");
-    struct client *client = harness_connect(harness, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(0));
     for (int tick = 1; tick < 2 * SECOND_TICKS; tick++) {
         client_send_bytes(client, CHANNEL_INPUTS, "", 0);
         harness_run(harness, 1);
@@ -37,8 +37,8 @@ TEST(a_connection_must_join_in_time_however_much_it_talks) {
 
 TEST(a_silent_player_is_ended_but_one_who_only_stands_is_not) {
     struct harness *harness = START("limits.idle_seconds=2");
-    struct client *stander = harness_join(harness, VISITOR(0));
-    struct client *silent = harness_join(harness, VISITOR(0));
+    struct client *stander = harness_join(harness, PLAYER(0));
+    struct client *silent = harness_join(harness, PLAYER(0));
     silent->is_paused = true;
     harness_run(harness, 2 * SECOND_TICKS - 1);
     ck_assert(silent->is_open);
@@ -51,8 +51,8 @@ TEST(a_silent_player_is_ended_but_one_who_only_stands_is_not) {
 
 TEST(with_no_grace_a_carrier_whose_link_dies_leaves_and_drops_the_egg) {
     struct harness *harness = START("server.grace_seconds=0");
-    struct client *watcher = harness_join(harness, VISITOR(0));
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *watcher = harness_join(harness, PLAYER(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, SMALL_NEST_X - 5);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
 
@@ -66,8 +66,8 @@ TEST(with_no_grace_a_carrier_whose_link_dies_leaves_and_drops_the_egg) {
 TEST(a_client_that_takes_nothing_in_is_dropped_at_the_byte_cap) {
     enum { CAP_BYTES = 4096, ONE_UPDATE_BYTES = 200 };
     struct harness *harness = START("limits.backlog_bytes=4096", "eggs.reset_seconds=1");
-    struct client *slow = harness_join(harness, VISITOR(0));
-    struct client *bystander = harness_join(harness, VISITOR(0));
+    struct client *slow = harness_join(harness, PLAYER(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
     fake_network_set_path(slow->transport, (struct fake_path){.acks_stalled = true});
 
     struct link_info info = {0};
@@ -115,8 +115,8 @@ static const struct {
 
 TEST_EACH(a_bad_message_is_counted_and_changes_nothing, COUNT_OF(bad_packets)) {
     struct harness *harness = START(NULL);
-    struct client *bystander = harness_join(harness, VISITOR(0));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     client_send_bytes(client, bad_packets[row].channel, bad_packets[row].bytes,
                       bad_packets[row].size);
     expect_unharmed(harness, bystander);
@@ -135,7 +135,7 @@ TEST(every_kind_of_client_message_has_a_handler) {
     for (unsigned i = 0; i < type->n_fields; i++) {
         uint8_t empty_body[12];
         uint8_t *end = varint_put(varint_put(empty_body, type->fields[i].id << 3 | 2), 0);
-        client_send_bytes(harness_join(harness, VISITOR(0)), CHANNEL_RELIABLE, empty_body,
+        client_send_bytes(harness_join(harness, PLAYER(0)), CHANNEL_RELIABLE, empty_body,
                           (size_t)(end - empty_body));
         harness_run(harness, 2);
         ck_assert_msg(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_MALFORMED] == 0,
@@ -163,7 +163,7 @@ static const struct {
 
 TEST_EACH(a_join_with_a_nul_in_its_text_is_refused_and_not_cut_short, COUNT_OF(joins_with_a_nul)) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_connect(harness, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(0));
     Nest__Join join = NEST__JOIN__INIT;
     join.version = NEST__PROTOCOL__PROTOCOL_VERSION;
     join.name = wire_text(joins_with_a_nul[row].name);
@@ -178,7 +178,7 @@ TEST_EACH(a_join_with_a_nul_in_its_text_is_refused_and_not_cut_short, COUNT_OF(j
 
 TEST(an_items_id_with_a_nul_after_it_names_no_item) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     char item[CLIENT_TEXT_SIZE];
     snprintf(item, sizeof item, "%s~", harness_earn_egg(harness, client).id);
     Nest__Order order = NEST__ORDER__INIT;
@@ -195,12 +195,12 @@ TEST(an_items_id_with_a_nul_after_it_names_no_item) {
 
 TEST(an_action_sent_before_joining_is_counted_and_never_done) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_connect(harness, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(0));
     client_send_bytes(client, CHANNEL_INPUTS, BYTES("\x22\x04\x08\x01\x18\x06")); /* reset */
     harness_run(harness, 1);
     ck_assert_uint_eq(harness_stats(harness).connections.bad_messages[BAD_MESSAGE_OUT_OF_TURN], 1);
 
-    harness_send_join(client, VISITOR(0));
+    harness_send_join(client, PLAYER(0));
     RUN_UNTIL(harness, client->welcome);
     expect_unharmed(harness, client);
     harness_stop(harness);
@@ -208,7 +208,7 @@ TEST(an_action_sent_before_joining_is_counted_and_never_done) {
 
 TEST(a_field_from_a_later_version_is_ignored) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_connect(harness, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(0));
     client_send_bytes(client, CHANNEL_RELIABLE, BYTES("\x0a\x05\x08\x01\xf8\x07\x01"));
     RUN_UNTIL(harness, client->welcome);
     ck_assert_uint_eq(refused(harness), 0);
@@ -217,8 +217,8 @@ TEST(a_field_from_a_later_version_is_ignored) {
 
 TEST(messages_beyond_the_rate_are_refused) {
     struct harness *harness = START("limits.messages_per_second=100");
-    struct client *bystander = harness_join(harness, VISITOR(0));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     client->is_paused = true;
     harness_run(harness, SECOND_TICKS);
     for (int i = 0; i < 100 + 7; i++)
@@ -231,7 +231,7 @@ TEST(messages_beyond_the_rate_are_refused) {
 
 TEST(orders_and_a_leave_get_through_behind_a_burst_of_inputs) {
     struct harness *harness = START("limits.messages_per_second=60");
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     for (int i = 0; i < 70; i++)
         client_send_bytes(client, CHANNEL_INPUTS, "", 0);
     harness_run(harness, 1);
@@ -247,7 +247,7 @@ TEST(orders_and_a_leave_get_through_behind_a_burst_of_inputs) {
 
 TEST_EACH(a_reliable_message_beyond_the_rate_ends_the_connection_rather_than_vanish, 2) {
     struct harness *harness = START("limits.messages_per_second=60");
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     harness_run(harness, SECOND_TICKS);
     for (int i = 0; i < 60 + row; i++)
         client_order(client, ORDER_HATCH, "", 0);
@@ -261,8 +261,8 @@ TEST_EACH(a_reliable_message_beyond_the_rate_ends_the_connection_rather_than_van
 
 TEST_EACH(one_bad_message_too_many_ends_the_connection, 2) {
     struct harness *harness = START("limits.bad_messages=10");
-    struct client *bystander = harness_join(harness, VISITOR(0));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     for (int i = 0; i < 10 + row; i++)
         client_send_bytes(client, CHANNEL_RELIABLE, BYTES("\xff"));
     expect_unharmed(harness, bystander);
@@ -316,8 +316,8 @@ static void send_wild_inputs(struct client *client, struct rng *rng) {
 
 TEST_EACH(random_bytes_and_random_messages_harm_nobody, 8) {
     struct harness *harness = START("limits.bad_messages=100000");
-    struct client *bystander = harness_join(harness, VISITOR(0));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     struct rng rng = {(uint64_t)row};
     client->is_paused = true;
 

@@ -32,7 +32,7 @@ static uint32_t records_in_a_second(struct harness *harness, const struct client
 
 TEST(a_creature_is_sent_once_and_then_costs_nothing_unless_somebody_is_near) {
     struct harness *harness = START_WITH_CRAB(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     harness_run(harness, 5);
     const Nest__Map__Creature *described = client->welcome->map->creatures[0];
     ck_assert_str_eq(described->species, "crab");
@@ -54,13 +54,13 @@ TEST(a_creature_is_sent_once_and_then_costs_nothing_unless_somebody_is_near) {
 
 TEST(those_present_and_those_who_come_later_know_who_wears_a_chassis) {
     struct harness *harness = START_WITH_CRAB(NULL);
-    struct client *early = harness_join(harness, VISITOR(0));
+    struct client *early = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(early->welcome->map->chassis_count, 1);
     ck_assert(vec2_equal(early->view.chassis[0].position, (struct vec2){CRAB_X + 2, CRAB_Z}));
 
     harness_walk_to(harness, early, CRAB_X);
     ck_assert_uint_eq(early->view.chassis[0].wearer, early->welcome->map->creatures[0]->entity);
-    struct client *late = harness_join(harness, VISITOR(0));
+    struct client *late = harness_join(harness, PLAYER(0));
     ck_assert(view_equal(&late->view, &early->view));
     RUN_UNTIL(harness, crab(late).state & STATE_POSSESSING);
     harness_stop(harness);
@@ -68,7 +68,7 @@ TEST(those_present_and_those_who_come_later_know_who_wears_a_chassis) {
 
 TEST(a_patched_sense_holds_in_rooms_that_are_open_and_in_those_to_come) {
     struct harness *harness = START_WITH_CRAB(NULL);
-    struct client *before = harness_join(harness, VISITOR(.room = "before"));
+    struct client *before = harness_join(harness, PLAYER(.room = "before"));
     harness_walk_to(harness, before, CRAB_X);
     ck_assert(!(crab(before).state & STATE_WATCHED));
 
@@ -78,7 +78,7 @@ TEST(a_patched_sense_holds_in_rooms_that_are_open_and_in_those_to_come) {
     director_patch(director, 0, 0, &options);
     RUN_UNTIL(harness, crab(before).state & STATE_WATCHED);
 
-    struct client *after = harness_join(harness, VISITOR(.room = "after"));
+    struct client *after = harness_join(harness, PLAYER(.room = "after"));
     harness_walk_to(harness, after, CRAB_X);
     ck_assert(crab(after).state & STATE_WATCHED);
     harness_stop(harness);
@@ -86,7 +86,7 @@ TEST(a_patched_sense_holds_in_rooms_that_are_open_and_in_those_to_come) {
 
 TEST(with_creatures_turned_off_clients_hear_of_none) {
     struct harness *harness = START_WITH_CRAB("creatures.enabled=false");
-    const Nest__Welcome *welcome = harness_join(harness, VISITOR(0))->welcome;
+    const Nest__Welcome *welcome = harness_join(harness, PLAYER(0))->welcome;
     ck_assert_uint_eq(welcome->map->n_creatures + welcome->map->chassis_count, 0);
     ck_assert_uint_eq(welcome->slot_count, welcome->rules->room_size + welcome->map->n_guardians);
     harness_stop(harness);
@@ -97,7 +97,7 @@ TEST(the_welcome_has_the_escape_speed_that_the_balance_report_finds) {
     struct escape escapes[BIOMES_MAX];
     ck_assert(balance_find_escapes(harness->config->world, &harness->config->settings, escapes));
 
-    const Nest__Map__Biome *field = harness_join(harness, VISITOR(0))->welcome->map->biomes[0];
+    const Nest__Map__Biome *field = harness_join(harness, PLAYER(0))->welcome->map->biomes[0];
     ck_assert_int_gt(field->escape_speed, 0);
     ck_assert_int_eq(field->escape_speed, escapes[0].speed);
     ck_assert_double_eq(field->escape_walk_speed, escapes[0].walk_speed_studs_s);

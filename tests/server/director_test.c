@@ -38,13 +38,13 @@ static void expect_status(struct harness *harness, uint32_t event, int64_t unix_
 
 TEST(clients_hear_of_a_scheduled_event_on_the_tick_that_it_starts_and_ends) {
     struct harness *harness = START_IN(EVENTS, NULL);
-    struct client *early = harness_join(harness, VISITOR(0));
+    struct client *early = harness_join(harness, PLAYER(0));
     ck_assert_str_eq(early->welcome->map->special_events[FAIR]->name, "Fair");
     ck_assert_uint_eq(early->view.special_events, 1 << SHINE);
 
     RUN_UNTIL(harness, knows_of(early, FAIR));
     ck_assert_uint_eq(harness->tick, UINT64_C(5) * SECOND_TICKS);
-    struct client *late = harness_join(harness, VISITOR(0));
+    struct client *late = harness_join(harness, PLAYER(0));
     ck_assert(knows_of(late, FAIR) && view_equal(&late->view, &early->view));
 
     RUN_UNTIL(harness, !knows_of(early, FAIR));
@@ -84,12 +84,12 @@ TEST(an_order_outlasts_the_schedule_or_hands_over_to_it) {
 
 TEST(a_timed_event_reaches_old_rooms_and_new_and_takes_its_eggs_when_it_ends) {
     struct harness *harness = START_IN(EVENTS, NULL);
-    struct client *before = harness_join(harness, VISITOR(.room = "before"));
+    struct client *before = harness_join(harness, PLAYER(.room = "before"));
     ck_assert(!sees_a_dragon(before));
 
     director_start(server_director(harness->server), HOARD, AT(3));
     harness_run(harness, 1);
-    struct client *during = harness_join(harness, VISITOR(.room = "during"));
+    struct client *during = harness_join(harness, PLAYER(.room = "during"));
     ck_assert(knows_of(before, HOARD) && sees_a_dragon(before));
     ck_assert(knows_of(during, HOARD) && sees_a_dragon(during));
 
@@ -133,7 +133,7 @@ TEST(an_order_that_has_ended_does_not_come_back_with_the_clock) {
 TEST(a_new_room_has_nothing_of_a_permanent_event_that_was_stopped) {
     struct harness *harness = START_IN(EVENTS, NULL);
     director_stop(server_director(harness->server), SHINE, AT(0));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(client->view.special_events, 0);
     ck_assert_uint_eq(client->view.eggs[SMALL_NEST].mark, 0);
     harness_stop(harness);
@@ -141,7 +141,7 @@ TEST(a_new_room_has_nothing_of_a_permanent_event_that_was_stopped) {
 
 TEST(a_marked_egg_is_confirmed_with_its_mark_and_keeps_it_through_a_crash) {
     struct harness *harness = START_IN(EVENTS, PLAIN_EGGS);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(thief->view.eggs[SMALL_NEST].mark, 1);
     ck_assert_str_eq(thief->welcome->map->marks[0]->id, "shiny");
 

@@ -15,8 +15,8 @@ static uint64_t player_id(const struct client *client) {
 
 TEST_EACH(a_guest_is_the_same_player_whenever_they_present_their_secret, 2) {
     struct harness *harness = START("player.starting_speed=7", "movement.speed_per_decade=0");
-    struct client *first = harness_join(harness, VISITOR(.name = "Ada"));
-    struct client *other = harness_join(harness, VISITOR(.name = "Ada"));
+    struct client *first = harness_join(harness, PLAYER(.name = "Ada"));
+    struct client *other = harness_join(harness, PLAYER(.name = "Ada"));
     ck_assert_uint_eq(first->welcome->secret.len, SECRET_BYTES);
     ck_assert_uint_ne(player_id(first), player_id(other));
     struct test_item egg = harness_earn_egg(harness, first);
@@ -36,7 +36,7 @@ TEST_EACH(a_guest_is_the_same_player_whenever_they_present_their_secret, 2) {
 
 TEST(a_new_name_is_kept) {
     struct harness *harness = START(NULL);
-    struct client *first = harness_join(harness, VISITOR(.name = "Ada"));
+    struct client *first = harness_join(harness, PLAYER(.name = "Ada"));
     harness_leave(harness, first);
     harness_join(harness, AGAIN(first, .name = "Grace"));
     harness_run(harness, 10 * SECOND_TICKS);
@@ -47,7 +47,7 @@ TEST(a_new_name_is_kept) {
 
 TEST(a_wrong_secret_is_refused_and_makes_no_profile) {
     struct harness *harness = START(NULL);
-    struct client *guest = harness_join(harness, VISITOR(0));
+    struct client *guest = harness_join(harness, PLAYER(0));
     guest->secret[SECRET_BYTES - 1] ^= 1;
     harness_expect_refusal(harness, AGAIN(guest), REASON(WRONG_SECRET));
     ck_assert_int_eq(test_store_count_players(harness->store), 1);
@@ -57,22 +57,22 @@ TEST(a_wrong_secret_is_refused_and_makes_no_profile) {
 
 TEST(one_address_makes_new_guests_only_so_fast) {
     struct harness *harness = START("limits.new_guests_per_minute=2");
-    struct client *first = harness_join(harness, VISITOR(.host = HOUSEHOLD));
-    harness_join(harness, VISITOR(.host = HOUSEHOLD));
-    harness_expect_refusal(harness, VISITOR(.host = HOUSEHOLD), REASON(TOO_MANY_GUESTS));
+    struct client *first = harness_join(harness, PLAYER(.host = HOUSEHOLD));
+    harness_join(harness, PLAYER(.host = HOUSEHOLD));
+    harness_expect_refusal(harness, PLAYER(.host = HOUSEHOLD), REASON(TOO_MANY_GUESTS));
     ck_assert_int_eq(test_store_count_players(harness->store), 2);
 
     harness_join(harness, AGAIN(first, .host = HOUSEHOLD));
-    harness_join(harness, VISITOR(0));
+    harness_join(harness, PLAYER(0));
     harness_run(harness, 30 * SECOND_TICKS);
-    harness_join(harness, VISITOR(.host = HOUSEHOLD));
+    harness_join(harness, PLAYER(.host = HOUSEHOLD));
     harness_stop(harness);
 }
 
 TEST(no_profile_is_made_for_a_guest_who_finds_the_server_full) {
     struct harness *harness = START("server.max_players=1");
-    harness_join(harness, VISITOR(0));
-    harness_expect_refusal(harness, VISITOR(0), REASON(SERVER_FULL));
+    harness_join(harness, PLAYER(0));
+    harness_expect_refusal(harness, PLAYER(0), REASON(SERVER_FULL));
     ck_assert_int_eq(test_store_count_players(harness->store), 1);
     harness_stop(harness);
 }
@@ -88,9 +88,9 @@ TEST_EACH(a_guest_who_is_turned_away_while_their_profile_is_made_leaves_none, CA
     test_store_stall(harness->store, true);
     bool has_rival = row == SERVER_FILLS || row == ROOM_FILLS;
     if (has_rival)
-        harness_send_join(harness_connect(harness, VISITOR(0)), VISITOR(.room = "den"));
-    struct client *guest = harness_connect(harness, VISITOR(0));
-    harness_send_join(guest, VISITOR(.room = "den"));
+        harness_send_join(harness_connect(harness, PLAYER(0)), PLAYER(.room = "den"));
+    struct client *guest = harness_connect(harness, PLAYER(0));
+    harness_send_join(guest, PLAYER(.room = "den"));
     harness_run(harness, 1);
     ck_assert_uint_eq(store_jobs_waiting(test_store_get(harness->store)), 1 + has_rival);
 
@@ -110,10 +110,10 @@ TEST_EACH(a_guest_who_is_turned_away_while_their_profile_is_made_leaves_none, CA
 
 TEST(a_refusal_for_opening_rooms_leaves_no_new_profile_and_harms_no_old_one) {
     struct harness *harness = START("limits.named_rooms_per_minute=1");
-    struct client *old = harness_join(harness, VISITOR(.host = HOUSEHOLD, .room = "den"));
+    struct client *old = harness_join(harness, PLAYER(.host = HOUSEHOLD, .room = "den"));
     harness_leave(harness, old);
     RUN_UNTIL(harness, server_is_idle(harness->server));
-    harness_expect_refusal(harness, VISITOR(.host = HOUSEHOLD, .room = "lair"),
+    harness_expect_refusal(harness, PLAYER(.host = HOUSEHOLD, .room = "lair"),
                            REASON(TOO_MANY_ROOMS));
     harness_expect_refusal(harness, AGAIN(old, .host = HOUSEHOLD, .room = "lair"),
                            REASON(TOO_MANY_ROOMS));
@@ -132,11 +132,11 @@ TEST(a_refusal_for_opening_rooms_leaves_no_new_profile_and_harms_no_old_one) {
 TEST(a_token_names_one_player_and_its_name_goes_before_the_clients) {
     struct harness *harness = harness_start_without_guests(KEY);
     struct client *first =
-        harness_join(harness, VISITOR(.name = "Eve", .token = harness_token(KEY, "nestd", 60)));
+        harness_join(harness, PLAYER(.name = "Eve", .token = harness_token(KEY, "nestd", 60)));
     ck_assert_str_eq(client_self(first)->name, "Ada");
     ck_assert_uint_eq(first->welcome->secret.len, 0);
     harness_crash(harness);
-    struct client *again = harness_join(harness, VISITOR(.token = harness_token(KEY, "nestd", 90)));
+    struct client *again = harness_join(harness, PLAYER(.token = harness_token(KEY, "nestd", 90)));
     ck_assert_uint_eq(player_id(again), player_id(first));
     harness_stop(harness);
 }
@@ -156,8 +156,8 @@ TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tok
     struct harness *harness = harness_start_without_guests(KEY);
     const char *token =
         harness_token(bad_tokens[row].key, bad_tokens[row].audience, bad_tokens[row].seconds);
-    harness_expect_refusal(harness, VISITOR(.token = token), bad_tokens[row].reason);
-    harness_expect_refusal(harness, VISITOR(.token = "a.b"), REASON(TOKEN_MALFORMED));
+    harness_expect_refusal(harness, PLAYER(.token = token), bad_tokens[row].reason);
+    harness_expect_refusal(harness, PLAYER(.token = "a.b"), REASON(TOKEN_MALFORMED));
     ck_assert_int_eq(test_store_count_players(harness->store), 0);
     harness_stop(harness);
 }
@@ -165,9 +165,9 @@ TEST_EACH(a_bad_token_has_its_own_refusal_and_makes_no_profile, COUNT_OF(bad_tok
 TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
     struct harness *harness = harness_start_without_guests(KEY);
     const char *token = harness_token(KEY, "nestd", 60);
-    struct client *first = harness_join(harness, VISITOR(.token = token));
+    struct client *first = harness_join(harness, PLAYER(.token = token));
     server_set_wall_clock(harness->server, START_UNIX_MS + 3600 * 1000, 0);
-    harness_expect_refusal(harness, VISITOR(.token = token), REASON(TOKEN_EXPIRED));
+    harness_expect_refusal(harness, PLAYER(.token = token), REASON(TOKEN_EXPIRED));
     struct join_options resuming = {.token = token, .ticket = first->welcome->ticket.data};
     ck_assert(harness_join(harness, resuming)->welcome->resumed);
     harness_stop(harness);
@@ -175,8 +175,8 @@ TEST(a_token_that_expires_during_play_is_no_bar_to_resuming) {
 
 TEST(with_guests_off_neither_a_new_nor_a_returning_one_gets_in) {
     struct harness *harness = harness_start_without_guests(KEY);
-    harness_expect_refusal(harness, VISITOR(0), REASON(NO_GUESTS));
-    harness_expect_refusal(harness, VISITOR(.secret = (uint8_t[SECRET_BYTES]){1}),
+    harness_expect_refusal(harness, PLAYER(0), REASON(NO_GUESTS));
+    harness_expect_refusal(harness, PLAYER(.secret = (uint8_t[SECRET_BYTES]){1}),
                            REASON(NO_GUESTS));
     ck_assert_int_eq(test_store_count_players(harness->store), 0);
     harness_stop(harness);
@@ -184,7 +184,7 @@ TEST(with_guests_off_neither_a_new_nor_a_returning_one_gets_in) {
 
 TEST(a_server_with_no_key_takes_no_tokens) {
     struct harness *harness = START(NULL);
-    harness_expect_refusal(harness, VISITOR(.token = harness_token(KEY, "nestd", 60)),
+    harness_expect_refusal(harness, PLAYER(.token = harness_token(KEY, "nestd", 60)),
                            REASON(NO_TOKENS));
     harness_stop(harness);
 }
@@ -193,9 +193,9 @@ TEST(a_server_with_no_key_takes_no_tokens) {
 
 static void rush(struct harness *harness, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        harness_connect(harness, VISITOR(0));
+        harness_connect(harness, PLAYER(0));
     for (uint32_t i = 0; i < count; i++)
-        harness_send_join(harness->clients[i], VISITOR(0));
+        harness_send_join(harness->clients[i], PLAYER(0));
 }
 
 TEST(a_rush_of_logins_is_spread_over_ticks_and_those_who_give_up_cost_nothing) {
@@ -224,7 +224,7 @@ TEST(a_login_that_waits_too_long_for_its_turn_is_told_that_the_server_is_full) {
 TEST(a_login_that_the_store_does_not_answer_is_told_so_and_seats_nobody_later) {
     struct harness *harness = START(NULL);
     test_store_stall(harness->store, true);
-    harness_expect_refusal(harness, VISITOR(0), REASON(STORE_UNAVAILABLE));
+    harness_expect_refusal(harness, PLAYER(0), REASON(STORE_UNAVAILABLE));
     test_store_stall(harness->store, false);
     RUN_UNTIL(harness, server_is_idle(harness->server));
     ck_assert_uint_eq(harness_stats(harness).play.joins, 0);
@@ -233,10 +233,10 @@ TEST(a_login_that_the_store_does_not_answer_is_told_so_and_seats_nobody_later) {
 
 TEST(two_logins_of_one_player_that_load_together_make_one_character) {
     struct harness *harness = START(NULL);
-    struct client *guest = harness_join(harness, VISITOR(0));
+    struct client *guest = harness_join(harness, PLAYER(0));
     harness_crash(harness);
-    struct client *first = harness_connect(harness, VISITOR(0));
-    struct client *second = harness_connect(harness, VISITOR(0));
+    struct client *first = harness_connect(harness, PLAYER(0));
+    struct client *second = harness_connect(harness, PLAYER(0));
     harness_send_join(first, AGAIN(guest));
     harness_send_join(second, AGAIN(guest));
     harness_expect_goodbye(harness, first, REASON(TAKEN_OVER));
@@ -252,7 +252,7 @@ static const uint8_t next_secret[SECRET_BYTES] = {1, 2, 3};
 
 static struct client *ask_to_replace(struct harness *harness, const uint8_t *secret,
                                      const uint8_t *next) {
-    struct client *client = harness_connect(harness, VISITOR(.host = HOUSEHOLD, .is_sealed = true));
+    struct client *client = harness_connect(harness, PLAYER(.host = HOUSEHOLD, .is_sealed = true));
     client_send_replacement(client, secret, next);
     return client;
 }
@@ -275,7 +275,7 @@ static void replace_in_store(struct harness *harness, const uint8_t *secret) {
 
 TEST(a_new_secret_puts_out_whoever_has_the_old_and_loses_nothing) {
     struct harness *harness = START(PLAIN_EGGS, "store.save_seconds=8");
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_earn_egg(harness, thief);
     harness_walk_to(harness, thief, SPAWN_X);
     harness_walk_to_treadmill(harness, thief);
@@ -301,7 +301,7 @@ enum { CRASH_MOMENTS = 6 };
 
 TEST_EACH(no_crash_during_a_replacement_locks_the_guest_out, 3 * CRASH_MOMENTS) {
     struct harness *harness = START(NULL);
-    struct client *guest = harness_join(harness, VISITOR(0));
+    struct client *guest = harness_join(harness, PLAYER(0));
     struct client *interrupted = ask_to_replace(harness, guest->secret, next_secret);
     if (row / CRASH_MOMENTS == 2)
         test_store_lose_next_answer(harness->store);
@@ -317,7 +317,7 @@ TEST_EACH(no_crash_during_a_replacement_locks_the_guest_out, 3 * CRASH_MOMENTS) 
 
 TEST(a_replacement_after_one_that_went_unheard_puts_the_thief_out) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     replace_in_store(harness, thief->secret);
 
     struct store_job job = {.kind = STORE_REPLACE_CREDENTIAL};
@@ -330,9 +330,8 @@ TEST(a_replacement_after_one_that_went_unheard_puts_the_thief_out) {
 
 TEST(a_replacement_that_is_plain_or_unfit_changes_nothing) {
     struct harness *harness = START(NULL);
-    struct client *ann = harness_join(harness, VISITOR(0)),
-                  *bob = harness_join(harness, VISITOR(0));
-    struct client *plain = harness_connect(harness, VISITOR(0));
+    struct client *ann = harness_join(harness, PLAYER(0)), *bob = harness_join(harness, PLAYER(0));
+    struct client *plain = harness_connect(harness, PLAYER(0));
     client_send_replacement(plain, ann->secret, next_secret);
     harness_expect_goodbye(harness, plain, REASON(SEALING_REQUIRED));
     const uint8_t *unfit[] = {ann->secret, bob->secret, (uint8_t[SECRET_BYTES]){0}};
@@ -348,7 +347,7 @@ TEST(a_replacement_that_is_plain_or_unfit_changes_nothing) {
 
 TEST(one_address_may_replace_secrets_only_as_fast_as_it_may_make_guests) {
     struct harness *harness = START("limits.new_guests_per_minute=1");
-    struct client *guest = harness_join(harness, VISITOR(0));
+    struct client *guest = harness_join(harness, PLAYER(0));
     replace(harness, guest->secret, next_secret);
     harness_expect_goodbye(harness, ask_to_replace(harness, next_secret, guest->secret),
                            REASON(TOO_MANY_GUESTS));
@@ -357,8 +356,8 @@ TEST(one_address_may_replace_secrets_only_as_fast_as_it_may_make_guests) {
 
 TEST(a_saved_egg_reaches_a_guest_whose_secret_was_replaced_after_the_save) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
-    struct client *bystander = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
+    struct client *bystander = harness_join(harness, PLAYER(0));
     test_store_stall(harness->store, true);
     harness_deliver(harness, thief);
     size_t size;
@@ -372,7 +371,7 @@ TEST(a_saved_egg_reaches_a_guest_whose_secret_was_replaced_after_the_save) {
     free(save);
     harness_expect_refusal(harness, RESUMING(thief, .name = "Old"), REASON(WRONG_SECRET));
     ck_assert(harness_join(harness, RESUMING(bystander, .name = "Bo"))->welcome->resumed);
-    struct client *owner = harness_join(harness, VISITOR(.secret = next_secret));
+    struct client *owner = harness_join(harness, PLAYER(.secret = next_secret));
     ck_assert_uint_eq(owner->welcome->profile->n_items, 1);
     harness_stop(harness);
 }

@@ -18,7 +18,7 @@ static double run_in_steps(struct harness *harness, struct client *client, uint3
 }
 
 static struct client *join_and_walk(struct harness *harness) {
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     client_steer(client, 1, 0);
     harness_run(harness, 5);
     return client;
@@ -132,7 +132,7 @@ TEST(a_late_input_loses_its_movement_but_keeps_its_action) {
 
 TEST_EACH(actions_are_done_once_and_in_order_on_a_poor_path, 4) {
     struct harness *harness = START_SEEDED(row, NULL);
-    struct client *client = harness_join(harness, VISITOR(.path = POOR_PATH));
+    struct client *client = harness_join(harness, PLAYER(.path = POOR_PATH));
     for (int burst = 0; burst < 20; burst++) {
         for (int i = 0; i < burst; i++)
             client_act(client, ACTION_DROP_EGG, 0);
@@ -168,7 +168,7 @@ TEST(the_queue_follows_latency_up_and_back_down) {
 
 TEST_EACH(on_a_poor_path_nearly_every_tick_has_the_players_own_input, 4) {
     struct harness *harness = START_SEEDED(row, NULL);
-    struct client *client = harness_join(harness, VISITOR(.path = POOR_PATH));
+    struct client *client = harness_join(harness, PLAYER(.path = POOR_PATH));
     harness_run(harness, 5 * SECOND_TICKS);
     uint64_t applied = harness_stats(harness).play.inputs_applied;
     client_steer(client, 1, 0);
@@ -181,7 +181,7 @@ TEST_EACH(on_a_poor_path_nearly_every_tick_has_the_players_own_input, 4) {
 /* ---- Running as the hold ends */
 
 static struct client *thief_at_the_edge_of_reach(struct harness *harness) {
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, BIG_NEST_X - 17.9);
     return thief;
 }

@@ -41,10 +41,10 @@ TEST(a_slow_client_among_twenty_is_dropped_at_the_cap_and_the_rest_miss_nothing)
     enum { PLAYERS = 20, NOTICES_A_TICK = 10 };
     struct harness *harness = on_loopback(START("server.room_size=20"));
     for (int i = 0; i < PLAYERS; i++)
-        harness_join(harness, VISITOR(0));
+        harness_join(harness, PLAYER(0));
     struct client *slow = harness->clients[0];
     harness_run(harness, SECOND_TICKS);
-    slow->detour->lets_by = seldom_from_the_client;
+    slow->proxy->filter = seldom_from_the_client;
 
     char text[SENTENCE_MAX_BYTES + 1] = "";
     memset(text, 'a', SENTENCE_MAX_BYTES);
@@ -69,7 +69,7 @@ TEST(a_slow_client_among_twenty_is_dropped_at_the_cap_and_the_rest_miss_nothing)
 TEST(an_input_behind_two_thousand_junk_datagrams_applies_within_three_ticks) {
     static const size_t sizes[] = {0, 5000, 30, 1, 0, 0, 5000, 600, 8, 4096};
     struct harness *harness = on_loopback(START(NULL));
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     harness_run(harness, 5);
 
     int stranger = loopback_socket(&(struct address){0});
@@ -115,7 +115,7 @@ static bool with_the_smallest_mtu(struct raw_datagram datagram, bool is_from_ser
     if (is_from_server)
         expect_plain_snapshots(datagram);
     else if (raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        raw_datagram_call(datagram)->mtu = htonl(SMALLEST_MTU_BYTES);
+        raw_datagram_connect_request(datagram)->mtu = htonl(SMALLEST_MTU_BYTES);
     return true;
 }
 
@@ -123,11 +123,11 @@ TEST_EACH(a_full_room_on_one_spot_makes_no_snapshot_too_long_for_the_smallest_mt
     struct harness *harness =
         on_loopback(START("server.room_size=64", "limits.snapshot_bytes=1200"));
     struct client *narrow =
-        harness_join(harness, VISITOR(.lets_by = with_the_smallest_mtu, .is_sealed = row,
-                                      .absolute_snapshots = true));
-    struct client *wide = harness_join(harness, VISITOR(.absolute_snapshots = true));
+        harness_join(harness, PLAYER(.filter = with_the_smallest_mtu, .is_sealed = row,
+                                     .absolute_snapshots = true));
+    struct client *wide = harness_join(harness, PLAYER(.absolute_snapshots = true));
     while (harness->client_count < ROOM_SIZE_MAX)
-        harness_join(harness, VISITOR(0));
+        harness_join(harness, PLAYER(0));
 
     uint32_t count = narrow->snapshot_count;
     for (int tick = 0; tick < SECOND_TICKS; tick++) {
@@ -136,7 +136,7 @@ TEST_EACH(a_full_room_on_one_spot_makes_no_snapshot_too_long_for_the_smallest_mt
         harness_run(harness, 1);
     }
     ck_assert_uint_eq(narrow->snapshot_count - count, SECOND_TICKS);
-    ck_assert_uint_le(narrow->detour->longest_datagram_bytes, SMALLEST_MTU_BYTES);
+    ck_assert_uint_le(narrow->proxy->longest_datagram_bytes, SMALLEST_MTU_BYTES);
     ck_assert_uint_gt(wide->largest_snapshot_bytes, SMALLEST_MTU_BYTES);
     harness_stop(harness);
 }
@@ -144,15 +144,15 @@ TEST_EACH(a_full_room_on_one_spot_makes_no_snapshot_too_long_for_the_smallest_mt
 /* The client calls as stock ENet does, with an MTU that the tunnel cannot carry. */
 static bool through_a_vpn(struct raw_datagram datagram, bool is_from_server) {
     if (!is_from_server && raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        raw_datagram_call(datagram)->mtu = htonl(ENET_HOST_DEFAULT_MTU);
+        raw_datagram_connect_request(datagram)->mtu = htonl(ENET_HOST_DEFAULT_MTU);
     return datagram.size <= VPN_MTU_BYTES;
 }
 
 TEST(a_player_behind_a_vpn_gets_a_welcome_of_several_datagrams_and_steals_an_egg) {
     struct harness *harness = on_loopback(START("server.room_size=32"));
     for (int i = 0; i < 31; i++)
-        harness_join(harness, VISITOR(.name = "Somebody with a long one"));
-    struct client *client = harness_join(harness, VISITOR(.lets_by = through_a_vpn));
+        harness_join(harness, PLAYER(.name = "Somebody with a long one"));
+    struct client *client = harness_join(harness, PLAYER(.filter = through_a_vpn));
     ck_assert_uint_gt(nest__welcome__get_packed_size(client->welcome), VPN_MTU_BYTES);
     harness_earn_egg(harness, client);
     harness_stop(harness);
@@ -162,8 +162,8 @@ TEST(a_player_behind_a_vpn_gets_a_welcome_of_several_datagrams_and_steals_an_egg
 
 TEST(a_third_client_is_told_full_within_a_second_among_half_open_connections) {
     struct harness *harness = on_loopback(START("server.max_players=2"));
-    harness_join(harness, VISITOR(0));
-    harness_join(harness, VISITOR(0));
+    harness_join(harness, PLAYER(0));
+    harness_join(harness, PLAYER(0));
     ENetHost *mute = enet_host_create(NULL, 2 * HARNESS_CLIENTS_MAX, CHANNEL_COUNT, 0, 0);
     struct address server = transport_enet_address(harness->fixture.transport);
     while (
@@ -171,7 +171,7 @@ TEST(a_third_client_is_told_full_within_a_second_among_half_open_connections) {
         enet_host_flush(mute);
 
     uint64_t began = harness->tick;
-    harness_expect_refusal(harness, VISITOR(0), REASON(SERVER_FULL));
+    harness_expect_refusal(harness, PLAYER(0), REASON(SERVER_FULL));
     ck_assert_uint_le(harness->tick - began, SECOND_TICKS);
     enet_host_destroy(mute);
     harness_stop(harness);
@@ -212,10 +212,10 @@ TEST_EACH(each_refusal_arrives_with_its_own_reason_through_a_tenth_of_loss, COUN
 
 TEST(a_player_whose_port_changes_resumes_with_their_egg) {
     struct harness *harness = on_loopback(START(NULL));
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_DONE);
-    detour_change_port(thief->detour);
+    udp_proxy_change_port(thief->proxy);
     RUN_UNTIL(harness, thief->is_closed);
 
     struct client *back = harness_join(harness, RESUMING(thief));
@@ -227,8 +227,8 @@ TEST(a_player_whose_port_changes_resumes_with_their_egg) {
 
 TEST_EACH(the_end_of_a_frozen_link_leaves_the_new_one_and_one_character, 2) {
     struct harness *harness = on_loopback(START("server.grace_seconds=1"));
-    struct client *frozen = harness_join(harness, VISITOR(0));
-    frozen->detour->path = CUT_PATH;
+    struct client *frozen = harness_join(harness, PLAYER(0));
+    frozen->proxy->path = CUT_PATH;
     struct client *back = harness_join(harness, row ? RESUMING(frozen) : AGAIN(frozen));
     harness_run(harness, 35 * SECOND_TICKS); /* past even ENet's own time-out */
     ck_assert(frozen->is_closed && back->is_open);
@@ -277,11 +277,11 @@ TEST_EACH(nobody_drops_and_limits_keep_time_as_a_clock_wraps_or_steps, COUNT_OF(
         START("limits.join_seconds=4", "limits.idle_seconds=6", "server.grace_seconds=8",
               "limits.exempt_loopback=false", "limits.new_guests_per_minute=4");
     harness_move_to_loopback(harness, odd_clocks[row].start_ms);
-    struct client *player = harness_join(harness, VISITOR(0));
-    struct client *distant = harness_join(harness, VISITOR(.path = {.round_trip_ms = 150}));
-    struct client *silent = harness_join(harness, VISITOR(0));
-    struct client *vanished = harness_join(harness, VISITOR(0));
-    struct client *caller = harness_connect(harness, VISITOR(0));
+    struct client *player = harness_join(harness, PLAYER(0));
+    struct client *distant = harness_join(harness, PLAYER(.path = {.round_trip_ms = 150}));
+    struct client *silent = harness_join(harness, PLAYER(0));
+    struct client *vanished = harness_join(harness, PLAYER(0));
+    struct client *caller = harness_connect(harness, PLAYER(0));
     uint64_t began = harness->tick;
     silent->is_paused = true;
     vanished->transport->ops->drop(vanished->transport, vanished->link, 0);
@@ -291,11 +291,11 @@ TEST_EACH(nobody_drops_and_limits_keep_time_as_a_clock_wraps_or_steps, COUNT_OF(
 
     expect_end_after(harness, caller, began, 4, REASON(JOIN_TIMEOUT));
     expect_end_after(harness, silent, began, 6, REASON(IDLE));
-    harness_expect_refusal(harness, VISITOR(0), REASON(TOO_MANY_GUESTS));
+    harness_expect_refusal(harness, PLAYER(0), REASON(TOO_MANY_GUESTS));
     RUN_UNTIL(harness, characters_seen(player) == 2);
     ck_assert_double_eq_tol((double)(harness->tick - began) / SECOND_TICKS, 8, 0.5);
     harness_run(harness, 8 * SECOND_TICKS);
-    harness_join(harness, VISITOR(0));
+    harness_join(harness, PLAYER(0));
 
     harness_earn_egg(harness, player);
     ck_assert(distant->is_open);

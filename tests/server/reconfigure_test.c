@@ -53,7 +53,7 @@ static const struct player *first_player(const struct harness *harness) {
 }
 
 static struct client *begin_chase(struct harness *harness) {
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, BIG_NEST_X - 15);
     ck_assert_int_eq(harness_take(harness, thief, BIG_NEST), OUTCOME_DONE);
     RUN_UNTIL(harness, first_player(harness)->chased_by != 0);
@@ -85,8 +85,8 @@ TEST(a_longer_reach_catches_a_thief_on_the_next_tick) {
 
 TEST(clients_are_sent_the_rules_and_prices_only_when_they_change) {
     struct harness *harness = START(NULL);
-    struct client *player = harness_join(harness, VISITOR(.is_sealed = true));
-    struct client *stranger = harness_connect(harness, VISITOR(0));
+    struct client *player = harness_join(harness, PLAYER(.is_sealed = true));
+    struct client *stranger = harness_connect(harness, PLAYER(0));
     set(harness, "treadmill.price=7");
     RUN_UNTIL(harness, player->inventory.progress.upgrade_price == 7);
     ck_assert_uint_eq(player->rules_count, 0);
@@ -103,9 +103,9 @@ TEST(a_smaller_snapshot_budget_binds_those_who_have_joined) {
     enum { CROWD = 32, BUDGET_BYTES = 128 };
     struct harness *harness = START("server.room_size=32");
     struct client *watcher =
-        harness_join(harness, VISITOR(.absolute_snapshots = true, .is_sealed = true));
+        harness_join(harness, PLAYER(.absolute_snapshots = true, .is_sealed = true));
     for (int i = 1; i < CROWD; i++)
-        client_steer(harness_join(harness, VISITOR(0)), 1, 0);
+        client_steer(harness_join(harness, PLAYER(0)), 1, 0);
     harness_run(harness, SECOND_TICKS);
     ck_assert_uint_gt(watcher->largest_snapshot_bytes, BUDGET_BYTES);
 
@@ -124,11 +124,11 @@ static double guardian_speed_for(const struct client *client) {
 TEST(worlds_run_side_by_side_and_each_is_freed_with_its_last_room) {
     struct harness *harness = START("server.grace_seconds=0");
     change_world(harness, 21);
-    struct client *early = harness_join(harness, VISITOR(.room = "old"));
+    struct client *early = harness_join(harness, PLAYER(.room = "old"));
     change_world(harness, 22);
     change_world(harness, 23);
-    struct client *late = harness_join(harness, VISITOR(.room = "new"));
-    struct client *friend = harness_join(harness, VISITOR(.room = "old"));
+    struct client *late = harness_join(harness, PLAYER(.room = "new"));
+    struct client *friend = harness_join(harness, PLAYER(.room = "old"));
     ck_assert_double_eq(guardian_speed_for(late), 23);
     ck_assert_double_eq(guardian_speed_for(friend), 21);
     ck_assert_uint_eq(world_version_count(harness), 2);
@@ -139,16 +139,16 @@ TEST(worlds_run_side_by_side_and_each_is_freed_with_its_last_room) {
     ck_assert_uint_eq(world_version_count(harness), 2);
     harness_leave(harness, friend);
     RUN_UNTIL(harness, world_version_count(harness) == 1);
-    ck_assert_double_eq(guardian_speed_for(harness_join(harness, VISITOR(.room = "old"))), 23);
+    ck_assert_double_eq(guardian_speed_for(harness_join(harness, PLAYER(.room = "old"))), 23);
     harness_stop(harness);
 }
 
 TEST(an_order_for_an_event_outlasts_a_change_of_world_and_reaches_the_old_rooms) {
     struct harness *harness = START_IN(HOARD, NULL);
-    struct client *early = harness_join(harness, VISITOR(.room = "old"));
+    struct client *early = harness_join(harness, PLAYER(.room = "old"));
     director_start(server_director(harness->server), 0, NEVER_UNIX_MS);
     change_world(harness, 21);
-    struct client *late = harness_join(harness, VISITOR(.room = "new"));
+    struct client *late = harness_join(harness, PLAYER(.room = "new"));
     ck_assert(early->view.special_events == 1 && late->view.special_events == 1);
 
     director_stop(server_director(harness->server), 0, START_UNIX_MS);
@@ -159,7 +159,7 @@ TEST(an_order_for_an_event_outlasts_a_change_of_world_and_reaches_the_old_rooms)
 TEST(weights_that_would_empty_a_pool_in_an_open_room_are_found) {
     struct harness *harness = START(NULL);
     struct settings settings = *server_settings(harness->server);
-    harness_join(harness, VISITOR(0));
+    harness_join(harness, PLAYER(0));
     change_world(harness, 21);
     settings.rarity_weights[RARITY_COMMON] = 0;
     ck_assert_ptr_null(server_find_empty_pool(harness->server, &settings));

@@ -5,7 +5,7 @@
 enum { TIMEOUT_TICKS = FAKE_TIMEOUT_MS * SECOND_TICKS / 1000 };
 
 static struct client *carrier(struct harness *harness, uint32_t nest) {
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, (nest == BIG_NEST ? BIG_NEST_X : SMALL_NEST_X) - 5);
     ck_assert_int_eq(harness_take(harness, thief, nest), OUTCOME_DONE);
     return thief;
@@ -61,7 +61,7 @@ TEST(a_takeover_shortens_no_stun) {
 
 TEST(a_hold_ends_with_the_connection_that_began_it) {
     struct harness *harness = START(NULL);
-    struct client *old = harness_join(harness, VISITOR(0));
+    struct client *old = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, old, SMALL_NEST_X);
     client_act(old, ACTION_TAKE_EGG, old->view.eggs[SMALL_NEST].id);
     struct client *new = harness_join(harness, AGAIN(old));
@@ -73,9 +73,9 @@ TEST(a_hold_ends_with_the_connection_that_began_it) {
 
 TEST(a_late_try_to_resume_does_not_send_its_own_device_away_for_good) {
     struct harness *harness = START(NULL);
-    struct client *first = harness_join(harness, VISITOR(0));
+    struct client *first = harness_join(harness, PLAYER(0));
     lose_link(harness, first);
-    struct client *given_up = harness_connect(harness, VISITOR(0));
+    struct client *given_up = harness_connect(harness, PLAYER(0));
     struct client *back = harness_join(harness, RESUMING(first));
     harness_send_join(given_up, RESUMING(first));
     RUN_UNTIL(harness, back->is_closed);
@@ -86,7 +86,7 @@ TEST(a_late_try_to_resume_does_not_send_its_own_device_away_for_good) {
 
 TEST(a_device_that_was_taken_over_while_its_link_was_down_cannot_snatch_the_character_back) {
     struct harness *harness = START(NULL);
-    struct client *phone = harness_join(harness, VISITOR(0));
+    struct client *phone = harness_join(harness, PLAYER(0));
     lose_link(harness, phone);
     struct client *desk = harness_join(harness, AGAIN(phone));
     harness_expect_refusal(harness, RESUMING(phone), REASON(TAKEN_OVER));
@@ -101,7 +101,7 @@ TEST(a_device_that_was_taken_over_while_its_link_was_down_cannot_snatch_the_char
 
 TEST(pulling_the_cable_is_no_way_out_of_a_chase) {
     struct harness *harness = START("guardian.awake_delay=0.1");
-    struct client *watcher = harness_join(harness, VISITOR(0));
+    struct client *watcher = harness_join(harness, PLAYER(0));
     struct client *thief = carrier(harness, BIG_NEST);
     const struct view_player *seen = &watcher->view.players[client_seat(thief)];
     RUN_UNTIL(harness, seen->attributes[ATTRIBUTE_CHASED]);
@@ -151,7 +151,7 @@ TEST(a_ticket_alone_resumes_from_another_address_on_a_full_server_with_the_store
 
 TEST_EACH(a_ticket_that_is_altered_replaced_or_spent_gives_nobody_the_character, 3) {
     struct harness *harness = START(NULL);
-    struct client *owner = harness_join(harness, VISITOR(0));
+    struct client *owner = harness_join(harness, PLAYER(0));
     uint8_t ticket[TICKET_BYTES];
     memcpy(ticket, owner->welcome->ticket.data, TICKET_BYTES);
     if (row == 0)
@@ -161,7 +161,7 @@ TEST_EACH(a_ticket_that_is_altered_replaced_or_spent_gives_nobody_the_character,
     else
         harness_leave(harness, owner);
 
-    struct client *stranger = harness_join(harness, VISITOR(.ticket = ticket));
+    struct client *stranger = harness_join(harness, PLAYER(.ticket = ticket));
     ck_assert_uint_ne(stranger->welcome->profile->id, owner->welcome->profile->id);
     harness_stop(harness);
 }
@@ -183,7 +183,7 @@ TEST(the_old_link_timing_out_does_not_disturb_the_new_one) {
 TEST_EACH(C9_the_end_of_the_grace_period_is_leaving, 2) {
     struct harness *harness = START("server.grace_seconds=4",
                                     row ? "eggs.drop_on_leave=false" : "eggs.drop_on_leave=true");
-    struct client *watcher = harness_join(harness, VISITOR(0));
+    struct client *watcher = harness_join(harness, PLAYER(0));
     struct client *thief = carrier(harness, SMALL_NEST);
     lose_link(harness, thief);
     harness_run(harness, 4 * SECOND_TICKS - 1);
@@ -201,7 +201,7 @@ TEST_EACH(C9_the_end_of_the_grace_period_is_leaving, 2) {
 
 TEST(C9_a_clean_quit_drops_the_egg_at_once) {
     struct harness *harness = START(NULL);
-    struct client *watcher = harness_join(harness, VISITOR(0));
+    struct client *watcher = harness_join(harness, PLAYER(0));
     struct client *thief = carrier(harness, SMALL_NEST);
     harness_leave(harness, thief);
     ck_assert_uint_eq(watcher->view.eggs[SMALL_NEST].state, EGG_DROPPED);
@@ -222,7 +222,7 @@ TEST(C7_quitting_in_the_safe_zone_keeps_the_egg_though_the_room_closes) {
 
 TEST_EACH(W9_leaving_and_rejoining_shortens_no_stun_or_respawn_wait, 2) {
     struct harness *harness = START("guardian.stun_seconds=5", "player.respawn_seconds=5");
-    struct client *before = row ? harness_join(harness, VISITOR(0)) : caught_thief(harness);
+    struct client *before = row ? harness_join(harness, PLAYER(0)) : caught_thief(harness);
     if (row) {
         client_act(before, ACTION_RESET, 0);
         harness_run(harness, 1);

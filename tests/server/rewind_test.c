@@ -18,7 +18,7 @@ static uint32_t oldest_believed(struct harness *harness, struct client *client) 
 
 TEST_EACH(t8_a_view_is_no_older_than_the_round_trip_explains, 3) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     fake_network_set_path(client->transport,
                           (struct fake_path){.round_trip_ms = 100 * (uint32_t)row});
     ck_assert_uint_eq(oldest_believed(harness, client), 3 * row + INTERPOLATION_TICKS);
@@ -27,7 +27,7 @@ TEST_EACH(t8_a_view_is_no_older_than_the_round_trip_explains, 3) {
 
 TEST(t8_holding_inputs_back_does_not_make_an_older_view_believed) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
     for (int burst = 0; burst < 30; burst++) {
         client->is_muted = true;
         harness_run(harness, 5);
@@ -44,8 +44,8 @@ TEST(t8_holding_inputs_back_does_not_make_an_older_view_believed) {
 TEST_EACH(t8_the_same_late_swing_hits_from_afar_and_misses_from_close_by, 3) {
     enum { FAR, CLOSE, FAR_AND_IN_THE_FUTURE };
     struct harness *harness = START("bat.hits_players=true");
-    struct client *client = harness_join(harness, VISITOR(0));
-    struct client *rival = harness_join(harness, VISITOR(0));
+    struct client *client = harness_join(harness, PLAYER(0));
+    struct client *rival = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, client, 30);
     harness_walk_to(harness, rival, 39);
     fake_network_set_path(client->transport,

@@ -13,7 +13,7 @@ static uint32_t jobs_waiting(struct harness *harness) {
 
 TEST_EACH(an_egg_is_confirmed_only_once_it_is_stored, 2) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     break_store(harness, row, true);
     harness_deliver(harness, thief);
     harness_run(harness, 5 * SECOND_TICKS);
@@ -35,7 +35,7 @@ TEST_EACH(an_egg_is_confirmed_only_once_it_is_stored, 2) {
 
 TEST_EACH(nothing_of_a_sale_or_a_purchase_shows_before_it_is_stored, 2) {
     struct harness *harness = START(PLAIN_EGGS, "treadmill.price=15");
-    struct client *seller = harness_join(harness, VISITOR(0));
+    struct client *seller = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, seller);
     harness_walk_to_treadmill(harness, seller);
     break_store(harness, row, true);
@@ -67,7 +67,7 @@ TEST_EACH(nothing_of_a_sale_or_a_purchase_shows_before_it_is_stored, 2) {
 
 TEST(a_sale_cut_short_by_a_crash_leaves_the_egg_and_no_coins) {
     struct harness *harness = START(PLAIN_EGGS);
-    struct client *seller = harness_join(harness, VISITOR(0));
+    struct client *seller = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, seller);
     test_store_fail_commits(harness->store, true);
     client_order(seller, ORDER_SELL, egg.id, 0);
@@ -84,7 +84,7 @@ TEST(a_sale_cut_short_by_a_crash_leaves_the_egg_and_no_coins) {
 
 TEST(a_commit_whose_answer_is_lost_counts_once) {
     struct harness *harness = START(PLAIN_EGGS);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     test_store_lose_next_answer(harness->store);
     struct test_item egg = harness_earn_egg(harness, thief);
     test_store_lose_next_answer(harness->store);
@@ -104,8 +104,8 @@ TEST(a_commit_whose_answer_is_lost_counts_once) {
 TEST_EACH(a_full_queue_refuses_anything_new_but_takes_the_egg_in_hand, 2) {
     enum { QUEUE_SIZE = 16 };
     struct harness *harness = START(PLAIN_EGGS, "store.queue_size=16");
-    struct client *thief = harness_join(harness, VISITOR(0));
-    struct client *late = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
+    struct client *late = harness_join(harness, PLAYER(0));
     break_store(harness, row, true);
     for (int trip = 0; trip < QUEUE_SIZE - 1; trip++)
         harness_deliver(harness, thief);
@@ -120,7 +120,7 @@ TEST_EACH(a_full_queue_refuses_anything_new_but_takes_the_egg_in_hand, 2) {
     harness_walk_to(harness, thief, SMALL_NEST_X);
     ck_assert_int_eq(harness_take(harness, thief, SMALL_NEST), OUTCOME_STORE_BUSY);
     ck_assert_int_eq(harness_order(harness, late, ORDER_UPGRADE, "", 0), OUTCOME_STORE_BUSY);
-    harness_expect_refusal(harness, VISITOR(0), REASON(STORE_UNAVAILABLE));
+    harness_expect_refusal(harness, PLAYER(0), REASON(STORE_UNAVAILABLE));
     ck_assert_uint_eq(jobs_waiting(harness), QUEUE_SIZE + 1);
     ck_assert_uint_eq(thief->inventory.count + late->inventory.count, 0);
 
@@ -135,7 +135,7 @@ TEST(a_disk_that_takes_a_second_over_each_commit_holds_up_no_input_and_grows_no_
     enum { PLAYERS = 16 };
     struct harness *harness = START("treadmill.speed_per_second=30", "store.save_seconds=1");
     for (int i = 0; i < PLAYERS; i++)
-        harness_walk_to_treadmill(harness, harness_join(harness, VISITOR(0)));
+        harness_walk_to_treadmill(harness, harness_join(harness, PLAYER(0)));
     struct client *runner = harness->clients[0];
     for (int tick = 0; tick < 30 * SECOND_TICKS; tick++) {
         test_store_stall(harness->store, tick % SECOND_TICKS != 0);
@@ -150,8 +150,8 @@ TEST(a_disk_that_takes_a_second_over_each_commit_holds_up_no_input_and_grows_no_
 
 TEST(one_player_cannot_fill_the_queue_with_orders_or_earnings) {
     struct harness *harness = START("store.queue_size=40");
-    struct client *pest = harness_join(harness, VISITOR(0));
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *pest = harness_join(harness, PLAYER(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to_treadmill(harness, pest);
     test_store_stall(harness->store, true);
     harness_run(harness, 30 * SECOND_TICKS);
@@ -168,7 +168,7 @@ TEST(one_player_cannot_fill_the_queue_with_orders_or_earnings) {
 
 /* They earn one Speed a tick. */
 static struct client *start_running(struct harness *harness) {
-    struct client *runner = harness_join(harness, VISITOR(0));
+    struct client *runner = harness_join(harness, PLAYER(0));
     harness_walk_to_treadmill(harness, runner);
     return runner;
 }
@@ -192,7 +192,7 @@ TEST_EACH(what_is_stored_is_never_ten_seconds_behind_even_for_one_who_keeps_reco
 
 TEST(a_pets_coins_survive_a_crash) {
     struct harness *harness = START(PLAIN_EGGS, "base.free_placement=false", "base.grow_seconds=0");
-    struct client *owner = harness_join(harness, VISITOR(0));
+    struct client *owner = harness_join(harness, PLAYER(0));
     struct test_item egg = harness_earn_egg(harness, owner);
     ck_assert_int_eq(harness_order(harness, owner, ORDER_HATCH, egg.id, 0), OUTCOME_DONE);
     RUN_UNTIL(harness, owner->inventory.progress.coins == 25);
@@ -239,8 +239,8 @@ static void delete_player(struct harness *harness, const struct client *client) 
 
 TEST(a_write_that_the_store_rejects_is_not_confirmed_and_ends_only_that_players_play) {
     struct harness *harness = START(PLAIN_EGGS);
-    struct client *gone = harness_join(harness, VISITOR(0));
-    struct client *other = harness_join(harness, VISITOR(0));
+    struct client *gone = harness_join(harness, PLAYER(0));
+    struct client *other = harness_join(harness, PLAYER(0));
     delete_player(harness, gone);
     test_store_stall(harness->store, true);
     harness_deliver(harness, gone);
@@ -273,7 +273,7 @@ TEST(a_forgotten_player_leaves_and_neither_ticket_nor_secret_brings_them_back) {
 
 TEST(a_forgotten_profile_is_not_loaded_again_ahead_of_its_last_writes) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     test_store_fail_commits(harness->store, true);
     harness_deliver(harness, thief);
     server_forget_player(harness->server, thief->welcome->profile->id);

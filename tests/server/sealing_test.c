@@ -2,7 +2,7 @@
 
 #include "tests/support/harness.h"
 
-#define SEALED VISITOR(.is_sealed = true)
+#define SEALED PLAYER(.is_sealed = true)
 
 struct packet {
     uint8_t bytes[64];
@@ -31,7 +31,7 @@ TEST(a_sealed_client_learns_the_servers_key_and_plays) {
 
 TEST(where_sealing_is_required_a_plain_client_is_told_the_setting) {
     struct harness *harness = START("auth.require_sealing=true");
-    harness_expect_refusal(harness, VISITOR(0), REASON(SEALING_REQUIRED));
+    harness_expect_refusal(harness, PLAYER(0), REASON(SEALING_REQUIRED));
     ck_assert_ptr_nonnull(strstr(harness->clients[0]->goodbye_text, "auth.require_sealing"));
     ck_assert_int_eq(test_store_count_players(harness->store), 0);
     harness_stop(harness);
@@ -39,9 +39,9 @@ TEST(where_sealing_is_required_a_plain_client_is_told_the_setting) {
 
 TEST(unless_it_is_set_only_exempt_loopback_may_join_plain) {
     struct harness *harness = START("auth.require_sealing=auto");
-    struct client *local = harness_join(harness, VISITOR(.host = 0x7f000002));
+    struct client *local = harness_join(harness, PLAYER(.host = 0x7f000002));
     harness_join(harness, SEALED);
-    harness_expect_refusal(harness, VISITOR(0), REASON(SEALING_REQUIRED));
+    harness_expect_refusal(harness, PLAYER(0), REASON(SEALING_REQUIRED));
     harness_expect_refusal(harness, AGAIN(local, .name = "Far"), REASON(SEALING_REQUIRED));
     ck_assert_ptr_nonnull(strstr(harness->clients[3]->goodbye_text, "so replace it"));
     harness_stop(harness);
@@ -49,7 +49,7 @@ TEST(unless_it_is_set_only_exempt_loopback_may_join_plain) {
 
 TEST_EACH(a_hello_that_is_short_or_all_zeros_is_refused, 2) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_connect(harness, VISITOR(0));
+    struct client *client = harness_connect(harness, PLAYER(0));
     uint8_t size = row ? NOISE_HELLO_BYTES : 5;
     uint8_t hello[4 + NOISE_HELLO_BYTES] = {0x1a, size + 2, 0x0a, size};
     client_send_bytes(client, CHANNEL_RELIABLE, hello, 4 + size);
@@ -121,7 +121,7 @@ TEST_EACH(a_forged_or_replayed_reliable_packet_ends_the_link_which_resumes_with_
 
 TEST_EACH(a_bare_disconnect_counts_as_leaving_only_on_a_plain_link, 2) {
     struct harness *harness = START(NULL);
-    struct client *client = harness_join(harness, VISITOR(.is_sealed = row));
+    struct client *client = harness_join(harness, PLAYER(.is_sealed = row));
     client->is_paused = true;
     client->transport->ops->close(client->transport, client->link, REASON(LEFT));
     RUN_UNTIL(harness, harness_stats(harness).connections.open == 0);

@@ -47,7 +47,7 @@ static uint32_t stalest_ticks(const struct client *viewer, uint32_t first_slot, 
 TEST_EACH(snapshots_come_to_the_truth_under_heavy_loss, 4) {
     struct harness *harness = START_SEEDED(row, "movement.base_walk_speed=150");
     struct fake_path path = {.round_trip_ms = 150, .jitter_ms = 80, .loss_percent = 30};
-    join_many(harness, 6, VISITOR(.path = path));
+    join_many(harness, 6, PLAYER(.path = path));
     struct rng rng = {(uint64_t)row};
     for (int turn = 0; turn < 40; turn++) {
         for (uint32_t i = 0; i < harness->client_count; i++)
@@ -65,8 +65,8 @@ TEST_EACH(snapshots_come_to_the_truth_under_heavy_loss, 4) {
 
 TEST(a_gap_longer_than_the_history_is_recovered_from) {
     struct harness *harness = START(NULL);
-    struct client *viewer = harness_join(harness, VISITOR(0));
-    struct client *walker = harness_join(harness, VISITOR(0));
+    struct client *viewer = harness_join(harness, PLAYER(0));
+    struct client *walker = harness_join(harness, PLAYER(0));
     client_steer(walker, 1, 0);
     harness_run(harness, 5);
     fake_network_set_path(viewer->transport, (struct fake_path){.loss_percent = 100});
@@ -79,8 +79,8 @@ TEST(a_gap_longer_than_the_history_is_recovered_from) {
 
 TEST(what_stands_still_is_not_sent_and_what_is_far_is_sent_less) {
     struct harness *harness = START(NULL);
-    struct client *viewer = harness_join(harness, VISITOR(0));
-    struct client *walker = harness_join(harness, VISITOR(0));
+    struct client *viewer = harness_join(harness, PLAYER(0));
+    struct client *walker = harness_join(harness, PLAYER(0));
     const struct {
         int x;
         uint32_t records;
@@ -101,8 +101,8 @@ TEST(what_stands_still_is_not_sent_and_what_is_far_is_sent_less) {
 
 TEST(a_client_that_asks_for_absolute_values_gets_no_deltas) {
     struct harness *harness = START(NULL);
-    struct client *absolute = harness_join(harness, VISITOR(.absolute_snapshots = true));
-    struct client *usual = harness_join(harness, VISITOR(0));
+    struct client *absolute = harness_join(harness, PLAYER(.absolute_snapshots = true));
+    struct client *usual = harness_join(harness, PLAYER(0));
     for (int tick = 0; tick < SECOND_TICKS; tick++)
         shuffle(harness, 0);
     expect_seen(absolute, usual);
@@ -113,15 +113,15 @@ TEST(a_client_that_asks_for_absolute_values_gets_no_deltas) {
 
 TEST_EACH(a_leaver_is_removed_and_the_next_in_that_seat_is_somebody_new, 4) {
     struct harness *harness = START_SEEDED(row, NULL);
-    struct client *viewer = harness_join(harness, VISITOR(.path = POOR_PATH));
-    struct client *leaver = harness_join(harness, VISITOR(0));
+    struct client *viewer = harness_join(harness, PLAYER(.path = POOR_PATH));
+    struct client *leaver = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, leaver, 30);
     harness_leave(harness, leaver);
     /* Otherwise the seat is filled again before the viewer has heard that it was empty. */
     if (row % 2)
         RUN_UNTIL(harness, client_pose(viewer, client_seat(leaver)).entity == 0);
 
-    struct client *next = harness_join(harness, VISITOR(0));
+    struct client *next = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(client_seat(next), client_seat(leaver));
     ck_assert_uint_ne(next->welcome->you, leaver->welcome->you);
     harness_run(harness, SECOND_TICKS);
@@ -132,9 +132,9 @@ TEST_EACH(a_leaver_is_removed_and_the_next_in_that_seat_is_somebody_new, 4) {
 
 TEST(a_snapshot_keeps_within_a_narrow_paths_datagram) {
     struct harness *harness = START(NULL);
-    struct client *viewer = harness_join(harness, VISITOR(.path = {.unreliable_max_bytes = 130}));
+    struct client *viewer = harness_join(harness, PLAYER(.path = {.unreliable_max_bytes = 130}));
     viewer->never_acknowledges = true;
-    join_many(harness, 15, VISITOR(0));
+    join_many(harness, 15, PLAYER(0));
     for (int tick = 0; tick < SECOND_TICKS; tick++)
         shuffle(harness, 1);
     ck_assert_uint_eq(viewer->snapshot_tick, harness->clients[1]->snapshot_tick);
@@ -143,7 +143,7 @@ TEST(a_snapshot_keeps_within_a_narrow_paths_datagram) {
 
 TEST(a_crowd_on_one_spot_keeps_to_the_budget_and_nobody_is_starved) {
     struct harness *harness = START(CROWDED);
-    join_many(harness, ROOM_SIZE_MAX, VISITOR(0));
+    join_many(harness, ROOM_SIZE_MAX, PLAYER(0));
     struct client *viewer = harness->clients[0];
     for (int tick = 0; tick < 4 * SECOND_TICKS; tick++) {
         shuffle(harness, 0);
@@ -159,7 +159,7 @@ TEST(a_crowd_on_one_spot_keeps_to_the_budget_and_nobody_is_starved) {
 
 TEST(the_chaser_is_in_every_snapshot_even_as_a_crowd_leaves) {
     struct harness *harness = START(CROWDED);
-    join_many(harness, ROOM_SIZE_MAX, VISITOR(0));
+    join_many(harness, ROOM_SIZE_MAX, PLAYER(0));
     struct client *thief = harness->clients[0];
     harness_walk_to(harness, thief, BIG_NEST_X - 17);
     ck_assert_int_eq(harness_take(harness, thief, BIG_NEST), OUTCOME_DONE);
@@ -178,10 +178,10 @@ TEST(the_chaser_is_in_every_snapshot_even_as_a_crowd_leaves) {
 
 TEST(empty_seats_do_not_crowd_out_players_for_a_client_that_never_acknowledges) {
     struct harness *harness = START(CROWDED);
-    struct client *viewer = harness_join(harness, VISITOR(.absolute_snapshots = true));
+    struct client *viewer = harness_join(harness, PLAYER(.absolute_snapshots = true));
     viewer->never_acknowledges = true;
-    join_many(harness, 40, VISITOR(0));
-    struct client *walker = harness_join(harness, VISITOR(0));
+    join_many(harness, 40, PLAYER(0));
+    struct client *walker = harness_join(harness, PLAYER(0));
     for (uint32_t i = 1; i <= 40; i++)
         harness_leave(harness, harness->clients[i]);
 

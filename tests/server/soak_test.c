@@ -156,7 +156,7 @@ TEST_SEEDS(every_confirmed_egg_is_stored_once_and_the_coins_balance, 6) {
     struct soak soak = {.harness = harness, .rng = {(uint64_t)row}};
     struct ledger *end = soak.players + PLAYERS;
     for (struct ledger *player = soak.players; player < end; player++) {
-        player->client = harness_join(harness, VISITOR(0));
+        player->client = harness_join(harness, PLAYER(0));
         memcpy(player->secret, player->client->secret, SECRET_BYTES);
     }
 

@@ -2,7 +2,7 @@
 
 /* Somebody new joins, and everybody who has ever joined must then agree with the first. */
 static void join_and_compare(struct harness *harness) {
-    harness_join(harness, VISITOR(0));
+    harness_join(harness, PLAYER(0));
     for (uint32_t i = 1; i < harness->client_count; i++)
         if (harness->clients[i]->is_open)
             ck_assert_msg(view_equal(&harness->clients[i]->view, &harness->clients[0]->view),
@@ -17,8 +17,8 @@ static void act(struct harness *harness, struct client *client, enum action_kind
 
 TEST(whenever_a_player_joins_they_come_to_the_same_view_as_the_first) {
     struct harness *harness = START("eggs.reset_seconds=30", "trap.arm_seconds=20");
-    struct client *watcher = harness_join(harness, VISITOR(0));
-    struct client *thief = harness_join(harness, VISITOR(.name = "Thief"));
+    struct client *watcher = harness_join(harness, PLAYER(0));
+    struct client *thief = harness_join(harness, PLAYER(.name = "Thief"));
     const struct view_player *seen = &watcher->view.players[client_seat(thief)];
     const struct view_egg *egg = &watcher->view.eggs[BIG_NEST];
 
@@ -57,13 +57,13 @@ TEST(whenever_a_player_joins_they_come_to_the_same_view_as_the_first) {
 /* The view fails the test on a repeat, and the comparison on a miss. */
 TEST_EACH(joining_on_the_very_tick_of_a_change_neither_misses_nor_repeats_it, 5) {
     struct harness *harness = START(NULL);
-    struct client *thief = harness_join(harness, VISITOR(0));
+    struct client *thief = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, thief, SMALL_NEST_X);
-    struct client *joiner = harness_connect(harness, VISITOR(0));
+    struct client *joiner = harness_connect(harness, PLAYER(0));
     const struct client_action *take =
         client_act(thief, ACTION_TAKE_EGG, thief->view.eggs[SMALL_NEST].id);
     harness_run(harness, SECOND_TICKS - 3 + (uint32_t)row);
-    harness_send_join(joiner, VISITOR(0));
+    harness_send_join(joiner, PLAYER(0));
     harness_run(harness, 5);
 
     ck_assert_int_eq((int)joiner->welcome->state->tick - (int)take->last_tick, row - 2);
@@ -74,8 +74,8 @@ TEST_EACH(joining_on_the_very_tick_of_a_change_neither_misses_nor_repeats_it, 5)
 
 TEST(of_two_who_race_for_an_egg_each_hears_only_their_own_result) {
     struct harness *harness = START(NULL);
-    struct client *winner = harness_join(harness, VISITOR(0));
-    struct client *loser = harness_join(harness, VISITOR(0));
+    struct client *winner = harness_join(harness, PLAYER(0));
+    struct client *loser = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, winner, SMALL_NEST_X);
     harness_walk_to(harness, loser, SMALL_NEST_X);
     const struct client_action *take =

@@ -57,7 +57,7 @@ static void boot(struct host *host) {
     test_server_configure(fixture, random_config_load(simulation, &host->spec, NULL));
     fixture->now_ms = simulation->now_ms;
     struct saved_state *saved_state = saves_validate(simulation, &host->saves);
-    if (fixture->claim.verdict == SAVE_UNDECIDED) {
+    if (fixture->save_check.verdict == SAVE_UNDECIDED) {
         host->boot_at_ms = simulation->now_ms + START_AGAIN_MS;
         return;
     }
@@ -72,7 +72,7 @@ static void boot(struct host *host) {
         profile_models_check(simulation);
         room_models_check(simulation);
     }
-    if (file->has_rooms && fixture->claim.verdict == SAVE_WHOLE &&
+    if (file->has_rooms && fixture->save_check.verdict == SAVE_WHOLE &&
         file->written_unix_ms == host->stopped_unix_ms)
         restart_check_rooms(simulation);
     else

@@ -88,7 +88,7 @@ static void write_number(FILE *file, const struct range *range, struct rng *rng)
 static bool may_be_flipped(const struct setting *setting) {
     return setting->type.kind == VALUE_SWITCH &&
            strcmp(setting->name, "guardian.one_per_zone") != 0 &&
-           (setting_rules_rooms(setting) || strcmp(setting->name, "base.free_placement") == 0);
+           (setting_is_for_room(setting) || strcmp(setting->name, "base.free_placement") == 0);
 }
 
 static void write_settings(FILE *file, enum setting_change change, struct rng rng) {

@@ -152,7 +152,7 @@ struct saved_state *saves_validate(struct simulation *simulation, struct saves *
         test_server_check_save(simulation->fixture, file->bytes, file->size);
     if (!file->bytes)
         return NULL;
-    const struct save_check *check = &simulation->fixture->claim;
+    const struct save_check *check = &simulation->fixture->save_check;
     note(simulation, "the save is %s%s%s", names[check->verdict],
          check->verdict == SAVE_WHOLE ? "" : ": ", check->verdict == SAVE_WHOLE ? "" : check->why);
 

@@ -18,7 +18,7 @@ struct simulation {
     struct disk *disk;
     struct host *host;
     struct server *server; /* the fixture's; NULL while it is down */
-    struct bot_atlas *atlas;
+    struct nav_cache *nav_cache;
     uint32_t user_count;
     struct user *users;
 

@@ -23,7 +23,7 @@ static struct user draw_user(struct simulation *simulation, uint32_t number) {
 }
 
 void users_create(struct simulation *simulation, uint32_t user_count) {
-    simulation->atlas = bot_atlas_create();
+    simulation->nav_cache = nav_cache_create();
     simulation->user_count = user_count;
     simulation->users = allocate(user_count * sizeof(struct user));
     for (uint32_t i = 0; i < user_count; i++)
@@ -57,7 +57,7 @@ static void switch_on(struct simulation *simulation, struct user *user) {
         nest_client_connect(user->socket, &options, simulation->now_ms, &user->client))
         abort();
     user->bot_options.seed = rng_next(&simulation->rng);
-    user->bot = bot_create(simulation->atlas, user->client, &user->bot_options);
+    user->bot = bot_create(simulation->nav_cache, user->client, &user->bot_options);
 }
 
 static void switch_off(struct simulation *simulation, struct user *user) {
@@ -81,7 +81,7 @@ void users_destroy(struct simulation *simulation) {
     for (uint32_t i = 0; i < simulation->user_count; i++)
         switch_off(simulation, &simulation->users[i]);
     free(simulation->users);
-    bot_atlas_destroy(simulation->atlas);
+    nav_cache_destroy(simulation->nav_cache);
 }
 
 /* ---- Events */
@@ -158,7 +158,7 @@ static bool take_events(struct simulation *simulation, struct user *user) {
             return false;
         count_own_event(simulation, user, &event);
         client_model_notice(simulation, &user->model, user->client, &event);
-        bot_notice(user->bot, &event);
+        bot_handle_event(user->bot, &event);
     }
     return true;
 }

@@ -13,7 +13,7 @@
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
 
-#define MARKER DATABASE VOUCHER_SUFFIX
+#define MARKER DATABASE CLEAN_SHUTDOWN_SUFFIX
 
 enum { PAGE_BYTES = 4096 };
 

@@ -27,7 +27,7 @@ void disk_enter(void) {
 }
 
 static struct state_dir *open_with_database(const char *path, uint8_t *key, char *problem) {
-    struct state_dir *dir = state_dir_open_bare(path, problem);
+    struct state_dir *dir = state_dir_open(path, problem);
     if (dir && state_dir_open_database(dir, key, problem))
         return dir;
     state_dir_close(dir);

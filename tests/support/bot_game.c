@@ -1,6 +1,6 @@
 #include "tests/support/bot_game.h"
 
-#include "client-sim/mix.h"
+#include "client-sim/bot.h"
 #include "client/socket_transport.h"
 #include "server/util/monotonic.h"
 
@@ -19,19 +19,20 @@ void bot_game_open(struct bot_game *game, struct config *config, struct record_s
     test_server_launch(fixture, NULL);
     game->socket =
         nest_socket_adopt(test_server_add_transport(fixture, BOTS_MAX, (struct fake_path){0}));
-    game->atlas = bot_atlas_create();
-    game->tally.violations.log = stderr;
-    require(game->socket && game->atlas, "out of memory");
+    game->nav_cache = nav_cache_create();
+    game->counters.violations.log = stderr;
+    require(game->socket && game->nav_cache, "out of memory");
 }
 
 void bot_game_close(struct bot_game *game) {
-    for (uint32_t i = 0; i < game->actor_count; i++)
-        actor_destroy(game->actors[i]);
-    bot_atlas_destroy(game->atlas);
+    for (uint32_t i = 0; i < game->sim_player_count; i++)
+        sim_player_destroy(game->sim_players[i]);
+    nav_cache_destroy(game->nav_cache);
     nest_socket_destroy(game->socket);
     test_server_finish(&game->fixture);
-    require(game->tally.counts[COUNT_JOINED] == game->actor_count &&
-                game->tally.counts[COUNT_DISCONNECTS] == 0 && game->tally.violations.count == 0,
+    require(game->counters.counts[COUNT_JOINED] == game->sim_player_count &&
+                game->counters.counts[COUNT_DISCONNECTS] == 0 &&
+                game->counters.violations.count == 0,
             "the bots did not play cleanly");
 }
 
@@ -41,8 +42,8 @@ double bot_game_tick(struct bot_game *game) {
     double spent_us = (double)(thread_cpu_ns() - began_ns) / 1e3;
 
     nest_socket_receive(game->socket, now_ms);
-    for (uint32_t i = 0; i < game->actor_count; i++)
-        require(actor_step(game->actors[i], now_ms), "out of memory");
+    for (uint32_t i = 0; i < game->sim_player_count; i++)
+        require(sim_player_step(game->sim_players[i], now_ms), "out of memory");
     nest_socket_flush(game->socket, now_ms);
     return spent_us;
 }
@@ -50,15 +51,15 @@ double bot_game_tick(struct bot_game *game) {
 static void add_bot(struct bot_game *game, uint32_t room_number, struct bot_options bot) {
     char room[32];
     snprintf(room, sizeof room, "room-%u", room_number);
-    struct actor_options options = {
+    struct sim_player_options options = {
         .socket = game->socket,
         .client = {.server = TEST_SERVER, .room = room, .plain = true},
-        .atlas = game->atlas,
+        .nav_cache = game->nav_cache,
         .bot = bot,
-        .tally = &game->tally,
+        .counters = &game->counters,
     };
-    require(actor_create(&options, game->fixture.now_ms, &game->actors[game->actor_count++]) ==
-                NEST_OK,
+    require(sim_player_create(&options, game->fixture.now_ms,
+                              &game->sim_players[game->sim_player_count++]) == NEST_OK,
             "a bot could not connect");
 }
 
@@ -72,7 +73,7 @@ void bot_game_add_bots(struct bot_game *game, uint32_t count, uint32_t biome_cou
     for (uint32_t biome = 0; biome < biome_count; biome++) {
         settings->player.starting_speed = escapes[biome].speed + escapes[biome].speed / 5;
         require(server_reconfigure(game->fixture.server, settings, NULL, escapes), "out of memory");
-        for (uint32_t i = game->actor_count; i < count * (biome + 1) / biome_count; i++)
+        for (uint32_t i = game->sim_player_count; i < count * (biome + 1) / biome_count; i++)
             add_bot(game, i % rooms,
                     (struct bot_options){
                         .kind = mix_deal(&mix), .seed = seed * BOTS_MAX + i, .biome = biome + 1});
@@ -93,6 +94,6 @@ void bot_games_compare(struct bot_game games[2], uint32_t seconds, double player
     /* Whichever goes second finds the processor warmed by the first, so they swap places. */
     for (uint32_t turn = 0; turn < 2 * ticks; turn++) {
         uint32_t i = (turn + turn / 2) % 2;
-        player_tick_us[i] += bot_game_tick(&games[i]) / ticks / games[i].actor_count;
+        player_tick_us[i] += bot_game_tick(&games[i]) / ticks / games[i].sim_player_count;
     }
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_BOT_GAME_H
 #define TESTS_SUPPORT_BOT_GAME_H
 
-#include "client-sim/actor.h"
+#include "client-sim/sim_player.h"
 #include "tests/support/require.h"
 #include "tests/support/test_server.h"
 
@@ -13,10 +13,10 @@ struct bot_game {
     struct test_server fixture;
 
     struct nest_socket *socket;
-    struct bot_atlas *atlas;
-    struct actor *actors[BOTS_MAX];
-    struct tally tally;
-    uint32_t actor_count;
+    struct nav_cache *nav_cache;
+    struct sim_player *sim_players[BOTS_MAX];
+    struct sim_counters counters;
+    uint32_t sim_player_count;
 };
 
 /* 0 unless it is a whole number up to `most`. */

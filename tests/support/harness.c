@@ -52,7 +52,7 @@ enum save_verdict harness_replace(struct harness *harness, struct test_store *st
         test_store_destroy(harness->store);
     harness->fixture.store = store;
     launch(harness, save, save_size);
-    return harness->fixture.claim.verdict;
+    return harness->fixture.save_check.verdict;
 }
 
 void harness_crash(struct harness *harness) {
@@ -126,9 +126,9 @@ void harness_move_to_loopback(struct harness *harness, uint64_t start_ms) {
     server_set_wall_clock(harness->server, START_UNIX_MS, now_ms(harness));
 }
 
-static void run_detours(struct harness *harness) {
+static void run_proxies(struct harness *harness) {
     for (uint32_t i = 0; !harness->fixture.network && i < harness->client_count; i++)
-        detour_run(harness->clients[i]->detour, now_ms(harness));
+        udp_proxy_run(harness->clients[i]->proxy, now_ms(harness));
 }
 
 static void run_tick(struct harness *harness) {
@@ -138,10 +138,10 @@ static void run_tick(struct harness *harness) {
         client_send_tick(client);
         client->transport->ops->flush(client->transport, now_ms(harness));
     }
-    run_detours(harness);
+    run_proxies(harness);
     if (!harness->is_frozen)
         server_tick(harness->server, now_ms(harness));
-    run_detours(harness);
+    run_proxies(harness);
     for (uint32_t i = 0; i < harness->client_count; i++)
         client_receive(harness->clients[i], now_ms(harness));
 }
@@ -202,12 +202,12 @@ struct client *harness_connect(struct harness *harness, struct join_options opti
     if (harness->fixture.network) {
         fake_network_set_path(transport, options.path);
     } else {
-        client->detour =
-            detour_create(transport_enet_address(harness->fixture.transport), (uint16_t)serial);
-        client->detour->path = options.path;
-        client->detour->lets_by = options.lets_by;
+        client->proxy =
+            udp_proxy_create(transport_enet_address(harness->fixture.transport), (uint16_t)serial);
+        client->proxy->path = options.path;
+        client->proxy->filter = options.filter;
     }
-    struct address to = client->detour ? client->detour->address : SERVER_ADDRESS;
+    struct address to = client->proxy ? client->proxy->address : SERVER_ADDRESS;
     ck_assert(transport->ops->connect(transport, to, now_ms(harness), &client->link));
     RUN_UNTIL(harness, client->is_open || client->is_closed);
     if (options.is_sealed && client->is_open) {
@@ -230,7 +230,7 @@ void harness_send_join(struct client *client, struct join_options options) {
     }
     join.redirects = options.redirects;
     if (options.pass)
-        join.pass = (ProtobufCBinaryData){PASS_BYTES, (uint8_t *)options.pass};
+        join.pass = (ProtobufCBinaryData){REDIRECT_TOKEN_BYTES, (uint8_t *)options.pass};
     if (options.ticket)
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, (uint8_t *)options.ticket};
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
@@ -276,7 +276,7 @@ void harness_remove(struct harness *harness, struct client *client) {
         index++;
     harness->clients[index] = harness->clients[--harness->client_count];
     client->transport->ops->destroy(client->transport);
-    detour_destroy(client->detour);
+    udp_proxy_destroy(client->proxy);
     client_destroy(client);
 }
 

@@ -6,10 +6,10 @@
 #ifndef TESTS_SUPPORT_HARNESS_H
 #define TESTS_SUPPORT_HARNESS_H
 
-#include "tests/support/detour.h"
 #include "tests/support/test.h"
 #include "tests/support/test_client.h"
 #include "tests/support/test_server.h"
+#include "tests/support/udp_proxy.h"
 
 enum { SPAWN_X = -10, SMALL_NEST_X = 20, BIG_NEST_X = 60 };
 enum { SMALL_NEST, BIG_NEST };
@@ -69,7 +69,7 @@ struct harness *harness_start_without_guests(const char *key);
 const char *harness_token(const char *key, const char *audience, long seconds);
 
 /* Before anybody joins: starts the server again on real ENet, at this simulated time. Each client
- * then has a socket and a detour of its own. */
+ * then has a socket and a proxy of its own. */
 void harness_move_to_loopback(struct harness *harness, uint64_t start_ms);
 
 /* The server dies without a word, and another starts on the same database. */
@@ -104,13 +104,13 @@ struct join_options {
     uint32_t version, host, redirects;
     bool absolute_snapshots, is_sealed;
     struct fake_path path;
-    bool (*lets_by)(struct raw_datagram datagram, bool is_from_server); /* for the detour */
+    bool (*filter)(struct raw_datagram datagram, bool is_from_server); /* for the proxy */
 };
 
-#define VISITOR(...) ((struct join_options){__VA_ARGS__})
+#define PLAYER(...) ((struct join_options){__VA_ARGS__})
 
 /* The same player logging in afresh, or coming back after a lost link. */
-#define AGAIN(client, ...) VISITOR(.secret = (client)->secret, __VA_ARGS__)
+#define AGAIN(client, ...) PLAYER(.secret = (client)->secret, __VA_ARGS__)
 #define RESUMING(client, ...) AGAIN(client, .ticket = (client)->welcome->ticket.data, __VA_ARGS__)
 
 /* A client whose link is open, and sealed if it asks, or has been turned away. It has not sent

@@ -182,9 +182,9 @@ static void read_redirect(struct client *client, const Nest__Redirect *redirect)
     REQUIRE(redirect->to->public_key.len == NOISE_KEY_BYTES);
     memcpy(client->redirect.key, redirect->to->public_key.data, NOISE_KEY_BYTES);
     client->redirect.resume = redirect->resume;
-    client->redirect.has_pass = redirect->pass.len == PASS_BYTES;
+    client->redirect.has_pass = redirect->pass.len == REDIRECT_TOKEN_BYTES;
     if (client->redirect.has_pass)
-        memcpy(client->redirect.pass, redirect->pass.data, PASS_BYTES);
+        memcpy(client->redirect.pass, redirect->pass.data, REDIRECT_TOKEN_BYTES);
 }
 
 static void read_message(struct client *client, const struct transport_event *packet) {

@@ -26,7 +26,7 @@ struct client_order {
 struct client {
     struct transport *transport;
     uint32_t link;
-    struct detour *detour; /* on loopback */
+    struct udp_proxy *proxy; /* on loopback */
 
     /* For the test to set. */
     struct input intent;
@@ -53,7 +53,7 @@ struct client {
     char goodbye_text[CLIENT_TEXT_SIZE];
     struct {
         struct address to; /* all zeros if there was none */
-        uint8_t key[NOISE_KEY_BYTES], pass[PASS_BYTES];
+        uint8_t key[NOISE_KEY_BYTES], pass[REDIRECT_TOKEN_BYTES];
         bool resume, has_pass;
     } redirect;
     size_t neighbour_count;

@@ -54,7 +54,7 @@ void test_server_configure(struct test_server *fixture, struct config *config) {
 
 struct saved_state *test_server_check_save(struct test_server *fixture, const uint8_t *bytes,
                                            size_t size) {
-    fixture->claim = (struct save_check){
+    fixture->save_check = (struct save_check){
         .bytes = bytes,
         .size = size,
         .config = fixture->config,
@@ -62,7 +62,7 @@ struct saved_state *test_server_check_save(struct test_server *fixture, const ui
         .database = test_store_database(fixture->store),
         .now_unix_ms = fixture->start_unix_ms + (int64_t)fixture->now_ms,
     };
-    return bytes ? save_validate(&fixture->claim) : NULL;
+    return bytes ? save_validate(&fixture->save_check) : NULL;
 }
 
 static struct transport *listen_for_clients(const struct test_server *fixture) {

@@ -40,7 +40,7 @@ struct test_server {
     /* What the last server left, which each boot is offered, and what became of that. */
     uint8_t *save;
     size_t save_size;
-    struct save_check claim;
+    struct save_check save_check;
 
     /* NULL while the server is down. */
     struct transport *transport;

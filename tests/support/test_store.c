@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
 #include "tests/support/require.h"
 
 struct test_store {
@@ -84,7 +85,7 @@ struct test_store *test_store_create(void) {
     char problem[STORE_PROBLEM_SIZE];
     struct database *database = sqlite_database_open(":memory:", key, problem);
     require(database, problem);
-    return test_store_adopt(database, count_in_sqlite, sqlite_database_handle(database));
+    return test_store_adopt(database, count_in_sqlite, sqlite_of(database)->handle);
 }
 
 void test_store_destroy(struct test_store *test) {

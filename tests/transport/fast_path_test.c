@@ -32,7 +32,7 @@ static struct end {
     ENetPeer *peer;
     struct end *other;
     bool is_fast;
-    struct express fast_path;
+    struct fast_path fast_path;
     struct fast_link link;
 
     unsigned short random[3];
@@ -79,7 +79,8 @@ static void hold_back(struct end *end, struct raw_datagram datagram) {
 static void look_into(struct end *end, struct raw_datagram datagram) {
     end->arrivals++;
     if (raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        end->requests += raw_datagram_call(datagram)->connectID == end->other->peer->connectID;
+        end->requests +=
+            raw_datagram_connect_request(datagram)->connectID == end->other->peer->connectID;
     else if (raw_datagram_slot(datagram) != end->peer->incomingPeerID)
         ck_abort_msg("a datagram names slot %u", raw_datagram_slot(datagram));
     end->answers += raw_datagram_answers(datagram, end->peer->connectID);
@@ -99,7 +100,7 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *unused) {
         return 1;
 
     struct transport_event event;
-    if (!end->is_fast || !express_receive(&end->fast_path, end->peer, datagram, &event))
+    if (!end->is_fast || !fast_path_receive(&end->fast_path, end->peer, datagram, &event))
         return 0;
     deliver(end, (uint8_t)event.channel, event.bytes, event.size);
     end->received_fast++;
@@ -183,7 +184,7 @@ static void step(void) {
 static void destroy_ends(void) {
     for (struct end *end = ends; end < ends + COUNT_OF(ends); end++) {
         enet_host_destroy(end->host);
-        express_free(&end->fast_path);
+        fast_path_free(&end->fast_path);
     }
 }
 
@@ -193,7 +194,7 @@ static void connect_ends(unsigned short seed) {
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         struct end *end = &ends[i];
         end->host = enet_host_create(&(ENetAddress){htonl(INADDR_LOOPBACK), 0}, 2, 0, 0, 0);
-        ck_assert(end->host && express_init(&end->fast_path, 1, NEVER_MS));
+        ck_assert(end->host && fast_path_init(&end->fast_path, 1, NEVER_MS));
         end->host->randomSeed = end->random[2] = seed + i % 2;
         end->host->intercept = intercept;
         end->host->compressor.context = end;

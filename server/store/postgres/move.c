@@ -103,7 +103,7 @@ static bool retire_source(const struct state_dir *dir, char problem[STORE_PROBLE
                        "%.600s: is now in PostgreSQL, but cannot be put away: %s; put that right, "
                        "and repeat the command",
                        path, cause);
-    state_dir_retire(dir, STATE_DIR_DATABASE VOUCHER_SUFFIX, NULL);
+    state_dir_retire(dir, STATE_DIR_DATABASE CLEAN_SHUTDOWN_SUFFIX, NULL);
     return true;
 }
 

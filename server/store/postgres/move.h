@@ -12,7 +12,8 @@ struct moved {
 };
 
 /* Copies and compares in one transaction, and then renames the file to STATE_DIR_MOVED. The
- * directory must have been opened bare. However it fails or is cut short, it may be repeated. */
+ * directory must not have opened its database. However it fails or is cut short, it may be
+ * repeated. */
 bool move_to_postgres(const struct state_dir *dir, const struct postgres_options *options,
                       struct moved *moved, char problem[STORE_PROBLEM_SIZE]);
 

@@ -12,7 +12,7 @@
 enum { MARKER_VERSION = 1, VALID_SECONDS = 60, TEXT_SIZE = 128 };
 
 static bool find_path(const char *database_path, char path[PATH_MAX]) {
-    return snprintf(path, PATH_MAX, "%s" VOUCHER_SUFFIX, database_path) < PATH_MAX;
+    return snprintf(path, PATH_MAX, "%s" CLEAN_SHUTDOWN_SUFFIX, database_path) < PATH_MAX;
 }
 
 static void describe(const struct stat *file, struct timespec written, char text[TEXT_SIZE]) {

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#define VOUCHER_SUFFIX "-voucher" /* the released name on disk */
+#define CLEAN_SHUTDOWN_SUFFIX "-voucher" /* the released name on disk */
 
 /* Once the file is closed, and has no log. */
 void clean_shutdown_mark(const char *database_path);

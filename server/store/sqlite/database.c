@@ -141,7 +141,3 @@ struct database *sqlite_database_open(const char *path, uint8_t key[SERVER_KEY_B
     close_database(&sqlite->database);
     return NULL;
 }
-
-struct sqlite3 *sqlite_database_handle(struct database *database) {
-    return sqlite_of(database)->handle;
-}

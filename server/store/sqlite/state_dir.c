@@ -187,7 +187,7 @@ bool state_dir_open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES
     return dir->database != NULL;
 }
 
-struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]) {
+struct state_dir *state_dir_open(const char *path, char problem[STORE_PROBLEM_SIZE]) {
     struct state_dir *dir = calloc(1, sizeof *dir);
     if (!dir) {
         PROBLEM(problem, "%s: out of memory", path);
@@ -198,15 +198,6 @@ struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBL
         remove_scratch(dir);
         return dir;
     }
-    state_dir_close(dir);
-    return NULL;
-}
-
-struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
-                                 char problem[STORE_PROBLEM_SIZE]) {
-    struct state_dir *dir = state_dir_open_bare(path, problem);
-    if (dir && state_dir_open_database(dir, key, problem))
-        return dir;
     state_dir_close(dir);
     return NULL;
 }

@@ -22,23 +22,21 @@
 
 struct state_dir;
 
-/* Makes the directory and the database if need be. `key` goes in as a fresh secret key, which is
- * kept only on the first start, and comes out as the server's own. On failure: NULL, and in
- * `problem` a line for the operator that begins with the path. */
-struct state_dir *state_dir_open(const char *path, uint8_t key[SERVER_KEY_BYTES],
-                                 char problem[STORE_PROBLEM_SIZE]);
+/* Makes the directory if need be, and locks it. On failure: NULL, and in `problem` a line for the
+ * operator that begins with the path. */
+struct state_dir *state_dir_open(const char *path, char problem[STORE_PROBLEM_SIZE]);
 
-/* The same in two steps. A database that is elsewhere is given to the directory to close. */
-struct state_dir *state_dir_open_bare(const char *path, char problem[STORE_PROBLEM_SIZE]);
+/* Then it opens its SQLite file, or adopts a database to close. `key` goes in as a fresh secret
+ * key, which is kept only on the first start, and comes out as the server's own. */
 bool state_dir_open_database(struct state_dir *dir, uint8_t key[SERVER_KEY_BYTES],
                              char problem[STORE_PROBLEM_SIZE]);
 void state_dir_adopt_database(struct state_dir *dir, struct database *database);
 
-/* Looks into the SQLite file of a bare directory, which need not have one. */
+/* Looks into the SQLite file, if there is one, before any database is open. */
 bool state_dir_peek(const struct state_dir *dir, struct stored_game *game,
                     char problem[STORE_PROBLEM_SIZE]);
 
-/* For whoever opens the SQLite file of a bare directory: makes it if need be, keeps it private, and
+/* For whoever opens the SQLite file themselves: makes it if need be, keeps it private, and
  * refuses a log that is another database's. */
 bool state_dir_prepare_database(const struct state_dir *dir, char problem[STORE_PROBLEM_SIZE]);
 

@@ -19,7 +19,7 @@ static double compare(const char *speed, struct fake_path path) {
     struct contest contest = {
         .kind = BOT_LOOTER,
         .biome = 1,
-        .settings = RIG_SETTINGS(setting, "creatures.enabled=false"),
+        .settings = OVERRIDES(setting, "creatures.enabled=false"),
         .path = path,
         .games = GAMES,
         .seconds = GAME_SECONDS,

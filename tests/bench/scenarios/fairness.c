@@ -1,4 +1,5 @@
-/* One column of the table in docs/fairness.md, as JSON. fairness.py puts the columns together. */
+/* One column of the table in docs/measurements.md, as JSON. fairness.py puts the columns together.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-"""Whether a poor link loses chases. docs/fairness.md gives the method."""
+"""Whether a poor link loses chases. docs/measurements.md gives the method."""
 
 import json
 import os

@@ -8,7 +8,7 @@ import pytest
 from harness.build import NESTD, assert_fails, pb
 from harness.client import Crowd
 from harness.daemon import BRISK, SMALL_NEST, Daemon
-from harness.fleet import wait_until_acquainted
+from harness.fleet import wait_for_discovery
 from harness.swarm import swarming
 from harness.web import get, scrape
 
@@ -20,7 +20,7 @@ def start_fleet(postgres, start_daemon):
     def start(count, settings=None):
         daemons = [start_daemon(QUICK_BEATS | (settings or {}), postgres=postgres)
                    for _ in range(count)]
-        wait_until_acquainted(daemons)
+        wait_for_discovery(daemons)
         return daemons
 
     return start
@@ -71,7 +71,7 @@ def test_a_login_that_was_given_up_does_not_put_out_a_player_who_came_back(start
     # As a login at the other server leaves it, when this one has not had a heartbeat since.
     postgres.query(f"INSERT INTO summonses SELECT id, fence, owner, 0, '{asked_at}' FROM players")
 
-    wait_until_acquainted([here, there])
+    wait_for_discovery([here, there])
     back.wait_ticks(2)
     assert back.is_connected
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.fleet import BOTS, SEED, Fleet, count_eggs, wait_until_acquainted
+from harness.fleet import BOTS, SEED, Fleet, count_eggs, wait_for_discovery
 
 pytestmark = pytest.mark.unsanitized
 
@@ -55,7 +55,7 @@ def test_drains_lose_no_player_and_no_carried_egg(start_daemon, postgres, tmp_pa
             brought_home += server.stop()["deliveries"] - delivered
             assert "time is up" not in server.log
             fleet.start_again(number)
-            wait_until_acquainted(fleet.servers)
+            wait_for_discovery(fleet.servers)
         report = check_and_tell(fleet, swarm, tell, "drains, stops and starts")
 
     tell(f"  {brought_home} eggs were in hand when a drain began, and were brought home during it")

@@ -65,7 +65,7 @@ def count_eggs(daemon: Daemon) -> tuple[int, int]:
     return int(delivered), int(metrics["nestd_eggs_confirmed_total"])
 
 
-def wait_until_acquainted(daemons: list[Daemon]) -> None:
+def wait_for_discovery(daemons: list[Daemon]) -> None:
     """Until each has sent a heartbeat that found all of them open, and has acted on the reply."""
     postgres, crowd = daemons[0].postgres, daemons[0].crowd
     assert postgres

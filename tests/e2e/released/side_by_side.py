@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.build import NESTCTL, assert_fails, pb, run
 from harness.daemon import BRISK, SMALL_NEST
-from harness.fleet import BOTS, Fleet, wait_until_acquainted
+from harness.fleet import BOTS, Fleet, wait_for_discovery
 
 RELEASE = Path(os.environ["NESTD_RELEASED_BUILD"])
 OLD = {"program": RELEASE / "nestd"}
@@ -34,7 +34,7 @@ def test_a_fleet_is_upgraded_one_server_at_a_time_under_bots(start_daemon, postg
 def test_orders_reach_players_across_the_two_versions(start_daemon, postgres):
     old = start_daemon(BRISK, postgres=postgres, **OLD)
     new = start_daemon(BRISK, postgres=postgres)
-    wait_until_acquainted([old, new])
+    wait_for_discovery([old, new])
     for here, there in (old, new), (new, old):
         for order, reason in (["ban"], "BANNED"), (["player", "delete"], "PROFILE_GONE"):
             player = there.join()

@@ -6,7 +6,7 @@ import pytest
 
 from harness.build import pb
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
-from harness.fleet import assert_accounted_for, wait_until_acquainted
+from harness.fleet import assert_accounted_for, wait_for_discovery
 from harness.web import get, scrape
 from harness.proxy import proxy_to
 
@@ -163,7 +163,7 @@ def test_a_server_that_was_cut_off_discards_the_egg_of_a_player_who_moved_on(pro
     settings = BRISK | {"fleet.lease_seconds": 1}
     cut_off = start_daemon(settings | {"store.postgres": proxy.connection}, postgres=postgres)
     other = start_daemon(settings | {"limits.join_seconds": 30}, postgres=postgres)
-    wait_until_acquainted([cut_off, other])
+    wait_for_discovery([cut_off, other])
     ada, bob = cut_off.join(name="Ada"), cut_off.join(name="Bob")
     proxy.is_cut = True
     left_behind, kept = bring_home(ada, SMALL_NEST), bring_home(bob, BIG_NEST)

@@ -14,7 +14,7 @@ import pytest
 
 from harness.build import ROOT, pb, run
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
-from harness.fleet import wait_until_acquainted
+from harness.fleet import wait_for_discovery
 from harness.postgres import temporary_cluster
 
 MANUAL = (ROOT / "docs/fleet.md").read_text()
@@ -136,7 +136,7 @@ def test_nobody_is_sent_to_a_server_on_loopback_and_both_say_why(start_daemon, p
                                  "server.max_players": number}, postgres=postgres)
                    for number in (1, 2))
     hidden = start_daemon(postgres=postgres)
-    wait_until_acquainted([full, other, hidden])
+    wait_for_discovery([full, other, hidden])
     full.join()
 
     overflow = full.connect()

@@ -90,7 +90,7 @@ static void check_player(struct simulation *simulation, struct room_model *model
 static bool has_new_goal(const struct room_model *model, const struct room *room, uint32_t index) {
     const struct guardian *guardian = &room->guardians[index];
     const struct guardian_model *was = &model->guardians[index];
-    if (guardian->state != was->state || guardian->errand_nest != was->errand_nest ||
+    if (guardian->state != was->state || guardian->target_nest != was->target_nest ||
         was->body.push_ticks > 0)
         return true;
     for (uint32_t seat = 0; guardian->state == GUARDIAN_CHASING && seat < room->seat_count; seat++)

@@ -29,7 +29,7 @@ static void check_place(struct simulation *simulation, struct room_model *model,
              "egg %u is carried by %u, who is gone, dead or without it", egg->id, egg->holder);
     } else if (egg->state == EGG_HAULED) {
         const struct guardian *guardian = find_guardian(room, egg->holder);
-        MUST(guardian && guardian->state == GUARDIAN_HAULING && guardian->errand_nest == nest,
+        MUST(guardian && guardian->state == GUARDIAN_HAULING && guardian->target_nest == nest,
              "egg %u is hauled by %u, who is doing something else", egg->id, egg->holder);
     } else {
         MUST(egg->holder == 0, "egg %u lies about, and %u has it too", egg->id, egg->holder);

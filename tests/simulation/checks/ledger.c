@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
 #include "tests/simulation/disk.h"
 
 enum { BUCKETS = 256 };
@@ -113,7 +113,7 @@ void ledger_note_loss(struct simulation *simulation, bool is_save_lost) {
 static uint32_t audit_rows(struct simulation *simulation) {
     sqlite3_stmt *row;
     uint32_t row_count = 0;
-    sqlite3_prepare_v2(sqlite_database_handle(simulation->disk->database),
+    sqlite3_prepare_v2(sqlite_of(simulation->disk->database)->handle,
                        "SELECT room_instance, egg, owner, place = 2 FROM items", -1, &row, NULL);
     for (; sqlite3_step(row) == SQLITE_ROW; row_count++) {
         struct item_id id = {(uint64_t)sqlite3_column_int64(row, 0),

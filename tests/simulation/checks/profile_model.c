@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/core/server.h"
-#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/query.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/disk.h"
 
@@ -51,7 +51,7 @@ static const struct item *find_item(const struct item *items, uint32_t item_coun
 
 static double stored_coins(const struct simulation *simulation, uint64_t player) {
     sqlite3_stmt *row;
-    sqlite3_prepare_v2(sqlite_database_handle(simulation->disk->database),
+    sqlite3_prepare_v2(sqlite_of(simulation->disk->database)->handle,
                        "SELECT coins + coin_fraction FROM players WHERE id = ?", -1, &row, NULL);
     sqlite3_bind_int64(row, 1, (int64_t)player);
     REQUIRE(simulation, sqlite3_step(row) == SQLITE_ROW, "the database has no player %" PRIu64,

@@ -76,7 +76,7 @@ static void remember(struct room_model *model, const struct match_info *match) {
         const struct guardian *guardian = &room->guardians[i];
         model->guardians[i].body = guardian->body;
         model->guardians[i].state = guardian->state;
-        model->guardians[i].errand_nest = guardian->errand_nest;
+        model->guardians[i].target_nest = guardian->target_nest;
         model->places[room->tick % PLACES_TICKS][room->seat_count + i] = guardian->body.position;
     }
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++) {

@@ -20,7 +20,7 @@ struct player_model {
 struct guardian_model {
     struct body body;
     enum guardian_state state;
-    uint32_t errand_nest;
+    uint32_t target_nest;
     uint32_t hasty_ticks; /* in a row, at a chaser's pace with nothing to chase or fetch */
     uint32_t idle_ticks;  /* for which it has been awake and free, and has not moved */
     double errand_studs;  /* that it has had time to walk since its goal last changed */

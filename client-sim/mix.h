@@ -1,1 +1,0 @@
-#include "client-sim/bot.h"

@@ -1,1 +1,0 @@
-#include "server/game/room.h"

@@ -1,1 +1,0 @@
-#include "server/config/tree_file.h"

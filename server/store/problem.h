@@ -1,1 +1,0 @@
-#include "server/store/database.h"

@@ -1,1 +1,0 @@
-#include "tests/client/rig.h"

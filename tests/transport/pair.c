@@ -1,0 +1,127 @@
+#include "tests/transport/pair.h"
+
+#include <check.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/wire.h"
+#include "transport/enet.h"
+
+void pair_forward(struct pair *pair) {
+    if (pair->proxy)
+        udp_proxy_run(pair->proxy, pair->now_ms);
+}
+
+static struct pair the_pair;
+
+static void destroy_pair(void) {
+    the_pair.client.transport->ops->destroy(the_pair.client.transport);
+    the_pair.server.transport->ops->destroy(the_pair.server.transport);
+    if (the_pair.network)
+        fake_network_destroy(the_pair.network);
+    udp_proxy_destroy(the_pair.proxy);
+}
+
+static struct transport *create_enet(bool is_server) {
+    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
+        is_server, {INADDR_LOOPBACK, 0}, PAIR_LINKS, 1 << 20, the_pair.shares_enet});
+    ck_assert_ptr_nonnull(transport);
+    return transport;
+}
+
+struct pair *pair_create(int kind) {
+    struct pair *pair = &the_pair;
+    /* ENet's 32-bit clock wraps three seconds into every test. */
+    *pair = (struct pair){.now_ms = UINT32_MAX - 3000, .address = {INADDR_LOOPBACK, 1}};
+    pair->shares_enet = kind == PAIR_SHARED_ENET;
+    if (kind == PAIR_FAKE) {
+        struct address client = {INADDR_LOOPBACK, 2};
+        pair->network = fake_network_create(1);
+        pair->server.transport = fake_network_add(pair->network, pair->address, PAIR_LINKS);
+        pair->client.transport = fake_network_add(pair->network, client, PAIR_LINKS);
+    } else {
+        pair->server.transport = create_enet(true);
+        pair->client.transport = create_enet(false);
+        pair->proxy = udp_proxy_create(transport_enet_address(pair->server.transport), 0);
+        pair->address = pair->proxy->address;
+    }
+    ck_assert_int_eq(atexit(destroy_pair), 0);
+    return pair;
+}
+
+void pair_connect(struct pair *pair) {
+    struct transport *client = pair->client.transport;
+    unsigned before = pair->server.opened;
+    uint32_t link;
+    ck_assert(client->ops->connect(client, pair->address, pair->now_ms, &link));
+    for (int i = 0; i < 500 && pair->server.opened == before; i++)
+        pair_run(pair, PAIR_STEP_MS);
+    ck_assert_uint_eq(pair->server.opened, before + 1);
+    ck_assert_uint_eq(pair->client.link, link);
+}
+
+struct pair *pair_create_connected(int kind) {
+    struct pair *pair = pair_create(kind);
+    pair_connect(pair);
+    return pair;
+}
+
+void pair_set_path(struct pair *pair, struct fake_path path) {
+    if (pair->proxy)
+        pair->proxy->path = path;
+    else
+        fake_network_set_path(pair->client.transport, path);
+}
+
+static void note_message(struct side *side, const struct transport_event *event) {
+    uint32_t number = 0;
+    if (event->size >= sizeof number)
+        memcpy(&number, event->bytes, sizeof number);
+    for (size_t i = sizeof number; i < event->size; i++)
+        if (event->bytes[i] != i % 251)
+            ck_abort_msg("byte %zu of message %u was changed", i, number);
+    side->numbers[event->channel][side->received[event->channel]++ % PAIR_NUMBERS_MAX] = number;
+    side->last_size = event->size;
+}
+
+static void run_side(struct pair *pair, struct side *side) {
+    struct transport *transport = side->transport;
+    pair_forward(pair);
+    transport->ops->receive(transport, pair->now_ms);
+    for (struct transport_event event; transport->ops->next_event(transport, &event);) {
+        if (event.kind == LINK_OPENED) {
+            side->opened++;
+            side->link = event.link;
+        } else if (event.kind == LINK_CLOSED) {
+            side->closed++;
+            side->reason = event.reason;
+        } else {
+            note_message(side, &event);
+        }
+    }
+    transport->ops->flush(transport, pair->now_ms);
+}
+
+void pair_run(struct pair *pair, unsigned duration_ms) {
+    for (unsigned ms = 0; ms < duration_ms; ms += PAIR_STEP_MS) {
+        pair->now_ms += PAIR_STEP_MS;
+        if (pair->shares_enet)
+            enet_time_set((enet_uint32)pair->now_ms + pair->enet_offset_ms);
+        run_side(pair, &pair->client);
+        run_side(pair, &pair->server);
+    }
+}
+
+bool side_send(struct side *side, enum channel channel, uint32_t number, size_t size) {
+    static uint8_t bytes[SERVER_MESSAGE_MAX_BYTES + 1];
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(i % 251);
+    memcpy(bytes, &number, sizeof number);
+    return side->transport->ops->send(side->transport, side->link, channel, bytes, size);
+}
+
+struct link_info side_describe(const struct side *side) {
+    struct link_info info;
+    side->transport->ops->describe(side->transport, side->link, &info);
+    return info;
+}
