@@ -311,9 +311,18 @@ void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms) {
 }
 
 /* The last event is made here rather than queued, as a full queue can be the very cause. */
+/* A program that has asked for no ABI may take any fourth attribute for the third. */
+static bool take_event(struct nest_client *client, struct nest_event *event) {
+    while (nc_event_queue_take(&client->events, event))
+        if (client->socket->abi_version > 0 || event->kind != NEST_EVENT_ATTRIBUTE ||
+            event->change != NEST_SAE_OTHER)
+            return true;
+    return false;
+}
+
 bool nest_client_next_event(struct nest_client *client, struct nest_event *event) {
     struct nest_event whole;
-    if (!nc_event_queue_take(&client->events, &whole)) {
+    if (!take_event(client, &whole)) {
         if (client->state != NEST_CLOSED || client->close_was_reported)
             return false;
         client->close_was_reported = true;

@@ -681,7 +681,7 @@ struct nest_result {
     uint32_t latency_ms; /* from sending the action to its first result */
 };
 
-/* NEST_SAE_OTHER is any other attribute, which you know by its name. */
+/* NEST_SAE_OTHER is any other attribute, which you know by its name. Its events are ABI 1. */
 enum nest_attribute {
     NEST_SAE_CARRYING,
     NEST_SAE_CHASED,

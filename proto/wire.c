@@ -20,14 +20,6 @@ SAME(GUARDIAN_RETURNING, GUARDIAN_STATE__GUARDIAN_STATE_RETURNING);
 SAME(CREATURE_STILL, CREATURE_STATE__CREATURE_STATE_STILL);
 SAME(STATE_WATCHED, STATE_FLAG__STATE_FLAG_WATCHED);
 
-void *arena_take(struct arena *arena, size_t size) {
-    size_t start = (arena->used + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (start > arena->size || size > arena->size - start)
-        return NULL;
-    arena->used = start + size;
-    return arena->memory + start;
-}
-
 static void *allocate(void *arena, size_t size) {
     return arena_take(arena, size);
 }

@@ -3,6 +3,7 @@
 #ifndef PROTO_WIRE_H
 #define PROTO_WIRE_H
 
+#include <stdalign.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -25,7 +26,13 @@ struct arena {
 };
 
 /* NULL once the arena is full. The memory is not cleared. */
-void *arena_take(struct arena *arena, size_t size);
+static inline void *arena_take(struct arena *arena, size_t size) {
+    size_t start = (arena->used + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (start > arena->size || size > arena->size - start)
+        return NULL;
+    arena->used = start + size;
+    return arena->memory + start;
+}
 
 /* NULL if the bytes are no such message or need more than the arena has left. The message lives
  * until the arena is emptied. Strings and enum values in it are still unchecked. */

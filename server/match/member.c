@@ -22,7 +22,8 @@ struct member *member_create(const struct match_info *match, uint32_t seat, stru
         return NULL;
     *member = (struct member){
         .info = {match, seat, &match->room->players[seat],
-                 .inventory = {context, account, context->unix_offset_ms}, .state = state},
+                 .inventory = {context, account, .unix_offset_ms = context->unix_offset_ms},
+                 .state = state},
         .context = context,
     };
     account_seat(account, member, member->info.player);

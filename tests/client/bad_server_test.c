@@ -394,6 +394,17 @@ static struct nest_client *join_beside_another(void) {
     return victim->client;
 }
 
+TEST(a_program_that_asks_for_no_abi_gets_no_event_for_a_new_attribute) {
+    struct nest_client *client = join_beside_another();
+    ck_assert_int_eq(nest_socket_use_abi(victim->socket, 0), NEST_OK);
+    deliver_attribute(OTHER, "SAE_Heat", NEST__ATTRIBUTE__VALUE_NUMBER, -7);
+    deliver_attribute(OTHER, "SAE_Chased", NEST__ATTRIBUTE__VALUE_FLAG, 1);
+    struct nest_event event;
+    ck_assert(nest_client_next_event(client, &event) && event.change == NEST_SAE_CHASED);
+    ck_assert_int_eq(nest_client_attribute(client, OTHER, "SAE_Heat"), -7);
+    devices_finish();
+}
+
 TEST(a_new_attribute_is_carried_by_name_until_its_player_leaves) {
     struct nest_client *client = join_beside_another();
     deliver_attribute(OTHER, "SAE_Heat", NEST__ATTRIBUTE__VALUE_NUMBER, -7);
