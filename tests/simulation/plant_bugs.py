@@ -25,22 +25,22 @@ class Bug(NamedTuple):
 
 
 BUGS = [
-    Bug("egg-leaves-with-its-carrier", "server/game/player.c",
+    Bug("egg-leaves-with-its-carrier", "server/game/room.c",
         "carry_lose(room, player, room->settings->eggs.drop_on_leave);", "",
         "who is gone|nobody owns it"),
     Bug("egg-is-confirmed-at-once", "server/accounts/account.c",
-        "    profile_apply(&account->live, write);\n",
-        "    profile_apply(&account->live, write);\n"
+        "    profile_apply(&account->info.live, write);\n",
+        "    profile_apply(&account->info.live, write);\n"
         "    if (write->item_change == ITEM_GAINED)\n"
-        "        belongings_confirm(server, account, write, cause);\n",
+        "        confirm(account, write, cause);\n",
         "confirmed before it was stored|confirmation twice"),
-    Bug("slow-write-is-given-up", "server/store/worker.c",
+    Bug("slow-write-is-given-up", "server/store/store.c",
         "is_failing && job->kind != STORE_WRITE &&", "is_failing &&",
         "the database refused write|never stored|do not balance|went back"),
     Bug("last-second-is-not-paid", "server/match/member.c",
-        "    belongings_settle(server, member);\n", "",
+        "    inventory_settle(&info->inventory);\n", "",
         "coins"),
-    Bug("end-of-chase-is-not-announced", "server/game/chase.c",
+    Bug("end-of-chase-is-not-announced", "server/game/heist.c",
         ".chase = ending});\n    player_announce(room, thief, ATTRIBUTE_CHASED);",
         ".chase = ending});",
         "wrong about SAE_Chased"),
@@ -54,17 +54,17 @@ BUGS = [
         "&room->world->terrain, allowed_floor(room, guardian));",
         "&room->world->terrain, room->world->terrain.floor);",
         "guardian .* is in the safe zone"),
-    Bug("guardian-never-plans-again", "server/game/room.c",
+    Bug("guardian-never-plans-again", "server/game/entity.c",
         "route_is_done(route) || room->tick >= *repath_tick", "*repath_tick == 0",
         "is stuck"),
     Bug("used-save-runs-again", "server/store/sqlite/query.c",
         '"INSERT INTO used_saves', '"REPLACE INTO used_saves',
         "the save should have been"),
-    Bug("restart-forgets-writes", "server/restart/inherit.c",
-        "write.sequence <= account->durable.sequence", "write.sequence > 0",
+    Bug("restart-forgets-writes", "server/restart/restore.c",
+        "write.sequence <= info->durable.sequence", "write.sequence > 0",
         "went back|do not balance|never stored|the database has"),
-    Bug("room-does-not-wait", "server/match/pause.c",
-        "member->is_awaited && !member->connection", "member->is_awaited && member->connection",
+    Bug("room-does-not-wait", "server/match/match.c",
+        "state.is_awaited && !session_of(*it)", "state.is_awaited && session_of(*it)",
         "went on without"),
 ]
 
