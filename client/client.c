@@ -310,7 +310,6 @@ void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms) {
     socket->transport->ops->flush(socket->transport, now_ms);
 }
 
-/* The last event is made here rather than queued, as a full queue can be the very cause. */
 /* A program that has asked for no ABI may take any fourth attribute for the third. */
 static bool take_event(struct nest_client *client, struct nest_event *event) {
     while (nc_event_queue_take(&client->events, event))
@@ -320,6 +319,7 @@ static bool take_event(struct nest_client *client, struct nest_event *event) {
     return false;
 }
 
+/* The last event is made here rather than queued, as a full queue can be the very cause. */
 bool nest_client_next_event(struct nest_client *client, struct nest_event *event) {
     struct nest_event whole;
     if (!take_event(client, &whole)) {

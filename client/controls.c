@@ -1,5 +1,6 @@
 /* Sends inputs and actions to the server, and reads the actions' results. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "client/client.h"
 #include "client/untrusted.h"
@@ -68,8 +69,7 @@ struct packet {
 };
 
 static void add_unused_inputs(struct packet *packet, const struct prediction *prediction) {
-    uint32_t lead = nc_prediction_lead(prediction);
-    uint32_t count = lead < INPUTS_PER_PACKET_MAX ? lead : INPUTS_PER_PACKET_MAX;
+    uint32_t count = MIN(nc_prediction_lead(prediction), INPUTS_PER_PACKET_MAX);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t sequence = prediction->sequence + 1 - count + i;
         const struct input *input = &prediction->inputs[sequence % INPUTS_KEPT];

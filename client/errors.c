@@ -73,26 +73,18 @@ const char *nest_error_text(enum nest_error error) {
 }
 
 const char *nc_ending_text(enum nest_error error, uint32_t goodbye) {
-    if (error != NEST_ERROR_GOODBYE)
-        return error ? nest_error_text(error) : "You left the game.";
-    switch (goodbye) {
-    case NEST_GOODBYE_SERVER_FULL:
-        return "The server is full.";
-    case NEST_GOODBYE_SHUTTING_DOWN:
-        return "The server is shutting down.";
-    case NEST_GOODBYE_KICKED:
-        return "An operator has put you out of the game.";
-    case NEST_GOODBYE_DRAINING:
-        return "The server is taking no new players just now.";
-    case NEST_GOODBYE_BANNED:
-        return "You are banned from this server.";
-    case NEST_GOODBYE_ELSEWHERE:
-        return "Your game is on another server.";
-    case NEST_GOODBYE_TOO_SLOW:
-        return "The connection is too slow for the game.";
-    case NEST_GOODBYE_TOO_MANY_CONNECTIONS:
-        return "There are too many connections from your address.";
-    default:
-        return nest_error_text(error);
-    }
+    static const char *const goodbyes[] = {
+        [NEST_GOODBYE_SERVER_FULL] = "The server is full.",
+        [NEST_GOODBYE_SHUTTING_DOWN] = "The server is shutting down.",
+        [NEST_GOODBYE_KICKED] = "An operator has put you out of the game.",
+        [NEST_GOODBYE_DRAINING] = "The server is taking no new players just now.",
+        [NEST_GOODBYE_BANNED] = "You are banned from this server.",
+        [NEST_GOODBYE_ELSEWHERE] = "Your game is on another server.",
+        [NEST_GOODBYE_TOO_SLOW] = "The connection is too slow for the game.",
+        [NEST_GOODBYE_TOO_MANY_CONNECTIONS] = "There are too many connections from your address.",
+    };
+    if (error == NEST_ERROR_GOODBYE && goodbye < sizeof goodbyes / sizeof *goodbyes &&
+        goodbyes[goodbye])
+        return goodbyes[goodbye];
+    return error ? nest_error_text(error) : "You left the game.";
 }

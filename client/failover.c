@@ -6,10 +6,6 @@
 
 enum { FIRST_MULTICAST_NETWORK = 224 };
 
-static bool is_same_server(const struct destination *one, const struct destination *other) {
-    return one->address.host == other->address.host && one->address.port == other->address.port;
-}
-
 void nc_failover_start(struct failover *failover, struct address server, const uint8_t *key,
                        bool is_plain) {
     struct destination first = {.address = server, .has_key = key != NULL};
@@ -21,11 +17,11 @@ void nc_failover_start(struct failover *failover, struct address server, const u
 
 bool nc_failover_has_others(const struct failover *failover) {
     return failover->neighbour_count > 0 || failover->is_redirected ||
-           !is_same_server(&failover->home, &failover->first);
+           !address_equal(failover->home.address, failover->first.address);
 }
 
 bool nc_failover_is_home(const struct failover *failover) {
-    return is_same_server(&failover->target, &failover->home);
+    return address_equal(failover->target.address, failover->home.address);
 }
 
 /* Callers keep the first's key beside the address that was typed, so no other may replace it. */
@@ -92,7 +88,7 @@ enum nest_error nc_failover_follow(struct failover *failover, const Nest__Redire
 
 static bool is_neighbour(const struct failover *failover, const struct destination *server) {
     for (uint32_t i = 0; i < failover->neighbour_count; i++)
-        if (is_same_server(server, &failover->neighbours[i]))
+        if (address_equal(server->address, failover->neighbours[i].address))
             return true;
     return false;
 }
@@ -105,7 +101,7 @@ static const struct destination *take_turn(struct failover *failover) {
     if (turn > failover->neighbour_count)
         return &failover->home;
     bool has_another = is_neighbour(failover, &failover->first) ||
-                       is_same_server(&failover->first, &failover->home);
+                       address_equal(failover->first.address, failover->home.address);
     return has_another ? NULL : &failover->first;
 }
 
@@ -113,7 +109,7 @@ void nc_failover_move_on(struct failover *failover) {
     failover->redirects_in_a_row = 0;
     for (uint32_t left = failover->neighbour_count + 2; left > 0; left--) {
         const struct destination *next = take_turn(failover);
-        if (next && !is_same_server(next, &failover->target)) {
+        if (next && !address_equal(next->address, failover->target.address)) {
             failover->target = *next;
             return;
         }

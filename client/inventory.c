@@ -57,7 +57,7 @@ static bool item_from_message(const Nest__Item *from, struct nest_item *to) {
            to->place <= NEST_SOLD && to->slot < BASE_SLOTS_MAX;
 }
 
-/* Changes nothing if the message will not do. */
+/* Changes nothing if the message is invalid. */
 static bool progress_from_message(const Nest__Progress *from, struct nest_progress *progress) {
     struct nest_progress fresh, *to = &fresh;
     bool is_good = from && TAKE(coins, is_count) && TAKE(speed, is_count) &&

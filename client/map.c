@@ -22,7 +22,7 @@ struct nc_map {
     size_t list_count;
 };
 
-/* ---- One element of a list. False if it will not do. */
+/* ---- One element of a list. False if it is invalid. */
 
 static bool is_name(const char *text) {
     return is_text(text, WORLD_NAME_SIZE);
@@ -79,19 +79,19 @@ static bool read_special_event(const Nest__Map__SpecialEvent *from, struct nest_
 
 /* ---- The whole map */
 
-static bool references_hold(const struct nest_map *map) {
-    bool hold = true;
+static bool are_references_valid(const struct nest_map *map) {
+    bool are_valid = true;
     for (uint32_t i = 0; i < map->guardian_count; i++)
-        hold &= map->guardians[i].entity != 0 && map->guardians[i].biome < map->biome_count &&
-                map->guardians[i].nest < map->nest_count;
+        are_valid &= map->guardians[i].entity != 0 && map->guardians[i].biome < map->biome_count &&
+                     map->guardians[i].nest < map->nest_count;
     for (uint32_t i = 0; i < map->creature_count; i++)
-        hold &= map->creatures[i].entity != 0 && map->creatures[i].biome < map->biome_count &&
-                !nest_map_find_guardian(map, map->creatures[i].entity);
+        are_valid &= map->creatures[i].entity != 0 && map->creatures[i].biome < map->biome_count &&
+                     !nest_map_find_guardian(map, map->creatures[i].entity);
     for (uint32_t i = 0; i < map->nest_count; i++)
-        hold &=
+        are_valid &=
             map->nests[i].biome < map->biome_count &&
             (map->nests[i].guardian == 0 || nest_map_find_guardian(map, map->nests[i].guardian));
-    return hold;
+    return are_valid;
 }
 
 static bool has_room_for_a_body(struct nest_box bounds) {
@@ -131,14 +131,10 @@ static enum nest_error read_map(struct nc_map *shared, const Nest__Map *from) {
     map->chassis_count = from->chassis_count;
     if (!read_box(from->bounds, &map->bounds) || !has_room_for_a_body(map->bounds) ||
         (from->treadmill && !read_box(from->treadmill, &map->treadmill)) ||
-        !is_coordinate(map->safe_x) || map->chassis_count > LIST_MAX || !references_hold(map))
+        !is_coordinate(map->safe_x) || map->chassis_count > LIST_MAX || !are_references_valid(map))
         return NEST_ERROR_BAD_MESSAGE;
     terrain_from_map(&shared->terrain, map);
     return NEST_OK;
-}
-
-static struct box box_from_public(struct nest_box box) {
-    return (struct box){vec2_from_point(box.min), vec2_from_point(box.max)};
 }
 
 void terrain_from_map(struct terrain *terrain, const struct nest_map *map) {

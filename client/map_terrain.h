@@ -13,6 +13,10 @@ static inline struct nest_point point_from_vec2(struct vec2 v) {
     return (struct nest_point){v.x, v.z};
 }
 
+static inline struct box box_from_public(struct nest_box box) {
+    return (struct box){vec2_from_point(box.min), vec2_from_point(box.max)};
+}
+
 /* Fills in and prepares the terrain, which comes out the same as the server's. */
 void terrain_from_map(struct terrain *terrain, const struct nest_map *map);
 

@@ -1,14 +1,12 @@
 #include "client/prediction.h"
 
+#include <sys/param.h>
+
 #include "client/untrusted.h"
 #include "proto/snapshot.h"
 
-static uint32_t at_most(uint32_t value, uint32_t limit) {
-    return value < limit ? value : limit;
-}
-
 uint32_t nc_prediction_lead(const struct prediction *prediction) {
-    return at_most(prediction->sequence - prediction->server_sequence, INPUTS_KEPT);
+    return MIN(prediction->sequence - prediction->server_sequence, INPUTS_KEPT);
 }
 
 static void run_input(struct prediction *prediction, uint32_t sequence) {
@@ -56,7 +54,7 @@ struct vec2 nc_prediction_pursue(const struct prediction *prediction, struct vec
     const struct terrain *terrain = prediction->terrain;
     double stride = speed_studs_s / prediction->tick_rate;
     uint32_t lead = nc_prediction_lead(prediction);
-    uint32_t stale = at_most(prediction->server_tick - tick, SNAPSHOT_HISTORY_TICKS);
+    uint32_t stale = MIN(prediction->server_tick - tick, SNAPSHOT_HISTORY_TICKS);
 
     struct vec2 position = box_clamp(terrain->floor, from);
     for (uint32_t left = stale + lead; left > 0; left--) {

@@ -333,12 +333,6 @@ static bool extend_deadline(struct nest_client *client) {
     return true;
 }
 
-/* All along, as a link that has closed behind its Goodbye can no longer be asked. */
-static void measure_round_trip(struct nest_client *client) {
-    struct link_info link = nc_connection_describe(client);
-    client->reconnect->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
-}
-
 /* Each try has a deadline of its own, within give_up_ms. */
 static bool is_searching(const struct nest_client *client) {
     return client->state == NEST_RECONNECTING ||
@@ -347,8 +341,11 @@ static bool is_searching(const struct nest_client *client) {
 
 void nc_reconnect_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
-    if (client->state == NEST_PLAYING)
-        measure_round_trip(client);
+    if (client->state == NEST_PLAYING) {
+        /* Measured all along, as a link that has closed behind its Goodbye cannot be asked. */
+        struct link_info link = nc_connection_describe(client);
+        client->reconnect->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
+    }
     if (is_searching(client) && now_ms >= client->reconnect->give_up_ms)
         give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->reconnect->deadline_ms)

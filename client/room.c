@@ -34,10 +34,6 @@ const size_t nc_room_bytes = sizeof(struct nc_room);
 
 /* ---- Events. Each is checked, applied, and described for the caller. */
 
-static enum nest_error bad_unless(bool good) {
-    return good ? NEST_OK : NEST_ERROR_BAD_MESSAGE;
-}
-
 static struct nest_player *find_player(const struct nc_room *room, uint32_t entity) {
     for (uint32_t i = 0; i < room->player_count; i++)
         if (room->entities[i] == entity)
@@ -117,13 +113,13 @@ static struct nest_player *add_player(struct nc_room *room, const Nest__Player *
     return player;
 }
 
-static bool apply_player(struct nc_room *room, const Nest__Player *message,
-                         struct nest_event *event) {
+static enum nest_error apply_player(struct nc_room *room, const Nest__Player *message,
+                                    struct nest_event *event) {
     struct nest_player *player = message->change == NEST__PLAYER__CHANGE__JOINED
                                      ? add_player(room, message)
                                      : find_player(room, message->entity);
     if (!player)
-        return false;
+        return NEST_ERROR_BAD_MESSAGE;
 
     /* One who leaves is moved just past the end, where the name lasts until it has been queued. */
     if (message->change == NEST__PLAYER__CHANGE__LEFT) {
@@ -138,10 +134,11 @@ static bool apply_player(struct nc_room *room, const Nest__Player *message,
     }
     *event =
         EVENT(PLAYER, .entity = message->entity, .change = message->change, .text = player->name);
-    return true;
+    return NEST_OK;
 }
 
-static bool apply_egg(struct nc_room *room, const Nest__Egg *message, struct nest_event *event) {
+static enum nest_error apply_egg(struct nc_room *room, const Nest__Egg *message,
+                                 struct nest_event *event) {
     const struct nest_map *map = room->map;
     struct nest_egg egg = {.id = message->id,
                            .nest = message->nest,
@@ -152,14 +149,14 @@ static bool apply_egg(struct nc_room *room, const Nest__Egg *message, struct nes
                            .mark = message->mark};
     if (egg.nest >= map->nest_count || egg.state > NEST_EGG_HAULED || egg.pet >= map->pet_count ||
         egg.mark > map->mark_count)
-        return false;
+        return NEST_ERROR_BAD_MESSAGE;
     egg.position = map->nests[egg.nest].position;
     if (egg.state == NEST_EGG_DROPPED && !point_from_message(message->position, &egg.position))
-        return false;
+        return NEST_ERROR_BAD_MESSAGE;
 
     *event = EVENT(EGG, .entity = egg.holder, .change = message->change, .egg = egg);
     room->eggs[egg.nest] = egg;
-    return true;
+    return NEST_OK;
 }
 
 static void apply_chase(struct nc_room *room, const Nest__Chase *message,
@@ -172,17 +169,6 @@ static void apply_chase(struct nc_room *room, const Nest__Chase *message,
 
     *event = EVENT(CHASE, .entity = message->thief, .other = message->guardian,
                    .change = message->change);
-}
-
-static enum nest_error add_trap(struct nc_room *room, struct nest_trap trap) {
-    if (room->trap_count == TRAPS_MAX)
-        return NEST_ERROR_BAD_MESSAGE;
-    struct nest_trap *traps = grow_list(room->traps, room->trap_count, sizeof *traps);
-    if (!traps)
-        return NEST_ERROR_NO_MEMORY;
-    room->traps = traps;
-    room->traps[room->trap_count++] = trap;
-    return NEST_OK;
 }
 
 static enum nest_error apply_trap(struct nc_room *room, const Nest__Trap *message,
@@ -202,30 +188,39 @@ static enum nest_error apply_trap(struct nc_room *room, const Nest__Trap *messag
     }
     *event = EVENT(TRAP, .entity = trap.owner, .other = message->victim, .change = message->change,
                    .trap = trap);
-    return placed ? add_trap(room, trap) : NEST_OK;
+    if (!placed)
+        return NEST_OK;
+    if (room->trap_count == TRAPS_MAX)
+        return NEST_ERROR_BAD_MESSAGE;
+    struct nest_trap *traps = grow_list(room->traps, room->trap_count, sizeof *traps);
+    if (!traps)
+        return NEST_ERROR_NO_MEMORY;
+    room->traps = traps;
+    traps[room->trap_count++] = trap;
+    return NEST_OK;
 }
 
-static bool apply_chassis(struct nc_room *room, const Nest__Chassis *message,
-                          struct nest_event *event) {
+static enum nest_error apply_chassis(struct nc_room *room, const Nest__Chassis *message,
+                                     struct nest_event *event) {
     struct nest_chassis chassis = {.wearer = message->wearer};
     if (message->index >= room->map->chassis_count ||
         (chassis.wearer != 0 && !nest_map_find_creature(room->map, chassis.wearer)) ||
         ((chassis.wearer == 0 || message->position) &&
          !point_from_message(message->position, &chassis.position)))
-        return false;
+        return NEST_ERROR_BAD_MESSAGE;
     room->chassis[message->index] = chassis;
     *event = EVENT(CHASSIS, .entity = chassis.wearer, .number = message->index);
-    return true;
+    return NEST_OK;
 }
 
-static bool apply_special_event(struct nc_room *room, const Nest__SpecialEvent *message,
-                                struct nest_event *event) {
+static enum nest_error apply_special_event(struct nc_room *room, const Nest__SpecialEvent *message,
+                                           struct nest_event *event) {
     if (message->index >= room->map->special_event_count)
-        return false;
+        return NEST_ERROR_BAD_MESSAGE;
     room->special_events_running[message->index] = message->running != 0;
     *event = EVENT(SPECIAL, .change = message->running != 0, .number = message->index,
                    .text = room->map->special_events[message->index].name);
-    return true;
+    return NEST_OK;
 }
 
 static enum nest_error apply(struct nc_room *room, const Nest__Event *message,
@@ -234,22 +229,22 @@ static enum nest_error apply(struct nc_room *room, const Nest__Event *message,
     case NEST__EVENT__BODY_ATTRIBUTE:
         return apply_attribute(room, message->attribute, event);
     case NEST__EVENT__BODY_PLAYER:
-        return bad_unless(apply_player(room, message->player, event));
+        return apply_player(room, message->player, event);
     case NEST__EVENT__BODY_EGG:
-        return bad_unless(apply_egg(room, message->egg, event));
+        return apply_egg(room, message->egg, event);
     case NEST__EVENT__BODY_CHASE:
         apply_chase(room, message->chase, event);
         return NEST_OK;
     case NEST__EVENT__BODY_TRAP:
         return apply_trap(room, message->trap, event);
     case NEST__EVENT__BODY_CHASSIS:
-        return bad_unless(apply_chassis(room, message->chassis, event));
+        return apply_chassis(room, message->chassis, event);
     case NEST__EVENT__BODY_SPECIAL_EVENT:
-        return bad_unless(apply_special_event(room, message->special_event, event));
+        return apply_special_event(room, message->special_event, event);
     case NEST__EVENT__BODY_CAUGHT:
         *event = EVENT(CATCH, .entity = message->caught->player, .other = message->caught->catcher,
                        .text = message->caught->catcher_name);
-        return bad_unless(is_text(event->text, WORLD_NAME_SIZE));
+        return is_text(event->text, WORLD_NAME_SIZE) ? NEST_OK : NEST_ERROR_BAD_MESSAGE;
     case NEST__EVENT__BODY_SWING:
         *event =
             EVENT(SWING, .entity = message->swing->player, .number = message->swing->direction);
@@ -339,7 +334,7 @@ enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules
     return nc_emit(client, (struct nest_event){.kind = NEST_EVENT_RULES});
 }
 
-static bool welcome_is_sane(const Nest__Welcome *welcome) {
+static bool is_valid_welcome(const Nest__Welcome *welcome) {
     return welcome->version == NEST__PROTOCOL__PROTOCOL_VERSION && welcome->you != 0 &&
            is_text(welcome->room, ROOM_NAME_SIZE) && welcome->state && welcome->slot_count >= 1 &&
            welcome->slot_count <= SNAPSHOT_SLOTS_MAX &&
@@ -390,7 +385,7 @@ static enum nest_error fill_room(struct nc_room *room, const Nest__Welcome *welc
 /* It is read into a fresh room, so that the caller sees all of it or none. */
 enum nest_error nc_room_read_welcome(struct nest_client *client, const Nest__Welcome *welcome) {
     struct nest_rules rules = {0};
-    if (!welcome_is_sane(welcome) || !read_rules(welcome->rules, &rules))
+    if (!is_valid_welcome(welcome) || !read_rules(welcome->rules, &rules))
         return NEST_ERROR_BAD_MESSAGE;
     struct nc_room fresh = {0};
     enum nest_error error = nc_map_acquire(&client->socket->maps, welcome->map, &fresh.map);

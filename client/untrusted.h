@@ -1,4 +1,4 @@
-/* Checks on single values from the server. Each is false, for NaN too, if the value will not do. */
+/* Checks on single values from the server. Each is false, for NaN too, if the value is invalid. */
 #ifndef CLIENT_UNTRUSTED_H
 #define CLIENT_UNTRUSTED_H
 

@@ -326,18 +326,16 @@ static double hold_progress(const struct nest_client *client, double phase) {
     return sent >= needed ? 1 : clamp((sent + phase) / fmax(1, needed), 0, 0.999);
 }
 
-static bool allocate(struct nc_view *view, uint32_t slot_count) {
-    if (!view->figures)
-        view->figures = calloc(slot_count + 1, sizeof *view->figures);
-    if (!view->tracks)
-        view->tracks = calloc(slot_count + 1, sizeof *view->tracks);
-    return view->figures && view->tracks;
-}
-
 const struct nest_view *nest_client_view(struct nest_client *client, uint64_t now_ms) {
     struct nc_view *view = client->view;
     struct nest_self self;
-    if (!nest_client_self(client, &self) || !allocate(view, nest_client_slot_count(client)))
+    if (!nest_client_self(client, &self))
+        return NULL;
+    if (!view->figures)
+        view->figures = calloc(nest_client_slot_count(client) + 1, sizeof *view->figures);
+    if (!view->tracks)
+        view->tracks = calloc(nest_client_slot_count(client) + 1, sizeof *view->tracks);
+    if (!view->figures || !view->tracks)
         return NULL;
 
     uint32_t rate = client->rules.tick_rate;

@@ -24,11 +24,6 @@ struct vec2 pose_position(const struct pose *pose) {
     return (struct vec2){(double)pose->x / POSE_PER_STUD, (double)pose->z / POSE_PER_STUD};
 }
 
-struct vec2 pose_direction(int32_t facing) {
-    double radians = facing * 2 * M_PI / POSE_PER_TURN;
-    return (struct vec2){cos(radians), sin(radians)};
-}
-
 static uint32_t ticks_left(uint32_t until, uint32_t tick) {
     return until > tick ? until - tick : 0;
 }

@@ -37,7 +37,6 @@ static inline uint32_t snapshot_period_ticks(uint32_t studs) {
 int32_t pose_from_studs(double studs);
 int32_t pose_from_direction(struct vec2 direction);
 struct vec2 pose_position(const struct pose *pose);
-struct vec2 pose_direction(int32_t facing);
 
 void self_from_body(Nest__Self *self, const struct body *body, uint32_t tick);
 struct body body_from_self(const Nest__Self *self, uint32_t tick);

@@ -69,15 +69,15 @@ static void *allocate_sized(void *arena, size_t size) {
     return piece->bytes;
 }
 
-static void spoil_nuls_in_text(char *text) {
+static void replace_nuls_in_text(char *text) {
     const struct sized_piece *piece = (void *)(text - offsetof(struct sized_piece, bytes));
     for (size_t i = 0; i + 1 < piece->size; i++)
         if (text[i] == '\0')
-            text[i] = WIRE_SPOILED_NUL;
+            text[i] = '\xff';
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no message holds one of its own type */
-static void spoil_nuls(ProtobufCMessage *message) {
+static void replace_nuls(ProtobufCMessage *message) {
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
         const void *quantifier = (char *)message + field->quantifier_offset;
@@ -92,9 +92,9 @@ static void spoil_nuls(ProtobufCMessage *message) {
             if (values[k] == field->default_value)
                 continue;
             if (field->type == PROTOBUF_C_TYPE_STRING)
-                spoil_nuls_in_text(values[k]);
+                replace_nuls_in_text(values[k]);
             else
-                spoil_nuls(values[k]);
+                replace_nuls(values[k]);
         }
     }
 }
@@ -105,6 +105,6 @@ void *wire_unpack_whole_text(const ProtobufCMessageDescriptor *type, struct aren
         .alloc = allocate_sized, .free = release, .allocator_data = arena};
     ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, size, bytes);
     if (message)
-        spoil_nuls(message);
+        replace_nuls(message);
     return message;
 }

@@ -41,7 +41,6 @@ void *wire_unpack(const ProtobufCMessageDescriptor *type, struct arena *arena, c
 
 /* The same, but a NUL does not cut a string short. It becomes a byte that UTF-8 never has, so
  * whatever checks the text refuses it. */
-#define WIRE_SPOILED_NUL '\xff'
 void *wire_unpack_whole_text(const ProtobufCMessageDescriptor *type, struct arena *arena,
                              const uint8_t *bytes, size_t size);
 

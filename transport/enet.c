@@ -140,7 +140,7 @@ static bool is_dropped_before(const struct slot *a, const struct slot *b, enet_u
 static struct slot *slot_for_request(struct host *host, const ENetProtocolConnect *request) {
     const ENetAddress *sender = &host->enet->receivedAddress;
     struct slot *unused = NULL;
-    struct slot *weakest = NULL;
+    struct slot *victim = NULL;
     for (size_t i = 0; i < host->enet->peerCount; i++) {
         struct slot *slot = &host->slots[i];
         const ENetPeer *peer = slot->peer;
@@ -149,14 +149,14 @@ static struct slot *slot_for_request(struct host *host, const ENetProtocolConnec
         else if (peer->connectID == request->connectID && is_from(peer, sender))
             return slot;
         else if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT &&
-                 (!weakest || is_dropped_before(slot, weakest, sender->host)))
-            weakest = slot;
+                 (!victim || is_dropped_before(slot, victim, sender->host)))
+            victim = slot;
     }
-    if (unused || !weakest)
+    if (unused || !victim)
         return unused;
     host->transport.stats.refused++;
-    enet_peer_reset(weakest->peer);
-    return weakest;
+    enet_peer_reset(victim->peer);
+    return victim;
 }
 
 static bool admit_request(struct host *host, struct raw_datagram datagram) {

@@ -16,6 +16,10 @@ struct address {
     uint16_t port;
 };
 
+static inline bool address_equal(struct address a, struct address b) {
+    return a.host == b.host && a.port == b.port;
+}
+
 /* A link is a number below `link_count`. It is in use from connect (or, when the other end
  * connects, from LINK_OPENED) until the owner calls close or drop or takes LINK_CLOSED, whichever
  * is first. After that no event names it until it is opened again for somebody else. */

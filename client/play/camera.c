@@ -1,3 +1,5 @@
+/* The camera follows you from above, looking ahead and pulling back as you go faster. The ground is
+ * not foreshortened, so a range is a circle; height is shown as a lift up the screen. */
 #include "client/play/game.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Turns the keyboard, the mouse and a gamepad into inputs and actions. */
 #include "client/play/game.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Short animations that events set off: swings, and bursts for hits, catches and deliveries. */
 #include "client/play/game.h"
 #include "client/play/palette.h"
 

@@ -9,8 +9,7 @@
 
 struct game;
 
-/* ---- camera.c: follows you from above, looking ahead and pulling back as you go faster. The
- * ground is not foreshortened, so a range is a circle; height is shown as a lift up the screen. */
+/* ---- camera.c */
 
 /* How far a stud of height lifts a thing, in studs of ground. */
 #define CAMERA_LIFT 0.45
@@ -32,7 +31,7 @@ struct area camera_area(const struct camera *camera, struct nest_box box);
 struct nest_box camera_sight(const struct game *game, double margin);
 bool camera_sees(const struct game *game, struct nest_point point, double margin);
 
-/* ---- controls.c: turns the keyboard, the mouse and a gamepad into inputs and actions. */
+/* ---- controls.c */
 
 enum device { DEVICE_KEYS, DEVICE_MOUSE, DEVICE_GAMEPAD };
 
@@ -62,8 +61,7 @@ void controls_note_view(struct game *game);
 
 void controls_send_input(struct game *game);
 
-/* ---- effects.c: short animations that events set off: swings, and bursts for hits, catches and
- * deliveries. */
+/* ---- effects.c */
 
 enum { EFFECTS_MAX = 64 };
 
@@ -88,8 +86,7 @@ void effects_own_swing(struct game *game);
 bool effects_is_swinging(const struct game *game, uint32_t entity);
 void effects_draw(const struct game *game);
 
-/* ---- messages.c: puts events into words: notices of what happens to you, a feed of what happens
- * to others, and the lines of --verbose. */
+/* ---- messages.c */
 
 enum { MESSAGE_LINES = 4 };
 
@@ -117,8 +114,7 @@ void messages_notice(struct game *game, uint32_t colour, const char *format, ...
 void messages_log(const struct game *game, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* ---- panel.c: the base panel: your slots, your inventory and the treadmill, and the orders that
- * change them. */
+/* ---- panel.c */
 
 enum panel_command {
     PANEL_TOGGLE = 1,

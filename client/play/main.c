@@ -174,10 +174,10 @@ static uint64_t to_ms(double seconds) {
     return (uint64_t)(seconds * 1000);
 }
 
-static struct nest_status status_of(const struct session *session) {
+static enum nest_state state_of(const struct session *session) {
     struct nest_status status;
     nest_client_status(session->game.client, &status);
-    return status;
+    return status.state;
 }
 
 static bool load_guest(struct session *session) {
@@ -286,7 +286,7 @@ static void draw(struct session *session) {
 static bool is_over(const struct session *session) {
     if (session->is_quitting)
         return true;
-    return status_of(session).state == NEST_CLOSED &&
+    return state_of(session) == NEST_CLOSED &&
            (!session->has_joined ||
             session->game.seconds > session->closed_seconds + CLOSED_SCREEN_SECONDS);
 }
@@ -313,11 +313,11 @@ static void play(struct session *session) {
 
 /* A goodbye that arrives spares the character its wait in the room. */
 static void leave(struct session *session) {
-    if (status_of(session).state != NEST_PLAYING)
+    if (state_of(session) != NEST_PLAYING)
         return;
     SDL_HideWindow(session->window.handle);
     nest_client_leave(session->game.client);
-    while (status_of(session).state == NEST_LEAVING) {
+    while (state_of(session) == NEST_LEAVING) {
         nest_socket_flush(session->socket, to_ms(now_seconds()));
         SDL_Delay(5);
         nest_socket_receive(session->socket, to_ms(now_seconds()));
@@ -347,8 +347,7 @@ int main(int argc, char **argv) {
     }
     if (good && session.options.frame_stats_seconds > 0)
         good = frame_stats_print(&session.stats);
-    if (session.socket)
-        nest_socket_destroy(session.socket);
+    nest_socket_destroy(session.socket);
     window_close(&session.window);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

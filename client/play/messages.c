@@ -1,3 +1,5 @@
+/* Puts events into words: notices of what happens to you, a feed of what happens to others, and the
+ * lines of --verbose. */
 #include "client/play/draw.h"
 #include "client/play/palette.h"
 
@@ -117,13 +119,13 @@ static void on_result(struct game *game, const struct nest_event *event) {
     }
 }
 
-static void on_link(struct game *game, const struct nest_event *event) {
-    if (event->kind == NEST_EVENT_RECONNECTING) {
-        game->messages.is_being_moved =
-            event->number == NEST_GOODBYE_DRAINING || event->number == NEST_GOODBYE_ELSEWHERE;
-        messages_log(game, "reconnecting: %s", event->text);
-        return;
-    }
+static void on_reconnecting(struct game *game, const struct nest_event *event) {
+    game->messages.is_being_moved =
+        event->number == NEST_GOODBYE_DRAINING || event->number == NEST_GOODBYE_ELSEWHERE;
+    messages_log(game, "reconnecting: %s", event->text);
+}
+
+static void on_joined(struct game *game, const struct nest_event *event) {
     struct nest_address last = game->messages.server, server = nest_client_server(game->client);
     if (game->messages.you && (server.host != last.host || server.port != last.port)) {
         messages_notice(game, WHITE, "You are on another server now, with all that you own");
@@ -139,10 +141,10 @@ static void on_link(struct game *game, const struct nest_event *event) {
 }
 
 /* An operator's words, broken into lines at spaces where that can be done. */
-static void on_announcement(struct game *game, const char *text) {
+static void on_announcement(struct game *game, const struct nest_event *event) {
     enum { LINE_BYTES = 80, LEAST_BYTES = 54 };
-    messages_log(game, "notice: %s", text);
-    while (*text) {
+    messages_log(game, "notice: %s", event->text);
+    for (const char *text = event->text; *text;) {
         char line[LINE_BYTES + 1];
         size_t length = SDL_utf8strlcpy(line, text, sizeof line);
         char *space = strrchr(line, ' ');
@@ -165,48 +167,34 @@ static void on_gift(struct game *game, const struct nest_event *event) {
                         event->change == NEST_GIFT_COINS ? "in coins" : "Speed");
 }
 
+static void on_special_event(struct game *game, const struct nest_event *event) {
+    messages_notice(game, INK_SPECIAL, "%s has %s", event->text, event->change ? "begun" : "ended");
+}
+
+static void on_confirmed(struct game *game, const struct nest_event *event) {
+    const char *pet = item_pet_name(game->map, &event->item);
+    messages_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
+                    rarity_word(event->item.rarity), pet);
+    messages_log(game, "confirmed: %s", pet);
+}
+
 void messages_handle_event(struct game *game, const struct nest_event *event) {
-    if (event->initial)
-        return;
-    switch (event->kind) {
-    case NEST_EVENT_JOINED:
-    case NEST_EVENT_RECONNECTING:
-        on_link(game, event);
-        break;
-    case NEST_EVENT_RESULT:
-    case NEST_EVENT_ORDER:
-        on_result(game, event);
-        break;
-    case NEST_EVENT_EGG:
-        on_egg(game, event);
-        break;
-    case NEST_EVENT_PLAYER:
-        on_player(game, event);
-        break;
-    case NEST_EVENT_CHASE:
-        on_chase(game, event);
-        break;
-    case NEST_EVENT_CATCH:
-        on_catch(game, event);
-        break;
-    case NEST_EVENT_SPECIAL:
-        messages_notice(game, INK_SPECIAL, "%s has %s", event->text,
-                        event->change ? "begun" : "ended");
-        break;
-    case NEST_EVENT_NOTICE:
-        on_announcement(game, event->text);
-        break;
-    case NEST_EVENT_GIFT:
-        on_gift(game, event);
-        break;
-    case NEST_EVENT_CONFIRMED:
-        messages_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
-                        rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
-        messages_log(game, "confirmed: %s", item_pet_name(game->map, &event->item));
-        break;
-    default:
-        break;
-    }
+    static void (*const handlers[])(struct game *, const struct nest_event *) = {
+        [NEST_EVENT_JOINED] = on_joined,
+        [NEST_EVENT_RECONNECTING] = on_reconnecting,
+        [NEST_EVENT_RESULT] = on_result,
+        [NEST_EVENT_ORDER] = on_result,
+        [NEST_EVENT_EGG] = on_egg,
+        [NEST_EVENT_PLAYER] = on_player,
+        [NEST_EVENT_CHASE] = on_chase,
+        [NEST_EVENT_CATCH] = on_catch,
+        [NEST_EVENT_SPECIAL] = on_special_event,
+        [NEST_EVENT_NOTICE] = on_announcement,
+        [NEST_EVENT_GIFT] = on_gift,
+        [NEST_EVENT_CONFIRMED] = on_confirmed,
+    };
+    if (!event->initial && event->kind < SDL_arraysize(handlers) && handlers[event->kind])
+        handlers[event->kind](game, event);
 }
 
 static void draw_lines(const struct game *game, const struct message_line *lines, struct spot at,

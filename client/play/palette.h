@@ -43,7 +43,7 @@ struct material {
 /* Plain stone for a tag that is not known. */
 const struct material *obstacle_material(const char *tag);
 
-/* The same well-stirred bits for the same two numbers. */
+/* A hash of two numbers, for decoration that looks random but stays in place. */
 uint32_t scatter(uint32_t a, uint32_t b);
 
 #endif

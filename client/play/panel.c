@@ -1,3 +1,4 @@
+/* The base panel: your slots, your inventory and the treadmill, and the orders that change them. */
 #include "client/play/draw.h"
 #include "client/play/palette.h"
 

@@ -125,6 +125,8 @@ TEST(poses_round_to_the_nearest_step) {
     ck_assert_int_eq(pose_from_studs(1.04), 17);
     ck_assert_int_eq(pose_from_studs(-1.04), -17);
     ck_assert_int_eq(pose_from_direction((struct vec2){0, 5}), POSE_PER_TURN / 4);
-    for (int32_t facing = 0; facing < POSE_PER_TURN; facing++)
-        require(pose_from_direction(pose_direction(facing)) == facing);
+    for (int32_t facing = 0; facing < POSE_PER_TURN; facing++) {
+        double radians = facing * 2 * M_PI / POSE_PER_TURN;
+        require(pose_from_direction((struct vec2){cos(radians), sin(radians)}) == facing);
+    }
 }
