@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/untrusted.h"
+
 /* A server refuses pickups long before one player has this many eggs unconfirmed. */
 enum { UNCONFIRMED_MAX = 1024, SOLD_REMEMBERED = 32 };
 
@@ -22,7 +24,7 @@ struct audit {
     bool may_have_missed_deliveries;
     uint32_t unconfirmed_count, unconfirmed[UNCONFIRMED_MAX]; /* egg ids */
 
-    uint32_t owned_count, owned_capacity, sold_count;
+    uint32_t owned_count, sold_count;
     struct entry *owned, sold[SOLD_REMEMBERED];
 };
 
@@ -58,15 +60,11 @@ static struct entry *find_owned(struct audit *audit, const char *item) {
     return find(audit->owned, audit->owned_count, item);
 }
 
-static bool own(struct audit *audit, const struct nest_item *item) {
-    if (audit->owned_count == audit->owned_capacity) {
-        uint32_t capacity = 2 * audit->owned_capacity + 16;
-        struct entry *owned = reallocarray(audit->owned, capacity, sizeof *owned);
-        if (!owned)
-            return false;
-        audit->owned = owned;
-        audit->owned_capacity = capacity;
-    }
+static bool add_owned(struct audit *audit, const struct nest_item *item) {
+    struct entry *owned = grow_list(audit->owned, audit->owned_count, sizeof *owned);
+    if (!owned)
+        return false;
+    audit->owned = owned;
     struct entry *entry = &audit->owned[audit->owned_count++];
     memcpy(entry->id, item->id, sizeof entry->id);
     entry->is_on_sale = false;
@@ -100,14 +98,14 @@ static bool on_confirmed(struct audit *audit, const struct nest_item *item) {
         audit->may_have_missed_deliveries = false;
     else if (!audit->may_have_missed_deliveries)
         report(audit, VIOLATION_NEVER_DELIVERED, item->id, "was confirmed, but never delivered");
-    return own(audit, item);
+    return add_owned(audit, item);
 }
 
 bool audit_handle_event(struct audit *audit, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_CONFIRMED)
         return on_confirmed(audit, &event->item);
     if (event->kind == NEST_EVENT_GIFT && event->change == NEST_GIFT_EGG)
-        return find_owned(audit, event->item.id) || own(audit, &event->item);
+        return find_owned(audit, event->item.id) || add_owned(audit, &event->item);
 
     if (event->kind == NEST_EVENT_JOINED) {
         audit->you = event->entity;
@@ -161,7 +159,7 @@ bool audit_check_profile(struct audit *audit, const struct nest_profile *profile
         forget_item(audit, entry);
     }
     for (uint32_t i = 0; i < profile->item_count; i++)
-        if (!find_owned(audit, profile->items[i].id) && !own(audit, &profile->items[i]))
+        if (!find_owned(audit, profile->items[i].id) && !add_owned(audit, &profile->items[i]))
             return false;
     return true;
 }

@@ -118,7 +118,7 @@ static void rest(struct bot *bot, double seconds) {
 }
 
 /* After a reconnect the room and the input numbers are new. If it has an egg, it will see that. */
-static void start_afresh(struct bot *bot) {
+static void reset_after_join(struct bot *bot) {
     bot->phase = BOT_RESTING;
     bot->rest_ticks = bot->bat_ready_sequence = bot->trap_ready_sequence = 0;
     bot->heist = (struct heist){0};
@@ -149,7 +149,7 @@ static void on_result(struct bot *bot, const struct nest_result *result) {
 void bot_handle_event(struct bot *bot, const struct nest_event *event) {
     bot_handle_progress_event(bot, event);
     if (event->kind == NEST_EVENT_JOINED)
-        start_afresh(bot);
+        reset_after_join(bot);
     else if (event->kind == NEST_EVENT_RESULT)
         on_result(bot, &event->result);
     else if (event->kind == NEST_EVENT_EGG && event->change == NEST_EGG_FELL &&
@@ -212,8 +212,8 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
         if (egg->state != NEST_EGG_IN_NEST || nest->guardian != 0 ||
             (bot->options.biome != 0 && biomes_off > 0))
             continue;
-        double reluctance = (1 + 2 * biomes_off) * (1 + 2 * biomes_off);
-        double cost = reluctance * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
+        double penalty = (1 + 2 * biomes_off) * (1 + 2 * biomes_off);
+        double cost = penalty * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
         if (cost < least) {
             least = cost;
             best = egg;

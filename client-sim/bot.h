@@ -83,8 +83,6 @@ struct trick_record {
     uint32_t tried, refused, worked;
 };
 
-const char *trick_name(enum trick trick);
-
 /* All zeros for a bot of another kind. */
 struct trick_record cheater_record(const struct bot *bot, enum trick trick);
 

@@ -76,7 +76,7 @@ bool steering_step(struct steering *steering, const struct surroundings *surroun
     return true;
 }
 
-/* ---- A fighter's bat and traps. */
+/* ---- A fighter's bat and traps */
 
 static bool has_stuns_left(const struct bot *bot) {
     return bot->rules->stuns_per_theft == 0 || bot->heist.stuns_dealt < bot->rules->stuns_per_theft;
@@ -154,7 +154,7 @@ struct encounter {
     struct vec2 position;
 };
 
-static bool meet(const struct bot *bot, uint32_t index, struct encounter *met) {
+static bool find_encounter(const struct bot *bot, uint32_t index, struct encounter *met) {
     const struct nest_creature *creature = &bot->map->creatures[index];
     const struct nest_biome *biome = &bot->map->biomes[creature->biome];
     struct vec2 here = bot->surroundings.position;
@@ -168,12 +168,13 @@ static bool meet(const struct bot *bot, uint32_t index, struct encounter *met) {
            vec2_within(met->position, here, range);
 }
 
-static bool meet_nearest(const struct bot *bot, struct encounter *nearest) {
+static bool find_nearest_encounter(const struct bot *bot, struct encounter *nearest) {
     *nearest = (struct encounter){0};
     double least = HUGE_VAL;
     for (uint32_t i = 0; i < bot->map->creature_count; i++) {
         struct encounter met;
-        if (meet(bot, i, &met) && vec2_distance(met.position, bot->surroundings.position) < least) {
+        if (find_encounter(bot, i, &met) &&
+            vec2_distance(met.position, bot->surroundings.position) < least) {
             least = vec2_distance(met.position, bot->surroundings.position);
             *nearest = met;
         }
@@ -182,7 +183,7 @@ static bool meet_nearest(const struct bot *bot, struct encounter *nearest) {
 }
 
 /* Studs a tick, judged from the last two sightings. A relocation is too fast to count. */
-static struct vec2 track(struct bot *bot, const struct encounter *met) {
+static struct vec2 estimate_stride(struct bot *bot, const struct encounter *met) {
     struct threat *threat = &bot->threat;
     if (threat->entity != met->body.entity || met->body.tick > threat->tick) {
         struct vec2 stride = {0};
@@ -219,8 +220,8 @@ static struct vec2 way_out_of_lunge(const struct bot *bot, const struct encounte
 
 /* Where it will be when our next input runs. It will not run on past us, however stale the
  * sighting. */
-static struct vec2 foresee(struct bot *bot, const struct encounter *met) {
-    struct vec2 stride = track(bot, met);
+static struct vec2 predict_position(struct bot *bot, const struct encounter *met) {
+    struct vec2 stride = estimate_stride(bot, met);
     double gap = vec2_distance(met->position, bot->surroundings.position);
     double ticks = fmax(0, (double)bot->self.tick - met->body.tick);
     double run = fmin(vec2_length(stride) * ticks, fmax(0, gap - met->creature->reach));
@@ -229,7 +230,7 @@ static struct vec2 foresee(struct bot *bot, const struct encounter *met) {
 
 static void swing_if_in_reach(struct bot *bot, const struct encounter *met,
                               struct nest_input *input) {
-    struct vec2 position = foresee(bot, met);
+    struct vec2 position = predict_position(bot, met);
     uint32_t *swing_sequence = &bot->threat.swing_sequence;
     if (!vec2_within(position, bot->surroundings.position,
                      bot->rules->bat_range + met->creature->reach)) {
@@ -249,7 +250,7 @@ static void swing_if_in_reach(struct bot *bot, const struct encounter *met,
 
 void bot_fend_off_creatures(struct bot *bot, struct nest_input *input) {
     struct encounter met;
-    if (!meet_nearest(bot, &met))
+    if (!find_nearest_encounter(bot, &met))
         return;
     /* With a guardian behind, a detour is the greater risk. */
     if (!bot->player->chased) {
@@ -279,7 +280,7 @@ static bool has_carrier_in_range(const struct bot *bot, const struct encounter *
 void bot_watch_statues(const struct bot *bot, struct nest_input *input) {
     for (uint32_t i = 0; i < bot->map->creature_count; i++) {
         struct encounter met;
-        if (meet(bot, i, &met) && strcmp(met.creature->species, "statue") == 0 &&
+        if (find_encounter(bot, i, &met) && strcmp(met.creature->species, "statue") == 0 &&
             has_carrier_in_range(bot, &met)) {
             look_at(bot, met.position, input);
             return;

@@ -34,7 +34,8 @@ struct item_summary {
     uint32_t spare_count;
 };
 
-static const struct nest_item *poorer(const struct nest_item *held, const struct nest_item *item) {
+static const struct nest_item *lower_earner(const struct nest_item *held,
+                                            const struct nest_item *item) {
     return !held || item->coins_per_second < held->coins_per_second ? item : held;
 }
 
@@ -45,14 +46,14 @@ static struct item_summary summarise_items(const struct nest_profile *profile,
         const struct nest_item *item = &profile->items[i];
         if (item->place == NEST_IN_INVENTORY) {
             items.spare_count++;
-            items.worst_spare = poorer(items.worst_spare, item);
+            items.worst_spare = lower_earner(items.worst_spare, item);
             if (!items.best_spare || item->coins_per_second > items.best_spare->coins_per_second)
                 items.best_spare = item;
             continue;
         }
-        items.worst_in_slot = poorer(items.worst_in_slot, item);
+        items.worst_in_slot = lower_earner(items.worst_in_slot, item);
         if (item->hatched)
-            items.worst_pet = poorer(items.worst_pet, item);
+            items.worst_pet = lower_earner(items.worst_pet, item);
         else if (item->ready_unix_ms <= now_unix_ms)
             items.grown_egg = item;
     }
@@ -87,7 +88,7 @@ static void give_order(struct bot *bot, enum nest_order order, const struct nest
         snprintf(progression->on_sale, sizeof progression->on_sale, "%s", item->id);
 }
 
-static void tend_base(struct bot *bot) {
+static void give_next_order(struct bot *bot) {
     const struct nest_profile *profile = nest_client_profile(bot->client);
     const struct nest_progress *progress = &profile->progress;
     const struct nest_rules *rules = bot->rules;
@@ -112,7 +113,7 @@ static void tend_base(struct bot *bot) {
         bot->progression.wait_ticks = ticks_in(bot, LOOK_AGAIN_SECONDS);
 }
 
-static void glance_at_leaderboard(struct bot *bot) {
+static void request_leaderboard_if_due(struct bot *bot) {
     uint32_t *ticks = &bot->progression.leaderboard_ticks;
     if (*ticks == 0)
         *ticks = ticks_in(
@@ -122,11 +123,11 @@ static void glance_at_leaderboard(struct bot *bot) {
 }
 
 void bot_manage(struct bot *bot) {
-    glance_at_leaderboard(bot);
+    request_leaderboard_if_due(bot);
     if (bot->progression.wait_ticks > 0)
         bot->progression.wait_ticks--;
     else if (bot->progression.order == 0)
-        tend_base(bot);
+        give_next_order(bot);
 }
 
 void bot_handle_progress_event(struct bot *bot, const struct nest_event *event) {
@@ -149,7 +150,7 @@ const char *bot_item_on_sale(const struct bot *bot) {
 
 /* A runner has nothing but its speed, so a catch sends it to the treadmill. Otherwise a bot fills
  * its base first, and then trains whenever it is home and the treadmill has outgrown it. */
-static bool is_training_the_way_forward(const struct bot *bot) {
+static bool should_train(const struct bot *bot) {
     const struct nest_profile *profile = nest_client_profile(bot->client);
     const struct nest_progress *progress = &profile->progress;
     double gain = progress->speed_per_second * SESSION_SECONDS, speed = (double)progress->speed;
@@ -168,8 +169,7 @@ static double somewhere_inside(struct bot *bot, double least, double most) {
 bool bot_choose_training(struct bot *bot) {
     struct progression *progression = &bot->progression;
     /* Sessions take turns with heists, or the coins for the next level would never come. */
-    progression->has_just_trained =
-        !progression->has_just_trained && is_training_the_way_forward(bot);
+    progression->has_just_trained = !progression->has_just_trained && should_train(bot);
     progression->was_outrun = false;
     if (!progression->has_just_trained)
         return false;

@@ -1,5 +1,6 @@
 /* A looter that tries every trick on the server, to test its guards. It makes use of any that
- * works, so a hole in a guard shows as more eggs. */
+ * works, so a hole in a guard shows as more eggs. Like a modified client, it reaches inside the
+ * library. */
 #include "client-sim/bot_state.h"
 #include "client/client.h"
 #include "client/map_terrain.h"
@@ -16,17 +17,6 @@ enum {
 #define SHORT_HOLD_SHARE 0.3
 #define FAR_TAKE_REACHES 1.5
 #define ROUNDING_STUDS 0.01
-
-const char *trick_name(enum trick trick) {
-    static const char *const names[TRICK_COUNT] = {
-        [TRICK_FAST_INPUTS] = "two inputs a tick",   [TRICK_INPUT_BURST] = "inputs in bursts",
-        [TRICK_FAR_TAKE] = "taking from too far",    [TRICK_SHORT_HOLD] = "ending a hold early",
-        [TRICK_NO_COOLDOWN] = "ignoring a cooldown", [TRICK_NO_STUN] = "ignoring a stun",
-        [TRICK_SECOND_TAKE] = "taking an egg twice", [TRICK_REPLAY] = "replaying an action",
-        [TRICK_FALSE_VIEW] = "a false view time",
-    };
-    return names[trick];
-}
 
 struct trick_record cheater_record(const struct bot *bot, enum trick trick) {
     return bot->cheater.records[trick];
@@ -64,29 +54,6 @@ static double studs_to_egg(const struct bot *bot) {
 static uint32_t wanted_egg(const struct bot *bot) {
     uint32_t count;
     return nest_client_eggs(bot->client, &count)[bot->heist.nest].id;
-}
-
-/* ---- What only a modified client can send. These reach inside the library, and need a client that
- * is playing. */
-
-/* Inputs from now on claim that the player was looking at this tick. */
-static void tamper_claim_view(struct nest_client *client, uint32_t tick) {
-    client->drawn_tick = tick;
-}
-
-/* Sends an action of this link once more, under the id that it was answered by. */
-static void tamper_replay_action(struct nest_client *client, uint32_t id, enum nest_action action) {
-    Nest__Action replay = NEST__ACTION__INIT, *list = &replay;
-    replay.id = id - client->earlier_action_ids;
-    replay.sequence = client->prediction.sequence;
-    replay.kind = (Nest__Action__Kind)action;
-
-    Nest__Inputs message = NEST__INPUTS__INIT;
-    message.snapshot_tick = client->prediction.server_tick;
-    message.sequence = client->prediction.sequence;
-    message.n_actions = 1;
-    message.actions = &list;
-    (void)nc_connection_send(client, CHANNEL_INPUTS, &message.base);
 }
 
 /* ---- The pace of inputs */
@@ -184,7 +151,7 @@ static void swing_twice(struct bot *bot) {
 }
 
 /* The looter is told of no stun, and so walks on. */
-static void shrug_off_stun(struct bot *bot) {
+static void ignore_stun(struct bot *bot) {
     struct nest_self *self = &bot->self;
     uint32_t end_tick =
         self->stunned_until > self->knocked_until ? self->stunned_until : self->knocked_until;
@@ -195,15 +162,15 @@ static void shrug_off_stun(struct bot *bot) {
     self->stunned_until = self->knocked_until = 0;
 }
 
-/* Long ago and yet to come, in turn. */
+/* Its inputs claim that it was looking at a tick far in the past or the future, in turn. */
 static void lie_about_view(struct bot *bot) {
     uint32_t tick = bot->self.server_tick, lie_ticks = FALSE_VIEW_SECONDS * bot->rules->tick_rate;
     bool looks_back = bot->cheater.records[TRICK_FALSE_VIEW].tried++ % 2 && tick > lie_ticks;
-    tamper_claim_view(bot->client, looks_back ? tick - lie_ticks : tick + lie_ticks);
+    bot->client->drawn_tick = looks_back ? tick - lie_ticks : tick + lie_ticks;
 }
 
 void cheater_try_tricks(struct bot *bot) {
-    shrug_off_stun(bot);
+    ignore_stun(bot);
     lie_about_view(bot);
     swing_twice(bot);
     if (bot->phase == BOT_APPROACHING)
@@ -238,6 +205,21 @@ static void on_far_take(struct bot *bot, const struct nest_result *result) {
     bot->heist.run_sequence = bot->cheater.link.far_sequence + bot->rules->hold_ticks;
 }
 
+/* Sends an action of this link once more, under the id that it was answered by. */
+static void replay_action(struct nest_client *client, uint32_t id, enum nest_action action) {
+    Nest__Action replay = NEST__ACTION__INIT, *list = &replay;
+    replay.id = id - client->earlier_action_ids;
+    replay.sequence = client->prediction.sequence;
+    replay.kind = (Nest__Action__Kind)action;
+
+    Nest__Inputs message = NEST__INPUTS__INIT;
+    message.snapshot_tick = client->prediction.server_tick;
+    message.sequence = client->prediction.sequence;
+    message.n_actions = 1;
+    message.actions = &list;
+    (void)nc_connection_send(client, CHANNEL_INPUTS, &message.base);
+}
+
 static void on_verdict(struct bot *bot, enum trick trick, const struct nest_event *event) {
     struct cheater *cheater = &bot->cheater;
     uint32_t outcome = event->result.outcome;
@@ -253,7 +235,7 @@ static void on_verdict(struct bot *bot, enum trick trick, const struct nest_even
         judge(cheater, trick, was_allowed || trick == TRICK_REPLAY);
 
     if (trick == TRICK_NO_COOLDOWN) {
-        tamper_replay_action(bot->client, event->result.id, NEST_ACTION_BAT);
+        replay_action(bot->client, event->result.id, NEST_ACTION_BAT);
         note_try(cheater, TRICK_REPLAY, event->result.id);
     }
 }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "client/map_terrain.h"
 #include "proto/prefetch.h"
 #include "proto/snapshot.h"
 #include "proto/terms.h"
@@ -134,14 +135,6 @@ static struct checked_guardian *find_guardian(struct checker *checker, uint32_t 
 /* A throw can outlast the flop, and a client is not told by how much. */
 enum { THROW_MAX_SECONDS = 10 };
 
-static struct vec2 vec2_of(struct nest_point point) {
-    return (struct vec2){point.x, point.z};
-}
-
-static struct box box_of(struct nest_box box) {
-    return (struct box){vec2_of(box.min), vec2_of(box.max)};
-}
-
 static double studs_in(const struct checker *checker, uint32_t ticks, double speed) {
     return speed * ticks / checker->given.rules->tick_rate;
 }
@@ -152,7 +145,8 @@ static double reach_studs(const struct checker *checker, uint32_t ticks, double 
 }
 
 /* How far the player can be, at the newest update, from where they were last seen. */
-static double doubt_studs(const struct checker *checker, const struct checked_player *player) {
+static double uncertainty_studs(const struct checker *checker,
+                                const struct checked_player *player) {
     uint32_t tick = player->seen.tick;
     if (tick == 0 || tick > checker->tick || tick < player->respawned_tick)
         return INFINITY;
@@ -161,23 +155,27 @@ static double doubt_studs(const struct checker *checker, const struct checked_pl
 
 /* False if where the player was last seen rules out their now being on that side of the line. */
 static bool may_be_safe(const struct checker *checker, const struct checked_player *player) {
-    return player->seen.position.x - doubt_studs(checker, player) <= checker->given.map->safe_x;
+    return player->seen.position.x - uncertainty_studs(checker, player) <=
+           checker->given.map->safe_x;
 }
 
 static bool may_be_outside(const struct checker *checker, const struct checked_player *player) {
-    return player->seen.position.x + doubt_studs(checker, player) > checker->given.map->safe_x;
+    return player->seen.position.x + uncertainty_studs(checker, player) >
+           checker->given.map->safe_x;
 }
 
 static bool is_in_wall(const struct nest_map *map, struct vec2 position) {
     double margin = BODY_RADIUS_STUDS - ROUNDING_STUDS;
     for (uint32_t i = 0; i < map->obstacle_count; i++)
-        if (box_encloses(box_grow(box_of(map->obstacles[i].box), margin), position))
+        if (box_encloses(box_grow(box_from_public(map->obstacles[i].box), margin), position))
             return true;
-    return !box_contains(box_grow(box_of(map->bounds), -margin), position);
+    return !box_contains(box_grow(box_from_public(map->bounds), -margin), position);
 }
 
 static double moved_studs(const struct sighting *before, const struct sighting *now) {
-    return before->tick ? vec2_distance(vec2_of(before->position), vec2_of(now->position)) : 0;
+    return before->tick
+               ? vec2_distance(vec2_from_point(before->position), vec2_from_point(now->position))
+               : 0;
 }
 
 /* Takes in the new sighting. A body that stays where it may not be is reported as it gets there. */
@@ -186,7 +184,7 @@ static void check_place(struct checker *checker, uint32_t entity, struct sightin
     const struct nest_map *map = checker->given.map;
     now.misplaced = seen->misplaced;
     if (seen->tick == 0 || moved_studs(seen, &now) > 0) {
-        bool in_wall = is_in_wall(map, vec2_of(now.position));
+        bool in_wall = is_in_wall(map, vec2_from_point(now.position));
         bool trespasses =
             now.position.x < map->safe_x - ROUNDING_STUDS && nest_map_find_guardian(map, entity);
         if (in_wall && !seen->misplaced)
@@ -302,27 +300,22 @@ static void explain_teleport(struct checked_player *player, uint32_t tick) {
         player->teleport_tick = 0;
 }
 
-static void add_player(struct checker *checker, uint32_t entity) {
-    checker->entities[checker->player_count] = entity;
-    checker->players[checker->player_count++] = (struct checked_player){.entity = entity};
-}
-
-static void remove_player(struct checker *checker, uint32_t index) {
-    checker->players[index] = checker->players[--checker->player_count];
-    checker->entities[index] = checker->players[index].entity;
+static void on_joined(struct checker *checker, uint32_t entity) {
+    if (find_player(checker, entity)) {
+        REPORT(checker, VIOLATION_ROSTER, "player %u joined twice", entity);
+    } else if (checker->player_count == CHECKED_PLAYERS_MAX) {
+        REPORT(checker, VIOLATION_ROSTER, "more players joined than any room holds");
+    } else {
+        checker->entities[checker->player_count] = entity;
+        checker->players[checker->player_count++] = (struct checked_player){.entity = entity};
+    }
 }
 
 static void on_player(struct checker *checker, const struct nest_event *event) {
     if (event->change == NEST_PLAYER_JOINED) {
-        if (find_player(checker, event->entity))
-            REPORT(checker, VIOLATION_ROSTER, "player %u joined twice", event->entity);
-        else if (checker->player_count == CHECKED_PLAYERS_MAX)
-            REPORT(checker, VIOLATION_ROSTER, "more players joined than any room holds");
-        else
-            add_player(checker, event->entity);
+        on_joined(checker, event->entity);
         return;
     }
-
     struct checked_player *player = expect_player(checker, event->entity);
     if (player && event->change == NEST_PLAYER_LEFT)
         player->has_left = true;
@@ -556,8 +549,10 @@ void checker_end_update(struct checker *checker) {
     settle_speeding(checker);
     for (uint32_t i = checker->player_count; i-- > 0;) {
         settle_player(checker, &checker->players[i]);
-        if (checker->players[i].has_left)
-            remove_player(checker, i);
+        if (checker->players[i].has_left) {
+            checker->players[i] = checker->players[--checker->player_count];
+            checker->entities[i] = checker->players[i].entity;
+        }
     }
 }
 
@@ -574,6 +569,12 @@ static void enter_update(struct checker *checker, const struct nest_event *event
 }
 
 void checker_handle_event(struct checker *checker, const struct nest_event *event) {
+    static void (*const handlers[NEST_EVENT_SPECIAL + 1])(struct checker *,
+                                                          const struct nest_event *) = {
+        [NEST_EVENT_PLAYER] = on_player, [NEST_EVENT_ATTRIBUTE] = on_attribute,
+        [NEST_EVENT_EGG] = on_egg,       [NEST_EVENT_CHASE] = on_chase,
+        [NEST_EVENT_CATCH] = on_catch,
+    };
     if (event->kind == NEST_EVENT_RESULT && event->result.outcome != NEST_OUTCOME_LINK_LOST)
         on_result(checker, event);
     if (event->kind == NEST_EVENT_RULES)
@@ -583,23 +584,6 @@ void checker_handle_event(struct checker *checker, const struct nest_event *even
         return;
 
     enter_update(checker, event);
-    switch (event->kind) {
-    case NEST_EVENT_PLAYER:
-        on_player(checker, event);
-        break;
-    case NEST_EVENT_ATTRIBUTE:
-        on_attribute(checker, event);
-        break;
-    case NEST_EVENT_EGG:
-        on_egg(checker, event);
-        break;
-    case NEST_EVENT_CHASE:
-        on_chase(checker, event);
-        break;
-    case NEST_EVENT_CATCH:
-        on_catch(checker, event);
-        break;
-    default:
-        break;
-    }
+    if (handlers[event->kind])
+        handlers[event->kind](checker, event);
 }

@@ -66,11 +66,6 @@ struct outages {
 
 void outages_add(struct outages *outages, struct outage outage);
 
-/* How many have made way for later ones. */
-uint64_t outages_omitted(const struct outages *outages);
-
-const char *outage_cause_name(enum outage_cause cause);
-
 /* ---- Events and times */
 
 enum count {

@@ -155,7 +155,7 @@ static void choose_other_server(struct hopper *hopper) {
     assert(given->server_count >= 2);
     struct nest_address here = nest_client_server(sim_player_client(given->player));
     for (uint32_t i = 0; i < given->server_count; i++)
-        if (given->servers[i].host == here.host && given->servers[i].port == here.port)
+        if (address_equal(given->servers[i], (struct address){here.host, here.port}))
             given->server = i;
     given->server += 1 + rng_below(&hopper->rng, given->server_count - 1);
     given->server %= given->server_count;

@@ -1,7 +1,6 @@
 /* Takes one player round the servers of a fleet: to the next when a login fails for a temporary
  * cause, and under --hop to another after each stay. Like the player it has no socket or clock of
- * its own.
- */
+ * its own. */
 #ifndef CLIENT_SIM_HOPPER_H
 #define CLIENT_SIM_HOPPER_H
 

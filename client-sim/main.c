@@ -1,5 +1,6 @@
 /* nestsim: the bots join, warm up, play while they are measured, and leave. Then it reports. */
 #include "client-sim/swarm.h"
+#include "server/util/monotonic.h"
 #include "transport/address.h"
 
 #include <errno.h>
@@ -39,67 +40,64 @@ static bool report_is_overloaded(const struct report *report) {
            report->late_percent > OVERLOADED_LATE_PERCENT;
 }
 
-static void print_times(FILE *out, const char *label, const struct histogram *times) {
+static void print_times(const char *label, const struct histogram *times) {
     if (times->count > 0)
-        fprintf(out, "%-12s%u ms median, %u ms at the 99th percentile\n", label,
-                histogram_percentile(times, 50), histogram_percentile(times, 99));
+        printf("%-12s%u ms median, %u ms at the 99th percentile\n", label,
+               histogram_percentile(times, 50), histogram_percentile(times, 99));
 }
 
-static void print_fleet(const struct report *report, FILE *out) {
+static void print_fleet(const struct report *report) {
     const uint64_t *counts = report->counters->counts;
     if (counts[COUNT_REDIRECTS] + counts[COUNT_HOPS] + counts[COUNT_OTHER_TRIES] > 0)
-        fprintf(out,
-                "fleet       %" PRIu64 " redirects, %" PRIu64 " moves, %" PRIu64 " hops (%" PRIu64
-                " without leaving)\n",
-                counts[COUNT_REDIRECTS], counts[COUNT_MOVES], counts[COUNT_HOPS],
-                counts[COUNT_HANDOVERS]);
+        printf("fleet       %" PRIu64 " redirects, %" PRIu64 " moves, %" PRIu64 " hops (%" PRIu64
+               " without leaving)\n",
+               counts[COUNT_REDIRECTS], counts[COUNT_MOVES], counts[COUNT_HOPS],
+               counts[COUNT_HANDOVERS]);
     if (report->outages->count > 0)
-        fprintf(out,
-                "outages     %" PRIu64 ", the longest that ended %" PRIu64 " ms; %" PRIu64
-                " eggs lost from hand; %u playing at the end\n",
-                report->outages->count, report->outages->longest_ms, counts[COUNT_CARRIERS_LOST],
-                report->playing_at_end);
+        printf("outages     %" PRIu64 ", the longest that ended %" PRIu64 " ms; %" PRIu64
+               " eggs lost from hand; %u playing at the end\n",
+               report->outages->count, report->outages->longest_ms, counts[COUNT_CARRIERS_LOST],
+               report->playing_at_end);
 }
 
-static void report_print(const struct report *report, FILE *out) {
+static void report_print(const struct report *report) {
     const uint64_t *counts = report->counters->counts;
     const struct measures *measures = report->measures;
     if (counts[COUNT_JOINED] > report->bots)
-        fprintf(out, "bots        %u at a time, %" PRIu64, report->bots, counts[COUNT_JOINED]);
+        printf("bots        %u at a time, %" PRIu64, report->bots, counts[COUNT_JOINED]);
     else
-        fprintf(out, "bots        %" PRIu64 " of %u", counts[COUNT_JOINED], report->bots);
-    fprintf(out, " joined, %" PRIu64 " resumed, %" PRIu64 " disconnected\n", counts[COUNT_RESUMES],
-            counts[COUNT_DISCONNECTS]);
+        printf("bots        %" PRIu64 " of %u", counts[COUNT_JOINED], report->bots);
+    printf(" joined, %" PRIu64 " resumed, %" PRIu64 " disconnected\n", counts[COUNT_RESUMES],
+           counts[COUNT_DISCONNECTS]);
     if (counts[COUNT_JOINED] == 0)
         return;
-    fprintf(out, "eggs        %" PRIu64 " picked up, %" PRIu64 " delivered, %" PRIu64 " dropped\n",
-            counts[COUNT_PICKUPS], counts[COUNT_DELIVERIES], counts[COUNT_DROPS]);
-    fprintf(out, "chases      %" PRIu64 " begun, %" PRIu64 " escaped, %" PRIu64 " caught\n",
-            counts[COUNT_CHASES], counts[COUNT_ESCAPES], counts[COUNT_CATCHES]);
-    fprintf(out, "creatures   %" PRIu64 " catches\n", counts[COUNT_CREATURE_CATCHES]);
-    fprintf(out, "fights      %" PRIu64 " bat hits, %" PRIu64 " traps fired, %" PRIu64 " deaths\n",
-            counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
-    fprintf(out, "bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",
-            counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES]);
-    fprintf(out, "snapshots   %.1f a second, over %.1f s\n",
-            measures_rate(measures, measures->snapshots), report->seconds);
-    fprintf(out, "traffic     %.0f bytes down and %.0f up, per bot per second\n",
-            measures_rate(measures, measures->down_bytes),
-            measures_rate(measures, measures->up_bytes));
-    print_times(out, "round trip", &measures->round_trip);
-    print_times(out, "actions", &measures->action);
-    print_times(out, "confirming", &measures->confirm);
-    print_times(out, "logging in", &report->counters->login);
+    printf("eggs        %" PRIu64 " picked up, %" PRIu64 " delivered, %" PRIu64 " dropped\n",
+           counts[COUNT_PICKUPS], counts[COUNT_DELIVERIES], counts[COUNT_DROPS]);
+    printf("chases      %" PRIu64 " begun, %" PRIu64 " escaped, %" PRIu64 " caught\n",
+           counts[COUNT_CHASES], counts[COUNT_ESCAPES], counts[COUNT_CATCHES]);
+    printf("creatures   %" PRIu64 " catches\n", counts[COUNT_CREATURE_CATCHES]);
+    printf("fights      %" PRIu64 " bat hits, %" PRIu64 " traps fired, %" PRIu64 " deaths\n",
+           counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
+    printf("bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",
+           counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES]);
+    printf("snapshots   %.1f a second, over %.1f s\n", measures_rate(measures, measures->snapshots),
+           report->seconds);
+    printf("traffic     %.0f bytes down and %.0f up, per bot per second\n",
+           measures_rate(measures, measures->down_bytes),
+           measures_rate(measures, measures->up_bytes));
+    print_times("round trip", &measures->round_trip);
+    print_times("actions", &measures->action);
+    print_times("confirming", &measures->confirm);
+    print_times("logging in", &report->counters->login);
     if (report->counters->pause.count > 0)
-        fprintf(out,
-                "pauses      %u ms at the longest; %" PRIu64 " of %" PRIu64
-                " carriers kept their egg\n",
-                histogram_percentile(&report->counters->pause, 100), counts[COUNT_CARRIERS_RESUMED],
-                counts[COUNT_CARRIERS_CUT_OFF]);
-    print_fleet(report, out);
-    fprintf(out, "nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
-            report->late_percent);
-    fprintf(out, "violations  %" PRIu64 "\n", report->counters->violations.count);
+        printf("pauses      %u ms at the longest; %" PRIu64 " of %" PRIu64
+               " carriers kept their egg\n",
+               histogram_percentile(&report->counters->pause, 100), counts[COUNT_CARRIERS_RESUMED],
+               counts[COUNT_CARRIERS_CUT_OFF]);
+    print_fleet(report);
+    printf("nestsim     %.0f%% of a core, %.1f%% of its ticks late\n", report->cpu_percent,
+           report->late_percent);
+    printf("violations  %" PRIu64 "\n", report->counters->violations.count);
 }
 
 static json_t *json_rounded(double value) {
@@ -113,13 +111,20 @@ static json_t *json_times(const struct histogram *times) {
                      (json_int_t)histogram_percentile(times, 100));
 }
 
+/* How many have made way for later ones. */
+static uint64_t outages_omitted(const struct outages *outages) {
+    return outages->count > OUTAGES_KEPT ? outages->count - OUTAGES_KEPT : 0;
+}
+
 static json_t *json_outage(const struct outage *outage, int64_t unix_offset_ms) {
+    static const char *const causes[] = {
+        [OUTAGE_CUT] = "cut", [OUTAGE_MOVE] = "move", [OUTAGE_HOP] = "hop"};
     json_t *until = outage->until_ms == OUTAGE_NEVER_ENDED
                         ? json_null()
                         : json_integer((json_int_t)outage->until_ms + unix_offset_ms);
-    return json_pack("{sIsssIso}", "bot", (json_int_t)outage->bot, "cause",
-                     outage_cause_name(outage->cause), "from_unix_ms",
-                     (json_int_t)outage->from_ms + unix_offset_ms, "until_unix_ms", until);
+    return json_pack("{sIsssIso}", "bot", (json_int_t)outage->bot, "cause", causes[outage->cause],
+                     "from_unix_ms", (json_int_t)outage->from_ms + unix_offset_ms, "until_unix_ms",
+                     until);
 }
 
 static json_t *json_outages(const struct report *report) {
@@ -136,7 +141,7 @@ static json_t *json_outages(const struct report *report) {
 }
 
 /* False if it could not be made or written. */
-static bool report_print_json(const struct report *report, FILE *out) {
+static bool report_print_json(const struct report *report) {
     const struct measures *measures = report->measures;
     json_t *root = json_object();
     int failed = json_object_set_new(root, "bots", json_integer(report->bots));
@@ -170,9 +175,9 @@ static bool report_print_json(const struct report *report, FILE *out) {
     for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
         failed |= json_object_set_new(root, rest[i].key, rest[i].value);
 
-    bool good = !failed && json_dumpf(root, out, JSON_REAL_PRECISION(12)) == 0;
+    bool good = !failed && json_dumpf(root, stdout, JSON_REAL_PRECISION(12)) == 0;
     json_decref(root);
-    return good && fputc('\n', out) != EOF;
+    return good && putchar('\n') != EOF;
 }
 
 /* ---- The run */
@@ -198,17 +203,7 @@ static void interrupt(int number) {
 }
 
 static double now_seconds(void) {
-    return (double)swarm_now_us() / 1e6;
-}
-
-static int64_t unix_offset_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 - (int64_t)(swarm_now_us() / 1000);
-}
-
-static double cpu_seconds(void) {
-    return (double)clock() / CLOCKS_PER_SEC;
+    return seconds_from_ns(monotonic_ns());
 }
 
 static double percent(double part, double whole) {
@@ -243,7 +238,7 @@ static void show_progress(struct run *run) {
 }
 
 /* The report covers only the measured play, and a run may have no end, so this is said at once. */
-static void judge_pace(struct run *run) {
+static void warn_if_behind(struct run *run) {
     double seconds = now_seconds() - run->began_seconds;
     if (run->options.quiet || seconds < run->paced_seconds + 1)
         return;
@@ -267,7 +262,7 @@ static bool take_turn(struct run *run) {
     if (run->failed || stats.waiting + stats.playing == 0)
         return false;
     run->failed = !swarm_take_turn(run->swarm);
-    judge_pace(run);
+    warn_if_behind(run);
     show_progress(run);
     return true;
 }
@@ -289,7 +284,8 @@ static void play(struct run *run, double seconds) {
 }
 
 static struct report measure(struct run *run) {
-    double began = now_seconds(), began_cpu = cpu_seconds();
+    double began = now_seconds();
+    clock_t began_cpu = clock();
     struct swarm_stats before = swarm_stats(run->swarm);
     /* An early bot can deliver before the last has joined, and only a warm-up leaves that out. */
     run->measures = run->counters.measures;
@@ -299,16 +295,17 @@ static struct report measure(struct run *run) {
     play(run, run->options.seconds > 0 ? run->options.seconds : HUGE_VAL);
 
     double seconds = now_seconds() - began;
+    double cpu_seconds = (double)(clock() - began_cpu) / CLOCKS_PER_SEC;
     struct swarm_stats after = swarm_stats(run->swarm);
     run->measures = run->counters.measures;
     return (struct report){
         .counters = &run->counters,
         .measures = &run->measures,
         .outages = run->records.outages,
-        .unix_offset_ms = unix_offset_ms(),
+        .unix_offset_ms = wall_clock_unix_ms() - (int64_t)monotonic_ms(),
         .bots = run->options.bots,
         .seconds = seconds,
-        .cpu_percent = after.turns > before.turns ? percent(cpu_seconds() - began_cpu, seconds) : 0,
+        .cpu_percent = after.turns > before.turns ? percent(cpu_seconds, seconds) : 0,
         .late_percent = late_percent(before, after),
     };
 }
@@ -337,7 +334,7 @@ static void leave(struct run *run) {
     clear_progress(run);
 }
 
-static int conclude(const struct run *run, const struct report *report) {
+static int finish(const struct run *run, const struct report *report) {
     if (report_is_overloaded(report))
         fprintf(stderr,
                 "nestsim: nestsim itself was the bottleneck (%.0f%% of a core, %.1f%% of ticks "
@@ -345,9 +342,9 @@ static int conclude(const struct run *run, const struct report *report) {
                 report->cpu_percent, report->late_percent);
     bool written = true;
     if (run->options.json)
-        written = report_print_json(report, stdout);
+        written = report_print_json(report);
     else
-        report_print(report, stdout);
+        report_print(report);
     if (!written || fflush(stdout) != 0) {
         perror("nestsim: cannot write the report");
         return EXIT_FAILURE;
@@ -357,21 +354,15 @@ static int conclude(const struct run *run, const struct report *report) {
     return clean && !run->failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool find_server(const char *text, struct address *server) {
-    const char *cause = "port 0 cannot be called; give the port that the server listens on";
-    struct address found;
-    if (address_resolve(text, &found, &cause) && found.port != 0) {
-        *server = found;
-        return true;
-    }
-    fprintf(stderr, "nestsim: --connect %s: %s\n", text, cause);
-    return false;
-}
-
 static bool find_servers(const struct sim_options *options, struct address *servers) {
     bool good = true;
-    for (uint32_t i = 0; i < options->server_count; i++)
-        good = find_server(options->servers[i], &servers[i]) && good;
+    for (uint32_t i = 0; i < options->server_count; i++) {
+        const char *cause = "port 0 cannot be called; give the port that the server listens on";
+        if (!address_resolve(options->servers[i], &servers[i], &cause) || servers[i].port == 0) {
+            fprintf(stderr, "nestsim: --connect %s: %s\n", options->servers[i], cause);
+            good = false;
+        }
+    }
     return good;
 }
 
@@ -384,13 +375,6 @@ static bool load_identities(const struct sim_options *options, struct identity *
     return good;
 }
 
-static bool open_ledger(const char *path, FILE **ledger) {
-    *ledger = path ? fopen(path, "ae") : NULL;
-    if (path && !*ledger)
-        fprintf(stderr, "nestsim: --ledger: cannot open %s: %s\n", path, strerror(errno));
-    return !path || *ledger;
-}
-
 int main(int argc, char **argv) {
     static struct identity identities[SIM_BOTS_MAX];
     static struct address servers[SIM_SERVERS_MAX];
@@ -401,9 +385,13 @@ int main(int argc, char **argv) {
     enum options_verdict verdict = sim_options_parse(&run.options, argc, argv);
     if (verdict != OPTIONS_RUN)
         return verdict == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_USAGE;
-    if (!find_servers(&run.options, servers) || !load_identities(&run.options, identities) ||
-        !open_ledger(run.options.ledger, &run.records.ledger))
+    if (!find_servers(&run.options, servers) || !load_identities(&run.options, identities))
         return EXIT_USAGE;
+    const char *ledger = run.options.ledger;
+    if (ledger && !(run.records.ledger = fopen(ledger, "ae"))) {
+        fprintf(stderr, "nestsim: --ledger: cannot open %s: %s\n", ledger, strerror(errno));
+        return EXIT_USAGE;
+    }
 
     run.counters.violations.log = stderr;
     run.on_terminal = isatty(STDERR_FILENO);
@@ -423,5 +411,5 @@ int main(int argc, char **argv) {
     report.playing_at_end = count_in_play(&run);
     leave(&run);
     swarm_destroy(run.swarm);
-    return conclude(&run, &report);
+    return finish(&run, &report);
 }

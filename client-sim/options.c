@@ -46,32 +46,6 @@ static const char usage[] =
     "Exit status: 0 done, 1 a rule was broken or a bot could not join, 2 bad usage.\n"
     "The default mix is ";
 
-static const struct option long_options[] = {
-    {"connect", required_argument, NULL, 'c'},
-    {"bots", required_argument, NULL, 'n'},
-    {"seconds", required_argument, NULL, 's'},
-    {"warm-up", required_argument, NULL, 'w'},
-    {"seed", required_argument, NULL, 'S'},
-    {"mix", required_argument, NULL, 'm'},
-    {"biome", required_argument, NULL, 'b'},
-    {"room", required_argument, NULL, 'r'},
-    {"latency", required_argument, NULL, 'l'},
-    {"jitter", required_argument, NULL, 'j'},
-    {"loss", required_argument, NULL, 'L'},
-    {"json", no_argument, NULL, 'J'},
-    {"quiet", no_argument, NULL, 'q'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {"plain", no_argument, NULL, 'p'},
-    {"server-key", required_argument, NULL, 'k'},
-    {"identity-dir", required_argument, NULL, 'i'},
-    {"ledger", required_argument, NULL, 'e'},
-    {"churn", required_argument, NULL, 'C'},
-    {"hop", required_argument, NULL, 'H'},
-    {"join-rate", required_argument, NULL, 'R'},
-    {0},
-};
-
 static void print_default_mix(FILE *out) {
     for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
         fprintf(out, "%s%s=%.0f", kind ? "," : "", bot_kind_name(kind), mix_default().shares[kind]);
@@ -99,18 +73,18 @@ static bool parse_count(const char *option, const char *text, uint32_t most, uin
     return false;
 }
 
-static bool parse_seed(const char *text, uint64_t *seed) {
+static bool parse_seed(const char *text, struct sim_options *options) {
     char *end;
     errno = 0;
-    *seed = strtoull(text, &end, 10);
+    options->seed = strtoull(text, &end, 10);
     if (text[0] >= '0' && text[0] <= '9' && *end == '\0' && errno == 0)
         return true;
     fprintf(stderr, "nestsim: --seed: \"%s\" is not a whole number from 0 to 2^64 - 1\n", text);
     return false;
 }
 
-static bool parse_room(const char *text, const char **room) {
-    *room = text;
+static bool parse_room(const char *text, struct sim_options *options) {
+    options->room = text;
     if (strlen(text) < ROOM_NAME_SIZE)
         return true;
     fprintf(stderr, "nestsim: --room: the name is too long; use at most %d bytes\n",
@@ -165,74 +139,46 @@ static bool parse_share(char *entry, struct mix *mix) {
     return false;
 }
 
-static bool parse_mix(const char *text, struct mix *mix) {
+static bool parse_mix(const char *text, struct sim_options *options) {
     char copy[512];
     if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy) {
         fprintf(stderr, "nestsim: --mix: too long; use at most %zu bytes\n", sizeof copy - 1);
         return false;
     }
-    *mix = (struct mix){0};
+    options->mix = (struct mix){0};
     for (char *rest, *entry = strtok_r(copy, ", ", &rest); entry;
          entry = strtok_r(NULL, ", ", &rest))
-        if (!parse_share(entry, mix))
+        if (!parse_share(entry, &options->mix))
             return false;
     for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
-        if (mix->shares[kind] > 0)
+        if (options->mix.shares[kind] > 0)
             return true;
     fputs("nestsim: --mix: there are no bots in it; give some kind a share above 0\n", stderr);
     return false;
 }
 
-static bool parse_option(struct sim_options *options, int key, const char *name, const char *text) {
-    switch (key) {
-    case 'c':
-        return parse_servers(text, options);
-    case 'n':
-        return parse_count(name, text, SIM_BOTS_MAX, &options->bots);
-    case 'R':
-        return parse_count(name, text, JOIN_RATE_MAX, &options->joins_a_second);
-    case 's':
-        return parse_real(name, text, SECONDS_MAX, &options->seconds);
-    case 'w':
-        return parse_real(name, text, SECONDS_MAX, &options->warm_up_seconds);
-    case 'C':
-        return parse_real(name, text, SECONDS_MAX, &options->churn_seconds);
-    case 'H':
-        return parse_real(name, text, SECONDS_MAX, &options->hop_seconds);
-    case 'S':
-        return parse_seed(text, &options->seed);
-    case 'm':
-        return parse_mix(text, &options->mix);
-    case 'b':
-        return parse_count(name, text, BIOME_MAX, &options->biome);
-    case 'r':
-        return parse_room(text, &options->room);
-    case 'l':
-        return parse_real(name, text, DELAY_MAX_MS, &options->impairment.round_trip_ms);
-    case 'j':
-        return parse_real(name, text, DELAY_MAX_MS, &options->impairment.jitter_ms);
-    case 'L':
-        return parse_real(name, text, 100, &options->impairment.loss_percent);
-    case 'k':
-        return parse_server_key(text, options);
-    case 'i':
-        options->identity_directory = text;
-        return true;
-    case 'e':
-        options->ledger = text;
-        return true;
-    case 'p':
-        options->plain = true;
-        return true;
-    case 'J':
-        options->json = true;
-        return true;
-    case 'q':
-        options->quiet = true;
-        return true;
-    default: /* getopt has said what is wrong */
-        return false;
-    }
+/* An option, and one of five ways to take it. Only a flag has no argument. */
+struct option_row {
+    const char *name;
+    bool *flag;
+    const char **text;
+    uint32_t *count;
+    double *real;
+    bool (*parse)(const char *text, struct sim_options *options);
+    uint32_t most; /* for a count or a real */
+};
+
+static bool parse_option(const struct option_row *row, const char *text,
+                         struct sim_options *options) {
+    if (row->count)
+        return parse_count(row->name, text, row->most, row->count);
+    if (row->real)
+        return parse_real(row->name, text, row->most, row->real);
+    if (row->text)
+        *row->text = text;
+    if (row->flag)
+        *row->flag = true;
+    return !row->parse || row->parse(text, options);
 }
 
 bool sim_options_impair(const struct sim_options *options) {
@@ -273,19 +219,51 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
         .seed = 1,
         .mix = mix_default(),
     };
-    bool good = true;
+    bool wants_help = false, wants_version = false, good = true;
+    const struct option_row rows[] = {
+        {"connect", .parse = parse_servers},
+        {"bots", .count = &options->bots, .most = SIM_BOTS_MAX},
+        {"seconds", .real = &options->seconds, .most = SECONDS_MAX},
+        {"warm-up", .real = &options->warm_up_seconds, .most = SECONDS_MAX},
+        {"seed", .parse = parse_seed},
+        {"mix", .parse = parse_mix},
+        {"biome", .count = &options->biome, .most = BIOME_MAX},
+        {"room", .parse = parse_room},
+        {"latency", .real = &options->impairment.round_trip_ms, .most = DELAY_MAX_MS},
+        {"jitter", .real = &options->impairment.jitter_ms, .most = DELAY_MAX_MS},
+        {"loss", .real = &options->impairment.loss_percent, .most = 100},
+        {"json", .flag = &options->json},
+        {"quiet", .flag = &options->quiet},
+        {"help", .flag = &wants_help},
+        {"version", .flag = &wants_version},
+        {"plain", .flag = &options->plain},
+        {"server-key", .parse = parse_server_key},
+        {"identity-dir", .text = &options->identity_directory},
+        {"ledger", .text = &options->ledger},
+        {"churn", .real = &options->churn_seconds, .most = SECONDS_MAX},
+        {"hop", .real = &options->hop_seconds, .most = SECONDS_MAX},
+        {"join-rate", .count = &options->joins_a_second, .most = JOIN_RATE_MAX},
+    };
+    enum { ROW_COUNT = sizeof rows / sizeof *rows };
+    _Static_assert(ROW_COUNT <= '?', "a row's index is its key, which must not be one of getopt's");
+    struct option long_options[ROW_COUNT + 1] = {0};
+    for (int i = 0; i < ROW_COUNT; i++)
+        long_options[i] =
+            (struct option){rows[i].name, rows[i].flag ? no_argument : required_argument, NULL, i};
+
     optind = 0;
-    for (int key, index = 0; (key = getopt_long(argc, argv, "h", long_options, &index)) != -1;) {
-        if (key == 'h') {
+    for (int key; (key = getopt_long(argc, argv, "h", long_options, NULL)) != -1;) {
+        /* For any other key, getopt has said what is wrong. */
+        good = key < ROW_COUNT && parse_option(&rows[key], optarg, options) && good;
+        if (wants_help || key == 'h') {
             fputs(usage, stdout);
             print_default_mix(stdout);
             return OPTIONS_ANSWERED;
         }
-        if (key == 'V') {
+        if (wants_version) {
             puts("nestsim " PACKAGE_VERSION);
             return OPTIONS_ANSWERED;
         }
-        good = parse_option(options, key, long_options[index].name, optarg) && good;
     }
     if (options->server_count == 0)
         parse_servers("127.0.0.1:27450", options);

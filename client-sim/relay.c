@@ -21,7 +21,7 @@ struct datagram {
 
 struct relay {
     struct impairment impairment;
-    unsigned short chance[3];
+    unsigned short random_state[3];
     int sockets[RELAY_DESCRIPTORS]; /* by the side that each faces */
     struct address address;
     bool knows_client;
@@ -43,14 +43,14 @@ static bool open_sockets(struct relay *relay, struct address server) {
             return false;
         setsockopt(relay->sockets[side], SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
     }
-    struct sockaddr_in near = socket_address((struct address){.host = INADDR_LOOPBACK});
-    struct sockaddr_in far = socket_address(server);
-    socklen_t size = sizeof near;
-    if (bind(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&near, size) != 0 ||
-        getsockname(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&near, &size) != 0 ||
-        connect(relay->sockets[SIDE_SERVER], (struct sockaddr *)&far, sizeof far) != 0)
+    struct sockaddr_in local = socket_address((struct address){.host = INADDR_LOOPBACK});
+    struct sockaddr_in remote = socket_address(server);
+    socklen_t size = sizeof local;
+    if (bind(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&local, size) != 0 ||
+        getsockname(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&local, &size) != 0 ||
+        connect(relay->sockets[SIDE_SERVER], (struct sockaddr *)&remote, sizeof remote) != 0)
         return false;
-    relay->address = (struct address){INADDR_LOOPBACK, ntohs(near.sin_port)};
+    relay->address = (struct address){INADDR_LOOPBACK, ntohs(local.sin_port)};
     return true;
 }
 
@@ -62,7 +62,7 @@ struct relay *relay_create(struct address server, struct impairment impairment, 
     seed = (seed + 1) * UINT64_C(0x9e3779b97f4a7c15);
     *relay = (struct relay){
         .impairment = impairment,
-        .chance = {(uint16_t)(seed >> 16), (uint16_t)(seed >> 32), (uint16_t)(seed >> 48)},
+        .random_state = {(uint16_t)(seed >> 16), (uint16_t)(seed >> 32), (uint16_t)(seed >> 48)},
         .sockets = {-1, -1},
     };
     TAILQ_INIT(&relay->queue);
@@ -92,8 +92,8 @@ struct address relay_address(const struct relay *relay) {
 }
 
 static uint64_t roll_delay_us(struct relay *relay) {
-    double wobble = 2 * erand48(relay->chance) - 1;
-    double ms = relay->impairment.round_trip_ms / 2 + wobble * relay->impairment.jitter_ms;
+    double jitter_share = 2 * erand48(relay->random_state) - 1;
+    double ms = relay->impairment.round_trip_ms / 2 + jitter_share * relay->impairment.jitter_ms;
     return ms > 0 ? (uint64_t)(ms * 1000) : 0;
 }
 
@@ -121,7 +121,7 @@ static void read_side(struct relay *relay, enum side side, uint64_t now_us) {
         if (side == SIDE_CLIENT && !relay->knows_client)
             relay->knows_client =
                 connect(relay->sockets[side], (struct sockaddr *)&from, from_size) == 0;
-        if (erand48(relay->chance) * 100 < relay->impairment.loss_percent)
+        if (erand48(relay->random_state) * 100 < relay->impairment.loss_percent)
             continue;
 
         struct datagram *datagram =

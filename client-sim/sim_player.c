@@ -71,8 +71,7 @@ void sim_player_destroy(struct sim_player *player) {
     checker_destroy(player->checker);
     audit_destroy(player->audit);
     bot_destroy(player->bot);
-    if (player->client)
-        nest_client_destroy(player->client);
+    nest_client_destroy(player->client);
     free(player);
 }
 
@@ -281,9 +280,9 @@ static bool awaits_confirmation(const struct sim_player *player) {
     struct nest_self self;
     if (!player->checker || !nest_client_self(player->client, &self))
         return false;
-    const struct nest_player *seen = nest_client_find_player(player->client, self.entity);
     return audit_awaits_confirmation(player->audit) ||
-           (seen && seen->carrying && self.position.x <= nest_client_map(player->client)->safe_x);
+           (sim_player_is_carrying(player) &&
+            self.position.x <= nest_client_map(player->client)->safe_x);
 }
 
 static bool play(struct sim_player *player, uint64_t now_ms) {

@@ -5,6 +5,7 @@
 #include "client/socket_transport.h"
 #include "proto/terms.h"
 #include "server/game/rng.h"
+#include "server/util/monotonic.h"
 #include "transport/address.h"
 #include "transport/enet.h"
 
@@ -12,7 +13,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     GROUP_SIZE_MAX = 50,
@@ -52,7 +52,7 @@ struct group {
     struct relay *relay;               /* NULL on a clean network */
     uint64_t counted_down_bytes, counted_up_bytes;
     uint32_t size, started;
-    struct member members[GROUP_SIZE_MAX];
+    struct member *members; /* its share of the swarm's */
 };
 
 struct swarm {
@@ -63,11 +63,12 @@ struct swarm {
     struct nav_cache *nav_cache;
     struct mix mix;
     struct swarm_stats stats;
-    bool has_gathered, is_leaving;
+    bool have_all_joined, is_leaving;
     uint64_t sim_players_made;
 
     uint32_t group_count, started, tick_rate;
     struct group *groups;
+    struct member *members;     /* one for each bot */
     struct pollfd *descriptors; /* RELAY_DESCRIPTORS for each group */
     uint64_t began_us;
     double turn_due_us;
@@ -81,16 +82,11 @@ struct swarm {
     char reasons[REASONS_MAX][REASON_SIZE]; /* those already given for a bot's closing */
 };
 
-uint64_t swarm_now_us(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND_US + (uint64_t)now.tv_nsec / 1000;
-}
-
 static bool open_group(struct swarm *swarm, uint32_t index) {
     const struct sim_options *options = swarm->options;
     struct group *group = &swarm->groups[index];
     group->size = (options->bots + index) / swarm->group_count;
+    group->members = index == 0 ? swarm->members : group[-1].members + group[-1].size;
     struct transport *transport = transport_enet_create(&(struct transport_enet_options){
         .link_count = group->size * (options->server_count > 1 ? LINKS_TO_HOP : 1),
         .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
@@ -129,9 +125,10 @@ struct swarm *swarm_create(const struct sim_options *options, const struct addre
         .group_count = group_count,
         .tick_rate = ASSUMED_TICK_RATE,
         .groups = calloc(group_count, sizeof *swarm->groups),
+        .members = calloc(options->bots, sizeof *swarm->members),
         .descriptors = calloc(group_count * RELAY_DESCRIPTORS, sizeof *swarm->descriptors),
     };
-    bool good = swarm->nav_cache && swarm->groups && swarm->descriptors &&
+    bool good = swarm->nav_cache && swarm->groups && swarm->members && swarm->descriptors &&
                 (swarm->away || options->churn_seconds == 0);
     for (uint32_t i = 0; good && i < group_count; i++)
         good = open_group(swarm, i);
@@ -141,7 +138,7 @@ struct swarm *swarm_create(const struct sim_options *options, const struct addre
         errno = cause;
         return NULL;
     }
-    swarm->began_us = swarm_now_us();
+    swarm->began_us = monotonic_ns() / 1000;
     swarm->turn_due_us = (double)swarm->began_us;
     return swarm;
 }
@@ -153,13 +150,13 @@ void swarm_destroy(struct swarm *swarm) {
             hopper_destroy(group->members[k].hopper);
             sim_player_destroy(group->members[k].player);
         }
-        if (group->socket)
-            nest_socket_destroy(group->socket);
+        nest_socket_destroy(group->socket);
         relay_destroy(group->relay);
     }
     nav_cache_destroy(swarm->nav_cache);
     free(swarm->away);
     free(swarm->groups);
+    free(swarm->members);
     free(swarm->descriptors);
     free(swarm);
 }
@@ -182,7 +179,7 @@ static uint64_t pump_relays(struct swarm *swarm, uint64_t now_us) {
 }
 
 static void sleep_until(struct pollfd *descriptors, size_t count, uint64_t until_us) {
-    uint64_t now_us = swarm_now_us();
+    uint64_t now_us = monotonic_ns() / 1000;
     if (until_us <= now_us)
         return;
     uint64_t us = until_us - now_us;
@@ -195,7 +192,7 @@ static void sleep_until(struct pollfd *descriptors, size_t count, uint64_t until
 static uint64_t wait_until(struct swarm *swarm, uint64_t due_us) {
     bool has_relays = swarm->groups[0].relay != NULL;
     for (;;) {
-        uint64_t now_us = swarm_now_us();
+        uint64_t now_us = monotonic_ns() / 1000;
         uint64_t wake_us = has_relays ? pump_relays(swarm, now_us) : due_us;
         if (now_us >= due_us)
             return now_us;
@@ -213,24 +210,6 @@ static const uint8_t *key_to_expect(const struct sim_options *options,
     if (options->has_server_key)
         return options->server_key;
     return identity->has_server_key && !options->plain ? identity->server_key : NULL;
-}
-
-static enum nest_error start_hopper(struct swarm *swarm, struct member *member,
-                                    const struct sim_player_options *player, uint32_t server,
-                                    uint64_t now_ms) {
-    struct hopper_options options = {
-        .player = member->player,
-        .socket = player->socket,
-        .client = player->client,
-        .servers = swarm->servers,
-        .server_count = swarm->options->server_count,
-        .server = server,
-        .hop_seconds = swarm->options->hop_seconds,
-        .seed = ~player->bot.seed,
-        .counters = swarm->counters,
-    };
-    member->hopper = hopper_create(&options, now_ms);
-    return member->hopper ? NEST_OK : NEST_ERROR_NO_MEMORY;
 }
 
 static enum nest_error start_sim_player(struct swarm *swarm, struct group *group,
@@ -262,10 +241,23 @@ static enum nest_error start_sim_player(struct swarm *swarm, struct group *group
     enum nest_error error = sim_player_create(&player, now_ms, &member->player);
     if (error != NEST_OK || options->server_count == 1)
         return error;
-    return start_hopper(swarm, member, &player, server, now_ms);
+
+    struct hopper_options hopper = {
+        .player = member->player,
+        .socket = group->socket,
+        .client = player.client,
+        .servers = swarm->servers,
+        .server_count = options->server_count,
+        .server = server,
+        .hop_seconds = options->hop_seconds,
+        .seed = ~player.bot.seed,
+        .counters = swarm->counters,
+    };
+    member->hopper = hopper_create(&hopper, now_ms);
+    return member->hopper ? NEST_OK : NEST_ERROR_NO_MEMORY;
 }
 
-static const char *cure_for(const struct nest_status *status) {
+static const char *hint_for(const struct nest_status *status) {
     if (status->error == NEST_ERROR_WRONG_KEY)
         return " (if you trust it, give its key with --server-key)";
     if (status->goodbye == NEST_GOODBYE_WRONG_SECRET)
@@ -273,19 +265,19 @@ static const char *cure_for(const struct nest_status *status) {
     return "";
 }
 
-static bool is_at(const struct nest_client *client, struct address address) {
+static struct address server_of(const struct nest_client *client) {
     struct nest_address server = nest_client_server(client);
-    return server.host == address.host && server.port == address.port;
+    return (struct address){server.host, server.port};
 }
 
 /* As it was typed, if it was. */
 static const char *name_server(const struct swarm *swarm, const struct nest_client *client,
                                char text[ADDRESS_TEXT_SIZE]) {
     for (uint32_t i = 0; i < swarm->options->server_count; i++)
-        if (is_at(client, swarm->servers[i]) || sim_options_impair(swarm->options))
+        if (address_equal(server_of(client), swarm->servers[i]) ||
+            sim_options_impair(swarm->options))
             return swarm->options->servers[i];
-    struct nest_address server = nest_client_server(client);
-    return address_format((struct address){server.host, server.port}, text);
+    return address_format(server_of(client), text);
 }
 
 /* A thousand bots turned away for one reason make one line. */
@@ -297,7 +289,7 @@ static void explain_closing(struct swarm *swarm, const struct nest_client *clien
     char *reason = swarm->reasons[swarm->reason_count], server[ADDRESS_TEXT_SIZE];
     snprintf(reason, REASON_SIZE, "%s %s: %s%s",
              nest_client_map(client) ? "was disconnected from" : "could not join",
-             name_server(swarm, client, server), status.text, cure_for(&status));
+             name_server(swarm, client, server), status.text, hint_for(&status));
     for (uint32_t i = 0; i < swarm->reason_count; i++)
         if (strcmp(swarm->reasons[i], reason) == 0)
             return;
@@ -339,7 +331,8 @@ static void remove_member(struct swarm *swarm, struct member *member) {
 
 /* Figures from a bot that has got round the relay would pass for those of a bad network. */
 static bool is_behind_relay(const struct group *group, const struct member *member) {
-    if (!group->relay || is_at(sim_player_client(member->player), relay_address(group->relay)))
+    if (!group->relay ||
+        address_equal(server_of(sim_player_client(member->player)), relay_address(group->relay)))
         return true;
     fputs("nestsim: cannot go on: a bot was sent to another server of the fleet, and --latency, "
           "--jitter and --loss work with one server only; drop them, or use a server that stands "
@@ -460,7 +453,7 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
     uint64_t now_ms = now_us / 1000;
     uint64_t joins_due =
         1 + (now_us - swarm->began_us) * swarm->options->joins_a_second / SECOND_US;
-    while (group->started < group->size && swarm->started < joins_due) {
+    while (!swarm->is_leaving && group->started < group->size && swarm->started < joins_due) {
         struct member *member = &group->members[group->started++];
         member->number = ++swarm->started;
         enum nest_error error =
@@ -469,14 +462,14 @@ static bool play_group(struct swarm *swarm, struct group *group, uint64_t now_us
             return give_up(error);
     }
     nest_socket_receive(group->socket, now_ms);
-    swarm->has_gathered |= swarm->stats.waiting == 0;
+    swarm->have_all_joined |= swarm->stats.waiting == 0;
     for (struct member *member = group->members; member < group->members + group->started;
          member++) {
         prefetch_after(group, member);
         if (member->player &&
             (!is_behind_relay(group, member) || !step_sim_player(swarm, member, now_ms)))
             return false;
-        if (swarm->away && swarm->has_gathered && !churn_member(swarm, group, member, now_ms))
+        if (swarm->away && swarm->have_all_joined && !churn_member(swarm, group, member, now_ms))
             return false;
     }
     /* Before any order goes out, so that no egg is sold that the ledger has not heard of. */
@@ -505,51 +498,36 @@ bool swarm_take_turn(struct swarm *swarm) {
 }
 
 void swarm_stop_hopping(struct swarm *swarm) {
-    for (struct group *group = swarm->groups; group < swarm->groups + swarm->group_count; group++)
-        for (uint32_t i = 0; i < group->started; i++)
-            if (group->members[i].hopper)
-                hopper_stop_hopping(group->members[i].hopper);
-}
-
-static uint32_t count_members(const struct swarm *swarm, bool (*counts)(const struct member *)) {
-    uint32_t count = 0;
-    for (struct group *group = swarm->groups; group < swarm->groups + swarm->group_count; group++)
-        for (uint32_t i = 0; i < group->started; i++)
-            count += counts(&group->members[i]);
-    return count;
-}
-
-static bool is_hopping(const struct member *member) {
-    return member->hopper && hopper_is_hopping(member->hopper);
-}
-
-static bool is_in_play(const struct member *member) {
-    return member->player && sim_player_is_playing(member->player);
+    for (uint32_t i = 0; i < swarm->options->bots; i++)
+        if (swarm->members[i].hopper)
+            hopper_stop_hopping(swarm->members[i].hopper);
 }
 
 bool swarm_is_hopping(const struct swarm *swarm) {
-    return count_members(swarm, is_hopping) > 0;
+    for (uint32_t i = 0; i < swarm->options->bots; i++)
+        if (swarm->members[i].hopper && hopper_is_hopping(swarm->members[i].hopper))
+            return true;
+    return false;
 }
 
 uint32_t swarm_count_in_play(const struct swarm *swarm) {
-    return count_members(swarm, is_in_play);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < swarm->options->bots; i++)
+        count += swarm->members[i].player && sim_player_is_playing(swarm->members[i].player);
+    return count;
 }
 
 void swarm_leave(struct swarm *swarm) {
     swarm->is_leaving = true;
-    for (uint32_t i = 0; i < swarm->group_count; i++) {
-        struct group *group = &swarm->groups[i];
-        swarm->stats.waiting -= group->size - group->started;
-        group->size = group->started;
-        for (uint32_t k = 0; k < group->started; k++) {
-            struct member *member = &group->members[k];
-            if (member->hopper)
-                hopper_stop(member->hopper);
-            /* One whose link we cut resumes first, or it would count as disconnected. */
-            if (member->player && member->move == CHURN_STAY) {
-                member->move = CHURN_QUIT;
-                sim_player_retire(member->player, swarm_now_us() / 1000);
-            }
+    swarm->stats.waiting -= swarm->options->bots - swarm->started;
+    for (uint32_t i = 0; i < swarm->options->bots; i++) {
+        struct member *member = &swarm->members[i];
+        if (member->hopper)
+            hopper_stop(member->hopper);
+        /* One whose link we cut resumes first, or it would count as disconnected. */
+        if (member->player && member->move == CHURN_STAY) {
+            member->move = CHURN_QUIT;
+            sim_player_retire(member->player, monotonic_ms());
         }
     }
 }

@@ -41,7 +41,4 @@ void swarm_leave(struct swarm *swarm);
 
 struct swarm_stats swarm_stats(const struct swarm *swarm);
 
-/* The clock that the swarm runs on. */
-uint64_t swarm_now_us(void);
-
 #endif

@@ -24,6 +24,17 @@ TEST_EACH(a_cheater_delivers_no_more_eggs_than_an_honest_looter, COUNT_OF(speeds
     ck_assert_double_gt(cheating, 0.85 * honest);
 }
 
+static const char *trick_name(enum trick trick) {
+    static const char *const names[TRICK_COUNT] = {
+        [TRICK_FAST_INPUTS] = "two inputs a tick",   [TRICK_INPUT_BURST] = "inputs in bursts",
+        [TRICK_FAR_TAKE] = "taking from too far",    [TRICK_SHORT_HOLD] = "ending a hold early",
+        [TRICK_NO_COOLDOWN] = "ignoring a cooldown", [TRICK_NO_STUN] = "ignoring a stun",
+        [TRICK_SECOND_TAKE] = "taking an egg twice", [TRICK_REPLAY] = "replaying an action",
+        [TRICK_FALSE_VIEW] = "a false view time",
+    };
+    return names[trick];
+}
+
 /* Too slow for this biome's creatures, which supply the stuns. */
 TEST(every_trick_is_tried_and_none_works_or_shows_to_an_honest_player) {
     struct score score = contest_play((struct contest){
