@@ -86,26 +86,18 @@ bool read_value(struct report *report, const config_setting_t *node, const struc
            report_error(report, node, "%s", phrase);
 }
 
-bool read_choice(struct report *report, const config_setting_t *node, const char *const *choices,
-                 unsigned *index) {
+unsigned read_choice(struct report *report, const config_setting_t *node,
+                     const char *const *choices) {
     char text[KEY_SIZE];
     struct value_type type = {.kind = VALUE_TEXT, .most = KEY_SIZE - 1, .choices = choices};
-    if (!read_value(report, node, &type, text))
-        return false;
-    for (*index = 0; strcmp(choices[*index], text) != 0;)
-        ++*index;
-    return true;
+    return read_value(report, node, &type, text) ? value_find_choice(choices, text) : 0;
 }
 
-bool read_rarity(struct report *report, const config_setting_t *node, enum rarity *rarity) {
+enum rarity read_rarity(struct report *report, const config_setting_t *node) {
     const char *names[RARITY_COUNT + 1] = {NULL};
     for (unsigned i = 0; i < RARITY_COUNT; i++)
         names[i] = rarity_name((enum rarity)i);
-    unsigned choice = 0;
-    if (!read_choice(report, node, names, &choice))
-        return false;
-    *rarity = (enum rarity)choice;
-    return true;
+    return (enum rarity)read_choice(report, node, names);
 }
 
 /* `ids.count` if it is not there. */

@@ -1,6 +1,6 @@
 /* Reading a configuration file: parsing it into a tree, and typed reading of its nodes. Each call
  * reports what is wrong and returns false, so the caller can go on and find the rest. A NULL node,
- * which is an absent one, fails in silence. */
+ * which is an absent one, fails without a report. */
 #ifndef SERVER_CONFIG_READ_H
 #define SERVER_CONFIG_READ_H
 
@@ -48,11 +48,10 @@ bool read_list(struct report *report, const config_setting_t *node, struct list_
 bool read_value(struct report *report, const config_setting_t *node, const struct value_type *type,
                 void *value);
 
-/* Stores the place in `choices`, which ends with NULL. */
-bool read_choice(struct report *report, const config_setting_t *node, const char *const *choices,
-                 unsigned *index);
-
-bool read_rarity(struct report *report, const config_setting_t *node, enum rarity *rarity);
+/* The index in `choices`, which ends with NULL. On failure these two give the first choice. */
+unsigned read_choice(struct report *report, const config_setting_t *node,
+                     const char *const *choices);
+enum rarity read_rarity(struct report *report, const config_setting_t *node);
 
 /* The `id` members of the first `count` structs of an array. */
 struct id_list {

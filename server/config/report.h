@@ -1,5 +1,4 @@
-/* Reports the problems found in a configuration as `FILE:LINE: key: cause; cure`, and counts them.
- */
+/* Reports and counts the problems found in a configuration, as `FILE:LINE: key: cause; cure`. */
 #ifndef SERVER_CONFIG_REPORT_H
 #define SERVER_CONFIG_REPORT_H
 

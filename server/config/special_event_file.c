@@ -53,21 +53,18 @@ static void read_modifier(struct world_draft *draft, const config_setting_t *nod
     }
 
     const char *amount = added ? "weight" : "factor";
-    read_group(report, node,
-               KEYS(added    ? "add"
-                    : rarity ? "scale_rarity"
-                             : "scale_pet",
-                    amount, "biomes"));
+    const config_setting_t *subject = added ? added : rarity ? rarity : scaled;
+    read_group(report, node, KEYS(subject->name, amount, "biomes"));
     struct modifier *modifier = &current(draft)->modifiers[current(draft)->modifier_count++];
     modifier->kind = added ? MODIFIER_ADD_PET : rarity ? MODIFIER_SCALE_RARITY : MODIFIER_SCALE_PET;
     modifier->biomes = read_biomes(draft, node);
     read_value(report, read_required(report, node, amount), added ? &weight_type : &factor_type,
                &modifier->amount);
     if (modifier->kind == MODIFIER_SCALE_RARITY)
-        read_rarity(report, rarity, &modifier->rarity);
+        modifier->rarity = read_rarity(report, rarity);
     else
-        read_known_id(report, added ? added : scaled, "pet",
-                      ID_LIST(draft->world->pets, draft->world->pet_count), &modifier->pet);
+        read_known_id(report, subject, "pet", ID_LIST(draft->world->pets, draft->world->pet_count),
+                      &modifier->pet);
 }
 
 static void read_decorator(struct world_draft *draft, const config_setting_t *node) {
@@ -108,13 +105,11 @@ static void read_special_event(struct world_draft *draft, const config_setting_t
     world->special_event_count++;
     read_value(report, read_required(report, node, "name"), &name_type, event->name);
 
-    unsigned trigger = 0;
-    bool has_trigger =
-        read_choice(report, read_required(report, node, "runs"), trigger_names, &trigger);
-    event->trigger = (enum special_event_trigger)trigger;
+    unsigned errors_before = report->error_count;
+    event->trigger = read_choice(report, read_required(report, node, "runs"), trigger_names);
     if (event->trigger == TRIGGER_SCHEDULE)
         read_schedule(report, read_required(report, node, "schedule"), event);
-    else if (has_trigger && read_optional(node, "schedule"))
+    else if (report->error_count == errors_before && read_optional(node, "schedule"))
         report_error(report, read_optional(node, "schedule"),
                      "would never be used; remove it or write runs = \"on_schedule\";");
 

@@ -3,7 +3,7 @@
 #define SERVER_CONFIG_TREE_FILE_H
 
 #include "server/config/printer.h"
-#include "server/game/species.h"
+#include "server/game/world.h"
 
 enum term_type {
     TYPE_NUMBER,

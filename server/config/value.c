@@ -130,14 +130,18 @@ static const char *find_unprintable(const char *text) {
     return NULL;
 }
 
+unsigned value_find_choice(const char *const *choices, const char *text) {
+    unsigned index = 0;
+    while (choices[index] && strcasecmp(choices[index], text) != 0)
+        index++;
+    return index;
+}
+
 static const char *parse_text(const struct value_type *type, const char *text, char *value) {
-    const char *const *choice = type->choices;
-    while (choice && *choice && strcasecmp(*choice, text) != 0)
-        choice++;
-    if (choice && !*choice)
+    if (type->choices)
+        text = type->choices[value_find_choice(type->choices, text)];
+    if (!text)
         return "is not one of the choices";
-    if (choice)
-        text = *choice;
 
     size_t length = strlen(text);
     if ((double)length < type->least)

@@ -36,6 +36,9 @@ bool value_parse(const struct value_type *type, const char *text, void *value,
 const char *value_format(const struct value_type *type, const void *value,
                          char text[VALUE_TEXT_SIZE]);
 
+/* The index of `text`, in any case; or of the NULL that ends the choices. */
+unsigned value_find_choice(const char *const *choices, const char *text);
+
 size_t value_size(const struct value_type *type);
 bool value_equals(const struct value_type *type, const void *a, const void *b);
 

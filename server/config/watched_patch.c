@@ -36,14 +36,10 @@ static bool find_option(const char *typed, size_t length, enum option *option, c
     return false;
 }
 
-static bool parse_choice(const char *const *choices, const char *text, unsigned *index, char *why) {
+static bool is_choice(const char *const *choices, const char *text, char *why) {
     char word[LABEL_SIZE];
     struct value_type type = {.kind = VALUE_TEXT, .most = LABEL_SIZE - 1, .choices = choices};
-    if (!value_parse(&type, text, word, why))
-        return false;
-    for (*index = 0; choices[*index + 1] && strcmp(choices[*index], word) != 0;)
-        ++*index;
-    return true;
+    return value_parse(&type, text, word, why);
 }
 
 static bool parse_range(const char *text, double *range, char *why) {
@@ -100,8 +96,6 @@ static bool set_option(const struct world *world, enum option option, const char
         .most = PREFIX_SIZE - 1,
         .accepts = is_prefix,
         .wanted = "a letter and up to 14 more letters, digits or underscores"};
-    unsigned choice = 0;
-    bool is_good;
     switch (option) {
     case RANGE:
         return parse_range(text, &options->range, why);
@@ -110,15 +104,17 @@ static bool set_option(const struct world *world, enum option option, const char
     case LINE_OF_SIGHT:
         return value_parse(&yes_or_no, text, &options->requires_line_of_sight, why);
     case TARGETS:
-        is_good = parse_choice(target_names, text, &choice, why);
-        options->targets = (enum watched_targets)choice;
-        return is_good;
+        if (!is_choice(target_names, text, why))
+            return false;
+        options->targets = value_find_choice(target_names, text);
+        return true;
     case IGNORE:
         return parse_tags(&world->terrain, text, options, why);
     case EYE:
-        is_good = parse_choice(eye_names, text, &choice, why);
-        options->eye = (enum watched_eye)choice;
-        return is_good;
+        if (!is_choice(eye_names, text, why))
+            return false;
+        options->eye = value_find_choice(eye_names, text);
+        return true;
     default:
         return value_parse(&prefix, text, options->prefix, why);
     }

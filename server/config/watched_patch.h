@@ -1,4 +1,4 @@
-/* Changing a Watched sense from an operator's words (B10). */
+/* Changing a Watched sense by an operator's command (B10). */
 #ifndef SERVER_CONFIG_WATCHED_PATCH_H
 #define SERVER_CONFIG_WATCHED_PATCH_H
 

@@ -1,3 +1,4 @@
+/* Checks that a world can be played: everything is in its zone, clear of walls and reachable. */
 #include "server/config/world_file.h"
 
 /* Where something has to be. */

@@ -1,3 +1,4 @@
+/* The map in a file: reading it, and writing it back. */
 #include "server/config/world_file.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 
 #define GUARDIAN_HEIGHT_STUDS 8.0
 
-const char *const pet_source_names[] = {"world", "event", NULL};
+static const char *const pet_source_names[] = {"world", "event", NULL};
 
 static const struct value_type tag_type = {.kind = VALUE_TEXT, .most = TAG_SIZE - 1};
 static const struct value_type height_type = {.kind = VALUE_NUMBER, .least = 0.1, .most = 1000};
@@ -119,7 +120,7 @@ static struct pet *add_pet(struct world_draft *draft, const config_setting_t *no
     struct pet *pet = &world->pets[world->pet_count];
     read_new_id(report, node, ID_LIST(world->pets, world->pet_count), pet->id);
     world->pet_count++;
-    read_rarity(report, required(draft, node, "rarity"), &pet->rarity);
+    pet->rarity = read_rarity(report, required(draft, node, "rarity"));
     read_value(report, required(draft, node, "name"), &name_type, pet->name);
     read_value(report, required(draft, node, "weight_kg"), &weight_type, &pet->usual_weight_kg);
     return pet;
@@ -131,9 +132,7 @@ static void read_pet(struct world_draft *draft, const config_setting_t *node) {
         return;
     pet->biome = current_biome(draft);
     draft->world->biomes[pet->biome].pet_count++;
-    unsigned choice = 0;
-    if (read_choice(draft->report, read_optional(node, "source"), pet_source_names, &choice))
-        pet->source = (enum pet_source)choice;
+    pet->source = read_choice(draft->report, read_optional(node, "source"), pet_source_names);
 }
 
 void world_read_event_pet(struct world_draft *draft, const config_setting_t *node) {
@@ -141,9 +140,7 @@ void world_read_event_pet(struct world_draft *draft, const config_setting_t *nod
     if (!pet)
         return;
     pet->source = PET_SOURCE_EVENT;
-    unsigned only = 0;
-    read_choice(draft->report, read_optional(node, "source"), &pet_source_names[PET_SOURCE_EVENT],
-                &only);
+    read_choice(draft->report, read_optional(node, "source"), &pet_source_names[PET_SOURCE_EVENT]);
 }
 
 /* Counted from 1 within the biome; 0 if it has none. */

@@ -7,9 +7,6 @@
 /* etc/world.conf, compiled in and ended with a NUL. */
 extern const unsigned char builtin_world_text[];
 
-/* By enum pet_source, and ended with NULL. */
-extern const char *const pet_source_names[];
-
 /* A world being loaded, and the node that each part came from, for the line in a message. */
 struct world_draft {
     struct world *world;

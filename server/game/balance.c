@@ -123,7 +123,7 @@ bool balance_find_escapes(const struct world *world, const struct settings *sett
         trial->settings.eggs.weight_spread = 0;
         room_open(&trial->fresh, world, &trial->settings, 0);
 
-        /* Backwards, so that the first guardian of a biome has the last word. */
+        /* Backwards, so that the first guardian of a biome decides its result. */
         for (uint32_t i = world->guardian_count; i-- > 0;) {
             choose_nest(trial, world->guardians[i].nest);
             escapes[world->guardians[i].biome] = find_escape(trial);

@@ -7,7 +7,6 @@
 #include "server/game/profile.h"
 #include "server/game/settings.h"
 #include "server/game/state.h"
-#include "server/game/world.h"
 
 /* A profile, and what the rules need to know around it. */
 struct base {

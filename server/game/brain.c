@@ -141,8 +141,6 @@ double unwatched_for_seconds(const struct room *room, const struct watch_board *
 
 /* ---- A tree's values and conditions. None of these changes anything. */
 
-#define DAY_SECONDS 86400.0
-
 double term_number(const struct room *room, const struct creature *creature,
                    const struct term *term) {
     switch (term->source) {
@@ -159,12 +157,7 @@ double term_number(const struct room *room, const struct creature *creature,
     }
 }
 
-/* A number from the blackboard may be anything, so times and distances are clamped. */
-static double term_seconds(const struct room *room, const struct creature *creature,
-                           const struct term *term) {
-    return clamp(term_number(room, creature, term), 0, DAY_SECONDS);
-}
-
+/* A number from the blackboard may be anything, so distances and times are clamped. */
 double term_distance(const struct room *room, const struct creature *creature,
                      const struct term *term) {
     double studs = term_number(room, creature, term) * creature_spec(room, creature)->scale;
@@ -257,18 +250,11 @@ bool term_truth(const struct room *room, const struct creature *creature, const 
     }
 }
 
-static bool is_within(const struct room *room, const struct creature *creature,
-                      const struct term *arguments) {
-    struct vec2 place;
-    return term_place(room, creature, &arguments[0], &place) &&
-           vec2_within(creature->body.position, place,
-                       term_distance(room, creature, &arguments[1]));
-}
-
 static bool is_true(const struct room *room, const struct creature *creature,
                     const struct call *call) {
     const struct term *left = &call->arguments[0];
     const struct term *right = &call->arguments[1];
+    struct vec2 place;
     switch (call->kind) {
     case CALL_IS:
         return term_truth(room, creature, left);
@@ -279,18 +265,13 @@ static bool is_true(const struct room *room, const struct creature *creature,
     case CALL_LESS_THAN:
         return term_number(room, creature, left) < term_number(room, creature, right);
     case CALL_WITHIN:
-        return is_within(room, creature, call->arguments);
+        return term_place(room, creature, left, &place) &&
+               vec2_within(creature->body.position, place, term_distance(room, creature, right));
     case CALL_PLAYER_NEARER_THAN:
         return creature->nearest_player_studs < term_distance(room, creature, left);
     default:
         return true;
     }
-}
-
-/* An absent condition holds. */
-static bool condition_holds(const struct room *room, const struct creature *creature,
-                            const struct call *call) {
-    return is_true(room, creature, call) != call->is_negated;
 }
 
 /* ---- Running a tree (B1 to B4) */
@@ -311,8 +292,14 @@ static void reset_nodes(const struct visit *v, uint32_t first, uint32_t end) {
     memset(&v->creature->brain.nodes[first], 0, (end - first) * sizeof(struct node_memory));
 }
 
+/* An absent condition holds. */
+static bool condition_holds(const struct visit *v) {
+    return is_true(v->room, v->creature, &v->node->call) != v->node->call.is_negated;
+}
+
 static double seconds_of(const struct visit *v, int argument) {
-    return term_seconds(v->room, v->creature, &v->node->arguments[argument]);
+    double seconds = term_number(v->room, v->creature, &v->node->arguments[argument]);
+    return clamp(seconds, 0, WAIT_MAX_SECONDS);
 }
 
 static double distance_of(const struct visit *v, int argument) {
@@ -359,7 +346,7 @@ static enum node_status priority(const struct visit *v) {
 }
 
 static enum node_status while_condition(const struct visit *v) {
-    if (condition_holds(v->room, v->creature, &v->node->call))
+    if (condition_holds(v))
         return visit_node(v, v->index + 1);
     if (v->creature->brain.nodes[v->index + 1].status != NODE_READY)
         reset_nodes(v, v->index + 1, v->node->end);
@@ -459,8 +446,7 @@ static enum node_status wander(const struct visit *v) {
 
 static enum node_status face_entity(const struct visit *v) {
     struct vec2 target;
-    if (!condition_holds(v->room, v->creature, &v->node->call) ||
-        !place_of(v, FACE_TARGET, &target))
+    if (!condition_holds(v) || !place_of(v, FACE_TARGET, &target))
         return NODE_FAILED;
     return intend(v, CREATURE_FACING, target);
 }
@@ -471,7 +457,7 @@ static enum node_status follow(const struct visit *v) {
     struct vec2 target;
     if (!place_of(v, FOLLOW_TARGET, &target))
         return NODE_FAILED;
-    enum { CONTENT, CLOSING, BACKING };
+    enum { IN_RANGE, CLOSING, BACKING };
     double least = distance_of(v, FOLLOW_LEAST);
     double greatest = distance_of(v, FOLLOW_GREATEST);
     double middle = (least + greatest) / 2;
@@ -479,7 +465,7 @@ static enum node_status follow(const struct visit *v) {
     double distance = vec2_length(away);
     away = vec2_unit(away, (struct vec2){1, 0});
 
-    uint8_t was = v->memory->status == NODE_RUNNING ? v->memory->place : CONTENT;
+    uint8_t was = v->memory->status == NODE_RUNNING ? v->memory->place : IN_RANGE;
     if (distance > (was == CLOSING ? middle : greatest)) {
         v->memory->place = CLOSING;
         struct vec2 near = vec2_add(target, vec2_scale(away, (least + middle) / 2));
@@ -491,7 +477,7 @@ static enum node_status follow(const struct visit *v) {
         struct vec2 offset = vec2_scale(away, (middle + greatest) / 2);
         return intend(v, gait_of(v, FOLLOW_RUN), vec2_add(target, offset));
     }
-    v->memory->place = CONTENT;
+    v->memory->place = IN_RANGE;
     return intend(v, CREATURE_FACING, target);
 }
 

@@ -37,7 +37,7 @@ enum creature_activity creature_activity(const struct creature *creature) {
 /* The living, and the way that each has come since the senses last looked. */
 struct sensed_players {
     uint32_t count;
-    struct {
+    struct sensed_player {
         struct segment path;
         uint32_t id;
         bool is_carrying;
@@ -50,10 +50,8 @@ static void gather_players(struct room *room, struct sensed_players *sensed) {
         struct player *player = &room->players[seat];
         if (!player_is_alive(player))
             continue;
-        sensed->players[sensed->count].path =
-            (struct segment){player->sensed_at, player->body.position};
-        sensed->players[sensed->count].id = player->id;
-        sensed->players[sensed->count++].is_carrying = player->carrying;
+        sensed->players[sensed->count++] = (struct sensed_player){
+            {player->sensed_at, player->body.position}, player->id, player->carrying};
         player->sensed_at = player->body.position;
     }
 }

@@ -164,9 +164,9 @@ void eggs_change_special_events(struct room *room, uint32_t special_events) {
     uint32_t changed = room->special_events ^ special_events;
     room->special_events = special_events;
     for (uint32_t i = 0; i < room->world->special_event_count; i++)
-        if (changed >> i & 1)
+        if (has_bit(changed, i))
             room_emit(room, (struct game_event){EVENT_SPECIAL_EVENT,
-                                                .special_event = {i, special_events >> i & 1}});
+                                                .special_event = {i, has_bit(special_events, i)}});
 
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
         if (room->eggs[nest].state == EGG_NEST &&

@@ -108,25 +108,13 @@ static bool deliver_if_safe(struct room *room, struct player *player) {
     return true;
 }
 
-/* The egg goes back to its nest, wherever its carrier is. */
-static void carry_forfeit(struct room *room, struct player *player) {
-    egg_return(room, empty_hands(room, player, CHASE_EGG_LOST));
-}
-
 void carry_lose(struct room *room, struct player *player, bool may_fall) {
     if (!player->carrying || deliver_if_safe(room, player))
         return;
     if (may_fall && room->settings->carry.drop_on_loss && chase_allow_drop(room, player))
         egg_drop(room, empty_hands(room, player, CHASE_EGG_LOST), player->body.position);
     else
-        carry_forfeit(room, player);
-}
-
-enum outcome carry_drop(struct room *room, struct player *player) {
-    if (!player->carrying)
-        return OUTCOME_NOT_CARRYING;
-    carry_lose(room, player, true);
-    return OUTCOME_DONE;
+        egg_return(room, empty_hands(room, player, CHASE_EGG_LOST));
 }
 
 void carry_sample(struct room *room) {
@@ -145,7 +133,7 @@ void player_catch(struct room *room, struct player *thief, uint32_t catcher, str
     if (catcher == thief->chased_by)
         chase_end(room, thief, CHASE_CAUGHT);
     if (room->settings->guardian.drop_egg_on_catch)
-        carry_forfeit(room, thief);
+        egg_return(room, empty_hands(room, thief, CHASE_EGG_LOST));
     player_knock_over(room, thief, from, catcher_facing);
 
     double down_seconds =

@@ -38,7 +38,7 @@ static void apply_seat_command(struct room *room, const struct command *command)
         break;
     case COMMAND_LEAVE:
         carry_lose(room, player, room->settings->eggs.drop_on_leave);
-        traps_remove_owned(room, player->id);
+        traps_remove_owned(room, player->id, 0);
         player_leave(room, player);
         break;
     case COMMAND_STATS:
@@ -77,7 +77,10 @@ static enum outcome act(struct room *room, struct player *player, const struct a
     case ACTION_CANCEL_TAKE:
         return take_cancel(room, player);
     case ACTION_DROP_EGG:
-        return carry_drop(room, player);
+        if (!player->carrying)
+            return OUTCOME_NOT_CARRYING;
+        carry_lose(room, player, true);
+        return OUTCOME_DONE;
     case ACTION_RESET:
         kill_player(room, player, PLAYER_DIED_BY_RESET);
         return OUTCOME_DONE;

@@ -9,7 +9,6 @@
 #include "server/game/rng.h"
 #include "server/game/settings.h"
 #include "server/game/state.h"
-#include "server/game/world.h"
 
 /* ---- Commands: everything that reaches a room from outside */
 

@@ -189,9 +189,6 @@ void takes_step(struct room *room);
 /* A hold ends on a later tick than it began, however short it is set. */
 uint32_t take_hold_ticks(const struct settings *settings);
 
-/* The dropEgg action. */
-enum outcome carry_drop(struct room *room, struct player *player);
-
 /* The player loses their egg, if they have one. In the safe zone that is a delivery. Elsewhere it
  * falls if `may_fall` and the settings allow, and goes back to its nest if not. */
 void carry_lose(struct room *room, struct player *player, bool may_fall);
@@ -225,7 +222,9 @@ static inline struct egg *guardian_hauled_egg(struct room *room, const struct gu
 enum outcome tool_use(struct room *room, struct player *player, enum action_kind action);
 
 void traps_expire(struct room *room);
-void traps_remove_owned(struct room *room, uint32_t owner);
+
+/* Leaves the owner with only their newest `keep`. */
+void traps_remove_owned(struct room *room, uint32_t owner, uint32_t keep);
 
 /* After a step: the first armed trap along it fires, and its victim is put back beside it. */
 void traps_meet_player(struct room *room, struct player *player);

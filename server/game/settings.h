@@ -154,7 +154,7 @@ struct settings {
 
 void settings_defaults(struct settings *settings);
 
-/* Timers round up to whole ticks. The sliver keeps 0.1 s at 30 Hz from becoming four. */
+/* Timers round up to whole ticks. The epsilon keeps 0.1 s at 30 Hz from becoming four. */
 static inline uint32_t settings_ticks(const struct settings *settings, double seconds) {
     double ticks = seconds * settings->server.tick_rate - 1e-6;
     return ticks > 0 ? (uint32_t)ticks + 1 : 0;

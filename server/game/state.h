@@ -4,9 +4,7 @@
 #ifndef SERVER_GAME_STATE_H
 #define SERVER_GAME_STATE_H
 
-#include "proto/body.h"
-#include "server/game/species.h"
-#include "server/nav/nav.h"
+#include "server/game/world.h"
 
 /* The tools: the enum value, the action that uses it, its group in struct settings, which has a
  * `cooldown`, and its two functions in tools.c. The first gives the tool's own reason to refuse, or

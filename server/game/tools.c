@@ -110,16 +110,11 @@ static void remove_trap(struct room *room, struct trap *trap, enum trap_change w
     memmove(trap, trap + 1, (size_t)(last - trap) * sizeof *trap);
 }
 
-/* Leaves the owner with only their newest `keep`. */
-static void remove_old_traps(struct room *room, uint32_t owner, uint32_t keep) {
+void traps_remove_owned(struct room *room, uint32_t owner, uint32_t keep) {
     uint32_t seen = 0;
     for (uint32_t i = room->trap_count; i-- > 0;)
         if (room->traps[i].owner == owner && ++seen > keep)
             remove_trap(room, &room->traps[i], TRAP_REMOVED, 0);
-}
-
-void traps_remove_owned(struct room *room, uint32_t owner) {
-    remove_old_traps(room, owner, 0);
 }
 
 void traps_expire(struct room *room) {
@@ -141,7 +136,7 @@ static enum outcome trap_refusal(const struct room *room, const struct player *p
 
 static enum outcome trap_place(struct room *room, struct player *player) {
     const struct settings *settings = room->settings;
-    remove_old_traps(room, player->id, settings->trap.max_per_player - 1);
+    traps_remove_owned(room, player->id, settings->trap.max_per_player - 1);
     assert(room->trap_count < TRAPS_MAX);
     struct trap *trap = &room->traps[room->trap_count++];
     *trap = (struct trap){

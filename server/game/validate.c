@@ -348,10 +348,9 @@ static const char *check_creature(const struct room *room, uint32_t index) {
     const struct creature *creature = &room->creatures[index];
     if (creature->id != entity_id(ENTITY_CREATURE, index, 0))
         return "a creature's id is not its own";
-    struct box floor = world_biome_floor(room->world, creature_spec(room, creature)->biome);
-    if (!is_valid_body(room, &creature->body, floor) || creature->body.speed_studs_s != 0 ||
-        !is_direction(creature->facing) || !is_valid_route(room, &creature->route) ||
-        !is_valid_trail(room, &creature->trail))
+    if (!is_valid_body(room, &creature->body, creature_floor(room, creature)) ||
+        creature->body.speed_studs_s != 0 || !is_direction(creature->facing) ||
+        !is_valid_route(room, &creature->route) || !is_valid_trail(room, &creature->trail))
         return "a creature is where, or moves as, no creature can";
     if (!is_past(room, creature->attacked_tick) || !is_timer(room, creature->attack_ready_tick) ||
         !is_timer(room, creature->hidden_until) || !is_timer(room, creature->repath_tick))
