@@ -24,12 +24,6 @@ void writer_raw(struct writer *writer, const void *bytes, size_t size) {
     writer->size += size;
 }
 
-void writer_double(struct writer *writer, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    writer_number(writer, bits);
-}
-
 void writer_blob(struct writer *writer, const void *bytes, size_t size) {
     writer_number(writer, size);
     writer_raw(writer, bytes, size);
@@ -48,16 +42,6 @@ uint64_t reader_number(struct reader *reader, uint64_t most) {
     uint64_t number = 0;
     if (varint_take(&reader->next, reader->end, &number) && number <= most)
         return number;
-    reader_fail(reader);
-    return 0;
-}
-
-double reader_double(struct reader *reader, double most) {
-    uint64_t bits = reader_number(reader, UINT64_MAX);
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    if (value >= 0 && value <= most)
-        return value;
     reader_fail(reader);
     return 0;
 }

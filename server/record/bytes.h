@@ -16,7 +16,6 @@ struct writer {
 bool writer_reserve(struct writer *writer, size_t size);
 
 void writer_raw(struct writer *writer, const void *bytes, size_t size);
-void writer_double(struct writer *writer, double value);
 
 /* Each with its length in front. */
 void writer_blob(struct writer *writer, const void *bytes, size_t size);
@@ -41,9 +40,8 @@ static inline size_t reader_left(const struct reader *reader) {
 
 void reader_fail(struct reader *reader);
 
-/* These fail on a value past `most`, and the second also on one below zero or not a number. */
+/* Fails on a value past `most`. */
 uint64_t reader_number(struct reader *reader, uint64_t most);
-double reader_double(struct reader *reader, double most);
 
 static inline uint32_t reader_u32(struct reader *reader, uint32_t most) {
     return (uint32_t)reader_number(reader, most);

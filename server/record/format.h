@@ -1,4 +1,4 @@
-/* The layout of a recording, which is one stretch of one room's life.
+/* The layout of a recording, which covers one period of one room.
  *
  *     file  = "nestrec" FORMAT block...
  *     block = size:4 ~size:4 checksum:8 entry...     little-endian; about a second of play

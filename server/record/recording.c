@@ -21,7 +21,7 @@ struct recording {
     size_t flushed_bytes, header_offset;
 
     struct writer block;  /* the magic at first, a place for the header, and the entries so far */
-    struct writer fields; /* of the entry in the making */
+    struct writer fields; /* of the entry being written */
     struct tick_code code;
 
     struct settings settings; /* as the file has them */

@@ -30,46 +30,6 @@ struct rerun {
     struct game_events events;
 };
 
-static void keep_first_error(void *context, enum config_severity severity, const char *message) {
-    char *problem = context;
-    if (severity == CONFIG_ERROR && problem[0] == '\0')
-        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "its rules do not load: %s", message);
-}
-
-static struct config *load_rules(struct reader rules, char problem[RERUN_PROBLEM_SIZE]) {
-    char *text = strndup((const char *)rules.next, reader_left(&rules));
-    struct config_source source = {.path = "rules", .text = text};
-    struct config *config = text ? config_load(&source, keep_first_error, problem) : NULL;
-    free(text);
-    return config;
-}
-
-/* NULL, with the cause in `problem`, if it cannot be done. */
-static struct rerun *rerun_create(struct reader keyframe, char problem[RERUN_PROBLEM_SIZE]) {
-    uint32_t layout = reader_u32(&keyframe, UINT32_MAX);
-    struct reader rules = reader_blob(&keyframe);
-    struct reader state = reader_blob(&keyframe);
-    if (keyframe.has_failed) {
-        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "its keyframe makes no sense");
-        return NULL;
-    }
-
-    problem[0] = '\0';
-    struct rerun *rerun = calloc(1, sizeof *rerun);
-    struct config *config = rerun ? load_rules(rules, problem) : NULL;
-    if (config && room_unpack(&rerun->room, config->world, &config->settings,
-                              (struct packed_room){layout, state.next, reader_left(&state)})) {
-        rerun->config = config;
-        return rerun;
-    }
-    if (problem[0] == '\0')
-        (void)snprintf(problem, RERUN_PROBLEM_SIZE, "%s",
-                       config ? "its keyframe is not a room of its rules" : "out of memory");
-    config_free(config);
-    free(rerun);
-    return NULL;
-}
-
 static void rerun_destroy(struct rerun *rerun) {
     if (rerun)
         config_free(rerun->config);
@@ -228,13 +188,41 @@ static bool read_end(struct replayer *replayer, struct reader fields) {
     return !replayer->rerun || replayer->ticks_unchecked == 0;
 }
 
+static void note_rules_error(void *replayer, enum config_severity severity, const char *message) {
+    if (severity == CONFIG_ERROR)
+        give_up(replayer, REPLAY_DAMAGED, "its rules do not load: %s", message);
+}
+
+static struct config *load_rules(struct replayer *replayer, struct reader rules) {
+    char *text = strndup((const char *)rules.next, reader_left(&rules));
+    struct config_source source = {.path = "rules", .text = text};
+    struct config *config = text ? config_load(&source, note_rules_error, replayer) : NULL;
+    free(text);
+    return config;
+}
+
 static bool read_keyframe(struct replayer *replayer, struct reader fields) {
     if (replayer->rerun)
         return false;
-    char problem[RERUN_PROBLEM_SIZE];
-    replayer->rerun = rerun_create(fields, problem);
-    if (!replayer->rerun)
-        give_up(replayer, REPLAY_DAMAGED, "%s", problem);
+    uint32_t layout = reader_u32(&fields, UINT32_MAX);
+    struct reader rules = reader_blob(&fields);
+    struct reader state = reader_blob(&fields);
+    if (fields.has_failed) {
+        give_up(replayer, REPLAY_DAMAGED, "its keyframe makes no sense");
+        return true;
+    }
+
+    struct config *config = load_rules(replayer, rules);
+    replayer->rerun = config ? calloc(1, sizeof *replayer->rerun) : NULL;
+    if (!replayer->rerun) {
+        config_free(config);
+        give_up(replayer, REPLAY_DAMAGED, "out of memory"); /* unless the rules gave a cause */
+        return true;
+    }
+    replayer->rerun->config = config;
+    if (!room_unpack(&replayer->rerun->room, config->world, &config->settings,
+                     (struct packed_room){layout, state.next, reader_left(&state)}))
+        give_up(replayer, REPLAY_DAMAGED, "its keyframe is not a room of its rules");
     return true;
 }
 

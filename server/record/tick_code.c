@@ -1,5 +1,7 @@
 #include "server/record/tick_code.h"
 
+#include <string.h>
+
 /* The fields that change most often come first, so that their mask fits in one byte. */
 enum { MOVE_X, MOVE_Z, LOOK_X, LOOK_Z, THROTTLE, VIEW_TICK, LOOK_Y, INPUT_FIELDS };
 
@@ -31,10 +33,12 @@ static uint64_t code_number(struct coder *coder, uint64_t number, uint64_t most)
 #define CODE(coder, lvalue, most) ((lvalue) = (__typeof__(lvalue))code_number(coder, lvalue, most))
 
 static void code_double(struct coder *coder, double *value, double most) {
-    if (coder->out)
-        writer_double(coder->out, *value);
-    else
-        *value = reader_double(coder->in, most);
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    CODE(coder, bits, UINT64_MAX);
+    memcpy(value, &bits, sizeof bits);
+    if (!coder->out && !(*value >= 0 && *value <= most)) /* so NaN fails too */
+        reader_fail(coder->in);
 }
 
 static void code_stats(struct coder *coder, struct player_stats *stats) {

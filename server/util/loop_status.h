@@ -14,8 +14,7 @@ struct loop_status {
     struct time_histogram tick_times;
     double load; /* the CPU time of the last second's mean tick, over the time that a tick has */
     bool is_stopping;
-    bool
-        is_evicted; /* under Agones, after SIGTERM: it drains and stops whatever an operator says */
+    bool is_evicted; /* under Agones, after SIGTERM: no operator can cancel the drain and stop */
 };
 
 #endif
