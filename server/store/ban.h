@@ -3,7 +3,7 @@
 #define SERVER_STORE_BAN_H
 
 #include "server/game/profile.h"
-#include "server/store/credential.h"
+#include "server/store/who.h"
 
 enum { BANS_MAX = 4096, BAN_REASON_SIZE = 121 };
 

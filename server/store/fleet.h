@@ -8,9 +8,8 @@
 #define SERVER_STORE_FLEET_H
 
 #include "proto/noise.h"
-#include "proto/terms.h"
 #include "server/game/profile.h"
-#include "server/store/credential.h"
+#include "server/store/who.h"
 #include "transport/transport.h"
 
 enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32, TIME_TEXT_SIZE = 32 };

@@ -3,10 +3,8 @@
 #ifndef SERVER_STORE_JOB_H
 #define SERVER_STORE_JOB_H
 
-#include "server/game/profile.h"
 #include "server/store/ban.h"
 #include "server/store/fleet.h"
-#include "server/store/who.h"
 
 enum { LEADERS_MAX = 20, MATCHES_MAX = 20 };
 

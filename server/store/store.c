@@ -1,6 +1,7 @@
 #include "server/store/store.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "server/store/database.h"
@@ -66,15 +67,6 @@ static void count_eggs(struct worker *worker) {
     int64_t delivered;
     if (worker->database->count_eggs(worker->database, &delivered))
         worker->stats.eggs_delivered = delivered;
-}
-
-static void worker_init(struct worker *worker, struct database *database) {
-    *worker = (struct worker){
-        .database = database,
-        .group_limit = GROUP_JOBS_MAX,
-        .commit_ms = NEVER,
-    };
-    count_eggs(worker);
 }
 
 static void answer(struct worker *worker, struct store_job *job, enum store_status status) {
@@ -199,6 +191,12 @@ static void worker_accept(struct worker *worker, struct job_queue *jobs, uint64_
 }
 
 /* ---- Committing. Until a change is answered, its status is that of its last try. */
+
+void database_log_refusal(const struct store_job *write, const char *why) {
+    if (write->status != STORE_REJECTED)
+        log_warning("store: write %" PRIu64 " of player %" PRIu64 " cannot apply: %s",
+                    write->write.change.sequence, write->write.change.player, why);
+}
 
 /* How many changes were committed: none if it failed. */
 static uint32_t commit_group(struct worker *worker) {
@@ -386,7 +384,9 @@ struct store *store_create_inline(struct database *database) {
         return NULL;
     pthread_mutex_init(&store->lock, NULL);
     pthread_cond_init(&store->has_work, NULL);
-    worker_init(&store->worker, database);
+    store->worker =
+        (struct worker){.database = database, .group_limit = GROUP_JOBS_MAX, .commit_ms = NEVER};
+    count_eggs(&store->worker);
     store->stats = store->shared.stats = store->worker.stats;
     return store;
 }
@@ -413,30 +413,30 @@ void store_submit(struct store *store, struct store_job *job) {
     job_queue_push(&store->submitted, job);
 }
 
-static void exchange_with_thread(struct store *store, struct job_queue *answers) {
+static void exchange_with_thread(struct store *store) {
     bool has_work = store->submitted.first != NULL;
     pthread_mutex_lock(&store->lock);
     job_queue_join(&store->shared.jobs, &store->submitted);
-    job_queue_join(answers, &store->shared.answers);
+    job_queue_join(&store->answers, &store->shared.answers);
     store->stats = store->shared.stats;
     pthread_mutex_unlock(&store->lock);
     if (has_work)
         pthread_cond_signal(&store->has_work);
 }
 
-static void work_inline(struct store *store, struct job_queue *answers, uint64_t now_ms) {
+static void work_inline(struct store *store, uint64_t now_ms) {
     worker_accept(&store->worker, &store->submitted, now_ms);
     worker_commit(&store->worker, now_ms);
     worker_maintain(&store->worker, now_ms);
-    job_queue_join(answers, &store->worker.answers);
+    job_queue_join(&store->answers, &store->worker.answers);
     store->stats = store->worker.stats;
 }
 
 void store_poll(struct store *store, uint64_t now_ms) {
     if (store->has_thread)
-        exchange_with_thread(store, &store->answers);
+        exchange_with_thread(store);
     else if (!store->is_stalled)
-        work_inline(store, &store->answers, now_ms);
+        work_inline(store, now_ms);
 }
 
 struct store_job *store_take_answer(struct store *store) {

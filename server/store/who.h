@@ -1,4 +1,5 @@
-/* How an operator names a player: id:N, account:X or name:X, or a bare word that may be any. */
+/* How a player is found: at login by a credential, and by an operator as id:N, account:X or name:X,
+ * or a bare word that may be any. */
 #ifndef SERVER_STORE_WHO_H
 #define SERVER_STORE_WHO_H
 
@@ -7,6 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum { CREDENTIAL_BYTES = 32 };
+
+/* A hash of a player's secret, or of their account's name. */
+struct credential {
+    uint8_t hash[CREDENTIAL_BYTES];
+};
 
 enum { ACCOUNT_NAME_SIZE = 256, WHO_SIZE = sizeof "account:" - 1 + ACCOUNT_NAME_SIZE };
 

@@ -63,8 +63,8 @@ PGresult *postgres_change(struct postgres_database *postgres, const char *statem
     return result;
 }
 
-const char *postgres_document(struct postgres_database *postgres) {
-    const char *text = document_text(&postgres->document);
+char *postgres_finish_document(struct postgres_database *postgres, sqlite3_str *document) {
+    char *text = sqlite3_str_finish(document);
     if (!text)
         PROBLEM(postgres->link.problem, "out of memory");
     return text;

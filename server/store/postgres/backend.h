@@ -10,7 +10,6 @@ struct postgres_database {
     struct database database;
     struct postgres_link link;
     struct parameter id, lease;
-    struct document document;
 
     /* See check_in, in 6_failover.sql. */
     struct parameter token;
@@ -52,8 +51,8 @@ bool postgres_begin_run(struct postgres_database *postgres, uint8_t key[SERVER_K
 /* Finds this run's record in the database, and says when that was last changed, or begins one. */
 bool postgres_register(struct postgres_database *postgres, char lost_since[TIME_TEXT_SIZE]);
 
-/* The text of `document`, or NULL with a problem. */
-const char *postgres_document(struct postgres_database *postgres);
+/* Frees the document and returns its text, for sqlite3_free; or NULL, with a problem. */
+char *postgres_finish_document(struct postgres_database *postgres, sqlite3_str *document);
 
 /* The backend's calls, in write.c, read.c and fleet.c. */
 bool postgres_commit(struct database *database, struct store_job *first, uint32_t count);

@@ -23,7 +23,6 @@ static const char *last_problem(struct database *database) {
 static void close_database(struct database *database) {
     struct postgres_database *postgres = postgres_of(database);
     postgres_link_clear(&postgres->link);
-    free(postgres->document.text);
     free(postgres);
 }
 

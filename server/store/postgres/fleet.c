@@ -6,9 +6,9 @@
 enum { HEARTBEATS_PER_PRUNING = 60 };
 
 /* The columns of `servers`, the rules and the rooms' names. */
-static void put_report(struct document *report, const struct heartbeat *heartbeat) {
+static sqlite3_str *make_report(const struct heartbeat *heartbeat) {
     const struct server_record *self = &heartbeat->self;
-    document_reset(report);
+    sqlite3_str *report = sqlite3_str_new(NULL);
     document_open(report, NULL, '{');
     document_integer(report, "host", self->address.host);
     document_integer(report, "port", self->address.port);
@@ -26,6 +26,7 @@ static void put_report(struct document *report, const struct heartbeat *heartbea
         document_close(report, ']');
     }
     document_close(report, '}');
+    return report;
 }
 
 /* A row of the type `news` in 6_failover.sql. */
@@ -59,8 +60,7 @@ bool postgres_heartbeat(struct database *database, struct heartbeat *heartbeat) 
     struct address address = heartbeat->self.address;
     bool is_new_address = address.port != 0 && (address.host != postgres->address.host ||
                                                 address.port != postgres->address.port);
-    put_report(&postgres->document, heartbeat);
-    const char *report = postgres_document(postgres);
+    char *report = postgres_finish_document(postgres, make_report(heartbeat));
     if (!report)
         return false;
     PGresult *result = postgres_change(
@@ -69,6 +69,7 @@ bool postgres_heartbeat(struct database *database, struct heartbeat *heartbeat) 
         " FROM beat($1, $2, $3, $4, $5)",
         VALUES(postgres->id.text, postgres->lease.text, report, parameter_boolean(is_new_address),
                parameter_boolean(postgres->heartbeats % HEARTBEATS_PER_PRUNING == 0)));
+    sqlite3_free(report);
     heartbeat->has_gone_back = postgres->link.has_gone_back;
     if (!result)
         return false;

@@ -32,8 +32,8 @@ struct statement {
     const char *const *values;
 };
 
-/* Statements that are sent together, and commit together with no more said. They see only the
- * current schema. The last one's result, for PQclear, is in binary. NULL on failure. */
+/* Statements that are sent together, and commit together with no further round trip. They see only
+ * the current schema. The last one's result, for PQclear, is in binary. NULL on failure. */
 PGresult *postgres_link_ask_all(struct postgres_link *link, const struct statement *statements,
                                 size_t count);
 PGresult *postgres_link_ask(struct postgres_link *link, const char *statement,

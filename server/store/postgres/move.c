@@ -67,8 +67,8 @@ static sqlite3 *open_source(const struct state_dir *dir, char problem[STORE_PROB
         return NULL;
     char path[FILE_PATH_SIZE];
     int version = 0;
-    sqlite3 *source = sqlite_file_open_to_read(path_of(dir, STATE_DIR_DATABASE, path),
-                                               &sqlite_schema, &version, problem);
+    sqlite3 *source =
+        sqlite_file_open_to_read(path_of(dir, STATE_DIR_DATABASE, path), &version, problem);
     if (source && version < sqlite_schema.version)
         source = upgrade_copy(dir, source, problem);
     if (source && (sqlite3_exec(source, "BEGIN", NULL, NULL, NULL) == SQLITE_OK ||
@@ -329,9 +329,8 @@ static bool compare_tables(sqlite3 *source, struct postgres_link *link, const ch
 
 /* ---- The move */
 
-enum {
-    STATEMENT_TIMEOUT_MS = 120000
-}; /* longer than store.timeout_seconds, as nobody is playing */
+/* Longer than store.timeout_seconds, as nobody is playing. */
+enum { STATEMENT_TIMEOUT_MS = 120000 };
 
 #define BEGIN_MOVE "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '10s'"
 

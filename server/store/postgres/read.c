@@ -1,6 +1,4 @@
 /* Reading profiles, the leaderboard and bans from PostgreSQL. */
-#include <string.h>
-
 #include "server/store/postgres/backend.h"
 
 /* ---- A row of the type `holding`: a player, and perhaps an item. Later fields are at its end. */

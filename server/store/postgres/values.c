@@ -2,8 +2,8 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <sodium.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -14,13 +14,9 @@ struct parameter parameter_integer(int64_t value) {
 }
 
 struct parameter parameter_bytes(const uint8_t *bytes, size_t size) {
-    static const char digits[] = "0123456789abcdef";
     assert(size <= PARAMETER_BYTES_MAX);
     struct parameter parameter = {"\\x"};
-    for (size_t i = 0; i < size; i++) {
-        parameter.text[2 + 2 * i] = digits[bytes[i] >> 4];
-        parameter.text[3 + 2 * i] = digits[bytes[i] & 15];
-    }
+    sodium_bin2hex(parameter.text + 2, sizeof parameter.text - 2, bytes, size);
     return parameter;
 }
 
@@ -40,93 +36,56 @@ bool text_is_utf8(const char *text) {
 
 /* ---- JSON */
 
-static void append(struct document *document, const char *bytes, size_t count) {
-    if (document->length + count >= document->capacity) {
-        size_t capacity = 2 * (document->length + count) + 1;
-        char *text = realloc(document->text, capacity);
-        if (!text) {
-            document->is_out_of_memory = true;
-            return;
-        }
-        document->text = text;
-        document->capacity = capacity;
-    }
-    memcpy(document->text + document->length, bytes, count);
-    document->length += count;
-    document->text[document->length] = '\0';
+static void begin_value(sqlite3_str *document, const char *key) {
+    int length = sqlite3_str_length(document);
+    if (length > 0 && !strchr("[{", sqlite3_str_value(document)[length - 1]))
+        sqlite3_str_appendall(document, ",");
+    if (key)
+        sqlite3_str_appendf(document, "\"%s\":", key);
 }
 
-static void append_text(struct document *document, const char *text) {
-    append(document, text, strlen(text));
-}
-
-static void begin_value(struct document *document, const char *key) {
-    if (document->length > 0 && !strchr("[{", document->text[document->length - 1]))
-        append_text(document, ",");
-    if (key) {
-        append_text(document, "\"");
-        append_text(document, key);
-        append_text(document, "\":");
-    }
-}
-
-void document_reset(struct document *document) {
-    document->length = 0;
-    document->is_out_of_memory = false;
-}
-
-const char *document_text(const struct document *document) {
-    return document->is_out_of_memory ? NULL : document->text;
-}
-
-void document_open(struct document *document, const char *key, char bracket) {
+void document_open(sqlite3_str *document, const char *key, char bracket) {
     begin_value(document, key);
-    append(document, &bracket, 1);
+    sqlite3_str_appendchar(document, 1, bracket);
 }
 
-void document_close(struct document *document, char bracket) {
-    append(document, &bracket, 1);
+void document_close(sqlite3_str *document, char bracket) {
+    sqlite3_str_appendchar(document, 1, bracket);
 }
 
-void document_integer(struct document *document, const char *key, int64_t value) {
-    struct parameter number = parameter_integer(value);
+void document_integer(sqlite3_str *document, const char *key, int64_t value) {
     begin_value(document, key);
-    append_text(document, number.text);
+    sqlite3_str_appendf(document, "%lld", (long long)value);
 }
 
-/* In quotes, as JSON's own numbers have no infinity. */
-void document_real(struct document *document, const char *key, double value) {
+/* In quotes, as JSON's own numbers have no infinity. SQLite's printf would not be exact. */
+void document_real(sqlite3_str *document, const char *key, double value) {
     char number[32];
     snprintf(number, sizeof number, "\"%.17g\"", value);
     begin_value(document, key);
-    append_text(document, number);
+    sqlite3_str_appendall(document, number);
 }
 
-void document_bytes(struct document *document, const char *key, const uint8_t *bytes, size_t size) {
+void document_bytes(sqlite3_str *document, const char *key, const uint8_t *bytes, size_t size) {
     struct parameter hexadecimal = parameter_bytes(bytes, size);
     begin_value(document, key);
-    append_text(document, "\"\\");
-    append_text(document, hexadecimal.text);
-    append_text(document, "\"");
+    sqlite3_str_appendf(document, "\"\\%s\"", hexadecimal.text);
 }
 
-void document_string(struct document *document, const char *key, const char *text) {
+void document_string(sqlite3_str *document, const char *key, const char *text) {
     begin_value(document, key);
-    append_text(document, "\"");
+    sqlite3_str_appendall(document, "\"");
     while (*text) {
         size_t length = character_length(text);
-        if (length == 0) {
-            append_text(document, "?");
-        } else if ((uint8_t)*text < ' ' || *text == '"' || *text == '\\') {
-            char escape[8];
-            snprintf(escape, sizeof escape, "\\u%04x", (uint8_t)*text);
-            append_text(document, escape);
-        } else {
-            append(document, text, length);
-        }
+        if (length == 0)
+            sqlite3_str_appendall(document, "?");
+        else if ((uint8_t)*text < ' ' || *text == '"' || *text == '\\')
+            sqlite3_str_appendf(document, "\\u%04x", (uint8_t)*text);
+        else
+            sqlite3_str_append(document, text, (int)length);
         text += length > 0 ? length : 1;
     }
-    append_text(document, "\"");
+    sqlite3_str_appendall(document, "\"");
 }
 
 /* ---- Rows */

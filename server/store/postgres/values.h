@@ -1,9 +1,10 @@
-/* Values on their way to and from PostgreSQL: a statement's parameters as text, JSON written
- * straight into a buffer that is used again, and the rows of a binary result. */
+/* Values on their way to and from PostgreSQL: a statement's parameters as text, JSON, and
+ * the rows of a binary result. */
 #ifndef SERVER_STORE_POSTGRES_VALUES_H
 #define SERVER_STORE_POSTGRES_VALUES_H
 
 #include <libpq-fe.h>
+#include <sqlite3.h>
 
 #include "server/store/fleet.h"
 
@@ -23,27 +24,17 @@ static inline const char *parameter_boolean(bool is_true) {
 /* PostgreSQL fails a whole statement for text that is not. */
 bool text_is_utf8(const char *text);
 
-/* All zeros to begin with. The owner frees `text`. */
-struct document {
-    char *text;
-    size_t length, capacity;
-    bool is_out_of_memory;
-};
+/* ---- Writing JSON into SQLite's string builder, which grows, and remembers a failure. `key` is
+ * NULL but for a member of an object. A bracket is one of [ ] { }. */
 
-void document_reset(struct document *document);
-
-/* NULL if memory ran out. */
-const char *document_text(const struct document *document);
-
-/* `key` is NULL but for a member of an object. A bracket is one of [ ] { }. */
-void document_open(struct document *document, const char *key, char bracket);
-void document_close(struct document *document, char bracket);
-void document_integer(struct document *document, const char *key, int64_t value);
-void document_real(struct document *document, const char *key, double value); /* exactly */
-void document_bytes(struct document *document, const char *key, const uint8_t *bytes, size_t size);
+void document_open(sqlite3_str *document, const char *key, char bracket);
+void document_close(sqlite3_str *document, char bracket);
+void document_integer(sqlite3_str *document, const char *key, int64_t value);
+void document_real(sqlite3_str *document, const char *key, double value); /* exactly */
+void document_bytes(sqlite3_str *document, const char *key, const uint8_t *bytes, size_t size);
 
 /* A byte that is not UTF-8 becomes "?". */
-void document_string(struct document *document, const char *key, const char *text);
+void document_string(sqlite3_str *document, const char *key, const char *text);
 
 /* ---- Reading a row of a binary result from left to right. NULL reads as zero, or as empty. */
 

@@ -6,14 +6,14 @@
 
 /* ---- Jobs */
 
-static void put_progress(struct document *list, const char *name, const struct progress *progress) {
+static void put_progress(sqlite3_str *list, const char *name, const struct progress *progress) {
     document_string(list, "name", name);
 #define PUT(type, name)                                                                            \
     PROGRESS_BY_TYPE(type, document_integer, document_real)(list, #name, progress->name);
     PROGRESS_FIELDS(PUT)
 }
 
-static void put_item(struct document *list, const struct item *item) {
+static void put_item(sqlite3_str *list, const struct item *item) {
     document_integer(list, "room_instance", (int64_t)item->id.room_instance);
     document_integer(list, "egg", item->id.egg);
     document_string(list, "pet", item->pet);
@@ -27,12 +27,12 @@ static void put_item(struct document *list, const struct item *item) {
     document_integer(list, "ready_unix_ms", item->ready_unix_ms);
 }
 
-static void put_kind(struct document *list, const char *kind, uint64_t player) {
+static void put_kind(sqlite3_str *list, const char *kind, uint64_t player) {
     document_string(list, "kind", kind);
     document_integer(list, "player", (int64_t)player);
 }
 
-static void put_write(struct document *list, const struct profile_write *write, uint64_t fence) {
+static void put_write(sqlite3_str *list, const struct profile_write *write, uint64_t fence) {
     put_kind(list, "write", write->player);
     document_integer(list, "fence", (int64_t)fence);
     document_integer(list, "sequence", (int64_t)write->sequence);
@@ -43,7 +43,7 @@ static void put_write(struct document *list, const struct profile_write *write, 
     put_item(list, &write->item);
 }
 
-static void put_login(struct document *list, const struct store_job *job) {
+static void put_login(sqlite3_str *list, const struct store_job *job) {
     document_string(list, "kind", "login");
     document_bytes(list, "credential", job->login.credential.hash, CREDENTIAL_BYTES);
     document_integer(list, "summons", job->login.release_request);
@@ -55,13 +55,13 @@ static void put_login(struct document *list, const struct store_job *job) {
     put_progress(list, job->login.profile.name, &job->login.profile.progress);
 }
 
-static void put_subject(struct document *list, const char *kind, struct ban_subject subject) {
+static void put_subject(sqlite3_str *list, const char *kind, struct ban_subject subject) {
     put_kind(list, kind, subject.player);
     document_integer(list, "network", subject.network);
     document_integer(list, "prefix_bits", subject.prefix_bits);
 }
 
-static void put_ban(struct document *list, const struct ban *ban) {
+static void put_ban(sqlite3_str *list, const struct ban *ban) {
     put_subject(list, "ban", ban->subject);
     document_integer(list, "unix_ms", ban->created_unix_ms);
     document_integer(list, "expires_unix_ms", ban->expires_unix_ms);
@@ -69,7 +69,7 @@ static void put_ban(struct document *list, const struct ban *ban) {
     document_string(list, "reason", ban->reason);
 }
 
-static void put_job(struct document *list, const struct store_job *job) {
+static void put_job(sqlite3_str *list, const struct store_job *job) {
     if (job->kind == STORE_WRITE) {
         put_write(list, &job->write.change, job->write.fence);
     } else if (job->kind == STORE_LOGIN) {
@@ -95,8 +95,8 @@ static void put_job(struct document *list, const struct store_job *job) {
     }
 }
 
-static void put_jobs(struct document *list, const struct store_job *job, uint32_t count) {
-    document_reset(list);
+static sqlite3_str *list_jobs(const struct store_job *job, uint32_t count) {
+    sqlite3_str *list = sqlite3_str_new(NULL);
     document_open(list, NULL, '[');
     for (uint32_t number = 0; number < count; number++, job = job->next) {
         document_open(list, NULL, '{');
@@ -105,6 +105,7 @@ static void put_jobs(struct document *list, const struct store_job *job, uint32_
         document_close(list, '}');
     }
     document_close(list, ']');
+    return list;
 }
 
 /* ---- Answers */
@@ -158,7 +159,8 @@ static void take_answers(struct postgres_database *postgres, const PGresult *res
         postgres->eggs_delivered = row_integer(&(struct postgres_row){result, next_row, 3});
 }
 
-static void doubt_deletions(struct store_job *job, uint32_t count) {
+/* The commit may have happened, so a retry that finds nobody has not failed. */
+static void mark_deletions_done(struct store_job *job, uint32_t count) {
     for (; count > 0; job = job->next, count--)
         if (job->kind == STORE_DELETE)
             job->status = STORE_OK;
@@ -166,16 +168,16 @@ static void doubt_deletions(struct store_job *job, uint32_t count) {
 
 bool postgres_commit(struct database *database, struct store_job *first, uint32_t count) {
     struct postgres_database *postgres = postgres_of(database);
-    put_jobs(&postgres->document, first, count);
-    const char *jobs = postgres_document(postgres);
+    char *jobs = postgres_finish_document(postgres, list_jobs(first, count));
     if (!jobs)
         return false;
     PGresult *result = postgres_change(
         postgres, "SELECT number, status, why, amount, (holder).* FROM commit_jobs($1, $2, $3)",
         VALUES(postgres->id.text, postgres->lease.text, jobs));
+    sqlite3_free(jobs);
     if (!result) {
         if (postgres->was_sent && !postgres->link.connection)
-            doubt_deletions(first, count);
+            mark_deletions_done(first, count);
         return false;
     }
     take_answers(postgres, result, first, count);

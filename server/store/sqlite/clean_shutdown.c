@@ -1,8 +1,8 @@
 #include "server/store/sqlite/clean_shutdown.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -246,11 +246,12 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
     return NULL;
 }
 
-sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
+sqlite3 *sqlite_file_open_to_read(const char *path, int *version,
                                   char problem[STORE_PROBLEM_SIZE]) {
     sqlite3 *handle;
     if (open_handle(path, SQLITE_OPEN_READONLY, &handle, problem) &&
-        read_version(handle, schema->version, version, problem) && check_pages(handle, problem))
+        read_version(handle, sqlite_schema.version, version, problem) &&
+        check_pages(handle, problem))
         return handle;
     sqlite3_close(handle);
     return NULL;

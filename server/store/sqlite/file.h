@@ -17,8 +17,7 @@ sqlite3 *sqlite_file_open(const char *path, const struct schema *schema,
                           char problem[STORE_PROBLEM_SIZE]);
 
 /* Checked in the same way, but read-only, and so left at its `version`. */
-sqlite3 *sqlite_file_open_to_read(const char *path, const struct schema *schema, int *version,
-                                  char problem[STORE_PROBLEM_SIZE]);
+sqlite3 *sqlite_file_open_to_read(const char *path, int *version, char problem[STORE_PROBLEM_SIZE]);
 
 /* Fills in a `game` that is all zeros, without checking or changing the file. */
 bool sqlite_file_peek(const char *path, const struct schema *schema, struct stored_game *game,

@@ -321,8 +321,9 @@ bool state_dir_remove(const struct state_dir *dir, const char *name) {
 }
 
 bool state_dir_retire(const struct state_dir *dir, const char *name, const char *new_name) {
-    return (new_name ? renameat(dir->fd, name, dir->fd, new_name) : unlinkat(dir->fd, name, 0)) ==
-           0;
+    if (new_name)
+        return renameat(dir->fd, name, dir->fd, new_name) == 0;
+    return unlinkat(dir->fd, name, 0) == 0;
 }
 
 void state_dir_close(struct state_dir *dir) {

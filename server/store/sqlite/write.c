@@ -1,5 +1,4 @@
-/* Writing to SQLite: saving profiles, changing players and bans, and the transaction around them.
- */
+/* Writing to SQLite: saving profiles, changing players and bans, and the enclosing transaction. */
 #include "server/store/sqlite/query.h"
 #include "server/store/sqlite/watch.h"
 
