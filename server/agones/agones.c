@@ -268,8 +268,8 @@ static bool awaits_players(const struct agones *agones) {
 /* Ready is asked for only straight after a reading, so that it cannot undo an allocation not yet
  * seen. */
 static void correct_state(struct agones *agones) {
-    bool is_spare = agones->players == 0 && agones->capacity > 0;
-    if (is_spare && agones->state != STATE_READY && !awaits_players(agones))
+    bool is_free = agones->players == 0 && agones->capacity > 0;
+    if (is_free && agones->state != STATE_READY && !awaits_players(agones))
         ask_for(agones, STATE_READY);
     else if (agones->players > 0 && agones->state != STATE_ALLOCATED)
         ask_for(agones, STATE_ALLOCATED);
@@ -330,11 +330,6 @@ static void begin_poll(struct agones *agones, uint64_t now_ns) {
     sidecar_call(agones->channels[FOR_READ], EVHTTP_REQ_GET, "/gameserver", "");
 }
 
-static void give_up_shutdown(struct agones *agones) {
-    log_warning("agones: the sidecar did not take the shutdown; Agones will see the exit instead");
-    agones->has_shut_down = true;
-}
-
 static void call_sidecar(struct agones *agones, uint32_t players, uint64_t now_ns) {
     const struct server *server = agones->server;
     /* Whatever we last read: while the server is Ready, it may be deleted under its players. */
@@ -347,10 +342,13 @@ static void call_sidecar(struct agones *agones, uint32_t players, uint64_t now_n
         begin_poll(agones, now_ns);
 
     bool is_shutting_down = agones->shutdown_by_ns != 0;
-    if (is_shutting_down && now_ns >= agones->shutdown_by_ns)
-        give_up_shutdown(agones);
-    else if (agones->is_call_due && (is_shutting_down || players > 0))
+    if (is_shutting_down && now_ns >= agones->shutdown_by_ns) {
+        log_warning(
+            "agones: the sidecar did not take the shutdown; Agones will see the exit instead");
+        agones->has_shut_down = true;
+    } else if (agones->is_call_due && (is_shutting_down || players > 0)) {
         ask_for(agones, is_shutting_down ? STATE_SHUTDOWN : STATE_ALLOCATED);
+    }
 }
 
 void agones_report_alive(struct agones *agones, uint64_t now_ns) {

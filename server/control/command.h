@@ -14,7 +14,8 @@
 
 enum lookup_scope {
     LOOKUP_ANYBODY,
-    LOOKUP_PLAYING, /* absent namesakes do not count, and only the summary is filled in */
+    LOOKUP_PLAYING, /* absent players of that name do not count, and only the summary is filled in
+                     */
     LOOKUP_BANNED,  /* a deleted player's ban counts too, and only the summary is filled in */
     LOOKUP_NOBODY,  /* WHO is a range of addresses, unless it fits a player as well */
 };

@@ -9,7 +9,7 @@
 
 /* ---- brain */
 
-static void offer_creatures(const struct world *world, struct choices *choices) {
+static void add_creature_choices(const struct world *world, struct choices *choices) {
     for (uint32_t species = 0; species < world->species_count; species++) {
         const char *id = world->species[species].id;
         unsigned count = 0;
@@ -53,7 +53,7 @@ void command_brain(struct admin_command *command) {
 
     struct choices choices = {0};
     if (!has_creature)
-        offer_creatures(world, &choices);
+        add_creature_choices(world, &choices);
     const struct match_info *found = NULL;
     if (has_creature || !must_be_creature)
         found = find_room(command->server, room_name, &choices);

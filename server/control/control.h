@@ -42,7 +42,7 @@ bool control_is_abandoned(const struct control_request *request);
 /* Starts the time for the answer afresh, and sends `progress`, which it takes over, unless NULL. */
 void control_report_progress(struct control_request *request, json_t *progress);
 
-/* Each of these takes over the JSON that it is given, which may be NULL for want of memory. */
+/* Each of these takes over the JSON that it is given, which may be NULL if memory ran out. */
 void control_answer(struct control_request *request, json_t *result);
 
 /* The client gets a copy of the descriptor, which is then closed. -1 is none. */

@@ -91,9 +91,9 @@ static enum grant_result begin_write(struct grant *grant, struct account *accoun
         return GRANT_NO_SUCH_PET;
     if (!base_has_room(&base))
         return GRANT_INVENTORY_FULL;
-    uint64_t lot;
-    randombytes_buf(&lot, sizeof lot);
-    base_receive_given_egg(&base, pet, lot, &grant->write);
+    uint64_t random;
+    randombytes_buf(&random, sizeof random);
+    base_receive_given_egg(&base, pet, random, &grant->write);
     return GRANT_DONE;
 }
 

@@ -25,8 +25,8 @@ struct slot {
 struct scene {
     uint32_t tick, seat_count, slot_count;
     struct slot_set changed;
-    struct slot_set astir; /* the creatures, by index, that may not be as they were last shown */
-    struct pose *sent;     /* by tick and slot; filled in only when somebody is sent it */
+    struct slot_set was_awake; /* the creatures, by index, whose poses may be out of date */
+    struct pose *sent;         /* by tick and slot; filled in only when somebody is sent it */
     struct slot slots[];
 };
 
@@ -67,7 +67,7 @@ struct scene *scene_create(const struct room *room) {
     scene->slot_count = count;
     scene->sent = (struct pose *)&scene->slots[count];
     for (uint32_t i = 0; i < room->creature_count; i++)
-        slot_set_add(&scene->astir, i);
+        slot_set_add(&scene->was_awake, i);
     return scene;
 }
 
@@ -139,9 +139,10 @@ static void show_creatures(struct scene *scene, const struct room *room) {
     for (uint32_t i = 0; i < room->awake_count; i++)
         slot_set_add(&awake, room->awake[i]);
     for (uint32_t word = 0; word < SLOT_SET_WORDS; word++)
-        for (uint64_t bits = scene->astir.words[word] | awake.words[word]; bits; bits &= bits - 1)
+        for (uint64_t bits = scene->was_awake.words[word] | awake.words[word]; bits;
+             bits &= bits - 1)
             show_creature(scene, room, lowest_slot(word, bits));
-    scene->astir = awake;
+    scene->was_awake = awake;
 }
 
 void scene_update(struct scene *scene, const struct room *room) {
@@ -160,7 +161,7 @@ static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t
 
 /* ---- Viewers */
 
-static void start_over(struct viewer *viewer, const struct scene *scene) {
+static void reset_viewer(struct viewer *viewer, const struct scene *scene) {
     *viewer = (struct viewer){.wants_absolute = viewer->wants_absolute,
                               .word_count = (scene->slot_count + 63) / 64};
     memset(viewer->slots, 0, scene->slot_count * sizeof *viewer->slots);
@@ -174,12 +175,12 @@ struct viewer *viewer_create(const struct scene *scene, bool wants_absolute) {
     if (!viewer)
         return NULL;
     viewer->wants_absolute = wants_absolute;
-    start_over(viewer, scene);
+    reset_viewer(viewer, scene);
     return viewer;
 }
 
 void viewer_build_on_nothing(struct viewer *viewer, const struct scene *scene) {
-    start_over(viewer, scene);
+    reset_viewer(viewer, scene);
     viewer->snapshots[scene->tick % SNAPSHOT_HISTORY_TICKS].tick = scene->tick;
 }
 
@@ -214,19 +215,18 @@ void viewer_prefetch(const struct viewer *viewer, const struct scene *scene) {
 
 struct candidate {
     uint32_t slot;
-    uint32_t urgency;
+    uint32_t priority;
 };
 
 /* 0 if the slot can wait. Otherwise it grows for as long as the slot is passed over. */
-static uint32_t urgency(const struct viewer *viewer, const struct scene *scene,
-                        const struct player *player, uint32_t slot) {
+static uint32_t priority(const struct viewer *viewer, const struct scene *scene,
+                         const struct player *player, uint32_t slot) {
     const struct pose *pose = &scene->slots[slot].pose;
     uint32_t sent_tick = viewer->slots[slot].sent_tick;
     bool is_empty = pose->entity == 0;
     if (!is_empty && pose->entity == player->chased_by)
         return UINT32_MAX;
-    /* A removal goes first only once, or a client that is slow to acknowledge hears nothing else.
-     */
+    /* A removal goes first only once, or a client that acknowledges slowly gets nothing else. */
     if (sent_tick == 0 || (is_empty && sent_tick < scene->slots[slot].changed_tick))
         return UINT32_MAX - 1;
 
@@ -247,8 +247,8 @@ static size_t find_candidates(struct viewer *viewer, const struct scene *scene,
                 slot_set_remove(&viewer->stale, slot);
                 continue;
             }
-            candidates[count] = (struct candidate){slot, urgency(viewer, scene, player, slot)};
-            count += candidates[count].urgency > 0;
+            candidates[count] = (struct candidate){slot, priority(viewer, scene, player, slot)};
+            count += candidates[count].priority > 0;
         }
     }
     return count;
@@ -271,11 +271,11 @@ static bool write_records(const struct viewer *viewer, const struct scene *scene
     return true;
 }
 
-static int most_urgent_first(const void *left, const void *right) {
+static int highest_priority_first(const void *left, const void *right) {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    if (a->urgency != b->urgency)
-        return a->urgency > b->urgency ? -1 : 1;
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
     return a->slot < b->slot ? -1 : 1;
 }
 
@@ -284,9 +284,9 @@ void viewer_write(struct viewer *viewer, struct scene *scene, const struct playe
     struct candidate candidates[SNAPSHOT_SLOTS_MAX];
     size_t count = find_candidates(viewer, scene, player, candidates);
 
-    /* Nearly always they all fit, and the order is of no account. */
+    /* Nearly always they all fit, and the order does not matter. */
     if (!write_records(viewer, scene, candidates, count, writer)) {
-        qsort(candidates, count, sizeof *candidates, most_urgent_first);
+        qsort(candidates, count, sizeof *candidates, highest_priority_first);
         snapshot_writer_rewind(writer);
         write_records(viewer, scene, candidates, count, writer);
     }
