@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/accounts/bans.h"
 #include "server/accounts/names.h"
 #include "server/util/monotonic.h"
 
@@ -23,7 +22,7 @@ void command_wake_loop(const struct admin_command *command) {
 void command_submit(struct admin_command *command, struct store_job job) {
     command->job = job;
     command_wake_loop(command);
-    store_submit(command->context->store, &command->job);
+    store_submit(server_context(command->server)->store, &command->job);
 }
 
 int64_t command_read_wall_clock(struct admin_command *command, uint64_t now_ms) {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/accounts/bans.h"
 #include "server/config/value.h"
 #include "server/control/command.h"
 #include "server/util/duration.h"
@@ -25,7 +24,7 @@ struct ban_command {
 };
 
 static int64_t read_ban_clock(struct admin_command *command) {
-    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    uint64_t now_ms = monotonic_ms();
     command_read_wall_clock(command, now_ms);
     return bans_unix_ms(server_bans(command->server), now_ms);
 }

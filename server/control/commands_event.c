@@ -38,7 +38,7 @@ static bool find_event(struct admin_command *command, uint32_t *index) {
 
 void command_event_list(struct admin_command *command) {
     const struct director *director = server_director(command->server);
-    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ns() / NS_PER_MS);
+    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ms());
     json_t *events = json_array();
     for (uint32_t i = 0; i < director->world->special_event_count; i++)
         json_array_append_new(events, describe(director, i, now_unix_ms));
@@ -59,7 +59,7 @@ void command_event_start(struct admin_command *command) {
         return;
     }
 
-    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ns() / NS_PER_MS);
+    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ms());
     bool is_timed = command->arguments[1] != NULL;
     director_start(director, index,
                    is_timed ? now_unix_ms + (int64_t)(seconds * 1000) : NEVER_UNIX_MS);
@@ -75,7 +75,7 @@ void command_event_stop(struct admin_command *command) {
     uint32_t index;
     if (!find_event(command, &index))
         return;
-    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ns() / NS_PER_MS);
+    int64_t now_unix_ms = command_read_wall_clock(command, monotonic_ms());
     director_stop(director, index, now_unix_ms);
     log_announce("stopped event %s for %s", command->arguments[0], command->caller);
     control_answer(command->request, describe(director, index, now_unix_ms));

@@ -11,8 +11,7 @@
 
 /* ---- drain */
 
-/* A server on its own has nowhere to send anybody, so unless it
- * is given a deadline it lets them play on. */
+/* A server on its own has nowhere to send anybody, so without a deadline it lets them play on. */
 static bool begin_drain(struct admin_command *command, const char *word, uint64_t now_ms) {
     static const struct value_type duration = {.kind = VALUE_NUMBER, .most = WAIT_MAX_SECONDS};
     struct server *server = command->server;
@@ -24,7 +23,7 @@ static bool begin_drain(struct admin_command *command, const char *word, uint64_
                       WAIT_MAX_SECONDS);
     if (is_plain && server_context(server)->is_draining)
         return true;
-    if (is_plain && store_server_id(command->context->store) == 0) {
+    if (is_plain && store_server_id(server_context(command->server)->store) == 0) {
         server_set_draining(server, true);
         log_announce("began draining for %s", command->caller);
     } else {
@@ -37,7 +36,7 @@ static bool begin_drain(struct admin_command *command, const char *word, uint64_
 void command_drain(struct admin_command *command) {
     struct server *server = command->server;
     const char *word = command->arguments[0] ? command->arguments[0] : "on";
-    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    uint64_t now_ms = monotonic_ms();
     if (strcmp(word, "off") == 0 && command->context->loop->is_evicted) {
         REFUSE(command, "Agones is deleting this server, so its drain must go on");
         return;
@@ -124,7 +123,7 @@ static void listed(struct store_job *job) {
 }
 
 void command_fleet(struct admin_command *command) {
-    uint64_t own_id = store_server_id(command->context->store);
+    uint64_t own_id = store_server_id(server_context(command->server)->store);
     if (own_id == 0) {
         REFUSE(command, "this server is in no fleet; set store.postgres to join one");
         return;

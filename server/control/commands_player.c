@@ -7,8 +7,6 @@
 #include <strings.h>
 
 #include "server/control/command.h"
-#include "server/core/admin.h"
-#include "server/core/server.h"
 #include "server/util/log.h"
 #include "transport/address.h"
 
@@ -157,37 +155,32 @@ void command_player_revoke(struct admin_command *command) {
 
 /* ---- kick and kill */
 
-struct target {
-    const struct profile *profile;
-    const char *room;
-};
-
-static bool find_target(struct admin_command *command, struct target *target) {
+static const struct member *find_member(struct admin_command *command) {
     const struct member *member = admin_member(command->server, command->find.matches[0].id);
-    if (!member || member_info(member)->player->id == 0)
-        return REFUSE(command, NOT_PLAYING, command->arguments[0]);
-    *target = (struct target){&member_account(member)->live, member_info(member)->match->name};
-    return true;
+    if (member && member_info(member)->player->id != 0)
+        return member;
+    REFUSE(command, NOT_PLAYING, command->arguments[0]);
+    return NULL;
 }
 
-static void report_action(struct admin_command *command, const char *done, struct target who) {
-    const char *reason = command->arguments[1];
-    log_announce("%s player %" PRIu64 " (%s) in room %s for %s%s%s", done, who.profile->id,
-                 who.profile->name, who.room, command->caller, reason ? ": " : "",
-                 reason ? reason : "");
+static void report_action(struct admin_command *command, const char *done,
+                          const struct member *member) {
+    const struct profile *profile = &member_account(member)->live;
+    const char *room = member_info(member)->match->name, *reason = command->arguments[1];
+    log_announce("%s player %" PRIu64 " (%s) in room %s for %s%s%s", done, profile->id,
+                 profile->name, room, command->caller, reason ? ": " : "", reason ? reason : "");
     control_answer(command->request,
-                   json_pack("{s:I, s:s, s:s, s:s*}", "id", (json_int_t)who.profile->id, "name",
-                             who.profile->name, "room", who.room, "reason", reason));
+                   json_pack("{s:I, s:s, s:s, s:s*}", "id", (json_int_t)profile->id, "name",
+                             profile->name, "room", room, "reason", reason));
 }
 
+/* The member stays until their room's next step. */
 static void kick_found(struct admin_command *command) {
-    struct target who;
-    if (!find_target(command, &who))
+    const struct member *member = find_member(command);
+    if (!member)
         return;
-    if (admin_kick(command->server, who.profile->id, command->arguments[1]))
-        report_action(command, "kicked", who);
-    else
-        REFUSE(command, "%s: is leaving already", who.profile->name);
+    admin_kick(command->server, command->find.matches[0].id, command->arguments[1]);
+    report_action(command, "kicked", member);
 }
 
 void command_kick(struct admin_command *command) {
@@ -196,13 +189,14 @@ void command_kick(struct admin_command *command) {
 }
 
 static void kill_found(struct admin_command *command) {
-    struct target who;
-    if (!find_target(command, &who))
+    const struct member *member = find_member(command);
+    if (!member)
         return;
-    if (admin_kill(command->server, who.profile->id))
-        report_action(command, "killed", who);
+    if (admin_kill(command->server, command->find.matches[0].id))
+        report_action(command, "killed", member);
     else
-        REFUSE(command, "%s: is dead already, and will soon respawn", who.profile->name);
+        REFUSE(command, "%s: is dead already, and will soon respawn",
+               member_account(member)->live.name);
 }
 
 void command_kill(struct admin_command *command) {

@@ -2,13 +2,11 @@
  * and is put into JSON over the turns that follow. */
 #include "server/accounts/names.h"
 #include "server/control/command.h"
-#include "server/core/admin.h"
 #include "server/core/inspect.h"
 #include "server/game/rules.h"
 #include "server/util/log.h"
 #include "transport/address.h"
 
-/* NULL, with the command refused, if there is none. */
 static const struct match *find_room(struct admin_command *command, const char *typed) {
     char name[ROOM_NAME_SIZE];
     const struct match *found =
@@ -31,8 +29,7 @@ struct row_list {
 
 struct table {
     const char *key;
-    size_t row_size;
-    size_t (*rows_at_most)(const struct match_info *match);
+    size_t row_size, max_rows_per_room;
     void (*add_rows)(struct row_list *list, const struct match_info *match);
     json_t *(*describe)(void *rows, size_t index);
 };
@@ -42,14 +39,13 @@ static void answer_with_table(struct admin_command *command, const struct table 
     const struct match *only = room_name ? find_room(command, room_name) : NULL;
     if (room_name && !only)
         return;
-    size_t capacity = 1;
-    const struct match_info *match;
-    for (uint32_t i = 0; (match = admin_match(command->server, i)); i++)
-        capacity += table->rows_at_most(match);
+    size_t room_count = lobby_info(server_lobby(command->server))->match_count;
+    size_t capacity = 1 + room_count * table->max_rows_per_room;
     struct row_list list = {command->server, only != NULL,
                             command_allocate(command, capacity * table->row_size), 0};
     if (!list.rows)
         return;
+    const struct match_info *match;
     for (uint32_t i = 0; (match = admin_match(command->server, i)); i++)
         if (!only || match == match_info(only))
             table->add_rows(&list, match);
@@ -67,11 +63,6 @@ struct room_row {
     bool is_public, has_old_world;
     uint32_t players, seats, guardians_awake, open_seconds;
 };
-
-static size_t one_row(const struct match_info *match) {
-    (void)match;
-    return 1;
-}
 
 static void add_room(struct row_list *list, const struct match_info *match) {
     const struct room *room = match->room;
@@ -97,7 +88,7 @@ static json_t *describe_room(void *rows, size_t index) {
 }
 
 void command_rooms(struct admin_command *command) {
-    static const struct table rooms = {"rooms", sizeof(struct room_row), one_row, add_room,
+    static const struct table rooms = {"rooms", sizeof(struct room_row), 1, add_room,
                                        describe_room};
     answer_with_table(command, &rooms);
 }
@@ -113,10 +104,6 @@ struct player_row {
     bool is_connected, is_sealed;
     struct link_info link;
 };
-
-static size_t player_count(const struct match_info *match) {
-    return match->member_count;
-}
 
 static const char *player_state(const struct world *world, const struct player *player) {
     if (!player_is_alive(player))
@@ -164,7 +151,7 @@ static json_t *describe_player(void *rows, size_t index) {
 }
 
 void command_players(struct admin_command *command) {
-    static const struct table players = {"players", sizeof(struct player_row), player_count,
+    static const struct table players = {"players", sizeof(struct player_row), ROOM_SIZE_MAX,
                                          add_players, describe_player};
     answer_with_table(command, &players);
 }
@@ -178,10 +165,6 @@ struct guardian_row {
     struct vec2 position;
     bool is_enraged, is_out_of_bounds;
 };
-
-static size_t guardian_count(const struct match_info *match) {
-    return match->room->world->guardian_count;
-}
 
 static void add_guardians(struct row_list *list, const struct match_info *match) {
     const struct room *room = match->room;
@@ -217,7 +200,7 @@ static json_t *describe_guardian(void *rows, size_t index) {
 }
 
 void command_guardians(struct admin_command *command) {
-    static const struct table guardians = {"guardians", sizeof(struct guardian_row), guardian_count,
+    static const struct table guardians = {"guardians", sizeof(struct guardian_row), GUARDIANS_MAX,
                                            add_guardians, describe_guardian};
     answer_with_table(command, &guardians);
 }

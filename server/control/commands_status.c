@@ -46,20 +46,19 @@ static json_t *describe_refusals(const struct server_stats *stats,
 
 void command_status(struct admin_command *command) {
     const struct command_context *context = command->context;
+    const struct context *state = server_context(context->server);
     struct server_stats stats;
     struct store_stats stored;
     server_read_stats(context->server, &stats);
-    store_read_stats(context->store, &stored);
+    store_read_stats(state->store, &stored);
 
     char address[ADDRESS_TEXT_SIZE];
     json_t *out = json_pack("{s:s, s:s, s:s}", "version", PACKAGE_VERSION, "listen",
                             address_format(transport_enet_address(context->transport), address),
                             "public_key", context->public_key);
     put_count(out, "uptime_seconds", (monotonic_ns() - context->loop->started_ns) / NS_PER_SECOND);
-    json_object_set_new(out, "draining",
-                        json_boolean(server_context(context->server)->is_draining));
-    json_object_set_new(out, "overloaded",
-                        json_boolean(server_context(context->server)->is_overloaded));
+    json_object_set_new(out, "draining", json_boolean(state->is_draining));
+    json_object_set_new(out, "overloaded", json_boolean(state->is_overloaded));
     put_count(out, "players", stats.play.players);
     put_count(out, "connections", stats.connections.open);
     put_count(out, "rooms", stats.rooms);
@@ -72,11 +71,10 @@ void command_status(struct admin_command *command) {
     put_count(out, "resumes", stats.play.resumes);
     put_count(out, "eggs_delivered", (uint64_t)stored.eggs_delivered);
     json_object_set_new(out, "store", describe_store(context->state_dir, &stored));
-    if (store_server_id(context->store) != 0)
-        json_object_set_new(out, "fleet", describe_fleet(context->store, &stored, &stats));
-    json_object_set_new(
-        out, "overrides",
-        settings_changes_to_json(&context->config->configured, server_settings(context->server)));
+    if (store_server_id(state->store) != 0)
+        json_object_set_new(out, "fleet", describe_fleet(state->store, &stored, &stats));
+    json_object_set_new(out, "overrides",
+                        settings_changes_to_json(&context->config->configured, state->settings));
     json_object_set_new(out, "refused_messages", describe_refusals(&stats, context->transport));
     control_answer(command->request, out);
 }

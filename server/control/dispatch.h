@@ -10,7 +10,6 @@
 /* All borrowed. It must outlive the store, whose last jobs may be commands'. */
 struct command_context {
     struct server *server;
-    struct store *store;
     const struct state_dir *state_dir;
     const struct transport *transport;
     const struct ban_list *bans;

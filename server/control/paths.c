@@ -11,12 +11,8 @@ static bool join(char path[PATH_MAX], const char *directory, const char *rest) {
 /* systemd gives a list, with colons between. */
 static bool first_directory_of(const char *variable, char path[PATH_MAX]) {
     const char *list = getenv(variable);
-    size_t length = list ? strcspn(list, ":") : 0;
-    if (length == 0 || length >= PATH_MAX)
-        return false;
-    memcpy(path, list, length);
-    path[length] = '\0';
-    return true;
+    int length = list ? (int)strcspn(list, ":") : 0;
+    return length > 0 && snprintf(path, PATH_MAX, "%.*s", length, list) < PATH_MAX;
 }
 
 bool paths_default_state_directory(char path[PATH_MAX]) {

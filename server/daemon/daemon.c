@@ -200,7 +200,6 @@ static bool open_server(struct daemon *daemon, const struct options *options,
 static bool open_loop(struct daemon *daemon, const struct options *options) {
     daemon->loop = loop_create((struct loop_options){
         .server = daemon->server,
-        .store = daemon->store,
         .state_dir = daemon->state_dir,
         .save_file = daemon->save_file,
         .socket = transport_enet_descriptor(daemon->transport),
@@ -208,7 +207,7 @@ static bool open_loop(struct daemon *daemon, const struct options *options) {
     });
     if (daemon->loop)
         daemon->reloader = reloader_create(daemon->loop, daemon->server, daemon->state_dir,
-                                           &daemon->config, options_config_source(options));
+                                           &daemon->config, options->source);
     if (!daemon->reloader)
         log_error("cannot create the event loop: %s", strerror(errno));
     return daemon->reloader != NULL;
@@ -228,7 +227,6 @@ static const char *explain_control_error(int error) {
 static bool open_control(struct daemon *daemon) {
     daemon->commands = (struct command_context){
         .server = daemon->server,
-        .store = daemon->store,
         .state_dir = daemon->state_dir,
         .transport = daemon->transport,
         .bans = daemon->bans,
@@ -255,7 +253,6 @@ static bool open_http(struct daemon *daemon) {
         return true;
     daemon->routes = (struct route_context){
         .server = daemon->server,
-        .store = daemon->store,
         .state_dir = daemon->state_dir,
         .transport = daemon->transport,
         .archive = daemon->archive,
@@ -312,18 +309,9 @@ static bool serve(struct daemon *daemon) {
     bool is_clean = loop_run(daemon->loop, address);
     if (!is_clean)
         log_error("the event loop failed");
-    save_file_finish(daemon->save_file, daemon->server);
-    uint32_t lost = accounts_counters(server_accounts(daemon->server))->writes_waiting;
-    if (lost > 0 && save_file_was_written(daemon->save_file)) {
-        log_warning("gave up waiting for the store; the next start will finish its saves");
-        lost = 0;
-    }
-    if (lost > 0)
-        log_error("gave up waiting for the store; saves lost: %" PRIu32
-                  " (none was confirmed to a player)",
-                  lost);
+    bool is_saved = save_file_finish(daemon->save_file, daemon->server);
     log_totals(daemon);
-    return is_clean && lost == 0 && state_dir_is_in_place(daemon->state_dir);
+    return is_clean && is_saved && state_dir_is_in_place(daemon->state_dir);
 }
 
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
@@ -332,8 +320,7 @@ static void close_all(struct daemon *daemon) {
     commands_cancel_backup(&daemon->commands, "nestd is stopping");
     control_destroy(daemon->control);
     reloader_destroy(daemon->reloader);
-    if (daemon->store)
-        store_destroy(daemon->store);
+    store_destroy(daemon->store);
     loop_destroy(daemon->loop);
     server_destroy(daemon->server);
     save_file_close(daemon->save_file);
@@ -349,8 +336,6 @@ bool daemon_run(const struct options *options, const char *state_path, struct co
                 const struct token_checker *tokens) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGHUP, SIG_IGN); /* except while there is a reloader */
-    /* A limit on file size should fail a save, as a full disk does, and not end the process. */
-    (void)signal(SIGXFSZ, SIG_IGN);
 #ifdef M_MMAP_THRESHOLD
     /* Rooms are large and mostly untouched. Left alone, glibc raises this threshold at the first
      * free, and from then on clears whole rooms on the heap. */

@@ -22,7 +22,7 @@
 enum { MARKER_VERSION = 1 };
 
 #define GAME_MARKER_FILE "nestd.game"
-#define NEW_GAME_CURE "to start a new game, move the directory away or name an empty one"
+#define NEW_GAME_HINT "to start a new game, move the directory away or name an empty one"
 
 struct marker {
     bool exists, is_postgres;
@@ -123,7 +123,7 @@ static bool may_use_sqlite(const struct state_dir *dir, const struct marker *mar
     if (marker->is_postgres)
         return PROBLEM(problem,
                        "%s: this game is in PostgreSQL, but store.postgres is empty; set it, or "
-                       "give the --config that does; " NEW_GAME_CURE,
+                       "give the --config that does; " NEW_GAME_HINT,
                        path);
     if (file->exists)
         return PROBLEM(problem,
@@ -133,7 +133,7 @@ static bool may_use_sqlite(const struct state_dir *dir, const struct marker *mar
                        path, marker->public_key);
     return PROBLEM(problem,
                    "%s/" STATE_DIR_DATABASE ": is %s, but this directory has had a game; put the "
-                   "file back, %sor restore a backup into an empty state directory; " NEW_GAME_CURE,
+                   "file back, %sor restore a backup into an empty state directory; " NEW_GAME_HINT,
                    path, state_dir_has(dir, STATE_DIR_DATABASE) ? "empty" : "missing",
                    marker->exists ? "" : "set store.postgres if the game is there, ");
 }

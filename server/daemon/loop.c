@@ -23,7 +23,6 @@ enum { ON_TICK, ON_WAKE, ON_DATAGRAM, ON_SIGTERM, ON_SIGINT, EVENT_COUNT };
 
 struct loop {
     struct server *server;
-    const struct store *store;
     const struct state_dir *state_dir;
     struct save_file *save_file;
     struct loop_status *status;
@@ -40,23 +39,19 @@ struct loop {
     bool has_failed;
 };
 
-static void await(struct loop *loop, int event, const struct timeval *timeout) {
-    if (event_add(loop->events[event], timeout) != 0) {
+static void await(struct loop *loop, int event, uint64_t timeout_ns) {
+    uint64_t timeout_us = timeout_ns / 1000 + (timeout_ns % 1000 > 0);
+    struct timeval timeout = {(time_t)(timeout_us / 1000000), (suseconds_t)(timeout_us % 1000000)};
+    if (event_add(loop->events[event], timeout_ns == ENDLESS ? NULL : &timeout) != 0) {
         loop->has_failed = true;
         event_base_loopbreak(loop->base);
     }
 }
 
-static void await_within(struct loop *loop, int event, uint64_t wait_ns) {
-    uint64_t wait_us = (wait_ns + 999) / 1000;
-    await(loop, event,
-          &(struct timeval){(time_t)(wait_us / 1000000), (suseconds_t)(wait_us % 1000000)});
-}
-
 static void await_tick(struct loop *loop) {
     uint64_t deadline_ns = loop->ticks_owed > 0 ? 0 : tick_clock_deadline_ns(&loop->clock);
     uint64_t now_ns = monotonic_ns();
-    await_within(loop, ON_TICK, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
+    await(loop, ON_TICK, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
 }
 
 static void publish_load(struct loop *loop) {
@@ -88,17 +83,7 @@ static void sleep_until_needed(struct loop *loop) {
     loop->ticks_owed = 0;
     loop->gauge = (struct load_gauge){.tick_rate = loop->clock.tick_rate};
     publish_load(loop);
-    uint64_t sleep_ns = max_sleep_ns(loop);
-    if (sleep_ns != ENDLESS)
-        await_within(loop, ON_DATAGRAM, sleep_ns);
-    else
-        await(loop, ON_DATAGRAM, NULL);
-}
-
-static void report_alive(struct loop *loop, uint64_t now_ns) {
-    struct server_stats stats;
-    server_read_stats(loop->server, &stats);
-    supervisor_report_alive(&loop->supervisor, stats.play.players, stats.rooms, now_ns);
+    await(loop, ON_DATAGRAM, max_sleep_ns(loop));
 }
 
 static void warn_of_stall(struct loop *loop, uint64_t now_ns) {
@@ -128,7 +113,7 @@ static void tick(struct loop *loop) {
 static bool has_waited_enough(const struct loop *loop, uint64_t now_ns) {
     uint64_t waited_ns = now_ns - loop->stopping_since_ns;
     bool keeps_rooms = loop->settings->restart.keep_seconds > 0 && !loop->agones;
-    if (store_jobs_waiting(loop->store) == 0)
+    if (store_jobs_waiting(server_context(loop->server)->store) == 0)
         return waited_ns >= (keeps_rooms ? RESTART_NOTICES_WITHIN_NS : GOODBYES_WITHIN_NS);
     return (double)waited_ns >= loop->settings->store.stop_seconds * (double)NS_PER_SECOND;
 }
@@ -148,7 +133,7 @@ static void stop(struct loop *loop, const char *cause) {
 /* Waiting for a store that does not answer is no progress. */
 static void report_last_saves(struct loop *loop) {
     struct store_stats stats;
-    store_read_stats(loop->store, &stats);
+    store_read_stats(server_context(loop->server)->store, &stats);
     if (stats.commits != loop->commits_reported)
         supervisor_report_progress();
     loop->commits_reported = stats.commits;
@@ -173,9 +158,9 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct loop *loop = context;
     uint64_t now_ns = monotonic_ns();
-    tick_clock_set_frame(&loop->clock, loop->settings->server.max_frame_seconds);
     if (loop->ticks_owed == 0)
-        loop->ticks_owed = tick_clock_take(&loop->clock, now_ns);
+        loop->ticks_owed =
+            tick_clock_take(&loop->clock, loop->settings->server.max_frame_seconds, now_ns);
     loop->status->ticks_skipped = loop->clock.ticks_skipped;
     bool is_due = loop->ticks_owed > 0;
     if (is_due) {
@@ -185,7 +170,8 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     save_file_retire_old(loop->save_file, loop->server);
     warn_of_stall(loop, now_ns);
     if (is_due && supervisor_is_due(&loop->supervisor, now_ns))
-        report_alive(loop, now_ns);
+        supervisor_report_alive(&loop->supervisor, server_player_count(loop->server),
+                                lobby_info(server_lobby(loop->server))->match_count, now_ns);
     if (is_due && loop->agones) {
         agones_report_alive(loop->agones, now_ns);
         if (!loop_is_stopping(loop) && agones_is_drained(loop->agones, now_ns))
@@ -278,13 +264,11 @@ struct loop *loop_create(struct loop_options options) {
     const struct settings *settings = server_settings(options.server);
     *loop = (struct loop){
         .server = options.server,
-        .store = options.store,
         .state_dir = options.state_dir,
         .save_file = options.save_file,
         .status = options.status,
         .settings = settings,
-        .clock = tick_clock_start(settings->server.tick_rate, settings->server.max_frame_seconds,
-                                  monotonic_ns()),
+        .clock = {.tick_rate = settings->server.tick_rate, .origin_ns = monotonic_ns()},
         .gauge.tick_rate = settings->server.tick_rate,
         .base = create_precise_base(),
     };

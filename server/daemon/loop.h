@@ -12,7 +12,6 @@ struct supervisor;
 /* All borrowed. */
 struct loop_options {
     struct server *server;
-    const struct store *store;
     const struct state_dir *state_dir;
     struct save_file *save_file;
     int socket;                 /* the server's, which is watched only during a sleep */

@@ -94,7 +94,6 @@ static struct state_dir *open_existing(const char *path, char *problem) {
 }
 
 static bool move_and_report(const char *state_path, const struct settings *settings) {
-    (void)signal(SIGXFSZ, SIG_IGN);
     struct postgres_options options = settings_postgres(settings);
     struct moved moved;
     char problem[STORE_PROBLEM_SIZE];
@@ -119,6 +118,8 @@ static int run_with_state(const struct options *options, struct config *config,
                     stderr);
         return EXIT_USAGE;
     }
+    /* A limit on file size should fail a write, as a full disk does, and not end the process. */
+    (void)signal(SIGXFSZ, SIG_IGN);
     const char *state_path = options->state_directory ? options->state_directory : usual;
     bool is_done = options->task == TASK_MOVE ? move_and_report(state_path, &config->settings)
                                               : daemon_run(options, state_path, config, tokens);
@@ -130,8 +131,7 @@ static int run_with_config(const struct options *options) {
         supervisor_begin_start();
     if (options->task == TASK_SERVE && agones_is_wanted())
         agones_defer_eviction();
-    struct config_source source = options_config_source(options);
-    struct config *config = config_load(&source, report_problem, NULL);
+    struct config *config = config_load(&options->source, report_problem, NULL);
     if (!config)
         return EXIT_USAGE;
     struct token_checker *tokens = NULL;
@@ -151,8 +151,7 @@ static int run_with_config(const struct options *options) {
         status = balance_report(config, options->as_json) ? EXIT_SUCCESS : EXIT_FAILURE;
     else
         status = run_with_state(options, config, tokens);
-    if (tokens)
-        token_checker_destroy(tokens);
+    token_checker_destroy(tokens);
     config_free(config);
     return status;
 }
@@ -184,7 +183,7 @@ int main(int argc, char **argv) {
     if (!options_parse(&options, argc, argv))
         status = EXIT_USAGE;
     else if (options.task == TASK_HELP)
-        options_print_help(stdout);
+        options_print_help();
     else if (options.task == TASK_VERSION)
         puts(PACKAGE_STRING);
     else if (options.task == TASK_REPLAY)

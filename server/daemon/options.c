@@ -9,38 +9,36 @@
 
 #include "server/config/report.h"
 
-void options_print_help(FILE *out) {
-    (void)fputs(
-        "Usage: nestd [OPTION]...\n"
-        "Run the egg-heist game server. With no options it runs the built-in world on\n"
-        "127.0.0.1:27450.\n"
-        "\n"
-        "  --config FILE       read FILE, which needs only the settings it changes\n"
-        "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
-        "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
-        "                      interface, and port 0 is any free port\n"
-        "  --state-dir DIR     keep the players and the server's key in DIR (default:\n"
-        "                      $STATE_DIRECTORY, or else nestd in $XDG_STATE_HOME or in\n"
-        "                      ~/.local/state)\n"
-        "  --seed N            decide every roll by N (default: random, and logged)\n"
-        "  --check-config      report every mistake in the configuration, and exit\n"
-        "  --print-config      print the settings in effect as a valid file, and exit\n"
-        "  --balance           print each biome's escape speed and odds, and exit; it\n"
-        "                      fails if a biome cannot be won\n"
-        "  --json              with --balance, print JSON\n"
-        "  --move-to-postgres  move the game in the state directory from SQLite into the\n"
-        "                      empty database that store.postgres names, and exit\n"
-        "  --replay FILE       print the events of a recording, rerun it to check its\n"
-        "                      state hashes, and exit; record.enabled makes recordings\n"
-        "  -h, --help          print this help, and exit\n"
-        "  --version           print the version, and exit\n"
-        "\n"
-        "SIGTERM or SIGINT tells the players, saves and stops. Logs go to stderr.\n"
-        "nestctl talks to a running server.\n"
-        "Exit status: 0 done, 1 failed, 2 bad usage or configuration. With --replay: 0 the\n"
-        "rerun agrees, 1 it differs or the file is damaged, 2 the file cannot be read as\n"
-        "a recording, 3 it was made under other rules and was not rerun.\n",
-        out);
+void options_print_help(void) {
+    puts("Usage: nestd [OPTION]...\n"
+         "Run the egg-heist game server. With no options it runs the built-in world on\n"
+         "127.0.0.1:27450.\n"
+         "\n"
+         "  --config FILE       read FILE, which needs only the settings it changes\n"
+         "  --set KEY=VALUE     change one setting, after the file; may be repeated\n"
+         "  --listen ADDR:PORT  take players on this UDP address; 0.0.0.0 is every\n"
+         "                      interface, and port 0 is any free port\n"
+         "  --state-dir DIR     keep the players and the server's key in DIR (default:\n"
+         "                      $STATE_DIRECTORY, or else nestd in $XDG_STATE_HOME or in\n"
+         "                      ~/.local/state)\n"
+         "  --seed N            decide every roll by N (default: random, and logged)\n"
+         "  --check-config      report every mistake in the configuration, and exit\n"
+         "  --print-config      print the settings in effect as a valid file, and exit\n"
+         "  --balance           print each biome's escape speed and odds, and exit; it\n"
+         "                      fails if a biome cannot be won\n"
+         "  --json              with --balance, print JSON\n"
+         "  --move-to-postgres  move the game in the state directory from SQLite into the\n"
+         "                      empty database that store.postgres names, and exit\n"
+         "  --replay FILE       print the events of a recording, rerun it to check its\n"
+         "                      state hashes, and exit; record.enabled makes recordings\n"
+         "  -h, --help          print this help, and exit\n"
+         "  --version           print the version, and exit\n"
+         "\n"
+         "SIGTERM or SIGINT tells the players, saves and stops. Logs go to stderr.\n"
+         "nestctl talks to a running server.\n"
+         "Exit status: 0 done, 1 failed, 2 bad usage or configuration. With --replay: 0 the\n"
+         "rerun agrees, 1 it differs or the file is damaged, 2 the file cannot be read as\n"
+         "a recording, 3 it was made under other rules and was not rerun.");
 }
 
 /* An option that chooses a task is TASK plus that task. */
@@ -85,18 +83,18 @@ static bool take_path(const char **path, const char *option, const char *text) {
 }
 
 static bool take_override(struct options *options, char *text) {
-    if (options->override_count == OPTIONS_OVERRIDES_MAX)
+    if (options->source.override_count == OPTIONS_OVERRIDES_MAX)
         return reject("--set: given more than %d times; put the settings in a file for --config",
                       OPTIONS_OVERRIDES_MAX);
     if (secret_hide(text) == text) {
-        options->overrides[options->override_count++] = text;
+        options->overrides[options->source.override_count++] = text;
         return true;
     }
     char *copy = strdup(text);
     if (!copy)
         return reject("out of memory");
-    options->overrides[options->override_count++] = options->secrets[options->secret_count++] =
-        copy;
+    options->overrides[options->source.override_count++] =
+        options->secrets[options->secret_count++] = copy;
     char *value = text + strcspn(text, "=:");
     if (*value)
         memset(value + 1, '\0', strlen(value + 1));
@@ -135,7 +133,7 @@ static bool take_task(struct options *options, enum task task) {
 static bool take(struct options *options, int option, char *text) {
     switch (option) {
     case CONFIG:
-        return take_path(&options->config_path, "--config", text);
+        return take_path(&options->source.path, "--config", text);
     case STATE_DIR:
         return take_path(&options->state_directory, "--state-dir", text);
     case SET:
@@ -174,15 +172,15 @@ static bool reject_argument(const struct options *options, const char *word) {
 }
 
 static bool take_replay(struct options *options) {
-    if (options->task != TASK_SERVE || options->config_path || options->state_directory ||
-        options->override_count > 0 || options->has_seed)
+    if (options->task != TASK_SERVE || options->source.path || options->state_directory ||
+        options->source.override_count > 0 || options->has_seed)
         return reject("--replay: takes no other option, for a recording has its own settings");
     options->task = TASK_REPLAY;
     return true;
 }
 
 bool options_parse(struct options *options, int argc, char **argv) {
-    *options = (struct options){.task = TASK_SERVE};
+    *options = (struct options){.task = TASK_SERVE, .source.overrides = options->overrides};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (option == 'h' || option == TASK + TASK_VERSION) {
             options->task = option == 'h' ? TASK_HELP : TASK_VERSION;
@@ -198,19 +196,11 @@ bool options_parse(struct options *options, int argc, char **argv) {
     if (options->as_json && options->task != TASK_BALANCE)
         return reject("--json: only --balance prints JSON; add that, or leave this out");
     if (options->listen_override[0] != '\0')
-        options->overrides[options->override_count++] = options->listen_override;
+        options->overrides[options->source.override_count++] = options->listen_override;
     return !options->replay_path || take_replay(options);
 }
 
 void options_free(struct options *options) {
     for (size_t i = 0; i < options->secret_count; i++)
         free(options->secrets[i]);
-}
-
-struct config_source options_config_source(const struct options *options) {
-    return (struct config_source){
-        .path = options->config_path,
-        .overrides = options->overrides,
-        .override_count = options->override_count,
-    };
 }

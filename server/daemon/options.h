@@ -2,11 +2,6 @@
 #ifndef SERVER_DAEMON_OPTIONS_H
 #define SERVER_DAEMON_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-
 #include "server/config/config.h"
 #include "transport/address.h"
 
@@ -26,13 +21,13 @@ enum task {
 /* Points into argv and into itself, so it must not be copied. */
 struct options {
     enum task task;
-    const char *config_path, *state_directory, *replay_path; /* NULL unless given */
+    struct config_source source;
+    const char *state_directory, *replay_path; /* NULL unless given */
     bool as_json, has_seed;
     uint64_t seed;
 
-    /* Each --set in order, and then --listen as one more. */
+    /* For `source`: each --set in order, and then --listen as one more. */
     const char *overrides[OPTIONS_OVERRIDES_MAX + 1];
-    size_t override_count;
     char listen_override[sizeof "server.listen=" + ADDRESS_TEXT_SIZE];
 
     /* Copies of the overrides that were wiped from argv, which `ps` shows to every user. */
@@ -44,9 +39,6 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 
-/* It points into the options. */
-struct config_source options_config_source(const struct options *options);
-
-void options_print_help(FILE *out);
+void options_print_help(void);
 
 #endif

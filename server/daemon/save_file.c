@@ -1,6 +1,7 @@
 #include "server/daemon/save_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +76,7 @@ void save_file_close(struct save_file *save) {
 }
 
 void save_file_restore(struct save_file *save, struct server *server) {
-    uint64_t now_ms = monotonic_ns() / NS_PER_MS;
+    uint64_t now_ms = monotonic_ms();
     server_set_wall_clock(server, wall_clock_unix_ms(), now_ms);
     if (save->saved_state)
         server_restore(server, save->saved_state, now_ms);
@@ -110,14 +111,20 @@ void save_file_write(struct save_file *save, struct server *server) {
     free(bytes);
 }
 
-bool save_file_was_written(const struct save_file *save) {
-    return save->was_written;
-}
-
-/* In a fleet its players may be anywhere by the next start, which would think their saves lost. */
-void save_file_finish(struct save_file *save, const struct server *server) {
-    if (save->was_written && !save->has_rooms &&
-        accounts_counters(server_accounts(server))->writes_waiting == 0 &&
-        state_dir_retire(save->dir, SAVE_FILE, NULL))
+bool save_file_finish(struct save_file *save, const struct server *server) {
+    uint32_t waiting = accounts_counters(server_accounts(server))->writes_waiting;
+    if (waiting > 0) {
+        if (save->was_written)
+            log_warning("gave up waiting for the store; the next start will finish its saves");
+        else
+            log_error("gave up waiting for the store; saves lost: %" PRIu32
+                      " (none was confirmed to a player)",
+                      waiting);
+        return save->was_written;
+    }
+    /* In a fleet its players may be anywhere by the next start, which would think their saves lost.
+     */
+    if (save->was_written && !save->has_rooms && state_dir_retire(save->dir, SAVE_FILE, NULL))
         log_info("removed " SAVE_FILE ", as all that it had is stored");
+    return true;
 }

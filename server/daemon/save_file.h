@@ -21,9 +21,9 @@ void save_file_retire_old(struct save_file *save, const struct server *server);
 
 /* Suspends the server, and writes its save. */
 void save_file_write(struct save_file *save, struct server *server);
-bool save_file_was_written(const struct save_file *save);
 
-/* Last: removes that save if it has only writes, and the store has since taken them all. */
-void save_file_finish(struct save_file *save, const struct server *server);
+/* Last: removes that save if it has only writes, and the store has since taken them all. False,
+ * after logging it, if some write is in neither. */
+bool save_file_finish(struct save_file *save, const struct server *server);
 
 #endif

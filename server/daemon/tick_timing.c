@@ -1,25 +1,15 @@
 #include "server/daemon/tick_timing.h"
 
+#include <sys/param.h>
+
 #include "server/util/monotonic.h"
-
-struct tick_clock tick_clock_start(uint32_t tick_rate, double max_frame_seconds, uint64_t now_ns) {
-    struct tick_clock clock = {.tick_rate = tick_rate, .origin_ns = now_ns};
-    tick_clock_set_frame(&clock, max_frame_seconds);
-    return clock;
-}
-
-void tick_clock_set_frame(struct tick_clock *clock, double max_frame_seconds) {
-    /* The epsilon keeps a product that should be whole from rounding down. */
-    uint32_t burst_ticks = (uint32_t)(max_frame_seconds * clock->tick_rate + 1e-6);
-    clock->burst_ticks = burst_ticks > 0 ? burst_ticks : 1;
-}
 
 uint64_t tick_clock_deadline_ns(const struct tick_clock *clock) {
     return clock->origin_ns +
            (clock->next_tick * NS_PER_SECOND + clock->tick_rate - 1) / clock->tick_rate;
 }
 
-uint32_t tick_clock_take(struct tick_clock *clock, uint64_t now_ns) {
+uint32_t tick_clock_take(struct tick_clock *clock, double max_frame_seconds, uint64_t now_ns) {
     if (now_ns < tick_clock_deadline_ns(clock))
         return 0;
     uint64_t seconds = (now_ns - clock->origin_ns) / NS_PER_SECOND;
@@ -31,7 +21,9 @@ uint32_t tick_clock_take(struct tick_clock *clock, uint64_t now_ns) {
     clock->origin_ns += seconds * NS_PER_SECOND;
     clock->next_tick = next_tick;
 
-    uint32_t ticks = due < clock->burst_ticks ? (uint32_t)due : clock->burst_ticks;
+    /* The epsilon keeps a product that should be whole from rounding down. */
+    uint32_t frame_ticks = (uint32_t)(max_frame_seconds * clock->tick_rate + 1e-6);
+    uint32_t ticks = (uint32_t)MIN(due, MAX(frame_ticks, 1));
     clock->ticks_skipped += due - ticks;
     return ticks;
 }
@@ -48,13 +40,13 @@ enum { SECONDS_TO_CHANGE = 3 };
 /* Of the limit. The gap leaves room for those who will join as soon as they may. */
 #define RECOVERED_BELOW 0.85
 
-static void judge_second(struct load_gauge *gauge, double limit) {
-    bool is_contrary =
+static void update_overload(struct load_gauge *gauge, double limit) {
+    bool is_past_threshold =
         gauge->is_overloaded ? gauge->load < limit * RECOVERED_BELOW : gauge->load >= limit;
-    gauge->contrary_seconds = is_contrary ? gauge->contrary_seconds + 1 : 0;
-    if (gauge->contrary_seconds == SECONDS_TO_CHANGE) {
+    gauge->streak_seconds = is_past_threshold ? gauge->streak_seconds + 1 : 0;
+    if (gauge->streak_seconds == SECONDS_TO_CHANGE) {
         gauge->is_overloaded = !gauge->is_overloaded;
-        gauge->contrary_seconds = 0;
+        gauge->streak_seconds = 0;
     }
 }
 
@@ -70,10 +62,10 @@ void load_gauge_add(struct load_gauge *gauge, uint64_t cpu_ns, uint64_t now_ns, 
         gauge->began_ns = now_ns;
         gauge->cpu_ns = 0;
         gauge->ticks = 0;
-        judge_second(gauge, limit);
+        update_overload(gauge, limit);
     }
     if (limit == 0) {
         gauge->is_overloaded = false;
-        gauge->contrary_seconds = 0;
+        gauge->streak_seconds = 0;
     }
 }

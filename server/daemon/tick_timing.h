@@ -8,21 +8,18 @@
 
 /* ---- When ticks are due (W2). Deadlines count from one origin, so lateness never adds up. */
 
+/* To start one, set the rate and the origin, which is when the first tick is due. */
 struct tick_clock {
     uint32_t tick_rate;
-    uint32_t burst_ticks; /* the most that run in one go */
     uint64_t origin_ns, next_tick;
     uint64_t ticks_skipped;
 };
 
-/* The first tick is due at `now_ns`. A frame too short for even one tick still gets one. */
-struct tick_clock tick_clock_start(uint32_t tick_rate, double max_frame_seconds, uint64_t now_ns);
-void tick_clock_set_frame(struct tick_clock *clock, double max_frame_seconds);
-
 uint64_t tick_clock_deadline_ns(const struct tick_clock *clock);
 
-/* How many ticks to run now. Those that are due beyond a burst are skipped and counted. */
-uint32_t tick_clock_take(struct tick_clock *clock, uint64_t now_ns);
+/* How many ticks to run now. Those that are due beyond one frame are skipped and counted, but a
+ * frame too short for even one tick still gets one. */
+uint32_t tick_clock_take(struct tick_clock *clock, double max_frame_seconds, uint64_t now_ns);
 
 /* Ends a sleep, for which no tick is owed. The next tick is due at once, unless that would be
  * faster than the rate. */
@@ -36,7 +33,7 @@ struct load_gauge {
     uint32_t tick_rate;
     double load; /* the mean tick of the last whole second, as a share of the time that it has */
     bool is_overloaded;
-    uint32_t contrary_seconds; /* in a row, that disagreed with `is_overloaded` */
+    uint32_t streak_seconds; /* in a row, that disagreed with `is_overloaded` */
 
     /* The second in progress. */
     uint64_t began_ns, cpu_ns;

@@ -58,21 +58,16 @@ struct http {
     struct event *on_connection, *on_pause_over;
     TAILQ_HEAD(, client) clients; /* whoever has waited longest for a turn comes first */
     uint32_t client_count;
-    uint64_t paid_at_ns; /* when the work done so far will have shrunk to its share */
+    uint64_t throttle_until_ns; /* when the work so far will be within its share of the time */
     struct evbuffer *body;
     struct http_stats stats;
 };
 
-struct http_head {
-    const char *path, *query; /* as they were sent; the query may be empty */
-    bool wants_body, is_last;
-};
-
 struct http_request {
     struct client *client;
-    struct http_head head;
+    const char *path; /* as it was sent */
     struct evkeyvalq parameters;
-    bool is_answered;
+    bool wants_body, is_last, is_answered;
 };
 
 /* ---- Reading the head of a request */
@@ -106,7 +101,7 @@ static char *trim(char *text) {
 }
 
 /* False if a header is malformed or announces a body. */
-static bool read_headers(char **lines, struct http_head *head, char **host) {
+static bool read_headers(struct http_request *request, char **lines, char **host) {
     for (char *value; (value = strtok_r(NULL, "\r\n", lines));) {
         const char *name = strsep(&value, ":");
         if (!value || strpbrk(name, " \t"))
@@ -117,7 +112,7 @@ static bool read_headers(char **lines, struct http_head *head, char **host) {
                 return false;
             *host = value;
         } else if (strcasecmp(name, "Connection") == 0) {
-            head->is_last |= is_listed("close", value);
+            request->is_last |= is_listed("close", value);
         } else if (strcasecmp(name, "Transfer-Encoding") == 0 ||
                    (strcasecmp(name, "Content-Length") == 0 && strcmp(value, "0") != 0)) {
             return false;
@@ -126,9 +121,8 @@ static bool read_headers(char **lines, struct http_head *head, char **host) {
     return true;
 }
 
-/* Cuts up `text`, which `head` then points into. Returns OK, or the status to refuse it with. */
-static enum http_status read_head(char *text, const char *hosts, struct http_head *head) {
-    *head = (struct http_head){.wants_body = true};
+/* Cuts up `text`, which the path then points into. Returns OK, or the status to refuse it with. */
+static enum http_status read_head(struct http_request *request, char *text) {
     char *lines = NULL;
     char *version = strtok_r(text, "\r\n", &lines);
     const char *method = strsep(&version, " ");
@@ -138,19 +132,20 @@ static enum http_status read_head(char *text, const char *hosts, struct http_hea
     bool is_old = strcmp(version, "HTTP/1.0") == 0;
     if (!is_old && strcmp(version, "HTTP/1.1") != 0)
         return HTTP_STATUS_BAD_REQUEST;
-    head->is_last = is_old;
-    head->wants_body = strcmp(method, "HEAD") != 0;
-    if (head->wants_body && strcmp(method, "GET") != 0)
+    request->is_last = is_old;
+    request->wants_body = strcmp(method, "HEAD") != 0;
+    if (request->wants_body && strcmp(method, "GET") != 0)
         return HTTP_STATUS_BAD_METHOD;
 
     /* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
     char *host = NULL;
-    if (target[0] != '/' || !read_headers(&lines, head, &host) || (!host && !is_old))
+    if (target[0] != '/' || !read_headers(request, &lines, &host) || (!host && !is_old))
         return HTTP_STATUS_BAD_REQUEST;
-    if (host && !is_our_host(host, hosts))
+    if (host && !is_our_host(host, request->client->http->settings->http.hosts))
         return HTTP_STATUS_MISDIRECTED;
-    head->path = strsep(&target, "?");
-    head->query = target ? target : "";
+    request->path = strsep(&target, "?");
+    if (target && evhttp_parse_query_str(target, &request->parameters) != 0)
+        return HTTP_STATUS_BAD_REQUEST;
     return HTTP_STATUS_OK;
 }
 
@@ -160,7 +155,8 @@ static enum http_status read_head(char *text, const char *hosts, struct http_hea
 static const char *const reason_phrases[] = {HTTP_STATUSES(REASON_PHRASE)};
 
 const char *http_parameter(struct http_request *request, const char *name) {
-    return evhttp_find_header(&request->parameters, name);
+    const char *value = evhttp_find_header(&request->parameters, name);
+    return value ? value : "";
 }
 
 struct evbuffer *http_body(struct http_request *request) {
@@ -172,12 +168,12 @@ void http_answer(struct http_request *request, enum http_status status, const ch
     request->is_answered = true;
     struct client *client = request->client;
     struct evbuffer *body = http_body(request);
-    client->is_closing = request->head.is_last;
+    client->is_closing = request->is_last;
     if (evbuffer_add_printf(
             client->output, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
             (int)status, reason_phrases[status], content_type, evbuffer_get_length(body),
             client->is_closing ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
-        (request->head.wants_body && evbuffer_add_buffer(client->output, body) != 0))
+        (request->wants_body && evbuffer_add_buffer(client->output, body) != 0))
         client->is_closing = true;
     evbuffer_drain(body, evbuffer_get_length(body));
 }
@@ -187,18 +183,14 @@ void http_answer_text(struct http_request *request, enum http_status status, con
     http_answer(request, status, "text/plain; charset=utf-8");
 }
 
-static const char *explain_refusal(enum http_status status) {
-    switch (status) {
-    case HTTP_STATUS_BAD_METHOD:
-        return "this server is read-only; use GET or HEAD";
-    case HTTP_STATUS_MISDIRECTED:
-        return "this server does not go by that name; use its address, or add it to http.hosts";
-    case HTTP_STATUS_TOO_LARGE:
-        return "the request is longer than 8192 bytes";
-    default:
-        return "the request is malformed; send HTTP/1.1 with one Host header and no body";
-    }
-}
+static const char *const refusals[] = {
+    [HTTP_STATUS_BAD_REQUEST] =
+        "the request is malformed; send HTTP/1.1 with one Host header and no body",
+    [HTTP_STATUS_BAD_METHOD] = "this server is read-only; use GET or HEAD",
+    [HTTP_STATUS_MISDIRECTED] =
+        "this server does not go by that name; use its address, or add it to http.hosts",
+    [HTTP_STATUS_TOO_LARGE] = "the request is longer than 8192 bytes",
+};
 
 /* With its blank line; 0 until all of it has come. */
 static size_t head_bytes(const struct client *client) {
@@ -217,28 +209,22 @@ static enum http_status read_request(struct http_request *request, char text[HEA
         return HTTP_STATUS_TOO_LARGE;
     evbuffer_remove(client->input, text, length);
     text[length] = '\0';
-    if (strlen(text) != length)
-        return HTTP_STATUS_BAD_REQUEST;
-    enum http_status status = read_head(text, client->http->settings->http.hosts, &request->head);
-    if (status == HTTP_STATUS_OK &&
-        evhttp_parse_query_str(request->head.query, &request->parameters) != 0)
-        return HTTP_STATUS_BAD_REQUEST;
-    return status;
+    return strlen(text) == length ? read_head(request, text) : HTTP_STATUS_BAD_REQUEST;
 }
 
 static void answer(struct client *client) {
     struct http *http = client->http;
-    struct http_request request = {.client = client, .head.wants_body = true};
+    struct http_request request = {.client = client, .wants_body = true};
     TAILQ_INIT(&request.parameters);
     char text[HEAD_BYTES_MAX + 1];
     enum http_status status = read_request(&request, text);
     if (status == HTTP_STATUS_OK) {
         http->stats.requests++;
-        http->handler(http->context, &request, request.head.path);
+        http->handler(http->context, &request, request.path);
     } else {
         http->stats.refused++;
-        request.head.is_last = true;
-        http_answer_text(&request, status, explain_refusal(status));
+        request.is_last = true;
+        http_answer_text(&request, status, refusals[status]);
     }
     assert(request.is_answered);
     evhttp_clear_headers(&request.parameters);
@@ -329,16 +315,16 @@ static void on_pause_over(evutil_socket_t descriptor, short what, void *context)
         await_turn(each);
 }
 
-/* Work is measured in CPU time, so that clients do not pay for a stall of the whole process. */
-static void pay_for_work(struct http *http, uint64_t since_cpu_ns) {
+/* Work is measured in CPU time, so that a stall of the whole process throttles nobody. */
+static void throttle(struct http *http, uint64_t since_cpu_ns) {
     uint64_t work_ns = thread_cpu_ns() - since_cpu_ns;
     uint64_t now_ns = monotonic_ns();
     http->stats.work_ns += work_ns;
-    if (http->paid_at_ns < now_ns)
-        http->paid_at_ns = now_ns;
-    http->paid_at_ns += work_ns * TIME_PARTS;
-    if (http->paid_at_ns - now_ns > BURST_NS * TIME_PARTS)
-        pause_serving(http, http->paid_at_ns - now_ns);
+    if (http->throttle_until_ns < now_ns)
+        http->throttle_until_ns = now_ns;
+    http->throttle_until_ns += work_ns * TIME_PARTS;
+    if (http->throttle_until_ns - now_ns > BURST_NS * TIME_PARTS)
+        pause_serving(http, http->throttle_until_ns - now_ns);
 }
 
 static void on_turn(evutil_socket_t descriptor, short what, void *context) {
@@ -352,7 +338,7 @@ static void on_turn(evutil_socket_t descriptor, short what, void *context) {
         await_turn(client);
     else
         close_client(client);
-    pay_for_work(http, since_cpu_ns);
+    throttle(http, since_cpu_ns);
 }
 
 static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
@@ -394,7 +380,7 @@ static void on_connection(evutil_socket_t listener, short what, void *context) {
     int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0)
         accept_client(http, socket);
-    pay_for_work(http, since_cpu_ns);
+    throttle(http, since_cpu_ns);
 }
 
 static bool set_option(int socket, int level, int name, int value) {

@@ -43,7 +43,7 @@ struct address http_address(const struct http *http);
 
 const struct http_stats *http_stats(const struct http_request *request);
 
-/* A parameter of the query, decoded; NULL if there is none. */
+/* A parameter of the query, decoded; empty if there is none. */
 const char *http_parameter(struct http_request *request, const char *name);
 
 /* Write the body here, and then answer. */

@@ -227,26 +227,21 @@ static bool answer_json(struct http_request *request, json_t *json) {
     return true;
 }
 
-static const char *parameter(struct http_request *request, const char *name) {
-    const char *value = http_parameter(request, name);
-    return value ? value : "";
-}
-
 static bool answer_about_room(struct server *server, struct http_request *request,
                               const char *path) {
-    struct match *found = lobby_find(server_lobby(server), parameter(request, "room"));
+    struct match *found = lobby_find(server_lobby(server), http_parameter(request, "room"));
     if (!found)
         return false;
     const struct match_info *match = match_info(found);
     if (strcmp(path, "/api/world") == 0)
         return answer_json(request, describe_world(match));
     if (strcmp(path, "/api/room") == 0) {
-        uint64_t since = strtoull(parameter(request, "since"), NULL, 10);
+        uint64_t since = strtoull(http_parameter(request, "since"), NULL, 10);
         return answer_json(request, describe_room(match, match_watch(found), since));
     }
     uint32_t index;
     return strcmp(path, "/api/brain") == 0 &&
-           inspect_find_creature(match->room->world, parameter(request, "creature"), &index) &&
+           inspect_find_creature(match->room->world, http_parameter(request, "creature"), &index) &&
            answer_json(request, inspect_brain(&match->roster, index));
 }
 

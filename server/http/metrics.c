@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "proto/nest.pb-c.h"
-#include "server/core/server.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
 
@@ -193,7 +193,7 @@ static void write_refusals(struct page *page, const struct server_stats *stats) 
 
 static void write_store(struct page *page, const struct route_context *context) {
     struct store_stats stats;
-    store_read_stats(context->store, &stats);
+    store_read_stats(server_context(context->server)->store, &stats);
     gauge(page, "nestd_store_queue_jobs", stats.jobs_waiting, "Jobs waiting for the store.");
     gauge(page, "nestd_store_queue_max_jobs", server_settings(context->server)->store.queue_size,
           "The setting store.queue_size.");
@@ -209,13 +209,11 @@ static void write_store(struct page *page, const struct route_context *context) 
 }
 
 static void write_fleet(struct page *page, const struct server_stats *stats) {
+    const uint64_t *redirects = stats->connections.redirects;
     begin(page, "nestd_redirects_total", "counter", "Clients sent to another server, by reason.");
-    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__ELSEWHERE],
-           LABELS("reason", "elsewhere"));
-    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__SERVER_FULL],
-           LABELS("reason", "server_full"));
-    sample(page, stats->connections.redirects[NEST__GOODBYE__REASON__DRAINING],
-           LABELS("reason", "draining"));
+    sample(page, redirects[NEST__GOODBYE__REASON__ELSEWHERE], LABELS("reason", "elsewhere"));
+    sample(page, redirects[NEST__GOODBYE__REASON__SERVER_FULL], LABELS("reason", "server_full"));
+    sample(page, redirects[NEST__GOODBYE__REASON__DRAINING], LABELS("reason", "draining"));
     count(page, "nestd_handovers_total", stats->handovers,
           "Characters removed because their player logged in on another server.");
     count(page, "nestd_fencings_total", stats->accounts.fencings,
@@ -230,9 +228,7 @@ static void write_heists(struct page *page, const struct server_stats *stats) {
         [CHASE_GAVE_UP] = "gave_up",
     };
     const struct biome_counters *first = stats->play.biomes;
-    const struct biome_counters *end =
-        first +
-        (stats->play.biomes_added < COUNTED_BIOMES ? stats->play.biomes_added : COUNTED_BIOMES);
+    const struct biome_counters *end = first + MIN(stats->play.biomes_added, COUNTED_BIOMES);
 
     begin(page, "nestd_chases_total", "counter", "Chases begun, by the guardian's biome.");
     for (const struct biome_counters *biome = first; biome < end; biome++)

@@ -8,7 +8,7 @@
 /* With nothing left to retry, only a new player can show that the store works again. */
 static void answer_readiness(const struct route_context *context, struct http_request *request) {
     struct store_stats store;
-    store_read_stats(context->store, &store);
+    store_read_stats(server_context(context->server)->store, &store);
     struct file_fault fault;
     if (state_dir_has_fault(context->state_dir, &fault))
         http_answer_text(request, HTTP_STATUS_UNAVAILABLE, fault.cause);

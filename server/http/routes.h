@@ -10,7 +10,6 @@
 /* All borrowed. */
 struct route_context {
     struct server *server;
-    const struct store *store;
     const struct state_dir *state_dir;
     const struct transport *transport;
     struct archive *archive;

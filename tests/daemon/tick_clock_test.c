@@ -7,8 +7,8 @@
 static const uint64_t start_ns = 5 * NS_PER_SECOND + 123;
 
 static struct tick_clock after_first_tick(uint32_t tick_rate, double max_frame_seconds) {
-    struct tick_clock clock = tick_clock_start(tick_rate, max_frame_seconds, start_ns);
-    ck_assert_uint_eq(tick_clock_take(&clock, start_ns), 1);
+    struct tick_clock clock = {.tick_rate = tick_rate, .origin_ns = start_ns};
+    ck_assert_uint_eq(tick_clock_take(&clock, max_frame_seconds, start_ns), 1);
     return clock;
 }
 
@@ -16,15 +16,15 @@ TEST(a_tick_is_due_at_its_deadline_and_not_before) {
     struct tick_clock clock = after_first_tick(30, 0.1);
     for (int i = 0; i < 90; i++) {
         uint64_t deadline_ns = tick_clock_deadline_ns(&clock);
-        ck_assert_uint_eq(tick_clock_take(&clock, deadline_ns - 1), 0);
-        ck_assert_uint_eq(tick_clock_take(&clock, deadline_ns), 1);
+        ck_assert_uint_eq(tick_clock_take(&clock, 0.1, deadline_ns - 1), 0);
+        ck_assert_uint_eq(tick_clock_take(&clock, 0.1, deadline_ns), 1);
     }
 }
 
 TEST(waking_late_for_an_hour_causes_no_drift) {
     struct tick_clock clock = after_first_tick(30, 0.1);
     for (int i = 1; i < 30 * 3600; i++)
-        tick_clock_take(&clock, tick_clock_deadline_ns(&clock) + 7 * NS_PER_MS);
+        tick_clock_take(&clock, 0.1, tick_clock_deadline_ns(&clock) + 7 * NS_PER_MS);
     ck_assert_uint_eq(tick_clock_deadline_ns(&clock), start_ns + 3600 * NS_PER_SECOND);
     ck_assert_uint_eq(clock.ticks_skipped, 0);
 }
@@ -44,21 +44,22 @@ TEST_EACH(a_stall_is_made_up_to_one_frame_and_the_rest_is_counted, COUNT_OF(stal
     struct tick_clock clock =
         after_first_tick(stalls[row].tick_rate, stalls[row].max_frame_seconds);
     uint64_t now_ns = start_ns + stalls[row].stall_ms * NS_PER_MS;
-    ck_assert_uint_eq(tick_clock_take(&clock, now_ns), stalls[row].run);
+    ck_assert_uint_eq(tick_clock_take(&clock, stalls[row].max_frame_seconds, now_ns),
+                      stalls[row].run);
     ck_assert_uint_eq(clock.ticks_skipped, stalls[row].skipped);
-    ck_assert_uint_eq(tick_clock_take(&clock, now_ns), 0);
+    ck_assert_uint_eq(tick_clock_take(&clock, stalls[row].max_frame_seconds, now_ns), 0);
 }
 
-TEST(a_rest_is_not_a_stall) {
+TEST(a_sleep_is_not_a_stall) {
     struct tick_clock clock = after_first_tick(30, 0.1);
     uint64_t now_ns = start_ns + 600 * NS_PER_SECOND;
     tick_clock_resume(&clock, now_ns);
-    ck_assert_uint_eq(tick_clock_take(&clock, now_ns), 1);
+    ck_assert_uint_eq(tick_clock_take(&clock, 0.1, now_ns), 1);
     ck_assert_uint_eq(clock.ticks_skipped, 0);
 }
 
-TEST(short_rests_cannot_raise_the_rate) {
+TEST(short_sleeps_cannot_raise_the_rate) {
     struct tick_clock clock = after_first_tick(30, 0.1);
     tick_clock_resume(&clock, start_ns + NS_PER_MS);
-    ck_assert_uint_eq(tick_clock_take(&clock, start_ns + NS_PER_MS), 0);
+    ck_assert_uint_eq(tick_clock_take(&clock, 0.1, start_ns + NS_PER_MS), 0);
 }

@@ -55,7 +55,7 @@ static void open_loop(struct daemon *daemon, struct server *server) {
     sigaction(SIGINT, NULL, &on_interrupt);
     sigaction(SIGTERM, NULL, &on_termination);
     daemon->loop =
-        loop_create((struct loop_options){server, daemon->store, state_dir, daemon->save_file,
+        loop_create((struct loop_options){server, state_dir, daemon->save_file,
                                           transport_enet_descriptor(transport), &daemon->status});
     sigaction(SIGINT, &on_interrupt, NULL);
     sigaction(SIGTERM, &on_termination, NULL);
@@ -69,7 +69,6 @@ static void open_daemon(struct daemon *daemon, struct harness *harness) {
     server_set_wall_clock(server, wall_clock_unix_ms(), 0);
     open_loop(daemon, server);
     daemon->commands = (struct command_context){server,
-                                                store,
                                                 state_dir,
                                                 transport,
                                                 harness->bans,
@@ -77,8 +76,7 @@ static void open_daemon(struct daemon *daemon, struct harness *harness) {
                                                 &daemon->status,
                                                 loop_wake_event(daemon->loop),
                                                 .config = &daemon->config};
-    daemon->routes =
-        (struct route_context){server, store, state_dir, transport, archive, &daemon->status};
+    daemon->routes = (struct route_context){server, state_dir, transport, archive, &daemon->status};
 
     struct event_base *base = loop_base(daemon->loop);
     daemon->reloader = reloader_create(daemon->loop, server, state_dir, &daemon->config,
