@@ -92,8 +92,7 @@ static bool is_time_to_swing(const struct bot *bot, const struct nest_guardian *
     return gap <= rules->bat_range + guardian->pad && gap - closing <= middle;
 }
 
-/* The guardian runs in our footsteps, so a trap works if it is armed before the guardian is past.
- */
+/* The guardian runs in our footsteps, so a trap works if it is armed before the guardian comes. */
 static bool would_trap_catch(const struct bot *bot, const struct nest_guardian *guardian,
                              const struct nest_body *chaser, double gap) {
     double seconds = (gap + bot->rules->trap_trigger_radius) / guardian->speed;

@@ -14,8 +14,7 @@
 #define LEADERBOARD_LEAST_SECONDS 15.0
 #define LEADERBOARD_MOST_SECONDS 120.0
 
-/* Walk speed grows with the logarithm of Speed, so training pays only while it adds a good share.
- */
+/* Walk speed grows with the logarithm of Speed, so training pays only while it adds much. */
 #define SESSION_SECONDS 60.0
 #define WORTH_A_SESSION_SHARE 1.0
 #define WORTH_A_SESSION_AFTER_A_CATCH_SHARE 0.05

@@ -1,6 +1,5 @@
 /* One member of a swarm: a client, the bot that plays it, and the checker and audit that watch it.
- * It has no socket or clock of its own, so it runs on a simulated network as it does on a real one.
- */
+ * It has no socket or clock of its own, so it runs on a simulated network as on a real one. */
 #ifndef CLIENT_SIM_SIM_PLAYER_H
 #define CLIENT_SIM_SIM_PLAYER_H
 

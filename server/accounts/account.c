@@ -95,8 +95,7 @@ void account_prefetch(const struct account *account) {
     prefetch(&account->has_unwritten_changes, 1);
 }
 
-/* Out of memory it aborts, as a player would otherwise play on with a profile that is not theirs.
- */
+/* Out of memory it aborts, or a player would play on with a profile that is not theirs. */
 static void add_event(const struct account *account, struct account_event event) {
     event.member = account->info.member;
     if (!event.member)
@@ -469,8 +468,7 @@ static void release(struct accounts *all, const struct account_info *info) {
         submit_release(all, info->live.id, info->fence);
 }
 
-/* The profile is kept through a penalty, so that not even another server is a way out of it (W9).
- */
+/* The profile is kept through a penalty, so that another server is no way out of it (W9). */
 static bool is_needed(const struct context *context, const struct account *account) {
     if (account->info.member || account->info.writes_waiting > 0)
         return true;

@@ -8,8 +8,8 @@
 #include "server/util/log.h"
 #include "server/util/rate.h"
 
-enum { CLOCK_SLACK_MS = 2000, CLOCK_PATIENCE_MS = MINUTE_MS };
-enum { SHARED_CLOCK_READ_MS = CLOCK_PATIENCE_MS / 2 };
+enum { CLOCK_SLACK_MS = 2000, CLOCK_SETTLE_MS = MINUTE_MS };
+enum { SHARED_CLOCK_READ_MS = CLOCK_SETTLE_MS / 2 };
 
 /* With this many, room matters more than the chance that the clock is wrong. */
 enum { BANS_CROWDED = 4000 };
@@ -125,19 +125,21 @@ static void enforce_from(struct bans *bans, uint32_t first) {
         bans->first_new = first;
 }
 
-const struct ban *bans_take_new(struct bans *bans, struct ban_request **request) {
-    *request = NULL;
+const struct ban *bans_take_new(struct bans *bans) {
     while (bans->first_new < ban_count(bans)) {
         const struct ban *ban = &bans->list->bans[bans->first_new++];
         if (!ban_has_lapsed(ban, present_unix_ms(bans)))
             return ban;
     }
     bans->first_new = BANS_MAX;
-    *request = bans->imposed;
-    if (!*request)
-        return NULL;
-    bans->imposed = (*request)->next;
-    return &(*request)->ban;
+    return NULL;
+}
+
+struct ban_request *bans_take_imposed(struct bans *bans) {
+    struct ban_request *request = bans->imposed;
+    if (request)
+        bans->imposed = request->next;
+    return request;
 }
 
 void bans_follow_replacement(struct bans *bans, const struct store_job *job) {
@@ -182,7 +184,7 @@ static void read_clock(struct bans *bans, int64_t unix_ms) {
 
     bool is_first = clock->set_unix_ms == 0;
     bool has_jumped = !is_first && llabs(step_ms) > CLOCK_SLACK_MS;
-    if (has_jumped && bans->context->now_ms - clock->jumped_ms < CLOCK_PATIENCE_MS)
+    if (has_jumped && bans->context->now_ms - clock->jumped_ms < CLOCK_SETTLE_MS)
         return;
     if (has_jumped) {
         log_info("bans: the clock has been set by %+.0f s, and they now go by the new time",
@@ -199,7 +201,7 @@ static void read_clock(struct bans *bans, int64_t unix_ms) {
 
 uint64_t bans_max_sleep_ms(const struct bans *bans) {
     const struct ban_clock *clock = &bans->clock;
-    return clock->read_offset_ms != clock->offset_ms ? CLOCK_PATIENCE_MS : UINT64_MAX;
+    return clock->read_offset_ms != clock->offset_ms ? CLOCK_SETTLE_MS : UINT64_MAX;
 }
 
 /* In a fleet the database's comes with each reload. */
@@ -243,8 +245,7 @@ static void imposed(struct store_job *job) {
     bans->imposed = request;
 }
 
-/* A ban that is to be replaced can go meanwhile, so every waiting request is counted as a new one.
- */
+/* A ban that is to be replaced can go meanwhile, so every waiting request counts as a new one. */
 bool bans_impose(struct bans *bans, struct ban_request *request) {
     uint32_t others = bans->list->count - (find(bans, request->ban.subject) != NULL);
     if (others + bans->requests_waiting >= BANS_MAX)

@@ -43,9 +43,10 @@ enum { BAN_TEXT_SIZE = 128 + BAN_REASON_SIZE };
 bool bans_check(const struct bans *bans, uint32_t host, const struct credential *player,
                 char text[BAN_TEXT_SIZE]);
 
-/* The next ban that has newly come into force, for the tick to put its players out. If `request` is
- * not NULL, the tick then answers it. */
-const struct ban *bans_take_new(struct bans *bans, struct ban_request **request);
+/* Queues for the tick, which disconnects whom each ban covers: the bans that came with a reload or
+ * a change of the clock, and the requests that are now durable, which the tick then answers. */
+const struct ban *bans_take_new(struct bans *bans);
+struct ban_request *bans_take_imposed(struct bans *bans);
 
 /* Reads the clock, and has the store clear the bans that have lapsed, if any have. */
 void bans_sweep(struct bans *bans);

@@ -29,10 +29,10 @@ struct server {
     struct drain drain;
 };
 
-/* ---- Queues. No module calls one above it: it queues what it has to say, and the tick hands that
- * on as soon as the module has returned. */
+/* ---- Queues. No module calls one above it: it queues what it has to say, and the tick dispatches
+ * that as soon as the module has returned. */
 
-static void hand_on_closed_connections(struct server *server) {
+static void dispatch_closed_connections(struct server *server) {
     for (struct connection *closed; (closed = connections_take_closed(server->connections));) {
         if (connection_info(closed)->member)
             member_detach(connection_info(closed)->member);
@@ -59,23 +59,24 @@ static uint32_t enforce(struct server *server, const struct ban *ban) {
     return count;
 }
 
-static void hand_on_profile_news(struct server *server) {
+static void dispatch_account_events(struct server *server) {
     for (struct account_event event; accounts_take_event(server->accounts, &event);)
         member_handle_account_event(&event);
+}
 
-    struct ban_request *request;
-    for (const struct ban *ban; (ban = bans_take_new(server->bans, &request));) {
-        uint32_t count = enforce(server, ban);
-        if (request) {
-            request->players_disconnected = count;
-            request->done(request);
-        }
+static void dispatch_bans(struct server *server) {
+    for (const struct ban *ban; (ban = bans_take_new(server->bans));)
+        enforce(server, ban);
+    for (struct ban_request *request; (request = bans_take_imposed(server->bans));) {
+        request->players_disconnected = enforce(server, &request->ban);
+        request->done(request);
     }
 }
 
 static void empty_queues(struct server *server) {
-    hand_on_profile_news(server);
-    hand_on_closed_connections(server);
+    dispatch_account_events(server);
+    dispatch_bans(server);
+    dispatch_closed_connections(server);
 }
 
 /* ---- Messages from clients */
@@ -164,7 +165,7 @@ static void read_network(struct server *server) {
             handle_inputs(got.connection, got.inputs);
         else if (got.message)
             handle_message(server, got.connection, got.message);
-        hand_on_closed_connections(server);
+        dispatch_closed_connections(server);
     }
 }
 
@@ -295,7 +296,8 @@ struct server *server_create(const struct server_options *options) {
 void server_destroy(struct server *server) {
     if (!server)
         return;
-    hand_on_profile_news(server); /* from the store's last answers */
+    dispatch_account_events(server); /* from the store's last answers */
+    dispatch_bans(server);
     struct member *member;
     for (uint32_t at = 0; (member = lobby_next_member(server->lobby, &at));)
         if (member_info(member)->connection)

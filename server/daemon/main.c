@@ -86,7 +86,7 @@ static struct state_dir *open_existing(const char *path, char *problem) {
     if (sodium_init() < 0)
         PROBLEM(problem, "cannot start libsodium: there is no source of random numbers");
     else if (access(path, F_OK) != 0)
-        PROBLEM(problem, "%s: %s; name the game's directory with --state-dir", path,
+        PROBLEM(problem, "%.200s: %s; name the game's directory with --state-dir", path,
                 strerror(errno));
     else
         return state_dir_open(path, problem);

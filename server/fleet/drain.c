@@ -45,7 +45,7 @@ static void move_those_ready(struct drain *drain) {
     }
 }
 
-static void put_everybody_out(struct drain *drain) {
+static void disconnect_all(struct drain *drain) {
     uint32_t players = 0;
     uint32_t carriers = 0;
     struct member *member;
@@ -70,7 +70,7 @@ void drain_step(struct drain *drain) {
         return;
     bool is_unannounced = fleet_has_unannounced_drain(drain->fleet);
     if (context->now_ms >= drain->until_ms + (is_unannounced ? ANNOUNCEMENT_MAX_MS : 0))
-        put_everybody_out(drain);
+        disconnect_all(drain);
     else if (context->is_in_fleet && !is_unannounced)
         move_those_ready(drain);
 }

@@ -17,7 +17,7 @@ enum { HEARTBEAT_LATENESS_MS = 1000 };
 
 struct fleet {
     struct store_job job; /* a heartbeat or a rejoin, one at a time */
-    bool is_with_store;
+    bool is_job_pending;
     struct heartbeat heartbeat;
     struct rejoin rejoin;
 
@@ -26,7 +26,7 @@ struct fleet {
     struct bans *bans;
     struct lobby *lobby;
 
-    bool has_failed, has_signed_off, has_met_twin, is_unreachable;
+    bool has_failed, has_signed_off, has_seen_duplicate_address, is_unreachable;
     uint32_t digested_reloads; /* how many the rules in `heartbeat` take in */
     uint64_t sent_ms, due_ms;
     uint64_t sure_until_ms; /* nothing of ours can have been taken before then */
@@ -42,7 +42,7 @@ struct fleet {
         Nest__Neighbours message;
         Nest__Server *list[NEIGHBOURS_MAX];
         struct server_message servers[NEIGHBOURS_MAX];
-    } told;
+    } announced; /* the neighbours, as clients are sent them */
 
     uint32_t link_count;
     const char *claims[]; /* by link */
@@ -58,8 +58,8 @@ struct fleet *fleet_create(const struct context *context, struct accounts *accou
     fleet->bans = bans;
     fleet->lobby = lobby;
     fleet->link_count = link_count;
-    nest__neighbours__init(&fleet->told.message);
-    fleet->told.message.servers = fleet->told.list;
+    nest__neighbours__init(&fleet->announced.message);
+    fleet->announced.message.servers = fleet->announced.list;
     return fleet;
 }
 
@@ -83,7 +83,7 @@ void fleet_relist_rooms(struct fleet *fleet) {
     fleet->have_rooms_changed = true;
 }
 
-bool fleet_is_in_doubt(const struct fleet *fleet) {
+bool fleet_lease_may_have_expired(const struct fleet *fleet) {
     return fleet->context->is_in_fleet && fleet->context->now_ms >= fleet->sure_until_ms;
 }
 
@@ -116,7 +116,7 @@ static uint64_t heartbeat_period_ms(const struct fleet *fleet) {
 /* ---- The others */
 
 static bool has_our_address(const struct fleet *fleet, const struct server_record *other) {
-    return other->address.host == fleet->address.host && other->address.port == fleet->address.port;
+    return address_equal(other->address, fleet->address);
 }
 
 bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other) {
@@ -146,11 +146,12 @@ const struct server_record *fleet_take_seat(struct fleet *fleet) {
 }
 
 /* An earlier run here has been removed, so this can only be a copied configuration. */
-static void warn_of_twin(struct fleet *fleet, const struct server_record *others, uint32_t count) {
+static void warn_of_duplicate_address(struct fleet *fleet, const struct server_record *others,
+                                      uint32_t count) {
     for (const struct server_record *it = others; it < others + count; it++) {
-        if (fleet->has_met_twin || !has_our_address(fleet, it))
+        if (fleet->has_seen_duplicate_address || !has_our_address(fleet, it))
             continue;
-        fleet->has_met_twin = true;
+        fleet->has_seen_duplicate_address = true;
         char address[ADDRESS_TEXT_SIZE];
         log_error("fleet.address: server %" PRIu64 " is listed at %s too, so players who are sent "
                   "there may reach the wrong one; give each server its own address",
@@ -195,28 +196,29 @@ static void learn_of_others(struct fleet *fleet) {
     fleet->vacancy_count = heartbeat->vacancy_count;
     memcpy(fleet->neighbours, heartbeat->neighbours, sizeof fleet->neighbours);
     memcpy(fleet->vacancies, heartbeat->vacancies, sizeof fleet->vacancies);
-    warn_of_twin(fleet, fleet->neighbours, fleet->neighbour_count);
-    warn_of_twin(fleet, fleet->vacancies, fleet->vacancy_count);
+    warn_of_duplicate_address(fleet, fleet->neighbours, fleet->neighbour_count);
+    warn_of_duplicate_address(fleet, fleet->vacancies, fleet->vacancy_count);
 
-    fleet->told.message.n_servers = fleet->neighbour_count;
+    fleet->announced.message.n_servers = fleet->neighbour_count;
     for (uint32_t i = 0; i < fleet->neighbour_count; i++)
-        fleet->told.list[i] = redirect_describe(&fleet->neighbours[i], &fleet->told.servers[i]);
+        fleet->announced.list[i] =
+            redirect_describe(&fleet->neighbours[i], &fleet->announced.servers[i]);
     if (!are_same)
-        lobby_set_neighbours(fleet->lobby, &fleet->told.message);
+        lobby_set_neighbours(fleet->lobby, &fleet->announced.message);
 }
 
 /* ---- The answer to a heartbeat */
 
 static void submit(struct fleet *fleet, struct store_job job) {
     fleet->job = job;
-    fleet->is_with_store = true;
+    fleet->is_job_pending = true;
     store_submit(fleet->context->store, &fleet->job);
 }
 
 /* Nothing is stored until a rejoin has worked. If it fails, the next heartbeat asks for another. */
 static void rejoin_done(struct store_job *job) {
     struct fleet *fleet = (struct fleet *)job;
-    fleet->is_with_store = false;
+    fleet->is_job_pending = false;
     leases_drop_lost(fleet->context, fleet->accounts, job);
     if (job->status == STORE_OK) {
         fleet->have_rooms_changed = true;
@@ -248,7 +250,7 @@ static void read_answer(struct fleet *fleet) {
 
 static void heartbeat_done(struct store_job *job) {
     struct fleet *fleet = (struct fleet *)job;
-    fleet->is_with_store = false;
+    fleet->is_job_pending = false;
     fleet->has_failed = job->status != STORE_OK;
     if (fleet->has_failed) {
         /* Nobody could log in there now, and so nobody is sent. */
@@ -338,7 +340,7 @@ static void send_heartbeat(struct fleet *fleet) {
 
 uint64_t fleet_next_heartbeat_ms(const struct fleet *fleet) {
     uint64_t now_ms = fleet->context->now_ms;
-    if (!fleet->context->is_in_fleet || fleet->is_with_store || fleet->has_signed_off)
+    if (!fleet->context->is_in_fleet || fleet->is_job_pending || fleet->has_signed_off)
         return UINT64_MAX;
     bool has_news = present_state(fleet) != fleet->heartbeat.self.state || is_ready_to_go(fleet);
     return has_news || now_ms >= fleet->due_ms ? 0 : fleet->due_ms - now_ms;

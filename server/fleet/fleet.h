@@ -34,7 +34,7 @@ void fleet_claim_room(struct fleet *fleet, uint32_t link, const char *name);
 void fleet_relist_rooms(struct fleet *fleet);
 
 /* True while profiles in memory may have been taken over without our having heard. */
-bool fleet_is_in_doubt(const struct fleet *fleet);
+bool fleet_lease_may_have_expired(const struct fleet *fleet);
 
 /* Whether the last heartbeat failed. */
 bool fleet_is_cut_off(const struct fleet *fleet);

@@ -55,7 +55,7 @@ struct login {
 };
 
 struct logins {
-    struct login_services use;
+    struct login_services services;
     TAILQ_HEAD(, login) queue;
     double credit;
     struct address_buckets new_guests;
@@ -67,7 +67,7 @@ struct logins *logins_create(struct login_services services) {
     struct logins *all = calloc(1, sizeof *all);
     if (!all)
         return NULL;
-    all->use = services;
+    all->services = services;
     TAILQ_INIT(&all->queue);
     return all;
 }
@@ -99,13 +99,13 @@ static void delete_unclaimed(const struct login *login) {
         return;
     *job = (struct store_job){STORE_DELETE, free_job,
                               .deletion = {login->unclaimed_player, login->join.credential}};
-    store_submit(login->all->use.context->store, job);
+    store_submit(login->all->services.context->store, job);
 }
 
 static void leave_connection(struct login *login) {
     if (!login->connection)
         return;
-    fleet_claim_room(login->all->use.fleet, connection_info(login->connection)->link, NULL);
+    fleet_claim_room(login->all->services.fleet, connection_info(login->connection)->link, NULL);
     connection_set_login(login->connection, NULL);
     login->connection = NULL;
 }
@@ -114,7 +114,7 @@ static void discard(struct login *login) {
     if (login->unclaimed_player != 0)
         delete_unclaimed(login);
     if (login->room == ROOM_HERE)
-        fleet_relist_rooms(login->all->use.fleet);
+        fleet_relist_rooms(login->all->services.fleet);
     leave_connection(login);
     free_login(login);
 }
@@ -128,7 +128,7 @@ static void refuse(struct login *login, Nest__Goodbye__Reason reason, const char
 static bool is_banned(struct login *login, const struct credential *player) {
     char text[BAN_TEXT_SIZE];
     uint32_t host = connection_info(login->connection)->address.host;
-    if (!bans_check(login->all->use.bans, host, player, text))
+    if (!bans_check(login->all->services.bans, host, player, text))
         return false;
     refuse(login, GOODBYE(BANNED), text);
     return true;
@@ -149,7 +149,7 @@ static void dequeue(struct login *login) {
 static void try_again_later(struct login *login) {
     login->waits++;
     uint64_t steps = login->waits < WAIT_STEPS_MAX ? login->waits : WAIT_STEPS_MAX;
-    login->due_ms = login->all->use.context->now_ms + steps * WAIT_STEP_MS;
+    login->due_ms = login->all->services.context->now_ms + steps * WAIT_STEP_MS;
     enqueue(login);
 }
 
@@ -199,7 +199,7 @@ void logins_queue_handshake(struct logins *all, struct connection *connection,
 void logins_queue_join(struct logins *all, struct connection *connection, const Nest__Join *join) {
     struct login *login = begin(all, connection);
     Nest__Goodbye__Reason refusal =
-        login ? join_read(&login->join, join, all->use.context, connection) : ADMITTED;
+        login ? join_read(&login->join, join, all->services.context, connection) : ADMITTED;
     if (refusal != ADMITTED)
         connection_refuse_join(connection, refusal, join_explain(refusal, join));
 }
@@ -207,11 +207,11 @@ void logins_queue_join(struct logins *all, struct connection *connection, const 
 /* ---- Deadlines */
 
 /* How long it may take in all, which is longer once it has had to wait for another server. */
-static double patience_seconds(const struct login *login) {
-    const struct settings *settings = login->all->use.context->settings;
-    const struct fleet *fleet = login->all->use.fleet;
+static double timeout_seconds(const struct login *login) {
+    const struct settings *settings = login->all->services.context->settings;
+    const struct fleet *fleet = login->all->services.fleet;
     /* Only the holder knows how slow its commits are. */
-    double beyond_lease = fleet_is_in_doubt(fleet)
+    double beyond_lease = fleet_lease_may_have_expired(fleet)
                               ? BEYOND_LEASE_SECONDS
                               : COMMITS_PER_HANDOVER * settings->store.timeout_seconds;
     double for_holder = login->waits > 0 ? settings->fleet.lease_seconds + beyond_lease : 0;
@@ -221,8 +221,8 @@ static double patience_seconds(const struct login *login) {
 
 static void time_out(const struct login *login) {
     const char *text = NULL;
-    if (login->waits > 0 && !fleet_is_in_doubt(login->all->use.fleet))
-        text = login->all->use.context->is_in_fleet
+    if (login->waits > 0 && !fleet_lease_may_have_expired(login->all->services.fleet))
+        text = login->all->services.context->is_in_fleet
                    ? "Another server still has your profile or room. Try again shortly."
                    : "Your profile is still being saved. Try again shortly.";
     bool is_store_at_fault = login->has_asked_store || login->waits > 0;
@@ -232,11 +232,11 @@ static void time_out(const struct login *login) {
 }
 
 void logins_sweep(struct logins *all, struct connection *connection) {
-    const struct context *context = all->use.context;
+    const struct context *context = all->services.context;
     const struct login *login = connection_info(connection)->login;
     uint64_t waited_ms = context->now_ms - connection_info(connection)->waiting_since_ms;
     bool is_late = (double)waited_ms / SECOND_MS >=
-                   (login ? patience_seconds(login) : context->settings->limits.join_seconds);
+                   (login ? timeout_seconds(login) : context->settings->limits.join_seconds);
     Nest__Waiting waiting = NEST__WAITING__INIT;
     if (is_late && login)
         time_out(login);
@@ -249,7 +249,7 @@ void logins_sweep(struct logins *all, struct connection *connection) {
 }
 
 void logins_refuse_stale(struct logins *all, struct connections *connections, uint64_t stall_ms) {
-    if (!all->use.context->is_in_fleet || stall_ms < STALE_MS)
+    if (!all->services.context->is_in_fleet || stall_ms < STALE_MS)
         return;
     struct connection *connection;
     for (uint32_t at = 0; (connection = connections_next(connections, &at));)
@@ -261,7 +261,7 @@ void logins_refuse_stale(struct logins *all, struct connections *connections, ui
 /* ---- Asking the store */
 
 static bool is_store_busy(struct login *login) {
-    if (!context_store_is_busy(login->all->use.context))
+    if (!context_store_is_busy(login->all->services.context))
         return false;
     refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
     return true;
@@ -269,22 +269,22 @@ static bool is_store_busy(struct login *login) {
 
 static void submit(struct login *login) {
     login->has_asked_store = true;
-    store_submit(login->all->use.context->store, &login->job);
+    store_submit(login->all->services.context->store, &login->job);
 }
 
 static void redirect_to(struct login *login, Nest__Goodbye__Reason reason,
                         const struct server_record *to, bool may_resume) {
     /* A redirect token is never renewed on the strength of another, or it would last for ever. */
     const struct credential *player = login->join.is_proven_afresh ? &login->join.credential : NULL;
-    redirect_send(login->all->use.context, login->connection,
+    redirect_send(login->all->services.context, login->connection,
                   (struct redirect){reason, to, player, may_resume});
     discard(login);
 }
 
 /* Another server has the profile. If it has fallen silent it will either be back, or lose its
  * lease. If the player cannot reach it, it is asked for the profile. */
-static void meet_holder(struct login *login) {
-    const struct fleet *fleet = login->all->use.fleet;
+static void redirect_or_wait(struct login *login) {
+    const struct fleet *fleet = login->all->services.fleet;
     const struct server_record *holder = &login->job.login.holder;
     login->has_no_character |= !fleet_can_reach(fleet, holder);
     if (!login->job.login.release_request && fleet_is_answering(fleet, holder))
@@ -303,14 +303,15 @@ static Nest__Goodbye__Reason refusal_for(const struct login *login, enum store_s
 /* In a fleet it is kept even if the client has gone, as only an account gives a lease up. */
 static void profile_loaded(struct store_job *job) {
     struct login *login = (struct login *)job;
-    const struct login_services *use = &login->all->use;
+    const struct login_services *services = &login->all->services;
     if (job->status == STORE_OK && login->join.admission.session.has_new_secret)
         login->unclaimed_player = job->login.profile.id;
-    bool is_wanted = job->status == STORE_OK && !accounts_are_releasing(use->accounts, job) &&
-                     (login->connection || use->context->is_in_fleet);
-    const struct account *account = is_wanted ? account_open(use->accounts, &login->join.credential,
-                                                             &job->login.profile, job->login.fence)
-                                              : NULL;
+    bool is_wanted = job->status == STORE_OK && !accounts_are_releasing(services->accounts, job) &&
+                     (login->connection || services->context->is_in_fleet);
+    const struct account *account = is_wanted
+                                        ? account_open(services->accounts, &login->join.credential,
+                                                       &job->login.profile, job->login.fence)
+                                        : NULL;
     profile_clear(&job->login.profile);
 
     if (!login->connection)
@@ -322,16 +323,16 @@ static void profile_loaded(struct store_job *job) {
     else if (job->status == STORE_OK)
         proceed(login);
     else if (job->status == STORE_HELD)
-        meet_holder(login);
+        redirect_or_wait(login);
     else if (!is_banned(login, &login->join.credential))
         refuse(login, refusal_for(login, job->status), NULL);
 }
 
 static void load_profile(struct login *login, bool asks_holder_to_release) {
-    const struct context *context = login->all->use.context;
+    const struct context *context = login->all->services.context;
     if (is_store_busy(login))
         return;
-    uint64_t stale_ms = context->now_ms + STALE_MS + fleet_commit_ms(login->all->use.fleet);
+    uint64_t stale_ms = context->now_ms + STALE_MS + fleet_commit_ms(login->all->services.fleet);
     login->job = (struct store_job){
         STORE_LOGIN, profile_loaded,
         .login = {.credential = login->join.credential,
@@ -346,7 +347,7 @@ static void load_profile(struct login *login, bool asks_holder_to_release) {
 }
 
 static bool may_make_guest(const struct login *login) {
-    struct rate allowed = {login->all->use.context->settings->limits.new_guests_per_minute,
+    struct rate allowed = {login->all->services.context->settings->limits.new_guests_per_minute,
                            MINUTE_MS};
     return connection_may(login->connection, &login->all->new_guests, allowed);
 }
@@ -354,8 +355,8 @@ static bool may_make_guest(const struct login *login) {
 static void secret_replaced(struct store_job *job) {
     struct login *login = (struct login *)job;
     if (job->status == STORE_OK) {
-        accounts_follow_replacement(login->all->use.accounts, job);
-        bans_follow_replacement(login->all->use.bans, job);
+        accounts_follow_replacement(login->all->services.accounts, job);
+        bans_follow_replacement(login->all->services.bans, job);
     }
     login->join.credential = job->replacement.next;
     login->join.admission.session.is_secret_replaced = true;
@@ -392,7 +393,7 @@ static void set_room_place(struct login *login, enum room_place place) {
     login->room = place;
     bool is_claimed = place == ROOM_CLAIMING || place == ROOM_HERE;
     if (login->connection)
-        fleet_claim_room(login->all->use.fleet, connection_info(login->connection)->link,
+        fleet_claim_room(login->all->services.fleet, connection_info(login->connection)->link,
                          is_claimed ? login->join.admission.room : NULL);
 }
 
@@ -407,7 +408,7 @@ static void room_placed(struct store_job *job) {
         refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
     else if (job->status != STORE_HELD)
         proceed(login);
-    else if (fleet_is_answering(login->all->use.fleet, &job->room.holder))
+    else if (fleet_is_answering(login->all->services.fleet, &job->room.holder))
         redirect_to(login, GOODBYE(ELSEWHERE), &job->room.holder, false);
     else
         try_again_later(login);
@@ -426,7 +427,7 @@ static void place_room(struct login *login, bool may_claim) {
 static void find_seat_elsewhere(struct login *login, Nest__Goodbye__Reason refusal) {
     bool must_stay = refusal == GOODBYE(SERVER_FULL) &&
                      (login->room == ROOM_HERE || login->join.redirects >= REDIRECTS_BEFORE_FULL);
-    const struct server_record *to = must_stay ? NULL : fleet_take_seat(login->all->use.fleet);
+    const struct server_record *to = must_stay ? NULL : fleet_take_seat(login->all->services.fleet);
     if (to)
         redirect_to(login, refusal, to, false);
     else
@@ -435,9 +436,9 @@ static void find_seat_elsewhere(struct login *login, Nest__Goodbye__Reason refus
 
 /* The next heartbeat will say whether the account is still ours. If none gets through, somebody who
  * was playing here goes on with it, as those who kept their link do. */
-static bool settle_doubt(struct login *login, const struct account_info *account) {
+static bool wait_for_lease(struct login *login, const struct account_info *account) {
     const struct admission *admission = &login->join.admission;
-    if (!fleet_is_cut_off(login->all->use.fleet))
+    if (!fleet_is_cut_off(login->all->services.fleet))
         try_again_later(login);
     else if (account->member && admission->has_ticket &&
              sodium_memcmp(admission->ticket, account->ticket, TICKET_BYTES) == 0)
@@ -449,15 +450,15 @@ static bool settle_doubt(struct login *login, const struct account_info *account
 
 /* False, with the login untouched, if there is nothing to keep it from this server. */
 static bool route(struct login *login, const struct account *account) {
-    const struct fleet *fleet = login->all->use.fleet;
+    const struct fleet *fleet = login->all->services.fleet;
     const struct admission *admission = &login->join.admission;
-    if (account && fleet_is_in_doubt(fleet))
-        return settle_doubt(login, account_info(account));
+    if (account && fleet_lease_may_have_expired(fleet))
+        return wait_for_lease(login, account_info(account));
     if (account && account_info(account)->member)
         return false;
     login->has_no_character |= account != NULL;
 
-    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->use.lobby, admission);
+    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->services.lobby, admission);
     bool has_no_seat = refusal == GOODBYE(DRAINING) || refusal == GOODBYE(SERVER_FULL);
     bool is_room_settled = admission->room[0] == '\0' || login->room == ROOM_HERE ||
                            (login->room == ROOM_NOWHERE && has_no_seat);
@@ -479,7 +480,7 @@ static bool route(struct login *login, const struct account *account) {
 /* No profile is made or loaded for somebody who would only be turned away. */
 static Nest__Goodbye__Reason check_newcomer(const struct login *login) {
     const struct admission *admission = &login->join.admission;
-    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->use.lobby, admission);
+    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->services.lobby, admission);
     if (refusal == ADMITTED && admission->session.has_new_secret && !may_make_guest(login))
         return GOODBYE(TOO_MANY_GUESTS);
     return refusal;
@@ -487,14 +488,14 @@ static Nest__Goodbye__Reason check_newcomer(const struct login *login) {
 
 /* Anything may have changed while the store was at work, so all is judged afresh each time. */
 static void proceed(struct login *login) {
-    const struct login_services *use = &login->all->use;
-    struct account *account = account_by_credential(use->accounts, &login->join.credential);
+    const struct login_services *services = &login->all->services;
+    struct account *account = account_by_credential(services->accounts, &login->join.credential);
     if (is_banned(login, &login->join.credential) ||
-        (use->context->is_in_fleet && route(login, account)))
+        (services->context->is_in_fleet && route(login, account)))
         return;
 
     Nest__Goodbye__Reason refusal =
-        account ? lobby_admit(use->lobby, login->connection, account, &login->join.admission)
+        account ? lobby_admit(services->lobby, login->connection, account, &login->join.admission)
                 : check_newcomer(login);
     if (refusal != ADMITTED) {
         refuse(login, refusal, NULL);
@@ -507,21 +508,21 @@ static void proceed(struct login *login) {
 }
 
 static void identify(struct login *login) {
-    const struct login_services *use = &login->all->use;
+    const struct login_services *services = &login->all->services;
     struct join *join = &login->join;
     if (is_banned(login, NULL))
         return;
 
     /* A ticket needs neither the store nor a token that may have expired during play. */
-    const struct account *account = join->admission.has_ticket
-                                        ? account_by_ticket(use->accounts, join->admission.ticket)
-                                        : NULL;
+    const struct account *account =
+        join->admission.has_ticket ? account_by_ticket(services->accounts, join->admission.ticket)
+                                   : NULL;
     if (account) {
         join->credential = account_info(account)->credential;
         join->is_proven_afresh = true;
     }
     Nest__Goodbye__Reason refusal =
-        account ? ADMITTED : join_identify(join, use->context, use->tokens);
+        account ? ADMITTED : join_identify(join, services->context, services->tokens);
     login->is_identified = true;
     if (refusal != ADMITTED)
         refuse(login, refusal, NULL);
@@ -536,7 +537,7 @@ static void shake_hands(struct login *login) {
     struct seal seal;
     uint8_t reply[NOISE_REPLY_BYTES];
     noise_key_pair_generate(&ephemeral);
-    if (noise_answer(login->all->use.context->key, &ephemeral, login->hello, reply, &seal)) {
+    if (noise_answer(login->all->services.context->key, &ephemeral, login->hello, reply, &seal)) {
         Nest__Handshake handshake = NEST__HANDSHAKE__INIT;
         handshake.noise = (ProtobufCBinaryData){sizeof reply, reply};
         connection_send(login->connection, SERVER_MESSAGE(HANDSHAKE, handshake, &handshake));
@@ -550,10 +551,10 @@ static void shake_hands(struct login *login) {
 }
 
 void logins_step(struct logins *all) {
-    const struct context *context = all->use.context;
+    const struct context *context = all->services.context;
     double allowance =
         (double)context->settings->limits.logins_per_second / context->settings->server.tick_rate;
-    if (lobby_info(all->use.lobby)->paused_count > 0)
+    if (lobby_info(all->services.lobby)->paused_count > 0)
         allowance *= HURRY_WHILE_PAUSED;
     all->credit = fmin(all->credit + allowance, allowance);
 

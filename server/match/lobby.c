@@ -61,9 +61,11 @@ struct match *lobby_match(const struct lobby *lobby, uint32_t index) {
 
 struct member *lobby_next_member(const struct lobby *lobby, uint32_t *cursor) {
     for (const struct match *match; (match = lobby_match(lobby, *cursor / ROOM_SIZE_MAX));) {
-        struct member *member = match_info(match)->members[(*cursor)++ % ROOM_SIZE_MAX];
-        if (member)
-            return member;
+        uint32_t seat = (*cursor)++ % ROOM_SIZE_MAX;
+        if (seat >= match_info(match)->room->seat_count)
+            *cursor += ROOM_SIZE_MAX - seat - 1;
+        else if (match_info(match)->members[seat])
+            return match_info(match)->members[seat];
     }
     return NULL;
 }
@@ -287,9 +289,10 @@ static void tell_clients(struct lobby *lobby, const struct settings *before,
         const struct member *member = connection_info(connection)->member;
         if (!member_is_playing(member) || member_info(member)->match->room->settings != now)
             continue;
-        Nest__Rules *rules = describe_rules(connections_arena(connections), now);
-        if (has_new_rules)
+        if (has_new_rules) {
+            Nest__Rules *rules = describe_rules(connections_arena(connections), now);
             connection_send(connection, SERVER_MESSAGE(RULES, rules, rules));
+        }
         if (has_new_treadmill)
             session_send_progress(member_info(member)->session);
     }

@@ -12,7 +12,7 @@
 
 /* Time for a Welcome to be resent on a poor link, but inside the two seconds without a new snapshot
  * after which the other clients would give up on theirs. */
-enum { SHOWING_MAX_MS = 1500 };
+enum { SYNC_MAX_MS = 1500 };
 
 enum { WATCHED_FOR_MS = 5 * SECOND_MS };
 
@@ -23,7 +23,7 @@ struct match {
     struct event_log *event_log; /* written only until `watched_until_ms` */
     uint64_t watched_until_ms;
     struct {
-        enum { PAUSE_NONE, PAUSE_WAITING, PAUSE_SHOWING } phase;
+        enum { PAUSE_NONE, PAUSE_WAITING, PAUSE_SYNCING } phase;
         uint64_t since_ms, until_ms;
     } pause;
 };
@@ -283,8 +283,8 @@ bool match_try_to_resume(struct match *match, struct pause_totals *totals) {
     if (match->pause.phase == PAUSE_WAITING) {
         if (now_ms < match->pause.until_ms && is_anybody_missing(match))
             return false;
-        match->pause.phase = PAUSE_SHOWING;
-        match->pause.until_ms = now_ms + SHOWING_MAX_MS;
+        match->pause.phase = PAUSE_SYNCING;
+        match->pause.until_ms = now_ms + SYNC_MAX_MS;
     }
     if (now_ms >= match->pause.until_ms || have_all_answered(match)) {
         end_pause(match, totals);

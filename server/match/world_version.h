@@ -16,8 +16,7 @@ struct world_version {
     struct director director;
 };
 
-/* It takes over the operator's orders for the events that `older` has too. NULL when out of memory.
- */
+/* Takes over the operator's orders for the events that `older` has too. NULL if out of memory. */
 struct world_version *world_version_create(const struct world *world, struct world_version *older);
 
 /* Follows the clock in every world version, and frees the older ones that no room is on. */

@@ -32,8 +32,7 @@ bool nav_is_clear(const struct nav *nav, struct vec2 from, struct vec2 to);
  * or `point` again when there is none. */
 struct vec2 nav_nearest_free(const struct nav *nav, struct box area, struct vec2 point);
 
-/* Finds the shortest path that stays inside `area`. False, with an empty route, if there is none.
- */
+/* Finds the shortest path inside `area`. False, with an empty route, if there is none. */
 bool nav_route(const struct nav *nav, struct box area, struct vec2 from, struct vec2 to,
                struct route *route);
 

@@ -51,8 +51,7 @@ static void store_input(struct input_queue *queue, uint32_t sequence, const Nest
     queue->has_news = true;
 }
 
-/* One that finds the queue full is simply not seen yet; the client sends it until it is answered.
- */
+/* One that finds the queue full is not seen yet; the client sends it until it is answered. */
 static void store_action(struct input_queue *queue, uint32_t newest, const Nest__Action *action) {
     if (action->id <= queue->last_action_id || queue->action_count == ACTION_QUEUE_SIZE)
         return;
@@ -135,8 +134,7 @@ static void shed_haste(struct input_queue *queue, bool is_holding) {
         shed_all(queue);
 }
 
-/* Arrivals are measured against the ticks, so that our own waits and skips do not look like jitter.
- */
+/* Arrivals are measured in ticks, so that our own waits and skips do not look like jitter. */
 static void watch_arrivals(struct input_queue *queue) {
     int64_t lead = (int64_t)queue->newest - queue->window.ticks;
     if (queue->window.ticks == 0 || lead < queue->window.least_lead)

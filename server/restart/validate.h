@@ -1,5 +1,4 @@
-/* Decides what a save is still good for, unpacks it, and makes sure that its rooms run only once.
- */
+/* Decides what a save is still good for, unpacks it, and lets its rooms run only once. */
 #ifndef SERVER_RESTART_VALIDATE_H
 #define SERVER_RESTART_VALIDATE_H
 

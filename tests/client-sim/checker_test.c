@@ -115,7 +115,7 @@ static void enter_room(void) {
     tick++;
 }
 
-/* Ends the story with one more update, by when every verdict is in. */
+/* Ends the scenario with one more update, by when every verdict is in. */
 static void leave_room(void) {
     tick++;
     tell((struct nest_event){.kind = NEST_EVENT_NEXT_RESET});

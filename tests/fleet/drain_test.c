@@ -154,7 +154,7 @@ TEST(a_drain_that_is_called_off_takes_its_rooms_back) {
     cluster_stop();
 }
 
-/* ---- Passes */
+/* ---- Redirect tokens */
 
 static void set_clocks(int64_t ahead_ms) {
     struct harness *servers[] = {first, second, third};

@@ -20,7 +20,7 @@ static void open_with_tree(const char *tree) {
 static struct player *wake_with_tree(const char *tree) {
     open_with_tree(tree);
     struct player *player = bystander();
-    advance_to_beat();
+    advance_to_next_think();
     return player;
 }
 
@@ -42,7 +42,7 @@ TEST(b2_a_priority_weighs_its_children_each_period_and_resets_those_after_the_wi
     wake_with_tree(
         "{ node = 'priority'; children = (" WHILE_SET("a", STAND) ", { node = 'wander'; }); }");
     creature->variables[A] = 1;
-    advance(BEAT - 1);
+    advance(THINK_TICKS - 1);
     assert_node(2, NODE_READY);
     assert_node(3, NODE_RUNNING);
     advance(1);
@@ -68,7 +68,7 @@ TEST(b2_a_child_that_succeeds_wins_and_with_no_winner_the_priority_fails) {
         "b", STAND) "); }");
     assert_node(0, NODE_FAILED);
     creature->variables[A] = creature->variables[B] = 1;
-    advance_to_beat();
+    advance_to_next_think();
     assert_node(0, NODE_SUCCESS);
     assert_node(4, NODE_READY);
     assert_key(C, 1);
@@ -104,7 +104,7 @@ TEST(b3_a_chase_fails_with_no_target_and_after_its_time_limit) {
     struct player *player = wake_with_tree("{ node = 'chase_and_attack'; seconds = 2; }");
     assert_node(0, NODE_FAILED);
     place(player, DEN_X, 5);
-    advance_to_beat();
+    advance_to_next_think();
     advance(2 * SECOND - 1);
     assert_node(0, NODE_RUNNING);
     advance(1);
@@ -114,7 +114,7 @@ TEST(b3_a_chase_fails_with_no_target_and_after_its_time_limit) {
 TEST(b3_an_attack_restarts_the_time_limit) {
     open_with_tree("{ node = 'chase_and_attack'; target = 'nearest_player'; seconds = 2; }");
     carrier_at(DEN_X + 33, 0);
-    advance_to_beat();
+    advance_to_next_think();
     advance(SECOND - 1);
     ck_assert_uint_eq(times_heard(EVENT_CATCH), 1);
     for (int i = 0; i < 2 * SECOND - 1; i++) {
@@ -203,7 +203,7 @@ static void wake_on_leash(int row) {
     creature->variables[B] = 4;
     assert_node(0, NODE_READY);
     bystander();
-    advance_to_beat();
+    advance_to_next_think();
 }
 
 TEST_EACH(b4_a_leash_fails_inside_runs_from_the_maximum_and_succeeds_at_the_return, 2) {
@@ -244,7 +244,7 @@ TEST(b4_home_and_gait_are_read_at_every_visit_and_with_no_home_it_fails) {
     open_with_tree("{ node = 'leash'; home = 'nearest_carrier'; max_distance = 20;"
                    "  return_distance = 2; run = 'target'; }");
     struct player *other = bystander();
-    advance_to_beat();
+    advance_to_next_think();
     assert_node(0, NODE_FAILED);
 
     struct player *carrier = carrier_at(DEN_X + 40, 0);
@@ -255,7 +255,7 @@ TEST(b4_home_and_gait_are_read_at_every_visit_and_with_no_home_it_fails) {
     advance(4);
     assert_at(creature->body.position, DEN_X, 0);
     place(other, DEN_X, 4);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(creature), 1);
 
     act(carrier, ACTION_DROP_EGG);
@@ -268,7 +268,7 @@ TEST(b4_a_leash_walks_unless_told_to_run_and_lets_lower_branches_run_when_slack)
                    "{ node = 'leash'; max_distance = 8; return_distance = 4; }," STAND "); }");
     assert_activity(creature, CREATURE_STILL);
     place_creature(creature, DEN_X + 9, 0);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(creature), 0.25);
     advance_until_activity(creature, CREATURE_STILL, SECOND);
     assert_at(creature->body.position, DEN_X + 4, 0);
@@ -286,11 +286,11 @@ TEST_EACH(b4_a_creature_whose_target_or_home_vanishes_carries_on, 8) {
              nodes[row / 2]);
     wake_with_tree(tree);
     struct player *carrier = carrier_at(DEN_X + 40, 0);
-    advance_to_beat();
+    advance_to_next_think();
     assert_node(1, NODE_RUNNING);
     order(carrier, (struct command){.kind = row % 2 ? COMMAND_LEAVE : COMMAND_KILL});
     ck_assert_double_eq(next_stride(creature), 0);
-    advance_to_beat();
+    advance_to_next_think();
     assert_activity(creature, CREATURE_STILL);
 }
 
@@ -300,17 +300,17 @@ TEST(b5_a_brain_wakes_within_64_and_pauses_beyond_77) {
     advance(SECOND);
     assert_key(A, 0);
     place(player, DEN_X, 64);
-    advance_to_beat();
+    advance_to_next_think();
     assert_key(A, 1);
 
     place(player, DEN_X, 77);
-    advance(BEAT);
-    assert_key(A, 1 + BEAT);
+    advance(THINK_TICKS);
+    assert_key(A, 1 + THINK_TICKS);
     place(player, DEN_X, 77 + HAIR);
-    advance(BEAT);
+    advance(THINK_TICKS);
     place(player, DEN_X, 70);
     advance(SECOND);
-    assert_key(A, 2 * BEAT);
+    assert_key(A, 2 * THINK_TICKS);
     ck_assert_uint_eq(room.awake_count, 0);
 }
 
@@ -322,11 +322,11 @@ TEST(b5_a_brain_starts_afresh_where_it_paused_and_the_dead_keep_none_awake) {
     advance(SECOND);
     assert_key(A, 1);
     act(player, ACTION_RESET);
-    advance_to_beat();
+    advance_to_next_think();
     assert_node(2, NODE_READY);
 
     join_at(460, 0);
-    advance_to_beat();
+    advance_to_next_think();
     assert_key(A, 2);
 }
 
@@ -342,7 +342,7 @@ TEST(b7_a_tree_can_ask_whether_it_wears_a_shell) {
                    "{ node = 'action'; do = ('possess'); }); }");
     add_chassis(DEN_X, 1);
     bystander();
-    advance_to_beat();
+    advance_to_next_think();
     assert_node(1, NODE_FAILED);
     advance(1);
     assert_node(1, NODE_RUNNING);

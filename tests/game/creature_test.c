@@ -21,7 +21,7 @@ TEST(a_victim_who_keeps_the_egg_is_spared_for_twice_the_stun) {
         "tree = { node = 'chase_and_attack'; target = 'nearest_carrier'; seconds = 99; };");
     settings.guardian.drop_egg_on_catch = false;
     carrier_at(DEN_X + 2, 0);
-    advance_to_beat();
+    advance_to_next_think();
     advance(6 * SECOND - 1);
     ck_assert_uint_eq(times_heard(EVENT_CATCH), 1);
     advance(1);
@@ -41,7 +41,7 @@ TEST_EACH(empty_hands_are_not_harmed_even_by_a_tree_that_attacks_them, 2) {
 TEST(a_carrier_who_drops_the_egg_during_a_lunge_is_not_harmed) {
     struct creature *guard = open_with_builtin("gestalt_guard");
     struct player *carrier = carrier_at(DEN_X + 10, 0);
-    advance_until_activity(guard, CREATURE_JUMPING, BEAT);
+    advance_until_activity(guard, CREATURE_JUMPING, THINK_TICKS);
     act(carrier, ACTION_DROP_EGG);
     advance(SECOND);
     ck_assert_uint_eq(times_heard(EVENT_CATCH), 0);
@@ -51,7 +51,7 @@ TEST(a_guard_whose_victim_leaves_during_a_lunge_spares_their_successor) {
     struct creature *guard = open_with_builtin("gestalt_guard");
     bystander();
     struct player *carrier = carrier_at(DEN_X + 10, 0);
-    advance_until_activity(guard, CREATURE_JUMPING, BEAT);
+    advance_until_activity(guard, CREATURE_JUMPING, THINK_TICKS);
     leave(carrier);
     ck_assert_ptr_eq(join_at(DEN_X + 10, 0), carrier);
     advance_until_activity(guard, CREATURE_WALKING, 8 * SECOND);
@@ -81,7 +81,7 @@ TEST_EACH(a_bat_throws_and_stuns_a_creature_once, COUNT_OF(kinds)) {
     struct creature *creature = open_with_builtin(kinds[row]);
     struct player *carrier = carrier_at(DEN_X + 13, 0);
     look(carrier, -1, 0);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_int_eq(act(carrier, ACTION_BAT), OUTCOME_DONE);
     uint32_t struck = room.tick;
     advance(2 * SECOND);
@@ -97,7 +97,7 @@ TEST_EACH(a_bat_throws_and_stuns_a_creature_once, COUNT_OF(kinds)) {
 TEST(a_bat_misses_a_hidden_creature) {
     struct creature *guard = open_with_builtin("gestalt_guard");
     struct player *visitor = join_at(DEN_X - 1, 0);
-    advance_until_activity(guard, CREATURE_HIDDEN, BEAT);
+    advance_until_activity(guard, CREATURE_HIDDEN, THINK_TICKS);
     ck_assert_int_eq(act(visitor, ACTION_BAT), OUTCOME_MISSED);
 }
 
@@ -131,10 +131,10 @@ TEST(b11_a_statue_freezes_while_a_friend_looks_and_stalks_when_they_look_away) {
     assert_at(statue->body.position, DEN_X, 0);
 
     look(friend, 0, 1);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(statue), 1);
     look(friend, 0, -1);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(statue), 0);
     ck_assert(carrier->carrying);
 }
@@ -161,7 +161,7 @@ TEST(b11_a_statue_turns_back_at_the_end_of_its_leash_and_returns_to_its_plinth) 
     while (leash->kind != NODE_LEASH)
         leash++;
     struct player *carrier = carrier_at(DEN_X - 10, 0);
-    advance_to_beat();
+    advance_to_next_think();
     walk(carrier, -1, 0);
 
     double furthest = 0;
@@ -169,7 +169,7 @@ TEST(b11_a_statue_turns_back_at_the_end_of_its_leash_and_returns_to_its_plinth) 
         advance(1);
         furthest = fmax(furthest, studs_from(statue, DEN_X, 0));
     }
-    ck_assert_double_eq_tol(furthest, leash->arguments[LEASH_MAX].number, BEAT);
+    ck_assert_double_eq_tol(furthest, leash->arguments[LEASH_MAX].number, THINK_TICKS);
     ck_assert_double_lt(studs_from(statue, DEN_X, 0), 1);
 }
 

@@ -24,12 +24,12 @@ TEST_EACH(b6_each_priority_pre_empts_the_next, 5) {
 
     if (row >= FACE)
         place(visitor, DEN_X, 5);
-    advance_to_beat();
+    advance_to_next_think();
     assert_activity(guard, row >= FACE ? CREATURE_FACING : CREATURE_WALKING);
     if (row < POSSESS)
         return;
     room.chassis[0].position = (struct vec2){DEN_X, -6};
-    advance_to_beat();
+    advance_to_next_think();
     assert_activity(guard, CREATURE_RUNNING);
     assert_at(guard->intent.goal, DEN_X, -6);
     if (row < RELOCATE)
@@ -38,7 +38,7 @@ TEST_EACH(b6_each_priority_pre_empts_the_next, 5) {
     place(visitor, DEN_X, 1);
     if (row == ATTACK)
         place(carrier, DEN_X + 15, 0);
-    advance_to_beat();
+    advance_to_next_think();
     assert_activity(guard, row == ATTACK ? CREATURE_RUNNING : CREATURE_HIDDEN);
     ck_assert_uint_eq(guard->intent.victim, row == ATTACK ? carrier->id : 0);
 }
@@ -48,7 +48,7 @@ TEST(b6_while_it_jumps_no_priority_runs_and_a_sidestep_beats_it) {
     add_chassis(DEN_X, -80);
     struct player *visitor = bystander();
     struct player *carrier = carrier_at(DEN_X + 9, 0);
-    advance_until_activity(guard, CREATURE_JUMPING, BEAT);
+    advance_until_activity(guard, CREATURE_JUMPING, THINK_TICKS);
     place(carrier, DEN_X, -50);
     room.chassis[0].position = (struct vec2){DEN_X + 9, 1};
 
@@ -61,14 +61,14 @@ TEST(b6_while_it_jumps_no_priority_runs_and_a_sidestep_beats_it) {
     assert_at(guard->body.position, DEN_X + 18, 0);
     ck_assert(!guard->is_possessing && times_heard(EVENT_CATCH) == 0);
     place(visitor, DEN_X + 18, 1);
-    advance_until_activity(guard, CREATURE_HIDDEN, BEAT);
+    advance_until_activity(guard, CREATURE_HIDDEN, THINK_TICKS);
 }
 
 TEST(b6_a_chase_without_an_attack_lasts_five_seconds) {
     open_with_guard();
     disarm();
     carrier_at(DEN_X + 15, 0);
-    advance_to_beat();
+    advance_to_next_think();
     advance(5 * SECOND - 1);
     assert_activity(guard, CREATURE_RUNNING);
     advance(1);
@@ -82,19 +82,19 @@ TEST_EACH(b6_it_relocates_for_a_living_player_nearer_than_three, 3) {
     struct player *visitor = join_at(DEN_X, row == AT_THREE ? 3 : 3 - HAIR);
     if (row == DEAD)
         order(visitor, (struct command){.kind = COMMAND_KILL});
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_int_eq(creature_activity(guard) == CREATURE_HIDDEN, row == NEARER);
 }
 
 TEST(b6_it_faces_only_a_target_that_is_still_within_the_watching_range) {
     open_with_guard();
     struct player *visitor = join_at(DEN_X, 6);
-    advance_to_beat();
+    advance_to_next_think();
     assert_activity(guard, CREATURE_FACING);
     assert_at(vec2_unit(guard->facing, guard->facing), 0, 1);
 
     walk(visitor, 0, 1);
-    advance(BEAT);
+    advance(THINK_TICKS);
     ck_assert_uint_eq(guard->level, 2);
     assert_activity(guard, CREATURE_IDLE);
 }
@@ -102,7 +102,7 @@ TEST(b6_it_faces_only_a_target_that_is_still_within_the_watching_range) {
 TEST(b6_it_wanders_for_two_to_four_seconds_after_waits_of_three_to_six) {
     open_with_guard();
     bystander();
-    advance_to_beat();
+    advance_to_next_think();
     for (int i = 0; i < 20; i++) {
         ck_assert_uint_ge(advance_until_activity(guard, CREATURE_WALKING, 6 * SECOND), 3 * SECOND);
         ck_assert_uint_ge(advance_until_activity(guard, CREATURE_IDLE, 4 * SECOND), 2 * SECOND);
@@ -112,9 +112,9 @@ TEST(b6_it_wanders_for_two_to_four_seconds_after_waits_of_three_to_six) {
 TEST(b6_waking_somewhere_else_does_not_overwrite_its_spawn_point) {
     open_with_guard();
     struct player *visitor = bystander();
-    advance_to_beat();
+    advance_to_next_think();
     place_creature(guard, DEN_X + 90, 0);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert(!guard->is_awake);
 
     place(visitor, DEN_X + 45, 40);
@@ -134,7 +134,7 @@ TEST_EACH(b7_its_level_goes_by_who_is_how_near_times_its_scale, 14) {
     world->creatures[0].scale = scale;
     double z = cases[row / 2].studs * scale;
     struct player *player = cases[row / 2].carries ? carrier_at(DEN_X, z) : join_at(DEN_X, z);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_uint_eq(guard->level, cases[row / 2].level);
     ck_assert_uint_eq(guard->target, cases[row / 2].level > 1 ? player->id : 0);
 }
@@ -144,10 +144,10 @@ TEST_EACH(b7_its_level_goes_by_the_whole_path_of_a_runner, 2) {
     open_with_guard();
     struct player *runner = row ? carrier_at(DEN_X, 50) : join_at(DEN_X, 50);
     set_speed(runner, 150);
-    advance_to_beat();
+    advance_to_next_think();
     place(runner, DEN_X - 7.5, row ? 17.5 : 5);
     walk(runner, 1, 0);
-    advance(BEAT - 1);
+    advance(THINK_TICKS - 1);
     ck_assert_uint_eq(guard->level, 1);
     advance(1);
     ck_assert_uint_eq(guard->level, row ? 3 : 2);
@@ -157,7 +157,7 @@ TEST_EACH(b7_its_level_goes_by_the_whole_path_of_a_runner, 2) {
 static uint32_t startle(struct player *visitor, double x) {
     place_creature(guard, x, 0);
     place(visitor, x, 1);
-    advance_until_activity(guard, CREATURE_HIDDEN, 2 * BEAT);
+    advance_until_activity(guard, CREATURE_HIDDEN, 2 * THINK_TICKS);
     place(visitor, x, 50);
     uint32_t began = room.tick;
     while (creature_activity(guard) == CREATURE_HIDDEN)
@@ -178,7 +178,7 @@ TEST_EACH(b7_it_hides_a_moment_and_turns_up_in_the_first_ring_with_room, 4) {
     add_wall(DEN_X - 30, -30, DEN_X + 30, -inner);
     add_wall(DEN_X - 30, inner, DEN_X + 30, 30);
     struct player *visitor = bystander();
-    advance_to_beat();
+    advance_to_next_think();
 
     int in_ring = 0;
     for (int i = 0; i < 30; i++) {
@@ -196,7 +196,7 @@ TEST(b7_it_turns_up_inside_its_biome_and_clear_of_players_and_hazards) {
     add_hazard(380, 4, 400, 20);
     struct player *visitor = join_at(DEN_X + 50, 0);
     join_at(387, 0);
-    advance_to_beat();
+    advance_to_next_think();
     for (int i = 0; i < 50; i++) {
         startle(visitor, 398);
         struct vec2 spot = guard->body.position;
@@ -209,7 +209,7 @@ TEST(b7_it_turns_up_nowhere_that_it_could_not_walk_to) {
     open_with_guard();
     add_wall(DEN_X + 2, -100, DEN_X + 3, 100);
     struct player *visitor = bystander();
-    advance_to_beat();
+    advance_to_next_think();
     for (int i = 0; i < 20; i++) {
         startle(visitor, DEN_X);
         require(guard->body.position.x < DEN_X + 2);
@@ -246,7 +246,7 @@ TEST(b7_a_shell_makes_it_faster_until_a_bat_knocks_it_out) {
     bystander();
     struct player *carrier = carrier_at(DEN_X + 18, 0);
     look(carrier, -1, 0);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(guard), 1.5);
 
     struct vec2 struck_at = guard->body.position;
@@ -265,7 +265,7 @@ TEST(b7_its_speed_grows_with_its_scale) {
     open_with_guard();
     world->creatures[0].scale = 2;
     carrier_at(DEN_X + 36, 0);
-    advance_to_beat();
+    advance_to_next_think();
     ck_assert_double_eq(next_stride(guard), 2);
 }
 

@@ -180,7 +180,7 @@ static void play_copy_on(void) {
     crowd = before;
 }
 
-TEST_EACH(a_room_with_any_one_field_spoiled_is_refused_or_stays_sound, 2) {
+TEST_EACH(a_room_with_any_one_field_spoiled_is_refused_or_stays_valid, 2) {
     static struct room spoiled;
     open_lively_room(row + 1);
     struct rng rng = {row};
@@ -201,7 +201,7 @@ TEST_EACH(a_room_with_any_one_field_spoiled_is_refused_or_stays_sound, 2) {
     ck_assert(taken > field_count / 10 && taken < field_count - field_count / 10);
 }
 
-TEST(damaged_bytes_are_refused_or_make_a_room_that_stays_sound) {
+TEST(damaged_bytes_are_refused_or_make_a_room_that_stays_valid) {
     enum { TRIES = 500 };
     open_lively_room(3);
     struct rng rng = {1};

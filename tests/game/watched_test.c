@@ -19,7 +19,7 @@ static const struct watch_board *board(void) {
 }
 
 static bool is_watched(void) {
-    advance_to_beat();
+    advance_to_next_think();
     require(creature->is_awake);
     return board()->count > 0;
 }

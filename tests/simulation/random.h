@@ -3,6 +3,8 @@
 #ifndef TESTS_SIMULATION_RANDOM_H
 #define TESTS_SIMULATION_RANDOM_H
 
+#include <stdbool.h>
+
 #include "server/game/rng.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

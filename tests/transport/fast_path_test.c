@@ -279,7 +279,7 @@ TEST(limiting_the_backoff_keeps_the_resends_coming) {
     ck_assert_int_eq(fast->peer->state, ENET_PEER_STATE_CONNECTED);
 }
 
-static void expect_pass(ENetHost *host, unsigned datagrams, int error) {
+static void expect_service(ENetHost *host, unsigned datagrams, int error) {
     host->totalReceivedPackets = 0;
     errno = 0;
     int result = enet_host_service(host, &(ENetEvent){0}, 0);
@@ -289,12 +289,12 @@ static void expect_pass(ENetHost *host, unsigned datagrams, int error) {
     ck_assert_uint_eq(host->totalReceivedPackets, datagrams);
 }
 
-TEST(a_pass_ends_after_256_datagrams_or_at_an_empty_one_and_errno_tells_when_none_is_left) {
+TEST(a_service_call_ends_after_256_datagrams_or_at_an_empty_one_and_errno_tells_when_none_is_left) {
     connect_ends(1);
     plain->host->intercept = NULL;
     for (int i = 0; i < 256 + 5; i++)
         send_from(plain->other, payload, i == 256 + 3 ? 0 : 1);
-    expect_pass(plain->host, 256, 0);
-    expect_pass(plain->host, 3, 0);
-    expect_pass(plain->host, 1, EAGAIN);
+    expect_service(plain->host, 256, 0);
+    expect_service(plain->host, 3, 0);
+    expect_service(plain->host, 1, EAGAIN);
 }

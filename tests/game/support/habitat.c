@@ -80,8 +80,8 @@ struct creature *open_with_species(const char *fields) {
     return add_specimen(fields, DEN_X, 0);
 }
 
-void advance_to_beat(void) {
-    advance(BEAT - room.tick % BEAT);
+void advance_to_next_think(void) {
+    advance(THINK_TICKS - room.tick % THINK_TICKS);
 }
 
 uint32_t advance_until_activity(const struct creature *creature, enum creature_activity activity,

@@ -12,8 +12,8 @@
 #include "server/game/rules.h"
 #include "tests/game/support/scenario.h"
 
-/* In the meadow, out of range of its nests. The senses look once in a BEAT of ticks. */
-enum { DEN_X = 300, BEAT = 3 };
+/* In the meadow, out of range of its nests. The senses look once in THINK_TICKS. */
+enum { DEN_X = 300, THINK_TICKS = 3 };
 
 /* The built-in configuration with `additions`, in which ' stands for ". Lasts until the next. */
 const struct config *load_with(const char *additions);
@@ -27,7 +27,7 @@ struct creature *open_with_builtin(const char *species_id);
 struct creature *open_with_species(const char *fields);
 
 /* Advances to the next tick on which the senses look and the priorities are weighed. */
-void advance_to_beat(void);
+void advance_to_next_think(void);
 
 /* Fails if the creature is not seen to do that within `ticks`. Returns how many it took. */
 uint32_t advance_until_activity(const struct creature *creature, enum creature_activity activity,

@@ -64,9 +64,9 @@ static void check_digest(struct simulation *simulation, const struct client_mode
                          const struct room_model *room, uint32_t entity) {
     static const char *const names[TOPIC_COUNT] = {"the roster", "SAE_Carrying", "SAE_Chased",
                                                    "SAE_KnockedUntil", "the eggs"};
-    uint32_t patience_ticks = DELAY_SECONDS_MAX * room->tick_rate;
-    uint32_t tick = model->changed_tick + patience_ticks < room->tick ? room->tick - patience_ticks
-                                                                      : model->changed_tick;
+    uint32_t allowed_ticks = DELAY_SECONDS_MAX * room->tick_rate;
+    uint32_t tick = model->changed_tick + allowed_ticks < room->tick ? room->tick - allowed_ticks
+                                                                     : model->changed_tick;
     const struct digest *truth = &room->digest[tick % DIGEST_TICKS];
     for (int topic = 0; topic < TOPIC_COUNT; topic++)
         ROOM_REQUIRE(simulation, room, model->digest.topics[topic] == truth->topics[topic],
