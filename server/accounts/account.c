@@ -396,7 +396,7 @@ void account_write(struct account *account, const struct profile_write *write,
     store_submit(context->store, &pending->job);
 }
 
-void account_save(struct account *account) {
+void account_try_save(struct account *account) {
     const struct context *context = account->all->context;
     /* One of these says all that several would, so they do not pile up behind a slow disk. */
     bool can_be_put_off = account->info.writes_waiting > 0 || context_store_is_busy(context);
@@ -410,7 +410,7 @@ void account_save_if_due(struct account *account) {
     const struct context *context = account->all->context;
     if (account->has_unwritten_changes && (double)(context->now_ms - account->written_ms) >=
                                               context->settings->store.save_seconds * SECOND_MS)
-        account_save(account);
+        account_try_save(account);
 }
 
 void account_visit_writes(const struct account *account,
@@ -498,7 +498,7 @@ void accounts_sweep(struct accounts *all) {
     for (size_t i = 0; i < BUCKETS && all->counters.open > all->seated_count; i++) {
         for (struct account **place = &all->buckets[i]; *place;) {
             if (!(*place)->info.member)
-                account_save(*place);
+                account_try_save(*place);
             if (is_needed(all->context, *place)) {
                 place = &(*place)->next;
             } else {

@@ -120,7 +120,7 @@ void account_write(struct account *account, const struct profile_write *write,
                    struct write_cause cause);
 
 /* Writes what has been earned since the last write, unless the store has enough to do. */
-void account_save(struct account *account);
+void account_try_save(struct account *account);
 
 /* The same, if store.save_seconds have passed. */
 void account_save_if_due(struct account *account);

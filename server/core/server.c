@@ -345,7 +345,7 @@ void server_restore(struct server *server, struct saved_state *state, uint64_t n
     restore(state, &server->context, server->accounts, server->bans, server->lobby);
 }
 
-bool server_needs_save(const struct server *server) {
+bool server_has_restored_writes(const struct server *server) {
     return accounts_counters(server->accounts)->restored_writes_waiting > 0;
 }
 

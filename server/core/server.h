@@ -58,7 +58,7 @@ uint8_t *server_suspend(struct server *server, size_t *size);
 void server_restore(struct server *server, struct saved_state *state, uint64_t now_ms);
 
 /* Until every restored write is durable, the save must be kept. */
-bool server_needs_save(const struct server *server);
+bool server_has_restored_writes(const struct server *server);
 
 /* ---- Between ticks */
 

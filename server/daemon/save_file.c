@@ -85,7 +85,7 @@ void save_file_restore(struct save_file *save, struct server *server) {
 }
 
 void save_file_retire_old(struct save_file *save, const struct server *server) {
-    if (!save->has_old_save || server_needs_save(server))
+    if (!save->has_old_save || server_has_restored_writes(server))
         return;
     save->has_old_save = false;
     if (!state_dir_retire(save->dir, SAVE_FILE, save->was_old_save_whole ? NULL : SET_ASIDE_FILE))

@@ -117,7 +117,7 @@ void carry_lose(struct room *room, struct player *player, bool may_fall) {
         egg_return(room, empty_hands(room, player, CHASE_EGG_LOST));
 }
 
-void carry_sample(struct room *room) {
+void deliveries_step(struct room *room) {
     uint32_t period = settings_ticks(room->settings, 1 / room->settings->eggs.delivery_rate);
     if (period > 1 && room->tick % period != 0)
         return;

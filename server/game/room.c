@@ -172,7 +172,7 @@ void room_step(struct room *room, const struct command *commands, size_t command
     players_move(room);
     guardians_step(room);
     creatures_step(room);
-    carry_sample(room);
+    deliveries_step(room);
     record_trails(room);
     room->events = NULL;
 }

@@ -1,5 +1,6 @@
 /* What the rules call of each other, and what may be asked of a room from outside. Each file calls
- * only those above it here, and room.c calls them all. Codes such as G7 are in docs/rules.md. */
+ * only what is declared before its part here, and room.c calls them all. Codes such as G7 are in
+ * docs/rules.md. */
 #ifndef SERVER_GAME_RULES_H
 #define SERVER_GAME_RULES_H
 
@@ -194,7 +195,7 @@ uint32_t take_hold_ticks(const struct settings *settings);
 void carry_lose(struct room *room, struct player *player, bool may_fall);
 
 /* On a sampling tick, delivers every carrier who is in the safe zone. */
-void carry_sample(struct room *room);
+void deliveries_step(struct room *room);
 
 /* What happens on a catch (G7, G8), by a guardian or by a creature. */
 void player_catch(struct room *room, struct player *thief, uint32_t catcher, struct vec2 from,

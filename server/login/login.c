@@ -50,7 +50,7 @@ struct login {
     uint64_t unclaimed_player; /* a new guest's profile, from when it is made until they are in */
 
     /* What the fleet has said so far. */
-    bool has_no_character; /* on any other server */
+    bool has_no_character_elsewhere;
     enum room_place room;
 };
 
@@ -286,7 +286,7 @@ static void redirect_to(struct login *login, Nest__Goodbye__Reason reason,
 static void redirect_or_wait(struct login *login) {
     const struct fleet *fleet = login->all->services.fleet;
     const struct server_record *holder = &login->job.login.holder;
-    login->has_no_character |= !fleet_can_reach(fleet, holder);
+    login->has_no_character_elsewhere |= !fleet_can_reach(fleet, holder);
     if (!login->job.login.release_request && fleet_is_answering(fleet, holder))
         redirect_to(login, GOODBYE(ELSEWHERE), holder, true);
     else
@@ -456,13 +456,14 @@ static bool route(struct login *login, const struct account *account) {
         return wait_for_lease(login, account_info(account));
     if (account && account_info(account)->member)
         return false;
-    login->has_no_character |= account != NULL;
+    login->has_no_character_elsewhere |= account != NULL;
 
     Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->services.lobby, admission);
     bool has_no_seat = refusal == GOODBYE(DRAINING) || refusal == GOODBYE(SERVER_FULL);
     bool is_room_settled = admission->room[0] == '\0' || login->room == ROOM_HERE ||
                            (login->room == ROOM_NOWHERE && has_no_seat);
-    if (admission->has_ticket && !login->has_no_character && !admission->session.has_new_secret)
+    if (admission->has_ticket && !login->has_no_character_elsewhere &&
+        !admission->session.has_new_secret)
         load_profile(login, false);
     else if (fleet_has_unannounced_drain(fleet) && !fleet_is_cut_off(fleet))
         try_again_later(login);

@@ -219,7 +219,7 @@ void match_step(struct match *match) {
 
     for (const struct game_event *it = events->list; it < end; it++)
         if (it->kind == EVENT_PLAYER && it->player.change == PLAYER_LEFT)
-            account_save(unseat(match, entity_index(it->subject), it->player.penalties));
+            account_try_save(unseat(match, entity_index(it->subject), it->player.penalties));
     FOR_EACH_MEMBER (it, match)
         member_end_tick(*it);
 }

@@ -193,7 +193,7 @@ static void pack_all(struct packer *packer, struct accounts *accounts) {
         pack_match(packer, match_info(lobby_match(packer->lobby, i)));
     }
     for (struct account *it = NULL; (it = accounts_next(accounts, it));) {
-        account_save(it);
+        account_try_save(it);
         if (account_info(it)->member || !account_info(it)->is_abandoned)
             pack_account(packer, it);
     }

@@ -82,7 +82,7 @@ TEST(a_write_that_leaps_up_the_treadmill_is_dropped) {
     Saved__Server *save = open_save();
     delivery_of(save)->treadmill_level = UINT32_MAX;
     boot_from(save, SAVE_WHOLE);
-    ck_assert(!server_needs_save(fixture.server));
+    ck_assert(!server_has_restored_writes(fixture.server));
     finish(save);
 }
 
@@ -120,7 +120,7 @@ TEST_EACH(a_room_twice_or_more_rooms_than_players_are_rejected, 2) {
     odd.n_matches = row ? COUNT_OF(list) : 2;
     boot_from(&odd, SAVE_WRITES_ONLY);
     ck_assert_ptr_nonnull(strstr(fixture.save_check.why, row ? "more than 4000 rooms" : "twice"));
-    ck_assert(server_needs_save(fixture.server));
+    ck_assert(server_has_restored_writes(fixture.server));
     finish(save);
 }
 

@@ -388,9 +388,9 @@ TEST_EACH(an_egg_that_the_store_never_took_is_confirmed_by_the_next_run, 2) {
 
     boot(row ? "restart.keep_seconds=0" : NULL);
     ck_assert_int_eq(fixture.save_check.verdict, row ? SAVE_WRITES_ONLY : SAVE_WHOLE);
-    ck_assert(server_needs_save(fixture.server));
+    ck_assert(server_has_restored_writes(fixture.server));
     await(device, NEST_EVENT_CONFIRMED);
-    ck_assert(!server_needs_save(fixture.server));
+    ck_assert(!server_has_restored_writes(fixture.server));
     ck_assert_int_eq(test_store_count_items(fixture.store), 1);
     devices_finish();
 }
@@ -404,7 +404,7 @@ TEST(a_write_that_landed_after_the_save_is_not_made_twice) {
     play_seconds(0.3);
     test_server_crash(&fixture);
     boot(NULL);
-    ck_assert(!server_needs_save(fixture.server));
+    ck_assert(!server_has_restored_writes(fixture.server));
     await(device, NEST_EVENT_CONFIRMED);
     ck_assert_int_eq(profile_of(device)->progress.eggs_delivered, 1);
     devices_finish();
@@ -448,7 +448,7 @@ TEST(a_save_that_turns_up_late_does_not_write_over_the_play_since) {
     test_server_crash(&fixture);
     fixture.save = mislaid;
     boot("restart.keep_seconds=0");
-    ck_assert(!server_needs_save(fixture.server));
+    ck_assert(!server_has_restored_writes(fixture.server));
     await(thief, NEST_EVENT_JOINED);
     ck_assert_int_eq(profile_of(thief)->progress.eggs_delivered, 1);
     devices_finish();

@@ -162,7 +162,7 @@ static void run(const uint8_t *bytes, size_t size) {
         if (has_only_small_worlds(server))
             resume_and_play(&fuzzed);
         fuzz_server_run(&fuzzed, 4);
-        ck_assert(!server_needs_save(server));
+        ck_assert(!server_has_restored_writes(server));
         expect_whole_save(&fuzzed);
     }
     fuzz_server_close(&fuzzed);

@@ -191,7 +191,7 @@ bool host_step(struct host *host) {
     test_store_stall(simulation->fixture->store,
                      simulation->now_ms < simulation->disk->stalled_until_ms);
     server_tick(simulation->server, simulation->now_ms);
-    if (host->has_old_save && !server_needs_save(simulation->server)) {
+    if (host->has_old_save && !server_has_restored_writes(simulation->server)) {
         saves_remove(&host->saves);
         host->has_old_save = false;
     }

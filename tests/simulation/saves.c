@@ -184,6 +184,6 @@ void saves_check_writes(struct simulation *simulation, const struct saves *saves
                 "player %" PRIu64 " has played on since the save, and its writes undo that",
                 it->live.id);
     }
-    if (server_needs_save(simulation->server))
+    if (server_has_restored_writes(simulation->server))
         count(simulation, TOTAL_WRITES_KEPT);
 }
