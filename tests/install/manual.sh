@@ -4,9 +4,9 @@
 . "$(dirname "$0")/tap.sh"
 command -v groff >/dev/null || skip "groff is missing"
 
-# Those in the getopt_long tables of this file or directory.
+# Those in the tables of options in this file or directory.
 options_in() {
-    grep -rhoE --include='*.c' '\{"[a-z-]+", [a-z]+_argument' "$srcdir/$1" |
+    grep -rhoE --include='*.c' '\{"[a-z-]+", ([a-z]+_argument|\.[a-z]+ = )' "$srcdir/$1" |
         sed -E 's/\{"([^"]*)".*/--\1/'
 }
 
