@@ -28,10 +28,12 @@ struct match {
     } pause;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `it` is declared */
 #define FOR_EACH_MEMBER(it, match)                                                                 \
     for (struct member *const *it = (match)->info.members;                                         \
          it < (match)->info.members + (match)->room->seat_count; it++)                             \
         if (*it)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void free_match(struct match *match) {
     free(match->event_log);
