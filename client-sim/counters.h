@@ -110,7 +110,8 @@ struct histogram {
 struct measures {
     uint64_t playing_ms; /* summed over the bots */
     uint64_t snapshots;
-    uint64_t snapshots_missed;     /* ticks of a bot's room for which it got none */
+    uint64_t snapshots_skipped;    /* ticks of a bot's room for which none was due */
+    uint64_t snapshots_missed;     /* and for which one was, but did not come */
     uint64_t down_bytes, up_bytes; /* with IP and UDP headers */
     struct histogram round_trip, action, confirm;
 };

@@ -17,6 +17,26 @@ enum {
 
 enum stage { STAGE_ARRIVING, STAGE_STAYING, STAGE_LEAVING, STAGE_CONNECTING };
 
+const char *sim_server_find(struct sim_server *server, const char *text) {
+    const char *cause = address_resolve(text, &server->found);
+    if (cause)
+        return cause;
+    if (server->found.count == 1)
+        address_format(server->found.addresses[0], server->address);
+    else
+        snprintf(server->address, sizeof server->address, "%s", text);
+    return server->found.addresses[0].port == 0
+               ? "port 0 cannot be called; give the port that the server listens on"
+               : NULL;
+}
+
+bool sim_server_has(const struct sim_server *server, const struct nest_client *client) {
+    for (size_t i = 0; i < server->found.count; i++)
+        if (address_equal(server->found.addresses[i], nc_connection_server(client)))
+            return true;
+    return false;
+}
+
 struct hopper {
     struct hopper_options given; /* its client points into the arrays below */
     struct rng rng;
@@ -106,8 +126,7 @@ static void plan_other_try(struct hopper *hopper, uint64_t now_ms) {
 /* Leaves `client` NULL if no link is free just now. False when out of memory. */
 static bool connect_next(struct hopper *hopper, uint64_t now_ms, struct nest_client **client) {
     struct hopper_options *given = &hopper->given;
-    struct address to = given->servers[given->server];
-    given->client.server = (struct nest_address){to.host, to.port};
+    given->client.address = given->servers[given->server].address;
     hopper->attempt_ms = now_ms;
     return nest_client_connect(given->socket, &given->client, now_ms, client) !=
            NEST_ERROR_NO_MEMORY;
@@ -153,9 +172,8 @@ static bool arrive(struct hopper *hopper, uint64_t now_ms) {
 static void choose_other_server(struct hopper *hopper) {
     struct hopper_options *given = &hopper->given;
     assert(given->server_count >= 2);
-    struct nest_address here = nest_client_server(sim_player_client(given->player));
     for (uint32_t i = 0; i < given->server_count; i++)
-        if (address_equal(given->servers[i], (struct address){here.host, here.port}))
+        if (sim_server_has(&given->servers[i], sim_player_client(given->player)))
             given->server = i;
     given->server += 1 + rng_below(&hopper->rng, given->server_count - 1);
     given->server %= given->server_count;

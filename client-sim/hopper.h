@@ -4,15 +4,27 @@
 #ifndef CLIENT_SIM_HOPPER_H
 #define CLIENT_SIM_HOPPER_H
 
+#include "client-sim/options.h"
 #include "client-sim/sim_player.h"
-#include "transport/transport.h"
+
+/* A server that --connect names. */
+struct sim_server {
+    struct resolved found;
+    char address[SIM_SERVER_NAME_SIZE]; /* for the library: a name only if it has several */
+};
+
+/* Returns NULL, or why it cannot be called. */
+const char *sim_server_find(struct sim_server *server, const char *text);
+
+/* Whether the client is there, or is trying to be. */
+bool sim_server_has(const struct sim_server *server, const struct nest_client *client);
 
 /* The pointers are borrowed, but for those in `client`, which has no token. */
 struct hopper_options {
     struct sim_player *player;  /* just created, with `client`, at servers[server] */
     struct nest_socket *socket; /* with a link to spare */
     struct nest_options client;
-    const struct address *servers;
+    const struct sim_server *servers;
     uint32_t server_count, server; /* two or more */
     double hop_seconds;            /* the mean stay; 0: for good */
     uint64_t seed;

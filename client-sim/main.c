@@ -80,8 +80,9 @@ static void report_print(const struct report *report) {
            counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
     printf("bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",
            counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES]);
-    printf("snapshots   %.1f a second, over %.1f s\n", measures_rate(measures, measures->snapshots),
-           report->seconds);
+    printf("snapshots   %.1f a second and %.1f skipped at rest, over %.1f s\n",
+           measures_rate(measures, measures->snapshots),
+           measures_rate(measures, measures->snapshots_skipped), report->seconds);
     printf("traffic     %.0f bytes down and %.0f up, per bot per second\n",
            measures_rate(measures, measures->down_bytes),
            measures_rate(measures, measures->up_bytes));
@@ -156,6 +157,7 @@ static bool report_print_json(const struct report *report) {
         {"violations", json_integer((json_int_t)report->counters->violations.count)},
         {"seconds", json_rounded(report->seconds)},
         {"snapshot_hz", json_rounded(measures_rate(measures, measures->snapshots))},
+        {"skipped_hz", json_rounded(measures_rate(measures, measures->snapshots_skipped))},
         {"snapshots_missed", json_integer((json_int_t)measures->snapshots_missed)},
         {"down_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->down_bytes))},
         {"up_bytes_per_bot_s", json_rounded(measures_rate(measures, measures->up_bytes))},
@@ -354,11 +356,11 @@ static int finish(const struct run *run, const struct report *report) {
     return clean && !run->failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool find_servers(const struct sim_options *options, struct address *servers) {
+static bool find_servers(const struct sim_options *options, struct sim_server *servers) {
     bool good = true;
     for (uint32_t i = 0; i < options->server_count; i++) {
-        const char *cause = "port 0 cannot be called; give the port that the server listens on";
-        if (!address_resolve(options->servers[i], &servers[i], &cause) || servers[i].port == 0) {
+        const char *cause = sim_server_find(&servers[i], options->servers[i]);
+        if (cause) {
             fprintf(stderr, "nestsim: --connect %s: %s\n", options->servers[i], cause);
             good = false;
         }
@@ -377,7 +379,7 @@ static bool load_identities(const struct sim_options *options, struct identity *
 
 int main(int argc, char **argv) {
     static struct identity identities[SIM_BOTS_MAX];
-    static struct address servers[SIM_SERVERS_MAX];
+    static struct sim_server servers[SIM_SERVERS_MAX];
     static struct outages outages;
     static struct run run;
     run.records.outages = &outages;

@@ -1,5 +1,7 @@
 #include "client-sim/relay.h"
 
+#include "transport/socket_address.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -29,29 +31,22 @@ struct relay {
     size_t queued;
 };
 
-static struct sockaddr_in socket_address(struct address address) {
-    return (struct sockaddr_in){.sin_family = AF_INET,
-                                .sin_addr.s_addr = htonl(address.host),
-                                .sin_port = htons(address.port)};
-}
-
 static bool open_sockets(struct relay *relay, struct address server) {
+    struct address far = {0};
+    if (ip_is_v4(server.host))
+        far.host = ip_from_v4(INADDR_ANY);
+    relay->address = (struct address){.host = ip_from_v4(INADDR_LOOPBACK)};
     for (size_t side = 0; side < RELAY_DESCRIPTORS; side++) {
         int bytes = RECEIVE_BUFFER_BYTES;
-        relay->sockets[side] = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        relay->sockets[side] =
+            socket_bind(SOCK_DGRAM, side == SIDE_CLIENT ? &relay->address : &far);
         if (relay->sockets[side] < 0)
             return false;
         setsockopt(relay->sockets[side], SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
     }
-    struct sockaddr_in local = socket_address((struct address){.host = INADDR_LOOPBACK});
-    struct sockaddr_in remote = socket_address(server);
-    socklen_t size = sizeof local;
-    if (bind(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&local, size) != 0 ||
-        getsockname(relay->sockets[SIDE_CLIENT], (struct sockaddr *)&local, &size) != 0 ||
-        connect(relay->sockets[SIDE_SERVER], (struct sockaddr *)&remote, sizeof remote) != 0)
-        return false;
-    relay->address = (struct address){INADDR_LOOPBACK, ntohs(local.sin_port)};
-    return true;
+    union socket_address remote;
+    socklen_t size = address_to_socket(server, address_family(server), &remote);
+    return connect(relay->sockets[SIDE_SERVER], &remote.any, size) == 0;
 }
 
 struct relay *relay_create(struct address server, struct impairment impairment, uint64_t seed) {

@@ -2,6 +2,7 @@
 
 #include "client-sim/audit.h"
 #include "client-sim/checker.h"
+#include "client/socket_transport.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ struct sim_player {
     uint32_t entity, next_slot;
     bool has_joined, is_closed, is_waiting_to_leave;
     uint64_t began_ms, leave_by_ms;
-    uint64_t measured_ms, snapshots; /* as of the last step */
+    uint64_t measured_ms, snapshots, skipped_ticks; /* as of the last step */
 
     uint64_t moved_ms;  /* when the room was last seen to take a step */
     uint32_t seen_tick; /* 0 until this link's first snapshot */
@@ -238,7 +239,8 @@ static void time_pause(struct sim_player *player, uint32_t tick, uint64_t now_ms
 }
 
 static void count_missed_snapshots(struct sim_player *player, uint32_t tick, uint64_t snapshots) {
-    uint64_t came = snapshots - player->snapshots;
+    uint64_t came = snapshots - player->snapshots + nc_client_skipped_ticks(player->client) -
+                    player->skipped_ticks;
     if (player->seen_tick != 0 && tick > player->seen_tick + came)
         player->counters->measures.snapshots_missed += tick - player->seen_tick - came;
 }
@@ -272,6 +274,8 @@ static void measure(struct sim_player *player, const struct nest_status *status,
     player->measured_ms = now_ms;
     if (status->snapshots > player->snapshots)
         player->heard_ms = now_ms;
+    measures->snapshots_skipped += nc_client_skipped_ticks(player->client) - player->skipped_ticks;
+    player->skipped_ticks = nc_client_skipped_ticks(player->client);
     player->snapshots = status->snapshots;
 }
 
@@ -382,7 +386,7 @@ bool sim_player_change_client(struct sim_player *player, struct nest_client *cli
     struct nest_client *last = player->client;
     count_redirects(player);
     player->client = client;
-    player->snapshots = player->redirects = 0;
+    player->snapshots = player->skipped_ticks = player->redirects = 0;
     bot_change_client(player->bot, client);
     audit_change_client(player->audit);
     bool good = !player->has_joined || arrive_from_hop(player, last, now_ms);

@@ -1,12 +1,10 @@
 #include "client-sim/swarm.h"
 
-#include "client-sim/hopper.h"
 #include "client-sim/sim_player.h"
 #include "client/socket_transport.h"
 #include "proto/terms.h"
 #include "server/game/rng.h"
 #include "server/util/monotonic.h"
-#include "transport/address.h"
 #include "transport/enet.h"
 
 #include <errno.h>
@@ -57,7 +55,7 @@ struct group {
 
 struct swarm {
     const struct sim_options *options;
-    const struct address *servers;
+    const struct sim_server *servers;
     struct swarm_records records;
     struct sim_counters *counters;
     struct nav_cache *nav_cache;
@@ -99,14 +97,14 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
 
     if (!sim_options_impair(options))
         return true;
-    group->relay = relay_create(swarm->servers[0], options->impairment,
+    group->relay = relay_create(swarm->servers[0].found.addresses[0], options->impairment,
                                 options->seed * swarm->group_count + index);
     if (group->relay)
         relay_watch(group->relay, &swarm->descriptors[index * RELAY_DESCRIPTORS]);
     return group->relay != NULL;
 }
 
-struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
+struct swarm *swarm_create(const struct sim_options *options, const struct sim_server *servers,
                            struct swarm_records records, struct sim_counters *counters) {
     struct swarm *swarm = malloc(sizeof *swarm);
     if (!swarm)
@@ -216,14 +214,15 @@ static enum nest_error start_sim_player(struct swarm *swarm, struct group *group
                                         struct member *member, const char *room, uint64_t now_ms) {
     const struct sim_options *options = swarm->options;
     uint32_t server = (uint32_t)(swarm->sim_players_made % options->server_count);
-    struct address to = group->relay ? relay_address(group->relay) : swarm->servers[server];
+    char relay[ADDRESS_TEXT_SIZE];
     enum bot_kind kind = mix_deal(&swarm->mix);
     char name[32];
     snprintf(name, sizeof name, "%s-%u", bot_kind_name(kind), member->number);
     const struct identity *identity = &swarm->records.identities[member->number - 1];
     struct sim_player_options player = {
         .socket = group->socket,
-        .client = {.server = {to.host, to.port},
+        .client = {.address = group->relay ? address_format(relay_address(group->relay), relay)
+                                           : swarm->servers[server].address,
                    .name = name,
                    .room = room,
                    .secret = identity->has_secret ? identity->secret : NULL,
@@ -265,19 +264,12 @@ static const char *hint_for(const struct nest_status *status) {
     return "";
 }
 
-static struct address server_of(const struct nest_client *client) {
-    struct nest_address server = nest_client_server(client);
-    return (struct address){server.host, server.port};
-}
-
 /* As it was typed, if it was. */
-static const char *name_server(const struct swarm *swarm, const struct nest_client *client,
-                               char text[ADDRESS_TEXT_SIZE]) {
+static const char *name_server(const struct swarm *swarm, const struct nest_client *client) {
     for (uint32_t i = 0; i < swarm->options->server_count; i++)
-        if (address_equal(server_of(client), swarm->servers[i]) ||
-            sim_options_impair(swarm->options))
+        if (sim_server_has(&swarm->servers[i], client) || sim_options_impair(swarm->options))
             return swarm->options->servers[i];
-    return address_format(server_of(client), text);
+    return nest_client_address(client);
 }
 
 /* A thousand bots turned away for one reason make one line. */
@@ -286,10 +278,10 @@ static void explain_closing(struct swarm *swarm, const struct nest_client *clien
     nest_client_status(client, &status);
     if (status.error == NEST_OK || swarm->reason_count == REASONS_MAX)
         return;
-    char *reason = swarm->reasons[swarm->reason_count], server[ADDRESS_TEXT_SIZE];
+    char *reason = swarm->reasons[swarm->reason_count];
     snprintf(reason, REASON_SIZE, "%s %s: %s%s",
              nest_client_map(client) ? "was disconnected from" : "could not join",
-             name_server(swarm, client, server), status.text, hint_for(&status));
+             name_server(swarm, client), status.text, hint_for(&status));
     for (uint32_t i = 0; i < swarm->reason_count; i++)
         if (strcmp(swarm->reasons[i], reason) == 0)
             return;
@@ -331,8 +323,8 @@ static void remove_member(struct swarm *swarm, struct member *member) {
 
 /* Figures from a bot that has got round the relay would pass for those of a bad network. */
 static bool is_behind_relay(const struct group *group, const struct member *member) {
-    if (!group->relay ||
-        address_equal(server_of(sim_player_client(member->player)), relay_address(group->relay)))
+    if (!group->relay || address_equal(nc_connection_server(sim_player_client(member->player)),
+                                       relay_address(group->relay)))
         return true;
     fputs("nestsim: cannot go on: a bot was sent to another server of the fleet, and --latency, "
           "--jitter and --loss work with one server only; drop them, or use a server that stands "

@@ -4,7 +4,7 @@
 #define CLIENT_SIM_SWARM_H
 
 #include "client-sim/counters.h"
-#include "client-sim/options.h"
+#include "client-sim/hopper.h"
 
 struct swarm_stats {
     uint32_t waiting;           /* have yet to join or fail to */
@@ -21,7 +21,7 @@ struct swarm_records {
 
 /* The options, the address of each of their servers, the records and the counters are borrowed.
  * NULL with errno set on failure. */
-struct swarm *swarm_create(const struct sim_options *options, const struct address *servers,
+struct swarm *swarm_create(const struct sim_options *options, const struct sim_server *servers,
                            struct swarm_records records, struct sim_counters *counters);
 void swarm_destroy(struct swarm *swarm);
 

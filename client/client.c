@@ -6,6 +6,7 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "client/socket_transport.h"
 #include "client/untrusted.h"
@@ -51,8 +52,8 @@ enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **so
     *socket = NULL;
     if (max_clients < 1 || max_clients > TRANSPORT_ENET_LINKS_MAX)
         return NEST_ERROR_BAD_ARGUMENT;
-    struct transport *transport = transport_enet_create(
-        &(struct transport_enet_options){.link_count = max_clients, .shares_enet = true});
+    struct transport *transport =
+        transport_enet_create(&(struct transport_enet_options){.link_count = max_clients});
     if (!transport)
         return NEST_ERROR_SOCKET;
     *socket = nest_socket_adopt(transport);
@@ -167,6 +168,8 @@ static enum nest_error read_welcome(struct nest_client *client, const Nest__Welc
     enum nest_error error = nc_room_read_welcome(client, welcome);
     if (error)
         return error;
+    client->rest_ticks = MIN(welcome->rest_ticks, SNAPSHOT_HISTORY_TICKS / 2);
+    client->still_ticks = 0;
     nc_view_clear(client);
     nc_connection_on_welcome(client, welcome);
     nc_leaderboard_on_welcome(client);
@@ -255,6 +258,8 @@ static enum nest_error read_unreliable(struct nest_client *client, struct transp
     if (!nc_bodies_read_snapshot(client, snapshot))
         return NEST_ERROR_BAD_MESSAGE;
     client->snapshots++;
+    client->skipped_ticks += snapshot->skipped_ticks;
+    client->was_tick_skipped = snapshot->skipped_ticks > 0;
     nc_view_on_snapshot(client, before);
     nc_reconnect_on_snapshot(client);
     return NEST_OK;
@@ -287,8 +292,10 @@ void nest_socket_receive(struct nest_socket *socket, uint64_t now_ms) {
         prefetch(socket->by_link[link], offsetof(struct nest_client, prediction.inputs));
         prefetch(socket->by_link[link] + 1, hot_parts_bytes() + 2 * sizeof(struct seal));
     }
-    for (struct nest_client *client = socket->clients; client; client = client->next)
+    for (struct nest_client *client = socket->clients; client; client = client->next) {
         nc_event_queue_tidy(&client->events);
+        nc_reconnect_skip_stall(client);
+    }
 
     transport->ops->receive(transport, now_ms);
     for (struct transport_event event; transport->ops->next_event(transport, &event);) {
@@ -303,6 +310,10 @@ void nest_socket_receive(struct nest_socket *socket, uint64_t now_ms) {
         nc_reconnect_check_deadline(client);
         nc_leaderboard_ask_if_due(client);
     }
+}
+
+uint64_t nc_client_skipped_ticks(const struct nest_client *client) {
+    return client->skipped_ticks;
 }
 
 void nest_socket_flush(struct nest_socket *socket, uint64_t now_ms) {

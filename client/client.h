@@ -65,7 +65,10 @@ struct nest_client {
     uint32_t drawn_tick;         /* 0 until a view is asked for */
     uint32_t earlier_action_ids; /* the caller's ids go on counting; each link's start from 1 */
     uint32_t confirmations_repeated;
-    uint64_t snapshots, snapshots_refused;
+    uint32_t rest_ticks;  /* between snapshots while we rest; 0 unless they are sparse */
+    uint32_t still_ticks; /* for which our inputs have been those of a rest */
+    bool was_tick_skipped;
+    uint64_t snapshots, snapshots_refused, skipped_ticks;
     struct prediction prediction; /* prefetching stops part of the way through this */
     struct failover failover;
     char room_instance[ROOM_INSTANCE_SIZE];
@@ -83,7 +86,8 @@ static inline enum nest_error nc_emit(struct nest_client *client, struct nest_ev
 
 /* ---- reconnect.c */
 void nc_reconnect_start(struct nest_client *client, uint64_t now_ms);
-void nc_reconnect_free(struct nest_client *client); /* leaves first, without waiting */
+void nc_reconnect_free(struct nest_client *client);       /* leaves first, without waiting */
+void nc_reconnect_skip_stall(struct nest_client *client); /* before anything is read */
 void nc_reconnect_check_deadline(struct nest_client *client);
 void nc_reconnect_on_opened(struct nest_client *client);
 void nc_reconnect_on_closed(struct nest_client *client, uint32_t reason);
@@ -93,7 +97,13 @@ void nc_reconnect_on_snapshot(struct nest_client *client);
 void nc_reconnect_on_error(struct nest_client *client, enum nest_error error);
 enum nest_error nc_reconnect_read_goodbye(struct nest_client *client, const Nest__Goodbye *goodbye);
 
-/* ---- controls.c */
+/* ---- controls.c. A rest begins once the server has had time to measure the link. */
+enum { REST_AFTER_SECONDS = 3 };
+
+static inline bool nc_has_been_still(const struct nest_client *client, uint32_t seconds) {
+    return client->rest_ticks > 1 && client->still_ticks > seconds * client->rules.tick_rate;
+}
+
 enum nest_error nc_controls_read_result(struct nest_client *client,
                                         const Nest__ActionResult *result);
 enum nest_error nc_controls_abandon_actions(struct nest_client *client);
@@ -127,6 +137,7 @@ void nc_room_free(struct nest_client *client);
 /* ---- map.c */
 enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
                                const struct nest_map **map);
+const struct nest_map *nc_map_share(const struct nest_map *map);
 void nc_map_release(struct nc_map **maps, const struct nest_map *map);
 const struct terrain *nc_map_terrain(const struct nest_map *map);
 
@@ -155,6 +166,7 @@ bool nc_connection_open(struct nest_client *client, uint64_t now_ms);
 void nc_connection_greet(struct nest_client *client);
 enum nest_error nc_connection_read_handshake(struct nest_client *client,
                                              const Nest__Handshake *answer);
+bool nc_connection_has_map(const struct nest_client *client, const Nest__Welcome *welcome);
 bool nc_connection_has_credentials(const struct nest_client *client, const Nest__Welcome *welcome);
 void nc_connection_on_welcome(struct nest_client *client, const Nest__Welcome *welcome);
 bool nc_connection_unseal(struct nest_client *client, struct transport_event *packet);

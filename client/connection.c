@@ -7,7 +7,6 @@
 #include "client/client.h"
 #include "client/socket_transport.h"
 #include "client/untrusted.h"
-#include "transport/address.h"
 
 enum { TOKEN_SIZE = 901 };
 
@@ -23,6 +22,9 @@ struct nc_connection {
     bool has_secret, has_next_secret, has_ticket, has_redirect_token;
     uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES];
     uint8_t ticket[TICKET_BYTES], redirect_token[REDIRECT_TOKEN_BYTES];
+    bool has_map_id;
+    uint8_t map_id[MAP_ID_BYTES]; /* of the client's map */
+    char server_text[ADDRESS_TEXT_SIZE];
 };
 
 const size_t nc_connection_bytes = sizeof(struct nc_connection);
@@ -31,15 +33,20 @@ const size_t nc_connection_bytes = sizeof(struct nc_connection);
 
 enum nest_error nest_resolve(const char *text, struct nest_address *address, char *why,
                              size_t why_size) {
-    struct address found;
-    const char *cause;
-    if (!address_resolve(text, &found, &cause)) {
-        if (why)
-            snprintf(why, why_size, "%s", cause);
-        return NEST_ERROR_BAD_ADDRESS;
+    struct resolved found;
+    const char *cause = address_resolve(text, &found);
+    if (!cause && !address)
+        return NEST_OK;
+    for (const struct address *it = found.addresses; it < found.addresses + found.count; it++) {
+        if (ip_is_v4(it->host)) {
+            *address = (struct nest_address){ip_to_v4(it->host), it->port};
+            return NEST_OK;
+        }
     }
-    *address = (struct nest_address){found.host, found.port};
-    return NEST_OK;
+    if (why)
+        snprintf(why, why_size, "%s",
+                 cause ? cause : "it has no IPv4 address, which this program needs");
+    return NEST_ERROR_BAD_ADDRESS;
 }
 
 enum nest_error nc_connection_init(struct nest_client *client, const struct nest_options *options) {
@@ -52,12 +59,13 @@ enum nest_error nc_connection_init(struct nest_client *client, const struct nest
     connection->has_secret = options->secret != NULL;
     if (options->secret)
         memcpy(connection->secret, options->secret, SECRET_BYTES);
-    struct nest_address server = options->server;
-    if (options->address && nest_resolve(options->address, &server, NULL, 0) != NEST_OK)
+    struct resolved server = {{{ip_from_v4(options->server.host), options->server.port}}, 1};
+    if (options->address && address_resolve(options->address, &server))
         return NEST_ERROR_BAD_ADDRESS;
-    nc_failover_start(&client->failover, (struct address){server.host, server.port},
-                      options->server_key, options->plain);
-    return server.host && server.port ? NEST_OK : NEST_ERROR_BAD_ADDRESS;
+    nc_failover_start(&client->failover, &server, options->server_key, options->plain);
+    return !ip_is_unspecified(server.addresses[0].host) && server.addresses[0].port != 0
+               ? NEST_OK
+               : NEST_ERROR_BAD_ADDRESS;
 }
 
 void nc_connection_wipe(struct nest_client *client) {
@@ -99,7 +107,15 @@ const uint8_t *nest_client_server_key(const struct nest_client *client) {
 
 struct nest_address nest_client_server(const struct nest_client *client) {
     struct address address = client->failover.target.address;
-    return (struct nest_address){address.host, address.port};
+    return (struct nest_address){ip_to_v4(address.host), address.port};
+}
+
+const char *nest_client_address(const struct nest_client *client) {
+    return address_format(client->failover.target.address, client->connection->server_text);
+}
+
+struct address nc_connection_server(const struct nest_client *client) {
+    return client->failover.target.address;
 }
 
 uint32_t nest_client_redirects(const struct nest_client *client) {
@@ -193,6 +209,8 @@ static void send_join(struct nest_client *client) {
     join.room = connection->room;
     join.token = connection->token;
     join.redirects = client->failover.redirects_in_a_row;
+    /* A program that has asked for no ABI may count on a snapshot every tick. */
+    join.sparse_snapshots = client->socket->abi_version > 0;
     if (connection->has_secret)
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, connection->secret};
     if (connection->has_next_secret)
@@ -201,6 +219,8 @@ static void send_join(struct nest_client *client) {
         join.ticket = (ProtobufCBinaryData){TICKET_BYTES, connection->ticket};
     if (connection->has_redirect_token)
         join.pass = (ProtobufCBinaryData){REDIRECT_TOKEN_BYTES, connection->redirect_token};
+    if (connection->has_map_id)
+        join.map_id = (ProtobufCBinaryData){MAP_ID_BYTES, connection->map_id};
     client->phase = PHASE_JOINING;
     NC_SEND_RELIABLE(client, JOIN, join, &join);
 }
@@ -239,6 +259,11 @@ static bool is_new_guest(const struct nc_connection *connection) {
     return !connection->has_secret && !connection->token[0];
 }
 
+bool nc_connection_has_map(const struct nest_client *client, const Nest__Welcome *welcome) {
+    return client->connection->has_map_id && welcome->map_id.len == MAP_ID_BYTES &&
+           memcmp(welcome->map_id.data, client->connection->map_id, MAP_ID_BYTES) == 0;
+}
+
 bool nc_connection_has_credentials(const struct nest_client *client, const Nest__Welcome *welcome) {
     return welcome->ticket.len == TICKET_BYTES &&
            (!is_new_guest(client->connection) || welcome->secret.len == SECRET_BYTES);
@@ -256,6 +281,9 @@ void nc_connection_on_welcome(struct nest_client *client, const Nest__Welcome *w
     memcpy(connection->ticket, welcome->ticket.data, TICKET_BYTES);
     connection->has_ticket = true;
     connection->has_redirect_token = false;
+    connection->has_map_id = welcome->map_id.len == MAP_ID_BYTES;
+    if (connection->has_map_id)
+        memcpy(connection->map_id, welcome->map_id.data, MAP_ID_BYTES);
     client->phase = PHASE_WELCOMED;
     nc_failover_arrive(&client->failover);
 }

@@ -14,6 +14,7 @@ struct pending_action {
 };
 
 struct nc_controls {
+    uint32_t unsent_ticks, acknowledged_tick;
     uint32_t last_action_id, action_count, hold_id;
     struct pending_action actions[ACTIONS_PER_PACKET_MAX];
 };
@@ -68,8 +69,9 @@ struct packet {
     Nest__Action actions[ACTIONS_PER_PACKET_MAX], *action_list[ACTIONS_PER_PACKET_MAX];
 };
 
-static void add_unused_inputs(struct packet *packet, const struct prediction *prediction) {
-    uint32_t count = MIN(nc_prediction_lead(prediction), INPUTS_PER_PACKET_MAX);
+static void add_unused_inputs(struct packet *packet, const struct prediction *prediction,
+                              uint32_t most) {
+    uint32_t count = MIN(nc_prediction_lead(prediction), most);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t sequence = prediction->sequence + 1 - count + i;
         const struct input *input = &prediction->inputs[sequence % INPUTS_KEPT];
@@ -105,6 +107,31 @@ static void add_unanswered_actions(struct packet *packet, struct nest_client *cl
     packet->message.actions = packet->action_list;
 }
 
+/* Standing in the safe zone, with the camera still and nothing asked for. */
+static bool is_still(const struct nest_client *client, const struct input *input) {
+    const struct prediction *prediction = &client->prediction;
+    const struct input *last = &prediction->inputs[prediction->sequence % INPUTS_KEPT];
+    return prediction->server_tick != 0 && !input_is_moving(input) &&
+           client->controls->action_count == 0 && input->look_x == last->look_x &&
+           input->look_y == last->look_y && input->look_z == last->look_z &&
+           prediction->server_position.x <= client->map->safe_x;
+}
+
+static bool is_rest_granted(const struct nest_client *client) {
+    return nc_has_been_still(client, REST_AFTER_SECONDS) && client->was_tick_skipped;
+}
+
+/* At rest, one for each snapshot. */
+static bool is_packet_due(struct nest_client *client) {
+    struct nc_controls *controls = client->controls;
+    if (is_rest_granted(client) && controls->acknowledged_tick == client->prediction.server_tick &&
+        ++controls->unsent_ticks < 2 * client->rest_ticks)
+        return false;
+    controls->unsent_ticks = 0;
+    controls->acknowledged_tick = client->prediction.server_tick;
+    return true;
+}
+
 void nest_client_send_input(struct nest_client *client, const struct nest_input *input) {
     if (client->state != NEST_PLAYING)
         return;
@@ -112,14 +139,18 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     struct input quantised =
         input_from_public(input, client->drawn_tick ? client->drawn_tick : prediction->server_tick);
     struct forecast forecast = nc_view_forecast(client);
+    client->still_ticks = is_still(client, &quantised) ? client->still_ticks + 1 : 0;
     nc_prediction_add_input(prediction, &quantised);
     nc_view_on_input(client, forecast);
+    if (!is_packet_due(client))
+        return;
 
     struct packet packet;
     packet.message = (Nest__Inputs)NEST__INPUTS__INIT;
     packet.message.snapshot_tick = prediction->server_tick;
     packet.message.sequence = prediction->sequence;
-    add_unused_inputs(&packet, prediction);
+    packet.message.resting = nc_has_been_still(client, REST_AFTER_SECONDS);
+    add_unused_inputs(&packet, prediction, is_rest_granted(client) ? 1 : INPUTS_PER_PACKET_MAX);
     add_unanswered_actions(&packet, client);
 
     /* One that cannot be sent is as good as lost, and the next repeats it. */

@@ -2,17 +2,19 @@
 
 #include <string.h>
 
-#include "transport/address.h"
-
-enum { FIRST_MULTICAST_NETWORK = 224 };
-
-void nc_failover_start(struct failover *failover, struct address server, const uint8_t *key,
+void nc_failover_start(struct failover *failover, const struct resolved *server, const uint8_t *key,
                        bool is_plain) {
-    struct destination first = {.address = server, .has_key = key != NULL};
+    struct destination first = {.address = server->addresses[0], .has_key = key != NULL};
     if (key)
         memcpy(first.key, key, NOISE_KEY_BYTES);
-    *failover =
-        (struct failover){.first = first, .home = first, .target = first, .is_plain = is_plain};
+    *failover = (struct failover){
+        .first = first, .home = first, .target = first, .is_plain = is_plain, .named = *server};
+}
+
+void nc_failover_try_next_address(struct failover *failover) {
+    failover->first.address =
+        failover->named.addresses[++failover->named_turn % failover->named.count];
+    failover->home = failover->target = failover->first;
 }
 
 bool nc_failover_has_others(const struct failover *failover) {
@@ -46,9 +48,8 @@ void nc_failover_arrive(struct failover *failover) {
 
 /* One host, and not the player's own unless the server that names it is there too. */
 static bool may_connect_to(const struct failover *failover, struct address address) {
-    uint32_t network = address.host >> 24;
-    return address.port != 0 && network != 0 && network < FIRST_MULTICAST_NETWORK &&
-           (!address_is_loopback(address) || address_is_loopback(failover->target.address));
+    return address.port != 0 && ip_is_unicast(address.host) &&
+           (!ip_is_loopback(address.host) || ip_is_loopback(failover->target.address.host));
 }
 
 static bool read_server(const struct failover *failover, const Nest__Server *message,

@@ -24,12 +24,17 @@ struct failover {
     uint32_t neighbour_count, turn;
     uint32_t redirects, redirects_in_a_row;
     bool is_plain, is_first_key_proven;
-    bool is_redirected; /* redirected since the last Welcome */
+    bool is_redirected;    /* redirected since the last Welcome */
+    struct resolved named; /* all of the first's addresses */
+    uint32_t named_turn;
 };
 
 /* `key` is the one that is pinned, or NULL. */
-void nc_failover_start(struct failover *failover, struct address server, const uint8_t *key,
+void nc_failover_start(struct failover *failover, const struct resolved *server, const uint8_t *key,
                        bool is_plain);
+
+/* The server that was asked for has not answered, so its next address is tried, if it has one. */
+void nc_failover_try_next_address(struct failover *failover);
 
 /* False while one server is all that the client knows of. */
 bool nc_failover_has_others(const struct failover *failover);

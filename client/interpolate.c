@@ -14,8 +14,11 @@
 /* The drawn tick makes up an error over about this long, by running a little fast or slow. */
 #define SLEW_SECONDS 0.5
 
-/* While its delay changes, a body is drawn moving this much faster or slower than it does. */
+/* While its delay changes, a body is drawn moving this much faster or slower than it does: less
+ * for the small changes, which happen to bodies nearby. */
 #define PACE_CHANGE 0.25
+#define NEAR_PACE_CHANGE 0.12
+#define NEAR_DELAY_TICKS 2.0
 
 static double ticks_since_epoch(const struct room_clock *clock, uint32_t tick_rate,
                                 uint64_t now_ms) {
@@ -59,7 +62,9 @@ double nc_room_clock_drawn(const struct room_clock *clock, uint32_t tick_rate, u
 
 void nc_track_pace(struct track *track, uint32_t period_ticks, double passed_ticks) {
     double wanted = period_ticks - 1.0;
-    double most = track->pose.entity != 0 ? PACE_CHANGE * passed_ticks : HUGE_VAL;
+    double change =
+        fmax(wanted, track->delay_ticks) <= NEAR_DELAY_TICKS ? NEAR_PACE_CHANGE : PACE_CHANGE;
+    double most = track->pose.entity != 0 ? change * passed_ticks : HUGE_VAL;
     track->delay_ticks += clamp(wanted - track->delay_ticks, -most, most);
 }
 

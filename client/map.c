@@ -212,6 +212,11 @@ enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
     return NEST_OK;
 }
 
+const struct nest_map *nc_map_share(const struct nest_map *map) {
+    ((struct nc_map *)map)->users++;
+    return map;
+}
+
 void nc_map_release(struct nc_map **maps, const struct nest_map *map) {
     struct nc_map *shared = (struct nc_map *)map;
     if (!shared || --shared->users > 0)

@@ -63,14 +63,15 @@ const char *nest_error_text(enum nest_error error);
 
 /* ---- Sockets */
 
-/* IPv4, in host byte order. */
+/* IPv4, in host byte order. For IPv6, use nest_options.address and nest_client_address. */
 struct nest_address {
     uint32_t host;
     uint16_t port;
 };
 
-/* Turns "HOST:PORT" into an address, and may block on a name server. On failure `why`, unless it is
- * NULL, gets the cause in words. */
+/* Turns "HOST:PORT" into its first IPv4 address, and may block on a name server. With `address`
+ * NULL it checks for one of any kind. On failure `why`, unless it is NULL, gets the cause in words.
+ */
 enum nest_error nest_resolve(const char *text, struct nest_address *address, char *why,
                              size_t why_size);
 
@@ -114,7 +115,9 @@ struct nest_options {
     const uint8_t *server_key; /* NEST_KEY_BYTES; NULL: trust the first key that is met */
     bool plain;                /* no sealing, so secrets go in the clear; not with `server_key` */
 
-    const char *address; /* ABI 1: the server as nest_resolve takes it, in place of `server` */
+    /* ABI 1: "HOST:PORT" or "[IPV6]:PORT", in place of `server`. A name is looked up, which may
+     * block, and each of its addresses is tried. */
+    const char *address;
 };
 
 enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED, NEST_RECONNECTING };
@@ -153,10 +156,12 @@ enum nest_goodbye {
     NEST_GOODBYE_DRAINING,
     NEST_GOODBYE_BANNED,
     NEST_GOODBYE_ELSEWHERE,
+    NEST_GOODBYE_SECRET_AND_TOKEN,
 };
 
 /* Starts to join. NEST_EVENT_JOINED or NEST_EVENT_CLOSED follows within ten seconds, or twenty if
- * the server redirects the client to another.
+ * the server redirects the client to another, unless a slow link is still bringing the room. Here
+ * and below, time does not count while the program makes no call of nest_socket_receive.
  *
  * Once joined, two seconds without a snapshot, a broken seal or NEST_GOODBYE_TOO_SLOW bring
  * NEST_EVENT_RECONNECTING. The client then tries for nest_rules.grace_seconds and ten more, and
@@ -218,8 +223,10 @@ enum nest_error nest_client_renew_token(struct nest_client *client, const char *
  * NEST_ERROR_WRONG_KEY it is the key that was refused. */
 const uint8_t *nest_client_server_key(const struct nest_client *client);
 
-/* The server that the client is playing on, or is trying, or last tried. */
+/* The server that the client is playing on, or is trying, or last tried. The first has host 0 for
+ * IPv6. The second is text such as "[2001:db8::7]:27450", which lasts until the next such call. */
 struct nest_address nest_client_server(const struct nest_client *client);
+const char *nest_client_address(const struct nest_client *client);
 
 /* How many redirects it has followed in all. */
 uint32_t nest_client_redirects(const struct nest_client *client);

@@ -29,6 +29,8 @@ bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *
     if (!snapshot->self)
         return false;
     struct body body = body_from_self(snapshot->self, snapshot->tick);
+    if (snapshot->self->speed == 0)
+        body.speed_studs_s = prediction->body.speed_studs_s;
     if (!box_contains(prediction->terrain->bounds, body.position) ||
         !is_measure(body.speed_studs_s))
         return false;

@@ -14,8 +14,14 @@ enum {
     SILENCE_MAX_MS = 2000,
     SILENCE_MIN_TICKS = 4,
 
-    RETRY_OPEN_MAX_MS = 2000, /* ENet's own resends are too far apart by then */
+    FRAME_MAX_MS = 250,  /* any more between two calls is a stall, and does not count */
+    FORGOTTEN_MS = 4000, /* after this long a stall, the server is about to give the link up */
+
+    NEXT_ADDRESS_MS = 500, /* in the first round of a name's addresses */
+    RETRY_OPEN_MAX_MS = 2000,
+    RETRY_OPEN_GROWTH_MS = 1000,
     RETRY_JOIN_MAX_MS = 6000,
+    JOIN_ROUND_TRIPS = 3,
     BACK_OFF_MIN_MS = 125,
     BACK_OFF_DOUBLINGS = 4,
     STEADY_MS = 10000,
@@ -34,14 +40,16 @@ enum {
     FLEET_SEARCH_MS = 20000,
     FLEET_BACK_OFF_DOUBLINGS = 2,
 
-    /* While a server keeps saying that it is at work on the Join. */
+    /* While a server keeps saying that it is at work on the Join, or its Welcome keeps coming. */
     WAITING_SILENCE_MS = 3000,
     WAITING_MAX_MS = 120000,
 };
 
 struct nc_reconnect {
     uint64_t deadline_ms; /* by when the server must next be heard from, or be tried again */
-    uint64_t welcomed_ms, give_up_ms;
+    uint64_t welcomed_ms, give_up_ms, wait_until_ms, ran_ms;
+    size_t arriving_bytes;
+    bool has_stalled;      /* during this try */
     uint32_t hold_seconds; /* as the server asked when it stopped; 0 again once it is back */
     bool awaits_restart;
     bool was_token_refused;  /* as expired, since the last Welcome */
@@ -61,12 +69,16 @@ struct nc_reconnect {
 
 const size_t nc_reconnect_bytes = sizeof(struct nc_reconnect);
 
+static uint64_t open_max_ms(const struct nest_client *client);
+
 /* ---- Beginning and ending */
 
 void nc_reconnect_start(struct nest_client *client, uint64_t now_ms) {
     client->lost_ms = now_ms;
-    client->reconnect->deadline_ms = now_ms + CONNECT_MAX_MS;
-    client->reconnect->give_up_ms = now_ms + FLEET_SEARCH_MS;
+    client->reconnect->ran_ms = now_ms;
+    client->reconnect->deadline_ms = now_ms + open_max_ms(client);
+    client->reconnect->give_up_ms = now_ms + CONNECT_MAX_MS;
+    client->reconnect->wait_until_ms = now_ms + WAITING_MAX_MS;
 }
 
 /* Whatever ends a connection that we were leaving, we have left. */
@@ -140,11 +152,13 @@ static bool needs_home(const struct nest_client *client) {
             client->reconnect->goodbye == NEST_GOODBYE_TOKEN_EXPIRED);
 }
 
-/* A first join takes a refusal as its answer, unless it was sent to a server that is stopping. */
+/* A first join takes a refusal as its answer, unless our own stall earned it, or it was sent to a
+ * server that is stopping. */
 static bool is_worth_asking_again(const struct nest_client *client, enum nest_error error) {
-    return client->failover.is_redirected &&
-           (error == NEST_ERROR_NO_ANSWER ||
-            client->reconnect->goodbye == NEST_GOODBYE_SHUTTING_DOWN);
+    uint32_t goodbye = client->reconnect->goodbye;
+    return error == NEST_ERROR_NO_ANSWER ||
+           (client->failover.is_redirected && goodbye == NEST_GOODBYE_SHUTTING_DOWN) ||
+           (client->reconnect->has_stalled && goodbye == NEST_GOODBYE_JOIN_TIMEOUT);
 }
 
 static bool is_worth_another_try(const struct nest_client *client, enum nest_error error,
@@ -187,6 +201,7 @@ static enum nest_error begin_reconnecting(struct nest_client *client, enum nest_
     uint64_t now_ms = client->socket->now_ms;
     client->state = NEST_RECONNECTING;
     client->lost_ms = now_ms;
+    reconnect->wait_until_ms = now_ms + WAITING_MAX_MS;
     reconnect->give_up_ms =
         now_ms + (uint64_t)(client->rules.grace_seconds * 1000) +
         (nc_failover_has_others(&client->failover) ? FLEET_SEARCH_MS : BEYOND_GRACE_MS);
@@ -216,13 +231,24 @@ static void stop_waiting_for_server(struct nest_client *client) {
 }
 
 static uint64_t join_max_ms(const struct nest_client *client) {
-    return nc_failover_has_others(&client->failover) ? FLEET_JOIN_MAX_MS : RETRY_JOIN_MAX_MS;
+    return (nc_failover_has_others(&client->failover) ? FLEET_JOIN_MAX_MS : RETRY_JOIN_MAX_MS) +
+           (uint64_t)JOIN_ROUND_TRIPS * nc_connection_describe(client).round_trip_ms;
+}
+
+/* The link may be slow rather than dead, so each round of tries is longer. In a fleet there are
+ * other servers to spend the time on. */
+static uint64_t usual_open_max_ms(const struct nest_client *client) {
+    if (nc_failover_has_others(&client->failover))
+        return RETRY_OPEN_MAX_MS + client->reconnect->round_trip_ms;
+    size_t addresses = client->state == NEST_CONNECTING ? client->failover.named.count : 1;
+    return (addresses > 1 ? NEXT_ADDRESS_MS : RETRY_OPEN_MAX_MS) +
+           client->reconnect->failures / addresses * RETRY_OPEN_GROWTH_MS;
 }
 
 /* It grows, or a server that is slow with everybody arriving at once would never be reached. */
 static uint64_t open_max_ms(const struct nest_client *client) {
     if (!client->reconnect->awaits_restart)
-        return RETRY_OPEN_MAX_MS;
+        return usual_open_max_ms(client);
     uint64_t few_ticks_ms = RESTART_OPEN_MIN_TICKS * 1000 / client->rules.tick_rate;
     uint64_t wait_ms = MAX(few_ticks_ms, RESTART_OPEN_MIN_MS) +
                        (uint64_t)RESTART_OPEN_GROWTH_MS * client->reconnect->failures;
@@ -236,13 +262,17 @@ static uint32_t doublings_max(const struct nest_client *client) {
     return client->reconnect->goodbye != NEST_GOODBYE_NONE ? FLEET_BACK_OFF_DOUBLINGS : 0;
 }
 
+static bool is_first_server(const struct nest_client *client) {
+    return client->state == NEST_CONNECTING && !client->failover.is_redirected;
+}
+
 /* The first try is at once, as the character is defenceless. Later ones are spread out by player,
  * so that a whole server's worth do not keep arriving together. */
 static uint64_t back_off_ms(const struct nest_client *client) {
     const struct nc_reconnect *reconnect = client->reconnect;
     if (reconnect->awaits_restart)
         return reconnect->goodbye != NEST_GOODBYE_NONE ? RESTART_BACK_OFF_MS : 0;
-    if (reconnect->failures == 0)
+    if (reconnect->failures == 0 || is_first_server(client))
         return 0;
     uint32_t doublings = reconnect->failures - 1, most = doublings_max(client);
     uint64_t least_ms = (uint64_t)BACK_OFF_MIN_MS << MIN(doublings, most);
@@ -253,7 +283,9 @@ static void plan_next_try(struct nest_client *client, bool has_lost_link) {
     struct nc_reconnect *reconnect = client->reconnect;
     if (reconnect->hold_seconds > 0 && !reconnect->awaits_restart)
         begin_awaiting_restart(client);
-    if (has_lost_link || reconnect->awaits_restart || needs_home(client))
+    if (is_first_server(client))
+        nc_failover_try_next_address(&client->failover);
+    else if (has_lost_link || reconnect->awaits_restart || needs_home(client))
         nc_failover_go_home(&client->failover);
     else
         nc_failover_move_on(&client->failover);
@@ -283,7 +315,7 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         plan_next_try(client,
                       was_playing && !(is_from_the_server && is_refused_here(client, cause)));
 
-    reconnect->was_redirected = false;
+    reconnect->was_redirected = reconnect->has_stalled = false;
     reconnect->goodbye = NEST_GOODBYE_NONE;
     free(reconnect->goodbye_text);
     reconnect->goodbye_text = NULL;
@@ -335,17 +367,39 @@ static bool extend_deadline(struct nest_client *client) {
 
 /* Each try has a deadline of its own, within give_up_ms. */
 static bool is_searching(const struct nest_client *client) {
-    return client->state == NEST_RECONNECTING ||
-           (client->state == NEST_CONNECTING && client->failover.is_redirected);
+    return client->state == NEST_RECONNECTING || client->state == NEST_CONNECTING;
+}
+
+void nc_reconnect_skip_stall(struct nest_client *client) {
+    struct nc_reconnect *reconnect = client->reconnect;
+    uint64_t now_ms = client->socket->now_ms;
+    uint64_t stall_ms = now_ms - MIN(now_ms, reconnect->ran_ms + FRAME_MAX_MS);
+    reconnect->ran_ms = now_ms;
+    if (stall_ms == 0 || client->state == NEST_CLOSED)
+        return;
+    reconnect->has_stalled = true;
+    reconnect->give_up_ms += stall_ms;
+    reconnect->wait_until_ms += stall_ms;
+    if (stall_ms >= FORGOTTEN_MS && client->phase < PHASE_JOINING)
+        nc_connection_drop(client);
+    reconnect->deadline_ms =
+        client->phase == PHASE_DOWN ? now_ms : reconnect->deadline_ms + stall_ms;
+}
+
+static void follow_link(struct nest_client *client) {
+    struct nc_reconnect *reconnect = client->reconnect;
+    struct link_info link = nc_connection_describe(client);
+    /* Measured all along, as a link that has closed behind its Goodbye cannot be asked. */
+    if (client->state == NEST_PLAYING)
+        reconnect->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
+    else if (is_searching(client) && link.arriving_bytes > reconnect->arriving_bytes)
+        nc_reconnect_on_waiting(client);
+    reconnect->arriving_bytes = link.arriving_bytes;
 }
 
 void nc_reconnect_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
-    if (client->state == NEST_PLAYING) {
-        /* Measured all along, as a link that has closed behind its Goodbye cannot be asked. */
-        struct link_info link = nc_connection_describe(client);
-        client->reconnect->round_trip_ms = link.round_trip_ms + 3 * link.round_trip_variance_ms;
-    }
+    follow_link(client);
     if (is_searching(client) && now_ms >= client->reconnect->give_up_ms)
         give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->reconnect->deadline_ms)
@@ -381,7 +435,7 @@ void nc_reconnect_on_error(struct nest_client *client, enum nest_error error) {
 void nc_reconnect_on_waiting(struct nest_client *client) {
     struct nc_reconnect *reconnect = client->reconnect;
     uint64_t until_ms = client->socket->now_ms + WAITING_SILENCE_MS;
-    if (until_ms > client->lost_ms + WAITING_MAX_MS)
+    if (until_ms > reconnect->wait_until_ms)
         return;
     reconnect->deadline_ms = MAX(reconnect->deadline_ms, until_ms);
     reconnect->give_up_ms = MAX(reconnect->give_up_ms, until_ms);
@@ -396,6 +450,8 @@ void nc_reconnect_on_snapshot(struct nest_client *client) {
 void nc_reconnect_on_welcome(struct nest_client *client) {
     struct nc_reconnect *reconnect = client->reconnect;
     reconnect->reconnects += client->state == NEST_RECONNECTING;
+    if (client->state == NEST_CONNECTING)
+        reconnect->failures = 0;
     client->state = NEST_PLAYING;
     if (reconnect->awaits_restart)
         reconnect->failures = 0; /* they were no fault of the link's */
@@ -404,6 +460,7 @@ void nc_reconnect_on_welcome(struct nest_client *client) {
     reconnect->hold_seconds = 0;
     reconnect->welcomed_ms = client->socket->now_ms;
     nc_reconnect_on_snapshot(client);
+    reconnect->deadline_ms += nc_connection_describe(client).round_trip_ms; /* for our ack */
 }
 
 static bool is_redirect(const Nest__Goodbye *goodbye) {
@@ -433,6 +490,8 @@ enum nest_error nc_reconnect_read_goodbye(struct nest_client *client,
         if (error)
             return error;
         reconnect->was_redirected = true;
+        if (client->state == NEST_CONNECTING && client->failover.redirects == 1)
+            reconnect->give_up_ms += FLEET_SEARCH_MS - CONNECT_MAX_MS;
     }
     reconnect->goodbye = goodbye->reason;
     if (goodbye->reason == NEST__GOODBYE__REASON__SHUTTING_DOWN && may_await_restart(client))

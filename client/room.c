@@ -357,6 +357,18 @@ void nc_room_free(struct nest_client *client) {
 }
 
 /* The room has its map, and nothing else yet. */
+/* A Welcome with no map leaves these out, but the caller hears of them as after any other. */
+static enum nest_error announce_zeros(const struct nc_room *room, uint32_t entity, uint32_t tick,
+                                      struct event_queue *queue) {
+    enum nest_error error = NEST_OK;
+    for (enum attribute it = 0; !error && it <= ATTRIBUTE_KNOCKED_UNTIL; it++)
+        if (!find_attribute(room, entity, attribute_name(it)))
+            error = nc_event_queue_add(queue, &EVENT(ATTRIBUTE, .tick = tick, .initial = true,
+                                                     .entity = entity, .change = it,
+                                                     .text = attribute_name(it)));
+    return error;
+}
+
 static enum nest_error fill_room(struct nc_room *room, const Nest__Welcome *welcome,
                                  struct event_queue *queue) {
     const struct nest_map *map = room->map;
@@ -377,6 +389,8 @@ static enum nest_error fill_room(struct nc_room *room, const Nest__Welcome *welc
     enum nest_error error = nc_event_queue_add(queue, &joined);
     if (!error)
         error = apply_update(room, welcome->state, true, queue);
+    for (uint32_t i = 0; !error && !welcome->map && i < room->player_count; i++)
+        error = announce_zeros(room, room->players[i].entity, welcome->state->tick, queue);
     if (!error && !find_player(room, welcome->you))
         error = NEST_ERROR_BAD_MESSAGE;
     return error;
@@ -388,7 +402,11 @@ enum nest_error nc_room_read_welcome(struct nest_client *client, const Nest__Wel
     if (!is_valid_welcome(welcome) || !read_rules(welcome->rules, &rules))
         return NEST_ERROR_BAD_MESSAGE;
     struct nc_room fresh = {0};
-    enum nest_error error = nc_map_acquire(&client->socket->maps, welcome->map, &fresh.map);
+    enum nest_error error = NEST_OK;
+    if (!welcome->map && nc_connection_has_map(client, welcome))
+        fresh.map = nc_map_share(client->map);
+    else
+        error = nc_map_acquire(&client->socket->maps, welcome->map, &fresh.map);
     if (error)
         return error;
 

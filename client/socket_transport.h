@@ -13,6 +13,11 @@ struct nest_socket *nest_socket_adopt(struct transport *transport);
 /* Loses a client's link with no goodbye, as a fault of the network would. */
 void nc_reconnect_cut_link(struct nest_client *client);
 
+/* For which the server has said that it sent no snapshot on purpose. */
+uint64_t nc_client_skipped_ticks(const struct nest_client *client);
+
+struct address nc_connection_server(const struct nest_client *client);
+
 /* True while the server that was asked for has yet to open the link. It has been sent no Join, so
  * the client can be dropped with nothing left behind. */
 bool nc_connection_is_unanswered(const struct nest_client *client);

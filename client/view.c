@@ -235,7 +235,14 @@ static struct vec2 draw_chaser(struct nc_view *view, const struct forecast *fore
     return vec2_add(position, easing->offset);
 }
 
-static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot,
+static enum detail expected_detail(const struct nest_client *client) {
+    const struct nest_player *us = nest_client_find_player(client, client->entity);
+    if (client->rest_ticks == 0)
+        return DETAIL_FULL;
+    return (us && us->carrying) || client->view->hold.action != 0 ? DETAIL_SPARSE : DETAIL_CALM;
+}
+
+static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot, enum detail detail,
                                      double passed_ticks) {
     const struct slot_history *history = nc_bodies_history(client, slot);
     const struct pose *newest = slot_history_at(history, history->newest_tick);
@@ -243,7 +250,10 @@ static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot,
         return (struct drawn_pose){0};
     struct track *track = &client->view->tracks[slot];
     double studs = fabs(pose_position(newest).x - client->prediction.server_position.x);
-    nc_track_pace(track, snapshot_period_ticks((uint32_t)studs), passed_ticks);
+    uint32_t period_ticks = snapshot_period_ticks((uint32_t)studs, detail);
+    if (nc_has_been_still(client, REST_AFTER_SECONDS - 1)) /* the delay takes time to grow */
+        period_ticks += client->rest_ticks - 1 - (period_ticks - 1) % client->rest_ticks;
+    nc_track_pace(track, period_ticks, passed_ticks);
     return nc_track_follow(track, history, client->view->frame.drawn_tick,
                            nest_map_find_creature(client->map, newest->entity) != NULL);
 }
@@ -252,9 +262,10 @@ static void draw_others(struct nest_client *client, double phase, double passed_
     struct nc_view *view = client->view;
     struct forecast forecast = nc_view_forecast(client);
     uint32_t chaser = forecast.chaser != 0 ? forecast.chaser : view->chaser.entity;
+    enum detail detail = expected_detail(client);
 
     for (uint32_t slot = 0; slot < nest_client_slot_count(client); slot++) {
-        struct drawn_pose drawn = follow_slot(client, slot, passed_ticks);
+        struct drawn_pose drawn = follow_slot(client, slot, detail, passed_ticks);
         struct nest_figure figure = {
             .entity = drawn.pose.entity,
             .activity = (uint32_t)drawn.pose.state & STATE_ACTIVITY_MASK,

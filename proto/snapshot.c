@@ -1,13 +1,17 @@
 #include "proto/snapshot.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "proto/varint.h"
 
 enum { CHANGED_POSITION = 1, CHANGED_FACING = 2, CHANGED_REST = 4, AGE_SHIFT = 3 };
 
-/* The most that the tick, the input sequence, Self and the arrays' headers can take. */
-enum { FIXED_PART_BYTES = 6 + 6 + 2 + 10 * 6 + 3 * 3 };
+/* The most that the tick, the input sequence, the skipped ticks, Self and the lists' headers take.
+ */
+enum { FIXED_PART_BYTES = 3 * 6 + 2 + 10 * 6 + 3 * 3 };
+
+enum { VARINT = 0, DELIMITED = 2, WIRE_TYPE_BITS = 3 };
 
 static const struct pose empty_pose;
 
@@ -50,63 +54,102 @@ struct body body_from_self(const Nest__Self *self, uint32_t tick) {
     };
 }
 
+/* ---- Writing */
+
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes) {
-    assert(budget_bytes > FIXED_PART_BYTES);
+    assert(budget_bytes > FIXED_PART_BYTES && budget_bytes <= SNAPSHOT_MAX_BYTES);
     writer->budget_bytes = budget_bytes;
     snapshot_writer_rewind(writer);
 }
 
 void snapshot_writer_rewind(struct snapshot_writer *writer) {
-    writer->record_count = writer->value_count = 0;
-    writer->bytes_left = writer->budget_bytes - FIXED_PART_BYTES;
+    writer->record_count = 0;
+    writer->slots.end = writer->slots.bytes;
+    writer->changes.end = writer->changes.bytes;
+    writer->values.end = writer->values.bytes;
+}
+
+static uint8_t *put_signed(uint8_t *out, int32_t value) {
+    return varint_put(out, varint_zigzag(value));
 }
 
 bool snapshot_writer_add(struct snapshot_writer *writer, uint32_t slot, const struct pose *pose,
                          const struct pose *base, uint32_t age) {
-    assert(writer->record_count < SNAPSHOT_SLOTS_MAX && age < SNAPSHOT_HISTORY_TICKS);
-    if (age == 0)
-        base = &empty_pose;
-
-    int32_t *values = writer->values + writer->value_count;
-    size_t count = 0;
-    uint32_t changes = age << AGE_SHIFT;
-    if (pose->x != base->x || pose->z != base->z) {
-        changes |= CHANGED_POSITION;
-        values[count++] = pose->x - base->x;
-        values[count++] = pose->z - base->z;
+    assert(age < SNAPSHOT_HISTORY_TICKS);
+    struct pose now = *pose, then = age == 0 ? empty_pose : *base;
+    uint8_t *values = writer->values.end;
+    uint32_t changed = age << AGE_SHIFT;
+    if (now.x != then.x || now.z != then.z) {
+        changed |= CHANGED_POSITION;
+        values = put_signed(put_signed(values, now.x - then.x), now.z - then.z);
     }
-    if (pose->facing != base->facing) {
-        changes |= CHANGED_FACING;
-        values[count++] = pose->facing - base->facing;
+    if (now.facing != then.facing) {
+        changed |= CHANGED_FACING;
+        values = put_signed(values, now.facing - then.facing);
     }
-    if (pose->state != base->state || pose->height != base->height ||
-        pose->entity != base->entity) {
-        changes |= CHANGED_REST;
-        values[count++] = pose->state - base->state;
-        values[count++] = pose->height - base->height;
-        values[count++] = (int32_t)(pose->entity - base->entity);
+    if (now.state != then.state || now.height != then.height || now.entity != then.entity) {
+        changed |= CHANGED_REST;
+        values = put_signed(put_signed(values, now.state - then.state), now.height - then.height);
+        values = put_signed(values, (int32_t)(now.entity - then.entity));
     }
-
-    size_t bytes = varint_size(slot) + varint_size(changes);
-    for (size_t i = 0; i < count; i++)
-        bytes += varint_size(varint_zigzag(values[i]));
-    if (bytes > writer->bytes_left)
+    uint8_t *slots = varint_put(writer->slots.end, slot);
+    uint8_t *changes = varint_put(writer->changes.end, changed);
+    if ((size_t)(FIXED_PART_BYTES + (slots - writer->slots.bytes) +
+                 (changes - writer->changes.bytes) + (values - writer->values.bytes)) >
+        writer->budget_bytes)
         return false;
 
-    writer->bytes_left -= bytes;
-    writer->slots[writer->record_count] = slot;
-    writer->changes[writer->record_count++] = changes;
-    writer->value_count += count;
+    writer->slots.end = slots;
+    writer->changes.end = changes;
+    writer->values.end = values;
+    writer->record_count++;
     return true;
 }
 
-void snapshot_writer_finish(struct snapshot_writer *writer, Nest__Snapshot *snapshot) {
-    snapshot->n_slots = snapshot->n_changes = writer->record_count;
-    snapshot->n_values = writer->value_count;
-    snapshot->slots = writer->slots;
-    snapshot->changes = writer->changes;
-    snapshot->values = writer->values;
+static uint8_t *put_number(uint8_t *out, int field, uint32_t value) {
+    *out = (uint8_t)(field << WIRE_TYPE_BITS | VARINT);
+    return value != 0 ? varint_put(out + 1, value) : out;
 }
+
+static uint8_t *put_list(uint8_t *out, int field, const uint8_t *bytes, const uint8_t *end) {
+    size_t size = (size_t)(end - bytes);
+    if (size == 0)
+        return out;
+    *out = (uint8_t)(field << WIRE_TYPE_BITS | DELIMITED);
+    return (uint8_t *)memcpy(varint_put(out + 1, size), bytes, size) + size;
+}
+
+/* Its length always takes one byte. */
+static uint8_t *put_self(uint8_t *start, int field, const Nest__Self *self) {
+    uint8_t *out = put_number(start + 2, 1, varint_zigzag(self->x));
+    out = put_number(out, 2, varint_zigzag(self->z));
+    out = put_number(out, 3, self->speed);
+    out = put_number(out, 4, self->stunned_ticks);
+    out = put_number(out, 5, self->knocked_ticks);
+    out = put_number(out, 6, varint_zigzag(self->push_x));
+    out = put_number(out, 7, varint_zigzag(self->push_z));
+    out = put_number(out, 8, self->push_ticks);
+    out = put_number(out, 9, self->respawn_ticks);
+    out = put_number(out, 10, self->height);
+    start[0] = (uint8_t)(field << WIRE_TYPE_BITS | DELIMITED);
+    start[1] = (uint8_t)(out - start - 2);
+    return out;
+}
+
+/* The numbers are nest.proto's, and a test holds every field to what protobuf-c would write. */
+size_t snapshot_writer_finish(const struct snapshot_writer *writer, const Nest__Snapshot *snapshot,
+                              uint8_t out[SNAPSHOT_MAX_BYTES]) {
+    uint8_t *end = put_number(out, 1, snapshot->tick);
+    end = put_number(end, 2, snapshot->input_sequence);
+    end = put_self(end, 3, snapshot->self);
+    end = put_list(end, 4, writer->slots.bytes, writer->slots.end);
+    end = put_list(end, 5, writer->changes.bytes, writer->changes.end);
+    end = put_list(end, 6, writer->values.bytes, writer->values.end);
+    end = put_number(end, 7, snapshot->skipped_ticks);
+    return (size_t)(end - out);
+}
+
+/* ---- Reading */
 
 const struct pose *slot_history_at(const struct slot_history *history, uint32_t tick) {
     uint32_t place = tick % SNAPSHOT_HISTORY_TICKS;

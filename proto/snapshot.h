@@ -28,10 +28,26 @@ static inline bool pose_equal(const struct pose *a, const struct pose *b) {
            a->height == b->height && a->entity == b->entity;
 }
 
+/* How much a client is sent. One that takes sparse snapshots is calm while it has no egg and is not
+ * taking one. Only what is close to it, along both axes, then needs a snapshot of its own. */
+enum detail { DETAIL_FULL, DETAIL_SPARSE, DETAIL_CALM };
+enum { SNAPSHOT_CLOSE_STUDS = 20, SNAPSHOT_CALM_TICKS = 2 };
+
+/* Between the snapshots of a player who rests: a tenth of a second. */
+static inline uint32_t snapshot_rest_ticks(uint32_t tick_rate) {
+    return (tick_rate + 9) / 10;
+}
+
 /* How often a slot that keeps changing is sent to somebody `studs` away along X. */
-static inline uint32_t snapshot_period_ticks(uint32_t studs) {
-    enum { NEAR_STUDS = 160, MIDDLE_STUDS = 400, MIDDLE_PERIOD_TICKS = 3, FAR_PERIOD_TICKS = 10 };
-    return studs <= NEAR_STUDS ? 1 : studs <= MIDDLE_STUDS ? MIDDLE_PERIOD_TICKS : FAR_PERIOD_TICKS;
+static inline uint32_t snapshot_period_ticks(uint32_t studs, enum detail detail) {
+    static const uint8_t periods[][5] = {
+        /* Up to 20 studs, 160, 400, 640, and beyond. */
+        [DETAIL_FULL] = {1, 1, 3, 10, 10},
+        [DETAIL_SPARSE] = {1, 1, 6, 12, 20},
+        [DETAIL_CALM] = {1, SNAPSHOT_CALM_TICKS, 6, 12, 20},
+    };
+    return periods[detail]
+                  [(studs > SNAPSHOT_CLOSE_STUDS) + (studs > 160) + (studs > 400) + (studs > 640)];
 }
 
 int32_t pose_from_studs(double studs);
@@ -41,15 +57,19 @@ struct vec2 pose_position(const struct pose *pose);
 void self_from_body(Nest__Self *self, const struct body *body, uint32_t tick);
 struct body body_from_self(const Nest__Self *self, uint32_t tick);
 
-/* Collects the records of one snapshot. */
+enum { SNAPSHOT_MAX_BYTES = 1200 };
+
+/* Packs one snapshot. Every player needs one every tick, so its three lists are written as they go
+ * on the wire, with room for one record too many. */
 struct snapshot_writer {
-    size_t record_count, value_count;
-    size_t budget_bytes, bytes_left;
-    uint32_t slots[SNAPSHOT_SLOTS_MAX], changes[SNAPSHOT_SLOTS_MAX];
-    int32_t values[SNAPSHOT_SLOTS_MAX * POSE_VALUES];
+    size_t record_count, budget_bytes;
+    struct {
+        uint8_t *end;
+        uint8_t bytes[SNAPSHOT_MAX_BYTES];
+    } slots, changes, values;
 };
 
-/* The packed Snapshot will be at most `budget_bytes` long, which must be 128 or more. */
+/* The packed Snapshot will be at most `budget_bytes` long, from 99 to SNAPSHOT_MAX_BYTES. */
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes);
 
 /* Takes back every record added since. */
@@ -60,8 +80,9 @@ void snapshot_writer_rewind(struct snapshot_writer *writer);
 bool snapshot_writer_add(struct snapshot_writer *writer, uint32_t slot, const struct pose *pose,
                          const struct pose *base, uint32_t age);
 
-/* Points the snapshot's arrays at the writer's. */
-void snapshot_writer_finish(struct snapshot_writer *writer, Nest__Snapshot *snapshot);
+/* Packs the records with the other fields of `snapshot`, and returns the size. */
+size_t snapshot_writer_finish(const struct snapshot_writer *writer, const Nest__Snapshot *snapshot,
+                              uint8_t out[SNAPSHOT_MAX_BYTES]);
 
 /* The records that a client has had for one slot. Starts as all zeros. */
 struct slot_history {

@@ -16,6 +16,7 @@ enum {
     ACTIONS_PER_PACKET_MAX = 8,
     SECRET_BYTES = 32,
     TICKET_BYTES = 32,
+    MAP_ID_BYTES = 16,
     REDIRECT_TOKEN_BYTES = 56,
 };
 

@@ -21,7 +21,7 @@ static bool is_message(const ProtobufCFieldDescriptor *field) {
 
 static bool is_number(const ProtobufCFieldDescriptor *field) {
     return field->type == PROTOBUF_C_TYPE_UINT32 || field->type == PROTOBUF_C_TYPE_SINT32 ||
-           field->type == PROTOBUF_C_TYPE_ENUM;
+           field->type == PROTOBUF_C_TYPE_ENUM || field->type == PROTOBUF_C_TYPE_BOOL;
 }
 
 /* 0 for a field of a kind that is not known here. */
@@ -93,8 +93,9 @@ void *wire_quick_unpack(const ProtobufCMessageDescriptor *type, struct arena *ar
             return NULL;
         const ProtobufCFieldDescriptor *field = &type->fields[index];
         if (!is_list(field) && !is_message(field)) {
-            if (!read_number(&reader, field->type == PROTOBUF_C_TYPE_SINT32,
-                             member_of(message, field->offset)))
+            uint32_t *number = member_of(message, field->offset);
+            if (!read_number(&reader, field->type == PROTOBUF_C_TYPE_SINT32, number) ||
+                (field->type == PROTOBUF_C_TYPE_BOOL && *number > 1))
                 return NULL;
             continue;
         }

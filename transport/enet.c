@@ -1,119 +1,105 @@
-/* In order: the host's state and clock, screening each datagram before ENet reads it, receiving,
- * the other operations of a transport, and creation. */
+/* A connection's life:
+ *
+ *     client   CONNECT ->          ack, messages ->      DISCONNECT, or silence, from either end
+ *     server        <- VERIFY_CONNECT
+ *
+ * The sequence number and time of VERIFY_CONNECT are random, and every ENet echoes both in its ack.
+ * So a link opens only for a caller who reads our replies, and any other is sent at most three
+ * times what it has sent. */
 #include "transport/enet.h"
 
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <linux/filter.h>
-#include <netinet/udp.h>
 #include <stdlib.h>
-#include <sys/socket.h>
+#include <sys/param.h>
 
-#include "transport/fast_path.h"
+#include "proto/prefetch.h"
 #include "transport/link_table.h"
-#include "transport/peer_tuning.h"
+#include "transport/slots.h"
 
 enum {
-    SPARE_SLOTS = 64,
-    FLUSH_ATTEMPTS_MAX = 64,
+    MTU_MIN_BYTES = 576,
+    WINDOW_BYTES = 65536,
+    DEFAULT_BUFFER_BYTES = 256 * 1024,
+    OUTBOX_BYTES = 64 * 1024,
+
+    AMPLIFICATION_MAX = 3,
+    ANSWER_AGAIN_MS = 300,
+
+    /* Of pending slots, for one address: half the free links, so that its handshakes cannot take
+     * them all in one tick, and within these bounds. */
+    SHARE_MIN = 16,
+    SHARE_MAX = 512,
+
     SERVER_PING_MS = 500,
-    CLIENT_PING_MS = 1000, /* the answer to each costs the server a datagram */
-    SERVER_WAITING_MAX_BYTES = 128 * 1024,
-    CLIENT_WAITING_MAX_BYTES = 8 * SERVER_MESSAGE_MAX_BYTES,
-
-    CLOCK_STEP_MIN_MS = 250,
+    CLIENT_PING_MS = 1000,
+    QUIET_MS = 1000, /* then it is pinged at every sweep */
+    SWEEP_MS = 250,
+    SILENCE_MS = 4750,
+    UNACKNOWLEDGED_MS = 30000,
     CLOSE_MS = 2000,
-    SWEEP_MS = 1000,
-    SILENCE_MS = 4500, /* and up to a sweep more */
-    HALF_OPEN_SILENCE_MS = 2000,
+    STALL_MS = 1000,
 
-    ENET_DATAGRAMS_PER_PASS = 256,
-    DRAIN_DATAGRAMS_MAX = 16384,
+    DRAIN_BATCHES_MAX = 16384 / UDP_BATCH,
     DRAIN_EVENTS_MAX = 65536,
-    PASS_COST_DATAGRAMS = 32, /* a pass walks every slot, however little it reads */
-
-    /* All fragments but a message's last fill a datagram, and no MTU is smaller than this. */
-    FULL_FRAGMENT_MIN_BYTES = 512,
 };
 
-/* Our side of one ENet peer. There are more slots than links, and a link is not tied to one, as a
- * slot is also busy while a connection is half open and while a closed link drains. */
-struct slot {
-    ENetListNode closing; /* first, so that the node is the slot; `next` is NULL when not listed */
-    ENetPeer *peer;
-    struct fast_link fast;
-    uint64_t heard_ms, close_by_ms;
-    uint32_t link;
-    bool has_link;
-};
+/* Stock ENet's own, but that it never slows down: that drops unreliable messages at the sender. */
+enum { THROTTLE_INTERVAL_MS = 5000, THROTTLE_ACCELERATION = 2 };
 
 struct host {
     struct transport transport; /* first, so that the transport is the host */
-    ENetHost *enet;
-    struct slot *slots;
+    struct slots slots;
     struct link_table links;
-    struct fast_path fast_path;
-    ENetList closing; /* earliest deadline first */
-    uint64_t now_ms, sweep_ms;
-    size_t incoming_max_bytes;
-    enet_uint32 clock_offset_ms, clock_stepped_at; /* by ENet's clock, when that is shared */
-    bool is_server, shares_enet;
+    uint64_t now_ms, caller_ms, sweep_ms;
+    bool is_server, needs_flush;
+    struct slot **due; /* those that a flush must look at */
+    uint32_t due_count;
+    struct arena outbox;
+    struct udp udp;
 };
 
-/* ENet has one clock for the whole process. It is the wall clock, which can jump, plus whatever
- * was last set. Either set it, or move this host's timers when it has jumped. Call this before
- * anything that may send. */
+/* Our clock stands still while we do, or a stall would be taken for the other end's silence. */
 static void set_time(struct host *host, uint64_t now_ms) {
-    host->now_ms = now_ms;
-    if (!host->shares_enet) {
-        enet_time_set((enet_uint32)now_ms);
+    if (now_ms <= host->caller_ms)
         return;
-    }
-    enet_uint32 enet_ms = enet_time_get();
-    enet_uint32 step_ms = enet_ms - (enet_uint32)now_ms - host->clock_offset_ms;
-    if (step_ms < CLOCK_STEP_MIN_MS || -step_ms < CLOCK_STEP_MIN_MS)
-        return;
-    host->clock_offset_ms += step_ms;
-    host->clock_stepped_at = enet_ms;
-    for (size_t i = 0; i < host->enet->peerCount; i++)
-        peer_shift_timers(&host->enet->peers[i], step_ms);
+    host->now_ms += MIN(now_ms - host->caller_ms, STALL_MS);
+    host->caller_ms = now_ms;
 }
 
-/* ENet's totals are only 32 bits wide. */
-static void collect_stats(struct host *host) {
-    ENetHost *enet = host->enet;
-    struct transport_stats *stats = &host->transport.stats;
-    stats->bytes_sent += enet->totalSentData;
-    stats->datagrams_sent += enet->totalSentPackets;
-    stats->bytes_received += enet->totalReceivedData;
-    stats->datagrams_received += enet->totalReceivedPackets;
-    enet->totalSentData = enet->totalSentPackets = 0;
-    enet->totalReceivedData = enet->totalReceivedPackets = 0;
+static void make_due(struct host *host, struct slot *slot) {
+    if (!slot->is_due)
+        host->due[host->due_count++] = slot;
+    slot->is_due = host->needs_flush = true;
 }
 
-static void unlist(struct slot *slot) {
-    if (slot->closing.next)
-        enet_list_remove(&slot->closing);
-    slot->closing.next = NULL;
+static void flush_peer(struct host *host, struct slot *slot) {
+    peer_flush(&slot->peer, &host->udp, host->is_server ? SERVER_PING_MS : CLIENT_PING_MS,
+               host->now_ms);
 }
 
-/* The peer says goodbye once its queue is delivered, or by the deadline. */
+/* ---- Ending */
+
+static void report_closed(struct host *host, const struct slot *slot, uint32_t reason) {
+    struct transport_event closed = {.kind = LINK_CLOSED, .link = slot->link, .reason = reason};
+    if (slot->state == SLOT_OPEN || slot->state == SLOT_CONNECTING)
+        link_table_push(&host->links, closed, NULL);
+}
+
+/* Says why, once, to an end that has shown that it is there. */
+static void drop_slot(struct host *host, struct slot *slot, uint32_t reason) {
+    struct enet_command disconnect = {ENET_DISCONNECT | ENET_IS_UNSEQUENCED, CONTROL_CHANNEL,
+                                      .disconnect_reason = htonl(reason)};
+    if (slot->state >= SLOT_OPEN)
+        peer_write_alone(&slot->peer, &host->udp, &disconnect, 0);
+    slots_release(&host->slots, slot);
+}
+
 static void close_slot(struct host *host, struct slot *slot, uint32_t reason) {
-    unlist(slot);
-    slot->close_by_ms = host->now_ms + CLOSE_MS;
-    enet_list_insert(enet_list_end(&host->closing), slot);
-    enet_peer_disconnect_later(slot->peer, reason);
-}
-
-static void report_closed(struct host *host, struct slot *slot, uint32_t reason) {
-    if (slot->has_link)
-        link_table_push(
-            &host->links,
-            (struct transport_event){.kind = LINK_CLOSED, .link = slot->link, .reason = reason},
-            NULL);
-    slot->has_link = false;
+    slot->state = SLOT_DRAINING;
+    slot->close_reason = reason;
+    slots_set_pending(&host->slots, slot, slot->peer.path.remote.host, host->now_ms);
+    make_due(host, slot);
 }
 
 static void refuse(struct host *host, struct slot *slot, Nest__Goodbye__Reason reason) {
@@ -122,259 +108,331 @@ static void refuse(struct host *host, struct slot *slot, Nest__Goodbye__Reason r
     close_slot(host, slot, (uint32_t)reason);
 }
 
-/* ---- Screening */
-
-static bool is_from(const ENetPeer *peer, const ENetAddress *address) {
-    return peer->address.host == address->host && peer->address.port == address->port;
-}
-
-/* Which half-open connection is dropped for a request from `sender`: one from the same address
- * first, so that a flood only displaces itself, and then the one that has been silent longest. */
-static bool is_dropped_before(const struct slot *a, const struct slot *b, enet_uint32 sender) {
-    bool a_is_own = a->peer->address.host == sender;
-    bool b_is_own = b->peer->address.host == sender;
-    return a_is_own != b_is_own ? a_is_own : a->heard_ms < b->heard_ms;
-}
-
-/* The slot that ENet will give this request, or has given it before. NULL if there can be none. */
-static struct slot *slot_for_request(struct host *host, const ENetProtocolConnect *request) {
-    const ENetAddress *sender = &host->enet->receivedAddress;
-    struct slot *unused = NULL;
-    struct slot *victim = NULL;
-    for (size_t i = 0; i < host->enet->peerCount; i++) {
-        struct slot *slot = &host->slots[i];
-        const ENetPeer *peer = slot->peer;
-        if (peer->state == ENET_PEER_STATE_DISCONNECTED)
-            unused = unused ? unused : slot;
-        else if (peer->connectID == request->connectID && is_from(peer, sender))
-            return slot;
-        else if (peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT &&
-                 (!victim || is_dropped_before(slot, victim, sender->host)))
-            victim = slot;
+/* The reason waits for the last ack, as stock ENet discards messages that arrive together with it.
+ */
+static void go_on_closing(struct host *host, struct slot *slot) {
+    struct peer *peer = &slot->peer;
+    if (host->now_ms - slot->since_ms >= CLOSE_MS) {
+        drop_slot(host, slot, slot->close_reason);
+    } else if (slot->state == SLOT_DISCONNECTING && !peer->sender.first) {
+        slots_release(&host->slots, slot);
+    } else if (!peer->sender.first) {
+        flush_peer(host, slot);
+        slot->state = SLOT_DISCONNECTING;
+        peer_send_control(peer, (struct enet_command){ENET_DISCONNECT, .disconnect_reason = htonl(
+                                                                           slot->close_reason)});
     }
-    if (unused || !victim)
-        return unused;
-    host->transport.stats.refused++;
-    enet_peer_reset(victim->peer);
-    return victim;
 }
 
-static bool admit_request(struct host *host, struct raw_datagram datagram) {
-    ENetProtocolConnect *request = host->is_server ? raw_datagram_connect_request(datagram) : NULL;
-    struct slot *slot = request ? slot_for_request(host, request) : NULL;
+/* ---- The handshake */
+
+static uint16_t slot_index(const struct host *host, const struct slot *slot) {
+    return (uint16_t)(slot - host->slots.all);
+}
+
+static struct enet_throttle no_throttle(void) {
+    return (struct enet_throttle){htonl(THROTTLE_INTERVAL_MS), htonl(THROTTLE_ACCELERATION), 0};
+}
+
+static uint8_t next_session(uint8_t asked, uint8_t last) {
+    uint8_t session = (asked + 1) & SESSION_MASK;
+    return session == last ? (session + 1) & SESSION_MASK : session;
+}
+
+/* Takes the other end's terms from its CONNECT or VERIFY_CONNECT. */
+static void agree(struct slot *slot, const struct enet_command *theirs) {
+    uint32_t mtu_bytes = ntohl(theirs->connect.mtu_bytes);
+    slot->peer.mtu_bytes = (uint16_t)MIN(MAX(mtu_bytes, MTU_MIN_BYTES), TRANSPORT_ENET_MTU_BYTES);
+    slot->peer.header = (uint16_t)((ntohs(theirs->connect.slot) & NO_SLOT) |
+                                   slot->out_session << HEADER_SESSION_SHIFT);
+    slot->handshake.connect.channel_count =
+        htonl(MIN(ntohl(theirs->connect.channel_count), CHANNEL_COUNT));
+}
+
+static bool host_connect(struct transport *transport, struct address to, uint64_t now_ms,
+                         uint32_t *link) {
+    struct host *host = (struct host *)transport;
+    set_time(host, now_ms);
+    struct slot *slot = host->links.unused_count > 0 ? slots_take(&host->slots) : NULL;
     if (!slot)
         return false;
+    link_table_claim(&host->links, slot, &slot->link);
+    *link = slot->link;
+    slot->state = SLOT_CONNECTING;
     slot->heard_ms = host->now_ms;
-
-    /* ENet 1.3.17 ignores the server's MTU and answers with the client's, which both ends use. */
-    if (ntohl(request->mtu) > TRANSPORT_ENET_MTU_BYTES)
-        request->mtu = htonl(TRANSPORT_ENET_MTU_BYTES);
+    slot->peer.path.remote = to;
+    slot->peer.header = NO_SLOT;
+    slot->peer.mtu_bytes = TRANSPORT_ENET_MTU_BYTES;
+    slot->handshake = (struct enet_command){
+        ENET_CONNECT, .connect = {.slot = htons(slot_index(host, slot)),
+                                  .down_session = slot->in_session,
+                                  .up_session = slot->out_session,
+                                  .mtu_bytes = htonl(TRANSPORT_ENET_MTU_BYTES),
+                                  .window_bytes = htonl(WINDOW_BYTES),
+                                  .channel_count = htonl(CHANNEL_COUNT),
+                                  .throttle = no_throttle(),
+                                  .id = randombytes_random()}};
+    peer_send_control(&slot->peer, slot->handshake);
+    make_due(host, slot);
     return true;
 }
 
-/* Until a request is answered ENet checks no session, so what was meant for the slot's last link
- * would end this one or stall it. */
-static bool is_meant_for(const ENetPeer *peer, const ENetAddress *sender,
-                         struct raw_datagram datagram) {
-    return is_from(peer, sender) && (peer->state != ENET_PEER_STATE_CONNECTING ||
-                                     raw_datagram_answers(datagram, peer->connectID));
+static void credit(struct host *host, struct slot *slot, size_t received_bytes) {
+    slot->stranger_bytes += (uint32_t)received_bytes;
+    make_due(host, slot);
 }
 
-/* ENet's intercept hook. It finds the host in the unused compressor's context. */
-static int ENET_CALLBACK screen_datagram(ENetHost *enet, ENetEvent *event) {
-    (void)event;
-    enum { PASS = 0, DISCARD = 1 };
-    struct host *host = enet->compressor.context;
-    struct raw_datagram datagram = {enet->receivedData, enet->receivedDataLength};
-    uint32_t index = raw_datagram_slot(datagram);
-    if (index == RAW_DATAGRAM_NO_PEER && admit_request(host, datagram))
-        return PASS;
-    if (index >= enet->peerCount ||
-        !is_meant_for(&enet->peers[index], &enet->receivedAddress, datagram)) {
-        host->transport.stats.refused++;
-        return DISCARD;
-    }
-    struct slot *slot = &host->slots[index];
+/* A request that is repeated gets a second slot, which is then never taken up. */
+static bool read_request(struct host *host, const struct udp_path *path,
+                         const struct enet_command *request) {
+    uint32_t share = MIN(MAX(host->links.unused_count / 2, SHARE_MIN), SHARE_MAX);
+    struct slot *slot =
+        host->is_server && enet_command_kind(request) == ENET_CONNECT
+            ? slots_take_pending(&host->slots, path->remote.host, share, host->now_ms)
+            : NULL;
+    if (!slot)
+        return false;
+    slot->state = SLOT_HALF_OPEN;
     slot->heard_ms = host->now_ms;
-
-    struct transport_event received;
-    if (slot->has_link && fast_path_receive(&host->fast_path, slot->peer, datagram, &received)) {
-        received.link = slot->link;
-        link_table_push(&host->links, received, NULL);
-        return DISCARD;
-    }
-
-    /* An acknowledgement echoes the time of sending, which is no measure across a clock step. */
-    if (host->shares_enet)
-        raw_datagram_restamp_acks(datagram, host->clock_stepped_at, slot->peer);
-
-    /* ENet would refuse the message without a word, and leave its channel blocked for ever. */
-    if (datagram.size >= FULL_FRAGMENT_MIN_BYTES && slot->has_link &&
-        slot->peer->state == ENET_PEER_STATE_CONNECTED &&
-        raw_datagram_fragmented_bytes(datagram) > host->incoming_max_bytes)
-        refuse(host, slot, NEST__GOODBYE__REASON__BAD_MESSAGES);
-    return PASS;
+    slot->answer_count = slot->stranger_bytes = 0;
+    slot->out_session = next_session(request->connect.down_session, slot->out_session);
+    slot->in_session = next_session(request->connect.up_session, slot->in_session);
+    slot->peer.path = *path;
+    randombytes_buf(slot->cookie, sizeof slot->cookie);
+    slot->handshake = (struct enet_command){ENET_VERIFY_CONNECT | ENET_WANTS_ACK, CONTROL_CHANNEL,
+                                            slot->cookie[0],
+                                            .connect = {.slot = htons(slot_index(host, slot)),
+                                                        .down_session = slot->out_session,
+                                                        .up_session = slot->in_session,
+                                                        .window_bytes = htonl(WINDOW_BYTES),
+                                                        .throttle = request->connect.throttle,
+                                                        .id = request->connect.id}};
+    agree(slot, request);
+    slot->handshake.connect.mtu_bytes = htonl(slot->peer.mtu_bytes);
+    credit(host, slot, HEADER_BYTES + enet_command_bytes(ENET_CONNECT));
+    return true;
 }
 
-/* ---- Receiving */
+/* False once the caller has had all the answers that it has paid for. */
+static bool answer_if_due(struct host *host, struct slot *slot) {
+    size_t answer_bytes = TIMED_HEADER_BYTES + enet_command_bytes(ENET_VERIFY_CONNECT);
+    if ((slot->answer_count + 1) * answer_bytes > (size_t)AMPLIFICATION_MAX * slot->stranger_bytes)
+        return false;
+    if (host->now_ms - slot->since_ms >= (uint64_t)slot->answer_count * ANSWER_AGAIN_MS) {
+        slot->answer_count++;
+        peer_write_alone(&slot->peer, &host->udp, &slot->handshake, ntohs(slot->cookie[1]));
+    }
+    return true;
+}
 
-static void on_connect(struct host *host, struct slot *slot) {
-    if (slot->peer->channelCount < CHANNEL_COUNT) {
+static void open_link(struct host *host, struct slot *slot) {
+    slot->peer.probed_ms = host->now_ms;
+    if (ntohl(slot->handshake.connect.channel_count) < CHANNEL_COUNT) {
         refuse(host, slot, NEST__GOODBYE__REASON__BAD_MESSAGES);
-    } else if (!slot->has_link && !link_table_claim(&host->links, slot, &slot->link)) {
+    } else if (host->is_server && !link_table_claim(&host->links, slot, &slot->link)) {
         refuse(host, slot, NEST__GOODBYE__REASON__SERVER_FULL);
     } else {
-        slot->has_link = true;
-        peer_prepare(slot->peer);
+        slot->state = SLOT_OPEN;
+        slots_end_pending(slot);
         link_table_push(&host->links,
                         (struct transport_event){.kind = LINK_OPENED, .link = slot->link}, NULL);
     }
 }
 
-static void on_event(struct host *host, const ENetEvent *event) {
-    struct slot *slot = &host->slots[event->peer->incomingPeerID];
-    if (event->type == ENET_EVENT_TYPE_CONNECT) {
-        on_connect(host, slot);
-    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT) {
-        report_closed(host, slot, event->data);
-    } else if (slot->has_link) {
-        struct transport_event received = {
-            .kind = LINK_RECEIVED,
-            .link = slot->link,
-            .channel = (enum channel)event->channelID,
-            .bytes = event->packet->data,
-            .size = event->packet->dataLength,
-        };
-        link_table_push(&host->links, received, event->packet);
-    } else {
-        enet_packet_destroy(event->packet);
+/* What was sent more than once gives no round trip, as there is no telling which was answered. */
+static bool read_answer(struct host *host, struct slot *slot, const struct enet_command *answer) {
+    if (enet_command_kind(answer) != ENET_VERIFY_CONNECT ||
+        answer->connect.id != slot->handshake.connect.id)
+        return false;
+    struct outgoing request = *slot->peer.sender.first;
+    sender_clear(&slot->peer.sender);
+    if (request.send_count == 1)
+        sender_measure(&slot->peer.sender, (uint32_t)(host->now_ms - request.sent_ms));
+    slot->in_session = answer->connect.down_session & SESSION_MASK;
+    slot->out_session = answer->connect.up_session & SESSION_MASK;
+    agree(slot, answer);
+    open_link(host, slot);
+    return true;
+}
+
+static bool read_cookie(struct host *host, struct slot *slot, const struct enet_command *ack) {
+    if (enet_command_kind(ack) != ENET_ACK || ack->ack.sequence != slot->cookie[0] ||
+        ack->ack.time != slot->cookie[1])
+        return false;
+    if (slot->answer_count == 1)
+        sender_measure(&slot->peer.sender, (uint32_t)(host->now_ms - slot->since_ms));
+    if (slot->handshake.connect.throttle.deceleration != 0)
+        peer_send_control(&slot->peer,
+                          (struct enet_command){ENET_THROTTLE, .throttle = no_throttle()});
+    open_link(host, slot);
+    make_due(host, slot);
+    return true;
+}
+
+/* ---- Receiving */
+
+static bool read_reliable(struct host *host, struct slot *slot,
+                          const struct datagram_reader *reader) {
+    struct receiver *receiver = &slot->peer.receiver;
+    if (!receiver_add(receiver, reader))
+        return false;
+    for (struct incoming *message; (message = receiver_take(receiver));)
+        link_table_push(&host->links,
+                        (struct transport_event){LINK_RECEIVED, slot->link, CHANNEL_RELIABLE,
+                                                 message->bytes, .size = message->size},
+                        message);
+    if (receiver->is_broken)
+        refuse(host, slot, NEST__GOODBYE__REASON__BAD_MESSAGES);
+    return true;
+}
+
+/* Only the reliable channel is kept in order. On the others a message that is late, or too long for
+ * a datagram, is of no use. False if it must be sent again. */
+static bool read_message(struct host *host, struct slot *slot,
+                         const struct datagram_reader *reader) {
+    const struct enet_command *command = reader->command;
+    enum enet_kind kind = enet_command_kind(command);
+    bool is_fragment = kind == ENET_FRAGMENT || kind == ENET_UNRELIABLE_FRAGMENT;
+    uint32_t size_max =
+        host->is_server ? TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES : SERVER_MESSAGE_MAX_BYTES;
+    if (command->channel >= CHANNEL_COUNT ||
+        (is_fragment && ntohl(command->fragment.message_size) > size_max))
+        refuse(host, slot, NEST__GOODBYE__REASON__BAD_MESSAGES);
+    else if (command->channel == CHANNEL_RELIABLE &&
+             (kind == ENET_RELIABLE || kind == ENET_FRAGMENT))
+        return read_reliable(host, slot, reader);
+    else if (!is_fragment && peer_is_fresh(&slot->peer, command))
+        link_table_push_copy(&host->links,
+                             (struct transport_event){LINK_RECEIVED, slot->link, command->channel,
+                                                      reader->data, .size = reader->data_size});
+    return true;
+}
+
+static bool carries_message(enum enet_kind kind) {
+    return (kind >= ENET_RELIABLE && kind <= ENET_UNSEQUENCED) || kind == ENET_UNRELIABLE_FRAGMENT;
+}
+
+/* The other end's bandwidth and throttle are acknowledged, and ignored. */
+static void read_command(struct host *host, struct slot *slot,
+                         const struct datagram_reader *reader) {
+    const struct enet_command *command = reader->command;
+    enum enet_kind kind = enet_command_kind(command);
+    if (kind == ENET_ACK)
+        peer_read_ack(&slot->peer, command, host->now_ms);
+    if (carries_message(kind) && slot->state == SLOT_OPEN && !read_message(host, slot, reader))
+        return;
+
+    if (command->kind & ENET_WANTS_ACK && reader->has_time) {
+        make_due(host, slot);
+        if (peer_queue_ack(&slot->peer, reader) || kind == ENET_DISCONNECT)
+            flush_peer(host, slot);
+    }
+    if (kind == ENET_DISCONNECT) {
+        report_closed(host, slot, ntohl(command->disconnect_reason));
+        slots_release(&host->slots, slot);
     }
 }
 
-static void take_events(struct host *host) {
-    for (ENetEvent event; enet_host_check_events(host->enet, &event) > 0;)
-        on_event(host, &event);
-}
+static bool read_datagram(struct host *host, const struct udp_datagram *datagram) {
+    struct datagram_reader reader;
+    if (!datagram_read(&reader, datagram->bytes, datagram->size))
+        return false;
+    if (reader.slot == NO_SLOT)
+        return read_request(host, &datagram->path, reader.command);
+    if (reader.slot >= host->slots.used)
+        return false;
 
-/* An empty datagram ends ENet's pass. Those right behind it go at less cost here. */
-static int discard_empty(struct host *host, int limit) {
-    int count = 0;
-    for (; count < limit && recv(host->enet->socket, NULL, 0, MSG_PEEK | MSG_TRUNC) == 0; count++)
-        (void)recv(host->enet->socket, NULL, 0, 0);
-    host->transport.stats.refused += 1 + (uint64_t)count;
-    return count;
-}
-
-/* One round of ENet's sending and reading, charged to `budget`. True if the socket is empty. */
-static bool run_pass(struct host *host, int *budget) {
-    ENetHost *enet = host->enet;
-    collect_stats(host);
-    set_time(host, host->now_ms);
-    enet->recalculateBandwidthLimits = 0; /* or every arrival costs a message to every peer */
-
-    /* Given no event to fill, ENet would discard a message that comes right behind a connect.
-     * Its result does not say why the pass ended, but only an empty socket leaves EAGAIN. */
-    ENetEvent event;
-    errno = 0;
-    int result = enet_host_service(enet, &event, 0);
-    int error = errno;
-    int datagrams = (int)enet->totalReceivedPackets;
-    if (result > 0)
-        on_event(host, &event);
-    take_events(host);
-
-    *budget -= datagrams > PASS_COST_DATAGRAMS ? datagrams : PASS_COST_DATAGRAMS;
-    bool link_changed = result > 0 && event.type != ENET_EVENT_TYPE_RECEIVE;
-    if (error == 0 && !link_changed && datagrams < ENET_DATAGRAMS_PER_PASS)
-        *budget -= discard_empty(host, *budget);
-    return error == EAGAIN && result >= 0;
-}
-
-/* ENet keeps each peer's channels apart, so one by one each would be a wait for memory. */
-static void prefetch_channels(const struct host *host) {
-    enum channel incoming = host->is_server ? CHANNEL_INPUTS : CHANNEL_SNAPSHOTS;
-    for (size_t i = 0; i < host->enet->peerCount; i++) {
-        if (!host->slots[i].has_link)
-            continue;
-        const ENetPeer *peer = host->slots[i].peer;
-        if (peer->channelCount < CHANNEL_COUNT)
-            continue;
-        __builtin_prefetch(&peer->channels[incoming].incomingUnreliableCommands);
-        __builtin_prefetch(&peer->channels[incoming].incomingReliableSequenceNumber);
-        __builtin_prefetch(&peer->dispatchedCommands);
+    struct slot *slot = &host->slots.all[reader.slot];
+    if (slot->state == SLOT_FREE || !address_equal(datagram->path.remote, slot->peer.path.remote) ||
+        (slot->state == SLOT_CONNECTING ? !read_answer(host, slot, reader.command)
+                                        : reader.session != slot->in_session))
+        return false;
+    if (slot->state == SLOT_HALF_OPEN && !read_cookie(host, slot, reader.command)) {
+        credit(host, slot, datagram->size); /* its ack may have been lost */
+        return false;
     }
+    slot->heard_ms = host->now_ms;
+    do
+        read_command(host, slot, &reader);
+    while (slot->state != SLOT_FREE && datagram_read_next(&reader));
+    return true;
 }
 
-static void drain(struct host *host) {
-    prefetch_channels(host);
-    /* ENet has one size limit for both directions, so the small one holds only while reading. */
-    host->enet->maximumPacketSize = host->incoming_max_bytes;
-    take_events(host);
-    int budget = DRAIN_DATAGRAMS_MAX;
-    for (bool is_empty = false; !is_empty && budget > 0;) {
-        if (host->links.event_count - host->links.events_taken >= DRAIN_EVENTS_MAX)
-            break;
-        is_empty = run_pass(host, &budget);
-    }
-    host->enet->maximumPacketSize = SERVER_MESSAGE_MAX_BYTES;
-}
-
-static void end_overdue_closes(struct host *host) {
-    while (!enet_list_empty(&host->closing)) {
-        struct slot *slot = enet_list_front(&host->closing);
-        if (slot->close_by_ms > host->now_ms)
-            break;
-        unlist(slot);
-        ENetPeer *peer = slot->peer;
-        if (peer->state == ENET_PEER_STATE_DISCONNECT_LATER ||
-            peer->state == ENET_PEER_STATE_DISCONNECTING)
-            enet_peer_disconnect_now(peer, peer->eventData);
-    }
+static void take_datagram(void *owner, const struct udp_datagram *datagram) {
+    struct host *host = owner;
+    if (!read_datagram(host, datagram))
+        host->transport.stats.refused++;
 }
 
 static void sweep_slot(struct host *host, struct slot *slot) {
-    ENetPeer *peer = slot->peer;
-    bool is_half_open = peer->state == ENET_PEER_STATE_ACKNOWLEDGING_CONNECT;
-    if (host->now_ms >= slot->heard_ms + (is_half_open ? HALF_OPEN_SILENCE_MS : SILENCE_MS)) {
-        host->transport.stats.refused += is_half_open;
+    const struct outgoing *oldest = slot->peer.sender.first;
+    uint64_t quiet_ms = host->now_ms - slot->heard_ms;
+    if (quiet_ms >= SILENCE_MS || (oldest && oldest->send_count > 0 &&
+                                   host->now_ms - oldest->first_sent_ms >= UNACKNOWLEDGED_MS)) {
+        host->transport.stats.refused += slot->state == SLOT_HALF_OPEN;
         report_closed(host, slot, 0);
-        enet_peer_reset(peer);
-        return;
+        drop_slot(host, slot, 0);
+    } else if (quiet_ms >= QUIET_MS && slot->state == SLOT_OPEN) {
+        slot->peer.wants_ping = true;
+        make_due(host, slot);
     }
-    peer_limit_backoff(peer);
-    if (peer->state != ENET_PEER_STATE_CONNECTED)
-        return;
-    peer_lift_bandwidth_limit(peer);
-    if (peer_recount_waiting_bytes(peer) >= host->enet->maximumWaitingData)
-        refuse(host, slot, NEST__GOODBYE__REASON__BAD_MESSAGES);
 }
 
-/* Reading comes first, so that a stall of our own is not taken for the other end's silence. */
+static void host_flush(struct transport *transport, uint64_t now_ms);
+
 static void host_receive(struct transport *transport, uint64_t now_ms) {
     struct host *host = (struct host *)transport;
     set_time(host, now_ms);
-    fast_path_flush(&host->fast_path, host->enet); /* before a peer can change hands */
-    if (host->links.event_count == 0)
-        host->fast_path.inbox.used = 0;
-    drain(host);
-    end_overdue_closes(host);
-    if (now_ms >= host->sweep_ms) {
-        host->sweep_ms = now_ms + SWEEP_MS;
-        for (size_t i = 0; i < host->enet->peerCount; i++)
-            if (host->slots[i].peer->state != ENET_PEER_STATE_DISCONNECTED)
-                sweep_slot(host, &host->slots[i]);
+    if (host->needs_flush)
+        host_flush(transport, now_ms);
+    host->needs_flush = true;
+
+    for (uint32_t i = 0; i < host->slots.used; i++)
+        prefetch(&host->slots.all[i], offsetof(struct slot, peer.sender.flight_bytes));
+    for (int i = 0; i < DRAIN_BATCHES_MAX; i++)
+        if (host->links.event_count - host->links.events_taken >= DRAIN_EVENTS_MAX ||
+            !udp_receive(&host->udp, take_datagram, host))
+            break;
+
+    if (host->now_ms < host->sweep_ms)
+        return;
+    host->sweep_ms = host->now_ms + SWEEP_MS;
+    for (uint32_t i = 0; i < host->slots.used; i++)
+        if (host->slots.all[i].state != SLOT_FREE)
+            sweep_slot(host, &host->slots.all[i]);
+}
+
+static bool host_next_event(struct transport *transport, struct transport_event *event) {
+    return link_table_next(&((struct host *)transport)->links, event);
+}
+
+/* ---- Sending */
+
+/* True if the next flush must look at it too. */
+static bool flush_slot(struct host *host, struct slot *slot) {
+    if (slot->state == SLOT_HALF_OPEN)
+        return answer_if_due(host, slot);
+    if (slot->state >= SLOT_DRAINING)
+        go_on_closing(host, slot);
+    if (slot->state != SLOT_FREE)
+        flush_peer(host, slot);
+    return slot->peer.sender.first != NULL;
+}
+
+static void host_flush(struct transport *transport, uint64_t now_ms) {
+    struct host *host = (struct host *)transport;
+    set_time(host, now_ms);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < host->due_count; i++) {
+        struct slot *slot = host->due[i];
+        slot->is_due = flush_slot(host, slot);
+        if (slot->is_due)
+            host->due[kept++] = slot;
     }
-    collect_stats(host);
-}
-
-/* ---- Sending and closing */
-
-static ENetAddress to_enet(struct address address) {
-    return (ENetAddress){htonl(address.host), address.port};
-}
-
-static struct address from_enet(ENetAddress address) {
-    return (struct address){ntohl(address.host), address.port};
+    host->due_count = kept;
+    host->outbox.used = 0;
+    host->needs_flush = false;
+    udp_flush(&host->udp);
 }
 
 /* NULL if the link has ended and its owner has yet to hear. */
@@ -383,90 +441,44 @@ static struct slot *slot_of(const struct transport *transport, uint32_t link) {
     return ((const struct host *)transport)->links.links[link].connection;
 }
 
-static bool host_connect(struct transport *transport, struct address to, uint64_t now_ms,
-                         uint32_t *link) {
+static bool host_send(struct transport *transport, uint32_t link, enum channel channel,
+                      const uint8_t *bytes, size_t size) {
     struct host *host = (struct host *)transport;
-    set_time(host, now_ms);
-    ENetAddress address = to_enet(to);
-    ENetPeer *peer = enet_host_connect(host->enet, &address, CHANNEL_COUNT, 0);
-    if (!peer)
+    struct slot *slot = slot_of(transport, link);
+    if (!slot || slot->state != SLOT_OPEN ||
+        size > (channel == CHANNEL_RELIABLE ? SERVER_MESSAGE_MAX_BYTES
+                                            : peer_unreliable_max_bytes(&slot->peer)))
         return false;
-    struct slot *slot = &host->slots[peer->incomingPeerID];
-    if (!link_table_claim(&host->links, slot, &slot->link)) {
-        enet_peer_reset(peer);
-        return false;
-    }
-    slot->has_link = true;
-    slot->heard_ms = now_ms;
-    *link = slot->link;
+    if (channel == CHANNEL_RELIABLE)
+        peer_send_reliable(&slot->peer, bytes, size);
+    else
+        while (!peer_send_unreliable(&slot->peer, &host->outbox, channel, bytes, size))
+            host_flush(transport, host->caller_ms);
+    make_due(host, slot);
     return true;
 }
 
-static bool host_next_event(struct transport *transport, struct transport_event *event) {
-    return link_table_next(&((struct host *)transport)->links, event);
-}
-
-/* Above this ENet would cut the message up, and send the pieces reliably. */
-static size_t unreliable_max_bytes(const ENetPeer *peer) {
-    return peer->mtu - sizeof(ENetProtocolHeader) - sizeof(ENetProtocolSendFragment);
-}
-
-static bool host_send(struct transport *transport, uint32_t link, enum channel channel,
-                      const uint8_t *bytes, size_t size) {
-    struct slot *slot = slot_of(transport, link);
-    bool is_reliable = channel == CHANNEL_RELIABLE;
-    if (!slot || size > (is_reliable ? SERVER_MESSAGE_MAX_BYTES : unreliable_max_bytes(slot->peer)))
-        return false;
-    return fast_path_send(&((struct host *)transport)->fast_path, slot->peer, &slot->fast, channel,
-                          bytes, size);
-}
-
-static void host_flush(struct transport *transport, uint64_t now_ms) {
+static void host_drop(struct transport *transport, uint32_t link, uint32_t reason) {
     struct host *host = (struct host *)transport;
-    set_time(host, now_ms);
-    fast_path_flush(&host->fast_path, host->enet);
-
-    /* A failed send to one peer ends the flush for all those after it, and only errno tells. */
-    for (int i = 0; i < FLUSH_ATTEMPTS_MAX; i++) {
-        errno = 0;
-        enet_host_flush(host->enet);
-        if (errno == 0 || errno == EAGAIN)
-            break;
-    }
-    collect_stats(host);
-}
-
-static struct slot *release(struct host *host, uint32_t link) {
-    set_time(host, host->now_ms);
     struct slot *slot = link_table_release(&host->links, link);
-    if (slot) {
-        slot->has_link = false;
-        fast_path_release(&slot->fast);
-    }
-    return slot;
+    if (!slot)
+        return;
+    drop_slot(host, slot, reason);
+    udp_flush(&host->udp);
 }
 
 static void host_close(struct transport *transport, uint32_t link, uint32_t reason) {
     struct host *host = (struct host *)transport;
-    struct slot *slot = release(host, link);
-    if (slot)
+    struct slot *slot = link_table_release(&host->links, link);
+    if (slot && slot->state == SLOT_OPEN)
         close_slot(host, slot, reason);
-}
-
-static void host_drop(struct transport *transport, uint32_t link, uint32_t reason) {
-    struct slot *slot = release((struct host *)transport, link);
-    if (slot)
-        enet_peer_disconnect_now(slot->peer, reason);
+    else if (slot)
+        drop_slot(host, slot, reason);
 }
 
 static bool host_is_idle(const struct transport *transport) {
     const struct host *host = (const struct host *)transport;
-    if (!link_table_is_empty(&host->links))
-        return false;
-    for (size_t i = 0; i < host->enet->peerCount; i++)
-        if (host->enet->peers[i].state != ENET_PEER_STATE_DISCONNECTED)
-            return false;
-    return true;
+    return link_table_is_empty(&host->links) && host->slots.free_count == host->slots.used;
 }
 
 static void host_describe(const struct transport *transport, uint32_t link,
@@ -475,19 +487,23 @@ static void host_describe(const struct transport *transport, uint32_t link,
     *info = (struct link_info){0};
     if (!slot)
         return;
-    info->address = from_enet(slot->peer->address);
-    info->round_trip_ms = slot->peer->roundTripTime;
-    info->round_trip_variance_ms = slot->peer->roundTripTimeVariance;
-    info->unreliable_max_bytes = unreliable_max_bytes(slot->peer);
-    info->backlog_bytes = slot->fast.backlog_bytes;
+    info->address = slot->peer.path.remote;
+    info->round_trip_ms = slot->peer.sender.round_trip_ms;
+    info->round_trip_variance_ms = slot->peer.sender.variance_ms;
+    info->unreliable_max_bytes = peer_unreliable_max_bytes(&slot->peer);
+    info->backlog_bytes = slot->peer.sender.backlog_bytes;
+    info->arriving_bytes = slot->peer.receiver.partial ? slot->peer.receiver.partial->size : 0;
 }
+
+/* ---- Creation */
 
 static void host_destroy(struct transport *transport) {
     struct host *host = (struct host *)transport;
-    enet_host_destroy(host->enet); /* first: its packets point to the slots */
+    udp_close(&host->udp);
+    slots_free(&host->slots);
     link_table_free(&host->links);
-    fast_path_free(&host->fast_path);
-    free(host->slots);
+    free(host->outbox.memory);
+    free(host->due);
     free(host);
 }
 
@@ -504,81 +520,26 @@ static const struct transport_ops host_ops = {
     .destroy = host_destroy,
 };
 
-/* ---- Creation */
-
-static void free_packet(void *packet) {
-    enet_packet_destroy(packet);
-}
-
-/* At a datagram too long for its buffer ENet 1.3.17 fails, and 1.3.18 goes on without a word. Cut
- * to one byte by the kernel, it is refused and counted like any other junk. Only the count depends
- * on this. */
-static void truncate_overlong_datagrams(ENetSocket socket) {
-    struct sock_filter program[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
-        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, sizeof(struct udphdr) + ENET_PROTOCOL_MAXIMUM_MTU, 0,
-                 1),
-        BPF_STMT(BPF_RET | BPF_K, sizeof(struct udphdr) + 1),
-        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
-    };
-    struct sock_fprog filter = {sizeof program / sizeof *program, program};
-    (void)setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
-}
-
-static bool open_socket(ENetHost *enet, const struct transport_enet_options *options) {
-    int bytes =
-        options->receive_buffer_bytes > INT_MAX ? INT_MAX : (int)options->receive_buffer_bytes;
-    ENetAddress address = to_enet(options->address);
-    truncate_overlong_datagrams(enet->socket);
-    return fcntl(enet->socket, F_SETFD, FD_CLOEXEC) == 0 &&
-           (bytes == 0 || enet_socket_set_option(enet->socket, ENET_SOCKOPT_RCVBUF, bytes) == 0) &&
-           enet_socket_bind(enet->socket, &address) == 0 &&
-           enet_socket_get_address(enet->socket, &enet->address) == 0;
-}
-
-static bool set_up(struct host *host, const struct transport_enet_options *options) {
-    size_t slot_count = options->link_count + (options->is_server ? SPARE_SLOTS : 1);
-    if (slot_count > TRANSPORT_ENET_LINKS_MAX)
-        slot_count = TRANSPORT_ENET_LINKS_MAX;
-    host->slots = calloc(slot_count, sizeof *host->slots);
-    if (!host->slots || !link_table_init(&host->links, options->link_count, free_packet) ||
-        !fast_path_init(&host->fast_path, options->link_count,
-                        options->is_server ? SERVER_PING_MS : CLIENT_PING_MS))
-        return false;
-    ENetHost *enet = host->enet = enet_host_create(NULL, slot_count, CHANNEL_COUNT, 0, 0);
-    if (!enet)
-        return false;
-
-    enet->mtu = TRANSPORT_ENET_MTU_BYTES;
-    enet->maximumPacketSize = SERVER_MESSAGE_MAX_BYTES;
-    enet->maximumWaitingData =
-        options->is_server ? SERVER_WAITING_MAX_BYTES : CLIENT_WAITING_MAX_BYTES;
-    enet->intercept = screen_datagram;
-    enet->compressor.context = host;
-    for (size_t i = 0; i < slot_count; i++) {
-        host->slots[i].peer = &enet->peers[i];
-        enet->peers[i].mtu = enet->mtu;
-    }
-    return open_socket(enet, options);
-}
-
 struct transport *transport_enet_create(const struct transport_enet_options *options) {
     if (options->link_count == 0 || options->link_count > TRANSPORT_ENET_LINKS_MAX) {
         errno = EINVAL;
         return NULL;
     }
-    struct host *host = enet_initialize() == 0 ? malloc(sizeof *host) : NULL;
+    struct host *host = sodium_init() >= 0 ? calloc(1, sizeof *host) : NULL;
     if (!host)
         return NULL;
-    *host = (struct host){
-        .transport = {.ops = &host_ops, .link_count = options->link_count},
-        .is_server = options->is_server,
-        .shares_enet = options->shares_enet,
-        .incoming_max_bytes = options->is_server ? TRANSPORT_ENET_SERVER_INCOMING_MAX_BYTES
-                                                 : SERVER_MESSAGE_MAX_BYTES,
-    };
-    enet_list_clear(&host->closing);
-    if (set_up(host, options))
+    uint32_t slot_count =
+        options->is_server ? NO_SLOT : MIN(2 * options->link_count, (uint32_t)NO_SLOT);
+    uint32_t buffer_bytes = options->receive_buffer_bytes;
+    struct transport_stats *stats = &host->transport.stats;
+    host->transport = (struct transport){.ops = &host_ops, .link_count = options->link_count};
+    host->is_server = options->is_server;
+    host->due = calloc(slot_count, sizeof(struct slot *));
+    host->outbox = (struct arena){malloc(OUTBOX_BYTES), OUTBOX_BYTES, 0};
+    if (udp_open(&host->udp, options->address, options->is_server,
+                 buffer_bytes ? buffer_bytes : DEFAULT_BUFFER_BYTES, stats) &&
+        slots_init(&host->slots, slot_count, options->is_server, &stats->refused) &&
+        link_table_init(&host->links, options->link_count) && host->due && host->outbox.memory)
         return &host->transport;
     int error = errno;
     host_destroy(&host->transport);
@@ -587,16 +548,13 @@ struct transport *transport_enet_create(const struct transport_enet_options *opt
 }
 
 struct address transport_enet_address(const struct transport *transport) {
-    return from_enet(((const struct host *)transport)->enet->address);
+    return ((const struct host *)transport)->udp.address;
 }
 
 int transport_enet_descriptor(const struct transport *transport) {
-    return ((const struct host *)transport)->enet->socket;
+    return ((const struct host *)transport)->udp.descriptor;
 }
 
 uint32_t transport_enet_receive_buffer_bytes(const struct transport *transport) {
-    int bytes = 0;
-    socklen_t size = sizeof bytes;
-    getsockopt(transport_enet_descriptor(transport), SOL_SOCKET, SO_RCVBUF, &bytes, &size);
-    return (uint32_t)bytes / 2; /* Linux reports double, to cover its own overhead */
+    return udp_receive_buffer_bytes(&((const struct host *)transport)->udp);
 }

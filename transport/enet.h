@@ -1,4 +1,6 @@
-/* The real transport: ENet on one UDP socket, for a server or for any number of client links. */
+/* The real transport: ENet's protocol on one UDP socket, for a server or for any number of client
+ * links. Any stock ENet can be the other end. The library itself is not used here, as it owns its
+ * socket, which is IPv4 only and read a datagram at a time, and has one clock for the process. */
 #ifndef TRANSPORT_ENET_H
 #define TRANSPORT_ENET_H
 
@@ -18,11 +20,7 @@ struct transport_enet_options {
     bool is_server;
     struct address address;
     uint32_t link_count;           /* from 1 to TRANSPORT_ENET_LINKS_MAX */
-    uint32_t receive_buffer_bytes; /* to ask of the kernel; 0 for ENet's 256 KiB */
-
-    /* Other code or other threads may use ENet too, so its process-wide clock is left alone.
-     * Without this the transport sets that clock, and all transports must be on one thread. */
-    bool shares_enet;
+    uint32_t receive_buffer_bytes; /* to ask of the kernel; 0 for 256 KiB */
 };
 
 /* NULL with errno set on failure: EADDRINUSE means the port is taken. Free it with ops->destroy. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { INBOX_BYTES_PER_LINK = 512 };
+
 struct queued_event {
     struct transport_event event;
     void *payload;
@@ -15,14 +17,15 @@ static bool is_in_use(const struct link_entry *entry) {
     return entry->generation % 2 == 1;
 }
 
-bool link_table_init(struct link_table *table, uint32_t link_count, void (*free_payload)(void *)) {
+bool link_table_init(struct link_table *table, uint32_t link_count) {
+    size_t inbox_size = (size_t)link_count * INBOX_BYTES_PER_LINK;
     *table = (struct link_table){
         .links = calloc(link_count, sizeof *table->links),
         .unused = calloc(link_count, sizeof *table->unused),
         .link_count = link_count,
-        .free_payload = free_payload,
+        .inbox = {malloc(inbox_size), inbox_size, 0},
     };
-    if (!table->links || !table->unused)
+    if (!table->links || !table->unused || !table->inbox.memory)
         return false;
     for (uint32_t link = link_count; link-- > 0;)
         table->unused[table->unused_count++] = link;
@@ -31,7 +34,7 @@ bool link_table_init(struct link_table *table, uint32_t link_count, void (*free_
 
 static void lend(struct link_table *table, void *payload) {
     if (table->lent)
-        table->free_payload(table->lent);
+        free(table->lent);
     table->lent = payload;
 }
 
@@ -39,6 +42,7 @@ void link_table_free(struct link_table *table) {
     while (table->events_taken < table->event_count)
         lend(table, table->events[table->events_taken++].payload);
     lend(table, NULL);
+    free(table->inbox.memory);
     free(table->events);
     free(table->unused);
     free(table->links);
@@ -74,7 +78,7 @@ static void make_room(struct link_table *table) {
     table->event_capacity = table->event_capacity * 2 + 16;
     struct queued_event *grown = reallocarray(table->events, table->event_capacity, sizeof *grown);
     if (!grown)
-        abort(); /* as ENet does when it cannot store a packet */
+        abort(); /* an event cannot be left out */
     table->events = grown;
 }
 
@@ -86,6 +90,15 @@ void link_table_push(struct link_table *table, struct transport_event event, voi
     table->events[table->event_count++] = (struct queued_event){event, payload, entry->generation};
     if (event.kind == LINK_CLOSED)
         entry->connection = NULL;
+}
+
+void link_table_push_copy(struct link_table *table, struct transport_event event) {
+    uint8_t *copy = arena_take(&table->inbox, event.size);
+    void *payload = copy ? NULL : (copy = malloc(event.size + 1));
+    if (!copy)
+        return;
+    event.bytes = memcpy(copy, event.bytes, event.size);
+    link_table_push(table, event, payload);
 }
 
 bool link_table_next(struct link_table *table, struct transport_event *event) {
@@ -100,6 +113,6 @@ bool link_table_next(struct link_table *table, struct transport_event *event) {
         return true;
     }
     lend(table, NULL);
-    table->events_taken = table->event_count = 0;
+    table->events_taken = table->event_count = table->inbox.used = 0;
     return false;
 }

@@ -3,6 +3,7 @@
 #ifndef TRANSPORT_LINK_TABLE_H
 #define TRANSPORT_LINK_TABLE_H
 
+#include "proto/wire.h"
 #include "transport/transport.h"
 
 struct link_entry {
@@ -17,12 +18,12 @@ struct link_table {
 
     struct queued_event *events;
     size_t events_taken, event_count, event_capacity;
-    void *lent; /* holds the bytes of the last event taken */
-    void (*free_payload)(void *payload);
+    void *lent;         /* holds the bytes of the last event taken */
+    struct arena inbox; /* a tick's usual messages */
 };
 
 /* False when out of memory. Free the table either way. */
-bool link_table_init(struct link_table *table, uint32_t link_count, void (*free_payload)(void *));
+bool link_table_init(struct link_table *table, uint32_t link_count);
 void link_table_free(struct link_table *table);
 
 /* False if every link is in use. */
@@ -31,8 +32,9 @@ bool link_table_claim(struct link_table *table, void *connection, uint32_t *link
 /* The owner lets go. Returns the connection, or NULL if it had ended. */
 void *link_table_release(struct link_table *table, uint32_t link);
 
-/* Takes `payload`, which may be NULL. After LINK_CLOSED the link has no connection. */
+/* Takes `payload`, which is from malloc or NULL. After LINK_CLOSED the link has no connection. */
 void link_table_push(struct link_table *table, struct transport_event event, void *payload);
+void link_table_push_copy(struct link_table *table, struct transport_event event);
 bool link_table_next(struct link_table *table, struct transport_event *event);
 
 static inline bool link_table_is_empty(const struct link_table *table) {

@@ -4,21 +4,8 @@
 #ifndef TRANSPORT_TRANSPORT_H
 #define TRANSPORT_TRANSPORT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "proto/channel.h"
-
-/* IPv4, in host byte order. */
-struct address {
-    uint32_t host;
-    uint16_t port;
-};
-
-static inline bool address_equal(struct address a, struct address b) {
-    return a.host == b.host && a.port == b.port;
-}
+#include "transport/address.h"
 
 /* A link is a number below `link_count`. It is in use from connect (or, when the other end
  * connects, from LINK_OPENED) until the owner calls close or drop or takes LINK_CLOSED, whichever
@@ -39,6 +26,7 @@ struct link_info {
     uint32_t round_trip_ms, round_trip_variance_ms;
     size_t unreliable_max_bytes; /* the longest message that still goes in one datagram */
     size_t backlog_bytes;        /* sent reliably and not yet acknowledged */
+    size_t arriving_bytes;       /* of a reliable message that has yet to come whole */
 };
 
 /* Totals since creation. Bytes are UDP payload. */

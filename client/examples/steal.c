@@ -90,16 +90,18 @@ static bool play(struct nest_socket *socket, struct nest_client *client) {
 }
 
 int main(int argc, char **argv) {
-    struct nest_options options = {0};
     char why[128] = "one address is needed";
-    if (argc != 2 || nest_resolve(argv[1], &options.server, why, sizeof why) != NEST_OK) {
+    if (argc != 2 || nest_resolve(argv[1], NULL, why, sizeof why) != NEST_OK) {
         fprintf(stderr, "steal: %s\nUsage: steal HOST:PORT\n", why);
         return 2;
     }
 
     struct nest_socket *socket;
     struct nest_client *client = NULL;
+    struct nest_options options = {.address = argv[1]};
     enum nest_error error = nest_socket_create(1, &socket);
+    if (error == NEST_OK)
+        error = nest_socket_use_abi(socket, NEST_ABI_VERSION);
     if (error == NEST_OK)
         error = nest_client_connect(socket, &options, clock_ms(), &client);
     if (error != NEST_OK)

@@ -88,16 +88,18 @@ def check(error: int) -> None:
 
 
 def main() -> None:
-    options = ffi.new("struct nest_options *")
     why = ffi.new("char[128]", b"one address is needed")
     if len(sys.argv) != 2 or nest.nest_resolve(
-            sys.argv[1].encode(), ffi.addressof(options, "server"), why, len(why)) != nest.NEST_OK:
+            sys.argv[1].encode(), ffi.NULL, why, len(why)) != nest.NEST_OK:
         print(f"steal: {text(why)}\nUsage: steal.py HOST:PORT", file=sys.stderr)
         sys.exit(2)
 
+    address = ffi.new("char[]", sys.argv[1].encode())
+    options = ffi.new("struct nest_options *", {"address": address})
     socket, client = ffi.new("struct nest_socket **"), ffi.new("struct nest_client **")
     check(nest.nest_socket_create(1, socket))
     try:
+        check(nest.nest_socket_use_abi(socket[0], nest.NEST_ABI_VERSION))
         check(nest.nest_client_connect(socket[0], options, clock_ms(), client))
         play(socket[0], client[0])
     finally:

@@ -98,8 +98,8 @@ struct message_line {
 
 struct messages {
     uint32_t you;
-    struct nest_address server; /* that we last joined */
-    bool is_being_moved;        /* by a server that drains */
+    char server[TEXT_MAX_BYTES]; /* that we last joined */
+    bool is_being_moved;         /* by a server that drains */
     struct message_line notices[MESSAGE_LINES], feed[MESSAGE_LINES],
         announcement[MESSAGE_LINES]; /* newest first */
 };

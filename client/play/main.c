@@ -187,16 +187,18 @@ static bool load_guest(struct session *session) {
            (!options->replaces_secret || guest_begin_replacing(&session->guest));
 }
 
-static bool start_joining(struct session *session, struct nest_address server) {
+static bool start_joining(struct session *session) {
     const struct guest *guest = &session->guest;
     struct nest_options options = {
-        .server = server,
+        .address = session->options.server,
         .name = session->options.name,
         .room = session->options.room,
         .secret = guest->is_known || guest->is_imported ? guest->secret : NULL,
         .server_key = guest->is_known ? guest->server_key : NULL,
     };
     enum nest_error error = nest_socket_create(1, &session->socket);
+    if (error == NEST_OK)
+        error = nest_socket_use_abi(session->socket, NEST_ABI_VERSION);
     if (error == NEST_OK)
         error = nest_client_connect(session->socket, &options, to_ms(now_seconds()),
                                     &session->game.client);
@@ -328,15 +330,13 @@ static void leave(struct session *session) {
 int main(int argc, char **argv) {
     static struct session session;
     session.options = play_options_parse(argc, argv);
-    struct nest_address server;
     char why[TEXT_MAX_BYTES];
-    if (nest_resolve(session.options.server, &server, why, sizeof why) != NEST_OK) {
+    if (nest_resolve(session.options.server, NULL, why, sizeof why) != NEST_OK) {
         fprintf(stderr, "nestplay: --connect: %s\n", why);
         return EXIT_USAGE;
     }
 
-    bool good =
-        load_guest(&session) && window_open(&session.window) && start_joining(&session, server);
+    bool good = load_guest(&session) && window_open(&session.window) && start_joining(&session);
     if (good) {
         session.game.canvas = &session.window.canvas;
         session.game.text = session.window.text;

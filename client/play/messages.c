@@ -126,16 +126,15 @@ static void on_reconnecting(struct game *game, const struct nest_event *event) {
 }
 
 static void on_joined(struct game *game, const struct nest_event *event) {
-    struct nest_address last = game->messages.server, server = nest_client_server(game->client);
-    if (game->messages.you && (server.host != last.host || server.port != last.port)) {
+    const char *server = nest_client_address(game->client);
+    if (game->messages.you && strcmp(server, game->messages.server) != 0) {
         messages_notice(game, WHITE, "You are on another server now, with all that you own");
-        messages_log(game, "moved: to %u.%u.%u.%u:%u", server.host >> 24, server.host >> 16 & 0xff,
-                     server.host >> 8 & 0xff, server.host & 0xff, server.port);
+        messages_log(game, "moved: to %s", server);
     } else {
         messages_notice(game, WHITE, "%s, %s", game->messages.you ? "Back again" : "Welcome",
                         game->profile->name);
     }
-    game->messages.server = server;
+    snprintf(game->messages.server, sizeof game->messages.server, "%s", server);
     game->messages.you = event->entity;
     messages_log(game, "joined: room %s as %s", event->text, game->profile->name);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/game/settings.h"
 #include "server/store/store.h"
 #include "server/util/duration.h"
 #include "server/util/log.h"
@@ -63,7 +64,7 @@ static uint32_t ban_count(const struct bans *bans) {
 }
 
 static bool is_same_subject(struct ban_subject a, struct ban_subject b) {
-    return a.player == b.player && a.network == b.network && a.prefix_bits == b.prefix_bits;
+    return a.player == b.player && network_equal(a.range, b.range);
 }
 
 static struct ban *find(const struct bans *bans, struct ban_subject subject) {
@@ -87,26 +88,29 @@ void bans_forget_name(struct bans *bans, uint64_t player) {
 
 /* ---- Enforcing */
 
-bool ban_covers(const struct ban *ban, uint32_t host, const struct credential *player) {
+/* Behind a proxy is everybody. */
+bool bans_cover(const struct bans *bans, const struct ban *ban, struct ip host,
+                const struct credential *player) {
     if (ban->subject.player == 0)
-        return (host & prefix_mask(ban->subject.prefix_bits)) == ban->subject.network;
+        return ban->subject.range.prefix_bits != 0 && network_contains(ban->subject.range, host) &&
+               !network_list_contains(bans->context->settings->limits.proxies, host);
     return player && memcmp(player, &ban->credential, sizeof *player) == 0;
 }
 
 /* Of several, the one that ends last, so that the time a player is told is the time to wait. */
-static const struct ban *in_force(const struct bans *bans, uint32_t host,
+static const struct ban *in_force(const struct bans *bans, struct ip host,
                                   const struct credential *player) {
     const struct ban *longest = NULL;
     for (uint32_t i = 0; i < ban_count(bans); i++) {
         const struct ban *ban = &bans->list->bans[i];
         if (!ban_has_lapsed(ban, longest ? longest->expires_unix_ms : present_unix_ms(bans)) &&
-            ban_covers(ban, host, player))
+            bans_cover(bans, ban, host, player))
             longest = ban;
     }
     return longest;
 }
 
-bool bans_check(const struct bans *bans, uint32_t host, const struct credential *player,
+bool bans_check(const struct bans *bans, struct ip host, const struct credential *player,
                 char text[BAN_TEXT_SIZE]) {
     const struct ban *ban = in_force(bans, host, player);
     if (!ban)

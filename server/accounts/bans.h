@@ -35,12 +35,13 @@ const struct ban *bans_find(const struct bans *bans, struct ban_subject subject)
 int64_t bans_unix_ms(const struct bans *bans, uint64_t now_ms);
 
 /* `player` is NULL while it is not known who they are. */
-bool ban_covers(const struct ban *ban, uint32_t host, const struct credential *player);
+bool bans_cover(const struct bans *bans, const struct ban *ban, struct ip host,
+                const struct credential *player);
 
 enum { BAN_TEXT_SIZE = 128 + BAN_REASON_SIZE };
 
 /* Whether the address or the player is banned. If so, `text` tells them why and for how long. */
-bool bans_check(const struct bans *bans, uint32_t host, const struct credential *player,
+bool bans_check(const struct bans *bans, struct ip host, const struct credential *player,
                 char text[BAN_TEXT_SIZE]);
 
 /* Queues for the tick, which disconnects whom each ban covers: the bans that came with a reload or

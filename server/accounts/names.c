@@ -3,87 +3,137 @@
 #include <string.h>
 #include <utf8proc.h>
 
-/* Room for any name within the limit while it is decomposed. */
-enum { DECOMPOSED_MAX = 8 * PLAYER_NAME_CHARACTERS_MAX };
+/* More than any name within the limits takes, and few enough to be normalised quickly. */
+enum { RAW_MAX_BYTES = 256, DECOMPOSED_MAX = 18 * RAW_MAX_BYTES / 3 };
 
-/* Enough for Vietnamese and the Indic scripts, too few to scribble over the next line. */
-enum { MARKS_IN_A_ROW_MAX = 3 };
+/* On one letter: enough for Burmese, Tibetan and Vietnamese, too few to scribble over the next
+ * line. Accents are the marks that any letter can take. */
+enum { MARKS_MAX = 5, ACCENTS_MAX = 3, FIRST_ACCENT_CLASS = 200 };
 
-_Static_assert(PLAYER_NAME_SIZE > 4 * PLAYER_NAME_CHARACTERS_MAX, "a character is up to 4 bytes");
+#define TOO_LONG "That name is too long: the limit is 24 characters, in 96 bytes."
 
 static bool is_mark(utf8proc_category_t category) {
     return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_MC ||
            category == UTF8PROC_CATEGORY_ME;
 }
 
+/* Each year's new emoji reach players' keyboards before they reach utf8proc. */
+static bool is_pictograph(utf8proc_int32_t character) {
+    return character >= 0x1f000 && character <= 0x1faff;
+}
+
 static bool is_visible(utf8proc_int32_t character) {
     enum { BRAILLE_BLANK = 0x2800 };
     const utf8proc_property_t *property = utf8proc_get_property(character);
     /* The categories from letters to symbols are numbered without a gap. */
-    return property->category >= UTF8PROC_CATEGORY_LU &&
-           property->category <= UTF8PROC_CATEGORY_SO && character != BRAILLE_BLANK &&
-           (!property->ignorable || is_mark(utf8proc_category(character)));
+    return is_pictograph(character) ||
+           (property->category >= UTF8PROC_CATEGORY_LU &&
+            property->category <= UTF8PROC_CATEGORY_SO && character != BRAILLE_BLANK &&
+            (!property->ignorable || is_mark(utf8proc_category(character))));
 }
 
 static bool is_letter_or_symbol(utf8proc_int32_t character) {
     utf8proc_category_t category = utf8proc_category(character);
     return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
-           (category >= UTF8PROC_CATEGORY_SM && category <= UTF8PROC_CATEGORY_SO);
+           (category >= UTF8PROC_CATEGORY_SM && category <= UTF8PROC_CATEGORY_SO) ||
+           is_pictograph(character);
 }
 
-/* Persian is spelt with the non-joiner and emoji are built with the joiner. What comes before may
- * carry marks, such as a virama or a variation selector. */
-static bool is_fair_joiner(const utf8proc_int32_t *characters, utf8proc_ssize_t count,
-                           utf8proc_ssize_t at) {
-    enum { NON_JOINER = 0x200c, JOINER = 0x200d };
-    if (characters[at] != NON_JOINER && characters[at] != JOINER)
-        return false;
-    utf8proc_ssize_t before = at - 1;
-    while (before >= 0 && is_mark(utf8proc_category(characters[before])))
-        before--;
-    return before >= 0 && is_letter_or_symbol(characters[before]) && at + 1 < count &&
-           is_letter_or_symbol(characters[at + 1]);
+/* A name as far as it has been read. */
+struct spelling {
+    char *name;
+    size_t size;
+    int characters, marks, accents;
+    utf8proc_int32_t base, last; /* the last that was no mark, or 0 between words; the very last */
+    bool is_full;
+    const char *fault;
+};
+
+/* Invisible characters that are part of the spelling: Persian's non-joiner, the joiner of emoji and
+ * of Malayalam, Mongolian's vowel separator, and the tags that make a flag Scotland's. */
+static bool is_spelling(const struct spelling *so_far, utf8proc_int32_t character,
+                        utf8proc_int32_t next) {
+    enum { NON_JOINER = 0x200c, JOINER = 0x200d, VOWEL_SEPARATOR = 0x180e, VIRAMA_CLASS = 9 };
+    enum { BLACK_FLAG = 0x1f3f4, FIRST_TAG = 0xe0020, LAST_TAG = 0xe007f };
+    if (character >= FIRST_TAG && character <= LAST_TAG)
+        return so_far->base == BLACK_FLAG && so_far->last != LAST_TAG;
+    return (character == NON_JOINER || character == JOINER || character == VOWEL_SEPARATOR) &&
+           is_letter_or_symbol(so_far->base) && is_visible(so_far->last) &&
+           (is_letter_or_symbol(next) || is_mark(utf8proc_category(next)) ||
+            utf8proc_get_property(so_far->last)->combining_class == VIRAMA_CLASS);
 }
 
-static bool copy_tidily(const utf8proc_int32_t *characters, utf8proc_ssize_t count, char *name) {
-    utf8proc_uint8_t *out = (utf8proc_uint8_t *)name;
-    int kept = 0;
-    int marks = 0;
-    bool after_space = true;
+/* Marks of direction and the like, which nobody can see to delete. An override is no accident. */
+static bool is_stray(utf8proc_int32_t character) {
+    enum { LEFT_TO_RIGHT_OVERRIDE = 0x202d, RIGHT_TO_LEFT_OVERRIDE = 0x202e };
+    return utf8proc_category(character) == UTF8PROC_CATEGORY_CF &&
+           character != LEFT_TO_RIGHT_OVERRIDE && character != RIGHT_TO_LEFT_OVERRIDE;
+}
 
-    for (utf8proc_ssize_t i = 0; i < count; i++) {
-        if (characters[i] == ' ') {
-            after_space = true;
-            continue;
-        }
-        marks = is_mark(utf8proc_category(characters[i])) ? marks + 1 : 0;
-        bool is_allowed = is_visible(characters[i]) || is_fair_joiner(characters, count, i);
-        if (!is_allowed || marks > (after_space ? 0 : MARKS_IN_A_ROW_MAX))
-            return false;
+static void find_fault(struct spelling *so_far, const char *fault) {
+    if (!so_far->fault)
+        so_far->fault = fault;
+}
 
-        bool needs_space = after_space && kept > 0;
-        kept += needs_space ? 2 : 1;
-        if (kept > PLAYER_NAME_CHARACTERS_MAX)
-            return false;
-        if (needs_space)
-            *out++ = ' ';
-        out += utf8proc_encode_char(characters[i], out);
-        after_space = false;
+static void append(struct spelling *so_far, utf8proc_int32_t character, bool is_base) {
+    utf8proc_uint8_t bytes[1 + 4] = {' '};
+    bool needs_space = so_far->base == 0 && so_far->size > 0;
+    size_t size = needs_space + (size_t)utf8proc_encode_char(character, bytes + needs_space);
+    so_far->characters += needs_space + is_base;
+    so_far->is_full =
+        so_far->characters > PLAYER_NAME_CHARACTERS_MAX || so_far->size + size >= PLAYER_NAME_SIZE;
+    if (so_far->is_full)
+        return;
+    memcpy(so_far->name + so_far->size, bytes, size);
+    so_far->size += size;
+    so_far->last = character;
+    if (is_base) {
+        so_far->base = character;
+        so_far->marks = so_far->accents = 0;
     }
-    *out = '\0';
-    return true;
 }
 
-bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]) {
-    const utf8proc_option_t nfkc =
-        UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT;
-    utf8proc_int32_t characters[DECOMPOSED_MAX];
-    utf8proc_ssize_t count =
-        utf8proc_decompose((const utf8proc_uint8_t *)raw, 0, characters, DECOMPOSED_MAX, nfkc);
+static void add_mark(struct spelling *so_far, utf8proc_int32_t mark) {
+    so_far->marks += utf8proc_category(mark) != UTF8PROC_CATEGORY_MC;
+    so_far->accents += utf8proc_get_property(mark)->combining_class >= FIRST_ACCENT_CLASS;
+    if (so_far->base == 0 || so_far->marks > MARKS_MAX || so_far->accents > ACCENTS_MAX)
+        find_fault(so_far, "That name has too many accents on one letter, or one on no letter.");
+    else
+        append(so_far, mark, false);
+}
+
+static void add_character(struct spelling *so_far, utf8proc_int32_t character,
+                          utf8proc_int32_t next) {
+    if (character == ' ')
+        so_far->base = 0;
+    else if (is_mark(utf8proc_category(character)))
+        add_mark(so_far, character);
+    else if (is_visible(character) || is_spelling(so_far, character, next))
+        append(so_far, character, is_visible(character));
+    else if (!is_stray(character))
+        find_fault(so_far, "That name has a character that is invisible, or that steers the text "
+                           "around it. Try typing it instead of pasting it.");
+}
+
+const char *player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]) {
+    const utf8proc_option_t nfkc = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT;
+    struct spelling so_far = {.name = memset(name, 0, PLAYER_NAME_SIZE)};
+    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)raw;
+    utf8proc_ssize_t size = 0, most = (utf8proc_ssize_t)strnlen(raw, RAW_MAX_BYTES);
+    utf8proc_int32_t characters[DECOMPOSED_MAX + 1];
+    for (utf8proc_ssize_t step;
+         (step = utf8proc_iterate(bytes + size, most - size, characters)) > 0;)
+        size += step;
+    if (raw[size] != '\0')
+        so_far.fault = most == RAW_MAX_BYTES ? TOO_LONG : "That name is not valid UTF-8.";
+
+    utf8proc_ssize_t count = utf8proc_decompose(bytes, size, characters, DECOMPOSED_MAX, nfkc);
     if (count < 0 || count > DECOMPOSED_MAX)
-        return false;
+        return TOO_LONG;
     count = utf8proc_normalize_utf32(characters, count, nfkc);
-    return count >= 0 && copy_tidily(characters, count, name);
+    for (utf8proc_ssize_t i = 0; i < count && !so_far.is_full; i++)
+        add_character(&so_far, characters[i], i + 1 < count ? characters[i + 1] : ' ');
+    return so_far.is_full ? TOO_LONG : so_far.fault;
 }
 
 bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]) {

@@ -8,10 +8,10 @@
 
 enum { PLAYER_NAME_CHARACTERS_MAX = 24 };
 
-/* Normalises to NFKC, trims spaces and joins runs of them; the result may be empty. False for
- * broken UTF-8, a name that is too long, or characters that are invisible or steer the text around
- * them. A zero-width joiner or non-joiner may stand between two letters or symbols. */
-bool player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
+/* Normalises to NFKC, trims spaces, joins runs of them, and drops the invisible marks that come
+ * with pasted text; the result may be empty. Returns NULL, or a sentence that says what is wrong,
+ * and `name` then has as much as is usable. Accents and other marks do not count as characters. */
+const char *player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]);
 
 /* ASCII letters, digits, '-' and '_', in lower case, so that friends can pass it on by voice. */
 bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);

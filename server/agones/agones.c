@@ -1,6 +1,5 @@
 #include "server/agones/agones.h"
 
-#include <arpa/inet.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -21,12 +20,12 @@
 #define PORT_NAME "game"
 
 enum { STAMP_SIZE = 64, COUNTER_BODY_SIZE = 64 };
-enum { HOST_MAX_BYTES = 253, ENDPOINT_SIZE = HOST_MAX_BYTES + sizeof ":65535" };
+enum { HOST_MAX_BYTES = 253, ENDPOINT_SIZE = HOST_MAX_BYTES + sizeof "[]:65535" };
 
 struct name_lookup {
     atomic_bool is_released; /* by the thread or by its starter; the second to do so frees it */
     char endpoint[ENDPOINT_SIZE];
-    struct address address;
+    struct resolved found;
     const char *cause; /* NULL if it was found */
 };
 
@@ -78,25 +77,28 @@ static const char *text_of(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
-static bool is_ipv4(const char *host) {
-    return inet_pton(AF_INET, host, &(struct in_addr){0}) == 1;
+/* An IPv4 address of that type, which every player can reach, or else an IPv6 one, or NULL. */
+static const char *find_address(const json_t *list, const char *type) {
+    const char *found = NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *host = text_of(json_array_get(list, i), "address");
+        struct ip ip;
+        if (strcmp(text_of(json_array_get(list, i), "type"), type) != 0)
+            continue;
+        if (ip_parse(host, &ip) && ip_is_v4(ip))
+            return host;
+        found = found ? found : host;
+    }
+    return found;
 }
 
 /* Numbers before names: inside a cloud, a node's public name may resolve to its private address. */
 static const char *choose_host(const json_t *status) {
     const json_t *list = json_object_get(status, "addresses");
-    const char *internal = NULL;
-    bool has_external = false;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *type = text_of(json_array_get(list, i), "type");
-        const char *host = text_of(json_array_get(list, i), "address");
-        if (strcmp(type, "ExternalIP") == 0 && is_ipv4(host))
-            return host;
-        if (strcmp(type, "InternalIP") == 0 && is_ipv4(host) && !internal)
-            internal = host;
-        has_external |= strcmp(type, "ExternalIP") == 0 || strcmp(type, "ExternalDNS") == 0;
-    }
-    return internal && !has_external ? internal : text_of(status, "address");
+    const char *host = find_address(list, "ExternalIP");
+    if (!host && !find_address(list, "ExternalDNS"))
+        host = find_address(list, "InternalIP");
+    return host ? host : text_of(status, "address");
 }
 
 /* 0 if there is none. */
@@ -125,9 +127,7 @@ static void release_lookup(struct name_lookup *lookup) {
 
 static void *look_up(void *argument) {
     struct name_lookup *lookup = argument;
-    const char *cause = NULL;
-    if (!address_resolve(lookup->endpoint, &lookup->address, &cause))
-        lookup->cause = cause;
+    lookup->cause = address_resolve(lookup->endpoint, &lookup->found);
     release_lookup(lookup);
     return NULL;
 }
@@ -146,6 +146,13 @@ static struct name_lookup *start_lookup(const char endpoint[ENDPOINT_SIZE]) {
     return lookup;
 }
 
+static struct address choose_address(const struct resolved *found) {
+    for (size_t i = 0; i < found->count; i++)
+        if (ip_is_v4(found->addresses[i].host))
+            return found->addresses[i];
+    return found->addresses[0];
+}
+
 static void collect_lookup(struct agones *agones) {
     const struct name_lookup *lookup = agones->lookup;
     if (!atomic_load(&lookup->is_released))
@@ -153,14 +160,12 @@ static void collect_lookup(struct agones *agones) {
     if (lookup->cause)
         warn_of_address(agones, lookup->endpoint, lookup->cause);
     else
-        agones->address = lookup->address;
+        agones->address = choose_address(&lookup->found);
     release_lookup(agones->lookup);
     agones->lookup = NULL;
 }
 
 static const char *find_fault(const char *host, uint16_t port) {
-    if (strchr(host, ':'))
-        return "nestd speaks only IPv4";
     if (strlen(host) > HOST_MAX_BYTES)
         return "that is too long for a host name";
     return port == 0 ? "the GameServer has no port" : NULL;
@@ -188,8 +193,9 @@ static void read_address(struct agones *agones, const json_t *status) {
         return;
     }
     char endpoint[ENDPOINT_SIZE] = "";
-    (void)snprintf(endpoint, sizeof endpoint, "%.*s:%u", HOST_MAX_BYTES, host, port);
-    if (is_ipv4(host) && address_parse(endpoint, &agones->address))
+    (void)snprintf(endpoint, sizeof endpoint, strchr(host, ':') ? "[%.*s]:%u" : "%.*s:%u",
+                   HOST_MAX_BYTES, host, port);
+    if (ip_parse(host, &(struct ip){0}) && address_parse(endpoint, &agones->address))
         return;
     agones->lookup = start_lookup(endpoint);
     if (!agones->lookup)
@@ -207,9 +213,9 @@ static void learn_address(struct agones *agones) {
 
     const char *listen = server_settings(agones->server)->server.listen;
     struct address own;
-    if (address_parse(listen, &own) && address_is_loopback(own) && !address_is_loopback(address))
+    if (address_parse(listen, &own) && ip_is_loopback(own.host) && !ip_is_loopback(address.host))
         log_warning("agones: server.listen is %s, which nobody outside the pod can reach; listen "
-                    "on 0.0.0.0",
+                    "on [::]",
                     listen);
 }
 

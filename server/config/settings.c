@@ -36,9 +36,11 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define ONLY(value_kind, only, why) {.kind = (value_kind), .least = (only), .most = (only), .wanted = #only " (" why ")"}
 #define CHOICE(names) {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .choices = (names)}
 #define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address, \
-                 .wanted = "an IPv4 address and a port, such as \"0.0.0.0:27450\""}
+                 .wanted = "an IP address and a port, such as \"0.0.0.0:27450\" or \"[::]:27450\""}
 #define ADDRESS_OR_NONE {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address_or_empty, \
-                         .wanted = "an IPv4 address and a port, such as \"127.0.0.1:27451\", or \"\""}
+                         .wanted = "an IP address and a port, such as \"127.0.0.1:27451\" or \"[::1]:27451\", or \"\""}
+#define NETWORKS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = network_list_is_valid, \
+                  .wanted = "IP addresses and ranges, such as \"203.0.113.7, 198.51.100.0/24, 2001:db8::/48\""}
 #define HOSTS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_host_list, \
                .wanted = "host names without ports, such as \"game1, game1.example.org\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
@@ -53,7 +55,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 
 const struct setting setting_table[] = {
     {NAMED(server.listen), ADDRESS, "127.0.0.1:27450", NEEDS_RESTART, FOR_SERVER,
-     "UDP address and port for players. Port 0 takes any free one."},
+     "UDP address and port for players. `[::]` is every IPv4 and IPv6 address. Port 0 takes any free one."},
     {NAMED(server.tick_rate), COUNT(10, 120), "30", NEEDS_RESTART, FOR_ROOM,
      "Steps of a room each second."},
     {NAMED(server.max_frame_seconds), NUMBER(0.001, 10), "0.1", RELOADS, FOR_SERVER,
@@ -73,18 +75,28 @@ const struct setting setting_table[] = {
      "Messages accepted on each channel of a connection. At least twice the tick rate."},
     {NAMED(limits.bad_messages), COUNT(1, 1000000), "100", RELOADS, FOR_SERVER,
      "Refused messages, in a burst and then each second, before a connection is ended."},
-    {NAMED(limits.connections_per_address), COUNT(1, 4095), "32", RELOADS, FOR_SERVER,
-     "Connections from one IP address."},
-    {NAMED(limits.named_rooms_per_minute), COUNT(1, 100000), "6", RELOADS, FOR_SERVER,
-     "Named rooms that one IP address may open."},
-    {NAMED(limits.new_guests_per_minute), COUNT(1, 100000), "10", RELOADS, FOR_SERVER,
-     "New guest profiles that one IP address may make."},
+    {NAMED(limits.connections_per_address), COUNT(0, 4095), "0", RELOADS, FOR_SERVER,
+     "Connections, and seats, for one address. 0: 256, or 32 once the server is three quarters full."},
+    {NAMED(limits.named_rooms_per_minute), COUNT(1, 100000), "30", RELOADS, FOR_SERVER,
+     "Named rooms that one address may open."},
+    {NAMED(limits.new_guests_per_minute), COUNT(1, 100000), "60", RELOADS, FOR_SERVER,
+     "New guest profiles that one address may make."},
+    {NAMED(limits.logins_per_minute), COUNT(1, 100000), "300", RELOADS, FOR_SERVER,
+     "Logins that one address may try; never less than twice `limits.connections_per_address`."},
+    {NAMED(limits.player_logins_per_minute), COUNT(1, 100000), "20", RELOADS, FOR_SERVER,
+     "Joins and resumes of one player, from any address."},
     {NAMED(limits.logins_per_second), COUNT(1, 100000), "1000", RELOADS, FOR_SERVER,
      "Handshakes and joins handled, so that a rush cannot delay the tick. A token counts twice."},
     {NAMED(limits.overload_share), NUMBER(0, 10), "0.95", RELOADS, FOR_SERVER,
      "Nobody new can join while ticks keep using this share of their time. 0 turns that off."},
     {NAMED(limits.exempt_loopback), SWITCH, "true", RELOADS, FOR_SERVER,
-     "The limits for one address skip 127.0.0.0/8."},
+     "The limits for one address or player skip 127.0.0.0/8 and ::1, unless that is a proxy."},
+    {NAMED(limits.known_addresses), NETWORKS, "", RELOADS, FOR_SERVER,
+     "Addresses that many people share, such as a school's. Their limits are multiplied."},
+    {NAMED(limits.known_factor), COUNT(1, 100), "10", RELOADS, FOR_SERVER,
+     "How many times one address's limits a known address or a proxy has."},
+    {NAMED(limits.proxies), NETWORKS, "", RELOADS, FOR_SERVER,
+     "Tunnels and relays that players arrive through. They have no limit on seats, and no ban."},
     {NAMED(limits.backlog_bytes), COUNT(4096, 67108864), "262144", RELOADS, FOR_SERVER,
      "Reliable data that may wait for one client before it is dropped as too slow."},
     {NAMED(limits.snapshot_bytes), COUNT(128, 1200), "512", RELOADS, FOR_SERVER,

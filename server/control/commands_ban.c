@@ -1,5 +1,4 @@
 /* ban, unban and bans. */
-#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,8 @@
 #include "server/util/monotonic.h"
 
 /* Anything wider is more likely a typo, such as /2 for /24, than meant. */
-enum { PREFIX_MIN_BITS = 8, ADDRESS_BITS = 32 };
-enum { SUBJECT_TEXT_SIZE = 32 };
+enum { IPV4_PREFIX_MIN_BITS = 8, IPV6_PREFIX_MIN_BITS = 24 };
+enum { SUBJECT_TEXT_SIZE = NETWORK_TEXT_SIZE };
 
 #define DIGITS "0123456789"
 
@@ -33,47 +32,45 @@ static int64_t read_ban_clock(struct admin_command *command) {
 
 /* With no name: the log would keep it after a deletion. */
 static const char *subject_format(struct ban_subject subject, char text[SUBJECT_TEXT_SIZE]) {
-    char host[INET_ADDRSTRLEN];
-    inet_ntop(AF_INET, &(struct in_addr){htonl(subject.network)}, host, sizeof host);
+    char host[IP_TEXT_SIZE];
+    struct network range = subject.range;
     if (subject.player != 0)
         (void)snprintf(text, SUBJECT_TEXT_SIZE, "player %" PRIu64, subject.player);
     else
-        (void)snprintf(text, SUBJECT_TEXT_SIZE, "%s/%" PRIu32, host, subject.prefix_bits);
+        (void)snprintf(text, SUBJECT_TEXT_SIZE, "%s/%" PRIu32, ip_format(range.first, host),
+                       range.prefix_bits - (ip_is_v4(range.first) ? IPV4_MAPPING_BITS : 0));
     return text;
 }
 
 /* Even a mistyped one, so that it is never taken for a player who has named themselves so. */
 static bool looks_like_range(const char *text) {
     size_t length = strspn(text, DIGITS ".");
-    return memchr(text, '.', length) && strchr("/:*", text[length]);
-}
-
-/* 0 unless it is nothing but digits. */
-static uint64_t whole_number(const char *text) {
-    return text[strspn(text, DIGITS)] == '\0' ? strtoull(text, NULL, 10) : 0;
-}
-
-static bool read_range(struct admin_command *command, const char *text, struct ban_subject *range) {
-    int length = (int)strcspn(text, "/");
-    char host[INET_ADDRSTRLEN + 1]; /* so that one cut short is still too long */
-    (void)snprintf(host, sizeof host, "%.*s", length, text);
-    struct in_addr address;
-    if (inet_pton(AF_INET, host, &address) != 1)
-        return REFUSE(command,
-                      "%s: not an IPv4 address or range; write 203.0.113.7 or 203.0.113.0/24, "
-                      "or name: before a player's name",
-                      text);
-    uint64_t bits = text[length] == '/' ? whole_number(text + length + 1) : ADDRESS_BITS;
-    if (bits < PREFIX_MIN_BITS || bits > ADDRESS_BITS)
-        return REFUSE(command, "%s: a range is from /%d, the widest, to /%d, one address", text,
-                      PREFIX_MIN_BITS, ADDRESS_BITS);
-    *range = (struct ban_subject){.network = ntohl(address.s_addr) & prefix_mask((uint32_t)bits),
-                                  .prefix_bits = (uint32_t)bits};
-    if (range->network == ntohl(address.s_addr))
+    if (memchr(text, '.', length) && strchr("/:*", text[length]))
         return true;
+    text += text[0] == '[';
+    length = strspn(text, DIGITS "abcdefABCDEF:.");
+    const char *colon = memchr(text, ':', length);
+    return colon && colon != memrchr(text, ':', length) && strchr("/]%", text[length]);
+}
+
+static bool read_range(struct admin_command *command, const char *text,
+                       struct ban_subject *subject) {
+    const char *fault = network_parse(text, &subject->range);
+    struct network range = subject->range;
+    uint32_t widest =
+        ip_is_v4(range.first) ? IPV4_MAPPING_BITS + IPV4_PREFIX_MIN_BITS : IPV6_PREFIX_MIN_BITS;
     char whole[SUBJECT_TEXT_SIZE];
-    return REFUSE(command, "%s: a range does not start there; write %s, or %s for one address",
-                  text, subject_format(*range, whole), host);
+    if (range.prefix_bits == 0)
+        return REFUSE(command,
+                      "%s: %s; write 203.0.113.7, 203.0.113.0/24 or 2001:db8::/48, or name: before "
+                      "a player's name",
+                      text, fault);
+    if (range.prefix_bits < widest)
+        return REFUSE(command, "%s: the widest range is /%d for IPv4, and /%d for IPv6", text,
+                      IPV4_PREFIX_MIN_BITS, IPV6_PREFIX_MIN_BITS);
+    return !fault ||
+           REFUSE(command, "%s: a range does not start there; write %s, or %.*s for one address",
+                  text, subject_format(*subject, whole), (int)strcspn(text, "/"), text);
 }
 
 static json_t *describe(const struct ban *ban, int64_t now_unix_ms) {
@@ -156,8 +153,13 @@ static void banned(struct ban_request *request) {
 
 static void impose(struct admin_command *command) {
     struct ban_request *request = command->state;
+    struct network range = request->ban.subject.range;
     request->done = banned;
-    if (!bans_impose(server_bans(command->server), request))
+    if (network_equal(range, network_of_subscriber(range.first)) &&
+        network_list_contains(server_settings(command->server)->limits.proxies, range.first))
+        REFUSE(command, "%s: is a proxy (limits.proxies), with everybody behind it; ban the player",
+               command->arguments[0]);
+    else if (!bans_impose(server_bans(command->server), request))
         REFUSE(command,
                "there are %d bans, which is the limit; lift some, or join addresses in ranges",
                BANS_MAX);

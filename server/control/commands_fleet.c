@@ -91,7 +91,7 @@ static json_t *describe_server(void *context, size_t index) {
     char key[NOISE_KEY_TEXT_SIZE];
     return json_pack("{s:I, s:b, s:s?, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s?}", "id",
                      (json_int_t)it->id, "self", it->id == list->own_id, "address",
-                     it->address.host != 0 ? address_format(it->address, address) : NULL, "state",
+                     it->address.port != 0 ? address_format(it->address, address) : NULL, "state",
                      state_name(it), "players", (json_int_t)it->players, "max_players",
                      (json_int_t)it->max_players, "rooms", (json_int_t)it->rooms, "silent_seconds",
                      (double)it->silent_ms / 1000, "version", it->version, "public_key",
@@ -104,7 +104,7 @@ static json_t *describe_server(void *context, size_t index) {
 static uint32_t omit_failed_starts(struct server_record *list, uint32_t count) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (list[i].address.host != 0 || !list[i].has_lapsed)
+        if (list[i].address.port != 0 || !list[i].has_lapsed)
             list[kept++] = list[i];
     return kept;
 }

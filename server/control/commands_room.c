@@ -102,7 +102,8 @@ struct player_row {
     struct vec2 position;
     int64_t coins, speed;
     bool is_connected, is_sealed;
-    struct link_info link;
+    struct address address;
+    uint32_t round_trip_ms;
 };
 
 static const char *player_state(const struct world *world, const struct player *player) {
@@ -130,9 +131,10 @@ static void add_players(struct row_list *list, const struct match_info *match) {
             .speed = profile->progress.speed,
             .is_connected = member->connection != NULL,
             .is_sealed = member->connection && connection_info(member->connection)->is_sealed,
+            .address = member->state.address,
         };
         if (member->connection)
-            row->link = connection_link_info(member->connection);
+            row->round_trip_ms = connection_link_info(member->connection).round_trip_ms;
         COPY_TEXT(row->name, profile->name);
         COPY_TEXT(row->room, match->name);
     }
@@ -146,8 +148,8 @@ static json_t *describe_player(void *rows, size_t index) {
         "name", row->name, "room", row->room, "state", row->state, "x", row->position.x, "z",
         row->position.z, "coins", (json_int_t)row->coins, "speed", (json_int_t)row->speed,
         "connected", row->is_connected, "sealed", row->is_sealed, "address",
-        row->is_connected ? address_format(row->link.address, address) : NULL, "round_trip_ms",
-        row->is_connected ? json_integer(row->link.round_trip_ms) : NULL);
+        ip_is_unspecified(row->address.host) ? NULL : address_format(row->address, address),
+        "round_trip_ms", row->is_connected ? json_integer(row->round_trip_ms) : NULL);
 }
 
 void command_players(struct admin_command *command) {

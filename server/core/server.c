@@ -47,9 +47,9 @@ static uint32_t enforce(struct server *server, const struct ban *ban) {
     uint32_t count = 0;
     struct member *member;
     for (uint32_t at = 0; (member = lobby_next_member(server->lobby, &at));) {
-        uint32_t host = member_info(member)->state.host;
+        struct ip host = member_info(member)->state.address.host;
         const struct credential *player = &member_account(member)->credential;
-        if (!ban_covers(ban, host, player))
+        if (!bans_cover(server->bans, ban, host, player))
             continue;
         char text[BAN_TEXT_SIZE];
         bool is_in_force = bans_check(server->bans, host, player, text);

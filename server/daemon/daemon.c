@@ -59,7 +59,9 @@ static const char *explain_listen_error(int error) {
     case EADDRINUSE:
         return "the port is in use; stop the program that has it, or choose another with --listen";
     case EADDRNOTAVAIL:
-        return "this machine has no such address; use one of its own, or 0.0.0.0 for all";
+        return "this machine has no such address; use one of its own, or [::] for all";
+    case EAFNOSUPPORT:
+        return "this machine has no IPv6; use an IPv4 address";
     case EACCES:
         return "permission denied; choose a port above 1023";
     default:
@@ -191,7 +193,7 @@ static bool open_server(struct daemon *daemon, const struct options *options,
         log_error("cannot create the server: out of memory; lower server.max_players");
         return false;
     }
-    if (daemon->public_address.host != 0)
+    if (daemon->public_address.port != 0)
         server_set_public_address(daemon->server, daemon->public_address);
     save_file_restore(daemon->save_file, daemon->server);
     return true;
@@ -299,7 +301,7 @@ static bool serve(struct daemon *daemon) {
     char address[ADDRESS_TEXT_SIZE];
     if (daemon->http)
         log_announce("live map at http://%s/", address_format(http_address(daemon->http), address));
-    if (daemon->public_address.host != 0)
+    if (daemon->public_address.port != 0)
         log_info("this is server %" PRIu64 " of its fleet, at %s", store_server_id(daemon->store),
                  address_format(daemon->public_address, address));
     address_format(transport_enet_address(daemon->transport), address);

@@ -105,8 +105,9 @@ static bool take_listen(struct options *options, const char *text) {
     struct address address;
     char plain[ADDRESS_TEXT_SIZE];
     if (!address_parse(text, &address))
-        return reject("--listen %s: not an IPv4 address and port; write it as 0.0.0.0:27450",
-                      secret_hide(text));
+        return reject(
+            "--listen %s: not an IP address and port; write it as 0.0.0.0:27450 or [::]:27450",
+            secret_hide(text));
     (void)snprintf(options->listen_override, sizeof options->listen_override, "server.listen=%s",
                    address_format(address, plain));
     return true;

@@ -24,12 +24,13 @@ bool settings_public_address(const struct settings *settings, struct address lis
 bool settings_check_start(const struct settings *settings, char problem[STORE_PROBLEM_SIZE]) {
     struct address listening = {0}, address;
     address_parse(settings->server.listen, &listening);
-    if (settings_public_address(settings, listening, &address) && address.host == 0)
+    char host[IP_TEXT_SIZE];
+    if (settings_public_address(settings, listening, &address) && ip_is_unspecified(address.host))
         return PROBLEM(problem,
-                       "fleet.address: other servers cannot send players to 0.0.0.0; give the "
+                       "fleet.address: other servers cannot send players to %s; give the "
                        "address that players reach this one at, such as \"203.0.113.7:%" PRIu16
                        "\"",
-                       listening.port);
+                       ip_format(address.host, host), listening.port);
     return settings->store.postgres[0] == '\0' ||
            postgres_connection_check(settings->store.postgres, problem);
 }

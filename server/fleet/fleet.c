@@ -120,7 +120,7 @@ static bool has_our_address(const struct fleet *fleet, const struct server_recor
 }
 
 bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other) {
-    return !address_is_loopback(other->address) || address_is_loopback(fleet->address);
+    return !ip_is_loopback(other->address.host) || ip_is_loopback(fleet->address.host);
 }
 
 bool fleet_is_answering(const struct fleet *fleet, const struct server_record *other) {
@@ -281,7 +281,7 @@ static enum server_state present_state(const struct fleet *fleet) {
         return SERVER_STATE_RESTARTING;
     if (context->is_stopping)
         return is_ready_to_go(fleet) ? SERVER_STATE_GONE : SERVER_STATE_DRAINING;
-    if (fleet->address.host == 0)
+    if (fleet->address.port == 0)
         return SERVER_STATE_STARTING;
     if (context->is_draining)
         return SERVER_STATE_DRAINING;

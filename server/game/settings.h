@@ -28,10 +28,14 @@ struct settings {
         uint32_t messages_per_second;
         uint32_t bad_messages;
         uint32_t connections_per_address;
-        uint32_t named_rooms_per_minute, new_guests_per_minute, logins_per_second;
+        uint32_t named_rooms_per_minute, new_guests_per_minute;
+        uint32_t logins_per_minute, player_logins_per_minute, logins_per_second;
         double overload_share;
         bool exempt_loopback;
         uint32_t backlog_bytes, snapshot_bytes, receive_buffer_bytes;
+        uint32_t known_factor;
+        char known_addresses[SETTING_TEXT_SIZE];
+        char proxies[SETTING_TEXT_SIZE];
     } limits;
 
     struct {

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "server/util/monotonic.h"
+#include "transport/socket_address.h"
 
 enum { CLIENTS_MAX = 64, HEAD_BYTES_MAX = 8192, SEND_BUFFER_BYTES = 64 * 1024 };
 
@@ -392,19 +393,11 @@ static bool start_listening(struct http *http) {
     errno = EINVAL;
     if (!address_parse(http->settings->http.listen, &http->address))
         return false;
-    struct sockaddr_in name = {.sin_family = AF_INET,
-                               .sin_addr.s_addr = htonl(http->address.host),
-                               .sin_port = htons(http->address.port)};
-    socklen_t size = sizeof name;
-    http->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (http->socket < 0 || !set_option(http->socket, SOL_SOCKET, SO_REUSEADDR, 1) ||
-        !set_option(http->socket, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES) ||
+    http->socket = socket_bind(SOCK_STREAM, &http->address);
+    if (http->socket < 0 || !set_option(http->socket, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES) ||
         !set_option(http->socket, IPPROTO_TCP, TCP_NODELAY, 1) ||
-        bind(http->socket, (struct sockaddr *)&name, size) != 0 ||
-        listen(http->socket, 2 * CLIENTS_MAX) != 0 ||
-        getsockname(http->socket, (struct sockaddr *)&name, &size) != 0)
+        listen(http->socket, 2 * CLIENTS_MAX) != 0)
         return false;
-    http->address.port = ntohs(name.sin_port);
     http->on_connection =
         event_new(http->base, http->socket, EV_READ | EV_PERSIST, on_connection, http);
     return http->on_connection && event_add(http->on_connection, NULL) == 0;

@@ -181,6 +181,11 @@ static void write_refusals(struct page *page, const struct server_stats *stats) 
             enum_sample(page, "reason", &reasons->values[i],
                         stats->connections.joins_refused[reasons->values[i].value]);
 
+    begin(page, "nestd_limit_refusals_total", "counter",
+          "Clients turned away, by the limit's setting.");
+    for (enum limit i = 0; i < LIMIT_COUNT; i++)
+        sample(page, stats->connections.limit_refusals[i], LABELS("setting", limit_setting(i)));
+
     begin(page, "nestd_messages_refused_total", "counter", "Messages refused, by cause.");
     for (enum bad_message i = 0; i < BAD_MESSAGE_COUNT; i++)
         sample(page, stats->connections.bad_messages[i], LABELS("reason", bad_message_name(i)));

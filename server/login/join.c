@@ -20,6 +20,37 @@ static bool is_valid_next_secret(const Nest__Join *message) {
            sodium_memcmp(next.data, message->secret.data, SECRET_BYTES) != 0;
 }
 
+static Nest__Goodbye__Reason explain(struct join *join, Nest__Goodbye__Reason refusal,
+                                     const char *why) {
+    join->why = why;
+    return refusal;
+}
+
+/* A secret that came in the clear is not revoked, as that would lock its owner out for good. */
+static const char *explain_sealing(const Nest__Join *message) {
+    if (message->next_secret.len != 0)
+        return "Both secrets were sent in the clear. Seal the connection, and make another.";
+    if (message->secret.len != 0)
+        return "This server takes only sealed connections (auth.require_sealing). Your secret was "
+               "sent in the clear, so replace it.";
+    return NULL;
+}
+
+static Nest__Goodbye__Reason check_credentials(struct join *join, const Nest__Join *message) {
+    if (strlen(message->token) > TOKEN_MAX_BYTES)
+        return explain(join, GOODBYE(TOKEN_MALFORMED),
+                       "The token is too long: the limit is 900 bytes.");
+    if (message->secret.len != 0 && message->token[0] != '\0')
+        return GOODBYE(SECRET_AND_TOKEN);
+    if (message->secret.len != 0 && message->secret.len != SECRET_BYTES)
+        return explain(join, GOODBYE(WRONG_SECRET), "A secret is 32 bytes long, and this is not.");
+    if (join->has_next_secret && !is_valid_next_secret(message))
+        return explain(
+            join, GOODBYE(WRONG_SECRET),
+            "The next secret must be 32 new random bytes, with the old secret and no token.");
+    return ADMITTED;
+}
+
 Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
                                 const struct context *context, const struct connection *from) {
     struct admission *admission = &join->admission;
@@ -27,18 +58,19 @@ Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
         return GOODBYE(WRONG_VERSION);
     join->has_next_secret = message->next_secret.len != 0;
     if (!connection_info(from)->is_sealed && (join->has_next_secret || must_seal(context, from)))
-        return GOODBYE(SEALING_REQUIRED);
-    if (!player_name_clean(message->name, admission->name))
-        return GOODBYE(BAD_NAME);
+        return explain(join, GOODBYE(SEALING_REQUIRED), explain_sealing(message));
     if (!room_name_clean(message->room, admission->room))
         return GOODBYE(BAD_ROOM_NAME);
-    if (strlen(message->token) > TOKEN_MAX_BYTES)
-        return GOODBYE(TOKEN_MALFORMED);
-    if (message->secret.len != 0 &&
-        (message->secret.len != SECRET_BYTES || message->token[0] != '\0'))
-        return GOODBYE(WRONG_SECRET);
-    if (join->has_next_secret && !is_valid_next_secret(message))
-        return GOODBYE(WRONG_SECRET);
+    Nest__Goodbye__Reason refusal = check_credentials(join, message);
+    if (refusal != ADMITTED)
+        return refusal;
+
+    /* A token may have a name to take its place. */
+    join->why = player_name_clean(message->name, admission->name);
+    if (join->why && message->token[0] == '\0')
+        return GOODBYE(BAD_NAME);
+    if (join->why)
+        admission->name[0] = '\0';
 
     snprintf(join->token, sizeof join->token, "%s", message->token);
     join->has_secret = message->secret.len != 0;
@@ -52,21 +84,12 @@ Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
     join->has_redirect_token = message->pass.len == REDIRECT_TOKEN_BYTES;
     if (join->has_redirect_token)
         memcpy(join->redirect_token, message->pass.data, REDIRECT_TOKEN_BYTES);
+    if (message->map_id.len == MAP_ID_BYTES)
+        memcpy(admission->session.map_id, message->map_id.data, MAP_ID_BYTES);
     join->redirects = message->redirects;
     admission->session.wants_absolute = message->absolute_snapshots;
+    admission->session.wants_sparse = message->sparse_snapshots;
     return ADMITTED;
-}
-
-/* A secret that came in the clear is not revoked, as that would lock its owner out for good. */
-const char *join_explain(Nest__Goodbye__Reason refusal, const Nest__Join *message) {
-    if (refusal == GOODBYE(SEALING_REQUIRED) && message->next_secret.len != 0)
-        return "Both secrets were sent in the clear. Seal the connection, and make another.";
-    if (refusal == GOODBYE(SEALING_REQUIRED) && message->secret.len != 0)
-        return "This server takes only sealed connections (auth.require_sealing). Your secret was "
-               "sent in the clear, so replace it.";
-    if (refusal == GOODBYE(WRONG_SECRET) && message->next_secret.len != 0)
-        return "The next secret must be 32 new random bytes, with the old secret and no token.";
-    return NULL;
 }
 
 /* ---- Who they are */
@@ -98,8 +121,13 @@ static Nest__Goodbye__Reason identify_by_token(struct join *join, const struct c
     if (verdict != TOKEN_GOOD)
         return refusals[verdict];
 
-    /* The studio's word on a name goes before the client's. */
-    if (claims.name[0] != '\0' && !player_name_clean(claims.name, join->admission.name))
+    /* The studio's word on a name goes before the client's. The player cannot change it, so
+     * whatever of it is usable must do. */
+    char name[PLAYER_NAME_SIZE];
+    player_name_clean(claims.name, name);
+    if (name[0] != '\0')
+        memcpy(join->admission.name, name, sizeof name);
+    else if (join->why)
         return GOODBYE(BAD_NAME);
     memcpy(join->account, claims.account, sizeof claims.account);
     join->credential = credential_of_account(claims.account);

@@ -12,6 +12,7 @@ struct join {
     uint8_t secret[SECRET_BYTES], next_secret[SECRET_BYTES], redirect_token[REDIRECT_TOKEN_BYTES];
     char token[TOKEN_MAX_BYTES + 1];
     uint32_t redirects;
+    const char *why; /* better words for a refusal than its usual ones, or NULL */
 
     /* From join_identify. */
     struct credential credential;
@@ -23,9 +24,6 @@ struct join {
 /* Checks all that takes no effort. ADMITTED, or why not. `join` starts as zeros. */
 Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
                                 const struct context *context, const struct connection *from);
-
-/* Better words for a refusal of join_read than its usual ones, or NULL. */
-const char *join_explain(Nest__Goodbye__Reason refusal, const Nest__Join *message);
 
 /* By token or secret. ADMITTED, or why not. Without `tokens`, tokens are refused. */
 Nest__Goodbye__Reason join_identify(struct join *join, const struct context *context,

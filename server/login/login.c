@@ -33,6 +33,8 @@ enum { STALE_MS = 3000 };
 /* Counts of seats are up to a heartbeat old, so the last few can seem free from every server. */
 enum { REDIRECTS_BEFORE_FULL = 3 };
 
+#define TOO_BUSY "The server is too busy for more players. Try again shortly."
+
 enum room_place { ROOM_UNKNOWN, ROOM_CLAIMING, ROOM_HERE, ROOM_NOWHERE };
 
 /* It is always in the queue, or with the store, or being worked on. A function that takes a login
@@ -58,7 +60,6 @@ struct logins {
     struct login_services services;
     TAILQ_HEAD(, login) queue;
     double credit;
-    struct address_buckets new_guests;
 };
 
 static void proceed(struct login *login);
@@ -124,10 +125,25 @@ static void refuse(struct login *login, Nest__Goodbye__Reason reason, const char
     discard(login);
 }
 
+/* For a refusal from the lobby. Those for one address have been reported already. */
+static void refuse_seat(struct login *login, Nest__Goodbye__Reason reason) {
+    bool is_overloaded = login->all->services.context->is_overloaded;
+    const char *text = NULL;
+    if (reason == GOODBYE(ROOM_FULL))
+        connection_report(login->connection, LIMIT_ROOM_SIZE);
+    if (reason == GOODBYE(SERVER_FULL))
+        connection_report(login->connection, is_overloaded ? LIMIT_OVERLOAD : LIMIT_MAX_PLAYERS);
+    if (reason == GOODBYE(SERVER_FULL) && is_overloaded)
+        text = TOO_BUSY;
+    if (reason == GOODBYE(TOO_MANY_CONNECTIONS))
+        text = "There are too many players from your address.";
+    refuse(login, reason, text);
+}
+
 /* If so, that is the end of the login. `player` is NULL while it is not known who they are. */
 static bool is_banned(struct login *login, const struct credential *player) {
     char text[BAN_TEXT_SIZE];
-    uint32_t host = connection_info(login->connection)->address.host;
+    struct ip host = connection_info(login->connection)->address.host;
     if (!bans_check(login->all->services.bans, host, player, text))
         return false;
     refuse(login, GOODBYE(BANNED), text);
@@ -168,6 +184,12 @@ static struct login *begin(struct logins *all, struct connection *connection) {
         connection_refuse(connection, BAD_MESSAGE_OUT_OF_TURN);
         return NULL;
     }
+    /* A handshake and the Join behind it count as one. */
+    if (!connection_info(connection)->is_sealed && !connection_may(connection, LIMIT_LOGINS, 0)) {
+        connection_refuse_join(connection, GOODBYE(TOO_MANY_CONNECTIONS),
+                               "Too many logins from your address. Try again in a minute.");
+        return NULL;
+    }
     struct login *login = calloc(1, sizeof *login);
     if (!login) {
         connection_refuse_join(connection, GOODBYE(SERVER_FULL), NULL);
@@ -200,8 +222,10 @@ void logins_queue_join(struct logins *all, struct connection *connection, const 
     struct login *login = begin(all, connection);
     Nest__Goodbye__Reason refusal =
         login ? join_read(&login->join, join, all->services.context, connection) : ADMITTED;
+    if (refusal == GOODBYE(SEALING_REQUIRED))
+        connection_report(connection, LIMIT_SEALING);
     if (refusal != ADMITTED)
-        connection_refuse_join(connection, refusal, join_explain(refusal, join));
+        connection_refuse_join(connection, refusal, login->join.why);
 }
 
 /* ---- Deadlines */
@@ -225,10 +249,12 @@ static void time_out(const struct login *login) {
         text = login->all->services.context->is_in_fleet
                    ? "Another server still has your profile or room. Try again shortly."
                    : "Your profile is still being saved. Try again shortly.";
-    bool is_store_at_fault = login->has_asked_store || login->waits > 0;
-    connection_refuse_join(login->connection,
-                           is_store_at_fault ? GOODBYE(STORE_UNAVAILABLE) : GOODBYE(SERVER_FULL),
-                           text);
+    if (login->has_asked_store || login->waits > 0) {
+        connection_refuse_join(login->connection, GOODBYE(STORE_UNAVAILABLE), text);
+    } else {
+        connection_report(login->connection, LIMIT_LOGIN_QUEUE);
+        connection_refuse_join(login->connection, GOODBYE(SERVER_FULL), TOO_BUSY);
+    }
 }
 
 void logins_sweep(struct logins *all, struct connection *connection) {
@@ -241,7 +267,7 @@ void logins_sweep(struct logins *all, struct connection *connection) {
     if (is_late && login)
         time_out(login);
     else if (is_late)
-        connection_close(connection, GOODBYE(JOIN_TIMEOUT), NULL);
+        connection_time_out(connection);
     else if (connection_is_idle(connection, 0))
         connection_close(connection, GOODBYE(IDLE), NULL);
     else if (login && login->is_identified && waited_ms >= REASSURE_AFTER_MS)
@@ -263,6 +289,7 @@ void logins_refuse_stale(struct logins *all, struct connections *connections, ui
 static bool is_store_busy(struct login *login) {
     if (!context_store_is_busy(login->all->services.context))
         return false;
+    connection_report(login->connection, LIMIT_STORE_QUEUE);
     refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
     return true;
 }
@@ -346,12 +373,6 @@ static void load_profile(struct login *login, bool asks_holder_to_release) {
     submit(login);
 }
 
-static bool may_make_guest(const struct login *login) {
-    struct rate allowed = {login->all->services.context->settings->limits.new_guests_per_minute,
-                           MINUTE_MS};
-    return connection_may(login->connection, &login->all->new_guests, allowed);
-}
-
 static void secret_replaced(struct store_job *job) {
     struct login *login = (struct login *)job;
     if (job->status == STORE_OK) {
@@ -374,7 +395,7 @@ static void secret_replaced(struct store_job *job) {
 static void replace_secret(struct login *login) {
     if (is_banned(login, &login->join.credential) || is_store_busy(login))
         return;
-    if (!may_make_guest(login)) {
+    if (!connection_may(login->connection, LIMIT_NEW_GUESTS, 0)) {
         refuse(login, GOODBYE(TOO_MANY_GUESTS),
                "Too many new guests and secrets from your address. Try again in a minute.");
         return;
@@ -431,7 +452,17 @@ static void find_seat_elsewhere(struct login *login, Nest__Goodbye__Reason refus
     if (to)
         redirect_to(login, refusal, to, false);
     else
-        refuse(login, refusal, NULL);
+        refuse_seat(login, refusal);
+}
+
+/* A name is claimed only for somebody who is known, and who may open a room. */
+static void claim_room(struct login *login) {
+    Nest__Goodbye__Reason refusal =
+        lobby_check_limits(login->all->services.lobby, login->connection, &login->join.admission);
+    if (refusal != ADMITTED)
+        refuse_seat(login, refusal);
+    else
+        place_room(login, true);
 }
 
 /* The next heartbeat will say whether the account is still ours. If none gets through, somebody who
@@ -460,15 +491,16 @@ static bool route(struct login *login, const struct account *account) {
 
     Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->services.lobby, admission);
     bool has_no_seat = refusal == GOODBYE(DRAINING) || refusal == GOODBYE(SERVER_FULL);
-    bool is_room_settled = admission->room[0] == '\0' || login->room == ROOM_HERE ||
-                           (login->room == ROOM_NOWHERE && has_no_seat);
+    bool needs_room = admission->room[0] != '\0' && login->room != ROOM_HERE;
     if (admission->has_ticket && !login->has_no_character_elsewhere &&
         !admission->session.has_new_secret)
         load_profile(login, false);
     else if (fleet_has_unannounced_drain(fleet) && !fleet_is_cut_off(fleet))
         try_again_later(login);
-    else if (!is_room_settled)
-        place_room(login, !has_no_seat);
+    else if (needs_room && login->room == ROOM_UNKNOWN)
+        place_room(login, false);
+    else if (needs_room && account && !has_no_seat)
+        claim_room(login);
     else if (has_no_seat)
         find_seat_elsewhere(login, refusal);
     else
@@ -479,10 +511,14 @@ static bool route(struct login *login, const struct account *account) {
 /* ---- The steps */
 
 /* No profile is made or loaded for somebody who would only be turned away. */
-static Nest__Goodbye__Reason check_newcomer(const struct login *login) {
-    const struct admission *admission = &login->join.admission;
-    Nest__Goodbye__Reason refusal = lobby_check_seat(login->all->services.lobby, admission);
-    if (refusal == ADMITTED && admission->session.has_new_secret && !may_make_guest(login))
+static Nest__Goodbye__Reason check_newcomer(struct login *login) {
+    const struct lobby *lobby = login->all->services.lobby;
+    struct admission *admission = &login->join.admission;
+    Nest__Goodbye__Reason refusal = lobby_check_seat(lobby, admission);
+    if (refusal == ADMITTED && login->join.may_create)
+        refusal = lobby_check_limits(lobby, login->connection, admission);
+    if (refusal == ADMITTED && admission->session.has_new_secret &&
+        !connection_may(login->connection, LIMIT_NEW_GUESTS, 0))
         return GOODBYE(TOO_MANY_GUESTS);
     return refusal;
 }
@@ -494,12 +530,18 @@ static void proceed(struct login *login) {
     if (is_banned(login, &login->join.credential) ||
         (services->context->is_in_fleet && route(login, account)))
         return;
+    if (account &&
+        !connection_may(login->connection, LIMIT_PLAYER_LOGINS, account_info(account)->live.id)) {
+        refuse(login, GOODBYE(TOO_MANY_CONNECTIONS),
+               "You are logging in too often. Try again in a few seconds.");
+        return;
+    }
 
     Nest__Goodbye__Reason refusal =
         account ? lobby_admit(services->lobby, login->connection, account, &login->join.admission)
                 : check_newcomer(login);
     if (refusal != ADMITTED) {
-        refuse(login, refusal, NULL);
+        refuse_seat(login, refusal);
     } else if (!account) {
         load_profile(login, true);
     } else {
@@ -526,7 +568,7 @@ static void identify(struct login *login) {
         account ? ADMITTED : join_identify(join, services->context, services->tokens);
     login->is_identified = true;
     if (refusal != ADMITTED)
-        refuse(login, refusal, NULL);
+        refuse(login, refusal, refusal == GOODBYE(BAD_NAME) ? join->why : NULL);
     else if (join->has_next_secret)
         replace_secret(login);
     else

@@ -250,7 +250,7 @@ static enum token_verdict check_claims(const struct token_checker *checker, cons
     if (!names_audience(json_object_get(payload, "aud"), checker->audience))
         return TOKEN_WRONG_AUDIENCE;
 
-    /* A name that has to be cut here is still far too long to pass as a player's. */
+    /* A name that is cut here is cut again, far shorter, before it is a player's. */
     const char *name = json_string_value(json_object_get(payload, "name"));
     *claims = (struct token_claims){0};
     snprintf(claims->account, sizeof claims->account, "%s", json_string_value(subject));

@@ -35,11 +35,7 @@ void counters_add_event(struct play_counters *counters, const struct world *worl
     }
 }
 
-void counters_add_input_packet(struct play_counters *counters, uint32_t sequence_before,
-                               uint32_t sequence) {
-    if (sequence_before == 0 || sequence <= sequence_before)
-        return;
-    uint32_t gap = sequence - sequence_before - 1;
+void counters_add_input_packet(struct play_counters *counters, uint32_t lost_before) {
     counters->input_packets++;
-    counters->input_packets_lost += gap < GAP_MAX ? gap : GAP_MAX;
+    counters->input_packets_lost += lost_before < GAP_MAX ? lost_before : GAP_MAX;
 }

@@ -31,8 +31,6 @@ void counters_add_world(struct play_counters *counters, const struct world *worl
 void counters_add_event(struct play_counters *counters, const struct world *world,
                         const struct game_event *event);
 
-/* A client sends a packet for each input, so a gap in their numbers is a loss. */
-void counters_add_input_packet(struct play_counters *counters, uint32_t sequence_before,
-                               uint32_t sequence);
+void counters_add_input_packet(struct play_counters *counters, uint32_t lost_before);
 
 #endif

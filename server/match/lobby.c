@@ -9,7 +9,6 @@
 #include "server/match/recorder.h"
 #include "server/replicate/describe.h"
 #include "server/util/log.h"
-#include "transport/address.h"
 
 struct lobby {
     struct lobby_info info;
@@ -17,7 +16,6 @@ struct lobby {
     struct rng seeds;
     enum room_changes room_changes;
     struct pause_totals pause;
-    struct address_buckets named_rooms;
     struct match *matches[PLAYERS_MAX]; /* oldest first */
     struct match_context context;
 };
@@ -199,21 +197,31 @@ static uint32_t first_free_seat(const struct match *match) {
     return seat;
 }
 
+/* Every new room is a fresh roll of the nests, so nobody may open them at will. */
+Nest__Goodbye__Reason lobby_check_limits(const struct lobby *lobby,
+                                         const struct connection *connection,
+                                         struct admission *admission) {
+    if (!limits_may_hold(connections_limits(lobby->context.connections),
+                         connection_info(connection)->address.host, HOLDS_SEAT))
+        return GOODBYE(TOO_MANY_CONNECTIONS);
+    if (admission->may_open_room || !admission->room[0] || lobby_find(lobby, admission->room))
+        return ADMITTED;
+    admission->may_open_room = connection_may(connection, LIMIT_NAMED_ROOMS, 0);
+    return admission->may_open_room ? ADMITTED : GOODBYE(TOO_MANY_ROOMS);
+}
+
 static Nest__Goodbye__Reason seat(struct lobby *lobby, const struct connection *connection,
-                                  struct account *account, const struct admission *admission) {
+                                  struct account *account, struct admission *admission) {
     Nest__Goodbye__Reason refusal = lobby_check_seat(lobby, admission);
+    if (refusal == ADMITTED)
+        refusal = lobby_check_limits(lobby, connection, admission);
     if (refusal != ADMITTED)
         return refusal;
 
     const char *name = admission->room;
     struct match *match = name[0] ? lobby_find(lobby, name) : find_public(lobby);
-    if (!match) {
-        /* Every new room is a fresh roll of the nests, so nobody may open them at will. */
-        struct rate allowed = {lobby->server->settings->limits.named_rooms_per_minute, MINUTE_MS};
-        if (name[0] && !connection_may(connection, &lobby->named_rooms, allowed))
-            return GOODBYE(TOO_MANY_ROOMS);
+    if (!match)
         match = name[0] ? open_match(lobby, name, false) : open_public(lobby);
-    }
     if (!match || !match_seat(match, first_free_seat(match), account, (struct member_state){0}))
         return GOODBYE(SERVER_FULL);
     if (admission->name[0] != '\0')
@@ -253,10 +261,9 @@ Nest__Goodbye__Reason lobby_admit(struct lobby *lobby, struct connection *connec
     lobby->context.counters.joins += !is_resumed;
     lobby->context.counters.resumes += is_resumed;
     char address[ADDRESS_TEXT_SIZE];
-    log_debug("%s (%s) %s room %s as player %" PRIu64, info->live.name,
-              address_format(connection_info(connection)->address, address),
-              is_resumed ? "resumed in" : "joined", member_info(info->member)->match->name,
-              info->live.id);
+    log_info("player %" PRIu64 " %s room %s from %s", info->live.id,
+             is_resumed ? "resumed in" : "joined", member_info(info->member)->match->name,
+             address_format(connection_info(connection)->address, address));
     return ADMITTED;
 }
 

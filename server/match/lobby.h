@@ -42,6 +42,7 @@ void lobby_close_all(struct lobby *lobby);
 struct admission {
     char name[PLAYER_NAME_SIZE], room[ROOM_NAME_SIZE];
     bool has_ticket;
+    bool may_open_room; /* it has been counted against the limit */
     uint8_t ticket[TICKET_BYTES];
     struct session_options session;
 };
@@ -49,6 +50,11 @@ struct admission {
 /* Why a newcomer would be refused a seat, or ADMITTED. It changes nothing. */
 Nest__Goodbye__Reason lobby_check_seat(const struct lobby *lobby,
                                        const struct admission *admission);
+
+/* The same for the limits on their address. A room that they would open is counted, once. */
+Nest__Goodbye__Reason lobby_check_limits(const struct lobby *lobby,
+                                         const struct connection *connection,
+                                         struct admission *admission);
 
 /* Gives the connection the account's character, seating one if need be. ADMITTED, or why not. */
 Nest__Goodbye__Reason lobby_admit(struct lobby *lobby, struct connection *connection,

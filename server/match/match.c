@@ -111,7 +111,7 @@ uint32_t match_broadcast(const struct match *match, const ProtobufCMessage *mess
     FOR_EACH_MEMBER (it, match) {
         if (!member_is_playing(*it))
             continue;
-        connection_send_packed(member_info(*it)->connection, CHANNEL_RELIABLE);
+        connection_send_packed(member_info(*it)->connection);
         count++;
     }
     return count;
@@ -183,11 +183,13 @@ static void apply_event(struct match *match, const struct game_event *event) {
         member_deliver(match->info.members[entity_index(event->subject)], &event->egg.now);
 }
 
-/* A newcomer is left out of the Update: their Welcome already takes it in. */
-static void send_events(const struct match *match, const struct game_events *events) {
+/* A newcomer is left out of the Update: their Welcome already takes it in. False if there is none.
+ */
+static bool send_events(const struct match *match, const struct game_events *events) {
     struct arena *arena = connections_arena(match->info.context->connections);
     Nest__Update *update = update_from_events(arena, &match->info.roster, events);
-    if (update->n_events > 0)
+    bool has_update = update->n_events > 0;
+    if (has_update)
         match_broadcast(match, SERVER_MESSAGE(UPDATE, update, update));
     for (const struct game_event *it = events->list; it < events->list + events->count; it++) {
         if (it->kind != EVENT_RESULT)
@@ -196,6 +198,7 @@ static void send_events(const struct match *match, const struct game_events *eve
         if (session)
             session_send_result(session, it);
     }
+    return has_update;
 }
 
 void match_step(struct match *match) {
@@ -213,15 +216,17 @@ void match_step(struct match *match) {
         apply_event(match, it);
 
     scene_update(match->info.scene, match->room);
-    if (events->count > 0)
-        send_events(match, events);
+    bool has_had_update = events->count > 0 && send_events(match, events);
     FOR_EACH_MEMBER (it, match)
         if (session_of(*it))
-            session_send_snapshot(session_of(*it));
+            session_send_snapshot(session_of(*it), has_had_update);
 
-    for (const struct game_event *it = events->list; it < end; it++)
-        if (it->kind == EVENT_PLAYER && it->player.change == PLAYER_LEFT)
-            account_try_save(unseat(match, entity_index(it->subject), it->player.penalties));
+    for (const struct game_event *it = events->list; it < end; it++) {
+        if (it->kind != EVENT_PLAYER || it->player.change != PLAYER_LEFT)
+            continue;
+        member_log_leaving(match->info.members[entity_index(it->subject)]);
+        account_try_save(unseat(match, entity_index(it->subject), it->player.penalties));
+    }
     FOR_EACH_MEMBER (it, match)
         member_end_tick(*it);
 }

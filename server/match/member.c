@@ -1,18 +1,23 @@
 #include "server/match/member.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "proto/prefetch.h"
 #include "server/game/rules.h"
 #include "server/match/recorder.h"
 #include "server/util/log.h"
-#include "transport/address.h"
 
 struct member {
     struct member_info info;
     const struct context *context;
-    enum outcome known_refusal; /* pickup_refusal, as the room was last told */
+    enum outcome known_refusal;    /* pickup_refusal, as the room was last told */
+    Nest__Goodbye__Reason parting; /* why it was last disconnected or expelled */
 };
+
+static struct limits *limits_of(const struct member *member) {
+    return connections_limits(member->info.match->context->connections);
+}
 
 struct member *member_create(const struct match_info *match, uint32_t seat, struct account *account,
                              struct member_state state) {
@@ -26,13 +31,21 @@ struct member *member_create(const struct match_info *match, uint32_t seat, stru
                  .state = state},
         .context = context,
     };
+    limits_hold(limits_of(member), state.address.host, HOLDS_SEAT);
     account_seat(account, member, member->info.player);
     return member;
 }
 
 void member_destroy(struct member *member) {
+    limits_let_go(limits_of(member), member->info.state.address.host, HOLDS_SEAT);
     account_unseat(member->info.inventory.account);
     free(member);
+}
+
+/* With no name: the log would keep it after a deletion. */
+void member_log_leaving(const struct member *member) {
+    log_info("player %" PRIu64 " left room %s: %s", member_account(member)->live.id,
+             member->info.match->name, goodbye_text(member->parting));
 }
 
 const struct member_info *member_info(const struct member *member) {
@@ -60,9 +73,8 @@ void member_detach(struct member *member) {
     struct member_info *info = &member->info;
     const struct connection_info *closed = connection_info(info->connection);
     const char *why = goodbye_text(closed->close_reason);
-    char address[ADDRESS_TEXT_SIZE];
-    log_debug("%s (%s) disconnected from room %s: %s", member_account(member)->live.name,
-              address_format(closed->address, address), info->match->name, why);
+    member->parting = closed->close_reason;
+    log_debug("player %" PRIu64 " was disconnected: %s", member_account(member)->live.id, why);
     recorder_note(info->match->recorder, info->seat, "was disconnected: \"%s\"", why);
 
     inventory_settle(&info->inventory);
@@ -94,7 +106,9 @@ bool member_attach(struct member *member, struct connection *connection,
     disconnect(member, GOODBYE(TAKEN_OVER), NULL);
     info->connection = connection;
     info->session = session;
-    info->state.host = connection_info(connection)->address.host;
+    limits_let_go(limits_of(member), info->state.address.host, HOLDS_SEAT);
+    info->state.address = connection_info(connection)->address;
+    limits_hold(limits_of(member), info->state.address.host, HOLDS_SEAT);
     connection_set_member(connection, member);
     account_count_connection(info->inventory.account);
     inventory_connect(&info->inventory);
@@ -105,6 +119,7 @@ bool member_attach(struct member *member, struct connection *connection,
 
 void member_expel(struct member *member, Nest__Goodbye__Reason reason, const char *text) {
     disconnect(member, reason, text);
+    member->parting = reason;
     member->info.state.grace_until_ms = 0;
     member->info.state.is_awaited = false;
 }

@@ -9,7 +9,7 @@ struct member;
 
 /* The part of a member that a restart keeps. */
 struct member_state {
-    uint32_t host; /* of its latest connection */
+    struct address address; /* of its latest connection */
     uint64_t grace_until_ms;
     bool is_to_die;
     bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
@@ -30,6 +30,9 @@ struct member_info {
 struct member *member_create(const struct match_info *match, uint32_t seat, struct account *account,
                              struct member_state state);
 void member_destroy(struct member *member);
+
+/* The room has seen the character off. */
+void member_log_leaving(const struct member *member);
 
 const struct member_info *member_info(const struct member *member);
 const struct account_info *member_account(const struct member *member);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "proto/prefetch.h"
 #include "server/game/rules.h"
@@ -11,6 +13,12 @@
 #include "server/replicate/scene.h"
 #include "server/util/monotonic.h"
 
+/* A Welcome of up to this size leaves at once. It has all but arrived when less than this is left.
+ */
+enum { SMALL_WELCOME_BYTES = 3500, WELCOME_LEFT_BYTES = 1024 };
+
+enum { LOSSY_SECONDS = 10 };
+
 struct session {
     const struct match_info *match;
     struct connection *connection;
@@ -18,7 +26,11 @@ struct session {
     uint32_t seat;
     uint32_t acknowledged_tick;  /* the viewer is told when it is next at work, and in the cache */
     uint32_t view_age_max_ticks; /* that its measured round trip would explain */
-    bool is_welcomed;
+    uint32_t skipped_ticks;      /* since its last snapshot */
+    uint32_t speed, speed_tick;  /* as in Self, and since when */
+    uint32_t lossy_until_tick;
+    bool is_sparse, is_input_own;
+    bool is_welcomed, has_room; /* it has been sent its Welcome; it has got it */
     struct input_queue inputs;
 
     const struct inventory *inventory;
@@ -46,8 +58,13 @@ struct session *session_create(const struct match_info *match, uint32_t seat,
         free(session);
         return NULL;
     }
-    *session = (struct session){
-        match, connection, viewer, seat, .inventory = inventory, .options = *options};
+    *session = (struct session){match,
+                                connection,
+                                viewer,
+                                seat,
+                                .is_sparse = options->wants_sparse,
+                                .inventory = inventory,
+                                .options = *options};
     measure_round_trip(session);
     return session;
 }
@@ -86,6 +103,28 @@ static struct viewer *current_viewer(struct session *session) {
 
 /* ---- Inputs */
 
+/* Leaving snapshots out leaves less to hide a lost one behind, so a link that loses gets them all.
+ */
+static bool is_steady(const struct session *session) {
+    return session->is_sparse && session->match->room->tick >= session->lossy_until_tick;
+}
+
+static void follow_sequence(struct session *session, uint32_t newest_before, bool wants_rest) {
+    const struct room *room = session->match->room;
+    struct input_queue *queue = &session->inputs;
+    uint32_t tick_rate = room->settings->server.tick_rate;
+    uint32_t step = queue->is_resting ? snapshot_rest_ticks(tick_rate) : 1;
+    if (newest_before != 0) {
+        uint32_t packets = MAX((queue->newest - newest_before) / step, 1);
+        counters_add_input_packet(&session->match->context->counters, packets - 1);
+        if (packets > 1)
+            session->lossy_until_tick = room->tick + LOSSY_SECONDS * tick_rate;
+    }
+    input_queue_rest(queue,
+                     wants_rest && is_steady(session) &&
+                         world_is_safe(room->world, room->players[session->seat].body.position));
+}
+
 void session_receive_inputs(struct session *session, const Nest__Inputs *inputs) {
     uint32_t newest_before = session->inputs.newest;
     if (!input_queue_receive(&session->inputs, inputs)) {
@@ -94,9 +133,10 @@ void session_receive_inputs(struct session *session, const Nest__Inputs *inputs)
     }
     if (session->acknowledged_tick != 0)
         current_viewer(session);
+    session->has_room = true;
     session->acknowledged_tick = inputs->snapshot_tick;
-    counters_add_input_packet(&session->match->context->counters, newest_before,
-                              session->inputs.newest);
+    if (session->inputs.newest != newest_before)
+        follow_sequence(session, newest_before, inputs->resting);
 }
 
 bool session_has_had_input(const struct session *session) {
@@ -119,7 +159,8 @@ struct command *session_add_commands(struct session *session, struct command *ou
     bool is_holding = session->match->room->players[session->seat].hold.active;
     out->kind = COMMAND_INPUT;
     out->seat = session->seat;
-    counters->inputs_applied += input_queue_take(queue, is_holding, &out->input);
+    session->is_input_own = input_queue_take(queue, is_holding, &out->input);
+    counters->inputs_applied += session->is_input_own;
     counters->player_ticks++;
     out->input.view_tick = believable_view(session, out->input.view_tick);
     out++;
@@ -148,13 +189,22 @@ static void send_welcome(struct session *session) {
     char instance[17];
     snprintf(instance, sizeof instance, "%016" PRIx64, match->instance);
 
+    Nest__Map *map = describe_map(arena, match->room, match->version->escapes);
+    ProtobufCBinaryData packed = connections_pack(context->connections, &map->base);
+    uint8_t map_id[MAP_ID_BYTES];
+    crypto_generichash(map_id, sizeof map_id, packed.data, packed.len, NULL, 0);
+    bool is_map_known = memcmp(map_id, session->options.map_id, sizeof map_id) == 0;
+
     Nest__Welcome welcome = NEST__WELCOME__INIT;
     welcome.version = NEST__PROTOCOL__PROTOCOL_VERSION;
     welcome.you = match->room->players[session->seat].id;
     welcome.room = wire_text(match->name);
     welcome.rules = describe_rules(arena, match->room->settings);
-    welcome.map = describe_map(arena, match->room, match->version->escapes);
-    welcome.state = update_from_state(arena, &match->roster);
+    welcome.map = is_map_known ? NULL : map;
+    welcome.map_id = (ProtobufCBinaryData){sizeof map_id, map_id};
+    welcome.state = update_from_state(arena, &match->roster, is_map_known);
+    if (session->is_sparse)
+        welcome.rest_ticks = snapshot_rest_ticks(match->room->settings->server.tick_rate);
     welcome.slot_count = scene_slot_count(match->scene);
     welcome.room_instance = instance;
     welcome.unix_ms = inventory_unix_ms(session->inventory);
@@ -175,35 +225,85 @@ static void send_welcome(struct session *session) {
                         SERVER_MESSAGE(NEIGHBOURS, neighbours, context->neighbours));
 }
 
-void session_send_snapshot(struct session *session) {
+static void write_snapshot(struct session *session, enum detail detail) {
     struct match_context *context = session->match->context;
     const struct room *room = session->match->room;
     const struct player *player = &room->players[session->seat];
-    if (!session->is_welcomed)
-        send_welcome(session);
-
     Nest__Self self = NEST__SELF__INIT;
     self_from_body(&self, &player->body, room->tick);
     self.height = (uint32_t)grid_from_studs(player_height(room, player));
     if (!player_is_alive(player))
         self.respawn_ticks =
             player->respawn_tick > room->tick ? player->respawn_tick - room->tick : 1;
+    if (self.speed != session->speed) {
+        session->speed = self.speed;
+        session->speed_tick = room->tick;
+    }
+    struct viewer *viewer = current_viewer(session);
+    if (session->is_sparse && viewer_acknowledged_tick(viewer) >= session->speed_tick)
+        self.speed = 0;
 
     Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
     snapshot.tick = room->tick;
     snapshot.input_sequence = session->inputs.used;
     snapshot.self = &self;
+    snapshot.skipped_ticks = session->skipped_ticks;
+    session->skipped_ticks = 0;
     snapshot_writer_begin(&context->snapshot,
                           connection_snapshot_budget_bytes(session->connection));
-    viewer_write(current_viewer(session), session->match->scene, player, &context->snapshot);
-    snapshot_writer_finish(&context->snapshot, &snapshot);
+    viewer_write(viewer, session->match->scene, player, detail, &context->snapshot);
+    uint8_t bytes[SNAPSHOT_MAX_BYTES];
+    connection_send_snapshot(session->connection, bytes,
+                             snapshot_writer_finish(&context->snapshot, &snapshot, bytes));
+}
 
-    connections_pack(context->connections, &snapshot.base);
-    connection_send_packed(session->connection, CHANNEL_SNAPSHOTS);
+/* Snapshots are of no use before the Welcome, and are at their largest until one is acknowledged,
+ * so on a narrow link they would crowd it out. One goes behind a small Welcome all the same. */
+static bool is_welcome_in_the_way(struct session *session, bool is_first) {
+    if (session->has_room)
+        return false;
+    size_t backlog_bytes = connection_link_info(session->connection).backlog_bytes;
+    session->has_room = backlog_bytes < WELCOME_LEFT_BYTES;
+    return !session->has_room && !(is_first && backlog_bytes <= SMALL_WELCOME_BYTES);
+}
+
+static enum detail detail_for(const struct session *session, const struct player *player) {
+    if (!session->is_sparse)
+        return DETAIL_FULL;
+    return player->carrying || player->hold.active || !is_steady(session) ? DETAIL_SPARSE
+                                                                          : DETAIL_CALM;
+}
+
+/* The client has predicted its own body, and nothing near has moved. Or else it rests in the safe
+ * zone, where nothing can reach it. */
+static bool has_nothing_to_say(const struct session *session, const struct player *player) {
+    const struct room *room = session->match->room;
+    if (!session->is_input_own || player->body.push_ticks > 0 ||
+        !body_is_free(&player->body, room->tick) || !player_is_alive(player))
+        return false;
+    if (session->inputs.is_resting)
+        return session->skipped_ticks + 1 < snapshot_rest_ticks(room->settings->server.tick_rate);
+    return session->skipped_ticks + 1 < SNAPSHOT_CALM_TICKS &&
+           !scene_has_changed_near(session->match->scene, player);
+}
+
+void session_send_snapshot(struct session *session, bool has_had_update) {
+    const struct player *player = &session->match->room->players[session->seat];
+    enum detail detail = detail_for(session, player);
+    bool is_first = !session->is_welcomed;
+    if (is_first)
+        send_welcome(session);
+    if (is_welcome_in_the_way(session, is_first) ||
+        (detail == DETAIL_CALM && !has_had_update && has_nothing_to_say(session, player))) {
+        session->skipped_ticks++;
+        viewer_follow(session->viewer, session->match->scene);
+    } else {
+        write_snapshot(session, detail);
+    }
 }
 
 bool session_has_seen_room(struct session *session) {
-    return viewer_has_seen(current_viewer(session));
+    return viewer_acknowledged_tick(current_viewer(session)) != 0;
 }
 
 void session_show_paused_room(struct session *session) {
@@ -212,7 +312,8 @@ void session_show_paused_room(struct session *session) {
     input_queue_take(&session->inputs, false, &unused);
     if (session_has_seen_room(session))
         return;
-    session_send_snapshot(session);
+    session_send_snapshot(session, true);
+    session->skipped_ticks = 0;
     /* An acknowledgement does not say which of the repeats arrived. */
     viewer_build_on_nothing(session->viewer, session->match->scene);
 }

@@ -10,9 +10,10 @@ struct session;
 
 /* What the login has settled. */
 struct session_options {
-    bool wants_absolute; /* snapshots */
+    bool wants_absolute, wants_sparse; /* snapshots */
     bool is_resumed, is_secret_replaced, has_new_secret;
     uint8_t new_secret[SECRET_BYTES];
+    uint8_t map_id[MAP_ID_BYTES]; /* of the one that the client has, or zeros */
 };
 
 /* NULL when out of memory. */
@@ -40,8 +41,9 @@ struct command *session_add_commands(struct session *session, struct command *ou
 
 /* ---- Sending */
 
-/* After each step: the Welcome, if it is new, and a snapshot. */
-void session_send_snapshot(struct session *session);
+/* After each step: the Welcome, if it is new, and a snapshot if one is due. One is if there
+ * has been an Update, as they share a datagram. */
+void session_send_snapshot(struct session *session, bool has_had_update);
 
 /* The same, on each tick for which the room stands still, until the client has seen it. */
 void session_show_paused_room(struct session *session);

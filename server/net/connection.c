@@ -8,13 +8,16 @@
 #include "proto/prefetch.h"
 #include "server/game/settings.h"
 #include "server/util/log.h"
-#include "transport/address.h"
 
 /* Several times what an honest message needs, so a packet of empty entries soon runs out. */
 enum { INCOMING_ARENA_BYTES = 16 * 1024 };
 
 /* Only the pages that are used become resident. */
 enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
+
+/* A longer message is still read before a Welcome, so that a refusal can name the field at fault.
+ */
+enum { READ_MAX_BYTES = 4096 };
 
 struct connection {
     struct connection_info info;
@@ -24,13 +27,15 @@ struct connection {
     struct bucket reliable_messages, other_messages, bad_messages;
     struct seal seal;
     STAILQ_ENTRY(connection) place; /* among the closed */
+    bool was_unreadable;            /* once or more */
 };
 
 struct connections {
     const struct context *context;
     struct transport *transport;
     struct connection *by_link;
-    uint32_t *hosts; /* by link, 0 if closed; kept apart to be quick to count */
+    bool *is_open; /* by link; kept apart to be quick to walk */
+    struct limits *limits;
     STAILQ_HEAD(, connection) closed;
     struct connection_counters counters;
 
@@ -38,7 +43,7 @@ struct connections {
     size_t packed_size;
     uint8_t packed[SERVER_MESSAGE_MAX_BYTES - SEAL_OVERHEAD_BYTES];
     uint8_t sealed[SERVER_MESSAGE_MAX_BYTES];
-    uint8_t unsealed[CLIENT_MESSAGE_MAX_BYTES + SEAL_OVERHEAD_BYTES];
+    uint8_t unsealed[READ_MAX_BYTES];
 };
 
 struct connections *connections_create(const struct context *context, struct transport *transport) {
@@ -48,11 +53,12 @@ struct connections *connections_create(const struct context *context, struct tra
     all->context = context;
     all->transport = transport;
     all->by_link = calloc(transport->link_count, sizeof *all->by_link);
-    all->hosts = calloc(transport->link_count, sizeof *all->hosts);
+    all->is_open = calloc(transport->link_count, sizeof *all->is_open);
+    all->limits = limits_create(context, all->counters.limit_refusals);
     all->incoming = (struct arena){malloc(INCOMING_ARENA_BYTES), INCOMING_ARENA_BYTES, 0};
     all->outgoing = (struct arena){malloc(OUTGOING_ARENA_BYTES), OUTGOING_ARENA_BYTES, 0};
     STAILQ_INIT(&all->closed);
-    if (all->by_link && all->hosts && all->incoming.memory && all->outgoing.memory)
+    if (all->by_link && all->is_open && all->limits && all->incoming.memory && all->outgoing.memory)
         return all;
     connections_destroy(all);
     return NULL;
@@ -65,7 +71,8 @@ void connections_destroy(struct connections *all) {
     for (uint32_t at = 0; (connection = connections_next(all, &at));)
         sodium_memzero(connection, sizeof *connection);
     free(all->by_link);
-    free(all->hosts);
+    free(all->is_open);
+    free(all->limits);
     free(all->incoming.memory);
     free(all->outgoing.memory);
     free(all);
@@ -75,9 +82,13 @@ const struct connection_counters *connections_counters(const struct connections 
     return &all->counters;
 }
 
+struct limits *connections_limits(const struct connections *all) {
+    return all->limits;
+}
+
 struct connection *connections_next(const struct connections *all, uint32_t *cursor) {
     for (; all->counters.open > 0 && *cursor < all->transport->link_count; ++*cursor)
-        if (all->hosts[*cursor] != 0)
+        if (all->is_open[*cursor])
             return &all->by_link[(*cursor)++];
     return NULL;
 }
@@ -164,6 +175,7 @@ const char *goodbye_text(Nest__Goodbye__Reason reason) {
         [GOODBYE(DRAINING)] = "The server is taking no new players just now. Try again later.",
         [GOODBYE(BANNED)] = "You are banned from this server.",
         [GOODBYE(ELSEWHERE)] = "Your game is on another server.",
+        [GOODBYE(SECRET_AND_TOKEN)] = "Join with a secret or with a token, not with both.",
     };
     return texts[reason];
 }
@@ -177,7 +189,8 @@ static void mark_closed(struct connection *connection, Nest__Goodbye__Reason rea
     connection->info.is_open = false;
     connection->info.close_reason = reason;
     sodium_memzero(&connection->seal, sizeof connection->seal);
-    all->hosts[connection->info.link] = 0;
+    all->is_open[connection->info.link] = false;
+    limits_let_go(all->limits, connection->info.address.host, HOLDS_CONNECTION);
     all->counters.open--;
     STAILQ_INSERT_TAIL(&all->closed, connection, place);
 }
@@ -221,8 +234,6 @@ void connection_refuse_join(struct connection *connection, Nest__Goodbye__Reason
                             const char *text) {
     assert((int)reason < GOODBYE_REASONS_MAX);
     connection->all->counters.joins_refused[reason]++;
-    if (reason == GOODBYE(SERVER_FULL) && connection->all->context->is_overloaded)
-        text = "The server is too busy for more players. Try again shortly.";
     connection_close(connection, reason, text);
 }
 
@@ -257,15 +268,22 @@ const char *bad_message_name(enum bad_message kind) {
 }
 
 bool connection_is_exempt(const struct connection *connection) {
-    return connection->all->context->settings->limits.exempt_loopback &&
-           address_is_loopback(connection->info.address);
+    return limits_exempt(connection->all->limits, connection->info.address.host);
 }
 
-bool connection_may(const struct connection *connection, struct address_buckets *table,
-                    struct rate allowed) {
-    return connection_is_exempt(connection) ||
-           address_buckets_take(table, connection->info.address.host, allowed,
-                                connection->all->context->now_ms);
+bool connection_may(const struct connection *connection, enum limit rate, uint64_t player) {
+    return limits_take(connection->all->limits, rate, connection->info.address.host, player);
+}
+
+void connection_report(const struct connection *connection, enum limit limit) {
+    if (connection->info.is_open)
+        limits_report(connection->all->limits, limit, connection->info.address.host);
+}
+
+static void close_at_limit(struct connection *connection, enum limit limit,
+                           Nest__Goodbye__Reason reason) {
+    connection_report(connection, limit);
+    connection_close(connection, reason, NULL);
 }
 
 bool connection_is_idle(const struct connection *connection, uint64_t since_ms) {
@@ -279,8 +297,18 @@ void connection_refuse(struct connection *connection, enum bad_message why) {
     const struct context *context = connection->all->context;
     connection->all->counters.bad_messages[why]++;
     struct rate allowed = {context->settings->limits.bad_messages, SECOND_MS};
+    connection->was_unreadable |= why == BAD_MESSAGE_MALFORMED || why == BAD_MESSAGE_OVERSIZED;
     if (!bucket_take(&connection->bad_messages, allowed, context->now_ms))
-        connection_close(connection, GOODBYE(BAD_MESSAGES), NULL);
+        close_at_limit(connection, LIMIT_BAD_MESSAGES, GOODBYE(BAD_MESSAGES));
+}
+
+void connection_time_out(struct connection *connection) {
+    if (connection->was_unreadable)
+        connection_close(
+            connection, GOODBYE(BAD_MESSAGES),
+            "A message could not be read. A Join goes in a ClientMessage, on channel 0.");
+    else
+        close_at_limit(connection, LIMIT_JOIN_SECONDS, GOODBYE(JOIN_TIMEOUT));
 }
 
 /* The reliable channel has an allowance of its own, so that no burst of inputs crowds out a Leave.
@@ -294,15 +322,31 @@ static bool is_within_rate(struct connection *connection, enum channel channel) 
         return true;
     connection_refuse(connection, BAD_MESSAGE_TOO_FREQUENT);
     if (is_reliable)
-        connection_close(connection, GOODBYE(BAD_MESSAGES), NULL);
+        close_at_limit(connection, LIMIT_MESSAGE_RATE, GOODBYE(BAD_MESSAGES));
     return false;
 }
 
-static uint32_t count_from(const struct connections *all, uint32_t host) {
-    uint32_t count = 0;
-    for (uint32_t link = 0; link < all->transport->link_count; link++)
-        count += all->hosts[link] == host;
-    return count;
+/* Half of the links beyond server.max_players are kept for whoever comes next. The price is paid by
+ * the address with the most connections that have yet to join, and of those by the oldest. */
+static void keep_links_free(struct connections *all) {
+    uint32_t seats = all->context->settings->server.max_players, links = all->transport->link_count;
+    if (links <= seats || all->counters.open <= (seats + links) / 2)
+        return;
+    struct connection *victim = NULL, *it;
+    int32_t most = INT32_MIN;
+    for (uint32_t at = 0; (it = connections_next(all, &at));) {
+        int32_t count =
+            it->info.member ? INT32_MIN : limits_unseated(all->limits, it->info.address.host);
+        if (count > most || (victim && count == most &&
+                             it->info.waiting_since_ms < victim->info.waiting_since_ms)) {
+            victim = it;
+            most = count;
+        }
+    }
+    if (!victim)
+        return;
+    connection_report(victim, LIMIT_MAX_PLAYERS);
+    connection_refuse_join(victim, GOODBYE(SERVER_FULL), NULL);
 }
 
 /* ---- Receiving */
@@ -318,15 +362,17 @@ static void open_link(struct connections *all, uint32_t link) {
         .heard_ms = context->now_ms,
         .unreliable_max_bytes = info.unreliable_max_bytes,
     };
-    all->hosts[link] = info.address.host;
+    bool is_allowed = limits_may_hold(all->limits, info.address.host, HOLDS_CONNECTION);
+    limits_hold(all->limits, info.address.host, HOLDS_CONNECTION);
+    all->is_open[link] = true;
     all->counters.open++;
 
-    /* One that has closed since it opened has no address left, and its LINK_CLOSED follows. */
     if (context->is_stopping)
         connection_close(connection, GOODBYE(SHUTTING_DOWN), NULL);
-    else if (info.address.host != 0 && !connection_is_exempt(connection) &&
-             count_from(all, info.address.host) > context->settings->limits.connections_per_address)
+    else if (!is_allowed)
         connection_refuse_join(connection, GOODBYE(TOO_MANY_CONNECTIONS), NULL);
+    else
+        keep_links_free(all);
 }
 
 /* Sealing does not cover ENet's own packets, so a sealed client is not taken at their word. */
@@ -366,7 +412,8 @@ static void decode(const struct transport_event *packet, struct received *receiv
     }
     if (!is_within_rate(connection, packet->channel))
         return;
-    if (packet->size > CLIENT_MESSAGE_MAX_BYTES) {
+    bool may_be_join = packet->channel == CHANNEL_RELIABLE && !connection->info.member;
+    if (packet->size > (may_be_join ? READ_MAX_BYTES : CLIENT_MESSAGE_MAX_BYTES)) {
         connection_refuse(connection, BAD_MESSAGE_OVERSIZED);
         return;
     }
@@ -410,28 +457,34 @@ struct arena *connections_arena(struct connections *all) {
     return &all->outgoing;
 }
 
-void connections_pack(struct connections *all, const ProtobufCMessage *message) {
+ProtobufCBinaryData connections_pack(struct connections *all, const ProtobufCMessage *message) {
     /* The limits on a world and on a room keep every message well inside the buffer. */
     if (!wire_pack(message, all->packed, sizeof all->packed, &all->packed_size))
         abort();
+    return (ProtobufCBinaryData){all->packed_size, all->packed};
 }
 
-void connection_send_packed(struct connection *connection, enum channel channel) {
+void connection_send_packed(struct connection *connection) {
     struct connections *all = connection->all;
     if (!connection->info.is_open)
         return;
     /* To a client that is not reading, a Goodbye would only join the backlog. */
-    if (channel != CHANNEL_RELIABLE)
-        transmit(connection, channel, all->packed, all->packed_size);
-    else if (connection_link_info(connection).backlog_bytes >
-                 all->context->settings->limits.backlog_bytes ||
-             !transmit(connection, channel, all->packed, all->packed_size))
+    if (connection_link_info(connection).backlog_bytes >
+            all->context->settings->limits.backlog_bytes ||
+        !transmit(connection, CHANNEL_RELIABLE, all->packed, all->packed_size)) {
+        connection_report(connection, LIMIT_BACKLOG);
         connection_drop(connection, GOODBYE(TOO_SLOW));
+    }
+}
+
+void connection_send_snapshot(struct connection *connection, const uint8_t *bytes, size_t size) {
+    if (connection->info.is_open)
+        transmit(connection, CHANNEL_SNAPSHOTS, bytes, size);
 }
 
 void connection_send(struct connection *connection, const ProtobufCMessage *message) {
     connections_pack(connection->all, message);
-    connection_send_packed(connection, CHANNEL_RELIABLE);
+    connection_send_packed(connection);
 }
 
 size_t connection_snapshot_budget_bytes(const struct connection *connection) {

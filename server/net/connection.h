@@ -7,7 +7,7 @@
 
 #include "proto/seal.h"
 #include "proto/wire.h"
-#include "server/util/context.h"
+#include "server/net/limits.h"
 #include "server/util/rate.h"
 #include "transport/transport.h"
 
@@ -36,6 +36,7 @@ struct connection_counters {
     uint32_t open;
     uint64_t bad_messages[BAD_MESSAGE_COUNT];
     uint64_t joins_refused[GOODBYE_REASONS_MAX], redirects[GOODBYE_REASONS_MAX];
+    uint64_t limit_refusals[LIMIT_COUNT];
 };
 
 /* NULL when out of memory. */
@@ -43,6 +44,7 @@ struct connections *connections_create(const struct context *context, struct tra
 void connections_destroy(struct connections *all);
 
 const struct connection_counters *connections_counters(const struct connections *all);
+struct limits *connections_limits(const struct connections *all);
 
 /* The open ones, in turn. Start with `cursor` at 0. */
 struct connection *connections_next(const struct connections *all, uint32_t *cursor);
@@ -88,12 +90,13 @@ void connection_refuse(struct connection *connection, enum bad_message why);
 /* Whether it has been silent for limits.idle_seconds, counted from no earlier than `since_ms`. */
 bool connection_is_idle(const struct connection *connection, uint64_t since_ms);
 
-/* Whether it is from loopback, and limits.exempt_loopback is set. */
+/* As limits_exempt, limits_take and limits_report, for the client's address. */
 bool connection_is_exempt(const struct connection *connection);
+bool connection_may(const struct connection *connection, enum limit rate, uint64_t player);
+void connection_report(const struct connection *connection, enum limit limit);
 
-/* Whether the client's address may do one more of the things that `table` counts. */
-bool connection_may(const struct connection *connection, struct address_buckets *table,
-                    struct rate allowed);
+/* It has not joined in time. If that is because a message could not be read, it is told so. */
+void connection_time_out(struct connection *connection);
 
 /* ---- Sending */
 
@@ -101,8 +104,8 @@ bool connection_may(const struct connection *connection, struct address_buckets 
 struct arena *connections_arena(struct connections *all);
 
 /* Packs a message once, to be sent to any number of connections. */
-void connections_pack(struct connections *all, const ProtobufCMessage *message);
-void connection_send_packed(struct connection *connection, enum channel channel);
+ProtobufCBinaryData connections_pack(struct connections *all, const ProtobufCMessage *message);
+void connection_send_packed(struct connection *connection);
 
 void connection_send(struct connection *connection, const ProtobufCMessage *message);
 
@@ -114,6 +117,7 @@ void connection_send(struct connection *connection, const ProtobufCMessage *mess
           .base)
 
 size_t connection_snapshot_budget_bytes(const struct connection *connection);
+void connection_send_snapshot(struct connection *connection, const uint8_t *bytes, size_t size);
 
 /* ---- Closing. A `text` is up to 500 bytes, or NULL for the reason's usual words. */
 

@@ -168,6 +168,35 @@ static void shed_excess(struct input_queue *queue, bool is_holding) {
     }
 }
 
+/* The inputs that were not sent are skipped, all but the slack that the link needs. */
+static void catch_up_after_rest(struct input_queue *queue) {
+    if (slack(queue) > SLACK_MAX)
+        shed_all(queue);
+    while (slack(queue) > (int32_t)queue->wanted_slack && next_is_idle(queue))
+        queue->used++;
+    queue->window.ticks = queue->guesses_in_a_row = 0;
+    queue->pace = queue->newest;
+    queue->excess = 0;
+}
+
+/* Only with nothing else in the queue, so that no rest can be used to save inputs up. */
+static bool can_rest(const struct input_queue *queue) {
+    if (queue->action_count > 0 || input_is_moving(&queue->last) || slack(queue) > SLACK_MAX)
+        return false;
+    for (uint32_t sequence = queue->used + 1; sequence < queue->newest; sequence++)
+        if (stored(queue, sequence) && input_is_moving(stored(queue, sequence)))
+            return false;
+    return !input_is_moving(stored(queue, queue->newest));
+}
+
+void input_queue_rest(struct input_queue *queue, bool is_resting) {
+    if (queue->is_resting)
+        catch_up_after_rest(queue);
+    queue->is_resting = is_resting && can_rest(queue);
+    if (queue->is_resting)
+        queue->last = *stored(queue, queue->newest);
+}
+
 /* Whether to spend this tick standing, without using up an input. */
 static bool should_wait(const struct input_queue *queue, bool is_holding) {
     /* A hold that begins late ends late, and one that inputs were skipped in ends no sooner. Those
@@ -220,8 +249,10 @@ static bool advance(struct input_queue *queue, bool is_holding) {
 }
 
 bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input) {
-    bool is_own = false;
-    if (queue->newest != 0) {
+    bool is_own = queue->is_resting;
+    if (queue->is_resting) {
+        queue->last.view_tick += queue->last.view_tick != 0 && !queue->has_news;
+    } else if (queue->newest != 0) {
         queue->hold_sequence += is_holding;
         shed_haste(queue, is_holding);
         watch_arrivals(queue);

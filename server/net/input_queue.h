@@ -16,6 +16,7 @@ struct input_queue {
     uint32_t newest; /* the highest sequence number that has arrived */
     uint32_t used;   /* the one that the last tick stood for */
     bool has_news;   /* `newest` has risen since the last tick */
+    bool is_resting; /* `last` stands until the client says otherwise */
 
     struct input last; /* what a guess repeats */
     uint32_t guesses_in_a_row;
@@ -46,6 +47,9 @@ struct input_queue {
 
 /* False, with nothing taken from it, if the packet breaks the protocol's limits. */
 bool input_queue_receive(struct input_queue *queue, const Nest__Inputs *packet);
+
+/* After a packet with a new input: whether the client rests from now on, if it can. */
+void input_queue_rest(struct input_queue *queue, bool is_resting);
 
 /* This tick's input. True if it is the client's own, false if it is a guess. `is_holding` says that
  * a TakeEgg is under way, whose end the client has timed by counting inputs. */

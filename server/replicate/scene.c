@@ -34,14 +34,16 @@ struct viewer {
     bool wants_absolute;
     uint32_t word_count, acknowledged_tick;
     struct slot_set stale; /* the client may not have these as they now are */
-    struct {
-        uint32_t tick;
-        struct slot_set slots;
-    } snapshots[SNAPSHOT_HISTORY_TICKS];
-    struct {
+    struct viewer_slot {
         uint32_t sent_tick, acknowledged_tick;
-    } slots[];
+    } * slots;
+    uint64_t snapshots[]; /* a ring: the tick, and then `word_count` words of the slots in it */
 };
+
+static uint64_t *sent_snapshot(const struct viewer *viewer, uint32_t tick) {
+    size_t place = tick % SNAPSHOT_HISTORY_TICKS;
+    return (uint64_t *)&viewer->snapshots[place * (1 + viewer->word_count)];
+}
 
 static void slot_set_add(struct slot_set *set, uint32_t slot) {
     set->words[slot / 64] |= UINT64_C(1) << slot % 64;
@@ -155,46 +157,67 @@ void scene_update(struct scene *scene, const struct room *room) {
     show_creatures(scene, room);
 }
 
+bool scene_has_changed_near(const struct scene *scene, const struct player *player) {
+    enum { CLOSE = SNAPSHOT_CLOSE_STUDS * POSE_PER_STUD };
+    const struct pose *own = &scene->slots[entity_index(player->id)].pose;
+    for (uint32_t word = 0; word * 64 < scene->slot_count; word++) {
+        for (uint64_t bits = scene->changed.words[word]; bits; bits &= bits - 1) {
+            const struct pose *pose = &scene->slots[lowest_slot(word, bits)].pose;
+            if (pose != own && abs(pose->x - own->x) <= CLOSE && abs(pose->z - own->z) <= CLOSE)
+                return true;
+        }
+    }
+    return false;
+}
+
 static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t slot) {
     return &scene->sent[tick % SNAPSHOT_HISTORY_TICKS * scene->slot_count + slot];
 }
 
 /* ---- Viewers */
 
-static void reset_viewer(struct viewer *viewer, const struct scene *scene) {
-    *viewer = (struct viewer){.wants_absolute = viewer->wants_absolute,
-                              .word_count = (scene->slot_count + 63) / 64};
-    memset(viewer->slots, 0, scene->slot_count * sizeof *viewer->slots);
+static size_t ring_words(const struct scene *scene) {
+    return (size_t)SNAPSHOT_HISTORY_TICKS * (1 + (scene->slot_count + 63) / 64);
+}
+
+static size_t viewer_bytes(const struct scene *scene) {
+    return sizeof(struct viewer) + ring_words(scene) * sizeof(uint64_t) +
+           scene->slot_count * sizeof(struct viewer_slot);
+}
+
+static void reset_viewer(struct viewer *viewer, const struct scene *scene, bool wants_absolute) {
+    memset(viewer, 0, viewer_bytes(scene));
+    viewer->wants_absolute = wants_absolute;
+    viewer->word_count = (scene->slot_count + 63) / 64;
+    viewer->slots = (struct viewer_slot *)&viewer->snapshots[ring_words(scene)];
     for (uint32_t slot = 0; slot < scene->slot_count; slot++)
         if (scene->slots[slot].pose.entity != 0)
             slot_set_add(&viewer->stale, slot);
 }
 
 struct viewer *viewer_create(const struct scene *scene, bool wants_absolute) {
-    struct viewer *viewer = malloc(sizeof *viewer + scene->slot_count * sizeof *viewer->slots);
-    if (!viewer)
-        return NULL;
-    viewer->wants_absolute = wants_absolute;
-    reset_viewer(viewer, scene);
+    struct viewer *viewer = malloc(viewer_bytes(scene));
+    if (viewer)
+        reset_viewer(viewer, scene, wants_absolute);
     return viewer;
 }
 
 void viewer_build_on_nothing(struct viewer *viewer, const struct scene *scene) {
-    reset_viewer(viewer, scene);
-    viewer->snapshots[scene->tick % SNAPSHOT_HISTORY_TICKS].tick = scene->tick;
+    reset_viewer(viewer, scene, viewer->wants_absolute);
+    *sent_snapshot(viewer, scene->tick) = scene->tick;
 }
 
-bool viewer_has_seen(const struct viewer *viewer) {
-    return viewer->acknowledged_tick != 0;
+uint32_t viewer_acknowledged_tick(const struct viewer *viewer) {
+    return viewer->acknowledged_tick;
 }
 
 void viewer_acknowledge(struct viewer *viewer, uint32_t tick) {
-    uint32_t place = tick % SNAPSHOT_HISTORY_TICKS;
-    if (tick <= viewer->acknowledged_tick || viewer->snapshots[place].tick != tick)
+    const uint64_t *snapshot = sent_snapshot(viewer, tick);
+    if (tick <= viewer->acknowledged_tick || snapshot[0] != tick)
         return;
     viewer->acknowledged_tick = tick;
     for (uint32_t word = 0; word < viewer->word_count; word++)
-        for (uint64_t bits = viewer->snapshots[place].slots.words[word]; bits; bits &= bits - 1)
+        for (uint64_t bits = snapshot[1 + word]; bits; bits &= bits - 1)
             viewer->slots[lowest_slot(word, bits)].acknowledged_tick = tick;
 }
 
@@ -207,48 +230,60 @@ void scene_prefetch(const struct scene *scene) {
 }
 
 void viewer_prefetch(const struct viewer *viewer, const struct scene *scene) {
-    prefetch(viewer, offsetof(struct viewer, snapshots) + 1);
-    for (uint32_t age = 0; age < RECENT_TICKS; age++)
-        prefetch(&viewer->snapshots[(scene->tick + 1 - age) % SNAPSHOT_HISTORY_TICKS], 1);
-    prefetch(viewer->slots, scene->slot_count * sizeof *viewer->slots);
+    size_t snapshot_words = ring_words(scene) / SNAPSHOT_HISTORY_TICKS;
+    prefetch(viewer, sizeof *viewer);
+    for (uint32_t age = 0; age < RECENT_TICKS; age += RECENT_TICKS - 1)
+        prefetch(
+            &viewer->snapshots[(scene->tick + 1 - age) % SNAPSHOT_HISTORY_TICKS * snapshot_words],
+            1);
+    prefetch(&viewer->snapshots[ring_words(scene)], scene->slot_count * sizeof *viewer->slots);
+}
+
+void viewer_follow(struct viewer *viewer, const struct scene *scene) {
+    for (uint32_t word = 0; word < viewer->word_count; word++)
+        viewer->stale.words[word] |= scene->changed.words[word];
 }
 
 struct candidate {
     uint32_t slot;
-    uint32_t priority;
+    uint32_t waited_ticks, period_ticks;
 };
 
-/* 0 if the slot can wait. Otherwise it grows for as long as the slot is passed over. */
-static uint32_t priority(const struct viewer *viewer, const struct scene *scene,
-                         const struct player *player, uint32_t slot) {
+/* The chaser counts as the most overdue, and then a first sight or a removal. A removal goes first
+ * only once, or a client that acknowledges slowly would get nothing else. */
+static struct candidate candidate_for(const struct viewer *viewer, const struct scene *scene,
+                                      const struct player *player, enum detail detail,
+                                      uint32_t slot) {
     const struct pose *pose = &scene->slots[slot].pose;
     uint32_t sent_tick = viewer->slots[slot].sent_tick;
     bool is_empty = pose->entity == 0;
     if (!is_empty && pose->entity == player->chased_by)
-        return UINT32_MAX;
-    /* A removal goes first only once, or a client that acknowledges slowly gets nothing else. */
+        return (struct candidate){slot, UINT32_MAX, 1};
     if (sent_tick == 0 || (is_empty && sent_tick < scene->slots[slot].changed_tick))
-        return UINT32_MAX - 1;
+        return (struct candidate){slot, UINT32_MAX - 1, 1};
 
-    int32_t studs = abs(pose->x - scene->slots[entity_index(player->id)].pose.x) / POSE_PER_STUD;
-    uint32_t waited = scene->tick - sent_tick;
-    return is_empty ? waited : waited / snapshot_period_ticks((uint32_t)studs);
+    uint32_t studs =
+        (uint32_t)abs(pose->x - scene->slots[entity_index(player->id)].pose.x) / POSE_PER_STUD;
+    return (struct candidate){slot, scene->tick - sent_tick,
+                              is_empty ? 1 : snapshot_period_ticks(studs, detail)};
 }
 
 static size_t find_candidates(struct viewer *viewer, const struct scene *scene,
-                              const struct player *player, struct candidate *candidates) {
+                              const struct player *player, enum detail detail,
+                              struct candidate *candidates) {
     size_t count = 0;
+    viewer_follow(viewer, scene);
+    slot_set_remove(&viewer->stale, entity_index(player->id));
     for (uint32_t word = 0; word < viewer->word_count; word++) {
-        viewer->stale.words[word] |= scene->changed.words[word];
         for (uint64_t bits = viewer->stale.words[word]; bits; bits &= bits - 1) {
             uint32_t slot = lowest_slot(word, bits);
-            if (slot == entity_index(player->id) ||
-                viewer->slots[slot].acknowledged_tick >= scene->slots[slot].changed_tick) {
+            if (viewer->slots[slot].acknowledged_tick >= scene->slots[slot].changed_tick) {
                 slot_set_remove(&viewer->stale, slot);
                 continue;
             }
-            candidates[count] = (struct candidate){slot, priority(viewer, scene, player, slot)};
-            count += candidates[count].priority > 0;
+            struct candidate candidate = candidate_for(viewer, scene, player, detail, slot);
+            candidates[count] = candidate;
+            count += candidate.waited_ticks >= candidate.period_ticks;
         }
     }
     return count;
@@ -271,33 +306,37 @@ static bool write_records(const struct viewer *viewer, const struct scene *scene
     return true;
 }
 
-static int highest_priority_first(const void *left, const void *right) {
+static int most_overdue_first(const void *left, const void *right) {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    if (a->priority != b->priority)
-        return a->priority > b->priority ? -1 : 1;
+    uint32_t a_periods = a->waited_ticks / a->period_ticks;
+    uint32_t b_periods = b->waited_ticks / b->period_ticks;
+    if (a_periods != b_periods)
+        return a_periods > b_periods ? -1 : 1;
     return a->slot < b->slot ? -1 : 1;
 }
 
 void viewer_write(struct viewer *viewer, struct scene *scene, const struct player *player,
-                  struct snapshot_writer *writer) {
+                  enum detail detail, struct snapshot_writer *writer) {
     struct candidate candidates[SNAPSHOT_SLOTS_MAX];
-    size_t count = find_candidates(viewer, scene, player, candidates);
+    size_t count = find_candidates(viewer, scene, player, detail, candidates);
 
     /* Nearly always they all fit, and the order does not matter. */
     if (!write_records(viewer, scene, candidates, count, writer)) {
-        qsort(candidates, count, sizeof *candidates, highest_priority_first);
+        qsort(candidates, count, sizeof *candidates, most_overdue_first);
         snapshot_writer_rewind(writer);
         write_records(viewer, scene, candidates, count, writer);
     }
 
-    uint32_t place = scene->tick % SNAPSHOT_HISTORY_TICKS;
-    viewer->snapshots[place].tick = scene->tick;
-    viewer->snapshots[place].slots = (struct slot_set){0};
+    struct slot_set sent = {0};
     for (size_t i = 0; i < writer->record_count; i++) {
-        uint32_t slot = writer->slots[i];
-        slot_set_add(&viewer->snapshots[place].slots, slot);
+        uint32_t slot = candidates[i].slot;
+        slot_set_add(&sent, slot);
         viewer->slots[slot].sent_tick = scene->tick;
         *sent_pose(scene, scene->tick, slot) = scene->slots[slot].pose;
     }
+    uint64_t *snapshot = sent_snapshot(viewer, scene->tick);
+    snapshot[0] = scene->tick;
+    for (uint32_t word = 0; word < viewer->word_count; word++)
+        snapshot[1 + word] = sent.words[word];
 }

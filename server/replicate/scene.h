@@ -18,11 +18,14 @@ uint32_t scene_slot_count(const struct scene *scene);
 /* Call after every step, before any viewer_write. */
 void scene_update(struct scene *scene, const struct room *room);
 
+/* Whether anybody within SNAPSHOT_CLOSE_STUDS of the player has changed on this tick. */
+bool scene_has_changed_near(const struct scene *scene, const struct player *player);
+
 /* Forgets what it has been sent. This tick's snapshot can still be acknowledged. */
 void viewer_build_on_nothing(struct viewer *viewer, const struct scene *scene);
 
-/* Whether it has acknowledged any snapshot. */
-bool viewer_has_seen(const struct viewer *viewer);
+/* Of the newest snapshot that it has acknowledged, or 0. */
+uint32_t viewer_acknowledged_tick(const struct viewer *viewer);
 
 /* The client has decoded the snapshot of this tick. A tick that it was never sent is ignored. */
 void viewer_acknowledge(struct viewer *viewer, uint32_t tick);
@@ -33,6 +36,9 @@ void viewer_prefetch(const struct viewer *viewer, const struct scene *scene);
 
 /* Adds to a begun writer what `player` most needs to hear. Call on every tick of the scene. */
 void viewer_write(struct viewer *viewer, struct scene *scene, const struct player *player,
-                  struct snapshot_writer *writer);
+                  enum detail detail, struct snapshot_writer *writer);
+
+/* In place of viewer_write, on a tick for which the client is sent no snapshot. */
+void viewer_follow(struct viewer *viewer, const struct scene *scene);
 
 #endif

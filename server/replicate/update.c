@@ -181,22 +181,26 @@ Nest__Update *update_from_events(struct arena *arena, const struct roster *roste
     return builder.update;
 }
 
-static void add_whole_player(struct builder *builder, const struct player *player) {
+static void add_whole_player(struct builder *builder, const struct player *player,
+                             bool omits_zeros) {
     add_player(builder, player->id, PLAYER_JOINED);
     if (player->chased_by != 0)
         add_chase(builder, player->id, player->chased_by, CHASE_BEGAN);
-    for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++)
-        add_attribute(builder, player->id, name,
-                      player_attribute(builder->roster->room, player, name));
+    for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++) {
+        int64_t value = player_attribute(builder->roster->room, player, name);
+        if (value != 0 || !omits_zeros)
+            add_attribute(builder, player->id, name, value);
+    }
 }
 
-Nest__Update *update_from_state(struct arena *arena, const struct roster *roster) {
+Nest__Update *update_from_state(struct arena *arena, const struct roster *roster,
+                                bool omits_zeros) {
     const struct room *room = roster->room;
     struct builder builder = begin(arena, roster, EVENTS_MAX);
 
     for (uint32_t seat = 0; seat < room->seat_count; seat++)
         if (room->players[seat].id != 0)
-            add_whole_player(&builder, &room->players[seat]);
+            add_whole_player(&builder, &room->players[seat], omits_zeros);
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
         add_egg(&builder, &room->eggs[nest], EGG_UNCHANGED, room->eggs[nest].holder);
     for (uint32_t i = 0; i < room->trap_count; i++)

@@ -134,8 +134,11 @@ static void restore_versions(const struct saved_state *state, struct lobby *lobb
 
 static struct member_state state_from_saved(const Saved__Match__Member *saved, uint64_t now_ms) {
     uint32_t grace_ms = at_most(saved->grace_ms, GRACE_MAX_SECONDS * SECOND_MS);
+    struct address address = {ip_from_v4(saved->host), (uint16_t)saved->port};
+    if (saved->ipv6_host.len == sizeof address.host)
+        memcpy(&address.host, saved->ipv6_host.data, sizeof address.host);
     return (struct member_state){
-        .host = saved->host,
+        .address = address,
         .grace_until_ms = grace_ms > 0 ? now_ms + grace_ms : 0,
         .is_to_die = saved->is_to_die,
         .is_awaited = saved->is_awaited,
@@ -162,7 +165,7 @@ static void restore_member(const struct restorer *restorer, struct match *match,
 
     /* The last run went on taking bans after it had saved. */
     char text[BAN_TEXT_SIZE];
-    if (bans_check(restorer->bans, saved->host, &credential, text))
+    if (bans_check(restorer->bans, member_info(member)->state.address.host, &credential, text))
         member_expel(member, GOODBYE(BANNED), text);
 }
 

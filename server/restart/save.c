@@ -112,7 +112,11 @@ static Saved__Match__Member *saved_from_member(struct arena *arena, const struct
     Saved__Match__Member *saved = SAVED(arena, match__member);
     saved->seat = member_info(member)->seat;
     saved->credential = credential_of(member_account(member));
-    saved->host = state->host;
+    saved->host = ip_to_v4(state->address.host);
+    saved->port = state->address.port;
+    if (!ip_is_v4(state->address.host))
+        saved->ipv6_host =
+            (ProtobufCBinaryData){sizeof(struct ip), (uint8_t *)&state->address.host};
     if (state->grace_until_ms > now_ms)
         saved->grace_ms = (uint32_t)(state->grace_until_ms - now_ms);
     saved->is_awaited = state->is_awaited;

@@ -4,6 +4,7 @@
 
 #include "server/game/profile.h"
 #include "server/store/who.h"
+#include "transport/address.h"
 
 enum { BANS_MAX = 4096, BAN_REASON_SIZE = 121 };
 
@@ -12,7 +13,7 @@ enum { BANS_MAX = 4096, BAN_REASON_SIZE = 121 };
 /* A player, or else a range; the other is all zeros. Each has at most one ban. */
 struct ban_subject {
     uint64_t player;
-    uint32_t network, prefix_bits;
+    struct network range;
 };
 
 struct ban {
@@ -39,9 +40,31 @@ static inline bool ban_has_lapsed(const struct ban *ban, int64_t now_unix_ms) {
     return ban->expires_unix_ms <= now_unix_ms;
 }
 
-/* For 1 to 32 bits. */
-static inline uint32_t prefix_mask(uint32_t prefix_bits) {
-    return UINT32_MAX << (32 - prefix_bits);
+/* A range as both databases hold it: IPv4 as numbers, and IPv6 as text beside 0.0.0.0/32. */
+struct stored_range {
+    uint32_t network, prefix_bits;
+    char ipv6[NETWORK_TEXT_SIZE];
+};
+
+static inline struct stored_range range_to_stored(struct network range) {
+    struct stored_range stored = {.network = ip_to_v4(range.first)};
+    if (ip_is_v4(range.first)) {
+        stored.prefix_bits = range.prefix_bits - IPV4_MAPPING_BITS;
+    } else if (range.prefix_bits != 0) {
+        stored.prefix_bits = IP_BITS - IPV4_MAPPING_BITS;
+        network_format(range, stored.ipv6);
+    }
+    return stored;
+}
+
+static inline struct network range_from_stored(const struct stored_range *stored) {
+    struct network range = {0};
+    if (stored->ipv6[0] != '\0')
+        network_parse(stored->ipv6, &range);
+    else if (stored->prefix_bits != 0)
+        range =
+            (struct network){ip_from_v4(stored->network), IPV4_MAPPING_BITS + stored->prefix_bits};
+    return range;
 }
 
 #endif

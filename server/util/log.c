@@ -185,21 +185,24 @@ void log_stop(void) {
         queue.is_running = false;
 }
 
-static bool rate_allows_line(void) {
+/* A rush of joins leaves room for the warnings that come with it. */
+static bool rate_allows_line(enum log_level level) {
+    uint64_t burst_lines =
+        LOG_BURST_LINES + (level <= LOG_LEVEL_WARNING ? LOG_WARNING_RESERVE_LINES : 0);
     const uint64_t line_ns = NS_PER_SECOND / LOG_LINES_PER_SECOND;
     uint64_t now_ns = monotonic_ns();
-    if (queue.paid_until_ns >= now_ns + LOG_BURST_LINES * line_ns)
+    if (queue.paid_until_ns >= now_ns + burst_lines * line_ns)
         return false;
     queue.paid_until_ns = (queue.paid_until_ns > now_ns ? queue.paid_until_ns : now_ns) + line_ns;
     return true;
 }
 
 /* A flood of ordinary lines cannot keep an urgent one out. */
-static void enqueue(const struct log_line *line, bool is_urgent) {
+static void enqueue(const struct log_line *line, enum log_level level, bool is_urgent) {
     pthread_mutex_lock(&lock);
     struct batch *batch = &queue.batches[queue.filling];
     size_t needed = line->size + (is_urgent ? 0 : URGENT_RESERVE_BYTES);
-    if (batch->size + needed <= BATCH_BYTES && (is_urgent || rate_allows_line())) {
+    if (batch->size + needed <= BATCH_BYTES && (is_urgent || rate_allows_line(level))) {
         memcpy(batch->text + batch->size, line->text, line->size);
         batch->size += line->size;
         pthread_cond_broadcast(&changed);
@@ -217,7 +220,7 @@ __attribute__((format(printf, 3, 0))) static void emit(enum log_level level, boo
     struct log_line line;
     log_line_format(&line, level, message);
     if (queue.is_running)
-        enqueue(&line, is_urgent);
+        enqueue(&line, level, is_urgent);
     else
         write_all(line.text, line.size);
 }

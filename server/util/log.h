@@ -12,7 +12,7 @@ enum log_level { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_D
 enum { LOG_MESSAGE_MAX_BYTES = 1000 };
 
 /* Lines pass freely until a burst is used up, and then at a rate that the journal accepts. */
-enum { LOG_BURST_LINES = 2000, LOG_LINES_PER_SECOND = 250 };
+enum { LOG_BURST_LINES = 2000, LOG_WARNING_RESERVE_LINES = 200, LOG_LINES_PER_SECOND = 250 };
 
 /* False if the thread cannot be started. Call it once. */
 bool log_start(void);

@@ -11,20 +11,3 @@ bool bucket_take(struct bucket *bucket, struct rate rate, uint64_t now_ms) {
     bucket->drained_us = now_us + level_us + cost_us;
     return true;
 }
-
-bool address_buckets_take(struct address_buckets *table, uint32_t host, struct rate rate,
-                          uint64_t now_ms) {
-    uint32_t spare = table->count;
-    for (uint32_t i = 0; i < table->count; i++) {
-        if (table->hosts[i] == host)
-            return bucket_take(&table->buckets[i], rate, now_ms);
-        if (table->buckets[i].drained_us <= now_ms * 1000)
-            spare = i;
-    }
-    if (spare == ADDRESS_BUCKETS_MAX)
-        return false;
-    if (spare == table->count)
-        table->count++;
-    table->hosts[spare] = host;
-    return bucket_take(&table->buckets[spare], rate, now_ms);
-}

@@ -20,17 +20,4 @@ struct bucket {
 /* False, and nothing is used up, if the rate does not allow one more. */
 bool bucket_take(struct bucket *bucket, struct rate rate, uint64_t now_ms);
 
-enum { ADDRESS_BUCKETS_MAX = 4096 };
-
-/* A bucket for each address that has lately done something rare. Starts as all zeros. */
-struct address_buckets {
-    uint32_t count;
-    uint32_t hosts[ADDRESS_BUCKETS_MAX];
-    struct bucket buckets[ADDRESS_BUCKETS_MAX];
-};
-
-/* Also false while every bucket is in use by some other address. */
-bool address_buckets_take(struct address_buckets *table, uint32_t host, struct rate rate,
-                          uint64_t now_ms);
-
 #endif

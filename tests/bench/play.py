@@ -93,6 +93,7 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
         cpu_us=1e6 * grown["cpu_seconds"] / grown["player_ticks_total"],
         core_share=grown["cpu_seconds"] / grown["seconds"],
         hz=report["snapshot_hz"],
+        rest_hz=report.get("skipped_hz", 0),
         inputs_share=share_of_inputs_applied(grown),
         down_bytes_s=report["down_bytes_per_bot_s"],
         up_bytes_s=report["up_bytes_per_bot_s"],

@@ -21,7 +21,8 @@ static void wire_up(struct impairment impairment) {
     socklen_t size = sizeof address;
     ck_assert_int_eq(bind(server, (struct sockaddr *)&address, size), 0);
     ck_assert_int_eq(getsockname(server, (struct sockaddr *)&address, &size), 0);
-    relay = relay_create((struct address){INADDR_LOOPBACK, ntohs(address.sin_port)}, impairment, 7);
+    relay = relay_create((struct address){ip_from_v4(INADDR_LOOPBACK), ntohs(address.sin_port)},
+                         impairment, 7);
     ck_assert_ptr_nonnull(relay);
     address = loopback(relay_address(relay).port);
     ck_assert_int_eq(connect(client, (struct sockaddr *)&address, size), 0);

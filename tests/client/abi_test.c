@@ -24,7 +24,7 @@ TEST(an_address_may_be_given_as_text) {
 TEST(nothing_is_read_past_the_options_of_a_caller_that_has_named_no_abi) {
     struct address silent;
     loopback_socket(&silent);
-    struct nest_options options = {.server = {silent.host, silent.port},
+    struct nest_options options = {.server = {ip_to_v4(silent.host), silent.port},
                                    .address = "not its memory"};
     struct nest_socket *socket;
     struct nest_client *client;

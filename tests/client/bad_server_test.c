@@ -42,7 +42,7 @@ static void record(void) {
 
     /* From here on the server's address only opens links. */
     test_server_crash(&fixture);
-    fake_network_add(fixture.network, (struct address){TEST_HOST, TEST_PORT}, 1);
+    fake_network_add(fixture.network, (struct address){ip_from_v4(TEST_HOST), TEST_PORT}, 1);
     victim = device_connect((struct nest_options){0});
     fake_network_set_path(victim->tap->inner, (struct fake_path){0});
 }

@@ -146,10 +146,11 @@ void fake_servers_start(struct fake_server *servers, size_t count) {
     test_server_crash(&fixture);
     for (size_t i = 0; i < count; i++) {
         struct fake_server *server = &servers[i];
-        *server = (struct fake_server){.goodbye = NEST__GOODBYE__INIT,
-                                       .server_record = NEST__SERVER__INIT,
-                                       .address = {TEST_HOST, (uint16_t)(TEST_PORT + i)},
-                                       .redirect = NEST__REDIRECT__INIT};
+        *server =
+            (struct fake_server){.goodbye = NEST__GOODBYE__INIT,
+                                 .server_record = NEST__SERVER__INIT,
+                                 .address = {ip_from_v4(TEST_HOST), (uint16_t)(TEST_PORT + i)},
+                                 .redirect = NEST__REDIRECT__INIT};
         noise_key_pair_generate(&server->key);
         address_format(server->address, server->address_text);
         server->server_record.address = server->address_text;

@@ -102,7 +102,7 @@ TEST(a_distant_server_cannot_send_a_player_to_their_own_machine) {
     second->is_frozen = true;
     play_tick();
     second->is_frozen = false;
-    second->address.host = 0xcb007107;
+    second->address.host = ip_from_v4(0xcb007107);
     address_format(second->address, second->address_text);
     fake_server_redirect(first, second, false);
     fake_server_redirect(second, third, false);

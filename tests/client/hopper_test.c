@@ -11,14 +11,19 @@ static struct sim_player *sim_player;
 static struct hopper *hopper;
 
 static void start(double hop_seconds) {
-    static const struct address servers[] = {{TEST_HOST, TEST_PORT + 1}, {TEST_HOST, TEST_PORT}};
+    static struct sim_server servers[2];
+    for (int i = 0; i < 2; i++) {
+        char text[ADDRESS_TEXT_SIZE];
+        address_format((struct address){ip_from_v4(TEST_HOST), TEST_PORT + 1 - i}, text);
+        ck_assert_ptr_null(sim_server_find(&servers[i], text));
+    }
     test_server_start(&fixture,
                       OVERRIDES("player.starting_speed=1000000", "creatures.enabled=false"));
     socket = nest_socket_adopt(test_server_add_transport(&fixture, 3, usual_path));
     nav_cache = nav_cache_create();
     struct sim_player_options options = {
         .socket = socket,
-        .client.server = {servers[0].host, servers[0].port},
+        .client.address = servers[0].address,
         .nav_cache = nav_cache,
         .bot = {.kind = BOT_LOOTER, .biome = 1, .is_careful = true},
         .counters = &counters,

@@ -41,7 +41,7 @@ TEST(a_body_sets_off_from_where_it_stood_though_that_record_is_overwritten) {
 }
 
 TEST_EACH(a_distant_body_glides_though_it_is_seldom_sent, 2) {
-    uint32_t period = snapshot_period_ticks(row ? 1000 : 200);
+    uint32_t period = snapshot_period_ticks(row ? 1000 : 200, DETAIL_FULL);
     ck_assert_uint_gt(period, 2);
     struct slot slot = {0};
     for (uint32_t tick = 30; tick < 200; tick++) {

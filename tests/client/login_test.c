@@ -93,7 +93,7 @@ TEST(the_longest_name_room_and_token_fit_one_join) {
     test_server_start(&fixture, OVERRIDES(NULL));
     struct device *device = device_connect(
         (struct nest_options){.name = text + 900 - 96, .room = text + 900 - 32, .token = text});
-    await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_BAD_NAME);
+    await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_NO_TOKENS);
     devices_finish();
 }
 

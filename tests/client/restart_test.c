@@ -212,7 +212,7 @@ TEST(a_connection_request_that_was_acknowledged_and_whose_goodbye_was_lost_costs
     struct device *device = start(NULL);
     stop();
     struct transport *mute =
-        fake_network_add(fixture.network, (struct address){TEST_HOST, TEST_PORT}, 4);
+        fake_network_add(fixture.network, (struct address){ip_from_v4(TEST_HOST), TEST_PORT}, 4);
     for (int tick = 0; tick < TEST_TICK_RATE * 2 / 3; tick++) {
         play_tick();
         mute->ops->receive(mute, fixture.now_ms);

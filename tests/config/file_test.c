@@ -124,7 +124,7 @@ static const char *const bad_files[][2] = {
     {"bat.range = 1,5;", "1,5 is not a number"},
     {"log.heists = yes;", "use true or false"},
     {"log.level = \"loud\";", "\"info\" or \"debug\""},
-    {"server.listen = \"27450\";", "an IPv4 address and a port"},
+    {"server.listen = \"27450\";", "an IP address and a port"},
     {"rarity_weights.event = 1;", "pool modifier"},
     {"\nlimits.messages_per_second = 59;", "test.conf:2: limits.messages_per_second"},
     {"bat.range = 1;\nbat = { range = 2; };", ":2: bat.range: is already set on line 1"},

@@ -55,8 +55,11 @@ TEST(on_a_poor_link_a_player_who_never_stands_or_runs_straight_is_seldom_correct
 
 TEST(the_queue_grows_under_jitter_and_drains_afterwards) {
     struct fake_path path = {.round_trip_ms = 150};
-    struct device *device = join_on(path, NULL);
-    play_seconds(3);
+    test_server_start(&fixture, OVERRIDES(NULL));
+    struct device *device = device_connect((struct nest_options){.plain = true});
+    nest_socket_use_abi(device->socket, 0); /* for a snapshot every tick */
+    fake_network_set_path(device->tap->inner, path);
+    play_seconds(4);
     uint32_t calm = inputs_in_flight(device);
 
     fake_network_set_path(device->tap->inner,

@@ -15,7 +15,7 @@ static void give_address(struct harness *harness) {
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (*all[i] == harness)
             server_set_public_address(harness->server,
-                                      (struct address){PUBLIC_HOST, (uint16_t)(i + 1)});
+                                      (struct address){ip_from_v4(PUBLIC_HOST), (uint16_t)(i + 1)});
 }
 
 enum save_verdict cluster_boot(struct harness *harness, const uint8_t *save, size_t save_size) {
@@ -85,7 +85,7 @@ struct client *cluster_send_join(struct harness *harness, struct join_options op
 
 struct harness *cluster_await_redirect(struct client *client, uint32_t reason) {
     harness_expect_goodbye(first, client, reason);
-    ck_assert_uint_eq(client->redirect.to.host, PUBLIC_HOST);
+    ck_assert_uint_eq(ip_to_v4(client->redirect.to.host), PUBLIC_HOST);
     ck_assert_uint_le(client->redirect.to.port, COUNT_OF(all));
     struct harness *target = *all[client->redirect.to.port - 1];
     ck_assert_mem_eq(client->redirect.key, target->fixture.key.public, NOISE_KEY_BYTES);
@@ -98,7 +98,7 @@ struct client *cluster_join(struct harness **harness, struct join_options option
         RUN_UNTIL(first, client->welcome || client->is_closed);
         if (client->welcome)
             return client;
-        ck_assert_msg(client->redirect.to.host != 0, "refused: %s", client->goodbye_text);
+        ck_assert_msg(client->redirect.to.port != 0, "refused: %s", client->goodbye_text);
         ck_assert_uint_lt(options.redirects, 3);
         *harness = cluster_await_redirect(client, client->goodbye_reason);
         options.ticket = client->redirect.resume ? options.ticket : NULL;

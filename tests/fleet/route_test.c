@@ -28,7 +28,7 @@ TEST(friends_who_arrive_in_the_same_tick_meet) {
     cluster_stop();
 }
 
-TEST(a_claim_holds_while_its_player_waits_for_their_profile) {
+TEST(one_who_waits_for_their_profile_claims_no_room_and_follows_a_friend_who_does) {
     START_CLUSTER(NULL);
     struct client *old = harness_join(third, PLAYER(0));
     third->is_frozen = true;
@@ -36,8 +36,9 @@ TEST(a_claim_holds_while_its_player_waits_for_their_profile) {
     harness_join(first, PLAYER(0));
     cluster_settle();
     ck_assert(!slow->welcome);
-    struct client *friend = cluster_send_join(second, PLAYER(.room = "den"));
-    ck_assert_ptr_eq(cluster_await_redirect(friend, REASON(ELSEWHERE)), first);
+    harness_join(second, PLAYER(.room = "den"));
+    third->is_frozen = false;
+    ck_assert_ptr_eq(cluster_await_redirect(slow, REASON(ELSEWHERE)), second);
     cluster_stop();
 }
 
@@ -97,7 +98,7 @@ TEST(full_servers_share_out_newcomers_until_the_fleet_is_full) {
 
     struct client *last = cluster_send_join(first, PLAYER(0));
     harness_expect_goodbye(first, last, REASON(SERVER_FULL));
-    ck_assert_uint_eq(last->redirect.to.host, 0);
+    ck_assert_uint_eq(last->redirect.to.port, 0);
     ck_assert_int_eq(test_store_count_players(first->store), 6);
     cluster_stop();
 }
@@ -108,7 +109,7 @@ TEST_EACH(a_full_server_does_not_pass_on_who_would_only_come_back, 2) {
     struct client *late =
         cluster_send_join(first, row ? PLAYER(.room = "den") : PLAYER(.redirects = 3));
     harness_expect_goodbye(first, late, REASON(SERVER_FULL));
-    ck_assert_uint_eq(late->redirect.to.host, 0);
+    ck_assert_uint_eq(late->redirect.to.port, 0);
     cluster_stop();
 }
 
@@ -133,13 +134,13 @@ TEST(nobody_is_sent_to_a_server_that_is_overloaded_or_silent) {
     cluster_settle();
     struct client *client = cluster_send_join(first, PLAYER(0));
     harness_expect_goodbye(first, client, REASON(SERVER_FULL));
-    ck_assert_uint_eq(client->redirect.to.host, 0);
+    ck_assert_uint_eq(client->redirect.to.port, 0);
     cluster_stop();
 }
 
 TEST(nobody_is_sent_to_a_server_that_gives_this_ones_address_as_its_own) {
     START_CLUSTER(NULL);
-    server_set_public_address(second->server, (struct address){INADDR_LOOPBACK, 1});
+    server_set_public_address(second->server, (struct address){ip_from_v4(INADDR_LOOPBACK), 1});
     server_set_overloaded(first->server, true);
     cluster_settle();
     cluster_settle();

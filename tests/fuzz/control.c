@@ -142,7 +142,7 @@ static void send_command(struct daemon *daemon, struct fuzz_server *fuzzed, cons
 static void send_http(struct daemon *daemon, struct fuzz_server *fuzzed, const uint8_t *bytes,
                       size_t size) {
     struct address address = http_address(daemon->http);
-    struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(address.host)}, {0}};
+    struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(ip_to_v4(address.host))}, {0}};
     char *text = exchange(daemon, fuzzed, (struct sockaddr *)&name, sizeof name, bytes, size);
     if (size > 0 && memmem(bytes + 1, size - 1, "\r\n\r\n", 4))
         ck_assert_msg(strncmp(text, "HTTP/1.1 ", 9) == 0 && strstr(text, "\r\n\r\n"), "%s", text);
@@ -254,7 +254,7 @@ static void prepare_daemon(void) {
     ck_assert_msg(state_dir, "%s", problem);
     archive = archive_create(directory);
     transport = transport_enet_create(&(struct transport_enet_options){
-        .is_server = true, .link_count = 1, .address = {INADDR_LOOPBACK, 0}});
+        .is_server = true, .link_count = 1, .address = {ip_from_v4(INADDR_LOOPBACK), 0}});
     ck_assert(archive && transport);
 
     /* A reload then brings another world. */

@@ -259,10 +259,10 @@ static void take_step(struct session *session, const struct step *step) {
 static enum nest_error run_session(const uint8_t *bytes, size_t size) {
     static struct client end;
     struct session session = {.network = fake_network_create(1), .end = &end};
-    end = (struct client){
-        .transport = fake_network_add(session.network, (struct address){SERVER_HOST, PORT}, 4)};
+    end = (struct client){.transport = fake_network_add(
+                              session.network, (struct address){ip_from_v4(SERVER_HOST), PORT}, 4)};
     session.socket = nest_socket_adopt(
-        fake_network_add(session.network, (struct address){CLIENT_HOST, PORT}, 1));
+        fake_network_add(session.network, (struct address){ip_from_v4(CLIENT_HOST), PORT}, 1));
     struct nest_options options = {.server = {SERVER_HOST, PORT},
                                    .plain = bytes[0] / VERB_COUNT % 2 == 0};
     ck_assert(nest_client_connect(session.socket, &options, 0, &session.client) == NEST_OK);

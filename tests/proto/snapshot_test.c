@@ -25,23 +25,32 @@ static void change_somehow(struct rng *rng, struct pose *pose) {
         pose->entity = (uint32_t)rng_next(rng);
 }
 
-/* Packs what the writer holds, with a Self as large as one can be, and unpacks it again. */
+/* Packs what the writer holds, with a Self as large as one can be, and unpacks it again. The
+ * bytes must be protobuf-c's, and a new field of either message fails this until it is written. */
 static const Nest__Snapshot *over_the_wire(uint32_t tick, size_t budget_bytes) {
     static alignas(max_align_t) uint8_t memory[32768];
     Nest__Self self = NEST__SELF__INIT;
     for (unsigned i = 0; i < nest__self__descriptor.n_fields; i++)
-        memset((char *)&self + nest__self__descriptor.fields[i].offset, 0x7f, sizeof(uint32_t));
+        memset((char *)&self + nest__self__descriptor.fields[i].offset, 0x7f - i, sizeof(uint32_t));
     Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
     snapshot.tick = tick;
     snapshot.input_sequence = UINT32_MAX;
     snapshot.self = &self;
-    snapshot_writer_finish(&writer, &snapshot);
+    snapshot.skipped_ticks = UINT32_MAX;
 
-    uint8_t bytes[1200];
-    size_t size = 0;
-    require(wire_pack(&snapshot.base, bytes, budget_bytes, &size));
-    return wire_unpack(&nest__snapshot__descriptor, &(struct arena){memory, sizeof memory, 0},
-                       bytes, size);
+    uint8_t bytes[SNAPSHOT_MAX_BYTES], theirs[SNAPSHOT_MAX_BYTES];
+    size_t size = snapshot_writer_finish(&writer, &snapshot, bytes);
+    const Nest__Snapshot *unpacked = wire_unpack(
+        &nest__snapshot__descriptor, &(struct arena){memory, sizeof memory, 0}, bytes, size);
+    require(size <= budget_bytes && unpacked && nest__snapshot__descriptor.n_fields == 7);
+
+    snapshot.n_slots = snapshot.n_changes = writer.record_count;
+    snapshot.n_values = unpacked->n_values;
+    snapshot.slots = unpacked->slots;
+    snapshot.changes = unpacked->changes;
+    snapshot.values = unpacked->values;
+    require(nest__snapshot__pack(&snapshot, theirs) == size && memcmp(bytes, theirs, size) == 0);
+    return unpacked;
 }
 
 TEST_EACH(snapshots_fit_their_budget_and_round_trip_under_loss, 3) {

@@ -38,6 +38,7 @@ static ProtobufCMessage *any_inputs(struct rng *rng) {
     packet.n_inputs = rng_below(rng, INPUTS_PER_PACKET_MAX + 1);
     packet.n_actions = rng_below(rng, INPUTS_PER_PACKET_MAX + 1);
     fill_numbers(rng, &packet.base);
+    packet.resting = rng_below(rng, 2);
     return &packet.base;
 }
 

@@ -16,8 +16,9 @@ static int64_t now_unix_ms(const struct harness *harness) {
 }
 
 static struct ban_request on_range(uint32_t network, uint32_t prefix_bits) {
-    return (struct ban_request){.ban = {.subject = {.network = network, .prefix_bits = prefix_bits},
-                                        .expires_unix_ms = BAN_FOREVER}};
+    return (struct ban_request){
+        .ban = {.subject.range = {ip_from_v4(network), IPV4_MAPPING_BITS + prefix_bits},
+                .expires_unix_ms = BAN_FOREVER}};
 }
 
 static struct ban_request on_player(struct harness *harness, const struct client *client) {

@@ -171,7 +171,7 @@ TEST(a_link_that_opens_and_closes_between_two_ticks_is_no_refused_join) {
     struct harness *harness = START("limits.connections_per_address=2");
     struct client *caller = harness_connect(harness, PLAYER(0));
     struct transport *transport =
-        fake_network_add(harness->fixture.network, (struct address){HOUSEHOLD, 1}, 1);
+        fake_network_add(harness->fixture.network, (struct address){ip_from_v4(HOUSEHOLD), 1}, 1);
     struct link_info server;
     uint32_t link;
     caller->transport->ops->describe(caller->transport, caller->link, &server);

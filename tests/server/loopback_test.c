@@ -2,13 +2,12 @@
  * other games have met in ENet and the kernel. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "server/accounts/names.h"
 #include "server/core/admin.h"
 #include "tests/support/harness.h"
+#include "tests/support/raw_caller.h"
 #include "transport/enet.h"
 
 static struct harness *on_loopback(struct harness *harness) {
@@ -90,32 +89,27 @@ TEST(an_input_behind_two_thousand_junk_datagrams_applies_within_three_ticks) {
 
 /* ---- Narrow paths */
 
-enum { SMALLEST_MTU_BYTES = 576, VPN_MTU_BYTES = 1252 };
+enum { SMALLEST_MTU_BYTES = 576, VPN_MTU_BYTES = 1252, STOCK_MTU_BYTES = 1400 };
 
 static void expect_plain_snapshots(struct raw_datagram datagram) {
-    bool has_time = datagram.bytes[0] << 8 & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME;
-    size_t at = has_time ? sizeof(ENetProtocolHeader) : offsetof(ENetProtocolHeader, sentTime);
-    while (at < datagram.size) {
-        const ENetProtocol *command = (ENetProtocol *)(datagram.bytes + at);
-        enet_uint8 kind = command->header.command;
-        if (command->header.channelID == CHANNEL_SNAPSHOTS)
-            ck_assert_uint_eq(kind, ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE);
-        kind &= ENET_PROTOCOL_COMMAND_MASK;
-        at += enet_protocol_command_size(kind);
-        if (kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE)
-            at += ntohs(command->sendReliable.dataLength);
-        else if (kind == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE)
-            at += ntohs(command->sendUnreliable.dataLength);
-        else if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT)
-            at += ntohs(command->sendFragment.dataLength);
-    }
+    struct datagram_reader reader;
+    for (bool has_one = datagram_read(&reader, datagram.bytes, datagram.size); has_one;
+         has_one = datagram_read_next(&reader))
+        if (reader.command->channel == CHANNEL_SNAPSHOTS)
+            ck_assert_uint_eq(reader.command->kind, ENET_UNRELIABLE);
+}
+
+static void ask_for_mtu(struct raw_datagram datagram, uint32_t mtu_bytes) {
+    struct datagram_reader reader;
+    if (datagram_read(&reader, datagram.bytes, datagram.size) && reader.slot == NO_SLOT)
+        ((struct enet_command *)reader.command)->connect.mtu_bytes = htonl(mtu_bytes);
 }
 
 static bool with_the_smallest_mtu(struct raw_datagram datagram, bool is_from_server) {
     if (is_from_server)
         expect_plain_snapshots(datagram);
-    else if (raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        raw_datagram_connect_request(datagram)->mtu = htonl(SMALLEST_MTU_BYTES);
+    else
+        ask_for_mtu(datagram, SMALLEST_MTU_BYTES);
     return true;
 }
 
@@ -143,8 +137,8 @@ TEST_EACH(a_full_room_on_one_spot_makes_no_snapshot_too_long_for_the_smallest_mt
 
 /* The client calls as stock ENet does, with an MTU that the tunnel cannot carry. */
 static bool through_a_vpn(struct raw_datagram datagram, bool is_from_server) {
-    if (!is_from_server && raw_datagram_slot(datagram) == RAW_DATAGRAM_NO_PEER)
-        raw_datagram_connect_request(datagram)->mtu = htonl(ENET_HOST_DEFAULT_MTU);
+    if (!is_from_server)
+        ask_for_mtu(datagram, STOCK_MTU_BYTES);
     return datagram.size <= VPN_MTU_BYTES;
 }
 
@@ -164,16 +158,15 @@ TEST(a_third_client_is_told_full_within_a_second_among_half_open_connections) {
     struct harness *harness = on_loopback(START("server.max_players=2"));
     harness_join(harness, PLAYER(0));
     harness_join(harness, PLAYER(0));
-    ENetHost *mute = enet_host_create(NULL, 2 * HARNESS_CLIENTS_MAX, CHANNEL_COUNT, 0, 0);
-    struct address server = transport_enet_address(harness->fixture.transport);
-    while (
-        enet_host_connect(mute, &(ENetAddress){htonl(server.host), server.port}, CHANNEL_COUNT, 0))
-        enet_host_flush(mute);
+    struct raw_caller mute =
+        raw_caller_open(INADDR_LOOPBACK, transport_enet_address(harness->fixture.transport));
+    for (int i = 0; i < 2 * HARNESS_CLIENTS_MAX; i++)
+        raw_caller_request(&mute);
 
     uint64_t began = harness->tick;
     harness_expect_refusal(harness, PLAYER(0), REASON(SERVER_FULL));
     ck_assert_uint_le(harness->tick - began, SECOND_TICKS);
-    enet_host_destroy(mute);
+    close(mute.socket);
     harness_stop(harness);
 }
 
@@ -241,22 +234,7 @@ TEST_EACH(the_end_of_a_frozen_link_leaves_the_new_one_and_one_character, 2) {
 
 /* ---- Clocks */
 
-static time_t wall_clock_step_seconds;
-
-/* This takes the place of the C library's, which is ENet's clock. */
-int gettimeofday(struct timeval *tv, void *tz) {
-    (void)tz;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    *tv = (struct timeval){now.tv_sec + wall_clock_step_seconds, now.tv_nsec / 1000};
-    return 0;
-}
-
 static void step_wall_clock(struct harness *harness, int seconds) {
-    enet_uint32 before_ms = enet_time_get();
-    wall_clock_step_seconds = seconds;
-    ck_assert_int_ge((int32_t)(enet_time_get() - before_ms) / 1000 * seconds,
-                     seconds * seconds / 2);
     server_set_wall_clock(harness->server, START_UNIX_MS + seconds * 1000,
                           harness->tick * 1000 / SECOND_TICKS);
 }

@@ -5,6 +5,8 @@
 #define TWENTY_FOUR(text) FOUR(text text text text text text)
 
 #define EGG_EMOJI "\U0001f95a"
+#define SAME(text)                                                                                 \
+    { text, text }
 #define ACUTE "\u0301"
 
 static const struct {
@@ -21,6 +23,26 @@ static const struct {
     {"\u0639\u0644\u06cc\u200c\u0631\u0636\u0627", "\u0639\u0644\u06cc\u200c\u0631\u0636\u0627"},
     {"\U0001f469\u200d\U0001f33e", "\U0001f469\u200d\U0001f33e"},
     {"\U0001f3f4\ufe0f\u200d\u2620\ufe0f", "\U0001f3f4\ufe0f\u200d\u2620\ufe0f"},
+    /* Burmese, Tibetan, Thai, Tamil, Sinhala, Malayalam with its last letter, and Mongolian. */
+    SAME("\u1000\u103b\u1031\u102c\u103a"),
+    SAME("\u1000\u103c\u103d\u1031\u102b\u1004\u1037\u103a"),
+    SAME("\u0f56\u0f66\u0f92\u0fb2\u0f74\u0f56\u0f66"),
+    SAME("\u0e01\u0e38\u0e49\u0e07"),
+    SAME(FOUR("\u0b95\u0bbf\u0bb0\u0bc1\u0bb7\u0bcd\u0ba3\u0bbe")),
+    SAME("\u0dc1\u0dca\u200d\u0dbb\u0dd3"),
+    SAME("\u0d30\u0d3e\u0d2e\u0d28\u0d4d\u200d"),
+    SAME("\u182c\u1820\u1837\u180e\u1820"),
+    /* A skin tone, a keycap, Scotland's flag, and an emoji of 2024. */
+    SAME("\U0001f44d\U0001f3fd"),
+    SAME("1\ufe0f\u20e3"),
+    SAME("\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"),
+    SAME("\U0001fae9"),
+    /* What comes with pasted text, and joiners with nothing to join. */
+    {"\u200f\u05d3\u05df\u200f", "\u05d3\u05df"},
+    {"\ufeffa\u200bb\u00adc\u061c", "abc"},
+    {"\u202aa\u202c \u2066z\u2069", "a z"},
+    {"\u200da\u200c \u200db 1\u200d2", "a b 12"},
+    {"a\U000e0067\U000e007f", "a"},
     {TWENTY_FOUR("a") "  ", TWENTY_FOUR("a")},
     {TWENTY_FOUR(EGG_EMOJI), TWENTY_FOUR(EGG_EMOJI)},
     {TWENTY_FOUR("\ud55c"), TWENTY_FOUR("\ud55c")},
@@ -29,9 +51,9 @@ static const struct {
 
 TEST_EACH(a_name_is_normalised_and_then_stays_as_it_is, COUNT_OF(good_names)) {
     char name[PLAYER_NAME_SIZE];
-    ck_assert(player_name_clean(good_names[row].raw, name));
+    ck_assert_ptr_null(player_name_clean(good_names[row].raw, name));
     ck_assert_str_eq(name, good_names[row].clean);
-    ck_assert(player_name_clean(good_names[row].clean, name));
+    ck_assert_ptr_null(player_name_clean(good_names[row].clean, name));
     ck_assert_str_eq(name, good_names[row].clean);
 }
 
@@ -57,13 +79,8 @@ static const char *const bad_names[] = {
     "a\u2028",
     /* Codes that steer the direction of text. */
     "a\u202ez\u202c",
-    "a\u2066z\u2069",
-    "a\u200f",
-    "a\u061c",
+    "\u202da",
     /* Invisible, or private. */
-    "a\u200b",
-    "a\u00ad",
-    "\ufeff",
     "\u3164",
     "\u2800",
     "\ue000",
@@ -71,21 +88,32 @@ static const char *const bad_names[] = {
     ACUTE,
     "a " ACUTE,
     "x" FOUR(ACUTE),
+    "x" ACUTE ACUTE "\u200d" ACUTE ACUTE,
+    "\u0e01" FOUR("\u0e49\u0e49"),
 };
 
-TEST_EACH(a_name_that_is_long_broken_or_deceptive_is_refused, COUNT_OF(bad_names)) {
+TEST_EACH(a_name_that_is_long_broken_or_deceptive_is_refused_and_what_is_left_is_good,
+          COUNT_OF(bad_names)) {
     char name[PLAYER_NAME_SIZE];
-    ck_assert(!player_name_clean(bad_names[row], name));
+    char again[PLAYER_NAME_SIZE];
+    ck_assert_ptr_nonnull(player_name_clean(bad_names[row], name));
+    ck_assert_ptr_null(player_name_clean(name, again));
 }
 
-static const char *const stray_joiners[] = {
-    "\u200da",        "a\u200c",  "a \u200db",           "a\u200d b",
-    "a\u200d\u200cb", "1\u200d2", "x\u0301\u200d\u0301", "a\u200d\u3164",
+static const struct {
+    const char *raw, *left, *why;
+} faults[] = {
+    {"Wolfeschlegelsteinhausenber", "Wolfeschlegelsteinhausen", "too long"},
+    {FOUR(TWENTY_FOUR(EGG_EMOJI)), TWENTY_FOUR(EGG_EMOJI), "too long"},
+    {"Ann\xff", "Ann", "UTF-8"},
+    {"Ann\u202e\n", "Ann", "invisible"},
+    {ACUTE "Ann", "Ann", "accents"},
 };
 
-TEST_EACH(a_joiner_with_nothing_to_join_is_refused, COUNT_OF(stray_joiners)) {
+TEST_EACH(a_refusal_says_what_is_wrong_and_leaves_what_is_usable, COUNT_OF(faults)) {
     char name[PLAYER_NAME_SIZE];
-    ck_assert(!player_name_clean(stray_joiners[row], name));
+    ck_assert_ptr_nonnull(strstr(player_name_clean(faults[row].raw, name), faults[row].why));
+    ck_assert_str_eq(name, faults[row].left);
 }
 
 TEST(a_room_name_is_up_to_32_plain_characters_in_either_case) {

@@ -25,17 +25,3 @@ TEST(a_rate_that_does_not_divide_its_period_holds_over_time) {
         count += take_all(&bucket, (struct rate){240, SECOND_MS}, now_ms);
     ck_assert_double_eq_tol(count, 240 * 61, 5);
 }
-
-TEST(a_full_table_refuses_new_addresses_and_forgets_none_until_they_drain) {
-    static struct address_buckets table;
-    struct rate rate = {1, MINUTE_MS};
-    uint32_t allowed = 0;
-    for (uint32_t host = 1; host <= ADDRESS_BUCKETS_MAX + 1; host++)
-        allowed += address_buckets_take(&table, host, rate, 0);
-    ck_assert_uint_eq(allowed, ADDRESS_BUCKETS_MAX);
-
-    ck_assert(!address_buckets_take(&table, 1, rate, MINUTE_MS - 1));
-    ck_assert(address_buckets_take(&table, ADDRESS_BUCKETS_MAX + 1, rate, MINUTE_MS));
-    ck_assert(!address_buckets_take(&table, ADDRESS_BUCKETS_MAX + 1, rate, MINUTE_MS));
-    ck_assert(address_buckets_take(&table, 1, rate, MINUTE_MS));
-}

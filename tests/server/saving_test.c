@@ -177,7 +177,8 @@ static struct client *start_running(struct harness *harness) {
 #define SELDOM_SAVED "store.save_seconds=8"
 
 TEST_EACH(what_is_stored_is_never_ten_seconds_behind_even_for_one_who_keeps_reconnecting, 2) {
-    struct harness *harness = START(ONE_A_TICK, SELDOM_SAVED);
+    struct harness *harness =
+        START(ONE_A_TICK, SELDOM_SAVED, "limits.player_logins_per_minute=120");
     struct client *runner = start_running(harness);
     uint64_t began = harness->tick;
     for (int i = 0; i < 50; i++) {

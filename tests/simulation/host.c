@@ -30,7 +30,7 @@ struct host *host_create(struct simulation *simulation, struct config_spec spec)
     host->simulation = simulation;
     host->spec = spec;
     host->tick_rate = spec.tick_rate;
-    simulation->fixture->address = (struct address){SERVER_HOST, SERVER_PORT};
+    simulation->fixture->address = (struct address){ip_from_v4(SERVER_HOST), SERVER_PORT};
     simulation->fixture->link_count = LINK_COUNT;
     return host;
 }

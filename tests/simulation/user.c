@@ -43,7 +43,7 @@ void user_apply_path(struct simulation *simulation, struct user *user) {
 }
 
 static void switch_on(struct simulation *simulation, struct user *user) {
-    struct address address = {SERVER_HOST + user->number, SERVER_PORT};
+    struct address address = {ip_from_v4(SERVER_HOST + user->number), SERVER_PORT};
     user->transport = fake_network_add(simulation->network, address, 1);
     user_apply_path(simulation, user);
     user->socket = nest_socket_adopt(user->transport);

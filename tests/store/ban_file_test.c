@@ -7,10 +7,11 @@
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
 
-static const struct ban range = {.subject = {.network = 0xcb007100, .prefix_bits = 24},
-                                 .created_unix_ms = 1000,
-                                 .expires_unix_ms = 5000,
-                                 .reason = "flood"};
+static const struct ban range = {
+    .subject.range = {{{[10] = 0xff, 0xff, 203, 0, 113}}, IPV4_MAPPING_BITS + 24},
+    .created_unix_ms = 1000,
+    .expires_unix_ms = 5000,
+    .reason = "flood"};
 static const struct ban player = {.subject.player = 1, .expires_unix_ms = BAN_FOREVER};
 
 static struct ban_list list;
@@ -57,10 +58,10 @@ TEST(more_bans_than_fit_are_an_error_and_not_left_out) {
     struct database *database = state_dir_database(disk.dir);
     sqlite3_close(run_as_other_program(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 4096)"
-        "INSERT INTO bans SELECT i, 0, 0, 0, 9, zeroblob(32), '' FROM n"));
+        "INSERT INTO bans SELECT i, 0, 0, 0, 9, zeroblob(32), '', '' FROM n"));
     ck_assert_uint_eq(load(database), BANS_MAX);
     sqlite3_close(
-        run_as_other_program("INSERT INTO bans VALUES (0, 0, 8, 0, 9, zeroblob(32), '')"));
+        run_as_other_program("INSERT INTO bans VALUES (0, 0, 8, 0, 9, zeroblob(32), '', '')"));
     ck_assert(!database->load_bans(database, &list));
     ck_assert_ptr_nonnull(strstr(database->problem(database), "more than 4096"));
     disk_close(&disk);

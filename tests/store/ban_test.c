@@ -4,10 +4,11 @@
 #include "tests/store/jobs.h"
 #include "tests/support/test.h"
 
-static const struct ban range = {.subject = {.network = 0xcb007100, .prefix_bits = 24},
-                                 .created_unix_ms = 1000,
-                                 .expires_unix_ms = 5000,
-                                 .reason = "flood"};
+static const struct ban range = {
+    .subject.range = {{{[10] = 0xff, 0xff, 203, 0, 113}}, IPV4_MAPPING_BITS + 24},
+    .created_unix_ms = 1000,
+    .expires_unix_ms = 5000,
+    .reason = "flood"};
 static const struct ban player = {
     .subject.player = 1, .expires_unix_ms = BAN_FOREVER, .credential = {{1}}};
 
@@ -32,7 +33,7 @@ TEST(a_ban_replaces_that_of_the_same_subject_and_no_other) {
     struct ban longer = range;
     struct ban narrower = range;
     longer.expires_unix_ms = 9000;
-    narrower.subject.prefix_bits = 25;
+    narrower.subject.range.prefix_bits++;
     impose(store, &range);
     impose(store, &narrower);
     test_store_lose_next_answer(test);

@@ -291,7 +291,7 @@ static struct end *end_of(const struct transport *transport, uint32_t link) {
 
 static struct node *find_node(const struct fake_network *network, struct address address) {
     struct node *node = LIST_FIRST(&network->nodes);
-    while (node && (node->address.host != address.host || node->address.port != address.port))
+    while (node && !address_equal(node->address, address))
         node = LIST_NEXT(node, next);
     return node;
 }
@@ -386,9 +386,9 @@ static void node_describe(const struct transport *transport, uint32_t link,
     const struct end *end = end_of(transport, link);
     *info = (struct link_info){0};
     if (end)
-        *info =
-            (struct link_info){end->other_address, end->path.round_trip_ms, end->path.jitter_ms / 3,
-                               unreliable_max_bytes(end), end->backlog_bytes};
+        *info = (struct link_info){end->other_address,      end->path.round_trip_ms,
+                                   end->path.jitter_ms / 3, unreliable_max_bytes(end),
+                                   end->backlog_bytes,      0};
 }
 
 static void node_destroy(struct transport *transport) {
@@ -439,7 +439,7 @@ struct transport *fake_network_add(struct fake_network *network, struct address 
     node->transport = (struct transport){.ops = &node_ops, .link_count = link_count};
     node->network = network;
     node->address = address;
-    if (!link_table_init(&node->links, link_count, free))
+    if (!link_table_init(&node->links, link_count))
         abort();
     TAILQ_INIT(&node->ends);
     LIST_INSERT_HEAD(&network->nodes, node, next);

@@ -10,7 +10,7 @@
 #include "transport/enet.h"
 
 /* From the ranges that are kept for documentation. */
-#define SERVER_ADDRESS ((struct address){0xc0000201, 27450})
+#define SERVER_ADDRESS ((struct address){ip_from_v4(0xc0000201), 27450})
 #define FIRST_CLIENT_HOST 0xc6336401
 
 /* The world is left open, for a test to add to. */
@@ -183,8 +183,10 @@ static struct transport *add_transport(const struct harness *harness, struct add
     if (harness->fixture.network)
         return fake_network_add(harness->fixture.network, address, 1);
     uint32_t buffer_bytes = harness->config->settings.limits.receive_buffer_bytes;
-    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        .address = {INADDR_LOOPBACK, 0}, .link_count = 1, .receive_buffer_bytes = buffer_bytes});
+    struct transport *transport = transport_enet_create(
+        &(struct transport_enet_options){.address = {ip_from_v4(INADDR_LOOPBACK), 0},
+                                         .link_count = 1,
+                                         .receive_buffer_bytes = buffer_bytes});
     ck_assert_ptr_nonnull(transport);
     return transport;
 }
@@ -196,8 +198,9 @@ struct client *harness_connect(struct harness *harness, struct join_options opti
     ck_assert_ptr_nonnull(client);
 
     uint32_t serial = harness->clients_ever++;
-    struct address address = {options.host ? options.host : FIRST_CLIENT_HOST + serial % 254,
-                              (uint16_t)(40000 + serial)};
+    struct address address = {
+        ip_from_v4(options.host ? options.host : FIRST_CLIENT_HOST + serial % 254),
+        (uint16_t)(40000 + serial)};
     struct transport *transport = client->transport = add_transport(harness, address);
     if (harness->fixture.network) {
         fake_network_set_path(transport, options.path);

@@ -30,7 +30,7 @@ void test_server_init(struct test_server *fixture, uint64_t network_seed) {
     require(sodium_init() >= 0, "libsodium did not start");
     *fixture = (struct test_server){
         .network = fake_network_create(network_seed),
-        .address = {TEST_HOST, TEST_PORT},
+        .address = {ip_from_v4(TEST_HOST), TEST_PORT},
         .link_count = LINK_COUNT,
         .store = test_store_create(),
         .start_unix_ms = START_UNIX_MS,
@@ -71,7 +71,7 @@ static struct transport *listen_for_clients(const struct test_server *fixture) {
     uint32_t buffer_bytes = fixture->config->settings.limits.receive_buffer_bytes;
     return transport_enet_create(
         &(struct transport_enet_options){.is_server = true,
-                                         .address = {INADDR_LOOPBACK, 0},
+                                         .address = {ip_from_v4(INADDR_LOOPBACK), 0},
                                          .link_count = fixture->link_count,
                                          .receive_buffer_bytes = buffer_bytes});
 }
@@ -185,7 +185,7 @@ uint64_t test_server_tick(struct test_server *fixture) {
 
 struct transport *test_server_add_transport(struct test_server *fixture, uint32_t link_count,
                                             struct fake_path path) {
-    struct address address = {TEST_HOST + ++fixture->transport_count, TEST_PORT};
+    struct address address = {ip_from_v4(TEST_HOST + ++fixture->transport_count), TEST_PORT};
     struct transport *transport = fake_network_add(fixture->network, address, link_count);
     fake_network_set_path(transport, path);
     return transport;

@@ -3,14 +3,25 @@
 #ifndef TESTS_SUPPORT_UDP_PROXY_H
 #define TESTS_SUPPORT_UDP_PROXY_H
 
+#include <netinet/in.h>
+
 #include "tests/support/fake_network.h"
-#include "transport/raw_datagram.h"
+#include "transport/udp.h"
 
 enum { UDP_PROXY_DATAGRAMS = 1024 };
 
+struct raw_datagram {
+    uint8_t *bytes;
+    size_t size;
+};
+
 struct udp_proxy {
     struct address address; /* where the client calls */
-    struct fake_path path;  /* it follows round_trip_ms, loss_percent and is_cut */
+
+    /* It follows round_trip_ms, loss_percent and is_cut, and duplicate_percent, for which a
+     * datagram is kept to be sent again behind some later one. */
+    struct fake_path path;
+    uint32_t down_bits_per_second, down_buffer_bytes; /* 0: no limit */
     size_t longest_datagram_bytes;
 
     /* If set, it is shown each datagram, may change it, and says whether it goes on. */
@@ -20,13 +31,15 @@ struct udp_proxy {
     int near_socket, far_socket;
     struct address server, client;
     unsigned short random[3];
-    size_t taken, count;
-    struct held_datagram {
-        uint64_t due_ms;
-        bool is_from_server;
-        size_t size;
-        uint8_t bytes[ENET_PROTOCOL_MAXIMUM_MTU];
-    } held[UDP_PROXY_DATAGRAMS];
+    double down_free_ms; /* when the narrow link will have sent all that it holds */
+    struct proxy_queue {
+        size_t taken, count;
+        struct held_datagram {
+            uint64_t due_ms;
+            size_t size;
+            uint8_t bytes[UDP_DATAGRAM_MAX_BYTES];
+        } held[UDP_PROXY_DATAGRAMS], late;
+    } up, down;
 };
 
 struct udp_proxy *udp_proxy_create(struct address server, uint16_t seed);

@@ -17,7 +17,7 @@ TEST_EACH(a_connection_request_opens_a_link_at_both_ends, PAIR_KINDS) {
     pair_connect(pair);
     ck_assert(!is_idle(&pair->server) && !is_idle(&pair->client));
     ck_assert_uint_eq(side_describe(&pair->client).address.port, pair->address.port);
-    ck_assert_uint_eq(side_describe(&pair->server).address.host, INADDR_LOOPBACK);
+    ck_assert_uint_eq(ip_to_v4(side_describe(&pair->server).address.host), INADDR_LOOPBACK);
 }
 
 TEST_EACH(each_channel_carries_its_own_messages, PAIR_KINDS) {

@@ -1,52 +1,15 @@
-/* ENet's own traps, met with stock ENet clients and bare sockets on loopback. */
-#include <enet/enet.h>
+/* The real transport on loopback: its socket, its pace, and callers who break the rules. */
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "proto/wire.h"
+#include "tests/support/raw_caller.h"
 #include "tests/support/test.h"
 #include "tests/transport/pair.h"
 #include "transport/enet.h"
 
-/* A client on ENet as it comes. It shares the clock that the pair's transports set. */
-static struct {
-    ENetHost *host;
-    ENetPeer *peer;
-    unsigned received;
-    uint32_t reason;
-} stock;
-
 static const uint8_t zeros[8192];
-
-static void stock_connect(struct address to, size_t channels) {
-    if (!stock.host)
-        stock.host = enet_host_create(NULL, 256, CHANNEL_COUNT, 0, 0);
-    stock.peer =
-        enet_host_connect(stock.host, &(ENetAddress){htonl(to.host), to.port}, channels, 0);
-    ck_assert_ptr_nonnull(stock.peer);
-}
-
-static void run_with_stock(struct pair *pair, unsigned duration_ms) {
-    for (unsigned ms = 0; ms < duration_ms; ms += PAIR_STEP_MS) {
-        pair_run(pair, PAIR_STEP_MS);
-        for (ENetEvent event; enet_host_service(stock.host, &event, 0) > 0;) {
-            if (event.type == ENET_EVENT_TYPE_DISCONNECT)
-                stock.reason = event.data;
-            if (event.type == ENET_EVENT_TYPE_RECEIVE) {
-                stock.received++;
-                enet_packet_destroy(event.packet);
-            }
-        }
-    }
-}
-
-static struct pair *pair_with_stock(size_t channels) {
-    struct pair *pair = pair_create(PAIR_ENET);
-    pair_run(pair, PAIR_STEP_MS);
-    stock_connect(pair->address, channels);
-    run_with_stock(pair, 100);
-    return pair;
-}
 
 TEST(a_port_in_use_is_told_apart) {
     struct transport_enet_options options = {.is_server = true, .link_count = 1};
@@ -56,8 +19,10 @@ TEST(a_port_in_use_is_told_apart) {
 }
 
 TEST(the_socket_has_the_buffer_asked_for_and_is_closed_on_exec) {
-    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        .address = {INADDR_LOOPBACK, 0}, .link_count = 1, .receive_buffer_bytes = 65536});
+    struct transport *transport = transport_enet_create(
+        &(struct transport_enet_options){.address = {ip_from_v4(INADDR_LOOPBACK), 0},
+                                         .link_count = 1,
+                                         .receive_buffer_bytes = 65536});
     ck_assert_uint_eq(transport_enet_receive_buffer_bytes(transport), 65536);
     ck_assert_int_eq(fcntl(transport_enet_descriptor(transport), F_GETFD), FD_CLOEXEC);
     transport->ops->destroy(transport);
@@ -87,50 +52,7 @@ TEST(the_end_of_one_link_is_not_taken_for_the_answer_to_the_next_request) {
     ck_assert_uint_eq(pair->client.closed, 0);
 }
 
-TEST(no_datagram_outgrows_the_mtu_even_from_a_stock_client) {
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT);
-    side_send(&pair->server, CHANNEL_RELIABLE, 1, 20000);
-    enet_peer_send(stock.peer, 0, enet_packet_create(zeros, 4, ENET_PACKET_FLAG_RELIABLE));
-    run_with_stock(pair, 200);
-    ck_assert_uint_eq(stock.received, 1);
-    ck_assert_uint_eq(stock.peer->mtu, TRANSPORT_ENET_MTU_BYTES);
-    ck_assert_uint_eq(pair->proxy->longest_datagram_bytes, TRANSPORT_ENET_MTU_BYTES);
-}
-
-TEST(a_message_right_behind_the_connect_is_not_lost) {
-    struct pair *pair = pair_create(PAIR_ENET);
-    pair_run(pair, PAIR_STEP_MS);
-    stock_connect(transport_enet_address(pair->server.transport), CHANNEL_COUNT);
-    enet_host_flush(stock.host);
-    pair_run(pair, PAIR_STEP_MS);
-    ck_assert_int_eq(enet_host_service(stock.host, &(ENetEvent){0}, 1000), 1);
-    enet_peer_send(stock.peer, 0, enet_packet_create(zeros, 4, ENET_PACKET_FLAG_RELIABLE));
-    enet_host_flush(stock.host);
-    pair_run(pair, PAIR_STEP_MS);
-    ck_assert_uint_eq(pair->server.received[CHANNEL_RELIABLE], 1);
-}
-
-/* ENet's numbers are 16 bits wide, which is 36 minutes of play. */
-TEST(unreliable_messages_go_on_past_the_end_of_their_numbers_both_ways) {
-    enum { MESSAGES = 66000, BURST = 50 };
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT);
-    struct transport *server = pair->server.transport;
-    unsigned received = 0;
-    for (int i = 0; i < MESSAGES / BURST; i++) {
-        for (int k = 0; k < BURST; k++) {
-            server->ops->send(server, pair->server.link, CHANNEL_SNAPSHOTS, zeros, 8);
-            server->ops->flush(server, pair->now_ms);
-            enet_peer_send(stock.peer, CHANNEL_INPUTS, enet_packet_create(zeros, 4, 0));
-            enet_host_flush(stock.host);
-        }
-        run_with_stock(pair, 2 * PAIR_STEP_MS);
-        received += pair->server.received[CHANNEL_INPUTS];
-        pair->server.received[CHANNEL_INPUTS] = 0;
-    }
-    ck_assert(stock.received == MESSAGES && received == MESSAGES);
-}
-
-TEST(a_lone_message_overtakes_none_that_shared_a_datagram) {
+TEST(unreliable_messages_keep_their_order_whether_or_not_they_share_a_datagram) {
     struct pair *pair = pair_create_connected(PAIR_ENET);
     struct transport *client = pair->client.transport;
     for (uint32_t number = 0; number < 30; number++) {
@@ -143,29 +65,6 @@ TEST(a_lone_message_overtakes_none_that_shared_a_datagram) {
     ck_assert_uint_eq(pair->server.received[CHANNEL_INPUTS], 30);
     for (uint32_t number = 0; number < 30; number++)
         ck_assert_uint_eq(pair->server.numbers[CHANNEL_INPUTS][number], number);
-}
-
-static uint8_t first_channel;
-
-static bool note_first_channel(struct raw_datagram datagram, bool is_from_server) {
-    if (is_from_server)
-        first_channel = datagram.bytes[sizeof(ENetProtocolHeader) + 1];
-    return true;
-}
-
-TEST(a_snapshot_is_sent_behind_a_reliable_message_of_the_same_tick) {
-    struct pair *pair = pair_create_connected(PAIR_ENET);
-    struct transport *server = pair->server.transport;
-    pair_run(pair, 100);
-    uint64_t before = server->stats.datagrams_sent;
-    side_send(&pair->server, CHANNEL_RELIABLE, 1, 24);
-    side_send(&pair->server, CHANNEL_SNAPSHOTS, 1, 24);
-    server->ops->flush(server, pair->now_ms);
-    first_channel = CHANNEL_COUNT;
-    pair->proxy->filter = note_first_channel;
-    pair_forward(pair);
-    ck_assert_uint_eq(server->stats.datagrams_sent - before, 1);
-    ck_assert_uint_eq(first_channel, CHANNEL_RELIABLE);
 }
 
 TEST(pings_share_a_datagram_with_messages) {
@@ -197,102 +96,169 @@ TEST(a_message_past_the_incoming_limit_ends_the_link) {
     ck_assert_uint_eq(pair->server.transport->stats.refused, 1);
 }
 
-TEST(a_client_with_too_few_channels_is_told) {
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT - 1);
-    ck_assert_uint_eq(pair->server.opened, 0);
-    ck_assert_uint_eq(stock.reason, NEST__GOODBYE__REASON__BAD_MESSAGES);
+TEST(a_snapshot_shares_a_datagram_with_a_reliable_message_and_comes_behind_it) {
+    struct pair *pair = pair_create_connected(PAIR_ENET);
+    struct transport *server = pair->server.transport, *client = pair->client.transport;
+    pair_run(pair, 100);
+    uint64_t before = server->stats.datagrams_sent;
+    side_send(&pair->server, CHANNEL_SNAPSHOTS, 1, 24);
+    side_send(&pair->server, CHANNEL_RELIABLE, 1, 24);
+    server->ops->flush(server, pair->now_ms);
+    ck_assert_uint_eq(server->stats.datagrams_sent - before, 1);
+
+    struct transport_event event;
+    pair_forward(pair);
+    client->ops->receive(client, pair->now_ms);
+    ck_assert(client->ops->next_event(client, &event) && event.channel == CHANNEL_RELIABLE);
 }
 
-TEST(a_client_with_no_link_left_for_it_is_told) {
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT);
-    for (int i = 0; i < PAIR_LINKS; i++)
-        stock_connect(pair->address, CHANNEL_COUNT);
-    run_with_stock(pair, 100);
-    ck_assert_uint_eq(pair->server.opened, PAIR_LINKS);
-    ck_assert_uint_eq(stock.reason, NEST__GOODBYE__REASON__SERVER_FULL);
+TEST(a_stall_is_not_taken_for_the_other_ends_silence) {
+    struct pair *pair = pair_create_connected(PAIR_ENET);
+    pair->now_ms += 60000;
+    pair_run(pair, 6000);
+    ck_assert_uint_eq(pair->client.closed + pair->server.closed, 0);
 }
 
-TEST(a_client_cannot_turn_the_throttle_back_on) {
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT);
-    pair_set_path(pair, (struct fake_path){.round_trip_ms = 50});
-    enet_peer_throttle_configure(stock.peer, 1000, 0, 32);
-    enet_host_bandwidth_limit(stock.host, 100, 100);
-    run_with_stock(pair, 12000);
-    pair_set_path(pair, (struct fake_path){.round_trip_ms = 200});
-    for (uint32_t i = 0; i < 100; i++) {
-        side_send(&pair->server, CHANNEL_SNAPSHOTS, i, 150);
-        run_with_stock(pair, 30);
-    }
-    run_with_stock(pair, 200);
-    ck_assert_uint_eq(stock.received, 100);
+/* ---- Addresses */
+
+static const struct {
+    const char *listen, *call, *seen_as;
+} routes[] = {
+    {"0.0.0.0:0", "127.0.0.2", "127.0.0.1"},
+    {"[::]:0", "127.0.0.2", "127.0.0.1"},
+    {"[::]:0", "::1", "::1"},
+    {"[::1]:0", "::1", "::1"},
+};
+
+TEST_EACH(a_client_is_answered_from_the_address_that_it_called, COUNT_OF(routes)) {
+    struct transport_enet_options options = {.is_server = true, .link_count = 1};
+    ck_assert(address_parse(routes[row].listen, &options.address));
+    struct pair pair = {.server.transport = transport_enet_create(&options),
+                        .client.transport = transport_enet_create(
+                            &(struct transport_enet_options){.link_count = 1})};
+    pair.address = transport_enet_address(pair.server.transport);
+    ck_assert(ip_parse(routes[row].call, &pair.address.host));
+    pair_connect(&pair);
+    side_send(&pair.server, CHANNEL_SNAPSHOTS, 1, 24);
+    pair_run(&pair, 2 * PAIR_STEP_MS);
+    ck_assert_uint_eq(pair.client.received[CHANNEL_SNAPSHOTS], 1);
+
+    char text[IP_TEXT_SIZE];
+    ck_assert_str_eq(ip_format(side_describe(&pair.server).address.host, text),
+                     routes[row].seen_as);
+    pair.client.transport->ops->destroy(pair.client.transport);
+    pair.server.transport->ops->destroy(pair.server.transport);
 }
 
-TEST(nothing_is_dropped_either_way_when_the_round_trip_rises) {
+/* ---- Pace */
+
+static const struct {
+    uint32_t bits_per_second, buffer_bytes, round_trip_ms, message_bytes, within_ms;
+} links[] = {
+    {48000, 65536, 50, 15000, 3000},       {48000, 4096, 50, 15000, 3500},
+    {48000, 65536, 400, 100000, 20000},    {1000000, 65536, 50, 200000, 2200},
+    {100000000, 1000000, 100, 15000, 400}, {100000000, 1000000, 100, 500000, 1500},
+};
+
+TEST_EACH(a_large_message_goes_at_the_pace_of_the_link_and_hardly_any_twice, COUNT_OF(links)) {
     struct pair *pair = pair_create(PAIR_ENET);
-    pair_set_path(pair, (struct fake_path){.round_trip_ms = 50});
+    pair_set_path(pair, (struct fake_path){.round_trip_ms = links[row].round_trip_ms});
+    pair->proxy->down_bits_per_second = links[row].bits_per_second;
+    pair->proxy->down_buffer_bytes = links[row].buffer_bytes;
     pair_connect(pair);
-    pair_run(pair, 12000);
-    pair_set_path(pair, (struct fake_path){.round_trip_ms = 150});
-    for (uint32_t i = 0; i < 100; i++) {
-        /* Only acknowledgements move the throttle. */
-        side_send(&pair->server, CHANNEL_RELIABLE, i, 20);
-        side_send(&pair->client, CHANNEL_RELIABLE, i, 20);
-        side_send(&pair->server, CHANNEL_SNAPSHOTS, i, 150);
-        side_send(&pair->client, CHANNEL_INPUTS, i, 24);
+    side_send(&pair->server, CHANNEL_RELIABLE, 1, links[row].message_bytes);
+    pair_run(pair, links[row].within_ms);
+    ck_assert_uint_eq(pair->client.received[CHANNEL_RELIABLE], 1);
+    ck_assert_uint_le(pair->server.transport->stats.bytes_sent, 1.1 * links[row].message_bytes);
+}
+
+/* ---- Strangers */
+
+enum { STRANGER = INADDR_LOOPBACK + 1 };
+
+static struct raw_caller stranger_at(const struct pair *pair, uint32_t host) {
+    return raw_caller_open(host, transport_enet_address(pair->server.transport));
+}
+
+/* They know their slot and session, and of the two random numbers as many as the row says. */
+TEST_EACH(a_caller_who_must_guess_gets_no_link_and_at_most_three_times_what_they_sent, 3) {
+    struct pair *pair = pair_create(PAIR_ENET);
+    struct raw_caller stranger = stranger_at(pair, STRANGER);
+    raw_caller_request(&stranger);
+    pair_run(pair, PAIR_STEP_MS);
+    raw_caller_read(&stranger, false);
+    struct raw_caller guesser = stranger;
+    pair_run(pair, 2000);
+    raw_caller_read(&stranger, false);
+    ck_assert_uint_le(stranger.bytes_received, 3 * stranger.bytes_sent);
+    for (uint16_t guess = 1; guess <= 200; guess++) {
+        guesser.sequence = stranger.sequence + (row == 1 ? 0 : guess);
+        guesser.time = stranger.time + (row == 2 ? 0 : guess);
+        raw_caller_accept(&guesser, zeros, 100);
         pair_run(pair, 30);
     }
-    pair_run(pair, 200);
-    ck_assert_uint_eq(pair->client.received[CHANNEL_SNAPSHOTS], 100);
-    ck_assert_uint_eq(pair->server.received[CHANNEL_INPUTS], 100);
+    raw_caller_read(&stranger, false);
+    ck_assert_uint_eq(pair->server.opened, 0);
+    ck_assert_uint_le(stranger.bytes_received, 3 * guesser.bytes_sent);
+    ck_assert(pair->server.transport->ops->is_idle(pair->server.transport));
 }
 
-TEST(lost_fragments_do_not_add_up_to_a_blocked_link) {
-    struct pair *pair = pair_with_stock(CHANNEL_COUNT);
-    pair_set_path(pair, (struct fake_path){.loss_percent = 15});
-    uint8_t bytes[3000];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(i % 251);
-    for (int i = 0; i < 600; i++) {
-        enet_peer_send(
-            stock.peer, CHANNEL_INPUTS,
-            enet_packet_create(bytes, sizeof bytes, ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT));
-        run_with_stock(pair, 30);
-    }
-    ck_assert_uint_gt(pair->server.received[CHANNEL_INPUTS], 300);
-    ck_assert_uint_eq(pair->server.closed, 0);
-}
-
-static struct pair *pair_with_half_open_connections(void) {
+TEST(what_a_caller_must_echo_is_never_the_same_twice) {
     struct pair *pair = pair_create(PAIR_ENET);
-    pair_run(pair, PAIR_STEP_MS);
-    for (int i = 0; i < 200; i++)
-        stock_connect(transport_enet_address(pair->server.transport), CHANNEL_COUNT);
-    enet_host_flush(stock.host);
-    pair_run(pair, PAIR_STEP_MS);
-    return pair;
+    struct raw_caller stranger = stranger_at(pair, STRANGER);
+    uint32_t ones = 0, zero_bits = 0;
+    for (int i = 0; i < 64; i++) {
+        raw_caller_request(&stranger);
+        pair_run(pair, 30);
+        raw_caller_read(&stranger, false);
+        ones |= (uint32_t)stranger.sequence << 16 | stranger.time;
+        zero_bits |= ~((uint32_t)stranger.sequence << 16 | stranger.time);
+    }
+    ck_assert(ones == UINT32_MAX && zero_bits == UINT32_MAX);
 }
 
-TEST(half_open_connections_do_not_crowd_out_a_client) {
-    struct pair *pair = pair_with_half_open_connections();
+TEST(a_handshake_survives_the_loss_of_its_last_ack) {
+    struct pair *pair = pair_create(PAIR_ENET);
+    struct raw_caller caller = stranger_at(pair, STRANGER);
+    raw_caller_request(&caller);
+    pair_run(pair, PAIR_STEP_MS);
+    raw_caller_read(&caller, false);
+    pair_run(pair, 400);
+    raw_caller_read(&caller, true);
+    pair_run(pair, PAIR_STEP_MS);
+    ck_assert(caller.answers == 2 && pair->server.opened == 1);
+}
+
+/* Every slot is taken, by 300 addresses that never answer. */
+TEST(half_open_connections_do_not_crowd_out_a_client_and_are_soon_forgotten) {
+    enum { ADDRESSES = 300, EACH = 16 };
+    struct pair *pair = pair_create(PAIR_ENET);
+    struct transport *server = pair->server.transport;
+    for (uint32_t i = 0; i < ADDRESSES; i++) {
+        struct raw_caller stranger = stranger_at(pair, STRANGER + i);
+        for (int k = 0; k < EACH; k++)
+            raw_caller_request(&stranger);
+        close(stranger.socket);
+        pair_run(pair, PAIR_STEP_MS);
+    }
     uint64_t start_ms = pair->now_ms;
     pair_connect(pair);
-    ck_assert_uint_lt(pair->now_ms - start_ms, 100);
-}
-
-TEST(half_open_connections_are_soon_forgotten) {
-    struct pair *pair = pair_with_half_open_connections();
-    struct transport *server = pair->server.transport;
-    ck_assert(!server->ops->is_idle(server));
-    pair_run(pair, 3100);
+    ck_assert_uint_lt(pair->now_ms - start_ms, 600);
+    server->ops->drop(server, pair->server.link, 0);
+    pair_run(pair, 5100);
     ck_assert(server->ops->is_idle(server));
-    ck_assert_uint_eq(server->stats.refused, 200);
+    ck_assert_uint_ge(server->stats.refused, ADDRESSES * EACH);
 }
 
-TEST(a_client_accepts_no_connections) {
+TEST(fragments_that_do_not_fit_together_end_the_link) {
     struct pair *pair = pair_create(PAIR_ENET);
-    struct transport *client = pair->client.transport;
-    stock_connect(transport_enet_address(client), CHANNEL_COUNT);
-    run_with_stock(pair, 100);
-    ck_assert(client->ops->is_idle(client));
-    ck_assert_uint_gt(client->stats.refused, 0);
+    struct raw_caller caller = stranger_at(pair, STRANGER);
+    raw_caller_request(&caller);
+    pair_run(pair, PAIR_STEP_MS);
+    raw_caller_read(&caller, true);
+    struct enet_command past_the_end = {ENET_FRAGMENT | ENET_WANTS_ACK, CHANNEL_RELIABLE, htons(1),
+                                        .fragment = {.size = htons(8), .message_size = htonl(4)}};
+    raw_caller_send(&caller, &past_the_end, enet_command_bytes(ENET_FRAGMENT) + 8);
+    pair_run(pair, PAIR_STEP_MS);
+    ck_assert(pair->server.closed == 1 && pair->server.received[CHANNEL_RELIABLE] == 0);
 }

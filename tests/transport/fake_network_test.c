@@ -33,7 +33,8 @@ TEST(a_path_can_narrow_unreliable_messages) {
 
 TEST(a_caller_too_many_is_told_that_the_server_is_full) {
     struct pair *pair = pair_create(PAIR_FAKE);
-    struct transport *crowd = fake_network_add(pair->network, (struct address){1, 1}, PAIR_LINKS);
+    struct transport *crowd =
+        fake_network_add(pair->network, (struct address){ip_from_v4(1), 1}, PAIR_LINKS);
     uint32_t link;
     for (int i = 0; i < PAIR_LINKS; i++)
         ck_assert(crowd->ops->connect(crowd, pair->address, pair->now_ms, &link));

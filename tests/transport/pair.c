@@ -24,18 +24,17 @@ static void destroy_pair(void) {
 
 static struct transport *create_enet(bool is_server) {
     struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        is_server, {INADDR_LOOPBACK, 0}, PAIR_LINKS, 1 << 20, the_pair.shares_enet});
+        is_server, {ip_from_v4(INADDR_LOOPBACK), 0}, PAIR_LINKS, 1 << 22});
     ck_assert_ptr_nonnull(transport);
     return transport;
 }
 
 struct pair *pair_create(int kind) {
     struct pair *pair = &the_pair;
-    /* ENet's 32-bit clock wraps three seconds into every test. */
-    *pair = (struct pair){.now_ms = UINT32_MAX - 3000, .address = {INADDR_LOOPBACK, 1}};
-    pair->shares_enet = kind == PAIR_SHARED_ENET;
+    /* Stock ENet's 32-bit clock wraps three seconds into every test. */
+    *pair = (struct pair){.now_ms = UINT32_MAX - 3000, .address = {ip_from_v4(INADDR_LOOPBACK), 1}};
     if (kind == PAIR_FAKE) {
-        struct address client = {INADDR_LOOPBACK, 2};
+        struct address client = {ip_from_v4(INADDR_LOOPBACK), 2};
         pair->network = fake_network_create(1);
         pair->server.transport = fake_network_add(pair->network, pair->address, PAIR_LINKS);
         pair->client.transport = fake_network_add(pair->network, client, PAIR_LINKS);
@@ -73,15 +72,15 @@ void pair_set_path(struct pair *pair, struct fake_path path) {
         fake_network_set_path(pair->client.transport, path);
 }
 
-static void note_message(struct side *side, const struct transport_event *event) {
+void side_note_message(struct side *side, enum channel channel, const uint8_t *bytes, size_t size) {
     uint32_t number = 0;
-    if (event->size >= sizeof number)
-        memcpy(&number, event->bytes, sizeof number);
-    for (size_t i = sizeof number; i < event->size; i++)
-        if (event->bytes[i] != i % 251)
+    if (size >= sizeof number)
+        memcpy(&number, bytes, sizeof number);
+    for (size_t i = sizeof number; i < size; i++)
+        if (bytes[i] != i % 251)
             ck_abort_msg("byte %zu of message %u was changed", i, number);
-    side->numbers[event->channel][side->received[event->channel]++ % PAIR_NUMBERS_MAX] = number;
-    side->last_size = event->size;
+    side->numbers[channel][side->received[channel]++ % PAIR_NUMBERS_MAX] = number;
+    side->last_size = size;
 }
 
 static void run_side(struct pair *pair, struct side *side) {
@@ -96,7 +95,7 @@ static void run_side(struct pair *pair, struct side *side) {
             side->closed++;
             side->reason = event.reason;
         } else {
-            note_message(side, &event);
+            side_note_message(side, event.channel, event.bytes, event.size);
         }
     }
     transport->ops->flush(transport, pair->now_ms);
@@ -105,19 +104,22 @@ static void run_side(struct pair *pair, struct side *side) {
 void pair_run(struct pair *pair, unsigned duration_ms) {
     for (unsigned ms = 0; ms < duration_ms; ms += PAIR_STEP_MS) {
         pair->now_ms += PAIR_STEP_MS;
-        if (pair->shares_enet)
-            enet_time_set((enet_uint32)pair->now_ms + pair->enet_offset_ms);
         run_side(pair, &pair->client);
         run_side(pair, &pair->server);
     }
 }
 
-bool side_send(struct side *side, enum channel channel, uint32_t number, size_t size) {
+const uint8_t *numbered_message(uint32_t number, size_t size) {
     static uint8_t bytes[SERVER_MESSAGE_MAX_BYTES + 1];
     for (size_t i = 0; i < size; i++)
         bytes[i] = (uint8_t)(i % 251);
     memcpy(bytes, &number, sizeof number);
-    return side->transport->ops->send(side->transport, side->link, channel, bytes, size);
+    return bytes;
+}
+
+bool side_send(struct side *side, enum channel channel, uint32_t number, size_t size) {
+    return side->transport->ops->send(side->transport, side->link, channel,
+                                      numbered_message(number, size), size);
 }
 
 struct link_info side_describe(const struct side *side) {

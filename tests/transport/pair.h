@@ -8,7 +8,7 @@
 #include "tests/support/udp_proxy.h"
 #include "transport/transport.h"
 
-enum { PAIR_FAKE, PAIR_ENET, PAIR_SHARED_ENET, PAIR_KINDS };
+enum { PAIR_FAKE, PAIR_ENET, PAIR_KINDS };
 enum { PAIR_LINKS = 4, PAIR_STEP_MS = 10, PAIR_NUMBERS_MAX = 4096 };
 
 /* A transport and what it has reported. A message's number is its first four bytes. */
@@ -26,8 +26,6 @@ struct pair {
     struct side server, client;
     struct address address; /* where the client connects */
     uint64_t now_ms;
-    bool shares_enet;        /* then the pair sets ENet's clock, as a host program might */
-    uint32_t enet_offset_ms; /* from now_ms */
     struct fake_network *network;
     struct udp_proxy *proxy;
 };
@@ -42,6 +40,10 @@ void pair_run(struct pair *pair, unsigned duration_ms);
 
 /* Lets the proxy pass on what is due, and runs neither side. */
 void pair_forward(struct pair *pair);
+
+/* Lasts until the next call. side_note_message checks that one has come through unchanged. */
+const uint8_t *numbered_message(uint32_t number, size_t size);
+void side_note_message(struct side *side, enum channel channel, const uint8_t *bytes, size_t size);
 
 bool side_send(struct side *side, enum channel channel, uint32_t number, size_t size);
 struct link_info side_describe(const struct side *side);

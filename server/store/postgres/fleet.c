@@ -5,12 +5,25 @@
 
 enum { HEARTBEATS_PER_PRUNING = 60 };
 
+/* The schema goes by `host` alone to tell whether an address is known, and whether it is loopback.
+ * For IPv6 that is a number which says as much, and which no client would call. */
+static void put_host(sqlite3_str *report, struct ip host) {
+    enum { ANY_IPV6 = 1, IPV6_LOOPBACK = 0x7f000000 };
+    char text[IP_TEXT_SIZE];
+    if (ip_is_v4(host) || ip_is_unspecified(host)) {
+        document_integer(report, "host", ip_to_v4(host));
+    } else {
+        document_integer(report, "host", ip_is_loopback(host) ? IPV6_LOOPBACK : ANY_IPV6);
+        document_string(report, "ipv6_host", ip_format(host, text));
+    }
+}
+
 /* The columns of `servers`, the rules and the rooms' names. */
 static sqlite3_str *make_report(const struct heartbeat *heartbeat) {
     const struct server_record *self = &heartbeat->self;
     sqlite3_str *report = sqlite3_str_new(NULL);
     document_open(report, NULL, '{');
-    document_integer(report, "host", self->address.host);
+    put_host(report, self->address.host);
     document_integer(report, "port", self->address.port);
     document_bytes(report, "public_key", self->public_key, sizeof self->public_key);
     document_string(report, "version", self->version);
@@ -58,8 +71,7 @@ static void read_heartbeat_row(struct postgres_database *postgres, struct postgr
 bool postgres_heartbeat(struct database *database, struct heartbeat *heartbeat) {
     struct postgres_database *postgres = postgres_of(database);
     struct address address = heartbeat->self.address;
-    bool is_new_address = address.port != 0 && (address.host != postgres->address.host ||
-                                                address.port != postgres->address.port);
+    bool is_new_address = address.port != 0 && !address_equal(address, postgres->address);
     char *report = postgres_finish_document(postgres, make_report(heartbeat));
     if (!report)
         return false;

@@ -194,8 +194,10 @@ enum store_status postgres_find(struct database *database, struct store_find *fi
 
 static void read_ban(struct postgres_row *row, struct ban *ban) {
     *ban = (struct ban){.subject.player = (uint64_t)row_integer(row)};
-    ban->subject.network = (uint32_t)row_integer(row);
-    ban->subject.prefix_bits = (uint32_t)row_integer(row);
+    struct stored_range range = {.network = (uint32_t)row_integer(row)};
+    range.prefix_bits = (uint32_t)row_integer(row);
+    row_copy_text(row, range.ipv6, sizeof range.ipv6);
+    ban->subject.range = range_from_stored(&range);
     ban->created_unix_ms = row_integer(row);
     ban->expires_unix_ms = row_integer(row);
     row_copy_bytes(row, ban->credential.hash, CREDENTIAL_BYTES);
@@ -209,7 +211,7 @@ bool postgres_load_bans(struct database *database, struct ban_list *list) {
     PGresult *result = postgres_ask(
         postgres,
         "SELECT (1000 * date_part('epoch', now()))::bigint, player, network, prefix_bits,"
-        " created_unix_ms, expires_unix_ms, credential, reason,"
+        " ipv6_range, created_unix_ms, expires_unix_ms, credential, reason,"
         " (SELECT name FROM players WHERE id = bans.player)"
         " FROM (SELECT) AS clock LEFT JOIN bans ON true ORDER BY number LIMIT $1",
         VALUES(most.text));

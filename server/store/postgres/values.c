@@ -136,7 +136,7 @@ void row_copy_bytes(struct postgres_row *row, uint8_t *bytes, size_t size) {
 
 void row_server_record(struct postgres_row *row, struct server_record *server) {
     *server = (struct server_record){.id = (uint64_t)row_integer(row)};
-    server->address.host = (uint32_t)row_integer(row);
+    server->address.host = ip_from_v4((uint32_t)row_integer(row));
     server->address.port = (uint16_t)row_integer(row);
     row_copy_bytes(row, server->public_key, sizeof server->public_key);
     row_copy_text(row, server->version, sizeof server->version);
@@ -146,4 +146,7 @@ void row_server_record(struct postgres_row *row, struct server_record *server) {
     server->rooms = (uint32_t)row_integer(row);
     server->silent_ms = (uint32_t)row_integer(row);
     server->has_lapsed = row_integer(row) != 0;
+    struct ip ipv6;
+    if (ip_parse(row_text(row), &ipv6))
+        server->address.host = ipv6;
 }

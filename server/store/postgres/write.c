@@ -56,9 +56,11 @@ static void put_login(sqlite3_str *list, const struct store_job *job) {
 }
 
 static void put_subject(sqlite3_str *list, const char *kind, struct ban_subject subject) {
+    struct stored_range range = range_to_stored(subject.range);
     put_kind(list, kind, subject.player);
-    document_integer(list, "network", subject.network);
-    document_integer(list, "prefix_bits", subject.prefix_bits);
+    document_integer(list, "network", range.network);
+    document_integer(list, "prefix_bits", range.prefix_bits);
+    document_string(list, "ipv6_range", range.ipv6);
 }
 
 static void put_ban(sqlite3_str *list, const struct ban *ban) {

@@ -25,7 +25,9 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
 #define PLAYERS                                                                                    \
     "SELECT id, sequence, name, account, created_unix_ms, credential" PROGRESS " FROM players "
 #define ITEMS "SELECT room_instance, egg, " ITEM " FROM items WHERE owner = ?1 AND "
-#define BAN "player, network, prefix_bits, created_unix_ms, expires_unix_ms, credential, reason"
+#define BAN                                                                                        \
+    "player, network, prefix_bits, ipv6_range, created_unix_ms, expires_unix_ms, credential, "     \
+    "reason"
 
 /* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const texts[QUERY_COUNT] = {
@@ -67,9 +69,10 @@ static const char *const texts[QUERY_COUNT] = {
 
     [QUERY_USE_SAVE] = "INSERT INTO used_saves (id, used_unix_ms) VALUES (?1, ?2)",
 
-    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 "
-                  "WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = ?1 AND credential != ?6)",
-    [QUERY_UNBAN] = "DELETE FROM bans WHERE player = ?1 AND network = ?2 AND prefix_bits = ?3",
+    [QUERY_BAN] = "REPLACE INTO bans (" BAN ") SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 "
+                  "WHERE NOT EXISTS (SELECT 1 FROM players WHERE id = ?1 AND credential != ?7)",
+    [QUERY_UNBAN] =
+        "DELETE FROM bans WHERE (player, network, prefix_bits, ipv6_range) = (?1, ?2, ?3, ?4)",
     [QUERY_CLEAR_BANS] = "DELETE FROM bans WHERE expires_unix_ms BETWEEN ?1 AND ?2",
     [QUERY_MOVE_BAN] = "UPDATE bans SET credential = ?2 WHERE credential = ?1",
     [QUERY_BANS] = "SELECT " BAN ", (SELECT name FROM players WHERE id = bans.player) "
@@ -182,14 +185,15 @@ void query_read_item(sqlite3_stmt *row, struct item *item) {
 }
 
 void query_read_ban(sqlite3_stmt *row, struct ban *ban) {
+    struct stored_range range = {.network = (uint32_t)sqlite3_column_int64(row, 1),
+                                 .prefix_bits = (uint32_t)sqlite3_column_int64(row, 2)};
+    read_text(row, 3, range.ipv6, sizeof range.ipv6);
     *ban = (struct ban){
-        .subject.player = (uint64_t)sqlite3_column_int64(row, 0),
-        .subject.network = (uint32_t)sqlite3_column_int64(row, 1),
-        .subject.prefix_bits = (uint32_t)sqlite3_column_int64(row, 2),
-        .created_unix_ms = sqlite3_column_int64(row, 3),
-        .expires_unix_ms = sqlite3_column_int64(row, 4),
+        .subject = {(uint64_t)sqlite3_column_int64(row, 0), range_from_stored(&range)},
+        .created_unix_ms = sqlite3_column_int64(row, 4),
+        .expires_unix_ms = sqlite3_column_int64(row, 5),
     };
-    read_credential(row, 5, &ban->credential);
-    read_text(row, 6, ban->reason, sizeof ban->reason);
-    read_text(row, 7, ban->name, sizeof ban->name);
+    read_credential(row, 6, &ban->credential);
+    read_text(row, 7, ban->reason, sizeof ban->reason);
+    read_text(row, 8, ban->name, sizeof ban->name);
 }

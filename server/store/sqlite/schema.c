@@ -66,6 +66,23 @@ static const char *const steps[] = {
     "  id BLOB PRIMARY KEY CHECK (length(id) = 16),\n"
     "  used_unix_ms INTEGER NOT NULL\n"
     ") STRICT, WITHOUT ROWID;\n",
+
+    /* See struct stored_range. The order of the rows is the order of the bans. */
+    "ALTER TABLE bans RENAME TO ipv4_bans;\n"
+    "CREATE TABLE bans (\n"
+    "  player INTEGER NOT NULL CHECK (player >= 0),\n"
+    "  network INTEGER NOT NULL CHECK (network BETWEEN 0 AND 4294967295),\n"
+    "  prefix_bits INTEGER NOT NULL CHECK (prefix_bits BETWEEN 0 AND 32),\n"
+    "  created_unix_ms INTEGER NOT NULL,\n"
+    "  expires_unix_ms INTEGER NOT NULL,\n"
+    "  credential BLOB NOT NULL CHECK (length(credential) = 32),\n"
+    "  reason TEXT NOT NULL CHECK (length(CAST(reason AS BLOB)) <= 120),\n"
+    "  ipv6_range TEXT NOT NULL DEFAULT '' CHECK (length(CAST(ipv6_range AS BLOB)) <= 49),\n"
+    "  CHECK ((player = 0) != (prefix_bits = 0)),\n"
+    "  PRIMARY KEY (player, network, prefix_bits, ipv6_range)\n"
+    ") STRICT;\n"
+    "INSERT INTO bans SELECT *, '' FROM ipv4_bans ORDER BY rowid;\n"
+    "DROP TABLE ipv4_bans;\n",
 };
 
 const struct schema sqlite_schema = {steps, sizeof steps / sizeof steps[0]};

@@ -137,17 +137,19 @@ static enum store_status replace_credential(struct sqlite_database *sqlite, stru
 static sqlite3_stmt *query_for_subject(struct sqlite_database *sqlite, enum query query,
                                        struct ban_subject subject) {
     sqlite3_stmt *statement = query_for_player(sqlite, query, subject.player);
-    sqlite3_bind_int64(statement, 2, subject.network);
-    sqlite3_bind_int64(statement, 3, subject.prefix_bits);
+    struct stored_range range = range_to_stored(subject.range);
+    sqlite3_bind_int64(statement, 2, range.network);
+    sqlite3_bind_int64(statement, 3, range.prefix_bits);
+    sqlite3_bind_text(statement, 4, range.ipv6, -1, SQLITE_TRANSIENT);
     return statement;
 }
 
 static enum store_status add_ban(struct sqlite_database *sqlite, const struct ban *ban) {
     sqlite3_stmt *insert = query_for_subject(sqlite, QUERY_BAN, ban->subject);
-    sqlite3_bind_int64(insert, 4, ban->created_unix_ms);
-    sqlite3_bind_int64(insert, 5, ban->expires_unix_ms);
-    sqlite3_bind_blob(insert, 6, ban->credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
-    sqlite3_bind_text(insert, 7, ban->reason, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 5, ban->created_unix_ms);
+    sqlite3_bind_int64(insert, 6, ban->expires_unix_ms);
+    sqlite3_bind_blob(insert, 7, ban->credential.hash, CREDENTIAL_BYTES, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 8, ban->reason, -1, SQLITE_STATIC);
     enum store_status status = query_run(sqlite, insert);
     return status == STORE_OK && sqlite3_changes(sqlite->handle) == 0 ? STORE_NOT_FOUND : status;
 }

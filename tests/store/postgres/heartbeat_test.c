@@ -187,7 +187,8 @@ TEST(the_limit_on_bans_is_for_the_whole_fleet) {
     start_servers();
     SQL("INSERT INTO bans SELECT n, 0, 0, 0, 9, sha256(''), '' FROM generate_series(2, %d) AS n",
         BANS_MAX);
-    struct ban last = {.subject.player = 1}, extra = {.subject.prefix_bits = 8};
+    struct ban last = {.subject.player = 1},
+               extra = {.subject.range = {ip_from_v4(0), IPV4_MAPPING_BITS + 8}};
     struct ban again = {.subject.player = 2};
     ck_assert_int_eq(commit(north, (struct store_job){STORE_BAN, .ban = &last}).status, STORE_OK);
     struct store_job jobs[] = {{STORE_BAN, .ban = &extra}, {STORE_BAN, .ban = &again}};

@@ -31,7 +31,8 @@ TEST(a_held_profile_is_refused_with_its_holders_server_record) {
     ck_assert_int_eq(login.status, STORE_HELD);
     ck_assert(holder.id == north->server_id && !holder.has_lapsed &&
               holder.state == SERVER_STATE_OPEN);
-    ck_assert(holder.address.host == 0x7f000001 && holder.address.port == expected.address.port);
+    ck_assert(ip_to_v4(holder.address.host) == 0x7f000001 &&
+              holder.address.port == expected.address.port);
     ck_assert_mem_eq(holder.public_key, expected.public_key, NOISE_KEY_BYTES);
     expect_no_release_request(north);
 

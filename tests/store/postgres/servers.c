@@ -74,13 +74,14 @@ struct store_job release_job(uint64_t player, uint64_t fence) {
 /* ---- Heartbeats and rooms */
 
 struct server_record server_record_of(const struct database *server) {
-    return (struct server_record){.address = {0x7f000001, (uint16_t)(60000 + server->server_id)},
-                                  .public_key = {(uint8_t)server->server_id, 0, 0xff},
-                                  .version = "1.2.3",
-                                  .state = SERVER_STATE_OPEN,
-                                  .players = 6,
-                                  .max_players = 16,
-                                  .rooms = 2};
+    return (struct server_record){
+        .address = {ip_from_v4(0x7f000001), (uint16_t)(60000 + server->server_id)},
+        .public_key = {(uint8_t)server->server_id, 0, 0xff},
+        .version = "1.2.3",
+        .state = SERVER_STATE_OPEN,
+        .players = 6,
+        .max_players = 16,
+        .rooms = 2};
 }
 
 void heartbeat_as(struct database *server, struct server_record self) {
