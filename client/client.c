@@ -173,9 +173,9 @@ static enum nest_error read_welcome(struct nest_client *client, const Nest__Welc
     nc_view_clear(client);
     nc_connection_on_welcome(client, welcome);
     nc_leaderboard_on_welcome(client);
+    bool has_bodies = nc_bodies_start(client, welcome->slot_count);
     nc_reconnect_on_welcome(client);
-    return nc_bodies_start(client, welcome->slot_count) ? nc_inventory_repeat_orders(client)
-                                                        : NEST_ERROR_NO_MEMORY;
+    return has_bodies ? nc_inventory_repeat_orders(client) : NEST_ERROR_NO_MEMORY;
 }
 
 static enum nest_error read_in_play(struct nest_client *client,

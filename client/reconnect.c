@@ -442,9 +442,12 @@ void nc_reconnect_on_waiting(struct nest_client *client) {
 }
 
 void nc_reconnect_on_snapshot(struct nest_client *client) {
-    uint64_t few_ticks_ms = SILENCE_MIN_TICKS * 1000 / client->rules.tick_rate;
+    uint64_t silence_ms = MAX(SILENCE_MIN_TICKS * 1000 / client->rules.tick_rate, SILENCE_MAX_MS);
+    /* The server holds snapshots back until it hears that the Welcome has arrived. */
+    if (client->prediction.server_sequence == 0)
+        silence_ms += nc_connection_describe(client).round_trip_ms;
     if (client->state == NEST_PLAYING)
-        client->reconnect->deadline_ms = client->socket->now_ms + MAX(few_ticks_ms, SILENCE_MAX_MS);
+        client->reconnect->deadline_ms = client->socket->now_ms + silence_ms;
 }
 
 void nc_reconnect_on_welcome(struct nest_client *client) {
@@ -460,7 +463,6 @@ void nc_reconnect_on_welcome(struct nest_client *client) {
     reconnect->hold_seconds = 0;
     reconnect->welcomed_ms = client->socket->now_ms;
     nc_reconnect_on_snapshot(client);
-    reconnect->deadline_ms += nc_connection_describe(client).round_trip_ms; /* for our ack */
 }
 
 static bool is_redirect(const Nest__Goodbye *goodbye) {

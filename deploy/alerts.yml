@@ -83,6 +83,14 @@ groups:
           summary: Over 90% of places are taken
           description: Raise server.max_players if the ticks have time to spare.
 
+      - alert: NestdPlayersRefused
+        expr: increase(nestd_limit_refusals_total[10m]) >= 10
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.setting }} is turning people away"
+          description: >-
+            The log has their addresses. If many people share one, add it to limits.known_addresses.
+
       - alert: NestdPacketLoss
         expr: >-
           rate(nestd_input_packets_lost_total[5m])

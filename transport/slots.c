@@ -5,7 +5,12 @@
 /* Time enough for most handshakes and goodbyes to finish. */
 enum { DISPLACE_AFTER_MS = 250 };
 
+enum { CHAINS = 1024 };
+
+/* Of one address, for as long as it has any. */
 struct pending {
+    struct ip subscriber;
+    LIST_ENTRY(pending) chain;
     TAILQ_HEAD(, slot) slots; /* oldest first */
     uint32_t count;
 };
@@ -14,22 +19,22 @@ bool slots_init(struct slots *slots, uint32_t count, bool is_server, uint64_t *d
     *slots = (struct slots){
         .all = calloc(count, sizeof *slots->all),
         .free = calloc(count, sizeof *slots->free),
-        .groups = is_server ? calloc(PENDING_GROUPS, sizeof *slots->groups) : NULL,
+        .chains = is_server ? calloc(CHAINS, sizeof *slots->chains) : NULL,
         .count = count,
         .displaced = displaced,
     };
-    for (size_t i = 0; slots->groups && i < PENDING_GROUPS; i++)
-        TAILQ_INIT(&slots->groups[i].slots);
     crypto_shorthash_keygen(slots->key);
-    return slots->all && slots->free && (slots->groups || !is_server);
+    return slots->all && slots->free && (slots->chains || !is_server);
 }
 
 void slots_free(struct slots *slots) {
-    for (uint32_t i = 0; i < slots->used; i++)
+    for (uint32_t i = 0; i < slots->used; i++) {
+        slots_end_pending(&slots->all[i]);
         peer_clear(&slots->all[i].peer);
+    }
     free(slots->all);
     free(slots->free);
-    free(slots->groups);
+    free(slots->chains);
 }
 
 struct slot *slots_take(struct slots *slots) {
@@ -45,27 +50,46 @@ void slots_release(struct slots *slots, struct slot *slot) {
     slots->free[slots->free_count++] = (uint16_t)(slot - slots->all);
 }
 
-static struct pending *group_of(const struct slots *slots, struct ip host) {
-    struct ip subscriber = network_of_subscriber(host).first;
+static struct pending_chain *chain_of(const struct slots *slots, struct ip subscriber) {
     uint64_t hash;
     crypto_shorthash((uint8_t *)&hash, subscriber.bytes, sizeof subscriber.bytes, slots->key);
-    return &slots->groups[hash % PENDING_GROUPS];
+    return &slots->chains[hash % CHAINS];
+}
+
+static struct pending *find_pending(const struct slots *slots, struct ip subscriber) {
+    struct pending *pending = LIST_FIRST(chain_of(slots, subscriber));
+    while (pending && !ip_equal(pending->subscriber, subscriber))
+        pending = LIST_NEXT(pending, chain);
+    return pending;
 }
 
 void slots_set_pending(struct slots *slots, struct slot *slot, struct ip host, uint64_t now_ms) {
     slot->since_ms = now_ms;
-    if (!slots->groups || slot->pending)
+    if (!slots->chains || slot->pending)
         return;
-    slot->pending = group_of(slots, host);
-    slot->pending->count++;
-    TAILQ_INSERT_TAIL(&slot->pending->slots, slot, place);
+    struct ip subscriber = network_of_subscriber(host).first;
+    struct pending *pending = find_pending(slots, subscriber);
+    if (!pending) {
+        pending = calloc(1, sizeof *pending);
+        if (!pending)
+            return;
+        pending->subscriber = subscriber;
+        TAILQ_INIT(&pending->slots);
+        LIST_INSERT_HEAD(chain_of(slots, subscriber), pending, chain);
+    }
+    slot->pending = pending;
+    pending->count++;
+    TAILQ_INSERT_TAIL(&pending->slots, slot, place);
 }
 
 void slots_end_pending(struct slot *slot) {
     if (!slot->pending)
         return;
     TAILQ_REMOVE(&slot->pending->slots, slot, place);
-    slot->pending->count--;
+    if (--slot->pending->count == 0) {
+        LIST_REMOVE(slot->pending, chain);
+        free(slot->pending);
+    }
     slot->pending = NULL;
 }
 
@@ -81,9 +105,9 @@ static struct slot *next_pending(struct slots *slots) {
 
 struct slot *slots_take_pending(struct slots *slots, struct ip host, uint32_t share,
                                 uint64_t now_ms) {
-    const struct pending *own = group_of(slots, host);
+    const struct pending *own = find_pending(slots, network_of_subscriber(host).first);
     struct slot *victim = NULL;
-    if (own->count >= share) {
+    if (own && own->count >= share) {
         victim = TAILQ_FIRST(&own->slots);
         if (now_ms - victim->since_ms < DISPLACE_AFTER_MS)
             return NULL;

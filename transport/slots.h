@@ -39,8 +39,6 @@ struct slot {
     struct enet_command handshake;
 };
 
-enum { PENDING_GROUPS = 1024 };
-
 struct slots {
     struct slot *all;
     uint32_t count;
@@ -48,8 +46,8 @@ struct slots {
     uint32_t free_count, eviction_cursor;
     uint16_t *free;
 
-    /* A server's, by a keyed hash of the address, so that nobody can choose whom to share with. */
-    struct pending *groups;
+    /* A server's pending slots by address, in a table whose hash nobody else can work out. */
+    LIST_HEAD(pending_chain, pending) * chains;
     uint8_t key[crypto_shorthash_KEYBYTES];
     uint64_t *displaced; /* a counter */
 };

@@ -7,6 +7,7 @@
 #include "tests/simulation/checks/profile_model.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/host.h"
+#include "tests/simulation/stranger.h"
 #include "tests/simulation/user.h"
 
 static struct user *anybody(struct simulation *simulation) {
@@ -66,6 +67,10 @@ static void send_away(struct simulation *simulation) {
     else
         user_crash(simulation, user);
     count(simulation, quits ? TOTAL_QUITS : TOTAL_CLIENT_CRASHES);
+}
+
+static void rouse_stranger(struct simulation *simulation) {
+    stranger_begin(simulation, begin(simulation, "the stranger tries a trick", 10000));
 }
 
 /* ---- The operator */
@@ -157,7 +162,7 @@ static const struct {
     {change_path, 5, 30},    {cut_link, 10, 90},         {clog_link, 60, 300},
     {send_away, 10, 90},     {run_admin_action, 10, 90}, {reload_settings, 30, 300},
     {reload_world, 90, 600}, {break_disk, 15, 120},      {freeze, 60, 400},
-    {restart, 40, 300},      {crash, 80, 500},
+    {restart, 40, 300},      {crash, 80, 500},           {rouse_stranger, 30, 200},
 };
 
 _Static_assert(COUNT_OF(kinds) <= FAULTS_MAX, "each kind has its place in the plan");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/config/table.h"
+#include "tests/simulation/stranger.h"
 
 enum { WORLDS_TRIED_MAX = 100 };
 
@@ -110,7 +111,7 @@ static char *write_file(const struct config_spec *spec) {
     fprintf(file, "server.room_size = %u;\nserver.tick_rate = %u;\n", spec->room_size,
             spec->tick_rate);
     fputs("eggs.big_egg_nest_index = 1;\nguardian.one_per_zone = false;\n", file);
-    fputs("auth.require_sealing = false;\n", file);
+    fputs("auth.require_sealing = false;\n" STRANGER_SETTINGS, file);
     write_settings(file, NEEDS_RESTART, (struct rng){spec->restart_seed});
     write_settings(file, RELOADS, (struct rng){spec->reload_seed});
     random_world_write(file, spec->world_seed);

@@ -15,6 +15,7 @@
 #include "tests/simulation/disk.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/host.h"
+#include "tests/simulation/stranger.h"
 #include "tests/simulation/user.h"
 #include "tests/support/test_server.h"
 
@@ -115,6 +116,7 @@ static void set_up(struct simulation *simulation) {
     users_create(simulation, players != 0 ? players : draw_user_count(rng));
     struct config_spec spec = draw_config_spec(simulation);
     simulation->host = host_create(simulation, spec);
+    simulation->stranger = stranger_create(simulation);
 
     /* Friends stay together through a change of world, where strangers are split up. */
     bool are_friends = players != 0 || one_in(rng, 3);
@@ -137,6 +139,7 @@ static void tick(struct simulation *simulation) {
     }
     for (uint32_t i = 0; i < simulation->user_count; i++)
         user_step(simulation, &simulation->users[i]);
+    stranger_step(simulation);
     simulation->result->ticks++;
 }
 
@@ -177,6 +180,7 @@ static void tear_down(struct simulation *simulation) {
     simulation->result->simulated_ms = simulation->now_ms - START_MS;
 
     users_destroy(simulation);
+    free(simulation->stranger);
     host_destroy(simulation->host);
     test_server_finish(simulation->fixture);
     disk_destroy(simulation->disk);

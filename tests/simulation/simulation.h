@@ -36,6 +36,8 @@ struct simulation_options {
     X(QUITS, "players who quit")                                                                   \
     X(CLIENT_CRASHES, "clients killed")                                                            \
     X(RESUMES, "characters resumed")                                                               \
+    X(STRANGER_WELCOMES, "logins of the stranger")                                                 \
+    X(STRANGER_REFUSALS, "refusals of the stranger")                                               \
     X(ADMIN_ACTIONS, "operator's commands")                                                        \
     X(SETTINGS_RELOADS, "reloads of the settings")                                                 \
     X(WORLD_RELOADS, "reloads of the world")                                                       \

@@ -21,6 +21,7 @@ struct simulation {
     struct nav_cache *nav_cache;
     uint32_t user_count;
     struct user *users;
+    struct stranger *stranger;
 
     /* The checkers' own. */
     struct ledger *ledger;

@@ -113,6 +113,8 @@ static bool is_fair_ending(const struct simulation *simulation, const struct use
     case NEST_GOODBYE_PROFILE_GONE:
     case NEST_GOODBYE_BAD_SEAL:
     case NEST_GOODBYE_IDLE:
+    case NEST_GOODBYE_TOO_MANY_GUESTS:
+    case NEST_GOODBYE_TOO_MANY_ROOMS:
         return false;
     default:
         return true;

@@ -133,6 +133,8 @@ static void run_proxies(struct harness *harness) {
 
 static void run_tick(struct harness *harness) {
     harness->tick++;
+    if (harness->before_each_tick)
+        harness->before_each_tick(harness);
     for (uint32_t i = 0; i < harness->client_count; i++) {
         struct client *client = harness->clients[i];
         client_send_tick(client);

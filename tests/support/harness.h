@@ -40,6 +40,7 @@ struct harness {
     uint64_t tick;
     struct harness *peer; /* in a fleet: the next of a ring that runs together */
     bool is_frozen;       /* its server does not tick */
+    void (*before_each_tick)(struct harness *harness);
     uint32_t client_count, clients_ever;
     struct client *clients[HARNESS_CLIENTS_MAX];
 };

@@ -118,7 +118,8 @@ def test_it_has_no_writable_global(installed):
 def test_it_starts_no_thread_and_no_process(installed):
     called = {symbol.split("@")[0] for symbol in installed.symbols("--undefined-only")}
 
-    assert "enet_host_create" in called
+    assert "recvmmsg" in called
+    assert not any(name.startswith("enet_") for name in called)  # a game may have its own
     assert not called & {"pthread_create", "thrd_create", "clone", "fork", "getaddrinfo_a"}
 
 

@@ -73,7 +73,7 @@ def test_under_churn_guests_come_go_resume_and_return(start_daemon):
                *f"--bots {BOTS} --seconds 0 --churn 0.1".split()]
 
     def have_new_guests_come_and_old_ones_returned():
-        players = re.findall(r"joined room \S+ as player (\d+)", daemon.log)
+        players = re.findall(r"player (\d+) joined room", daemon.log)
         return BOTS < len(set(players)) < len(players)
 
     with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as swarm:

@@ -74,12 +74,14 @@ def test_a_mistake_is_explained_and_bans_nobody(daemon):
     ada = daemon.join(name="Ada")
     daemon.join(name="Twin"), daemon.join(name="Twin")
     for arguments, saying in [
-        (["ban", "203.0.113"], "not an IPv4 address or range"),
-        (["ban", "203.0.113.256"], "not an IPv4 address or range"),
-        (["ban", "203.0.113.7:7777"], "not an IPv4 address or range"),
-        (["ban", "0.0.0.0/0"], "a range is from /8"),
-        (["ban", "203.0.113.0/33"], "a range is from /8"),
-        (["ban", "203.0.113.0/"], "a range is from /8"),
+        (["ban", "203.0.113"], "not an IPv4 or IPv6 address"),
+        (["ban", "203.0.113.256"], "not an IPv4 or IPv6 address"),
+        (["ban", "203.0.113.7:7777"], "not an IPv4 or IPv6 address"),
+        (["ban", "0.0.0.0/0"], "the prefix must be from 1 to 32"),
+        (["ban", "203.0.113.0/33"], "the prefix must be from 1 to 32"),
+        (["ban", "203.0.113.0/"], "the prefix must be from 1 to 32"),
+        (["ban", "128.0.0.0/2"], "the widest range is /8"),
+        (["ban", "2000::/4"], "/24 for IPv6"),
         (["ban", "203.0.113.7/24"], "write 203.0.113.0/24, or 203.0.113.7 for one address"),
         (["ban", "Ada", "30"], "30: not a duration"),
         (["ban", "Ada", "cheating"], "and any reason after it"),

@@ -32,7 +32,9 @@ NODES = {
     r"at 127\.0\.0\.1:2\n": node("localhost", ("ExternalDNS", "localhost"),
                                  ("InternalIP", "127.0.0.2"),
                                  ports=[{"name": "web", "port": 1}, {"name": "game", "port": 2}]),
-    '"::1": nestd speaks only IPv4': node("::1"),
+    r"at \[::1\]:7001\n": node("::1"),
+    r"at \[2001:db8::7\]:7001\n": node("node.invalid", ("InternalIP", "127.0.0.2"),
+                                       ("ExternalIP", "2001:db8::7")),
     "an IPv4 address is four numbers": node("127.0.1"),
     "too long for a host name": node("n" * 300),
     "the GameServer has no port": node("127.0.0.2", ports=[{"port": 70000}]),
@@ -112,7 +114,7 @@ def test_health_is_pinged_by_ticks_and_stops_with_them(start_pod, make_sidecar, 
     assert daemon.ask("status")["ticks"] >= ticks + 2  # though it is empty, and would rest
 
 
-def test_the_public_address_is_the_best_ipv4_one_or_the_log_says_why_not(start_pod, make_sidecar):
+def test_the_public_address_is_the_best_one_or_the_log_says_why_not(start_pod, make_sidecar):
     pods = []
     for line, status in NODES.items():
         sidecar = make_sidecar()

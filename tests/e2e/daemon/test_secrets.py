@@ -22,7 +22,7 @@ URI = f"postgresql://nestd:{PASSWORD}@%2Fnowhere/nestd"
     (["--set", "store.postgres=host=/nowhere", f"pw={PASSWORD}"], "with the quotes"),
     (["--set", URI], "the = is missing"),
     (["--config", URI], "--config: takes a path"),
-    (["--listen", URI], "not an IPv4 address"),
+    (["--listen", URI], "not an IP address"),
     (["--seed", URI], "not a whole number"),
     (["--set"], "--set: needs a value"),
 ])

@@ -56,10 +56,11 @@ class Crowd:
 class Client:
     """One connection. It keeps all that it is told, and sends an input a tick once welcomed."""
 
-    def __init__(self, crowd: Crowd, port: int, channels: int = 3) -> None:
+    def __init__(self, crowd: Crowd, port: int, channels: int = 3, source: str = "127.0.0.1",
+                 to: str = "127.0.0.1", waits: bool = True) -> None:
         self.crowd = crowd
-        self.host = enet.Host(enet.Address(b"127.0.0.1", 0), 1, channels, 0, 0)
-        self.peer = self.host.connect(enet.Address(b"127.0.0.1", port), channels)
+        self.host = enet.Host(enet.Address(source.encode(), 0), 1, channels, 0, 0)
+        self.peer = self.host.connect(enet.Address(to.encode(), port), channels)
         self.has_connected = False
         self.disconnect_data: int | None = None
         self.welcome: Any = None
@@ -86,7 +87,8 @@ class Client:
         self._handshake: Handshake | None = None
 
         crowd.clients.append(self)
-        crowd.until(lambda: self.has_connected, "the connection")
+        if waits:
+            crowd.until(lambda: self.has_connected, "the connection")
 
     # ---- The wire
 

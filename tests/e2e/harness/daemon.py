@@ -23,18 +23,19 @@ class Daemon:
     def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
                  config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
                  state_directory: Path | None = None, port: int = 0,
-                 postgres: Schema | None = None, program: Path = NESTD):
+                 postgres: Schema | None = None, program: Path = NESTD, host: str = "127.0.0.1"):
         """With no config it runs the built-in world. To restart, give another's state directory.
         Daemons with the same `postgres` are a fleet."""
         self.crowd = crowd
         self.postgres = postgres
+        self.host = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(host, host)
         self.state_directory = state_directory or directory / "state"
         self.database = self.state_directory / "nestd.db"
         self.socket = self.state_directory / "control.sock"
         self.was_ended = False
         self._log_path = directory / "log"
 
-        command: list[str | Path] = [program, "--listen", f"127.0.0.1:{port}", "--seed", "1",
+        command: list[str | Path] = [program, "--listen", f"{host}:{port}", "--seed", "1",
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
         command += ["--set", f"store.postgres={postgres.connection}"] if postgres else []
@@ -59,11 +60,11 @@ class Daemon:
 
     @property
     def port(self) -> int:
-        return int(self.wait_for_log(r"listening on 127\.0\.0\.1:(\d+)\n")[1])
+        return int(self.wait_for_log(r"listening on \S+:(\d+)\n")[1])
 
     @property
     def address(self) -> str:
-        return f"127.0.0.1:{self.port}"
+        return f"{self.host}:{self.port}"
 
     @property
     def http_port(self) -> int:
@@ -109,12 +110,13 @@ class Daemon:
         with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as database:
             return database.execute(sql).fetchall()
 
-    def connect(self, channels: int = 3) -> Client:
-        return Client(self.crowd, self.port, channels)
+    def connect(self, channels: int = 3, **options: Any) -> Client:
+        """Takes Client's other arguments."""
+        return Client(self.crowd, self.port, channels, **options)
 
-    def join(self, **fields: Any) -> Client:
+    def join(self, source: str = "127.0.0.1", **fields: Any) -> Client:
         """Takes the fields of Join."""
-        client = self.connect()
+        client = self.connect(source=source)
         client.join(**fields)
         return client
 

@@ -60,14 +60,15 @@ def test_malformed_messages_are_counted_and_their_sender_plays_on(daemon, finish
     assert finish() == {"malformed": len(messages)}
 
 
-def test_a_message_may_be_1200_bytes_and_no_more(daemon, finish):
+def test_a_message_may_be_1200_bytes_and_only_a_join_more(daemon, finish):
     sender = daemon.connect()
-    sender.send(RELIABLE, join_of_size(1201))
     sender.send(RELIABLE, join_of_size(4096))
-    sender.send(RELIABLE, join_of_size(1200))
-
     daemon.crowd.until(lambda: sender.welcome, "the welcome")
-    assert finish() == {"oversized": 2}
+    for size in 1201, 4096, 1200:
+        sender.send(RELIABLE, join_of_size(size))
+
+    sender.leaderboard()
+    assert finish() == {"oversized": 2, "out_of_turn": 1}
 
 
 def test_a_huge_message_ends_its_connection(daemon, finish):

@@ -74,7 +74,7 @@ def test_each_bad_proof_gets_its_own_refusal_and_no_profile(start_daemon, tmp_pa
     assert refusal(daemon, token=issuer.token("ann", aud="shop")) == "TOKEN_WRONG_AUDIENCE"
     assert refusal(daemon, token=issuer.token("ann", exp=None)) == "TOKEN_MALFORMED"
     assert refusal(daemon, token=issuer.token("ann", padding="x" * 600)) == "TOKEN_MALFORMED"
-    assert refusal(daemon, token=issuer.token("ann", name="\u202eAnn")) == "BAD_NAME"
+    assert refusal(daemon, token=issuer.token("ann"), name="\u202eAnn") == "BAD_NAME"
     assert refusal(daemon, secret=bytes(32)) == "WRONG_SECRET"
     assert refusal(daemon, secret=b"short") == "WRONG_SECRET"
 

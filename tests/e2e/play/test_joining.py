@@ -55,8 +55,8 @@ def test_friends_meet_in_a_named_room_and_strangers_stay_out(daemon):
 
 
 def test_bad_names_are_told_what_a_name_may_be(daemon):
-    for name in ("x" * 25, "two\nlines", "zero\u200bwidth"):
-        assert "24" in refusal(daemon, pb.Goodbye.BAD_NAME, name=name)
+    for name, why in ("x" * 25, "24"), ("two\nlines", "invisible"), ("\u0301", "accents"):
+        assert why in refusal(daemon, pb.Goodbye.BAD_NAME, name=name)
     for room in ("x" * 33, "two words", "caf\u00e9"):
         assert "32" in refusal(daemon, pb.Goodbye.BAD_ROOM_NAME, room=room)
 
