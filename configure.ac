@@ -22,7 +22,6 @@ AC_SEARCH_LIBS([sqrt], [m])
 AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
 
-PKG_CHECK_MODULES([ENET], [libenet >= 1.3.17])
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.4])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
 PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1])
@@ -34,6 +33,8 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([UTF8PROC], [libutf8proc])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
                   [AC_MSG_WARN([Check is missing, so make check will not work])])
+PKG_CHECK_MODULES([ENET], [libenet >= 1.3.17], [],
+                  [AC_MSG_WARN([ENet is missing, so make check will not work])])
 
 AC_ARG_WITH([systemd], [AS_HELP_STRING([--without-systemd], [do not report readiness to systemd])])
 AS_IF([test "$with_systemd" != no],

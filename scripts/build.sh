@@ -2,23 +2,24 @@
 
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev libtool make pkgconf
-    libconfig-dev libenet-dev libevent-dev libjansson-dev libjose-dev libprotobuf-c-dev
+    libconfig-dev libevent-dev libjansson-dev libjose-dev libprotobuf-c-dev
     libpq-dev libsodium-dev libssl-dev libsqlite3-dev libsystemd-dev libutf8proc-dev
     protobuf-c-compiler
 )
 PLAY_PACKAGES=(fonts-dejavu-core libfontconfig-dev libsdl2-dev libsdl2-ttf-dev)
 TEST_PACKAGES=(
     "${PLAY_PACKAGES[@]}"
-    bash-completion check clang groff-base libclang-rt-dev
+    bash-completion check clang groff-base libclang-rt-dev libenet-dev
     protobuf-compiler python3 python3-enet python3-protobuf python3-psycopg2 python3-pytest systemd
     python3-pytest-xdist python3-cffi python3-cryptography python3-dissononce python3-jwt
     chromium chromium-driver python3-selenium openssl pgbouncer postgresql prometheus xdotool xvfb
 )
 LINT_PACKAGES=("${PLAY_PACKAGES[@]}" check clang clang-format clang-tidy flake8 mypy shellcheck)
-LINT_PACKAGES+=(libclang-rt-dev)
+LINT_PACKAGES+=(libclang-rt-dev libenet-dev)
 FUZZ_PACKAGES=(check clang libclang-rt-dev llvm)
 DEBIAN_PACKAGES=("${PLAY_PACKAGES[@]}" build-essential debhelper lintian systemd)
 BENCH_PACKAGES=("${PLAY_PACKAGES[@]}" check iproute2 postgresql python3 python3-psycopg2 xvfb)
+BENCH_PACKAGES+=(libenet-dev)
 
 SANITIZED='-O1 -gline-tables-only -fno-omit-frame-pointer'
 SANITIZED+=' -fsanitize=address,undefined -fno-sanitize-recover=all'
@@ -138,6 +139,19 @@ compile() {
 build() {
     say "building in $1/"
     mkdir -p "$1" && locked "$1" compile "$@"
+}
+
+# With the flags of build/, since the benchmark compares the two.
+build_last_release() {
+    local old=build-$LAST_RELEASE
+    say "building $LAST_RELEASE"
+    set_up git libenet-dev libjwt-dev
+    mkdir -p "$old"
+    [[ -f $old/Makefile ]] || {
+        git archive "$LAST_RELEASE" | tar -x -C "$old"
+        (cd "$old" && quietly autoreconf --install && quietly ./configure CC=gcc CFLAGS='-O2 -g')
+    }
+    quietly make -s -j"$JOBS" -C "$old"
 }
 
 # make_variables DIRECTORY NAME...: their values, on one line.

@@ -144,13 +144,7 @@ run_fleet_test() {
 
 run_upgrade_test() {
     local old=$ROOT/build-$LAST_RELEASE
-    say "building $LAST_RELEASE"
-    mkdir -p "$old"
-    [[ -f $old/Makefile ]] || {
-        git archive $LAST_RELEASE | tar -x -C "$old"
-        (cd "$old" && quietly autoreconf --install && quietly ./configure CFLAGS=-O1)
-    }
-    quietly make -s -j"$JOBS" -C "$old"
+    build_last_release
     NESTD_BUILD=$ROOT/build NESTD_RELEASED_BUILD=$old NESTD_NEEDS_POSTGRES=1 \
         "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short tests/e2e/released/side_by_side.py
 }

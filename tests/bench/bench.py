@@ -1,6 +1,7 @@
 """Measures nestd under a swarm of bots, beside bare ENet and Colyseus with as many clients.
 
-The server has one core and the bots another, so use a machine with two that are idle.
+The server has one core and the bots another, so use a machine with two that are idle. Over
+2,000 bots are shared between two cores if there is a third.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 import play
 from programs import Failure, Plan
 from scenarios import (backup, cheater, churn, compare, creatures, empty, fairness, logins,
-                       nestplay, postgres, recording, restart, rush, sweeps, watched)
+                       nestplay, postgres, recording, restart, resume, rush, sweeps, watched)
 
 
 def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan], None]]]:
@@ -22,7 +23,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
     sizes = postgres.Sizes(given.players or postgres.Sizes.players, given.profiles,
                            given.checkpoint)
     return {
-        "compare": (compare.SUMMARY, compare.run),
+        "compare": (compare.SUMMARY, partial(compare.run, given.released)),
         "players": (sweeps.PLAYERS_SUMMARY,
                     partial(sweeps.run_players, given.players or sweeps.PLAYERS, chart)),
         "rooms": (sweeps.ROOMS_SUMMARY, partial(sweeps.run_rooms, given.room_sizes)),
@@ -39,6 +40,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "churn": (churn.SUMMARY, churn.run),
         "recording": (recording.SUMMARY, recording.run),
         "restart": (restart.SUMMARY, restart.run),
+        "resume": (resume.SUMMARY, resume.run),
         "backup": (backup.SUMMARY, backup.run),
         "rush": (rush.SUMMARY, rush.run),
         "empty": (empty.SUMMARY, empty.run),
@@ -72,6 +74,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path("build"), help="where the programs are")
+    parser.add_argument("--released", type=Path, metavar="BUILD",
+                        help="where the last release's are; ./dev builds them from the history")
     parser.add_argument("--bots", type=whole_number(1, 4000),
                         help=f"how many ({compare.TARGET_PLAYERS}; churn: {churn.BOTS}; "
                              f"backup: {backup.BOTS})")
@@ -116,7 +120,7 @@ def main() -> int:
                          else (backup.BOTS, 0) if name == "backup"
                          else (compare.TARGET_PLAYERS, 20))
         plan = Plan(given.build.resolve(), given.bots or bots, given.seconds or seconds,
-                    given.warm_up, cores[0], cores[-1], given.rounds)
+                    given.warm_up, cores[0], cores[-1], given.rounds, tuple(cores[1:-1]))
         print(f"bench: measuring nestd ({name})", file=sys.stderr)
         try:
             scenarios(given)[name][1](plan)

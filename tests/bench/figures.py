@@ -14,7 +14,7 @@ class Figures:
     inputs_share: float  # of those that the bots sent, applied
     down_bytes_s: float
     up_bytes_s: float
-    rest_hz: float = 0  # ticks for which a bot had asked for no snapshot, by resting
+    skipped_hz: float = 0  # ticks that were run, for which a snapshot said that none was due
     skipped_share: float | None = None  # of ticks
     store_percent: float | None = None  # the store thread's part of the CPU time
     resident_mb: float | None = None
@@ -27,9 +27,9 @@ class Figures:
     def faults(self) -> list[str]:
         """Why the run does not count. A server that sheds work would look cheap."""
         found = [f"the bots did not keep time ({self.bots_lateness})"] if self.bots_lateness else []
-        if not self.is_lossy and self.hz + self.rest_hz < LEAST_SHARE * TICK_RATE:
+        if not self.is_lossy and self.hz + self.skipped_hz < LEAST_SHARE * TICK_RATE:
             found.append(f"the bots got {self.hz:.2f} snapshots a second, of "
-                         f"{TICK_RATE - self.rest_hz:.2f} that were due")
+                         f"{TICK_RATE - self.skipped_hz:.2f} that were due")
         if not self.is_lossy and self.inputs_share < LEAST_SHARE:
             found.append(f"{self.inputs_share:.2%} of inputs were applied")
         return found

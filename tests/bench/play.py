@@ -4,16 +4,18 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import fmean
 
 from figures import Figures
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, serving,
-                      swarming)
+                      starting_swarm)
 
 SPARE_SECONDS = 0.5  # the bots play on, so that none leaves while the server is measured
+BOTS_ON_ONE_CORE = 2000
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,18 @@ def share_of_inputs_applied(grown: dict[str, float]) -> float:
     return grown["inputs_applied_total"] / max(sent, grown["player_ticks_total"])
 
 
+def share_out(plan: Plan, directory: Path) -> list[tuple[Plan, Path]]:
+    """The bots and their identities, for one nestsim or for two."""
+    first, second, half = directory / "identities", directory / "others", plan.bots // 2
+    if plan.bots <= BOTS_ON_ONE_CORE or not plan.spare_cores:
+        return [(plan, first)]
+    second.mkdir()
+    for number in range(1, half + 1):
+        (first / f"bot-{plan.bots - half + number}").rename(second / f"bot-{number}")
+    return [(replace(plan, bots=plan.bots - half), first),
+            (replace(plan, bots=half, bot_core=plan.spare_cores[-1]), second)]
+
+
 def measure(plan: Plan, scenario: Scenario) -> Figures:
     preload = plan.build / "slow-sync.so" if scenario.slow_disk else None
     options = ["--seconds", str(plan.seconds + SPARE_SECONDS), "--warm-up",
@@ -73,14 +87,21 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
         directory = stack.enter_context(directory_on_disk(plan))
         scenario.seed(plan, directory)
         server = stack.enter_context(serving(plan, directory / "state", scenario.settings, preload))
-        swarm = stack.enter_context(
-            swarming(plan, server, *options, "--identity-dir", str(directory / "identities")))
+        swarms = [stack.enter_context(starting_swarm(part, server, *options, "--seed", str(number),
+                                                     "--identity-dir", str(identities)))
+                  for number, (part, identities) in enumerate(share_out(plan, directory), 1)]
+        for swarm in swarms:
+            swarm.wait_for("bots joined")
         time.sleep(plan.warm_up_seconds)
         grown = growth_over(server, plan.seconds)
         resident_mb = server.peak_resident_mb()
-        report = report_of(swarm)
+        reports = [report_of(swarm) for swarm in swarms]
         server.stop()
 
+    def mean(key: str) -> float:
+        return fmean(each.get(key, 0) for each in reports)
+
+    report = max(reports, key=lambda each: each["sim_late_percent"])
     confirm_ms = report["confirm_ms"] if report["confirm_ms"]["count"] else {}
     if preload and (grown["syncs_delayed"] == 0 or confirm_ms.get("p50", 1000) < 1000):
         raise Failure(f"saves did not wait for a slow sync: {preload} did not take effect, or the "
@@ -92,11 +113,11 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
     return Figures(
         cpu_us=1e6 * grown["cpu_seconds"] / grown["player_ticks_total"],
         core_share=grown["cpu_seconds"] / grown["seconds"],
-        hz=report["snapshot_hz"],
-        rest_hz=report.get("skipped_hz", 0),
+        hz=mean("snapshot_hz"),
+        skipped_hz=mean("skipped_hz"),
         inputs_share=share_of_inputs_applied(grown),
-        down_bytes_s=report["down_bytes_per_bot_s"],
-        up_bytes_s=report["up_bytes_per_bot_s"],
+        down_bytes_s=mean("down_bytes_per_bot_s"),
+        up_bytes_s=mean("up_bytes_per_bot_s"),
         skipped_share=skipped / (skipped + grown["tick_duration_seconds_count"]),
         store_percent=100 * grown["store_cpu_seconds"] / grown["cpu_seconds"],
         resident_mb=resident_mb,

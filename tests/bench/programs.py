@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Plan:
     server_core: int
     bot_core: int
     rounds: int = 1
+    spare_cores: tuple[int, ...] = ()
 
 
 class Failure(Exception):
@@ -123,11 +124,15 @@ def address_of(server: Program) -> str:
     return server.wait_for(r"listening on ([\d.]+:\d+)\D")[1]
 
 
+def starting_swarm(plan: Plan, server: Program, *options: str) -> AbstractContextManager[Program]:
+    arguments = ["--connect", address_of(server), "--bots", str(plan.bots), "--json", *options]
+    return running(plan.build / "nestsim", arguments, plan.bot_core)
+
+
 @contextmanager
 def swarming(plan: Plan, server: Program, *options: str) -> Iterator[Program]:
     """Begins once all the bots have joined, which is when nestsim starts its own clock."""
-    arguments = ["--connect", address_of(server), "--bots", str(plan.bots), "--json", *options]
-    with running(plan.build / "nestsim", arguments, plan.bot_core) as swarm:
+    with starting_swarm(plan, server, *options) as swarm:
         swarm.wait_for("bots joined")
         yield swarm
 

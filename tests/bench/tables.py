@@ -38,6 +38,7 @@ MEASURES = (
     CPU, CORE, DOWN, UP, MEMORY, SKIPPED,
     Measure("CPU spent on the store thread (%)", 1, lambda run: run.store_percent),
     Measure("Snapshots a second", 1, lambda run: run.hz),
+    Measure("Ticks a second with no snapshot due", 1, lambda run: run.skipped_hz or None),
     Measure("Inputs applied (%)", 1, lambda run: 100 * run.inputs_share),
     Measure("Egg confirmed, p50 (ms)", 0, lambda run: run.confirm_p50_ms),
     Measure("Egg confirmed, p99 (ms)", 0, lambda run: run.confirm_p99_ms),

@@ -3,7 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { Client } from "colyseus.js";
+import { Client } from "@colyseus/sdk";
 
 const TICK_MS = 1000 / 30, ROOM_SIZE = 16, IP_TCP_HEADER_BYTES = 52;
 const WARM_UP_SECONDS = 4; // for the compiler to settle

@@ -6,17 +6,16 @@ from pathlib import Path
 
 import chart
 import play
-from figures import TICK_RATE
 from programs import Plan
 from rounds import Variant, Spread, run_rounds
 from scenarios.compare import bare_enet, require_a_run_each, nestd_in
 from tables import (CORE, CPU, DOWN, MEMORY, SKIPPED, UP, Measure, print_side_by_side, print_table,
                     print_targets, target)
 
-PLAYERS_SUMMARY = "plain play and bare ENet at each of --players; a chart and a sizing table"
+PLAYERS_SUMMARY = "sealed play and bare ENet at each of --players; a chart and a sizing table"
 ROOMS_SUMMARY = "plain play in rooms of each of --room-sizes"
-PLAYERS, ROOM_SIZES = (300, 1000, 2000, 3000), (16, 32, 64)
-TARGET_PLAYERS, SHARE_OF_FLOOR, SKIPPED_PERCENT_MAX = 3000, 0.8, 0.1
+PLAYERS, ROOM_SIZES = (300, 1000, 2000, 4000), (16, 32, 64)
+TARGET_PLAYERS, TARGET_MB, SKIPPED_PERCENT_MAX = 4000, 60, 0.1
 
 Sweep = dict[int, Variant]
 
@@ -28,14 +27,6 @@ def most_held(sweep: Sweep) -> int:
         return (2 * variant.counted() > len(variant.runs) and skipped is not None
                 and skipped.median < SKIPPED_PERCENT_MAX)
     return max((players for players, variant in sweep.items() if holds(variant)), default=0)
-
-
-def players_to_hold(floor: Variant) -> int:
-    """Fewer on a slow day. Bare ENet is credited with a whole core, which is more than it holds."""
-    cpu_us = floor.spread(CPU.pick)
-    if not cpu_us or not cpu_us.is_valid:
-        return TARGET_PLAYERS
-    return min(TARGET_PLAYERS, round(SHARE_OF_FLOOR * 1e6 / TICK_RATE / cpu_us.median))
 
 
 def print_costs(plan: Plan, nestd: Sweep, floor: Sweep) -> None:
@@ -68,7 +59,7 @@ def points_of(sweep: Sweep, measure: Measure) -> chart.Points:
 
 
 def run_players(counts: tuple[int, ...], chart_path: Path, plan: Plan) -> None:
-    nestd = {each: nestd_in(replace(plan, bots=each), "play", f"nestd with {each}")
+    nestd = {each: nestd_in(replace(plan, bots=each), "sealed", f"nestd with {each}")
              for each in counts}
     floor = {each: bare_enet(replace(plan, bots=each), f"bare ENet with {each}") for each in counts}
     run_rounds(plan.rounds, [sweep[each] for each in counts for sweep in (nestd, floor)])
@@ -77,13 +68,13 @@ def run_players(counts: tuple[int, ...], chart_path: Path, plan: Plan) -> None:
     print_costs(plan, nestd, floor)
     print_sizing(nestd)
     fewest, most, held = counts[0], counts[-1], most_held(nestd)
-    wanted = players_to_hold(floor[most])
-    was_tried = most >= wanted
+    was_tried = most >= TARGET_PLAYERS
     print_targets([
         target(f"Most players held, of those tried (bare ENet: {most_held(floor):,})",
-               Spread(held, held, held, True) if was_tried else None, 0, "at least", wanted),
+               Spread(held, held, held, True) if was_tried else None, 0, "at least",
+               TARGET_PLAYERS),
         target(f"Memory at {most:,} players (MB)", nestd[most].spread(MEMORY.pick), 0,
-               "at most", 100),
+               "at most", TARGET_MB),
         target(f"CPU per player, {most:,} over {fewest:,}", nestd[most].cpu_over(nestd[fewest]), 2,
                "at most", 1.2),
     ])
