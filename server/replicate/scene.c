@@ -18,7 +18,16 @@ struct slot_set {
 struct slot {
     struct pose pose;
     uint32_t changed_tick;
-    struct vec2 facing; /* what pose.facing was rounded from */
+    uint32_t whole_tick; /* since when it has had this entity and height */
+    struct vec2 facing;  /* what pose.facing was rounded from */
+};
+
+/* A room's history of these is much of its memory, so what seldom changes is left out. A record
+ * does not build on one from before such a change. */
+struct sent_pose {
+    int32_t x, z;
+    uint16_t state;
+    uint8_t facing;
 };
 
 /* Seats come first, then guardians, then creatures. */
@@ -26,7 +35,7 @@ struct scene {
     uint32_t tick, seat_count, slot_count;
     struct slot_set changed;
     struct slot_set was_awake; /* the creatures, by index, whose poses may be out of date */
-    struct pose *sent;         /* by tick and slot; filled in only when somebody is sent it */
+    struct sent_pose *sent;    /* by tick and slot; filled in only when somebody is sent it */
     struct slot slots[];
 };
 
@@ -61,13 +70,13 @@ static uint32_t lowest_slot(uint32_t word, uint64_t bits) {
 
 struct scene *scene_create(const struct room *room) {
     uint32_t count = room->seat_count + room->world->guardian_count + room->creature_count;
-    size_t slot_bytes = sizeof(struct slot) + SNAPSHOT_HISTORY_TICKS * sizeof(struct pose);
+    size_t slot_bytes = sizeof(struct slot) + SNAPSHOT_HISTORY_TICKS * sizeof(struct sent_pose);
     struct scene *scene = calloc(1, sizeof *scene + count * slot_bytes);
     if (!scene)
         return NULL;
     scene->seat_count = room->seat_count;
     scene->slot_count = count;
-    scene->sent = (struct pose *)&scene->slots[count];
+    scene->sent = (struct sent_pose *)&scene->slots[count];
     for (uint32_t i = 0; i < room->creature_count; i++)
         slot_set_add(&scene->was_awake, i);
     return scene;
@@ -81,6 +90,8 @@ static void show(struct scene *scene, uint32_t index, struct pose pose) {
     struct slot *slot = &scene->slots[index];
     if (pose_equal(&slot->pose, &pose))
         return;
+    if (pose.entity != slot->pose.entity || pose.height != slot->pose.height)
+        slot->whole_tick = scene->tick;
     slot->pose = pose;
     slot->changed_tick = scene->tick;
     slot_set_add(&scene->changed, index);
@@ -170,7 +181,7 @@ bool scene_has_changed_near(const struct scene *scene, const struct player *play
     return false;
 }
 
-static struct pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t slot) {
+static struct sent_pose *sent_pose(const struct scene *scene, uint32_t tick, uint32_t slot) {
     return &scene->sent[tick % SNAPSHOT_HISTORY_TICKS * scene->slot_count + slot];
 }
 
@@ -226,7 +237,7 @@ void scene_prefetch(const struct scene *scene) {
     prefetch(scene->slots, scene->slot_count * sizeof *scene->slots);
     for (uint32_t age = 0; age < RECENT_TICKS; age++)
         prefetch(sent_pose(scene, scene->tick + 1 - age, 0),
-                 scene->slot_count * sizeof(struct pose));
+                 scene->slot_count * sizeof(struct sent_pose));
 }
 
 void viewer_prefetch(const struct viewer *viewer, const struct scene *scene) {
@@ -297,10 +308,14 @@ static bool write_records(const struct viewer *viewer, const struct scene *scene
         uint32_t slot = candidates[i].slot;
         uint32_t base_tick = viewer->slots[slot].acknowledged_tick;
         uint32_t age = scene->tick - base_tick;
-        if (viewer->wants_absolute || base_tick == 0 || age >= SNAPSHOT_HISTORY_TICKS)
+        if (viewer->wants_absolute || base_tick == 0 || base_tick < scene->slots[slot].whole_tick ||
+            age >= SNAPSHOT_HISTORY_TICKS)
             age = 0;
-        if (!snapshot_writer_add(writer, slot, &scene->slots[slot].pose,
-                                 sent_pose(scene, base_tick, slot), age))
+        const struct pose *pose = &scene->slots[slot].pose;
+        const struct sent_pose *sent = sent_pose(scene, base_tick, slot);
+        struct pose base = {sent->x,     sent->z,      sent->facing,
+                            sent->state, pose->height, pose->entity};
+        if (!snapshot_writer_add(writer, slot, pose, &base, age))
             return false;
     }
     return true;
@@ -333,7 +348,9 @@ void viewer_write(struct viewer *viewer, struct scene *scene, const struct playe
         uint32_t slot = candidates[i].slot;
         slot_set_add(&sent, slot);
         viewer->slots[slot].sent_tick = scene->tick;
-        *sent_pose(scene, scene->tick, slot) = scene->slots[slot].pose;
+        const struct pose *pose = &scene->slots[slot].pose;
+        *sent_pose(scene, scene->tick, slot) =
+            (struct sent_pose){pose->x, pose->z, (uint16_t)pose->state, (uint8_t)pose->facing};
     }
     uint64_t *snapshot = sent_snapshot(viewer, scene->tick);
     snapshot[0] = scene->tick;

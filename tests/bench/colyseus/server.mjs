@@ -2,16 +2,14 @@
 // Prints its port, answers each line on stdin with its counters, and exits when stdin closes.
 import { createInterface } from "node:readline";
 import { Room, Server } from "@colyseus/core";
-import { MapSchema, Schema, defineTypes } from "@colyseus/schema";
+import { schema, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
-const TICK_MS = 1000 / 30, STEP = 5 / 30, ROOM_SIZE = 16, CREATURES = 10;
+const TICK_RATE = 30, STEP = 5 / TICK_RATE, ROOM_SIZE = 16, CREATURES = 10;
 let playerTicks = 0, inputs = 0;
 
-class Entity extends Schema {}
-defineTypes(Entity, { x: "float32", z: "float32", yaw: "float32" });
-class State extends Schema {}
-defineTypes(State, { entities: { map: Entity } });
+const Entity = schema({ x: t.float32(), z: t.float32(), yaw: t.float32() }, "Entity");
+const State = schema({ entities: t.map(Entity) }, "State");
 
 function spawn() {
   const [x, z, yaw] = [100, 100, 6].map((most) => Math.random() * most);
@@ -27,20 +25,23 @@ function move(entity, yaw, forward) {
 class Arena extends Room {
   onCreate() {
     this.maxClients = ROOM_SIZE;
-    this.patchRate = TICK_MS;
-    this.state = new State().assign({ entities: new MapSchema() });
+    this.state = new State();
     const creatures = Array.from({ length: CREATURES }, spawn);
     creatures.forEach((creature, i) => this.state.entities.set(`npc${i}`, creature));
     this.onMessage(0, (client, input) => {
       client.userData.input = input;
       inputs++;
     });
-    this.setSimulationInterval(() => {
+    this.setFixedTimestep(() => {
       for (const creature of creatures) move(creature, (creature.yaw + 0.03) % (2 * Math.PI), 1);
       for (const { userData: { entity, input } } of this.clients)
         if (input) move(entity, input[2], Math.max(-1, Math.min(1, input[1])));
       playerTicks += this.clients.length;
-    }, TICK_MS);
+      this.broadcastPatch();
+    }, TICK_RATE);
+    // A timer of their own would drift, so each step sends its patch. Set before the step, this
+    // would start a second clock that takes the step's time.
+    this.patchRate = null;
   }
 
   onJoin(client) {
