@@ -80,7 +80,7 @@ static void report_print(const struct report *report) {
            counts[COUNT_BAT_HITS], counts[COUNT_TRAP_TRIGGERS], counts[COUNT_DEATHS]);
     printf("bases       %" PRIu64 " hatched, %" PRIu64 " sold, %" PRIu64 " upgrades\n",
            counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES]);
-    printf("snapshots   %.1f a second and %.1f skipped at rest, over %.1f s\n",
+    printf("snapshots   %.1f a second and %.1f skipped on purpose, over %.1f s\n",
            measures_rate(measures, measures->snapshots),
            measures_rate(measures, measures->snapshots_skipped), report->seconds);
     printf("traffic     %.0f bytes down and %.0f up, per bot per second\n",
@@ -338,10 +338,12 @@ static void leave(struct run *run) {
 
 static int finish(const struct run *run, const struct report *report) {
     if (report_is_overloaded(report))
-        fprintf(stderr,
-                "nestsim: nestsim itself was the bottleneck (%.0f%% of a core, %.1f%% of ticks "
-                "late), so the figures understate the server; run fewer bots, or on a free core\n",
-                report->cpu_percent, report->late_percent);
+        fprintf(
+            stderr,
+            "nestsim: nestsim itself was the bottleneck (%.0f%% of a core, %.1f%% of ticks "
+            "late), so the figures understate the server; run fewer bots, or share them between "
+            "two nestsims on free cores, each with its own --seed and --identity-dir\n",
+            report->cpu_percent, report->late_percent);
     bool written = true;
     if (run->options.json)
         written = report_print_json(report);

@@ -36,8 +36,8 @@ spec:
             - name: nestd
               image: registry.example.org/nestd:latest
               args:
-                - --listen=0.0.0.0:27450
-                - --set=http.listen=0.0.0.0:27451
+                - "--listen=[::]:27450"
+                - "--set=http.listen=[::]:27451"
                 - --set=server.max_players=1000
                 - --set=fleet.drain_seconds=120
                 - --set=store.stop_seconds=20

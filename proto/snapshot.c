@@ -63,7 +63,6 @@ void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes) 
 }
 
 void snapshot_writer_rewind(struct snapshot_writer *writer) {
-    writer->record_count = 0;
     writer->slots.end = writer->slots.bytes;
     writer->changes.end = writer->changes.bytes;
     writer->values.end = writer->values.bytes;
@@ -102,7 +101,6 @@ bool snapshot_writer_add(struct snapshot_writer *writer, uint32_t slot, const st
     writer->slots.end = slots;
     writer->changes.end = changes;
     writer->values.end = values;
-    writer->record_count++;
     return true;
 }
 

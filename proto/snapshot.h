@@ -62,7 +62,7 @@ enum { SNAPSHOT_MAX_BYTES = 1200 };
 /* Packs one snapshot. Every player needs one every tick, so its three lists are written as they go
  * on the wire, with room for one record too many. */
 struct snapshot_writer {
-    size_t record_count, budget_bytes;
+    size_t budget_bytes;
     struct {
         uint8_t *end;
         uint8_t bytes[SNAPSHOT_MAX_BYTES];

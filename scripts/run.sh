@@ -12,6 +12,12 @@ stop_game() {
     wait
 }
 
+# A server that listens everywhere is called on loopback.
+reachable() {
+    local address=${1/#0.0.0.0:/127.0.0.1:}
+    echo "${address/#\[::\]:/127.0.0.1:}"
+}
+
 # Sets `server`, `bots`, and the server's `address` and `key`, which are empty if it did not start.
 start_game() {
     local argument with_bots=true options=() line log map=''
@@ -30,10 +36,10 @@ start_game() {
     trap 'exit 0' INT TERM HUP
     while [[ -z $address ]] && IFS= read -r -u "$log" line; do
         echo "$line"
-        if [[ $line =~ listening\ on\ ([0-9.]+:[0-9]+) ]]; then
-            address=${BASH_REMATCH[1]/#0.0.0.0:/127.0.0.1:}
-        elif [[ $line =~ live\ map\ at\ http://([0-9.]+:[0-9]+/) ]]; then
-            map=http://${BASH_REMATCH[1]/#0.0.0.0:/127.0.0.1:}
+        if [[ $line =~ listening\ on\ ([][0-9a-f.:]+:[0-9]+) ]]; then
+            address=$(reachable "${BASH_REMATCH[1]}")
+        elif [[ $line =~ live\ map\ at\ http://([][0-9a-f.:]+:[0-9]+/) ]]; then
+            map=http://$(reachable "${BASH_REMATCH[1]}")
         elif [[ $line =~ public\ key\ ([0-9a-f]{16}) ]]; then
             key=${BASH_REMATCH[1]}
         fi

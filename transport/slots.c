@@ -21,8 +21,8 @@ bool slots_init(struct slots *slots, uint32_t count, bool is_server, uint64_t *d
         .free = calloc(count, sizeof *slots->free),
         .chains = is_server ? calloc(CHAINS, sizeof *slots->chains) : NULL,
         .count = count,
-        .displaced = displaced,
     };
+    slots->displaced = displaced;
     crypto_shorthash_keygen(slots->key);
     return slots->all && slots->free && (slots->chains || !is_server);
 }

@@ -300,10 +300,10 @@ static size_t find_candidates(struct viewer *viewer, const struct scene *scene,
     return count;
 }
 
-/* False if some did not fit. */
-static bool write_records(const struct viewer *viewer, const struct scene *scene,
-                          const struct candidate *candidates, size_t count,
-                          struct snapshot_writer *writer) {
+/* Returns how many fit. */
+static size_t write_records(const struct viewer *viewer, const struct scene *scene,
+                            struct candidate *candidates, size_t count,
+                            struct snapshot_writer *writer) {
     for (size_t i = 0; i < count; i++) {
         uint32_t slot = candidates[i].slot;
         uint32_t base_tick = viewer->slots[slot].acknowledged_tick;
@@ -316,9 +316,9 @@ static bool write_records(const struct viewer *viewer, const struct scene *scene
         struct pose base = {sent->x,     sent->z,      sent->facing,
                             sent->state, pose->height, pose->entity};
         if (!snapshot_writer_add(writer, slot, pose, &base, age))
-            return false;
+            return i;
     }
-    return true;
+    return count;
 }
 
 static int most_overdue_first(const void *left, const void *right) {
@@ -337,14 +337,14 @@ void viewer_write(struct viewer *viewer, struct scene *scene, const struct playe
     size_t count = find_candidates(viewer, scene, player, detail, candidates);
 
     /* Nearly always they all fit, and the order does not matter. */
-    if (!write_records(viewer, scene, candidates, count, writer)) {
+    if (write_records(viewer, scene, candidates, count, writer) < count) {
         qsort(candidates, count, sizeof *candidates, most_overdue_first);
         snapshot_writer_rewind(writer);
-        write_records(viewer, scene, candidates, count, writer);
+        count = write_records(viewer, scene, candidates, count, writer);
     }
 
     struct slot_set sent = {0};
-    for (size_t i = 0; i < writer->record_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t slot = candidates[i].slot;
         slot_set_add(&sent, slot);
         viewer->slots[slot].sent_tick = scene->tick;

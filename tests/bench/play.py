@@ -101,7 +101,7 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
     def mean(key: str) -> float:
         return fmean(each.get(key, 0) for each in reports)
 
-    report = max(reports, key=lambda each: each["sim_late_percent"])
+    report = max(reports, key=lambda each: float(each["sim_late_percent"]))
     confirm_ms = report["confirm_ms"] if report["confirm_ms"]["count"] else {}
     if preload and (grown["syncs_delayed"] == 0 or confirm_ms.get("p50", 1000) < 1000):
         raise Failure(f"saves did not wait for a slow sync: {preload} did not take effect, or the "

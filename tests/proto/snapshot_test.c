@@ -44,7 +44,7 @@ static const Nest__Snapshot *over_the_wire(uint32_t tick, size_t budget_bytes) {
         &nest__snapshot__descriptor, &(struct arena){memory, sizeof memory, 0}, bytes, size);
     require(size <= budget_bytes && unpacked && nest__snapshot__descriptor.n_fields == 7);
 
-    snapshot.n_slots = snapshot.n_changes = writer.record_count;
+    snapshot.n_slots = snapshot.n_changes = unpacked->n_slots;
     snapshot.n_values = unpacked->n_values;
     snapshot.slots = unpacked->slots;
     snapshot.changes = unpacked->changes;

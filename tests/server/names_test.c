@@ -79,7 +79,7 @@ static const char *const bad_names[] = {
     "a\u2028",
     /* Codes that steer the direction of text. */
     "a\u202ez\u202c",
-    "\u202da",
+    "\u202da\u202c",
     /* Invisible, or private. */
     "\u3164",
     "\u2800",

@@ -94,9 +94,10 @@ TEST_EACH(messages_of_all_sizes_cross_a_path_that_loses_repeats_and_reorders, 8)
     struct side *ours;
     struct pair *pair = pair_for_row(row, &ours);
     enet_peer_timeout(stock.peer, 0, 30000, 30000); /* or it gives up after five losses in a row */
-    pair_set_path(pair, (struct fake_path){.round_trip_ms = 40 * (row / 2),
-                                           .loss_percent = 3 * (row / 2),
-                                           .duplicate_percent = 5 * (row / 2)});
+    uint32_t badness = row / 2;
+    pair_set_path(pair, (struct fake_path){.round_trip_ms = 40 * badness,
+                                           .loss_percent = 3 * badness,
+                                           .duplicate_percent = 5 * badness});
     unsigned reliable = 0;
     for (uint32_t step = 0; step < STEPS; step++) {
         if (nrand48(random) % 8 == 0) {
@@ -119,7 +120,7 @@ TEST_EACH(messages_go_on_past_the_end_of_their_numbers, 2) {
     struct side *ours;
     struct pair *pair = pair_for_row(row, &ours);
     for (uint32_t number = 0; number < MESSAGES; number++) {
-        for (uint8_t channel = 0; channel <= CHANNEL_INPUTS; channel++) {
+        for (enum channel channel = 0; channel <= CHANNEL_INPUTS; channel++) {
             side_send(ours, channel, number, 4);
             stock_send(channel, number, 4, channel == 0 ? ENET_PACKET_FLAG_RELIABLE : 0);
         }
@@ -127,7 +128,7 @@ TEST_EACH(messages_go_on_past_the_end_of_their_numbers, 2) {
             run_with_stock(pair, 2 * PAIR_STEP_MS);
     }
     run_with_stock(pair, 100);
-    for (uint8_t channel = 0; channel <= CHANNEL_INPUTS; channel++) {
+    for (enum channel channel = 0; channel <= CHANNEL_INPUTS; channel++) {
         ck_assert_uint_eq(ours->received[channel], MESSAGES);
         ck_assert_uint_eq(stock.side.received[channel], MESSAGES);
     }

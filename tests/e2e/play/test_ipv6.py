@@ -38,7 +38,8 @@ def test_a_heist_goes_on_through_a_restart_beside_a_stock_client_on_ipv4(start_d
         assert swarm.finish()["resumes"] == 2
 
 
-def test_a_ban_ends_a_waiting_character_and_outlasts_a_restart(start_daemon, either_store, tmp_path):
+def test_a_ban_ends_a_waiting_character_and_outlasts_a_restart(start_daemon, either_store,
+                                                               tmp_path):
     start = partial(start_daemon, {"fleet.address": "[::1]:0"}, host="[::]")
     daemon = start()
     with swarming([daemon], tmp_path / "swarm", "--bots 1 --mix idle=1") as swarm:

@@ -81,8 +81,9 @@ def test_logins_are_bounded_for_each_player_and_each_address(start_daemon):
         daemon.crowd.until(lambda: all(each.welcome or each.goodbye for each in clients), "answers")
         for client in clients:
             client.unplug()
-        return next((each.goodbye.text for each in clients
-                     if each.goodbye and each.goodbye.reason == pb.Goodbye.TOO_MANY_CONNECTIONS), "")
+        goodbyes = [each.goodbye for each in clients if each.goodbye]
+        return next((each.text for each in goodbyes
+                     if each.reason == pb.Goodbye.TOO_MANY_CONNECTIONS), "")
 
     assert any("You are logging in too often" in refusal(f"127.0.2.{number + 1}", secret=secret)
                for number in range(10))
@@ -97,10 +98,10 @@ def test_logins_are_bounded_for_each_player_and_each_address(start_daemon):
 def test_no_room_is_claimed_for_somebody_who_is_then_refused(start_daemon, postgres):
     daemon = start_daemon(OPEN_TO_ALL | {"limits.named_rooms_per_minute": 1}, postgres=postgres)
     postgres.query("CREATE TABLE claims (name text);"
-                     "CREATE FUNCTION note_claim() RETURNS trigger LANGUAGE plpgsql AS"
-                     " 'BEGIN INSERT INTO claims VALUES (NEW.name); RETURN NEW; END';"
-                     "CREATE TRIGGER note AFTER INSERT ON rooms FOR EACH ROW"
-                     " EXECUTE FUNCTION note_claim()")
+                   "CREATE FUNCTION note_claim() RETURNS trigger LANGUAGE plpgsql AS"
+                   " 'BEGIN INSERT INTO claims VALUES (NEW.name); RETURN NEW; END';"
+                   "CREATE TRIGGER note AFTER INSERT ON rooms FOR EACH ROW"
+                   " EXECUTE FUNCTION note_claim()")
     for number in range(20):
         client = try_to_join(daemon, HOST, secret=os.urandom(32), room=f"name-{number}")
         assert client.goodbye.reason == pb.Goodbye.WRONG_SECRET
