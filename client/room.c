@@ -274,9 +274,18 @@ static bool is_from_a_newer_server(const Nest__Event *message) {
             !is_text(attribute->name, WORLD_NAME_SIZE));
 }
 
+/* A Welcome without a map names each attribute once. */
+static void inherit_name(Nest__Event *message, const Nest__Event *previous) {
+    if (message->body_case == NEST__EVENT__BODY_ATTRIBUTE &&
+        previous->body_case == NEST__EVENT__BODY_ATTRIBUTE && message->attribute->name[0] == '\0')
+        message->attribute->name = previous->attribute->name;
+}
+
 static enum nest_error apply_update(struct nc_room *room, const Nest__Update *update, bool initial,
                                     struct event_queue *queue) {
     for (size_t i = 0; i < update->n_events; i++) {
+        if (initial && i > 0)
+            inherit_name(update->events[i], update->events[i - 1]);
         if (is_from_a_newer_server(update->events[i]))
             continue;
         struct nest_event event = {0};

@@ -38,8 +38,8 @@ static void add_player(struct builder *builder, uint32_t id, enum player_change 
     }
 }
 
-static void add_attribute(struct builder *builder, uint32_t id, enum attribute name,
-                          int64_t value) {
+static Nest__Attribute *add_attribute(struct builder *builder, uint32_t id, enum attribute name,
+                                      int64_t value) {
     Nest__Attribute *out = APPEND(builder, ATTRIBUTE, attribute, attribute);
     out->entity = id;
     out->name = wire_text(attribute_name(name));
@@ -51,6 +51,7 @@ static void add_attribute(struct builder *builder, uint32_t id, enum attribute n
         out->value_case = NEST__ATTRIBUTE__VALUE_FLAG;
         out->flag = value != 0;
     }
+    return out;
 }
 
 static void add_egg(struct builder *builder, const struct egg *egg, enum egg_change change,
@@ -181,26 +182,38 @@ Nest__Update *update_from_events(struct arena *arena, const struct roster *roste
     return builder.update;
 }
 
-static void add_whole_player(struct builder *builder, const struct player *player,
-                             bool omits_zeros) {
+static void add_whole_player(struct builder *builder, const struct player *player) {
     add_player(builder, player->id, PLAYER_JOINED);
     if (player->chased_by != 0)
         add_chase(builder, player->id, player->chased_by, CHASE_BEGAN);
-    for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++) {
-        int64_t value = player_attribute(builder->roster->room, player, name);
-        if (value != 0 || !omits_zeros)
-            add_attribute(builder, player->id, name, value);
+}
+
+static void add_everybodys(struct builder *builder, enum attribute name, bool is_brief) {
+    const struct room *room = builder->roster->room;
+    bool is_named = false;
+    for (uint32_t seat = 0; seat < room->seat_count; seat++) {
+        const struct player *player = &room->players[seat];
+        int64_t value = player->id != 0 ? player_attribute(room, player, name) : 0;
+        if (player->id == 0 || (is_brief && value == 0))
+            continue;
+        Nest__Attribute *out = add_attribute(builder, player->id, name, value);
+        if (is_brief && is_named) {
+            out->name = wire_text("");
+            out->tick = 0;
+        }
+        is_named = true;
     }
 }
 
-Nest__Update *update_from_state(struct arena *arena, const struct roster *roster,
-                                bool omits_zeros) {
+Nest__Update *update_from_state(struct arena *arena, const struct roster *roster, bool is_brief) {
     const struct room *room = roster->room;
     struct builder builder = begin(arena, roster, EVENTS_MAX);
 
     for (uint32_t seat = 0; seat < room->seat_count; seat++)
         if (room->players[seat].id != 0)
-            add_whole_player(&builder, &room->players[seat], omits_zeros);
+            add_whole_player(&builder, &room->players[seat]);
+    for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++)
+        add_everybodys(&builder, name, is_brief);
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
         add_egg(&builder, &room->eggs[nest], EGG_UNCHANGED, room->eggs[nest].holder);
     for (uint32_t i = 0; i < room->trap_count; i++)

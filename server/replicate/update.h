@@ -23,7 +23,7 @@ static inline const char *roster_name(const struct roster *roster, uint32_t enti
 Nest__Update *update_from_events(struct arena *arena, const struct roster *roster,
                                  const struct game_events *events);
 
-/* The events that would bring a newcomer up to date, with or without attributes that are 0. */
-Nest__Update *update_from_state(struct arena *arena, const struct roster *roster, bool omits_zeros);
+/* The events that would bring a newcomer up to date. Brief is as for a Welcome with no map. */
+Nest__Update *update_from_state(struct arena *arena, const struct roster *roster, bool is_brief);
 
 #endif

@@ -122,3 +122,16 @@ TEST(a_resume_brings_no_map_and_still_announces_every_attribute) {
     earn_egg(device);
     devices_finish();
 }
+
+TEST(a_resume_tells_of_every_carrier_though_it_names_the_attribute_once) {
+    struct device *device = start(), *carriers[] = {join(), join()};
+    for (size_t i = 0; i < 2; i++)
+        take_egg(carriers[i], false);
+    nc_reconnect_cut_link(device->client);
+    await(device, NEST_EVENT_JOINED);
+    for (size_t i = 0; i < 2; i++)
+        ck_assert(
+            nest_client_find_player(device->client, player_of(carriers[i])->entity)->carrying);
+    ck_assert(!player_of(device)->carrying);
+    devices_finish();
+}
