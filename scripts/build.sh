@@ -128,8 +128,9 @@ configure() {
         echo "$now" >"$stamp"
 }
 
-# Automake makes the generated sources first only for `all` and `check`. A file of tests takes
-# longer to optimise than to run.
+# Automake makes the generated sources first only for `all` and `check`. Those start another make,
+# which races with any other goal, so beside one use `all-am`. A file of tests takes longer to
+# optimise than to run.
 compile() {
     configure "$1" && quietly make -s -C "$1" generated &&
         quietly make -s -j"$JOBS" --eval '%_test.o: CFLAGS += -O0' -C "$@"

@@ -50,7 +50,8 @@ const struct item *profile_find_item(const struct profile *profile, struct item_
 
 void profile_add_item(struct profile *profile, const struct item *item) {
     if (profile->item_count == profile->item_capacity) {
-        profile->item_capacity += profile->item_capacity / 2 + 4;
+        /* Slowly, as items are large and every player has two profiles. */
+        profile->item_capacity += profile->item_capacity / 4 + 1;
         struct item *items = realloc(profile->items, profile->item_capacity * sizeof *items);
         if (!items)
             abort();
