@@ -89,7 +89,8 @@ groups:
         annotations:
           summary: "{{ $labels.setting }} is turning people away"
           description: >-
-            The log has their addresses. If many people share one, add it to limits.known_addresses.
+            The log has their addresses. If the limit is for one address and many people share it,
+            add it to limits.known_addresses. Otherwise see docs/limits.md.
 
       - alert: NestdPacketLoss
         expr: >-

@@ -80,7 +80,9 @@ const char *network_parse(const char *text, struct network *network) {
     size_t length = strcspn(text, "/");
     *network = (struct network){0};
     if (!copy_part(host, sizeof host, text, length) || !ip_parse(host, &ip))
-        return "it is not an IPv4 or IPv6 address";
+        return address_parse(text, &(struct address){0}) || text[0] == '['
+                   ? "leave out any port and brackets"
+                   : "it is not an IPv4 or IPv6 address";
     if (text[length] == '\0') {
         *network = network_of_subscriber(ip);
         return NULL;
@@ -105,10 +107,13 @@ const char *network_format(struct network network, char text[NETWORK_TEXT_SIZE])
 /* False at the end of the list, and at an entry that is wrong, where `list` is then left. */
 static bool next_network(const char **list, struct network *network) {
     char entry[NETWORK_TEXT_SIZE];
+    struct ip ip;
     *list += strspn(*list, ", ");
     size_t length = strcspn(*list, ", ");
     if (!copy_part(entry, sizeof entry, *list, length) || network_parse(entry, network))
         return false;
+    if (ip_parse(entry, &ip))
+        *network = network_of(ip, IP_BITS);
     *list += length;
     return true;
 }
@@ -119,11 +124,15 @@ bool network_list_is_valid(const char *list) {
     return *list == '\0';
 }
 
-bool network_list_contains(const char *list, struct ip ip) {
-    for (struct network network; next_network(&list, &network);)
-        if (network_contains(network, ip))
+bool network_list_find(const char *list, struct network wanted, struct network *found) {
+    while (next_network(&list, found))
+        if (network_contains(*found, wanted.first) || network_contains(wanted, found->first))
             return true;
     return false;
+}
+
+bool network_list_contains(const char *list, struct ip ip) {
+    return network_list_find(list, network_of(ip, IP_BITS), &(struct network){0});
 }
 
 /* ---- Hosts with ports */

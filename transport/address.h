@@ -78,8 +78,10 @@ static inline bool network_equal(struct network a, struct network b) {
 const char *network_parse(const char *text, struct network *network);
 const char *network_format(struct network network, char text[NETWORK_TEXT_SIZE]);
 
-/* Whether a list of networks, with commas or spaces between, is well formed and covers `ip`. */
+/* Lists have commas or spaces between networks, and there an address alone is just that. `found` is
+ * the first that overlaps `wanted`. */
 bool network_list_is_valid(const char *list);
+bool network_list_find(const char *list, struct network wanted, struct network *found);
 bool network_list_contains(const char *list, struct ip ip);
 
 /* ---- Hosts with ports */

@@ -17,9 +17,10 @@ static bool is_mark(utf8proc_category_t category) {
            category == UTF8PROC_CATEGORY_ME;
 }
 
-/* Each year's new emoji reach players' keyboards before they reach utf8proc. */
+/* Each year's new emoji and ideographs reach players' keyboards before they reach utf8proc. */
 static bool is_pictograph(utf8proc_int32_t character) {
-    return character >= 0x1f000 && character <= 0x1faff;
+    return (character >= 0x1f000 && character <= 0x1faff) ||
+           (character >= 0x20000 && character <= 0x3fffd);
 }
 
 static bool is_visible(utf8proc_int32_t character) {
@@ -115,6 +116,23 @@ static void add_character(struct spelling *so_far, utf8proc_int32_t character,
                            "around it. Try typing it instead of pasting it.");
 }
 
+/* NFKC would make a space and a stray mark of the accent that people type in O´Brien. Such accents
+ * sit it out among the private characters. */
+enum { PRIVATE_PLANE = 0xf0000, PLANE_SIZE = 0x10000 };
+
+static bool is_spacing_accent(utf8proc_int32_t character) {
+    utf8proc_int32_t parts[2] = {0};
+    return character >= 0 && character < PLANE_SIZE &&
+           utf8proc_decompose_char(character, parts, 2, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT,
+                                   NULL) > 1 &&
+           parts[0] == ' ';
+}
+
+static utf8proc_int32_t hide_accent(utf8proc_int32_t character, void *unused) {
+    (void)unused;
+    return is_spacing_accent(character) ? character + PRIVATE_PLANE : character;
+}
+
 const char *player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]) {
     const utf8proc_option_t nfkc = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT;
     struct spelling so_far = {.name = memset(name, 0, PLAYER_NAME_SIZE)};
@@ -127,10 +145,13 @@ const char *player_name_clean(const char *raw, char name[PLAYER_NAME_SIZE]) {
     if (raw[size] != '\0')
         so_far.fault = most == RAW_MAX_BYTES ? TOO_LONG : "That name is not valid UTF-8.";
 
-    utf8proc_ssize_t count = utf8proc_decompose(bytes, size, characters, DECOMPOSED_MAX, nfkc);
+    utf8proc_ssize_t count =
+        utf8proc_decompose_custom(bytes, size, characters, DECOMPOSED_MAX, nfkc, hide_accent, NULL);
     if (count < 0 || count > DECOMPOSED_MAX)
         return TOO_LONG;
     count = utf8proc_normalize_utf32(characters, count, nfkc);
+    for (utf8proc_ssize_t i = 0; i < count; i++)
+        characters[i] -= is_spacing_accent(characters[i] - PRIVATE_PLANE) ? PRIVATE_PLANE : 0;
     for (utf8proc_ssize_t i = 0; i < count && !so_far.is_full; i++)
         add_character(&so_far, characters[i], i + 1 < count ? characters[i + 1] : ' ');
     return so_far.is_full ? TOO_LONG : so_far.fault;

@@ -40,7 +40,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define ADDRESS_OR_NONE {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address_or_empty, \
                          .wanted = "an IP address and a port, such as \"127.0.0.1:27451\" or \"[::1]:27451\", or \"\""}
 #define NETWORKS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = network_list_is_valid, \
-                  .wanted = "IP addresses and ranges, such as \"203.0.113.7, 198.51.100.0/24, 2001:db8::/48\""}
+                  .wanted = "IP addresses, and ranges by their first address, such as \"203.0.113.7, 198.51.100.0/24, 2001:db8::/48\""}
 #define HOSTS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_host_list, \
                .wanted = "host names without ports, such as \"game1, game1.example.org\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \

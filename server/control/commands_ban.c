@@ -69,8 +69,9 @@ static bool read_range(struct admin_command *command, const char *text,
         return REFUSE(command, "%s: the widest range is /%d for IPv4, and /%d for IPv6", text,
                       IPV4_PREFIX_MIN_BITS, IPV6_PREFIX_MIN_BITS);
     return !fault ||
-           REFUSE(command, "%s: a range does not start there; write %s, or %.*s for one address",
-                  text, subject_format(*subject, whole), (int)strcspn(text, "/"), text);
+           REFUSE(command, "%s: a range does not start there; write %s, or %.*s%s for one address",
+                  text, subject_format(*subject, whole), (int)strcspn(text, "/"), text,
+                  ip_is_v4(range.first) ? "" : "/128");
 }
 
 static json_t *describe(const struct ban *ban, int64_t now_unix_ms) {
@@ -151,12 +152,19 @@ static void banned(struct ban_request *request) {
     control_answer(command->request, result);
 }
 
+/* A ban leaves proxies out, so one of little else would only seem to work. */
+static bool is_only_a_proxy(const char *proxies, struct network range) {
+    struct network proxy;
+    return range.prefix_bits != 0 && network_list_find(proxies, range, &proxy) &&
+           (range.prefix_bits >= proxy.prefix_bits ||
+            network_equal(range, network_of_subscriber(proxy.first)));
+}
+
 static void impose(struct admin_command *command) {
     struct ban_request *request = command->state;
-    struct network range = request->ban.subject.range;
     request->done = banned;
-    if (network_equal(range, network_of_subscriber(range.first)) &&
-        network_list_contains(server_settings(command->server)->limits.proxies, range.first))
+    if (is_only_a_proxy(server_settings(command->server)->limits.proxies,
+                        request->ban.subject.range))
         REFUSE(command, "%s: is a proxy (limits.proxies), with everybody behind it; ban the player",
                command->arguments[0]);
     else if (!bans_impose(server_bans(command->server), request))

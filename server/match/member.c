@@ -13,6 +13,7 @@ struct member {
     const struct context *context;
     enum outcome known_refusal;    /* pickup_refusal, as the room was last told */
     Nest__Goodbye__Reason parting; /* why it was last disconnected or expelled */
+    struct ip payer;               /* the address that its seat counts against */
 };
 
 static struct limits *limits_of(const struct member *member) {
@@ -30,22 +31,25 @@ struct member *member_create(const struct match_info *match, uint32_t seat, stru
                  .inventory = {context, account, .unix_offset_ms = context->unix_offset_ms},
                  .state = state},
         .context = context,
+        .payer = state.address.host,
     };
-    limits_hold(limits_of(member), state.address.host, HOLDS_SEAT);
+    limits_hold(limits_of(member), member->payer, HOLDS_SEAT);
     account_seat(account, member, member->info.player);
     return member;
 }
 
 void member_destroy(struct member *member) {
-    limits_let_go(limits_of(member), member->info.state.address.host, HOLDS_SEAT);
+    limits_let_go(limits_of(member), member->payer, HOLDS_SEAT);
     account_unseat(member->info.inventory.account);
     free(member);
 }
 
 /* With no name: the log would keep it after a deletion. */
 void member_log_leaving(const struct member *member) {
+    const ProtobufCEnumValue *reason = protobuf_c_enum_descriptor_get_value(
+        &nest__goodbye__reason__descriptor, (int)member->parting);
     log_info("player %" PRIu64 " left room %s: %s", member_account(member)->live.id,
-             member->info.match->name, goodbye_text(member->parting));
+             member->info.match->name, member->parting ? reason->name : "connection lost");
 }
 
 const struct member_info *member_info(const struct member *member) {
@@ -106,9 +110,8 @@ bool member_attach(struct member *member, struct connection *connection,
     disconnect(member, GOODBYE(TAKEN_OVER), NULL);
     info->connection = connection;
     info->session = session;
-    limits_let_go(limits_of(member), info->state.address.host, HOLDS_SEAT);
     info->state.address = connection_info(connection)->address;
-    limits_hold(limits_of(member), info->state.address.host, HOLDS_SEAT);
+    limits_move_seat(limits_of(member), &member->payer, info->state.address.host);
     connection_set_member(connection, member);
     account_count_connection(info->inventory.account);
     inventory_connect(&info->inventory);

@@ -10,8 +10,7 @@
 #include "server/util/log.h"
 #include "server/util/rate.h"
 
-/* Unless limits.connections_per_address is set: generous until the server is three quarters full.
- */
+/* Unless limits.connections_per_address is set: generous until the server is busy. */
 enum { ROOMY_CONNECTIONS = 256, BUSY_CONNECTIONS = 32, BUSY_PERCENT = 75 };
 
 enum { LOG_LINES_PER_MINUTE = 10 }; /* for each limit; one for each address */
@@ -155,9 +154,9 @@ bool limits_exempt(const struct limits *limits, struct ip host) {
 
 static uint32_t factor_for(const struct limits *limits, struct ip host) {
     const struct settings *settings = limits->context->settings;
-    return is_proxy(limits, host) || network_list_contains(settings->limits.known_addresses, host)
-               ? settings->limits.known_factor
-               : 1;
+    bool is_known = network_list_find(settings->limits.known_addresses, network_of_subscriber(host),
+                                      &(struct network){0});
+    return is_known || is_proxy(limits, host) ? settings->limits.known_factor : 1;
 }
 
 void limits_report(struct limits *limits, enum limit limit, struct ip host) {
@@ -190,13 +189,24 @@ static uint32_t most_to_hold(const struct limits *limits, const struct usage *us
     return factor * BUSY_CONNECTIONS + (what == HOLDS_CONNECTION ? usage->held[HOLDS_SEAT] : 0);
 }
 
-bool limits_may_hold(struct limits *limits, struct ip host, enum holding what) {
+static bool has_room(struct limits *limits, struct ip host, enum holding what) {
     const struct usage *usage = usage_of(limits, host);
-    if (limits_exempt(limits, host) || is_proxy(limits, host) ||
-        usage->held[what] < most_to_hold(limits, usage, what, factor_for(limits, host)))
+    return limits_exempt(limits, host) || is_proxy(limits, host) ||
+           usage->held[what] < most_to_hold(limits, usage, what, factor_for(limits, host));
+}
+
+bool limits_may_hold(struct limits *limits, struct ip host, enum holding what) {
+    if (has_room(limits, host, what))
         return true;
     limits_report(limits, LIMIT_CONNECTIONS, host);
     return false;
+}
+
+void limits_move_seat(struct limits *limits, struct ip *payer, struct ip to) {
+    limits_let_go(limits, *payer, HOLDS_SEAT);
+    if (has_room(limits, to, HOLDS_SEAT))
+        *payer = to;
+    limits_hold(limits, *payer, HOLDS_SEAT);
 }
 
 /* After a restart, all of an address's connections log in at once. */

@@ -65,6 +65,16 @@ TEST(all_of_an_ipv6_64_is_one_address) {
     free(limits);
 }
 
+TEST(a_known_ipv6_address_stands_for_its_64_and_a_proxy_only_for_itself) {
+    struct limits *limits =
+        limits_with(OVERRIDES("limits.connections_per_address=2", "limits.proxies=2001:db8:1::1",
+                              "limits.known_addresses=2001:db8:2::1"));
+    ck_assert_uint_eq(take_all(limits, ip("2001:db8:1::2"), HOLDS_SEAT), 2);
+    ck_assert(limits_may_hold(limits, ip("2001:db8:1::1"), HOLDS_SEAT));
+    ck_assert_uint_eq(take_all(limits, ip("2001:db8:2::2"), HOLDS_SEAT), 20);
+    free(limits);
+}
+
 TEST(a_whole_48_shuts_nobody_out_and_frees_no_seat) {
     struct limits *limits = limits_with(
         OVERRIDES("limits.new_guests_per_minute=1", "limits.connections_per_address=2"));

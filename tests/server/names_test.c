@@ -37,6 +37,11 @@ static const struct {
     SAME("1\ufe0f\u20e3"),
     SAME("\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"),
     SAME("\U0001fae9"),
+    /* Accents that stand by themselves, and an ideograph of 2023. */
+    SAME("O\u00b4Brien"),
+    SAME("\u304b\u309b"),
+    SAME("\u00af\\_(\u30c4)_/\u00af"),
+    SAME("\U0002ebf0"),
     /* What comes with pasted text, and joiners with nothing to join. */
     {"\u200f\u05d3\u05df\u200f", "\u05d3\u05df"},
     {"\ufeffa\u200bb\u00adc\u061c", "abc"},
@@ -84,6 +89,7 @@ static const char *const bad_names[] = {
     "\u3164",
     "\u2800",
     "\ue000",
+    "\U000f0041",
     /* Marks with nothing under them, or piled up. */
     ACUTE,
     "a " ACUTE,

@@ -76,7 +76,7 @@ def test_a_mistake_is_explained_and_bans_nobody(daemon):
     for arguments, saying in [
         (["ban", "203.0.113"], "not an IPv4 or IPv6 address"),
         (["ban", "203.0.113.256"], "not an IPv4 or IPv6 address"),
-        (["ban", "203.0.113.7:7777"], "not an IPv4 or IPv6 address"),
+        (["ban", "203.0.113.7:7777"], "leave out any port"),
         (["ban", "0.0.0.0/0"], "the prefix must be from 1 to 32"),
         (["ban", "203.0.113.0/33"], "the prefix must be from 1 to 32"),
         (["ban", "203.0.113.0/"], "the prefix must be from 1 to 32"),

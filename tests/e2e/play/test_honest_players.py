@@ -34,7 +34,7 @@ def test_a_classroom_gets_in_and_each_join_and_leave_is_logged(start_daemon):
     assert play(daemon, daemon.address, "--bots 30 --seconds 0.1")["joined"] == 30
     for player in range(1, 31):
         daemon.wait_for_log(rf"info: player {player} joined room \S+ from 127\.0\.0\.1:\d+\n")
-        daemon.wait_for_log(rf"info: player {player} left room \S+: Goodbye\.\n")
+        daemon.wait_for_log(rf"info: player {player} left room \S+: LEFT\n")
 
 
 def test_a_limit_is_logged_once_by_its_name_and_a_known_address_has_more(start_daemon):
@@ -53,14 +53,16 @@ def test_a_limit_is_logged_once_by_its_name_and_a_known_address_has_more(start_d
 
 
 def test_behind_a_named_proxy_limits_apply_and_no_ban_ends_everybody(start_daemon):
-    daemon = start_daemon({"limits.proxies": "127.0.0.1", "limits.connections_per_address": 1,
+    daemon = start_daemon({"limits.proxies": "127.0.0.1, 2001:db8::1, 198.51.100.0/24",
+                           "limits.connections_per_address": 1,
                            "limits.new_guests_per_minute": 1, "limits.known_factor": 3})
     assert refusal(daemon)[0] == "SEALING_REQUIRED"
     daemon.ask("set", "auth.require_sealing=false")
     players = [daemon.join() for _ in range(3)]
     assert refusal(daemon)[0] == "TOO_MANY_GUESTS"
 
-    assert_fails(daemon.nestctl("ban", "127.0.0.1"), "is a proxy (limits.proxies)")
+    for proxy in "127.0.0.1", "2001:db8::1", "2001:db8::1/128", "198.51.100.0/24":
+        assert_fails(daemon.nestctl("ban", proxy), "is a proxy (limits.proxies)")
     assert daemon.ask("ban", "127.0.0.0/24")["players_ended"] == 0
     assert daemon.ask("ban", f"id:{players[0].player}")["players_ended"] == 1
 

@@ -62,7 +62,7 @@ def test_a_ban_ends_a_waiting_character_and_outlasts_a_restart(start_daemon, eit
     assert refused.returncode == 1 and "Your address is banned" in refused.stderr
     daemon.join()
     assert_fails(daemon.nestctl("ban", "2001:db8::7/48"), "write 2001:db8::/48")
-    assert_fails(daemon.nestctl("ban", "[2001:db8::7]:27450"), "not an IPv4 or IPv6 address")
+    assert_fails(daemon.nestctl("ban", "[2001:db8::7]:27450"), "leave out any port and brackets")
 
 
 @pytest.mark.unsanitized

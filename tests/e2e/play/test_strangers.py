@@ -38,6 +38,16 @@ def test_waiting_characters_count_against_their_last_address_which_is_shown(star
     assert daemon.log.count(f"limits.connections_per_address: refused {HOST} ") == 1
 
 
+def test_one_address_cannot_pass_seats_to_another_and_take_more(start_daemon):
+    daemon = start_daemon(OPEN_TO_ALL | {"limits.connections_per_address": 3})
+    for _ in range(6):
+        first = daemon.join(source=HOST)
+        again = daemon.join(source="127.0.0.67", secret=first.welcome.secret)
+        assert again.welcome.resumed
+        again.unplug()
+    assert try_to_join(daemon, HOST).goodbye.reason == pb.Goodbye.TOO_MANY_CONNECTIONS
+
+
 def test_a_caller_who_reads_no_reply_gets_no_profile_and_at_most_three_times_their_bytes(daemon):
     stranger = Stranger(daemon.port)
     # They are granted the slot, the session and the time, and guess stock ENet's sequence number.
