@@ -108,8 +108,7 @@ static void refuse(struct host *host, struct slot *slot, Nest__Goodbye__Reason r
     close_slot(host, slot, (uint32_t)reason);
 }
 
-/* The reason waits for the last ack, as stock ENet discards messages that arrive together with it.
- */
+/* The reason waits for the last ack, as stock ENet discards messages that come with it. */
 static void go_on_closing(struct host *host, struct slot *slot) {
     struct peer *peer = &slot->peer;
     if (host->now_ms - slot->since_ms >= CLOSE_MS) {

@@ -13,7 +13,7 @@ struct member {
     const struct context *context;
     enum outcome known_refusal;    /* pickup_refusal, as the room was last told */
     Nest__Goodbye__Reason parting; /* why it was last disconnected or expelled */
-    struct ip payer;               /* the address that its seat counts against */
+    struct ip seat_host;           /* the address that its seat counts against */
 };
 
 static struct limits *limits_of(const struct member *member) {
@@ -31,15 +31,15 @@ struct member *member_create(const struct match_info *match, uint32_t seat, stru
                  .inventory = {context, account, .unix_offset_ms = context->unix_offset_ms},
                  .state = state},
         .context = context,
-        .payer = state.address.host,
+        .seat_host = state.address.host,
     };
-    limits_hold(limits_of(member), member->payer, HOLDS_SEAT);
+    limits_hold(limits_of(member), member->seat_host, HOLDS_SEAT);
     account_seat(account, member, member->info.player);
     return member;
 }
 
 void member_destroy(struct member *member) {
-    limits_let_go(limits_of(member), member->payer, HOLDS_SEAT);
+    limits_let_go(limits_of(member), member->seat_host, HOLDS_SEAT);
     account_unseat(member->info.inventory.account);
     free(member);
 }
@@ -111,7 +111,7 @@ bool member_attach(struct member *member, struct connection *connection,
     info->connection = connection;
     info->session = session;
     info->state.address = connection_info(connection)->address;
-    limits_move_seat(limits_of(member), &member->payer, info->state.address.host);
+    limits_move_seat(limits_of(member), &member->seat_host, info->state.address.host);
     connection_set_member(connection, member);
     account_count_connection(info->inventory.account);
     inventory_connect(&info->inventory);

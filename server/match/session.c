@@ -13,8 +13,7 @@
 #include "server/replicate/scene.h"
 #include "server/util/monotonic.h"
 
-/* A Welcome of up to this size leaves at once. It has all but arrived when less than this is left.
- */
+/* A small Welcome leaves at once. A large one has all but arrived when so little is left. */
 enum { SMALL_WELCOME_BYTES = 3500, WELCOME_LEFT_BYTES = 1024 };
 
 enum { LOSSY_SECONDS = 10 };
@@ -103,8 +102,7 @@ static struct viewer *current_viewer(struct session *session) {
 
 /* ---- Inputs */
 
-/* Leaving snapshots out leaves less to hide a lost one behind, so a link that loses gets them all.
- */
+/* A lost snapshot shows more among few, so a link that loses packets gets them all. */
 static bool is_steady(const struct session *session) {
     return session->is_sparse && session->match->room->tick >= session->lossy_until_tick;
 }

@@ -15,8 +15,7 @@ enum { INCOMING_ARENA_BYTES = 16 * 1024 };
 /* Only the pages that are used become resident. */
 enum { OUTGOING_ARENA_BYTES = 4 * 1024 * 1024 };
 
-/* A longer message is still read before a Welcome, so that a refusal can name the field at fault.
- */
+/* An oversized Join is still read, so that its refusal can name the field at fault. */
 enum { READ_MAX_BYTES = 4096 };
 
 struct connection {

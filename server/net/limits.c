@@ -202,11 +202,11 @@ bool limits_may_hold(struct limits *limits, struct ip host, enum holding what) {
     return false;
 }
 
-void limits_move_seat(struct limits *limits, struct ip *payer, struct ip to) {
-    limits_let_go(limits, *payer, HOLDS_SEAT);
+void limits_move_seat(struct limits *limits, struct ip *host, struct ip to) {
+    limits_let_go(limits, *host, HOLDS_SEAT);
     if (has_room(limits, to, HOLDS_SEAT))
-        *payer = to;
-    limits_hold(limits, *payer, HOLDS_SEAT);
+        *host = to;
+    limits_hold(limits, *host, HOLDS_SEAT);
 }
 
 /* After a restart, all of an address's connections log in at once. */

@@ -47,7 +47,7 @@ void limits_let_go(struct limits *limits, struct ip host, enum holding what);
 
 /* A player may resume from anywhere, but an address that has its share takes on no more seats, or
  * one address could pass all the server's to another. */
-void limits_move_seat(struct limits *limits, struct ip *payer, struct ip to);
+void limits_move_seat(struct limits *limits, struct ip *host, struct ip to);
 
 /* How many more connections than seats it has. */
 int32_t limits_unseated(struct limits *limits, struct ip host);

@@ -188,7 +188,7 @@ static void add_whole_player(struct builder *builder, const struct player *playe
         add_chase(builder, player->id, player->chased_by, CHASE_BEGAN);
 }
 
-static void add_everybodys(struct builder *builder, enum attribute name, bool is_brief) {
+static void add_attribute_of_all(struct builder *builder, enum attribute name, bool is_brief) {
     const struct room *room = builder->roster->room;
     bool is_named = false;
     for (uint32_t seat = 0; seat < room->seat_count; seat++) {
@@ -213,7 +213,7 @@ Nest__Update *update_from_state(struct arena *arena, const struct roster *roster
         if (room->players[seat].id != 0)
             add_whole_player(&builder, &room->players[seat]);
     for (enum attribute name = 0; name < ATTRIBUTE_COUNT; name++)
-        add_everybodys(&builder, name, is_brief);
+        add_attribute_of_all(&builder, name, is_brief);
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++)
         add_egg(&builder, &room->eggs[nest], EGG_UNCHANGED, room->eggs[nest].holder);
     for (uint32_t i = 0; i < room->trap_count; i++)

@@ -247,3 +247,36 @@ TEST_EACH(a_thief_gets_the_egg_though_the_link_stalls_as_the_hold_begins, 10) {
     ck_assert_int_eq(run_after(harness, thief, take, SECOND_TICKS), OUTCOME_DONE);
     harness_stop(harness);
 }
+
+static uint32_t snapshots_in_a_second(struct harness *harness, const struct client *client) {
+    uint32_t before = client->snapshot_count;
+    harness_run(harness, SECOND_TICKS);
+    return client->snapshot_count - before;
+}
+
+TEST(a_rest_is_granted_only_in_the_safe_zone) {
+    struct harness *harness = START(NULL);
+    struct client *client = harness_join(harness, PLAYER(.sparse_snapshots = true));
+    client->claims_rest = true;
+    harness_run(harness, SECOND_TICKS);
+    ck_assert_uint_eq(snapshots_in_a_second(harness, client), 10);
+
+    client_steer(client, 1, 0);
+    RUN_UNTIL(harness, client->body.position.x > SMALL_NEST_X);
+    client_steer(client, 0, 0);
+    harness_run(harness, SECOND_TICKS);
+    ck_assert_uint_eq(snapshots_in_a_second(harness, client), 15);
+    harness_stop(harness);
+}
+
+TEST(somebody_who_claims_to_rest_while_running_does_not_run_on_without_inputs) {
+    struct harness *harness = START(NULL);
+    struct client *client = harness_join(harness, PLAYER(.sparse_snapshots = true));
+    client->claims_rest = true;
+    client_steer(client, 1, 0);
+    harness_run(harness, 3);
+    client->is_paused = true;
+    harness_run(harness, SECOND_TICKS);
+    ck_assert_double_eq(client->body.position.x, SPAWN_X + 3 + 6); /* six guesses, as ever */
+    harness_stop(harness);
+}

@@ -228,6 +228,7 @@ void harness_send_join(struct client *client, struct join_options options) {
     join.name = wire_text(options.name ? options.name : "");
     join.room = wire_text(options.room ? options.room : "");
     join.absolute_snapshots = options.absolute_snapshots;
+    join.sparse_snapshots = options.sparse_snapshots;
     join.token = wire_text(options.token ? options.token : "");
     if (options.secret) {
         memcpy(client->secret, options.secret, SECRET_BYTES);

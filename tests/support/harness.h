@@ -103,7 +103,7 @@ struct join_options {
     const char *name, *room, *token;
     const uint8_t *secret, *ticket, *pass;
     uint32_t version, host, redirects;
-    bool absolute_snapshots, is_sealed;
+    bool absolute_snapshots, sparse_snapshots, is_sealed;
     struct fake_path path;
     bool (*filter)(struct raw_datagram datagram, bool is_from_server); /* for the proxy */
 };

@@ -95,6 +95,7 @@ static void send_inputs(struct client *client) {
     Nest__Inputs packet = NEST__INPUTS__INIT;
     packet.snapshot_tick = client->never_acknowledges ? 0 : client->snapshot_tick;
     packet.sequence = client->sequence;
+    packet.resting = client->claims_rest;
     packet.inputs = inputs;
     packet.actions = actions;
 

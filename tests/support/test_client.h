@@ -33,6 +33,7 @@ struct client {
     bool is_paused;          /* makes no inputs and sends nothing */
     bool is_muted;           /* makes inputs, but every packet is lost */
     bool never_acknowledges; /* leaves Inputs.snapshot_tick at 0 */
+    bool claims_rest;        /* sets Inputs.resting, whatever it is doing */
 
     /* What it has sent. */
     uint32_t sequence, action_count;
