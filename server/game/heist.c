@@ -214,8 +214,7 @@ static void finish_holds(struct room *room, struct player *first) {
             rng_below(&room->rng, ++tied) == 0)
             winner = rival;
 
-    /* "Within the cooldown" includes its last instant. */
-    winner->pickup_ready_tick = room_after(room, room->settings->eggs.pickup_cooldown) + 1;
+    winner->pickup_ready_tick = room_after(room, room->settings->eggs.pickup_cooldown);
     carry_begin(room, winner, egg);
 
     for (struct player *player = room->players; player < end; player++)

@@ -275,10 +275,14 @@ static uint64_t hash_field(struct visitor *visitor, uint64_t bits) {
 }
 
 /* Here and in room_pack, the visitor gives each field back as it was. */
-uint64_t room_hash(const struct room *room) {
-    struct hasher hasher = {.visitor = {hash_field, ROOM_LAYOUT}};
+uint64_t room_hash_as_of(const struct room *room, uint32_t layout) {
+    struct hasher hasher = {.visitor = {hash_field, layout}};
     visit_stored(&hasher.visitor, (struct room *)room);
     return hasher.hash;
+}
+
+uint64_t room_hash(const struct room *room) {
+    return room_hash_as_of(room, ROOM_LAYOUT);
 }
 
 /* ---- Saving and restoring */

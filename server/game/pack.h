@@ -5,9 +5,10 @@
 
 #include "server/game/room.h"
 
-/* Raised whenever the same world, settings and commands would lead to a different room_hash, so
- * that older recordings are not rerun. tests/record/format_test.c fails until it is. */
-enum { RULES_VERSION = 1 };
+/* Raised whenever the same world, settings and commands would lead to a different room_hash.
+ * tests/record/format_test.c fails until it is. record/replay.c has the settings under which
+ * today's rules are an earlier version's. */
+enum { RULES_VERSION = 2 };
 
 /* The version of the order of fields. Saves outlive releases, so a field is never moved or dropped:
  * a new one raises this, and is visited only from its own layout on. A new tool needs neither. */
@@ -24,6 +25,9 @@ void room_visit(struct room *room, struct visitor *visitor);
 
 /* Equal for equal rooms on every machine and compiler. It finds accidents, not forgeries. */
 uint64_t room_hash(const struct room *room);
+
+/* Of only the fields that an earlier layout had. */
+uint64_t room_hash_as_of(const struct room *room, uint32_t layout);
 
 /* Each field as a varint. Store ROOM_LAYOUT with them, and free them. NULL when out of memory. */
 uint8_t *room_pack(const struct room *room, size_t *size);

@@ -23,7 +23,9 @@ enum { TIME_TEXT_SIZE = 40 };
 /* ---- The rerun, which plays the entries through the rules again. The file is not trusted. */
 
 struct rerun {
-    struct config *config;
+    uint32_t rules_version, layout;
+    struct config *config;    /* as recorded */
+    struct settings settings; /* that make today's rules those of the recording */
     struct tick_code code;
     struct room room;
     struct command commands[COMMANDS_MAX];
@@ -36,6 +38,14 @@ static void rerun_destroy(struct rerun *rerun) {
     free(rerun);
 }
 
+static void rerun_migrate_settings(struct rerun *rerun) {
+    struct settings *settings = &rerun->settings;
+    *settings = rerun->config->settings;
+    if (rerun->rules_version < 2) {
+        settings->eggs.pickup_cooldown += 1.0 / settings->server.tick_rate;
+    }
+}
+
 /* This and the next are false if no server could have written the fields. */
 static bool rerun_change_setting(struct rerun *rerun, struct reader fields) {
     char name[PHRASE_SIZE];
@@ -44,8 +54,11 @@ static bool rerun_change_setting(struct rerun *rerun, struct reader fields) {
     reader_text(&fields, name, sizeof name);
     reader_text(&fields, value, sizeof value);
     const struct setting *setting = fields.has_failed ? NULL : setting_find(name);
-    return setting && setting->change == RELOADS &&
-           setting_parse(setting, value, &rerun->config->settings, problem);
+    if (!setting || setting->change != RELOADS ||
+        !setting_parse(setting, value, &rerun->config->settings, problem))
+        return false;
+    rerun_migrate_settings(rerun);
+    return true;
 }
 
 static bool rerun_step(struct rerun *rerun, struct reader fields) {
@@ -67,6 +80,7 @@ struct replayer {
     FILE *out;
     struct replay_result result;
     uint64_t offset; /* of the current block */
+    uint32_t rules_version;
     bool has_head, has_ended;
     struct moment latest; /* of the head, or the last check */
 
@@ -138,7 +152,8 @@ static bool read_head(struct replayer *replayer, struct reader fields) {
                  format_time(moment, time), moment.tick, release);
     replayer->has_head = true;
     replayer->latest = moment;
-    if (rules != RULES_VERSION)
+    replayer->rules_version = rules;
+    if (rules == 0 || rules > RULES_VERSION)
         give_up(replayer, REPLAY_OTHER_RULES,
                 "it was made under version %" PRIu32 " of the rules, and this nestd has version %d;"
                 " to check it, use %s",
@@ -161,15 +176,17 @@ static bool read_check(struct replayer *replayer, struct reader fields) {
     uint64_t hash = reader_number(&fields, UINT64_MAX);
     if (fields.has_failed)
         return false;
-    if (replayer->rerun && room_hash(&replayer->rerun->room) == hash) {
+    const struct rerun *rerun = replayer->rerun;
+    uint64_t our_hash = rerun ? room_hash_as_of(&rerun->room, rerun->layout) : 0;
+    if (rerun && our_hash == hash) {
         replayer->result.hashes_agreed++;
         replayer->result.ticks_agreed += replayer->ticks_unchecked;
         replayer->ticks_unchecked = 0;
-    } else if (replayer->rerun) {
+    } else if (rerun) {
         give_up(replayer, REPLAY_DIFFERS,
                 "its state hash at tick %" PRIu32 " is %016" PRIx64
                 ", but the recording has %016" PRIx64,
-                moment.tick, room_hash(&replayer->rerun->room), hash);
+                moment.tick, our_hash, hash);
     }
     replayer->latest = moment;
     /* A hash that is passed over must not pass for one that agreed. */
@@ -219,8 +236,12 @@ static bool read_keyframe(struct replayer *replayer, struct reader fields) {
         give_up(replayer, REPLAY_DAMAGED, "out of memory"); /* unless the rules gave a cause */
         return true;
     }
-    replayer->rerun->config = config;
-    if (!room_unpack(&replayer->rerun->room, config->world, &config->settings,
+    struct rerun *rerun = replayer->rerun;
+    rerun->rules_version = replayer->rules_version;
+    rerun->layout = layout;
+    rerun->config = config;
+    rerun_migrate_settings(rerun);
+    if (!room_unpack(&rerun->room, config->world, &rerun->settings,
                      (struct packed_room){layout, state.next, reader_left(&state)}))
         give_up(replayer, REPLAY_DAMAGED, "its keyframe is not a room of its rules");
     return true;

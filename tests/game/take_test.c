@@ -116,7 +116,7 @@ TEST(c3_a_carrier_cannot_take_a_second_egg) {
 TEST(c3_the_pickup_cooldown_lasts_one_second) {
     open_room();
     struct player *thief = drop_at(small_egg, 100, 50);
-    advance(SECOND - 2);
+    advance(SECOND - 3);
     ck_assert_int_eq(begin_take(thief, small_egg), OUTCOME_COOLING_DOWN);
     ck_assert_int_eq(begin_take(thief, small_egg), OUTCOME_HOLDING);
 }

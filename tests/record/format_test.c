@@ -9,6 +9,7 @@
 /* Where the script below ends under each version of the rules, from 1 on. */
 static const uint64_t script_hashes[] = {
     UINT64_C(0xe079002958f83526),
+    UINT64_C(0x39af5a83b7ffab23),
 };
 
 _Static_assert(COUNT_OF(script_hashes) == RULES_VERSION, "each version of the rules has a hash");
@@ -83,6 +84,6 @@ TEST(a_recording_of_format_1_prints_its_event_log_and_reruns_under_its_own_rules
                 "0.0\n"
                 "2027-01-15T08:00:00.200Z       6  Ada [1] took an egg\n"
                 "The recording ends at 2027-01-15T08:00:00.300Z, tick 8: the room closed.\n");
-    ASSERT_VERDICT(playback, RULES_VERSION == 1 ? REPLAY_AGREES : REPLAY_OTHER_RULES);
-    ck_assert_uint_eq(playback.result.ticks_agreed, RULES_VERSION == 1 ? 8 : 0);
+    ASSERT_VERDICT(playback, REPLAY_AGREES);
+    ck_assert_uint_eq(playback.result.ticks_agreed, 8);
 }
