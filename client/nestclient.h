@@ -261,6 +261,8 @@ struct nest_rules {
 
     uint32_t base_slots, inventory_size, treadmill_max_level;
     double grace_seconds; /* how long your character waits for you after a lost link */
+
+    uint32_t bat_stun_ticks, trap_stun_ticks; /* 0 from a server of 0.1.0 */
 };
 
 struct nest_point {

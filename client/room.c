@@ -309,13 +309,15 @@ enum nest_error nc_room_read_update(struct nest_client *client, const Nest__Upda
 static bool read_bat_rules(const Nest__Rules *from, struct nest_rules *to) {
     return TAKE(bat_range, is_measure) && TAKE_ANY(bat_cone_dot) && fabs(to->bat_cone_dot) <= 1 &&
            TAKE(bat_knockback, is_measure) && TAKE_ANY(bat_cooldown_ticks) &&
-           TAKE_ANY(bat_usable_while_carrying) && TAKE_ANY(bat_hits_players);
+           TAKE_ANY(bat_usable_while_carrying) && TAKE_ANY(bat_hits_players) &&
+           TAKE_ANY(bat_stun_ticks);
 }
 
 static bool read_trap_rules(const Nest__Rules *from, struct nest_rules *to) {
     return TAKE_ANY(trap_requires_carried_egg) && TAKE_ANY(trap_requires_chased) &&
            TAKE_ANY(trap_cooldown_ticks) && TAKE_ANY(trap_arm_ticks) &&
-           TAKE_ANY(trap_max_per_player) && TAKE(trap_trigger_radius, is_measure);
+           TAKE_ANY(trap_max_per_player) && TAKE(trap_trigger_radius, is_measure) &&
+           TAKE_ANY(trap_stun_ticks);
 }
 
 static bool read_rules(const Nest__Rules *from, struct nest_rules *to) {

@@ -26,12 +26,14 @@ Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings
     rules->bat_range = settings->bat.range;
     rules->bat_cone_dot = settings->bat.cone_dot;
     rules->bat_cooldown_ticks = settings_ticks(settings, settings->bat.cooldown);
+    rules->bat_stun_ticks = settings_ticks(settings, settings->bat.stun_seconds);
     rules->bat_knockback = settings->bat.knockback;
     rules->bat_usable_while_carrying = settings->bat.usable_while_carrying;
     rules->bat_hits_players = settings->bat.hits_players;
 
     rules->trap_cooldown_ticks = settings_ticks(settings, settings->trap.cooldown);
     rules->trap_arm_ticks = settings_ticks(settings, settings->trap.arm_seconds);
+    rules->trap_stun_ticks = settings_ticks(settings, settings->trap.stun_seconds);
     rules->trap_trigger_radius = settings->trap.trigger_radius;
     rules->trap_requires_carried_egg = settings->trap.requires_carried_egg;
     rules->trap_requires_chased = settings->trap.requires_chased;

@@ -1,5 +1,14 @@
 #include "tests/client/device.h"
 
+TEST(the_rules_say_how_long_a_bat_and_a_trap_stun) {
+    test_server_start(&fixture, OVERRIDES("bat.stun_seconds=2", "trap.stun_seconds=0.51"));
+    const struct nest_rules *rules =
+        nest_client_rules(device_join((struct nest_options){0})->client);
+    ck_assert_uint_eq(rules->bat_stun_ticks, 60);
+    ck_assert_uint_eq(rules->trap_stun_ticks, 16);
+    devices_finish();
+}
+
 TEST(new_rules_replace_the_old_in_place_and_come_with_an_event) {
     test_server_start(&fixture, OVERRIDES("bat.range=10"));
     struct device *device = device_join((struct nest_options){0});
