@@ -127,11 +127,23 @@ static void describe_ground(struct arena *arena, const struct world *world, Nest
         map->hazards[i] = describe_box(arena, terrain->hazards[i]);
 }
 
+/* Every species has a lunge speed and a chassis factor, which count only if its tree uses them. */
+static double top_speed(const struct species *species) {
+    double speed = fmax(species->walk_speed, species->run_speed), factor = 1;
+    const struct tree *tree = &species->tree;
+    for (const struct node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
+        if (node->kind == NODE_CHASE_AND_ATTACK && species->lunge.seconds > 0)
+            speed = fmax(speed, species->lunge.speed);
+        if (node->call.kind == CALL_POSSESS)
+            factor = fmax(1, species->chassis_speed_mul);
+    }
+    return speed * factor;
+}
+
 static Nest__Map__Creature *describe_creature(struct arena *arena, const struct world *world,
                                               uint32_t index) {
     const struct creature_spec *creature = &world->creatures[index];
     const struct species *species = &world->species[creature->species];
-    double top_speed = fmax(fmax(species->walk_speed, species->run_speed), species->lunge.speed);
 
     Nest__Map__Creature *out = BUILD(arena, map__creature);
     out->entity = entity_id(ENTITY_CREATURE, index, 0);
@@ -142,7 +154,7 @@ static Nest__Map__Creature *describe_creature(struct arena *arena, const struct 
     out->height = species->height;
     out->reach = species->reach * creature->scale;
     out->attack_range = species->attack_range * creature->scale;
-    out->top_speed = top_speed * fmax(1, species->chassis_speed_mul) * creature->scale;
+    out->top_speed = top_speed(species) * creature->scale;
     return out;
 }
 

@@ -30,6 +30,33 @@ static uint32_t records_in_a_second(struct harness *harness, const struct client
     return client->record_count - before;
 }
 
+#define CHASE "{ node = \"chase_and_attack\"; seconds = 5; }"
+#define POSSESS "{ node = \"action\"; do = \"possess\"; }"
+
+static const struct {
+    const char *nodes;
+    double lunge_seconds, top_speed;
+} runners[] = {
+    {CHASE, 0, 20},
+    {CHASE, 0.3, 80},
+    {POSSESS, 0.3, 26},
+    {POSSESS "," CHASE, 0.3, 104},
+};
+
+TEST_EACH(a_top_speed_counts_only_the_lunge_and_the_chassis_that_a_species_uses,
+          COUNT_OF(runners)) {
+    char more[512];
+    snprintf(more, sizeof more,
+             "species = ({ id = \"imp\"; run_speed = 20; lunge_seconds = %.1f;"
+             "             tree = { node = \"priority\"; children = (%s); }; });"
+             "creatures = ({ species = \"imp\"; at = [500, 20]; scale = 1; });",
+             runners[row].lunge_seconds, runners[row].nodes);
+    struct harness *harness = START_IN(more, NULL);
+    const Nest__Map *map = harness_join(harness, PLAYER(0))->welcome->map;
+    ck_assert_double_eq_tol(map->creatures[0]->top_speed, runners[row].top_speed, 1e-9);
+    harness_stop(harness);
+}
+
 TEST(a_creature_is_sent_once_and_then_costs_nothing_unless_somebody_is_near) {
     struct harness *harness = START_WITH_CRAB(NULL);
     struct client *client = harness_join(harness, PLAYER(0));
