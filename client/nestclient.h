@@ -199,6 +199,10 @@ struct nest_status {
 
 void nest_client_status(const struct nest_client *client, struct nest_status *status);
 
+/* Once closed with NEST_GOODBYE_BANNED: the time that the ban then had left, or -1 if it has no
+ * end. 0 if the server did not say, or there is no ban. */
+int64_t nest_client_ban_seconds(const struct nest_client *client);
+
 /* NEST_SECRET_BYTES, or NULL if you use a token or are a new guest who has yet to join. Keep it on
  * NEST_EVENT_JOINED: it is the one way back to a guest's profile. Lasts as long as the client. */
 const uint8_t *nest_client_secret(const struct nest_client *client);

@@ -64,6 +64,7 @@ struct nc_reconnect {
     enum nest_error error;
     uint32_t goodbye;
     char *goodbye_text;
+    int64_t ban_seconds;
     bool was_redirected; /* so the failover list has its next target already */
 };
 
@@ -129,6 +130,10 @@ void nest_client_status(const struct nest_client *client, struct nest_status *st
         .reconnects = reconnect->reconnects,
         .confirmations_repeated = client->confirmations_repeated,
     };
+}
+
+int64_t nest_client_ban_seconds(const struct nest_client *client) {
+    return client->reconnect->goodbye == NEST_GOODBYE_BANNED ? client->reconnect->ban_seconds : 0;
 }
 
 /* ---- Reconnecting */
@@ -498,6 +503,7 @@ enum nest_error nc_reconnect_read_goodbye(struct nest_client *client,
     reconnect->goodbye = goodbye->reason;
     if (goodbye->reason == NEST__GOODBYE__REASON__SHUTTING_DOWN && may_await_restart(client))
         reconnect->hold_seconds = goodbye->hold_seconds;
+    reconnect->ban_seconds = goodbye->ban_seconds < 0 ? -1 : goodbye->ban_seconds;
     if (goodbye->text[0])
         reconnect->goodbye_text = strdup(goodbye->text);
     return NEST_ERROR_GOODBYE;

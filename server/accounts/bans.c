@@ -111,14 +111,17 @@ static const struct ban *in_force(const struct bans *bans, struct ip host,
 }
 
 bool bans_check(const struct bans *bans, struct ip host, const struct credential *player,
-                char text[BAN_TEXT_SIZE]) {
+                struct ban_notice *notice) {
     const struct ban *ban = in_force(bans, host, player);
     if (!ban)
         return false;
     char left[DURATION_TEXT_SIZE] = "";
-    if (ban->expires_unix_ms != BAN_FOREVER)
-        duration_format(duration_seconds(ban->expires_unix_ms - present_unix_ms(bans)), left);
-    snprintf(text, BAN_TEXT_SIZE, "%s banned from this server%s%s.%s%s",
+    notice->seconds_left = -1;
+    if (ban->expires_unix_ms != BAN_FOREVER) {
+        notice->seconds_left = duration_seconds(ban->expires_unix_ms - present_unix_ms(bans));
+        duration_format(notice->seconds_left, left);
+    }
+    snprintf(notice->text, sizeof notice->text, "%s banned from this server%s%s.%s%s",
              ban->subject.player != 0 ? "You are" : "Your address is",
              left[0] ? " for another " : "", left, ban->reason[0] ? " Reason: " : "", ban->reason);
     return true;

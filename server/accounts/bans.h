@@ -38,11 +38,14 @@ int64_t bans_unix_ms(const struct bans *bans, uint64_t now_ms);
 bool bans_cover(const struct bans *bans, const struct ban *ban, struct ip host,
                 const struct credential *player);
 
-enum { BAN_TEXT_SIZE = 128 + BAN_REASON_SIZE };
+struct ban_notice {
+    int64_t seconds_left; /* -1: the ban has no end */
+    char text[128 + BAN_REASON_SIZE];
+};
 
-/* Whether the address or the player is banned. If so, `text` tells them why and for how long. */
+/* Whether the address or the player is banned. If so, `notice` tells them why and for how long. */
 bool bans_check(const struct bans *bans, struct ip host, const struct credential *player,
-                char text[BAN_TEXT_SIZE]);
+                struct ban_notice *notice);
 
 /* Queues for the tick, which disconnects whom each ban covers: the bans that came with a reload or
  * a change of the clock, and the requests that are now durable, which the tick then answers. */

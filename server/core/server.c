@@ -51,9 +51,10 @@ static uint32_t enforce(struct server *server, const struct ban *ban) {
         const struct credential *player = &member_account(member)->credential;
         if (!bans_cover(server->bans, ban, host, player))
             continue;
-        char text[BAN_TEXT_SIZE];
-        bool is_in_force = bans_check(server->bans, host, player, text);
-        member_expel(member, GOODBYE(BANNED), is_in_force ? text : NULL);
+        struct ban_notice notice;
+        if (bans_check(server->bans, host, player, &notice) && member_info(member)->connection)
+            connection_ban(member_info(member)->connection, notice.text, notice.seconds_left);
+        member_expel(member, GOODBYE(BANNED), NULL);
         count++;
     }
     return count;

@@ -142,11 +142,12 @@ static void refuse_seat(struct login *login, Nest__Goodbye__Reason reason) {
 
 /* If so, that is the end of the login. `player` is NULL while it is not known who they are. */
 static bool is_banned(struct login *login, const struct credential *player) {
-    char text[BAN_TEXT_SIZE];
+    struct ban_notice notice;
     struct ip host = connection_info(login->connection)->address.host;
-    if (!bans_check(login->all->services.bans, host, player, text))
+    if (!bans_check(login->all->services.bans, host, player, &notice))
         return false;
-    refuse(login, GOODBYE(BANNED), text);
+    connection_ban(login->connection, notice.text, notice.seconds_left);
+    refuse(login, GOODBYE(BANNED), NULL);
     return true;
 }
 

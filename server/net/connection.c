@@ -204,15 +204,18 @@ static bool transmit(struct connection *connection, enum channel channel, const 
     return all->transport->ops->send(all->transport, connection->info.link, channel, bytes, size);
 }
 
-static void say_goodbye(struct connection *connection, Nest__Goodbye__Reason reason,
-                        const char *text, Nest__Redirect *redirect) {
-    struct connections *all = connection->all;
-    if (!connection->info.is_open)
-        return;
+static Nest__Goodbye make_goodbye(Nest__Goodbye__Reason reason, const char *text) {
     Nest__Goodbye goodbye = NEST__GOODBYE__INIT;
     goodbye.reason = reason;
     goodbye.text = wire_text(text ? text : goodbye_text(reason));
-    goodbye.redirect = redirect;
+    return goodbye;
+}
+
+static void say_goodbye(struct connection *connection, Nest__Goodbye goodbye) {
+    struct connections *all = connection->all;
+    Nest__Goodbye__Reason reason = goodbye.reason;
+    if (!connection->info.is_open)
+        return;
     goodbye.hold_seconds = reason == GOODBYE(SHUTTING_DOWN) ? all->context->hold_seconds : 0;
 
     /* Not all->packed, which may hold something that others are still to be sent. */
@@ -226,7 +229,7 @@ static void say_goodbye(struct connection *connection, Nest__Goodbye__Reason rea
 
 void connection_close(struct connection *connection, Nest__Goodbye__Reason reason,
                       const char *text) {
-    say_goodbye(connection, reason, text, NULL);
+    say_goodbye(connection, make_goodbye(reason, text));
 }
 
 void connection_refuse_join(struct connection *connection, Nest__Goodbye__Reason reason,
@@ -236,12 +239,20 @@ void connection_refuse_join(struct connection *connection, Nest__Goodbye__Reason
     connection_close(connection, reason, text);
 }
 
+void connection_ban(struct connection *connection, const char *text, int64_t seconds_left) {
+    Nest__Goodbye goodbye = make_goodbye(GOODBYE(BANNED), text);
+    goodbye.ban_seconds = seconds_left;
+    say_goodbye(connection, goodbye);
+}
+
 void connection_redirect(struct connection *connection, Nest__Goodbye__Reason reason,
                          Nest__Redirect *redirect) {
     connection->all->counters.redirects[reason]++;
-    say_goodbye(connection, reason,
-                connection->info.member ? "This server is closing. Play goes on at another." : NULL,
-                redirect);
+    Nest__Goodbye goodbye = make_goodbye(
+        reason,
+        connection->info.member ? "This server is closing. Play goes on at another." : NULL);
+    goodbye.redirect = redirect;
+    say_goodbye(connection, goodbye);
 }
 
 void connection_drop(struct connection *connection, Nest__Goodbye__Reason reason) {

@@ -164,9 +164,9 @@ static void restore_member(const struct restorer *restorer, struct match *match,
     member_refresh_stats(member);
 
     /* The last run went on taking bans after it had saved. */
-    char text[BAN_TEXT_SIZE];
-    if (bans_check(restorer->bans, member_info(member)->state.address.host, &credential, text))
-        member_expel(member, GOODBYE(BANNED), text);
+    struct ban_notice notice;
+    if (bans_check(restorer->bans, member_info(member)->state.address.host, &credential, &notice))
+        member_expel(member, GOODBYE(BANNED), NULL);
 }
 
 static void restore_match(const struct restorer *restorer, const Saved__Match *saved,

@@ -70,6 +70,26 @@ TEST_EACH(a_redirect_that_is_unsealed_or_comes_with_a_ban_is_not_followed, 2) {
     devices_finish();
 }
 
+static const struct {
+    Nest__Goodbye__Reason reason;
+    int64_t sent, read;
+} ban_times[] = {
+    {REASON(BANNED), 5400, 5400},
+    {REASON(BANNED), -1, -1},
+    {REASON(BANNED), INT64_MIN, -1},
+    {REASON(KICKED), 5400, 0},
+};
+
+TEST_EACH(the_time_left_of_a_ban_can_be_read, COUNT_OF(ban_times)) {
+    start();
+    first->goodbye.reason = ban_times[row].reason;
+    first->goodbye.ban_seconds = ban_times[row].sent;
+    struct device *device = device_connect((struct nest_options){0});
+    await_closing(device, NEST_ERROR_GOODBYE, (enum nest_goodbye)first->goodbye.reason);
+    ck_assert_int_eq(nest_client_ban_seconds(device->client), ban_times[row].read);
+    devices_finish();
+}
+
 static void check_redirect_is_refused(struct device *device) {
     nest_client_destroy(device->client);
     struct nest_options options = {.server = TEST_SERVER};

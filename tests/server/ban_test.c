@@ -73,6 +73,7 @@ TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
     harness_expect_goodbye(harness, cheat, REASON(BANNED));
     ck_assert_str_eq(cheat->goodbye_text,
                      "You are banned from this server for another 1h 30m. Reason: rude");
+    ck_assert_int_eq(cheat->ban_seconds, 5400);
     harness_run(harness, 1);
     ck_assert_uint_eq(harness_stats(harness).play.players, 1);
     ck_assert(!sister->is_closed);
@@ -83,6 +84,19 @@ TEST(a_banned_player_leaves_at_once_and_is_told_why_and_for_how_long) {
 
     lift(harness, order);
     harness_join(harness, AGAIN(cheat, .name = "Sorry"));
+    harness_stop(harness);
+}
+
+TEST_EACH(a_refused_join_is_told_the_seconds_left_or_that_there_is_no_end, 2) {
+    struct harness *harness = START(NULL);
+    struct client *cheat = harness_join(harness, PLAYER(0));
+    struct ban_request order = on_player(harness, cheat);
+    order.ban.expires_unix_ms = row ? BAN_FOREVER : now_unix_ms(harness) + HOUR_MS;
+    impose(harness, order);
+    harness_run(harness, 10 * SECOND_TICKS);
+
+    refusal_text(harness, AGAIN(cheat, .name = "Other"));
+    ck_assert_int_eq(harness->clients[harness->client_count - 1]->ban_seconds, row ? -1 : 3590);
     harness_stop(harness);
 }
 

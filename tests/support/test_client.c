@@ -197,6 +197,7 @@ static void read_message(struct client *client, const struct transport_event *pa
         return;
     case NEST__SERVER_MESSAGE__BODY_GOODBYE:
         client->goodbye_reason = message->goodbye->reason;
+        client->ban_seconds = message->goodbye->ban_seconds;
         snprintf(client->goodbye_text, sizeof client->goodbye_text, "%s", message->goodbye->text);
         if (message->goodbye->redirect)
             read_redirect(client, message->goodbye->redirect);

@@ -51,6 +51,7 @@ struct client {
     /* What it has been told. */
     bool is_open, is_closed;
     uint32_t close_reason, goodbye_reason;
+    int64_t ban_seconds;
     char goodbye_text[CLIENT_TEXT_SIZE];
     struct {
         struct address to; /* all zeros if there was none */
