@@ -1,6 +1,7 @@
 #include "server/config/config.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +41,8 @@ static const struct setting *find_group(const char *name) {
 static void report_unknown(struct report *report, unsigned line, const char *key) {
     const struct setting *member = find_group(key);
     const char *meant = setting_guess(key);
+    if (meant && setting_find(meant))
+        report->is_refused[setting_find(meant) - setting_table] = true;
     size_t group_length = strcspn(key, ".");
     if (meant && key[group_length] && strncmp(meant, key, group_length + 1) == 0 && line > 0)
         meant += group_length + 1;
@@ -68,6 +71,7 @@ static void apply(struct loader *loader, unsigned line, const char *key, const c
     }
 
     struct place *place = &loader->places[setting - setting_table];
+    unsigned earlier_errors = report->error_count;
     char phrase[PHRASE_SIZE];
     if (line > 0 && place->line > 0)
         report_line(report, line, "%s: is already set on line %u; keep one", key, place->line);
@@ -79,6 +83,7 @@ static void apply(struct loader *loader, unsigned line, const char *key, const c
                     value_describe(&setting->type, phrase));
     else if (!setting_parse(setting, text, &loader->config->settings, phrase))
         report_line(report, line, "%s: %s", key, phrase);
+    report->is_refused[setting - setting_table] = report->error_count > earlier_errors;
     *place = (struct place){report->origin, line};
 }
 
@@ -148,40 +153,47 @@ static void apply_override(struct loader *loader, const char *override) {
     free(text);
 }
 
-/* For a problem between two settings: turns the report to where the first was given, or else the
- * second, and returns the line. */
-static unsigned blame(struct loader *loader, const char *first, const char *second) {
+/* Reports a problem between two settings where the first was given, or else the second. */
+PRINTF_LIKE(4)
+static void report_clash(struct loader *loader, const char *first, const char *second,
+                         const char *format, ...) {
+    if (report_has_refused(&loader->report, first) || report_has_refused(&loader->report, second))
+        return;
     struct place place = loader->places[setting_find(first) - setting_table];
     if (!place.origin)
         place = loader->places[setting_find(second) - setting_table];
     if (place.origin)
         loader->report.origin = place.origin;
-    return place.line;
+
+    char phrase[PHRASE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(phrase, sizeof phrase, format, arguments);
+    va_end(arguments);
+    report_line(&loader->report, place.line, "%s: %s", first, phrase);
 }
 
 static void check_across_settings(struct loader *loader) {
     const struct settings *settings = &loader->config->settings;
-    struct report *report = &loader->report;
     uint32_t needed = 2 * settings->server.tick_rate;
     if (settings->limits.messages_per_second < needed)
-        report_line(report, blame(loader, "limits.messages_per_second", "server.tick_rate"),
-                    "limits.messages_per_second: %u would refuse honest players; use at least %u, "
-                    "twice server.tick_rate",
-                    settings->limits.messages_per_second, needed);
+        report_clash(loader, "limits.messages_per_second", "server.tick_rate",
+                     "%u would refuse honest players; use at least %u, twice server.tick_rate",
+                     settings->limits.messages_per_second, needed);
     if (settings->creatures.sleep_radius < settings->creatures.wake_radius)
-        report_line(report, blame(loader, "creatures.sleep_radius", "creatures.wake_radius"),
-                    "creatures.sleep_radius: %g would pause a brain as soon as it woke; use at "
-                    "least creatures.wake_radius, %g",
-                    settings->creatures.sleep_radius, settings->creatures.wake_radius);
+        report_clash(loader, "creatures.sleep_radius", "creatures.wake_radius",
+                     "%g would pause a brain as soon as it woke; use at least "
+                     "creatures.wake_radius, %g",
+                     settings->creatures.sleep_radius, settings->creatures.wake_radius);
     if (settings->record.total_megabytes < 2 * settings->record.file_megabytes)
-        report_line(report, blame(loader, "record.total_megabytes", "record.file_megabytes"),
-                    "record.total_megabytes: %g would remove a file as soon as it was full; use at "
-                    "least %g, twice record.file_megabytes",
-                    settings->record.total_megabytes, 2 * settings->record.file_megabytes);
+        report_clash(loader, "record.total_megabytes", "record.file_megabytes",
+                     "%g would remove a file as soon as it was full; use at least %g, twice "
+                     "record.file_megabytes",
+                     settings->record.total_megabytes, 2 * settings->record.file_megabytes);
     if (!settings->auth.guests && settings->auth.token_algorithm[0] == '\0')
-        report_line(report, blame(loader, "auth.guests", "auth.token_algorithm"),
-                    "auth.guests: is false and auth.token_algorithm is empty, so nobody could "
-                    "join; allow guests, or set up tokens");
+        report_clash(loader, "auth.guests", "auth.token_algorithm",
+                     "is false and auth.token_algorithm is empty, so nobody could join; allow "
+                     "guests, or set up tokens");
 }
 
 static void keep_running_values(struct settings *settings, const struct settings *running) {
@@ -282,12 +294,13 @@ struct config *config_load(const struct config_source *source, config_report_fn 
     struct loader loader = {
         .source = source,
         .config = calloc(1, sizeof *loader.config),
-        .report = {report, context, .origin = source->path ? source->path : "configuration"},
+        .report = {report, context, .origin = source->path ? source->path : "configuration",
+                   .is_refused = calloc(setting_count, sizeof(bool))},
         .places = calloc(setting_count, sizeof *loader.places),
     };
     if (loader.config)
         loader.config->world = world_create();
-    if (!loader.config || !loader.config->world || !loader.places)
+    if (!loader.config || !loader.config->world || !loader.places || !loader.report.is_refused)
         report_line(&loader.report, 0, "out of memory");
     else if (source->world_text)
         amend(&loader);
@@ -295,6 +308,7 @@ struct config *config_load(const struct config_source *source, config_report_fn 
         load(&loader);
 
     free(loader.places);
+    free(loader.report.is_refused);
     if (loader.report.error_count == 0)
         return loader.config;
     config_free(loader.config);

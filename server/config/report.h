@@ -20,7 +20,12 @@ struct report {
     const char *origin; /* the file or option being read */
     unsigned error_count;
     bool hides_lines; /* of a text that nobody could look up */
+    bool *is_refused; /* for each setting of the table */
 };
+
+/* A setting whose value or spelling was refused has its default. To judge anything by that would
+ * add a false error to the true one. */
+bool report_has_refused(const struct report *report, const char *setting);
 
 /* Line 0 is none. Returns false, for the caller to pass on. */
 PRINTF_LIKE(3) bool report_line(struct report *report, unsigned line, const char *format, ...);

@@ -156,7 +156,8 @@ static void check_home(const struct world_draft *draft, uint32_t index, bool nes
     struct vec2 nest = world->nests[guardian->nest].position;
     double radius = draft->settings->guardian.patrol_radius;
     struct route route;
-    if (!vec2_within(guardian->home, nest, radius))
+    if (!vec2_within(guardian->home, nest, radius) &&
+        !report_has_refused(draft->report, "guardian.patrol_radius"))
         report_error(draft->report, node,
                      "is %g studs from its nest; move it within %g or raise guardian.patrol_radius",
                      vec2_distance(guardian->home, nest), radius);
@@ -171,7 +172,8 @@ static void warn_of_unfair_chase(const struct world_draft *draft, uint32_t index
     const struct settings *settings = draft->settings;
     const struct guardian_spec *guardian = &draft->world->guardians[index];
     const struct biome *biome = &draft->world->biomes[guardian->biome];
-    if (guardian->speed_studs_s >= settings->movement.max_walk_speed)
+    if (guardian->speed_studs_s >= settings->movement.max_walk_speed &&
+        !report_has_refused(draft->report, "movement.max_walk_speed"))
         report_warning(draft->report, draft->guardians[index],
                        "nobody can outrun the guardian of %s; slow it from %g to below "
                        "movement.max_walk_speed, %g",
@@ -181,7 +183,9 @@ static void warn_of_unfair_chase(const struct world_draft *draft, uint32_t index
     double room = fmin(x - biome->min_x, biome->max_x - x);
     double needed = settings->eggs.pickup_distance + settings->eggs.pickup_tolerance +
                     guardian->speed_studs_s * settings->guardian.awake_delay;
-    if (room >= 0 && room < needed)
+    if (room >= 0 && room < needed && !report_has_refused(draft->report, "guardian.awake_delay") &&
+        !report_has_refused(draft->report, "eggs.pickup_distance") &&
+        !report_has_refused(draft->report, "eggs.pickup_tolerance"))
         report_warning(
             draft->report, draft->nests[guardian->nest],
             "this big nest is %g studs from an end of %s, so a thief can be gone before "

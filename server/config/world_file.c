@@ -159,6 +159,8 @@ static uint32_t read_nest_number(const struct world_draft *draft, const config_s
     if (read_optional(node, "nest"))
         report_error(draft->report, read_optional(node, "nest"),
                      "a biome's first guardian owns nest eggs.big_egg_nest_index; remove this");
+    if (report_has_refused(draft->report, "eggs.big_egg_nest_index"))
+        return 0;
     if (big <= nest_count)
         return big;
     report_error(draft->report, node,
@@ -185,7 +187,8 @@ static void check_guardian_is_distinct(const struct world_draft *draft, uint32_t
 
 static void read_guardian(struct world_draft *draft, const config_setting_t *node) {
     struct report *report = draft->report;
-    if (config_setting_index(node) > 0 && draft->settings->guardian.one_per_zone)
+    if (config_setting_index(node) > 0 && draft->settings->guardian.one_per_zone &&
+        !report_has_refused(report, "guardian.one_per_zone"))
         report_error(report, node,
                      "a biome has one guardian; remove this one or set "
                      "guardian.one_per_zone to false");

@@ -48,6 +48,23 @@ TEST_EACH(an_impossible_world_is_refused, COUNT_OF(impossible)) {
     expect_refused(load_edited(impossible[row][0], impossible[row][1], NULL), impossible[row][2]);
 }
 
+/* Each edit is sound with the value that was meant, and unsound with the default. */
+static const char *const mistakes[][3] = {
+    {"index = 1", "index = 0", NULL},
+    {"nest_index = 1", "nest_indx = 1", NULL},
+    {"[276, 0]", "[280, 0]", "guardian.patrol_radius=3O"},
+    {GOOSE_END, AND_GANDER("nest = 2;"), "guardian.one_per_zone=no"},
+    {"speed = 32", "speed = 33", "guardian.awake_delay=0,5"},
+    {"index = 1;", "index = 1; creatures.wake_radius = 900;", "creatures.sleep_radius=l000"},
+    {"index = 1;", "index = 1; auth.guests = false;", "auth.token_algorithm=HS265"},
+};
+
+TEST_EACH(nothing_is_judged_by_the_default_of_a_refused_setting, COUNT_OF(mistakes)) {
+    const struct loading *loading =
+        load_edited(mistakes[row][0], mistakes[row][1], mistakes[row][2]);
+    ck_assert_msg(loading->errors == 1 && loading->warnings == 0, "%s", loading->messages);
+}
+
 TEST(an_unfair_chase_is_only_a_warning) {
     expect_clean(load_text(small_world, NULL));
     const struct loading *loading = load_edited("speed = 32", "speed = 32.5", NULL);
