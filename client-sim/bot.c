@@ -12,6 +12,9 @@
 /* Inside the furthest reach by enough to cover the rounding of inputs. */
 #define REACH_TO_SPARE_STUDS 0.1
 
+/* People stop up to this far past where the prompt appears. */
+#define PAST_THE_PROMPT_STUDS 0.5
+
 #define SCAVENGE_SECONDS 20.0
 #define DROP_CHANCE 0.15
 
@@ -21,9 +24,10 @@ static const struct {
     const char *name;
     uint32_t default_share;
 } kinds[BOT_KIND_COUNT] = {
-    [BOT_LOOTER] = {"looter", 7},   [BOT_RUNNER] = {"runner", 3},
-    [BOT_FIGHTER] = {"fighter", 3}, [BOT_SCAVENGER] = {"scavenger", 2},
-    [BOT_IDLE] = {"idle", 1},       [BOT_CHEATER] = {"cheater", 0},
+    [BOT_LOOTER] = {"looter", 7},     [BOT_RUNNER] = {"runner", 3},
+    [BOT_FIGHTER] = {"fighter", 3},   [BOT_SCAVENGER] = {"scavenger", 2},
+    [BOT_IDLE] = {"idle", 1},         [BOT_CHEATER] = {"cheater", 0},
+    [BOT_REACTING] = {"reacting", 0}, [BOT_ANTICIPATING] = {"anticipating", 0},
 };
 
 const char *bot_kind_name(enum bot_kind kind) {
@@ -201,6 +205,14 @@ static bool choose_dropped(struct bot *bot, const struct nest_egg *eggs) {
     return nearest != NULL;
 }
 
+static bool has_creature_by(const struct bot *bot, const struct nest_nest *nest) {
+    for (uint32_t i = 0; i < bot->map->creature_count; i++)
+        if (vec2_within(vec2_from_point(bot->map->creatures[i].spawn),
+                        vec2_from_point(nest->position), bot->map->creatures[i].attack_range))
+            return true;
+    return false;
+}
+
 /* Near its own biome first, and among those at random, so that bots spread out. */
 static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
     const struct nest_egg *best = NULL;
@@ -210,7 +222,8 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
         const struct nest_nest *nest = &bot->map->nests[egg->nest];
         double biomes_off = fabs((double)nest->biome - biome);
         if (egg->state != NEST_EGG_IN_NEST || nest->guardian != 0 ||
-            (bot->options.biome != 0 && biomes_off > 0))
+            (bot->options.biome != 0 && biomes_off > 0) ||
+            (bot->options.target == TARGET_BY_A_CREATURE && !has_creature_by(bot, nest)))
             continue;
         double penalty = (1 + 2 * biomes_off) * (1 + 2 * biomes_off);
         double cost = penalty * distance_to(bot, egg) * rng_between(&bot->rng, 1, 3);
@@ -229,9 +242,10 @@ static bool choose_small(struct bot *bot, const struct nest_egg *eggs) {
 }
 
 /* As far down the way home as the egg can still be reached from. */
-static struct vec2 edge_of_reach(const struct bot *bot, struct vec2 nest) {
-    double reach =
-        bot->rules->pickup_distance + bot->rules->pickup_tolerance - REACH_TO_SPARE_STUDS;
+static struct vec2 edge_of_reach(struct bot *bot, struct vec2 nest) {
+    double reach = bot->rules->pickup_distance - REACH_TO_SPARE_STUDS +
+                   (bot_is_human(bot) ? -rng_unit(&bot->rng) * PAST_THE_PROMPT_STUDS
+                                      : bot->rules->pickup_tolerance);
     return steer_towards_home(bot->surroundings.map_nav->ways, bot->map->safe_x, nest, reach);
 }
 
@@ -263,9 +277,13 @@ static bool choose_big(struct bot *bot, const struct nest_egg *eggs) {
 static bool choose_egg(struct bot *bot) {
     uint32_t count;
     const struct nest_egg *eggs = nest_client_eggs(bot->client, &count);
+    if (bot->options.target != TARGET_USUAL)
+        return bot->options.target == TARGET_BIG ? choose_big(bot, eggs) : choose_small(bot, eggs);
     switch (bot->options.kind) {
     case BOT_RUNNER:
     case BOT_FIGHTER:
+    case BOT_REACTING:
+    case BOT_ANTICIPATING:
         return choose_big(bot, eggs);
     case BOT_SCAVENGER:
         return choose_dropped(bot, eggs) || choose_small(bot, eggs);
@@ -299,7 +317,10 @@ static void run_home(struct bot *bot, struct nest_input *input) {
     }
     if (bot->options.kind == BOT_FIGHTER)
         bot_fight(bot, input);
-    bot_fend_off_creatures(bot, input);
+    if (bot_is_human(bot))
+        human_fight(bot, input);
+    else
+        bot_fend_off_creatures(bot, input);
     if (!steering_step(&bot->steering, &bot->surroundings, heist->home, input))
         nest_client_act(bot->client, NEST_ACTION_RESET, 0);
 }
@@ -326,7 +347,8 @@ static void approach(struct bot *bot, struct nest_input *input) {
             rest(bot, 2);
     } else if (is_there && (!heist->is_big || guardian_sleeps(bot))) {
         heist->action = nest_client_act(bot->client, NEST_ACTION_TAKE_EGG, egg->id);
-        heist->run_sequence = bot->self.sequence + 1 + bot->rules->hold_ticks;
+        heist->run_sequence = bot->self.sequence + 1 + bot->rules->hold_ticks +
+                              (bot_is_human(bot) ? human_start_ticks(bot) : 0);
         bot->phase = BOT_HOLDING;
     }
 }
@@ -366,7 +388,7 @@ static bool can_move(const struct nest_self *self) {
            self->tick + 1 >= self->knocked_until;
 }
 
-static bool make_input(struct bot *bot) {
+static bool make_input(struct bot *bot, uint64_t now_ms) {
     struct nest_status status;
     nest_client_status(bot->client, &status);
     if (status.state != NEST_PLAYING || !nest_client_self(bot->client, &bot->self))
@@ -390,6 +412,8 @@ static bool make_input(struct bot *bot) {
     struct nest_input input = {0};
     if (bot->player && bot->options.kind != BOT_IDLE) {
         bot_manage(bot);
+        if (bot_is_human(bot))
+            human_look(bot, now_ms);
         if (bot->options.kind == BOT_CHEATER)
             cheater_try_tricks(bot);
         if (can_move(&bot->self))
@@ -401,9 +425,9 @@ static bool make_input(struct bot *bot) {
     return true;
 }
 
-bool bot_think(struct bot *bot) {
+bool bot_think(struct bot *bot, uint64_t now_ms) {
     for (uint32_t left = bot->options.kind == BOT_CHEATER ? cheater_pace(bot) : 1; left > 0; left--)
-        if (!make_input(bot))
+        if (!make_input(bot, now_ms))
             return false;
     return true;
 }

@@ -12,6 +12,8 @@ enum bot_kind {
     BOT_SCAVENGER,
     BOT_IDLE,
     BOT_CHEATER,
+    BOT_REACTING,
+    BOT_ANTICIPATING,
     BOT_KIND_COUNT
 };
 
@@ -32,13 +34,18 @@ enum bot_kind mix_deal(struct mix *mix);
 struct nav_cache *nav_cache_create(void);
 void nav_cache_destroy(struct nav_cache *nav_cache);
 
+/* Which eggs to go for, in place of those of the bot's kind. */
+enum bot_target { TARGET_USUAL, TARGET_BIG, TARGET_BY_A_CREATURE };
+
 struct bot_options {
     enum bot_kind kind;
     uint64_t seed; /* any number; give each bot its own */
     /* Counted from 1, and past the last means the last. A bot that is sent to one never trains.
      * 0: by its walk speed. */
     uint32_t biome;
+    enum bot_target target;
     bool is_careful; /* a looter that never drops its egg on purpose */
+    bool is_unarmed; /* a reacting or anticipating bot that never swings */
 };
 
 /* The client is borrowed, and need not have joined yet. NULL when out of memory. */
@@ -52,7 +59,7 @@ void bot_handle_event(struct bot *bot, const struct nest_event *event);
 
 /* Call once a tick, after the events. Acts and sends this tick's input, if the client is playing.
  * False when out of memory. */
-bool bot_think(struct bot *bot);
+bool bot_think(struct bot *bot, uint64_t now_ms);
 
 /* The id of the item that it has ordered sold, until the answer comes; otherwise NULL. */
 const char *bot_item_on_sale(const struct bot *bot);

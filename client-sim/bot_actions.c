@@ -100,7 +100,7 @@ static bool would_trap_catch(const struct bot *bot, const struct nest_guardian *
            seconds * bot->rules->tick_rate > bot->rules->trap_arm_ticks;
 }
 
-static bool is_bat_ready(const struct bot *bot) {
+bool bot_is_bat_ready(const struct bot *bot) {
     return bot->self.sequence + 1 >= bot->bat_ready_sequence;
 }
 
@@ -120,7 +120,7 @@ void bot_fight(struct bot *bot, struct nest_input *input) {
     input->look_x = behind.x;
     input->look_z = behind.z;
 
-    if (is_bat_ready(bot) && !(chaser.flags & NEST_FLAG_STUNNED) &&
+    if (bot_is_bat_ready(bot) && !(chaser.flags & NEST_FLAG_STUNNED) &&
         is_time_to_swing(bot, guardian, gap)) {
         bot_swing(bot);
         bot->heist.bat_comes_first = false;
@@ -240,7 +240,7 @@ static void swing_if_in_reach(struct bot *bot, const struct encounter *met,
         *swing_sequence =
             bot->self.sequence +
             (uint32_t)(rng_between(&bot->rng, 0, REACTION_SECONDS_MAX) * bot->rules->tick_rate);
-    if (bot->self.sequence >= *swing_sequence && is_bat_ready(bot)) {
+    if (bot->self.sequence >= *swing_sequence && bot_is_bat_ready(bot)) {
         look_at(bot, position, input);
         bot_swing(bot);
         *swing_sequence = 0;

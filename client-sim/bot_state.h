@@ -84,6 +84,19 @@ struct threat {
     uint32_t swing_sequence; /* when the bot will have reacted to its coming in reach; or 0 */
 };
 
+enum { GLIMPSES_KEPT = 32 };
+
+/* The last frames, each cut down to the target that was nearest to being in the bat's reach. */
+struct human {
+    uint32_t frame;
+    double error_ticks; /* in the timing of the next swing */
+    struct glimpse {
+        uint32_t entity; /* 0: there was none */
+        struct vec2 offset;
+        double reach_studs;
+    } glimpses[GLIMPSES_KEPT];
+};
+
 struct bot {
     struct nav_cache *nav_cache;
     struct nest_client *client;
@@ -105,6 +118,7 @@ struct bot {
     uint32_t bat_ready_sequence, trap_ready_sequence;
     struct progression progression;
     struct cheater cheater;
+    struct human human;
 };
 
 /* It lasts as long as the cache. NULL when out of memory. */
@@ -118,6 +132,7 @@ bool steering_step(struct steering *steering, const struct surroundings *surroun
 
 /* Uses bat and traps on the way home, and sets the look of `input` to aim. */
 void bot_fight(struct bot *bot, struct nest_input *input);
+bool bot_is_bat_ready(const struct bot *bot);
 void bot_swing(struct bot *bot);
 
 /* The first is for a carrier, before its step; the second for empty hands. */
@@ -133,6 +148,21 @@ void bot_handle_progress_event(struct bot *bot, const struct nest_event *event);
 /* Between heists: plans a session on the treadmill, if one is due. Then train until false. */
 bool bot_choose_training(struct bot *bot);
 bool bot_train(struct bot *bot, struct nest_input *input);
+
+/* ---- human.c */
+
+static inline bool bot_is_human(const struct bot *bot) {
+    return bot->options.kind == BOT_REACTING || bot->options.kind == BOT_ANTICIPATING;
+}
+
+/* Draws this tick's frame. */
+void human_look(struct bot *bot, uint64_t now_ms);
+
+/* As a hold begins: how long after its end they start to run. */
+uint32_t human_start_ticks(struct bot *bot);
+
+/* In place of bot_fight and bot_fend_off_creatures. */
+void human_fight(struct bot *bot, struct nest_input *input);
 
 /* ---- cheater.c */
 

@@ -1,5 +1,6 @@
 #include "client-sim/options.h"
 
+#include "client-sim/gap.h"
 #include "config.h"
 #include "proto/terms.h"
 
@@ -39,6 +40,7 @@ static const char usage[] =
     "  --latency MS          add this to the round trip, up to 5000\n"
     "  --jitter MS           make each datagram early or late by up to this\n"
     "  --loss PERCENT        lose this share of datagrams, each way\n"
+    "  --gaps S              once in every S seconds, lose all datagrams for 200 to 500 ms\n"
     "  --json                report as one JSON object\n"
     "  --quiet               print no progress\n"
     "  --help, --version\n"
@@ -183,11 +185,13 @@ static bool parse_option(const struct option_row *row, const char *text,
 
 bool sim_options_impair(const struct sim_options *options) {
     struct impairment faults = options->impairment;
-    return faults.round_trip_ms > 0 || faults.jitter_ms > 0 || faults.loss_percent > 0;
+    return faults.round_trip_ms > 0 || faults.jitter_ms > 0 || faults.loss_percent > 0 ||
+           faults.gap_period_seconds > 0;
 }
 
 static bool are_compatible(const struct sim_options *options) {
     bool churns = options->churn_seconds > 0, hops = options->hop_seconds > 0;
+    double gap_ms = options->impairment.gap_period_seconds * 1000;
     const struct {
         bool applies;
         const char *text;
@@ -200,7 +204,10 @@ static bool are_compatible(const struct sim_options *options) {
         {hops && options->server_count < 2,
          "--hop needs somewhere to go; give --connect two servers or more"},
         {sim_options_impair(options) && options->server_count > 1,
-         "--latency, --jitter and --loss work with one server only; give --connect just one"},
+         "--latency, --jitter, --loss and --gaps work with one server only; give --connect just "
+         "one"},
+        {gap_ms > 0 && gap_ms < GAP_PERIOD_LEAST_MS,
+         "--gaps need 1 s or more from one to the next"},
     };
     bool good = true;
     for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++) {
@@ -232,6 +239,7 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
         {"latency", .real = &options->impairment.round_trip_ms, .most = DELAY_MAX_MS},
         {"jitter", .real = &options->impairment.jitter_ms, .most = DELAY_MAX_MS},
         {"loss", .real = &options->impairment.loss_percent, .most = 100},
+        {"gaps", .real = &options->impairment.gap_period_seconds, .most = SECONDS_MAX},
         {"json", .flag = &options->json},
         {"quiet", .flag = &options->quiet},
         {"help", .flag = &wants_help},

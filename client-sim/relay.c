@@ -1,5 +1,6 @@
 #include "client-sim/relay.h"
 
+#include "client-sim/gap.h"
 #include "transport/socket_address.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ struct datagram {
 
 struct relay {
     struct impairment impairment;
+    uint64_t seed;
     unsigned short random_state[3];
     int sockets[RELAY_DESCRIPTORS]; /* by the side that each faces */
     struct address address;
@@ -57,6 +59,7 @@ struct relay *relay_create(struct address server, struct impairment impairment, 
     seed = (seed + 1) * UINT64_C(0x9e3779b97f4a7c15);
     *relay = (struct relay){
         .impairment = impairment,
+        .seed = seed,
         .random_state = {(uint16_t)(seed >> 16), (uint16_t)(seed >> 32), (uint16_t)(seed >> 48)},
         .sockets = {-1, -1},
     };
@@ -104,6 +107,12 @@ static void enqueue(struct relay *relay, struct datagram *datagram) {
     relay->queued++;
 }
 
+static bool is_lost(struct relay *relay, uint64_t now_us) {
+    uint32_t period_ms = (uint32_t)(relay->impairment.gap_period_seconds * 1000);
+    return erand48(relay->random_state) * 100 < relay->impairment.loss_percent ||
+           is_in_gap(relay->seed, period_ms, now_us / 1000);
+}
+
 static void read_side(struct relay *relay, enum side side, uint64_t now_us) {
     for (int i = 0; i < READS_MAX; i++) {
         uint8_t bytes[DATAGRAM_MAX_BYTES];
@@ -116,7 +125,7 @@ static void read_side(struct relay *relay, enum side side, uint64_t now_us) {
         if (side == SIDE_CLIENT && !relay->knows_client)
             relay->knows_client =
                 connect(relay->sockets[side], (struct sockaddr *)&from, from_size) == 0;
-        if (erand48(relay->random_state) * 100 < relay->impairment.loss_percent)
+        if (is_lost(relay, now_us))
             continue;
 
         struct datagram *datagram =

@@ -11,9 +11,10 @@
 enum { RELAY_DESCRIPTORS = 2, RELAY_QUEUE_MAX = 65536 };
 
 struct impairment {
-    double round_trip_ms; /* half of it each way */
-    double jitter_ms;     /* each datagram is early or late by up to this, so some overtake */
-    double loss_percent;  /* each way */
+    double round_trip_ms;      /* half of it each way */
+    double jitter_ms;          /* each datagram is early or late by up to this, so some overtake */
+    double loss_percent;       /* each way */
+    double gap_period_seconds; /* see gap.h */
 };
 
 /* NULL with errno set on failure. */

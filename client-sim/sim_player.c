@@ -295,7 +295,7 @@ static bool play(struct sim_player *player, uint64_t now_ms) {
     check_room(player, &status, now_ms);
     measure(player, &status, now_ms);
     if (!audit_check_profile(player->audit, nest_client_profile(player->client), &status) ||
-        !bot_think(player->bot))
+        !bot_think(player->bot, now_ms))
         return false;
     const char *on_sale = bot_item_on_sale(player->bot);
     if (on_sale)

@@ -15,15 +15,15 @@ struct chase {
     bool is_over, has_escaped;
     struct nest_self self;                    /* after its last input */
     struct nest_point predicted[INPUTS_KEPT]; /* as each input was sent */
+    uint32_t guardian;
+    struct nest_point drawn[INPUTS_KEPT]; /* that guardian, after each input */
 };
 
-struct trial *trial_create(struct fake_path path, bool is_compensated) {
+struct trial *trial_create(struct fake_path path, const char *setting) {
     struct trial *trial = calloc(1, sizeof *trial);
     ck_assert_ptr_nonnull(trial);
     test_server_start(&trial->fixture,
-                      OVERRIDES("creatures.enabled=false", "server.room_size=1",
-                                "server.grace_seconds=0",
-                                is_compensated ? NULL : "lag.max_rewind_seconds=0"));
+                      OVERRIDES("server.room_size=1", "server.grace_seconds=0", setting));
     trial->socket = nest_socket_adopt(test_server_add_transport(&trial->fixture, LINKS, path));
     trial->nav_cache = nav_cache_create();
     const struct config *config = trial->fixture.config;
@@ -43,19 +43,41 @@ static double studs_between(struct nest_point a, struct nest_point b) {
     return vec2_distance(vec2_from_point(a), vec2_from_point(b));
 }
 
+static uint32_t hundredths_between(struct nest_point a, struct nest_point b) {
+    return (uint32_t)ceil(studs_between(a, b) * HUNDREDTHS);
+}
+
 static void judge_prediction(struct prediction_stats *predictions, const struct chase *chase) {
     struct nest_self now;
     if (!nest_client_self(chase->client, &now) || now.server_tick == chase->self.server_tick ||
         now.server_sequence == 0 || now.stunned_until > now.server_tick || now.dead)
         return;
-    double studs = studs_between(now.position, chase->self.position);
-    histogram_add(&predictions->corrections, (uint32_t)ceil(studs * HUNDREDTHS));
-    predictions->corrected += studs > 0;
-    predictions->mispredicted +=
-        studs_between(now.server_position, chase->predicted[now.server_sequence % INPUTS_KEPT]) > 0;
+    uint32_t place = now.server_sequence % INPUTS_KEPT;
+    predictions->snapshots++;
+    predictions->mispredicted += studs_between(now.server_position, chase->predicted[place]) > 0;
+    if (studs_between(now.position, chase->self.position) > 0)
+        histogram_add(&predictions->corrections,
+                      hundredths_between(now.position, chase->self.position));
+
+    struct nest_body real;
+    if (nest_client_find_body(chase->client, chase->guardian, &real) &&
+        real.activity == NEST_CHASING && real.tick == now.server_tick)
+        histogram_add(&predictions->chaser_errors,
+                      hundredths_between(real.position, chase->drawn[place]));
 }
 
-static void play_tick(struct chase *chase) {
+/* The last frame before the next input, which shows all of the newest one's step. */
+static void draw(struct chase *chase, uint32_t biome, uint64_t now_ms) {
+    const struct nest_view *view = nest_client_view(chase->client, now_ms);
+    if (!view)
+        return;
+    chase->guardian = nest_client_map(chase->client)->guardians[biome - 1].entity;
+    for (uint32_t i = 0; i < view->figure_count; i++)
+        if (view->figures[i].entity == chase->guardian)
+            chase->drawn[chase->self.sequence % INPUTS_KEPT] = view->figures[i].position;
+}
+
+static void play_tick(struct chase *chase, uint64_t now_ms) {
     for (struct nest_event event; nest_client_next_event(chase->client, &event);) {
         bot_handle_event(chase->bot, &event);
         if (event.kind == NEST_EVENT_CLOSED)
@@ -63,7 +85,7 @@ static void play_tick(struct chase *chase) {
         chase->has_escaped |= event.kind == NEST_EVENT_EGG && event.change == NEST_EGG_DELIVERED;
         chase->is_over |= chase->has_escaped || event.kind == NEST_EVENT_CATCH;
     }
-    if (!bot_think(chase->bot))
+    if (!bot_think(chase->bot, now_ms))
         ck_abort_msg("out of memory");
     if (nest_client_self(chase->client, &chase->self))
         chase->predicted[chase->self.sequence % INPUTS_KEPT] = chase->self.position;
@@ -95,8 +117,9 @@ static bool escapes(struct trial *trial, const struct bot_options *options) {
             ck_abort_msg("a %s is stuck in biome %u", bot_kind_name(options->kind), options->biome);
         uint64_t now_ms = test_server_tick(&trial->fixture);
         nest_socket_receive(trial->socket, now_ms);
+        draw(&chase, options->biome, now_ms);
         judge_prediction(&trial->predictions, &chase);
-        play_tick(&chase);
+        play_tick(&chase, now_ms);
         nest_socket_flush(trial->socket, now_ms);
     }
     bot_destroy(chase.bot);
@@ -104,29 +127,22 @@ static bool escapes(struct trial *trial, const struct bot_options *options) {
     return chase.has_escaped;
 }
 
-static double share_of_escape_speed(enum pace pace, struct rng *rng) {
-    if (pace == PACE_NEAR)
-        return rng_between(rng, 0.7, 1.4);
-    return pace == PACE_QUARTER ? 0.25 : 2;
-}
-
 double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chases) {
     uint32_t escaped = 0;
     for (uint32_t seed = 1; seed <= chases; seed++) {
         /* Each chase is a new guest's, so this setting gives it its Speed. */
         struct rng rng = {seed};
-        trial->fixture.config->settings.player.starting_speed = llround(
-            (double)trial->escapes[cell.biome - 1].speed * share_of_escape_speed(cell.pace, &rng));
+        trial->fixture.config->settings.player.starting_speed =
+            llround((double)trial->escapes[cell.bot.biome - 1].speed *
+                    rng_between(&rng, cell.shares.least, cell.shares.most));
         server_reconfigure(trial->fixture.server, &trial->fixture.config->settings, NULL,
                            trial->escapes);
-        escaped += escapes(trial, &(struct bot_options){.kind = cell.kind,
-                                                        .seed = rng_below(&rng, UINT32_MAX),
-                                                        .biome = cell.biome});
+        cell.bot.seed = rng_below(&rng, UINT32_MAX);
+        escaped += escapes(trial, &cell.bot);
     }
     return 100.0 * escaped / chases;
 }
 
-double prediction_stats_correction_studs(const struct prediction_stats *predictions,
-                                         uint32_t percentile) {
-    return (double)histogram_percentile(&predictions->corrections, percentile) / HUNDREDTHS;
+double percentile_studs(const struct histogram *hundredths, uint32_t percentile) {
+    return (double)histogram_percentile(hundredths, percentile) / HUNDREDTHS;
 }

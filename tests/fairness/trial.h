@@ -1,5 +1,4 @@
-/* Chases between one bot and one guardian, each in a fresh room of the real server, on simulated
- * time. Creatures are off, as they are for the escape speeds. */
+/* Thefts by one bot, each in a fresh room of the real server, on simulated time. */
 #ifndef TESTS_FAIRNESS_TRIAL_H
 #define TESTS_FAIRNESS_TRIAL_H
 
@@ -9,23 +8,23 @@
 #include "server/game/balance.h"
 #include "tests/support/test_server.h"
 
-#define CLEAN_PATH ((struct fake_path){0})
 /* A trip is early or late by up to 20 ms, as with nestsim --jitter 20. */
+#define CLEAN_PATH ((struct fake_path){0})
 #define POOR_PATH ((struct fake_path){.round_trip_ms = 150, .jitter_ms = 40, .loss_percent = 5})
-
-enum pace { PACE_QUARTER, PACE_NEAR, PACE_TWICE, PACE_COUNT };
+#define BAD_PATH ((struct fake_path){.round_trip_ms = 250, .jitter_ms = 40, .loss_percent = 10})
+#define GAPPY_PATH ((struct fake_path){.round_trip_ms = 60, .gap_period_ms = 5000})
 
 struct cell {
-    enum bot_kind kind;
-    uint32_t biome; /* counted from 1 */
-    enum pace pace;
+    struct bot_options bot; /* but for the seed */
+    struct span shares;     /* of the biome's escape speed; each theft has one in between */
 };
 
-/* How well the client predicted its own position, until a catch, a trap or a death moved it. */
+/* Until a catch, a trap or a death moves the thief. Distances are in hundredths of a stud. */
 struct prediction_stats {
-    uint64_t mispredicted; /* snapshots that differ from the first prediction for their input */
-    uint64_t corrected;    /* snapshots that moved the predicted position */
-    struct histogram corrections; /* of every snapshot, in hundredths of a stud, rounded up */
+    uint64_t snapshots;
+    uint64_t mispredicted;          /* they differ from the first prediction for their input */
+    struct histogram corrections;   /* of those that moved the predicted position */
+    struct histogram chaser_errors; /* from where it was drawn after an input to where it was */
 };
 
 struct trial {
@@ -36,14 +35,13 @@ struct trial {
     struct prediction_stats predictions;
 };
 
-/* With no compensation, lag.max_rewind_seconds is 0. */
-struct trial *trial_create(struct fake_path path, bool is_compensated);
+/* `setting` is one more override, or NULL. */
+struct trial *trial_create(struct fake_path path, const char *setting);
 void trial_destroy(struct trial *trial);
 
 /* The percentage of thefts that end in a delivery, with the seeds from 1 to `chases`. */
 double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chases);
 
-double prediction_stats_correction_studs(const struct prediction_stats *predictions,
-                                         uint32_t percentile);
+double percentile_studs(const struct histogram *hundredths, uint32_t percentile);
 
 #endif

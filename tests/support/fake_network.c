@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "client-sim/gap.h"
 #include "proto/wire.h"
 #include "transport/link_table.h"
 
@@ -56,6 +57,7 @@ struct node {
 
 struct fake_network {
     LIST_HEAD(, node) nodes;
+    uint64_t seed;
     unsigned short random[3];
     struct fake_faults faults;
 };
@@ -116,8 +118,9 @@ static bool happens(const struct end *end, double percent) {
     return percent > 0 && erand48(end->node->network->random) * 100 < percent;
 }
 
-static bool is_lost(const struct end *end) {
-    return happens(end, end->path.loss_percent);
+static bool is_lost(const struct end *end, uint64_t sent_ms) {
+    return happens(end, end->path.loss_percent) ||
+           is_in_gap(end->node->network->seed, end->path.gap_period_ms, sent_ms);
 }
 
 static uint64_t trip_ms(const struct end *end) {
@@ -128,10 +131,10 @@ static uint64_t trip_ms(const struct end *end) {
 }
 
 static uint64_t reliable_trip_ms(const struct end *end) {
-    uint64_t total_ms = trip_ms(end);
-    for (int i = 0; i < RESENDS_MAX && is_lost(end); i++)
-        total_ms += end->path.round_trip_ms + end->path.jitter_ms + RESEND_MARGIN_MS;
-    return total_ms;
+    uint64_t last_trip_ms = trip_ms(end), waited_ms = 0;
+    for (int i = 0; i < RESENDS_MAX && is_lost(end, end->node->now_ms + waited_ms); i++)
+        waited_ms += end->path.round_trip_ms + end->path.jitter_ms + RESEND_MARGIN_MS;
+    return waited_ms + last_trip_ms;
 }
 
 static void post(struct end *to, int lane, struct message *message, uint64_t arrival_ms) {
@@ -152,7 +155,7 @@ static void post_unreliable(struct end *end, int lane, struct message *message) 
         post_stray(end, memcpy(allocate(size), message, size));
         faults->duplicated++;
     }
-    if (is_lost(end)) {
+    if (is_lost(end, end->node->now_ms)) {
         free(message);
         faults->lost++;
     } else if (may_stray && happens(end, end->path.reorder_percent)) {
@@ -414,6 +417,7 @@ static const struct transport_ops node_ops = {
 
 struct fake_network *fake_network_create(uint64_t seed) {
     struct fake_network *network = allocate(sizeof *network);
+    network->seed = seed;
     uint64_t spread = (seed + 1) * UINT64_C(0x9e3779b97f4a7c15); /* neighbours share no bits */
     for (int i = 0; i < 3; i++)
         network->random[i] = (unsigned short)(spread >> (16 * (i + 1)));

@@ -14,6 +14,7 @@ struct fake_path {
     uint32_t round_trip_ms;      /* half of it each way */
     uint32_t jitter_ms;          /* each one-way trip is off by up to half of this, either way */
     double loss_percent;         /* each way; a reliable message is only delayed, by a resend */
+    uint32_t gap_period_ms;      /* see client-sim/gap.h */
     size_t unreliable_max_bytes; /* 0 for FAKE_UNRELIABLE_MAX_BYTES */
     bool is_cut;                 /* nothing passes, and both ends time out after FAKE_TIMEOUT_MS */
     bool acks_stalled;           /* messages still arrive, but backlog_bytes only grows */

@@ -1,5 +1,4 @@
-/* One column of the table in docs/measurements.md, as JSON. fairness.py puts the columns together.
- */
+/* One cell of the tables in docs/fairness.md, as JSON. fairness.py puts the cells together. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,44 +7,44 @@
 #include "tests/fairness/trial.h"
 #include "tests/support/test.h"
 
-enum { CHASES_MAX = 100000 };
-
-static const uint32_t biomes[] = {1, 5, 10};
-static const char *const paces[PACE_COUNT] = {"0.25", "0.7 to 1.4", "2"};
-
-static void print_cells(struct trial *trial, enum bot_kind kind, uint32_t chases) {
-    const char *comma = "";
-    for (size_t i = 0; i < sizeof biomes / sizeof *biomes; i++) {
-        for (enum pace pace = 0; pace < PACE_COUNT; pace++, comma = ", ") {
-            double percent =
-                trial_escape_percent(trial, (struct cell){kind, biomes[i], pace}, chases);
-            printf("%s{\"biome\": %u, \"pace\": \"%s\", \"percent\": %.1f}", comma, biomes[i],
-                   paces[pace], percent);
-        }
-    }
+static const char *option(const char *name) {
+    const char *given = getenv(name);
+    return given ? given : "";
 }
 
-static bool is_chosen(const char *variable, const char *value) {
-    const char *given = getenv(variable);
-    return given && strcmp(given, value) == 0;
+static double number(const char *name) {
+    return strtod(option(name), NULL);
+}
+
+static enum bot_kind chosen_kind(void) {
+    enum bot_kind kind = 0;
+    while (kind < BOT_KIND_COUNT && strcmp(option("BOT"), bot_kind_name(kind)) != 0)
+        kind++;
+    return kind;
 }
 
 /* The trial asserts with Check, so this is a test, and its options come from the environment. */
 TEST(every_chase_ends) {
-    const char *given = getenv("FAIRNESS_CHASES");
-    unsigned long chases = given ? strtoul(given, NULL, 10) : 0;
-    ck_assert_msg(chases >= 1 && chases <= CHASES_MAX, "set FAIRNESS_CHASES, from 1 to %d",
-                  CHASES_MAX);
-    struct trial *trial = trial_create(is_chosen("FAIRNESS_LINK", "poor") ? POOR_PATH : CLEAN_PATH,
-                                       !is_chosen("FAIRNESS_COMPENSATION", "off"));
-    printf("{\"cells\": [");
-    print_cells(trial, is_chosen("FAIRNESS_BOT", "fighter") ? BOT_FIGHTER : BOT_RUNNER,
-                (uint32_t)chases);
-    const struct prediction_stats *predictions = &trial->predictions;
-    printf("], \"snapshots\": %" PRIu64 ", \"mispredicted\": %" PRIu64 ", \"corrected\": %" PRIu64
-           ", \"p99_studs\": %.2f, \"worst_studs\": %.2f}\n",
-           predictions->corrections.count, predictions->mispredicted, predictions->corrected,
-           prediction_stats_correction_studs(predictions, 99),
-           prediction_stats_correction_studs(predictions, 100));
+    struct cell cell = {
+        .bot = {.kind = chosen_kind(),
+                .biome = (uint32_t)number("BIOME"),
+                .target = number("CREATURES") ? TARGET_BY_A_CREATURE : TARGET_BIG,
+                .is_unarmed = number("UNARMED")},
+        .shares = {number("LEAST"), number("MOST")},
+    };
+    struct fake_path path = {.round_trip_ms = (uint32_t)number("LATENCY"),
+                             .jitter_ms = 2 * (uint32_t)number("JITTER"),
+                             .loss_percent = number("LOSS"),
+                             .gap_period_ms = 1000 * (uint32_t)number("GAPS")};
+    ck_assert_msg(cell.bot.kind < BOT_KIND_COUNT && cell.bot.biome >= 1 && number("CHASES") >= 1,
+                  "run this with ./dev bench --scenario fairness");
+
+    struct trial *trial = trial_create(path, getenv("SETTING"));
+    double percent = trial_escape_percent(trial, cell, (uint32_t)number("CHASES"));
+    const struct prediction_stats *stats = &trial->predictions;
+    printf("{\"percent\": %.1f, \"snapshots\": %" PRIu64 ", \"mispredicted\": %" PRIu64
+           ", \"corrected\": %" PRIu64 ", \"correction_p99\": %.2f, \"chaser_p99\": %.2f}\n",
+           percent, stats->snapshots, stats->mispredicted, stats->corrections.count,
+           percentile_studs(&stats->corrections, 99), percentile_studs(&stats->chaser_errors, 99));
     trial_destroy(trial);
 }
