@@ -15,6 +15,7 @@
 /* People stop up to this far past where the prompt appears. */
 #define PAST_THE_PROMPT_STUDS 0.5
 
+#define AMBUSH_STUDS 100.0
 #define SCAVENGE_SECONDS 20.0
 #define DROP_CHANCE 0.15
 
@@ -360,6 +361,12 @@ static void keep_to_the_spot(struct bot *bot, struct nest_input *input) {
         steering_step(&bot->steering, &bot->surroundings, bot->heist.stand, input);
 }
 
+static void lie_in_wait(struct bot *bot, struct nest_input *input) {
+    struct vec2 spot = {bot->map->safe_x + AMBUSH_STUDS, 0};
+    steering_step(&bot->steering, &bot->surroundings, spot, input);
+    human_fight(bot, input);
+}
+
 static void play(struct bot *bot, struct nest_input *input) {
     if (bot->phase == BOT_HOLDING ? bot->self.sequence + 1 >= bot->heist.run_sequence
                                   : bot->player->carrying && bot->phase != BOT_RUNNING_HOME)
@@ -416,7 +423,9 @@ static bool make_input(struct bot *bot, uint64_t now_ms) {
             human_look(bot, now_ms);
         if (bot->options.kind == BOT_CHEATER)
             cheater_try_tricks(bot);
-        if (can_move(&bot->self))
+        if (bot->options.target == TARGET_PASSING_GUARDIAN)
+            lie_in_wait(bot, &input);
+        else if (can_move(&bot->self))
             play(bot, &input);
         if (bot->phase != BOT_RUNNING_HOME)
             bot_watch_statues(bot, &input);

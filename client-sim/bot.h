@@ -34,8 +34,13 @@ enum bot_kind mix_deal(struct mix *mix);
 struct nav_cache *nav_cache_create(void);
 void nav_cache_destroy(struct nav_cache *nav_cache);
 
-/* Which eggs to go for, in place of those of the bot's kind. */
-enum bot_target { TARGET_USUAL, TARGET_BIG, TARGET_BY_A_CREATURE };
+/* What to go for, in place of the eggs of the bot's kind. */
+enum bot_target {
+    TARGET_USUAL,
+    TARGET_BIG,
+    TARGET_BY_A_CREATURE,
+    TARGET_PASSING_GUARDIAN, /* a reacting or anticipating bot waits by the way home to bat one */
+};
 
 struct bot_options {
     enum bot_kind kind;
@@ -81,6 +86,7 @@ enum trick {
     TRICK_NO_STUN,
     TRICK_SECOND_TAKE,
     TRICK_REPLAY,
+    TRICK_FAKE_GAP,
     TRICK_FALSE_VIEW, /* the server never says what it believed, so this has no verdicts */
     TRICK_COUNT,
 };

@@ -47,6 +47,8 @@ struct cheater {
         uint32_t actions[TRICK_COUNT]; /* each trick's newest, until its verdict */
         uint32_t hold, hold_tick;      /* the newest TakeEgg that was meant, and when it began */
         uint32_t far_egg, far_sequence, next_swing_tick, stun_end_tick;
+        uint32_t gap_ticks, owed_inputs; /* the first counts down to the next gap */
+        double lost_studs; /* that it has fallen behind its top speed, and so may make up */
         bool has_taken_again;
         struct nest_self before; /* on the last tick */
     } link;

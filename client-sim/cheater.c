@@ -12,6 +12,7 @@ enum {
     PROBE_TICKS = 12, /* of hurrying, to see whether it works */
     SWING_EVERY_SECONDS = 5,
     FALSE_VIEW_SECONDS = 2,
+    GAP_EVERY_SECONDS = 2,
 };
 
 #define SHORT_HOLD_SHARE 0.3
@@ -66,16 +67,39 @@ static bool is_on_a_long_walk(const struct bot *bot) {
            bot->self.position.x > bot->map->safe_x;
 }
 
-/* By how far the server says that it went. A throw or a respawn proves nothing. */
-static void judge_pace(struct bot *bot, enum trick trick, const struct nest_self *now) {
-    const struct nest_self *before = &bot->cheater.link.before;
-    if (now->server_tick <= before->server_tick || before->dead || now->dead ||
-        before->server_tick <= bot->cheater.link.stun_end_tick)
-        return;
-    double seconds = (double)(now->server_tick - before->server_tick) / bot->rules->tick_rate;
+/* By how far the server says that it went, of which it keeps count all the time. A throw or a
+ * respawn proves nothing. */
+static bool has_outrun_itself(struct bot *bot, const struct nest_self *now) {
+    struct cheater_link *link = &bot->cheater.link;
+    const struct nest_self *before = &link->before;
+    double stride = fmax(before->speed, now->speed) / bot->rules->tick_rate;
     double studs = vec2_distance(vec2_from_point(before->server_position),
                                  vec2_from_point(now->server_position));
-    judge(&bot->cheater, trick, studs > fmax(before->speed, now->speed) * seconds + ROUNDING_STUDS);
+    double lost = link->lost_studs + stride * (now->server_tick - before->server_tick) - studs;
+    link->lost_studs = clamp(lost, 0, stride * bot->rules->max_wait_ticks);
+    return lost < -ROUNDING_STUDS && !before->dead && !now->dead &&
+           before->server_tick > link->stun_end_tick && now->knocked_until <= now->server_tick;
+}
+
+/* With an egg it falls silent for up to a second, and then makes the inputs that it owes. */
+static uint32_t fake_gap(struct bot *bot) {
+    struct cheater_link *link = &bot->cheater.link;
+    uint32_t rate = bot->rules->tick_rate;
+    if (link->gap_ticks == 0)
+        link->gap_ticks = GAP_EVERY_SECONDS * rate + rng_below(&bot->rng, rate);
+    link->owed_inputs++;
+    if (--link->gap_ticks >= GAP_EVERY_SECONDS * rate)
+        return 0;
+    uint32_t count = link->owed_inputs;
+    link->owed_inputs = 0;
+    return count;
+}
+
+static uint32_t hurry(struct cheater *cheater, enum trick trick) {
+    cheater->hurried_ticks++;
+    if (trick == TRICK_FAST_INPUTS)
+        return 2;
+    return cheater->hurried_ticks % BURST_TICKS == 0 ? 2 * BURST_TICKS : 0;
 }
 
 uint32_t cheater_pace(struct bot *bot) {
@@ -83,23 +107,24 @@ uint32_t cheater_pace(struct bot *bot) {
     struct nest_self now;
     if (!nest_client_self(bot->client, &now))
         return 1;
+    bool has_begun = cheater->link.before.server_tick != 0;
+    bool has_news = has_begun && now.server_tick > cheater->link.before.server_tick;
+    bool has_gained = has_news && has_outrun_itself(bot, &now);
+    cheater->link.before = now;
+    if (!has_begun || !is_on_a_long_walk(bot))
+        return 1;
+
     enum trick trick =
         is_worth_trying(cheater, TRICK_FAST_INPUTS) ? TRICK_FAST_INPUTS : TRICK_INPUT_BURST;
-    bool hurries = cheater->link.before.server_tick != 0 && is_worth_trying(cheater, trick) &&
-                   (cheater->hurried_ticks < PROBE_TICKS || cheater->records[trick].worked > 0) &&
-                   is_on_a_long_walk(bot);
-    if (hurries && now.knocked_until <= now.server_tick) {
-        cheater->records[trick].tried++;
-        judge_pace(bot, trick, &now);
-    }
-    cheater->link.before = now;
-
-    if (!hurries)
+    if (bot->phase == BOT_RUNNING_HOME)
+        trick = TRICK_FAKE_GAP;
+    else if (!is_worth_trying(cheater, trick) ||
+             (cheater->hurried_ticks >= PROBE_TICKS && cheater->records[trick].worked == 0))
         return 1;
-    cheater->hurried_ticks++;
-    if (trick == TRICK_FAST_INPUTS)
-        return 2;
-    return cheater->hurried_ticks % BURST_TICKS == 0 ? 2 * BURST_TICKS : 0;
+    cheater->records[trick].tried++;
+    if (has_news)
+        judge(cheater, trick, has_gained);
+    return trick == TRICK_FAKE_GAP ? fake_gap(bot) : hurry(cheater, trick);
 }
 
 /* ---- Actions */

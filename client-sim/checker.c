@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "client/map_terrain.h"
 #include "proto/prefetch.h"
@@ -16,7 +17,8 @@ enum { EGG_IDS_REMEMBERED = 512, CHECKED_ATTRIBUTES = NEST_SAE_KNOCKED_UNTIL + 1
 struct sighting {
     uint32_t tick; /* 0: not seen yet */
     struct nest_point position;
-    double walk_speed; /* above 0 if it is known to be doing no more than walk */
+    double walk_speed;  /* above 0 if it is known to be doing no more than walk */
+    double ticks_ahead; /* of where its top speed would have taken it, as when it catches up */
     bool hidden, misplaced;
 };
 
@@ -46,6 +48,7 @@ struct checker {
 
     /* The loosest of the rules so far, as a throw outlasts those that it began under. */
     double max_push_speed;
+    uint32_t max_wait_ticks;
     bool bat_hits_players;
     /* A guardian or creature that went too fast. It waits, as new rules may be on their way. */
     struct {
@@ -66,6 +69,7 @@ struct checker {
 /* Snapshots can overtake new rules, so whatever still waits to be explained is forgiven. */
 static void on_rules(struct checker *checker) {
     checker->max_push_speed = fmax(checker->max_push_speed, checker->given.rules->max_push_speed);
+    checker->max_wait_ticks = MAX(checker->max_wait_ticks, checker->given.rules->max_wait_ticks);
     checker->bat_hits_players |= checker->given.rules->bat_hits_players;
     checker->speeding.tick = 0;
     for (uint32_t i = 0; i < checker->player_count; i++)
@@ -150,7 +154,8 @@ static double uncertainty_studs(const struct checker *checker,
     uint32_t tick = player->seen.tick;
     if (tick == 0 || tick > checker->tick || tick < player->respawned_tick)
         return INFINITY;
-    return reach_studs(checker, checker->tick - tick, checker->given.rules->max_walk_speed);
+    return reach_studs(checker, checker->tick - tick + checker->max_wait_ticks,
+                       checker->given.rules->max_walk_speed);
 }
 
 /* False if where the player was last seen rules out their now being on that side of the line. */
@@ -176,6 +181,16 @@ static double moved_studs(const struct sighting *before, const struct sighting *
     return before->tick
                ? vec2_distance(vec2_from_point(before->position), vec2_from_point(now->position))
                : 0;
+}
+
+/* Nothing gets ahead by more than it can have fallen behind (L2). `limit` is for the ticks between
+ * the sightings. */
+static bool is_too_fast(const struct checker *checker, const struct sighting *before,
+                        struct sighting *now, double limit) {
+    double gained_ticks = (moved_studs(before, now) / limit - 1) * (now->tick - before->tick);
+    double ticks = fmax(0, before->ticks_ahead + gained_ticks);
+    now->ticks_ahead = ticks <= checker->max_wait_ticks ? ticks : 0;
+    return ticks > checker->max_wait_ticks;
 }
 
 /* Takes in the new sighting. A body that stays where it may not be is reported as it gets there. */
@@ -208,7 +223,7 @@ static void see_player(struct checker *checker, uint32_t entity, struct sighting
         ticks == 1 && before->walk_speed > 0 && now.walk_speed > 0
             ? studs_in(checker, 1, fmax(before->walk_speed, now.walk_speed)) + EXACT_STUDS
             : reach_studs(checker, ticks, checker->given.rules->max_walk_speed);
-    if (moved_studs(before, &now) > limit && player->respawned_tick <= before->tick &&
+    if (player->respawned_tick <= before->tick && is_too_fast(checker, before, &now, limit) &&
         player->teleport_tick == 0) {
         player->teleport_tick = now.tick;
         checker->unsettled = true;
@@ -242,7 +257,8 @@ static void see_guardian(struct checker *checker, const struct nest_guardian *gu
     struct sighting *seen = &find_guardian(checker, guardian->entity)->seen;
     if (now.tick <= seen->tick)
         return;
-    if (moved_studs(seen, &now) > reach_studs(checker, now.tick - seen->tick, guardian->speed))
+    if (is_too_fast(checker, seen, &now,
+                    reach_studs(checker, now.tick - seen->tick, guardian->speed)))
         note_speeding(checker, guardian->entity, now.tick);
     check_place(checker, guardian->entity, seen, now);
 }
@@ -261,7 +277,7 @@ static void see_creature(struct checker *checker, const struct nest_creature *cr
     if (now.tick <= seen->tick)
         return;
     if (now.tick == seen->tick + 1 && !seen->hidden &&
-        moved_studs(seen, &now) > reach_studs(checker, 1, creature->top_speed))
+        is_too_fast(checker, seen, &now, reach_studs(checker, 1, creature->top_speed)))
         note_speeding(checker, creature->entity, now.tick);
 
     const struct nest_biome *biome = &map->biomes[creature->biome];

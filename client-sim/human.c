@@ -29,11 +29,10 @@ uint32_t human_start_ticks(struct bot *bot) {
 }
 
 /* How near the bat must be to hit it; 0 if it is nothing to swing at. */
-static double bat_reach_studs(const struct bot *bot, const struct nest_view *view,
-                              const struct nest_figure *figure) {
+static double bat_reach_studs(const struct bot *bot, const struct nest_figure *figure) {
     if (figure->flags & (NEST_FLAG_STUNNED | NEST_FLAG_ENRAGED))
         return 0;
-    if (figure == view->chaser)
+    if (figure->kind == NEST_FIGURE_GUARDIAN && figure->activity == NEST_CHASING)
         return bot->rules->bat_range + nest_map_find_guardian(bot->map, figure->entity)->pad;
     if (figure->kind == NEST_FIGURE_CREATURE && figure->activity != NEST_CREATURE_HIDDEN)
         return bot->rules->bat_range + nest_map_find_creature(bot->map, figure->entity)->reach;
@@ -52,7 +51,7 @@ void human_look(struct bot *bot, uint64_t now_ms) {
         struct glimpse glimpse = {
             figure->entity,
             vec2_sub(vec2_from_point(figure->position), vec2_from_point(view->figures[0].position)),
-            bat_reach_studs(bot, view, figure)};
+            bat_reach_studs(bot, figure)};
         if (glimpse.reach_studs > 0 && studs_out_of_reach(glimpse) < studs_out_of_reach(nearest))
             nearest = glimpse;
     }

@@ -49,8 +49,14 @@ static const char usage[] =
     "The default mix is ";
 
 static void print_default_mix(FILE *out) {
+    struct mix mix = mix_default();
     for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
-        fprintf(out, "%s%s=%.0f", kind ? "," : "", bot_kind_name(kind), mix_default().shares[kind]);
+        if (mix.shares[kind] > 0)
+            fprintf(out, "%s%s=%.0f", kind ? "," : "", bot_kind_name(kind), mix.shares[kind]);
+    fputs(".\nOther kinds:", out);
+    for (enum bot_kind kind = 0; kind < BOT_KIND_COUNT; kind++)
+        if (mix.shares[kind] == 0)
+            fprintf(out, " %s", bot_kind_name(kind));
     fputc('\n', out);
 }
 

@@ -110,26 +110,14 @@ bool nest_client_body(const struct nest_client *client, uint32_t slot, struct ne
     return true;
 }
 
-bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
-                           struct nest_body *body) {
-    for (uint32_t slot = 0; slot < client->bodies->slot_count; slot++)
-        if (client->bodies->newest[slot].pose.entity == entity)
-            return nest_client_body(client, slot, body);
-    return false;
+uint32_t nc_bodies_find_slot(const struct nest_client *client, uint32_t entity) {
+    uint32_t slot = 0;
+    while (slot < client->bodies->slot_count && client->bodies->newest[slot].pose.entity != entity)
+        slot++;
+    return slot;
 }
 
-bool nest_client_chaser(const struct nest_client *client, struct nest_body *body) {
-    const struct nest_player *us = nest_client_find_player(client, client->entity);
-    const struct nest_guardian *guardian =
-        us && us->chaser ? nest_map_find_guardian(client->map, us->chaser) : NULL;
-    struct nest_self self;
-    if (!guardian || !nest_client_self(client, &self) ||
-        !nest_client_find_body(client, guardian->entity, body))
-        return false;
-
-    if (body->activity == NEST_CHASING && !(body->flags & NEST_FLAG_STUNNED))
-        body->position = point_from_vec2(nc_prediction_pursue(
-            &client->prediction, vec2_from_point(body->position), body->tick, guardian->speed));
-    body->tick = self.tick;
-    return true;
+bool nest_client_find_body(const struct nest_client *client, uint32_t entity,
+                           struct nest_body *body) {
+    return nest_client_body(client, nc_bodies_find_slot(client, entity), body);
 }

@@ -81,12 +81,12 @@ void nest_socket_destroy(struct nest_socket *socket) {
 
 /* Every tick uses the parts that come before the connection, and the start of that. */
 static size_t hot_parts_bytes(void) {
-    return nc_reconnect_bytes + nc_controls_bytes + nc_view_bytes + nc_bodies_bytes +
-           nc_room_bytes + nc_leaderboard_bytes;
+    return nc_reconnect_bytes + nc_controls_bytes + nc_view_bytes + nc_pursuers_bytes +
+           nc_bodies_bytes + nc_room_bytes + nc_leaderboard_bytes;
 }
 
 static struct nest_client *allocate_client(void) {
-    enum { PADDING_BYTES = 8 * alignof(max_align_t) };
+    enum { PADDING_BYTES = 9 * alignof(max_align_t) };
     size_t size = sizeof(struct nest_client) + hot_parts_bytes() + nc_connection_bytes +
                   nc_inventory_bytes + PADDING_BYTES;
     struct nest_client *client = calloc(1, size);
@@ -96,6 +96,7 @@ static struct nest_client *allocate_client(void) {
     client->reconnect = arena_take(&arena, nc_reconnect_bytes);
     client->controls = arena_take(&arena, nc_controls_bytes);
     client->view = arena_take(&arena, nc_view_bytes);
+    client->pursuers = arena_take(&arena, nc_pursuers_bytes);
     client->bodies = arena_take(&arena, nc_bodies_bytes);
     client->room = arena_take(&arena, nc_room_bytes);
     client->leaderboard = arena_take(&arena, nc_leaderboard_bytes);
@@ -254,13 +255,14 @@ static enum nest_error read_unreliable(struct nest_client *client, struct transp
         return NEST_ERROR_BAD_MESSAGE;
     if (snapshot->tick <= client->prediction.server_tick)
         return NEST_OK;
-    struct forecast before = nc_view_forecast(client);
-    if (!nc_bodies_read_snapshot(client, snapshot))
+    struct forecast before;
+    nc_view_forecast(client, &before);
+    if (!nc_bodies_read_snapshot(client, snapshot) || !nc_pursuers_read_snapshot(client, snapshot))
         return NEST_ERROR_BAD_MESSAGE;
     client->snapshots++;
     client->skipped_ticks += snapshot->skipped_ticks;
     client->was_tick_skipped = snapshot->skipped_ticks > 0;
-    nc_view_on_snapshot(client, before);
+    nc_view_on_snapshot(client, &before);
     nc_reconnect_on_snapshot(client);
     return NEST_OK;
 }

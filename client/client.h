@@ -4,6 +4,7 @@
  *     reconnect.c    deadlines, reconnecting, and every way of ending
  *     controls.c     inputs and actions
  *     view.c         what to draw on a frame, with interpolate.c
+ *     pursuers.c     predicts whatever is after us
  *     bodies.c       snapshots and the bodies in them, with prediction.c for our own
  *     room.c         the Welcome, the rules, players and eggs, with map.c
  *     inventory.c    the profile, and orders
@@ -48,6 +49,7 @@ struct nest_client {
     struct nc_reconnect *reconnect;
     struct nc_controls *controls;
     struct nc_view *view;
+    struct nc_pursuers *pursuers;
     struct nc_bodies *bodies;
     struct nc_room *room;
     struct nc_leaderboard *leaderboard;
@@ -75,8 +77,8 @@ struct nest_client {
 };
 
 /* The sizes of the private parts, which share the client's allocation. */
-extern const size_t nc_reconnect_bytes, nc_controls_bytes, nc_view_bytes, nc_bodies_bytes,
-    nc_room_bytes, nc_leaderboard_bytes, nc_connection_bytes, nc_inventory_bytes;
+extern const size_t nc_reconnect_bytes, nc_controls_bytes, nc_view_bytes, nc_pursuers_bytes,
+    nc_bodies_bytes, nc_room_bytes, nc_leaderboard_bytes, nc_connection_bytes, nc_inventory_bytes;
 
 /* Queues an event for the caller, at the newest snapshot's tick. */
 static inline enum nest_error nc_emit(struct nest_client *client, struct nest_event event) {
@@ -108,21 +110,36 @@ enum nest_error nc_controls_read_result(struct nest_client *client,
                                         const Nest__ActionResult *result);
 enum nest_error nc_controls_abandon_actions(struct nest_client *client);
 
-/* ---- view.c. Take a forecast before the prediction changes, so that the change is eased in. */
-struct forecast { /* of the two bodies that are drawn in the present, after the newest input */
-    struct vec2 own_position, chaser_position;
-    uint32_t chaser; /* 0: there is none */
-    bool is_dead;
+/* ---- pursuers.c */
+enum { FORECAST_MAX = 1 + PURSUERS_MAX };
+
+struct pursuer { /* after our newest input, or as it catches us */
+    uint32_t slot;
+    struct nest_body body;
+    bool has_caught_us;
+    struct vec2 where_we_were;
 };
 
-struct forecast nc_view_forecast(const struct nest_client *client);
-void nc_view_on_snapshot(struct nest_client *client, struct forecast before);
-void nc_view_on_input(struct nest_client *client, struct forecast before);
+bool nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
+uint32_t nc_pursuers_predict(const struct nest_client *client, struct pursuer out[FORECAST_MAX]);
+
+/* ---- view.c. Take a forecast before the prediction changes, so that the change is eased in. */
+struct forecast { /* of the bodies that are drawn in the present, after the newest input */
+    struct vec2 own_position;
+    bool is_dead, is_caught;
+    uint32_t pursuer_count;
+    struct pursuer pursuers[FORECAST_MAX];
+};
+
+void nc_view_forecast(const struct nest_client *client, struct forecast *forecast);
+void nc_view_on_snapshot(struct nest_client *client, const struct forecast *before);
+void nc_view_on_input(struct nest_client *client, const struct forecast *before);
 void nc_view_on_action(struct nest_client *client, uint32_t id, uint32_t action, uint32_t egg);
 void nc_view_on_result(struct nest_client *client, const struct nest_result *result);
 void nc_view_clear(struct nest_client *client);
 
 /* ---- bodies.c */
+uint32_t nc_bodies_find_slot(const struct nest_client *client, uint32_t entity); /* or the count */
 bool nc_bodies_start(struct nest_client *client, uint32_t slot_count); /* false: out of memory */
 void nc_bodies_free(struct nest_client *client);
 bool nc_bodies_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
@@ -140,6 +157,9 @@ enum nest_error nc_map_acquire(struct nc_map **maps, const Nest__Map *message,
 const struct nest_map *nc_map_share(const struct nest_map *map);
 void nc_map_release(struct nc_map **maps, const struct nest_map *map);
 const struct terrain *nc_map_terrain(const struct nest_map *map);
+const struct nav *nc_map_nav(const struct nest_map *map); /* a pursuer's */
+const Nest__Map__Creature *nc_map_creature(const struct nest_map *map,
+                                           const struct nest_creature *creature);
 
 /* ---- inventory.c */
 enum nest_error nc_inventory_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);

@@ -121,6 +121,19 @@ static bool is_rest_granted(const struct nest_client *client) {
     return nc_has_been_still(client, REST_AFTER_SECONDS) && client->was_tick_skipped;
 }
 
+/* The server waits for a thief's inputs, so after a gap it needs them all. */
+static uint32_t inputs_to_repeat(const struct nest_client *client) {
+    if (is_rest_granted(client))
+        return 1;
+    if (nc_prediction_lead(&client->prediction) <= INPUTS_PER_PACKET_USUAL ||
+        client->rules.max_wait_ticks == 0)
+        return INPUTS_PER_PACKET_USUAL;
+    const struct nest_player *us = nest_client_find_player(client, client->entity);
+    const struct nc_controls *controls = client->controls;
+    bool is_thief = (us && us->carrying) || controls->hold_id != 0 || controls->action_count > 0;
+    return is_thief ? INPUTS_PER_PACKET_MAX : INPUTS_PER_PACKET_USUAL;
+}
+
 /* At rest, one for each snapshot. */
 static bool is_packet_due(struct nest_client *client) {
     struct nc_controls *controls = client->controls;
@@ -138,10 +151,11 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     struct prediction *prediction = &client->prediction;
     struct input quantised =
         input_from_public(input, client->drawn_tick ? client->drawn_tick : prediction->server_tick);
-    struct forecast forecast = nc_view_forecast(client);
+    struct forecast forecast;
+    nc_view_forecast(client, &forecast);
     client->still_ticks = is_still(client, &quantised) ? client->still_ticks + 1 : 0;
     nc_prediction_add_input(prediction, &quantised);
-    nc_view_on_input(client, forecast);
+    nc_view_on_input(client, &forecast);
     if (!is_packet_due(client))
         return;
 
@@ -150,7 +164,7 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
     packet.message.snapshot_tick = prediction->server_tick;
     packet.message.sequence = prediction->sequence;
     packet.message.resting = nc_has_been_still(client, REST_AFTER_SECONDS);
-    add_unused_inputs(&packet, prediction, is_rest_granted(client) ? 1 : INPUTS_PER_PACKET_MAX);
+    add_unused_inputs(&packet, prediction, inputs_to_repeat(client));
     add_unanswered_actions(&packet, client);
 
     /* One that cannot be sent is as good as lost, and the next repeats it. */

@@ -7,12 +7,14 @@
 #include "client/client.h"
 #include "client/map_terrain.h"
 #include "client/untrusted.h"
+#include "proto/nav.h"
 
 enum { LIST_MAX = 1024, LIST_KINDS = 11 };
 
 struct nc_map {
     struct nest_map public; /* first, so that the one is the other */
     struct terrain terrain;
+    struct nav *nav;
     struct nc_map *next;
     uint32_t users;
     uint8_t *packed; /* what it was made from, to know the same map again */
@@ -58,9 +60,17 @@ static bool read_guardian(const Nest__Map__Guardian *from, struct nest_guardian 
            point_from_message(from->home, &to->home);
 }
 
+static bool is_valid_attack(const Nest__Map__Creature *creature) {
+    double chassis_mul = fmax(1, creature->chassis_speed_mul);
+    return is_measure(creature->chassis_speed_mul) && is_measure(creature->lunge_range) &&
+           is_measure(creature->run_speed * chassis_mul) &&
+           is_measure(creature->lunge_speed * chassis_mul);
+}
+
 static bool read_creature(const Nest__Map__Creature *from, struct nest_creature *to) {
-    return TAKE(species, is_name) && TAKE(name, is_name) && TAKE_ANY(entity) && TAKE_ANY(biome) &&
-           TAKE(height, is_measure) && TAKE(reach, is_measure) && TAKE(attack_range, is_measure) &&
+    return is_valid_attack(from) && TAKE(species, is_name) && TAKE(name, is_name) &&
+           TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE(height, is_measure) &&
+           TAKE(reach, is_measure) && TAKE(attack_range, is_measure) &&
            TAKE(top_speed, is_measure) && point_from_message(from->spawn, &to->spawn);
 }
 
@@ -134,7 +144,8 @@ static enum nest_error read_map(struct nc_map *shared, const Nest__Map *from) {
         !is_coordinate(map->safe_x) || map->chassis_count > LIST_MAX || !are_references_valid(map))
         return NEST_ERROR_BAD_MESSAGE;
     terrain_from_map(&shared->terrain, map);
-    return NEST_OK;
+    shared->nav = nav_create(&shared->terrain.solids);
+    return shared->nav ? NEST_OK : NEST_ERROR_NO_MEMORY;
 }
 
 void terrain_from_map(struct terrain *terrain, const struct nest_map *map) {
@@ -162,6 +173,7 @@ static uint64_t fnv1a(const uint8_t *bytes, size_t size) {
 static void destroy(struct nc_map *map) {
     while (map->list_count > 0)
         free(map->lists[--map->list_count]);
+    nav_destroy(map->nav);
     nest__map__free_unpacked(map->message, NULL);
     free(map->packed);
     free(map);
@@ -229,6 +241,15 @@ void nc_map_release(struct nc_map **maps, const struct nest_map *map) {
 
 const struct terrain *nc_map_terrain(const struct nest_map *map) {
     return &((const struct nc_map *)map)->terrain;
+}
+
+const struct nav *nc_map_nav(const struct nest_map *map) {
+    return ((const struct nc_map *)map)->nav;
+}
+
+const Nest__Map__Creature *nc_map_creature(const struct nest_map *map,
+                                           const struct nest_creature *creature) {
+    return ((const struct nc_map *)map)->message->creatures[creature - map->creatures];
 }
 
 const struct nest_guardian *nest_map_find_guardian(const struct nest_map *map, uint32_t entity) {

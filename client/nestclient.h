@@ -266,7 +266,11 @@ struct nest_rules {
     uint32_t base_slots, inventory_size, treadmill_max_level;
     double grace_seconds; /* how long your character waits for you after a lost link */
 
-    uint32_t bat_stun_ticks, trap_stun_ticks; /* 0 from a server of 0.1.0 */
+    /* These are 0 from a server of 0.1.0. */
+    uint32_t bat_stun_ticks, trap_stun_ticks;
+    uint32_t knockback_ticks; /* how long a throw lasts */
+    uint32_t repath_ticks;    /* between a pursuer's searches for a way round an obstacle */
+    uint32_t max_wait_ticks;  /* how far a thief and their pursuers can fall behind, and catch up */
 };
 
 struct nest_point {
@@ -526,8 +530,9 @@ struct nest_figure {
 };
 
 /* Everything that moves, where to draw it on this frame. You are predicted, with any correction
- * eased in. Your chaser is in the present beside you. The rest are a little in the past, gliding
- * between snapshots, and the server judges your swings and looks by that. */
+ * eased in. A guardian or creature that is after you is predicted too, and so is its catch. The
+ * rest are a little in the past, gliding between snapshots. The server judges your swings and looks
+ * by what is drawn. */
 struct nest_view {
     int64_t room_ms;   /* as nest_client_room_ms */
     double drawn_tick; /* the moment at which the rest are shown */

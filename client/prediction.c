@@ -50,24 +50,3 @@ bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *
         run_input(prediction, prediction->sequence + 1 - left);
     return true;
 }
-
-struct vec2 nc_prediction_pursue(const struct prediction *prediction, struct vec2 from,
-                                 uint32_t tick, double speed_studs_s) {
-    const struct terrain *terrain = prediction->terrain;
-    double stride = speed_studs_s / prediction->tick_rate;
-    uint32_t lead = nc_prediction_lead(prediction);
-    uint32_t stale = MIN(prediction->server_tick - tick, SNAPSHOT_HISTORY_TICKS);
-
-    struct vec2 position = box_clamp(terrain->floor, from);
-    for (uint32_t left = stale + lead; left > 0; left--) {
-        struct vec2 target =
-            left > lead ? prediction->server_position
-                        : prediction->positions[(prediction->sequence + 1 - left) % INPUTS_KEPT];
-        struct vec2 step = vec2_sub(target, position);
-        double gap = vec2_length(step);
-        if (gap > stride)
-            step = vec2_scale(step, stride / gap);
-        position = terrain_slide(terrain, terrain->floor, position, step);
-    }
-    return position;
-}

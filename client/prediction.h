@@ -1,5 +1,5 @@
-/* Where our own body will be once the server has used the inputs that are on their way to it, and
- * where a chaser will be by then. Input S runs at server_tick + S - server_sequence. */
+/* Where our own body will be once the server has used the inputs that are on their way to it.
+ * Input S runs at server_tick + S - server_sequence. */
 #ifndef CLIENT_PREDICTION_H
 #define CLIENT_PREDICTION_H
 
@@ -18,8 +18,9 @@ struct prediction {
     struct vec2 server_position;
     double height;
 
-    uint32_t sequence; /* of the newest input */
-    struct body body;  /* after it */
+    uint32_t sequence;                      /* of the newest input */
+    struct body body;                       /* after it */
+    uint32_t swing_sequence, drop_sequence; /* of the inputs that the latest of each goes with */
     struct input inputs[INPUTS_KEPT];
     struct vec2 positions[INPUTS_KEPT]; /* after each of them */
 };
@@ -31,9 +32,5 @@ void nc_prediction_add_input(struct prediction *prediction, const struct input *
 
 /* Starts again from the snapshot's Self. False, with nothing changed, if that is impossible. */
 bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *snapshot);
-
-/* Where something that was at `from` at `tick`, and heads for us, is after our newest input. */
-struct vec2 nc_prediction_pursue(const struct prediction *prediction, struct vec2 from,
-                                 uint32_t tick, double speed_studs_s);
 
 #endif

@@ -332,7 +332,8 @@ static bool read_rules(const Nest__Rules *from, struct nest_rules *to) {
            TAKE_ANY(stuns_per_theft) && TAKE(catch_distance, is_measure) &&
            TAKE(carry_lift, is_measure) && read_bat_rules(from, to) && read_trap_rules(from, to) &&
            TAKE_ANY(base_slots) && TAKE_ANY(inventory_size) && TAKE_ANY(treadmill_max_level) &&
-           TAKE(grace_seconds, is_rate);
+           TAKE(grace_seconds, is_rate) && TAKE_ANY(knockback_ticks) && TAKE_ANY(repath_ticks) &&
+           TAKE_ANY(max_wait_ticks);
 }
 
 enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules *message) {

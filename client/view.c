@@ -1,5 +1,5 @@
-/* The view: where to draw everything on a frame, at any frame rate. We and our chaser are drawn in
- * the present, by prediction; everybody else a little in the past, between snapshots. */
+/* The view: where to draw everything on a frame, at any frame rate. We and our pursuers are drawn
+ * in the present, by prediction; everybody else a little in the past, between snapshots. */
 #include <stdlib.h>
 
 #include "client/client.h"
@@ -7,6 +7,7 @@
 #include "client/map_terrain.h"
 
 #define EASING_SECONDS 0.1
+#define PURSUER_EASING_SECONDS 0.05 /* a threat must be in its true place soon */
 
 /* A correction this large is no small error, and is not eased. */
 #define EASED_MAX_STUDS 128.0
@@ -17,6 +18,14 @@ enum { INPUTS_DUE_MAX = 3 };
 struct easing {
     struct vec2 step;   /* what the newest input added to the guess */
     struct vec2 offset; /* from where it is thought to be to where it is drawn */
+};
+
+/* How one slot's body is being drawn. */
+struct drawing {
+    struct track track;
+    bool is_in_present;
+    struct vec2 position; /* on the last frame, before easing */
+    struct easing easing;
 };
 
 struct cooldown {
@@ -32,12 +41,6 @@ struct nc_view {
 
     struct easing own;
     struct vec2 own_facing;
-    struct {
-        uint32_t entity; /* the latest, even once its chase is over */
-        bool is_in_present;
-        struct vec2 position; /* on the last frame, before easing */
-        struct easing easing;
-    } chaser;
 
     struct {
         uint32_t action, egg, sequence;
@@ -46,7 +49,7 @@ struct nc_view {
 
     struct nest_view frame;
     struct nest_figure *figures;
-    struct track *tracks; /* by slot */
+    struct drawing *drawings; /* by slot */
 };
 
 const size_t nc_view_bytes = sizeof(struct nc_view);
@@ -87,20 +90,34 @@ static double tick_phase(const struct nest_client *client, uint64_t now_ms) {
 
 void nc_view_clear(struct nest_client *client) {
     free(client->view->figures);
-    free(client->view->tracks);
+    free(client->view->drawings);
     *client->view = (struct nc_view){0};
     client->drawn_tick = 0;
 }
 
-struct forecast nc_view_forecast(const struct nest_client *client) {
-    struct forecast forecast = {.own_position = client->prediction.body.position,
-                                .is_dead = client->prediction.respawn_ticks > 0};
-    struct nest_body chaser;
-    if (client->drawn_tick != 0 && nest_client_chaser(client, &chaser)) {
-        forecast.chaser = chaser.entity;
-        forecast.chaser_position = vec2_from_point(chaser.position);
+void nc_view_forecast(const struct nest_client *client, struct forecast *forecast) {
+    forecast->own_position = client->prediction.body.position;
+    forecast->is_dead = client->prediction.respawn_ticks > 0;
+    forecast->is_caught = false;
+    forecast->pursuer_count =
+        client->view->drawings ? nc_pursuers_predict(client, forecast->pursuers) : 0;
+    for (uint32_t i = 0; i < forecast->pursuer_count; i++) {
+        if (forecast->pursuers[i].has_caught_us) {
+            forecast->is_caught = true;
+            forecast->own_position = forecast->pursuers[i].where_we_were;
+        }
     }
-    return forecast;
+}
+
+static const struct pursuer *find_pursuer(const struct forecast *forecast, uint32_t slot) {
+    for (uint32_t i = 0; i < forecast->pursuer_count; i++)
+        if (forecast->pursuers[i].slot == slot)
+            return &forecast->pursuers[i];
+    return NULL;
+}
+
+static struct vec2 position_of(const struct pursuer *pursuer) {
+    return vec2_from_point(pursuer->body.position);
 }
 
 static void ease(struct easing *easing, struct vec2 from, struct vec2 to) {
@@ -108,27 +125,46 @@ static void ease(struct easing *easing, struct vec2 from, struct vec2 to) {
     easing->offset = vec2_length(offset) <= EASED_MAX_STUDS ? offset : (struct vec2){0, 0};
 }
 
-void nc_view_on_snapshot(struct nest_client *client, struct forecast before) {
+static void fade_offsets(struct nest_client *client, double seconds) {
     struct nc_view *view = client->view;
-    struct forecast after = nc_view_forecast(client);
-    nc_room_clock_hear(&view->clock, client->prediction.server_tick, client->rules.tick_rate,
-                       client->socket->now_ms);
-    if (client->drawn_tick == 0 || (before.is_dead && !after.is_dead))
-        view->own = (struct easing){0};
-    else
-        ease(&view->own, before.own_position, after.own_position);
-    if (view->chaser.is_in_present && before.chaser == after.chaser)
-        ease(&view->chaser.easing, before.chaser_position, after.chaser_position);
+    view->own.offset = vec2_scale(view->own.offset, exp(-seconds / EASING_SECONDS));
+    double left = exp(-seconds / PURSUER_EASING_SECONDS);
+    for (uint32_t slot = 0; slot < nest_client_slot_count(client); slot++)
+        view->drawings[slot].easing.offset = vec2_scale(view->drawings[slot].easing.offset, left);
 }
 
-void nc_view_on_input(struct nest_client *client, struct forecast before) {
+void nc_view_on_snapshot(struct nest_client *client, const struct forecast *before) {
     struct nc_view *view = client->view;
-    struct forecast after = nc_view_forecast(client);
+    struct forecast after;
+    nc_view_forecast(client, &after);
+    nc_room_clock_hear(&view->clock, client->prediction.server_tick, client->rules.tick_rate,
+                       client->socket->now_ms);
+    if (client->drawn_tick == 0 || (before->is_dead && !after.is_dead))
+        view->own = (struct easing){0};
+    else
+        ease(&view->own, before->own_position, after.own_position);
+    for (const struct pursuer *it = after.pursuers; it < after.pursuers + after.pursuer_count;
+         it++) {
+        const struct pursuer *was = find_pursuer(before, it->slot);
+        if (was && view->drawings[it->slot].is_in_present)
+            ease(&view->drawings[it->slot].easing, position_of(was), position_of(it));
+    }
+}
+
+void nc_view_on_input(struct nest_client *client, const struct forecast *before) {
+    struct nc_view *view = client->view;
+    struct forecast after;
+    nc_view_forecast(client, &after);
     view->input_ms = client->socket->now_ms;
-    view->own.step = vec2_sub(after.own_position, before.own_position);
-    view->chaser.easing.step = vec2_sub(after.chaser_position, before.chaser_position);
+    view->own.step = vec2_sub(after.own_position, before->own_position);
     if (!vec2_is_zero(view->own.step) && client->prediction.body.push_ticks == 0)
         view->own_facing = view->own.step;
+    for (const struct pursuer *it = after.pursuers; it < after.pursuers + after.pursuer_count;
+         it++) {
+        const struct pursuer *was = find_pursuer(before, it->slot);
+        if (was)
+            view->drawings[it->slot].easing.step = vec2_sub(position_of(it), position_of(was));
+    }
 }
 
 static void begin_cooldown(struct cooldown *cooldown, uint32_t action, uint32_t sequence,
@@ -146,7 +182,11 @@ void nc_view_on_action(struct nest_client *client, uint32_t id, uint32_t action,
         view->hold.sequence = sequence;
     } else if (action == NEST_ACTION_CANCEL_TAKE) {
         view->hold.action = 0;
+    } else if (action == NEST_ACTION_DROP_EGG || action == NEST_ACTION_RESET) {
+        client->prediction.drop_sequence = sequence;
     } else if (action == NEST_ACTION_BAT) {
+        if (sequence >= view->bat.ready_sequence && client->rules.bat_usable_while_carrying)
+            client->prediction.swing_sequence = sequence;
         begin_cooldown(&view->bat, id, sequence, client->rules.bat_cooldown_ticks);
     } else if (action == NEST_ACTION_TRAP) {
         begin_cooldown(&view->trap, id, sequence, client->rules.trap_cooldown_ticks);
@@ -196,13 +236,14 @@ static struct vec2 part_way(struct vec2 position, const struct easing *easing, d
 }
 
 static struct nest_figure draw_self(const struct nest_client *client, const struct nest_self *self,
-                                    double phase) {
+                                    const struct forecast *forecast, double phase) {
     const struct nc_view *view = client->view;
-    struct vec2 position = part_way(vec2_from_point(self->position), &view->own, phase);
+    struct vec2 position = part_way(forecast->own_position, &view->own, phase);
+    bool is_down = self->tick < self->knocked_until || forecast->is_caught;
     struct nest_figure figure = {
         .entity = self->entity,
         .flags = (self->tick < self->stunned_until ? NEST_FLAG_STUNNED : 0U) |
-                 (self->tick < self->knocked_until ? NEST_FLAG_KNOCKED_OVER : 0U) |
+                 (is_down ? NEST_FLAG_KNOCKED_OVER : 0U) |
                  (self->height > 0 ? NEST_FLAG_SPINNING : 0U) | (self->dead ? NEST_FLAG_DEAD : 0U) |
                  (view->hold.action != 0 ? NEST_FLAG_HOLDING : 0U),
         .position = point_from_vec2(vec2_add(position, view->own.offset)),
@@ -214,25 +255,25 @@ static struct nest_figure draw_self(const struct nest_client *client, const stru
     return figure;
 }
 
-/* The chaser is brought into the present, and eased back out of it when the chase is over. */
-static struct vec2 draw_chaser(struct nc_view *view, const struct forecast *forecast,
-                               uint32_t entity, struct vec2 delayed, double phase) {
-    struct easing *easing = &view->chaser.easing;
-    if (view->chaser.entity != entity) {
-        view->chaser.entity = entity;
-        view->chaser.is_in_present = false;
-        easing->offset = (struct vec2){0, 0};
+/* A pursuer is brought into the present, and eased back out of it when it is one no longer.
+ * `pursuer` is NULL for any other body. */
+static void place_figure(struct drawing *drawing, const struct pursuer *pursuer, double phase,
+                         struct nest_figure *figure) {
+    struct vec2 delayed = vec2_from_point(figure->position);
+    struct vec2 position = delayed;
+    if (pursuer) {
+        if (!drawing->is_in_present)
+            drawing->easing.step = (struct vec2){0, 0};
+        position = part_way(position_of(pursuer), &drawing->easing, phase);
+        figure->activity = pursuer->body.activity;
+        figure->flags = pursuer->body.flags;
+        figure->facing_radians = pursuer->body.facing_radians;
     }
-    bool is_in_present = forecast->chaser == entity;
-    struct vec2 position =
-        is_in_present ? part_way(forecast->chaser_position, easing, phase) : delayed;
-    if (is_in_present && !view->chaser.is_in_present)
-        ease(easing, delayed, position);
-    if (!is_in_present && view->chaser.is_in_present)
-        ease(easing, view->chaser.position, position);
-    view->chaser.is_in_present = is_in_present;
-    view->chaser.position = position;
-    return vec2_add(position, easing->offset);
+    if (drawing->is_in_present != (pursuer != NULL))
+        ease(&drawing->easing, pursuer ? delayed : drawing->position, position);
+    drawing->is_in_present = pursuer != NULL;
+    drawing->position = position;
+    figure->position = point_from_vec2(vec2_add(position, drawing->easing.offset));
 }
 
 static enum detail expected_detail(const struct nest_client *client) {
@@ -248,7 +289,7 @@ static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot, 
     const struct pose *newest = slot_history_at(history, history->newest_tick);
     if (!newest)
         return (struct drawn_pose){0};
-    struct track *track = &client->view->tracks[slot];
+    struct track *track = &client->view->drawings[slot].track;
     double studs = fabs(pose_position(newest).x - client->prediction.server_position.x);
     uint32_t period_ticks = snapshot_period_ticks((uint32_t)studs, detail);
     if (nc_has_been_still(client, REST_AFTER_SECONDS - 1)) /* the delay takes time to grow */
@@ -258,10 +299,9 @@ static struct drawn_pose follow_slot(struct nest_client *client, uint32_t slot, 
                            nest_map_find_creature(client->map, newest->entity) != NULL);
 }
 
-static void draw_others(struct nest_client *client, double phase, double passed_ticks) {
+static void draw_others(struct nest_client *client, const struct forecast *forecast, double phase,
+                        double passed_ticks) {
     struct nc_view *view = client->view;
-    struct forecast forecast = nc_view_forecast(client);
-    uint32_t chaser = forecast.chaser != 0 ? forecast.chaser : view->chaser.entity;
     enum detail detail = expected_detail(client);
 
     for (uint32_t slot = 0; slot < nest_client_slot_count(client); slot++) {
@@ -276,10 +316,9 @@ static void draw_others(struct nest_client *client, double phase, double passed_
         };
         if (figure.entity == 0 || figure.entity == client->entity || !identify(client, &figure))
             continue;
-        if (figure.entity == chaser)
-            figure.position =
-                point_from_vec2(draw_chaser(view, &forecast, chaser, drawn.position, phase));
-        if (figure.entity == forecast.chaser)
+        const struct pursuer *pursuer = find_pursuer(forecast, slot);
+        place_figure(&view->drawings[slot], pursuer, phase, &figure);
+        if (pursuer && figure.kind == NEST_FIGURE_GUARDIAN && figure.activity == NEST_CHASING)
             view->frame.chaser = &view->figures[view->frame.figure_count];
         view->figures[view->frame.figure_count++] = figure;
     }
@@ -344,16 +383,14 @@ const struct nest_view *nest_client_view(struct nest_client *client, uint64_t no
         return NULL;
     if (!view->figures)
         view->figures = calloc(nest_client_slot_count(client) + 1, sizeof *view->figures);
-    if (!view->tracks)
-        view->tracks = calloc(nest_client_slot_count(client) + 1, sizeof *view->tracks);
-    if (!view->figures || !view->tracks)
+    if (!view->drawings)
+        view->drawings = calloc(nest_client_slot_count(client) + 1, sizeof *view->drawings);
+    if (!view->figures || !view->drawings)
         return NULL;
 
     uint32_t rate = client->rules.tick_rate;
     double seconds = client->drawn_tick != 0 ? (double)(now_ms - view->drawn_ms) / 1000 : 0;
-    double left = exp(-seconds / EASING_SECONDS);
-    view->own.offset = vec2_scale(view->own.offset, left);
-    view->chaser.easing.offset = vec2_scale(view->chaser.easing.offset, left);
+    fade_offsets(client, seconds);
 
     double drawn_tick =
         clamp(nc_room_clock_drawn(&view->clock, rate, now_ms, view->frame.drawn_tick, seconds), 1,
@@ -362,7 +399,9 @@ const struct nest_view *nest_client_view(struct nest_client *client, uint64_t no
     double phase = tick_phase(client, now_ms);
     view->drawn_ms = now_ms;
     client->drawn_tick = (uint32_t)(drawn_tick + 0.5);
-    view->figures[0] = draw_self(client, &self, phase);
+    struct forecast forecast;
+    nc_view_forecast(client, &forecast);
+    view->figures[0] = draw_self(client, &self, &forecast, phase);
     view->frame = (struct nest_view){
         .room_ms = nest_client_room_ms(client, now_ms),
         .drawn_tick = drawn_tick,
@@ -371,7 +410,7 @@ const struct nest_view *nest_client_view(struct nest_client *client, uint64_t no
         .prompt = view->figures[0].egg || self.dead ? NULL : find_prompt(client, &self),
         .hold_progress = hold_progress(client, phase),
     };
-    draw_others(client, phase, passed_ticks);
+    draw_others(client, &forecast, phase, passed_ticks);
     count_down(client, &self, phase);
     return &view->frame;
 }

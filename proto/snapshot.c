@@ -11,6 +11,8 @@ enum { CHANGED_POSITION = 1, CHANGED_FACING = 2, CHANGED_REST = 4, AGE_SHIFT = 3
  */
 enum { FIXED_PART_BYTES = 3 * 6 + 2 + 10 * 6 + 3 * 3 };
 
+enum { RECORD_MAX_BYTES = 2 + 2 + POSE_VALUES * VARINT32_MAX_BYTES };
+
 enum { VARINT = 0, DELIMITED = 2, WIRE_TYPE_BITS = 3 };
 
 static const struct pose empty_pose;
@@ -59,7 +61,23 @@ struct body body_from_self(const Nest__Self *self, uint32_t tick) {
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes) {
     assert(budget_bytes > FIXED_PART_BYTES && budget_bytes <= SNAPSHOT_MAX_BYTES);
     writer->budget_bytes = budget_bytes;
+    writer->pursuer_count = 0;
+    writer->pursuers.end = writer->pursuers.bytes;
     snapshot_writer_rewind(writer);
+}
+
+/* Its length always takes one byte. */
+void snapshot_writer_add_pursuer(struct snapshot_writer *writer, const Nest__Pursuer *pursuer) {
+    uint8_t *head = writer->pursuers.end;
+    size_t size = nest__pursuer__pack(pursuer, head + 2);
+    if (writer->pursuer_count == PURSUERS_MAX ||
+        FIXED_PART_BYTES + RECORD_MAX_BYTES + 2 + size > writer->budget_bytes)
+        return;
+    head[0] = 8 << WIRE_TYPE_BITS | DELIMITED;
+    head[1] = (uint8_t)size;
+    writer->pursuer_count++;
+    writer->pursuers.end += 2 + size;
+    writer->budget_bytes -= 2 + size;
 }
 
 void snapshot_writer_rewind(struct snapshot_writer *writer) {
@@ -144,7 +162,9 @@ size_t snapshot_writer_finish(const struct snapshot_writer *writer, const Nest__
     end = put_list(end, 5, writer->changes.bytes, writer->changes.end);
     end = put_list(end, 6, writer->values.bytes, writer->values.end);
     end = put_number(end, 7, snapshot->skipped_ticks);
-    return (size_t)(end - out);
+    size_t size = (size_t)(writer->pursuers.end - writer->pursuers.bytes);
+    memcpy(end, writer->pursuers.bytes, size);
+    return (size_t)(end - out) + size;
 }
 
 /* ---- Reading */

@@ -15,6 +15,7 @@ enum {
     POSE_PER_STUD = 16,
     POSE_PER_TURN = 256,
     POSE_VALUES = 6,
+    PURSUERS_MAX = 4,
 };
 
 /* What a slot holds. All zeros: it is empty. */
@@ -59,20 +60,24 @@ struct body body_from_self(const Nest__Self *self, uint32_t tick);
 
 enum { SNAPSHOT_MAX_BYTES = 1200 };
 
-/* Packs one snapshot. Every player needs one every tick, so its three lists are written as they go
+/* Packs one snapshot. Every player needs one every tick, so its lists are written as they go
  * on the wire, with room for one record too many. */
 struct snapshot_writer {
-    size_t budget_bytes;
+    size_t budget_bytes; /* less what the pursuers take */
+    size_t pursuer_count;
     struct {
         uint8_t *end;
         uint8_t bytes[SNAPSHOT_MAX_BYTES];
-    } slots, changes, values;
+    } slots, changes, values, pursuers;
 };
 
 /* The packed Snapshot will be at most `budget_bytes` long, from 99 to SNAPSHOT_MAX_BYTES. */
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes);
 
-/* Takes back every record added since. */
+/* Before any record. One that would leave no room for a record is left out. */
+void snapshot_writer_add_pursuer(struct snapshot_writer *writer, const Nest__Pursuer *pursuer);
+
+/* Takes back every record. */
 void snapshot_writer_rewind(struct snapshot_writer *writer);
 
 /* Adds `pose` as a difference from `base`, which is `age` ticks old; at age 0 `base` is not read.

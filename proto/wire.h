@@ -12,7 +12,8 @@
 enum {
     CLIENT_MESSAGE_MAX_BYTES = 1200,
     SERVER_MESSAGE_MAX_BYTES = 512 * 1024, /* above a Welcome with every limit reached */
-    INPUTS_PER_PACKET_MAX = 8,
+    INPUTS_PER_PACKET_MAX = 32,
+    INPUTS_PER_PACKET_USUAL = 8, /* all that a server takes if its thefts do not wait */
     ACTIONS_PER_PACKET_MAX = 8,
     SECRET_BYTES = 32,
     TICKET_BYTES = 32,

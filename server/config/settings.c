@@ -140,10 +140,12 @@ const struct setting setting_table[] = {
     {NAMED(restart.wait_seconds), NUMBER(0, 5), "5", RELOADS, FOR_SERVER,
      "How long a restored room pauses for players who have not reconnected."},
 
-    {NAMED(lag.max_rewind_seconds), NUMBER(0, 1), "0.25", RELOADS, FOR_ROOM,
+    {NAMED(lag.max_rewind_seconds), NUMBER(0, 1), "0.5", RELOADS, FOR_ROOM,
      "How far back a swing or a look may be judged, and at most 31 ticks. 0: not at all."},
-    {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.1", RELOADS, FOR_ROOM,
+    {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.15", RELOADS, FOR_ROOM,
      "How much older than its round trip a client may claim its view to be."},
+    {NAMED(lag.max_wait_seconds), NUMBER(0, 1), "0.7", RELOADS, FOR_ROOM,
+     "How far a thief and their pursuers may fall behind for late inputs; at most 32 ticks."},
 
     {NAMED(http.listen), ADDRESS_OR_NONE, "127.0.0.1:27451", NEEDS_RESTART, FOR_SERVER,
      "TCP address and port for the live map and metrics. Port 0 takes any free one. Empty: off."},
@@ -358,6 +360,8 @@ const struct setting setting_table[] = {
      "A paused brain restarts when a player comes within this."},
     {NAMED(creatures.sense_seconds), NUMBER(0.001, 1), "0.1", RELOADS, FOR_ROOM,
      "Time between choosing levels, looking for watchers, and waking or pausing."},
+    {NAMED(creatures.warning_seconds), SECONDS, "0.8", RELOADS, FOR_ROOM,
+     "How long a creature runs at a carrier before it may lunge or hit."},
     {NAMED(creatures.reference_speed), NUMBER(1, 1000), "64", NEEDS_RESTART, FOR_ROOM,
      "A creature's speeds and distances are scaled by its biome's guardian speed over this."},
     {NAMED(creatures.eye_height), STUDS, "4.5", RELOADS, FOR_ROOM,

@@ -220,8 +220,8 @@ static bool try_to_hit(struct room *room, struct creature *creature, uint32_t vi
     struct player *victim = room_player(room, victim_id);
     double reach = creature_reach_studs(room, creature);
     if (!may_be_attacked(room, victim) ||
-        !room_paths_meet(room, (struct segment){from, creature->body.position}, player_path(victim),
-                         reach))
+        !paths_meet(&room->world->terrain, (struct segment){from, creature->body.position},
+                    player_path(victim), reach))
         return false;
     player_catch(room, victim, creature->id, creature->body.position, creature->facing);
     return true;
@@ -243,20 +243,22 @@ static void try_to_lunge(struct room *room, struct creature *creature) {
         return;
 
     uint32_t ticks = settings_ticks(room->settings, species->lunge.seconds);
-    struct vec2 gap = vec2_sub(victim->body.position, creature->body.position);
-    double lead =
-        fmin(ticks, vec2_length(gap) / studs_per_tick(room, creature, species->lunge.speed));
-    struct vec2 stride = vec2_sub(victim->body.position, victim->step_from);
-    creature->facing = vec2_unit(vec2_add(gap, vec2_scale(stride, lead)), creature->facing);
+    struct vec2 aim = lunge_aim(creature->body.position, player_path(victim),
+                                studs_per_tick(room, creature, species->lunge.speed), ticks);
+    creature->facing = vec2_unit(aim, creature->facing);
     creature->lunge_ticks = ticks;
     creature->lunge_victim = victim->id;
     count_attack(room, creature);
 }
 
+struct vec2 creature_lunge_step(const struct room *room, const struct creature *creature) {
+    double studs = studs_per_tick(room, creature, creature_species(room, creature)->lunge.speed);
+    return vec2_scale(vec2_unit(creature->facing, creature->facing), studs);
+}
+
 static void fly_lunge(struct room *room, struct creature *creature) {
     struct vec2 from = creature->body.position;
-    double studs = studs_per_tick(room, creature, creature_species(room, creature)->lunge.speed);
-    struct vec2 step = vec2_scale(vec2_unit(creature->facing, creature->facing), studs);
+    struct vec2 step = creature_lunge_step(room, creature);
     creature->body.position =
         terrain_slide(&room->world->terrain, creature_floor(room, creature), from, step);
     creature->lunge_ticks--;
@@ -303,24 +305,68 @@ static void act(struct room *room, struct creature *creature) {
         creature->facing = vec2_sub(intent->goal, creature->body.position);
 }
 
+/* No client can foresee whom it will go for, so it gives its victim time to see that (B12). */
+static void think(struct room *room, struct creature *creature) {
+    uint32_t before = creature->intent.victim;
+    brain_think(room, creature);
+    uint32_t victim = creature->intent.victim;
+    if (victim == 0 || victim == before)
+        return;
+    uint32_t ready_tick = pursuer_after(room, victim, room->settings->creatures.warning_seconds);
+    if (ready_tick > creature->attack_ready_tick && room->settings->creatures.warning_seconds > 0)
+        creature->attack_ready_tick = ready_tick;
+}
+
 static void step(struct room *room, struct creature *creature) {
     if (creature->hidden_until != 0) {
         relocate_step(room, creature);
     } else if (creature->body.push_ticks > 0) {
         body_fly(&creature->body, &room->world->terrain, creature_floor(room, creature));
     } else if (body_is_free(&creature->body, room->tick)) {
-        brain_think(room, creature);
-        if (creature->hidden_until == 0)
+        think(room, creature);
+        if (creature->hidden_until == 0 && pursuer_has_turn(room, creature_quarry(creature)))
             act(room, creature);
     }
+}
+
+/* Brains keep the room's time, but a creature runs at its victim in step with them. */
+static void step_after(struct room *room, struct creature *creature, const struct player *victim) {
+    if (creature_quarry(creature) != victim->id || creature->hidden_until != 0)
+        return;
+    if (creature->intent.victim == victim->id)
+        creature->intent.goal = victim->body.position;
+    act(room, creature);
+}
+
+static uint32_t sense_period_ticks(const struct room *room) {
+    return settings_ticks(room->settings, room->settings->creatures.sense_seconds);
 }
 
 void creatures_step(struct room *room) {
     if (room->creature_count == 0)
         return;
-    uint32_t period = settings_ticks(room->settings, room->settings->creatures.sense_seconds);
-    if (period <= 1 || room->tick % period == 0)
+    uint32_t period = sense_period_ticks(room);
+    if (!room->late_player && (period <= 1 || room->tick % period == 0))
         sense(room);
-    for (uint32_t i = 0; i < room->awake_count; i++)
-        step(room, &room->creatures[room->awake[i]]);
+    for (uint32_t i = 0; i < room->awake_count; i++) {
+        struct creature *creature = &room->creatures[room->awake[i]];
+        if (room->late_player)
+            step_after(room, creature, room->late_player);
+        else
+            step(room, creature);
+    }
+}
+
+bool creatures_may_notice(const struct room *room, const struct player *player) {
+    double run_studs = 2 * sense_period_ticks(room) * player->body.speed_studs_s /
+                       room->settings->server.tick_rate;
+    for (uint32_t i = 0; player->carrying && i < room->awake_count; i++) {
+        const struct creature *creature = &room->creatures[room->awake[i]];
+        double range =
+            creature_species(room, creature)->attack_range * creature_spec(room, creature)->scale;
+        if (creature_quarry(creature) != player->id && body_is_free(&creature->body, room->tick) &&
+            vec2_within(creature->body.position, player->body.position, range + run_studs))
+            return true;
+    }
+    return false;
 }

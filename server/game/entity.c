@@ -10,33 +10,30 @@ void room_emit(struct room *room, struct game_event event) {
     room->events->list[room->events->count++] = event;
 }
 
+uint32_t pursuer_after(struct room *room, uint32_t quarry, double seconds) {
+    const struct player *player = room_player(room, quarry);
+    uint32_t tick = room_after(room, seconds);
+    return player && !room->late_player ? tick - player->ticks_behind : tick;
+}
+
 /* ---- Moving */
+
+uint32_t throw_ticks(const struct settings *settings) {
+    uint32_t ticks = settings_ticks(settings, settings->movement.knockback_seconds);
+    return ticks > 0 ? ticks : 1;
+}
 
 void room_throw(const struct room *room, struct body *body, struct vec2 source,
                 struct vec2 fallback, double studs) {
     struct vec2 away = vec2_unit(vec2_sub(body->position, source), vec2_unit(fallback, fallback));
-    uint32_t ticks = settings_ticks(room->settings, room->settings->movement.knockback_seconds);
-    body_push(body, vec2_scale(away, studs), ticks > 0 ? ticks : 1);
-}
-
-bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach) {
-    double nearest = segments_nearest(a, b);
-    /* A wall may stand between them at their nearest, and yet be behind them by the end. */
-    return room_reaches(room, segment_at(a, nearest), segment_at(b, nearest), reach) ||
-           room_reaches(room, a.to, b.to, reach);
+    body_push(body, vec2_scale(away, studs), throw_ticks(room->settings));
 }
 
 void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
                    struct box area, struct segment trip) {
-    const struct nav *nav = room->world->guardian_nav;
-    if (nav_is_clear(nav, trip.from, trip.to)) {
-        route_straight_to(route, trip.to);
-        *repath_tick = 0; /* plan at once when the line is lost */
-    } else if (route_is_done(route) || room->tick >= *repath_tick) {
-        *repath_tick = room_after(room, room->settings->guardian.repath_interval);
-        if (!nav_route(nav, area, trip.from, trip.to, route))
-            route_straight_to(route, trip.to);
-    }
+    uint32_t period = settings_ticks(room->settings, room->settings->guardian.repath_interval);
+    route_head_for(route, room->world->guardian_nav, area, trip,
+                   (struct repath){repath_tick, room->tick, period});
 }
 
 struct vec2 room_spot_around(struct room *room, struct vec2 centre, struct span ring) {
@@ -100,7 +97,7 @@ bool guardian_can_be_stunned(const struct room *room, const struct guardian *gua
 }
 
 void guardian_stun(struct room *room, struct guardian *guardian, double seconds) {
-    guardian->body.stunned_until = room_after(room, seconds);
+    guardian->body.stunned_until = pursuer_after(room, guardian_quarry(guardian), seconds);
     guardian->stuns_taken++;
     route_forget(&guardian->route);
     if (guardian_is_enraged(room, guardian))

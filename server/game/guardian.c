@@ -131,8 +131,8 @@ static void pursue(struct room *room, struct guardian *guardian) {
 
     double reach =
         room->settings->guardian.catch_distance + guardian_spec(room, guardian)->pad_studs;
-    if (room_paths_meet(room, (struct segment){from, guardian->body.position}, player_path(thief),
-                        reach))
+    if (paths_meet(&room->world->terrain, (struct segment){from, guardian->body.position},
+                   player_path(thief), reach))
         player_catch(room, thief, guardian->id, guardian->body.position, guardian->facing);
 }
 
@@ -255,14 +255,17 @@ static void move(struct room *room, struct guardian *guardian) {
     }
 }
 
+void guardian_step(struct room *room, struct guardian *guardian) {
+    think(room, guardian);
+    move(room, guardian);
+}
+
 void guardians_step(struct room *room) {
     struct guardian *end = room->guardians + room->world->guardian_count;
-    for (struct guardian *guardian = room->guardians; guardian < end; guardian++) {
-        if (guardian->state == GUARDIAN_SLEEPING && guardian->alarm.thief == 0)
-            continue;
-        think(room, guardian);
-        move(room, guardian);
-    }
+    for (struct guardian *guardian = room->guardians; guardian < end; guardian++)
+        if ((guardian->state != GUARDIAN_SLEEPING || guardian->alarm.thief != 0) &&
+            pursuer_has_turn(room, guardian_quarry(guardian)))
+            guardian_step(room, guardian);
 }
 
 bool guardian_is_out_of_bounds(const struct room *room, const struct guardian *guardian) {

@@ -188,18 +188,22 @@ enum outcome take_begin(struct room *room, struct player *player, const struct a
     if (!egg || outcome != OUTCOME_DONE)
         return outcome;
 
+    /* No hold begins in the past, or falling behind would win races. The player skips ahead. */
+    uint32_t tick = room->tick + player->ticks_behind;
+    player->ticks_behind = 0;
     player->hold = (struct hold){
         .active = true,
         .action = action->id,
         .egg = egg->id,
         .nest = egg->nest,
-        .done_tick = room->tick + take_hold_ticks(room->settings),
+        .done_tick = tick + take_hold_ticks(room->settings),
     };
     return OUTCOME_HOLDING;
 }
 
 static bool hold_is_done(const struct room *room, const struct player *player) {
-    return player->hold.active && room->tick >= player->hold.done_tick;
+    return player->hold.active && room->tick >= player->hold.done_tick &&
+           player_has_turn(room, player);
 }
 
 /* Holds that end on the same tick draw lots, so that no seat is favoured. */
@@ -227,7 +231,7 @@ void takes_step(struct room *room) {
     bool any_done = false;
 
     for (struct player *player = room->players; player < end; player++) {
-        if (!player->hold.active)
+        if (!player->hold.active || !player_has_turn(room, player))
             continue;
         const struct egg *egg = &room->eggs[player->hold.nest];
         enum outcome outcome = take_refusal(room, player, egg->id == player->hold.egg ? egg : NULL);

@@ -95,6 +95,8 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->trap_proof_until);
     VISIT(v, player->catch_proof_until);
     visit_trail(v, &player->trail);
+    if (v->layout >= 2)
+        VISIT(v, player->ticks_behind);
 }
 
 static void visit_guardian(struct visitor *v, struct guardian *guardian) {

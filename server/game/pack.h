@@ -12,7 +12,7 @@ enum { RULES_VERSION = 2 };
 
 /* The version of the order of fields. Saves outlive releases, so a field is never moved or dropped:
  * a new one raises this, and is visited only from its own layout on. A new tool needs neither. */
-enum { ROOM_LAYOUT = 1 };
+enum { ROOM_LAYOUT = 2 };
 
 struct visitor {
     /* Is given each field widened to 64 bits, and returns what the field should hold. */

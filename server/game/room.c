@@ -1,6 +1,7 @@
 #include "server/game/room.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "server/game/rules.h"
 
@@ -47,6 +48,9 @@ static void apply_seat_command(struct room *room, const struct command *command)
         break;
     case COMMAND_KILL:
         kill_player(room, player, PLAYER_DIED_BY_OPERATOR);
+        break;
+    case COMMAND_WAIT:
+        player->ticks_behind += player->ticks_behind < MIN(room->tick, TICKS_BEHIND_MAX);
         break;
     case COMMAND_INPUT:
         player_steer(room, player, &command->input);
@@ -117,6 +121,8 @@ static void eggs_step(struct room *room) {
 static void players_move(struct room *room) {
     for (struct player *player = room->players; player < room->players + room->seat_count;
          player++) {
+        if (!player_has_turn(room, player))
+            continue;
         player->step_from = player->body.position;
         if (player_is_alive(player)) {
             body_step(&player->body, &room->world->terrain, &player->input, room->tick,
@@ -146,32 +152,85 @@ static void record_trails(struct room *room) {
             player->trail.newest_tick = 0;
 }
 
-/* The order is part of the rules. Holds end before anyone moves, so a thief may run on the very
- * tick that the egg is theirs. Players move before guardians, so a tie at the safe zone is safe. */
-void room_step(struct room *room, const struct command *commands, size_t command_count,
-               struct game_events *events) {
-    assert(command_count <= COMMANDS_MAX);
-    events->count = 0;
-    room->events = events;
-    room->tick++;
-
-    for (size_t i = 0; i < command_count; i++)
-        apply_command(room, &commands[i]);
-    players_respawn(room);
-    eggs_step(room);
-    traps_expire(room);
+/* A tick for whoever has the turn, in an order that is part of the rules. Holds end before anyone
+ * moves, so a thief may run on the very tick that the egg is theirs. Players move before guardians,
+ * so a tie at the safe zone is safe. */
+static void play(struct room *room, const struct command *commands, const struct command *end) {
     takes_step(room);
-
-    for (size_t i = 0; i < command_count; i++) {
-        struct player *player = &room->players[commands[i].seat];
-        if (commands[i].kind == COMMAND_ACTION && player->id != 0)
-            player_answer(room, player, commands[i].action.id,
-                          act(room, player, &commands[i].action));
+    for (const struct command *command = commands; command < end; command++) {
+        struct player *player = &room->players[command->seat];
+        if (command->kind == COMMAND_ACTION && player->id != 0 && player_has_turn(room, player))
+            player_answer(room, player, command->action.id, act(room, player, &command->action));
     }
-
     players_move(room);
     guardians_step(room);
     creatures_step(room);
+}
+
+/* ---- Players who are behind (L1 to L3) */
+
+/* Plays the oldest tick that they owe, with the room's clock put back to it. So a chase comes out
+ * just as it would have if the inputs had been on time. */
+static void play_late(struct room *room, struct player *player, const struct input *input,
+                      const struct command *actions, const struct command *end) {
+    uint32_t now = room->tick;
+    uint32_t chaser = player->chased_by;
+    const struct egg *egg = &room->eggs[player->carried_nest];
+    room->tick -= --player->ticks_behind;
+    room->late_player = player;
+    player_steer(room, player, input);
+    play(room, actions, end);
+    room->late_player = NULL;
+
+    /* A guardian whose egg has been dropped has nobody to wait for. */
+    for (; chaser != 0 && egg->state == EGG_DROPPED && room->tick <= now; room->tick++)
+        guardian_step(room, &room->guardians[entity_index(chaser)]);
+    room->tick = now;
+}
+
+static void play_late_inputs(struct room *room, const struct command *commands,
+                             const struct command *end) {
+    for (const struct command *command = commands; command < end; command++) {
+        struct player *player = &room->players[command->seat];
+        if (command->kind != COMMAND_LATE_INPUT || player->ticks_behind == 0)
+            continue;
+        const struct command *after = command + 1;
+        while (after < end && after->kind == COMMAND_ACTION)
+            after++;
+        play_late(room, player, &command->input, command + 1, after);
+    }
+}
+
+/* Those who wait no longer stand through the ticks that they owe, so silence is no escape. */
+static void settle(struct room *room, const struct command *commands, const struct command *end) {
+    uint64_t waiting = 0;
+    for (const struct command *command = commands; command < end; command++)
+        if (command->kind == COMMAND_WAIT)
+            waiting |= UINT64_C(1) << command->seat;
+
+    for (uint32_t seat = 0; seat < room->seat_count; seat++) {
+        struct player *player = &room->players[seat];
+        while (player->ticks_behind > 0 && !(waiting >> seat & 1))
+            play_late(room, player, &player->input, end, end);
+    }
+}
+
+void room_step(struct room *room, const struct command *commands, size_t command_count,
+               struct game_events *events) {
+    assert(command_count <= COMMANDS_MAX);
+    const struct command *end = commands + command_count;
+    events->count = 0;
+    room->events = events;
+    settle(room, commands, end);
+    room->tick++;
+
+    for (const struct command *command = commands; command < end; command++)
+        apply_command(room, command);
+    players_respawn(room);
+    eggs_step(room);
+    traps_expire(room);
+    play(room, commands, end);
+    play_late_inputs(room, commands, end);
     deliveries_step(room);
     record_trails(room);
     room->events = NULL;

@@ -14,9 +14,10 @@
 
 enum { ACTIONS_PER_TICK_MAX = 4 };
 
-/* For each seat: a leave, a join, new stats, a kill, an input, and its actions. For the room:
- * its special events, and every sense. */
-enum { COMMANDS_MAX = ROOM_SIZE_MAX * (5 + ACTIONS_PER_TICK_MAX) + 1 + SPECIES_MAX * WATCHES_MAX };
+/* For each seat: a leave, a join, new stats, a kill, a wait, and two inputs with their actions. For
+ * the room: its special events, and every sense. */
+enum { SEAT_COMMANDS_MAX = 5 + 2 * (1 + ACTIONS_PER_TICK_MAX) };
+enum { COMMANDS_MAX = ROOM_SIZE_MAX * SEAT_COMMANDS_MAX + 1 + SPECIES_MAX * WATCHES_MAX };
 
 struct action {
     uint32_t id;
@@ -33,6 +34,11 @@ enum command_kind {
     COMMAND_ACTION,
     COMMAND_SPECIAL_EVENTS, /* these two are for the whole room, and have no seat */
     COMMAND_SENSE,
+
+    /* The player falls a tick behind. One who is behind and has no wait first stands through all
+     * the ticks that they owe. */
+    COMMAND_WAIT,
+    COMMAND_LATE_INPUT, /* plays the oldest of those ticks, with the actions that follow it */
 };
 
 /* A join for a taken seat, or anything else for an empty one, is ignored. */
@@ -135,6 +141,7 @@ struct room {
     const struct world *world;
     const struct settings *settings;
     struct game_events *events; /* set only during a step */
+    struct player *late_player; /* set only during a tick of theirs; `tick` is then that one */
 
     uint32_t tick; /* of the step in progress, or the last one */
     struct rng rng;

@@ -4,6 +4,7 @@
 #ifndef SERVER_GAME_RULES_H
 #define SERVER_GAME_RULES_H
 
+#include "proto/pursuit.h"
 #include "server/game/room.h"
 
 /* ---- entity.c: what players, guardians and creatures have in common */
@@ -57,21 +58,45 @@ static inline struct player *room_player(struct room *room, uint32_t id) {
     return &room->players[entity_index(id)];
 }
 
+/* The newest tick that they have played, between steps. */
+static inline uint32_t player_tick(const struct room *room, const struct player *player) {
+    return room->tick - player->ticks_behind;
+}
+
+/* Whether this part of the step is theirs: the main part, unless they are behind. */
+static inline bool player_has_turn(const struct room *room, const struct player *player) {
+    return room->late_player ? player == room->late_player : player->ticks_behind == 0;
+}
+
+/* The same for whatever is after the player with this id, which may be nobody's. */
+static inline bool pursuer_has_turn(struct room *room, uint32_t quarry) {
+    const struct player *player = room_player(room, quarry);
+    return player ? player_has_turn(room, player) : !room->late_player;
+}
+
+/* room_after, by the clock of whatever is after that player. */
+uint32_t pursuer_after(struct room *room, uint32_t quarry, double seconds);
+
+static inline uint32_t guardian_quarry(const struct guardian *guardian) {
+    return guardian->thief != 0 ? guardian->thief : guardian->alarm.thief;
+}
+
+static inline uint32_t creature_quarry(const struct creature *creature) {
+    return creature->lunge_ticks > 0 ? creature->lunge_victim : creature->intent.victim;
+}
+
+uint32_t throw_ticks(const struct settings *settings);
+
 /* Throws a body `studs` away from `source`, or along `fallback` if it is right on top of it. */
 void room_throw(const struct room *room, struct body *body, struct vec2 source,
                 struct vec2 fallback, double studs);
 
-/* Whether an arm, a claw or a bat at `from` gets to `to`: near enough, and no wall between. */
 static inline bool room_reaches(const struct room *room, struct vec2 from, struct vec2 to,
                                 double reach) {
-    return vec2_within(from, to, reach) && !box_set_blocks(&room->world->terrain.walls, from, to);
+    return terrain_reaches(&room->world->terrain, from, to, reach);
 }
 
-/* Whether two things that moved through this tick together came within reach at any moment (W7). */
-bool room_paths_meet(const struct room *room, struct segment a, struct segment b, double reach);
-
-/* Keeps `route` leading to something that moves, inside `area` (G5): straight there while the line
- * is clear, and otherwise by a path that is searched again at intervals. */
+/* route_head_for, as guardians and creatures do it. */
 void room_head_for(const struct room *room, struct route *route, uint32_t *repath_tick,
                    struct box area, struct segment trip);
 
@@ -236,6 +261,7 @@ bool traps_meet_creature(struct room *room, struct creature *creature, struct ve
 
 void guardians_open(struct room *room);
 void guardians_step(struct room *room);
+void guardian_step(struct room *room, struct guardian *guardian);
 
 /* Outside its biome with no excuse. Always a fault, in the map or in the rules. */
 bool guardian_is_out_of_bounds(const struct room *room, const struct guardian *guardian);
@@ -273,6 +299,11 @@ double unwatched_for_seconds(const struct room *room, const struct watch_board *
 
 void creatures_open(struct room *room);
 void creatures_step(struct room *room);
+
+/* Whether one that is not after this carrier yet could be by the time that they next sense. */
+bool creatures_may_notice(const struct room *room, const struct player *player);
+
+struct vec2 creature_lunge_step(const struct room *room, const struct creature *creature);
 
 /* What it can be seen to be doing. */
 enum creature_activity creature_activity(const struct creature *creature);

@@ -12,7 +12,7 @@ enum switch_or_auto { SWITCH_OFF, SWITCH_ON, SWITCH_AUTO };
 
 enum { SETTING_TEXT_SIZE = 512 };
 enum { TRAPS_PER_PLAYER_MAX = 8, SLOTS_MAX = 64, INVENTORY_MAX = 1000, PLAYERS_MAX = 4000 };
-enum { WAIT_MAX_SECONDS = 86400, GRACE_MAX_SECONDS = 3600 };
+enum { WAIT_MAX_SECONDS = 86400, GRACE_MAX_SECONDS = 3600, TICKS_BEHIND_MAX = 32 };
 
 struct settings {
     struct {
@@ -64,7 +64,7 @@ struct settings {
     } restart;
 
     struct {
-        double max_rewind_seconds, interpolation_seconds;
+        double max_rewind_seconds, interpolation_seconds, max_wait_seconds;
     } lag;
 
     struct {
@@ -152,7 +152,7 @@ struct settings {
     struct {
         bool enabled;
         double sleep_radius, wake_radius, sense_seconds;
-        double reference_speed, eye_height;
+        double reference_speed, eye_height, warning_seconds;
     } creatures;
 };
 
@@ -162,6 +162,11 @@ void settings_defaults(struct settings *settings);
 static inline uint32_t settings_ticks(const struct settings *settings, double seconds) {
     double ticks = seconds * settings->server.tick_rate - 1e-6;
     return ticks > 0 ? (uint32_t)ticks + 1 : 0;
+}
+
+static inline uint32_t settings_max_wait_ticks(const struct settings *settings) {
+    uint32_t ticks = settings_ticks(settings, settings->lag.max_wait_seconds);
+    return ticks < TICKS_BEHIND_MAX ? ticks : TICKS_BEHIND_MAX;
 }
 
 #endif

@@ -69,6 +69,7 @@ struct player {
     struct vec2 sensed_at; /* where the creatures' senses last found them */
     struct vec2 facing;    /* the way they last walked; any length but 0 */
     struct input input;
+    uint32_t ticks_behind; /* the ticks that they, and their pursuers, have yet to play (L1) */
 
     uint32_t respawn_tick; /* 0: alive */
     uint32_t knocked_at;   /* 0: never */

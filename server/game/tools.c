@@ -15,8 +15,8 @@ struct swing {
 static bool in_arc(const struct room *room, const struct swing *swing, struct vec2 target,
                    double pad) {
     struct vec2 from = swing->player->body.position;
-    struct vec2 towards = vec2_unit(vec2_sub(target, from), swing->look);
-    return vec2_dot(towards, swing->look) >= room->settings->bat.cone_dot &&
+    return is_in_swing_cone((struct segment){from, target}, swing->look,
+                            room->settings->bat.cone_dot) &&
            room_reaches(room, from, target, room->settings->bat.range + pad);
 }
 
@@ -153,18 +153,14 @@ static enum outcome trap_place(struct room *room, struct player *player) {
 /* Fires the first armed trap that the body has come by since `from`, and stops the body there. */
 static bool spring_trap(struct room *room, uint32_t victim, struct body *body, struct vec2 from) {
     struct segment path = {from, body->position};
-    double radius = room->settings->trap.trigger_radius;
-    double half_width = fabs(path.to.x - path.from.x) + radius;
+    const struct terrain *terrain = &room->world->terrain;
     struct trap *first = NULL;
     double first_share = HUGE_VAL;
 
     for (struct trap *trap = room->traps; trap < room->traps + room->trap_count; trap++) {
-        if (fabs(trap->position.x - from.x) > half_width || room->tick < trap->armed_tick)
-            continue;
-        double share = segment_nearest(path, trap->position);
-        struct vec2 nearest = segment_at(path, share);
-        if (share < first_share && !world_is_safe(room->world, nearest) &&
-            room_reaches(room, trap->position, nearest, radius)) {
+        double share = trap_share(terrain, room->world->safe_x, path, trap->position,
+                                  room->settings->trap.trigger_radius);
+        if (share < first_share && room->tick >= trap->armed_tick) {
             first = trap;
             first_share = share;
         }
@@ -172,7 +168,6 @@ static bool spring_trap(struct room *room, uint32_t victim, struct body *body, s
     if (!first)
         return false;
 
-    const struct terrain *terrain = &room->world->terrain;
     struct vec2 step = vec2_sub(segment_at(path, first_share), from);
     body->position = terrain_slide(terrain, terrain->floor, from, step);
     body->push = (struct vec2){0, 0};

@@ -125,7 +125,8 @@ static bool has_valid_timers(const struct room *room, const struct player *playe
     for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
         if (!is_timer(room, player->tool_ready_tick[tool]))
             return false;
-    return is_past(room, player->knocked_at) && is_timer(room, player->respawn_tick) &&
+    return player->ticks_behind <= TICKS_BEHIND_MAX && player->ticks_behind <= room->tick &&
+           is_past(room, player->knocked_at) && is_timer(room, player->respawn_tick) &&
            is_timer(room, player->pickup_ready_tick) && is_timer(room, player->trap_proof_until) &&
            is_timer(room, player->catch_proof_until);
 }

@@ -3,8 +3,8 @@
 #ifndef SERVER_GAME_WORLD_H
 #define SERVER_GAME_WORLD_H
 
+#include "proto/nav.h"
 #include "proto/terms.h"
-#include "server/nav/nav.h"
 
 /* An entity id packs a kind, an index and a generation, so an id that is kept after its owner has
  * gone never names the successor. 0 is nobody. */

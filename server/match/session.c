@@ -10,6 +10,7 @@
 #include "server/game/rules.h"
 #include "server/net/input_queue.h"
 #include "server/replicate/describe.h"
+#include "server/replicate/pursuers.h"
 #include "server/replicate/scene.h"
 #include "server/util/monotonic.h"
 
@@ -151,15 +152,14 @@ static uint32_t believable_view(const struct session *session, uint32_t claimed_
                : claimed_tick;
 }
 
-struct command *session_add_commands(struct session *session, struct command *out) {
-    struct play_counters *counters = &session->match->context->counters;
+/* One step's input, and its actions. */
+static struct command *add_step(struct session *session, struct input_demand demand,
+                                enum command_kind kind, struct command *out) {
     struct input_queue *queue = &session->inputs;
-    bool is_holding = session->match->room->players[session->seat].hold.active;
-    out->kind = COMMAND_INPUT;
+    out->kind = kind;
     out->seat = session->seat;
-    session->is_input_own = input_queue_take(queue, is_holding, &out->input);
-    counters->inputs_applied += session->is_input_own;
-    counters->player_ticks++;
+    session->is_input_own = input_queue_take(queue, demand, &out->input);
+    session->match->context->counters.inputs_applied += session->is_input_own;
     out->input.view_tick = believable_view(session, out->input.view_tick);
     out++;
 
@@ -169,6 +169,31 @@ struct command *session_add_commands(struct session *session, struct command *ou
         out++;
     }
     return out;
+}
+
+/* L1 and L2. A thief whose input is late is waited for, and later takes two steps a tick. */
+struct command *session_add_commands(struct session *session, struct command *out) {
+    const struct room *room = session->match->room;
+    const struct player *player = &room->players[session->seat];
+    struct input_queue *queue = &session->inputs;
+    struct input_demand demand = {player->hold.active, player->hold.active || player->carrying,
+                                  player->ticks_behind};
+    session->match->context->counters.player_ticks++;
+    input_queue_begin_tick(queue, demand);
+
+    bool waits = demand.is_thief && input_queue_is_empty(queue) &&
+                 player->ticks_behind < settings_max_wait_ticks(room->settings);
+    bool catches_up = input_queue_can_catch_up(queue) && !creatures_may_notice(room, player);
+    if (!waits && !catches_up && !(demand.is_thief && player->ticks_behind > 0))
+        return add_step(session, demand, COMMAND_INPUT, out);
+
+    *out++ = (struct command){.kind = COMMAND_WAIT, .seat = session->seat};
+    if (waits)
+        return out;
+    out = add_step(session, demand, COMMAND_LATE_INPUT, out);
+    /* An action may begin a hold, and so leave nothing to catch up on. */
+    bool has_acted = out[-1].kind == COMMAND_ACTION;
+    return catches_up && !has_acted ? add_step(session, demand, COMMAND_LATE_INPUT, out) : out;
 }
 
 /* ---- The room */
@@ -228,7 +253,7 @@ static void write_snapshot(struct session *session, enum detail detail) {
     const struct room *room = session->match->room;
     const struct player *player = &room->players[session->seat];
     Nest__Self self = NEST__SELF__INIT;
-    self_from_body(&self, &player->body, room->tick);
+    self_from_body(&self, &player->body, player_tick(room, player));
     self.height = (uint32_t)grid_from_studs(player_height(room, player));
     if (!player_is_alive(player))
         self.respawn_ticks =
@@ -249,6 +274,7 @@ static void write_snapshot(struct session *session, enum detail detail) {
     session->skipped_ticks = 0;
     snapshot_writer_begin(&context->snapshot,
                           connection_snapshot_budget_bytes(session->connection));
+    pursuers_write(room, player, &context->snapshot);
     viewer_write(viewer, session->match->scene, player, detail, &context->snapshot);
     uint8_t bytes[SNAPSHOT_MAX_BYTES];
     connection_send_snapshot(session->connection, bytes,
@@ -307,7 +333,8 @@ bool session_has_seen_room(struct session *session) {
 void session_show_paused_room(struct session *session) {
     /* Steps taken while the room stands still are void, or they would be a backlog. */
     struct input unused;
-    input_queue_take(&session->inputs, false, &unused);
+    input_queue_begin_tick(&session->inputs, (struct input_demand){0});
+    input_queue_take(&session->inputs, (struct input_demand){0}, &unused);
     if (session_has_seen_room(session))
         return;
     session_send_snapshot(session, true);

@@ -3,7 +3,7 @@
 #ifndef SERVER_NAV_STEER_H
 #define SERVER_NAV_STEER_H
 
-#include "server/nav/nav.h"
+#include "proto/nav.h"
 
 /* Inputs are rounded, so a player cannot hold the very edge of a wall or a hazard. */
 #define STEER_MARGIN_STUDS 0.25

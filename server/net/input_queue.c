@@ -11,6 +11,7 @@ enum {
     GROWTH_A_WINDOW_MAX = 2, /* one hiccup does not earn all of it */
     SLACK_MAX = 12,          /* beyond this the backlog is thrown away at once */
     EXCESS_TO_HURRY = 3,     /* this much is shed without waiting for the player to stand */
+    SPARE_TO_CATCH_UP = 4,   /* less is left as slack, since others see catching up as a jerk */
     WINDOW_TICKS = 30,       /* the link is judged over this long */
     CALM_WINDOWS_TO_EASE = 5,
     GAINS_TO_BE_HASTY = 4, /* windows; the first, and a link that gets better, explain a few */
@@ -83,8 +84,13 @@ bool input_queue_receive(struct input_queue *queue, const Nest__Inputs *packet) 
 
 /* ---- Keeping the right number in hand */
 
-static int32_t slack(const struct input_queue *queue) {
+/* After the next has been taken. */
+static int32_t in_hand(const struct input_queue *queue) {
     return (int32_t)((int64_t)queue->newest - queue->used - 1);
+}
+
+static int32_t slack(const struct input_queue *queue) {
+    return in_hand(queue) - (int32_t)queue->owed;
 }
 
 static const struct input *stored(const struct input_queue *queue, uint32_t sequence) {
@@ -93,7 +99,7 @@ static const struct input *stored(const struct input_queue *queue, uint32_t sequ
 }
 
 static void shed_all(struct input_queue *queue) {
-    queue->used = queue->newest - 1 - queue->wanted_slack;
+    queue->used = queue->newest - 1 - queue->owed - queue->wanted_slack;
     queue->excess = 0;
 }
 
@@ -115,8 +121,8 @@ static void choose_slack(struct input_queue *queue, int64_t spread) {
 
 /* A client that keeps gaining on the ticks would fill the queue faster than a window can judge it,
  * and have its gains taken for jitter. Each of them is shed as it comes. */
-static void shed_haste(struct input_queue *queue, bool is_holding) {
-    queue->pace += queue->pace < queue->newest + SLACK_MAX;
+static void shed_haste(struct input_queue *queue, bool is_thief) {
+    queue->pace += queue->pace < queue->newest + SLACK_MAX + queue->owed;
     if (queue->newest <= queue->pace)
         return;
     uint32_t gain = queue->newest - queue->pace;
@@ -125,7 +131,7 @@ static void shed_haste(struct input_queue *queue, bool is_holding) {
         queue->gaining_windows += !queue->window.has_gain;
         queue->window.has_gain = true;
     }
-    if (queue->gaining_windows < GAINS_TO_BE_HASTY || is_holding)
+    if (queue->gaining_windows < GAINS_TO_BE_HASTY || is_thief)
         return;
 
     queue->window.least_lead += gain;
@@ -158,10 +164,10 @@ static bool next_is_idle(const struct input_queue *queue) {
 }
 
 /* A skipped input loses its movement. Its actions stay in their own queue. */
-static void shed_excess(struct input_queue *queue, bool is_holding) {
-    if (slack(queue) > SLACK_MAX)
+static void shed_excess(struct input_queue *queue, bool is_thief) {
+    if (is_thief ? in_hand(queue) >= INPUT_QUEUE_SIZE : slack(queue) > SLACK_MAX)
         shed_all(queue);
-    while (queue->excess > 0 && slack(queue) > 0 && !is_holding &&
+    while (queue->excess > 0 && slack(queue) > 0 && !is_thief &&
            (queue->excess >= EXCESS_TO_HURRY || next_is_idle(queue))) {
         queue->used++;
         queue->excess--;
@@ -198,15 +204,15 @@ void input_queue_rest(struct input_queue *queue, bool is_resting) {
 }
 
 /* Whether to spend this tick standing, without using up an input. */
-static bool should_wait(const struct input_queue *queue, bool is_holding) {
+static bool should_stand(const struct input_queue *queue, struct input_demand demand) {
     /* A hold that begins late ends late, and one that inputs were skipped in ends no sooner. Those
      * behind it must wait for it, or the thief would run before the egg was theirs. */
-    if (is_holding)
+    if (demand.is_holding)
         return queue->used >= queue->hold_sequence && !input_is_moving(&queue->last);
 
     /* Only ahead of an input that stands too. That includes the one that begins a hold, so a thief
      * who has run all the way to the nest still has the slack in hand for the run home. */
-    return queue->excess < 0 && next_is_idle(queue);
+    return !demand.is_thief && queue->excess < 0 && next_is_idle(queue);
 }
 
 /* ---- Leaving */
@@ -215,7 +221,7 @@ static void guess(struct input_queue *queue, bool is_holding) {
     /* News that is all late means the client has fallen behind. The tick follows its latest wish,
      * and the count waits for it to catch up. */
     const struct input *latest = stored(queue, queue->newest);
-    if (queue->has_news && slack(queue) < 0 && latest) {
+    if (queue->has_news && in_hand(queue) < 0 && latest) {
         queue->last = *latest;
         queue->guesses_in_a_row = 0;
         return;
@@ -227,19 +233,19 @@ static void guess(struct input_queue *queue, bool is_holding) {
      * player who never stands gets the slack they lack here: the guess is then a step of its own.
      */
     bool keeps_count = is_holding || (input_is_moving(&queue->last) && queue->excess >= 0);
-    if (slack(queue) >= 0 || (keeps_count && -slack(queue) <= GUESSES_AHEAD_MAX))
+    if (in_hand(queue) >= 0 || (keeps_count && -in_hand(queue) <= GUESSES_AHEAD_MAX))
         queue->used++;
 }
 
 /* True if the next input was there. */
-static bool advance(struct input_queue *queue, bool is_holding) {
-    if (should_wait(queue, is_holding)) {
+static bool advance(struct input_queue *queue, struct input_demand demand) {
+    if (should_stand(queue, demand)) {
         queue->last.throttle = 0;
         return false;
     }
     const struct input *next = stored(queue, queue->used + 1);
     if (!next) {
-        guess(queue, is_holding);
+        guess(queue, demand.is_holding);
         return false;
     }
     queue->last = *next;
@@ -248,17 +254,34 @@ static bool advance(struct input_queue *queue, bool is_holding) {
     return true;
 }
 
-bool input_queue_take(struct input_queue *queue, bool is_holding, struct input *input) {
+void input_queue_begin_tick(struct input_queue *queue, struct input_demand demand) {
+    queue->owed = demand.ticks_behind;
+    if (queue->is_resting || queue->newest == 0)
+        return;
+    shed_haste(queue, demand.is_thief);
+    watch_arrivals(queue);
+    shed_excess(queue, demand.is_thief);
+}
+
+bool input_queue_is_empty(const struct input_queue *queue) {
+    return !queue->is_resting && in_hand(queue) < 0;
+}
+
+bool input_queue_can_catch_up(struct input_queue *queue) {
+    int32_t spare = in_hand(queue) - (int32_t)queue->wanted_slack;
+    queue->is_catching_up =
+        queue->owed > 0 && spare >= (queue->is_catching_up ? 1 : SPARE_TO_CATCH_UP);
+    return queue->is_catching_up;
+}
+
+bool input_queue_take(struct input_queue *queue, struct input_demand demand, struct input *input) {
     bool is_own = queue->is_resting;
     if (queue->is_resting) {
         queue->last.view_tick += queue->last.view_tick != 0 && !queue->has_news;
     } else if (queue->newest != 0) {
-        queue->hold_sequence += is_holding;
-        shed_haste(queue, is_holding);
-        watch_arrivals(queue);
-        shed_excess(queue, is_holding);
         uint32_t used_before = queue->used;
-        is_own = advance(queue, is_holding);
+        queue->hold_sequence += demand.is_holding;
+        is_own = advance(queue, demand);
         queue->excess += queue->excess < 0 && queue->used == used_before;
     }
     queue->has_news = false;

@@ -60,6 +60,15 @@ static void code_watch(struct coder *coder, struct watched_options *options) {
     options->prefix[PREFIX_SIZE - 1] = '\0';
 }
 
+static void code_input(struct coder *coder, struct input *input) {
+    int16_t *parts[] = {&input->move_x, &input->move_z, &input->look_x, &input->look_y,
+                        &input->look_z};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        CODE(coder, *(uint16_t *)parts[i], UINT16_MAX);
+    CODE(coder, input->throttle, UINT16_MAX);
+    CODE(coder, input->view_tick, UINT32_MAX);
+}
+
 static void code_fields(struct coder *coder, struct command *command) {
     switch (command->kind) {
     case COMMAND_JOIN:
@@ -84,6 +93,10 @@ static void code_fields(struct coder *coder, struct command *command) {
         CODE(coder, command->sense.watch, WATCHES_MAX - 1);
         code_watch(coder, &command->sense.options);
         break;
+    case COMMAND_LATE_INPUT:
+        code_input(coder, &command->input);
+        break;
+    case COMMAND_WAIT:
     case COMMAND_LEAVE:
     case COMMAND_KILL:
     case COMMAND_INPUT:
@@ -190,7 +203,7 @@ static void take_inputs(struct decoder *decoder, uint32_t count, uint32_t mask) 
 static void take_command(struct decoder *decoder, uint32_t kind) {
     uint32_t seat = reader_u32(decoder->in, decoder->room->seat_count - 1);
     /* Only the first may change the special events, for each change can restock every nest. */
-    if (kind > COMMAND_SENSE || decoder->count == COMMANDS_MAX ||
+    if (kind > COMMAND_LATE_INPUT || decoder->count == COMMANDS_MAX ||
         (kind == COMMAND_SPECIAL_EVENTS && decoder->count > 0)) {
         reader_fail(decoder->in);
     } else if (kind == COMMAND_INPUT) {

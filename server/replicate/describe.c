@@ -39,6 +39,10 @@ Nest__Rules *describe_rules(struct arena *arena, const struct settings *settings
     rules->trap_requires_chased = settings->trap.requires_chased;
     rules->trap_max_per_player = settings->trap.max_per_player;
 
+    rules->max_wait_ticks = settings_max_wait_ticks(settings);
+    rules->knockback_ticks = throw_ticks(settings);
+    rules->repath_ticks = settings_ticks(settings, settings->guardian.repath_interval);
+
     rules->base_slots = settings->base.slots;
     rules->inventory_size = settings->base.inventory_size;
     rules->treadmill_max_level = settings->treadmill.max_level;
@@ -140,8 +144,9 @@ static double top_speed(const struct species *species) {
     return speed * factor;
 }
 
-static Nest__Map__Creature *describe_creature(struct arena *arena, const struct world *world,
+static Nest__Map__Creature *describe_creature(struct arena *arena, const struct room *room,
                                               uint32_t index) {
+    const struct world *world = room->world;
     const struct creature_spec *creature = &world->creatures[index];
     const struct species *species = &world->species[creature->species];
 
@@ -155,6 +160,11 @@ static Nest__Map__Creature *describe_creature(struct arena *arena, const struct 
     out->reach = species->reach * creature->scale;
     out->attack_range = species->attack_range * creature->scale;
     out->top_speed = top_speed(species) * creature->scale;
+    out->run_speed = species->run_speed * creature->scale;
+    out->chassis_speed_mul = species->chassis_speed_mul;
+    out->lunge_range = species->lunge.range * creature->scale;
+    out->lunge_speed = species->lunge.speed * creature->scale;
+    out->lunge_ticks = settings_ticks(room->settings, species->lunge.seconds);
     return out;
 }
 
@@ -193,7 +203,7 @@ Nest__Map *describe_map(struct arena *arena, const struct room *room,
         map->guardians[i] = describe_guardian(arena, world, i);
     BUILD_LIST(arena, map, creatures, room->creature_count);
     for (uint32_t i = 0; i < room->creature_count; i++)
-        map->creatures[i] = describe_creature(arena, world, i);
+        map->creatures[i] = describe_creature(arena, room, i);
     map->chassis_count = room->chassis_count;
     describe_specials(arena, world, map);
     return map;

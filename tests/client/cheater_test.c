@@ -30,7 +30,7 @@ static const char *trick_name(enum trick trick) {
         [TRICK_FAR_TAKE] = "taking from too far",    [TRICK_SHORT_HOLD] = "ending a hold early",
         [TRICK_NO_COOLDOWN] = "ignoring a cooldown", [TRICK_NO_STUN] = "ignoring a stun",
         [TRICK_SECOND_TAKE] = "taking an egg twice", [TRICK_REPLAY] = "replaying an action",
-        [TRICK_FALSE_VIEW] = "a false view time",
+        [TRICK_FALSE_VIEW] = "a false view time",    [TRICK_FAKE_GAP] = "faking a gap",
     };
     return names[trick];
 }

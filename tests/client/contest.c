@@ -41,7 +41,7 @@ static void step(struct game *game) {
 static void note_view(const struct game *game, struct score *score) {
     const struct room *room = newest_room(game->fixture.server);
     uint32_t viewed = room->players[CONTESTANT].input.view_tick;
-    uint32_t tick = room->tick;
+    uint32_t tick = room->tick - room->players[CONTESTANT].ticks_behind;
     if (viewed != 0 && viewed < tick && tick - viewed > score->oldest_view_ticks)
         score->oldest_view_ticks = tick - viewed;
 }

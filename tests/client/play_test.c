@@ -319,8 +319,9 @@ TEST_EACH(a_bot_goes_to_the_furthest_biome_whose_escape_speed_it_has, 2) {
 }
 
 /* The share of the eggs taken in the ninth biome that a creature knocks from the bot's hands. */
-static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biome) {
-    start(paths[0], NULL);
+static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biome,
+                                      const char *setting) {
+    start(paths[0], setting);
     grant_escape_speed(speed_of_biome, 0);
     add_bot(kind, 9);
     while (COUNTED(PICKUPS) < 50 && game.fixture.tick < 3600 * TEST_TICK_RATE)
@@ -330,17 +331,22 @@ static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biom
     return (double)COUNTED(CREATURE_CATCHES) / (double)COUNTED(PICKUPS);
 }
 
-UNSANITIZED_TEST(a_slow_looter_bats_some_creatures_and_often_loses_the_egg_to_others) {
-    ck_assert_double_gt(share_lost_to_creatures(BOT_LOOTER, 3), 0.25);
+UNSANITIZED_TEST(a_slow_looter_keeps_most_eggs_from_creatures_with_the_bat) {
+    ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 3, NULL), 0.25);
     ck_assert_uint_gt(COUNTED(BAT_HITS), 5);
 }
 
+UNSANITIZED_TEST(without_the_bat_a_slow_looter_often_loses_the_egg_to_them) {
+    ck_assert_double_gt(share_lost_to_creatures(BOT_LOOTER, 3, "bat.usable_while_carrying=false"),
+                        0.25);
+}
+
 UNSANITIZED_TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
-    ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 9), 0.35);
+    ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 9, NULL), 0.35);
 }
 
 UNSANITIZED_TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
-    ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10), 0.15);
+    ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10, NULL), 0.15);
 }
 
 /* One near by with empty hands and their back to it, who would not see it by chance; or NULL. */
@@ -357,7 +363,7 @@ static const struct player *find_bystander(const struct room *room,
 }
 
 UNSANITIZED_TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) {
-    start(paths[0], NULL);
+    start(paths[0], "bat.usable_while_carrying=false");
     grant_escape_speed(5, 0);
     for (int i = 0; i < 12; i++)
         add_bot(BOT_LOOTER, 10);

@@ -12,7 +12,8 @@ enum { LINKS = 8, GIVE_UP_TICKS = 300 * TEST_TICK_RATE, HUNDREDTHS = 100 };
 struct chase {
     struct nest_client *client;
     struct bot *bot;
-    bool is_over, has_escaped;
+    uint32_t idle_ticks; /* first, or every theft would meet the creatures' senses alike */
+    bool is_over, has_escaped, has_hit;
     struct nest_self self;                    /* after its last input */
     struct nest_point predicted[INPUTS_KEPT]; /* as each input was sent */
     uint32_t guardian;
@@ -23,7 +24,7 @@ struct trial *trial_create(struct fake_path path, const char *setting) {
     struct trial *trial = calloc(1, sizeof *trial);
     ck_assert_ptr_nonnull(trial);
     test_server_start(&trial->fixture,
-                      OVERRIDES("server.room_size=1", "server.grace_seconds=0", setting));
+                      OVERRIDES("server.room_size=2", "server.grace_seconds=0", setting));
     trial->socket = nest_socket_adopt(test_server_add_transport(&trial->fixture, LINKS, path));
     trial->nav_cache = nav_cache_create();
     const struct config *config = trial->fixture.config;
@@ -82,49 +83,71 @@ static void play_tick(struct chase *chase, uint64_t now_ms) {
         bot_handle_event(chase->bot, &event);
         if (event.kind == NEST_EVENT_CLOSED)
             ck_abort_msg("the bot was disconnected: %s", event.text);
+        chase->has_hit |= event.kind == NEST_EVENT_HIT && event.entity == chase->self.entity;
         chase->has_escaped |= event.kind == NEST_EVENT_EGG && event.change == NEST_EGG_DELIVERED;
         chase->is_over |= chase->has_escaped || event.kind == NEST_EVENT_CATCH;
     }
-    if (!bot_think(chase->bot, now_ms))
+    if (chase->idle_ticks > 0 && nest_client_self(chase->client, &chase->self)) {
+        chase->idle_ticks--;
+        nest_client_send_input(chase->client, &(struct nest_input){0});
+    } else if (!bot_think(chase->bot, now_ms)) {
         ck_abort_msg("out of memory");
+    }
     if (nest_client_self(chase->client, &chase->self))
         chase->predicted[chase->self.sequence % INPUTS_KEPT] = chase->self.position;
     chase->is_over |= chase->self.dead;
 }
 
-static void leave(struct trial *trial, struct nest_client *client) {
-    nest_client_leave(client);
+static void join(struct trial *trial, struct chase *chase, const struct bot_options *options) {
+    *chase = (struct chase){.idle_ticks = (uint32_t)(options->seed % TEST_TICK_RATE)};
+    struct nest_options guest = {.server = TEST_SERVER, .plain = true};
+    ck_assert_int_eq(
+        nest_client_connect(trial->socket, &guest, trial->fixture.now_ms, &chase->client), NEST_OK);
+    chase->bot = bot_create(trial->nav_cache, chase->client, options);
+    ck_assert_ptr_nonnull(chase->bot);
+}
+
+static void leave(struct trial *trial, struct chase *chase) {
+    nest_client_leave(chase->client);
     struct nest_status status;
     do {
         uint64_t now_ms = test_server_tick(&trial->fixture);
         nest_socket_receive(trial->socket, now_ms);
         nest_socket_flush(trial->socket, now_ms);
-        nest_client_status(client, &status);
-    } while (status.state != NEST_CLOSED || test_server_stats(&trial->fixture).rooms > 0);
-    nest_client_destroy(client);
+        nest_client_status(chase->client, &status);
+    } while (status.state != NEST_CLOSED);
+    bot_destroy(chase->bot);
+    nest_client_destroy(chase->client);
 }
 
-static bool escapes(struct trial *trial, const struct bot_options *options) {
-    struct chase chase = {0};
-    struct nest_options guest = {.server = TEST_SERVER, .plain = true};
-    ck_assert_int_eq(
-        nest_client_connect(trial->socket, &guest, trial->fixture.now_ms, &chase.client), NEST_OK);
-    chase.bot = bot_create(trial->nav_cache, chase.client, options);
-    ck_assert_ptr_nonnull(chase.bot);
+static bool escapes(struct trial *trial, struct cell cell) {
+    struct chase thief, friend;
+    join(trial, &thief, &cell.bot);
+    if (cell.has_friend)
+        join(trial, &friend,
+             &(struct bot_options){BOT_ANTICIPATING, cell.bot.seed,
+                                   .target = TARGET_PASSING_GUARDIAN});
 
-    for (uint32_t tick = 0; !chase.is_over; tick++) {
+    for (uint32_t tick = 0; !thief.is_over; tick++) {
         if (tick == GIVE_UP_TICKS)
-            ck_abort_msg("a %s is stuck in biome %u", bot_kind_name(options->kind), options->biome);
+            ck_abort_msg("a %s is stuck in biome %u", bot_kind_name(cell.bot.kind), cell.bot.biome);
         uint64_t now_ms = test_server_tick(&trial->fixture);
         nest_socket_receive(trial->socket, now_ms);
-        draw(&chase, options->biome, now_ms);
-        judge_prediction(&trial->predictions, &chase);
-        play_tick(&chase, now_ms);
+        draw(&thief, cell.bot.biome, now_ms);
+        judge_prediction(&trial->predictions, &thief);
+        play_tick(&thief, now_ms);
+        if (cell.has_friend)
+            play_tick(&friend, now_ms);
         nest_socket_flush(trial->socket, now_ms);
     }
-    bot_destroy(chase.bot);
-    leave(trial, chase.client);
-    return chase.has_escaped;
+    leave(trial, &thief);
+    if (cell.has_friend) {
+        trial->friend_hits += friend.has_hit;
+        leave(trial, &friend);
+    }
+    while (test_server_stats(&trial->fixture).rooms > 0)
+        test_server_tick(&trial->fixture);
+    return thief.has_escaped;
 }
 
 double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chases) {
@@ -138,7 +161,7 @@ double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chas
         server_reconfigure(trial->fixture.server, &trial->fixture.config->settings, NULL,
                            trial->escapes);
         cell.bot.seed = rng_below(&rng, UINT32_MAX);
-        escaped += escapes(trial, &cell.bot);
+        escaped += escapes(trial, cell);
     }
     return 100.0 * escaped / chases;
 }

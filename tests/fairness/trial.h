@@ -17,6 +17,7 @@
 struct cell {
     struct bot_options bot; /* but for the seed */
     struct span shares;     /* of the biome's escape speed; each theft has one in between */
+    bool has_friend;        /* who anticipates, and bats the guardian as it goes by */
 };
 
 /* Until a catch, a trap or a death moves the thief. Distances are in hundredths of a stud. */
@@ -33,6 +34,7 @@ struct trial {
     struct nav_cache *nav_cache;
     struct escape escapes[BIOMES_MAX];
     struct prediction_stats predictions;
+    uint32_t friend_hits; /* thefts in which the friend's bat struck */
 };
 
 /* `setting` is one more override, or NULL. */

@@ -16,6 +16,18 @@ TEST_EACH(a_creatures_hit_is_a_catch, COUNT_OF(kinds)) {
     assert_at(carrier->body.position, DEN_X + 15 + 26, 0);
 }
 
+TEST_EACH(b12_it_runs_at_a_carrier_for_the_whole_warning_before_it_attacks, COUNT_OF(kinds)) {
+    struct creature *creature = open_with_builtin(kinds[row]);
+    settings.creatures.warning_seconds = 1;
+    carrier_at(DEN_X + 5, 0);
+    advance_until_activity(creature, CREATURE_RUNNING, THINK_TICKS);
+    advance(SECOND - 1);
+    assert_activity(creature, CREATURE_RUNNING);
+    ck_assert_uint_eq(times_heard(EVENT_CATCH), 0);
+    advance(1);
+    ck_assert_uint_eq(times_heard(EVENT_CATCH), 1);
+}
+
 TEST(a_victim_who_keeps_the_egg_is_spared_for_twice_the_stun) {
     open_with_species(
         "tree = { node = 'chase_and_attack'; target = 'nearest_carrier'; seconds = 99; };");

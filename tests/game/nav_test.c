@@ -1,4 +1,4 @@
-#include "server/nav/nav.h"
+#include "proto/nav.h"
 #include "tests/proto/property.h"
 
 enum { BOXES = 16, POINTS_MAX = 4 * BOXES + 2 };

@@ -39,6 +39,7 @@ TEST_EACH(random_commands_keep_every_egg_in_one_place_and_attributes_in_step, 8)
     open_busy_room(ROOM_SIZE_MAX, row);
     if (row > 0)
         flip_switches(&crowd.rng);
+    settings.creatures.warning_seconds = row % 2 ? 0.1 : 0;
     if (row > 5)
         make_waits_instant();
 

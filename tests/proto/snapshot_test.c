@@ -42,13 +42,15 @@ static const Nest__Snapshot *over_the_wire(uint32_t tick, size_t budget_bytes) {
     size_t size = snapshot_writer_finish(&writer, &snapshot, bytes);
     const Nest__Snapshot *unpacked = wire_unpack(
         &nest__snapshot__descriptor, &(struct arena){memory, sizeof memory, 0}, bytes, size);
-    require(size <= budget_bytes && unpacked && nest__snapshot__descriptor.n_fields == 7);
+    require(size <= budget_bytes && unpacked && nest__snapshot__descriptor.n_fields == 8);
 
     snapshot.n_slots = snapshot.n_changes = unpacked->n_slots;
     snapshot.n_values = unpacked->n_values;
     snapshot.slots = unpacked->slots;
     snapshot.changes = unpacked->changes;
     snapshot.values = unpacked->values;
+    snapshot.n_pursuers = unpacked->n_pursuers;
+    snapshot.pursuers = unpacked->pursuers;
     require(nest__snapshot__pack(&snapshot, theirs) == size && memcmp(bytes, theirs, size) == 0);
     return unpacked;
 }
@@ -62,6 +64,9 @@ TEST_EACH(snapshots_fit_their_budget_and_round_trip_under_loss, 3) {
 
     for (uint32_t tick = 1U << 30; tick < (1U << 30) + 600; tick++) {
         snapshot_writer_begin(&writer, budgets[row]);
+        Nest__Pursuer pursuer = NEST__PURSUER__INIT;
+        for (pursuer.x = -1000; pursuer.entity < tick % 7; pursuer.entity++)
+            snapshot_writer_add_pursuer(&writer, &pursuer);
         for (uint32_t i = 0; i < SLOTS; i++) {
             uint32_t slot = (i + tick) % SLOTS, age = tick - acknowledged_tick[slot];
             change_somehow(&rng, &poses[slot]);
@@ -69,6 +74,7 @@ TEST_EACH(snapshots_fit_their_budget_and_round_trip_under_loss, 3) {
                                              age < SNAPSHOT_HISTORY_TICKS ? age : 0);
         }
         const Nest__Snapshot *snapshot = over_the_wire(tick, budgets[row]);
+        require(row == 0 || snapshot->n_pursuers == fmin(tick % 7, PURSUERS_MAX));
         if (rng_below(&rng, 4) == 0)
             continue;
         require(snapshot && snapshot->n_slots > 0 && snapshot_read(snapshot, histories, SLOTS));

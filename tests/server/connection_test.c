@@ -104,9 +104,10 @@ static const struct {
     {CHANNEL_RELIABLE, BAD_MESSAGE_MALFORMED, too_long, sizeof too_long - 1},
     {CHANNEL_SNAPSHOTS, BAD_MESSAGE_MALFORMED, BYTES("\x12\x00")}, /* Leave, on the wrong channel */
     {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\xff\xff\xff")},
-    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\x10\x09" NINE("\x1a\x00"))}, /* inputs */
-    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES(NINE("\x22\x00"))},            /* actions */
-    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\x1a\x00")},                  /* sequence 0 */
+    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED,
+     BYTES("\x10\x24" NINE("\x1a\x00\x1a\x00\x1a\x00\x1a\x00"))},     /* inputs */
+    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES(NINE("\x22\x00"))}, /* actions */
+    {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\x1a\x00")},       /* sequence 0 */
     {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\x10\xff\xff\xff\xff\x0f\x1a\x00")},
     /* A throttle of 1001, then a direction of 32768. */
     {CHANNEL_INPUTS, BAD_MESSAGE_MALFORMED, BYTES("\x10\x01\x1a\x05\x08\x02\x18\xe9\x07")},

@@ -2,7 +2,7 @@
 #include "tests/support/harness.h"
 
 /* lag.interpolation_seconds */
-enum { INTERPOLATION_TICKS = 3 };
+enum { INTERPOLATION_TICKS = 5 };
 
 static const struct room *room_of(const struct harness *harness) {
     return newest_room(harness->server);
@@ -43,7 +43,7 @@ TEST(t8_holding_inputs_back_does_not_make_an_older_view_believed) {
  */
 TEST_EACH(t8_the_same_late_swing_hits_from_afar_and_misses_from_close_by, 3) {
     enum { FAR, CLOSE, FAR_AND_IN_THE_FUTURE };
-    struct harness *harness = START("bat.hits_players=true");
+    struct harness *harness = START("bat.hits_players=true", "lag.interpolation_seconds=0.1");
     struct client *client = harness_join(harness, PLAYER(0));
     struct client *rival = harness_join(harness, PLAYER(0));
     harness_walk_to(harness, client, 30);

@@ -33,6 +33,7 @@ static void change_path(struct simulation *simulation) {
     user->path.round_trip_ms = random_duration_ms(rng, 400);
     user->path.jitter_ms = random_duration_ms(rng, 150);
     user->path.loss_percent = some_percent(rng);
+    user->path.gap_period_ms = random_duration_ms(rng, 10000);
     user->path.duplicate_percent = some_percent(rng);
     user->path.reorder_percent = some_percent(rng);
     user->last_fault_ms = simulation->now_ms;

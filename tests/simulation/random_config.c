@@ -23,6 +23,7 @@ static const struct range {
     {"restart.keep_seconds", 0, 170},
     {"restart.wait_seconds", 0, 5},
     {"lag.max_rewind_seconds", 0, 1},
+    {"lag.max_wait_seconds", 0, 1},
     {"movement.max_walk_speed", 40, 300},
     {"movement.base_walk_speed", 16, 40},
     {"movement.speed_per_decade", 0, 30},
@@ -72,6 +73,7 @@ static const struct range {
     {"trap.stun_seconds", 0, 3},
     {"trap.max_per_player", 1, TRAPS_PER_PLAYER_MAX},
     {"creatures.wake_radius", 20, 77},
+    {"creatures.warning_seconds", 0, 1},
     {"creatures.sense_seconds", 0.03, 0.5},
     {"creatures.reference_speed", 25, 64},
 };

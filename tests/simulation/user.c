@@ -172,7 +172,7 @@ static void play(struct simulation *simulation, struct user *user) {
     }
     if (user->adds_random_actions && one_in(&simulation->rng, RANDOM_ACTION_TICKS))
         random_play_action(user->client, &simulation->rng);
-    if (!bot_think(user->bot, simulation->fixture.now_ms))
+    if (!bot_think(user->bot, simulation->now_ms))
         abort();
 }
 

@@ -1,5 +1,7 @@
 #include "tests/game/support/crowd.h"
 
+#include <string.h>
+
 #include "server/game/rules.h"
 
 static bool one_in(struct crowd *crowd, uint32_t count) {
@@ -143,16 +145,36 @@ static void play_operator(struct crowd *crowd, const struct room *room) {
     }
 }
 
+/* Every fourth seat has a bad link. Its actions, which came first, go behind its input. */
+static void fall_behind(struct crowd *crowd, const struct player *player, size_t first) {
+    struct command *actions = &crowd->commands[first];
+    size_t count = crowd->command_count - 1 - first;
+    struct command late = actions[count];
+    if (late.seat % 4 != 3 || (player->ticks_behind == 0 && !one_in(crowd, 20)) ||
+        one_in(crowd, 100))
+        return;
+    uint32_t steps = rng_below(&crowd->rng, 3);
+    late.kind = COMMAND_LATE_INPUT;
+    memmove(actions + 2, actions, count * sizeof *actions);
+    actions[0] = (struct command){.kind = COMMAND_WAIT, .seat = late.seat};
+    actions[1] = late;
+    crowd->command_count = steps == 0 ? first + 1 : first + 2 + count;
+    if (steps == 2)
+        add(crowd, late);
+}
+
 void crowd_decide(struct crowd *crowd, const struct room *room) {
     crowd->command_count = 0;
     play_operator(crowd, room);
     for (uint32_t seat = 0; seat < room->seat_count; seat++) {
         const struct player *player = &room->players[seat];
         if (player->id != 0) {
+            size_t first = crowd->command_count;
             struct input input =
                 player->carrying ? flee(crowd, room, seat) : prowl(crowd, room, seat);
             fend_off_creatures(crowd, room, seat, &input);
             add(crowd, (struct command){COMMAND_INPUT, seat, .input = input});
+            fall_behind(crowd, player, first);
         } else if (one_in(crowd, 20)) {
             add(crowd, (struct command){COMMAND_JOIN, seat, .join.stats = any_stats(crowd)});
             crowd->errands[seat].nest = any_nest(crowd, room->world);

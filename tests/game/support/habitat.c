@@ -33,6 +33,7 @@ static uint32_t adopt_species(const char *id, const char *additions) {
 
     struct species *species = &world->species[world->species_count];
     *species = loaded->species[index];
+    settings.creatures.warning_seconds = 0;
     species->height = 2 * settings.creatures.eye_height;
     species->walk_speed = 0.25 * SECOND;
     species->run_speed = SECOND;

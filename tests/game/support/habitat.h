@@ -3,6 +3,7 @@
  *
  *     walk 0.25 studs a tick, run 1 and lunge 2     attack carriers within 18, from 3 away
  *     watch anybody within 6                        are looked at level with a player's eye
+ *     give no warning
  *
  * so that tuning the built-in world changes no test. */
 #ifndef TESTS_GAME_SUPPORT_HABITAT_H

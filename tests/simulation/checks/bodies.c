@@ -48,6 +48,8 @@ static double walk_studs_a_tick(const struct settings *settings, int64_t speed) 
 static bool may_be_thrown(const struct room *room, const struct player_model *was,
                           const struct player *player) {
     return was->body.push_ticks > 0 ||
+           (was->ticks_behind > 0 && player->body.knocked_until != was->body.knocked_until) ||
+           (was->ticks_behind > 0 && player->body.push_ticks > 0) ||
            (room->settings->bat.hits_players &&
             (player->body.push_ticks > 0 || player->respawn_tick != was->respawn_tick ||
              player->trap_proof_until != was->trap_proof_until));
@@ -71,21 +73,41 @@ static void check_player(struct simulation *simulation, struct room_model *model
     MUST(!is_in_wall(room->world, position), "player %u is in a wall at [%g, %g]", player->id,
          position.x, position.z);
 
+    /* L2: a step for each tick, however late it is taken. */
+    uint32_t steps = 1 + was->ticks_behind - player->ticks_behind;
+    MUST(was->id != player->id || player->ticks_behind <= was->ticks_behind + 1,
+         "player %u fell behind faster than time goes", player->id);
     double stride = walk_studs_a_tick(room->settings, match->roster.profiles[seat]->progress.speed);
     double load = fmin(was->carry_penalty, player->carry_penalty);
-    double allowed =
-        is_held(&was->body, room->tick) || was->respawn_tick != 0 ? 0 : stride * (1 - load);
+    bool is_still =
+        is_held(&was->body, room->tick - player->ticks_behind) || was->respawn_tick != 0;
+    double allowed = is_still ? 0 : stride * (1 - load);
     if (may_be_thrown(room, was, player))
         allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));
-    if (was->id == player->id && studs <= allowed + ROUNDING_STUDS)
+    if (was->id == player->id && studs <= (allowed + ROUNDING_STUDS) * steps)
         return;
     struct vec2 spawn = room->world->spawns[seat % room->world->spawn_count];
     MUST(may_have_spawned(room, was, player) &&
-             studs_between(spawn, position) <= stride + ROUNDING_STUDS,
+             studs_between(spawn, position) <= (stride + ROUNDING_STUDS) * (1 + was->ticks_behind),
          "player %u went %.3f studs in a tick, and can go %.3f", player->id, studs, allowed);
 }
 
 /* ---- Guardians */
+
+uint32_t guardian_ticks_behind(const struct room *room, const struct guardian *guardian) {
+    uint32_t thief = guardian->thief != 0 ? guardian->thief : guardian->alarm.thief;
+    for (uint32_t seat = 0; thief != 0 && seat < room->seat_count; seat++)
+        if (room->players[seat].id == thief)
+            return room->players[seat].ticks_behind;
+    return 0;
+}
+
+static bool was_anybody_behind(const struct room_model *model) {
+    for (uint32_t seat = 0; seat < model->seat_count; seat++)
+        if (model->players[seat].id != 0 && model->players[seat].ticks_behind > 0)
+            return true;
+    return false;
+}
 
 static bool has_new_goal(const struct room_model *model, const struct room *room, uint32_t index) {
     const struct guardian *guardian = &room->guardians[index];
@@ -126,15 +148,18 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     struct vec2 position = guardian->body.position;
     double stride = spec->speed_studs_s / room->settings->server.tick_rate;
     bool is_hurrying = guardian->state == GUARDIAN_CHASING || guardian->state == GUARDIAN_FETCHING;
-    check_progress(simulation, model, room, index,
-                   stride * (is_hurrying ? 1 : room->settings->guardian.return_speed_mul));
+    uint32_t behind = guardian_ticks_behind(room, guardian);
+    uint32_t was_behind = model->guardians[index].ticks_behind;
+    if (behind == 0)
+        check_progress(simulation, model, room, index,
+                       stride * (is_hurrying ? 1 : room->settings->guardian.return_speed_mul));
     MUST(guardian->state != GUARDIAN_SLEEPING || studs_between(position, spec->home) == 0,
          "guardian %u sleeps away from home", guardian->id);
 
     /* A chase or a fetch can begin and end within one tick, so it takes a few to tell. */
     double studs = studs_between(was->position, position);
     uint32_t *hasty_ticks = &model->guardians[index].hasty_ticks;
-    bool is_hasty = !is_hurrying && was->push_ticks == 0 &&
+    bool is_hasty = !is_hurrying && was_behind == 0 && was->push_ticks == 0 &&
                     studs > stride * room->settings->guardian.return_speed_mul + ROUNDING_STUDS;
     *hasty_ticks = is_hasty ? *hasty_ticks + 1 : 0;
     MUST(*hasty_ticks <= HASTY_TICKS_MAX, "guardian %u goes home too fast", guardian->id);
@@ -143,10 +168,15 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     MUST(position.x > room->world->safe_x && !is_in_wall(room->world, position),
          "guardian %u is in the safe zone or a wall at [%g, %g]", guardian->id, position.x,
          position.z);
-    double allowed = is_held(was, room->tick) ? 0 : stride;
+    /* On taking up with a thief who is behind, it steps on their ticks as well as the room's. */
+    bool may_take_up = was_behind == 0 || guardian->state != model->guardians[index].state;
+    uint32_t steps = 1 + was_behind - behind;
+    if (may_take_up && was_anybody_behind(model))
+        steps = 3 + was_behind;
+    double allowed = is_held(was, room->tick - behind) ? 0 : stride;
     if (was->push_ticks > 0 || guardian->body.push_ticks > 0)
-        allowed = throw_studs_a_tick(model, room->settings);
-    MUST(studs <= allowed + ROUNDING_STUDS,
+        allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));
+    MUST(studs <= (allowed + ROUNDING_STUDS) * steps,
          "guardian %u went %.3f studs in a tick, and can go %.3f", guardian->id, studs, allowed);
 }
 

@@ -56,6 +56,12 @@ static bool is_sure_to_deliver(const struct room_model *model, const struct room
     return false;
 }
 
+/* One who is behind may step over the line and back, or leave, between two of our looks. */
+static double unseen_studs(const struct room_model *model, const struct player_model *player) {
+    double stride = fmax(player->body.speed_studs_s / model->tick_rate, fabs(player->body.push.x));
+    return stride * player->ticks_behind;
+}
+
 /* It may have been taken in the same tick, so any player who is or just was there will do. */
 static bool could_deliver(const struct room_model *model, const struct room *room, uint64_t owner,
                           const struct egg *egg) {
@@ -63,9 +69,9 @@ static bool could_deliver(const struct room_model *model, const struct room *roo
         const struct player_model *before = &model->players[seat];
         if (before->id != 0 && before->owner == owner)
             return (egg->state != EGG_CARRIED || egg->holder == before->id) &&
-                   fmin(before->body.position.x, room->players[seat].id == before->id
-                                                     ? room->players[seat].body.position.x
-                                                     : HUGE_VAL) <= room->world->safe_x;
+                   fmin(before->body.position.x - unseen_studs(model, before),
+                        room->players[seat].id == before->id ? room->players[seat].body.position.x
+                                                             : HUGE_VAL) <= room->world->safe_x;
     }
     return false;
 }

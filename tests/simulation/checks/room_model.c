@@ -57,6 +57,7 @@ static void remember_players(struct room_model *model, const struct match_info *
         model->players[seat] = (struct player_model){player->id,
                                                      player->respawn_tick,
                                                      player->trap_proof_until,
+                                                     player->ticks_behind,
                                                      match->roster.profiles[seat]->id,
                                                      player->body,
                                                      player->carry_penalty};
@@ -77,6 +78,7 @@ static void remember(struct room_model *model, const struct match_info *match) {
         model->guardians[i].body = guardian->body;
         model->guardians[i].state = guardian->state;
         model->guardians[i].target_nest = guardian->target_nest;
+        model->guardians[i].ticks_behind = guardian_ticks_behind(room, guardian);
         model->places[room->tick % PLACES_TICKS][room->seat_count + i] = guardian->body.position;
     }
     for (uint32_t nest = 0; nest < room->world->nest_count; nest++) {

@@ -11,7 +11,7 @@ enum { DIGEST_TICKS = 1024, PLACES_TICKS = 128 };
 enum { BODIES_MAX = SIMULATION_PLAYERS_MAX + RANDOM_GUARDIANS_MAX };
 
 struct player_model {
-    uint32_t id, respawn_tick, trap_proof_until;
+    uint32_t id, respawn_tick, trap_proof_until, ticks_behind;
     uint64_t owner; /* the id of their profile */
     struct body body;
     double carry_penalty;
@@ -21,9 +21,10 @@ struct guardian_model {
     struct body body;
     enum guardian_state state;
     uint32_t target_nest;
-    uint32_t hasty_ticks; /* in a row, at a chaser's pace with nothing to chase or fetch */
-    uint32_t idle_ticks;  /* for which it has been awake and free, and has not moved */
-    double errand_studs;  /* that it has had time to walk since its goal last changed */
+    uint32_t ticks_behind; /* with the thief whom it is after */
+    uint32_t hasty_ticks;  /* in a row, at a chaser's pace with nothing to chase or fetch */
+    uint32_t idle_ticks;   /* for which it has been awake and free, and has not moved */
+    double errand_studs;   /* that it has had time to walk since its goal last changed */
 };
 
 struct room_model {
@@ -67,6 +68,7 @@ void check_eggs(struct simulation *simulation, struct room_model *model,
                 const struct match_info *match);
 void check_bodies(struct simulation *simulation, struct room_model *model,
                   const struct match_info *match);
+uint32_t guardian_ticks_behind(const struct room *room, const struct guardian *guardian);
 bool is_in_wall(const struct world *world, struct vec2 point);
 
 #endif

@@ -1,7 +1,7 @@
 /* Shortest paths around boxes. Such a path bends only at corners, so the graph is the corners and
  * the clear lines between them. It is built once and then only read; a search allocates nothing. */
-#ifndef SERVER_NAV_NAV_H
-#define SERVER_NAV_NAV_H
+#ifndef PROTO_NAV_H
+#define PROTO_NAV_H
 
 #include "proto/body.h"
 

@@ -1,4 +1,4 @@
-#include "server/nav/nav.h"
+#include "proto/nav.h"
 
 #include <stdlib.h>
 
