@@ -25,7 +25,7 @@ static const struct {
     size_t options_bytes, event_bytes;
 } abis[] = {
     {END_OF(nest_options, plain), END_OF(nest_event, text)},
-    {END_OF(nest_options, address), END_OF(nest_event, text)},
+    {END_OF(nest_options, countdown), END_OF(nest_event, text)},
 };
 _Static_assert(sizeof abis / sizeof *abis == NEST_ABI_VERSION + 1, "a row for each version");
 
@@ -175,7 +175,7 @@ static enum nest_error read_welcome(struct nest_client *client, const Nest__Welc
     nc_connection_on_welcome(client, welcome);
     nc_leaderboard_on_welcome(client);
     bool has_bodies = nc_bodies_start(client, welcome->slot_count);
-    nc_reconnect_on_welcome(client);
+    nc_reconnect_on_welcome(client, welcome->countdown_ms);
     return has_bodies ? nc_inventory_repeat_orders(client) : NEST_ERROR_NO_MEMORY;
 }
 

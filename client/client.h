@@ -60,6 +60,7 @@ struct nest_client {
     enum nest_state state;
     enum phase phase; /* of the link */
     uint64_t lost_ms; /* when the last link was given up, or the first was begun */
+    uint64_t countdown_until_ms;
     uint32_t entity;
     const struct nest_map *map; /* NULL until welcomed */
     struct nest_rules rules;
@@ -69,7 +70,7 @@ struct nest_client {
     uint32_t confirmations_repeated;
     uint32_t rest_ticks;  /* between snapshots while we rest; 0 unless they are sparse */
     uint32_t still_ticks; /* for which our inputs have been those of a rest */
-    bool was_tick_skipped;
+    bool was_tick_skipped, wants_countdown;
     uint64_t snapshots, snapshots_refused, skipped_ticks;
     struct prediction prediction; /* prefetching stops part of the way through this */
     struct failover failover;
@@ -94,7 +95,7 @@ void nc_reconnect_check_deadline(struct nest_client *client);
 void nc_reconnect_on_opened(struct nest_client *client);
 void nc_reconnect_on_closed(struct nest_client *client, uint32_t reason);
 void nc_reconnect_on_waiting(struct nest_client *client);
-void nc_reconnect_on_welcome(struct nest_client *client);
+void nc_reconnect_on_welcome(struct nest_client *client, uint32_t countdown_ms);
 void nc_reconnect_on_snapshot(struct nest_client *client);
 void nc_reconnect_on_error(struct nest_client *client, enum nest_error error);
 enum nest_error nc_reconnect_read_goodbye(struct nest_client *client, const Nest__Goodbye *goodbye);

@@ -56,6 +56,7 @@ enum nest_error nc_connection_init(struct nest_client *client, const struct nest
         !copy_argument(connection->token, sizeof connection->token, options->token) ||
         (options->secret && connection->token[0]) || (options->server_key && options->plain))
         return NEST_ERROR_BAD_ARGUMENT;
+    client->wants_countdown = options->countdown;
     connection->has_secret = options->secret != NULL;
     if (options->secret)
         memcpy(connection->secret, options->secret, SECRET_BYTES);
@@ -211,6 +212,7 @@ static void send_join(struct nest_client *client) {
     join.redirects = client->failover.redirects_in_a_row;
     /* A program that has asked for no ABI may count on a snapshot every tick. */
     join.sparse_snapshots = client->socket->abi_version > 0;
+    join.countdown = client->wants_countdown;
     if (connection->has_secret)
         join.secret = (ProtobufCBinaryData){SECRET_BYTES, connection->secret};
     if (connection->has_next_secret)

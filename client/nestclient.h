@@ -118,9 +118,19 @@ struct nest_options {
     /* ABI 1: "HOST:PORT" or "[IPV6]:PORT", in place of `server`. A name is looked up, which may
      * block, and each of its addresses is tried. */
     const char *address;
+
+    /* ABI 1: a person is playing, so a restart that finds them with an egg ends in a countdown. */
+    bool countdown;
 };
 
-enum nest_state { NEST_CONNECTING, NEST_PLAYING, NEST_LEAVING, NEST_CLOSED, NEST_RECONNECTING };
+enum nest_state {
+    NEST_CONNECTING,
+    NEST_PLAYING,
+    NEST_LEAVING,
+    NEST_CLOSED,
+    NEST_RECONNECTING,
+    NEST_COUNTING_DOWN, /* only with nest_options.countdown: joined, in a room that stands still */
+};
 
 /* Why the server ended a connection. */
 enum nest_goodbye {
@@ -548,7 +558,8 @@ struct nest_view {
     /* How long each has left. */
     double stunned_seconds, knocked_seconds, respawn_seconds;
     double bat_seconds, trap_seconds;
-    double reset_seconds; /* until the nests are re-rolled */
+    double reset_seconds;     /* until the nests are re-rolled */
+    double countdown_seconds; /* of NEST_COUNTING_DOWN; otherwise 0 */
 };
 
 /* Call once a frame, after sending that frame's inputs. NULL from each NEST_EVENT_JOINED until the

@@ -34,6 +34,7 @@ enum {
     RESTART_OPEN_MIN_TICKS = 4, /* as each end reads its socket only once a tick */
     RESTART_OPEN_GROWTH_MS = 25,
     RESTART_OPEN_MAX_MS = 1000,
+    COUNTDOWN_MAX_MS = 10000,
 
     /* A server of a fleet may delay a Join for 7 s, until a dead one's lease has run out. */
     FLEET_JOIN_MAX_MS = 8500,
@@ -138,6 +139,10 @@ int64_t nest_client_ban_seconds(const struct nest_client *client) {
 
 /* ---- Reconnecting */
 
+static bool is_in_room(const struct nest_client *client) {
+    return client->state == NEST_PLAYING || client->state == NEST_COUNTING_DOWN;
+}
+
 /* This server will not have us, but another might. */
 static bool is_refused_here(const struct nest_client *client, enum nest_error error) {
     const struct nc_reconnect *reconnect = client->reconnect;
@@ -173,7 +178,7 @@ static bool is_worth_another_try(const struct nest_client *client, enum nest_err
         return true;
     if (client->state == NEST_CONNECTING)
         return is_worth_asking_again(client, error);
-    if (client->state != NEST_PLAYING && client->state != NEST_RECONNECTING)
+    if (!is_in_room(client) && client->state != NEST_RECONNECTING)
         return false;
     if (nc_failover_has_others(&client->failover) && is_refused_here(client, error))
         return true;
@@ -305,7 +310,7 @@ static void fail(struct nest_client *client, enum nest_error cause, bool is_from
         end(client, cause);
         return;
     }
-    bool was_playing = client->state == NEST_PLAYING;
+    bool was_playing = is_in_room(client);
     bool was_redirected = reconnect->was_redirected;
     bool has_stopped_for_good = is_from_the_server && reconnect->hold_seconds == 0 &&
                                 reconnect->goodbye == NEST_GOODBYE_SHUTTING_DOWN;
@@ -405,6 +410,8 @@ static void follow_link(struct nest_client *client) {
 void nc_reconnect_check_deadline(struct nest_client *client) {
     uint64_t now_ms = client->socket->now_ms;
     follow_link(client);
+    if (client->state == NEST_COUNTING_DOWN && now_ms >= client->countdown_until_ms)
+        client->state = NEST_PLAYING;
     if (is_searching(client) && now_ms >= client->reconnect->give_up_ms)
         give_up(client);
     if (client->state == NEST_CLOSED || now_ms < client->reconnect->deadline_ms)
@@ -451,16 +458,19 @@ void nc_reconnect_on_snapshot(struct nest_client *client) {
     /* The server holds snapshots back until it hears that the Welcome has arrived. */
     if (client->prediction.server_sequence == 0)
         silence_ms += nc_connection_describe(client).round_trip_ms;
-    if (client->state == NEST_PLAYING)
-        client->reconnect->deadline_ms = client->socket->now_ms + silence_ms;
+    if (is_in_room(client))
+        client->reconnect->deadline_ms =
+            MAX(client->socket->now_ms, client->countdown_until_ms) + silence_ms;
 }
 
-void nc_reconnect_on_welcome(struct nest_client *client) {
+void nc_reconnect_on_welcome(struct nest_client *client, uint32_t countdown_ms) {
     struct nc_reconnect *reconnect = client->reconnect;
     reconnect->reconnects += client->state == NEST_RECONNECTING;
     if (client->state == NEST_CONNECTING)
         reconnect->failures = 0;
-    client->state = NEST_PLAYING;
+    countdown_ms = client->wants_countdown ? MIN(countdown_ms, COUNTDOWN_MAX_MS) : 0;
+    client->countdown_until_ms = client->socket->now_ms + countdown_ms;
+    client->state = countdown_ms > 0 ? NEST_COUNTING_DOWN : NEST_PLAYING;
     if (reconnect->awaits_restart)
         reconnect->failures = 0; /* they were no fault of the link's */
     reconnect->awaits_restart = reconnect->has_server_stopped = false;

@@ -71,6 +71,8 @@ uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
 int64_t nest_client_room_ms(const struct nest_client *client, uint64_t now_ms) {
     if (!client->view->clock.estimate.is_set)
         return 0;
+    if (client->countdown_until_ms > client->view->clock.heard_ms) /* the room has yet to move */
+        now_ms = client->view->clock.heard_ms;
     double tick = nc_room_clock_heard(&client->view->clock, client->rules.tick_rate, now_ms);
     return (int64_t)(tick * 1000 / client->rules.tick_rate) +
            nc_connection_describe(client).round_trip_ms / 2;
@@ -364,6 +366,9 @@ static void count_down(struct nest_client *client, const struct nest_self *self,
     frame->trap_seconds = fmax(0, view->trap.ready_sequence - sequence) / rate;
     frame->reset_seconds =
         fmax(0, nest_client_next_reset_tick(client) / rate - (double)frame->room_ms / 1000);
+    if (client->state == NEST_COUNTING_DOWN)
+        frame->countdown_seconds =
+            (double)(client->countdown_until_ms - client->socket->now_ms) / 1000;
 }
 
 /* It is 1 just when the next input is the one that may run, and no sooner. */

@@ -89,6 +89,7 @@ Nest__Goodbye__Reason join_read(struct join *join, const Nest__Join *message,
     join->redirects = message->redirects;
     admission->session.wants_absolute = message->absolute_snapshots;
     admission->session.wants_sparse = message->sparse_snapshots;
+    admission->session.wants_countdown = message->countdown;
     return ADMITTED;
 }
 

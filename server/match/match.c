@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "proto/prefetch.h"
 #include "server/game/rules.h"
@@ -14,6 +15,8 @@
  * after which the other clients would give up on theirs. */
 enum { SYNC_MAX_MS = 1500 };
 
+enum { COUNTDOWN_MS = 3 * SECOND_MS, REASSURANCES_A_SECOND = 2 };
+
 enum { WATCHED_FOR_MS = 5 * SECOND_MS };
 
 struct match {
@@ -23,7 +26,7 @@ struct match {
     struct event_log *event_log; /* written only until `watched_until_ms` */
     uint64_t watched_until_ms;
     struct {
-        enum { PAUSE_NONE, PAUSE_WAITING, PAUSE_SYNCING } phase;
+        enum { PAUSE_NONE, PAUSE_WAITING, PAUSE_COUNTING, PAUSE_SYNCING } phase;
         uint64_t since_ms, until_ms;
     } pause;
 };
@@ -266,6 +269,28 @@ static struct session *session_to_show(const struct member *member) {
     return member_info(member)->player->id != 0 ? session_of(member) : NULL;
 }
 
+/* Nothing can be taken from a player with empty hands. */
+static bool needs_countdown(const struct match *match) {
+    FOR_EACH_MEMBER (it, match)
+        if (session_of(*it) && member_info(*it)->wants_countdown &&
+            member_info(*it)->player->carrying)
+            return true;
+    return false;
+}
+
+/* A client that knows of no countdown would run on alone, so it goes on waiting for its Welcome. */
+static void show_countdown(const struct match *match) {
+    uint32_t period_ticks = match->server->settings->server.tick_rate / REASSURANCES_A_SECOND;
+    Nest__Waiting waiting = NEST__WAITING__INIT;
+    FOR_EACH_MEMBER (it, match) {
+        if (session_to_show(*it) && member_info(*it)->wants_countdown)
+            session_show_paused_room(session_to_show(*it));
+        else if (session_of(*it) && match->server->tick_count % period_ticks == 0)
+            connection_send(member_info(*it)->connection,
+                            SERVER_MESSAGE(WAITING, waiting, &waiting));
+    }
+}
+
 static bool have_all_answered(const struct match *match) {
     FOR_EACH_MEMBER (it, match) {
         struct session *session = session_to_show(*it);
@@ -290,6 +315,15 @@ bool match_try_to_resume(struct match *match, struct pause_totals *totals) {
     if (match->pause.phase == PAUSE_WAITING) {
         if (now_ms < match->pause.until_ms && is_anybody_missing(match))
             return false;
+        match->pause.phase = PAUSE_COUNTING;
+        match->pause.until_ms = now_ms + (needs_countdown(match) ? COUNTDOWN_MS : 0);
+    }
+    if (match->pause.phase == PAUSE_COUNTING) {
+        match->info.countdown_ms = (uint32_t)(MAX(match->pause.until_ms, now_ms) - now_ms);
+        if (match->info.countdown_ms > 0) {
+            show_countdown(match);
+            return false;
+        }
         match->pause.phase = PAUSE_SYNCING;
         match->pause.until_ms = now_ms + SYNC_MAX_MS;
     }

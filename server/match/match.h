@@ -2,7 +2,8 @@
  *
  * A restored match is paused until its players can act, so that the restart gets nobody caught.
  * First it waits for them in silence: a client that was welcomed early would run on alone, and be
- * pulled back. Then it shows them all the room, and waits for their first inputs. */
+ * pulled back. Then it counts down, if a thief has asked for that. Then it shows them all the room,
+ * and waits for their first inputs. */
 #ifndef SERVER_MATCH_MATCH_H
 #define SERVER_MATCH_MATCH_H
 

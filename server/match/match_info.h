@@ -32,6 +32,7 @@ struct match_info {
     bool is_public;    /* strangers are placed here */
     struct world_version *version;
     uint32_t patches_heard; /* of its version's director */
+    uint32_t countdown_ms;  /* that is left before it goes on after a restart */
 
     const struct room *room;
     struct scene *scene;

@@ -110,6 +110,7 @@ bool member_attach(struct member *member, struct connection *connection,
     disconnect(member, GOODBYE(TAKEN_OVER), NULL);
     info->connection = connection;
     info->session = session;
+    info->wants_countdown = options->wants_countdown;
     info->state.address = connection_info(connection)->address;
     limits_move_seat(limits_of(member), &member->seat_host, info->state.address.host);
     connection_set_member(connection, member);

@@ -22,6 +22,7 @@ struct member_info {
     const struct player *player;   /* whose id is 0 until the room has stepped */
     struct connection *connection; /* these two are NULL while the link is lost */
     struct session *session;
+    bool wants_countdown; /* as its latest connection asked */
     struct inventory inventory;
     struct member_state state;
 };

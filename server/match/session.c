@@ -87,10 +87,11 @@ void session_prefetch_viewer(const struct session *session) {
     viewer_prefetch(session->viewer, session->match->scene);
 }
 
-/* Until its Welcome, a client has had nothing to say. */
+/* Until its Welcome, and any countdown, a client has had nothing to say. */
 void session_sweep(struct session *session) {
     measure_round_trip(session);
-    if (session->is_welcomed && connection_is_idle(session->connection, session->welcomed_ms))
+    if (session->is_welcomed && session->match->context->server->now_ms >= session->welcomed_ms &&
+        connection_is_idle(session->connection, session->welcomed_ms))
         connection_close(session->connection, GOODBYE(IDLE), NULL);
 }
 
@@ -228,6 +229,7 @@ static void send_welcome(struct session *session) {
     welcome.state = update_from_state(arena, &match->roster, is_map_known);
     if (session->is_sparse)
         welcome.rest_ticks = snapshot_rest_ticks(match->room->settings->server.tick_rate);
+    welcome.countdown_ms = match->countdown_ms;
     welcome.slot_count = scene_slot_count(match->scene);
     welcome.room_instance = instance;
     welcome.unix_ms = inventory_unix_ms(session->inventory);
@@ -240,7 +242,7 @@ static void send_welcome(struct session *session) {
         welcome.secret = (ProtobufCBinaryData){SECRET_BYTES, session->options.new_secret};
 
     session->is_welcomed = true;
-    session->welcomed_ms = context->server->now_ms;
+    session->welcomed_ms = context->server->now_ms + match->countdown_ms;
     connection_send(session->connection, SERVER_MESSAGE(WELCOME, welcome, &welcome));
     sodium_memzero(&session->options, sizeof session->options);
     if (context->neighbours)

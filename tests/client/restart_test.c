@@ -106,6 +106,82 @@ TEST(a_thief_on_a_slow_link_loses_no_ground) {
     devices_finish();
 }
 
+static struct device *start_as_person(const char *setting) {
+    test_server_start(&fixture, OVERRIDES(FAST, setting));
+    return device_join((struct nest_options){.countdown = true});
+}
+
+static const struct nest_view *view_of(const struct device *device) {
+    return nest_client_view(device->client, fixture.now_ms);
+}
+
+TEST(a_thief_who_asks_gets_a_countdown_in_which_nothing_moves) {
+    struct device *thief = start_as_person(NULL);
+    struct device *bot = device_join((struct nest_options){0});
+    begin_chase(thief);
+    restart("limits.idle_seconds=2");
+    uint64_t hash = room_hash(first_room());
+
+    expect_resumed(thief);
+    PLAY_UNTIL(view_of(thief));
+    struct nest_view first = *view_of(thief);
+    struct nest_point you = first.figures[0].position, chaser = first.chaser->position;
+    ck_assert(first.countdown_seconds > 2.8 && first.countdown_seconds <= 3);
+    play_seconds(2.7);
+    const struct nest_view *last = view_of(thief);
+    ck_assert_double_eq_tol(last->countdown_seconds, first.countdown_seconds - 2.7, 0.05);
+    ck_assert(last->figures[0].position.x == you.x && last->chaser->position.x == chaser.x);
+    ck_assert_double_eq_tol(last->reset_seconds, first.reset_seconds, 0.05);
+    ck_assert_uint_eq(status_of(thief).state, NEST_COUNTING_DOWN);
+    ck_assert_uint_eq(status_of(bot).state, NEST_RECONNECTING);
+
+    PLAY_UNTIL(status_of(thief).state == NEST_PLAYING);
+    ck_assert_uint_eq(room_hash(first_room()), hash);
+    run_home(thief);
+    ck_assert_uint_eq(thief->counts[NEST_EVENT_CATCH], 0);
+    ck_assert(status_of(thief).reconnects == 1 && status_of(bot).reconnects == 1);
+    devices_finish();
+}
+
+TEST(there_is_no_countdown_unless_a_thief_asks) {
+    struct device *idler = start_as_person(NULL);
+    begin_chase(device_join((struct nest_options){0}));
+    restart(NULL);
+    uint64_t booted_ms = fixture.now_ms;
+    expect_resumed(idler);
+    ck_assert_uint_eq(status_of(idler).state, NEST_PLAYING);
+    await_play();
+    ck_assert_uint_lt(fixture.now_ms - booted_ms, 2000);
+    devices_finish();
+}
+
+TEST(a_countdown_after_the_longest_wait_loses_none_who_did_not_ask) {
+    struct device *thief = start_as_person(NULL);
+    device_join((struct nest_options){0});
+    struct device *absent = device_join((struct nest_options){0});
+    begin_chase(thief);
+    set_cut(absent, true);
+    restart(NULL);
+    uint64_t booted_ms = fixture.now_ms;
+    await_play();
+    ck_assert(fixture.now_ms - booted_ms >= 8000 && fixture.now_ms - booted_ms < 8500);
+    ck_assert_uint_eq(test_server_stats(&fixture).play.resumes, 2);
+    devices_finish();
+}
+
+TEST(a_restart_in_the_countdown_begins_another) {
+    struct device *thief = start_as_person(NULL);
+    begin_chase(thief);
+    for (int i = 0; i < 2; i++) {
+        restart(NULL);
+        expect_resumed(thief);
+        play_seconds(2);
+        ck_assert_uint_eq(status_of(thief).state, NEST_COUNTING_DOWN);
+    }
+    run_home(thief);
+    devices_finish();
+}
+
 TEST_EACH(a_client_does_not_give_up_on_a_link_that_only_jitters, 2) {
     test_server_start(&fixture, OVERRIDES(FAST));
     struct device *device = device_join((struct nest_options){.plain = row});
