@@ -53,9 +53,9 @@ LIBPQ_CFLAGS=$(echo " $LIBPQ_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_POSTGRES], [test "$with_postgres" = yes])
 
 AC_ARG_ENABLE([nestplay], [AS_HELP_STRING([--disable-nestplay], [do not build the playable client])])
-m4_define([nestplay_needs], [nestplay needs libsdl2-dev, libsdl2-ttf-dev and libfontconfig-dev])
+m4_define([nestplay_needs], [nestplay needs libsdl2-dev and libpango1.0-dev])
 AS_IF([test "$enable_nestplay" != no],
-      [PKG_CHECK_MODULES([NESTPLAY], [sdl2 >= 2.0.18 SDL2_ttf >= 2.0.18 fontconfig],
+      [PKG_CHECK_MODULES([NESTPLAY], [sdl2 >= 2.0.18 pangocairo >= 1.50],
                          [enable_nestplay=yes],
                          [AS_IF([test "$enable_nestplay" = yes], [AC_MSG_ERROR([nestplay_needs])],
                                 [AC_MSG_WARN([nestplay_needs, so it is left out])])])])

@@ -6,13 +6,15 @@ BUILD_PACKAGES=(
     libpq-dev libsodium-dev libssl-dev libsqlite3-dev libsystemd-dev libutf8proc-dev
     protobuf-c-compiler
 )
-PLAY_PACKAGES=(fonts-dejavu-core libfontconfig-dev libsdl2-dev libsdl2-ttf-dev)
+PLAY_PACKAGES=(fonts-dejavu-core fonts-noto-color-emoji fonts-wqy-microhei)
+PLAY_PACKAGES+=(libpango1.0-dev libsdl2-dev)
 TEST_PACKAGES=(
     "${PLAY_PACKAGES[@]}"
     bash-completion check clang groff-base libclang-rt-dev libenet-dev
     protobuf-compiler python3 python3-enet python3-protobuf python3-psycopg2 python3-pytest systemd
     python3-pytest-xdist python3-cffi python3-cryptography python3-dissononce python3-jwt
     chromium chromium-driver python3-selenium openssl pgbouncer postgresql prometheus xdotool xvfb
+    x11-xkb-utils
 )
 LINT_PACKAGES=("${PLAY_PACKAGES[@]}" check clang clang-format clang-tidy flake8 mypy shellcheck)
 LINT_PACKAGES+=(libclang-rt-dev libenet-dev)

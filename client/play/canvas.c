@@ -1,6 +1,7 @@
 #include "client/play/canvas.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A row of pixels is sampled along this many lines. */
 enum { SAMPLES = 4, ARC_MAX_STEPS = 48, SOLID = 256 };
@@ -65,29 +66,75 @@ static void fill_span(uint32_t *row, int from, int to, uint32_t colour) {
         row[from] = blend(row[from], colour, weight);
 }
 
-void paint_box(const struct canvas *canvas, struct area box, uint32_t colour) {
+struct pixel_box {
+    int left, top, right, bottom;
+};
+
+static struct pixel_box snap(const struct canvas *canvas, struct area box) {
     double scale = canvas->pixels_per_point;
-    int left = within(box.x * scale + 0.5, canvas->columns);
-    int right = within((box.x + box.width) * scale + 0.5, canvas->columns);
-    int bottom = within((box.y + box.height) * scale + 0.5, canvas->rows);
-    for (int y = within(box.y * scale + 0.5, canvas->rows); y < bottom && left < right; y++)
-        fill_span(canvas->pixels + y * canvas->stride, left, right, colour);
+    return (struct pixel_box){within(box.x * scale + 0.5, canvas->columns),
+                              within(box.y * scale + 0.5, canvas->rows),
+                              within((box.x + box.width) * scale + 0.5, canvas->columns),
+                              within((box.y + box.height) * scale + 0.5, canvas->rows)};
 }
 
-void paint_mask(const struct canvas *canvas, struct spot corner, struct mask mask,
-                uint32_t colour) {
+void paint_box(const struct canvas *canvas, struct area box, uint32_t colour) {
+    struct pixel_box in = snap(canvas, box);
+    for (int y = in.top; y < in.bottom && in.left < in.right; y++)
+        fill_span(canvas->pixels + y * canvas->stride, in.left, in.right, colour);
+}
+
+static uint32_t lay_over(uint32_t under, uint32_t over, uint32_t tint, uint32_t weight) {
+    uint32_t rest = SOLID - (over >> 24) * weight / 255, result = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        uint32_t light = (over >> shift & 0xff) * (tint >> shift & 0xff) * weight / 255;
+        result |= (light + (under >> shift & 0xff) * rest) / SOLID << shift;
+    }
+    return result;
+}
+
+void paint_image(const struct canvas *canvas, struct spot corner, struct image image,
+                 uint32_t tint) {
     double scale = canvas->pixels_per_point;
-    int left = (int)lround(limit(corner.x * scale, -mask.columns, canvas->columns));
-    int top = (int)lround(limit(corner.y * scale, -mask.rows, canvas->rows));
-    int right = within(left + mask.columns, canvas->columns);
-    int bottom = within(top + mask.rows, canvas->rows);
-    uint32_t weight = weight_of(colour);
-    for (int y = within(top, canvas->rows); y < bottom; y++) {
+    int left = (int)lround(limit(corner.x * scale, -image.columns, canvas->columns));
+    int top = (int)lround(limit(corner.y * scale, -image.rows, canvas->rows));
+    int right = within(left + image.columns, canvas->columns);
+    int bottom = within(top + image.rows, canvas->rows);
+    uint32_t weight = weight_of(tint);
+    for (int y = within(top, canvas->rows); y < bottom && image.columns > 0; y++) {
         uint32_t *row = canvas->pixels + y * canvas->stride;
-        const uint8_t *coverage = mask.coverage + (y - top) * mask.stride;
+        const uint32_t *from = image.pixels + (y - top) * image.stride;
         for (int x = within(left, canvas->columns); x < right; x++)
-            if (coverage[x - left])
-                row[x] = blend(row[x], colour, coverage[x - left] * weight / 255);
+            if (from[x - left])
+                row[x] = lay_over(row[x], from[x - left], tint, weight);
+    }
+}
+
+size_t canvas_patch_pixels(const struct canvas *canvas, struct area box) {
+    struct pixel_box in = snap(canvas, box);
+    return (size_t)(in.right - in.left) * (size_t)(in.bottom - in.top);
+}
+
+void canvas_save_patch(const struct canvas *canvas, struct area box, uint32_t *patch) {
+    struct pixel_box in = snap(canvas, box);
+    size_t columns = (size_t)(in.right - in.left);
+    for (int y = in.top; y < in.bottom; y++, patch += columns)
+        memcpy(patch, canvas->pixels + y * canvas->stride + in.left, columns * sizeof *patch);
+}
+
+void paint_patch(const struct canvas *canvas, struct area box, const uint32_t *patch) {
+    static const double soft_share = 0.3;
+    struct pixel_box in = snap(canvas, box);
+    double scale = canvas->pixels_per_point;
+    for (int y = in.top; y < in.bottom; y++) {
+        uint32_t *row = canvas->pixels + y * canvas->stride;
+        for (int x = in.left; x < in.right; x++, patch++) {
+            if (row[x] == *patch)
+                continue;
+            double out = 2 * hypot((x / scale - middle(box).x) / box.width,
+                                   (y / scale - middle(box).y) / box.height);
+            row[x] = blend(row[x], *patch, (uint32_t)(limit((1 - out) / soft_share, 0, 1) * SOLID));
+        }
     }
 }
 

@@ -29,9 +29,9 @@ struct canvas {
     double pixels_per_point, width, height;
 };
 
-/* How much of each pixel is covered, 0 to 255. */
-struct mask {
-    const uint8_t *coverage;
+/* Its pixels are 0xAARRGGBB, where the colour has been multiplied by the opacity AA. */
+struct image {
+    const uint32_t *pixels;
     int columns, rows, stride;
 };
 
@@ -57,6 +57,11 @@ static inline struct spot middle(struct area box) {
 
 static inline bool is_inside(struct area box, struct spot at) {
     return at.x >= box.x && at.x < box.x + box.width && at.y >= box.y && at.y < box.y + box.height;
+}
+
+static inline bool overlaps(struct area a, struct area b) {
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
 }
 
 static inline double limit(double value, double least, double most) {
@@ -95,6 +100,13 @@ void paint_wedge(const struct canvas *canvas, struct spot centre, double radius,
 void paint_ring(const struct canvas *canvas, struct spot centre, double radius, double width,
                 double share, uint32_t colour);
 
-void paint_mask(const struct canvas *canvas, struct spot corner, struct mask mask, uint32_t colour);
+/* Multiplied by `tint`, so that what is white in it takes that colour. */
+void paint_image(const struct canvas *canvas, struct spot corner, struct image image,
+                 uint32_t tint);
+
+/* A patch is a copy of what is in a box. It is painted back as an oval with a soft edge. */
+size_t canvas_patch_pixels(const struct canvas *canvas, struct area box);
+void canvas_save_patch(const struct canvas *canvas, struct area box, uint32_t *patch);
+void paint_patch(const struct canvas *canvas, struct area box, const uint32_t *patch);
 
 #endif

@@ -18,28 +18,34 @@ struct binding {
 
 enum { TOGGLE_LEADERBOARD = 100 };
 
-/* Keys go by where they are, so WASD is a cluster on any layout. Commands are nest_actions. */
+/* Commands are nest_actions. */
 static const struct binding field_bindings[] = {
-    {SDL_SCANCODE_SPACE, SDL_CONTROLLER_BUTTON_X, NEST_ACTION_BAT},
+    {KEY_BAT, SDL_CONTROLLER_BUTTON_X, NEST_ACTION_BAT},
     {NO_KEY, SDL_CONTROLLER_BUTTON_RIGHTSHOULDER, NEST_ACTION_BAT},
-    {SDL_SCANCODE_F, SDL_CONTROLLER_BUTTON_Y, NEST_ACTION_TRAP},
+    {KEY_TRAP, SDL_CONTROLLER_BUTTON_Y, NEST_ACTION_TRAP},
     {NO_KEY, SDL_CONTROLLER_BUTTON_LEFTSHOULDER, NEST_ACTION_TRAP},
-    {SDL_SCANCODE_Q, SDL_CONTROLLER_BUTTON_B, NEST_ACTION_DROP_EGG},
-    {SDL_SCANCODE_BACKSPACE, SDL_CONTROLLER_BUTTON_LEFTSTICK, NEST_ACTION_RESET},
-    {SDL_SCANCODE_L, SDL_CONTROLLER_BUTTON_BACK, TOGGLE_LEADERBOARD},
+    {KEY_DROP, SDL_CONTROLLER_BUTTON_B, NEST_ACTION_DROP_EGG},
+    {KEY_RESPAWN, SDL_CONTROLLER_BUTTON_LEFTSTICK, NEST_ACTION_RESET},
+    {KEY_LEADERBOARD, SDL_CONTROLLER_BUTTON_BACK, TOGGLE_LEADERBOARD},
     {0},
 };
 
 static const struct binding panel_bindings[] = {
-    {SDL_SCANCODE_TAB, SDL_CONTROLLER_BUTTON_START, PANEL_TOGGLE},
-    {SDL_SCANCODE_ESCAPE, SDL_CONTROLLER_BUTTON_B, PANEL_CLOSE},
+    {KEY_BASE, SDL_CONTROLLER_BUTTON_START, PANEL_TOGGLE},
+    {KEY_CANCEL, SDL_CONTROLLER_BUTTON_B, PANEL_CLOSE},
     {SDL_SCANCODE_LEFT, SDL_CONTROLLER_BUTTON_DPAD_LEFT, PANEL_LEFT},
     {SDL_SCANCODE_RIGHT, SDL_CONTROLLER_BUTTON_DPAD_RIGHT, PANEL_RIGHT},
     {SDL_SCANCODE_UP, SDL_CONTROLLER_BUTTON_DPAD_UP, PANEL_UP},
     {SDL_SCANCODE_DOWN, SDL_CONTROLLER_BUTTON_DPAD_DOWN, PANEL_DOWN},
-    {SDL_SCANCODE_RETURN, SDL_CONTROLLER_BUTTON_A, PANEL_USE},
-    {SDL_SCANCODE_X, SDL_CONTROLLER_BUTTON_X, PANEL_SELL},
-    {SDL_SCANCODE_U, SDL_CONTROLLER_BUTTON_Y, PANEL_UPGRADE},
+    {KEY_USE, SDL_CONTROLLER_BUTTON_A, PANEL_USE},
+    {KEY_SELL, SDL_CONTROLLER_BUTTON_X, PANEL_SELL},
+    {KEY_UPGRADE, SDL_CONTROLLER_BUTTON_Y, PANEL_UPGRADE},
+    {0},
+};
+
+static const struct binding failure_bindings[] = {
+    {KEY_USE, SDL_CONTROLLER_BUTTON_A, CHOICE_RETRY},
+    {KEY_CANCEL, SDL_CONTROLLER_BUTTON_B, CHOICE_QUIT},
     {0},
 };
 
@@ -53,6 +59,8 @@ static int find_command(const struct binding *binding, int key, int button) {
 }
 
 static void act(struct game *game, int command) {
+    if (!game->client)
+        return;
     if (command == TOGGLE_LEADERBOARD)
         game->controls.flips_leaderboard = !game->controls.flips_leaderboard;
     else if (command == NEST_ACTION_BAT)
@@ -65,7 +73,9 @@ static void press(struct game *game, int key, int button, bool is_repeat) {
     int command = find_command(panel_bindings, key, button);
     if (is_repeat && (command < PANEL_LEFT || command > PANEL_DOWN))
         return;
-    if (command == PANEL_TOGGLE || (command != 0 && game->panel.is_open))
+    if (!game->client)
+        game->controls.choice = (enum choice)find_command(failure_bindings, key, button);
+    else if (command == PANEL_TOGGLE || (command != 0 && game->panel.is_open))
         panel_command(game, (enum panel_command)command);
     else
         act(game, find_command(field_bindings, key, button));
@@ -80,7 +90,9 @@ static void point(struct game *game, int x, int y) {
 
 static void click(struct game *game, const SDL_MouseButtonEvent *event) {
     point(game, event->x, event->y);
-    if (event->button == SDL_BUTTON_LEFT && !panel_click(game, game->controls.pointer))
+    if (event->button == SDL_BUTTON_LEFT && !game->client)
+        game->controls.choice = status_click(game, game->controls.pointer);
+    else if (event->button == SDL_BUTTON_LEFT && !panel_click(game, game->controls.pointer))
         act(game, NEST_ACTION_BAT);
     else if (event->button == SDL_BUTTON_RIGHT && !game->panel.is_open)
         act(game, NEST_ACTION_TRAP);
@@ -112,7 +124,7 @@ void controls_handle_input(struct game *game, const SDL_Event *event) {
     struct controls *controls = &game->controls;
     switch (event->type) {
     case SDL_KEYDOWN:
-        if (controls->device == DEVICE_GAMEPAD || event->key.keysym.scancode == SDL_SCANCODE_SPACE)
+        if (controls->device == DEVICE_GAMEPAD || event->key.keysym.scancode == KEY_BAT)
             controls->device = DEVICE_KEYS;
         if (event->key.keysym.scancode != SDL_SCANCODE_UNKNOWN)
             press(game, (int)event->key.keysym.scancode, NO_BUTTON, event->key.repeat);
@@ -216,10 +228,10 @@ static int wants(const struct game *game, SDL_Scancode letter, SDL_Scancode arro
 }
 
 static struct spot read_walk(const struct game *game) {
-    int x = wants(game, SDL_SCANCODE_D, SDL_SCANCODE_RIGHT, SDL_CONTROLLER_BUTTON_DPAD_RIGHT) -
-            wants(game, SDL_SCANCODE_A, SDL_SCANCODE_LEFT, SDL_CONTROLLER_BUTTON_DPAD_LEFT);
-    int y = wants(game, SDL_SCANCODE_S, SDL_SCANCODE_DOWN, SDL_CONTROLLER_BUTTON_DPAD_DOWN) -
-            wants(game, SDL_SCANCODE_W, SDL_SCANCODE_UP, SDL_CONTROLLER_BUTTON_DPAD_UP);
+    int x = wants(game, KEY_RIGHT, SDL_SCANCODE_RIGHT, SDL_CONTROLLER_BUTTON_DPAD_RIGHT) -
+            wants(game, KEY_LEFT, SDL_SCANCODE_LEFT, SDL_CONTROLLER_BUTTON_DPAD_LEFT);
+    int y = wants(game, KEY_DOWN, SDL_SCANCODE_DOWN, SDL_CONTROLLER_BUTTON_DPAD_DOWN) -
+            wants(game, KEY_UP, SDL_SCANCODE_UP, SDL_CONTROLLER_BUTTON_DPAD_UP);
     return x != 0 || y != 0 ? spot(x, y) : read_stick(&game->controls, SDL_CONTROLLER_AXIS_LEFTX);
 }
 
@@ -234,7 +246,7 @@ static struct spot read_look(const struct controls *controls) {
  * no longer cancels, and a direction that is already held runs on this very tick. */
 static bool keep_hold(struct game *game) {
     struct controls *controls = &game->controls;
-    bool wanted = is_held(SDL_SCANCODE_E) || is_pushed(game, SDL_CONTROLLER_BUTTON_A);
+    bool wanted = is_held(KEY_TAKE) || is_pushed(game, SDL_CONTROLLER_BUTTON_A);
     if (!wanted)
         controls->refused_egg = 0;
     if (wanted && controls->hold_action == 0 && controls->prompt_egg != 0 &&

@@ -11,8 +11,14 @@ uint32_t scene_draw(const struct game *game);
 /* Totals, alerts, the minimap, tools, the leaderboard and the controls. */
 void hud_draw(const struct game *game);
 
-/* Says so when the client is connecting, reconnecting or closed. It needs no view. */
-void hud_draw_link(const struct game *game, const char *server);
+/* With --verbose, the controls as they are shown. */
+void hud_log_controls(const struct game *game);
+
+/* Says so when the client is connecting or reconnecting. It needs no view. */
+void status_draw(const struct game *game, const char *server);
+
+/* The whole frame, when there is no client. */
+void status_draw_failure(const struct game *game, const char *server, const char *reason);
 
 /* ---- Their parts */
 
@@ -28,7 +34,17 @@ uint32_t ground_biome(const struct nest_map *map, double x);
 void props_draw_flat(const struct game *game);
 void props_draw_obstacle(const struct game *game, const struct nest_obstacle *obstacle);
 
+/* prompt.c: the card beside an egg that is within reach. */
+void prompt_draw(const struct game *game, const struct nest_egg *egg);
+
+/* threats.c: the guardians and creatures that are in sight. */
+bool threats_are_in(const struct game *game, struct area cover);
+
+/* Whatever `draw` covers them with, they are seen through it. */
+void threats_show_through(const struct game *game, void (*draw)(const struct game *));
+
 /* figures.c */
+struct area figure_area(const struct game *game, const struct nest_figure *figure);
 void figure_draw_range(const struct game *game, const struct nest_figure *figure);
 void figure_draw(const struct game *game, const struct nest_figure *figure);
 

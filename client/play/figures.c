@@ -213,6 +213,12 @@ static void draw_spirit(const struct game *game, const struct pose *pose) {
 
 /* ---- Any figure */
 
+struct area figure_area(const struct game *game, const struct nest_figure *figure) {
+    struct pose pose = pose_of(game, figure);
+    struct spot corner = on(&pose, -1.4, 2.7);
+    return area(corner.x, corner.y, 2.8 * pose.unit, 3 * pose.unit);
+}
+
 void figure_draw_range(const struct game *game, const struct nest_figure *figure) {
     const struct nest_guardian *guardian = nest_map_find_guardian(game->map, figure->entity);
     const struct nest_creature *creature = nest_map_find_creature(game->map, figure->entity);
@@ -280,7 +286,7 @@ void figure_draw_label(const struct game *game, const struct nest_figure *figure
     struct spot at =
         shift(on(&pose, 0, top), 0, -9 - (figure->egg ? 1.9 * egg_radius(game, figure->egg) : 0));
     if (is_guardian)
-        text_draw(game->text, at, NORMAL | CENTRED, WHITE, "%s%s", figure->name,
+        text_draw(game->text, at, NORMAL | CENTRED, WHITE, NAME "%s", figure->name,
                   figure->flags & NEST_FLAG_ENRAGED ? " (enraged)" : "");
     else
         text_draw_within(game->text, at, SMALL | CENTRED,

@@ -5,7 +5,7 @@
 #include <SDL.h>
 
 #include "client/nestclient.h"
-#include "client/play/text.h"
+#include "client/play/keys.h"
 
 struct game;
 
@@ -35,7 +35,11 @@ bool camera_sees(const struct game *game, struct nest_point point, double margin
 
 enum device { DEVICE_KEYS, DEVICE_MOUSE, DEVICE_GAMEPAD };
 
+/* Of what to do when there is no connection. */
+enum choice { CHOICE_NONE, CHOICE_RETRY, CHOICE_QUIT };
+
 struct controls {
+    enum choice choice;
     enum device device; /* that last aimed, or for a gamepad, that was last touched */
     SDL_GameController *gamepad;
     bool triggers_down[2];
@@ -86,6 +90,30 @@ void effects_own_swing(struct game *game);
 bool effects_is_swinging(const struct game *game, uint32_t entity);
 void effects_draw(const struct game *game);
 
+/* ---- guide.c */
+
+enum step {
+    STEP_NONE,
+    STEP_STEAL,
+    STEP_PLACE,
+    STEP_GROW,
+    STEP_HATCH,
+    STEP_SAVE,
+    STEP_UPGRADE,
+    STEP_COUNT,
+};
+
+struct guide {
+    bool is_done[STEP_COUNT];
+    enum step step;
+    const char *title; /* NULL with STEP_NONE */
+    char detail[TEXT_MAX_BYTES];
+    const struct nest_item *egg; /* to place or hatch, or NULL; good for this frame only */
+};
+
+/* Once a frame, when there is a profile. */
+void guide_update(struct game *game);
+
 /* ---- messages.c */
 
 enum { MESSAGE_LINES = 4 };
@@ -100,11 +128,13 @@ struct messages {
     uint32_t you;
     char server[TEXT_MAX_BYTES]; /* that we last joined */
     bool is_being_moved;         /* by a server that drains */
+    int countdown;               /* in whole seconds, as last shown */
     struct message_line notices[MESSAGE_LINES], feed[MESSAGE_LINES],
-        announcement[MESSAGE_LINES]; /* newest first */
+        announcements[MESSAGE_LINES]; /* newest first */
 };
 
 void messages_handle_event(struct game *game, const struct nest_event *event);
+void messages_note_view(struct game *game);
 void messages_draw(const struct game *game);
 
 void messages_notice(struct game *game, uint32_t colour, const char *format, ...)
@@ -123,17 +153,22 @@ enum panel_command {
     PANEL_RIGHT,
     PANEL_UP,
     PANEL_DOWN,
-    PANEL_USE, /* place, hatch or stow: whichever comes next for the chosen item */
+    PANEL_USE, /* place, hatch or stow the chosen item, as comes next; or call off its sale */
     PANEL_SELL,
     PANEL_UPGRADE,
 };
 
 struct panel {
-    bool is_open;
+    bool is_open, is_following; /* the choice will follow the item that is being placed */
     int chosen, first_row;
     char selling[sizeof((struct nest_item *)0)->id]; /* the item that one more press will sell */
+    double deaf_seconds; /* left, in which another order would be half of a double click */
 };
 
+/* Once a frame, after its presses. */
+void panel_update(struct game *game);
+
+void panel_handle_event(struct game *game, const struct nest_event *event);
 void panel_command(struct game *game, enum panel_command command);
 
 /* False if the click was none of the panel's business. */
@@ -144,12 +179,16 @@ void panel_draw(const struct game *game);
 /* The card of the HUD that opens the panel when it is clicked. */
 struct area panel_opener(void);
 
+/* ---- status.c */
+
+enum choice status_click(const struct game *game, struct spot at);
+
 /* ---- The whole */
 
 struct game {
     const struct canvas *canvas;
     struct text *text;
-    struct nest_client *client;
+    struct nest_client *client; /* NULL while a failure is shown */
     bool verbose;
 
     double seconds, frame_seconds; /* since the start, and since the last frame */
@@ -163,6 +202,7 @@ struct game {
     struct camera camera;
     struct controls controls;
     struct effects effects;
+    struct guide guide;
     struct messages messages;
     struct panel panel;
 };
@@ -176,9 +216,12 @@ static inline bool game_is_safe(const struct game *game) {
 }
 
 /* Whichever of the two names the control on the device in use. */
-static inline const char *game_key_name(const struct game *game, const char *key,
-                                        const char *button) {
-    return game->controls.device == DEVICE_GAMEPAD ? button : key;
+static inline struct phrase game_key_name(const struct game *game, SDL_Scancode key,
+                                          const char *button) {
+    struct phrase name = key_label(key);
+    if (game->controls.device == DEVICE_GAMEPAD)
+        SDL_strlcpy(name.text, button, sizeof name.text);
+    return name;
 }
 
 #endif

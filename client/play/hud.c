@@ -54,9 +54,9 @@ static void draw_carrying(const struct game *game) {
     if (chaser) {
         draw_red_edges(game);
         point_at(game, chaser);
-        snprintf(title, sizeof title, "RUN! %s is after you", chaser->name);
+        snprintf(title, sizeof title, "RUN! " NAME " is after you", chaser->name);
     } else {
-        snprintf(title, sizeof title, "Bring %s home", game->map->pets[you->egg->pet].name);
+        snprintf(title, sizeof title, "Bring " NAME " home", game->map->pets[you->egg->pet].name);
     }
     draw_banner(game, chaser ? ALARM : GLASS, title, detail);
 }
@@ -68,10 +68,20 @@ static void draw_countdown(const struct game *game, const char *title, const cha
     draw_banner(game, GLASS, title, detail);
 }
 
+static void draw_restart_countdown(const struct game *game) {
+    double seconds = game->view->countdown_seconds;
+    struct spot at = spot(game->canvas->width / 2, 186);
+    paint_disc(game->canvas, at, 46, GLASS);
+    paint_ring(game->canvas, at, 40, 6, fmod(seconds, 1), INK_GOLD);
+    text_draw(game->text, at, GIANT | CENTRED, WHITE, "%.0f", ceil(seconds));
+}
+
 static void draw_alert(const struct game *game) {
     const struct nest_view *view = game->view;
-    const struct nest_progress *progress = &game->profile->progress;
-    if (game_you(game)->flags & NEST_FLAG_DEAD)
+    if (view->countdown_seconds > 0)
+        draw_banner(game, ALARM, "Get ready!",
+                    "The server has restarted. Nothing moves until the count is over.");
+    else if (game_you(game)->flags & NEST_FLAG_DEAD)
         draw_countdown(game, "You died", "Back in the safe zone", view->respawn_seconds);
     else if (view->knocked_seconds > 0)
         draw_countdown(game, "Knocked down", "On your feet", view->knocked_seconds);
@@ -79,9 +89,8 @@ static void draw_alert(const struct game *game) {
         draw_countdown(game, "Stunned", "Moving again", view->stunned_seconds);
     else if (view->chaser || game_you(game)->egg)
         draw_carrying(game);
-    else if (progress->eggs_delivered == 0 && game_is_safe(game))
-        draw_banner(game, GLASS, "Steal an egg \u203a",
-                    "Small nests have no guardian. Train on the treadmill for the big ones.");
+    else if (game->guide.title && !game->panel.is_open)
+        draw_banner(game, GLASS, game->guide.title, game->guide.detail);
 }
 
 /* ---- The minimap: the whole corridor along the top, with each biome's escape speed */
@@ -178,22 +187,43 @@ static void draw_minimap(const struct game *game) {
 
 enum { HELP_HEIGHT = 30, LEADERS_SHOWN = 8 };
 
+static const struct help {
+    SDL_Scancode keys[4];
+    const char *or_else, *button, *does, *button_does;
+} help[] = {
+    {{KEY_UP, KEY_LEFT, KEY_DOWN, KEY_RIGHT}, "", "Left stick", "walk", NULL},
+    {{0}, "Shift", "Right stick", "creep", "aim"},
+    {{KEY_TAKE}, "", "A", "hold to take", NULL},
+    {{KEY_DROP}, "", "B", "drop", NULL},
+    {{KEY_BAT}, " / click", "RT", "bat", NULL},
+    {{KEY_TRAP}, " / right click", "LT", "trap", NULL},
+    {{KEY_BASE}, "", "Start", "base", NULL},
+    {{KEY_LEADERBOARD}, "", "Back", "leaders", NULL},
+    {{KEY_RESPAWN}, "", "L3", "respawn", NULL},
+};
+
+static struct phrase name_keys(const struct help *row) {
+    struct phrase name = {""};
+    for (size_t i = 0; i < SDL_arraysize(row->keys) && row->keys[i]; i++)
+        SDL_strlcat(name.text, key_label(row->keys[i]).text, sizeof name.text);
+    SDL_strlcat(name.text, row->or_else, sizeof name.text);
+    return name;
+}
+
+void hud_log_controls(const struct game *game) {
+    for (const struct help *row = help; row < help + SDL_arraysize(help); row++)
+        messages_log(game, "control: %s: %s", row->does, name_keys(row).text);
+}
+
 static void draw_help(const struct game *game) {
-    static const struct {
-        const char *key, *button, *does;
-    } help[] = {
-        {"WASD", "Left stick", "walk"}, {"Shift", "Right stick", NULL},
-        {"E", "A", "hold to take"},     {"Q", "B", "drop"},
-        {"Space / click", "RT", "bat"}, {"F / right click", "LT", "trap"},
-        {"Tab", "Start", "base"},       {"L", "Back", "leaders"},
-        {"Backspace", "L3", "respawn"},
-    };
     const struct canvas *canvas = game->canvas;
+    bool has_gamepad = game->controls.device == DEVICE_GAMEPAD;
     paint_box(canvas, area(0, canvas->height - HELP_HEIGHT, canvas->width, HELP_HEIGHT), NIGHT);
     struct spot at = spot(14, canvas->height - HELP_HEIGHT / 2.0);
-    for (size_t i = 0; i < SDL_arraysize(help); i++) {
-        const char *does = help[i].does ? help[i].does : game_key_name(game, "creep", "aim");
-        at.x += text_draw_key(game->text, at, game_key_name(game, help[i].key, help[i].button)) + 6;
+    for (const struct help *row = help; row < help + SDL_arraysize(help); row++) {
+        const char *does = has_gamepad && row->button_does ? row->button_does : row->does;
+        struct phrase keys = name_keys(row);
+        at.x += text_draw_key(game->text, at, has_gamepad ? row->button : keys.text) + 6;
         at.x += text_draw(game->text, at, SMALL, INK_DIM, "%s", does) + 20;
     }
 }
@@ -285,7 +315,9 @@ static void draw_tools(const struct game *game) {
     draw_tool(game, at, "TRAP", can_trap, view->trap_seconds, rules->trap_cooldown_ticks);
 }
 
-void hud_draw(const struct game *game) {
+static void draw_all(const struct game *game) {
+    if (game->view->prompt)
+        prompt_draw(game, game->view->prompt);
     draw_alert(game);
     draw_minimap(game);
     draw_totals(game);
@@ -297,28 +329,14 @@ void hud_draw(const struct game *game) {
     else if (game_is_safe(game) != game->controls.flips_leaderboard)
         draw_leaderboard(game, below);
     messages_draw(game);
+    if (game->view->countdown_seconds > 0)
+        draw_restart_countdown(game);
 }
 
-static const char *link_heading(const struct game *game, enum nest_state state) {
-    if (state == NEST_RECONNECTING)
-        return game->messages.is_being_moved ? "Moving to another server\u2026"
-                                             : "Reconnecting\u2026";
-    return state == NEST_CLOSED ? "Disconnected" : "Connecting\u2026";
-}
-
-void hud_draw_link(const struct game *game, const char *server) {
-    struct nest_status status;
-    nest_client_status(game->client, &status);
-    if (game->view && status.state == NEST_PLAYING)
-        return;
-    struct area whole = area(0, 0, game->canvas->width, game->canvas->height);
-    struct spot at = middle(whole);
-    bool is_closed = status.state == NEST_CLOSED;
-    paint_box(game->canvas, whole, game->view ? GLASS : NIGHT);
-    paint_egg_shape(game->canvas,
-                    shift(at, 0, is_closed ? -70 : -70 - 18 * fabs(sin(game->seconds * 4))), 30,
-                    is_closed ? INK_BAD : INK_GOLD);
-    text_draw(game->text, at, GIANT | CENTRED, WHITE, "%s", link_heading(game, status.state));
-    text_draw_within(game->text, shift(at, 0, 44), NORMAL | CENTRED, INK_DIM, whole.width - 40,
-                     is_closed ? status.text : server);
+void hud_draw(const struct game *game) {
+    /* Nothing harms a player with empty hands, so they may read the panel in peace. */
+    if (game->panel.is_open && !game_you(game)->egg)
+        draw_all(game);
+    else
+        threats_show_through(game, draw_all);
 }

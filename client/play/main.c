@@ -1,19 +1,21 @@
 /* nestplay: joins a server, then reads events, sends input and draws until the window closes. */
 #include <getopt.h>
 #include <math.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/play/draw.h"
-#include "client/play/guest.h"
+#include "client/play/join.h"
 #include "client/play/window.h"
 #include "config.h"
 
 /* ---- The command line */
 
 struct play_options {
-    const char *server, *name, *room;
+    struct join_options join;
     bool verbose, replaces_secret, imports_secret;
     double frame_stats_seconds; /* 0: play until the window is closed */
 };
@@ -32,6 +34,7 @@ static const char usage[] =
     "  --room ROOM             friends who name the same room play together (any public room)\n"
     "  --replace-secret        change your secret, so that no copy of the old one works\n"
     "  --import-secret         read from stdin a secret that the server's operator gave you\n"
+    "  --accept-new-key        play although the server's key has changed, as another guest\n"
     "  --verbose               tell on stderr what happens to you\n"
     "  --frame-stats SECONDS   play that long, then print what drawing cost, as JSON\n"
     "  --help, --version\n"
@@ -39,11 +42,17 @@ static const char usage[] =
     "Who you are on each server is kept in $XDG_STATE_HOME/nestplay (~/.local/state/nestplay).\n";
 
 static const struct option long_options[] = {
-    {"connect", required_argument, NULL, 'c'},     {"name", required_argument, NULL, 'n'},
-    {"room", required_argument, NULL, 'r'},        {"verbose", no_argument, NULL, 'v'},
-    {"frame-stats", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},           {"replace-secret", no_argument, NULL, 's'},
-    {"import-secret", no_argument, NULL, 'i'},     {0},
+    {"connect", required_argument, NULL, 'c'},
+    {"name", required_argument, NULL, 'n'},
+    {"room", required_argument, NULL, 'r'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"frame-stats", required_argument, NULL, 'f'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"replace-secret", no_argument, NULL, 's'},
+    {"import-secret", no_argument, NULL, 'i'},
+    {"accept-new-key", no_argument, NULL, 'k'},
+    {0},
 };
 
 static _Noreturn void refuse(void) {
@@ -68,25 +77,41 @@ static double take_seconds(void) {
     refuse();
 }
 
+/* Its form only. A name that is not found now may be when the player tries again. */
+static void check_address(const char *address) {
+    size_t host_length = strcspn(address, ":");
+    bool has_name = address[0] != '[' && strspn(address, "0123456789.") < host_length;
+    char form[sizeof "localhost" + SERVER_MAX_BYTES], why[TEXT_MAX_BYTES];
+    snprintf(form, sizeof form, "%s%s", has_name ? "localhost" : "",
+             address + (has_name ? host_length : 0));
+    if (nest_resolve(form, NULL, why, sizeof why) == NEST_OK)
+        return;
+    fprintf(stderr, "nestplay: --connect: %s\n", why);
+    exit(EXIT_USAGE);
+}
+
 /* Exits after --help, --version or bad usage. The strings are those of `argv`. */
 static struct play_options play_options_parse(int argc, char **argv) {
-    struct play_options options = {.server = DEFAULT_SERVER};
+    struct play_options options = {.join.server = DEFAULT_SERVER};
     for (int key; (key = getopt_long(argc, argv, "h", long_options, NULL)) != -1;) {
         switch (key) {
         case 'c':
-            options.server = take_text("--connect", SERVER_MAX_BYTES);
+            options.join.server = take_text("--connect", SERVER_MAX_BYTES);
             break;
         case 'n':
-            options.name = take_text("--name", NAME_MAX_BYTES);
+            options.join.name = take_text("--name", NAME_MAX_BYTES);
             break;
         case 'r':
-            options.room = take_text("--room", ROOM_MAX_BYTES);
+            options.join.room = take_text("--room", ROOM_MAX_BYTES);
             break;
         case 's':
             options.replaces_secret = true;
             break;
         case 'i':
             options.imports_secret = true;
+            break;
+        case 'k':
+            options.join.accepts_new_key = true;
             break;
         case 'v':
             options.verbose = true;
@@ -111,7 +136,23 @@ static struct play_options play_options_parse(int argc, char **argv) {
         fputs("nestplay: give --import-secret first, and --replace-secret another time\n", stderr);
         refuse();
     }
+    check_address(options.join.server);
     return options;
+}
+
+/* A paste may bring a byte order mark and spaces with it. */
+static bool read_secret(uint8_t secret[NEST_SECRET_BYTES]) {
+    if (isatty(STDIN_FILENO))
+        fputs("Paste the secret, and press Enter: ", stderr);
+    char line[TEXT_MAX_BYTES];
+    size_t size = 0;
+    if (fgets(line, sizeof line, stdin) &&
+        sodium_hex2bin(secret, NEST_SECRET_BYTES, line, strlen(line), "\ufeff \t\r\n", &size,
+                       NULL) == 0 &&
+        size == NEST_SECRET_BYTES)
+        return true;
+    fputs("nestplay: --import-secret: that is not 64 hex digits; paste all of it\n", stderr);
+    return false;
 }
 
 /* ---- What frames cost to draw, for --frame-stats */
@@ -150,20 +191,17 @@ static bool frame_stats_print(const struct frame_stats *stats) {
 
 /* ---- The loop */
 
-/* How long the window stays to show why a game ended. */
-#define CLOSED_SCREEN_SECONDS 2.5
-
 #define LEADERBOARD_SECONDS 5.0
 
 struct session {
     struct play_options options;
-    struct guest guest;
+    uint8_t imported_secret[NEST_SECRET_BYTES];
+    struct join join;
     struct window window;
-    struct nest_socket *socket;
     struct game game;
     struct frame_stats stats;
-    bool has_joined, is_quitting, has_failed;
-    double joined_seconds, closed_seconds, leaderboard_seconds;
+    bool is_quitting, has_failed;
+    double joined_seconds, leaderboard_seconds; /* the first is 0 until then */
 };
 
 static double now_seconds(void) {
@@ -174,76 +212,51 @@ static uint64_t to_ms(double seconds) {
     return (uint64_t)(seconds * 1000);
 }
 
-static enum nest_state state_of(const struct session *session) {
-    struct nest_status status;
-    nest_client_status(session->game.client, &status);
-    return status.state;
+/* These orders come from a terminal, so that is where they fail. */
+static bool prepare_secret(struct session *session) {
+    struct join *join = &session->join;
+    if (session->options.imports_secret) {
+        join->options.secret = session->imported_secret;
+        return read_secret(session->imported_secret);
+    }
+    if (!session->options.replaces_secret ||
+        (guest_find_by_address(&join->guest, join->options.server) &&
+         guest_begin_replacing(&join->guest)))
+        return true;
+    fprintf(stderr, "nestplay: %s\n", join->guest.why);
+    return false;
 }
 
-static bool load_guest(struct session *session) {
-    const struct play_options *options = &session->options;
-    return guest_load(&session->guest, options->server) &&
-           (!options->imports_secret || guest_import(&session->guest)) &&
-           (!options->replaces_secret || guest_begin_replacing(&session->guest));
-}
-
-static bool start_joining(struct session *session) {
-    const struct guest *guest = &session->guest;
-    struct nest_options options = {
-        .address = session->options.server,
-        .name = session->options.name,
-        .room = session->options.room,
-        .secret = guest->is_known || guest->is_imported ? guest->secret : NULL,
-        .server_key = guest->is_known ? guest->server_key : NULL,
-    };
-    enum nest_error error = nest_socket_create(1, &session->socket);
-    if (error == NEST_OK)
-        error = nest_socket_use_abi(session->socket, NEST_ABI_VERSION);
-    if (error == NEST_OK)
-        error = nest_client_connect(session->socket, &options, to_ms(now_seconds()),
-                                    &session->game.client);
-    if (error == NEST_OK && guest->has_next_secret)
-        error = nest_client_replace_secret(session->game.client, guest->next_secret);
-    if (error != NEST_OK)
-        fprintf(stderr, "nestplay: %s: %s\n", session->options.server, nest_error_text(error));
-    return error == NEST_OK;
-}
-
-static void explain_closing(struct session *session, const struct nest_event *event) {
-    session->closed_seconds = session->game.seconds;
-    if (event->change == NEST_OK)
-        return;
-    session->has_failed = true;
-    fprintf(stderr, "nestplay: %s: %s\n", session->options.server, event->text);
-    if (event->number == NEST_GOODBYE_WRONG_SECRET)
-        fputs("nestplay: the server's operator can give you a new secret, for --import-secret\n",
-              stderr);
-    if (event->change == NEST_ERROR_WRONG_KEY || event->number == NEST_GOODBYE_WRONG_SECRET ||
-        event->number == NEST_GOODBYE_PROFILE_GONE)
-        fprintf(stderr, "nestplay: to start there as a new guest, rename %s\n",
-                session->guest.path);
+static void follow_client(struct session *session) {
+    struct game *game = &session->game;
+    struct nest_client *client = game->client = session->join.client;
+    game->map = client ? nest_client_map(client) : NULL;
+    game->rules = client ? nest_client_rules(client) : NULL;
+    game->profile = client ? nest_client_profile(client) : NULL;
+    game->view = NULL;
+    game->guide.egg = NULL;
+    game->panel.is_open &= client != NULL;
 }
 
 static void poll_server(struct session *session) {
     struct game *game = &session->game;
-    nest_socket_receive(session->socket, to_ms(game->seconds));
-    game->map = nest_client_map(game->client);
-    game->rules = nest_client_rules(game->client);
-    game->profile = nest_client_profile(game->client);
-    game->view = NULL;
-    for (struct nest_event event; nest_client_next_event(game->client, &event);) {
-        if (event.kind == NEST_EVENT_CLOSED)
-            explain_closing(session, &event);
-        if (event.kind == NEST_EVENT_JOINED && !session->has_joined) {
-            session->has_joined = true;
+    if (session->join.socket)
+        nest_socket_receive(session->join.socket, to_ms(game->seconds));
+    follow_client(session);
+    for (struct nest_event event; join_next_event(&session->join, to_ms(game->seconds), &event);) {
+        if (event.kind == NEST_EVENT_JOINED && session->joined_seconds == 0) {
             session->joined_seconds = game->seconds;
-            if (!guest_keep(&session->guest, game->client))
-                session->has_failed = session->is_quitting = true;
+            hud_log_controls(game);
         }
         messages_handle_event(game, &event);
         effects_handle_event(game, &event);
         controls_handle_event(game, &event);
+        panel_handle_event(game, &event);
     }
+    follow_client(session);
+    if (!game->profile)
+        return;
+    guide_update(game);
     if (game->seconds >= session->leaderboard_seconds &&
         nest_client_request_leaderboard(game->client))
         session->leaderboard_seconds = game->seconds + LEADERBOARD_SECONDS;
@@ -258,10 +271,14 @@ static void poll_input(struct session *session) {
         else
             controls_handle_input(&session->game, &event);
     }
-    double stats_seconds = session->options.frame_stats_seconds;
-    if (stats_seconds > 0 && session->has_joined &&
-        session->game.seconds >= session->joined_seconds + stats_seconds)
-        session->is_quitting = true;
+    panel_update(&session->game);
+}
+
+static void send_inputs(struct session *session) {
+    struct game *game = &session->game;
+    for (uint32_t due = nest_client_inputs_due(game->client, to_ms(game->seconds)); due > 0; due--)
+        controls_send_input(game);
+    nest_socket_flush(session->join.socket, to_ms(game->seconds));
 }
 
 static void draw(struct session *session) {
@@ -272,39 +289,49 @@ static void draw(struct session *session) {
         return;
     }
     uint32_t figures = 0;
-    game->view = nest_client_view(game->client, to_ms(game->seconds));
+    game->view = game->client ? nest_client_view(game->client, to_ms(game->seconds)) : NULL;
     if (game->view) {
         controls_note_view(game);
+        messages_note_view(game);
         camera_follow(game);
         figures = scene_draw(game);
         hud_draw(game);
     }
-    hud_draw_link(game, session->options.server);
+    if (game->client)
+        status_draw(game, session->join.options.server);
+    else
+        status_draw_failure(game, session->join.options.server, session->join.failure);
     window_present(&session->window);
     if (game->view)
         frame_stats_add(&session->stats, now_seconds() - began, figures);
 }
 
+/* --frame-stats is for scripts, where nobody would choose to try again. */
 static bool is_over(const struct session *session) {
-    if (session->is_quitting)
+    const struct game *game = &session->game;
+    double stats_seconds = session->options.frame_stats_seconds;
+    if (session->is_quitting || game->controls.choice == CHOICE_QUIT)
         return true;
-    return state_of(session) == NEST_CLOSED &&
-           (!session->has_joined ||
-            session->game.seconds > session->closed_seconds + CLOSED_SCREEN_SECONDS);
+    return stats_seconds > 0 &&
+           (!session->join.client ||
+            (session->join.has_joined && game->seconds >= session->joined_seconds + stats_seconds));
 }
 
 static void play(struct session *session) {
     struct game *game = &session->game;
     double next_frame = game->seconds = now_seconds();
+    join_start(&session->join, to_ms(game->seconds));
     while (!is_over(session)) {
         double now = now_seconds();
         game->frame_seconds = now - game->seconds;
         game->seconds = now;
+        if (game->controls.choice == CHOICE_RETRY)
+            join_start(&session->join, to_ms(now));
+        game->controls.choice = CHOICE_NONE;
         poll_server(session);
         poll_input(session);
-        for (uint32_t due = nest_client_inputs_due(game->client, to_ms(now)); due > 0; due--)
-            controls_send_input(game);
-        nest_socket_flush(session->socket, to_ms(now));
+        if (game->client)
+            send_inputs(session);
         draw(session);
 
         now = now_seconds();
@@ -313,41 +340,43 @@ static void play(struct session *session) {
     }
 }
 
+static bool is_leaving(const struct join *join) {
+    struct nest_status status;
+    nest_client_status(join->client, &status);
+    return status.state == NEST_LEAVING;
+}
+
 /* A goodbye that arrives spares the character its wait in the room. */
 static void leave(struct session *session) {
-    if (state_of(session) != NEST_PLAYING)
-        return;
+    const struct join *join = &session->join;
     SDL_HideWindow(session->window.handle);
-    nest_client_leave(session->game.client);
-    while (state_of(session) == NEST_LEAVING) {
-        nest_socket_flush(session->socket, to_ms(now_seconds()));
+    nest_client_leave(join->client);
+    while (is_leaving(join)) {
+        nest_socket_flush(join->socket, to_ms(now_seconds()));
         SDL_Delay(5);
-        nest_socket_receive(session->socket, to_ms(now_seconds()));
+        nest_socket_receive(join->socket, to_ms(now_seconds()));
     }
-    nest_socket_flush(session->socket, to_ms(now_seconds()));
+    nest_socket_flush(join->socket, to_ms(now_seconds()));
 }
 
 int main(int argc, char **argv) {
     static struct session session;
     session.options = play_options_parse(argc, argv);
-    char why[TEXT_MAX_BYTES];
-    if (nest_resolve(session.options.server, NULL, why, sizeof why) != NEST_OK) {
-        fprintf(stderr, "nestplay: --connect: %s\n", why);
-        return EXIT_USAGE;
-    }
+    session.join.options = session.options.join;
 
-    bool good = load_guest(&session) && window_open(&session.window) && start_joining(&session);
+    bool good = prepare_secret(&session) && window_open(&session.window);
     if (good) {
         session.game.canvas = &session.window.canvas;
         session.game.text = session.window.text;
         session.game.verbose = session.options.verbose;
         play(&session);
-        leave(&session);
-        good = !session.has_failed;
+        if (session.join.client)
+            leave(&session);
+        good = session.join.client && !session.has_failed;
     }
     if (good && session.options.frame_stats_seconds > 0)
         good = frame_stats_print(&session.stats);
-    nest_socket_destroy(session.socket);
+    join_stop(&session.join);
     window_close(&session.window);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -3,6 +3,7 @@
 #include "client/play/draw.h"
 #include "client/play/palette.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,7 +44,7 @@ void messages_log(const struct game *game, const char *format, ...) {
 static void post_to_feed(struct game *game, uint32_t colour, const char *who, const char *did,
                          const char *what) {
     char text[TEXT_MAX_BYTES];
-    snprintf(text, sizeof text, "%s %s %s", who, did, what);
+    snprintf(text, sizeof text, NAME " %s " NAME, who, did, what);
     post(game->messages.feed, text, colour, game->seconds + FEED_SECONDS);
 }
 
@@ -87,7 +88,7 @@ static void on_chase(struct game *game, const struct nest_event *event) {
     if (event->change == NEST_CHASE_BEGAN)
         messages_log(game, "chased: %s", guardian);
     else if (event->change == NEST_CHASE_ESCAPED || event->change == NEST_CHASE_GAVE_UP)
-        messages_notice(game, INK_GOOD, "You escaped %s!", guardian);
+        messages_notice(game, INK_GOOD, "You escaped " NAME "!", guardian);
 }
 
 static void on_catch(struct game *game, const struct nest_event *event) {
@@ -95,7 +96,7 @@ static void on_catch(struct game *game, const struct nest_event *event) {
         post_to_feed(game, INK_DIM, event->text, "caught", name_of(game, event->entity));
         return;
     }
-    messages_notice(game, INK_BAD, "%s caught you!", event->text);
+    messages_notice(game, INK_BAD, NAME " caught you!", event->text);
     messages_log(game, "caught: %s", event->text);
 }
 
@@ -114,7 +115,7 @@ static void on_result(struct game *game, const struct nest_event *event) {
         const char *what = result->action == NEST_ORDER_UPGRADE
                                ? "the treadmill"
                                : item_pet_name(game->map, &event->item);
-        messages_notice(game, INK_GOOD, "%s %s", orders_done[result->action], what);
+        messages_notice(game, INK_GOOD, "%s " NAME, orders_done[result->action], what);
         messages_log(game, "ordered: %s %s", orders_done[result->action], what);
     }
 }
@@ -131,7 +132,7 @@ static void on_joined(struct game *game, const struct nest_event *event) {
         messages_notice(game, WHITE, "You are on another server now, with all that you own");
         messages_log(game, "moved: to %s", server);
     } else {
-        messages_notice(game, WHITE, "%s, %s", game->messages.you ? "Back again" : "Welcome",
+        messages_notice(game, WHITE, "%s, " NAME, game->messages.you ? "Back again" : "Welcome",
                         game->profile->name);
     }
     snprintf(game->messages.server, sizeof game->messages.server, "%s", server);
@@ -139,27 +140,19 @@ static void on_joined(struct game *game, const struct nest_event *event) {
     messages_log(game, "joined: room %s as %s", event->text, game->profile->name);
 }
 
-/* An operator's words, broken into lines at spaces where that can be done. */
 static void on_announcement(struct game *game, const struct nest_event *event) {
-    enum { LINE_BYTES = 80, LEAST_BYTES = 54 };
+    char text[TEXT_MAX_BYTES];
+    snprintf(text, sizeof text, NAME, event->text);
+    post(game->messages.announcements, text, INK_SPECIAL, game->seconds + ANNOUNCEMENT_SECONDS);
     messages_log(game, "notice: %s", event->text);
-    for (const char *text = event->text; *text;) {
-        char line[LINE_BYTES + 1];
-        size_t length = SDL_utf8strlcpy(line, text, sizeof line);
-        char *space = strrchr(line, ' ');
-        if (text[length] && space && space - line >= LEAST_BYTES) {
-            *space = '\0';
-            length = (size_t)(space - line) + 1;
-        }
-        post(game->messages.announcement, line, INK_SPECIAL, game->seconds + ANNOUNCEMENT_SECONDS);
-        text += length > 0 ? length : 1;
-    }
 }
 
 static void on_gift(struct game *game, const struct nest_event *event) {
+    messages_log(game, "gift");
     if (event->change == NEST_GIFT_EGG)
-        messages_notice(game, rarity_colour(event->item.rarity), "A gift for you: one %s %s egg",
-                        rarity_word(event->item.rarity), item_pet_name(game->map, &event->item));
+        messages_notice(game, rarity_colour(event->item.rarity),
+                        "A gift for you: one %s " NAME " egg", rarity_word(event->item.rarity),
+                        item_pet_name(game->map, &event->item));
     else
         messages_notice(game, INK_SPECIAL, "A gift for you: %s %s",
                         phrase_amount((double)event->number).text,
@@ -167,12 +160,13 @@ static void on_gift(struct game *game, const struct nest_event *event) {
 }
 
 static void on_special_event(struct game *game, const struct nest_event *event) {
-    messages_notice(game, INK_SPECIAL, "%s has %s", event->text, event->change ? "begun" : "ended");
+    messages_notice(game, INK_SPECIAL, NAME " has %s", event->text,
+                    event->change ? "begun" : "ended");
 }
 
 static void on_confirmed(struct game *game, const struct nest_event *event) {
     const char *pet = item_pet_name(game->map, &event->item);
-    messages_notice(game, rarity_colour(event->item.rarity), "The %s %s egg is yours",
+    messages_notice(game, rarity_colour(event->item.rarity), "The %s " NAME " egg is yours",
                     rarity_word(event->item.rarity), pet);
     messages_log(game, "confirmed: %s", pet);
 }
@@ -196,28 +190,38 @@ void messages_handle_event(struct game *game, const struct nest_event *event) {
         handlers[event->kind](game, event);
 }
 
+void messages_note_view(struct game *game) {
+    int countdown = (int)ceil(game->view->countdown_seconds);
+    if (countdown != game->messages.countdown)
+        messages_log(game, "countdown: %d", countdown);
+    game->messages.countdown = countdown;
+}
+
+/* Upwards from `at`, each with `margin` above and below it. */
 static void draw_lines(const struct game *game, const struct message_line *lines, struct spot at,
-                       unsigned style, double spacing, int count) {
+                       unsigned style, double margin, int count) {
     for (const struct message_line *line = lines; line < lines + count; line++) {
         double opacity = (line->until_seconds - game->seconds) / FADE_SECONDS;
         if (opacity <= 0)
             return;
         double width = text_width(game->text, style, line->text);
-        struct area behind = area(at.x - (style & CENTRED ? width / 2 : 0) - 10,
-                                  at.y - spacing / 2 + 1, width + 20, spacing - 3);
-        paint_rounded(game->canvas, behind, spacing, fade(GLASS, opacity));
-        text_draw(game->text, at, style, fade(line->colour, opacity), "%s", line->text);
-        at.y -= spacing;
+        double height = text_height(game->text, style, line->text) + 2 * margin;
+        struct area behind =
+            area(at.x - (style & CENTRED ? width / 2 : 0) - 10, at.y - height, width + 20, height);
+        paint_rounded(game->canvas, behind, 15, fade(GLASS, opacity));
+        text_draw(game->text, spot(at.x, middle(behind).y), style, fade(line->colour, opacity),
+                  "%s", line->text);
+        at.y -= height + 3;
     }
 }
 
 void messages_draw(const struct game *game) {
     double bottom = game->canvas->height;
-    draw_lines(game, game->messages.announcement, spot(game->canvas->width / 2, bottom / 3),
-               NORMAL | CENTRED, 32, MESSAGE_LINES);
+    draw_lines(game, game->messages.announcements, spot(game->canvas->width / 2, bottom / 3 + 15),
+               NORMAL | CENTRED | WRAPPED, 5, MESSAGE_LINES);
     if (!game->panel.is_open)
-        draw_lines(game, game->messages.feed, spot(22, bottom - 50), SMALL, 23, MESSAGE_LINES);
+        draw_lines(game, game->messages.feed, spot(22, bottom - 40), SMALL, 3, MESSAGE_LINES);
     draw_lines(game, game->messages.notices,
-               spot(game->canvas->width / 2, bottom - (game->panel.is_open ? 50 : 130)),
-               NORMAL | CENTRED, 32, game->panel.is_open ? 2 : MESSAGE_LINES);
+               spot(game->canvas->width / 2, bottom - (game->panel.is_open ? 36 : 116)),
+               NORMAL | CENTRED, 5, game->panel.is_open ? 2 : MESSAGE_LINES);
 }

@@ -13,6 +13,7 @@
 #define INK_SPECIAL 0xf5a3ffU
 #define NIGHT 0x141826U
 #define GLASS 0x30141826U
+#define BUTTON_COLOUR 0x3d6fd1U
 #define SHADOW 0xc0000000U
 #define OUTLINE 0x23202eU
 #define WOOD 0xd9a066U

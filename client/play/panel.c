@@ -2,6 +2,7 @@
 #include "client/play/draw.h"
 #include "client/play/palette.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,7 +11,12 @@ enum { COLUMNS = 8, ROWS = 3, CELL_WIDTH = 108, CELL_HEIGHT = 104, GAP = 8, MARG
 enum { TITLE_HEIGHT = 56, HEADING_HEIGHT = 26, FOOTER_HEIGHT = 96, SLOTS_MAX = 4096 };
 
 #define CELL_COLOUR 0x2a3148U
-#define BUTTON_COLOUR 0x3d6fd1U
+#define SALE_COLOUR 0xc23b3bU
+
+/* An order changes what the buttons mean, so a press that follows this soon was not meant. A slow
+ * frame counts for little, as nobody has seen the change during it. */
+#define DOUBLE_CLICK_SECONDS 0.5
+#define FRAME_MAX_SECONDS 0.05
 
 /* ---- What is in each cell */
 
@@ -66,6 +72,7 @@ static void use(struct game *game, const struct nest_item *item) {
             return;
         }
     }
+    game->panel.is_following = true;
     order(game, next_order(item), item->id, (uint32_t)slot);
 }
 
@@ -78,26 +85,69 @@ static void choose(struct game *game, int cell) {
     panel->selling[0] = '\0';
 }
 
+static void choose_item(struct game *game, const char *id) {
+    for (int cell = 0; cell < slot_cells(game) + loose_count(game); cell++) {
+        const struct nest_item *item = item_in(game, cell);
+        if (item && strcmp(item->id, id) == 0)
+            choose(game, cell);
+    }
+}
+
+/* The player has picked a cell, so their next press is no repeat of the last. */
+static void pick(struct game *game, int cell) {
+    choose(game, cell);
+    game->panel.deaf_seconds = 0;
+    game->panel.is_following = false;
+}
+
+static bool is_selling(const struct game *game, const struct nest_item *item) {
+    return item && strcmp(game->panel.selling, item->id) == 0;
+}
+
+static void give_order(struct game *game, enum panel_command command) {
+    struct panel *panel = &game->panel;
+    const struct nest_item *item = item_in(game, panel->chosen);
+    if (panel->deaf_seconds > 0)
+        return;
+    panel->deaf_seconds = DOUBLE_CLICK_SECONDS;
+    if (command == PANEL_SELL && item && !is_selling(game, item)) {
+        memcpy(panel->selling, item->id, sizeof panel->selling);
+        return;
+    }
+    if (command == PANEL_UPGRADE)
+        order(game, NEST_ORDER_UPGRADE, NULL, game->profile->progress.treadmill_level + 1);
+    else if (command == PANEL_SELL && item)
+        order(game, NEST_ORDER_SELL, item->id, 0);
+    else if (command == PANEL_USE && item && !is_selling(game, item))
+        use(game, item);
+    panel->selling[0] = '\0';
+}
+
 void panel_command(struct game *game, enum panel_command command) {
     static const int steps[] = {
         [PANEL_LEFT] = -1, [PANEL_RIGHT] = 1, [PANEL_UP] = -COLUMNS, [PANEL_DOWN] = COLUMNS};
     struct panel *panel = &game->panel;
     if (!game->profile)
         return;
-    const struct nest_item *item = item_in(game, panel->chosen);
-    if (command == PANEL_SELL && item && strcmp(panel->selling, item->id) != 0) {
-        memcpy(panel->selling, item->id, sizeof panel->selling);
+    if (command > PANEL_DOWN) {
+        give_order(game, command);
         return;
     }
+    pick(game, panel->chosen + steps[command]);
     if (command == PANEL_TOGGLE || command == PANEL_CLOSE)
         panel->is_open = !panel->is_open && command == PANEL_TOGGLE;
-    else if (command == PANEL_UPGRADE)
-        order(game, NEST_ORDER_UPGRADE, NULL, game->profile->progress.treadmill_level + 1);
-    else if (command == PANEL_USE && item)
-        use(game, item);
-    else if (command == PANEL_SELL && item)
-        order(game, NEST_ORDER_SELL, item->id, 0);
-    choose(game, panel->chosen + (command <= PANEL_DOWN ? steps[command] : 0));
+    if (command == PANEL_TOGGLE && game->guide.egg)
+        choose_item(game, game->guide.egg->id);
+}
+
+void panel_update(struct game *game) {
+    game->panel.deaf_seconds -= fmin(game->frame_seconds, FRAME_MAX_SECONDS);
+}
+
+void panel_handle_event(struct game *game, const struct nest_event *event) {
+    if (event->kind == NEST_EVENT_ORDER && event->result.action == NEST_ORDER_PLACE &&
+        game->panel.is_following)
+        choose_item(game, event->item.id);
 }
 
 /* ---- Where everything is */
@@ -123,31 +173,92 @@ static struct area cell_area(const struct game *game, int place) {
                 CELL_WIDTH, CELL_HEIGHT);
 }
 
-static struct area button_area(const struct game *game, enum panel_command command) {
+struct button {
+    enum panel_command command;
+    struct area box;
+    struct phrase key;
+    bool is_enabled, is_next; /* the step that the guide asks for */
+    char label[64];
+};
+
+enum { BUTTONS_MAX = 4, USE_WIDTH = 132, SELL_WIDTH = 280, UPGRADE_WIDTH = 330 };
+
+static struct area footer_area(const struct game *game, double x, double width) {
     struct area frame = frame_area(game);
-    double y = frame.y + frame.height - 56, right = frame.x + frame.width - MARGIN;
-    if (command == PANEL_CLOSE)
-        return area(right - 120, frame.y + 14, 120, 36);
-    if (command == PANEL_UPGRADE)
-        return area(right - 330, y, 330, 38);
-    return command == PANEL_USE ? area(frame.x + MARGIN, y, 160, 38)
-                                : area(frame.x + MARGIN + 160 + GAP, y, 270, 38);
+    return area(frame.x + MARGIN + x, frame.y + frame.height - 56, width, 38);
+}
+
+static struct area upgrade_area(const struct game *game) {
+    return footer_area(game, frame_area(game).width - 2 * MARGIN - UPGRADE_WIDTH, UPGRADE_WIDTH);
+}
+
+/* Stowing is not where hatching was, nor a sale where it was asked for, so however slow a double
+ * click is, it does neither. Always two buttons. */
+static void list_item_buttons(const struct game *game, const struct nest_item *item,
+                              struct button *buttons) {
+    static const char *const uses[] = {
+        [NEST_ORDER_PLACE] = "Place", [NEST_ORDER_STOW] = "Stow", [NEST_ORDER_HATCH] = "Hatch"};
+    enum nest_order next = next_order(item);
+    struct button *use = buttons, *sell = buttons + 1;
+    *use = (struct button){
+        .command = PANEL_USE,
+        .box = footer_area(game, next == NEST_ORDER_STOW ? USE_WIDTH + GAP : 0, USE_WIDTH),
+        .key = game_key_name(game, KEY_USE, "A"),
+        .is_enabled = next != NEST_ORDER_HATCH || item_growing_seconds(game, item) <= 0,
+        .is_next = item == game->guide.egg};
+    *sell = (struct button){.command = PANEL_SELL,
+                            .box = footer_area(game, 2 * (USE_WIDTH + GAP), SELL_WIDTH),
+                            .key = game_key_name(game, KEY_SELL, "X"),
+                            .is_enabled = true};
+    snprintf(use->label, sizeof use->label, "%s", uses[next]);
+    snprintf(sell->label, sizeof sell->label, "%s for %s coins",
+             is_selling(game, item) ? "Really sell" : "Sell",
+             phrase_amount((double)item->price).text);
+    if (!is_selling(game, item))
+        return;
+    *use = (struct button){PANEL_USE, sell->box, use->key, .is_enabled = true, .label = "Keep it"};
+    sell->box = footer_area(game, 0, 2 * USE_WIDTH + GAP);
+}
+
+/* Returns how many there are. */
+static size_t list_buttons(const struct game *game, struct button buttons[BUTTONS_MAX]) {
+    const struct nest_progress *progress = &game->profile->progress;
+    const struct nest_item *item = item_in(game, game->panel.chosen);
+    struct area frame = frame_area(game);
+    size_t count = 0;
+    buttons[count++] = (struct button){
+        PANEL_CLOSE, area(frame.x + frame.width - MARGIN - 120, frame.y + 14, 120, 36),
+        game_key_name(game, KEY_BASE, "B"), .is_enabled = true, .label = "Close"};
+    if (item) {
+        list_item_buttons(game, item, buttons + count);
+        count += 2;
+    }
+    if (progress->treadmill_level < game->rules->treadmill_max_level) {
+        struct button *upgrade = &buttons[count++];
+        *upgrade = (struct button){PANEL_UPGRADE, upgrade_area(game),
+                                   game_key_name(game, KEY_UPGRADE, "Y"),
+                                   .is_enabled = progress->coins >= progress->upgrade_price,
+                                   .is_next = game->guide.step == STEP_UPGRADE};
+        snprintf(upgrade->label, sizeof upgrade->label, "Upgrade for %s coins",
+                 phrase_amount((double)progress->upgrade_price).text);
+    }
+    return count;
 }
 
 bool panel_click(struct game *game, struct spot at) {
-    static const enum panel_command buttons[] = {PANEL_CLOSE, PANEL_USE, PANEL_SELL, PANEL_UPGRADE};
     if (is_inside(panel_opener(), at)) {
         panel_command(game, PANEL_TOGGLE);
         return true;
     }
     if (!game->panel.is_open || !game->profile)
         return false;
-    for (size_t i = 0; i < SDL_arraysize(buttons); i++)
-        if (is_inside(button_area(game, buttons[i]), at))
-            panel_command(game, buttons[i]);
+    struct button buttons[BUTTONS_MAX];
+    for (size_t i = list_buttons(game, buttons); i-- > 0;)
+        if (is_inside(buttons[i].box, at))
+            panel_command(game, buttons[i].command);
     for (int place = 0; place < ROWS * COLUMNS; place++)
         if (is_inside(cell_area(game, place), at)) {
-            choose(game, game->panel.first_row * COLUMNS + place);
+            pick(game, game->panel.first_row * COLUMNS + place);
             break;
         }
     return true;
@@ -194,61 +305,51 @@ static void draw_grid(const struct game *game) {
     }
 }
 
-static void draw_button(const struct game *game, enum panel_command command, const char *key,
-                        const char *label, bool is_enabled) {
-    struct area box = button_area(game, command);
-    uint32_t colour = command == PANEL_SELL && game->panel.selling[0] ? 0xc23b3b : BUTTON_COLOUR;
-    if (is_inside(box, game->controls.pointer))
+static void draw_button(const struct game *game, const struct button *button) {
+    bool is_sale = button->command == PANEL_SELL && game->panel.selling[0];
+    bool is_deaf = button->command != PANEL_CLOSE && game->panel.deaf_seconds > 0;
+    uint32_t colour = is_sale ? SALE_COLOUR : BUTTON_COLOUR;
+    if (!button->is_enabled || is_deaf)
+        colour = mix(CELL_COLOUR, colour, button->is_enabled ? 0.4 : 0);
+    else if (is_inside(button->box, game->controls.pointer))
         colour = mix(colour, WHITE, 0.15);
-    paint_rounded(game->canvas, box, 9, is_enabled ? colour : CELL_COLOUR);
-    struct spot at = spot(box.x + 10, middle(box).y);
-    at.x += text_draw_key(game->text, at, key) + 9;
-    text_draw(game->text, at, NORMAL, is_enabled ? WHITE : INK_DIM, "%s", label);
+    if (button->is_next && button->is_enabled)
+        paint_rounded(game->canvas, grow(button->box, 3), 12, INK_GOLD);
+    text_draw_button(game->text, button->box, colour, button->is_enabled ? WHITE : INK_DIM,
+                     button->key.text, button->label);
 }
 
-static void draw_item_orders(const struct game *game, struct spot caption) {
-    static const char *const uses[] = {
-        [NEST_ORDER_PLACE] = "Place", [NEST_ORDER_STOW] = "Stow", [NEST_ORDER_HATCH] = "Hatch"};
+static void draw_item_caption(const struct game *game, struct spot at) {
     const struct nest_item *item = item_in(game, game->panel.chosen);
     if (!item) {
-        text_draw(game->text, caption, NORMAL, INK_DIM, "%s",
+        text_draw(game->text, at, NORMAL, INK_DIM, "%s",
                   game->profile->item_count ? "Choose an egg or a pet."
                                             : "Bring an egg home, and it will be here.");
         return;
     }
     char line[TEXT_MAX_BYTES];
-    snprintf(line, sizeof line, "%s %s%s, %.1f kg   %s", rarity_word(item->rarity),
+    snprintf(line, sizeof line, "%s " NAME "%s, %.1f kg   " NAME, rarity_word(item->rarity),
              item_pet_name(game->map, item), item->hatched ? "" : " egg", item->weight_grams / 1e3,
              item_mark_name(game->map, item));
-    text_draw_within(game->text, caption, NORMAL, rarity_colour(item->rarity), 560, line);
-    draw_button(game, PANEL_USE, game_key_name(game, "Enter", "A"), uses[next_order(item)],
-                next_order(item) != NEST_ORDER_HATCH || item_growing_seconds(game, item) <= 0);
-    snprintf(line, sizeof line, "%s for %s coins", game->panel.selling[0] ? "Really sell" : "Sell",
-             phrase_amount((double)item->price).text);
-    draw_button(game, PANEL_SELL, "X", line, true);
-}
-
-static void draw_treadmill_order(const struct game *game, double caption_y) {
-    const struct nest_progress *progress = &game->profile->progress;
-    text_draw(game->text, spot(button_area(game, PANEL_UPGRADE).x, caption_y), NORMAL, INK_SPEED,
-              "Treadmill level %u: +%s Speed/s", progress->treadmill_level,
-              phrase_amount(progress->speed_per_second).text);
-    if (progress->treadmill_level >= game->rules->treadmill_max_level)
-        return;
-    char label[TEXT_MAX_BYTES];
-    snprintf(label, sizeof label, "Upgrade for %s coins",
-             phrase_amount((double)progress->upgrade_price).text);
-    draw_button(game, PANEL_UPGRADE, game_key_name(game, "U", "Y"), label,
-                progress->coins >= progress->upgrade_price);
+    text_draw_within(game->text, at, NORMAL, rarity_colour(item->rarity), 560, line);
 }
 
 void panel_draw(const struct game *game) {
+    const struct nest_progress *progress = &game->profile->progress;
     struct area frame = frame_area(game);
     paint_rounded(game->canvas, frame, 16, NIGHT);
     text_draw(game->text, spot(frame.x + MARGIN, frame.y + 32), LARGE, WHITE, "Your base");
-    draw_button(game, PANEL_CLOSE, game_key_name(game, "Tab", "B"), "Close", true);
+    if (game->guide.title)
+        text_draw(game->text, spot(middle(frame).x, frame.y + 32), NORMAL | CENTRED, INK_GOLD, "%s",
+                  game->guide.title);
     draw_grid(game);
+
     struct spot caption = spot(frame.x + MARGIN, frame.y + frame.height - 76);
-    draw_item_orders(game, caption);
-    draw_treadmill_order(game, caption.y);
+    draw_item_caption(game, caption);
+    text_draw(game->text, spot(upgrade_area(game).x, caption.y), NORMAL, INK_SPEED,
+              "Treadmill level %u: +%s Speed/s", progress->treadmill_level,
+              phrase_amount(progress->speed_per_second).text);
+    struct button buttons[BUTTONS_MAX];
+    for (size_t i = list_buttons(game, buttons); i-- > 0;)
+        draw_button(game, &buttons[i]);
 }

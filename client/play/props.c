@@ -174,10 +174,11 @@ void props_draw_obstacle(const struct game *game, const struct nest_obstacle *ob
                           fmin(obstacle->height, TALLEST_STUDS) * CAMERA_LIFT * zoom, zoom,
                           material->colour};
 
-    /* It turns to glass while you are behind it. */
+    /* It turns to glass while you or a threat are behind it. */
     struct area cover = area(solid.base.x, solid.base.y - solid.lift, solid.base.width, solid.lift);
-    if (is_inside(grow(cover, material->form == FORM_TREE ? 3 * zoom : 0),
-                  camera_spot(&game->camera, game_you(game)->position, 0)))
+    cover = grow(cover, material->form == FORM_TREE ? 3 * zoom : 0);
+    if (is_inside(cover, camera_spot(&game->camera, game_you(game)->position, 0)) ||
+        threats_are_in(game, cover))
         solid.colour = fade(solid.colour, 0.35);
     switch (material->form) {
     case FORM_BLOCK:

@@ -76,30 +76,6 @@ static void draw_lying_egg(const struct game *game, const struct nest_egg *egg) 
     egg_draw(game, egg, foot);
 }
 
-static void draw_prompt(const struct game *game, const struct nest_egg *egg) {
-    const struct nest_pet *pet = &game->map->pets[egg->pet];
-    struct spot foot = camera_spot(&game->camera, egg->position, 0);
-    bool goes_below = game_you(game)->position.z < egg->position.z - 2;
-    double height = egg->mark ? 78 : 62;
-    double width = 84 + fmax(150, text_width(game->text, NORMAL, pet->name));
-    struct area card =
-        area(foot.x - width / 2,
-             goes_below ? foot.y + 40 : foot.y - height - 8.5 * game->camera.zoom, width, height);
-    paint_rounded(game->canvas, card, 14, GLASS);
-
-    struct spot key = spot(card.x + 34, middle(card).y), line = spot(card.x + 68, card.y + 15);
-    paint_ring(game->canvas, key, 20, 6, 1, fade(WHITE, 0.25));
-    paint_ring(game->canvas, key, 20, 6, game->view->hold_progress, INK_GOLD);
-    text_draw(game->text, key, LARGE | CENTRED, WHITE, "%s", game_key_name(game, "E", "A"));
-    text_draw(game->text, line, SMALL, INK_DIM, "Hold to take egg");
-    text_draw(game->text, shift(line, 0, 16), NORMAL, WHITE, "%s", pet->name);
-    text_draw(game->text, shift(line, 0, 33), SMALL, rarity_colour(pet->rarity), "%s, %.1f kg",
-              rarity_word(pet->rarity), egg->weight_grams / 1e3);
-    if (egg->mark)
-        text_draw(game->text, shift(line, 0, 49), SMALL, INK_SPECIAL, "%s",
-                  game->map->marks[egg->mark - 1].name);
-}
-
 /* Of players whose names would run together, only the one at the back is named. */
 static bool is_crowded(const struct game *game, const struct drawable *first,
                        const struct drawable *thing) {
@@ -143,7 +119,5 @@ uint32_t scene_draw(const struct game *game) {
             figure_draw_label(game, thing->figure, !is_crowded(game, list.things, thing));
             figures++;
         }
-    if (game->view->prompt)
-        draw_prompt(game, game->view->prompt);
     return figures;
 }

@@ -41,8 +41,7 @@ bool window_open(struct window *window) {
     SDL_SetWindowMinimumSize(window->handle, CANVAS_WIDTH / 2, CANVAS_HEIGHT / 2);
     window->text = text_create(&window->canvas);
     if (!window->text)
-        fprintf(stderr, "nestplay: cannot load a font: %s; install fonts-dejavu-core\n",
-                SDL_GetError());
+        fputs("nestplay: there is no font; install fonts-dejavu-core\n", stderr);
     return window->text != NULL;
 }
 

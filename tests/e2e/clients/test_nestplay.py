@@ -1,192 +1,258 @@
-"""nestplay in a window of a real X server, played with real key events."""
+"""A player's first ten minutes in nestplay, with the keyboard and the mouse."""
 
-import json
-import re
-import socket
-import subprocess
-from contextlib import ExitStack
+import time
 
 import pytest
 
-from harness.build import BUILD, ENVIRONMENT, ROOT, assert_fails, assert_no_sanitizer_report
 from harness.daemon import TINY_WORLD
-from harness.screen import virtual_screen, without_desktop
 
-NESTPLAY = BUILD / "nestplay"
-LEAK_OPTIONS = f"suppressions={ROOT / 'tests/e2e/desktop_leaks.supp'}:print_suppressions=0"
+# Places in the window, and colours.
+TOTALS, FIRST_LOOSE = (100, 120), (324, 338)
+USE, STOW, SELL, UPGRADE = (336, 569), (476, 569), (690, 569), (1025, 569)
+REALLY_SELL = USE
+FOOTER, FIRST_LEADER, BANNER = (270, 550, 920, 38), (42, 224, 118, 20), (400, 68, 480, 62)
+BUTTON_BLUE, SALE_RED, NOTICE_PINK = 0x3d6fd1, 0xc23b3b, 0xf5a3ff
 
-
-@pytest.fixture(scope="module")
-def screen():
-    with virtual_screen() as started:
-        yield started
-
-
-@pytest.fixture
-def environment(screen, tmp_path):
-    return screen.environment(ENVIRONMENT) | {
-        "XDG_STATE_HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache"),
-        "LSAN_OPTIONS": LEAK_OPTIONS}
-
-
-class Window:
-    def __init__(self, daemon, screen, process, log_path):
-        self.until, self.screen = daemon.crowd.until, screen
-        self.process, self.log_path = process, log_path
-
-    def wait_for(self, word):
-        def is_said():
-            has_ended, log = self.process.poll() is not None, self.log_path.read_text()
-            found = re.search(rf"^(nestplay: )?{word}\b", log, re.MULTILINE)
-            assert found or not has_ended, f"nestplay ended before {word!r}:\n{log}"
-            return found
-        self.until(is_said, f"nestplay to say {word!r}")
-
-    def focus(self):
-        """There is no window manager to do it."""
-        def has_focus():
-            found = self.screen.xdotool("search", "--onlyvisible", "--name", "^nestplay$")
-            return found and self.screen.xdotool("windowfocus", found.split()[0],
-                                                 "getwindowfocus") == found
-        self.until(has_focus, "the window")
-
-    def hold(self, key, until):
-        self.screen.xdotool("keydown", key)
-        try:
-            self.wait_for(until)
-        finally:
-            self.screen.xdotool("keyup", key)
-
-    def close(self):
-        self.process.terminate()
-        self.until(lambda: self.process.poll() is not None, "nestplay to exit")
-        assert_no_sanitizer_report(self.log_path.read_text())
-        assert self.process.returncode == 0
+GROWN = {"base.grow_seconds": 0}
 
 
 @pytest.fixture
-def join(screen, environment, tmp_path_factory):
-    with ExitStack() as cleanup:
-        def start(daemon, *options, stdin=None):
-            log_path = tmp_path_factory.mktemp("nestplay") / "log"
-            with log_path.open("wb") as log:
-                process = cleanup.enter_context(subprocess.Popen(
-                    [NESTPLAY, "--connect", daemon.address, "--verbose", *options], stdin=stdin,
-                    stderr=log, env=environment))
-            cleanup.callback(lambda: print(log_path.read_text()))  # shown only if the test fails
-            cleanup.callback(process.kill)
-            window = Window(daemon, screen, process, log_path)
-            window.wait_for("joined")
-            return window
-
-        yield start
-
-
-@pytest.fixture
-def walled_world(tmp_path):
+def make_world(tmp_path):
     """A wall just behind the first nest stops the player there, however late a key is let go."""
-    world, count = re.subn(r"obstacles = \(", 'obstacles = ({ x = [19, 21]; z = [-8, 8]; '
-                           'height = 4; tag = "wall"; }, ', TINY_WORLD.read_text())
-    assert count == 1
-    (tmp_path / "world.conf").write_text(world)
-    return tmp_path / "world.conf"
+    def make(obstacles="", extra="", big_nest=3):
+        world = TINY_WORLD.read_text()
+        for old, new in {
+            "obstacles = (":
+                f'obstacles = ({obstacles}{{ x = [19, 21]; z = [-8, 8]; height = 4; tag = "w"; }},',
+            "  biomes = (": f"{extra}\n  biomes = (",
+            "big_egg_nest_index = 3": f"big_egg_nest_index = {big_nest}",
+            "home = [64, 0]": "home = [36, 0]" if big_nest == 1 else "home = [64, 0]",
+        }.items():
+            assert world.count(old) == 1
+            world = world.replace(old, new)
+        (tmp_path / "world.conf").write_text(world)
+        return tmp_path / "world.conf"
+
+    return make
 
 
-def test_keys_play_one_theft_and_delivery(start_daemon, walled_world, join, screen):
-    daemon = start_daemon(config=walled_world)
-    window = join(daemon)
-    window.focus()
+def steal(window, right="d", take="e"):
+    window.hold(right, until="prompt")
+    window.hold(take, until="carrying")
 
-    window.hold("d", until="prompt")
-    window.hold("e", until="carrying")
-    colours = screen.colours()
-    window.hold("Left", until="delivered")
+
+def bring_home(window, left="Left"):
+    window.hold(left, until="delivered")
     window.wait_for("confirmed")
+
+
+def settle(daemon, window):
+    """A trap is refused in the safe zone, which shows that the presses before it have been read.
+    A gift is then stored behind any order that they gave."""
+    times = len(window.said("refused")) + 1
+    window.press("f")
+    window.wait_for("refused", times)
+    daemon.ask("give", "id:1", "speed", 1)
+    return [(item["place"], item["hatched"])
+            for item in daemon.ask("player", "show", "id:1")["items"]]
+
+
+def wait_for_buttons(window):
+    """They are dim for a moment after each order."""
+    window.wait_to_show(BUTTON_BLUE, FOOTER, least=2000)
+
+
+@pytest.fixture
+def owner(start_daemon, launch):
+    """A daemon, and a window with its base open and two eggs in the inventory."""
+    daemon = start_daemon(GROWN)
+    window = launch(daemon)
+    for _ in range(2):
+        daemon.ask("give", "id:1", "egg", "chick")
+    window.wait_for("gift", times=2)
+    window.click(TOTALS)
+    window.click(FIRST_LOOSE)
+    return daemon, window
+
+
+def test_each_next_step_is_shown_until_it_has_been_done(start_daemon, make_world, launch):
+    daemon = start_daemon({"base.grow_seconds": 3600, "treadmill.price": 10 ** 6},
+                          config=make_world())
+    window = launch(daemon)
+    window.wait_for("next: Steal")
+    steal(window)
+    bring_home(window)
+
+    window.wait_for("next: Place")
+    window.wait_to_show(0xffffff, BANNER, least=300)
+    window.press("Tab", "Return")
+    window.wait_for("next: Your egg is growing")
+    daemon.ask("set", "base.grow_seconds=0")
+    daemon.ask("give", "id:1", "egg", "chick")
+    window.wait_for("gift")
+    window.click(FIRST_LOOSE)
+    window.click(USE)
+    window.wait_for("next: Hatch")
+    window.press("Tab", "Tab", "Return")
+    window.wait_for("next: Save up")
+    daemon.ask("give", "id:1", "coins", 10 ** 6)
+    window.wait_for("next: Upgrade")
+    wait_for_buttons(window)
+    window.click(UPGRADE)
+    window.wait_for("next: whatever you like")
     window.close()
 
-    assert len(colours) > 20 and max(colours.values()) < 0.9 * colours.total()
+    again = launch(daemon)
+    settle(daemon, again)
+    assert not again.said("next")
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_a_double_click_places_one_egg_and_hatches_it_once(owner, is_slow):
+    daemon, window = owner
+    window.click(USE)
+    window.wait_for("ordered: Placed")
+    wait_for_buttons(window)
+
+    window.click(USE, times=1 if is_slow else 2, gap_ms=150)
+    window.wait_for("ordered: Hatched")
+    if is_slow:
+        wait_for_buttons(window)
+        window.click(USE)
+
+    assert sorted(settle(daemon, window)) == [("inventory", False), ("slot", True)]
+    wait_for_buttons(window)
+    window.click(STOW)
+    window.wait_for("ordered: Stowed")
+
+
+def test_no_double_press_sells_and_a_confirmation_does(owner):
+    daemon, window = owner
+    window.click(SELL, times=2)
+    window.wait_to_show(SALE_RED, FOOTER)
+    window.click(SELL)  # as the second half of a very slow one
+    window.click(FIRST_LOOSE)
+    window.press("--delay", "0", "x", "x")
+    assert settle(daemon, window) == [("inventory", False)] * 2
+
+    window.wait_to_show(SALE_RED, FOOTER)
+    window.click(REALLY_SELL, times=2)
+    window.wait_for("ordered: Sold")
+    assert [item for item in settle(daemon, window) if item[0] != "sold"] == [("inventory", False)]
+
+
+def test_a_double_click_buys_one_level(owner):
+    daemon, window = owner
+    daemon.ask("give", "id:1", "coins", 10 ** 6)
+    began = time.monotonic()
+    window.click(UPGRADE, times=2, gap_ms=150)
+    was_a_double_click = time.monotonic() - began < 0.5  # a busy machine can stretch it
+
+    settle(daemon, window)
+    level = daemon.ask("player", "show", "id:1")["treadmill_level"]
+    assert level == 1 or (level == 2 and not was_a_double_click)
+
+
+@pytest.mark.parametrize("layout, walk, take", [
+    (["us"], "WASD", "E"), (["fr"], "ZQSD", "E"), (["us", "dvorak"], ",AOE", ".")])
+def test_the_keys_that_are_shown_play_a_theft(start_daemon, make_world, launch, screen, request,
+                                              layout, walk, take):
+    request.addfinalizer(lambda: screen.set_layout("us"))
+    screen.xdotool("key", "shift")  # or its first key would bring its own layout
+    screen.set_layout(*layout)
+    daemon = start_daemon(config=make_world())
+    window = launch(daemon)
+    window.wait_for("control: respawn")
+    assert window.said("control: (walk|hold to take)") == [f"control: walk: {walk}",
+                                                           f"control: hold to take: {take}"]
+
+    left, right, take = (hex(ord(label.lower())) for label in (walk[1], walk[3], take))
+    steal(window, right, take)
+    bring_home(window, left)
+    window.close()
+
     assert daemon.stop()["deliveries"] == 1
 
 
-def test_a_second_run_is_the_same_player(daemon, join):
-    for _ in range(2):
-        join(daemon).close()
+def ink_of_name(start_daemon, launch, name):
+    """How much there is in each column of its row of the leaderboard, from left to right."""
+    window = launch(start_daemon(), "--name", name)
 
-    assert daemon.stop()["joins"] == 2
-    assert daemon.query("SELECT count(*) FROM players") == [(1,)]
-
-
-def test_a_replacement_that_was_cut_short_is_finished_by_the_next_run(daemon, join, environment,
-                                                                      tmp_path):
-    join(daemon).close()
-    (path,) = (tmp_path / "nestplay").iterdir()
-    first = json.loads(path.read_text())
-    daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--replace-secret",
-                      env=without_desktop(environment))
-    both = json.loads(path.read_text())
-    assert (both["version"], both["secret"]) == (2, first["secret"])
-
-    join(daemon).close()
-
-    assert json.loads(path.read_text()) == first | {"secret": both["next_secret"]}
-    assert daemon.join(secret=bytes.fromhex(both["next_secret"])).player == 1
+    def columns():
+        return [sum(pixel >> 16 > 0xa0 and pixel & 0xff < 0x70 for pixel in column)
+                for column in zip(*window.pixels(FIRST_LEADER))]
+    ink = window.crowd.poll(lambda: any(found := columns()) and found, "the name")
+    assert "no font" not in window.log
+    inked = [x for x, amount in enumerate(ink) if amount]
+    return ink[inked[0]:inked[-1] + 1]
 
 
-def test_a_secret_from_the_operator_is_kept_once_it_has_worked(daemon, join, environment, tmp_path):
-    join(daemon).close()
-    (path,) = (tmp_path / "nestplay").iterdir()
-    before, pasted = path.read_text(), tmp_path / "pasted"
-    secret = daemon.ask("player", "revoke", "id:1")["secret"]
-    for mistake, saying in ((secret[:-1], "64 hex digits"), (secret[::-1], "knows no guest")):
-        pasted.write_text(mistake)
-        with pasted.open() as stdin:
-            assert_fails(daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--import-secret",
-                                           stdin=stdin, env=environment), saying)
-    assert path.read_text() == before
-
-    pasted.write_text(f"\ufeff {secret.upper()} \r\n")
-    with pasted.open() as stdin:
-        join(daemon, "--import-secret", stdin=stdin).close()
-
-    assert json.loads(path.read_text())["secret"] == secret
-    assert [aside.read_text() for aside in path.parent.glob("*.until-*")] == [before]
+def test_a_japanese_name_has_its_own_letters(start_daemon, launch):
+    """Each is one level stroke, where a box would have tall sides."""
+    assert max(ink_of_name(start_daemon, launch, "一ー一ー")) <= 3
 
 
-def test_a_drain_moves_the_player_to_another_server(start_daemon, postgres, join):
+def test_a_hebrew_name_reads_from_the_right(start_daemon, launch):
+    """Its first letters are tall, and its last are small."""
+    ink = ink_of_name(start_daemon, launch, "ןןןןןיייייי")
+
+    assert max(ink[-5:]) > 1.5 * max(ink[:5])
+
+
+def test_an_arabic_name_is_joined_up(start_daemon, launch):
+    assert all(ink_of_name(start_daemon, launch, "ببببببب"))
+
+
+@pytest.mark.parametrize("at, obstacle", [
+    ([17, -9], ""),  # where the prompt would be
+    ([17, -29], ""),  # under a banner
+    ([50, -12], '{ x = [44, 56]; z = [-9, -7]; height = 22; tag = "w"; },'),
+], ids=["prompt", "banner", "wall"])
+def test_nothing_hides_a_creature(start_daemon, make_world, launch, at, obstacle):
+    daemon = start_daemon(config=make_world(obstacle, extra=f"""
+        species = ({{ id = "owl"; name = "Owl"; height = 9; walk_speed = 1; run_speed = 1;
+                     attack_range = 1; reach = 1; attack_cooldown = 2;
+                     tree = {{ node = "stand_still"; }}; }});
+        creatures = ({{ species = "owl"; at = {at}; }});"""))
+    window = launch(daemon)
+    window.hold("d", until="prompt")
+    daemon.ask("say", "Hush! " * 30)
+    window.wait_for("notice")
+
+    def is_purple(pixel):
+        red, green, blue = pixel.to_bytes(3, "big")
+        return green < red < blue - 30
+
+    def is_seen():
+        colours = window.colours((0, 60, 1280, 400))
+        is_announced = colours[NOTICE_PINK] > 500
+        assert not is_announced or sum(colours[c] for c in colours if is_purple(c)) > 600
+        return is_announced
+    window.crowd.poll(is_seen, "the announcement")
+
+
+def test_a_restart_in_mid_chase_ends_in_a_countdown(start_daemon, make_world, launch):
+    world = make_world(big_nest=1)
+    daemon = start_daemon(config=world)
+    window = launch(daemon)
+    steal(window)
+    window.wait_for("chased")
+
+    daemon.stop()
+    again = start_daemon(config=world, state_directory=daemon.state_directory, port=daemon.port)
+    window.wait_for("countdown: [1-3]")
+    bring_home(window)
+
+    assert window.log.index("countdown: 0") < window.log.index("delivered")
+    assert float(again.wait_for_log(r"resumed in every room after (\S+) s")[1]) >= 3
+
+
+def test_a_drain_moves_the_player_to_another_server(start_daemon, postgres, launch):
     other, draining = (start_daemon(postgres=postgres) for _ in range(2))
-    window = join(draining)
+    window = launch(draining)
 
     draining.ask("drain")
     window.wait_for(f"moved: to {other.address}")
     window.close()
 
     assert postgres.query("SELECT count(*) FROM players") == [(1,)]
-
-
-def test_no_display_gets_a_plain_message(daemon, environment):
-    result = daemon.run_beside(NESTPLAY, "--connect", daemon.address,
-                               env=without_desktop(environment))
-
-    assert_fails(result, "display")
-
-
-def test_no_server_gets_a_plain_message(daemon, environment):
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as silent:
-        silent.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{silent.getsockname()[1]}"
-        result = daemon.run_beside(NESTPLAY, "--connect", address, env=environment)
-
-    assert_fails(result, address)
-    assert "answer" in result.stderr
-
-
-def test_a_changed_server_key_gets_a_plain_message(start_daemon, join, environment):
-    known = start_daemon()
-    join(known).close()
-    known.stop()
-    stranger = start_daemon(port=known.port)
-
-    result = stranger.run_beside(NESTPLAY, "--connect", stranger.address, env=environment)
-
-    assert_fails(result, "key")
-    assert stranger.stop()["joins"] == 0

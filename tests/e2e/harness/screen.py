@@ -4,7 +4,6 @@ import os
 import struct
 import subprocess
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,11 +32,16 @@ class Screen:
         return subprocess.run(["xdotool", *arguments], env=self.environment(dict(os.environ)),
                               stdout=subprocess.PIPE, text=True, timeout=30, check=False).stdout
 
-    def colours(self) -> Counter[int]:
-        """A screenshot, as the number of pixels of each colour. The file is in xwd's format."""
+    def set_layout(self, *layout: str) -> None:
+        subprocess.run(["setxkbmap", *layout], env=self.environment(dict(os.environ)), timeout=30,
+                       check=True)
+
+    def rows(self) -> list[memoryview]:
+        """A screenshot, as rows of 0xRRGGBB. The file is in xwd's format."""
         image = self.frame_buffer.read_bytes()
         height, row_bytes = (struct.unpack_from(">I", image, offset)[0] for offset in (20, 48))
-        return Counter(memoryview(image[-height * row_bytes:]).cast("I"))
+        return [memoryview(image)[start:start + row_bytes].cast("I")
+                for start in range(len(image) - height * row_bytes, len(image), row_bytes)]
 
 
 @contextmanager

@@ -46,10 +46,10 @@ def visit_with_our_clients(daemon, sample):
     with subprocess.Popen([BUILD / "nestplay", "--connect", daemon.address],
                           env=environment) as window:
         try:
-            guest, = daemon.crowd.until(lambda: list(sample.glob("nestplay/*.json")), "a guest")
+            guest, = daemon.crowd.until(lambda: list(sample.glob("nestplay/*:*")), "a guest")
         finally:
             window.terminate()
-    guest.rename(sample / "nestplay.json")
+    guest.resolve().rename(sample / "nestplay.json")
     shutil.rmtree(guest.parent)
 
 
