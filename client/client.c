@@ -257,8 +257,9 @@ static enum nest_error read_unreliable(struct nest_client *client, struct transp
         return NEST_OK;
     struct forecast before;
     nc_view_forecast(client, &before);
-    if (!nc_bodies_read_snapshot(client, snapshot) || !nc_pursuers_read_snapshot(client, snapshot))
+    if (!nc_bodies_read_snapshot(client, snapshot))
         return NEST_ERROR_BAD_MESSAGE;
+    nc_pursuers_read_snapshot(client, snapshot);
     client->snapshots++;
     client->skipped_ticks += snapshot->skipped_ticks;
     client->was_tick_skipped = snapshot->skipped_ticks > 0;

@@ -121,7 +121,7 @@ struct pursuer { /* after our newest input, or as it catches us */
     struct vec2 where_we_were;
 };
 
-bool nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
+void nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot);
 uint32_t nc_pursuers_predict(const struct nest_client *client, struct pursuer out[FORECAST_MAX]);
 
 /* ---- view.c. Take a forecast before the prediction changes, so that the change is eased in. */

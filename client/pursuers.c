@@ -1,9 +1,10 @@
 /* Predicts whatever is after our player, through the inputs that the server has yet to use. It
  * follows the server's guardian.c and creature.c step for step, so that a swing which is drawn to
  * hit does hit. Ticks here count from the newest snapshot. */
+#include <sys/param.h>
+
 #include "client/client.h"
 #include "client/map_terrain.h"
-#include "client/untrusted.h"
 #include "proto/pursuit.h"
 
 struct nc_pursuers {
@@ -28,20 +29,11 @@ struct runner {
     double speed_mul;
 };
 
-static bool is_offset(int32_t x, int32_t z) {
-    return is_measure(fabs(studs_from_grid(x))) && is_measure(fabs(studs_from_grid(z)));
-}
-
-bool nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
+void nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
     struct nc_pursuers *pursuers = client->pursuers;
-    pursuers->count = 0;
-    for (size_t i = 0; i < snapshot->n_pursuers && i < PURSUERS_MAX; i++) {
-        const Nest__Pursuer *it = snapshot->pursuers[i];
-        if (!is_offset(it->push_x, it->push_z))
-            return false;
-        pursuers->listed[pursuers->count++] = *it;
-    }
-    return true;
+    pursuers->count = (uint32_t)MIN(snapshot->n_pursuers, PURSUERS_MAX);
+    for (uint32_t i = 0; i < pursuers->count; i++)
+        pursuers->listed[i] = *snapshot->pursuers[i];
 }
 
 /* ---- One step */

@@ -226,7 +226,7 @@ static void guess(struct input_queue *queue, bool is_holding) {
         queue->guesses_in_a_row = 0;
         return;
     }
-    if (++queue->guesses_in_a_row > GUESSES_MAX)
+    if (in_hand(queue) < 0 && ++queue->guesses_in_a_row > GUESSES_MAX)
         queue->last.throttle = 0;
 
     /* Otherwise the input is taken as lost and the guess stands for it, unless waiting is free. A

@@ -318,6 +318,18 @@ TEST_EACH(a_body_that_is_too_fast_is_caught, 2) {
     expect_only(VIOLATION_TOO_FAST);
 }
 
+TEST_EACH(a_body_may_catch_up_by_as_much_as_it_can_fall_behind_and_no_more, 2) {
+    rules.max_wait_ticks = 10;
+    enter_room();
+    for (int ticks = 0; ticks <= 10 + row; ticks++, tick++)
+        feel(50 + 2 * ticks, 0);
+    rules.max_wait_ticks = 0;
+    if (row)
+        expect_only(VIOLATION_TOO_FAST);
+    else
+        expect_nothing();
+}
+
 static void change_push_speed(double speed) {
     rules.max_push_speed = speed;
     tell((struct nest_event){.kind = NEST_EVENT_RULES});

@@ -58,6 +58,7 @@ static const char *const mistakes[][2] = {
     {"--seconds nan", "--seconds"},
     {"--seconds=", "--seconds"},
     {"--loss 101", "from 0 to 100"},
+    {"--gaps 0.5", "1 s or more"},
     {"--latency 150ms", "\"150ms\""},
     {"--seed -1", "--seed"},
     {"--mix thief=1", "looter="},

@@ -108,3 +108,20 @@ TEST(the_stated_share_is_lost_each_way) {
     ck_assert_double_eq_tol(survivors(server, client, 2000), 1600, 60);
     unplug();
 }
+
+TEST(each_period_has_one_gap_of_200_to_500_ms) {
+    wire_up((struct impairment){.gap_period_seconds = 2});
+    for (uint64_t period = 0; period < 5; period++) {
+        int lost = 0, gaps = 0;
+        bool was_lost = false;
+        for (uint64_t ms = 0; ms < 2000; ms += 10) {
+            now_us = (2000 * period + ms) * 1000;
+            post(client, 0);
+            bool is_lost = recv(server, &(int){0}, sizeof(int), MSG_DONTWAIT) < 0;
+            gaps += is_lost && !was_lost;
+            lost += was_lost = is_lost;
+        }
+        ck_assert(gaps == 1 && lost >= 20 && lost <= 51);
+    }
+    unplug();
+}

@@ -37,33 +37,36 @@ static double compare_links(struct cell cell) {
 
 UNSANITIZED_TEST_EACH(near_the_escape_speed_a_runners_speed_decides_and_not_its_link,
                       COUNT_OF(biomes)) {
-    double percent = compare_links((struct cell){{BOT_RUNNER, .biome = biomes[row]}, NEAR});
+    double percent =
+        compare_links((struct cell){{BOT_RUNNER, .biome = biomes[row]}, .shares = NEAR});
     ck_assert_double_gt(percent, 20);
     ck_assert_double_lt(percent, 90);
 }
 
 UNSANITIZED_TEST_EACH(a_slow_player_who_anticipates_bats_the_guardian_on_any_link,
                       COUNT_OF(biomes)) {
-    struct cell cell = {{BOT_ANTICIPATING, .biome = biomes[row]}, QUARTER};
+    struct cell cell = {{BOT_ANTICIPATING, .biome = biomes[row]}, .shares = QUARTER};
     ck_assert_double_ge(compare_links(cell), 90);
 }
 
 UNSANITIZED_TEST(a_fighter_is_drawn_its_own_hits_and_traps_as_they_happen) {
-    ck_assert_double_ge(compare_links((struct cell){{BOT_FIGHTER, .biome = 5}, QUARTER}), 85);
+    ck_assert_double_ge(compare_links((struct cell){{BOT_FIGHTER, .biome = 5}, .shares = QUARTER}),
+                        85);
 }
 
 UNSANITIZED_TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
-    ck_assert_double_eq(compare_links((struct cell){{BOT_RUNNER, .biome = 1}, QUARTER}), 0);
+    ck_assert_double_eq(compare_links((struct cell){{BOT_RUNNER, .biome = 1}, .shares = QUARTER}),
+                        0);
 }
 
 UNSANITIZED_TEST(gaps_lose_chases_if_the_server_does_not_wait) {
-    struct cell cell = {{BOT_RUNNER, .biome = 5}, {1.25, 1.25}};
+    struct cell cell = {{BOT_RUNNER, .biome = 5}, .shares = {1.25, 1.25}};
     ck_assert_double_eq(escape_percent(cell, GAPPY_PATH, NULL), 100);
     ck_assert_double_le(escape_percent(cell, GAPPY_PATH, "lag.max_wait_seconds=0"), 70);
 }
 
 UNSANITIZED_TEST(a_cheater_that_fakes_gaps_escapes_no_more_often_than_a_runner) {
-    struct cell cell = {{BOT_RUNNER, .biome = 5, .target = TARGET_BIG}, NEAR};
+    struct cell cell = {{BOT_RUNNER, .biome = 5, .target = TARGET_BIG}, .shares = NEAR};
     double honest = escape_percent(cell, CLEAN_PATH, NULL);
     cell.bot.kind = BOT_CHEATER;
     double cheating = escape_percent(cell, CLEAN_PATH, NULL);
@@ -72,9 +75,20 @@ UNSANITIZED_TEST(a_cheater_that_fakes_gaps_escapes_no_more_often_than_a_runner) 
 }
 
 UNSANITIZED_TEST(at_250_ms_a_creatures_warning_leaves_time_to_bat_it) {
-    struct cell cell = {{BOT_REACTING, .biome = 5, .target = TARGET_BY_A_CREATURE}, FIFTIETH};
+    struct cell cell = {{BOT_REACTING, .biome = 5, .target = TARGET_BY_A_CREATURE},
+                        .shares = FIFTIETH};
     ck_assert_double_ge(escape_percent(cell, BAD_PATH, NULL), 90);
     ck_assert_double_le(escape_percent(cell, BAD_PATH, "creatures.warning_seconds=0"), 30);
     cell.bot.is_unarmed = true;
     ck_assert_double_le(escape_percent(cell, BAD_PATH, NULL), 30);
+}
+
+UNSANITIZED_TEST(rewinding_lets_a_friend_bat_a_guardian_that_is_drawn_in_the_past) {
+    struct cell cell = {{BOT_RUNNER, .biome = 5}, {1, 1}, .has_friend = true};
+    for (int is_on = 0; is_on < 2; is_on++) {
+        struct trial *trial = trial_create(BAD_PATH, is_on ? NULL : "lag.max_rewind_seconds=0");
+        trial_escape_percent(trial, cell, CHASES);
+        ck_assert_double_eq_tol(trial->friend_hits, is_on ? CHASES : 0, 2.5);
+        trial_destroy(trial);
+    }
 }

@@ -2,8 +2,8 @@
 #include "server/game/rules.h"
 #include "tests/game/support/habitat.h"
 
-/* 0.25 s, rounded down. */
-enum { CAP = 7 };
+/* lag.max_rewind_seconds */
+enum { CAP = 15 };
 
 enum { GUARDIAN, CREATURE, PLAYER, TARGET_KINDS };
 

@@ -99,7 +99,8 @@ static void send_inputs(struct client *client) {
     packet.inputs = inputs;
     packet.actions = actions;
 
-    for (uint32_t age = INPUTS_PER_PACKET_MAX; age-- > 0;)
+    for (uint32_t age = client->repeats_few ? INPUTS_PER_PACKET_USUAL : INPUTS_PER_PACKET_MAX;
+         age-- > 0;)
         if (age == 0 || client->sequence > client->input_sequence + age)
             inputs[packet.n_inputs++] =
                 &client->inputs[(client->sequence - age) % INPUTS_PER_PACKET_MAX];

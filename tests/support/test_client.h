@@ -33,6 +33,7 @@ struct client {
     bool is_paused;          /* makes no inputs and sends nothing */
     bool is_muted;           /* makes inputs, but every packet is lost */
     bool never_acknowledges; /* leaves Inputs.snapshot_tick at 0 */
+    bool repeats_few;        /* repeats no more inputs than a server of 0.1.0 takes */
     bool claims_rest;        /* sets Inputs.resting, whatever it is doing */
 
     /* What it has sent. */

@@ -43,11 +43,11 @@ TEST(every_chase_ends) {
     struct trial *trial = trial_create(path, getenv("SETTING"));
     double percent = trial_escape_percent(trial, cell, (uint32_t)number("CHASES"));
     const struct prediction_stats *stats = &trial->predictions;
-    printf("{\"percent\": %.1f, \"friend_hits\": %" PRIu32 ", \"snapshots\": %" PRIu64
+    printf("{\"percent\": %.1f, \"friend_percent\": %.1f, \"snapshots\": %" PRIu64
            ", \"mispredicted\": %" PRIu64 ", \"corrected\": %" PRIu64
            ", \"correction_p99\": %.2f, \"chaser_p99\": %.2f}\n",
-           percent, trial->friend_hits, stats->snapshots, stats->mispredicted,
-           stats->corrections.count, percentile_studs(&stats->corrections, 99),
+           percent, 100.0 * trial->friend_hits / number("CHASES"), stats->snapshots,
+           stats->mispredicted, stats->corrections.count, percentile_studs(&stats->corrections, 99),
            percentile_studs(&stats->chaser_errors, 99));
     trial_destroy(trial);
 }

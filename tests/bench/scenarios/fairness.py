@@ -1,110 +1,167 @@
-"""Whether a poor link loses chases. docs/measurements.md gives the method."""
+"""Whether a bad link loses chases. docs/fairness.md gives the method."""
 
 import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
 
 from profiles import escape_speeds, seed_speeds
-from programs import POOR_LINK, Failure, Plan, directory_on_disk, report_of, serving, swarming
+from programs import Failure, Plan, directory_on_disk, report_of, serving, swarming
 
-SUMMARY = "escape rates and prediction on a clean and a poor link, on simulated time"
-UDP_SUMMARY = "the last biome's escape rates over real UDP"
+SUMMARY = "escape rates and prediction on four links, on simulated time"
+UDP_SUMMARY = "some of those escape rates over real UDP"
 
 CHASES = 500
-BOTS = ("runner", "fighter")
-LINKS = {"clean": (), "poor": POOR_LINK}
-COMPENSATIONS = ("on", "off")
+CHASER_P99_MAX_STUDS = 2
 
-GAP_MAX_POINTS = 5
-SLOW_FIGHTER_LEAST_PERCENT = 80
-CORRECTION_P99_MAX_STUDS = 0.5
+# As nestsim's options.
+LINKS = {
+    "clean": {},
+    "150 ms": {"latency": 150, "jitter": 20, "loss": 5},
+    "250 ms": {"latency": 250, "jitter": 20, "loss": 10},
+    "gaps": {"latency": 60, "gaps": 5},
+}
+LOSS_MAX_POINTS = {"150 ms": 5, "250 ms": 10, "gaps": 5}
+CREATURE_LOSS_MAX_POINTS = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    bot: str
+    least: float  # shares of the escape speed
+    most: float
+    creatures: bool = False  # it robs a nest that one stands by, in place of the guardian's
+    unarmed: bool = False
+    friend: bool = False
+    setting: str = ""  # that turns a rule off, to show what it does
+
+    def biomes(self) -> tuple[int, ...]:
+        return (5, 10) if self.creatures else (1, 5, 10)
+
+    def pace(self) -> str:
+        return f"{self.least}" if self.least == self.most else f"{self.least} to {self.most}"
+
+    def label(self) -> str:
+        notes = ("unarmed" * self.unarmed, "creature" * self.creatures, self.setting)
+        return ", ".join(filter(None, (self.bot, self.pace(), *notes)))
+
+
+RUNNER = Row("runner", 0.7, 1.4)
+CHEATER = replace(RUNNER, bot="cheater")
+ANTICIPATING = Row("anticipating", 0.25, 0.25)
+AGAINST_CREATURES = Row("anticipating", 0.02, 0.02, creatures=True)
+AT_THE_SPEED_SHOWN = Row("reacting", 1, 1, unarmed=True)
+AT_HALF = replace(AT_THE_SPEED_SHOWN, least=0.5, most=0.5)
+FRIEND = Row("runner", 1, 1, friend=True)
+
+JUDGED = (RUNNER, Row("runner", 1.25, 1.25), replace(ANTICIPATING, bot="reacting"), ANTICIPATING,
+          replace(AGAINST_CREATURES, bot="reacting"), AGAINST_CREATURES)
+SHOWN = (AT_THE_SPEED_SHOWN, AT_HALF, CHEATER, replace(AGAINST_CREATURES, unarmed=True),
+         replace(RUNNER, setting="lag.max_wait_seconds=0"),
+         replace(AGAINST_CREATURES, setting="creatures.warning_seconds=0"))
+FRIENDS = (FRIEND, replace(FRIEND, setting="lag.max_rewind_seconds=0"))
+
+Cells = dict[tuple[Row, int, str], dict[str, float]]  # by row, biome and link
+
+
+def measure(plan: Plan, row: Row, biome: int, link: str) -> dict[str, float]:
+    chosen = vars(row) | LINKS[link] | {"biome": biome, "chases": CHASES}
+    options = {name.upper(): str(int(value) if value is True else value)
+               for name, value in chosen.items() if value} | {"CK_FORK": "no"}
+    result = subprocess.run([plan.build / "fairness"], capture_output=True, text=True, check=False,
+                            env=options | {"CK_VERBOSITY": "silent"})
+    if result.returncode != 0:
+        again = " ".join(f"{name}={value}" for name, value in options.items())
+        raise Failure(f"a chase did not end; for the cause, run {again} {plan.build}/fairness")
+    cell: dict[str, float] = json.loads(result.stdout)
+    return cell
+
+
+def print_table(title: str, cells: Cells, rows: tuple[Row, ...], key: str) -> None:
+    print(f"\n{title:60}{'biome':>6}" + "".join(f"{link:>9}" for link in LINKS))
+    for row in rows:
+        for biome in row.biomes():
+            print(f"{row.label():60}{biome:6}"
+                  + "".join(f"{cells[row, biome, link][key]:9.1f}" for link in LINKS))
+
+
+def print_predictions(cells: Cells) -> None:
+    print(f"\n{'Prediction':11}{'snapshots':>11}{'mispredicted':>14}{'corrected':>11}"
+          f"{'their p99 (studs)':>19}{'chaser p99':>12}   (percentiles of the worst cell)")
+    for link in LINKS:
+        judged = [cells[row, biome, link] for row in JUDGED for biome in row.biomes()]
+        counts = (sum(cell[key] for cell in judged)
+                  for key in ("snapshots", "mispredicted", "corrected"))
+        print("{:11}{:11.0f}{:14.0f}{:11.0f}".format(link, *counts)
+              + f"{max(cell['correction_p99'] for cell in judged):19.2f}"
+              + f"{max(cell['chaser_p99'] for cell in judged):12.2f}")
+
+
+def missed_targets(cells: Cells) -> Iterator[str]:
+    for (row, biome, link), cell in cells.items():
+        where = f"{row.label()} in biome {biome} on the {link} link"
+        lost = cells[row, biome, "clean"]["percent"] - cell["percent"]
+        most = CREATURE_LOSS_MAX_POINTS if row.creatures else LOSS_MAX_POINTS.get(link, 0)
+        if row in JUDGED and lost > most:
+            yield f"{lost:.1f} points are lost by {where}"
+        if row in JUDGED and cell["chaser_p99"] > CHASER_P99_MAX_STUDS:
+            yield f"the chaser is drawn badly for {where}"
+        if row in JUDGED and link == "clean" and cell["mispredicted"] > 0:
+            yield f"prediction is not exact for {where}"
+        if row == AT_THE_SPEED_SHOWN and cell["percent"] < 99:
+            yield f"the Speed shown is too low for {where}"
+        if row == AT_HALF and cell["percent"] >= 5:
+            yield f"the Speed shown is too high for {where}"
+        if row == CHEATER and cell["percent"] > cells[RUNNER, biome, "clean"]["percent"]:
+            yield f"an honest runner is beaten by {where}"
+
+
+def run(plan: Plan) -> None:
+    keys = [key for row in JUDGED + SHOWN + FRIENDS for key in product([row], row.biomes(), LINKS)]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        cells: Cells = dict(zip(keys, pool.map(lambda key: measure(plan, *key), keys)))
+    print(f"\nfairness: {SUMMARY}; {CHASES} chases a cell")
+    print_table("Escapes (%): bot, x escape speed", cells, JUDGED + SHOWN, "percent")
+    print_table("Hits (%) by a friend who bats the guardian as it passes", cells, FRIENDS,
+                "friend_percent")
+    print_predictions(cells)
+    if missed := list(missed_targets(cells)):
+        raise Failure("; ".join(missed))
+
+
+# ---- Over real UDP
 
 UDP_BOTS_MAX = 100
 UDP_BIOME = 10
 UDP_SECONDS = 60  # time for one theft from that biome, but not for two
-UDP_CELLS = (("runner", 0.7, 1.4), ("fighter", 0.25, 0.25))
-
-Columns = dict[tuple[str, ...], dict[str, Any]]  # by bot, compensation and link
-
-
-def measure(plan: Plan, bot: str, compensation: str, link: str) -> dict[str, Any]:
-    options = {"CK_FORK": "no", "CK_VERBOSITY": "silent", "FAIRNESS_CHASES": str(CHASES),
-               "FAIRNESS_BOT": bot, "FAIRNESS_COMPENSATION": compensation, "FAIRNESS_LINK": link}
-    result = subprocess.run([plan.build / "fairness"], env=os.environ | options,
-                            capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        again = " ".join(f"{k}={v}" for k, v in options.items() if k != "CK_VERBOSITY")
-        raise Failure(f"a chase did not end; for the cause, run {again} {plan.build}/fairness")
-    column: dict[str, Any] = json.loads(result.stdout)
-    return column
-
-
-def print_escapes(columns: Columns) -> list[str]:
-    """Returns the targets that were missed."""
-    missed = []
-    print(f"{'Escapes (%)':34}{'compensation on':>16}{'off':>16}")
-    print(f"{'bot':9}{'biome':7}{'x escape speed':18}" + f"{'clean':>8}{'poor':>8}" * 2)
-    for bot in BOTS:
-        for cells in zip(*(columns[bot, *key]["cells"] for key in product(COMPENSATIONS, LINKS))):
-            biome, pace = cells[0]["biome"], cells[0]["pace"]
-            print(f"{bot:9}{biome:<7}{pace:18}" + "".join(f"{c['percent']:8.1f}" for c in cells))
-            clean, poor = cells[0]["percent"], cells[1]["percent"]
-            if abs(clean - poor) > GAP_MAX_POINTS:
-                missed.append(f"the link decides for a {bot} in biome {biome} at {pace}")
-            if (bot, pace) == ("fighter", "0.25") and min(clean, poor) < SLOW_FIGHTER_LEAST_PERCENT:
-                missed.append(f"slow fighters escape too seldom in biome {biome}")
-    return missed
-
-
-def print_predictions(columns: Columns) -> list[str]:
-    """Returns the targets that were missed."""
-    missed = []
-    print(f"\n{'Prediction':16}{'snapshots':>11}{'mispredicted':>14}{'corrected':>11}"
-          f"{'p99 (studs)':>13}{'worst':>7}")
-    for link, bot in product(LINKS, BOTS):
-        each = columns[bot, "on", link]
-        print(f"{link:7}{bot:9}{each['snapshots']:11}{each['mispredicted']:14}"
-              f"{each['corrected']:11}{each['p99_studs']:13.2f}{each['worst_studs']:7.2f}")
-        is_exact = each["mispredicted"] == 0
-        if each["p99_studs"] >= CORRECTION_P99_MAX_STUDS or (link == "clean" and not is_exact):
-            missed.append(f"a {bot} is predicted badly on the {link} link")
-    return missed
-
-
-def run(plan: Plan) -> None:
-    keys = list(product(BOTS, COMPENSATIONS, LINKS))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        columns: Columns = dict(zip(keys, pool.map(lambda key: measure(plan, *key), keys)))
-    print(f"\nfairness: {SUMMARY}; {CHASES} chases a cell")
-    if missed := print_escapes(columns) + print_predictions(columns):
-        raise Failure("; ".join(missed))
+UDP_CELLS = ((RUNNER, "clean"), (RUNNER, "gaps"), (ANTICIPATING, "clean"), (ANTICIPATING, "250 ms"))
 
 
 def run_over_udp(plan: Plan) -> None:
-    """All at once, each cell and link with a server of its own."""
+    """All at once, each cell with a server of its own."""
     plan = replace(plan, bots=min(plan.bots, UDP_BOTS_MAX))
     escape_speed = escape_speeds(plan)[UDP_BIOME - 1]
     print(f"\nfairness-udp: {UDP_SUMMARY}; {plan.bots} bots a row, each alone in a room")
-    print(f"{'bot':9}{'x escape speed':16}{'link':7}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
+    print(f"{'bot, x escape speed':24}{'link':8}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
           f"{'late ticks (%)':>16}")
     with ExitStack() as stack:
         swarms = {}
-        for (bot, least, most), link in product(UDP_CELLS, LINKS):
+        for row, link in UDP_CELLS:
             directory = stack.enter_context(directory_on_disk(plan))
-            shares = (least + (most - least) * (i + 0.5) / plan.bots for i in range(plan.bots))
+            shares = (row.least + (row.most - row.least) * (i + 0.5) / plan.bots
+                      for i in range(plan.bots))
             seed_speeds(plan, directory, [round(escape_speed * share) for share in shares])
-            server = stack.enter_context(serving(
-                plan, directory / "state", ("creatures.enabled=false", "server.room_size=1")))
-            swarms[f"{bot:9}{f'{least} to {most}':16}{link:7}"] = stack.enter_context(swarming(
-                plan, server, "--plain", "--mix", f"{bot}=1", "--biome", str(UDP_BIOME),
+            server = stack.enter_context(serving(plan, directory / "state",
+                                                 ("server.room_size=1",)))
+            swarms[f"{row.label():24}{link:8}"] = stack.enter_context(swarming(
+                plan, server, "--mix", f"{row.bot}=1", "--biome", str(UDP_BIOME),
                 "--seconds", str(UDP_SECONDS), "--identity-dir", str(directory / "identities"),
-                *LINKS[link]))
+                *(f"--{name}={value}" for name, value in LINKS[link].items())))
         for label, swarm in swarms.items():
             report = report_of(swarm)
             print(f"{label}{report['deliveries']:8}{report['catches']:9}"

@@ -29,6 +29,7 @@ def contents(directory):
 @pytest.mark.parametrize("link, least_round_trip_ms", [
     pytest.param("", 0, id="clean"),
     pytest.param("--latency 150 --jitter 20 --loss 5", 100, id="poor"),
+    pytest.param("--gaps 2 --mix reacting,anticipating,cheater,looter", 0, id="gaps"),
 ])
 @pytest.mark.unsanitized
 def test_bots_deliver_with_no_violation_or_disconnect(start_daemon, link, least_round_trip_ms):
@@ -44,7 +45,7 @@ def test_bots_deliver_with_no_violation_or_disconnect(start_daemon, link, least_
     assert report["confirm_ms"]["count"] == report["deliveries"]
     assert report["login_ms"]["count"] == BOTS
     assert report["rtt_ms"]["p50"] >= least_round_trip_ms
-    assert (report["snapshots_missed"] > 0) == ("--loss" in link)
+    assert (report["snapshots_missed"] > 0) == bool(link)
     assert totals["malformed"] == totals["oversized"] == totals["out_of_turn"] == 0
 
 

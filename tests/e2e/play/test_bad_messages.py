@@ -49,7 +49,7 @@ def test_malformed_messages_are_counted_and_their_sender_plays_on(daemon, finish
         (INPUTS, GARBAGE),
         (INPUTS, pb.Inputs(sequence=1, inputs=[pb.Input(throttle=1001)])),
         (INPUTS, pb.Inputs(sequence=1, inputs=[pb.Input(move_x=32768)])),
-        (INPUTS, pb.Inputs(sequence=9, inputs=[pb.Input()] * 9)),
+        (INPUTS, pb.Inputs(sequence=33, inputs=[pb.Input()] * 33)),
         (INPUTS, pb.Inputs(actions=[pb.Action()] * 9)),
         (SNAPSHOTS, pb.Snapshot(tick=1)),
     ]
