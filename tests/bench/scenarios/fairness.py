@@ -20,7 +20,7 @@ CHASES = 500
 CHASER_P99_MAX_STUDS = 2
 
 # As nestsim's options.
-LINKS = {
+LINKS: dict[str, dict[str, int]] = {
     "clean": {},
     "150 ms": {"latency": 150, "jitter": 20, "loss": 5},
     "250 ms": {"latency": 250, "jitter": 20, "loss": 10},
