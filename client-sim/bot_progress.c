@@ -16,7 +16,7 @@
 
 /* Walk speed grows with the logarithm of Speed, so training pays only while it adds much. */
 #define SESSION_SECONDS 60.0
-#define WORTH_A_SESSION_SHARE 1.0
+#define SESSIONS_FOR_A_BIOME_MAX 15
 #define WORTH_A_SESSION_AFTER_A_CATCH_SHARE 0.05
 
 enum { SPARES_MAX = 3 };
@@ -147,8 +147,16 @@ const char *bot_item_on_sale(const struct bot *bot) {
 
 /* ---- Training */
 
+/* Infinite if no biome asks for more than it has. */
+static double speed_to_next_biome(const struct nest_map *map, int64_t speed) {
+    for (uint32_t i = 0; i < map->biome_count; i++)
+        if (map->biomes[i].escape_speed > speed)
+            return (double)(map->biomes[i].escape_speed - speed);
+    return HUGE_VAL;
+}
+
 /* A runner has nothing but its speed, so a catch sends it to the treadmill. Otherwise a bot fills
- * its base first, and then trains whenever it is home and the treadmill has outgrown it. */
+ * its base first, and then trains whenever it is home and the next biome is within reach. */
 static bool should_train(const struct bot *bot) {
     const struct nest_profile *profile = nest_client_profile(bot->client);
     const struct nest_progress *progress = &profile->progress;
@@ -158,7 +166,8 @@ static bool should_train(const struct bot *bot) {
     if (bot->progression.was_outrun)
         return gain > speed * WORTH_A_SESSION_AFTER_A_CATCH_SHARE;
     return profile->item_count >= bot->rules->base_slots &&
-           bot->surroundings.position.x <= bot->map->safe_x && gain > speed * WORTH_A_SESSION_SHARE;
+           bot->surroundings.position.x <= bot->map->safe_x &&
+           gain * SESSIONS_FOR_A_BIOME_MAX >= speed_to_next_biome(bot->map, progress->speed);
 }
 
 static double somewhere_inside(struct bot *bot, double least, double most) {

@@ -7,6 +7,10 @@
 #include "server/game/balance.h"
 #include "server/game/rules.h"
 
+struct speeds {
+    struct escape plain[BIOMES_MAX], with_tools[BIOMES_MAX];
+};
+
 /* Adds each pet's weight to its rarity's, and returns the sum. */
 static double weigh_rarities(const struct config *config, uint32_t special_events, uint32_t biome,
                              double weights[RARITY_COUNT]) {
@@ -54,15 +58,21 @@ static void print_name(const struct world *world, uint32_t biome, int width) {
     printf("%2" PRIu32 "  %s%*s", biome + 1, name, width - columns_of(name), "");
 }
 
-static void print_speeds(const struct world *world, const struct escape *escapes, int width) {
-    printf("    %-*s  Guardian speed  Escape walk speed  Escape Speed\n", width, "Biome");
+static void print_speeds(const struct world *world, const struct speeds *speeds, int width) {
+    printf("    %-*s  Guardian speed  Escape walk speed  Escape Speed    With tools\n", width,
+           "Biome");
     for (uint32_t i = 0; i < world->biome_count; i++) {
         print_name(world, i, width);
         printf("  %14.1f", guardian_speed_studs_s(world, i));
-        if (escapes[i].is_winnable)
-            printf("  %17.1f  %12" PRId64 "\n", escapes[i].walk_speed_studs_s, escapes[i].speed);
+        const struct escape *plain = &speeds->plain[i], *with_tools = &speeds->with_tools[i];
+        if (plain->is_winnable)
+            printf("  %17.1f  %12" PRId64, plain->walk_speed_studs_s, plain->speed);
         else
-            puts("      CANNOT BE WON");
+            printf("  %17s  %12s", "CANNOT BE WON", "-");
+        if (with_tools->is_winnable)
+            printf("  %12" PRId64 "\n", with_tools->speed);
+        else
+            printf("  %12s\n", "-");
     }
 }
 
@@ -87,20 +97,25 @@ static void print_odds(const struct config *config, int width) {
     putchar('\n');
 }
 
-static void print_tables(const struct config *config, const struct escape *escapes) {
+static void print_tables(const struct config *config, const struct speeds *speeds) {
     const struct world *world = config->world;
     int width = columns_of("Odds, %");
     for (uint32_t i = 0; i < world->biome_count; i++)
         width = (int)fmax(width, columns_of(world->biomes[i].name));
-    print_speeds(world, escapes, width);
+    print_speeds(world, speeds, width);
     putchar('\n');
     print_odds(config, width);
 }
 
 /* ---- For programs */
 
+static json_t *speed_or_null(struct escape escape) {
+    return escape.is_winnable ? json_integer(escape.speed) : json_null();
+}
+
 /* NULL when out of memory. */
-static json_t *describe(const struct config *config, uint32_t biome, struct escape escape) {
+static json_t *describe(const struct config *config, uint32_t biome, const struct speeds *speeds) {
+    struct escape escape = speeds->plain[biome];
     double odds[RARITY_COUNT] = {0};
     find_odds(config, biome, odds);
     json_t *by_rarity = json_object();
@@ -110,20 +125,20 @@ static json_t *describe(const struct config *config, uint32_t biome, struct esca
             return NULL;
         }
     }
-    return json_pack("{si ss sf sb so so so}", "biome", (int)biome + 1, "name",
+    return json_pack("{si ss sf sb so so so so}", "biome", (int)biome + 1, "name",
                      config->world->biomes[biome].name, "guardian_speed",
                      guardian_speed_studs_s(config->world, biome), "winnable", escape.is_winnable,
-                     "escape_speed", escape.is_winnable ? json_integer(escape.speed) : json_null(),
-                     "escape_walk_speed",
+                     "escape_speed", speed_or_null(escape), "escape_walk_speed",
                      escape.is_winnable ? json_real(escape.walk_speed_studs_s) : json_null(),
-                     "odds", by_rarity);
+                     "escape_speed_with_tools", speed_or_null(speeds->with_tools[biome]), "odds",
+                     by_rarity);
 }
 
-static bool print_json(const struct config *config, const struct escape *escapes) {
+static bool print_json(const struct config *config, const struct speeds *speeds) {
     json_t *list = json_array();
     bool is_whole = list != NULL;
     for (uint32_t i = 0; is_whole && i < config->world->biome_count; i++)
-        is_whole = json_array_append_new(list, describe(config, i, escapes[i])) == 0;
+        is_whole = json_array_append_new(list, describe(config, i, speeds)) == 0;
     if (is_whole) {
         json_dumpf(list, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
         putchar('\n');
@@ -147,13 +162,14 @@ static bool flag_unwinnable(const struct world *world, const struct escape *esca
 }
 
 bool balance_report(const struct config *config, bool as_json) {
-    struct escape escapes[BIOMES_MAX] = {0};
-    if (!balance_find_escapes(config->world, &config->settings, escapes) ||
-        (as_json && !print_json(config, escapes))) {
+    struct speeds speeds = {0};
+    if (!balance_find_escapes(config->world, &config->settings, speeds.plain) ||
+        !balance_find_escapes_with_tools(config->world, &config->settings, speeds.with_tools) ||
+        (as_json && !print_json(config, &speeds))) {
         (void)fputs("nestd: out of memory\n", stderr);
         return false;
     }
     if (!as_json)
-        print_tables(config, escapes);
-    return flag_unwinnable(config->world, escapes);
+        print_tables(config, &speeds);
+    return flag_unwinnable(config->world, speeds.plain);
 }

@@ -1,4 +1,5 @@
-/* What `nestd --balance` prints: each biome's escape speed (G11) and its odds of each rarity. */
+/* What `nestd --balance` prints: each biome's escape speed (G11), the least Speed with tools, and
+ * its odds of each rarity. */
 #ifndef SERVER_DAEMON_BALANCE_REPORT_H
 #define SERVER_DAEMON_BALANCE_REPORT_H
 

@@ -24,7 +24,7 @@ void options_print_help(void) {
          "  --seed N            decide every roll by N (default: random, and logged)\n"
          "  --check-config      report every mistake in the configuration, and exit\n"
          "  --print-config      print the settings in effect as a valid file, and exit\n"
-         "  --balance           print each biome's escape speed and odds, and exit; it\n"
+         "  --balance           print each biome's escape speeds and odds, and exit; it\n"
          "                      fails if a biome cannot be won\n"
          "  --json              with --balance, print JSON\n"
          "  --move-to-postgres  move the game in the state directory from SQLite into the\n"

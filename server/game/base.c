@@ -51,7 +51,7 @@ int64_t item_price(const struct settings *settings, const struct item *item) {
     return amount_from(item->coins_per_second * seconds);
 }
 
-static int64_t grow_ms(const struct settings *settings, const struct item *item) {
+int64_t item_grow_ms(const struct settings *settings, const struct item *item) {
     /* An Event egg is a bonus, not a step beyond Divine. */
     enum rarity rarity = item->rarity == RARITY_EVENT ? RARITY_LEGENDARY : item->rarity;
     return amount_from(compound(settings->base.grow_seconds, settings->base.grow_factor, rarity) *
@@ -98,7 +98,7 @@ static bool slot_is_free(const struct profile *profile, uint32_t slot) {
 
 static void put_in_slot(const struct base *base, struct item *item, uint32_t slot) {
     if (!item->is_hatched && item->place != ITEM_IN_SLOT)
-        item->ready_unix_ms = amount_add(base->now_unix_ms, grow_ms(base->settings, item));
+        item->ready_unix_ms = amount_add(base->now_unix_ms, item_grow_ms(base->settings, item));
     item->place = ITEM_IN_SLOT;
     item->slot = slot;
 }
@@ -106,7 +106,7 @@ static void put_in_slot(const struct base *base, struct item *item, uint32_t slo
 bool base_limit_growth(const struct base *base, struct item *egg, bool is_arriving) {
     if (egg->ready_unix_ms <= base->now_unix_ms)
         return false;
-    int64_t most_ms = grow_ms(base->settings, egg);
+    int64_t most_ms = item_grow_ms(base->settings, egg);
     int64_t excess_ms = egg->ready_unix_ms - base->now_unix_ms - most_ms;
     if (excess_ms <= 0)
         return false;

@@ -57,6 +57,7 @@ bool base_earn(const struct settings *settings, struct profile *profile, double 
 
 double base_coins_per_second(const struct settings *settings, const struct profile *profile);
 int64_t item_price(const struct settings *settings, const struct item *item);
+int64_t item_grow_ms(const struct settings *settings, const struct item *item);
 double treadmill_speed_per_second(const struct settings *settings, uint32_t level);
 
 /* What it costs to go from `level` to the next. */

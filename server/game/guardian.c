@@ -10,9 +10,15 @@ static bool is_in_biome(const struct room *room, const struct guardian *guardian
     return biome_contains(biome_of(room, guardian), guardian->body.position);
 }
 
+/* The chase goes on, in effect. Were it to walk home, a drop would buy a new head start. */
+static bool is_after_own_egg(const struct room *room, const struct guardian *guardian) {
+    return room->settings->guardian.fetch_own_egg && guardian->state == GUARDIAN_FETCHING &&
+           guardian->target_nest == guardian_spec(room, guardian)->nest;
+}
+
 static bool is_confined(const struct room *room, const struct guardian *guardian) {
     return room->settings->guardian.confine_to_zone && guardian->state != GUARDIAN_CHASING &&
-           is_in_biome(room, guardian);
+           !is_after_own_egg(room, guardian) && is_in_biome(room, guardian);
 }
 
 static struct box allowed_floor(const struct room *room, const struct guardian *guardian) {
@@ -142,12 +148,18 @@ static bool wants_egg(const struct room *room, const struct guardian *guardian,
                       const struct egg *egg) {
     if (egg->state != EGG_DROPPED)
         return false;
+    const struct settings *settings = room->settings;
     return biome_contains(biome_of(room, guardian), egg->position) ||
-           (!room->settings->guardian.confine_to_zone &&
-            egg->nest == guardian_spec(room, guardian)->nest);
+           (egg->nest == guardian_spec(room, guardian)->nest &&
+            (settings->guardian.fetch_own_egg || !settings->guardian.confine_to_zone));
 }
 
 static void look_for_eggs(struct room *room, struct guardian *guardian) {
+    const struct egg *own = &room->eggs[guardian_spec(room, guardian)->nest];
+    if (room->settings->guardian.fetch_own_egg && own->state == EGG_DROPPED) {
+        begin_fetch(guardian, own);
+        return;
+    }
     const struct egg *nearest = NULL;
     double least = HUGE_VAL;
     for (uint32_t nest = 0; room->dropped_count > 0 && nest < room->world->nest_count; nest++) {
@@ -226,6 +238,8 @@ static void think(struct room *room, struct guardian *guardian) {
         guardian_enter(guardian, GUARDIAN_RETURNING);
     if (guardian->state == GUARDIAN_RETURNING)
         look_for_eggs(room, guardian);
+    if (is_after_own_egg(room, guardian))
+        guardian->may_be_outside = true;
 }
 
 static void move(struct room *room, struct guardian *guardian) {

@@ -57,8 +57,8 @@ static void alert_guardian(struct room *room, struct player *thief, const struct
 }
 
 /* Counts a drop of the thief's egg. False if it is one too many, and goes back to its nest (C9).
- * Outside its biome a guardian leaves its egg lying and walks home, so each drop there buys a new
- * head start. */
+ * Without guardian.fetch_own_egg a guardian leaves it lying outside its biome and walks home, so
+ * each drop there buys a new head start. */
 static bool chase_allow_drop(struct room *room, const struct player *thief) {
     const struct nest *nest = &room->world->nests[thief->carried_nest];
     if (!nest->guarded || biome_contains(&room->world->biomes[nest->biome], thief->body.position))

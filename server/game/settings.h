@@ -129,6 +129,7 @@ struct settings {
 
     struct {
         bool one_per_zone, pursue_ground_claims, confine_to_zone, chase_whole_zone;
+        bool fetch_own_egg;
         double patrol_radius, return_speed_mul, awake_delay, repath_interval;
         double chase_radius, give_up_seconds;
         double catch_distance;

@@ -44,6 +44,7 @@ static void rerun_migrate_settings(struct rerun *rerun) {
     if (rerun->rules_version < 2) {
         settings->eggs.pickup_cooldown += 1.0 / settings->server.tick_rate;
         settings->creatures.warning_seconds = 0;
+        settings->guardian.fetch_own_egg = false;
     }
 }
 

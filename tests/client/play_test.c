@@ -178,10 +178,13 @@ TEST_EACH(a_new_runner_is_caught_trains_for_a_minute_and_then_gets_away, COUNT_O
     ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
 }
 
+/* The first level would take over twenty minutes to earn. */
+#define CHEAP_LEVELS OVERRIDES("treadmill.price=100", "treadmill.price_factor=1.65")
+
 static const enum bot_kind climbers[] = {BOT_LOOTER, BOT_RUNNER};
 
 TEST_EACH(a_bot_works_its_way_up_to_the_third_biome, COUNT_OF(climbers)) {
-    start(paths[0], NULL);
+    start_with(paths[0], CHEAP_LEVELS);
     struct nest_client *client = add_bot(climbers[row], 0);
     uint32_t biome = 0, last_carried = 0;
     while (biome < 3 && game.fixture.tick < 30 * 60 * TEST_TICK_RATE) {
@@ -199,7 +202,7 @@ TEST_EACH(a_bot_works_its_way_up_to_the_third_biome, COUNT_OF(climbers)) {
 }
 
 TEST(a_bot_that_is_sent_to_a_biome_never_trains) {
-    start(paths[0], NULL);
+    start_with(paths[0], CHEAP_LEVELS);
     struct nest_client *looter = add_bot(BOT_LOOTER, 1), *runner = add_bot(BOT_RUNNER, 1);
     play_until(180);
     ck_assert(COUNTED(CATCHES) > 0 && COUNTED(UPGRADES) > 0);

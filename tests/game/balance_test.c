@@ -9,20 +9,85 @@ static void find_escapes(void) {
     ck_assert(balance_find_escapes(built_in->world, &built_in->settings, escapes));
 }
 
-static bool wins_with(uint32_t biome, int64_t speed) {
+static double radians_within(struct rng *rng, double degrees) {
+    return rng_between(rng, -degrees, degrees) * M_PI / 180;
+}
+
+/* A person stops up to a stud inside the prompt and 30 degrees off the line home, sets off 200 ms
+ * after the pickup, and steers up to 10 degrees wrong, afresh every 200 ms. They aim to
+ * pass 3 studs wide of corners. */
+static bool person_escapes(uint32_t biome, int64_t speed, uint64_t seed) {
+    const struct settings *settings = &built_in->settings;
+    uint32_t reaction_ticks = settings_ticks(settings, 0.2);
+    struct rng rng = {seed};
+    raid_begin(&raid, biome, speed);
+    double side = radians_within(&rng, 30), studs = settings->eggs.pickup_distance - rng_unit(&rng);
+    raid_stand_at(&raid, vec2_add(raid_egg(&raid)->position,
+                                  (struct vec2){-studs * cos(side), studs * sin(side)}));
+    raid_hold(&raid);
+    for (uint32_t tick = 0; tick < reaction_ticks; tick++)
+        raid_wait(&raid);
+    REQUIRE(raid_thief(&raid)->carrying);
+
+    while (raid_thief(&raid)->carrying) {
+        double error = radians_within(&rng, 10);
+        route_forget(&raid.route);
+        for (uint32_t tick = 0; tick < reaction_ticks; tick++)
+            raid_veer(&raid, error);
+    }
+    return raid_egg(&raid)->state == EGG_GONE;
+}
+
+UNSANITIZED_TEST_EACH(people_escape_at_the_speed_shown_and_not_at_half_of_it, BUILT_IN_BIOMES) {
+    enum { RUNS = 500 };
+    load_built_in();
+    find_escapes();
+    keep_from_walls(3);
+    uint32_t biome = (uint32_t)row, at_shown = 0, at_half = 0;
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        at_shown += person_escapes(biome, escapes[biome].speed, seed);
+        at_half += person_escapes(biome, escapes[biome].speed / 2, seed);
+    }
+    ck_assert_uint_ge(at_shown, RUNS * 99 / 100);
+    ck_assert_uint_lt(at_half, RUNS * 5 / 100);
+}
+
+static bool wins_perfectly(uint32_t biome, int64_t speed) {
     raid_begin(&raid, biome, speed);
     ck_assert(raid_take(&raid));
     return raid_run_home(&raid);
 }
 
-TEST(the_escape_speed_wins_and_a_hundredth_less_does_not) {
+TEST(the_speed_found_for_a_perfect_run_wins_and_a_hundredth_less_does_not) {
     load_built_in();
-    find_escapes();
+    ck_assert(balance_measure(built_in->world, &built_in->settings,
+                              balance_perfect_run(&built_in->settings), escapes));
     for (uint32_t biome = 0; biome < BUILT_IN_BIOMES; biome++) {
         int64_t speed = escapes[biome].speed;
-        ck_assert_msg(wins_with(biome, speed), "lost in biome %u", biome + 1);
-        ck_assert_msg(!wins_with(biome, speed * 99 / 100), "won in biome %u", biome + 1);
+        ck_assert_msg(wins_perfectly(biome, speed), "lost in biome %u", biome + 1);
+        ck_assert_msg(!wins_perfectly(biome, speed * 99 / 100), "won in biome %u", biome + 1);
     }
+}
+
+static int64_t last_speed_with_tools(void) {
+    ck_assert(balance_find_escapes_with_tools(built_in->world, &built_in->settings, escapes));
+    return escapes[BUILT_IN_BIOMES - 1].speed;
+}
+
+TEST(the_speed_with_tools_uses_whichever_tool_is_better) {
+    load_built_in();
+    struct settings *settings = &built_in->settings;
+    int64_t with_traps = last_speed_with_tools();
+    settings->trap.stun_seconds = 0;
+    int64_t with_bat = last_speed_with_tools();
+    settings->bat.usable_while_carrying = false;
+    int64_t with_neither = last_speed_with_tools();
+    find_escapes();
+
+    ck_assert_int_lt(with_traps, with_bat / 10);
+    ck_assert_int_lt(with_bat, with_neither / 10);
+    ck_assert_double_eq_tol((double)with_neither / (double)escapes[BUILT_IN_BIOMES - 1].speed, 1,
+                            0.1);
 }
 
 TEST(each_biome_asks_more_than_the_last_and_less_than_its_guardians_speed) {

@@ -10,6 +10,12 @@ static uint32_t eggs_laid;
 static void open_base(void) {
     open_room();
     world->pets[0].rarity = RARITY_COMMON;
+
+    /* Small numbers, whatever the built-in economy is tuned to. */
+    settings.base.biome_factor = 1.5;
+    settings.treadmill.speed_per_second = 0.125;
+    settings.treadmill.price = 100;
+    settings.treadmill.price_factor = 1.65;
     profile_clear(&profile);
     base = (struct base){.settings = &settings, .profile = &profile, .now_unix_ms = 1000000};
 }

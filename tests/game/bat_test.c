@@ -177,6 +177,7 @@ TEST_EACH(t6_the_count_restarts_only_when_the_egg_next_leaves_the_nest, 2) {
 
 TEST(t6_sleeping_with_its_egg_still_abroad_does_not_calm_it) {
     open_room();
+    settings.guardian.fetch_own_egg = false;
     struct player *thief = chased_thief();
     enrage(thief);
     place(thief, 450, 0);

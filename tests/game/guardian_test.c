@@ -32,9 +32,34 @@ TEST(g4_it_follows_a_thief_out_of_its_biome_and_walks_back) {
     advance_until(warden, GUARDIAN_SLEEPING);
 }
 
-TEST_EACH(g4_only_an_unconfined_guardian_fetches_its_egg_from_another_biome, 2) {
+TEST_EACH(g9_it_fetches_its_own_egg_from_another_biome_however_it_was_lost, 3) {
+    open_room();
+    struct player *thief = chased_thief();
+    place(thief, 450, 0);
+    if (row == 2)
+        leave(thief);
+    else
+        act(thief, row ? ACTION_RESET : ACTION_DROP_EGG);
+    advance_until(warden, GUARDIAN_HAULING);
+    assert_at(warden->body.position, 443, 0);
+    advance_until(warden, GUARDIAN_SLEEPING);
+    ck_assert_int_eq(big_egg->state, EGG_NEST);
+}
+
+TEST_EACH(g9_its_own_egg_comes_before_a_nearer_one, 2) {
+    open_room();
+    settings.guardian.fetch_own_egg = row;
+    drop_at(small_egg, 250, 0);
+    struct player *thief = chased_thief();
+    place(thief, 100, 0);
+    act(thief, ACTION_DROP_EGG);
+    ck_assert_uint_eq(warden->target_nest, row ? BIG_NEST : SMALL_NEST);
+}
+
+TEST_EACH(g4_without_fetch_own_egg_only_an_unconfined_guardian_fetches_from_another_biome, 2) {
     bool roams = row;
     open_room();
+    settings.guardian.fetch_own_egg = false;
     if (roams)
         settings.guardian.confine_to_zone = false;
     struct player *thief = chased_thief();

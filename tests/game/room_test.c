@@ -19,6 +19,7 @@ static void flip_switches(struct rng *rng) {
         &settings.guardian.chase_whole_zone, &settings.guardian.drop_egg_on_catch,
         &settings.bat.usable_while_carrying, &settings.bat.hits_players,
         &settings.trap.requires_carried_egg, &settings.trap.requires_chased,
+        &settings.guardian.fetch_own_egg,
     };
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         *switches[i] = rng_below(rng, 2);

@@ -29,6 +29,7 @@ def test_the_json_gives_every_biome_its_speeds_and_odds(biomes):
     assert (biomes[0]["guardian_speed"], biomes[-1]["guardian_speed"]) == (25, 142)
     for biome in biomes:
         assert biome["winnable"] and biome["escape_speed"] > 0
+        assert 0 <= biome["escape_speed_with_tools"] < biome["escape_speed"] / 100
         assert sum(biome["odds"].values()) == pytest.approx(1)
         assert biome["odds"]["Event"] == 0
     assert biomes[0]["odds"]["Rare"] == pytest.approx(320 / (2 * 1000 + 600 + 320 + 150 + 60))
@@ -39,7 +40,8 @@ def test_the_table_says_what_the_json_does(biomes):
 
     for biome in biomes:
         assert re.search(rf"{biome['name']} +{biome['guardian_speed']:.1f}"
-                         rf" +{biome['escape_walk_speed']:.1f} +{biome['escape_speed']}\n", table)
+                         rf" +{biome['escape_walk_speed']:.1f} +{biome['escape_speed']}"
+                         rf" +{biome['escape_speed_with_tools']}\n", table)
         assert re.search(rf"{biome['name']} +{100 * biome['odds']['Common']:.1f} ", table)
 
 
@@ -51,6 +53,7 @@ def test_a_biome_that_cannot_be_won_is_flagged():
     assert "biome 10, Starless Reach, cannot be won" in listed.stderr
     last = json.loads(listed.stdout)[-1]
     assert (last["winnable"], last["escape_speed"]) == (False, None)
+    assert last["escape_speed_with_tools"] > 0
 
 
 def event_log(daemon):
