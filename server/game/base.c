@@ -65,8 +65,10 @@ double treadmill_speed_per_second(const struct settings *settings, uint32_t leve
 }
 
 int64_t treadmill_upgrade_price(const struct settings *settings, uint32_t level) {
-    return amount_from(
-        compound(settings->treadmill.price, settings->treadmill.price_factor, level));
+    double price = compound(settings->treadmill.price, settings->treadmill.price_factor, level);
+    if (settings->treadmill.max_price > 0)
+        price = fmin(price, fmax(settings->treadmill.max_price, settings->treadmill.price));
+    return amount_from(price);
 }
 
 bool base_earn(const struct settings *settings, struct profile *profile, double seconds,

@@ -123,7 +123,7 @@ struct settings {
 
     struct {
         double speed_per_second, speed_factor;
-        double price, price_factor;
+        double price, price_factor, max_price;
         uint32_t max_level;
     } treadmill;
 

@@ -287,5 +287,6 @@ bool treadmills_differ(const struct settings *a, const struct settings *b) {
     return a->treadmill.speed_per_second != b->treadmill.speed_per_second ||
            a->treadmill.speed_factor != b->treadmill.speed_factor ||
            a->treadmill.price != b->treadmill.price ||
+           a->treadmill.max_price != b->treadmill.max_price ||
            a->treadmill.price_factor != b->treadmill.price_factor;
 }

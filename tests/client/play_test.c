@@ -178,8 +178,8 @@ TEST_EACH(a_new_runner_is_caught_trains_for_a_minute_and_then_gets_away, COUNT_O
     ck_assert_uint_gt(COUNTED(DELIVERIES), 0);
 }
 
-/* The first level would take over twenty minutes to earn. */
-#define CHEAP_LEVELS OVERRIDES("treadmill.price=100", "treadmill.price_factor=1.65")
+/* A quicker climb than the built-in one. */
+#define CHEAP_LEVELS OVERRIDES("treadmill.price_factor=1.65")
 
 static const enum bot_kind climbers[] = {BOT_LOOTER, BOT_RUNNER};
 

@@ -90,11 +90,11 @@ TEST(P4_levels_beyond_the_highest_are_kept_and_do_not_train) {
 
     RESTART(device, "treadmill.max_level=4");
     ck_assert_uint_eq(profile_of(device)->progress.treadmill_level, 10);
-    expect_training(device, 4);
+    expect_training(device, 2);
     ck_assert_uint_eq(outcome_of(device, NEST_ORDER_UPGRADE, NULL, 11), NEST_OUTCOME_NO_SUCH_LEVEL);
 
     RESTART(device, "treadmill.max_level=10");
-    expect_training(device, 256);
+    expect_training(device, 128);
     devices_finish();
 }
 

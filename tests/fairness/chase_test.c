@@ -59,6 +59,15 @@ UNSANITIZED_TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
                         0);
 }
 
+UNSANITIZED_TEST_EACH(from_the_prompt_the_speed_shown_wins_and_half_of_it_loses, COUNT_OF(biomes)) {
+    struct cell cell = {{BOT_REACTING, .biome = biomes[row], .is_unarmed = true},
+                        {1, 1},
+                        .is_of_speed_shown = true};
+    ck_assert_double_eq(escape_percent(cell, POOR_PATH, NULL), 100);
+    cell.shares = (struct span){0.5, 0.5};
+    ck_assert_double_eq(escape_percent(cell, POOR_PATH, NULL), 0);
+}
+
 UNSANITIZED_TEST(gaps_lose_chases_if_the_server_does_not_wait) {
     struct cell cell = {{BOT_RUNNER, .biome = 5}, .shares = {1.25, 1.25}};
     ck_assert_double_eq(escape_percent(cell, GAPPY_PATH, NULL), 100);
@@ -84,7 +93,7 @@ UNSANITIZED_TEST(at_250_ms_a_creatures_warning_leaves_time_to_bat_it) {
 }
 
 UNSANITIZED_TEST(rewinding_lets_a_friend_bat_a_guardian_that_is_drawn_in_the_past) {
-    struct cell cell = {{BOT_RUNNER, .biome = 5}, {1, 1}, .has_friend = true};
+    struct cell cell = {{BOT_RUNNER, .biome = 5}, {1.25, 1.25}, .has_friend = true};
     for (int is_on = 0; is_on < 2; is_on++) {
         struct trial *trial = trial_create(BAD_PATH, is_on ? NULL : "lag.max_rewind_seconds=0");
         trial_escape_percent(trial, cell, CHASES);

@@ -29,7 +29,9 @@ struct trial *trial_create(struct fake_path path, const char *setting) {
     trial->nav_cache = nav_cache_create();
     const struct config *config = trial->fixture.config;
     ck_assert(trial->socket && trial->nav_cache &&
-              balance_find_escapes(config->world, &config->settings, trial->escapes));
+              balance_find_escapes(config->world, &config->settings, trial->escapes) &&
+              balance_measure(config->world, &config->settings,
+                              balance_perfect_run(&config->settings), trial->perfect));
     return trial;
 }
 
@@ -151,12 +153,13 @@ static bool escapes(struct trial *trial, struct cell cell) {
 }
 
 double trial_escape_percent(struct trial *trial, struct cell cell, uint32_t chases) {
+    const struct escape *unit = cell.is_of_speed_shown ? trial->escapes : trial->perfect;
     uint32_t escaped = 0;
     for (uint32_t seed = 1; seed <= chases; seed++) {
         /* Each chase is a new guest's, so this setting gives it its Speed. */
         struct rng rng = {seed};
         trial->fixture.config->settings.player.starting_speed =
-            llround((double)trial->escapes[cell.bot.biome - 1].speed *
+            llround((double)unit[cell.bot.biome - 1].speed *
                     rng_between(&rng, cell.shares.least, cell.shares.most));
         server_reconfigure(trial->fixture.server, &trial->fixture.config->settings, NULL,
                            trial->escapes);

@@ -16,7 +16,8 @@
 
 struct cell {
     struct bot_options bot; /* but for the seed */
-    struct span shares;     /* of the biome's escape speed; each theft has one in between */
+    struct span shares;     /* of the least Speed for a perfect run; each theft has one between */
+    bool is_of_speed_shown; /* the shares are of the escape speed instead */
     bool has_friend;        /* who anticipates, and bats the guardian as it goes by */
 };
 
@@ -32,7 +33,7 @@ struct trial {
     struct test_server fixture;
     struct nest_socket *socket;
     struct nav_cache *nav_cache;
-    struct escape escapes[BIOMES_MAX];
+    struct escape escapes[BIOMES_MAX], perfect[BIOMES_MAX];
     struct prediction_stats predictions;
     uint32_t friend_hits; /* thefts in which the friend's bat struck */
 };

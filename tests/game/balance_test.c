@@ -102,11 +102,11 @@ TEST(each_biome_asks_more_than_the_last_and_less_than_its_guardians_speed) {
     }
 }
 
-TEST(the_first_escape_speed_takes_about_a_minute_to_earn) {
+TEST(the_first_escape_speed_takes_a_minute_or_two_to_earn) {
     load_built_in();
     find_escapes();
     double seconds = (double)escapes[0].speed / built_in->settings.treadmill.speed_per_second;
-    ck_assert_double_eq_tol(seconds, 60, 15);
+    ck_assert_double_eq_tol(seconds, 90, 30);
 }
 
 TEST(the_escape_speed_follows_the_settings) {

@@ -13,8 +13,7 @@ static void open_base(void) {
 
     /* Small numbers, whatever the built-in economy is tuned to. */
     settings.base.biome_factor = 1.5;
-    settings.treadmill.speed_per_second = 0.125;
-    settings.treadmill.price = 100;
+    settings.treadmill.max_price = 0;
     settings.treadmill.price_factor = 1.65;
     profile_clear(&profile);
     base = (struct base){.settings = &settings, .profile = &profile, .now_unix_ms = 1000000};
@@ -224,6 +223,17 @@ TEST_EACH(P3_coins_and_speed_saturate, 2) {
 
     settings.treadmill.price_factor = 10;
     ck_assert_int_eq(treadmill_upgrade_price(&settings, 99), INT64_MAX);
+}
+
+TEST(P2_prices_stop_rising_at_the_most_and_never_fall_below_the_first) {
+    open_base();
+    settings.treadmill.price_factor = 3;
+    settings.treadmill.max_price = 1000;
+    static const int64_t prices[] = {100, 300, 900, 1000, 1000};
+    for (uint32_t level = 0; level < COUNT_OF(prices); level++)
+        ck_assert_int_eq(treadmill_upgrade_price(&settings, level), prices[level]);
+    settings.treadmill.price = 5000;
+    ck_assert_int_eq(treadmill_upgrade_price(&settings, 3), 5000);
 }
 
 TEST(P3_the_inventory_counts_the_egg_in_hand_but_not_the_slots) {

@@ -48,6 +48,8 @@ static const struct range {
     {"base.pet_price_seconds", 0, 60},
     {"treadmill.speed_per_second", 0, 5},
     {"treadmill.price", 0, 200},
+    {"treadmill.price_factor", 1, 2},
+    {"treadmill.max_price", 0, 500},
     {"treadmill.max_level", 0, 10},
     {"guardian.return_speed_mul", 0.2, 1},
     {"guardian.awake_delay", 0, 1},

@@ -31,6 +31,7 @@ TEST(every_chase_ends) {
                 .target = number("CREATURES") ? TARGET_BY_A_CREATURE : TARGET_BIG,
                 .is_unarmed = number("UNARMED")},
         .shares = {number("LEAST"), number("MOST")},
+        .is_of_speed_shown = number("SHOWN"),
         .has_friend = number("FRIEND"),
     };
     struct fake_path path = {.round_trip_ms = (uint32_t)number("LATENCY"),

@@ -33,8 +33,9 @@ CREATURE_LOSS_MAX_POINTS = 10
 @dataclass(frozen=True)
 class Row:
     bot: str
-    least: float  # shares of the escape speed
+    least: float  # shares of the least Speed for a perfect run
     most: float
+    shown: bool = False  # or of the Speed shown
     creatures: bool = False  # it robs a nest that one stands by, in place of the guardian's
     unarmed: bool = False
     friend: bool = False
@@ -44,7 +45,8 @@ class Row:
         return (5, 10) if self.creatures else (1, 5, 10)
 
     def pace(self) -> str:
-        return f"{self.least}" if self.least == self.most else f"{self.least} to {self.most}"
+        shares = f"{self.least}" if self.least == self.most else f"{self.least} to {self.most}"
+        return shares + " x shown" * self.shown
 
     def label(self) -> str:
         notes = ("unarmed" * self.unarmed, "creature" * self.creatures, self.setting)
@@ -55,9 +57,9 @@ RUNNER = Row("runner", 0.7, 1.4)
 CHEATER = replace(RUNNER, bot="cheater")
 ANTICIPATING = Row("anticipating", 0.25, 0.25)
 AGAINST_CREATURES = Row("anticipating", 0.02, 0.02, creatures=True)
-AT_THE_SPEED_SHOWN = Row("reacting", 1, 1, unarmed=True)
+AT_THE_SPEED_SHOWN = Row("reacting", 1, 1, shown=True, unarmed=True)
 AT_HALF = replace(AT_THE_SPEED_SHOWN, least=0.5, most=0.5)
-FRIEND = Row("runner", 1, 1, friend=True)
+FRIEND = Row("runner", 1.25, 1.25, friend=True)
 
 JUDGED = (RUNNER, Row("runner", 1.25, 1.25), replace(ANTICIPATING, bot="reacting"), ANTICIPATING,
           replace(AGAINST_CREATURES, bot="reacting"), AGAINST_CREATURES)
@@ -126,7 +128,7 @@ def run(plan: Plan) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         cells: Cells = dict(zip(keys, pool.map(lambda key: measure(plan, *key), keys)))
     print(f"\nfairness: {SUMMARY}; {CHASES} chases a cell")
-    print_table("Escapes (%): bot, x escape speed", cells, JUDGED + SHOWN, "percent")
+    print_table("Escapes (%): bot, x perfect run's Speed", cells, JUDGED + SHOWN, "percent")
     print_table("Hits (%) by a friend who bats the guardian as it passes", cells, FRIENDS,
                 "friend_percent")
     print_predictions(cells)
@@ -139,7 +141,8 @@ def run(plan: Plan) -> None:
 UDP_BOTS_MAX = 100
 UDP_BIOME = 10
 UDP_SECONDS = 60  # time for one theft from that biome, but not for two
-UDP_CELLS = ((RUNNER, "clean"), (RUNNER, "gaps"), (ANTICIPATING, "clean"), (ANTICIPATING, "250 ms"))
+UDP_CELLS = (*product([Row("runner", 0.3, 0.7, shown=True)], ("clean", "gaps")),
+             *product([Row("anticipating", 0.12, 0.12, shown=True)], ("clean", "250 ms")))
 
 
 def run_over_udp(plan: Plan) -> None:
@@ -147,7 +150,7 @@ def run_over_udp(plan: Plan) -> None:
     plan = replace(plan, bots=min(plan.bots, UDP_BOTS_MAX))
     escape_speed = escape_speeds(plan)[UDP_BIOME - 1]
     print(f"\nfairness-udp: {UDP_SUMMARY}; {plan.bots} bots a row, each alone in a room")
-    print(f"{'bot, x escape speed':24}{'link':8}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
+    print(f"{'bot, Speed':30}{'link':8}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
           f"{'late ticks (%)':>16}")
     with ExitStack() as stack:
         swarms = {}
@@ -158,7 +161,7 @@ def run_over_udp(plan: Plan) -> None:
             seed_speeds(plan, directory, [round(escape_speed * share) for share in shares])
             server = stack.enter_context(serving(plan, directory / "state",
                                                  ("server.room_size=1",)))
-            swarms[f"{row.label():24}{link:8}"] = stack.enter_context(swarming(
+            swarms[f"{row.label():30}{link:8}"] = stack.enter_context(swarming(
                 plan, server, "--mix", f"{row.bot}=1", "--biome", str(UDP_BIOME),
                 "--seconds", str(UDP_SECONDS), "--identity-dir", str(directory / "identities"),
                 *(f"--{name}={value}" for name, value in LINKS[link].items())))

@@ -95,9 +95,11 @@ static void account_for_sale(struct simulation *simulation, const struct item *i
 static void account_for_upgrade(struct simulation *simulation, uint32_t from_level,
                                 struct change *change) {
     const struct settings *settings = server_settings(simulation->server);
-    double price = settings->treadmill.price;
+    double price = settings->treadmill.price, most = settings->treadmill.max_price;
     for (uint32_t level = 0; level < from_level; level++)
         price *= settings->treadmill.price_factor;
+    if (most > 0)
+        price = fmin(price, fmax(most, settings->treadmill.price));
     change->least -= floor(price);
     change->most -= floor(price);
     count(simulation, TOTAL_UPGRADES);
