@@ -26,7 +26,7 @@ struct nc_map {
 
 /* ---- One element of a list. False if it is invalid. */
 
-static bool is_name(const char *text) {
+static bool is_id(const char *text) {
     return is_text(text, WORLD_NAME_SIZE);
 }
 
@@ -39,23 +39,23 @@ static bool read_box(const Nest__Box *from, struct nest_box *box) {
 }
 
 static bool read_obstacle(const Nest__Map__Obstacle *from, struct nest_obstacle *to) {
-    return read_box(from->box, &to->box) && TAKE(height, is_measure) && TAKE(tag, is_name);
+    return read_box(from->box, &to->box) && TAKE(height, is_measure) && TAKE(tag, is_id);
 }
 
 static bool read_biome(const Nest__Map__Biome *from, struct nest_biome *to) {
-    return TAKE(name, is_name) && TAKE(min_x, is_coordinate) && TAKE(max_x, is_coordinate) &&
+    return TAKE_NAME() && TAKE(min_x, is_coordinate) && TAKE(max_x, is_coordinate) &&
            to->min_x <= to->max_x && TAKE(escape_speed, is_count) &&
            TAKE(escape_walk_speed, is_measure);
 }
 
 static bool read_pet(const Nest__Map__Pet *from, struct nest_pet *to) {
     to->usual_weight_kg = from->usual_weight;
-    return TAKE(id, is_name) && TAKE(name, is_name) && TAKE_ANY(rarity) &&
-           to->rarity < RARITY_COUNT && is_measure(to->usual_weight_kg);
+    return TAKE(id, is_id) && TAKE_NAME() && TAKE_ANY(rarity) && to->rarity < RARITY_COUNT &&
+           is_measure(to->usual_weight_kg);
 }
 
 static bool read_guardian(const Nest__Map__Guardian *from, struct nest_guardian *to) {
-    return TAKE(name, is_name) && TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE_ANY(nest) &&
+    return TAKE_NAME() && TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE_ANY(nest) &&
            TAKE(speed, is_measure) && TAKE(pad, is_measure) && TAKE(height, is_measure) &&
            point_from_message(from->home, &to->home);
 }
@@ -68,10 +68,10 @@ static bool is_valid_attack(const Nest__Map__Creature *creature) {
 }
 
 static bool read_creature(const Nest__Map__Creature *from, struct nest_creature *to) {
-    return is_valid_attack(from) && TAKE(species, is_name) && TAKE(name, is_name) &&
-           TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE(height, is_measure) &&
-           TAKE(reach, is_measure) && TAKE(attack_range, is_measure) &&
-           TAKE(top_speed, is_measure) && point_from_message(from->spawn, &to->spawn);
+    return is_valid_attack(from) && TAKE(species, is_id) && TAKE_NAME() && TAKE_ANY(entity) &&
+           TAKE_ANY(biome) && TAKE(height, is_measure) && TAKE(reach, is_measure) &&
+           TAKE(attack_range, is_measure) && TAKE(top_speed, is_measure) &&
+           point_from_message(from->spawn, &to->spawn);
 }
 
 static bool read_nest(const Nest__Map__Nest *from, struct nest_nest *to) {
@@ -80,11 +80,11 @@ static bool read_nest(const Nest__Map__Nest *from, struct nest_nest *to) {
 }
 
 static bool read_mark(const Nest__Map__Mark *from, struct nest_label *to) {
-    return TAKE(id, is_name) && TAKE(name, is_name);
+    return TAKE(id, is_id) && TAKE_NAME();
 }
 
 static bool read_special_event(const Nest__Map__SpecialEvent *from, struct nest_label *to) {
-    return TAKE(id, is_name) && TAKE(name, is_name);
+    return TAKE(id, is_id) && TAKE_NAME();
 }
 
 /* ---- The whole map */

@@ -697,6 +697,7 @@ enum nest_outcome {
     NEST_OUTCOME_NO_SUCH_LEVEL,
     NEST_OUTCOME_TOO_FEW_COINS,
     NEST_OUTCOME_DRAINING,
+    NEST_OUTCOME_RESERVED, /* a rare egg, for those who joined the room earlier */
 
     /* The library's own: the link was lost first, so the action may or may not have happened. */
     NEST_OUTCOME_LINK_LOST = 1000,

@@ -242,9 +242,11 @@ static enum nest_error apply(struct nc_room *room, const Nest__Event *message,
     case NEST__EVENT__BODY_SPECIAL_EVENT:
         return apply_special_event(room, message->special_event, event);
     case NEST__EVENT__BODY_CAUGHT:
-        *event = EVENT(CATCH, .entity = message->caught->player, .other = message->caught->catcher,
-                       .text = message->caught->catcher_name);
-        return is_text(event->text, WORLD_NAME_SIZE) ? NEST_OK : NEST_ERROR_BAD_MESSAGE;
+        *event = EVENT(CATCH, .entity = message->caught->player, .other = message->caught->catcher);
+        return take_name(&event->text, message->caught->catcher_name,
+                         message->caught->catcher_full_name)
+                   ? NEST_OK
+                   : NEST_ERROR_BAD_MESSAGE;
     case NEST__EVENT__BODY_SWING:
         *event =
             EVENT(SWING, .entity = message->swing->player, .number = message->swing->direction);

@@ -8,6 +8,7 @@
 
 #include "client/nestclient.h"
 #include "proto/nest.pb-c.h"
+#include "proto/terms.h"
 #include "proto/terrain.h"
 
 /* Bytes in a sentence for the player, with the closing NUL. */
@@ -42,6 +43,12 @@ static inline bool copy_text(char *to, size_t size, const char *text) {
     return is_text(text, size) && copy_argument(to, size, text);
 }
 
+/* A name of the world: the full one, if the server had to cut it short. False if it is invalid. */
+static inline bool take_name(const char **to, const char *name, const char *full_name) {
+    *to = full_name[0] ? full_name : name;
+    return is_text(name, WORLD_NAME_SIZE) && is_text(full_name, DISPLAY_NAME_SIZE);
+}
+
 static inline bool is_count(int64_t value) {
     return value >= 0;
 }
@@ -70,6 +77,7 @@ static inline bool point_from_message(const Nest__Point *message, struct nest_po
 /* For a chain of &&, in a function that fills `to` from the message `from`. */
 #define TAKE(field, check) (to->field = from->field, check(to->field))
 #define TAKE_ANY(field) (to->field = from->field, true)
+#define TAKE_NAME() take_name(&to->name, from->name, from->full_name)
 #define TAKE_TEXT(field) copy_text(to->field, sizeof to->field, from->field)
 
 /* The list, with room for one more than `count`; it doubles at each power of two. NULL when out of

@@ -46,6 +46,7 @@ const char *outcome_text(enum outcome outcome) {
         [OUTCOME_NO_SUCH_LEVEL] = "That is not the next level.",
         [OUTCOME_TOO_FEW_COINS] = "You do not have enough coins.",
         [OUTCOME_DRAINING] = "This server is closing. You will be moved to another.",
+        [OUTCOME_RESERVED] = "That rare egg is for players who have been here longer.",
     };
     return texts[outcome] ? texts[outcome] : "";
 }

@@ -11,6 +11,9 @@ enum { ROOM_SIZE_MAX = 64 };
 /* Bytes, with the closing NUL. */
 enum { PLAYER_NAME_SIZE = 97, ROOM_NAME_SIZE = 33, WORLD_NAME_SIZE = 64 };
 
+/* What a world shows to players, unlike its ids, is limited in characters. */
+enum { DISPLAY_NAME_CHARACTERS_MAX = 63, DISPLAY_NAME_SIZE = 4 * DISPLAY_NAME_CHARACTERS_MAX + 1 };
+
 enum rarity {
     RARITY_COMMON,
     RARITY_UNCOMMON,
@@ -64,6 +67,7 @@ enum outcome {
     OUTCOME_NO_SUCH_LEVEL,
     OUTCOME_TOO_FEW_COINS,
     OUTCOME_DRAINING,
+    OUTCOME_RESERVED,
     OUTCOME_COUNT,
 };
 

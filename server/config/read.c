@@ -4,12 +4,23 @@
 #include <string.h>
 
 #include "proto/terrain.h"
+#include "server/config/table.h"
 
 /* Far more than the grid, so that snapping never flattens a span. */
 #define SPAN_MIN_STUDS 0.0625
 
-const struct value_type name_type = {.kind = VALUE_TEXT, .least = 1, .most = WORLD_NAME_SIZE - 1};
-const struct value_type label_type = {.kind = VALUE_TEXT, .most = WORLD_NAME_SIZE - 1};
+const struct value_type id_type = {.kind = VALUE_TEXT, .least = 1, .most = WORLD_NAME_SIZE - 1};
+const struct value_type name_type = {.kind = VALUE_TEXT,
+                                     .least = 1,
+                                     .most = DISPLAY_NAME_SIZE - 1,
+                                     .most_characters = DISPLAY_NAME_CHARACTERS_MAX};
+const struct value_type label_type = {.kind = VALUE_TEXT,
+                                      .most = DISPLAY_NAME_SIZE - 1,
+                                      .most_characters = DISPLAY_NAME_CHARACTERS_MAX};
+
+bool report_has_refused(const struct report *report, const char *setting) {
+    return report->is_refused[setting_find(setting) - setting_table];
+}
 
 bool is_identifier(const char *text) {
     size_t length = 0;
@@ -111,7 +122,7 @@ static uint32_t find_id(struct id_list ids, const char *id) {
 bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
                  char id[WORLD_NAME_SIZE]) {
     const config_setting_t *node = read_required(report, group, "id");
-    return read_value(report, node, &name_type, id) &&
+    return read_value(report, node, &id_type, id) &&
            (find_id(taken, id) == taken.count ||
             report_error(report, group, "the id \"%s\" is already used; choose another", id));
 }
@@ -119,7 +130,7 @@ bool read_new_id(struct report *report, const config_setting_t *group, struct id
 bool read_known_id(struct report *report, const config_setting_t *node, const char *what,
                    struct id_list known, uint32_t *index) {
     char id[WORLD_NAME_SIZE];
-    if (!read_value(report, node, &name_type, id))
+    if (!read_value(report, node, &id_type, id))
         return false;
     *index = find_id(known, id);
     if (*index < known.count)

@@ -16,8 +16,13 @@ bool document_read_text(config_t *tree, const char *text, struct report *report)
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Text of up to WORLD_NAME_SIZE - 1 bytes. Only a label may be empty. */
-extern const struct value_type name_type, label_type;
+/* An id fills WORLD_NAME_SIZE bytes, and the others DISPLAY_NAME_SIZE. Only a label may be empty.
+ */
+extern const struct value_type id_type, name_type, label_type;
+
+/* A setting whose value or spelling was refused has its default. To judge anything by that would
+ * add a false error to the true one. */
+bool report_has_refused(const struct report *report, const char *setting);
 
 /* A letter, then letters, digits and underscores. */
 bool is_identifier(const char *text);

@@ -38,10 +38,6 @@ send_message(struct report *report, enum config_severity severity, unsigned line
     report->callback(report->context, severity, message);
 }
 
-bool report_has_refused(const struct report *report, const char *setting) {
-    return report->is_refused[setting_find(setting) - setting_table];
-}
-
 bool report_line(struct report *report, unsigned line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

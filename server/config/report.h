@@ -23,10 +23,6 @@ struct report {
     bool *is_refused; /* for each setting of the table */
 };
 
-/* A setting whose value or spelling was refused has its default. To judge anything by that would
- * add a false error to the true one. */
-bool report_has_refused(const struct report *report, const char *setting);
-
 /* Line 0 is none. Returns false, for the caller to pass on. */
 PRINTF_LIKE(3) bool report_line(struct report *report, unsigned line, const char *format, ...);
 

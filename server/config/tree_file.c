@@ -369,7 +369,7 @@ static bool read_kind(struct compiler *compiler, const config_setting_t *group,
                             "is not a node; write { node = \"...\"; ... }");
     const config_setting_t *member = read_required(compiler->report, group, "node");
     char word[WORLD_NAME_SIZE];
-    if (!read_value(compiler->report, member, &name_type, word))
+    if (!read_value(compiler->report, member, &id_type, word))
         return false;
 
     struct guess guess = {.typed = word};

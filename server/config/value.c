@@ -41,6 +41,9 @@ const char *value_describe(const struct value_type *type, char phrase[PHRASE_SIZ
         (void)snprintf(phrase, PHRASE_SIZE, "true or false");
     else if (type->kind == VALUE_SWITCH_OR_AUTO)
         (void)snprintf(phrase, PHRASE_SIZE, "true, false or \"auto\"");
+    else if (type->most_characters)
+        (void)snprintf(phrase, PHRASE_SIZE, "text of %.0f to %zu characters", type->least,
+                       type->most_characters);
     else if (type->kind == VALUE_TEXT)
         (void)snprintf(phrase, PHRASE_SIZE, "text of %.0f to %.0f bytes", type->least, type->most);
     else
@@ -130,6 +133,13 @@ static const char *find_unprintable(const char *text) {
     return NULL;
 }
 
+static size_t count_characters(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
 unsigned value_find_choice(const char *const *choices, const char *text) {
     unsigned index = 0;
     while (choices[index] && strcasecmp(choices[index], text) != 0)
@@ -146,7 +156,8 @@ static const char *parse_text(const struct value_type *type, const char *text, c
     size_t length = strlen(text);
     if ((double)length < type->least)
         return "is too short";
-    if ((double)length > type->most)
+    if ((double)length > type->most ||
+        (type->most_characters && count_characters(text) > type->most_characters))
         return "is too long";
     const char *fault = find_unprintable(text);
     if (fault)

@@ -22,6 +22,7 @@ enum value_kind {
 struct value_type {
     enum value_kind kind;
     double least, most;            /* inclusive; for text, its length in bytes */
+    size_t most_characters;        /* if set, a further limit on text */
     const char *const *choices;    /* if set, the only texts allowed, in any case; ends with NULL */
     bool (*accepts)(const char *); /* if set, a further test of text */
     const char *wanted;            /* if set, says what is allowed better than the limits do */

@@ -1,6 +1,8 @@
 /* Checks that a world can be played: everything is in its zone, clear of walls and reachable. */
 #include "server/config/world_file.h"
 
+#include "server/config/read.h"
+
 /* Where something has to be. */
 struct zone {
     const char *name;

@@ -201,7 +201,7 @@ static void read_guardian(struct world_draft *draft, const config_setting_t *nod
     *guardian = (struct guardian_spec){
         .biome = current_biome(draft), .height_studs = GUARDIAN_HEIGHT_STUDS, .nest = NESTS_MAX};
 
-    read_value(report, required(draft, node, "id"), &name_type, guardian->id);
+    read_value(report, required(draft, node, "id"), &id_type, guardian->id);
     read_value(report, read_optional(node, "name"), &label_type, guardian->name);
     read_value(report, required(draft, node, "speed"), &speed_type, &guardian->speed_studs_s);
     read_value(report, read_optional(node, "pad"), &pad_type, &guardian->pad_studs);
@@ -236,15 +236,30 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
     read_terrain(draft, node);
 }
 
+/* The biome is whichever the point is in. */
+static void read_spare_nest(struct world_draft *draft, const config_setting_t *node) {
+    struct world *world = draft->world;
+    struct nest *nest = &world->nests[world->nest_count];
+    draft->nests[world->nest_count++] = node;
+    nest->is_spare = true;
+    if (!needed(draft, read_point(draft->report, node, &nest->position)))
+        return;
+    while (nest->biome + 1 < world->biome_count &&
+           nest->position.x > world->biomes[nest->biome].max_x)
+        nest->biome++;
+}
+
 void world_read(struct world_draft *draft, const config_setting_t *node) {
     if (!needed(draft, read_group(draft->report, node,
-                                  KEYS("bounds", "safe_zone", "biomes", "obstacles", "hazards",
-                                       ADDITION_KEYS))))
+                                  KEYS("bounds", "safe_zone", "biomes", "spare_nests", "obstacles",
+                                       "hazards", ADDITION_KEYS))))
         return;
     read_area(draft, required(draft, node, "bounds"), &draft->world->terrain.bounds);
     read_safe_zone(draft, required(draft, node, "safe_zone"));
     read_terrain(draft, node);
     world_read_each(draft, required(draft, node, "biomes"), 1, 0, BIOMES_MAX, read_biome);
+    world_read_each(draft, read_optional(node, "spare_nests"), 0, draft->world->nest_count,
+                    NESTS_MAX, read_spare_nest);
 }
 
 /* ---- Printing */
@@ -326,6 +341,15 @@ static void print_biome(struct printer *printer, const struct world *world, uint
     print_pets(printer, &world->pets[biome->first_pet], biome->pet_count);
 }
 
+static void print_spare_nests(struct printer *printer, const struct world *world, uint32_t first) {
+    if (first == world->nest_count)
+        return;
+    print_begin(printer, "spare_nests = (");
+    for (uint32_t i = first; i < world->nest_count; i++)
+        print_point(printer, world->nests[i].position, i + 1 == world->nest_count);
+    print_end(printer, ");");
+}
+
 void world_print(struct printer *printer, const struct world *world) {
     print_area(printer, "bounds = {", world->terrain.bounds);
     print_safe_zone(printer, world);
@@ -334,6 +358,7 @@ void world_print(struct printer *printer, const struct world *world) {
         print_biome(printer, world, i);
 
     const struct biome *last = &world->biomes[world->biome_count - 1];
+    print_spare_nests(printer, world, last->first_nest + last->nest_count);
     uint32_t native_count = last->first_pet + last->pet_count;
     print_pets(printer, &world->pets[native_count], world->pet_count - native_count);
 }

@@ -165,6 +165,8 @@ static enum outcome take_refusal(const struct room *room, const struct player *p
     if (!vec2_within(player->body.position, egg->position,
                      settings->eggs.pickup_distance + settings->eggs.pickup_tolerance))
         return OUTCOME_TOO_FAR;
+    if (egg_is_reserved(room, egg, player))
+        return OUTCOME_RESERVED;
     return player->stats.pickup_refusal;
 }
 

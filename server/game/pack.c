@@ -71,6 +71,8 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->generation);
     if (player->id == 0)
         return;
+    if (v->layout >= 2)
+        VISIT(v, player->joined_tick);
     visit_double(v, &player->stats.walk_speed_studs_s);
     VISIT(v, player->stats.pickup_refusal);
     visit_body(v, &player->body);
@@ -131,6 +133,8 @@ static void visit_egg(struct visitor *v, struct egg *egg) {
     VISIT(v, egg->dropped_until);
     VISIT(v, egg->paused_ticks);
     VISIT(v, egg->restock_tick);
+    if (v->layout >= 2)
+        VISIT(v, egg->reserved_tick);
 }
 
 static void visit_trap(struct visitor *v, struct trap *trap) {

@@ -28,6 +28,7 @@ void player_join(struct room *room, uint32_t seat, struct player_stats stats,
                  struct penalty_timers penalties) {
     struct player *player = &room->players[seat];
     player->id = entity_id(ENTITY_PLAYER, seat, player->generation);
+    player->joined_tick = room->tick;
     player->stats = stats;
     player->body.stunned_until = tick_after(room, penalties.stun_ticks);
     player->body.knocked_until = tick_after(room, penalties.knock_ticks);

@@ -12,7 +12,7 @@ void room_open(struct room *room, const struct world *world, const struct settin
     room->rng.state = seed;
     room->seat_count = settings->server.room_size;
     room->special_events = world_permanent_special_events(world);
-    eggs_reset(room);
+    eggs_open(room);
     guardians_open(room);
     creatures_open(room);
 }
@@ -107,6 +107,7 @@ static void expire_egg(struct room *room, struct egg *egg) {
 static void eggs_step(struct room *room) {
     if (room->tick >= room->reset_tick)
         eggs_reset(room);
+    eggs_feed_crowd(room);
     if (room->tick < room->eggs_due_tick)
         return;
 

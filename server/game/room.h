@@ -168,7 +168,7 @@ struct room {
     struct creature creatures[CREATURES_MAX];
 };
 
-/* A room at tick 0 with every nest stocked. `room` must be all zeros. */
+/* A room at tick 0 with every nest stocked but the spare ones. `room` must be all zeros. */
 void room_open(struct room *room, const struct world *world, const struct settings *settings,
                uint64_t seed);
 

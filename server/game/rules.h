@@ -166,7 +166,7 @@ void player_announce(struct room *room, const struct player *player, enum attrib
 void player_answer(struct room *room, const struct player *player, uint32_t action,
                    enum outcome outcome);
 
-/* ---- egg.c (N1 to N6, C10). These change the egg alone; heist.c looks after its carrier. */
+/* ---- egg.c (N1 to N8, C10). These change the egg alone; heist.c looks after its carrier. */
 
 /* A pet's weight in a biome's pool while the given special events run; 0 if it is not in it. */
 double roll_pool_weight(const struct world *world, const struct settings *settings,
@@ -176,8 +176,13 @@ double roll_pool_weight(const struct world *world, const struct settings *settin
  * empty; should modifiers empty it, they are ignored. */
 void roll_egg(struct room *room, struct egg *egg);
 
-/* Re-rolls every nest whose egg is not out. */
+void eggs_open(struct room *room);
+
+/* Re-rolls every nest whose egg is not out, spare nests aside. */
 void eggs_reset(struct room *room);
+
+/* Fills as many spare nests as the crowd needs. */
+void eggs_feed_crowd(struct room *room);
 
 /* Starts and ends special events. One that starts re-rolls the nests, so that it shows at once; one
  * that ends takes its own eggs out of them. */
@@ -185,6 +190,13 @@ void eggs_change_special_events(struct room *room, uint32_t special_events);
 
 static inline bool egg_is_free(const struct egg *egg) {
     return egg->state == EGG_NEST || egg->state == EGG_DROPPED;
+}
+
+/* For others than this player. */
+static inline bool egg_is_reserved(const struct room *room, const struct egg *egg,
+                                   const struct player *player) {
+    return room->settings->eggs.reserve_rare && egg->reserved_tick != 0 &&
+           player->joined_tick > egg->reserved_tick;
 }
 
 /* When the clock next has something to do with this egg, a reset aside. */

@@ -97,6 +97,7 @@ struct settings {
         uint32_t big_egg_nest_index;
         double big_egg_weight_mul, weight_spread;
         double reset_seconds, restock_seconds;
+        bool open_plain, fill_spare_nests, reserve_rare;
         double hold_seconds, pickup_distance, pickup_tolerance, pickup_cooldown;
         uint32_t max_carried;
         bool carry_penalty;

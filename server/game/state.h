@@ -33,6 +33,7 @@ struct egg {
     enum egg_state state;
     uint32_t pet, weight_grams;
     uint32_t mark;          /* counted from 1; 0 for none */
+    uint32_t reserved_tick; /* rare: it is for those who had joined by then; 0 for anybody */
     uint32_t holder;        /* carried or hauled */
     struct vec2 position;   /* in the nest or dropped */
     uint32_t away_until;    /* out of the nest: when it goes back, wherever it is */
@@ -71,6 +72,7 @@ struct player {
     struct input input;
     uint32_t ticks_behind; /* the ticks that they, and their pursuers, have yet to play (L1) */
 
+    uint32_t joined_tick;
     uint32_t respawn_tick; /* 0: alive */
     uint32_t knocked_at;   /* 0: never */
 

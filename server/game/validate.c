@@ -157,7 +157,7 @@ static const char *check_player(const struct room *room, uint32_t seat) {
         return "a player is where, or moves as, no player can";
     if (!has_valid_speed(player) || (uint32_t)player->stats.pickup_refusal >= OUTCOME_COUNT)
         return "a player's speed or pickup refusal is impossible";
-    if (!has_valid_timers(room, player))
+    if (!has_valid_timers(room, player) || player->joined_tick > room->tick)
         return "a player's timer is out of range";
     if (!is_valid_hold(room, &player->hold))
         return "a player is taking an egg that never was";
@@ -240,7 +240,7 @@ static const char *check_egg(const struct room *room, uint32_t nest) {
         return "an egg lies where none can";
     if (!is_timer(room, egg->away_until) || !is_timer(room, egg->dropped_until) ||
         !is_wait(room, egg->paused_ticks) || !is_timer(room, egg->restock_tick) ||
-        egg_due_tick(egg) < room->eggs_due_tick)
+        egg_due_tick(egg) < room->eggs_due_tick || egg->reserved_tick > room->tick)
         return "an egg's timer is out of range";
     return NULL;
 }

@@ -169,7 +169,7 @@ enum { SPECIES_MAX = 16, CREATURES_MAX = 256, CHASSIS_MAX = 64, RELOCATE_RINGS_M
 
 /* Every speed and distance but `height` is for scale 1, and multiplied by a creature's own. */
 struct species {
-    char id[WORLD_NAME_SIZE], name[WORLD_NAME_SIZE];
+    char id[WORLD_NAME_SIZE], name[DISPLAY_NAME_SIZE];
     double height; /* it is looked at halfway up */
     double walk_speed, run_speed;
     double chassis_speed_mul;
@@ -216,7 +216,7 @@ enum { SPECIAL_EVENTS_MAX = 32, MODIFIERS_MAX = 16, DECORATORS_MAX = 4, MARKS_MA
 
 /* What a decorator puts on an egg. It stays with the pet for good. */
 struct mark {
-    char id[WORLD_NAME_SIZE], name[WORLD_NAME_SIZE];
+    char id[WORLD_NAME_SIZE], name[DISPLAY_NAME_SIZE];
     double earnings_mul;
 };
 
@@ -239,7 +239,7 @@ struct decorator {
 enum special_event_trigger { TRIGGER_ALWAYS, TRIGGER_SCHEDULE, TRIGGER_OPERATOR };
 
 struct special_event {
-    char id[WORLD_NAME_SIZE], name[WORLD_NAME_SIZE];
+    char id[WORLD_NAME_SIZE], name[DISPLAY_NAME_SIZE];
     enum special_event_trigger trigger;
 
     /* It begins whenever Unix time, less the offset, is a multiple of `every`. */
@@ -268,7 +268,7 @@ enum pet_source { PET_SOURCE_WORLD, PET_SOURCE_EVENT };
 
 struct pet {
     char id[WORLD_NAME_SIZE]; /* unique in the world; what stored items refer to */
-    char name[WORLD_NAME_SIZE];
+    char name[DISPLAY_NAME_SIZE];
     enum rarity rarity;
     enum pet_source source;
     double usual_weight_kg;
@@ -280,18 +280,19 @@ struct nest {
     uint32_t biome;
     bool guarded; /* then it holds a big egg, and `guardian` owns it */
     uint32_t guardian;
+    bool is_spare; /* it fills only for a crowd (N7). These follow all the biomes' own nests */
 };
 
 struct guardian_spec {
     char id[WORLD_NAME_SIZE];
-    char name[WORLD_NAME_SIZE]; /* may be empty */
+    char name[DISPLAY_NAME_SIZE]; /* may be empty */
     double speed_studs_s, pad_studs, height_studs;
     struct vec2 home;
     uint32_t biome, nest;
 };
 
 struct biome {
-    char name[WORLD_NAME_SIZE];
+    char name[DISPLAY_NAME_SIZE];
     double min_x, max_x;
     uint32_t first_nest, nest_count;
     uint32_t first_pet, pet_count;

@@ -9,7 +9,7 @@ enum { COUNTED_BIOMES = 4 * BIOMES_MAX };
 
 /* By name, as a reload may bring a world with other biomes, or the same in another order. */
 struct biome_counters {
-    char name[WORLD_NAME_SIZE]; /* empty while the place is free */
+    char name[DISPLAY_NAME_SIZE]; /* empty while the place is free */
     uint64_t chases[CHASE_GAVE_UP + 1];
     uint64_t deliveries;
 };

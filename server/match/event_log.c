@@ -108,6 +108,7 @@ static const char *player_deed(const struct game_event *event) {
         [OUTCOME_INVENTORY_FULL] = "was refused an egg: inventory full",
         [OUTCOME_STORE_BUSY] = "was refused an egg: the server could not save",
         [OUTCOME_DRAINING] = "was refused an egg: the server was draining",
+        [OUTCOME_RESERVED] = "was refused an egg: reserved for earlier players",
     };
     if (event->kind == EVENT_PLAYER)
         return changes[event->player.change];

@@ -4,7 +4,7 @@
 
 #include "server/replicate/update.h"
 
-enum { EVENT_LOG_LINES = 32, EVENT_LOG_LINE_SIZE = 400 };
+enum { EVENT_LOG_LINES = 32, EVENT_LOG_LINE_SIZE = 1024 };
 
 /* The latest lines of one room. Line n, counted from 0, is at n % EVENT_LOG_LINES. */
 struct event_log {
@@ -31,7 +31,7 @@ bool event_log_introduction(const struct roster *roster, uint32_t seat, bool is_
                             char line[EVENT_LOG_LINE_SIZE]);
 
 struct logged_name {
-    char text[PLAYER_NAME_SIZE + sizeof " [18446744073709551615]"];
+    char text[DISPLAY_NAME_SIZE]; /* which also holds a player's name and id */
 };
 
 /* With the player's id, since two may have one name. */

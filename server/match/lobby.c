@@ -197,7 +197,7 @@ static uint32_t first_free_seat(const struct match *match) {
     return seat;
 }
 
-/* Every new room is a fresh roll of the nests, so nobody may open them at will. */
+/* A room costs memory and time, so nobody may open them at will. */
 Nest__Goodbye__Reason lobby_check_limits(const struct lobby *lobby,
                                          const struct connection *connection,
                                          struct admission *admission) {

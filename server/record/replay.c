@@ -45,6 +45,9 @@ static void rerun_migrate_settings(struct rerun *rerun) {
         settings->eggs.pickup_cooldown += 1.0 / settings->server.tick_rate;
         settings->creatures.warning_seconds = 0;
         settings->guardian.fetch_own_egg = false;
+        settings->eggs.open_plain = false;
+        settings->eggs.fill_spare_nests = false;
+        settings->eggs.reserve_rare = false;
     }
 }
 

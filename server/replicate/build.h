@@ -3,8 +3,10 @@
 #define SERVER_REPLICATE_BUILD_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "proto/geometry.h"
+#include "proto/terms.h"
 #include "proto/wire.h"
 
 static inline void *build_take(struct arena *arena, size_t size) {
@@ -33,5 +35,23 @@ static inline Nest__Point *build_point(struct arena *arena, struct vec2 position
     point->z = position.z;
     return point;
 }
+
+/* Clients of 0.1.0 refuse a name of WORLD_NAME_SIZE bytes or more, so they are given its start. */
+static inline char *build_short_name(struct arena *arena, const char *name, char **full_name) {
+    static const char ellipsis[] = "\u2026";
+    if (strlen(name) < WORLD_NAME_SIZE)
+        return wire_text(name);
+    *full_name = wire_text(name);
+
+    size_t size = WORLD_NAME_SIZE - sizeof ellipsis;
+    while ((name[size] & 0xc0) == 0x80)
+        size--;
+    char *start = memcpy(build_take(arena, WORLD_NAME_SIZE), name, size);
+    memcpy(start + size, ellipsis, sizeof ellipsis);
+    return start;
+}
+
+#define BUILD_NAME(arena, message, text)                                                           \
+    ((message)->name = build_short_name(arena, text, &(message)->full_name))
 
 #endif

@@ -71,7 +71,7 @@ static Nest__Map__Obstacle *describe_obstacle(struct arena *arena,
 static Nest__Map__Biome *describe_biome(struct arena *arena, const struct biome *biome,
                                         const struct escape *escape) {
     Nest__Map__Biome *out = BUILD(arena, map__biome);
-    out->name = wire_text(biome->name);
+    BUILD_NAME(arena, out, biome->name);
     out->min_x = biome->min_x;
     out->max_x = biome->max_x;
     out->escape_speed = escape->speed;
@@ -90,7 +90,7 @@ static Nest__Map__Nest *describe_nest(struct arena *arena, const struct nest *ne
 static Nest__Map__Pet *describe_pet(struct arena *arena, const struct pet *pet) {
     Nest__Map__Pet *out = BUILD(arena, map__pet);
     out->id = wire_text(pet->id);
-    out->name = wire_text(pet->name);
+    BUILD_NAME(arena, out, pet->name);
     out->rarity = (Nest__Rarity)pet->rarity;
     out->usual_weight = pet->usual_weight_kg;
     return out;
@@ -101,7 +101,7 @@ static Nest__Map__Guardian *describe_guardian(struct arena *arena, const struct 
     const struct guardian_spec *guardian = &world->guardians[index];
     Nest__Map__Guardian *out = BUILD(arena, map__guardian);
     out->entity = entity_id(ENTITY_GUARDIAN, index, 0);
-    out->name = wire_text(guardian_display_name(guardian));
+    BUILD_NAME(arena, out, guardian_display_name(guardian));
     out->biome = guardian->biome;
     out->nest = guardian->nest;
     out->home = build_point(arena, guardian->home);
@@ -153,7 +153,7 @@ static Nest__Map__Creature *describe_creature(struct arena *arena, const struct 
     Nest__Map__Creature *out = BUILD(arena, map__creature);
     out->entity = entity_id(ENTITY_CREATURE, index, 0);
     out->species = wire_text(species->id);
-    out->name = wire_text(world_display_name(world, out->entity));
+    BUILD_NAME(arena, out, world_display_name(world, out->entity));
     out->biome = creature->biome;
     out->spawn = build_point(arena, creature->position);
     out->height = species->height;
@@ -173,13 +173,13 @@ static void describe_specials(struct arena *arena, const struct world *world, Ne
     for (uint32_t i = 0; i < world->mark_count; i++) {
         map->marks[i] = BUILD(arena, map__mark);
         map->marks[i]->id = wire_text(world->marks[i].id);
-        map->marks[i]->name = wire_text(world->marks[i].name);
+        BUILD_NAME(arena, map->marks[i], world->marks[i].name);
     }
     BUILD_LIST(arena, map, special_events, world->special_event_count);
     for (uint32_t i = 0; i < world->special_event_count; i++) {
         map->special_events[i] = BUILD(arena, map__special_event);
         map->special_events[i]->id = wire_text(world->special_events[i].id);
-        map->special_events[i]->name = wire_text(world->special_events[i].name);
+        BUILD_NAME(arena, map->special_events[i], world->special_events[i].name);
     }
 }
 

@@ -87,7 +87,8 @@ static void add_catch(struct builder *builder, uint32_t player, uint32_t catcher
     Nest__Catch *out = APPEND(builder, CAUGHT, caught, catch);
     out->player = player;
     out->catcher = catcher;
-    out->catcher_name = wire_text(world_display_name(world, catcher));
+    out->catcher_name = build_short_name(builder->arena, world_display_name(world, catcher),
+                                         &out->catcher_full_name);
 }
 
 static void add_swing(struct builder *builder, uint32_t player, struct vec2 direction) {

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import play
 from programs import Failure, Plan
-from scenarios import (backup, cheater, churn, compare, creatures, empty, fairness, logins,
-                       nestplay, postgres, recording, restart, resume, rush, sweeps, watched)
+from scenarios import (backup, cheater, churn, compare, creatures, crowds, empty, fairness,
+                       logins, nestplay, postgres, recording, restart, resume, rush, sweeps,
+                       watched)
 
 
 def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan], None]]]:
@@ -35,6 +36,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "fairness": (fairness.SUMMARY, fairness.run),
         "fairness-udp": (fairness.UDP_SUMMARY, fairness.run_over_udp),
         "cheater": (cheater.SUMMARY, cheater.run),
+        "crowds": (crowds.SUMMARY, crowds.run),
         "nestplay": (nestplay.SUMMARY, nestplay.run),
         "watched": (watched.SUMMARY, watched.run),
         "churn": (churn.SUMMARY, churn.run),

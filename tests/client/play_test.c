@@ -371,7 +371,7 @@ UNSANITIZED_TEST(bots_with_empty_hands_stare_at_a_statue_that_stalks_a_carrier) 
     for (int i = 0; i < 12; i++)
         add_bot(BOT_LOOTER, 10);
     int stalking = 0, watched = 0;
-    for (play_until(1); game.fixture.tick < 300 * TEST_TICK_RATE; play_a_tick()) {
+    for (play_until(1); game.fixture.tick < 900 * TEST_TICK_RATE; play_a_tick()) {
         const struct room *room = newest_room(game.fixture.server);
         for (uint32_t i = 0; i < room->creature_count; i++) {
             const struct creature *creature = &room->creatures[i];

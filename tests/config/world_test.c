@@ -26,6 +26,8 @@ static const char *const impossible[][3] = {
     {"[-40, -30]", "[-40, 3]", "bases[1]: [3, 9] is outside the safe zone"},
     {"[60, 70]", "[-35, -33]", "bases[1]: is inside the obstacle"},
     {"[-28, -20]", "[-80, -20]", "treadmill: [-80, 20] is outside"},
+    {"hazards =", "spare_nests = ([65, 0]); hazards =", "spare_nests[1]: is inside the obstacle"},
+    {"hazards =", "spare_nests = ([-5, 0]); hazards =", "spare_nests[1]: [-5, 0] is outside Glen"},
     {"edge_x = 0", "edge_x = 300", "no room to stand"},
     {"[200, 300]", "[199, 300]", "Fen overlaps or comes before Glen"},
     {"[200, 300]", "[200, 301]", "ends outside the bounds"},
@@ -65,6 +67,20 @@ TEST_EACH(nothing_is_judged_by_the_default_of_a_refused_setting, COUNT_OF(mistak
     ck_assert_msg(loading->errors == 1 && loading->warnings == 0, "%s", loading->messages);
 }
 
+static const char *const letters[] = {"a", "я", "龍", "🐉"};
+
+TEST_EACH(a_name_has_up_to_63_characters_in_any_script, COUNT_OF(letters)) {
+    char name[DISPLAY_NAME_SIZE + 4] = "", *end = name, quoted[sizeof name + 2];
+    for (int count = 1; count <= 64; count++) {
+        end = stpcpy(end, letters[row]);
+        snprintf(quoted, sizeof quoted, "\"%s\"", name);
+        if (count == 63)
+            ck_assert_str_eq(load_edited("\"Hen\"", quoted, NULL)->config->world->pets[0].name,
+                             name);
+    }
+    expect_refused(load_edited("\"Hen\"", quoted, NULL), "use text of 1 to 63 characters");
+}
+
 TEST(an_unfair_chase_is_only_a_warning) {
     expect_clean(load_text(small_world, NULL));
     const struct loading *loading = load_edited("speed = 32", "speed = 32.5", NULL);
@@ -90,6 +106,16 @@ TEST(a_printed_configuration_loads_to_the_same) {
     ck_assert_mem_eq(before.biomes, after->biomes, sizeof before.biomes);
     ck_assert_mem_eq(&before.terrain, &after->terrain, sizeof before.terrain);
     ck_assert_double_eq(after->guardians[0].pad_studs, 6);
+}
+
+TEST(a_spare_nest_is_of_the_biome_that_it_lies_in_and_is_printed) {
+    const struct loading *loading =
+        load_edited("hazards =", "spare_nests = ([220, 9], [40, 0]); hazards =", NULL);
+    expect_clean(loading);
+    const struct world *world = load_printed(loading->config)->config->world;
+    ck_assert_uint_eq(world->nest_count, 5);
+    ck_assert(!world->nests[2].is_spare && world->nests[3].is_spare && world->nests[4].is_spare);
+    ck_assert(world->nests[3].biome == 1 && world->nests[4].biome == 0);
 }
 
 TEST(the_built_in_world_is_whole) {

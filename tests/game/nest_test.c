@@ -1,4 +1,4 @@
-/* N1 to N5: stocking, rolling, resetting. */
+/* N1 to N5, N7 and N8: stocking, rolling, resetting, reserving. */
 #include "server/game/rules.h"
 #include "tests/game/support/scenario.h"
 
@@ -119,4 +119,127 @@ TEST_EACH(n5_a_nest_refills_after_ten_seconds_or_else_at_the_reset, 2) {
     advance(1);
     ck_assert_int_eq(small_egg->state, EGG_NEST);
     ck_assert_uint_ne(small_egg->id, id);
+}
+
+/* ---- Plain eggs, spare nests and reserved eggs */
+
+enum { HEN, OWL };
+
+static void run_event(struct special_event event) {
+    world->mark_count = world->special_event_count = 1;
+    world->special_events[0] = event;
+    world->special_events[0].trigger = TRIGGER_OPERATOR;
+    order(&room.players[0], (struct command){COMMAND_SPECIAL_EVENTS, .special_events = 1});
+    advance(1);
+}
+
+static const struct special_event all_marked = {.decorator_count = 1,
+                                                .decorators = {{0, 1, UINT32_MAX}}};
+
+TEST_EACH(n1_a_room_opens_with_plain_eggs_even_during_an_event, 2) {
+    uint32_t owls = 0, marks = 0;
+    for (uint64_t seed = 1; seed <= 50; seed++) {
+        open_room();
+        settings.eggs.open_plain = row;
+        reopen_room(seed);
+        owls += big_egg->pet == OWL;
+        run_event(all_marked);
+        marks += big_egg->mark;
+    }
+    ck_assert(row ? owls == 0 && marks == 0 : owls > 0 && marks == 50);
+}
+
+TEST(n1_a_pool_with_no_plain_pet_opens_with_its_humblest) {
+    open_room();
+    world->pets[HEN].rarity = RARITY_LEGENDARY;
+    world->pets[OWL].rarity = RARITY_EPIC;
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        reopen_room(seed);
+        ck_assert_uint_eq(big_egg->pet, OWL);
+    }
+}
+
+TEST(n7_spare_nests_fill_one_for_each_seeker_beyond_the_first) {
+    open_room();
+    world->nests[SMALL_NEST].is_spare = world->nests[OTHER_NEST].is_spare = true;
+    reopen_room(1);
+    run_event(all_marked);
+    join_at(50, 0);
+    walk(join_at(450, 0), 1, 0);
+    struct player *carrier = thief_of(&room.eggs[DESERT_NEST]);
+    place(carrier, 10, -90);
+    walk(carrier, 0, 1);
+    for (uint32_t seekers = 1; seekers <= 3; seekers++) {
+        walk(join_at(10, -90), 0, 1);
+        advance(SECOND);
+        ck_assert_int_eq(small_egg->state, seekers > 1 ? EGG_NEST : EGG_GONE);
+        ck_assert_int_eq(room.eggs[OTHER_NEST].state, seekers > 2 ? EGG_NEST : EGG_GONE);
+    }
+    ck_assert(small_egg->pet == HEN && small_egg->mark == 0);
+}
+
+TEST(n7_neither_a_restock_nor_a_reset_fills_a_spare_nest) {
+    open_room();
+    world->nests[SMALL_NEST].is_spare = true;
+    reopen_room(1);
+    struct player *seekers[] = {join_at(10, -90), join_at(10, -90)};
+    walk(seekers[0], 0, 1);
+    walk(seekers[1], 0, 1);
+    advance(SECOND);
+    leave(seekers[0]);
+    drop_at(small_egg, -5, 0);
+    advance_to(RESET_TICK + SECOND);
+    ck_assert_int_eq(small_egg->state, EGG_GONE);
+}
+
+static const struct {
+    enum rarity rarity;
+    bool is_marked, is_of_an_event;
+    enum outcome latecomer;
+} finds[] = {
+    {RARITY_RARE, .latecomer = OUTCOME_HOLDING},
+    {RARITY_EPIC, .latecomer = OUTCOME_RESERVED},
+    {RARITY_COMMON, .is_marked = true, .latecomer = OUTCOME_RESERVED},
+    {RARITY_COMMON, .is_of_an_event = true, .latecomer = OUTCOME_RESERVED},
+};
+
+TEST_EACH(n8_a_rare_egg_is_for_those_who_saw_it_rolled_even_once_it_is_dropped, COUNT_OF(finds)) {
+    open_room();
+    struct player *resident = join_at(100, 50);
+    world->pets[OWL].rarity = finds[row].rarity;
+    world->pets[OWL].source = finds[row].is_of_an_event ? PET_SOURCE_EVENT : PET_SOURCE_WORLD;
+    run_event((struct special_event){
+        .modifier_count = 1,
+        .modifiers = {{MODIFIER_ADD_PET, OWL, .amount = 1e12, .biomes = 1}},
+        .decorator_count = 1,
+        .decorators = {{0, finds[row].is_marked, 1}},
+    });
+    ck_assert_uint_eq(small_egg->pet, OWL);
+
+    struct player *latecomer = join_at(100, 50);
+    ck_assert_int_eq(begin_take(latecomer, small_egg), finds[row].latecomer);
+    act(latecomer, ACTION_CANCEL_TAKE);
+    take(resident, small_egg);
+    act(resident, ACTION_DROP_EGG);
+    ck_assert_int_eq(begin_take(latecomer, small_egg), finds[row].latecomer);
+    settings.eggs.reserve_rare = false;
+    ck_assert_int_eq(begin_take(latecomer, small_egg), OUTCOME_HOLDING);
+}
+
+TEST(n8_the_rare_eggs_of_a_reset_are_for_those_who_waited_nine_tenths_of_the_time) {
+    open_room();
+    run_event(all_marked);
+    advance_to(RESET_TICK / 10 - 1);
+    struct player *in_time = join_at(100, 50), *too_late = join_at(100, 50);
+    advance_to(RESET_TICK);
+    ck_assert_int_eq(begin_take(in_time, small_egg), OUTCOME_HOLDING);
+    ck_assert_int_eq(begin_take(too_late, small_egg), OUTCOME_RESERVED);
+    act(in_time, ACTION_CANCEL_TAKE);
+
+    advance_to(2 * RESET_TICK);
+    ck_assert_int_eq(begin_take(too_late, small_egg), OUTCOME_HOLDING);
+    leave(in_time);
+    struct player *again = rejoin((struct penalty_timers){0});
+    place(again, 100, 50);
+    ck_assert_int_eq(begin_take(again, small_egg), OUTCOME_RESERVED);
 }

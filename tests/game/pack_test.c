@@ -97,7 +97,7 @@ TEST_EACH(a_room_carried_over_at_any_tick_goes_on_to_the_same_hashes_whatever_wa
     const struct settings usual = settings;
     struct event_counters counters = {0};
 
-    while (room.tick < 60 * SECOND) {
+    while (room.tick < 120 * SECOND) {
         if (row % 2 && rng_below(&crowd.rng, 5) == 0)
             reload(&crowd.rng, &usual);
         ck_assert(carry_over(&room));
@@ -301,6 +301,8 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     valid = room;
 
     REFUSE(room.reset_tick = next_week, "next reset");
+    REFUSE(room.eggs[0].reserved_tick = room.tick + 1, "egg's timer");
+    REFUSE(thief->joined_tick = room.tick + 1, "player's timer");
     REFUSE(thief->body.position = in_a_wall, "no player can");
     REFUSE(thief->body.position.x += HAIR / 2, "no player can");
     REFUSE(thief->facing.x = NAN, "no player can");

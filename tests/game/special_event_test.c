@@ -18,6 +18,7 @@ static void open_with_special_event(struct special_event special_event) {
     special_event.trigger = TRIGGER_OPERATOR;
     world->special_events[world->special_event_count++] = special_event;
     reopen_room(1);
+    advance(1); /* an event that is heard of on the first tick rolls nothing again */
 }
 
 static void run_special_events(uint32_t special_events) {
@@ -132,8 +133,9 @@ static bool is_dragon(const struct egg *egg) {
     return strcmp(world->pets[egg->pet].id, "dragon") == 0;
 }
 
-/* Each start of the event rolls the nests again. */
+/* Each start of the event rolls the nests again. The thief will join only afterwards. */
 static void start_with_a_dragon_in(const struct egg *egg) {
+    settings.eggs.reserve_rare = false;
     for (int tries = 0; !is_dragon(egg); tries++) {
         require(tries < 1000);
         run_special_events(0);

@@ -9,7 +9,7 @@
 /* Where the script below ends under each version of the rules, from 1 on. */
 static const uint64_t script_hashes[] = {
     UINT64_C(0xe079002958f83526),
-    UINT64_C(0x30e4e3294290e2e7),
+    UINT64_C(0xf3055e145d204800),
 };
 
 _Static_assert(COUNT_OF(script_hashes) == RULES_VERSION, "each version of the rules has a hash");

@@ -57,6 +57,18 @@ TEST_EACH(a_top_speed_counts_only_the_lunge_and_the_chassis_that_a_species_uses,
     harness_stop(harness);
 }
 
+TEST(a_long_name_is_also_sent_cut_to_what_older_clients_take) {
+    struct harness *harness =
+        START_IN("marks = ({ id = \"glow\"; earnings_mul = 2;"
+                 "           name = \"Длинношёрстный полярный птенец-пересмешник\"; });",
+                 NULL);
+    const Nest__Map *map = harness_join(harness, PLAYER(0))->welcome->map;
+    ck_assert_str_eq(map->marks[0]->name, "Длинношёрстный полярный птенец-…");
+    ck_assert_str_eq(map->marks[0]->full_name, "Длинношёрстный полярный птенец-пересмешник");
+    ck_assert_str_eq(map->pets[0]->full_name, "");
+    harness_stop(harness);
+}
+
 TEST(a_creature_is_sent_once_and_then_costs_nothing_unless_somebody_is_near) {
     struct harness *harness = START_WITH_CRAB(NULL);
     struct client *client = harness_join(harness, PLAYER(0));

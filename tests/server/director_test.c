@@ -15,6 +15,8 @@
     "                 { scale_rarity = \"Common\"; factor = 0; },\n"                               \
     "                 { scale_rarity = \"Rare\"; factor = 0; }); });\n"
 
+#define OPEN_WITH_ANY_EGGS "eggs.open_plain=false"
+
 enum { SHINE, FAIR, HOARD };
 
 #define AT(seconds) (START_UNIX_MS + (int64_t)(seconds)*1000)
@@ -83,7 +85,7 @@ TEST(an_order_outlasts_the_schedule_or_hands_over_to_it) {
 }
 
 TEST(a_timed_event_reaches_old_rooms_and_new_and_takes_its_eggs_when_it_ends) {
-    struct harness *harness = START_IN(EVENTS, NULL);
+    struct harness *harness = START_IN(EVENTS, OPEN_WITH_ANY_EGGS);
     struct client *before = harness_join(harness, PLAYER(.room = "before"));
     ck_assert(!sees_a_dragon(before));
 
@@ -96,6 +98,16 @@ TEST(a_timed_event_reaches_old_rooms_and_new_and_takes_its_eggs_when_it_ends) {
     RUN_UNTIL(harness, !knows_of(before, HOARD));
     ck_assert_uint_eq(harness->tick, UINT64_C(3) * SECOND_TICKS);
     ck_assert(!knows_of(during, HOARD) && !sees_a_dragon(before) && !sees_a_dragon(during));
+    harness_stop(harness);
+}
+
+TEST(a_room_that_opens_during_an_event_has_its_eggs_only_from_the_first_restock) {
+    struct harness *harness = START_IN(EVENTS, "eggs.restock_seconds=0.1");
+    director_start(server_director(harness->server), HOARD, AT(100));
+    struct client *client = harness_join(harness, PLAYER(0));
+    ck_assert(knows_of(client, HOARD) && !sees_a_dragon(client));
+    ck_assert_str_eq(harness_earn_egg(harness, client).mark, "");
+    RUN_UNTIL(harness, sees_a_dragon(client));
     harness_stop(harness);
 }
 
@@ -131,7 +143,7 @@ TEST(an_order_that_has_ended_does_not_come_back_with_the_clock) {
 }
 
 TEST(a_new_room_has_nothing_of_a_permanent_event_that_was_stopped) {
-    struct harness *harness = START_IN(EVENTS, NULL);
+    struct harness *harness = START_IN(EVENTS, OPEN_WITH_ANY_EGGS);
     director_stop(server_director(harness->server), SHINE, AT(0));
     struct client *client = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(client->view.special_events, 0);
@@ -140,7 +152,7 @@ TEST(a_new_room_has_nothing_of_a_permanent_event_that_was_stopped) {
 }
 
 TEST(a_marked_egg_is_confirmed_with_its_mark_and_keeps_it_through_a_crash) {
-    struct harness *harness = START_IN(EVENTS, PLAIN_EGGS);
+    struct harness *harness = START_IN(EVENTS, PLAIN_EGGS, OPEN_WITH_ANY_EGGS);
     struct client *thief = harness_join(harness, PLAYER(0));
     ck_assert_uint_eq(thief->view.eggs[SMALL_NEST].mark, 1);
     ck_assert_str_eq(thief->welcome->map->marks[0]->id, "shiny");

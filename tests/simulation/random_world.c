@@ -8,7 +8,8 @@
 enum { BIOMES_MOST = 3, NESTS_MOST = 5, GUARDIANS_MOST = 2, OBSTACLES_MOST = 7, HAZARDS_MOST = 2 };
 enum { CREATURES_MOST = 2, HOME_FROM_NEST_STUDS = 12, TRIES_MAX = 50 };
 
-_Static_assert(BIOMES_MOST *NESTS_MOST <= RANDOM_NESTS_MAX, "the checkers have room for the nests");
+_Static_assert(BIOMES_MOST *NESTS_MOST < RANDOM_NESTS_MAX,
+               "the checkers have room for the nests and a spare one");
 _Static_assert(BIOMES_MOST *GUARDIANS_MOST <= RANDOM_GUARDIANS_MAX, "and for the guardians");
 
 struct spot {
@@ -191,5 +192,7 @@ void random_world_write(FILE *file, uint64_t seed) {
     fputs(");\n", file);
     if (one_in(rng, 2))
         write_creatures(&draft);
+    struct spot spare = clear_spot_in_a_biome(&draft);
+    fprintf(file, "  spare_nests = ([%d, %d]);\n", spare.x, spare.z);
     fprintf(file, "%s};\n", events);
 }

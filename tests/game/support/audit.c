@@ -109,7 +109,7 @@ static const char *check_egg(const struct audit *audit, struct room *room, const
     const struct player *carrier = room_player(room, egg->holder);
     const struct guardian *hauler = &room->guardians[entity_index(egg->holder) % GUARDIANS_MAX];
     if (told->id == 0
-            ? egg->state != EGG_NEST
+            ? egg->state != (room->world->nests[egg->nest].is_spare ? EGG_GONE : EGG_NEST)
             : told->id != egg->id || told->state != egg->state || told->holder != egg->holder)
         return "an egg changed unannounced";
     if (egg->state == EGG_CARRIED &&

@@ -82,7 +82,7 @@ static struct input prowl(struct crowd *crowd, const struct room *room, uint32_t
     const struct player *player = &room->players[seat];
     struct errand *errand = &crowd->errands[seat];
     const struct egg *egg = &room->eggs[errand->nest];
-    if (!egg_is_free(egg) || one_in(crowd, 1000)) {
+    if (!egg_is_free(egg) || one_in(crowd, egg_is_reserved(room, egg, player) ? 30 : 1000)) {
         errand->nest = any_nest(crowd, room->world);
         errand->replan_tick = 0;
     } else if (!vec2_within(player->body.position, egg->position, 10)) {
