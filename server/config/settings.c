@@ -199,7 +199,7 @@ const struct setting setting_table[] = {
     {NAMED(eggs.fill_spare_nests), SWITCH, "true", RELOADS, FOR_ROOM,
      "The world's `spare_nests` fill while a crowd looks for eggs."},
     {NAMED(eggs.reserve_rare), SWITCH, "true", RELOADS, FOR_ROOM,
-     "A rare egg is only for the players who were in the room to wait for it."},
+     "Whoever joins by name, or has just left a room, may take only rare eggs that they waited for."},
     {NAMED(eggs.hold_seconds), SECONDS, "1", RELOADS, FOR_ROOM,
      "How long TakeEgg must be held."},
     {NAMED(eggs.pickup_distance), NUMBER(1, 1000), "12", RELOADS, FOR_ROOM,

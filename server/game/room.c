@@ -49,6 +49,9 @@ static void apply_seat_command(struct room *room, const struct command *command)
     case COMMAND_KILL:
         kill_player(room, player, PLAYER_DIED_BY_OPERATOR);
         break;
+    case COMMAND_TRUST:
+        player->joined_tick = 0;
+        break;
     case COMMAND_WAIT:
         player->ticks_behind += player->ticks_behind < MIN(room->tick, TICKS_BEHIND_MAX);
         break;

@@ -14,8 +14,8 @@
 
 enum { ACTIONS_PER_TICK_MAX = 4 };
 
-/* For each seat: a leave, a join, new stats, a kill, a wait, and two inputs with their actions. For
- * the room: its special events, and every sense. */
+/* For each seat: a leave, a join, its trust or new stats, a kill, a wait, and two inputs with their
+ * actions. For the room: its special events, and every sense. */
 enum { SEAT_COMMANDS_MAX = 5 + 2 * (1 + ACTIONS_PER_TICK_MAX) };
 enum { COMMANDS_MAX = ROOM_SIZE_MAX * SEAT_COMMANDS_MAX + 1 + SPECIES_MAX * WATCHES_MAX };
 
@@ -39,6 +39,8 @@ enum command_kind {
      * the ticks that they owe. */
     COMMAND_WAIT,
     COMMAND_LATE_INPUT, /* plays the oldest of those ticks, with the actions that follow it */
+
+    COMMAND_TRUST, /* after a join: they are no room-hopper, so no egg is reserved from them */
 };
 
 /* A join for a taken seat, or anything else for an empty one, is ignored. */

@@ -72,7 +72,7 @@ struct player {
     struct input input;
     uint32_t ticks_behind; /* the ticks that they, and their pursuers, have yet to play (L1) */
 
-    uint32_t joined_tick;
+    uint32_t joined_tick;  /* 0 if they count as having always been here (N8) */
     uint32_t respawn_tick; /* 0: alive */
     uint32_t knocked_at;   /* 0: never */
 

@@ -210,6 +210,12 @@ Nest__Goodbye__Reason lobby_check_limits(const struct lobby *lobby,
     return admission->may_open_room ? ADMITTED : GOODBYE(TOO_MANY_ROOMS);
 }
 
+static bool has_just_left(const struct lobby *lobby, uint64_t player) {
+    const struct leaver *leaver = &lobby->context.leavers[player % LEAVERS_KEPT];
+    double seconds = (double)(lobby->server->now_ms - leaver->left_ms) / SECOND_MS;
+    return leaver->player == player && seconds < lobby->server->settings->eggs.reset_seconds;
+}
+
 static Nest__Goodbye__Reason seat(struct lobby *lobby, const struct connection *connection,
                                   struct account *account, struct admission *admission) {
     Nest__Goodbye__Reason refusal = lobby_check_seat(lobby, admission);
@@ -222,7 +228,9 @@ static Nest__Goodbye__Reason seat(struct lobby *lobby, const struct connection *
     struct match *match = name[0] ? lobby_find(lobby, name) : find_public(lobby);
     if (!match)
         match = name[0] ? open_match(lobby, name, false) : open_public(lobby);
-    if (!match || !match_seat(match, first_free_seat(match), account, (struct member_state){0}))
+    struct member_state state = {
+        .is_trusted = !name[0] && !has_just_left(lobby, account_info(account)->live.id)};
+    if (!match || !match_seat(match, first_free_seat(match), account, state))
         return GOODBYE(SERVER_FULL);
     if (admission->name[0] != '\0')
         account_rename(account, admission->name);

@@ -89,6 +89,9 @@ struct member *match_seat(struct match *match, uint32_t seat, struct account *ac
 
 static struct account *unseat(struct match *match, uint32_t seat, struct penalty_timers penalties) {
     struct account *account = member_info(match->info.members[seat])->inventory.account;
+    uint64_t player = account_info(account)->live.id;
+    match->info.context->leavers[player % LEAVERS_KEPT] =
+        (struct leaver){player, match->server->now_ms};
     member_destroy(match->info.members[seat]);
     account_set_penalties(account, penalties);
     match->info.members[seat] = NULL;

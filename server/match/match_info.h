@@ -11,6 +11,8 @@
 #include "server/net/connection.h"
 #include "server/replicate/update.h"
 
+enum { LEAVERS_KEPT = 8192 };
+
 /* The same for every match. The lobby owns it. */
 struct match_context {
     const struct context *server;
@@ -18,6 +20,11 @@ struct match_context {
     struct recorder *recorder;
     Nest__Neighbours *neighbours; /* to follow each Welcome; may be NULL */
     struct play_counters counters;
+
+    /* Who last left a room, and when, by their id. One may push out another. */
+    struct leaver {
+        uint64_t player, left_ms;
+    } leavers[LEAVERS_KEPT];
 
     /* Scratch space, which holds nothing from one step to the next. */
     struct snapshot_writer snapshot;

@@ -183,13 +183,16 @@ static struct player_stats take_stats(struct member *member) {
 
 struct command *member_add_commands(struct member *member, struct command *out) {
     struct member_info *info = &member->info;
-    if (info->player->id == 0)
+    if (info->player->id == 0) {
         *out++ = (struct command){
             COMMAND_JOIN, info->seat,
             .join = {take_stats(member), account_penalties_left(info->inventory.account)}};
-    else if (info->inventory.have_stats_changed ||
-             member->known_refusal != pickup_refusal(member->context))
+        if (info->state.is_trusted)
+            *out++ = (struct command){.kind = COMMAND_TRUST, .seat = info->seat};
+    } else if (info->inventory.have_stats_changed ||
+               member->known_refusal != pickup_refusal(member->context)) {
         *out++ = (struct command){COMMAND_STATS, info->seat, .stats = take_stats(member)};
+    }
     if (info->state.is_to_die)
         *out++ = (struct command){.kind = COMMAND_KILL, .seat = info->seat};
     info->state.is_to_die = false;

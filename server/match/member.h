@@ -12,6 +12,7 @@ struct member_state {
     struct address address; /* of its latest connection */
     uint64_t grace_until_ms;
     bool is_to_die;
+    bool is_trusted; /* by N8; it matters only until the room's next step */
     bool is_awaited; /* told to hold on through a restart, and their room has not yet gone on */
     bool is_kicked;  /* and still here, as their room has yet to step */
 };

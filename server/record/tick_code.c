@@ -97,6 +97,7 @@ static void code_fields(struct coder *coder, struct command *command) {
         code_input(coder, &command->input);
         break;
     case COMMAND_WAIT:
+    case COMMAND_TRUST:
     case COMMAND_LEAVE:
     case COMMAND_KILL:
     case COMMAND_INPUT:
@@ -203,7 +204,7 @@ static void take_inputs(struct decoder *decoder, uint32_t count, uint32_t mask) 
 static void take_command(struct decoder *decoder, uint32_t kind) {
     uint32_t seat = reader_u32(decoder->in, decoder->room->seat_count - 1);
     /* Only the first may change the special events, for each change can restock every nest. */
-    if (kind > COMMAND_LATE_INPUT || decoder->count == COMMANDS_MAX ||
+    if (kind > COMMAND_TRUST || decoder->count == COMMANDS_MAX ||
         (kind == COMMAND_SPECIAL_EVENTS && decoder->count > 0)) {
         reader_fail(decoder->in);
     } else if (kind == COMMAND_INPUT) {

@@ -214,3 +214,21 @@ TEST(a_stopping_server_tells_players_connecting_clients_and_latecomers) {
     RUN_UNTIL(harness, server_is_idle(harness->server));
     harness_stop(harness);
 }
+
+TEST_EACH(n8_only_who_names_a_room_or_has_just_left_one_is_refused_its_rare_eggs, 4) {
+    enum { PLACED, BY_NAME, JUST_LEFT, LEFT_LONG_AGO };
+    struct harness *harness = START("eggs.reset_seconds=20");
+    struct client *resident = harness_join(harness, PLAYER(0));
+    struct client *client =
+        harness_join(harness, PLAYER(.room = row == BY_NAME ? resident->welcome->room : NULL));
+    if (row >= JUST_LEFT) {
+        harness_leave(harness, client);
+        harness_run(harness, (row == JUST_LEFT ? 19 : 21) * SECOND_TICKS);
+        client = harness_join(harness, AGAIN(client));
+    }
+    harness_walk_to(harness, client, SMALL_NEST_X);
+    newest_room(harness->server)->eggs[SMALL_NEST].reserved_tick = 1;
+    ck_assert_int_eq(harness_take(harness, client, SMALL_NEST),
+                     row == BY_NAME || row == JUST_LEFT ? OUTCOME_RESERVED : OUTCOME_DONE);
+    harness_stop(harness);
+}
