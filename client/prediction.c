@@ -39,6 +39,7 @@ bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *
     prediction->server_sequence = snapshot->input_sequence;
     prediction->server_position = body.position;
     prediction->respawn_ticks = snapshot->self->respawn_ticks;
+    prediction->ticks_behind = snapshot->self->ticks_behind;
     prediction->height = (double)snapshot->self->height / GRID_PER_STUD;
     prediction->body = body;
 

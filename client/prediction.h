@@ -14,7 +14,7 @@ struct prediction {
     uint32_t tick_rate;
 
     uint32_t server_tick; /* 0 until the first snapshot */
-    uint32_t server_sequence, respawn_ticks;
+    uint32_t server_sequence, respawn_ticks, ticks_behind;
     struct vec2 server_position;
     double height;
 

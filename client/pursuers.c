@@ -69,10 +69,11 @@ static void meet_traps(struct runner *runner, uint32_t tick, struct vec2 from) {
     const struct nest_client *client = runner->client;
     struct segment path = {from, runner->body.position};
     double first = HUGE_VAL;
+    uint32_t now = client->prediction.server_tick - client->prediction.ticks_behind + tick;
     uint32_t count;
     const struct nest_trap *traps = nest_client_traps(client, &count);
     for (uint32_t i = 0; i < count && can_be_stunned(runner, tick); i++)
-        if (client->prediction.server_tick + tick >= traps[i].armed_tick)
+        if (now >= traps[i].armed_tick)
             first = fmin(first, trap_share(runner->terrain, client->map->safe_x, path,
                                            vec2_from_point(traps[i].position),
                                            client->rules.trap_trigger_radius));

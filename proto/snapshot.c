@@ -9,7 +9,7 @@ enum { CHANGED_POSITION = 1, CHANGED_FACING = 2, CHANGED_REST = 4, AGE_SHIFT = 3
 
 /* The most that the tick, the input sequence, the skipped ticks, Self and the lists' headers take.
  */
-enum { FIXED_PART_BYTES = 3 * 6 + 2 + 10 * 6 + 3 * 3 };
+enum { FIXED_PART_BYTES = 3 * 6 + 2 + 11 * 6 + 3 * 3 };
 
 enum { RECORD_MAX_BYTES = 2 + 2 + POSE_VALUES * VARINT32_MAX_BYTES };
 
@@ -147,6 +147,7 @@ static uint8_t *put_self(uint8_t *start, int field, const Nest__Self *self) {
     out = put_number(out, 8, self->push_ticks);
     out = put_number(out, 9, self->respawn_ticks);
     out = put_number(out, 10, self->height);
+    out = put_number(out, 11, self->ticks_behind);
     start[0] = (uint8_t)(field << WIRE_TYPE_BITS | DELIMITED);
     start[1] = (uint8_t)(out - start - 2);
     return out;

@@ -71,7 +71,7 @@ struct snapshot_writer {
     } slots, changes, values, pursuers;
 };
 
-/* The packed Snapshot will be at most `budget_bytes` long, from 99 to SNAPSHOT_MAX_BYTES. */
+/* The packed Snapshot will be at most `budget_bytes` long, from 105 to SNAPSHOT_MAX_BYTES. */
 void snapshot_writer_begin(struct snapshot_writer *writer, size_t budget_bytes);
 
 /* Before any record. One that would leave no room for a record is left out. */

@@ -145,7 +145,7 @@ const struct setting setting_table[] = {
     {NAMED(lag.interpolation_seconds), NUMBER(0, 1), "0.15", RELOADS, FOR_ROOM,
      "How much older than its round trip a client may claim its view to be."},
     {NAMED(lag.max_wait_seconds), NUMBER(0, 1), "0.7", RELOADS, FOR_ROOM,
-     "How far a thief and their pursuers may fall behind for late inputs; at most 32 ticks."},
+     "How far a thief and their pursuers may fall behind for late inputs; at most 31 ticks."},
 
     {NAMED(http.listen), ADDRESS_OR_NONE, "127.0.0.1:27451", NEEDS_RESTART, FOR_SERVER,
      "TCP address and port for the live map and metrics. Port 0 takes any free one. Empty: off."},

@@ -274,7 +274,7 @@ void egg_carry(struct room *room, struct egg *egg, uint32_t player) {
 }
 
 void egg_haul(struct room *room, struct egg *egg, uint32_t guardian) {
-    egg->paused_ticks = egg->dropped_until - room->tick;
+    egg->paused_ticks = egg->dropped_until > room->tick ? egg->dropped_until - room->tick : 0;
     change_state(room, egg, EGG_HAULED, guardian, EGG_GRABBED);
 }
 

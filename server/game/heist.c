@@ -2,6 +2,8 @@
  * caught. */
 #include "server/game/rules.h"
 
+#include <sys/param.h>
+
 /* ---- The chase: its start and its end (G3, G6). guardian.c does the running. */
 
 void chase_begin(struct room *room, struct guardian *guardian, struct player *thief) {
@@ -26,6 +28,8 @@ void chase_end(struct room *room, struct player *thief, enum chase_change ending
     struct guardian *guardian = &room->guardians[entity_index(thief->chased_by)];
     guardian_enter(guardian, GUARDIAN_RETURNING);
     guardian->thief = 0;
+    if (ending == CHASE_EGG_LOST)
+        guardian->ticks_behind = thief->ticks_behind + (thief == room->late_player);
     thief->chased_by = 0;
     room_emit(room, (struct game_event){EVENT_CHASE, thief->id, guardian->id, .chase = ending});
     player_announce(room, thief, ATTRIBUTE_CHASED);
@@ -82,6 +86,7 @@ static void carry_begin(struct room *room, struct player *player, struct egg *eg
     bool from_ground = egg->state == EGG_DROPPED;
     egg_carry(room, egg, player->id);
     player->carrying = true;
+    player->most_behind = 0;
     player->carried_nest = egg->nest;
     player->carry_penalty = penalty_for(room, egg);
     player_update_speed(player);
@@ -105,6 +110,7 @@ static bool deliver_if_safe(struct room *room, struct player *player) {
     if (!world_is_safe(room->world, player->body.position))
         return false;
     egg_deliver(room, empty_hands(room, player, CHASE_ESCAPED));
+    player->most_behind = 0;
     return true;
 }
 
@@ -135,6 +141,7 @@ void player_catch(struct room *room, struct player *thief, uint32_t catcher, str
     if (room->settings->guardian.drop_egg_on_catch)
         egg_return(room, empty_hands(room, thief, CHASE_EGG_LOST));
     player_knock_over(room, thief, from, catcher_facing);
+    thief->most_behind = 0;
 
     double down_seconds =
         fmax(room->settings->guardian.stun_seconds, room->settings->guardian.flop_seconds);
@@ -190,8 +197,9 @@ enum outcome take_begin(struct room *room, struct player *player, const struct a
     if (!egg || outcome != OUTCOME_DONE)
         return outcome;
 
-    /* No hold begins in the past, or falling behind would win races. The player skips ahead. */
-    uint32_t tick = room->tick + player->ticks_behind;
+    /* Late inputs are chosen with hindsight, so they must win no race. No hold begins in the past,
+     * and one who caught up on the way here waits that out (L3). */
+    uint32_t tick = room->tick + MAX(player->ticks_behind, player->most_behind);
     player->ticks_behind = 0;
     player->hold = (struct hold){
         .active = true,

@@ -97,8 +97,10 @@ static void visit_player(struct visitor *v, struct player *player) {
     VISIT(v, player->trap_proof_until);
     VISIT(v, player->catch_proof_until);
     visit_trail(v, &player->trail);
-    if (v->layout >= 2)
+    if (v->layout >= 2) {
         VISIT(v, player->ticks_behind);
+        VISIT(v, player->most_behind);
+    }
 }
 
 static void visit_guardian(struct visitor *v, struct guardian *guardian) {
@@ -143,6 +145,8 @@ static void visit_trap(struct visitor *v, struct trap *trap) {
     visit_vec2(v, &trap->position);
     VISIT(v, trap->armed_tick);
     VISIT(v, trap->set_until);
+    if (v->layout >= 2)
+        VISIT(v, trap->late_ticks);
 }
 
 static void visit_blackboard(struct visitor *v, struct creature *creature,

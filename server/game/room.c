@@ -178,18 +178,25 @@ static void play(struct room *room, const struct command *commands, const struct
 static void play_late(struct room *room, struct player *player, const struct input *input,
                       const struct command *actions, const struct command *end) {
     uint32_t now = room->tick;
-    uint32_t chaser = player->chased_by;
-    const struct egg *egg = &room->eggs[player->carried_nest];
     room->tick -= --player->ticks_behind;
+    if (player->carrying || player->hold.active)
+        player->most_behind = MAX(player->most_behind, player->ticks_behind);
     room->late_player = player;
     player_steer(room, player, input);
     play(room, actions, end);
     room->late_player = NULL;
-
-    /* A guardian whose egg has been dropped has nobody to wait for. */
-    for (; chaser != 0 && egg->state == EGG_DROPPED && room->tick <= now; room->tick++)
-        guardian_step(room, &room->guardians[entity_index(chaser)]);
     room->tick = now;
+}
+
+/* Those whose thief has lost the egg have nobody to wait for. */
+static void guardians_catch_up(struct room *room) {
+    uint32_t now = room->tick;
+    for (uint32_t i = 0; i < room->world->guardian_count; i++) {
+        for (struct guardian *guardian = &room->guardians[i]; guardian->ticks_behind > 0;) {
+            room->tick = now - --guardian->ticks_behind;
+            guardian_step(room, guardian);
+        }
+    }
 }
 
 static void play_late_inputs(struct room *room, const struct command *commands,
@@ -235,6 +242,7 @@ void room_step(struct room *room, const struct command *commands, size_t command
     traps_expire(room);
     play(room, commands, end);
     play_late_inputs(room, commands, end);
+    guardians_catch_up(room);
     deliveries_step(room);
     record_trails(room);
     room->events = NULL;

@@ -166,9 +166,10 @@ static inline uint32_t settings_ticks(const struct settings *settings, double se
     return ticks > 0 ? (uint32_t)ticks + 1 : 0;
 }
 
+/* One less than the most, as the tick under way is owed too until its input is played. */
 static inline uint32_t settings_max_wait_ticks(const struct settings *settings) {
     uint32_t ticks = settings_ticks(settings, settings->lag.max_wait_seconds);
-    return ticks < TICKS_BEHIND_MAX ? ticks : TICKS_BEHIND_MAX;
+    return ticks < TICKS_BEHIND_MAX ? ticks : TICKS_BEHIND_MAX - 1;
 }
 
 #endif

@@ -71,6 +71,7 @@ struct player {
     struct vec2 facing;    /* the way they last walked; any length but 0 */
     struct input input;
     uint32_t ticks_behind; /* the ticks that they, and their pursuers, have yet to play (L1) */
+    uint32_t most_behind;  /* in a theft that they then gave up: their next hold is that longer */
 
     uint32_t joined_tick;  /* 0 if they count as having always been here (N8) */
     uint32_t respawn_tick; /* 0: alive */
@@ -104,6 +105,7 @@ struct guardian {
 
     uint32_t thief, chase_began_tick; /* chasing */
     uint32_t target_nest;             /* fetching or hauling: whose egg */
+    uint32_t ticks_behind;            /* within a step: what its thief left it to make up (L3) */
     uint32_t stuns_taken;
     uint32_t drops_outside; /* of its egg, outside its biome, since the egg left the nest */
     bool may_be_outside;    /* a chase took it out of its biome, and it is not back yet */
@@ -157,6 +159,7 @@ struct trap {
     uint32_t id, owner;
     struct vec2 position;
     uint32_t armed_tick, set_until;
+    uint32_t late_ticks; /* how far behind its owner was: it arms that much later for others */
 };
 
 #endif

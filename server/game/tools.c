@@ -145,6 +145,7 @@ static enum outcome trap_place(struct room *room, struct player *player) {
         .position = player->body.position,
         .armed_tick = room_after(room, settings->trap.arm_seconds),
         .set_until = room_after(room, settings->trap.lifetime),
+        .late_ticks = player->ticks_behind,
     };
     announce_trap(room, trap, TRAP_PLACED, 0);
     return OUTCOME_DONE;
@@ -160,7 +161,8 @@ static bool spring_trap(struct room *room, uint32_t victim, struct body *body, s
     for (struct trap *trap = room->traps; trap < room->traps + room->trap_count; trap++) {
         double share = trap_share(terrain, room->world->safe_x, path, trap->position,
                                   room->settings->trap.trigger_radius);
-        if (share < first_share && room->tick >= trap->armed_tick) {
+        bool is_rival = entity_kind(victim) == ENTITY_PLAYER && victim != trap->owner;
+        if (share < first_share && room->tick >= trap->armed_tick + is_rival * trap->late_ticks) {
             first = trap;
             first_share = share;
         }

@@ -126,9 +126,9 @@ static bool has_valid_timers(const struct room *room, const struct player *playe
         if (!is_timer(room, player->tool_ready_tick[tool]))
             return false;
     return player->ticks_behind <= TICKS_BEHIND_MAX && player->ticks_behind <= room->tick &&
-           is_past(room, player->knocked_at) && is_timer(room, player->respawn_tick) &&
-           is_timer(room, player->pickup_ready_tick) && is_timer(room, player->trap_proof_until) &&
-           is_timer(room, player->catch_proof_until);
+           player->most_behind <= TICKS_BEHIND_MAX && is_past(room, player->knocked_at) &&
+           is_timer(room, player->respawn_tick) && is_timer(room, player->pickup_ready_tick) &&
+           is_timer(room, player->trap_proof_until) && is_timer(room, player->catch_proof_until);
 }
 
 static bool is_valid_hold(const struct room *room, const struct hold *hold) {
@@ -251,7 +251,8 @@ static const char *check_trap(const struct room *room, uint32_t index) {
         return "the traps are out of order";
     if (!is_outside_safe_zone(room, trap->position))
         return "a trap lies where none can";
-    if (!is_timer(room, trap->armed_tick) || !is_timer(room, trap->set_until))
+    if (!is_timer(room, trap->armed_tick) || !is_timer(room, trap->set_until) ||
+        trap->late_ticks > TICKS_BEHIND_MAX)
         return "a trap's timer is out of range";
 
     uint32_t older = 0;

@@ -256,6 +256,7 @@ static void write_snapshot(struct session *session, enum detail detail) {
     const struct player *player = &room->players[session->seat];
     Nest__Self self = NEST__SELF__INIT;
     self_from_body(&self, &player->body, player_tick(room, player));
+    self.ticks_behind = player->ticks_behind;
     self.height = (uint32_t)grid_from_studs(player_height(room, player));
     if (!player_is_alive(player))
         self.respawn_ticks =

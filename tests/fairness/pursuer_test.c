@@ -122,3 +122,33 @@ TEST_EACH(a_catch_is_drawn_with_the_very_input_that_it_happens_on, 3) {
     ck_assert(!frames[(caught - 1) % INPUTS_KEPT].shows_catch);
     devices_finish();
 }
+
+/* The thief is half a second behind, and the guardian crosses their trap just before it arms. */
+TEST(a_trap_is_drawn_to_arm_by_the_clock_of_a_thief_who_is_behind) {
+    begin_theft(OVERRIDES("player.starting_speed=100"), FIRST_BIG_NEST);
+    struct room *room = newest_room(fixture.server);
+    struct guardian *guardian = &room->guardians[0];
+    while (!room->players[0].carrying)
+        play_a_tick(guardian->id);
+    for (int i = 0; i < TEST_TICK_RATE / 2; i++)
+        test_server_tick(&fixture);
+    device->input = (struct nest_input){.move_x = -1, .throttle = 1};
+    while (!room->players[0].chased_by)
+        play_a_tick(guardian->id);
+    play_ticks(guardian->id, 5);
+    nest_client_act(device->client, NEST_ACTION_TRAP, 0);
+    while (room->trap_count == 0)
+        play_a_tick(guardian->id);
+    guardian->body.position = vec2_add(room->traps[0].position, (struct vec2){20, 0});
+    route_forget(&guardian->route);
+
+    ck_assert_uint_ge(room->players[0].ticks_behind, 10);
+    for (int i = 0; i < 44; i++) {
+        play_a_tick(guardian->id);
+        struct nest_body drawn;
+        ck_assert(!nest_client_chaser(device->client, &drawn) ||
+                  !(drawn.flags & NEST_FLAG_STUNNED));
+    }
+    ck_assert_uint_eq(guardian->stuns_taken, 0);
+    devices_finish();
+}

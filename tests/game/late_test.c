@@ -121,6 +121,45 @@ TEST(l3_a_guardian_whose_thief_drops_the_egg_has_lost_no_time) {
     ck_assert_double_le(warden->body.position.x, x - 16);
 }
 
+TEST(l3_a_guardian_whose_waiting_thief_is_robbed_has_lost_no_time) {
+    open_room();
+    settings.bat.hits_players = true;
+    struct player *robber = join_at(95, 0), *thief = chased_thief();
+    place(thief, 100, 0);
+    look(robber, 1, 0);
+    double x = warden->body.position.x;
+    wait_for(thief, 20);
+    order_action(robber, ACTION_BAT, 0);
+    wait_for(thief, 1);
+    ck_assert_double_le(warden->body.position.x, x - 21);
+}
+
+TEST(l3_a_guardian_that_makes_up_its_ticks_may_grab_an_egg_whose_time_is_up) {
+    open_room();
+    settings.carry.dropped_return_seconds = 0.2;
+    struct player *thief = chased_thief();
+    warden->body.position = (struct vec2){120, 0};
+    place(thief, 100, 0);
+    wait_for(thief, 20);
+    play_late(thief, &(struct step){.action = ACTION_DROP_EGG}, 1);
+    ck_assert_int_eq(big_egg->state, EGG_HAULED);
+    ck_assert_uint_eq(big_egg->paused_ticks, 0);
+}
+
+TEST(l3_a_late_trap_gives_other_players_its_whole_warning) {
+    open_room();
+    struct player *rival = join_at(100, 50), *thief = chased_thief();
+    place(thief, 100, 0);
+    wait_for(thief, 20);
+    play_late(thief, &(struct step){.action = ACTION_TRAP}, 1);
+    place(rival, 100, 0);
+    place(thief, 50, 0);
+    advance(SECOND - 1);
+    ck_assert_uint_eq(room.trap_count, 1);
+    advance(1);
+    ck_assert(!body_is_free(&rival->body, room.tick));
+}
+
 TEST(l3_a_friends_hit_stuns_a_waiting_guardian_for_no_more_of_its_ticks) {
     open_room();
     struct player *friend = join_at(100, 50), *thief = chased_thief();
@@ -140,6 +179,21 @@ TEST(l3_a_hold_takes_its_whole_time_however_far_behind_it_begins) {
     order(thief, (struct command){.kind = COMMAND_LATE_INPUT});
     order_action(thief, ACTION_TAKE_EGG, small_egg->id);
     advance(SECOND);
+    ck_assert(!thief->carrying);
+    advance(1);
+    ck_assert(thief->carrying);
+}
+
+TEST(l3_who_catches_up_with_one_egg_and_drops_it_is_no_sooner_at_another) {
+    open_room();
+    struct player *thief = chased_thief();
+    place(thief, 100, 50);
+    wait_for(thief, 15);
+    while (thief->ticks_behind > 0)
+        play_late(thief, (struct step[2]){0}, 2);
+    order_action(thief, ACTION_DROP_EGG, 0);
+    order_action(thief, ACTION_TAKE_EGG, small_egg->id);
+    advance(SECOND + 15);
     ck_assert(!thief->carrying);
     advance(1);
     ck_assert(thief->carrying);

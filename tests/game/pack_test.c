@@ -331,8 +331,8 @@ TEST(more_traps_than_a_player_can_have_are_refused) {
     struct player *thief = open_lively_room(1);
     for (room.trap_count = 0; room.trap_count <= TRAPS_PER_PLAYER_MAX; room.trap_count++) {
         ck_assert(carry_over(&room));
-        room.traps[room.trap_count] =
-            (struct trap){++room.last_trap_id, thief->id, thief->body.position, 0, room.tick + 9};
+        room.traps[room.trap_count] = (struct trap){
+            ++room.last_trap_id, thief->id, thief->body.position, .set_until = room.tick + 9};
     }
     ck_assert(!carry_over(&room));
 }

@@ -132,7 +132,7 @@ TEST(a_visitor_that_fills_every_field_leaves_only_padding) {
     ck_assert_uint_le(zero_words(full.players, sizeof full.players[0]), 4);
     ck_assert_uint_le(zero_words(full.guardians, sizeof full.guardians[0]), 2 + 2);
     ck_assert_uint_le(zero_words(full.eggs, sizeof full.eggs[0]), 1);
-    ck_assert_uint_le(zero_words(full.traps, sizeof full.traps[0]), 0);
+    ck_assert_uint_le(zero_words(full.traps, sizeof full.traps[0]), 1);
     ck_assert_uint_le(zero_words(full.creatures, sizeof full.creatures[0]), 6 + 2);
     ck_assert_uint_le(zero_words(full.watches, sizeof full.watches[0][0]), 1);
     ck_assert_uint_le(zero_words(full.chassis, sizeof full.chassis[0]), 1);

@@ -9,7 +9,7 @@
 /* Where the script below ends under each version of the rules, from 1 on. */
 static const uint64_t script_hashes[] = {
     UINT64_C(0xe079002958f83526),
-    UINT64_C(0xf3055e145d204800),
+    UINT64_C(0xf915e488af54b418),
 };
 
 _Static_assert(COUNT_OF(script_hashes) == RULES_VERSION, "each version of the rules has a hash");
@@ -31,7 +31,7 @@ TEST(the_rules_are_those_of_their_version) {
     enum { TICKS = 18000 };
     static struct room room;
     static struct game_events events;
-    static struct crowd crowd = {.rng.state = 2};
+    static struct crowd crowd = {.rng.state = 1};
     struct config *config = config_load(&(struct config_source){0}, expect_no_error, NULL);
     struct event_counters counters = {0};
     uint64_t hash = 0;

@@ -89,6 +89,22 @@ TEST_EACH(pulling_the_cable_is_no_escape, 2) {
     harness_stop(harness);
 }
 
+TEST_EACH(past_the_limit_a_silent_thiefs_guardian_runs_at_full_speed_at_any_tick_rate, 2) {
+    struct harness *harness = START(row ? "server.tick_rate=60" : "server.tick_rate=30");
+    struct client *thief = harness_join(harness, PLAYER(0));
+    struct room *room = newest_room(harness->server);
+    room->players[0].body.position.x = BIG_NEST_X - 10;
+    client_act(thief, ACTION_TAKE_EGG, room->eggs[BIG_NEST].id);
+    RUN_UNTIL(harness, room->players[0].chased_by != 0);
+    room->players[0].body.position.x = 700;
+    thief->is_paused = true;
+    harness_run(harness, 2 * TICKS_BEHIND_MAX);
+    double x = guardian_x(harness);
+    harness_run(harness, room->settings->server.tick_rate);
+    ck_assert_double_eq_tol(guardian_x(harness) - x, room->guardians[0].body.speed_studs_s, 0.5);
+    harness_stop(harness);
+}
+
 /* It is made on the last input that can save them, and arrives half a second late. */
 TEST_EACH(a_swing_before_the_catch_counts_however_late_it_arrives, 2) {
     struct harness *harness = START(NULL);
