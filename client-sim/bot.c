@@ -396,12 +396,8 @@ static bool can_move(const struct nest_self *self) {
 }
 
 static bool make_input(struct bot *bot, uint64_t now_ms) {
-    struct nest_status status;
-    nest_client_status(bot->client, &status);
-    if (status.state != NEST_PLAYING || !nest_client_self(bot->client, &bot->self))
+    if (!nest_client_self(bot->client, &bot->self))
         return true;
-    bot->rules = nest_client_rules(bot->client);
-    bot->map = nest_client_map(bot->client);
     bot->player = nest_client_find_player(bot->client, bot->self.entity);
 
     struct surroundings *surroundings = &bot->surroundings;
@@ -435,6 +431,12 @@ static bool make_input(struct bot *bot, uint64_t now_ms) {
 }
 
 bool bot_think(struct bot *bot, uint64_t now_ms) {
+    struct nest_status status;
+    nest_client_status(bot->client, &status);
+    if (status.state != NEST_PLAYING)
+        return true;
+    bot->rules = nest_client_rules(bot->client);
+    bot->map = nest_client_map(bot->client);
     for (uint32_t left = bot->options.kind == BOT_CHEATER ? cheater_pace(bot) : 1; left > 0; left--)
         if (!make_input(bot, now_ms))
             return false;

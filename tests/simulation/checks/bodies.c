@@ -102,11 +102,12 @@ uint32_t guardian_ticks_behind(const struct room *room, const struct guardian *g
     return 0;
 }
 
-static bool was_anybody_behind(const struct room_model *model) {
+static uint32_t most_ticks_behind(const struct room_model *model) {
+    uint32_t most = 0;
     for (uint32_t seat = 0; seat < model->seat_count; seat++)
-        if (model->players[seat].id != 0 && model->players[seat].ticks_behind > 0)
-            return true;
-    return false;
+        if (model->players[seat].id != 0 && model->players[seat].ticks_behind > most)
+            most = model->players[seat].ticks_behind;
+    return most;
 }
 
 static bool has_new_goal(const struct room_model *model, const struct room *room, uint32_t index) {
@@ -171,8 +172,8 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     /* On taking up with a thief who is behind, it steps on their ticks as well as the room's. */
     bool may_take_up = was_behind == 0 || guardian->state != model->guardians[index].state;
     uint32_t steps = 1 + was_behind - behind;
-    if (may_take_up && was_anybody_behind(model))
-        steps = 3 + was_behind;
+    if (may_take_up && most_ticks_behind(model) > 0)
+        steps = 3 + most_ticks_behind(model);
     double allowed = is_held(was, room->tick - behind) ? 0 : stride;
     if (was->push_ticks > 0 || guardian->body.push_ticks > 0)
         allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));

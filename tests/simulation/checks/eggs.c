@@ -45,21 +45,23 @@ static void check_place(struct simulation *simulation, struct room_model *model,
          "egg %u should have gone back at tick %u", egg->id, egg->away_until);
 }
 
+/* One who is behind may step over the line and back, or leave, between two of our looks. */
+static double unseen_studs(const struct room_model *model, const struct player_model *player) {
+    double stride = fmax(player->body.speed_studs_s / model->tick_rate, fabs(player->body.push.x));
+    return stride * player->ticks_behind;
+}
+
 /* C7: one who loses an egg in the safe zone has delivered it. */
 static bool is_sure_to_deliver(const struct room_model *model, const struct room *room,
                                const struct egg *egg) {
     for (uint32_t seat = 0; egg->state == EGG_CARRIED && seat < room->seat_count; seat++)
         if (model->players[seat].id == egg->holder)
-            return model->players[seat].body.position.x <= room->world->safe_x &&
+            return model->players[seat].body.position.x +
+                           unseen_studs(model, &model->players[seat]) <=
+                       room->world->safe_x &&
                    (room->players[seat].id != egg->holder ||
                     room->players[seat].body.position.x <= room->world->safe_x);
     return false;
-}
-
-/* One who is behind may step over the line and back, or leave, between two of our looks. */
-static double unseen_studs(const struct room_model *model, const struct player_model *player) {
-    double stride = fmax(player->body.speed_studs_s / model->tick_rate, fabs(player->body.push.x));
-    return stride * player->ticks_behind;
 }
 
 /* It may have been taken in the same tick, so any player who is or just was there will do. */

@@ -10,6 +10,7 @@
 /* From a while before the stop, however long ago that was. */
 static bool has_good_link(const struct user *user) {
     return user->path.loss_percent == 0 && user->path.reorder_percent == 0 &&
+           user->path.gap_period_ms == 0 &&
            user->last_fault_ms + DELAY_SECONDS_MAX * SECOND_MS < user->awaited_ms;
 }
 
