@@ -11,7 +11,7 @@ UNSANITIZED_TEST(half_of_15_newcomers_have_an_egg_within_20_seconds) {
     ck_assert_double_gt(crowd_play(crowd).median_seconds, 40);
 }
 
-UNSANITIZED_TEST(spare_nests_give_nothing_to_a_player_who_is_alone_or_among_idle_guests) {
+TEST(spare_nests_give_nothing_to_a_player_who_is_alone_or_among_idle_guests) {
     uint32_t eggs = eggs_among_idlers(0, NO_SPARES);
     ck_assert_uint_gt(eggs, 50);
     ck_assert_uint_eq(eggs_among_idlers(0, NULL), eggs);
