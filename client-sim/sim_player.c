@@ -141,7 +141,9 @@ static void count_arrival(struct sim_player *player, const struct nest_event *ev
 
 static bool on_joined(struct sim_player *player, const struct nest_event *event, uint64_t now_ms) {
     count_arrival(player, event, now_ms);
-    count_redirects(player);
+    /* After a stall, the redirect that ends this stay may have come with its Welcome. */
+    if (sim_player_is_playing(player))
+        count_redirects(player);
     end_outage(player, now_ms);
     player->has_joined = true;
     player->entity = event->entity;
