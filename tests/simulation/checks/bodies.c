@@ -172,8 +172,10 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     /* On taking up with a thief who is behind, it steps on their ticks as well as the room's. */
     bool may_take_up = was_behind == 0 || guardian->state != model->guardians[index].state;
     uint32_t steps = 1 + was_behind - behind;
+    /* A whole chase can pass in the ticks that its thief stands through at once (L3). */
+    bool has_begun_chase = guardian->chase_began_tick != model->guardians[index].chase_began_tick;
     if (may_take_up && most_ticks_behind(model) > 0)
-        steps = 3 + most_ticks_behind(model);
+        steps = 3 + (has_begun_chase ? most_ticks_behind(model) : was_behind);
     double allowed = is_held(was, room->tick - behind) ? 0 : stride;
     if (was->push_ticks > 0 || guardian->body.push_ticks > 0)
         allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));

@@ -78,6 +78,7 @@ static void remember(struct room_model *model, const struct match_info *match) {
         model->guardians[i].body = guardian->body;
         model->guardians[i].state = guardian->state;
         model->guardians[i].target_nest = guardian->target_nest;
+        model->guardians[i].chase_began_tick = guardian->chase_began_tick;
         model->guardians[i].ticks_behind = guardian_ticks_behind(room, guardian);
         model->places[room->tick % PLACES_TICKS][room->seat_count + i] = guardian->body.position;
     }

@@ -20,7 +20,7 @@ struct player_model {
 struct guardian_model {
     struct body body;
     enum guardian_state state;
-    uint32_t target_nest;
+    uint32_t target_nest, chase_began_tick;
     uint32_t ticks_behind; /* with the thief whom it is after */
     uint32_t hasty_ticks;  /* in a row, at a chaser's pace with nothing to chase or fetch */
     uint32_t idle_ticks;   /* for which it has been awake and free, and has not moved */
