@@ -3,6 +3,7 @@
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev libtool make pkgconf
     libconfig-dev libevent-dev libjansson-dev libjose-dev libprotobuf-c-dev
+    libgnutls28-dev libmicrohttpd-dev libwslay-dev
     libpq-dev libsodium-dev libssl-dev libsqlite3-dev libsystemd-dev libutf8proc-dev
     protobuf-c-compiler
 )
@@ -14,7 +15,7 @@ TEST_PACKAGES=(
     protobuf-compiler python3 python3-enet python3-protobuf python3-psycopg2 python3-pytest systemd
     python3-pytest-xdist python3-cffi python3-cryptography python3-dissononce python3-jwt
     chromium chromium-driver python3-selenium openssl pgbouncer postgresql prometheus xdotool xvfb
-    x11-xkb-utils
+    nginx python3-websockets x11-xkb-utils
 )
 LINT_PACKAGES=("${PLAY_PACKAGES[@]}" check clang clang-format clang-tidy flake8 mypy shellcheck)
 LINT_PACKAGES+=(libclang-rt-dev libenet-dev)
@@ -51,7 +52,7 @@ install_packages() {
         exit 1
     fi
     # Debian starts these as services, and the tests run their own. One that was here is left alone.
-    for package in pgbouncer postgresql prometheus; do
+    for package in nginx pgbouncer postgresql prometheus; do
         [[ " ${missing[*]} " != *" $package "* || -e /etc/init.d/$package ]] ||
             services+=("$package")
     done
