@@ -49,6 +49,21 @@ enum nest_error nest_resolve(const char *text, struct nest_address *address, cha
     return NEST_ERROR_BAD_ADDRESS;
 }
 
+static bool choose_server(struct nest_client *client, const struct nest_options *options) {
+    struct endpoint web = {0};
+    struct resolved server = {{{ip_from_v4(options->server.host), options->server.port}}, 1};
+    if (client->socket->transport->needs_urls) {
+        if (!options->address || !endpoint_from_url(options->address, &web))
+            return false;
+        server.addresses[0] = web.address;
+    } else if ((options->address && address_resolve(options->address, &server)) ||
+               ip_is_unspecified(server.addresses[0].host) || server.addresses[0].port == 0) {
+        return false;
+    }
+    nc_failover_start(&client->failover, &server, web.url, options->server_key, options->plain);
+    return true;
+}
+
 enum nest_error nc_connection_init(struct nest_client *client, const struct nest_options *options) {
     struct nc_connection *connection = client->connection;
     if (!copy_argument(connection->name, sizeof connection->name, options->name) ||
@@ -60,13 +75,7 @@ enum nest_error nc_connection_init(struct nest_client *client, const struct nest
     connection->has_secret = options->secret != NULL;
     if (options->secret)
         memcpy(connection->secret, options->secret, SECRET_BYTES);
-    struct resolved server = {{{ip_from_v4(options->server.host), options->server.port}}, 1};
-    if (options->address && address_resolve(options->address, &server))
-        return NEST_ERROR_BAD_ADDRESS;
-    nc_failover_start(&client->failover, &server, options->server_key, options->plain);
-    return !ip_is_unspecified(server.addresses[0].host) && server.addresses[0].port != 0
-               ? NEST_OK
-               : NEST_ERROR_BAD_ADDRESS;
+    return choose_server(client, options) ? NEST_OK : NEST_ERROR_BAD_ADDRESS;
 }
 
 void nc_connection_wipe(struct nest_client *client) {
@@ -107,16 +116,18 @@ const uint8_t *nest_client_server_key(const struct nest_client *client) {
 }
 
 struct nest_address nest_client_server(const struct nest_client *client) {
-    struct address address = client->failover.target.address;
+    struct address address = client->failover.target.endpoint.address;
     return (struct nest_address){ip_to_v4(address.host), address.port};
 }
 
 const char *nest_client_address(const struct nest_client *client) {
-    return address_format(client->failover.target.address, client->connection->server_text);
+    const struct endpoint *server = &client->failover.target.endpoint;
+    return server->url[0] ? server->url
+                          : address_format(server->address, client->connection->server_text);
 }
 
 struct address nc_connection_server(const struct nest_client *client) {
-    return client->failover.target.address;
+    return client->failover.target.endpoint.address;
 }
 
 uint32_t nest_client_redirects(const struct nest_client *client) {
@@ -135,7 +146,7 @@ bool nc_connection_has_ticket(const struct nest_client *client) {
 
 bool nc_connection_open(struct nest_client *client, uint64_t now_ms) {
     struct transport *transport = client->socket->transport;
-    if (!transport->ops->connect(transport, client->failover.target.address, now_ms,
+    if (!transport->ops->connect(transport, &client->failover.target.endpoint, now_ms,
                                  &client->connection->link))
         return false;
     client->phase = PHASE_OPENING;

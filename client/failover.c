@@ -2,9 +2,14 @@
 
 #include <string.h>
 
-void nc_failover_start(struct failover *failover, const struct resolved *server, const uint8_t *key,
-                       bool is_plain) {
-    struct destination first = {.address = server->addresses[0], .has_key = key != NULL};
+static bool is_same(const struct destination *a, const struct destination *b) {
+    return endpoint_equal(&a->endpoint, &b->endpoint);
+}
+
+void nc_failover_start(struct failover *failover, const struct resolved *server,
+                       const char url[URL_SIZE], const uint8_t *key, bool is_plain) {
+    struct destination first = {.endpoint.address = server->addresses[0], .has_key = key != NULL};
+    memcpy(first.endpoint.url, url, URL_SIZE);
     if (key)
         memcpy(first.key, key, NOISE_KEY_BYTES);
     *failover = (struct failover){
@@ -12,18 +17,18 @@ void nc_failover_start(struct failover *failover, const struct resolved *server,
 }
 
 void nc_failover_try_next_address(struct failover *failover) {
-    failover->first.address =
+    failover->first.endpoint.address =
         failover->named.addresses[++failover->named_turn % failover->named.count];
     failover->home = failover->target = failover->first;
 }
 
 bool nc_failover_has_others(const struct failover *failover) {
     return failover->neighbour_count > 0 || failover->is_redirected ||
-           !address_equal(failover->home.address, failover->first.address);
+           !is_same(&failover->home, &failover->first);
 }
 
 bool nc_failover_is_home(const struct failover *failover) {
-    return address_equal(failover->target.address, failover->home.address);
+    return is_same(&failover->target, &failover->home);
 }
 
 /* Callers keep the first's key beside the address that was typed, so no other may replace it. */
@@ -46,17 +51,21 @@ void nc_failover_arrive(struct failover *failover) {
     failover->is_redirected = false;
 }
 
-/* One host, and not the player's own unless the server that names it is there too. */
-static bool may_connect_to(const struct failover *failover, struct address address) {
-    return address.port != 0 && ip_is_unicast(address.host) &&
-           (!ip_is_loopback(address.host) || ip_is_loopback(failover->target.address.host));
+static bool read_endpoint(const struct endpoint *from, const Nest__Server *message,
+                          struct endpoint *to) {
+    if (from->url[0])
+        return endpoint_from_url(message->url, to);
+    return address_parse(message->address, &to->address) && to->address.port != 0 &&
+           ip_is_unicast(to->address.host);
 }
 
+/* One host, and not the player's own unless the server that names it is there too. */
 static bool read_server(const struct failover *failover, const Nest__Server *message,
                         struct destination *server) {
+    const struct endpoint *from = &failover->target.endpoint;
     *server = (struct destination){.has_key = !failover->is_plain};
-    if (!message || !address_parse(message->address, &server->address) ||
-        !may_connect_to(failover, server->address) ||
+    if (!message || !read_endpoint(from, message, &server->endpoint) ||
+        (ip_is_loopback(server->endpoint.address.host) && !ip_is_loopback(from->address.host)) ||
         (server->has_key && message->public_key.len != NOISE_KEY_BYTES))
         return false;
     if (server->has_key)
@@ -89,7 +98,7 @@ enum nest_error nc_failover_follow(struct failover *failover, const Nest__Redire
 
 static bool is_neighbour(const struct failover *failover, const struct destination *server) {
     for (uint32_t i = 0; i < failover->neighbour_count; i++)
-        if (address_equal(server->address, failover->neighbours[i].address))
+        if (is_same(server, &failover->neighbours[i]))
             return true;
     return false;
 }
@@ -101,8 +110,8 @@ static const struct destination *take_turn(struct failover *failover) {
         return &failover->neighbours[turn];
     if (turn > failover->neighbour_count)
         return &failover->home;
-    bool has_another = is_neighbour(failover, &failover->first) ||
-                       address_equal(failover->first.address, failover->home.address);
+    bool has_another =
+        is_neighbour(failover, &failover->first) || is_same(&failover->first, &failover->home);
     return has_another ? NULL : &failover->first;
 }
 
@@ -110,7 +119,7 @@ void nc_failover_move_on(struct failover *failover) {
     failover->redirects_in_a_row = 0;
     for (uint32_t left = failover->neighbour_count + 2; left > 0; left--) {
         const struct destination *next = take_turn(failover);
-        if (next && !address_equal(next->address, failover->target.address)) {
+        if (next && !is_same(next, &failover->target)) {
             failover->target = *next;
             return;
         }

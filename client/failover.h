@@ -11,7 +11,7 @@
 enum { NEIGHBOURS_KEPT = 4, REDIRECTS_IN_A_ROW_MAX = 8 };
 
 struct destination {
-    struct address address;
+    struct endpoint endpoint;
     bool has_key;
     uint8_t key[NOISE_KEY_BYTES];
 };
@@ -29,9 +29,9 @@ struct failover {
     uint32_t named_turn;
 };
 
-/* `key` is the one that is pinned, or NULL. */
-void nc_failover_start(struct failover *failover, const struct resolved *server, const uint8_t *key,
-                       bool is_plain);
+/* `url` is empty for ENet. `key` is the one that is pinned, or NULL. */
+void nc_failover_start(struct failover *failover, const struct resolved *server,
+                       const char url[URL_SIZE], const uint8_t *key, bool is_plain);
 
 /* The server that was asked for has not answered, so its next address is tried, if it has one. */
 void nc_failover_try_next_address(struct failover *failover);

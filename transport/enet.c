@@ -148,7 +148,7 @@ static void agree(struct slot *slot, const struct enet_command *theirs) {
         htonl(MIN(ntohl(theirs->connect.channel_count), CHANNEL_COUNT));
 }
 
-static bool host_connect(struct transport *transport, struct address to, uint64_t now_ms,
+static bool host_connect(struct transport *transport, const struct endpoint *to, uint64_t now_ms,
                          uint32_t *link) {
     struct host *host = (struct host *)transport;
     set_time(host, now_ms);
@@ -159,7 +159,7 @@ static bool host_connect(struct transport *transport, struct address to, uint64_
     *link = slot->link;
     slot->state = SLOT_CONNECTING;
     slot->heard_ms = host->now_ms;
-    slot->peer.path.remote = to;
+    slot->peer.path.remote = to->address;
     slot->peer.header = NO_SLOT;
     slot->peer.mtu_bytes = TRANSPORT_ENET_MTU_BYTES;
     slot->handshake = (struct enet_command){

@@ -1,11 +1,11 @@
 /* What both ends need from a network: links with one reliable and two unreliable channels.
- * enet.h is the real one; tests have another that runs on simulated time. No call blocks
- * or reads a clock: the caller passes in milliseconds that never go back. */
+ * enet.h and websocket.h are the real ones; tests have another that runs on simulated time. No call
+ * blocks or reads a clock: the caller passes in milliseconds that never go back. */
 #ifndef TRANSPORT_TRANSPORT_H
 #define TRANSPORT_TRANSPORT_H
 
 #include "proto/channel.h"
-#include "transport/address.h"
+#include "transport/url.h"
 
 /* A link is a number below `link_count`. It is in use from connect (or, when the other end
  * connects, from LINK_OPENED) until the owner calls close or drop or takes LINK_CLOSED, whichever
@@ -27,9 +27,11 @@ struct link_info {
     size_t unreliable_max_bytes; /* the longest message that still goes in one datagram */
     size_t backlog_bytes;        /* sent reliably and not yet acknowledged */
     size_t arriving_bytes;       /* of a reliable message that has yet to come whole */
+    bool needs_urls;             /* the other end can call no other way */
 };
 
-/* Totals since creation. Bytes are UDP payload. */
+/* Totals since creation. Bytes are UDP or TCP payload, and a write to a stream counts as a
+ * datagram. */
 struct transport_stats {
     uint64_t bytes_sent, datagrams_sent, bytes_received, datagrams_received;
     uint64_t refused; /* datagrams and links refused before the owner saw them */
@@ -39,7 +41,7 @@ struct transport;
 
 struct transport_ops {
     /* Starts a link; LINK_OPENED or LINK_CLOSED follows. False if none is free. */
-    bool (*connect)(struct transport *, struct address to, uint64_t now_ms, uint32_t *link);
+    bool (*connect)(struct transport *, const struct endpoint *to, uint64_t now_ms, uint32_t *link);
 
     /* Reads what has arrived, up to a bound, and runs timers. Take the events afterwards. */
     void (*receive)(struct transport *, uint64_t now_ms);
@@ -67,6 +69,7 @@ struct transport {
     const struct transport_ops *ops;
     uint32_t link_count;
     struct transport_stats stats;
+    bool needs_urls; /* to connect */
 };
 
 #endif

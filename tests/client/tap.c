@@ -68,7 +68,7 @@ static bool tap_next_event(struct transport *transport, struct transport_event *
     return false;
 }
 
-static bool tap_connect(struct transport *transport, struct address to, uint64_t now_ms,
+static bool tap_connect(struct transport *transport, const struct endpoint *to, uint64_t now_ms,
                         uint32_t *link) {
     if (TAP->moved)
         TAP->inner = TAP->moved;

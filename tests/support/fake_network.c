@@ -299,17 +299,17 @@ static struct node *find_node(const struct fake_network *network, struct address
     return node;
 }
 
-static bool node_connect(struct transport *transport, struct address to, uint64_t now_ms,
+static bool node_connect(struct transport *transport, const struct endpoint *to, uint64_t now_ms,
                          uint32_t *link) {
     struct node *node = (struct node *)transport;
     node->now_ms = now_ms;
-    struct end *end = new_end(node, END_CALLING, to, node->path);
+    struct end *end = new_end(node, END_CALLING, to->address, node->path);
     if (!link_table_claim(&node->links, end, &end->link)) {
         free_end(end);
         return false;
     }
     *link = end->link;
-    struct node *callee = find_node(node->network, to);
+    struct node *callee = find_node(node->network, to->address);
     if (callee) {
         end->other = new_end(callee, END_CALLED, node->address, node->path);
         end->other->other = end;

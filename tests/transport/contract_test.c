@@ -97,7 +97,8 @@ TEST_EACH(an_unanswered_request_ends_in_about_five_seconds, PAIR_KINDS) {
     struct pair *pair = pair_create(row);
     pair_set_path(pair, (struct fake_path){.is_cut = true});
     struct transport *client = pair->client.transport;
-    ck_assert(client->ops->connect(client, pair->address, pair->now_ms, &pair->client.link));
+    ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms,
+                                   &pair->client.link));
     ck_assert(!side_send(&pair->client, CHANNEL_RELIABLE, 1, 4));
     pair_run(pair, 5700);
     ck_assert(pair->client.opened == 0 && pair->client.closed == 1);
@@ -169,7 +170,8 @@ TEST_EACH(links_share_a_socket_until_none_is_free_and_are_then_reused, PAIR_KIND
         pair_connect(pair);
     uint32_t link;
     struct transport *client = pair->client.transport;
-    ck_assert(!client->ops->connect(client, pair->address, pair->now_ms, &link));
+    ck_assert(
+        !client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms, &link));
     close_link(&pair->client, 1);
     pair_run(pair, 50);
     pair_connect(pair);

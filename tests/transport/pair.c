@@ -52,7 +52,7 @@ void pair_connect(struct pair *pair) {
     struct transport *client = pair->client.transport;
     unsigned before = pair->server.opened;
     uint32_t link;
-    ck_assert(client->ops->connect(client, pair->address, pair->now_ms, &link));
+    ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms, &link));
     for (int i = 0; i < 500 && pair->server.opened == before; i++)
         pair_run(pair, PAIR_STEP_MS);
     ck_assert_uint_eq(pair->server.opened, before + 1);

@@ -71,7 +71,8 @@ static struct pair *pair_for_row(int row, struct side **ours) {
         struct transport *client = pair->client.transport;
         create_stock(pair);
         pair->proxy->server.port = stock.host->address.port;
-        ck_assert(client->ops->connect(client, pair->address, pair->now_ms, &pair->client.link));
+        ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms,
+                                       &pair->client.link));
         run_with_stock(pair, 100);
         stock.peer->packetThrottleDeceleration = 0;
     }
