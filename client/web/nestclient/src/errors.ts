@@ -1,0 +1,22 @@
+import type { ErrorCode, Goodbye } from './types.js';
+
+/** What the package throws. `message` is fit to show to the player. */
+export class NestError extends Error {
+  override readonly name = 'NestError';
+  /** The server's reason, if `code` is 'goodbye'. */
+  readonly goodbye: Goodbye = 'none';
+  /** If `goodbye` is 'banned': the time that the ban has left, or Infinity. */
+  readonly banSeconds: number = 0;
+  /** If `code` is 'wrongKey': the key that was refused. */
+  readonly serverKey: string | null = null;
+
+  /** 'closed' is the use of a closed client; 'notLoaded', WebAssembly or a Worker that failed. */
+  constructor(
+    readonly code: ErrorCode | 'closed' | 'notLoaded',
+    message: string,
+    details?: Pick<NestError, 'goodbye' | 'banSeconds' | 'serverKey'>,
+  ) {
+    super(message);
+    Object.assign(this, details);
+  }
+}

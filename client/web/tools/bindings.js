@@ -1,0 +1,173 @@
+// Usage: node bindings.js HEADER TYPESCRIPT EXPORTS
+//
+// Writes nestclient.h as TypeScript, and the linker's list of exports. It goes by the header's
+// habits: a uint32_t holds an enum if its comment names just one, and `things` is a list if there
+// is a `thing_count`.
+import { writeFileSync } from 'node:fs';
+import { readHeader } from './header.js';
+
+/** They need UDP or a name server. */
+const NATIVE_ONLY = ['nest_resolve', 'nest_socket_create', 'nest_client_server'];
+
+/** The caller fills these in, so they get a layout and no reader. */
+const WRITTEN = ['nest_address', 'nest_options', 'nest_input'];
+
+/** A newer server may add to any other enum. */
+const CLOSED_ENUMS = [
+  ...['nest_error', 'nest_state', 'nest_figure_kind', 'nest_event_kind', 'nest_action'],
+  ...['nest_order', 'nest_rarity', 'nest_egg_state', 'nest_place', 'nest_arrival', 'nest_gift'],
+];
+
+/** Names that JavaScript has taken. */
+const RENAMED = { nest_error: 'ErrorCode', nest_map: 'WorldMap', nest_flag: 'Flags' };
+
+const SCALARS = {
+  _Bool: ['boolean', 'bool'],
+  double: ['number', 'f64'],
+  uint32_t: ['number', 'u32'],
+  int64_t: ['number', 'i64'],
+  uint64_t: ['number', 'u64'],
+};
+
+const [headerPath, typescriptPath, exportsPath] = process.argv.slice(2);
+const header = readHeader(headerPath);
+const functions = header.functions.filter(({ name }) => !NATIVE_ONLY.includes(name));
+
+// ---- Names and comments
+
+const camel = (name) => name.toLowerCase().replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+const typeName = (name) => RENAMED[name] ?? camel(name).slice('nest'.length);
+const doc = (comment, indent = '') => (comment ? [`${indent}/** ${translate(comment)} */`] : []);
+
+/** Enumerators lose NEST_, and then the word that most of them begin with. */
+function shortNames(enumerators) {
+  const words = enumerators.map(({ name }) => name.split('_').slice(1));
+  const isCommon = (word) => words.filter(([first]) => first === word).length > words.length / 2;
+  return words.map((name) => camel(name.slice(isCommon(name[0]) ? 1 : 0).join('_')));
+}
+
+const translations = new Map([
+  ['NULL', 'null'],
+  ...[...header.enums, ...header.structs].map(({ name }) => [name, typeName(name)]),
+  ...header.enums.flatMap(({ enumerators }) =>
+    shortNames(enumerators).map((short, index) => [enumerators[index].name, `'${short}'`]),
+  ),
+]);
+
+function translate(comment) {
+  const spell = (word) => (/^[a-z]+_/.test(word) ? camel(word) : word);
+  return comment
+    .replaceAll('nest_client_', 'client.')
+    .replace(/\w+/g, (word) => translations.get(word) ?? spell(word));
+}
+
+// ---- Enums
+
+function writeFlags({ name, enumerators }) {
+  const shorts = shortNames(enumerators);
+  return [
+    `export interface ${typeName(name)} {`,
+    ...enumerators.flatMap(({ comment }, i) => [
+      ...doc(comment, '  '),
+      `  readonly ${shorts[i]}: boolean;`,
+    ]),
+    '}',
+    `export const to${typeName(name)} = (bits: number): ${typeName(name)} => ({`,
+    ...enumerators.map(({ value }, i) => `  ${shorts[i]}: (bits & ${value}) !== 0,`),
+    '});',
+  ];
+}
+
+function writeEnum({ name, comment, enumerators }) {
+  const type = typeName(name);
+  const shorts = shortNames(enumerators);
+  const isClosed = CLOSED_ENUMS.includes(name);
+  return [
+    ...doc(comment),
+    `export type ${type} =`,
+    ...enumerators.flatMap(({ comment }, i) => [...doc(comment, '  '), `  | '${shorts[i]}'`]),
+    isClosed ? ';' : "  | 'unknown';",
+    `export const ${type} = {`,
+    ...enumerators.map(({ value }, i) => `  ${shorts[i]}: ${value},`),
+    '} as const;',
+    `export const to${type}: (value: number) => ${type} = ` +
+      (isClosed ? `namer(${type});` : `namer(${type}, 'unknown');`),
+  ];
+}
+
+// ---- Structs
+
+const countOf = (struct, list) =>
+  struct.fields.find(({ name }) => name === `${list.name.slice(0, -1)}_count`);
+
+/** A field's type in TypeScript, and the expression that reads it. */
+function bindField(struct, field) {
+  const at = `at + ${field.offset}`;
+  const comment = field.comment.split(/[^\w.]+/);
+  const enums = header.enums.filter(({ name }) => comment.includes(name));
+  if (field.type === 'uint32_t' && enums.length === 1)
+    return [typeName(enums[0].name), `to${typeName(enums[0].name)}(heap.u32(${at}))`];
+  if (field.name === 'fingerprint') return ['string', `heap.hex(${at}, 8)`]; // needs all 64 bits
+  if (field.type in SCALARS)
+    return [SCALARS[field.type][0], `heap.${SCALARS[field.type][1]}(${at})`];
+  if (field.type === 'const char *') return ['string', `heap.text(heap.u32(${at}))`];
+  if (field.type.startsWith('char[')) return ['string', `heap.text(${at})`];
+
+  const [, target, isPointer] = /struct (\w+)( \*)?$/.exec(field.type) ?? [];
+  if (!target) throw new Error(`${struct.name}.${field.name}: teach bindings.js ${field.type}`);
+  const type = typeName(target);
+  const count = countOf(struct, field);
+  if (!isPointer) return [type, `${type}.read(heap, ${at})`];
+  if (!count) return [`${type} | null`, `heap.optional(${type}, heap.u32(${at}))`];
+  const length = `heap.u32(at + ${count.offset})`;
+  return [`readonly ${type}[]`, `heap.list(${type}, heap.u32(${at}), ${length})`];
+}
+
+function writeStruct(struct) {
+  const type = typeName(struct.name);
+  const counts = struct.fields.map((field) => countOf(struct, field));
+  const fields = struct.fields
+    .filter((field) => !counts.includes(field))
+    .map((field) => [camel(field.name), field.comment, ...bindField(struct, field)]);
+  return [
+    ...doc(struct.comment),
+    `export interface ${type} {`,
+    ...fields.flatMap(([name, comment, type]) => [
+      ...doc(comment, '  '),
+      `  readonly ${name}: ${type};`,
+    ]),
+    '}',
+    `export const ${type}: Struct<${type}> = {`,
+    `  size: ${struct.size},`,
+    '  read: (heap, at) => ({',
+    ...fields.map(([name, , , read]) => `    ${name}: ${read},`),
+    '  }),',
+    '};',
+  ];
+}
+
+function writeLayout({ name, size, fields }) {
+  const offsets = fields.map((field) => `${camel(field.name)}: ${field.offset}`).join(', ');
+  return [`export const ${typeName(name)}Layout = { size: ${size}, at: { ${offsets} } };`];
+}
+
+// ---- Functions
+
+function writeFunction({ name, returns, parameters }) {
+  const wasmType = (type) => (/^u?int64_t$/.test(type) ? 'bigint' : 'number');
+  const list = parameters.map(({ name, type }) => `${camel(name)}: ${wasmType(type)}`).join(', ');
+  return `  ${name}(${list}): ${returns === 'void' ? 'void' : wasmType(returns)};`;
+}
+
+const lines = [
+  '// Generated from nestclient.h by tools/bindings.js.',
+  "import { namer, type Struct } from './heap.js';",
+  ...header.constants.map(({ name, value }) => `export const ${name} = ${value};`),
+  ...header.enums.flatMap((it) => (it.name === 'nest_flag' ? writeFlags(it) : writeEnum(it))),
+  ...header.structs.flatMap((it) => (WRITTEN.includes(it.name) ? writeLayout : writeStruct)(it)),
+  'export interface Functions {',
+  ...functions.map(writeFunction),
+  '}',
+];
+writeFileSync(typescriptPath, lines.join('\n') + '\n');
+writeFileSync(exportsPath, functions.map(({ name }) => `--export=${name}\n`).join(''));
