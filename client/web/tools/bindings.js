@@ -22,7 +22,8 @@ const CLOSED_ENUMS = [
 const RENAMED = { nest_error: 'ErrorCode', nest_map: 'WorldMap', nest_flag: 'Flags' };
 
 const SCALARS = {
-  _Bool: ['boolean', 'bool'],
+  bool: ['boolean', 'bool'],
+  _Bool: ['boolean', 'bool'], // as older clangs spell it
   double: ['number', 'f64'],
   uint32_t: ['number', 'u32'],
   int64_t: ['number', 'i64'],
@@ -58,7 +59,7 @@ function translate(comment) {
   const spell = (word) => (/^[a-z]+_/.test(word) ? camel(word) : word);
   return comment
     .replaceAll('nest_client_', 'client.')
-    .replace(/\w+/g, (word) => translations.get(word) ?? spell(word));
+    .replace(/"?\w+/g, (word) => translations.get(word) ?? spell(word));
 }
 
 // ---- Enums

@@ -19,4 +19,10 @@ export class NestError extends Error {
     super(message);
     Object.assign(this, details);
   }
+
+  /** @internal */
+  static notLoaded(cause: unknown): NestError {
+    const why = cause instanceof Error ? cause.message : String(cause);
+    return new NestError('notLoaded', `The game's network code could not be loaded: ${why}`);
+  }
 }

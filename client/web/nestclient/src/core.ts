@@ -1,0 +1,211 @@
+// A nest_client with plain values in and out. It has no clock and no loop of its own.
+import { NestError } from './errors.js';
+import * as C from './header.js';
+import { fromHex } from './heap.js';
+import type { Library } from './library.js';
+import type { JoinOptions } from './messages.js';
+import type { Figure, Input, Player, Status, View } from './types.js';
+
+function describeFigure(figure: C.Figure): Figure {
+  const toActivity = { guardian: C.toActivity, creature: C.toCreatureActivity, player: () => null };
+  return { ...figure, activity: toActivity[figure.kind](figure.activity) };
+}
+
+export class Core {
+  private readonly c;
+  private readonly heap;
+  private readonly socket: number;
+  private readonly client: number;
+  private nowMs: bigint;
+  /** Those of the present room, as the library has no call that lists them. */
+  private readonly attributeNames = new Set<string>();
+
+  constructor(
+    private readonly library: Library,
+    options: JoinOptions,
+    nowMs: number,
+  ) {
+    ({ c: this.c, heap: this.heap } = library);
+    this.nowMs = BigInt(Math.floor(nowMs));
+    this.socket = this.c.web_socket_create();
+    if (this.socket === 0) this.check(C.ErrorCode.noMemory);
+    const out = library.borrow(Uint32Array.BYTES_PER_ELEMENT);
+    this.check(this.c.nest_client_connect(this.socket, this.passOptions(options), this.nowMs, out));
+    this.client = this.heap.u32(out);
+    if (options.nextSecret !== undefined)
+      this.check(this.c.nest_client_replace_secret(this.client, this.passHex(options.nextSecret)));
+  }
+
+  private check(error: number): void {
+    if (error !== C.ErrorCode.ok)
+      throw new NestError(C.toErrorCode(error), this.heap.text(this.c.nest_error_text(error)));
+  }
+
+  private passHex(digits: string | undefined): number {
+    return digits === undefined ? 0 : this.library.pass(fromHex(digits));
+  }
+
+  private passOptions(options: JoinOptions): number {
+    const { size, at } = C.OptionsLayout;
+    const start = this.library.borrow(size);
+    const point = (offset: number, to: number) => this.heap.data.setUint32(start + offset, to, true);
+    for (const field of ['address', 'name', 'room', 'token'] as const)
+      point(at[field], this.library.pass(options[field]));
+    for (const field of ['secret', 'serverKey'] as const)
+      point(at[field], this.passHex(options[field]));
+    for (const field of ['plain', 'countdown'] as const)
+      this.heap.data.setUint8(start + at[field], options[field] ? 1 : 0);
+    return start;
+  }
+
+  // ---- Each step
+
+  /** Reads what has arrived. `nowMs` is the time for every call until the next of these. */
+  receive(nowMs: number): void {
+    this.library.release();
+    this.nowMs = BigInt(Math.floor(nowMs));
+    this.c.nest_socket_receive(this.socket, this.nowMs);
+  }
+
+  nextEvent(): C.Event | null {
+    const event = this.library.filled(C.Event, (at) =>
+      this.c.nest_client_next_event(this.client, at),
+    );
+    if (event?.kind === 'joined') this.attributeNames.clear();
+    if (event?.kind === 'attribute') this.attributeNames.add(event.text);
+    return event;
+  }
+
+  inputsDue(): number {
+    return this.c.nest_client_inputs_due(this.client, this.nowMs);
+  }
+
+  sendInput(input: Input): void {
+    const { size, at } = C.InputLayout;
+    const start = this.library.borrow(size);
+    for (const field of Object.keys(at) as (keyof typeof at)[])
+      this.heap.data.setFloat64(start + at[field], input[field] ?? +(field === 'throttle'), true);
+    this.c.nest_client_send_input(this.client, start);
+  }
+
+  flush(): void {
+    this.c.nest_socket_flush(this.socket, this.nowMs);
+  }
+
+  /** The library takes this view to be the one on the screen. */
+  view(timeMs: number): View | null {
+    const view = this.heap.optional(C.View, this.c.nest_client_view(this.client, this.nowMs));
+    const self = this.library.filled(C.Self, (at) => this.c.nest_client_self(this.client, at));
+    const figures = view?.figures.map(describeFigure) ?? [];
+    const [me] = figures;
+    if (!view || !self || !me) return null;
+    const chaser = figures.find(({ entity }) => entity === view.chaser?.entity) ?? null;
+    return { ...view, timeMs, figures, me, chaser, self };
+  }
+
+  // ---- Requests. An id is 0 if nothing was sent.
+
+  act(action: C.Action, egg: number): number {
+    return this.c.nest_client_act(this.client, C.Action[action], egg);
+  }
+
+  order(order: C.Order, item: string | undefined, number: number): number {
+    return this.c.nest_client_order(this.client, C.Order[order], this.library.pass(item), number);
+  }
+
+  requestLeaderboard(): void {
+    this.c.nest_client_request_leaderboard(this.client);
+  }
+
+  renewToken(token: string): boolean {
+    return this.c.nest_client_renew_token(this.client, this.library.pass(token)) === C.ErrorCode.ok;
+  }
+
+  leave(): void {
+    this.c.nest_client_leave(this.client);
+  }
+
+  // ---- State
+
+  status(): Status {
+    const at = this.library.borrow(C.Status.size);
+    this.c.nest_client_status(this.client, at);
+    const banSeconds = Number(this.c.nest_client_ban_seconds(this.client));
+    return {
+      ...C.Status.read(this.heap, at),
+      address: this.heap.text(this.c.nest_client_address(this.client)),
+      redirects: this.c.nest_client_redirects(this.client),
+      banSeconds: banSeconds < 0 ? Infinity : banSeconds,
+    };
+  }
+
+  unixMs(): number {
+    return Number(this.c.nest_client_unix_ms(this.client));
+  }
+
+  identity() {
+    const secret = this.c.nest_client_secret(this.client);
+    const key = this.c.nest_client_server_key(this.client);
+    return {
+      secret: secret ? this.heap.hex(secret, C.NEST_SECRET_BYTES) : null,
+      serverKey: key ? this.heap.hex(key, C.NEST_KEY_BYTES) : null,
+    };
+  }
+
+  // The rest are for a client that has joined.
+
+  world() {
+    return {
+      room: this.heap.text(this.c.nest_client_room(this.client)),
+      roomInstance: this.heap.text(this.c.nest_client_room_instance(this.client)),
+      map: C.WorldMap.read(this.heap, this.c.nest_client_map(this.client)),
+    };
+  }
+
+  rules(): C.Rules {
+    return C.Rules.read(this.heap, this.c.nest_client_rules(this.client));
+  }
+
+  profile(): C.Profile {
+    return C.Profile.read(this.heap, this.c.nest_client_profile(this.client));
+  }
+
+  attribute(entity: number, name: string): number {
+    return Number(this.c.nest_client_attribute(this.client, entity, this.library.pass(name)));
+  }
+
+  players(): Player[] {
+    const players = this.library.listed(C.Player, (n) => this.c.nest_client_players(this.client, n));
+    return players.map((player) => ({
+      ...player,
+      attributes: Object.fromEntries(
+        [...this.attributeNames].map((name) => [name, this.attribute(player.entity, name)]),
+      ),
+    }));
+  }
+
+  eggs(): C.Egg[] {
+    return this.library.listed(C.Egg, (n) => this.c.nest_client_eggs(this.client, n));
+  }
+
+  traps(): C.Trap[] {
+    return this.library.listed(C.Trap, (n) => this.c.nest_client_traps(this.client, n));
+  }
+
+  chassis(): C.Chassis[] {
+    return this.library.listed(C.Chassis, (n) => this.c.nest_client_chassis(this.client, n));
+  }
+
+  leaderboard(): C.Leader[] {
+    return this.library.listed(C.Leader, (n) => this.c.nest_client_leaderboard(this.client, n));
+  }
+
+  specialEvents(): C.Label[] {
+    const runs = (index: number) => this.c.nest_client_special_event_runs(this.client, index);
+    return this.world().map.specialEvents.filter((_, index) => runs(index));
+  }
+
+  nextResetTick(): number {
+    return this.c.nest_client_next_reset_tick(this.client) >>> 0;
+  }
+}
