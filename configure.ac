@@ -25,6 +25,9 @@ AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; install protobu
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.4])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
 PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1])
+PKG_CHECK_MODULES([HTTP], [libmicrohttpd >= 0.9.75 gnutls >= 3.6])
+AC_CHECK_LIB([wslay], [wslay_event_context_server_init], [AC_SUBST([WSLAY_LIBS], [-lwslay])],
+             [AC_MSG_ERROR([wslay is missing; install libwslay-dev])])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([JOSE], [jose >= 11])
 PKG_CHECK_MODULES([LIBCRYPTO], [libcrypto >= 3.0])

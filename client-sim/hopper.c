@@ -17,7 +17,20 @@ enum {
 
 enum stage { STAGE_ARRIVING, STAGE_STAYING, STAGE_LEAVING, STAGE_CONNECTING };
 
+static const char *find_by_url(struct sim_server *server, const char *text) {
+    struct url url;
+    struct endpoint endpoint;
+    if (!url_parse(text, &url) || !endpoint_from_url(text, &endpoint))
+        return "expected ws://HOST:PORT";
+    if (url.is_secure)
+        return "bots do not speak TLS; give a ws:// address, behind any proxy";
+    snprintf(server->address, sizeof server->address, "%s", endpoint.url);
+    return url_resolve(&url, &server->found);
+}
+
 const char *sim_server_find(struct sim_server *server, const char *text) {
+    if (sim_server_is_url(text))
+        return find_by_url(server, text);
     const char *cause = address_resolve(text, &server->found);
     if (cause)
         return cause;
@@ -31,6 +44,8 @@ const char *sim_server_find(struct sim_server *server, const char *text) {
 }
 
 bool sim_server_has(const struct sim_server *server, const struct nest_client *client) {
+    if (sim_server_is_url(server->address))
+        return strcmp(server->address, nest_client_address(client)) == 0;
     for (size_t i = 0; i < server->found.count; i++)
         if (address_equal(server->found.addresses[i], nc_connection_server(client)))
             return true;

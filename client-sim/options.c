@@ -18,8 +18,9 @@ static const char usage[] =
     "Usage: nestsim [OPTION]...\n"
     "Plays on a nestd server with a swarm of bots, checks the rules, and reports.\n"
     "\n"
-    "  --connect ADDR:PORT   the server (127.0.0.1:27450); for a fleet, repeat it or list up\n"
-    "                        to 64 with commas, and the bots spread over them\n"
+    "  --connect ADDR:PORT   the server (127.0.0.1:27450), or ws://ADDR:PORT for its web\n"
+    "                        port; for a fleet, repeat it or list up to 64 with commas, and\n"
+    "                        the bots spread over them\n"
     "  --bots N              how many, up to 10000 (16)\n"
     "  --join-rate N         how many start to join each second, up to 1000000 (400)\n"
     "  --seconds S           how long to play once all have joined; 0: until interrupted (60)\n"
@@ -189,6 +190,10 @@ static bool parse_option(const struct option_row *row, const char *text,
     return !row->parse || row->parse(text, options);
 }
 
+bool sim_server_is_url(const char *server) {
+    return strstr(server, "://") != NULL;
+}
+
 bool sim_options_impair(const struct sim_options *options) {
     struct impairment faults = options->impairment;
     return faults.round_trip_ms > 0 || faults.jitter_ms > 0 || faults.loss_percent > 0 ||
@@ -198,6 +203,9 @@ bool sim_options_impair(const struct sim_options *options) {
 static bool are_compatible(const struct sim_options *options) {
     bool churns = options->churn_seconds > 0, hops = options->hop_seconds > 0;
     double gap_ms = options->impairment.gap_period_seconds * 1000;
+    uint32_t urls = 0;
+    for (uint32_t i = 0; i < options->server_count; i++)
+        urls += sim_server_is_url(options->servers[i]);
     const struct {
         bool applies;
         const char *text;
@@ -212,6 +220,10 @@ static bool are_compatible(const struct sim_options *options) {
         {sim_options_impair(options) && options->server_count > 1,
          "--latency, --jitter, --loss and --gaps work with one server only; give --connect just "
          "one"},
+        {urls > 0 && urls < options->server_count,
+         "--connect mixes ws:// with ENet addresses; run a nestsim for each kind"},
+        {urls > 0 && sim_options_impair(options),
+         "--latency, --jitter, --loss and --gaps act on datagrams; for ws://, use tc netem"},
         {gap_ms > 0 && gap_ms < GAP_PERIOD_LEAST_MS,
          "--gaps need 1 s or more from one to the next"},
     };

@@ -30,6 +30,9 @@ enum options_verdict {
     OPTIONS_BAD,      /* every mistake has been named on stderr */
 };
 
+/* Bots then play over WebSocket. */
+bool sim_server_is_url(const char *server);
+
 bool sim_options_impair(const struct sim_options *options);
 
 enum options_verdict sim_options_parse(struct sim_options *options, int argc, char **argv);

@@ -6,6 +6,8 @@
 #include "server/game/rng.h"
 #include "server/util/monotonic.h"
 #include "transport/enet.h"
+#include "transport/socket_address.h"
+#include "transport/websocket.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,6 +18,7 @@ enum {
     GROUP_SIZE_MAX = 50,
     RECEIVE_BUFFER_BYTES = 1 << 20,
     IP_UDP_HEADER_BYTES = 28,
+    IP_TCP_HEADER_BYTES = 52,
     ASSUMED_TICK_RATE = 30, /* until the server has said */
     CATCH_UP_TICKS_MAX = 4,
     RELAY_GRAIN_US = 500,
@@ -85,9 +88,12 @@ static bool open_group(struct swarm *swarm, uint32_t index) {
     struct group *group = &swarm->groups[index];
     group->size = (options->bots + index) / swarm->group_count;
     group->members = index == 0 ? swarm->members : group[-1].members + group[-1].size;
-    struct transport *transport = transport_enet_create(&(struct transport_enet_options){
-        .link_count = group->size * (options->server_count > 1 ? LINKS_TO_HOP : 1),
-        .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
+    uint32_t links = group->size * (options->server_count > 1 ? LINKS_TO_HOP : 1);
+    struct transport *transport =
+        sim_server_is_url(options->servers[0])
+            ? transport_websocket_create(false, links)
+            : transport_enet_create(&(struct transport_enet_options){
+                  .link_count = links, .receive_buffer_bytes = RECEIVE_BUFFER_BYTES});
     if (!transport)
         return false;
     group->transport = transport;
@@ -128,6 +134,7 @@ struct swarm *swarm_create(const struct sim_options *options, const struct sim_s
     };
     bool good = swarm->nav_cache && swarm->groups && swarm->members && swarm->descriptors &&
                 (swarm->away || options->churn_seconds == 0);
+    socket_raise_limit();
     for (uint32_t i = 0; good && i < group_count; i++)
         good = open_group(swarm, i);
     if (!good) {
@@ -415,8 +422,10 @@ static bool churn_member(struct swarm *swarm, struct group *group, struct member
 
 static void count_bytes(struct group *group, struct measures *measures) {
     const struct transport_stats *stats = &group->transport->stats;
-    uint64_t down = stats->bytes_received + IP_UDP_HEADER_BYTES * stats->datagrams_received;
-    uint64_t up = stats->bytes_sent + IP_UDP_HEADER_BYTES * stats->datagrams_sent;
+    uint64_t header_bytes =
+        group->transport->needs_urls ? IP_TCP_HEADER_BYTES : IP_UDP_HEADER_BYTES;
+    uint64_t down = stats->bytes_received + header_bytes * stats->datagrams_received;
+    uint64_t up = stats->bytes_sent + header_bytes * stats->datagrams_sent;
     measures->down_bytes += down - group->counted_down_bytes;
     measures->up_bytes += up - group->counted_up_bytes;
     group->counted_down_bytes = down;

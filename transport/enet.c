@@ -246,7 +246,8 @@ static bool read_answer(struct host *host, struct slot *slot, const struct enet_
     struct outgoing request = *slot->peer.sender.first;
     sender_clear(&slot->peer.sender);
     if (request.send_count == 1)
-        sender_measure(&slot->peer.sender, (uint32_t)(host->now_ms - request.sent_ms));
+        round_trip_measure(&slot->peer.sender.round_trip,
+                           (uint32_t)(host->now_ms - request.sent_ms));
     slot->in_session = answer->connect.down_session & SESSION_MASK;
     slot->out_session = answer->connect.up_session & SESSION_MASK;
     agree(slot, answer);
@@ -259,7 +260,8 @@ static bool read_cookie(struct host *host, struct slot *slot, const struct enet_
         ack->ack.time != slot->cookie[1])
         return false;
     if (slot->answer_count == 1)
-        sender_measure(&slot->peer.sender, (uint32_t)(host->now_ms - slot->since_ms));
+        round_trip_measure(&slot->peer.sender.round_trip,
+                           (uint32_t)(host->now_ms - slot->since_ms));
     if (slot->handshake.connect.throttle.deceleration != 0)
         peer_send_control(&slot->peer,
                           (struct enet_command){ENET_THROTTLE, .throttle = no_throttle()});
@@ -487,8 +489,8 @@ static void host_describe(const struct transport *transport, uint32_t link,
     if (!slot)
         return;
     info->address = slot->peer.path.remote;
-    info->round_trip_ms = slot->peer.sender.round_trip_ms;
-    info->round_trip_variance_ms = slot->peer.sender.variance_ms;
+    info->round_trip_ms = slot->peer.sender.round_trip.ms;
+    info->round_trip_variance_ms = slot->peer.sender.round_trip.variance_ms;
     info->unreliable_max_bytes = peer_unreliable_max_bytes(&slot->peer);
     info->backlog_bytes = slot->peer.sender.backlog_bytes;
     info->arriving_bytes = slot->peer.receiver.partial ? slot->peer.receiver.partial->size : 0;

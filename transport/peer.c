@@ -178,7 +178,7 @@ void peer_read_ack(struct peer *peer, const struct enet_command *ack, uint64_t n
     if ((sender_acknowledge(&peer->sender, ack->channel, sequence, round_trip_ms, now_ms) ||
          is_of_ping) &&
         round_trip_ms <= ROUND_TRIP_MAX_MS) {
-        sender_measure(&peer->sender, round_trip_ms);
+        round_trip_measure(&peer->sender.round_trip, round_trip_ms);
         peer->probed_ms = now_ms;
     }
 }

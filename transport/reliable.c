@@ -47,9 +47,10 @@ static bool is_large(const struct outgoing *out) {
 }
 
 static uint32_t usual_timeout_ms(const struct sender *sender) {
-    return sender->round_trip_ms == 0
+    return sender->round_trip.ms == 0
                ? FIRST_TIMEOUT_MS
-               : sender->round_trip_ms + MAX(4 * sender->variance_ms, TIMEOUT_MARGIN_MIN_MS);
+               : sender->round_trip.ms +
+                     MAX(4 * sender->round_trip.variance_ms, TIMEOUT_MARGIN_MIN_MS);
 }
 
 static bool is_due(const struct sender *sender, const struct outgoing *out, uint64_t now_ms) {
@@ -83,24 +84,11 @@ const struct outgoing *sender_next_due(struct sender *sender, const struct outgo
 }
 
 /* As TCP smooths it (RFC 6298). */
-void sender_measure(struct sender *sender, uint32_t round_trip_ms) {
-    int32_t sample = (int32_t)MAX(round_trip_ms, 1);
-    if (sender->round_trip_ms == 0) {
-        sender->round_trip_ms = sender->least_round_trip_ms = (uint32_t)sample;
-        sender->variance_ms = (sender->round_trip_ms + 1) / 2;
-        return;
-    }
-    int32_t error = sample - (int32_t)sender->round_trip_ms;
-    sender->round_trip_ms += (uint32_t)(error / 8);
-    sender->variance_ms += (uint32_t)abs(error) / 4 - sender->variance_ms / 4;
-    sender->least_round_trip_ms = MIN(sender->least_round_trip_ms, (uint32_t)sample);
-}
-
 /* A large command has arrived. Those that were sent behind it are only now on their way. */
 static void keep_pace(struct sender *sender, const struct outgoing *arrived, uint32_t round_trip_ms,
                       uint64_t now_ms) {
     uint32_t *growth = &sender->window_growth_bytes;
-    if (round_trip_ms <= sender->least_round_trip_ms + QUEUE_MAX_MS)
+    if (round_trip_ms <= sender->round_trip.least_ms + QUEUE_MAX_MS)
         *growth = MIN(*growth + arrived->size, WINDOW_GROWTH_MAX_BYTES);
     else
         *growth -= MIN(*growth, arrived->size);

@@ -5,6 +5,7 @@
 #define TRANSPORT_RELIABLE_H
 
 #include "transport/datagram.h"
+#include "transport/round_trip.h"
 
 struct outgoing {
     struct outgoing *next;
@@ -18,7 +19,7 @@ struct sender {
     struct outgoing *first, *last; /* those in flight come first */
     uint32_t backlog_bytes;        /* of data, sent or not */
     uint32_t flight_bytes, flight_count, window_growth_bytes;
-    uint32_t round_trip_ms, variance_ms, least_round_trip_ms; /* 0 until measured */
+    struct round_trip round_trip;
 };
 
 void sender_add(struct sender *sender, const struct enet_command *command, const uint8_t *data,
@@ -32,7 +33,6 @@ const struct outgoing *sender_next_due(struct sender *sender, const struct outgo
 bool sender_acknowledge(struct sender *sender, uint8_t channel, uint16_t sequence,
                         uint32_t round_trip_ms, uint64_t now_ms);
 
-void sender_measure(struct sender *sender, uint32_t round_trip_ms);
 void sender_clear(struct sender *sender);
 
 struct incoming {

@@ -1,9 +1,16 @@
 #include "transport/socket_address.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-static bool set_flag(int descriptor, int level, int option, int value) {
+void socket_raise_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+bool socket_set_option(int descriptor, int level, int option, int value) {
     return setsockopt(descriptor, level, option, &value, sizeof value) == 0;
 }
 
@@ -20,8 +27,8 @@ int socket_bind(int type, struct address *address) {
     union socket_address name;
     int family = address_family(*address);
     socklen_t size = address_to_socket(*address, family, &name);
-    if ((family == AF_INET || set_flag(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, false)) &&
-        (type == SOCK_DGRAM || set_flag(descriptor, SOL_SOCKET, SO_REUSEADDR, true)) &&
+    if ((family == AF_INET || socket_set_option(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, false)) &&
+        (type == SOCK_DGRAM || socket_set_option(descriptor, SOL_SOCKET, SO_REUSEADDR, true)) &&
         bind(descriptor, &name.any, size) == 0 && getsockname(descriptor, &name.any, &size) == 0) {
         *address = address_from_socket(&name);
         return descriptor;

@@ -40,6 +40,11 @@ static inline struct address address_from_socket(const union socket_address *nam
     return address;
 }
 
+/* Each WebSocket takes a descriptor, or three with TLS, and a process usually starts with 1,024. */
+void socket_raise_limit(void);
+
+bool socket_set_option(int descriptor, int level, int option, int value);
+
 /* A non-blocking socket of `type`, bound to `address`, which is then set to what was really bound.
  * [::] takes IPv4 too, and only that on a machine without IPv6. -1 with errno set on failure. */
 int socket_bind(int type, struct address *address);

@@ -13,14 +13,10 @@ struct envelope {
     alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
 };
 
-static bool set_option(const struct udp *udp, int level, int option, int value) {
-    return setsockopt(udp->descriptor, level, option, &value, sizeof value) == 0;
-}
-
-/* Left to itself, a wildcard socket answers from whichever address its route prefers. */
 static bool ask_for_local_ends(const struct udp *udp) {
-    return ip_is_v4(udp->address.host) ? set_option(udp, IPPROTO_IP, IP_PKTINFO, true)
-                                       : set_option(udp, IPPROTO_IPV6, IPV6_RECVPKTINFO, true);
+    return ip_is_v4(udp->address.host)
+               ? socket_set_option(udp->descriptor, IPPROTO_IP, IP_PKTINFO, true)
+               : socket_set_option(udp->descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, true);
 }
 
 bool udp_open(struct udp *udp, struct address address, bool is_server, uint32_t buffer_bytes,
@@ -30,8 +26,9 @@ bool udp_open(struct udp *udp, struct address address, bool is_server, uint32_t 
     udp->count = udp->used = 0;
     udp->descriptor = socket_bind(SOCK_DGRAM, &udp->address);
     int size = buffer_bytes > INT_MAX ? INT_MAX : (int)buffer_bytes;
-    return udp->descriptor >= 0 && set_option(udp, SOL_SOCKET, SO_RCVBUF, size) &&
-           set_option(udp, SOL_SOCKET, SO_SNDBUF, size) &&
+    return udp->descriptor >= 0 &&
+           socket_set_option(udp->descriptor, SOL_SOCKET, SO_RCVBUF, size) &&
+           socket_set_option(udp->descriptor, SOL_SOCKET, SO_SNDBUF, size) &&
            (!is_server || !ip_is_unspecified(address.host) || ask_for_local_ends(udp));
 }
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { PLAIN_PORT = 80, SECURE_PORT = 443 };
+enum { PLAIN_PORT = 80, SECURE_PORT = 443, AUTHORITY_SIZE = URL_SIZE + sizeof ":65535" };
 
 /* Each of these moves `text` past what it reads. */
 
@@ -51,11 +51,69 @@ bool url_parse(const char *text, struct url *url) {
     return url->host[0] != '[' || url_address(url, &(struct address){0});
 }
 
-bool url_address(const struct url *url, struct address *address) {
-    char text[URL_SIZE + sizeof ":65535"];
-    (void)snprintf(text, sizeof text, "%s:%u", url->host, (unsigned)url->port);
-    return address_parse(text, address);
+static const char *host_and_port(const struct url *url, char text[AUTHORITY_SIZE]) {
+    (void)snprintf(text, AUTHORITY_SIZE, "%s:%u", url->host, (unsigned)url->port);
+    return text;
 }
+
+bool url_address(const struct url *url, struct address *address) {
+    char text[AUTHORITY_SIZE];
+    return address_parse(host_and_port(url, text), address);
+}
+
+const char *url_resolve(const struct url *url, struct resolved *resolved) {
+    char text[AUTHORITY_SIZE];
+    return address_resolve(host_and_port(url, text), resolved);
+}
+
+/* ---- Lists of origins */
+
+struct origin_pattern {
+    struct url url;
+    bool is_any, is_any_under; /* the host then begins with its dot */
+};
+
+/* False at the end of the list, and at an entry that is wrong, where `list` is then left. */
+static bool next_origin(const char **list, struct origin_pattern *pattern) {
+    char entry[URL_SIZE];
+    *list += strspn(*list, ", ");
+    size_t length = strcspn(*list, ", ");
+    (void)snprintf(entry, sizeof entry, "%.*s", (int)length, *list);
+    char *star = strstr(entry, "/*.");
+    if (star)
+        memmove(star + 1, star + 2, strlen(star + 1));
+    *pattern =
+        (struct origin_pattern){.is_any = strcmp(entry, "*") == 0, .is_any_under = star != NULL};
+    if (!pattern->is_any && (length >= sizeof entry || !url_parse(entry, &pattern->url) ||
+                             strcmp(pattern->url.path, "/") != 0))
+        return false;
+    *list += length;
+    return true;
+}
+
+bool origin_list_is_valid(const char *list) {
+    for (struct origin_pattern pattern; next_origin(&list, &pattern);)
+        continue;
+    return *list == '\0';
+}
+
+static bool matches(const struct origin_pattern *pattern, struct url page) {
+    size_t length = strlen(page.host), wanted = strlen(pattern->url.host);
+    if (pattern->is_any_under && length > wanted)
+        memmove(page.host, page.host + length - wanted, wanted + 1);
+    return url_has_same_origin(&page, &pattern->url);
+}
+
+bool origin_list_contains(const char *list, const char *origin) {
+    struct url page;
+    bool is_url = url_parse(origin, &page);
+    for (struct origin_pattern pattern; next_origin(&list, &pattern);)
+        if (pattern.is_any || (is_url && matches(&pattern, page)))
+            return true;
+    return false;
+}
+
+/* ---- Endpoints */
 
 bool endpoint_from_url(const char *text, struct endpoint *endpoint) {
     struct url url;

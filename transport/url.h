@@ -16,8 +16,18 @@ struct url {
 /* http, https, ws or wss, in ASCII, with no user and no fragment. */
 bool url_parse(const char *text, struct url *url);
 
-/* False unless the host is numeric or "localhost". */
+/* As address_parse and address_resolve, for its host and port. */
 bool url_address(const struct url *url, struct address *address);
+const char *url_resolve(const struct url *url, struct resolved *resolved);
+
+static inline bool url_has_same_origin(const struct url *a, const struct url *b) {
+    return a->is_secure == b->is_secure && a->port == b->port && strcmp(a->host, b->host) == 0;
+}
+
+/* Lists have commas or spaces between origins. A host such as "*.example.org" stands for any name
+ * under that one, and "*" for any origin at all. */
+bool origin_list_is_valid(const char *list);
+bool origin_list_contains(const char *list, const char *origin);
 
 /* Whom a client calls. A WebSocket needs the URL, whose host is in `address` only if numeric. */
 struct endpoint {

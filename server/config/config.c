@@ -194,6 +194,9 @@ static void check_across_settings(struct loader *loader) {
         report_clash(loader, "auth.guests", "auth.token_algorithm",
                      "is false and auth.token_algorithm is empty, so nobody could join; allow "
                      "guests, or set up tokens");
+    if (!settings->web.certificate_file[0] != !settings->web.key_file[0])
+        report_clash(loader, "web.certificate_file", "web.key_file",
+                     "TLS needs both this and web.key_file; set both, or neither");
 }
 
 static void keep_running_values(struct settings *settings, const struct settings *running) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "server/config/table.h"
-#include "transport/address.h"
+#include "transport/url.h"
 
 static bool is_address(const char *text) {
     struct address unused;
@@ -12,6 +12,11 @@ static bool is_address(const char *text) {
 
 static bool is_address_or_empty(const char *text) {
     return text[0] == '\0' || is_address(text);
+}
+
+static bool is_url_or_empty(const char *text) {
+    struct endpoint unused;
+    return text[0] == '\0' || endpoint_from_url(text, &unused);
 }
 
 static bool is_host_list(const char *text) {
@@ -43,6 +48,10 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
                   .wanted = "IP addresses, and ranges by their first address, such as \"203.0.113.7, 198.51.100.0/24, 2001:db8::/48\""}
 #define HOSTS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_host_list, \
                .wanted = "host names without ports, such as \"game1, game1.example.org\""}
+#define URL_OR_NONE {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_url_or_empty, \
+                     .wanted = "a URL of up to 198 bytes, such as \"https://play.example.org/\", or \"\""}
+#define ORIGINS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = origin_list_is_valid, \
+                 .wanted = "origins without paths, such as \"https://example.org, https://*.example.org\", or \"*\""}
 #define AMOUNT {.kind = VALUE_AMOUNT, .most = (double)INT64_MAX, \
                 .wanted = "a whole number from 0 to 9223372036854775807"}
 #define TEXT {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1}
@@ -151,6 +160,21 @@ const struct setting setting_table[] = {
      "TCP address and port for the live map and metrics. Port 0 takes any free one. Empty: off."},
     {NAMED(http.hosts), HOSTS, "", RELOADS, FOR_SERVER,
      "Names that a request's Host header may give, besides localhost and any IP address."},
+
+    {NAMED(web.listen), ADDRESS_OR_NONE, "127.0.0.1:27452", NEEDS_RESTART, FOR_SERVER,
+     "TCP address and port for the game's page and its WebSockets. Port 0 takes any free one. Empty: off."},
+    {NAMED(web.url), URL_OR_NONE, "", NEEDS_RESTART, FOR_SERVER,
+     "Where browsers reach that port, and so where a fleet sends them. Empty: at the server's own address."},
+    {NAMED(web.directory), TEXT, "", NEEDS_RESTART, FOR_SERVER,
+     "The files that are served there. Empty: the installed game."},
+    {NAMED(web.certificate_file), TEXT, "", NEEDS_RESTART, FOR_SERVER,
+     "A TLS certificate and its chain, as PEM. It is read again whenever it changes. Empty: no TLS."},
+    {NAMED(web.key_file), TEXT, "", NEEDS_RESTART, FOR_SERVER,
+     "The certificate's private key, likewise."},
+    {NAMED(web.origins), ORIGINS, "", RELOADS, FOR_SERVER,
+     "Sites whose pages may play here, besides the server's own."},
+    {NAMED(web.proxies), NETWORKS, "", RELOADS, FOR_SERVER,
+     "Reverse proxies, whose `X-Forwarded-For` is believed."},
 
     {NAMED(log.level), CHOICE(log_levels), "info", RELOADS, FOR_SERVER,
      "The least serious kind of message to log."},

@@ -390,6 +390,10 @@ void server_set_public_address(struct server *server, struct address address) {
     fleet_set_address(server->fleet, address);
 }
 
+void server_set_public_url(struct server *server, const char url[URL_SIZE]) {
+    fleet_set_url(server->fleet, url);
+}
+
 void server_set_overloaded(struct server *server, bool is_overloaded) {
     server->context.is_overloaded = is_overloaded;
 }
@@ -438,6 +442,10 @@ struct accounts *server_accounts(const struct server *server) {
 
 struct bans *server_bans(const struct server *server) {
     return server->bans;
+}
+
+struct limits *server_limits(const struct server *server) {
+    return connections_limits(server->connections);
 }
 
 struct lobby *server_lobby(const struct server *server) {

@@ -78,6 +78,9 @@ void server_set_wall_clock(struct server *server, int64_t unix_ms, uint64_t now_
 /* Where players reach it. In a fleet, others send players here only once it has been told. */
 void server_set_public_address(struct server *server, struct address address);
 
+/* The same for browsers. Tell it before the first tick. */
+void server_set_public_url(struct server *server, const char url[URL_SIZE]);
+
 /* While it drains nobody new is seated. Those who have a character play on, and can resume. */
 void server_set_draining(struct server *server, bool is_draining);
 
@@ -102,6 +105,7 @@ void server_follow_replacement(struct server *server, const struct store_job *jo
 const struct context *server_context(const struct server *server);
 struct accounts *server_accounts(const struct server *server);
 struct bans *server_bans(const struct server *server);
+struct limits *server_limits(const struct server *server);
 struct lobby *server_lobby(const struct server *server);
 
 /* The settings in force, at an address that never changes. */

@@ -8,25 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/config/table.h"
 #include "server/control/dispatch.h"
 #include "server/control/paths.h"
 #include "server/daemon/game_marker.h"
 #include "server/daemon/loop.h"
+#include "server/daemon/ports.h"
 #include "server/daemon/reload.h"
 #include "server/daemon/save_file.h"
 #include "server/daemon/settings.h"
-#include "server/http/routes.h"
 #include "server/record/archive.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
 #include "transport/enet.h"
-
-/* For those who have yet to join, and so that a full server can say that it is full. */
-enum { SPARE_LINKS = 64 };
-
-/* About five small datagrams, as the kernel counts them: what a player sends during a late tick. */
-enum { RECEIVE_BYTES_PER_PLAYER = 2048 };
 
 enum { MMAP_FROM_BYTES = 128 * 1024 };
 
@@ -38,7 +31,7 @@ struct daemon {
     char public_key[NOISE_KEY_TEXT_SIZE];
     struct ban_list *bans;
     struct live_config config;
-    struct transport *transport;
+    struct ports ports;
     struct address public_address; /* in a fleet, unless Agones is to give it */
     struct save_file *save_file;
     struct archive *archive;
@@ -48,61 +41,9 @@ struct daemon {
     struct reloader *reloader;
     struct command_context commands;
     struct control *control;
-    struct route_context routes;
-    struct http *http; /* NULL when it is off */
 };
 
 /* ---- Start-up */
-
-static const char *explain_listen_error(int error) {
-    switch (error) {
-    case EADDRINUSE:
-        return "the port is in use; stop the program that has it, or choose another with --listen";
-    case EADDRNOTAVAIL:
-        return "this machine has no such address; use one of its own, or [::] for all";
-    case EAFNOSUPPORT:
-        return "this machine has no IPv6; use an IPv4 address";
-    case EACCES:
-        return "permission denied; choose a port above 1023";
-    default:
-        return strerror(error);
-    }
-}
-
-static void warn_of_small_buffer(const struct settings *settings, uint32_t granted_bytes) {
-    uint32_t needed_bytes = settings->server.max_players * RECEIVE_BYTES_PER_PLAYER;
-    if (granted_bytes >= needed_bytes)
-        return;
-    uint32_t asked_bytes = settings->limits.receive_buffer_bytes;
-    const char *limits = "sysctl net.core.rmem_max";
-    if (asked_bytes < needed_bytes)
-        limits = granted_bytes < asked_bytes
-                     ? "limits.receive_buffer_bytes and sysctl net.core.rmem_max"
-                     : "limits.receive_buffer_bytes";
-    log_warning("the receive buffer of %" PRIu32 " bytes is enough for %" PRIu32
-                " players, but server.max_players is %" PRIu32
-                ", so inputs may be lost; raise %s to %" PRIu32 " and restart",
-                granted_bytes, granted_bytes / RECEIVE_BYTES_PER_PLAYER,
-                settings->server.max_players, limits, needed_bytes);
-}
-
-static struct transport *open_transport(const struct settings *settings) {
-    struct transport_enet_options options = {
-        .is_server = true,
-        .link_count = settings->server.max_players + SPARE_LINKS,
-        .receive_buffer_bytes = settings->limits.receive_buffer_bytes,
-    };
-    errno = EINVAL;
-    struct transport *transport = address_parse(settings->server.listen, &options.address)
-                                      ? transport_enet_create(&options)
-                                      : NULL;
-    if (!transport) {
-        log_error("cannot listen on %s: %s", settings->server.listen, explain_listen_error(errno));
-        return NULL;
-    }
-    warn_of_small_buffer(settings, transport_enet_receive_buffer_bytes(transport));
-    return transport;
-}
 
 /* While the database is still ours, before the store's thread starts. */
 static bool load_bans(struct daemon *daemon) {
@@ -149,10 +90,9 @@ static bool restore_overrides(struct daemon *daemon, struct config *config) {
 
 /* The port comes first, since a save can be loaded only once. */
 static bool open_port_and_save(struct daemon *daemon, const struct config *config) {
-    daemon->transport = open_transport(&config->settings);
-    if (!daemon->transport)
+    if (!ports_open(&daemon->ports, &config->settings))
         return false;
-    settings_public_address(&config->settings, transport_enet_address(daemon->transport),
+    settings_public_address(&config->settings, transport_enet_address(daemon->ports.enet),
                             &daemon->public_address);
     daemon->save_file = save_file_open(daemon->state_dir, config, &daemon->key);
     return daemon->save_file != NULL;
@@ -181,7 +121,7 @@ static bool open_server(struct daemon *daemon, const struct options *options,
              seed, settings->server.tick_rate, settings->server.max_players);
     daemon->server = server_create(&(struct server_options){
         .config = config,
-        .transport = daemon->transport,
+        .transport = daemon->ports.both,
         .store = daemon->store,
         .key = &daemon->key,
         .tokens = tokens,
@@ -204,7 +144,7 @@ static bool open_loop(struct daemon *daemon, const struct options *options) {
         .server = daemon->server,
         .state_dir = daemon->state_dir,
         .save_file = daemon->save_file,
-        .socket = transport_enet_descriptor(daemon->transport),
+        .socket = transport_enet_descriptor(daemon->ports.enet),
         .status = &daemon->status,
     });
     if (daemon->loop)
@@ -230,7 +170,7 @@ static bool open_control(struct daemon *daemon) {
     daemon->commands = (struct command_context){
         .server = daemon->server,
         .state_dir = daemon->state_dir,
-        .transport = daemon->transport,
+        .transport = daemon->ports.enet,
         .bans = daemon->bans,
         .public_key = daemon->public_key,
         .loop = &daemon->status,
@@ -247,31 +187,14 @@ static bool open_control(struct daemon *daemon) {
     return daemon->control != NULL;
 }
 
-/* Several daemons may be started with only --listen to tell them apart, and all should run. */
 static bool open_http(struct daemon *daemon) {
-    const struct settings *settings = server_settings(daemon->server);
-    const char *address = settings->http.listen;
-    if (address[0] == '\0')
-        return true;
-    daemon->routes = (struct route_context){
+    struct route_context routes = {
         .server = daemon->server,
         .state_dir = daemon->state_dir,
-        .transport = daemon->transport,
         .archive = daemon->archive,
         .loop = &daemon->status,
     };
-    daemon->http = http_create(loop_base(daemon->loop), settings, routes_answer, &daemon->routes);
-    if (daemon->http)
-        return true;
-    if (errno != EADDRINUSE) {
-        log_error("http.listen: cannot listen on %s: %s", address, explain_listen_error(errno));
-        return false;
-    }
-    bool is_default = strcmp(address, setting_find("http.listen")->default_text) == 0;
-    log_at(is_default ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR,
-           "http.listen: %s is in use%s; choose another port, or \"\" for none", address,
-           is_default ? ", so there is no live map and there are no metrics" : "");
-    return is_default;
+    return ports_open_http(&daemon->ports, daemon->loop, routes, daemon->public_address);
 }
 
 /* ---- Running, and the shutdown */
@@ -294,17 +217,16 @@ static void log_totals(const struct daemon *daemon) {
         stats.play.resumes, stats.play.deliveries, stats.accounts.confirmations, share,
         bad[BAD_MESSAGE_MALFORMED], bad[BAD_MESSAGE_OVERSIZED], bad[BAD_MESSAGE_TOO_FREQUENT],
         bad[BAD_MESSAGE_OUT_OF_TURN], bad[BAD_MESSAGE_FORGED], bad[BAD_MESSAGE_REPLAYED],
-        daemon->transport->stats.refused);
+        daemon->ports.enet->stats.refused);
 }
 
 static bool serve(struct daemon *daemon) {
     char address[ADDRESS_TEXT_SIZE];
-    if (daemon->http)
-        log_announce("live map at http://%s/", address_format(http_address(daemon->http), address));
+    ports_announce(&daemon->ports);
     if (daemon->public_address.port != 0)
         log_info("this is server %" PRIu64 " of its fleet, at %s", store_server_id(daemon->store),
                  address_format(daemon->public_address, address));
-    address_format(transport_enet_address(daemon->transport), address);
+    address_format(transport_enet_address(daemon->ports.enet), address);
     log_announce("public key %s", daemon->public_key);
     log_announce("listening on %s", address);
 
@@ -318,18 +240,16 @@ static bool serve(struct daemon *daemon) {
 
 /* The socket goes while the directory is still ours, and the store before all that its jobs use. */
 static void close_all(struct daemon *daemon) {
-    http_destroy(daemon->http);
     commands_cancel_backup(&daemon->commands, "nestd is stopping");
     control_destroy(daemon->control);
     reloader_destroy(daemon->reloader);
     store_destroy(daemon->store);
-    loop_destroy(daemon->loop);
     server_destroy(daemon->server);
+    ports_close(&daemon->ports);
+    loop_destroy(daemon->loop);
     save_file_close(daemon->save_file);
     archive_destroy(daemon->archive);
     free(daemon->bans);
-    if (daemon->transport)
-        daemon->transport->ops->destroy(daemon->transport);
     state_dir_close(daemon->state_dir);
     sodium_memzero(&daemon->key, sizeof daemon->key);
 }

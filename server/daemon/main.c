@@ -14,6 +14,7 @@
 #include "server/daemon/daemon.h"
 #include "server/daemon/game_marker.h"
 #include "server/daemon/settings.h"
+#include "server/http/certificate.h"
 #include "server/record/replay.h"
 #include "server/store/database.h"
 #include "server/store/postgres/move.h"
@@ -51,13 +52,24 @@ static bool check_store(const struct options *options, const struct settings *se
                "--move-to-postgres: store.postgres is empty; set it to the database to move to");
 }
 
+static bool check_certificate(const struct settings *settings) {
+    if (settings->web.certificate_file[0] == '\0')
+        return true;
+    struct certificate *certificate =
+        certificate_open(settings->web.certificate_file, settings->web.key_file);
+    bool is_good = certificate != NULL;
+    certificate_close(certificate);
+    return is_good;
+}
+
 /* A start and --check-config share this, so that the one never refuses what the other passed. */
 static bool check_start(const struct settings *settings) {
     if (agones_is_wanted() && agones_port() == 0)
         return report_error("nestd: " AGONES_PORT_VARIABLE " is not a port; give a number "
                             "from 1 to 65535, or unset it to run without Agones");
     char why[STORE_PROBLEM_SIZE];
-    return settings_check_start(settings, why) || report_error(why);
+    return (settings_check_start(settings, why) || report_error(why)) &&
+           check_certificate(settings);
 }
 
 /* ---- --move-to-postgres */

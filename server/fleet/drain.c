@@ -20,7 +20,7 @@ static bool is_ready_to_move(const struct member *member) {
 
 /* False if there is nowhere to go. */
 static bool move_on(struct drain *drain, const struct member *member) {
-    const struct server_record *to = fleet_take_seat(drain->fleet);
+    const struct server_record *to = fleet_take_seat(drain->fleet, member_info(member)->connection);
     if (to)
         redirect_send(drain->context, member_info(member)->connection,
                       (struct redirect){GOODBYE(DRAINING), to, &member_account(member)->credential,
@@ -34,14 +34,16 @@ static void move_those_ready(struct drain *drain) {
          moves < MOVES_PER_TICK_MAX && (member = lobby_next_member(drain->lobby, &at));) {
         if (!is_ready_to_move(member))
             continue;
-        if (!move_on(drain, member)) {
-            if (!drain->has_warned)
-                log_warning("the drain is held up, as no other server has a seat; start one, or at "
-                            "the deadline the players here are disconnected");
+        if (move_on(drain, member)) {
+            moves++;
+        } else if (!drain->has_warned) {
+            log_warning("the drain is held up, as no other server has a seat%s; start one, or at "
+                        "the deadline the players here are disconnected",
+                        connection_link_info(member_info(member)->connection).needs_urls
+                            ? " and a web.url"
+                            : "");
             drain->has_warned = true;
-            return;
         }
-        moves++;
     }
 }
 

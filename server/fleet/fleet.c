@@ -33,6 +33,7 @@ struct fleet {
     uint64_t handovers;
 
     struct address address; /* all zeros until it is known */
+    char url[URL_SIZE];
     bool keeps_rooms, have_rooms_changed;
     enum server_state listed_state; /* as the others see it */
 
@@ -69,6 +70,10 @@ void fleet_destroy(struct fleet *fleet) {
 
 void fleet_set_address(struct fleet *fleet, struct address address) {
     fleet->address = address;
+}
+
+void fleet_set_url(struct fleet *fleet, const char url[URL_SIZE]) {
+    memcpy(fleet->url, url, URL_SIZE);
 }
 
 void fleet_keep_rooms(struct fleet *fleet) {
@@ -119,12 +124,15 @@ static bool has_our_address(const struct fleet *fleet, const struct server_recor
     return address_equal(other->address, fleet->address);
 }
 
-bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other) {
-    return !ip_is_loopback(other->address.host) || ip_is_loopback(fleet->address.host);
+bool fleet_can_reach(const struct fleet *fleet, const struct connection *player,
+                     const struct server_record *other) {
+    return (!ip_is_loopback(other->address.host) || ip_is_loopback(fleet->address.host)) &&
+           (other->url[0] != '\0' || !connection_link_info(player).needs_urls);
 }
 
-bool fleet_is_answering(const struct fleet *fleet, const struct server_record *other) {
-    return !has_our_address(fleet, other) && fleet_can_reach(fleet, other) &&
+bool fleet_is_answering(const struct fleet *fleet, const struct connection *player,
+                        const struct server_record *other) {
+    return !has_our_address(fleet, other) && fleet_can_reach(fleet, player, other) &&
            other->state != SERVER_STATE_STARTING && other->state != SERVER_STATE_RESTARTING &&
            other->silent_ms <
                heartbeat_period_ms(fleet) + HEARTBEAT_LATENESS_MS + fleet_commit_ms(fleet);
@@ -134,11 +142,11 @@ static int64_t seats_free(const struct server_record *other) {
     return (int64_t)other->max_players - other->players;
 }
 
-const struct server_record *fleet_take_seat(struct fleet *fleet) {
+const struct server_record *fleet_take_seat(struct fleet *fleet, const struct connection *player) {
     struct server_record *best = NULL;
     for (struct server_record *it = fleet->vacancies; it < fleet->vacancies + fleet->vacancy_count;
          it++)
-        if (seats_free(it) > (best ? seats_free(best) : 0) && fleet_is_answering(fleet, it))
+        if (seats_free(it) > (best ? seats_free(best) : 0) && fleet_is_answering(fleet, player, it))
             best = it;
     if (best)
         best->players++;
@@ -325,6 +333,7 @@ static void send_heartbeat(struct fleet *fleet) {
         .max_players = context->settings->server.max_players,
         .rooms = lobby->match_count,
     };
+    memcpy(heartbeat->self.url, fleet->url, URL_SIZE);
     memcpy(heartbeat->self.public_key, context->key->public, NOISE_KEY_BYTES);
     if ((heartbeat->rules[0] == '\0' || fleet->digested_reloads != context->reload_count) &&
         rules_digest(context->settings, lobby->version->world, heartbeat->rules))

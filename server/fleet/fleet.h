@@ -16,6 +16,7 @@ void fleet_destroy(struct fleet *fleet);
 
 /* Where players reach this server. It is open to the others' players only once that is known. */
 void fleet_set_address(struct fleet *fleet, struct address address);
+void fleet_set_url(struct fleet *fleet, const char url[URL_SIZE]);
 
 /* It is stopping, and has saved its rooms, so their names and players stay its own. */
 void fleet_keep_rooms(struct fleet *fleet);
@@ -51,12 +52,14 @@ uint64_t fleet_handover_count(const struct fleet *fleet);
 /* ---- The other servers */
 
 /* False for a loopback address, unless ours is one too. */
-bool fleet_can_reach(const struct fleet *fleet, const struct server_record *other);
+bool fleet_can_reach(const struct fleet *fleet, const struct connection *player,
+                     const struct server_record *other);
 
 /* Whether its heartbeats have been on time, so that a player may be sent there. */
-bool fleet_is_answering(const struct fleet *fleet, const struct server_record *other);
+bool fleet_is_answering(const struct fleet *fleet, const struct connection *player,
+                        const struct server_record *other);
 
 /* The server with the most seats free, which is then taken to have one fewer. NULL if none has. */
-const struct server_record *fleet_take_seat(struct fleet *fleet);
+const struct server_record *fleet_take_seat(struct fleet *fleet, const struct connection *player);
 
 #endif

@@ -42,6 +42,7 @@ bool redirect_token_read(const struct context *context, const uint8_t token[REDI
 Nest__Server *redirect_describe(const struct server_record *server, struct server_message *out) {
     nest__server__init(&out->message);
     out->message.address = wire_text(address_format(server->address, out->address));
+    out->message.url = wire_text(server->url);
     out->message.public_key = (ProtobufCBinaryData){NOISE_KEY_BYTES, (uint8_t *)server->public_key};
     return &out->message;
 }

@@ -73,6 +73,12 @@ struct settings {
     } http;
 
     struct {
+        char listen[SETTING_TEXT_SIZE], url[SETTING_TEXT_SIZE], directory[SETTING_TEXT_SIZE];
+        char certificate_file[SETTING_TEXT_SIZE], key_file[SETTING_TEXT_SIZE];
+        char origins[SETTING_TEXT_SIZE], proxies[SETTING_TEXT_SIZE];
+    } web;
+
+    struct {
         char level[SETTING_TEXT_SIZE];
         bool heists;
     } log;

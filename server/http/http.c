@@ -1,424 +1,554 @@
-/* libevent's own evhttp has no cap on connections and only a timeout between bytes, and its work
- * cannot be metered, so the sockets are handled here. */
+/* A client belongs to the thread, except while it is lent to the loop. Each hands it to the other
+ * through a pipe, so there is no lock, and only the thread ever works libmicrohttpd's sockets.
+ *
+ *     thread   READING           ANSWERED --> READING
+ *                 \              /    \
+ *     loop       ASKING --------'    UPGRADED --> (thread) RELEASED
+ */
 #include "server/http/http.h"
 
-#include <arpa/inet.h>
-#include <assert.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/event.h>
-#include <event2/http.h>
-#include <event2/keyvalq_struct.h>
-#include <netinet/in.h>
+#include <fcntl.h>
+#include <gnutls/crypto.h>
+#include <limits.h>
 #include <netinet/tcp.h>
+#include <poll.h>
+#include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "server/http/certificate.h"
+#include "server/http/files.h"
 #include "server/util/monotonic.h"
+#include "server/util/thread.h"
 #include "transport/socket_address.h"
 
-enum { CLIENTS_MAX = 64, HEAD_BYTES_MAX = 8192, SEND_BUFFER_BYTES = 64 * 1024 };
+enum {
+    HEAD_BYTES_MAX = 8192,
+    CONNECTION_BYTES = 3 * HEAD_BYTES_MAX,
+    SEND_BUFFER_BYTES = 128 * 1024
+};
+enum { SWEEP_MS = 250, RELEASE_SECONDS = 2, UNACKNOWLEDGED_MS = 15000 };
 
-/* For a request and its answer together, from the connection or from the answer before. */
-enum { EXCHANGE_SECONDS = 5 };
+/* One address may have one part in eight of the clients, when that matters. */
+enum { ADDRESS_PARTS = 8 };
 
-/* All clients together get one part in twenty of the loop's time, a few milliseconds at a go. */
+/* The handler gets one part in twenty of the loop's time, a few milliseconds at a go. */
 enum { TIME_PARTS = 20 };
 #define BURST_NS (3 * NS_PER_MS)
 
-#define SAFETY_HEADERS                                                                             \
-    "Allow: GET, HEAD\r\n"                                                                         \
-    "Cache-Control: no-store\r\n"                                                                  \
-    "X-Content-Type-Options: nosniff\r\n"                                                          \
-    "Referrer-Policy: no-referrer\r\n"                                                             \
-    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
-    "connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "              \
-    "frame-ancestors 'none'\r\n"
+enum { READ_END, WRITE_END };
 
-struct client {
-    TAILQ_ENTRY(client) link;
+/* There is one for each connection, which has one request at a time. */
+struct http_request {
+    TAILQ_ENTRY(http_request) place;
     struct http *http;
+    struct MHD_Connection *connection;
+    struct keys *keys;
     int socket;
-    struct event *on_readable, *on_writable, *on_deadline;
-    struct evbuffer *input, *output;
-    bool is_closing; /* once the output has gone */
+    struct address peer;
+    enum { READING, ASKING, ANSWERED, UPGRADED, RELEASED } state;
+    uint64_t deadline_ms; /* 0 while it is not among the clients */
+
+    const char *path;
+    unsigned status;
+    struct MHD_Response *response;
+    struct MHD_UpgradeResponseHandle *upgrade;
+    struct websocket_stream stream;
 };
 
 struct http {
-    struct event_base *base;
-    const struct settings *settings;
-    http_handler *handler;
-    void *context;
+    struct http_options options;
+    struct http_stats stats;
+    int listener, to_loop[2], to_thread[2];
 
-    int socket;
-    struct address address;
-    struct event *on_connection, *on_pause_over;
-    TAILQ_HEAD(, client) clients; /* whoever has waited longest for a turn comes first */
+    /* The thread's. */
+    pthread_t thread;
+    bool has_thread;
+    struct MHD_Daemon *daemon;
+    struct http_request *newcomer;
+    TAILQ_HEAD(, http_request) clients; /* whoever has waited longest for a turn comes first */
     uint32_t client_count;
+    uint64_t accept_after_ms, sweep_ms;
+
+    /* The loop's. */
+    struct event *on_message, *on_pause_over;
     uint64_t throttle_until_ns; /* when the work so far will be within its share of the time */
     struct evbuffer *body;
-    struct http_stats stats;
 };
 
-struct http_request {
-    struct client *client;
-    const char *path; /* as it was sent */
-    struct evkeyvalq parameters;
-    bool wants_body, is_last, is_answered;
+/* A pipe holds 8,192. The thread stops accepting long before that, and the loop would wait only if
+ * it let go of more streams than that at once. */
+static void hand_over(const int pipe[2], struct http_request *client) {
+    if (write(pipe[WRITE_END], &client, sizeof(void *)) != sizeof(void *))
+        abort();
+}
+
+static bool take_over(const int pipe[2], struct http_request **client) {
+    return read(pipe[READ_END], client, sizeof(void *)) == sizeof(void *);
+}
+
+/* ---- Requests and answers, for whichever side has the client */
+
+struct header_search {
+    const char *name, *value;
+    unsigned count;
 };
 
-/* ---- Reading the head of a request */
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value) {
+    (void)kind;
+    struct header_search *search = context;
+    if (strcasecmp(name, search->name) == 0) {
+        search->value = value;
+        search->count++;
+    }
+    return MHD_YES;
+}
 
-static bool is_listed(const char *word, const char *list) {
-    for (size_t length; *(list += strspn(list, ", \t")); list += length) {
-        length = strcspn(list, ", \t");
-        if (length == strlen(word) && strncasecmp(list, word, length) == 0)
-            return true;
+static struct header_search find_header(const struct http_request *request, const char *name) {
+    struct header_search search = {.name = name};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, note_header, &search);
+    return search;
+}
+
+const char *http_header(const struct http_request *request, const char *name) {
+    return find_header(request, name).value;
+}
+
+static bool has_header(const struct http_request *request, const char *name, const char *value) {
+    const char *given = http_header(request, name);
+    return given && strcasecmp(given, value) == 0;
+}
+
+const char *http_parameter(const struct http_request *request, const char *name) {
+    const char *value =
+        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    return value ? value : "";
+}
+
+struct address http_peer(const struct http_request *request) {
+    return request->peer;
+}
+
+/* With no response, for lack of memory, the connection is closed. */
+static void add_header(struct http_request *request, const char *name, const char *value) {
+    if (request->response)
+        MHD_add_response_header(request->response, name, value);
+}
+
+static void answer(struct http_request *request, unsigned status, const char *content_type,
+                   void *body, size_t size) {
+    request->status = status;
+    request->response = MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_COPY);
+    add_header(request, "Content-Type", content_type);
+    add_header(request, "Cache-Control", "no-store");
+}
+
+struct evbuffer *http_body(struct http_request *request) {
+    return request->http->body;
+}
+
+void http_answer(struct http_request *request, unsigned status, const char *content_type) {
+    struct evbuffer *body = http_body(request);
+    answer(request, status, content_type, evbuffer_pullup(body, -1), evbuffer_get_length(body));
+    evbuffer_drain(body, evbuffer_get_length(body));
+}
+
+void http_answer_text(struct http_request *request, unsigned status, const char *line) {
+    char text[2 * PATH_MAX];
+    (void)snprintf(text, sizeof text, "%s\n", line);
+    answer(request, status, "text/plain; charset=utf-8", text, strlen(text));
+}
+
+void http_refuse(struct http_request *request, unsigned status, const char *line) {
+    request->http->stats.refused++;
+    http_answer_text(request, status, line);
+    add_header(request, "Connection", "close");
+}
+
+/* ---- On the thread: deadlines, and making room */
+
+static void unlist(struct http_request *client) {
+    if (client->deadline_ms == 0)
+        return;
+    TAILQ_REMOVE(&client->http->clients, client, place);
+    client->http->client_count--;
+    client->deadline_ms = 0;
+}
+
+static void set_deadline(struct http_request *client, uint32_t seconds) {
+    unlist(client);
+    TAILQ_INSERT_TAIL(&client->http->clients, client, place);
+    client->http->client_count++;
+    client->deadline_ms = monotonic_ms() + UINT64_C(1000) * seconds;
+}
+
+/* Without the linger, the kernel would go on holding whatever the client has not read. */
+static void cut_off(struct http_request *client) {
+    setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+               sizeof(struct linger));
+    shutdown(client->socket, SHUT_RDWR);
+    client->http->stats.cut_off++;
+    unlist(client);
+}
+
+static void sweep(struct http *http, uint64_t now_ms) {
+    http->sweep_ms = now_ms + SWEEP_MS;
+    for (struct http_request *it = TAILQ_FIRST(&http->clients), *next; it; it = next) {
+        next = TAILQ_NEXT(it, place);
+        if (now_ms >= it->deadline_ms && it->state != ASKING)
+            cut_off(it);
+    }
+}
+
+/* An address with more than its share pays for its own newcomer, and otherwise whoever has been
+ * idle longest. A TLS handshake is costly, so there the share holds even while there is room. */
+static void make_room(struct http *http, struct ip host) {
+    bool is_full = http->client_count >= http->options.clients_max;
+    if (!is_full && !http->options.certificate)
+        return;
+    struct network network = network_of_subscriber(host);
+    struct http_request *oldest = NULL, *oldest_own = NULL, *it;
+    uint32_t own_count = 0;
+    TAILQ_FOREACH(it, &http->clients, place) {
+        bool is_own = network_contains(network, it->peer.host);
+        own_count += is_own;
+        if (it->state != ASKING && !oldest)
+            oldest = it;
+        if (it->state != ASKING && !oldest_own && is_own)
+            oldest_own = it;
+    }
+    if (oldest_own && own_count >= http->options.clients_max / ADDRESS_PARTS)
+        cut_off(oldest_own);
+    else if (oldest && is_full)
+        cut_off(oldest);
+}
+
+/* ---- On the thread: libmicrohttpd's callbacks */
+
+static struct http_request *client_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **client_context,
+                          enum MHD_ConnectionNotificationCode what) {
+    struct http *http = context;
+    struct http_request *client = *client_context;
+    if (what == MHD_CONNECTION_NOTIFY_CLOSED) {
+        unlist(client);
+        certificate_let_go(client->keys);
+        if (client->response)
+            MHD_destroy_response(client->response);
+        free(client);
+        return;
+    }
+    *client_context = client = http->newcomer;
+    http->newcomer = NULL;
+    client->connection = connection;
+    set_deadline(client, http->options.request_seconds);
+    if (http->options.certificate)
+        client->keys = certificate_present(
+            http->options.certificate,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+}
+
+/* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
+static bool is_well_formed(const struct http_request *request, const char *version) {
+    struct header_search length = find_header(request, "Content-Length");
+    unsigned hosts = find_header(request, "Host").count;
+    return request->path[0] == '/' && !http_header(request, "Transfer-Encoding") &&
+           (length.count == 0 || (length.count == 1 && strcmp(length.value, "0") == 0)) &&
+           (hosts == 1 || (hosts == 0 && strcmp(version, MHD_HTTP_VERSION_1_0) == 0));
+}
+
+/* False after refusing it. */
+static bool check_head(struct http_request *request, const char *method, const char *version) {
+    if (MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+            ->header_size > HEAD_BYTES_MAX) {
+        http_refuse(request, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+                    "the request is longer than 8192 bytes");
+    } else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
+        http_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED,
+                    "this server is read-only; use GET or HEAD");
+        add_header(request, "Allow", "GET, HEAD");
+    } else if (!is_well_formed(request, version)) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST,
+                    "the request is malformed; send HTTP/1.1 with one Host header and no body");
+    } else {
+        return true;
     }
     return false;
 }
 
-/* A web page can point a name of its own at this machine and then read from it. It cannot do that
- * with an address, so any address will do. */
-static bool is_our_host(char *host, const char *hosts) {
-    struct in6_addr unused;
-    bool is_ipv6 = host[0] == '[';
-    host[strcspn(host, is_ipv6 ? "]" : ":")] = '\0';
-    if (is_ipv6)
-        return inet_pton(AF_INET6, host + 1, &unused) == 1;
-    return inet_pton(AF_INET, host, &unused) == 1 || strcasecmp(host, "localhost") == 0 ||
-           is_listed(host, hosts);
+static enum MHD_Result send_answer(struct http_request *request) {
+    const struct http_options *options = &request->http->options;
+    for (const struct http_header *it = options->headers; it->name; it++)
+        add_header(request, it->name, it->value);
+    struct MHD_Response *response = request->response;
+    request->response = NULL;
+    request->state = READING;
+    set_deadline(request, options->answer_seconds);
+    enum MHD_Result result = MHD_queue_response(request->connection, request->status, response);
+    if (response)
+        MHD_destroy_response(response);
+    return result;
 }
 
-static char *trim(char *text) {
-    text += strspn(text, " \t");
-    for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
-        *--end = '\0';
-    return text;
+static void answer_with_file(struct http_request *request) {
+    const char *why = files_answer(request->http->options.directory, request->path,
+                                   request->connection, &request->status, &request->response);
+    if (why)
+        http_answer_text(request, MHD_HTTP_NOT_FOUND, why);
 }
 
-/* False if a header is malformed or announces a body. */
-static bool read_headers(struct http_request *request, char **lines, char **host) {
-    for (char *value; (value = strtok_r(NULL, "\r\n", lines));) {
-        const char *name = strsep(&value, ":");
-        if (!value || strpbrk(name, " \t"))
-            return false;
-        value = trim(value);
-        if (strcasecmp(name, "Host") == 0) {
-            if (*host)
-                return false;
-            *host = value;
-        } else if (strcasecmp(name, "Connection") == 0) {
-            request->is_last |= is_listed("close", value);
-        } else if (strcasecmp(name, "Transfer-Encoding") == 0 ||
-                   (strcasecmp(name, "Content-Length") == 0 && strcmp(value, "0") != 0)) {
-            return false;
-        }
+/* Called with the head, again once the request is whole, and again when the loop has answered. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *body, size_t *body_size, void **has_begun) {
+    (void)body;
+    struct http *http = context;
+    struct http_request *request = client_of(connection);
+    request->path = path;
+    if (*body_size > 0 || request->deadline_ms == 0)
+        return MHD_NO;
+    if (!*has_begun) {
+        *has_begun = request;
+        return check_head(request, method, version) ? MHD_YES : send_answer(request);
     }
-    return true;
-}
-
-/* Cuts up `text`, which the path then points into. Returns OK, or the status to refuse it with. */
-static enum http_status read_head(struct http_request *request, char *text) {
-    char *lines = NULL;
-    char *version = strtok_r(text, "\r\n", &lines);
-    const char *method = strsep(&version, " ");
-    char *target = strsep(&version, " ");
-    if (!version)
-        return HTTP_STATUS_BAD_REQUEST;
-    bool is_old = strcmp(version, "HTTP/1.0") == 0;
-    if (!is_old && strcmp(version, "HTTP/1.1") != 0)
-        return HTTP_STATUS_BAD_REQUEST;
-    request->is_last = is_old;
-    request->wants_body = strcmp(method, "HEAD") != 0;
-    if (request->wants_body && strcmp(method, "GET") != 0)
-        return HTTP_STATUS_BAD_METHOD;
-
-    /* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
-    char *host = NULL;
-    if (target[0] != '/' || !read_headers(request, &lines, &host) || (!host && !is_old))
-        return HTTP_STATUS_BAD_REQUEST;
-    if (host && !is_our_host(host, request->client->http->settings->http.hosts))
-        return HTTP_STATUS_MISDIRECTED;
-    request->path = strsep(&target, "?");
-    if (target && evhttp_parse_query_str(target, &request->parameters) != 0)
-        return HTTP_STATUS_BAD_REQUEST;
-    return HTTP_STATUS_OK;
-}
-
-/* ---- Answering */
-
-#define REASON_PHRASE(name, code, phrase) [code] = (phrase),
-static const char *const reason_phrases[] = {HTTP_STATUSES(REASON_PHRASE)};
-
-const char *http_parameter(struct http_request *request, const char *name) {
-    const char *value = evhttp_find_header(&request->parameters, name);
-    return value ? value : "";
-}
-
-struct evbuffer *http_body(struct http_request *request) {
-    return request->client->http->body;
-}
-
-void http_answer(struct http_request *request, enum http_status status, const char *content_type) {
-    assert(!request->is_answered);
-    request->is_answered = true;
-    struct client *client = request->client;
-    struct evbuffer *body = http_body(request);
-    client->is_closing = request->is_last;
-    if (evbuffer_add_printf(
-            client->output, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
-            (int)status, reason_phrases[status], content_type, evbuffer_get_length(body),
-            client->is_closing ? "Connection: close\r\n" : "", SAFETY_HEADERS) < 0 ||
-        (request->wants_body && evbuffer_add_buffer(client->output, body) != 0))
-        client->is_closing = true;
-    evbuffer_drain(body, evbuffer_get_length(body));
-}
-
-void http_answer_text(struct http_request *request, enum http_status status, const char *line) {
-    evbuffer_add_printf(http_body(request), "%s\n", line);
-    http_answer(request, status, "text/plain; charset=utf-8");
-}
-
-static const char *const refusals[] = {
-    [HTTP_STATUS_BAD_REQUEST] =
-        "the request is malformed; send HTTP/1.1 with one Host header and no body",
-    [HTTP_STATUS_BAD_METHOD] = "this server is read-only; use GET or HEAD",
-    [HTTP_STATUS_MISDIRECTED] =
-        "this server does not go by that name; use its address, or add it to http.hosts",
-    [HTTP_STATUS_TOO_LARGE] = "the request is longer than 8192 bytes",
-};
-
-/* With its blank line; 0 until all of it has come. */
-static size_t head_bytes(const struct client *client) {
-    size_t length = evbuffer_get_length(client->input);
-    const char *text = (const char *)evbuffer_pullup(client->input, -1);
-    for (size_t i = 2; text && i < length; i++)
-        if (text[i] == '\n' && text[text[i - 1] == '\r' ? i - 2 : i - 1] == '\n')
-            return i + 1;
-    return 0;
-}
-
-static enum http_status read_request(struct http_request *request, char text[HEAD_BYTES_MAX + 1]) {
-    struct client *client = request->client;
-    size_t length = head_bytes(client);
-    if (length == 0)
-        return HTTP_STATUS_TOO_LARGE;
-    evbuffer_remove(client->input, text, length);
-    text[length] = '\0';
-    return strlen(text) == length ? read_head(request, text) : HTTP_STATUS_BAD_REQUEST;
-}
-
-static void answer(struct client *client) {
-    struct http *http = client->http;
-    struct http_request request = {.client = client, .wants_body = true};
-    TAILQ_INIT(&request.parameters);
-    char text[HEAD_BYTES_MAX + 1];
-    enum http_status status = read_request(&request, text);
-    if (status == HTTP_STATUS_OK) {
-        http->stats.requests++;
-        http->handler(http->context, &request, request.path);
-    } else {
-        http->stats.refused++;
-        request.is_last = true;
-        http_answer_text(&request, status, refusals[status]);
+    if (request->state == ANSWERED)
+        return send_answer(request);
+    http->stats.requests++;
+    if (http->options.directory && !http_header(request, "Upgrade")) {
+        answer_with_file(request);
+        return send_answer(request);
     }
-    assert(request.is_answered);
-    evhttp_clear_headers(&request.parameters);
+    request->state = ASKING;
+    MHD_suspend_connection(connection);
+    hand_over(http->to_loop, request);
+    return MHD_YES;
 }
 
-/* ---- Connections */
-
-static void free_event(struct event *event) {
-    if (event)
-        event_free(event);
+static void on_completed(void *context, struct MHD_Connection *connection, void **has_begun,
+                         enum MHD_RequestTerminationCode how) {
+    (void)has_begun;
+    struct http *http = context;
+    if (how == MHD_REQUEST_TERMINATED_COMPLETED_OK && client_of(connection)->deadline_ms != 0)
+        set_deadline(client_of(connection), http->options.request_seconds);
 }
 
-static void free_buffer(struct evbuffer *buffer) {
-    if (buffer)
-        evbuffer_free(buffer);
+static void close_upgraded(struct http_request *client) {
+    client->state = RELEASED;
+    set_deadline(client, RELEASE_SECONDS);
+    MHD_upgrade_action(client->upgrade, MHD_UPGRADE_ACTION_CLOSE);
 }
 
-static void close_client(struct client *client) {
-    TAILQ_REMOVE(&client->http->clients, client, link);
-    client->http->client_count--;
-    free_event(client->on_readable);
-    free_event(client->on_writable);
-    free_event(client->on_deadline);
-    free_buffer(client->input);
-    free_buffer(client->output);
-    close(client->socket);
-    free(client);
-}
-
-/* After a plain close, the kernel would go on holding whatever the client has not read. */
-static void cut_off(struct client *client) {
-    if (evbuffer_get_length(client->output) > 0)
-        setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
-                   sizeof(struct linger));
-    client->http->stats.cut_off++;
-    close_client(client);
-}
-
-static bool has_request(const struct client *client) {
-    return head_bytes(client) > 0 || evbuffer_get_length(client->input) == HEAD_BYTES_MAX;
-}
-
-/* If this fails, the deadline still ends the connection. */
-static void await_turn(struct client *client) {
-    bool has_work = evbuffer_get_length(client->output) > 0 || has_request(client);
-    event_add(has_work ? client->on_writable : client->on_readable, NULL);
-}
-
-static bool set_deadline(struct client *client) {
-    return evtimer_add(client->on_deadline, &(struct timeval){.tv_sec = EXCHANGE_SECONDS}) == 0;
-}
-
-/* At most one read, one answer and one write. False when the connection is over. */
-static bool take_turn(struct client *client) {
-    if (evbuffer_get_length(client->output) == 0) {
-        if (!has_request(client)) {
-            int room = HEAD_BYTES_MAX - (int)evbuffer_get_length(client->input);
-            int count = evbuffer_read(client->input, client->socket, room);
-            if (count <= 0)
-                return count < 0 && errno == EAGAIN;
-        }
-        if (!has_request(client))
-            return true;
-        answer(client);
-    }
-    if (evbuffer_write(client->output, client->socket) < 0 && errno != EAGAIN)
-        return false;
-    return evbuffer_get_length(client->output) > 0 || (!client->is_closing && set_deadline(client));
-}
-
-static void pause_serving(struct http *http, uint64_t duration_ns) {
-    struct timeval wait = {(time_t)(duration_ns / NS_PER_SECOND),
-                           (suseconds_t)(duration_ns % NS_PER_SECOND / 1000)};
-    if (evtimer_add(http->on_pause_over, &wait) != 0)
+/* With TLS, `socket` is the near end of a pair, through which the thread passes the plain text. A
+ * client must send nothing before it has our answer. */
+static void on_upgrade(void *context, struct MHD_Connection *connection, void *has_begun,
+                       const char *early, size_t early_size, MHD_socket socket,
+                       struct MHD_UpgradeResponseHandle *upgrade) {
+    (void)connection, (void)has_begun, (void)early;
+    struct http_request *client = context;
+    client->upgrade = upgrade;
+    if (early_size > 0) {
+        close_upgraded(client);
         return;
-    event_del(http->on_connection);
-    for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link)) {
-        event_del(each->on_readable);
-        event_del(each->on_writable);
     }
+    socket_set_option(client->socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    unlist(client);
+    client->state = UPGRADED;
+    client->stream.descriptor = socket;
+    hand_over(client->http->to_loop, client);
+}
+
+/* ---- On the thread: its loop */
+
+/* If every client is waiting for the loop, or there are no descriptors, the rest wait a while. */
+static void accept_client(struct http *http) {
+    union socket_address name = {0};
+    socklen_t size = sizeof name;
+    int socket = accept4(http->listener, &name.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket >= 0)
+        make_room(http, address_from_socket(&name).host);
+    if (socket < 0 ? errno != EAGAIN && errno != ECONNABORTED
+                   : http->client_count >= http->options.clients_max)
+        http->accept_after_ms = monotonic_ms() + SWEEP_MS;
+    if (socket < 0)
+        return;
+    http->newcomer = malloc(sizeof *http->newcomer);
+    if (!http->newcomer) {
+        close(socket);
+        return;
+    }
+    *http->newcomer =
+        (struct http_request){.http = http, .socket = socket, .peer = address_from_socket(&name)};
+    MHD_add_connection(http->daemon, socket, &name.any, size);
+    free(http->newcomer);
+}
+
+static void take_back(struct http_request *client) {
+    if (client->state == UPGRADED) {
+        close_upgraded(client);
+    } else {
+        client->state = ANSWERED;
+        MHD_resume_connection(client->connection);
+    }
+}
+
+static int wait_ms(struct http *http, bool is_accepting) {
+    MHD_UNSIGNED_LONG_LONG asked_ms;
+    if (MHD_get_timeout(http->daemon, &asked_ms) == MHD_YES && asked_ms == 0)
+        return 0;
+    return http->client_count > 0 || !is_accepting ? SWEEP_MS : -1;
+}
+
+/* One newcomer a turn, so that a rush of handshakes does not hold up the players on TLS. */
+static void *serve(void *context) {
+    struct http *http = context;
+    int library = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    for (uint64_t now_ms = 0;;) {
+        bool is_accepting = now_ms >= http->accept_after_ms;
+        struct pollfd watched[] = {{is_accepting ? http->listener : -1, POLLIN, 0},
+                                   {http->to_thread[READ_END], POLLIN, 0},
+                                   {library, POLLIN, 0}};
+        poll(watched, sizeof watched / sizeof *watched, wait_ms(http, is_accepting));
+        if (watched[0].revents)
+            accept_client(http);
+        for (struct http_request *client;
+             watched[1].revents && take_over(http->to_thread, &client);) {
+            if (!client)
+                return NULL;
+            take_back(client);
+        }
+        now_ms = monotonic_ms();
+        if (now_ms >= http->sweep_ms)
+            sweep(http, now_ms);
+        MHD_run(http->daemon);
+    }
+}
+
+/* ---- On the loop */
+
+static void release_stream(void *owner) {
+    struct http_request *client = owner;
+    hand_over(client->http->to_thread, client);
+}
+
+void http_upgrade(struct http_request *request, struct address client) {
+    enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+    const char *key = http_header(request, "Sec-WebSocket-Key");
+    if (!has_header(request, "Upgrade", "websocket") || !key || strlen(key) != KEY_CHARACTERS ||
+        !has_header(request, "Sec-WebSocket-Version", "13")) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "the only upgrade is to WebSocket, version 13");
+        add_header(request, "Sec-WebSocket-Version", "13");
+        return;
+    }
+    char text[64], proof[sodium_base64_ENCODED_LEN(SHA1_BYTES, BASE64)];
+    uint8_t hash[SHA1_BYTES];
+    (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+    gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
+    request->stream = (struct websocket_stream){-1, client, release_stream, request};
+    request->status = MHD_HTTP_SWITCHING_PROTOCOLS;
+    request->response = MHD_create_response_for_upgrade(on_upgrade, request);
+    add_header(request, "Upgrade", "websocket");
+    add_header(request, "Sec-WebSocket-Accept",
+               sodium_bin2base64(proof, sizeof proof, hash, sizeof hash, BASE64));
 }
 
 static void on_pause_over(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
-    struct http *http = context;
-    event_add(http->on_connection, NULL);
-    for (struct client *each = TAILQ_FIRST(&http->clients); each; each = TAILQ_NEXT(each, link))
-        await_turn(each);
+    event_add(((struct http *)context)->on_message, NULL);
 }
 
 /* Work is measured in CPU time, so that a stall of the whole process throttles nobody. */
-static void throttle(struct http *http, uint64_t since_cpu_ns) {
-    uint64_t work_ns = thread_cpu_ns() - since_cpu_ns;
+static void throttle(struct http *http, uint64_t work_ns) {
     uint64_t now_ns = monotonic_ns();
     http->stats.work_ns += work_ns;
     if (http->throttle_until_ns < now_ns)
         http->throttle_until_ns = now_ns;
     http->throttle_until_ns += work_ns * TIME_PARTS;
-    if (http->throttle_until_ns - now_ns > BURST_NS * TIME_PARTS)
-        pause_serving(http, http->throttle_until_ns - now_ns);
+    uint64_t owed_ns = http->throttle_until_ns - now_ns;
+    struct timeval pause = {(time_t)(owed_ns / NS_PER_SECOND),
+                            (suseconds_t)(owed_ns % NS_PER_SECOND / 1000)};
+    if (owed_ns > BURST_NS * TIME_PARTS && evtimer_add(http->on_pause_over, &pause) == 0)
+        event_del(http->on_message);
 }
 
-static void on_turn(evutil_socket_t descriptor, short what, void *context) {
+static void on_message(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
-    struct client *client = context;
-    struct http *http = client->http;
-    uint64_t since_cpu_ns = thread_cpu_ns();
-    TAILQ_REMOVE(&http->clients, client, link);
-    TAILQ_INSERT_TAIL(&http->clients, client, link);
-    if (take_turn(client))
-        await_turn(client);
-    else
-        close_client(client);
-    throttle(http, since_cpu_ns);
-}
-
-static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
-    (void)descriptor, (void)what;
-    cut_off(context);
-}
-
-/* When full, the longest idle is dropped, so that idlers cannot keep a health check out. */
-static void accept_client(struct http *http, int socket) {
-    if (http->client_count == CLIENTS_MAX)
-        cut_off(TAILQ_FIRST(&http->clients));
-    struct client *client = malloc(sizeof *client);
-    if (!client) {
-        close(socket);
-        return;
-    }
-    *client = (struct client){
-        .http = http,
-        .socket = socket,
-        .on_readable = event_new(http->base, socket, EV_READ, on_turn, client),
-        .on_writable = event_new(http->base, socket, EV_WRITE, on_turn, client),
-        .on_deadline = evtimer_new(http->base, on_deadline, client),
-        .input = evbuffer_new(),
-        .output = evbuffer_new(),
-    };
-    TAILQ_INSERT_TAIL(&http->clients, client, link);
-    http->client_count++;
-    if (client->on_readable && client->on_writable && client->on_deadline && client->input &&
-        client->output && set_deadline(client))
-        await_turn(client);
-    else
-        close_client(client);
-}
-
-static void on_connection(evutil_socket_t listener, short what, void *context) {
-    (void)what;
     struct http *http = context;
     uint64_t since_cpu_ns = thread_cpu_ns();
-    int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (socket >= 0)
-        accept_client(http, socket);
-    throttle(http, since_cpu_ns);
+    struct http_request *client;
+    if (!take_over(http->to_loop, &client))
+        return;
+    if (client->state == UPGRADED) {
+        http->options.on_upgraded(http->options.context, client->stream);
+    } else {
+        http->options.handler(http->options.context, client, client->path);
+        hand_over(http->to_thread, client);
+    }
+    throttle(http, thread_cpu_ns() - since_cpu_ns);
 }
 
-static bool set_option(int socket, int level, int name, int value) {
-    return setsockopt(socket, level, name, &value, sizeof value) == 0;
-}
+/* ---- Starting and stopping */
 
 /* Accepted sockets inherit the options. */
 static bool start_listening(struct http *http) {
-    errno = EINVAL;
-    if (!address_parse(http->settings->http.listen, &http->address))
-        return false;
-    http->socket = socket_bind(SOCK_STREAM, &http->address);
-    if (http->socket < 0 || !set_option(http->socket, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES) ||
-        !set_option(http->socket, IPPROTO_TCP, TCP_NODELAY, 1) ||
-        listen(http->socket, 2 * CLIENTS_MAX) != 0)
-        return false;
-    http->on_connection =
-        event_new(http->base, http->socket, EV_READ | EV_PERSIST, on_connection, http);
-    return http->on_connection && event_add(http->on_connection, NULL) == 0;
+    int listener = http->listener = socket_bind(SOCK_STREAM, &http->options.address);
+    return listener >= 0 && socket_set_option(listener, SOL_SOCKET, SO_SNDBUF, SEND_BUFFER_BYTES) &&
+           socket_set_option(listener, IPPROTO_TCP, TCP_USER_TIMEOUT, UNACKNOWLEDGED_MS) &&
+           listen(listener, SOMAXCONN) == 0;
 }
 
-struct http *http_create(struct event_base *base, const struct settings *settings,
-                         http_handler *handler, void *context) {
+/* The library will not start without a source of certificates, though each session gets its own. */
+static int no_certificate(void) {
+    return -1;
+}
+
+static bool start_library(struct http *http) {
+    bool has_tls = http->options.certificate != NULL;
+    http->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE |
+            (has_tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_CONNECTION_LIMIT, UINT_MAX,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        has_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1",
+        MHD_OPTION_HTTPS_CERT_CALLBACK, no_certificate, MHD_OPTION_END);
+    return http->daemon != NULL;
+}
+
+static bool start(struct http *http, struct event_base *base) {
+    if (!http->body || !start_listening(http) || !start_library(http) ||
+        pipe2(http->to_loop, O_NONBLOCK | O_CLOEXEC) != 0 ||
+        pipe2(http->to_thread, O_CLOEXEC) != 0 ||
+        fcntl(http->to_thread[READ_END], F_SETFL, O_NONBLOCK) != 0)
+        return false;
+    http->on_pause_over = evtimer_new(base, on_pause_over, http);
+    http->on_message =
+        event_new(base, http->to_loop[READ_END], EV_READ | EV_PERSIST, on_message, http);
+    if (!http->on_pause_over || !http->on_message || event_add(http->on_message, NULL) != 0)
+        return false;
+    errno = thread_start(&http->thread, http->options.name, serve, http);
+    http->has_thread = errno == 0;
+    return http->has_thread;
+}
+
+struct http *http_create(struct event_base *base, const struct http_options *options) {
     struct http *http = malloc(sizeof *http);
     if (!http)
         return NULL;
-    *http = (struct http){
-        .base = base,
-        .settings = settings,
-        .handler = handler,
-        .context = context,
-        .socket = -1,
-        .on_pause_over = evtimer_new(base, on_pause_over, http),
-        .body = evbuffer_new(),
-    };
+    *http = (struct http){*options, .listener = -1, .to_loop = {-1, -1}, .to_thread = {-1, -1},
+                          .body = evbuffer_new()};
     TAILQ_INIT(&http->clients);
-    if (http->on_pause_over && http->body && start_listening(http))
+    if (start(http, base))
         return http;
     int error = errno;
     http_destroy(http);
@@ -429,22 +559,32 @@ struct http *http_create(struct event_base *base, const struct settings *setting
 void http_destroy(struct http *http) {
     if (!http)
         return;
-    for (struct client *each = TAILQ_FIRST(&http->clients), *next; each; each = next) {
-        next = TAILQ_NEXT(each, link);
-        close_client(each);
+    if (http->has_thread) {
+        hand_over(http->to_thread, NULL);
+        pthread_join(http->thread, NULL);
+        for (struct http_request *client; take_over(http->to_loop, &client);)
+            take_back(client);
     }
-    free_event(http->on_connection);
-    free_event(http->on_pause_over);
-    free_buffer(http->body);
-    if (http->socket >= 0)
-        close(http->socket);
+    if (http->daemon)
+        MHD_stop_daemon(http->daemon);
+    if (http->on_message)
+        event_free(http->on_message);
+    if (http->on_pause_over)
+        event_free(http->on_pause_over);
+    if (http->body)
+        evbuffer_free(http->body);
+    int descriptors[] = {http->listener, http->to_loop[0], http->to_loop[1], http->to_thread[0],
+                         http->to_thread[1]};
+    for (size_t i = 0; i < sizeof descriptors / sizeof *descriptors; i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
     free(http);
 }
 
 struct address http_address(const struct http *http) {
-    return http->address;
+    return http->options.address;
 }
 
-const struct http_stats *http_stats(const struct http_request *request) {
-    return &request->client->http->stats;
+const struct http_stats *http_stats(const struct http *http) {
+    return &http->stats;
 }

@@ -1,56 +1,77 @@
-/* A small read-only HTTP server on the daemon's loop. It takes GET and HEAD, checks the Host
- * header, and cuts off any client that is slow, idle or oversized, so none can delay a tick. */
+/* An HTTP server, on libmicrohttpd. A thread of its own has the sockets, TLS and the disk, and cuts
+ * off any client that is slow, idle or oversized. Only the handler runs on the daemon's loop, and
+ * within a small share of its time, so no client can delay a tick. */
 #ifndef SERVER_HTTP_HTTP_H
 #define SERVER_HTTP_HTTP_H
 
-#include "server/game/settings.h"
-#include "transport/address.h"
+#include <microhttpd.h>
+#include <stdatomic.h>
+
+#include "transport/websocket.h"
 
 struct event_base;
 struct evbuffer;
+struct certificate;
 struct http;
 struct http_request;
 
-#define HTTP_STATUSES(X)                                                                           \
-    X(OK, 200, "OK")                                                                               \
-    X(BAD_REQUEST, 400, "Bad Request")                                                             \
-    X(NOT_FOUND, 404, "Not Found")                                                                 \
-    X(BAD_METHOD, 405, "Method Not Allowed")                                                       \
-    X(MISDIRECTED, 421, "Misdirected Request")                                                     \
-    X(TOO_LARGE, 431, "Request Header Fields Too Large")                                           \
-    X(UNAVAILABLE, 503, "Service Unavailable")
-
-#define HTTP_STATUS_CONSTANT(name, code, phrase) HTTP_STATUS_##name = (code),
-enum http_status { HTTP_STATUSES(HTTP_STATUS_CONSTANT) };
-
 /* Totals since the start. */
 struct http_stats {
-    uint64_t requests, refused;
-    uint64_t cut_off; /* at the deadline, or to make room */
-    uint64_t work_ns;
+    _Atomic uint64_t requests, refused;
+    _Atomic uint64_t cut_off; /* at a deadline, or to make room */
+    uint64_t work_ns;         /* of the loop */
 };
 
-/* Must answer before it returns. */
+struct http_header {
+    const char *name, *value;
+};
+
+/* Gets each GET or HEAD, and must answer before it returns. */
 typedef void http_handler(void *context, struct http_request *request, const char *path);
 
-/* Listens on settings->http.listen, and borrows the settings. NULL with errno set on failure. */
-struct http *http_create(struct event_base *base, const struct settings *settings,
-                         http_handler *handler, void *context);
+/* All borrowed. */
+struct http_options {
+    const char *name; /* of the thread */
+    struct address address;
+    uint32_t clients_max;
+    uint32_t request_seconds; /* from the connection, or from the answer before */
+    uint32_t answer_seconds;
+    const struct http_header *headers; /* for every answer; they end with a NULL name */
+    struct certificate *certificate;   /* NULL for no TLS */
+    const char *directory; /* if set, its files answer all but requests for an upgrade */
+    http_handler *handler;
+    void (*on_upgraded)(void *context, struct websocket_stream stream);
+    void *context;
+};
+
+/* NULL with errno set on failure. Release every upgraded stream before it is destroyed. */
+struct http *http_create(struct event_base *base, const struct http_options *options);
 void http_destroy(struct http *http);
 
 /* With the port that was really bound. */
 struct address http_address(const struct http *http);
 
-const struct http_stats *http_stats(const struct http_request *request);
+const struct http_stats *http_stats(const struct http *http);
+
+/* ---- In a handler */
+
+struct address http_peer(const struct http_request *request);
+
+/* The last of that name; NULL if there is none. */
+const char *http_header(const struct http_request *request, const char *name);
 
 /* A parameter of the query, decoded; empty if there is none. */
-const char *http_parameter(struct http_request *request, const char *name);
+const char *http_parameter(const struct http_request *request, const char *name);
 
 /* Write the body here, and then answer. */
 struct evbuffer *http_body(struct http_request *request);
-void http_answer(struct http_request *request, enum http_status status, const char *content_type);
+void http_answer(struct http_request *request, unsigned status, const char *content_type);
 
-/* Answers with one line of plain text. */
-void http_answer_text(struct http_request *request, enum http_status status, const char *line);
+/* Answers with one line of plain text. To refuse is also to count it, and to hang up. */
+void http_answer_text(struct http_request *request, unsigned status, const char *line);
+void http_refuse(struct http_request *request, unsigned status, const char *line);
+
+/* Refuses anything but a WebSocket handshake. on_upgraded follows, with `client` as the address. */
+void http_upgrade(struct http_request *request, struct address client);
 
 #endif

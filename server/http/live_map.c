@@ -212,9 +212,9 @@ static const struct file {
 /* `text` is NULL when memory ran out. */
 static bool answer(struct http_request *request, const char *type, const char *text) {
     if (text && evbuffer_add(http_body(request), text, strlen(text)) == 0)
-        http_answer(request, HTTP_STATUS_OK, type);
+        http_answer(request, MHD_HTTP_OK, type);
     else
-        http_answer_text(request, HTTP_STATUS_UNAVAILABLE, "out of memory");
+        http_answer_text(request, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
     return true;
 }
 

@@ -266,7 +266,21 @@ static void write_http(struct page *page, const struct http_stats *stats) {
     count(page, "nestd_http_cut_off_total", stats->cut_off,
           "HTTP connections closed at their deadline, or to make room.");
     count_seconds(page, "nestd_http_cpu_seconds_total", stats->work_ns,
-                  "CPU time spent on HTTP clients.");
+                  "CPU time that the game's loop has spent on HTTP requests.");
+}
+
+static void write_web(struct page *page, const struct route_context *context) {
+    static const struct http_stats none;
+    const struct http_stats *web = context->web ? http_stats(context->web) : &none;
+    const struct transport_stats *links = &context->websocket->stats;
+    count(page, "nestd_web_requests_total", web->requests, "Requests on the players' HTTP port.");
+    count(page, "nestd_web_refused_total", web->refused + links->refused,
+          "Requests refused there, and WebSockets closed for bad frames or lack of room.");
+    count(page, "nestd_web_cut_off_total", web->cut_off,
+          "Connections closed there at their deadline, or to make room.");
+    count(page, "nestd_websocket_sent_bytes_total", links->bytes_sent, "WebSocket frames sent.");
+    count(page, "nestd_websocket_received_bytes_total", links->bytes_received,
+          "WebSocket frames received.");
 }
 
 void metrics_answer(const struct route_context *context, struct http_request *request) {
@@ -277,13 +291,14 @@ void metrics_answer(const struct route_context *context, struct http_request *re
     write_process(&page, context);
     write_ticks(&page, context);
     write_players(&page, context->server, &stats);
-    write_traffic(&page, &context->transport->stats);
+    write_traffic(&page, &context->enet->stats);
     write_links(&page, &stats);
     write_refusals(&page, &stats);
     write_store(&page, context);
     write_fleet(&page, &stats);
     write_heists(&page, &stats);
     write_recordings(&page, archive_read_stats(context->archive));
-    write_http(&page, http_stats(request));
-    http_answer(request, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8");
+    write_http(&page, http_stats(context->http));
+    write_web(&page, context);
+    http_answer(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
 }

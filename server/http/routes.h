@@ -1,4 +1,4 @@
-/* What the daemon answers over HTTP: health checks, metrics and the live map. */
+/* The operator's HTTP port: health checks, metrics and the live map. */
 #ifndef SERVER_HTTP_ROUTES_H
 #define SERVER_HTTP_ROUTES_H
 
@@ -11,12 +11,13 @@
 struct route_context {
     struct server *server;
     const struct state_dir *state_dir;
-    const struct transport *transport;
+    const struct transport *enet, *websocket;
+    const struct http *http, *web; /* the second is NULL while it is off */
     struct archive *archive;
     const struct loop_status *loop;
 };
 
-/* An http_handler, whose context is the above. */
-void routes_answer(void *context, struct http_request *request, const char *path);
+/* For http_create. */
+struct http_options routes_options(struct route_context *context);
 
 #endif

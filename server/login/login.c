@@ -314,8 +314,8 @@ static void redirect_to(struct login *login, Nest__Goodbye__Reason reason,
 static void redirect_or_wait(struct login *login) {
     const struct fleet *fleet = login->all->services.fleet;
     const struct server_record *holder = &login->job.login.holder;
-    login->has_no_character_elsewhere |= !fleet_can_reach(fleet, holder);
-    if (!login->job.login.release_request && fleet_is_answering(fleet, holder))
+    login->has_no_character_elsewhere |= !fleet_can_reach(fleet, login->connection, holder);
+    if (!login->job.login.release_request && fleet_is_answering(fleet, login->connection, holder))
         redirect_to(login, GOODBYE(ELSEWHERE), holder, true);
     else
         try_again_later(login);
@@ -430,7 +430,7 @@ static void room_placed(struct store_job *job) {
         refuse(login, GOODBYE(STORE_UNAVAILABLE), NULL);
     else if (job->status != STORE_HELD)
         proceed(login);
-    else if (fleet_is_answering(login->all->services.fleet, &job->room.holder))
+    else if (fleet_is_answering(login->all->services.fleet, login->connection, &job->room.holder))
         redirect_to(login, GOODBYE(ELSEWHERE), &job->room.holder, false);
     else
         try_again_later(login);
@@ -449,7 +449,8 @@ static void place_room(struct login *login, bool may_claim) {
 static void find_seat_elsewhere(struct login *login, Nest__Goodbye__Reason refusal) {
     bool must_stay = refusal == GOODBYE(SERVER_FULL) &&
                      (login->room == ROOM_HERE || login->join.redirects >= REDIRECTS_BEFORE_FULL);
-    const struct server_record *to = must_stay ? NULL : fleet_take_seat(login->all->services.fleet);
+    const struct server_record *to =
+        must_stay ? NULL : fleet_take_seat(login->all->services.fleet, login->connection);
     if (to)
         redirect_to(login, refusal, to, false);
     else

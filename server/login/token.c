@@ -16,6 +16,8 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "server/util/credential.h"
+
 /* RFC 7518, section 3.2: no shorter than the hash. */
 enum { SECRET_MIN_BYTES = 32 };
 
@@ -40,16 +42,6 @@ static bool token_is_plain_text(const unsigned char *bytes, size_t size) {
         at += (size_t)length;
     }
     return true;
-}
-
-static void locate(const char *file, char path[PATH_MAX]) {
-    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
-    if (file[0] != '/' && credentials && credentials[0] != '\0') {
-        snprintf(path, PATH_MAX, "%s/%s", credentials, file);
-        if (access(path, F_OK) == 0)
-            return;
-    }
-    snprintf(path, PATH_MAX, "%s", file);
 }
 
 /* Returns an errno, or 0. Not stdio, which would leave a copy of the secret in a freed buffer. */
@@ -132,7 +124,7 @@ static const char *parse(struct key_file *key, json_t **jwk) {
  * NULL, with the reason in `why`, if it cannot be read or does not suit the algorithm. */
 static json_t *token_key_read(const char *algorithm, const char *file, char *why, size_t why_size) {
     char path[PATH_MAX];
-    locate(file, path);
+    credential_locate(file, path);
     struct key_file key = {.is_secret = strcmp(algorithm, "HS256") == 0};
     json_t *jwk = NULL;
     int error = read_file(&key, path);

@@ -38,6 +38,7 @@ struct limits {
     uint64_t *refusals;
     uint32_t held[HOLDING_COUNT];
     struct bucket log_lines[LIMIT_COUNT];
+    uint32_t exempt_from_reload; /* loopback is not exempt until reload_count gets here */
 
     uint8_t key[crypto_shorthash_KEYBYTES];
     LIST_HEAD(, usage) chains[CHAINS];
@@ -63,6 +64,8 @@ const char *limit_setting(enum limit limit) {
         [LIMIT_BAD_MESSAGES] = "limits.bad_messages",
         [LIMIT_MESSAGE_RATE] = "limits.messages_per_second",
         [LIMIT_BACKLOG] = "limits.backlog_bytes",
+        [LIMIT_WEB_ORIGINS] = "web.origins",
+        [LIMIT_WEB_PROXIES] = "web.proxies",
     };
     return names[limit];
 }
@@ -149,7 +152,18 @@ static bool is_proxy(const struct limits *limits, struct ip host) {
 
 bool limits_exempt(const struct limits *limits, struct ip host) {
     return limits->context->settings->limits.exempt_loopback && ip_is_loopback(host) &&
-           !is_proxy(limits, host);
+           !is_proxy(limits, host) && limits->context->reload_count >= limits->exempt_from_reload;
+}
+
+void limits_end_exemption(struct limits *limits, struct ip host) {
+    char text[IP_TEXT_SIZE];
+    if (!limits_exempt(limits, host))
+        return;
+    limits->exempt_from_reload = limits->context->reload_count + 1;
+    log_warning(
+        "web.proxies: %s forwards players but is not named, so they all share the limits of "
+        "one address; add it, and reload",
+        ip_format(host, text));
 }
 
 static uint32_t factor_for(const struct limits *limits, struct ip host) {

@@ -26,6 +26,8 @@ enum limit {
     LIMIT_BAD_MESSAGES,
     LIMIT_MESSAGE_RATE,
     LIMIT_BACKLOG,
+    LIMIT_WEB_ORIGINS,
+    LIMIT_WEB_PROXIES,
     LIMIT_COUNT,
 };
 
@@ -38,6 +40,10 @@ struct limits *limits_create(const struct context *context, uint64_t *refusals);
 
 /* Loopback, while limits.exempt_loopback is set and it is no proxy. */
 bool limits_exempt(const struct limits *limits, struct ip host);
+
+/* `host` has shown itself to be a proxy, though no setting names it. Were it still exempt, so would
+ * the whole internet be, so loopback is not exempt until the settings next change. */
+void limits_end_exemption(struct limits *limits, struct ip host);
 
 /* A seat counts against the last address of its player, for as long as the character is there. */
 enum holding { HOLDS_CONNECTION, HOLDS_SEAT, HOLDING_COUNT };

@@ -29,6 +29,7 @@ enum server_state {
 struct server_record {
     uint64_t id;
     struct address address;
+    char url[URL_SIZE]; /* of its WebSocket, or empty */
     uint8_t public_key[NOISE_KEY_BYTES];
     char version[VERSION_TEXT_SIZE];
     enum server_state state;

@@ -25,6 +25,7 @@ static sqlite3_str *make_report(const struct heartbeat *heartbeat) {
     document_open(report, NULL, '{');
     put_host(report, self->address.host);
     document_integer(report, "port", self->address.port);
+    document_string(report, "url", self->url);
     document_bytes(report, "public_key", self->public_key, sizeof self->public_key);
     document_string(report, "version", self->version);
     document_integer(report, "state", self->state);

@@ -149,4 +149,5 @@ void row_server_record(struct postgres_row *row, struct server_record *server) {
     struct ip ipv6;
     if (ip_parse(row_text(row), &ipv6))
         server->address.host = ipv6;
+    row_copy_text(row, server->url, sizeof server->url);
 }

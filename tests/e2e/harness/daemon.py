@@ -17,6 +17,8 @@ from .postgres import Schema
 TINY_WORLD = ROOT / "tests/e2e/tiny_world.conf"
 SMALL_NEST, BIG_NEST = 0, 2  # in the tiny world
 BRISK = {"eggs.hold_seconds": 0.1, "eggs.pickup_cooldown": 0}  # settings that save waiting
+ANY_PORTS: dict[str, object] = {"http.listen": "127.0.0.1:0"}
+WEB: dict[str, object] = {"web.listen": "127.0.0.1:0", "web.directory": ROOT / "build/web"}
 
 
 class Daemon:
@@ -39,7 +41,8 @@ class Daemon:
                                      "--state-dir", self.state_directory]
         command += ["--config", config] if config else []
         command += ["--set", f"store.postgres={postgres.connection}"] if postgres else []
-        for name, value in ({"http.listen": "127.0.0.1:0"} | (settings or {})).items():
+        usual = ANY_PORTS | (WEB if program == NESTD else {})  # the last release has no web port
+        for name, value in (usual | (settings or {})).items():
             if value is None:  # left at its default
                 continue
             command += ["--set", f"{name}={str(value).lower() if type(value) is bool else value}"]
@@ -69,6 +72,14 @@ class Daemon:
     @property
     def http_port(self) -> int:
         return int(self.wait_for_log(r"live map at http://127\.0\.0\.1:(\d+)/\n")[1])
+
+    @property
+    def web_url(self) -> str:
+        return self.wait_for_log(r"game at (\S+)\n")[1]
+
+    @property
+    def web_port(self) -> int:
+        return int(self.web_url.rstrip("/").rpartition(":")[2])
 
     @property
     def public_key(self) -> str:

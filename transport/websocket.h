@@ -1,0 +1,34 @@
+/* The transport for browsers: a WebSocket for each link. Every message is binary:
+ *
+ *     channel (1 byte), packet                    either way
+ *     3, round trip and variance (2 bytes each)   from the server, as a browser cannot measure them
+ *
+ * and a close code is 4000 plus the reason. A stream loses nothing, so an unreliable message that
+ * cannot go at once is held back instead, and the next takes its place. */
+#ifndef TRANSPORT_WEBSOCKET_H
+#define TRANSPORT_WEBSOCKET_H
+
+#include "transport/transport.h"
+
+enum {
+    WEBSOCKET_INCOMING_MAX_BYTES = 4096, /* for a server. A longer message ends the link */
+    WEBSOCKET_UNRELIABLE_MAX_BYTES = 1100,
+    WEBSOCKET_FRAMES_PER_SECOND_MAX = 1000,
+};
+
+/* A client connects only to ws:// URLs, and may block to look up a name. NULL with errno set on
+ * failure. Free it with ops->destroy. */
+struct transport *transport_websocket_create(bool is_server, uint32_t link_count);
+
+/* A non-blocking stream socket on which the HTTP handshake is over. */
+struct websocket_stream {
+    int descriptor;
+    struct address address;
+    void (*release)(void *owner); /* in place of closing the descriptor, if it is set */
+    void *owner;
+};
+
+/* Gives a server a new link, or tells the caller that it is full. */
+void transport_websocket_adopt(struct transport *transport, struct websocket_stream stream);
+
+#endif
