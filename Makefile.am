@@ -43,9 +43,20 @@ EMBED = embed() { \
 .PHONY: generated
 generated: $(BUILT_SOURCES)
 
+# The browser game needs Node and clang, so it has a Makefile of its own, in client/web/. It is
+# installed if that has left it in this build directory.
+webdir = $(pkgdatadir)/web
+install-data-hook:
+	test ! -d web || { $(MKDIR_P) "$(DESTDIR)$(webdir)" && \
+	  $(INSTALL_DATA) web/* "$(DESTDIR)$(webdir)"; }
+uninstall-hook:
+	rm -rf "$(DESTDIR)$(webdir)"
+
 # Whole directories are listed above, and Python leaves its caches in them.
 dist-hook:
 	chmod -R u+w $(distdir)
+	tar -C $(srcdir) --exclude=node_modules --exclude=dist --exclude=header.ts -cf - client/web | \
+	  tar -C $(distdir) -xf -
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 include proto/Makemodule.am

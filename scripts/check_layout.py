@@ -35,6 +35,8 @@ ROWS = [
 CLIENT_SIDE: dict[str, list[str]] = {
     "client/play": ["client/nestclient.h"],
     "client/examples": ["client/nestclient.h"],
+    "client/web/nestclient/wasm": ["client", "transport", "proto"],
+    "client/web/nestclient/wasm/include": [],
     "client-sim": ["client", "server/game/rng.h", "server/nav", "transport", "proto",
                    "server/util"],
     "client": ["transport", "proto"],

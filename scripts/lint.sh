@@ -1,10 +1,12 @@
 # ./dev lint: format, warnings, static analysis and the layout.
 
 project_files() {
-    find . \( -name .git -o -path './build*' -o -name '*cache*' -type d \) -prune -o -type f \
-        ! -name '*.pb-c.[ch]' ! -name '*_pb2.py' ! -path ./config.h \
+    find . \( -name .git -o -path './build*' -o -name '*cache*' -type d \
+        -o -name node_modules -o -path './client/web/*/dist' \) -prune -o -type f \
+        ! -name '*.pb-c.[ch]' ! -name '*_pb2.py' ! -path ./config.h ! -name header.ts \
         \( -name '*.[ch]' -o -name '*.py' -o -name '*.sh' -o -path ./dev -o -path './.ci/*' \
-        -o -path ./completion/nestctl -o -path './debian/nestd.p*' \) \
+        -o -path ./completion/nestctl -o -path './debian/nestd.p*' \
+        -o -name '*.ts' -o -name '*.js' -o -name '*.mjs' \) \
         -print | cut -c3- | sort
 }
 
@@ -36,6 +38,23 @@ analyse_c() {
     (cd build-lint && printf '%s\0' "$@" | xargs -0 -n1 -P"$JOBS" bash -c 'check_c_file "$1"' lint)
 }
 
+analyse_wasm_c() {
+    local flags
+    build_web library || return
+    read -ra flags < <(make_variables client/web WASM_TARGET WASM_CFLAGS)
+    quietly clang-tidy --quiet "$@" -- "${flags[@]}" -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+}
+
+# The game is checked against the package as built, which is how a studio would have it.
+check_scripts() {
+    local status=0 tools=client/web/node_modules/.bin
+    build_web library || return
+    $tools/eslint --config client/web/eslint.config.js --max-warnings 0 "$@" || status=1
+    [[ $* != *nestclient/*.ts* ]] || $tools/tsc -p client/web/nestclient --noEmit || status=1
+    [[ $* != *game/*.ts* ]] || $tools/tsc -p client/web || status=1
+    return $status
+}
+
 # lint_with PATTERN COMMAND...: runs the command on those of `files` that match, if any do.
 lint_with() {
     local file matching=()
@@ -61,7 +80,9 @@ run_lint() {
 
     lint_with '*.[ch]' clang-format --dry-run --Werror
     (($#)) || lint_with '!(tests/*).[ch]' scripts/check_layout.py
-    lint_with '*.c' analyse_c
+    lint_with '!(client/web/*).c' analyse_c
+    lint_with 'client/web/*.c' analyse_wasm_c
+    lint_with '@(client/web|tests/e2e)/*.@(ts|js|mjs)' check_scripts
     # The parts of dev share their variables, so they are checked as one.
     [[ " ${files[*]}" != *' scripts/'*.sh* ]] || shellcheck -x --check-sourced dev || failed+=(dev)
     lint_with '!(scripts/*).sh|dev|.ci/*|completion/nestctl|debian/nestd.p*' shellcheck -x

@@ -20,13 +20,15 @@ reachable() {
 
 # Sets `server`, `bots`, and the server's `address` and `key`, which are empty if it did not start.
 start_game() {
-    local argument with_bots=true options=() line log map=''
+    local argument with_bots=true options=() line log map='' game=''
     address='' key=''
     for argument; do
         if [[ $argument == --no-bots ]]; then with_bots=false; else options+=("$argument"); fi
     done
 
     [[ " ${options[*]}" == *' --state-dir'* ]] || options+=(--state-dir "$ROOT/state")
+
+    [[ ! -d build/web ]] || options=(--set "web.directory=$ROOT/build/web" "${options[@]}")
 
     # Paths among the options are the caller's.
     cd "$CALLER"
@@ -40,6 +42,8 @@ start_game() {
             address=$(reachable "${BASH_REMATCH[1]}")
         elif [[ $line =~ live\ map\ at\ http://([][0-9a-f.:]+:[0-9]+/) ]]; then
             map=http://$(reachable "${BASH_REMATCH[1]}")
+        elif [[ $line =~ game\ at\ (https?://)([^ ]+) ]]; then
+            game=${BASH_REMATCH[1]}$(reachable "${BASH_REMATCH[2]}")
         elif [[ $line =~ public\ key\ ([0-9a-f]{16}) ]]; then
             key=${BASH_REMATCH[1]}
         fi
@@ -47,6 +51,7 @@ start_game() {
     cat <&"$log" &
 
     if [[ -n $address ]]; then
+        [[ -z $game || ! -d $ROOT/build/web ]] || echo "Play in a browser at $game"
         [[ -z $map ]] || echo "Watch the live map at $map"
         echo "Connect to $address (ENet over UDP). Ctrl-C stops everything."
         if $with_bots; then

@@ -100,6 +100,7 @@ build_for_tests() {
 test_build() (
     local stage
     build_for_tests "$1" all slow-sync.so || return 0
+    build_web game package || echo "fail building in client/web/"
     test_end_to_end "$1" >"$1/e2e.results" &
     renice -n 5 -p "$BASHPID" >/dev/null 2>&1 || true
     if build_for_tests "$1" check TESTS=; then
@@ -111,6 +112,7 @@ test_build() (
 
 test_stages() {
     mkdir -p build-sanitize
+    build_web game package 2>/dev/null & # a head start; test_build waits for it, and reports
     test_build build-sanitize >build-sanitize/results &
     test_build build test_determinism test_replay
     wait

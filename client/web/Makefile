@@ -38,7 +38,8 @@ $(DIST)/worker.js: nestclient/src/header.ts $(wildcard nestclient/src/*.ts) \
 		nestclient/tsconfig.json tsconfig.base.json $(INSTALLED)
 	rm -f $(DIST)/*.js $(DIST)/*.ts
 	tsc --project nestclient --noCheck
-	esbuild nestclient/src/worker.ts --bundle --minify --format=esm --target=es2022 --outfile=$@
+	esbuild nestclient/src/worker.ts --bundle --minify --format=esm --target=es2022 \
+		--log-level=warning --outfile=$@
 
 $(DIST)/nestclient.wasm: $(WORK)/nestclient.wasm
 	install -D -m 644 $< $@

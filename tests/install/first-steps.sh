@@ -7,7 +7,7 @@ cd "$1"
 # Installing and building included.
 TIME_LIMIT_SECONDS=1800
 # The usual ports may be taken, outside the tree.
-ANY_PORTS=(--listen 127.0.0.1:0 --set http.listen=127.0.0.1:0)
+ANY_PORTS=(--listen 127.0.0.1:0 --set http.listen=127.0.0.1:0 --set web.listen=127.0.0.1:0)
 
 fail() {
     tail -n 40 "$log" >&2
@@ -35,11 +35,18 @@ an_egg_was_delivered() {
     grep -m 1 ' delivered a ' "$log"
 }
 
+the_game_is_served() {
+    local game
+    game=$(sed -n 's/^Play in a browser at //p' "$log")
+    [[ -n $game ]] && curl --fail --silent --noproxy '*' --output /dev/null "${game}nestclient.wasm"
+}
+
 the_window_joined() {
     build/nestctl --json status 2>/dev/null | grep -q '"players": *1\b'
 }
 
 shows an_egg_was_delivered run
+shows the_game_is_served run --no-bots
 SDL_VIDEODRIVER=dummy shows the_window_joined play --no-bots
 
 echo "---- ./dev test"

@@ -24,12 +24,16 @@ make_bare_tree() {
     mv "$bare.new" "$bare"
 }
 
-# The tree shares this machine's network, so it must start no service.
+# The tree shares this machine's network and its ways to packages, so it must start no service.
 fill_tree() {
     rm -rf --one-file-system "$tree"
     cp -a "$bare" "$tree"
     cp /etc/{hosts,resolv.conf} "$tree/etc"
     apt-config dump Acquire::{http,https,Check-Date,Check-Valid-Until} >"$tree/etc/apt/apt.conf"
+    if command -v npm >/dev/null; then
+        echo "registry=$(npm config get registry)" >"$tree/root/.npmrc"
+    fi
+    [[ -z ${NODE_EXTRA_CA_CERTS:-} ]] || cp "$NODE_EXTRA_CA_CERTS" "$tree/etc/extra-ca.pem"
     echo force-unsafe-io >"$tree/etc/dpkg/dpkg.cfg.d/no-sync"
     install <(printf '#!/bin/sh\nexit 101\n') "$tree/usr/sbin/policy-rc.d"
     install "$HERE/first-steps.sh" "$tree"
@@ -46,7 +50,8 @@ enter_tree() {
     mount --rbind /sys "$tree/sys"
     mount --bind "$downloads" "$tree/var/cache/apt/archives"
     exec env -i HOME=/root PATH=/usr/sbin:/usr/bin ${http_proxy:+"http_proxy=$http_proxy"} \
-        ${https_proxy:+"https_proxy=$https_proxy"} chroot "$tree" /first-steps.sh /nestd
+        ${https_proxy:+"https_proxy=$https_proxy"} \
+        ${NODE_EXTRA_CA_CERTS:+NODE_EXTRA_CA_CERTS=/etc/extra-ca.pem} chroot "$tree" /first-steps.sh /nestd
 }
 
 if (($# < 3 || EUID != 0)); then

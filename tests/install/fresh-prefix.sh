@@ -45,8 +45,8 @@ install_from_source() {
 run_heist() {
     local address='' tries bin=$root/prefix/bin
     "$bin/nestd" --config "$root/settings/nestd/nestd.conf" --state-dir "$root/state" --seed 1 \
-        --listen 127.0.0.1:0 --set http.listen=127.0.0.1:0 --set player.starting_speed=1000000 \
-        2>"$work/nestd.log" &
+        --listen 127.0.0.1:0 --set http.listen=127.0.0.1:0 --set web.listen=127.0.0.1:0 \
+        --set player.starting_speed=1000000 2>"$work/nestd.log" &
     server=$!
     for ((tries = 0; tries < 300 && ${#address} == 0; tries++)); do
         sleep 0.1

@@ -16,9 +16,12 @@ def number(name):
 def test_the_container_is_built_with_devs_packages_and_has_each_library():
     script = (ROOT / "scripts/build.sh").read_text()
     wanted = re.search(r"BUILD_PACKAGES=\((.*?)\)", script, re.S)[1].split()
-    to_build, to_run = map(str.split, re.findall(r"install-recommends ([^&\n]*)", CONTAINERFILE))
-    assert sorted(to_build) == sorted(wanted)
-    for library in re.findall(r"(lib\S+)-dev", " ".join(wanted)):
+    script = (ROOT / "scripts/web.sh").read_text()
+    for_web = " ".join(re.findall(r"WEB_PACKAGES\+?=\((.*?)\)", script)).split()
+    to_build, for_game, to_run = map(str.split,
+                                     re.findall(r"install-recommends ([^&\n]*)", CONTAINERFILE))
+    assert (sorted(to_build), sorted(for_game)) == (sorted(wanted), sorted(for_web))
+    for library in re.findall(r"(lib\S+?)\d*-dev", " ".join(wanted)):
         assert any(re.fullmatch(rf"{library}[-.\d]*", package) for package in to_run), library
 
 

@@ -75,7 +75,7 @@ class RemoteClient implements Omit<Client, keyof GameState> {
     if (this.#joining) return this.#settleJoining();
 
     for (const event of this.#events.splice(0)) tell(this.#eventListeners, event);
-    if (view !== undefined && !this.#isClosed) this.#frames.onView(view);
+    if (view !== undefined) this.#frames.onView(view);
   }
 
   /** The first events wait for the next report, by when the caller has added its listeners. */
@@ -105,6 +105,7 @@ class RemoteClient implements Omit<Client, keyof GameState> {
     this.#isClosed = true;
     this.#port.close();
     this.#frames.setWanted(false);
+    this.#frameListeners.clear();
     for (const resolve of this.#awaited.values()) resolve(LINK_LOST);
   }
 

@@ -48,7 +48,7 @@ export class Core {
   private passOptions(options: JoinOptions): number {
     const { size, at } = C.OptionsLayout;
     const start = this.library.borrow(size);
-    const point = (offset: number, to: number) => this.heap.data.setUint32(start + offset, to, true);
+    const point = (field: number, to: number) => this.heap.data.setUint32(start + field, to, true);
     for (const field of ['address', 'name', 'room', 'token'] as const)
       point(at[field], this.library.pass(options[field]));
     for (const field of ['secret', 'serverKey'] as const)
@@ -83,8 +83,10 @@ export class Core {
   sendInput(input: Input): void {
     const { size, at } = C.InputLayout;
     const start = this.library.borrow(size);
-    for (const field of Object.keys(at) as (keyof typeof at)[])
-      this.heap.data.setFloat64(start + at[field], input[field] ?? +(field === 'throttle'), true);
+    for (const field of Object.keys(at) as (keyof typeof at)[]) {
+      const usual = field === 'throttle' ? 1 : 0;
+      this.heap.data.setFloat64(start + at[field], input[field] ?? usual, true);
+    }
     this.c.nest_client_send_input(this.client, start);
   }
 
@@ -175,8 +177,8 @@ export class Core {
   }
 
   players(): Player[] {
-    const players = this.library.listed(C.Player, (n) => this.c.nest_client_players(this.client, n));
-    return players.map((player) => ({
+    const list = this.library.listed(C.Player, (n) => this.c.nest_client_players(this.client, n));
+    return list.map((player) => ({
       ...player,
       attributes: Object.fromEntries(
         [...this.attributeNames].map((name) => [name, this.attribute(player.entity, name)]),

@@ -25,7 +25,10 @@ class Driver {
   private readonly controls: Controls;
   private readonly outbox: Outbox;
   /** From the library's ids to those of the page's requests. */
-  private readonly awaited = { result: new Map<number, number>(), order: new Map<number, number>() };
+  private readonly awaited = {
+    result: new Map<number, number>(),
+    order: new Map<number, number>(),
+  };
   private timer: ReturnType<typeof setTimeout> | undefined;
   private steppedMs: number;
   private reportedMs = 0;

@@ -34,8 +34,10 @@ export class Outbox {
   }
 
   add(event: NestEvent): void {
-    if (this.events.length === EVENTS_MAX)
-      this.events = this.events.filter(({ kind }) => PERSONAL.includes(kind)).slice(-EVENTS_MAX / 2);
+    if (this.events.length === EVENTS_MAX) {
+      const personal = this.events.filter(({ kind }) => PERSONAL.includes(kind));
+      this.events = personal.slice(-EVENTS_MAX / 2);
+    }
     this.events.push(event);
     this.kinds.add(event.kind);
   }
@@ -52,6 +54,7 @@ export class Outbox {
         Object.assign(state, read(core));
     if (kinds.has('closed')) Object.assign(state, core.identity()); // for a key that was refused
     kinds.clear();
-    return { type: 'report', state, events: this.events.splice(0), answers: this.answers.splice(0) };
+    const [events, answers] = [this.events.splice(0), this.answers.splice(0)];
+    return { type: 'report', state, events, answers };
   }
 }

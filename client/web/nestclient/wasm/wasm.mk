@@ -30,8 +30,9 @@ OUR_SOURCES := $(wildcard $(ROOT)/client/*.c $(ROOT)/client/web/$(WASM)/*.c) \
 OUR_OBJECTS := $(OUR_SOURCES:$(ROOT)/%.c=$(WORK)/%.o)
 THEIR_OBJECTS := $(THEIR_SOURCES:.c=.o)
 
+WASM_TARGET := --target=wasm32-wasi
+WASM_CC := clang $(WASM_TARGET)
 # No fused multiply-add: prediction must give the server's very bits.
-WASM_CC := clang --target=wasm32-wasi
 WASM_CFLAGS := -std=c17 -Os -ffp-contract=off -fno-math-errno -D_GNU_SOURCE \
 	-I$(abspath $(WORK)) -I$(abspath $(ROOT)) -I$(abspath $(WASM)/include) \
 	$(addprefix -isystem ,$(abspath $(PROTOBUF_C) $(SODIUM)/src/libsodium/include $(UTF8PROC))) \
