@@ -1,0 +1,211 @@
+// Usage: node scenarios.mjs SCENARIO URL [ARGUMENT...]
+//
+// Uses the installed package in the tiny world, for test_package.py. A scenario prints a word when
+// the test is to do its part, and fails by throwing. The process must then end by itself.
+import assert from 'node:assert/strict';
+import { connect, makeSecret } from 'nestclient';
+
+const [scenario, address, ...rest] = process.argv.slice(2);
+const BIG_NEST = 2;
+
+/** The first view for which `isDone` holds. */
+function until(client, isDone) {
+  return new Promise((resolve, reject) => {
+    const stop = client.onFrame((view) => {
+      if (!isDone(view)) return;
+      stop();
+      resolve(view);
+    });
+    client.closed.then(({ text }) => reject(new Error(text)));
+  });
+}
+
+function next(client, kind) {
+  return new Promise((resolve) => client.on(kind, resolve));
+}
+
+async function approach(client, nest) {
+  const { x, z } = client.map.nests[nest].position;
+  const { prompt } = await until(client, ({ me, prompt }) => {
+    client.setInput({ moveX: x - me.position.x, moveZ: z - me.position.z, throttle: 0.5 });
+    return prompt?.nest === nest;
+  });
+  client.setInput({});
+  return prompt;
+}
+
+async function take(client, nest = 0) {
+  assert.equal((await client.takeEgg(await approach(client, nest))).outcome, 'done');
+}
+
+async function deliver(client) {
+  client.setInput({ moveX: -1 });
+  const confirmed = next(client, 'confirmed');
+  await until(client, () => client.profile.items.length > 0);
+  return (await confirmed).item;
+}
+
+function stall(ms) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+const scenarios = {
+  async state() {
+    const client = await connect({ address, name: 'Сорока', room: 'den' });
+    const { room, arrival, entity } = await next(client, 'joined');
+    assert.deepEqual([room, arrival, entity], ['den', 'afresh', client.entity]);
+    assert.deepEqual(client.map.bounds, { min: { x: -30, z: -30 }, max: { x: 80, z: 30 } });
+    assert.deepEqual(client.map.pets, [
+      { id: 'chick', name: 'Chick', rarity: 'common', usualWeightKg: 1 },
+    ]);
+    assert.deepEqual(client.eggs.map(({ state }) => state), ['inNest', 'inNest', 'inNest']);
+    assert.deepEqual(client.players.map(({ name }) => name), ['Сорока']);
+    assert.equal(client.serverKey, rest[0]);
+    assert.ok(Math.abs(client.unixMs - Date.now()) < 30_000);
+
+    await take(client, BIG_NEST);
+    const view = await until(client, ({ chaser }) => chaser);
+    assert.deepEqual([view.chaser.name, view.chaser.activity], ['Sloth', 'chasing']);
+    assert.equal(view.me.egg.nest, BIG_NEST);
+    assert.equal(client.players[0].attributes.SAE_Carrying, 1);
+    assert.equal((await client.act('trap')).outcome, 'done');
+    await until(client, () => client.traps.length === 1);
+
+    const item = await deliver(client);
+    assert.equal((await client.place(item.id, 0)).item.place, 'slot');
+    await until(client, () => client.unixMs >= client.profile.items[0].readyUnixMs);
+    assert.equal((await client.hatch(item.id)).item.hatched, true);
+    assert.equal((await client.stow(item.id)).item.place, 'inventory');
+    const refusal = await client.upgrade();
+    assert.equal(refusal.outcome, 'tooFewCoins');
+    assert.match(refusal.text, /coins/);
+    assert.equal((await client.sell(item.id)).outcome, 'done');
+    assert.deepEqual(client.profile.items, []);
+
+    client.requestLeaderboard();
+    await next(client, 'leaderboard');
+    assert.deepEqual(client.leaderboard.map(({ player }) => player), [client.profile.id]);
+    await client.leave();
+  },
+
+  // A late input loses its movement, which a busy machine can cause. So it takes a long run of
+  // exact predictions, and not every one.
+  async prediction() {
+    const client = await connect({ address });
+    const predicted = new Map();
+    let [exact, checked] = [0, 0];
+    await until(client, ({ self }) => {
+      const radians = self.sequence / 7;
+      client.setInput({ moveX: Math.cos(radians), moveZ: Math.sin(radians), throttle: 0.37 });
+      if (self.sequence > self.serverSequence) predicted.set(self.sequence, self.position);
+      const guess = predicted.get(self.serverSequence);
+      if (!guess || self.serverSequence === checked) return false;
+      checked = self.serverSequence;
+      const isExact = guess.x === self.serverPosition.x && guess.z === self.serverPosition.z;
+      exact = isExact ? exact + 1 : 0;
+      return exact === 45;
+    });
+    assert.ok(new Set([...predicted.values()].map(({ x }) => x)).size > 40);
+    await client.leave();
+  },
+
+  async holding() {
+    const client = await connect({ address });
+    const { holdTicks, tickRate } = client.rules;
+    const egg = await approach(client, 0);
+    const taking = client.takeEgg(egg);
+    client.setInput({ moveX: -1 });
+    const { self, holdProgress } = await until(client, (view) => view.holdProgress > 0.3);
+    const firstHeld = self.sequence - Math.floor(holdProgress * (holdTicks - 1) + 1e-9);
+    const running = await until(client, (view) => view.self.sequence > firstHeld + holdTicks);
+    const steps = ((self.position.x - running.self.position.x) * tickRate) / self.speed;
+    assert.equal(running.self.sequence + 1 - Math.round(steps), firstHeld + holdTicks);
+    assert.equal((await taking).outcome, 'done');
+    await client.leave();
+  },
+
+  async stall() {
+    const client = await connect({ address });
+    await take(client);
+    const before = await until(client, () => true);
+    const ticks = client.rules.maxWaitTicks;
+    stall((ticks * 1000) / client.rules.tickRate);
+    const after = await until(client, ({ self }) => self.sequence > before.self.sequence + 1);
+    assert.ok(ticks > 6 && after.self.sequence - before.self.sequence >= ticks - 1);
+    await deliver(client);
+    await client.leave();
+  },
+
+  async restart() {
+    const client = await connect({ address, countdown: true });
+    await take(client);
+    const { entity, roomInstance } = client;
+    console.log('carrying');
+    assert.equal((await next(client, 'reconnecting')).goodbye, 'shuttingDown');
+    assert.equal((await client.act('bat')).outcome, 'notSent');
+    console.log('waiting');
+    assert.equal((await next(client, 'joined')).arrival, 'resumed');
+    assert.deepEqual([client.entity, client.roomInstance], [entity, roomInstance]);
+    await until(client, ({ me, countdownSeconds }) => me.egg && countdownSeconds > 0);
+    await deliver(client);
+    await client.leave();
+  },
+
+  async drain() {
+    const client = await connect({ address });
+    const { id } = client.profile;
+    console.log('playing');
+    assert.equal((await next(client, 'reconnecting')).goodbye, 'draining');
+    await next(client, 'joined');
+    assert.equal(client.status.address, rest[0].replace('http', 'ws'));
+    assert.equal(client.profile.id, id);
+    await take(client);
+    await deliver(client);
+    await client.leave();
+  },
+
+  async identity() {
+    const first = await connect({ address });
+    const { secret, serverKey } = first;
+    await first.leave();
+    const nextSecret = makeSecret();
+    const second = await connect({ address, secret, nextSecret, serverKey });
+    assert.deepEqual([second.profile.id, second.secret], [first.profile.id, nextSecret]);
+    await assert.rejects(second.renewToken('token'), { code: 'badArgument' });
+    const third = await connect({ address, secret: nextSecret });
+    assert.equal((await second.closed).goodbye, 'takenOver');
+    await third.leave();
+    await assert.rejects(connect({ address, secret }), { goodbye: 'wrongSecret' });
+    await assert.rejects(connect({ address, serverKey: secret }), { code: 'wrongKey', serverKey });
+
+    const member = await connect({ address, token: rest[0] });
+    assert.equal(member.secret, null);
+    await member.renewToken(rest[0]);
+    await member.leave();
+  },
+
+  async refusals() {
+    const client = await connect({ address, name: 'Pest' });
+    const full = { name: 'NestError', goodbye: 'serverFull', message: 'The server is full.' };
+    await assert.rejects(connect({ address }), full);
+    await assert.rejects(connect({ address: 'localhost:27452' }), /give a URL such as/);
+    await assert.rejects(connect({ address, secret: 'egg' }), /secret option must be 64 hex/);
+    await assert.rejects(connect({ address, name: 'x'.repeat(200) }), { code: 'badArgument' });
+
+    console.log('playing');
+    assert.equal((await client.closed).goodbye, 'banned');
+    assert.equal(client.status.banSeconds, Infinity);
+    assert.throws(() => client.setInput({ moveX: 1 }), { code: 'closed' });
+    await assert.rejects(client.act('bat'), { code: 'closed' });
+    await client.leave();
+  },
+
+  async silence() {
+    const aborted = connect({ address, signal: AbortSignal.timeout(100) });
+    await assert.rejects(aborted, { name: 'TimeoutError' });
+    await assert.rejects(connect({ address }), { code: 'noAnswer', message: /did not answer/ });
+  },
+};
+
+await scenarios[scenario]();
+console.log('passed');
