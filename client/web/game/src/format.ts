@@ -1,0 +1,30 @@
+/** Numbers and names as the player reads them. */
+
+const UNITS = ['', 'K', 'M', 'B', 'T', 'Qa', 'Qi'];
+
+/** Such as 0.13, 4582 or 31.8K. */
+export function amount(value: number): string {
+  let scaled = value;
+  if (scaled < 10_000) return String(Number(scaled.toFixed(scaled < 1 ? 2 : scaled < 100 ? 1 : 0)));
+  let unit = 0;
+  for (; scaled >= 999.5 && unit + 1 < UNITS.length; unit++) scaled /= 1000;
+  return `${Number(scaled.toPrecision(3))}${UNITS[unit] ?? ''}`;
+}
+
+/** Such as 4:05 or 2 h 30. */
+export function duration(seconds: number): string {
+  const whole = Math.max(0, Math.ceil(seconds));
+  const minutes = Math.floor(whole / 60);
+  const pad = (part: number): string => String(part % 60).padStart(2, '0');
+  if (minutes < 60) return `${minutes}:${pad(whole)}`;
+  return `${Math.floor(minutes / 60)} h ${pad(minutes)}`;
+}
+
+export function weight(grams: number): string {
+  return `${(grams / 1000).toFixed(1)} kg`;
+}
+
+/** Keeps a right-to-left name from reordering the sentence round it, as <bdi> does. */
+export function isolate(name: string): string {
+  return `\u2068${name}\u2069`;
+}

@@ -1,0 +1,47 @@
+/** Finds what the room's data refers to by number or by id. */
+import type { Biome, Client, Egg, Item, Pet, WorldMap } from 'nestclient';
+
+import { isolate } from './format.js';
+
+export function petOf(map: WorldMap, egg: Egg): Pet {
+  const pet = map.pets[egg.pet];
+  if (!pet) throw new RangeError('The library lets through no egg of an unknown pet.');
+  return pet;
+}
+
+/** The index of the biome at `x`. The safe zone counts as the first. */
+export function biomeAt(map: WorldMap, x: number): number {
+  return Math.max(0, map.biomes.filter((biome) => biome.minX <= x).length - 1);
+}
+
+export function canBeEscaped(biome: Biome): boolean {
+  return biome.escapeWalkSpeed > 0;
+}
+
+/** Of a player or a guardian, ready to go in a sentence. */
+export function nameOf({ players, map }: Client, entity: number): string {
+  const found = [...players, ...map.guardians].find((each) => each.entity === entity);
+  return found ? isolate(found.name) : 'Somebody';
+}
+
+/** An item can outlast its pet's place in the world, and then has only an id. */
+export function itemName(map: WorldMap, item: Item): string {
+  return map.pets.find((pet) => pet.id === item.pet)?.name ?? item.pet;
+}
+
+export function markName(map: WorldMap, item: Item): string {
+  return map.marks.find((mark) => mark.id === item.mark)?.name ?? item.mark;
+}
+
+/** An item stays in a slot that an operator has since taken away, but earns nothing there. */
+export function isInSlot(client: Client, item: Item): boolean {
+  return item.place === 'slot' && item.slot < client.rules.baseSlots;
+}
+
+export function growingSeconds(client: Client, item: Item): number {
+  return (item.readyUnixMs - client.unixMs) / 1000;
+}
+
+export function isReady(client: Client, item: Item): boolean {
+  return !item.hatched && item.place === 'slot' && growingSeconds(client, item) <= 0;
+}

@@ -1,0 +1,128 @@
+/** Puts events into words: notices of what happens to you, and a feed of what happens to others. */
+import type { Client, EventKind, Item, NestEvent, Order, Outcome, Result } from 'nestclient';
+
+import { RARITIES } from '../art/eggs.js';
+import { amount, isolate } from '../format.js';
+import { itemName, nameOf, petOf } from '../lookup.js';
+import type { Part } from '../part.js';
+import { find, make } from './dom.js';
+
+const MOST_LINES = 3;
+
+/** A class in style.css. */
+type Tone = 'plain' | 'dim' | 'good' | 'warning' | 'bad' | 'special';
+
+/** A list of lines that fade away. */
+class Board {
+  private readonly list: HTMLElement;
+
+  constructor(selector: string, private readonly seconds: number) {
+    this.list = find(selector);
+  }
+
+  /** A line that repeats the newest only renews it. */
+  post(text: string, tone: Tone): void {
+    const { list } = this;
+    const line = make('p', `shy ${tone}`, text);
+    if (list.lastElementChild?.textContent === text) list.lastElementChild.remove();
+    list.append(line);
+    if (list.children.length > MOST_LINES) list.firstElementChild?.remove();
+    setTimeout(() => line.remove(), this.seconds * 1000);
+  }
+}
+
+const notices = new Board('#notices', 4);
+const feed = new Board('#feed', 8);
+const announcements = new Board('#announcements', 12);
+
+export function notify(text: string, tone: Tone = 'plain'): void {
+  notices.post(text, tone);
+}
+
+export function announce(text: string, tone: Tone): void {
+  announcements.post(text, tone);
+}
+
+const NO_REFUSALS: Outcome[] = ['done', 'holding', 'cancelled', 'missed', 'notHolding'];
+
+export function isRefusal({ outcome }: Result): boolean {
+  return !NO_REFUSALS.includes(outcome);
+}
+
+const ORDERS_DONE: Record<Order, string> = {
+  place: 'Placed',
+  stow: 'Stowed',
+  hatch: 'Hatched',
+  sell: 'Sold',
+  upgrade: 'Upgraded',
+};
+
+function eggPhrase({ map }: Client, item: Item): string {
+  return `${RARITIES[item.rarity].word} ${isolate(itemName(map, item))} egg`;
+}
+
+type Reporters = { [Kind in EventKind]?: (event: NestEvent<Kind>, client: Client) => void };
+
+const REPORTERS: Reporters = {
+  result(result) {
+    if (isRefusal(result)) notify(result.text, 'warning');
+  },
+  order(result, { map }) {
+    const what = result.item ? isolate(itemName(map, result.item)) : 'the treadmill';
+    if (isRefusal(result)) notify(result.text, 'warning');
+    else notify(`${ORDERS_DONE[result.order]} ${what}`, 'good');
+  },
+  confirmed({ item }, client) {
+    notify(`The ${eggPhrase(client, item)} is yours`, 'good');
+  },
+  gift({ gift, amount: count, item }, client) {
+    const sum = `${amount(count)} ${gift === 'coins' ? 'in coins' : 'Speed'}`;
+    notify(`A gift for you: ${item ? `one ${eggPhrase(client, item)}` : sum}`, 'special');
+  },
+  egg({ egg, change }, client) {
+    if (change !== 'delivered' || egg.holder === client.entity) return;
+    const { name, rarity } = petOf(client.map, egg);
+    const what = `${RARITIES[rarity].word} ${isolate(name)}`;
+    feed.post(`${nameOf(client, egg.holder)} brought home ${what}`, 'plain');
+  },
+  player({ entity, change, name }, client) {
+    if (entity !== client.entity && (change === 'joined' || change === 'left'))
+      feed.post(`${isolate(name)} ${change} the room`, 'dim');
+  },
+  chase({ thief, guardian, change }, client) {
+    if (thief === client.entity && (change === 'escaped' || change === 'gaveUp'))
+      notify(`You escaped ${nameOf(client, guardian)}!`, 'good');
+  },
+  catch({ entity, catcherName }, client) {
+    if (entity === client.entity) notify(`${isolate(catcherName)} caught you!`, 'bad');
+    else feed.post(`${isolate(catcherName)} caught ${nameOf(client, entity)}`, 'dim');
+  },
+  special({ name, running }) {
+    notify(`${isolate(name)} has ${running ? 'begun' : 'ended'}`, 'special');
+  },
+  notice({ text }) {
+    announce(isolate(text), 'special');
+  },
+};
+
+function report<Kind extends EventKind>(kind: Kind, event: NestEvent<Kind>, client: Client): void {
+  REPORTERS[kind]?.(event, client);
+}
+
+export class Messages implements Part {
+  /** The server that was last joined, until the client closes. */
+  private address: string | undefined;
+
+  handle(event: NestEvent, client: Client): void {
+    if (event.kind === 'joined') this.greet(client);
+    else if (event.kind === 'closed') this.address = undefined;
+    else report(event.kind, event, client);
+  }
+
+  private greet({ status: { address }, profile }: Client): void {
+    if (this.address && this.address !== address)
+      notify('You are on another server now, with all that you own');
+    else notify(`${this.address ? 'Back again' : 'Welcome'}, ${isolate(profile.name)}`);
+    this.address = address;
+  }
+}

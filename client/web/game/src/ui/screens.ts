@@ -1,0 +1,32 @@
+/** The screens that take the place of play, such as the menu. One shows at a time. */
+import { type Command, isDirection } from '../input/bindings.js';
+import { all, find, neighbour, setShown } from './dom.js';
+
+export type ScreenName = 'start' | 'status' | 'menu' | 'invite' | 'guests';
+
+export function openScreen(): HTMLElement | undefined {
+  return all('.screen:not([hidden])')[0];
+}
+
+function controlsOf(screen: HTMLElement): HTMLElement[] {
+  return all('button, input', screen).filter((control) => control.offsetParent);
+}
+
+/** With no name, returns to play. */
+export function showScreen(name?: ScreenName): void {
+  for (const screen of all('.screen')) setShown(screen, screen.id === name);
+  find('#hud').inert = name !== undefined;
+  const screen = openScreen();
+  // A text field is never first, as that would put a phone's keyboard over the screen.
+  if (screen) (controlsOf(screen).find((each) => each.matches('.primary')) ?? screen).focus();
+}
+
+/** Lets a gamepad do what a keyboard does by itself. */
+export function pressOnScreen(screen: HTMLElement, command: Command): void {
+  const controls = controlsOf(screen);
+  const focused = controls.find((control) => control === document.activeElement);
+  if (command === 'back' || command === 'menu') all('.back', screen)[0]?.click();
+  else if (command === 'use') focused?.click();
+  else if (isDirection(command))
+    (focused ? neighbour(focused, controls, command) : controls[0])?.focus();
+}
