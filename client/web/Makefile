@@ -19,7 +19,7 @@ TARBALL := $(BUILD)/nestclient-$(VERSION).tgz
 .PHONY: all game package library
 .DELETE_ON_ERROR:
 all: game package
-game: $(WORK)/game.stamp
+game: $(BUILD)/web/main.js
 package: $(TARBALL)
 library: $(LIBRARY)
 
@@ -55,6 +55,5 @@ $(TARBALL): $(LIBRARY) nestclient/package.json $(ROOT)/docs/javascript.md $(ROOT
 		npm pack --silent --pack-destination $(abspath $(BUILD)) >/dev/null
 
 # Folders are listed too, so that taking a file away counts as a change.
-$(WORK)/game.stamp: $(LIBRARY) tools/game.js $(shell find game)
-	node tools/game.js game $(BUILD)/web
-	touch $@
+$(BUILD)/web/main.js: $(LIBRARY) tools/game.js $(shell find game)
+	node tools/game.js game $(@D)

@@ -38,7 +38,10 @@ const functions = header.functions.filter(({ name }) => !NATIVE_ONLY.includes(na
 
 const camel = (name) => name.toLowerCase().replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 const typeName = (name) => RENAMED[name] ?? camel(name).slice('nest'.length);
-const doc = (comment, indent = '') => (comment ? [`${indent}/** ${translate(comment)} */`] : []);
+
+/** Nothing for a comment that only names the type. */
+const doc = (comment, indent = '') =>
+  /^(nest_\w+)?$/.test(comment) ? [] : [`${indent}/** ${translate(comment)} */`];
 
 /** Enumerators lose NEST_, and then the word that most of them begin with. */
 function shortNames(enumerators) {

@@ -158,6 +158,14 @@ def test_refusals_and_a_closed_client_give_plain_errors(begin, start_daemon):
     player.finish()
 
 
+def test_it_waits_for_a_slow_socket_and_survives_odd_messages(begin):
+    begin("oddServer").finish()
+
+
+def test_events_that_nobody_takes_are_bounded_and_the_players_own_are_kept(begin):
+    begin("backlog").finish()
+
+
 def test_it_says_when_no_server_answers(begin):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))

@@ -23,6 +23,6 @@ export class NestError extends Error {
   /** @internal */
   static notLoaded(cause: unknown): NestError {
     const why = cause instanceof Error ? cause.message : String(cause);
-    return new NestError('notLoaded', `The game's network code could not be loaded: ${why}`);
+    return new NestError('notLoaded', `The game's network code failed to load or run: ${why}`);
   }
 }

@@ -1,9 +1,12 @@
-// Usage: node scenarios.mjs SCENARIO URL [ARGUMENT...]
+// Usage: node scenarios.mjs SCENARIO [URL [ARGUMENT...]]
 //
 // Uses the installed package in the tiny world, for test_package.py. A scenario prints a word when
 // the test is to do its part, and fails by throwing. The process must then end by itself.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { connect, makeSecret } from 'nestclient';
+import { WebSocketServer } from 'ws';
+import { Outbox } from './node_modules/nestclient/dist/outbox.js';
 
 const [scenario, address, ...rest] = process.argv.slice(2);
 const BIG_NEST = 2;
@@ -198,6 +201,35 @@ const scenarios = {
     assert.throws(() => client.setInput({ moveX: 1 }), { code: 'closed' });
     await assert.rejects(client.act('bat'), { code: 'closed' });
     await client.leave();
+  },
+
+  // The first link takes longer to open than the library waits, and brings an oversized message.
+  async oddServer() {
+    let calls = 0;
+    const verifyClient = (_, accept) => setTimeout(accept, calls++ === 0 ? 2500 : 0, true);
+    const server = new WebSocketServer({ host: '127.0.0.1', port: 0, verifyClient });
+    await once(server, 'listening');
+    const joining = connect({ address: `ws://127.0.0.1:${server.address().port}`, plain: true });
+
+    const [slow] = await once(server, 'connection');
+    const [join] = await once(slow, 'message');
+    assert.deepEqual([calls, join[0]], [1, 0]);
+    slow.send(Buffer.alloc(1 << 20));
+
+    const [next] = await once(server, 'connection');
+    for (const ignored of ['text', Buffer.of(), Buffer.of(3), Buffer.of(9, 9)]) next.send(ignored);
+    next.close(4003);
+    await assert.rejects(joining, { goodbye: 'serverFull' });
+    server.close();
+  },
+
+  async backlog() {
+    const outbox = new Outbox({ status() {}, unixMs() {}, profile() {} });
+    outbox.add({ kind: 'confirmed' });
+    for (let tick = 1; tick <= 100_000; tick++) outbox.add({ kind: 'swing', tick });
+    const { events } = outbox.take();
+    assert.ok(events.length <= 8192);
+    assert.deepEqual([events[0].kind, events.at(-1).tick], ['confirmed', 100_000]);
   },
 
   async silence() {
