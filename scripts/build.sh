@@ -15,7 +15,7 @@ TEST_PACKAGES=(
     protobuf-compiler python3 python3-enet python3-protobuf python3-psycopg2 python3-pytest systemd
     python3-pytest-xdist python3-cffi python3-cryptography python3-dissononce python3-jwt
     chromium chromium-driver python3-selenium openssl pgbouncer postgresql prometheus xdotool xvfb
-    nginx python3-websockets x11-xkb-utils
+    nginx python3-wsproto x11-xkb-utils
 )
 LINT_PACKAGES=("${PLAY_PACKAGES[@]}" check clang clang-format clang-tidy flake8 mypy shellcheck)
 LINT_PACKAGES+=(libclang-rt-dev libenet-dev)

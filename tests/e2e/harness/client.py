@@ -29,8 +29,8 @@ class Crowd:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (value := condition()):
             assert time.monotonic() < deadline, f"gave up waiting for {what}"
-            select.select([client.host.socket for client in self.clients], [], [], 0.005)
-            for client in self.clients:
+            select.select(self.clients, [], [], 0.005)
+            for client in list(self.clients):
                 client.serve()
         return value
 
@@ -58,9 +58,14 @@ class Client:
 
     def __init__(self, crowd: Crowd, port: int, channels: int = 3, source: str = "127.0.0.1",
                  to: str = "127.0.0.1", waits: bool = True) -> None:
-        self.crowd = crowd
         self.host = enet.Host(enet.Address(source.encode(), 0), 1, channels, 0, 0)
         self.peer = self.host.connect(enet.Address(to.encode(), port), channels)
+        self._begin(crowd)
+        if waits:
+            crowd.until(lambda: self.has_connected, "the connection")
+
+    def _begin(self, crowd: Crowd) -> None:
+        self.crowd = crowd
         self.has_connected = False
         self.disconnect_data: int | None = None
         self.welcome: Any = None
@@ -87,10 +92,11 @@ class Client:
         self._handshake: Handshake | None = None
 
         crowd.clients.append(self)
-        if waits:
-            crowd.until(lambda: self.has_connected, "the connection")
 
     # ---- The wire
+
+    def fileno(self) -> int:
+        return int(self.host.socket.fileno())
 
     def pack(self, channel: int, message: Any) -> bytes:
         """Takes a message or raw bytes, and seals it if the connection is sealed."""
@@ -107,6 +113,9 @@ class Client:
     def serve(self) -> None:
         if self.welcome and self.is_connected and time.monotonic() >= self._next_input_at:
             self._send_input()
+        self._serve_link()
+
+    def _serve_link(self) -> None:
         while (event := self.host.service(0)).type != enet.EVENT_TYPE_NONE:
             if event.type == enet.EVENT_TYPE_CONNECT:
                 self.has_connected = True

@@ -13,6 +13,7 @@ from typing import Any
 from .build import ENVIRONMENT, NESTCTL, NESTD, ROOT, assert_no_sanitizer_report
 from .client import Client, Crowd
 from .postgres import Schema
+from .web_client import WebClient
 
 TINY_WORLD = ROOT / "tests/e2e/tiny_world.conf"
 SMALL_NEST, BIG_NEST = 0, 2  # in the tiny world
@@ -128,6 +129,15 @@ class Daemon:
     def join(self, source: str = "127.0.0.1", **fields: Any) -> Client:
         """Takes the fields of Join."""
         client = self.connect(source=source)
+        client.join(**fields)
+        return client
+
+    def join_by_web(self, url: str = "", options: dict[str, Any] | None = None,
+                    **fields: Any) -> WebClient:
+        """Sealed. `options` are WebClient's other arguments."""
+        client = WebClient(self.crowd, url or self.web_url, **options or {})
+        assert client.status == 101
+        client.shake_hands()
         client.join(**fields)
         return client
 

@@ -14,15 +14,16 @@ LIFE_MAX_SECONDS = 600  # in case the test itself is killed
 
 
 class Swarm:
-    def __init__(self, daemons: list[Daemon], directory: Path, options: str):
+    def __init__(self, daemons: list[Daemon], directory: Path, options: str, by_web: bool):
         directory.mkdir()
         self.crowd = daemons[0].crowd
         self._ledger, self._report, self._log = (directory / name
                                                  for name in ("ledger", "report", "log"))
         self._ledger.touch()
+        servers = [f"ws://127.0.0.1:{it.web_port}" if by_web else it.address for it in daemons]
         with self._report.open("w") as report, self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [NESTSIM, "--connect", ",".join(daemon.address for daemon in daemons), "--json",
+                [NESTSIM, "--connect", ",".join(servers), "--json",
                  "--seconds", str(LIFE_MAX_SECONDS), "--ledger", self._ledger, *options.split()],
                 env=ENVIRONMENT, stdout=report, stderr=log)
 
@@ -54,9 +55,10 @@ class Swarm:
 
 
 @contextmanager
-def swarming(daemons: list[Daemon], directory: Path, options: str) -> Iterator[Swarm]:
+def swarming(daemons: list[Daemon], directory: Path, options: str,
+             by_web: bool = False) -> Iterator[Swarm]:
     """Makes the directory. The options are nestsim's."""
-    swarm = Swarm(daemons, directory, options)
+    swarm = Swarm(daemons, directory, options, by_web)
     try:
         yield swarm
     finally:

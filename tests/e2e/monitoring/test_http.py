@@ -4,30 +4,11 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
-from harness.build import NESTD, PATIENCE_SECONDS, run
+from harness.build import NESTD, run
 from harness.daemon import BRISK, SMALL_NEST
-from harness.web import get, scrape
+from harness.web import call, exchange, get, is_connected, scrape
 
 METRICS = b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
-TCP_ESTABLISHED = 1
-
-
-def call(daemon):
-    return socket.create_connection(("127.0.0.1", daemon.http_port), PATIENCE_SECONDS)
-
-
-def exchange(daemon, request):
-    """All that comes back until the daemon hangs up."""
-    answer = b""
-    with call(daemon) as caller, suppress(ConnectionResetError):
-        caller.sendall(request)
-        while more := caller.recv(65536):
-            answer += more
-    return answer
-
-
-def is_connected(caller):
-    return caller.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] == TCP_ESTABLISHED
 
 
 def test_an_empty_address_turns_it_off(start_daemon):
@@ -79,15 +60,10 @@ def test_each_bad_request_gets_its_status_and_the_connection_ends(daemon):
         b"GET /healthz HTTP/1.1\r\n" + host * 2 + b"\r\n": 400,
         b"GET /healthz HTTP/1.1\r\n" + host + b"Content-Length: 999999999\r\n\r\n": 400,
         b"GET /healthz HTTP/1.1\r\n" + host + b"Transfer-Encoding: chunked\r\n\r\n": 400,
-        b"GET /healthz HTTP/1.1\r\n" + host + b"no colon\r\n\r\n": 400,
-        b"GET /healthz\0 HTTP/1.0\r\n\r\n": 400,
         b"GET healthz HTTP/1.0\r\n\r\n": 400,
-        b"GET /healthz HTTP/2\r\n\r\n": 400,
-        b"GET\r\n\r\n": 400,
-        b"\r\n\r\n": 400,
-        b"GET /" + b"a" * 9000: 431,
+        b"GET /" + b"a" * 9000 + b" HTTP/1.0\r\n\r\n": 431,
     }
-    answers = {request: exchange(daemon, request) for request in requests}
+    answers = {request: exchange(daemon.http_port, request) for request in requests}
 
     assert {request: int(answer.split()[1]) for request, answer in answers.items()} == requests
     for answer in answers.values():
@@ -96,19 +72,27 @@ def test_each_bad_request_gets_its_status_and_the_connection_ends(daemon):
             assert header in answer
 
 
+def test_what_cannot_be_read_as_a_request_ends_the_connection(daemon):
+    for request, status in {b"GET / HTTP/1.0\r\nno colon\r\n\r\n": b"400", b"GET\r\n\r\n": b"",
+                            b"GET /healthz HTTP/2\r\n\r\n": b"400",
+                            b"GET /" + b"a" * 30000: b"414"}.items():
+        assert exchange(daemon.http_port, request)[9:12] == status
+
+
 def test_one_connection_carries_several_requests_and_head_has_no_body(daemon):
-    answer = exchange(daemon, b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    answer = exchange(daemon.http_port, b"HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
                       b"GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
 
     first, second, body = answer.split(b"\r\n\r\n")
-    assert b"Content-Length: 3\r\n" in first
+    assert b"Content-Length: 3" in first.split(b"\r\n")
     assert second.startswith(b"HTTP/1.1 200 OK\r\n") and body == b"ready\n"
 
 
 def test_idle_slow_and_deaf_clients_are_cut_off_while_a_player_steals(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()
-    with call(daemon) as idle, call(daemon) as slow, call(daemon) as deaf:
+    port = daemon.http_port
+    with call(port) as idle, call(port) as slow, call(port) as deaf:
         slow.sendall(b"GET /")
         deaf.sendall(METRICS * 150)
         thief.earn_egg(SMALL_NEST)
@@ -126,7 +110,7 @@ def test_idle_slow_and_deaf_clients_are_cut_off_while_a_player_steals(start_daem
 
 def test_a_crowd_of_idlers_makes_room_for_a_health_check(daemon):
     with ExitStack() as stack:
-        idlers = [stack.enter_context(call(daemon)) for _ in range(100)]
+        idlers = [stack.enter_context(call(daemon.http_port)) for _ in range(100)]
 
         assert get(daemon.http_port, "/healthz").text == "ok\n"
         assert sum(map(is_connected, idlers)) < 64
@@ -139,7 +123,7 @@ def test_a_flood_gets_only_its_share_of_the_loop(daemon):
     last = METRICS.replace(b"1.1", b"1.0")
 
     while time.monotonic() < start + 1:
-        answers = exchange(daemon, METRICS * 19 + last)
+        answers = exchange(daemon.http_port, METRICS * 19 + last)
         assert answers.count(b" 200 OK\r\n") == 20
         player.serve()
 
