@@ -13,7 +13,7 @@ from pathlib import Path
 
 import play
 from programs import Failure, Plan
-from scenarios import (backup, cheater, churn, compare, creatures, crowds, empty, fairness,
+from scenarios import (backup, browser, cheater, churn, compare, creatures, crowds, empty, fairness,
                        logins, nestplay, postgres, recording, restart, resume, rush, sweeps,
                        watched)
 
@@ -38,6 +38,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "cheater": (cheater.SUMMARY, cheater.run),
         "crowds": (crowds.SUMMARY, crowds.run),
         "nestplay": (nestplay.SUMMARY, nestplay.run),
+        "browser": (browser.SUMMARY, browser.run),
         "watched": (watched.SUMMARY, watched.run),
         "churn": (churn.SUMMARY, churn.run),
         "recording": (recording.SUMMARY, recording.run),

@@ -12,6 +12,9 @@ FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--no-proxy-server", "--window-size=1280,720"]
 
+# chromedriver adds these, which would spare a hidden tab what a player's browser does to it.
+KINDNESSES = ["disable-background-timer-throttling", "disable-backgrounding-occluded-windows"]
+
 
 def installed(program: str) -> str:
     path = shutil.which(program)
@@ -20,11 +23,14 @@ def installed(program: str) -> str:
 
 
 @contextmanager
-def chromium() -> Iterator[webdriver.Chrome]:
+def chromium(*flags: str, preferences: dict[str, object] | None = None
+             ) -> Iterator[webdriver.Chrome]:
     options = webdriver.ChromeOptions()
     options.binary_location = installed("chromium")
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+    for flag in FLAGS + list(flags) + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
+    options.add_experimental_option("prefs", preferences or {})
+    options.add_experimental_option("excludeSwitches", KINDNESSES)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     options.ignore_local_proxy_environment_variables()
     # Given a driver's path, Selenium does not go looking for one to download.
