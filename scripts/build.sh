@@ -22,7 +22,7 @@ LINT_PACKAGES+=(libclang-rt-dev libenet-dev)
 FUZZ_PACKAGES=(check clang libclang-rt-dev llvm)
 DEBIAN_PACKAGES=("${PLAY_PACKAGES[@]}" build-essential debhelper lintian systemd)
 BENCH_PACKAGES=("${PLAY_PACKAGES[@]}" check iproute2 postgresql python3 python3-psycopg2 xvfb)
-BENCH_PACKAGES+=(libenet-dev)
+BENCH_PACKAGES+=(libenet-dev nginx openssl)
 
 SANITIZED='-O1 -gline-tables-only -fno-omit-frame-pointer'
 SANITIZED+=' -fsanitize=address,undefined -fno-sanitize-recover=all'

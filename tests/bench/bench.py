@@ -15,7 +15,7 @@ import play
 from programs import Failure, Plan
 from scenarios import (backup, browser, cheater, churn, compare, creatures, crowds, empty, fairness,
                        logins, nestplay, postgres, recording, restart, resume, rush, sweeps,
-                       watched)
+                       watched, websocket)
 
 
 def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan], None]]]:
@@ -28,6 +28,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "players": (sweeps.PLAYERS_SUMMARY,
                     partial(sweeps.run_players, given.players or sweeps.PLAYERS, chart)),
         "rooms": (sweeps.ROOMS_SUMMARY, partial(sweeps.run_rooms, given.room_sizes)),
+        "websocket": (websocket.SUMMARY, websocket.run),
         "postgres": (postgres.SUMMARY, partial(postgres.run, sizes)),
         **{name: (each.summary, partial(compare.run_beside_floor, name))
            for name, each in play.SCENARIOS.items()},
@@ -35,6 +36,7 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "creatures": (creatures.SUMMARY, creatures.run),
         "fairness": (fairness.SUMMARY, fairness.run),
         "fairness-udp": (fairness.UDP_SUMMARY, fairness.run_over_udp),
+        "fairness-tcp": (fairness.TCP_SUMMARY, fairness.run_over_tcp),
         "cheater": (cheater.SUMMARY, cheater.run),
         "crowds": (crowds.SUMMARY, crowds.run),
         "nestplay": (nestplay.SUMMARY, nestplay.run),

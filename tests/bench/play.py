@@ -9,10 +9,11 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import fmean
 
+import tls
 from figures import Figures
 from profiles import seed_over_all_biomes
 from programs import (POOR_LINK, Failure, Plan, Program, directory_on_disk, report_of, serving,
-                      starting_swarm)
+                      starting_swarm, web_port_of)
 
 SPARE_SECONDS = 0.5  # the bots play on, so that none leaves while the server is measured
 BOTS_ON_ONE_CORE = 2000
@@ -24,6 +25,7 @@ class Scenario:
     settings: tuple[str, ...] = ()  # each is given to nestd --set
     bot_options: tuple[str, ...] = ()
     sealed: bool = False
+    scheme: str = ""  # ws or wss, in place of ENet
     slow_disk: bool = False
     seed: Callable[[Plan, Path], None] = seed_over_all_biomes
 
@@ -31,6 +33,8 @@ class Scenario:
 SCENARIOS = {
     "play": Scenario("the default mix of bots, spread over all biomes"),
     "sealed": Scenario("the same on sealed connections", sealed=True),
+    "ws": Scenario("sealed, over WebSocket", sealed=True, scheme="ws"),
+    "wss": Scenario("the same with nestd serving TLS", sealed=True, scheme="wss"),
     "no-creatures": Scenario("play without creatures", settings=("creatures.enabled=false",)),
     "idle": Scenario("bots that stand still", bot_options=("--mix", "idle=1")),
     "lossy": Scenario("150 ms, 20 ms of jitter, 5% loss", bot_options=POOR_LINK),
@@ -86,7 +90,14 @@ def measure(plan: Plan, scenario: Scenario) -> Figures:
     with ExitStack() as stack:
         directory = stack.enter_context(directory_on_disk(plan))
         scenario.seed(plan, directory)
-        server = stack.enter_context(serving(plan, directory / "state", scenario.settings, preload))
+        settings = scenario.settings + (("web.listen=127.0.0.1:0",) if scenario.scheme else ())
+        settings += tls.make_certificate(directory) if scenario.scheme == "wss" else ()
+        server = stack.enter_context(serving(plan, directory / "state", settings, preload))
+        if scenario.scheme:
+            port = web_port_of(server)
+            if scenario.scheme == "wss":
+                port = stack.enter_context(tls.adding_tls(plan, port, directory))
+            options += ["--connect", f"ws://127.0.0.1:{port}"]
         swarms = [stack.enter_context(starting_swarm(part, server, *options, "--seed", str(number),
                                                      "--identity-dir", str(identities)))
                   for number, (part, identities) in enumerate(share_out(plan, directory), 1)]

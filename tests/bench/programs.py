@@ -124,8 +124,14 @@ def address_of(server: Program) -> str:
     return server.wait_for(r"listening on ([\d.]+:\d+)\D")[1]
 
 
+def web_port_of(server: Program) -> int:
+    return int(server.wait_for(r"game at \S+:(\d+)/")[1])
+
+
 def starting_swarm(plan: Plan, server: Program, *options: str) -> AbstractContextManager[Program]:
-    arguments = ["--connect", address_of(server), "--bots", str(plan.bots), "--json", *options]
+    """The bots use ENet, unless the options say where to connect."""
+    connect = [] if "--connect" in options else ["--connect", address_of(server)]
+    arguments = [*connect, "--bots", str(plan.bots), "--json", *options]
     return running(plan.build / "nestsim", arguments, plan.bot_core)
 
 

@@ -98,8 +98,8 @@ static struct transport *connect_client(struct address address) {
     struct transport *client = transport_enet_create(
         &(struct transport_enet_options){.address = {address.host, 0}, .link_count = 1});
     uint32_t link;
-    ck_assert(client->ops->connect(client, &(struct endpoint){address}, monotonic_ns() / NS_PER_MS,
-                                   &link));
+    ck_assert(client->ops->connect(client, &(struct endpoint){.address = address},
+                                   monotonic_ns() / NS_PER_MS, &link));
     await_event(client, LINK_OPENED);
     ck_assert(client->ops->send(client, link, CHANNEL_RELIABLE, (const uint8_t *)"\xff", 1));
     for (struct link_info info = {.backlog_bytes = 1}; info.backlog_bytes > 0;) {

@@ -26,7 +26,7 @@ static double compare_links(struct cell cell) {
     ck_assert_uint_gt(stats.snapshots, 1000);
     ck_assert_uint_eq(stats.mispredicted, 0);
 
-    const struct fake_path paths[] = {BAD_PATH, GAPPY_PATH};
+    const struct fake_path paths[] = {BAD_PATH, GAPPY_PATH, TCP_PATH};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         ck_assert_double_le(fabs(escape_percent(cell, paths[i], NULL) - percent), 5);
         ck_assert_uint_gt(stats.chaser_errors.count, 500);

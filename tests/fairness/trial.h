@@ -12,6 +12,7 @@
 #define CLEAN_PATH ((struct fake_path){0})
 #define POOR_PATH ((struct fake_path){.round_trip_ms = 150, .jitter_ms = 40, .loss_percent = 5})
 #define BAD_PATH ((struct fake_path){.round_trip_ms = 250, .jitter_ms = 40, .loss_percent = 10})
+#define TCP_PATH ((struct fake_path){.round_trip_ms = 150, .loss_percent = 1, .is_stream = true})
 #define GAPPY_PATH ((struct fake_path){.round_trip_ms = 60, .gap_period_ms = 5000})
 
 struct cell {

@@ -166,8 +166,8 @@ static void log_in_and_vanish(struct harness *harness) {
         }
     }
     for (uint32_t i = 0, link; i < 300 / SECOND_TICKS; i++)
-        transport->ops->connect(transport, &(struct endpoint){harness->fixture.address}, now_ms,
-                                &link);
+        transport->ops->connect(transport, &(struct endpoint){.address = harness->fixture.address},
+                                now_ms, &link);
     transport->ops->flush(transport, now_ms);
 }
 

@@ -175,7 +175,8 @@ TEST(a_link_that_opens_and_closes_between_two_ticks_is_no_refused_join) {
     struct link_info server;
     uint32_t link;
     caller->transport->ops->describe(caller->transport, caller->link, &server);
-    ck_assert(transport->ops->connect(transport, &(struct endpoint){server.address}, 0, &link));
+    ck_assert(transport->ops->connect(transport, &(struct endpoint){.address = server.address}, 0,
+                                      &link));
     transport->ops->drop(transport, link, 0);
     harness_run(harness, 2);
     ck_assert_uint_eq(harness_stats(harness).connections.open, 1);

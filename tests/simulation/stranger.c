@@ -106,9 +106,10 @@ void stranger_step(struct simulation *simulation) {
         if (is_answer && stranger->trick != HOLD_LINKS)
             transport->ops->drop(transport, event.link, 0);
     }
-    for (uint32_t link; is_at_it && transport->ops->connect(
-                                        transport, &(struct endpoint){simulation->fixture->address},
-                                        simulation->now_ms, &link);)
+    for (uint32_t link;
+         is_at_it && transport->ops->connect(
+                         transport, &(struct endpoint){.address = simulation->fixture->address},
+                         simulation->now_ms, &link);)
         continue;
     transport->ops->flush(transport, simulation->now_ms);
     if (simulation->server)

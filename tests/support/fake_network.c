@@ -9,7 +9,13 @@
 #include "proto/wire.h"
 #include "transport/link_table.h"
 
-enum { CLOSE_MS = 2000, RESEND_MARGIN_MS = 30, RESENDS_MAX = 20, STRAY_MAX_MS = 300 };
+enum {
+    CLOSE_MS = 2000,
+    RESEND_MARGIN_MS = 30,
+    RESENDS_MAX = 20,
+    TCP_TIMEOUT_MARGIN_MS = 200,
+    STRAY_MAX_MS = 300
+};
 
 enum message_kind { MESSAGE_OPEN, MESSAGE_DATA, MESSAGE_ACK, MESSAGE_CLOSE };
 
@@ -41,6 +47,7 @@ struct end {
     uint32_t link;
     uint64_t give_up_ms; /* 0 while all is well */
     size_t backlog_bytes;
+    uint64_t last_arrival_ms; /* of what it has sent on a stream */
     struct queue unsent, lanes[LANE_COUNT];
 };
 
@@ -137,6 +144,18 @@ static uint64_t reliable_trip_ms(const struct end *end) {
     return waited_ms + last_trip_ms;
 }
 
+/* At its worst: every loss waits for Linux's timeout, which doubles, and none for a fast resend. */
+static uint64_t stream_arrival_ms(struct end *end) {
+    uint64_t sent_ms = end->node->now_ms,
+             timeout_ms = end->path.round_trip_ms + TCP_TIMEOUT_MARGIN_MS;
+    for (int i = 0; i < RESENDS_MAX && is_lost(end, sent_ms); i++)
+        sent_ms += timeout_ms << i;
+    uint64_t arrival_ms = sent_ms + trip_ms(end);
+    if (arrival_ms > end->last_arrival_ms)
+        end->last_arrival_ms = arrival_ms;
+    return end->last_arrival_ms;
+}
+
 static void post(struct end *to, int lane, struct message *message, uint64_t arrival_ms) {
     message->arrival_ms = arrival_ms;
     STAILQ_INSERT_TAIL(&to->lanes[lane], message, next);
@@ -170,7 +189,9 @@ static void transmit(struct end *end, int lane, struct message *message) {
     struct node *node = end->node;
     node->transport.stats.bytes_sent += message->size;
     node->transport.stats.datagrams_sent++;
-    if (end->other && lane == CHANNEL_RELIABLE)
+    if (end->other && end->path.is_stream)
+        post(end->other, lane, message, stream_arrival_ms(end));
+    else if (end->other && lane == CHANNEL_RELIABLE)
         post(end->other, lane, message, node->now_ms + reliable_trip_ms(end));
     else if (end->other && !end->path.is_cut)
         post_unreliable(end, lane, message);
@@ -389,9 +410,9 @@ static void node_describe(const struct transport *transport, uint32_t link,
     const struct end *end = end_of(transport, link);
     *info = (struct link_info){0};
     if (end)
-        *info = (struct link_info){end->other_address,      end->path.round_trip_ms,
-                                   end->path.jitter_ms / 3, unreliable_max_bytes(end),
-                                   end->backlog_bytes,      0};
+        *info =
+            (struct link_info){end->other_address, end->path.round_trip_ms, end->path.jitter_ms / 3,
+                               unreliable_max_bytes(end), .backlog_bytes = end->backlog_bytes};
 }
 
 static void node_destroy(struct transport *transport) {

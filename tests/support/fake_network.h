@@ -16,6 +16,7 @@ struct fake_path {
     double loss_percent;         /* each way; a reliable message is only delayed, by a resend */
     uint32_t gap_period_ms;      /* see client-sim/gap.h */
     size_t unreliable_max_bytes; /* 0 for FAKE_UNRELIABLE_MAX_BYTES */
+    bool is_stream;              /* as TCP: a loss holds up every later message until a resend */
     bool is_cut;                 /* nothing passes, and both ends time out after FAKE_TIMEOUT_MS */
     bool acks_stalled;           /* messages still arrive, but backlog_bytes only grows */
 

@@ -213,8 +213,8 @@ struct client *harness_connect(struct harness *harness, struct join_options opti
         client->proxy->filter = options.filter;
     }
     struct address to = client->proxy ? client->proxy->address : SERVER_ADDRESS;
-    ck_assert(
-        transport->ops->connect(transport, &(struct endpoint){to}, now_ms(harness), &client->link));
+    ck_assert(transport->ops->connect(transport, &(struct endpoint){.address = to}, now_ms(harness),
+                                      &client->link));
     RUN_UNTIL(harness, client->is_open || client->is_closed);
     if (options.is_sealed && client->is_open) {
         client_send_handshake(client);

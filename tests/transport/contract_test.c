@@ -1,7 +1,9 @@
-/* What transport.h promises. Every test runs on the simulated network and on ENet. */
+/* What transport.h promises. Every test runs on the simulated network, on ENet and on WebSockets.
+ */
 #include "proto/wire.h"
 #include "tests/support/test.h"
 #include "tests/transport/pair.h"
+#include "transport/websocket.h"
 
 static bool is_idle(const struct side *side) {
     return side->transport->ops->is_idle(side->transport);
@@ -16,7 +18,7 @@ TEST_EACH(a_connection_request_opens_a_link_at_both_ends, PAIR_KINDS) {
     ck_assert(is_idle(&pair->server) && is_idle(&pair->client));
     pair_connect(pair);
     ck_assert(!is_idle(&pair->server) && !is_idle(&pair->client));
-    ck_assert_uint_eq(side_describe(&pair->client).address.port, pair->address.port);
+    ck_assert_uint_eq(side_describe(&pair->client).address.port, pair->endpoint.address.port);
     ck_assert_uint_eq(ip_to_v4(side_describe(&pair->server).address.host), INADDR_LOOPBACK);
 }
 
@@ -36,7 +38,8 @@ TEST_EACH(each_channel_carries_its_own_messages, PAIR_KINDS) {
 TEST_EACH(the_longest_messages_arrive_and_longer_ones_are_refused, PAIR_KINDS) {
     struct pair *pair = pair_create_connected(row);
     size_t limit = side_describe(&pair->server).unreliable_max_bytes;
-    ck_assert_uint_eq(limit, FAKE_UNRELIABLE_MAX_BYTES);
+    ck_assert_uint_eq(limit, row == PAIR_WEBSOCKET ? WEBSOCKET_UNRELIABLE_MAX_BYTES
+                                                   : FAKE_UNRELIABLE_MAX_BYTES);
     ck_assert(!side_send(&pair->server, CHANNEL_SNAPSHOTS, 1, limit + 1));
     ck_assert(side_send(&pair->server, CHANNEL_SNAPSHOTS, 1, limit));
     pair_run(pair, 50);
@@ -48,7 +51,7 @@ TEST_EACH(the_longest_messages_arrive_and_longer_ones_are_refused, PAIR_KINDS) {
     ck_assert_uint_eq(pair->client.last_size, SERVER_MESSAGE_MAX_BYTES);
 }
 
-TEST_EACH(a_bad_path_keeps_order_and_loses_only_unreliable_messages, PAIR_KINDS) {
+TEST_EACH(a_bad_path_keeps_order_and_loses_only_unreliable_messages, PAIR_DATAGRAM_KINDS) {
     enum { SENT = 2000 };
     struct pair *pair = pair_create_connected(row);
     pair_set_path(pair,
@@ -97,8 +100,7 @@ TEST_EACH(an_unanswered_request_ends_in_about_five_seconds, PAIR_KINDS) {
     struct pair *pair = pair_create(row);
     pair_set_path(pair, (struct fake_path){.is_cut = true});
     struct transport *client = pair->client.transport;
-    ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms,
-                                   &pair->client.link));
+    ck_assert(client->ops->connect(client, &pair->endpoint, pair->now_ms, &pair->client.link));
     ck_assert(!side_send(&pair->client, CHANNEL_RELIABLE, 1, 4));
     pair_run(pair, 5700);
     ck_assert(pair->client.opened == 0 && pair->client.closed == 1);
@@ -170,8 +172,7 @@ TEST_EACH(links_share_a_socket_until_none_is_free_and_are_then_reused, PAIR_KIND
         pair_connect(pair);
     uint32_t link;
     struct transport *client = pair->client.transport;
-    ck_assert(
-        !client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms, &link));
+    ck_assert(!client->ops->connect(client, &pair->endpoint, pair->now_ms, &link));
     close_link(&pair->client, 1);
     pair_run(pair, 50);
     pair_connect(pair);

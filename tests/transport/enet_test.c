@@ -136,8 +136,8 @@ TEST_EACH(a_client_is_answered_from_the_address_that_it_called, COUNT_OF(routes)
     struct pair pair = {.server.transport = transport_enet_create(&options),
                         .client.transport = transport_enet_create(
                             &(struct transport_enet_options){.link_count = 1})};
-    pair.address = transport_enet_address(pair.server.transport);
-    ck_assert(ip_parse(routes[row].call, &pair.address.host));
+    pair.endpoint.address = transport_enet_address(pair.server.transport);
+    ck_assert(ip_parse(routes[row].call, &pair.endpoint.address.host));
     pair_connect(&pair);
     side_send(&pair.server, CHANNEL_SNAPSHOTS, 1, 24);
     pair_run(&pair, 2 * PAIR_STEP_MS);

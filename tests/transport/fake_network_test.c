@@ -37,10 +37,9 @@ TEST(a_caller_too_many_is_told_that_the_server_is_full) {
         fake_network_add(pair->network, (struct address){ip_from_v4(1), 1}, PAIR_LINKS);
     uint32_t link;
     for (int i = 0; i < PAIR_LINKS; i++)
-        ck_assert(
-            crowd->ops->connect(crowd, &(struct endpoint){pair->address}, pair->now_ms, &link));
+        ck_assert(crowd->ops->connect(crowd, &pair->endpoint, pair->now_ms, &link));
     struct transport *client = pair->client.transport;
-    ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms, &link));
+    ck_assert(client->ops->connect(client, &pair->endpoint, pair->now_ms, &link));
     pair_run(pair, 100);
     ck_assert_uint_eq(pair->client.reason, NEST__GOODBYE__REASON__SERVER_FULL);
 }

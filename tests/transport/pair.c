@@ -6,10 +6,13 @@
 
 #include "proto/wire.h"
 #include "transport/enet.h"
+#include "transport/websocket.h"
 
 void pair_forward(struct pair *pair) {
     if (pair->proxy)
         udp_proxy_run(pair->proxy, pair->now_ms);
+    if (pair->tcp_proxy)
+        tcp_proxy_run(pair->tcp_proxy);
 }
 
 static struct pair the_pair;
@@ -20,6 +23,7 @@ static void destroy_pair(void) {
     if (the_pair.network)
         fake_network_destroy(the_pair.network);
     udp_proxy_destroy(the_pair.proxy);
+    tcp_proxy_destroy(the_pair.tcp_proxy);
 }
 
 static struct transport *create_enet(bool is_server) {
@@ -32,17 +36,23 @@ static struct transport *create_enet(bool is_server) {
 struct pair *pair_create(int kind) {
     struct pair *pair = &the_pair;
     /* Stock ENet's 32-bit clock wraps three seconds into every test. */
-    *pair = (struct pair){.now_ms = UINT32_MAX - 3000, .address = {ip_from_v4(INADDR_LOOPBACK), 1}};
+    *pair = (struct pair){.now_ms = UINT32_MAX - 3000,
+                          .endpoint.address = {ip_from_v4(INADDR_LOOPBACK), 1}};
     if (kind == PAIR_FAKE) {
         struct address client = {ip_from_v4(INADDR_LOOPBACK), 2};
         pair->network = fake_network_create(1);
-        pair->server.transport = fake_network_add(pair->network, pair->address, PAIR_LINKS);
+        pair->server.transport =
+            fake_network_add(pair->network, pair->endpoint.address, PAIR_LINKS);
         pair->client.transport = fake_network_add(pair->network, client, PAIR_LINKS);
+    } else if (kind == PAIR_WEBSOCKET) {
+        pair->server.transport = transport_websocket_create(true, PAIR_LINKS);
+        pair->client.transport = transport_websocket_create(false, PAIR_LINKS);
+        pair->tcp_proxy = tcp_proxy_create(pair->server.transport, &pair->endpoint);
     } else {
         pair->server.transport = create_enet(true);
         pair->client.transport = create_enet(false);
         pair->proxy = udp_proxy_create(transport_enet_address(pair->server.transport), 0);
-        pair->address = pair->proxy->address;
+        pair->endpoint.address = pair->proxy->address;
     }
     ck_assert_int_eq(atexit(destroy_pair), 0);
     return pair;
@@ -50,10 +60,11 @@ struct pair *pair_create(int kind) {
 
 void pair_connect(struct pair *pair) {
     struct transport *client = pair->client.transport;
-    unsigned before = pair->server.opened;
+    unsigned before = pair->server.opened, calls_before = pair->client.opened;
     uint32_t link;
-    ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms, &link));
-    for (int i = 0; i < 500 && pair->server.opened == before; i++)
+    ck_assert(client->ops->connect(client, &pair->endpoint, pair->now_ms, &link));
+    for (int i = 0;
+         i < 500 && (pair->server.opened == before || pair->client.opened == calls_before); i++)
         pair_run(pair, PAIR_STEP_MS);
     ck_assert_uint_eq(pair->server.opened, before + 1);
     ck_assert_uint_eq(pair->client.link, link);
@@ -68,6 +79,8 @@ struct pair *pair_create_connected(int kind) {
 void pair_set_path(struct pair *pair, struct fake_path path) {
     if (pair->proxy)
         pair->proxy->path = path;
+    else if (pair->tcp_proxy)
+        pair->tcp_proxy->is_cut = path.is_cut;
     else
         fake_network_set_path(pair->client.transport, path);
 }

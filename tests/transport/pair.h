@@ -1,14 +1,16 @@
-/* A server and a client on either transport, stepped on simulated time. ENet's datagrams really
- * cross loopback, by way of a proxy. */
+/* A server and a client on any transport, stepped on simulated time. ENet's datagrams and the
+ * WebSockets' bytes really cross loopback, by way of a proxy. */
 #ifndef TESTS_TRANSPORT_PAIR_H
 #define TESTS_TRANSPORT_PAIR_H
 
 #include <netinet/in.h>
 
 #include "tests/support/udp_proxy.h"
+#include "tests/transport/tcp_proxy.h"
 #include "transport/transport.h"
 
-enum { PAIR_FAKE, PAIR_ENET, PAIR_KINDS };
+enum { PAIR_FAKE, PAIR_ENET, PAIR_WEBSOCKET, PAIR_KINDS };
+enum { PAIR_DATAGRAM_KINDS = PAIR_WEBSOCKET }; /* the others' path can only be cut */
 enum { PAIR_LINKS = 4, PAIR_STEP_MS = 10, PAIR_NUMBERS_MAX = 4096 };
 
 /* A transport and what it has reported. A message's number is its first four bytes. */
@@ -24,10 +26,11 @@ struct side {
 
 struct pair {
     struct side server, client;
-    struct address address; /* where the client connects */
+    struct endpoint endpoint; /* where the client connects */
     uint64_t now_ms;
     struct fake_network *network;
     struct udp_proxy *proxy;
+    struct tcp_proxy *tcp_proxy;
 };
 
 /* There is one pair, which lasts until the test's process ends. */

@@ -58,7 +58,7 @@ static void run_with_stock(struct pair *pair, unsigned duration_ms) {
 static struct pair *pair_with_stock(size_t channels) {
     struct pair *pair = pair_create(PAIR_ENET);
     create_stock(pair);
-    stock_connect(pair->address, channels);
+    stock_connect(pair->endpoint.address, channels);
     run_with_stock(pair, 100);
     return pair;
 }
@@ -71,8 +71,7 @@ static struct pair *pair_for_row(int row, struct side **ours) {
         struct transport *client = pair->client.transport;
         create_stock(pair);
         pair->proxy->server.port = stock.host->address.port;
-        ck_assert(client->ops->connect(client, &(struct endpoint){pair->address}, pair->now_ms,
-                                       &pair->client.link));
+        ck_assert(client->ops->connect(client, &pair->endpoint, pair->now_ms, &pair->client.link));
         run_with_stock(pair, 100);
         stock.peer->packetThrottleDeceleration = 0;
     }
@@ -206,7 +205,7 @@ TEST(a_client_with_too_few_channels_is_told) {
 TEST(a_client_with_no_link_left_for_it_is_told) {
     struct pair *pair = pair_with_stock(CHANNEL_COUNT);
     for (int i = 0; i < PAIR_LINKS; i++)
-        stock_connect(pair->address, CHANNEL_COUNT);
+        stock_connect(pair->endpoint.address, CHANNEL_COUNT);
     run_with_stock(pair, 100);
     ck_assert_uint_eq(pair->server.opened, PAIR_LINKS);
     ck_assert_uint_eq(stock.side.reason, NEST__GOODBYE__REASON__SERVER_FULL);

@@ -37,7 +37,8 @@ TEST(every_chase_ends) {
     struct fake_path path = {.round_trip_ms = (uint32_t)number("LATENCY"),
                              .jitter_ms = 2 * (uint32_t)number("JITTER"),
                              .loss_percent = number("LOSS"),
-                             .gap_period_ms = 1000 * (uint32_t)number("GAPS")};
+                             .gap_period_ms = 1000 * (uint32_t)number("GAPS"),
+                             .is_stream = number("STREAM")};
     ck_assert_msg(cell.bot.kind < BOT_KIND_COUNT && cell.bot.biome >= 1 && number("CHASES") >= 1,
                   "run this with ./dev bench --scenario fairness");
 

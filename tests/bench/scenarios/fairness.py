@@ -4,29 +4,33 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import product
 
+from lossy_path import FAR, lossy_path
 from profiles import escape_speeds, seed_speeds
-from programs import Failure, Plan, directory_on_disk, report_of, serving, swarming
+from programs import (Failure, Plan, Program, directory_on_disk, report_of, serving, swarming,
+                      web_port_of)
 
-SUMMARY = "escape rates and prediction on four links, on simulated time"
+SUMMARY = "escape rates and prediction on five links, on simulated time"
 UDP_SUMMARY = "some of those escape rates over real UDP"
+TCP_SUMMARY = "the runner's over real TCP, as root"
 
 CHASES = 500
 CHASER_P99_MAX_STUDS = 2
 
-# As nestsim's options.
+# As nestsim's options, but for the last.
 LINKS: dict[str, dict[str, int]] = {
     "clean": {},
     "150 ms": {"latency": 150, "jitter": 20, "loss": 5},
     "250 ms": {"latency": 250, "jitter": 20, "loss": 10},
     "gaps": {"latency": 60, "gaps": 5},
+    "TCP": {"latency": 150, "loss": 1, "stream": 1},
 }
-LOSS_MAX_POINTS = {"150 ms": 5, "250 ms": 10, "gaps": 5}
+LOSS_MAX_POINTS = {"150 ms": 5, "250 ms": 10, "gaps": 5, "TCP": 5}
 CREATURE_LOSS_MAX_POINTS = 10
 
 
@@ -136,38 +140,60 @@ def run(plan: Plan) -> None:
         raise Failure("; ".join(missed))
 
 
-# ---- Over real UDP
+# ---- Over real sockets
 
-UDP_BOTS_MAX = 100
-UDP_BIOME = 10
-UDP_SECONDS = 60  # time for one theft from that biome, but not for two
-UDP_CELLS = (*product([Row("runner", 0.3, 0.7, shown=True)], ("clean", "gaps")),
+REAL_BOTS_MAX = 100
+REAL_BIOME = 10
+REAL_SECONDS = 60  # time for one theft from that biome, but not for two
+REAL_RUNNER = Row("runner", 0.3, 0.7, shown=True)
+UDP_CELLS = (*product([REAL_RUNNER], ("clean", "gaps")),
              *product([Row("anticipating", 0.12, 0.12, shown=True)], ("clean", "250 ms")))
+TCP_CELLS = (*product([REAL_RUNNER], ("clean", "TCP")),
+             (replace(REAL_RUNNER, setting="lag.max_wait_seconds=0"), "TCP"))
+WEB = ("web.listen=0.0.0.0:0", f"limits.proxies={FAR}")
 
 
-def run_over_udp(plan: Plan) -> None:
+def udp_options(_: Program, link: str) -> list[str]:
+    return [f"--{name}={value}" for name, value in LINKS[link].items()]
+
+
+def tcp_options(server: Program, link: str) -> list[str]:
+    return ["--connect", f"ws://{FAR if LINKS[link] else '127.0.0.1'}:{web_port_of(server)}"]
+
+
+def run_on_sockets(plan: Plan, title: str, cells: tuple[tuple[Row, str], ...],
+                   options: Callable[[Program, str], list[str]], *settings: str) -> None:
     """All at once, each cell with a server of its own."""
-    plan = replace(plan, bots=min(plan.bots, UDP_BOTS_MAX))
-    escape_speed = escape_speeds(plan)[UDP_BIOME - 1]
-    print(f"\nfairness-udp: {UDP_SUMMARY}; {plan.bots} bots a row, each alone in a room")
-    print(f"{'bot, Speed':30}{'link':8}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
+    plan = replace(plan, bots=min(plan.bots, REAL_BOTS_MAX))
+    escape_speed = escape_speeds(plan)[REAL_BIOME - 1]
+    print(f"\n{title}; {plan.bots} bots a row, each alone in a room")
+    print(f"{'bot, Speed':52}{'link':8}{'escaped':>8}{'catches':>9}{'rtt (ms)':>10}"
           f"{'late ticks (%)':>16}")
     with ExitStack() as stack:
         swarms = {}
-        for row, link in UDP_CELLS:
+        for row, link in cells:
             directory = stack.enter_context(directory_on_disk(plan))
             shares = (row.least + (row.most - row.least) * (i + 0.5) / plan.bots
                       for i in range(plan.bots))
             seed_speeds(plan, directory, [round(escape_speed * share) for share in shares])
-            server = stack.enter_context(serving(plan, directory / "state",
-                                                 ("server.room_size=1",)))
-            swarms[f"{row.label():30}{link:8}"] = stack.enter_context(swarming(
-                plan, server, "--mix", f"{row.bot}=1", "--biome", str(UDP_BIOME),
-                "--seconds", str(UDP_SECONDS), "--identity-dir", str(directory / "identities"),
-                *(f"--{name}={value}" for name, value in LINKS[link].items())))
+            chosen = ("server.room_size=1", *settings, *filter(None, [row.setting]))
+            server = stack.enter_context(serving(plan, directory / "state", chosen))
+            swarms[f"{row.label():52}{link:8}"] = stack.enter_context(swarming(
+                plan, server, "--mix", f"{row.bot}=1", "--biome", str(REAL_BIOME),
+                "--seconds", str(REAL_SECONDS), "--identity-dir", str(directory / "identities"),
+                *options(server, link)))
         for label, swarm in swarms.items():
             report = report_of(swarm)
             print(f"{label}{report['deliveries']:8}{report['catches']:9}"
                   f"{report['rtt_ms']['p50']:10}{report['sim_late_percent']:16.1f}", flush=True)
             if report["sim_overloaded"]:
                 print("bench: those bots could not keep time; try fewer --bots", file=sys.stderr)
+
+
+def run_over_udp(plan: Plan) -> None:
+    run_on_sockets(plan, f"fairness-udp: {UDP_SUMMARY}", UDP_CELLS, udp_options)
+
+
+def run_over_tcp(plan: Plan) -> None:
+    with lossy_path(LINKS["TCP"]["latency"], LINKS["TCP"]["loss"]):
+        run_on_sockets(plan, f"fairness-tcp: {TCP_SUMMARY}", TCP_CELLS, tcp_options, *WEB)
