@@ -409,7 +409,7 @@ static bool host_connect(struct transport *transport, const struct endpoint *to,
     struct url url;
     struct resolved found;
     bool is_known = url_parse(to->url, &url) && !url.is_secure && !url_resolve(&url, &found);
-    struct address address = is_known ? found.addresses[0] : (struct address){ip_from_v4(0)};
+    struct address address = is_known ? found.addresses[0] : (struct address){ip_from_v4(0), 0};
     int family = address_family(address);
     int descriptor = host->links.unused_count > 0
                          ? socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
@@ -443,7 +443,8 @@ static void host_receive(struct transport *transport, uint64_t now_ms) {
         read_stream(host->ready[i].data.ptr);
     for (struct stream *it = TAILQ_FIRST(&host->open), *next; it; it = next) {
         next = TAILQ_NEXT(it, place);
-        if (it->has_failed || is_silent(it))
+        it->has_failed |= is_silent(it);
+        if (it->has_failed)
             end_link(it, 0);
     }
 }

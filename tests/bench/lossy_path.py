@@ -39,11 +39,11 @@ def lossy_path(round_trip_ms: int, loss_percent: float) -> Iterator[None]:
         if LIBC.unshare(CLONE_NEWNET) != 0:
             raise Failure("a network namespace needs root")
         device, done = os.open("/dev/net/tun", os.O_RDWR), threading.Event()
+        fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"far", IFF_TUN | IFF_NO_PI))
         mirror = threading.Thread(target=reflect,
                                   args=(device, round_trip_ms / 2000, loss_percent, done))
         mirror.start()
         try:
-            fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"far", IFF_TUN | IFF_NO_PI))
             subprocess.run(["ip", "-batch", "-"], check=True, text=True, input=(
                 f"link set lo up\naddress add {NEAR} peer {FAR} dev far\nlink set far up\n"))
             yield
