@@ -17,6 +17,12 @@ enum { SENTENCE_SIZE = 512 };
 /* More than any base has, and few enough for a caller to loop over. */
 enum { BASE_SLOTS_MAX = 1024 };
 
+/* Unicode's category Cc, which can never change. Asking utf8proc would put its tables, 300 kB of
+ * them, into the WebAssembly. */
+static inline bool is_control_character(int32_t code) {
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f);
+}
+
 /* UTF-8 with no control characters, which fits `size` bytes with its NUL. */
 static inline bool is_text(const char *text, size_t size) {
     size_t length = strnlen(text, size);
@@ -24,7 +30,7 @@ static inline bool is_text(const char *text, size_t size) {
         utf8proc_int32_t code;
         utf8proc_ssize_t bytes = utf8proc_iterate((const utf8proc_uint8_t *)text + done,
                                                   (utf8proc_ssize_t)(length - done), &code);
-        if (bytes <= 0 || utf8proc_category(code) == UTF8PROC_CATEGORY_CC)
+        if (bytes <= 0 || is_control_character(code))
             return false;
         done += (size_t)bytes;
     }
