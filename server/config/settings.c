@@ -172,7 +172,7 @@ const struct setting setting_table[] = {
     {NAMED(web.key_file), TEXT, "", NEEDS_RESTART, FOR_SERVER,
      "The certificate's private key, likewise."},
     {NAMED(web.origins), ORIGINS, "", RELOADS, FOR_SERVER,
-     "Sites whose pages may play here, besides the server's own."},
+     "Sites whose pages may play here, besides the server's own. Empty: those of its fleet's servers."},
     {NAMED(web.proxies), NETWORKS, "", RELOADS, FOR_SERVER,
      "Reverse proxies, whose `X-Forwarded-For` is believed."},
 

@@ -89,15 +89,15 @@ static json_t *describe_server(void *context, size_t index) {
     const struct server_record *it = &list->servers[index];
     char address[ADDRESS_TEXT_SIZE];
     char key[NOISE_KEY_TEXT_SIZE];
-    return json_pack("{s:I, s:b, s:s?, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s?}", "id",
+    return json_pack("{s:I, s:b, s:s?, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s?, s:s?}", "id",
                      (json_int_t)it->id, "self", it->id == list->own_id, "address",
                      it->address.port != 0 ? address_format(it->address, address) : NULL, "state",
                      state_name(it), "players", (json_int_t)it->players, "max_players",
                      (json_int_t)it->max_players, "rooms", (json_int_t)it->rooms, "silent_seconds",
                      (double)it->silent_ms / 1000, "version", it->version, "public_key",
                      sodium_bin2hex(key, sizeof key, it->public_key, NOISE_KEY_BYTES),
-                     "differing_rules",
-                     it->differing_rules[0] != '\0' ? it->differing_rules : NULL);
+                     "differing_rules", it->differing_rules[0] != '\0' ? it->differing_rules : NULL,
+                     "url", it->url[0] != '\0' ? it->url : NULL);
 }
 
 /* Each leaves a row with no address, and a supervisor may try every few seconds. */

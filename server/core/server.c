@@ -394,6 +394,11 @@ void server_set_public_url(struct server *server, const char url[URL_SIZE]) {
     fleet_set_url(server->fleet, url);
 }
 
+const char *server_web_origins(const struct server *server) {
+    const char *listed = server->settings.web.origins;
+    return listed[0] != '\0' ? listed : fleet_origins(server->fleet);
+}
+
 void server_set_overloaded(struct server *server, bool is_overloaded) {
     server->context.is_overloaded = is_overloaded;
 }

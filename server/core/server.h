@@ -81,6 +81,9 @@ void server_set_public_address(struct server *server, struct address address);
 /* The same for browsers. Tell it before the first tick. */
 void server_set_public_url(struct server *server, const char url[URL_SIZE]);
 
+/* Other sites whose pages may play here: web.origins, or else the fleet's. */
+const char *server_web_origins(const struct server *server);
+
 /* While it drains nobody new is seated. Those who have a character play on, and can resume. */
 void server_set_draining(struct server *server, bool is_draining);
 

@@ -115,25 +115,18 @@ static const char *format_url(const struct ports *ports, struct address address,
     return url;
 }
 
-/* Without web.url it is the web port at the fleet's address for this server, if it listens there.
- */
+/* By default it is the web port at the fleet's address for this server, if it listens there. */
 static void publish_url(const struct ports *ports, struct server *server, struct ip public_host) {
-    const struct settings *settings = server_settings(server);
+    const char *url = server_settings(server)->web.url;
     struct address address = http_address(ports->web);
-    if (!ip_is_loopback(address.host))
-        address.host = public_host;
-    else if (!ip_is_loopback(public_host))
-        address.host = (struct ip){0};
-    char url[URL_SIZE];
+    char text[URL_SIZE];
+    if (url[0] == '\0' && !ip_is_loopback(address.host))
+        url = format_url(ports, (struct address){public_host, address.port}, text);
+    else if (url[0] == '\0' && ip_is_loopback(public_host))
+        url = format_url(ports, address, text);
     struct endpoint endpoint;
-    if (!endpoint_from_url(
-            settings->web.url[0] ? settings->web.url : format_url(ports, address, url), &endpoint))
-        return;
-    server_set_public_url(server, endpoint.url);
-    if (settings->web.origins[0] == '\0')
-        log_at(ip_is_loopback(endpoint.address.host) ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING,
-               "web.origins: is empty, so a browser that another server sends here is refused; "
-               "name the sites that serve the game");
+    if (endpoint_from_url(url, &endpoint))
+        server_set_public_url(server, endpoint.url);
 }
 
 static void warn_of_missing_page(const char *directory) {
@@ -147,8 +140,8 @@ static void warn_of_missing_page(const char *directory) {
 bool ports_open_http(struct ports *ports, struct loop *loop, struct route_context routes,
                      struct address public_address) {
     const struct settings *settings = server_settings(routes.server);
-    ports->web_context = (struct web_context){settings, server_limits(routes.server),
-                                              ports->websocket, loop_wake_event(loop)};
+    ports->web_context =
+        (struct web_context){routes.server, ports->websocket, loop_wake_event(loop)};
     struct http_options web = web_options(&ports->web_context, ports->certificate);
     if (!open_http(&ports->web, loop, "web.listen", settings->web.listen, web,
                    ", so browsers cannot play") ||

@@ -33,7 +33,7 @@ struct fleet {
     uint64_t handovers;
 
     struct address address; /* all zeros until it is known */
-    char url[URL_SIZE];
+    char url[URL_SIZE], origins[FLEET_ORIGINS_SIZE];
     bool keeps_rooms, have_rooms_changed;
     enum server_state listed_state; /* as the others see it */
 
@@ -74,6 +74,10 @@ void fleet_set_address(struct fleet *fleet, struct address address) {
 
 void fleet_set_url(struct fleet *fleet, const char url[URL_SIZE]) {
     memcpy(fleet->url, url, URL_SIZE);
+}
+
+const char *fleet_origins(const struct fleet *fleet) {
+    return fleet->origins;
 }
 
 void fleet_keep_rooms(struct fleet *fleet) {
@@ -202,6 +206,7 @@ static void learn_of_others(struct fleet *fleet) {
 
     fleet->neighbour_count = heartbeat->neighbour_count;
     fleet->vacancy_count = heartbeat->vacancy_count;
+    memcpy(fleet->origins, heartbeat->origins, strlen(heartbeat->origins) + 1);
     memcpy(fleet->neighbours, heartbeat->neighbours, sizeof fleet->neighbours);
     memcpy(fleet->vacancies, heartbeat->vacancies, sizeof fleet->vacancies);
     warn_of_duplicate_address(fleet, fleet->neighbours, fleet->neighbour_count);
@@ -333,6 +338,7 @@ static void send_heartbeat(struct fleet *fleet) {
         .max_players = context->settings->server.max_players,
         .rooms = lobby->match_count,
     };
+    heartbeat->wants_origins = fleet->url[0] != '\0' && context->settings->web.origins[0] == '\0';
     memcpy(heartbeat->self.url, fleet->url, URL_SIZE);
     memcpy(heartbeat->self.public_key, context->key->public, NOISE_KEY_BYTES);
     if ((heartbeat->rules[0] == '\0' || fleet->digested_reloads != context->reload_count) &&

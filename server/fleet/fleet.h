@@ -18,6 +18,9 @@ void fleet_destroy(struct fleet *fleet);
 void fleet_set_address(struct fleet *fleet, struct address address);
 void fleet_set_url(struct fleet *fleet, const char url[URL_SIZE]);
 
+/* Those of the servers' URLs, as a list. It is kept only while web.origins is empty. */
+const char *fleet_origins(const struct fleet *fleet);
+
 /* It is stopping, and has saved its rooms, so their names and players stay its own. */
 void fleet_keep_rooms(struct fleet *fleet);
 

@@ -33,7 +33,7 @@ enum {
     CONNECTION_BYTES = 3 * HEAD_BYTES_MAX,
     SEND_BUFFER_BYTES = 128 * 1024
 };
-enum { SWEEP_MS = 250, RELEASE_SECONDS = 2, UNACKNOWLEDGED_MS = 15000 };
+enum { SWEEP_MS = 250, PAUSE_MS = 50, RELEASE_SECONDS = 2, UNACKNOWLEDGED_MS = 15000 };
 
 /* One address may have one part in eight of the clients, when that matters. */
 enum { ADDRESS_PARTS = 8 };
@@ -209,10 +209,10 @@ static void sweep(struct http *http, uint64_t now_ms) {
 
 /* An address with more than its share pays for its own newcomer, and otherwise whoever has been
  * idle longest. A TLS handshake is costly, so there the share holds even while there is room. */
-static void make_room(struct http *http, struct ip host) {
+static bool make_room(struct http *http, struct ip host) {
     bool is_full = http->client_count >= http->options.clients_max;
     if (!is_full && !http->options.certificate)
-        return;
+        return true;
     struct network network = network_of_subscriber(host);
     struct http_request *oldest = NULL, *oldest_own = NULL, *it;
     uint32_t own_count = 0;
@@ -228,6 +228,7 @@ static void make_room(struct http *http, struct ip host) {
         cut_off(oldest_own);
     else if (oldest && is_full)
         cut_off(oldest);
+    return oldest || !is_full;
 }
 
 /* ---- On the thread: libmicrohttpd's callbacks */
@@ -374,16 +375,13 @@ static void accept_client(struct http *http) {
     union socket_address name = {0};
     socklen_t size = sizeof name;
     int socket = accept4(http->listener, &name.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (socket >= 0)
-        make_room(http, address_from_socket(&name).host);
-    if (socket < 0 ? errno != EAGAIN && errno != ECONNABORTED
-                   : http->client_count >= http->options.clients_max)
-        http->accept_after_ms = monotonic_ms() + SWEEP_MS;
-    if (socket < 0)
+    if (socket < 0 && (errno == EAGAIN || errno == ECONNABORTED))
         return;
-    http->newcomer = malloc(sizeof *http->newcomer);
-    if (!http->newcomer) {
-        close(socket);
+    if (socket < 0 || !make_room(http, address_from_socket(&name).host) ||
+        !(http->newcomer = malloc(sizeof *http->newcomer))) {
+        http->accept_after_ms = monotonic_ms() + PAUSE_MS;
+        if (socket >= 0)
+            close(socket);
         return;
     }
     *http->newcomer =
@@ -405,7 +403,7 @@ static int wait_ms(struct http *http, bool is_accepting) {
     MHD_UNSIGNED_LONG_LONG asked_ms;
     if (MHD_get_timeout(http->daemon, &asked_ms) == MHD_YES && asked_ms == 0)
         return 0;
-    return http->client_count > 0 || !is_accepting ? SWEEP_MS : -1;
+    return !is_accepting ? PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
 }
 
 /* One newcomer a turn, so that a rush of handshakes does not hold up the players on TLS. */

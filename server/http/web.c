@@ -38,45 +38,42 @@ bool web_find_client(const struct settings *settings, struct address peer,
 
 /* A page can point a name of its own at the machine that it is shown on, whose loopback address is
  * spared our limits. It cannot do that with an address, or with a certificate to check. */
-static bool is_own_page(const struct settings *settings, const struct url *page, const char *host,
-                        struct ip client) {
-    char text[URL_SIZE];
-    struct url own;
-    (void)snprintf(text, sizeof text, "http%s://%s", page->is_secure ? "s" : "", host);
-    return url_parse(text, &own) && url_has_same_origin(page, &own) &&
-           (!ip_is_loopback(client) || page->is_secure || url_address(page, &(struct address){0}));
-}
-
-bool web_allows_origin(const struct settings *settings, const char *origin, const char *host,
+bool web_is_own_origin(const struct settings *settings, const char *origin, const char *host,
                        struct ip client) {
-    struct url page, public;
-    return origin_list_contains(settings->web.origins, origin) ||
-           (url_parse(origin, &page) &&
-            (is_own_page(settings, &page, host, client) ||
-             (url_parse(settings->web.url, &public) && url_has_same_origin(&page, &public))));
-}
-
-static bool is_from_unnamed_proxy(const struct web_context *web,
-                                  const struct http_request *request) {
-    return (http_header(request, "X-Forwarded-For") || http_header(request, "X-Real-IP") ||
-            http_header(request, "Forwarded")) &&
-           !network_list_contains(web->settings->web.proxies, http_peer(request).host);
+    struct url page, own;
+    if (!url_parse(origin, &page))
+        return false;
+    if (url_parse(settings->web.url, &own) && url_has_same_origin(&page, &own))
+        return true;
+    char text[URL_SIZE];
+    (void)snprintf(text, sizeof text, "http%s://%s", page.is_secure ? "s" : "", host);
+    return url_parse(text, &own) && url_has_same_origin(&page, &own) &&
+           (!ip_is_loopback(client) || page.is_secure || url_address(&page, &(struct address){0}));
 }
 
 /* Only browsers send an Origin, and any other program could forge one. */
+static bool is_origin_allowed(const struct server *server, const struct http_request *request,
+                              struct ip client) {
+    const char *origin = http_header(request, "Origin"), *host = http_header(request, "Host");
+    return !origin || origin_list_contains(server_web_origins(server), origin) ||
+           (host && web_is_own_origin(server_settings(server), origin, host, client));
+}
+
 static void answer_upgrade(void *context, struct http_request *request, const char *path) {
     (void)path;
-    const struct web_context *web = context;
-    const char *origin = http_header(request, "Origin"), *host = http_header(request, "Host");
-    struct address client;
-    if (is_from_unnamed_proxy(web, request))
-        limits_end_exemption(web->limits, http_peer(request).host);
-    if (!web_find_client(web->settings, http_peer(request), http_header(request, "X-Forwarded-For"),
-                         &client)) {
-        limits_report(web->limits, LIMIT_WEB_PROXIES, http_peer(request).host);
+    const struct server *server = ((const struct web_context *)context)->server;
+    const struct settings *settings = server_settings(server);
+    const char *forwarded_for = http_header(request, "X-Forwarded-For");
+    struct address peer = http_peer(request), client;
+    if ((forwarded_for || http_header(request, "X-Real-IP") || http_header(request, "Forwarded")) &&
+        !network_list_contains(settings->web.proxies, peer.host))
+        limits_end_exemption(server_limits(server), peer.host);
+
+    if (!web_find_client(settings, peer, forwarded_for, &client)) {
+        limits_report(server_limits(server), LIMIT_WEB_PROXIES, peer.host);
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "X-Forwarded-For does not end in an IP address");
-    } else if (origin && !web_allows_origin(web->settings, origin, host ? host : "", client.host)) {
-        limits_report(web->limits, LIMIT_WEB_ORIGINS, client.host);
+    } else if (!is_origin_allowed(server, request, client.host)) {
+        limits_report(server_limits(server), LIMIT_WEB_ORIGINS, client.host);
         http_refuse(request, MHD_HTTP_FORBIDDEN,
                     "pages from there may not play here; see web.origins");
     } else {
@@ -91,7 +88,7 @@ static void adopt(void *context, struct websocket_stream stream) {
 }
 
 struct http_options web_options(struct web_context *context, struct certificate *certificate) {
-    const char *directory = context->settings->web.directory;
+    const char *directory = server_settings(context->server)->web.directory;
     return (struct http_options){
         .name = "web",
         .clients_max = CLIENTS_MAX,

@@ -10,8 +10,7 @@ struct event;
 
 /* All borrowed. */
 struct web_context {
-    const struct settings *settings;
-    struct limits *limits;
+    const struct server *server;
     struct transport *websocket;
     struct event *wake; /* ends the loop's sleep */
 };
@@ -24,8 +23,8 @@ struct http_options web_options(struct web_context *context, struct certificate 
 bool web_find_client(const struct settings *settings, struct address peer,
                      const char *forwarded_for, struct address *client);
 
-/* Whether a page from `origin` may play through a request that named `host`. */
-bool web_allows_origin(const struct settings *settings, const char *origin, const char *host,
+/* Whether a page from `origin` is this server's own, for a request that named `host`. */
+bool web_is_own_origin(const struct settings *settings, const char *origin, const char *host,
                        struct ip client);
 
 #endif

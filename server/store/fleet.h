@@ -13,7 +13,7 @@
 #include "transport/transport.h"
 
 enum { FLEET_LISTED_MAX = 4096, VERSION_TEXT_SIZE = 32, TIME_TEXT_SIZE = 32 };
-enum { RULES_DIGEST_SIZE = 512, RULE_GROUPS_SIZE = 160 };
+enum { RULES_DIGEST_SIZE = 512, RULE_GROUPS_SIZE = 160, FLEET_ORIGINS_SIZE = 64 * URL_SIZE };
 enum { NEIGHBOURS_MAX = 4, VACANCIES_MAX = 12, RELEASE_REQUESTS_MAX = 1024 };
 
 /* These numbers are stored. */
@@ -67,6 +67,8 @@ struct heartbeat {
     char (*rooms)[ROOM_NAME_SIZE];
     uint32_t room_count;
 
+    bool wants_origins;
+
     /* Out. */
     bool has_gone_back;    /* that is why it failed; nothing is stored until the server rejoins */
     bool is_unreachable;   /* as in a server record */
@@ -77,6 +79,8 @@ struct heartbeat {
      * which seldom changes; and those with the most seats free, most first, if they have any. */
     uint32_t neighbour_count, vacancy_count;
     struct server_record neighbours[NEIGHBOURS_MAX], vacancies[VACANCIES_MAX];
+
+    char origins[FLEET_ORIGINS_SIZE]; /* of up to 64 servers' URLs, as a list, if it is wanted */
 
     uint32_t release_request_count;
     struct release_request release_requests[RELEASE_REQUESTS_MAX];

@@ -42,7 +42,8 @@ static void read_as_text(const char *text) {
     if (endpoint_from_url(text, &once) && endpoint_from_url(once.url, &twice))
         ck_assert(endpoint_equal(&once, &twice));
     origin_list_contains(text, "https://c.b.example");
-    if (web_allows_origin(&settings, text, "a.example", ip_from_v4(1)))
+    if (web_is_own_origin(&settings, text, "d.example", ip_from_v4(1)) ||
+        origin_list_contains(settings.web.origins, text))
         ck_assert_ptr_nonnull(strcasestr(text, ".example"));
 
     struct address proxy = {ip_from_v4(0x0a000001), 1}, stranger = {ip_from_v4(0x0b000001), 1},

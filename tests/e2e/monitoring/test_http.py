@@ -88,6 +88,14 @@ def test_one_connection_carries_several_requests_and_head_has_no_body(daemon):
     assert second.startswith(b"HTTP/1.1 200 OK\r\n") and body == b"ready\n"
 
 
+def test_a_client_that_has_closed_its_own_end_is_still_answered(daemon):
+    for _ in range(50):
+        with call(daemon.http_port) as caller:
+            caller.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            caller.shutdown(socket.SHUT_WR)
+            assert caller.makefile("rb").read().endswith(b"\r\n\r\nok\n")
+
+
 def test_idle_slow_and_deaf_clients_are_cut_off_while_a_player_steals(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()

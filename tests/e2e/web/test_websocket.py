@@ -209,6 +209,9 @@ def test_a_friend_is_redirected_to_the_url_of_the_server_that_has_the_room(start
 
     friend.expect_goodbye(pb.Goodbye.ELSEWHERE)
     assert friend.goodbye.redirect.to.url == "wss://far.example.org/game"
+    assert near.ask("fleet")["servers"][0]["url"] == f"ws://127.0.0.1:{near.web_port}/"
+    for origin, status in {near.web_url.rstrip("/"): 101, "http://127.0.0.1:1": 403}.items():
+        assert WebClient(far.crowd, far.web_url, {"Origin": origin}).status == status
 
 
 def test_nestsim_names_what_is_wrong_with_a_url():

@@ -27,3 +27,10 @@ BEGIN
         (self.host, self.ipv6_host, self.port, self.url, self.public_key, self.version, self.state,
          self.players, self.max_players, self.rooms, self.beat_at);
 END $$;
+
+-- A page can be sent on by the server that it came from, even as that one stops.
+CREATE FUNCTION web_origins() RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT string_agg(origin, ' ') FROM (
+        SELECT substring(url FROM '^[^/]*//[^/]*') AS origin FROM servers WHERE url != ''
+        GROUP BY 1 ORDER BY max(beat_at) DESC LIMIT 64) AS newest
+$$;
