@@ -40,7 +40,7 @@ struct stream {
     TAILQ_ENTRY(stream) place;
     struct host *host;
     wslay_event_context_ptr frames;
-    struct websocket_stream socket;
+    struct websocket_socket socket;
     enum { STREAM_CALLING, STREAM_OPEN, STREAM_CLOSING } state;
     uint32_t link;
     bool has_failed, is_blocked; /* blocked: the last flush could not send everything */
@@ -164,7 +164,7 @@ static void flush_stream(struct stream *stream) {
 
 /* ---- Ending */
 
-static void release(struct websocket_stream socket) {
+static void release(struct websocket_socket socket) {
     if (socket.release)
         socket.release(socket.owner);
     else
@@ -348,7 +348,7 @@ static int make_mask(wslay_event_context_ptr frames, uint8_t *mask, size_t size,
 
 /* With no low-water mark the kernel would queue snapshots that we could no longer replace. NULL
  * after letting go of the socket. */
-static struct stream *add_stream(struct host *host, struct websocket_stream socket) {
+static struct stream *add_stream(struct host *host, struct websocket_socket socket) {
     static const struct wslay_event_callbacks callbacks = {
         read_input, add_output, make_mask, count_frame, .on_msg_recv_callback = read_message};
     struct stream *stream = calloc(1, sizeof *stream);
@@ -373,7 +373,7 @@ static struct stream *add_stream(struct host *host, struct websocket_stream sock
     return stream;
 }
 
-void transport_websocket_adopt(struct transport *transport, struct websocket_stream socket) {
+void transport_websocket_adopt(struct transport *transport, struct websocket_socket socket) {
     struct host *host = (struct host *)transport;
     struct stream *stream = add_stream(host, socket);
     if (!stream)
@@ -416,7 +416,7 @@ static bool host_connect(struct transport *transport, const struct endpoint *to,
                          : -1;
     struct stream *stream =
         descriptor >= 0
-            ? add_stream(host, (struct websocket_stream){descriptor, .address = address})
+            ? add_stream(host, (struct websocket_socket){descriptor, .address = address})
             : NULL;
     if (!stream)
         return false;

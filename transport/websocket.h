@@ -21,7 +21,7 @@ enum {
 struct transport *transport_websocket_create(bool is_server, uint32_t link_count);
 
 /* A non-blocking stream socket on which the HTTP handshake is over. */
-struct websocket_stream {
+struct websocket_socket {
     int descriptor;
     struct address address;
     void (*release)(void *owner); /* in place of closing the descriptor, if it is set */
@@ -29,6 +29,6 @@ struct websocket_stream {
 };
 
 /* Gives a server a new link, or tells the caller that it is full. */
-void transport_websocket_adopt(struct transport *transport, struct websocket_stream stream);
+void transport_websocket_adopt(struct transport *transport, struct websocket_socket socket);
 
 #endif

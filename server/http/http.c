@@ -59,7 +59,7 @@ struct http_request {
     unsigned status;
     struct MHD_Response *response;
     struct MHD_UpgradeResponseHandle *upgrade;
-    struct websocket_stream stream;
+    struct websocket_socket websocket;
 };
 
 struct http {
@@ -311,6 +311,7 @@ static void answer_with_file(struct http_request *request) {
 /* Called with the head, again once the request is whole, and again when the loop has answered. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
+                                  /* NOLINTNEXTLINE(readability-non-const-parameter) */
                                   const char *body, size_t *body_size, void **has_begun) {
     (void)body;
     struct http *http = context;
@@ -364,7 +365,7 @@ static void on_upgrade(void *context, struct MHD_Connection *connection, void *h
     socket_set_option(client->socket, IPPROTO_TCP, TCP_NODELAY, 1);
     unlist(client);
     client->state = UPGRADED;
-    client->stream.descriptor = socket;
+    client->websocket.descriptor = socket;
     hand_over(client->http->to_loop, client);
 }
 
@@ -433,7 +434,7 @@ static void *serve(void *context) {
 
 /* ---- On the loop */
 
-static void release_stream(void *owner) {
+static void release_websocket(void *owner) {
     struct http_request *client = owner;
     hand_over(client->http->to_thread, client);
 }
@@ -451,7 +452,7 @@ void http_upgrade(struct http_request *request, struct address client) {
     uint8_t hash[SHA1_BYTES];
     (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
     gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
-    request->stream = (struct websocket_stream){-1, client, release_stream, request};
+    request->websocket = (struct websocket_socket){-1, client, release_websocket, request};
     request->status = MHD_HTTP_SWITCHING_PROTOCOLS;
     request->response = MHD_create_response_for_upgrade(on_upgrade, request);
     add_header(request, "Upgrade", "websocket");
@@ -486,7 +487,7 @@ static void on_message(evutil_socket_t descriptor, short what, void *context) {
     if (!take_over(http->to_loop, &client))
         return;
     if (client->state == UPGRADED) {
-        http->options.on_upgraded(http->options.context, client->stream);
+        http->options.on_upgraded(http->options.context, client->websocket);
     } else {
         http->options.handler(http->options.context, client, client->path);
         hand_over(http->to_thread, client);

@@ -40,11 +40,11 @@ struct http_options {
     struct certificate *certificate;   /* NULL for no TLS */
     const char *directory; /* if set, its files answer all but requests for an upgrade */
     http_handler *handler;
-    void (*on_upgraded)(void *context, struct websocket_stream stream);
+    void (*on_upgraded)(void *context, struct websocket_socket socket);
     void *context;
 };
 
-/* NULL with errno set on failure. Release every upgraded stream before it is destroyed. */
+/* NULL with errno set on failure. Release every upgraded socket before it is destroyed. */
 struct http *http_create(struct event_base *base, const struct http_options *options);
 void http_destroy(struct http *http);
 

@@ -81,9 +81,9 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
     }
 }
 
-static void adopt(void *context, struct websocket_stream stream) {
+static void adopt(void *context, struct websocket_socket socket) {
     const struct web_context *web = context;
-    transport_websocket_adopt(web->websocket, stream);
+    transport_websocket_adopt(web->websocket, socket);
     event_active(web->wake, 0, 0);
 }
 

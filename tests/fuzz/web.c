@@ -63,7 +63,7 @@ static void read_as_frames(const uint8_t *bytes, size_t size) {
     struct transport *server = transport_websocket_create(true, 1);
     int ends[2];
     ck_assert(server && socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    transport_websocket_adopt(server, (struct websocket_stream){.descriptor = ends[0]});
+    transport_websocket_adopt(server, (struct websocket_socket){.descriptor = ends[0]});
     for (size_t at = 0, now_ms = 0; at < size; at += STEP_BYTES, now_ms += STEP_MS) {
         send(ends[1], bytes + at, size - at < STEP_BYTES ? size - at : STEP_BYTES, MSG_NOSIGNAL);
         server->ops->receive(server, now_ms);

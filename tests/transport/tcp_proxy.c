@@ -43,7 +43,7 @@ static void shake_hands(struct tcp_proxy *proxy, struct proxied_call *call) {
               socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
     call->server = ends[0];
     transport_websocket_adopt(proxy->server,
-                              (struct websocket_stream){ends[1], .address = call->address});
+                              (struct websocket_socket){ends[1], .address = call->address});
 }
 
 static void pass_on(int from, int to) {

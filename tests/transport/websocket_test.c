@@ -42,7 +42,7 @@ TEST(while_the_kernel_has_unsent_bytes_only_the_newest_snapshot_waits) {
     ck_assert(socket_set_option(reader, SOL_SOCKET, SO_RCVBUF, 2048) &&
               connect(reader, &name.any, size) == 0);
     int writer = accept4(pair->tcp_proxy->listener, NULL, NULL, SOCK_NONBLOCK);
-    transport_websocket_adopt(server, (struct websocket_stream){.descriptor = writer});
+    transport_websocket_adopt(server, (struct websocket_socket){.descriptor = writer});
     pair_run(pair, PAIR_STEP_MS);
     for (uint32_t tick = 1; tick <= 1000; tick++) {
         side_send(&pair->server, CHANNEL_SNAPSHOTS, tick, 1000);

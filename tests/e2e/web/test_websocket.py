@@ -18,8 +18,8 @@ BINARY, TEXT, PING, FINAL = 2, 1, 9, 0x80
 def frame(first, payload=b"", length=None, mask=0x80):
     """With a mask of zeros."""
     length = len(payload) if length is None else length
-    size = bytes([mask | length]) if length < 126 else bytes([mask | 127]) + length.to_bytes(8, "big")
-    return bytes([first]) + size + bytes(4 if mask else 0) + payload
+    size = [mask | length] if length < 126 else [mask | 127, *length.to_bytes(8, "big")]
+    return bytes([first, *size]) + bytes(4 if mask else 0) + payload
 
 
 def addresses(daemon):
