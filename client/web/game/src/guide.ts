@@ -59,11 +59,9 @@ export class Guide implements Part {
 
   private steal(frame: Frame): Step | undefined {
     if (frame.client.profile.progress.eggsDelivered > 0) return undefined;
-    const way = frame.camera.isUpright ? 'up' : 'right';
-    const take = this.hints.name('take');
     return {
       title: 'Steal an egg',
-      detail: `Walk ${way} to a nest, and hold ${take} there. Small nests have no guardian.`,
+      detail: `Follow the arrows, and hold ${this.hints.name('take')} at a nest.`,
       goal: nearestUnguardedEgg(frame),
     };
   }
@@ -95,8 +93,7 @@ export class Guide implements Part {
     if (progress.treadmillLevel > 0) return undefined;
     return {
       title: 'Train on the treadmill',
-      detail: `Stand on it for Speed. You have ${amount(progress.speed)}, `
-        + `and ${amount(needed)} outruns the first guardian.`,
+      detail: `Stand on it for Speed. With ${amount(needed)} you can outrun the first guardian.`,
       goal: treadmillGoal(frame),
     };
   }

@@ -69,7 +69,7 @@ const parts: Part[] = [
   guide,
   effects,
   new Scene(brush, effects, controls, guide),
-  new SeeThrough(),
+  new SeeThrough(base),
   new Prompt(),
   new Banner(guide),
   new Minimap(),

@@ -35,9 +35,9 @@ export class Speaker {
   private context: AudioContext | undefined;
   private muted = local.get('muted') !== null;
 
-  /** A browser lets a page make sound only from a key or a tap on. */
+  /** A browser lets a page make sound only once the player has touched something. */
   constructor() {
-    for (const gesture of ['keydown', 'pointerup'])
+    for (const gesture of ['keydown', 'pointerup', 'touchend', 'gamepadconnected'])
       addEventListener(gesture, () => void (this.context ??= new AudioContext()).resume());
   }
 

@@ -11,6 +11,8 @@ const SHIRTS: Choices<string> = [
 ];
 const SKINS: Choices<string> = ['#ffdcb8', '#e0a878', '#f5c69a', '#a8714a'];
 
+const RAISED_ARMS = 'M-.4-.85Q-1.5-1.5-.85-2.7M.4-.85Q1.5-1.5.85-2.7';
+
 /** What the hands are doing. */
 export type Hands = 'bat' | 'empty' | 'reaching' | 'carrying';
 
@@ -67,9 +69,11 @@ function drawBody(brush: Brush, entity: number, { facing, stride }: Pose): void 
 export function drawPlayer(
   brush: Brush, entity: number, pose: Pose, hands: Hands, drawLoad?: () => void,
 ): void {
+  if (hands === 'carrying') {
+    brush.line(RAISED_ARMS, INK, 0.44);
+    brush.line(RAISED_ARMS, lighten(shirtOf(entity), 0.7), 0.22);
+  }
   drawBody(brush, entity, pose);
-  if (hands === 'carrying')
-    brush.line('M-.5-1Q-1.15-1.7-.82-2.7M.5-1Q1.15-1.7.82-2.7', darken(shirtOf(entity), 0.3), 0.28);
   const bob = 0.08 * Math.abs(pose.stride);
   brush.at({ x: 0, y: -1.75 - bob }, 1, () => drawHead(brush, entity, pose, false));
   drawLoad?.();

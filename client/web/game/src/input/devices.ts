@@ -44,6 +44,7 @@ export class Devices {
 
   /** On the screen, and of length 0 to 1 or more. */
   get walk(): Vector {
+    if (this.to.layer() === 'screen') return ZERO;
     const x = Number(this.isHeld('walkRight')) - Number(this.isHeld('walkLeft'));
     const y = Number(this.isHeld('walkDown')) - Number(this.isHeld('walkUp'));
     return [{ x, y }, this.stick.tilt, this.pad.left].find((way) => length(way) > 0) ?? ZERO;

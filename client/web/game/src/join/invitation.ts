@@ -6,7 +6,8 @@ export function invitedRoom(): string {
 
 /** With no room, it is the bare address of the game and of its WebSocket. */
 export function linkTo(room = ''): string {
-  const link = new URL(location.pathname, location.origin);
+  const link = new URL(location.href);
+  link.search = link.hash = '';
   if (room) link.searchParams.set('room', room);
   return link.href;
 }

@@ -55,7 +55,6 @@ function place(client: Client, item: Item): void {
 export class Base implements Part {
   isOpen = false;
 
-  private readonly panel = find('#base');
   private readonly grid = new ItemGrid(() => this.listenAgain());
   private client: Client | undefined;
   /** The id of the item that one more press will sell. */
@@ -69,7 +68,8 @@ export class Base implements Part {
   toggle(): void {
     this.isOpen = !this.isOpen;
     this.listenAgain();
-    setShown(this.panel, this.isOpen);
+    setShown(find('#base'), this.isOpen);
+    find('#hud').classList.toggle('in-base', this.isOpen);
     if (this.guide.step?.item) this.grid.choose(this.guide.step.item.id);
     this.show();
   }

@@ -13,8 +13,8 @@ export function slotsOf(client: Client): (Item | undefined)[] {
   const slots = Array.from<Item | undefined>({
     length: Math.min(client.rules.baseSlots, MOST_SLOTS),
   });
-  for (const item of client.profile.items) if (item.slot < slots.length && isInSlot(client, item))
-    slots[item.slot] = item;
+  for (const item of client.profile.items)
+    if (isInSlot(client, item) && item.slot < slots.length) slots[item.slot] = item;
   return slots;
 }
 
@@ -38,7 +38,9 @@ export class ItemGrid {
 
   move(direction: Direction): void {
     const from = this.cards.get(this.chosenId)?.element;
-    if (from) neighbour(from, all('#base .item'), direction)?.click();
+    const to = from && neighbour(from, all('#base .item'), direction);
+    to?.focus();
+    to?.click();
   }
 
   show(client: Client): void {

@@ -91,11 +91,12 @@ export class Minimap implements Part {
     else setText(need, `Big egg needs ${amount(biome.escapeSpeed)} Speed`);
   }
 
-  private showRoom({ client: { room, status: { roundTripMs } }, view }: Frame): void {
+  private showRoom({ client: { room, status }, view }: Frame): void {
+    const ms = status.state === 'reconnecting' ? Infinity : status.roundTripMs;
     const ping = find('#ping');
     setText(find('#room-name'), room);
     setText(find('#reset'), `New eggs in ${duration(view.resetSeconds)}`);
-    setText(ping, `${roundTripMs} ms`);
-    setAttribute(ping, 'class', roundTripMs < 100 ? 'good' : roundTripMs < 200 ? 'warning' : 'bad');
+    setText(ping, ms === Infinity ? 'offline' : `${ms} ms`);
+    setAttribute(ping, 'class', ms < 100 ? 'good' : ms < 200 ? 'warning' : 'bad');
   }
 }

@@ -7,7 +7,7 @@ import { clamp, grow, overlaps, type Rect } from '../geometry.js';
 import { petOf } from '../lookup.js';
 import type { Frame, Part } from '../part.js';
 import { outline, threats } from '../world/figures.js';
-import { find, moveTo, setFill, setShown, setText } from './dom.js';
+import { all, find, moveTo, setFill, setShown, setText } from './dom.js';
 
 /** Round a threat, for its name. */
 const THREAT_MARGIN_PIXELS = 20;
@@ -45,12 +45,14 @@ export class Prompt implements Part {
       card(above.x, foot.y + gap * 0.6),
       card(foot.x - gap - width, foot.y - height / 2),
       card(foot.x + gap, foot.y - height / 2),
-      card(above.x, foot.y + gap * 1.8),
+      card(foot.x - gap - width, foot.y + gap),
+      card(foot.x + gap, foot.y + gap),
+      card(above.x, foot.y + gap * 2),
     ];
     const inTheWay = [
       outline(frame, view.me),
       ...threats(frame).map((threat) => grow(threat, THREAT_MARGIN_PIXELS)),
-      ...['#top', '#banner'].map((selector) => find(selector).getBoundingClientRect()),
+      ...all('#top, #banner, #announcements').map((element) => element.getBoundingClientRect()),
     ];
     return sides.find((side) => !inTheWay.some((rect) => overlaps(rect, side))) ?? above;
   }

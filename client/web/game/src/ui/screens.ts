@@ -18,7 +18,8 @@ export function showScreen(name?: ScreenName): void {
   find('#hud').inert = name !== undefined;
   const screen = openScreen();
   // A text field is never first, as that would put a phone's keyboard over the screen.
-  if (screen) (controlsOf(screen).find((each) => each.matches('.primary')) ?? screen).focus();
+  const first = screen && controlsOf(screen).find((each) => each.matches('.primary'));
+  (first ?? screen)?.focus({ preventScroll: true });
 }
 
 /** Lets a gamepad do what a keyboard does by itself. */

@@ -10,8 +10,9 @@ import { angle, between, clamp, type Rect, type Vector, ZERO } from '../geometry
 /** How far a stud of height lifts a thing, in studs of ground. */
 export const LIFT = 0.45;
 
-/** The least that is in sight, along the corridor and across it. */
-const SIGHT_STUDS = { along: 140, across: 64 };
+/** The least that is in sight, along the corridor and across it. A phone is brought closer. */
+const SIGHT_STUDS = { along: 165, across: 76 };
+const PHONE = { pixels: 560, closer: 1.18 };
 
 /** At this speed and above, the camera sees this much further. */
 const FAR_SPEED = 140;
@@ -19,11 +20,14 @@ const FAR_FACTOR = 1.9;
 
 const LEAD_SECONDS = 0.3;
 
+/** An upright screen has its banner over what lies ahead, so you are drawn this much lower. */
+const BANNER_STUDS = 9;
+
 /** Further than this in one frame is a respawn, not a run. */
 const JUMP_STUDS = 40;
 
 /** What is shown beyond the walls, so that the HUD need not cover you there. */
-const VERGE_STUDS = { along: 34, across: 16 };
+const VERGE_STUDS = { along: 44, across: 24 };
 
 function keepWithin(centre: number, least: number, most: number, halfSight: number): number {
   if (most - least <= 2 * halfSight) return (least + most) / 2;
@@ -53,12 +57,14 @@ export class Camera {
     const along = Math.max(screen.width, screen.height);
     const across = Math.min(screen.width, screen.height);
     const pulledBack = 1 + clamp(this.speed / FAR_SPEED, 0, 1) * (FAR_FACTOR - 1);
-    this.zoom = Math.min(along / SIGHT_STUDS.along, across / SIGHT_STUDS.across) / pulledBack;
+    const fitted = Math.min(along / SIGHT_STUDS.along, across / SIGHT_STUDS.across);
+    this.zoom = (fitted * (across < PHONE.pixels ? PHONE.closer : 1)) / pulledBack;
 
     const half = (this.halfSight = { x: along / 2 / this.zoom, z: across / 2 / this.zoom });
     const [{ x, z }, { min, max }] = [view.me.position, bounds];
+    const ahead = this.lead.x + (this.isUpright ? BANNER_STUDS : 0);
     this.centre = {
-      x: keepWithin(x + this.lead.x, min.x, max.x, half.x - VERGE_STUDS.along),
+      x: keepWithin(x + ahead, min.x, max.x, half.x - VERGE_STUDS.along),
       z: keepWithin(z + this.lead.z, min.z, max.z, half.z - VERGE_STUDS.across),
     };
     const centre = this.turn(this.centre);

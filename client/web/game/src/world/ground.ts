@@ -103,7 +103,7 @@ function drawBorders(brush: Brush, { client: { map }, camera }: Frame): void {
     if (!camera.seesBox(line, 40)) continue;
     brush.box(camera.rect(line), '#ffffff60');
     const centre = (map.bounds.min.z + map.bounds.max.z) / 2;
-    const sign = camera.isUpright ? { x: minX + 7, z: centre } : { x: minX + 18, z: centre - 12 };
+    const sign = { x: minX + (camera.isUpright ? 7 : 18), z: centre };
     brush.lettering(name, camera.spot(sign), camera.zoom * 3.2, '#ffffff90');
   }
 }

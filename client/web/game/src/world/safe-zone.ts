@@ -16,9 +16,7 @@ function drawEdge(brush: Brush, { client: { map }, camera }: Frame): void {
   for (const studs of [6, 4.5, 3])
     brush.box(camera.rect(band(map, map.safeX - studs, map.safeX)), fade('#4be38a', 0.2));
   brush.box(camera.rect(band(map, map.safeX - 1.2, map.safeX)), WHITE);
-  const centre = (map.bounds.min.z + map.bounds.max.z) / 2;
-  const sign = camera.isUpright ? { x: -26, z: centre } : { x: -18, z: centre - 28 };
-  const spot = camera.spot({ x: map.safeX + sign.x, z: sign.z });
+  const spot = camera.spot({ x: map.safeX - 27, z: (map.bounds.min.z + map.bounds.max.z) / 2 });
   brush.lettering('Safe zone', spot, camera.zoom * 3.2, darken(SAFE_GROUND, 0.25));
 }
 
