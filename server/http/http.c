@@ -19,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -38,8 +39,9 @@ enum { SWEEP_MS = 250, PAUSE_MS = 50, RELEASE_SECONDS = 2, UNACKNOWLEDGED_MS = 1
 /* One address may have one part in eight of the clients, when that matters. */
 enum { ADDRESS_PARTS = 8 };
 
-/* The handler gets one part in twenty of the loop's time, a few milliseconds at a go. */
-enum { TIME_PARTS = 20 };
+/* The handler gets one part in twenty of the loop's time, and the thread one in five of a core, in
+ * case that is the loop's core. Each may take a few milliseconds at a go. */
+enum { LOOP_PARTS = 20, THREAD_PARTS = 5 };
 #define BURST_NS (3 * NS_PER_MS)
 
 enum { READ_END, WRITE_END };
@@ -74,11 +76,11 @@ struct http {
     struct http_request *newcomer;
     TAILQ_HEAD(, http_request) clients; /* whoever has waited longest for a turn comes first */
     uint32_t client_count;
-    uint64_t accept_after_ms, sweep_ms;
+    uint64_t accept_after_ms, sweep_ms, rest_until_ns, cpu_ns;
 
     /* The loop's. */
     struct event *on_message, *on_pause_over;
-    uint64_t throttle_until_ns; /* when the work so far will be within its share of the time */
+    uint64_t throttle_until_ns;
     struct evbuffer *body;
 };
 
@@ -91,6 +93,14 @@ static void hand_over(const int pipe[2], struct http_request *client) {
 
 static bool take_over(const int pipe[2], struct http_request **client) {
     return read(pipe[READ_END], client, sizeof(void *)) == sizeof(void *);
+}
+
+/* How long to pause after that much work. `until_ns` is when the work so far will be within its
+ * share. Work is measured in CPU time, so that a stall of the whole process throttles nobody. */
+static uint64_t throttle_ns(uint64_t *until_ns, uint64_t work_ns, uint64_t parts) {
+    uint64_t now_ns = monotonic_ns();
+    *until_ns = MAX(*until_ns, now_ns) + work_ns * parts;
+    return *until_ns - now_ns > BURST_NS * parts ? *until_ns - now_ns : 0;
 }
 
 /* ---- Requests and answers, for whichever side has the client */
@@ -407,10 +417,20 @@ static int wait_ms(struct http *http, bool is_accepting) {
     return !is_accepting ? PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
 }
 
-/* One newcomer a turn, so that a rush of handshakes does not hold up the players on TLS. */
+static void rest(struct http *http) {
+    uint64_t before_ns = http->cpu_ns;
+    http->cpu_ns = thread_cpu_ns();
+    uint64_t pause_ns = throttle_ns(&http->rest_until_ns, http->cpu_ns - before_ns, THREAD_PARTS);
+    if (pause_ns > 0)
+        poll(NULL, 0, (int)(pause_ns / NS_PER_MS));
+}
+
+/* With TLS the players' own bytes pass through here. The thread then cannot rest, and it takes one
+ * newcomer a turn so that a rush of handshakes does not hold them up. */
 static void *serve(void *context) {
     struct http *http = context;
     int library = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    http->cpu_ns = thread_cpu_ns();
     for (uint64_t now_ms = 0;;) {
         bool is_accepting = now_ms >= http->accept_after_ms;
         struct pollfd watched[] = {{is_accepting ? http->listener : -1, POLLIN, 0},
@@ -429,6 +449,8 @@ static void *serve(void *context) {
         if (now_ms >= http->sweep_ms)
             sweep(http, now_ms);
         MHD_run(http->daemon);
+        if (!http->options.certificate)
+            rest(http);
     }
 }
 
@@ -465,17 +487,11 @@ static void on_pause_over(evutil_socket_t descriptor, short what, void *context)
     event_add(((struct http *)context)->on_message, NULL);
 }
 
-/* Work is measured in CPU time, so that a stall of the whole process throttles nobody. */
 static void throttle(struct http *http, uint64_t work_ns) {
-    uint64_t now_ns = monotonic_ns();
     http->stats.work_ns += work_ns;
-    if (http->throttle_until_ns < now_ns)
-        http->throttle_until_ns = now_ns;
-    http->throttle_until_ns += work_ns * TIME_PARTS;
-    uint64_t owed_ns = http->throttle_until_ns - now_ns;
-    struct timeval pause = {(time_t)(owed_ns / NS_PER_SECOND),
-                            (suseconds_t)(owed_ns % NS_PER_SECOND / 1000)};
-    if (owed_ns > BURST_NS * TIME_PARTS && evtimer_add(http->on_pause_over, &pause) == 0)
+    uint64_t pause_us = throttle_ns(&http->throttle_until_ns, work_ns, LOOP_PARTS) / 1000;
+    struct timeval pause = {(time_t)(pause_us / 1000000), (suseconds_t)(pause_us % 1000000)};
+    if (pause_us > 0 && evtimer_add(http->on_pause_over, &pause) == 0)
         event_del(http->on_message);
 }
 

@@ -154,7 +154,13 @@ static void send_http(struct daemon *daemon, struct fuzz_server *fuzzed, const u
                       size_t size) {
     struct address address = http_address(daemon->http);
     struct sockaddr_in name = {AF_INET, htons(address.port), {htonl(ip_to_v4(address.host))}, {0}};
-    char *text = exchange(daemon, fuzzed, (struct sockaddr *)&name, sizeof name, bytes, size);
+    /* The clock stands still, so no deadline would end the connection. A bad request does. */
+    static const char ending[] = "\r\n\r\nGET\r\n\r\n";
+    uint8_t *all = memcpy(malloc(size + sizeof ending), bytes, size);
+    memcpy(all + size, ending, sizeof ending);
+    char *text =
+        exchange(daemon, fuzzed, (struct sockaddr *)&name, sizeof name, all, size + strlen(ending));
+    free(all);
     if (text[0] != '\0') /* the library hangs up on some nonsense */
         ck_assert_msg(strncmp(text, "HTTP/1.1 ", 9) == 0 && strstr(text, "\r\n\r\n"), "%s", text);
     free(text);

@@ -130,11 +130,33 @@ bots_play_and_the_status_line_counts_them() {
     eventually test -s /root/ledger
 }
 
-the_live_map_is_served_from_the_sandbox() {
-    exec 3<>/dev/tcp/127.0.0.1/27451
-    printf 'GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n' >&3
-    prints '^HTTP/1.1 200' cat <&3
-    exec 3<&-
+the_live_map_and_the_game_are_served_from_the_sandbox() {
+    local port
+    for port in 27451 27452; do
+        exec 3<>"/dev/tcp/127.0.0.1/$port"
+        printf 'GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n' >&3
+        prints '^HTTP/1.1 200' cat <&3
+        exec 3<&-
+    done
+    nestsim --quiet --connect ws://127.0.0.1:27452 --room web --bots 1 --seconds 1 >/dev/null
+    prints 'open files +[0-9]{5}' cat "/proc/$(property MainPID)/limits"
+}
+
+tls_is_set_up_as_the_manual_says() {
+    groupadd --force --system ssl-cert
+    openssl req -x509 -newkey ed25519 -nodes -subj /CN=game -out /etc/nestd/game.crt \
+        -keyout /etc/nestd/game.key 2>/dev/null
+    chgrp ssl-cert /etc/nestd/game.key && chmod 0640 /etc/nestd/game.key
+    mkdir /etc/systemd/system/nestd@tls.service.d
+    printf '[Service]\nSupplementaryGroups=ssl-cert\n' >/etc/systemd/system/nestd@tls.service.d/a.conf
+    echo 'server.listen = "127.0.0.1:0"; http.listen = ""; web = { listen = "127.0.0.1:27453";
+        certificate_file = "/etc/nestd/game.crt"; key_file = "/etc/nestd/game.key"; };' \
+        >/etc/nestd/nestd-tls.conf
+    systemctl daemon-reload
+    systemctl start nestd@tls
+    output=$(openssl s_client -quiet -connect 127.0.0.1:27453 <<<$'HEAD / HTTP/1.0\n' 2>&1 || true)
+    [[ $output == *'HTTP/1.1 200'* ]]
+    systemctl stop nestd@tls
 }
 
 a_reload_applies_a_setting() {
@@ -285,7 +307,7 @@ CHECKS=(
     the_package_starts_an_unprivileged_service
     an_idle_server_outlasts_the_watchdog
     bots_play_and_the_status_line_counts_them
-    the_live_map_is_served_from_the_sandbox
+    the_live_map_and_the_game_are_served_from_the_sandbox
     a_reload_applies_a_setting
     a_bad_reload_fails_names_the_line_and_changes_nothing
     the_reloads_dropped_nobody
@@ -293,6 +315,7 @@ CHECKS=(
     the_watchdog_replaces_a_hung_server
     a_token_key_arrives_as_a_credential
     two_instances_are_separate_games
+    tls_is_set_up_as_the_manual_says
     an_upgrade_restarts_every_game_and_keeps_play_data_and_settings
     a_backup_is_restored_as_the_manual_says
     postgresql_is_set_up_as_the_manual_says

@@ -28,7 +28,7 @@ fetch() {
 
 gather_packages() {
     local ours=("$packages"/{nestd,nestd-tools,libnestclient0}_*.deb)
-    fetch "$work/test/packages" "${ours[@]}"
+    fetch "$work/test/packages" "${ours[@]}" openssl
     cp "${ours[@]}" "$work/test/packages"
     fetch "$work/test/postgresql" postgresql
 }

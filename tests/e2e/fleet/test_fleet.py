@@ -98,7 +98,8 @@ def test_fleet_lists_each_server_as_it_is(start_fleet):
     assert first.pop("silent_seconds") < third["silent_seconds"] >= 3
     assert first == {"id": full.server_id, "self": True, "address": full.address, "state": "full",
                      "players": 1, "max_players": 1, "rooms": 1, "public_key": full.public_key,
-                     "version": full.ask("status")["version"], "differing_rules": None}
+                     "version": full.ask("status")["version"], "differing_rules": None,
+                     "url": full.web_url.replace("http", "ws")}
     heading, *lines = full.nestctl("fleet").stdout.splitlines()
     assert heading.split() == "ID ADDRESS STATE PLAYERS SEATS ROOMS HEARD VERSION".split()
     assert [line.split()[:2] for line in lines] == [[str(it.server_id), it.address]
