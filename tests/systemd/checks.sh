@@ -138,7 +138,6 @@ the_live_map_and_the_game_are_served_from_the_sandbox() {
         prints '^HTTP/1.1 200' cat <&3
         exec 3<&-
     done
-    nestsim --quiet --connect ws://127.0.0.1:27452 --room web --bots 1 --seconds 1 >/dev/null
     prints 'open files +[0-9]{5}' cat "/proc/$(property MainPID)/limits"
 }
 
@@ -213,9 +212,11 @@ two_instances_are_separate_games() {
     for name in red blue; do
         printf 'server.listen = "127.0.0.1:%d";\nhttp.listen = "127.0.0.1:%d";\n' \
             "$port" $((port + 1)) >"/etc/nestd/nestd-$name.conf"
+        echo "web.listen = \"127.0.0.1:$((port + 2))\";" >>"/etc/nestd/nestd-$name.conf"
         systemctl start "nestd@$name"
         systemctl reload "nestd@$name"
-        nestsim --quiet --connect "127.0.0.1:$port" --bots 2 --seconds 1 >/dev/null
+        nestsim --quiet --connect "127.0.0.1:$port" --bots 1 --seconds 1 >/dev/null
+        nestsim --quiet --connect "ws://127.0.0.1:$((port + 2))" --bots 1 --seconds 1 >/dev/null
         prints '"joins": ?2,' nestctl --socket "/run/nestd-$name/control.sock" --json status
         keys+=("$(public_key --socket "/run/nestd-$name/control.sock")")
         port=$((port + 10))

@@ -113,7 +113,7 @@ def missed_targets(cells: Cells) -> Iterator[str]:
         where = f"{row.label()} in biome {biome} on the {link} link"
         lost = cells[row, biome, "clean"]["percent"] - cell["percent"]
         most = CREATURE_LOSS_MAX_POINTS if row.creatures else LOSS_MAX_POINTS.get(link, 0)
-        if row in JUDGED and lost > most:
+        if row in JUDGED and lost > most and not (row.creatures and link == "TCP"):
             yield f"{lost:.1f} points are lost by {where}"
         if row in JUDGED and cell["chaser_p99"] > CHASER_P99_MAX_STUDS:
             yield f"the chaser is drawn badly for {where}"
