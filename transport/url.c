@@ -115,6 +115,15 @@ bool origin_list_contains(const char *list, const char *origin) {
 
 /* ---- Endpoints */
 
+/* A browser would take "127.1", "0x7f000001" and "a.localhost" for loopback too. */
+static bool is_name(const char *host) {
+    size_t end = strlen(host), start;
+    for (start = end -= host[end - 1] == '.'; start > 0 && host[start - 1] != '.';)
+        start--;
+    return start < end && !isdigit((unsigned char)host[start]) &&
+           strncmp(host + start, "localhost", end - start) != 0;
+}
+
 bool endpoint_from_url(const char *text, struct endpoint *endpoint) {
     struct url url;
     char port[sizeof ":65535"] = "";
@@ -123,7 +132,8 @@ bool endpoint_from_url(const char *text, struct endpoint *endpoint) {
     *endpoint = (struct endpoint){.address.port = url.port};
     if (url.port != (url.is_secure ? SECURE_PORT : PLAIN_PORT))
         (void)snprintf(port, sizeof port, ":%u", (unsigned)url.port);
-    return (!url_address(&url, &endpoint->address) || ip_is_unicast(endpoint->address.host)) &&
+    return (url_address(&url, &endpoint->address) ? ip_is_unicast(endpoint->address.host)
+                                                  : is_name(url.host)) &&
            snprintf(endpoint->url, URL_SIZE, "ws%s://%s%s%s", url.is_secure ? "s" : "", url.host,
                     port, url.path) < URL_SIZE;
 }

@@ -1,6 +1,7 @@
 /* Following redirects, and finding another server when one is lost. */
 #include <string.h>
 
+#include "client/failover.h"
 #include "proto/wire.h"
 #include "tests/client/fake_server.h"
 
@@ -331,4 +332,37 @@ TEST(a_fleet_that_stops_altogether_is_given_up_as_shutting_down) {
     stop_first(5);
     await_closing(device, NEST_ERROR_GOODBYE, NEST_GOODBYE_SHUTTING_DOWN);
     devices_finish();
+}
+
+static enum nest_error follow_url(const char *from, const char *to, struct failover *failover) {
+    struct endpoint first;
+    ck_assert(endpoint_from_url(from, &first));
+    nc_failover_start(failover, &(struct resolved){{first.address}, 1}, first.url, NULL, true);
+    Nest__Server server = NEST__SERVER__INIT;
+    server.address = wire_text("203.0.113.7:27450");
+    server.url = wire_text(to);
+    Nest__Redirect redirect = NEST__REDIRECT__INIT;
+    redirect.to = &server;
+    return nc_failover_follow(failover, &redirect);
+}
+
+TEST(a_websocket_client_is_redirected_by_url_and_never_to_its_own_machine) {
+    struct failover failover;
+    ck_assert_int_eq(follow_url("wss://a.example/1", "wss://a.example/2", &failover), NEST_OK);
+    ck_assert_str_eq(failover.target.endpoint.url, "wss://a.example/2");
+    ck_assert(!nc_failover_is_home(&failover));
+    ck_assert_int_eq(follow_url("ws://localhost:1", "ws://[::1]:2", &failover), NEST_OK);
+    static const char *const refused[] = {"",
+                                          "ws://localhost:1",
+                                          "ws://127.0.0.1",
+                                          "ws://0.0.0.0",
+                                          "ws://127.1",
+                                          "ws://0x7f000001",
+                                          "ws://2130706433",
+                                          "ws://a.localhost",
+                                          "ws://localhost."};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        ck_assert_msg(follow_url("wss://a.example", refused[i], &failover) ==
+                          NEST_ERROR_BAD_REDIRECT,
+                      "%s", refused[i]);
 }
