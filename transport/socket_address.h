@@ -40,7 +40,7 @@ static inline struct address address_from_socket(const union socket_address *nam
     return address;
 }
 
-/* Each WebSocket takes a descriptor, or three with TLS, and a process usually starts with 1,024. */
+/* Each WebSocket takes a descriptor, and a process usually starts with 1,024. */
 void socket_raise_limit(void);
 
 bool socket_set_option(int descriptor, int level, int option, int value);

@@ -110,12 +110,14 @@ static void add_frame(struct stream *stream, uint8_t opcode, const void *bytes, 
 
 /* Returns how much went. MSG_EOR keeps the kernel from adding to a segment that is waiting. */
 static size_t write_output(struct stream *stream) {
-    if (stream->output_size == 0 || stream->has_failed)
+    const struct websocket_socket *socket = &stream->socket;
+    if (stream->has_failed || (stream->output_size == 0 && !socket->tls))
         return 0;
-    ssize_t sent = send(stream->socket.descriptor, stream->output, stream->output_size,
-                        MSG_NOSIGNAL | MSG_EOR);
-    if (sent < 0) {
-        stream->has_failed = errno != EAGAIN;
+    ssize_t sent = socket->tls ? socket->send(socket->tls, stream->output, stream->output_size)
+                               : send(socket->descriptor, stream->output, stream->output_size,
+                                      MSG_NOSIGNAL | MSG_EOR);
+    if (sent <= 0) {
+        stream->has_failed = sent < 0 && errno != EAGAIN;
         return 0;
     }
     stream->host->transport.stats.bytes_sent += (size_t)sent;
@@ -232,7 +234,10 @@ static ssize_t read_input(wslay_event_context_ptr frames, uint8_t *bytes, size_t
     wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
     if (stream->readable_bytes == 0)
         return -1;
-    ssize_t count = recv(stream->socket.descriptor, bytes, MIN(size, stream->readable_bytes), 0);
+    const struct websocket_socket *socket = &stream->socket;
+    size = MIN(size, stream->readable_bytes);
+    ssize_t count = socket->tls ? socket->receive(socket->tls, bytes, size)
+                                : recv(socket->descriptor, bytes, size, 0);
     if (count <= 0) {
         stream->has_failed |= count == 0 || errno != EAGAIN;
         return -1;

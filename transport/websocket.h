@@ -8,6 +8,8 @@
 #ifndef TRANSPORT_WEBSOCKET_H
 #define TRANSPORT_WEBSOCKET_H
 
+#include <sys/types.h>
+
 #include "transport/transport.h"
 
 enum {
@@ -26,6 +28,11 @@ struct websocket_socket {
     struct address address;
     void (*release)(void *owner); /* in place of closing the descriptor, if it is set */
     void *owner;
+
+    /* If `tls` is set, these stand in for recv and send. Each flush sends, if only nothing. */
+    void *tls;
+    ssize_t (*receive)(void *tls, void *bytes, size_t size);
+    ssize_t (*send)(void *tls, const void *bytes, size_t size);
 };
 
 /* Gives a server a new link, or tells the caller that it is full. */

@@ -43,7 +43,7 @@ static const char *const token_algorithms[] = {"", "HS256", "ES256", NULL};
 #define ADDRESS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address, \
                  .wanted = "an IP address and a port, such as \"0.0.0.0:27450\" or \"[::]:27450\""}
 #define ADDRESS_OR_NONE {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_address_or_empty, \
-                         .wanted = "an IP address and a port, such as \"127.0.0.1:27451\" or \"[::1]:27451\", or \"\""}
+                         .wanted = "an IP address and a port, such as \"127.0.0.1:8000\" or \"[::1]:8000\", or \"\""}
 #define NETWORKS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = network_list_is_valid, \
                   .wanted = "IP addresses, and ranges by their first address, such as \"203.0.113.7, 198.51.100.0/24, 2001:db8::/48\""}
 #define HOSTS {.kind = VALUE_TEXT, .most = SETTING_TEXT_SIZE - 1, .accepts = is_host_list, \

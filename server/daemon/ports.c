@@ -129,12 +129,13 @@ static void publish_url(const struct ports *ports, struct server *server, struct
         server_set_public_url(server, endpoint.url);
 }
 
-static void warn_of_missing_page(const char *directory) {
+static void warn_of_missing_page(const char *directory, bool is_chosen) {
     int page = files_open(directory, "/index.html");
     if (page >= 0)
         close(page);
     else
-        log_info("web.directory: %s has no index.html, so there is no page to play on", directory);
+        log_at(is_chosen ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+               "web.directory: %s has no index.html, so there is no page to play on", directory);
 }
 
 bool ports_open_http(struct ports *ports, struct loop *loop, struct route_context routes,
@@ -155,7 +156,7 @@ bool ports_open_http(struct ports *ports, struct loop *loop, struct route_contex
     routes.web = ports->web;
     ports->routes = routes;
     if (ports->web)
-        warn_of_missing_page(web.directory);
+        warn_of_missing_page(web.directory, settings->web.directory[0] != '\0');
     if (ports->web && server_context(routes.server)->is_in_fleet)
         publish_url(ports, routes.server, public_address.host);
     return true;

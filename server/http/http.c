@@ -1,10 +1,11 @@
-/* A client belongs to the thread, except while it is lent to the loop. Each hands it to the other
- * through a pipe, so there is no lock, and only the thread ever works libmicrohttpd's sockets.
+/* A client belongs to the thread, except while it is suspended and lent to the loop. Each tells the
+ * other through a pipe, so there is no lock.
  *
- *     thread   READING           ANSWERED --> READING
- *                 \              /    \
- *     loop       ASKING --------'    UPGRADED --> (thread) RELEASED
- */
+ *     READING -> ASKING -> ANSWERED -> READING
+ *                       -> UPGRADED -> RELEASED
+ *
+ * A WebSocket simply stays suspended. The library's own upgrade would keep its TLS on the thread,
+ * where version 0.9.75 passes it on in records of four bytes. */
 #include "server/http/http.h"
 
 #include <errno.h>
@@ -25,6 +26,7 @@
 
 #include "server/http/certificate.h"
 #include "server/http/files.h"
+#include "server/http/tls.h"
 #include "server/util/monotonic.h"
 #include "server/util/thread.h"
 #include "transport/socket_address.h"
@@ -34,17 +36,18 @@ enum {
     CONNECTION_BYTES = 3 * HEAD_BYTES_MAX,
     SEND_BUFFER_BYTES = 128 * 1024
 };
-enum { SWEEP_MS = 250, PAUSE_MS = 50, RELEASE_SECONDS = 2, UNACKNOWLEDGED_MS = 15000 };
+enum { SWEEP_MS = 250, PAUSE_MS = 50, HANDSHAKE_POLL_MS = 2, UNACKNOWLEDGED_MS = 15000 };
 
-/* One address may have one part in eight of the clients, when that matters. */
+/* When there is no room, one address may keep one part in eight of the clients. */
 enum { ADDRESS_PARTS = 8 };
 
 /* The handler gets one part in twenty of the loop's time, and the thread one in five of a core, in
- * case that is the loop's core. Each may take a few milliseconds at a go. */
-enum { LOOP_PARTS = 20, THREAD_PARTS = 5 };
+ * case that is the loop's core, or half with TLS. Each may take a few milliseconds at a go. */
+enum { LOOP_PARTS = 20, THREAD_PARTS = 5, TLS_THREAD_PARTS = 2 };
 #define BURST_NS (3 * NS_PER_MS)
 
 enum { READ_END, WRITE_END };
+enum client_state { READING, ASKING, ANSWERED, UPGRADED, RELEASED };
 
 /* There is one for each connection, which has one request at a time. */
 struct http_request {
@@ -54,14 +57,13 @@ struct http_request {
     struct keys *keys;
     int socket;
     struct address peer;
-    enum { READING, ASKING, ANSWERED, UPGRADED, RELEASED } state;
+    enum client_state state;
     uint64_t deadline_ms; /* 0 while it is not among the clients */
 
     const char *path;
     unsigned status;
     struct MHD_Response *response;
-    struct MHD_UpgradeResponseHandle *upgrade;
-    struct websocket_socket websocket;
+    struct tls_stream tls;
 };
 
 struct http {
@@ -82,17 +84,23 @@ struct http {
     struct event *on_message, *on_pause_over;
     uint64_t throttle_until_ns;
     struct evbuffer *body;
+    bool has_upgraded; /* the request in hand */
 };
 
-/* A pipe holds 8,192. The thread stops accepting long before that, and the loop would wait only if
- * it let go of more streams than that at once. */
-static void hand_over(const int pipe[2], struct http_request *client) {
-    if (write(pipe[WRITE_END], &client, sizeof(void *)) != sizeof(void *))
+struct message {
+    struct http_request *client; /* NULL stops the thread */
+    enum client_state state;
+};
+
+/* A pipe holds 4,096. The thread stops accepting long before that, and the loop would wait only if
+ * it let go of more WebSockets than that at once. */
+static void tell(const int pipe[2], struct http_request *client, enum client_state state) {
+    if (write(pipe[WRITE_END], &(struct message){client, state}, sizeof(struct message)) < 0)
         abort();
 }
 
-static bool take_over(const int pipe[2], struct http_request **client) {
-    return read(pipe[READ_END], client, sizeof(void *)) == sizeof(void *);
+static bool hear(const int pipe[2], struct message *message) {
+    return read(pipe[READ_END], message, sizeof *message) == sizeof *message;
 }
 
 /* How long to pause after that much work. `until_ns` is when the work so far will be within its
@@ -218,10 +226,9 @@ static void sweep(struct http *http, uint64_t now_ms) {
 }
 
 /* An address with more than its share pays for its own newcomer, and otherwise whoever has been
- * idle longest. A TLS handshake is costly, so there the share holds even while there is room. */
+ * idle longest. False if nobody can. */
 static bool make_room(struct http *http, struct ip host) {
-    bool is_full = http->client_count >= http->options.clients_max;
-    if (!is_full && !http->options.certificate)
+    if (http->client_count < http->options.clients_max)
         return true;
     struct network network = network_of_subscriber(host);
     struct http_request *oldest = NULL, *oldest_own = NULL, *it;
@@ -236,15 +243,19 @@ static bool make_room(struct http *http, struct ip host) {
     }
     if (oldest_own && own_count >= http->options.clients_max / ADDRESS_PARTS)
         cut_off(oldest_own);
-    else if (oldest && is_full)
+    else if (oldest)
         cut_off(oldest);
-    return oldest || !is_full;
+    return oldest != NULL;
 }
 
 /* ---- On the thread: libmicrohttpd's callbacks */
 
 static struct http_request *client_of(struct MHD_Connection *connection) {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static gnutls_session_t session_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **client_context,
@@ -264,9 +275,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     client->connection = connection;
     set_deadline(client, http->options.request_seconds);
     if (http->options.certificate)
-        client->keys = certificate_present(
-            http->options.certificate,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+        client->keys = certificate_present(http->options.certificate, session_of(connection));
 }
 
 /* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
@@ -336,13 +345,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (request->state == ANSWERED)
         return send_answer(request);
     http->stats.requests++;
-    if (http->options.directory && !http_header(request, "Upgrade")) {
+    if (http->options.directory && !has_header(request, "Upgrade", "websocket")) {
         answer_with_file(request);
         return send_answer(request);
     }
     request->state = ASKING;
     MHD_suspend_connection(connection);
-    hand_over(http->to_loop, request);
+    tell(http->to_loop, request, ASKING);
     return MHD_YES;
 }
 
@@ -352,31 +361,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     struct http *http = context;
     if (how == MHD_REQUEST_TERMINATED_COMPLETED_OK && client_of(connection)->deadline_ms != 0)
         set_deadline(client_of(connection), http->options.request_seconds);
-}
-
-static void close_upgraded(struct http_request *client) {
-    client->state = RELEASED;
-    set_deadline(client, RELEASE_SECONDS);
-    MHD_upgrade_action(client->upgrade, MHD_UPGRADE_ACTION_CLOSE);
-}
-
-/* With TLS, `socket` is the near end of a pair, through which the thread passes the plain text. A
- * client must send nothing before it has our answer. */
-static void on_upgrade(void *context, struct MHD_Connection *connection, void *has_begun,
-                       const char *early, size_t early_size, MHD_socket socket,
-                       struct MHD_UpgradeResponseHandle *upgrade) {
-    (void)connection, (void)has_begun, (void)early;
-    struct http_request *client = context;
-    client->upgrade = upgrade;
-    if (early_size > 0) {
-        close_upgraded(client);
-        return;
-    }
-    socket_set_option(client->socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    unlist(client);
-    client->state = UPGRADED;
-    client->websocket.descriptor = socket;
-    hand_over(client->http->to_loop, client);
 }
 
 /* ---- On the thread: its loop */
@@ -401,32 +385,32 @@ static void accept_client(struct http *http) {
     free(http->newcomer);
 }
 
-static void take_back(struct http_request *client) {
-    if (client->state == UPGRADED) {
-        close_upgraded(client);
-    } else {
-        client->state = ANSWERED;
-        MHD_resume_connection(client->connection);
-    }
+/* Once resumed, a client that has no deadline is closed. */
+static void follow(struct message message) {
+    message.client->state = message.state;
+    if (message.state != ANSWERED)
+        unlist(message.client);
+    if (message.state != UPGRADED)
+        MHD_resume_connection(message.client->connection);
 }
 
+/* Version 0.9.75 asks to be run at once for as long as any TLS handshake waits for its client. */
 static int wait_ms(struct http *http, bool is_accepting) {
     MHD_UNSIGNED_LONG_LONG asked_ms;
     if (MHD_get_timeout(http->daemon, &asked_ms) == MHD_YES && asked_ms == 0)
-        return 0;
+        return http->options.certificate ? HANDSHAKE_POLL_MS : 0;
     return !is_accepting ? PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
 }
 
 static void rest(struct http *http) {
     uint64_t before_ns = http->cpu_ns;
     http->cpu_ns = thread_cpu_ns();
-    uint64_t pause_ns = throttle_ns(&http->rest_until_ns, http->cpu_ns - before_ns, THREAD_PARTS);
+    uint64_t pause_ns = throttle_ns(&http->rest_until_ns, http->cpu_ns - before_ns,
+                                    http->options.certificate ? TLS_THREAD_PARTS : THREAD_PARTS);
     if (pause_ns > 0)
         poll(NULL, 0, (int)(pause_ns / NS_PER_MS));
 }
 
-/* With TLS the players' own bytes pass through here. The thread then cannot rest, and it takes one
- * newcomer a turn so that a rush of handshakes does not hold them up. */
 static void *serve(void *context) {
     struct http *http = context;
     int library = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
@@ -439,47 +423,59 @@ static void *serve(void *context) {
         poll(watched, sizeof watched / sizeof *watched, wait_ms(http, is_accepting));
         if (watched[0].revents)
             accept_client(http);
-        for (struct http_request *client;
-             watched[1].revents && take_over(http->to_thread, &client);) {
-            if (!client)
+        for (struct message message; watched[1].revents && hear(http->to_thread, &message);) {
+            if (!message.client)
                 return NULL;
-            take_back(client);
+            follow(message);
         }
         now_ms = monotonic_ms();
         if (now_ms >= http->sweep_ms)
             sweep(http, now_ms);
         MHD_run(http->daemon);
-        if (!http->options.certificate)
-            rest(http);
+        rest(http);
     }
 }
 
 /* ---- On the loop */
 
-static void release_websocket(void *owner) {
+static void release(void *owner) {
     struct http_request *client = owner;
-    hand_over(client->http->to_thread, client);
+    tell(client->http->to_thread, client, RELEASED);
 }
 
-void http_upgrade(struct http_request *request, struct address client) {
-    enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+
+static bool accept_handshake(const struct websocket_socket *socket, const char *key) {
+    char text[160], proof[sodium_base64_ENCODED_LEN(SHA1_BYTES, BASE64)];
+    uint8_t hash[SHA1_BYTES];
+    (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+    gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
+    size_t size =
+        (size_t)snprintf(text, sizeof text,
+                         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n"
+                         "Upgrade: websocket\r\nSec-WebSocket-Accept: %s\r\n\r\n",
+                         sodium_bin2base64(proof, sizeof proof, hash, sizeof hash, BASE64));
+    return (socket->tls ? tls_send(socket->tls, text, size)
+                        : send(socket->descriptor, text, size, MSG_NOSIGNAL)) == (ssize_t)size;
+}
+
+bool http_upgrade(struct http_request *request, struct websocket_socket *socket) {
     const char *key = http_header(request, "Sec-WebSocket-Key");
     if (!has_header(request, "Upgrade", "websocket") || !key || strlen(key) != KEY_CHARACTERS ||
         !has_header(request, "Sec-WebSocket-Version", "13")) {
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "the only upgrade is to WebSocket, version 13");
         add_header(request, "Sec-WebSocket-Version", "13");
-        return;
+        return false;
     }
-    char text[64], proof[sodium_base64_ENCODED_LEN(SHA1_BYTES, BASE64)];
-    uint8_t hash[SHA1_BYTES];
-    (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-    gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
-    request->websocket = (struct websocket_socket){-1, client, release_websocket, request};
-    request->status = MHD_HTTP_SWITCHING_PROTOCOLS;
-    request->response = MHD_create_response_for_upgrade(on_upgrade, request);
-    add_header(request, "Upgrade", "websocket");
-    add_header(request, "Sec-WebSocket-Accept",
-               sodium_bin2base64(proof, sizeof proof, hash, sizeof hash, BASE64));
+    *socket = (struct websocket_socket){request->socket, request->peer,          release,
+                                        request,         .receive = tls_receive, .send = tls_send};
+    if (request->http->options.certificate)
+        tls_take_over(socket->tls = &request->tls, session_of(request->connection),
+                      request->socket);
+    request->http->has_upgraded = accept_handshake(socket, key);
+    if (request->http->has_upgraded)
+        tell(request->http->to_thread, request, UPGRADED);
+    return request->http->has_upgraded;
 }
 
 static void on_pause_over(evutil_socket_t descriptor, short what, void *context) {
@@ -499,15 +495,13 @@ static void on_message(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     struct http *http = context;
     uint64_t since_cpu_ns = thread_cpu_ns();
-    struct http_request *client;
-    if (!take_over(http->to_loop, &client))
+    struct message asked;
+    if (!hear(http->to_loop, &asked))
         return;
-    if (client->state == UPGRADED) {
-        http->options.on_upgraded(http->options.context, client->websocket);
-    } else {
-        http->options.handler(http->options.context, client, client->path);
-        hand_over(http->to_thread, client);
-    }
+    http->has_upgraded = false;
+    http->options.handler(http->options.context, asked.client, asked.client->path);
+    if (!http->has_upgraded)
+        tell(http->to_thread, asked.client, ANSWERED);
     throttle(http, thread_cpu_ns() - since_cpu_ns);
 }
 
@@ -529,7 +523,7 @@ static int no_certificate(void) {
 static bool start_library(struct http *http) {
     bool has_tls = http->options.certificate != NULL;
     http->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE |
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
             (has_tls ? MHD_USE_TLS : 0),
         0, NULL, NULL, on_request, http, MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http, MHD_OPTION_CONNECTION_LIMIT, UINT_MAX,
@@ -575,10 +569,10 @@ void http_destroy(struct http *http) {
     if (!http)
         return;
     if (http->has_thread) {
-        hand_over(http->to_thread, NULL);
+        tell(http->to_thread, NULL, RELEASED);
         pthread_join(http->thread, NULL);
-        for (struct http_request *client; take_over(http->to_loop, &client);)
-            take_back(client);
+        for (struct message asked; hear(http->to_loop, &asked);)
+            follow((struct message){asked.client, RELEASED});
     }
     if (http->daemon)
         MHD_stop_daemon(http->daemon);

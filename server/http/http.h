@@ -38,9 +38,8 @@ struct http_options {
     uint32_t answer_seconds;
     const struct http_header *headers; /* for every answer; they end with a NULL name */
     struct certificate *certificate;   /* NULL for no TLS */
-    const char *directory; /* if set, its files answer all but requests for an upgrade */
+    const char *directory; /* if set, its files answer all but requests for a WebSocket */
     http_handler *handler;
-    void (*on_upgraded)(void *context, struct websocket_socket socket);
     void *context;
 };
 
@@ -71,7 +70,8 @@ void http_answer(struct http_request *request, unsigned status, const char *cont
 void http_answer_text(struct http_request *request, unsigned status, const char *line);
 void http_refuse(struct http_request *request, unsigned status, const char *line);
 
-/* Refuses anything but a WebSocket handshake. on_upgraded follows, with `client` as the address. */
-void http_upgrade(struct http_request *request, struct address client);
+/* Answers a WebSocket handshake, and lends out the connection until `socket` is released. Anything
+ * else is refused, and then this is false. */
+bool http_upgrade(struct http_request *request, struct websocket_socket *socket);
 
 #endif

@@ -61,10 +61,12 @@ static bool is_origin_allowed(const struct server *server, const struct http_req
 
 static void answer_upgrade(void *context, struct http_request *request, const char *path) {
     (void)path;
-    const struct server *server = ((const struct web_context *)context)->server;
+    const struct web_context *web = context;
+    const struct server *server = web->server;
     const struct settings *settings = server_settings(server);
     const char *forwarded_for = http_header(request, "X-Forwarded-For");
     struct address peer = http_peer(request), client;
+    struct websocket_socket socket;
     if ((forwarded_for || http_header(request, "X-Real-IP") || http_header(request, "Forwarded")) &&
         !network_list_contains(settings->web.proxies, peer.host))
         limits_end_exemption(server_limits(server), peer.host);
@@ -76,15 +78,11 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
         limits_report(server_limits(server), LIMIT_WEB_ORIGINS, client.host);
         http_refuse(request, MHD_HTTP_FORBIDDEN,
                     "pages from there may not play here; see web.origins");
-    } else {
-        http_upgrade(request, client);
+    } else if (http_upgrade(request, &socket)) {
+        socket.address = client;
+        transport_websocket_adopt(web->websocket, socket);
+        event_active(web->wake, 0, 0);
     }
-}
-
-static void adopt(void *context, struct websocket_socket socket) {
-    const struct web_context *web = context;
-    transport_websocket_adopt(web->websocket, socket);
-    event_active(web->wake, 0, 0);
 }
 
 struct http_options web_options(struct web_context *context, struct certificate *certificate) {
@@ -98,7 +96,6 @@ struct http_options web_options(struct web_context *context, struct certificate 
         .certificate = certificate,
         .directory = directory[0] ? directory : WEB_DIRECTORY,
         .handler = answer_upgrade,
-        .on_upgraded = adopt,
         .context = context,
     };
 }

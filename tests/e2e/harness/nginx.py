@@ -22,7 +22,8 @@ def nginx(daemon: Daemon, certificate: Certificate, directory: Path) -> Iterator
         listener.setblocking(False)
         address = f"127.0.0.1:{listener.getsockname()[1]}"
         site = (ROOT / "deploy/nginx.conf").read_text()
-        for old, new in {r"listen 443": f"listen {address}", r"listen \[.*": "",
+        for old, new in {r"listen 443": f"listen {address}", r"listen \[::\]:443.*": "",
+                         r"listen 80;\n.*": f"listen unix:{directory}/plain;",
                          r"\S+fullchain.pem": certificate.file, ":27452": f":{daemon.web_port}",
                          r"\S+privkey.pem": certificate.key_file}.items():
             site, count = re.subn(old, str(new), site)

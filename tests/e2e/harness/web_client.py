@@ -19,15 +19,20 @@ class WebClient(Client):
     """Waits for the answer to its upgrade, whose `status` is 101 if it has connected."""
 
     def __init__(self, crowd: Crowd, url: str, headers: dict[str, str] | None = None,
-                 source: str = "127.0.0.1", trust: ssl.SSLContext | None = None):
+                 source: str = "127.0.0.1", trust: ssl.SSLContext | None = None,
+                 window_bytes: int = 0):
         parts, headers = urlsplit(url), dict(headers or {})
-        self.stream = socket.create_connection((parts.hostname, parts.port), PATIENCE_SECONDS,
-                                               (source, 0))
+        self.stream = socket.socket()
+        if window_bytes:
+            self.stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, window_bytes)
+        self.stream.settimeout(PATIENCE_SECONDS)
+        self.stream.bind((source, 0))
+        self.stream.connect((parts.hostname, parts.port))
         self.stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if trust:
             self.stream = trust.wrap_socket(self.stream, server_hostname=parts.hostname)
         self.stream.setblocking(False)
-        self.status = 0
+        self.status = self.reads = 0
         self.close_code: int | None = None
         self.round_trips_ms: list[int] = []
         self._protocol = WSConnection(ConnectionType.CLIENT)
@@ -55,6 +60,7 @@ class WebClient(Client):
             return
         except OSError:
             data = b""
+        self.reads += 1
         self._protocol.receive_data(data or None)
         for event in self._protocol.events():
             self._read_event(event)

@@ -32,6 +32,14 @@ def code_of(tab):
     return tab.wait_for("#code")
 
 
+def replace_code(tab):
+    old = tab.wait_for("#code")
+    tab.click("#replace")
+    tab.click("#confirm-replace")
+    return tab.crowd.poll(lambda: tab.text("#cannot-replace") or tab.text("#code").replace(old, ""),
+                          "the outcome")
+
+
 def use_code(tab, code):
     tab.fill("#pasted", code)
     tab.click("#import")
@@ -121,7 +129,7 @@ def test_a_code_copies_a_guest_and_keeps_the_one_who_was_there(start_game, open_
     phone.click("#guest-list button")
     phone.crowd.poll(lambda: list(playing(daemon)) == ["Earlier"], "the earlier guest")
     assert playing(daemon)["Earlier"]["id"] == 2
-    assert code[-64:] not in daemon.log + phone.evaluate("location.href")
+    assert code[:64] not in daemon.log + phone.evaluate("location.href")
 
 
 def test_a_replaced_code_stops_working_and_an_operators_secret_works(start_game, open_tab):
@@ -129,10 +137,7 @@ def test_a_replaced_code_stops_working_and_an_operators_secret_works(start_game,
     tab = open_tab(daemon)
     tab.play("Robin")
     old = code_of(tab)
-    tab.click("#replace")
-    tab.wait_for_line("You have a new code")
-    tab.wait_until_playing()
-    open_guests(tab)
+    assert replace_code(tab)[:64] != old[:64]
     use_code(tab, old)
     tab.wait_for("#status", "That code does not work here")
     tab.click("#choices .back")
@@ -145,6 +150,38 @@ def test_a_replaced_code_stops_working_and_an_operators_secret_works(start_game,
     use_code(tab, secret)
 
     tab.wait_until_playing()
+    assert playing(daemon)["Robin"]["id"] == 1
+
+
+def test_a_code_is_not_replaced_while_storage_is_full(start_game, open_tab):
+    tab = open_tab(start_game())
+    tab.play("Robin")
+    old = code_of(tab)
+    tab.evaluate("""(() => {
+        for (let size = 1 << 22, key = 0; size >= 1;)
+            try { localStorage.setItem(key++, 'x'.repeat(size)); } catch { size >>= 1; }
+    })()""")
+
+    assert "Yours has not changed" in replace_code(tab)
+
+    tab.reload()
+    tab.wait_for_line("Welcome, Robin")
+    assert code_of(tab) == old
+
+
+def test_a_tab_takes_over_with_the_code_that_another_has_replaced(start_game, open_tab):
+    daemon = start_game()
+    first = open_tab(daemon)
+    first.play("Robin")
+    second = open_tab(daemon)
+    second.play()
+    code_of(second)
+    replace_code(second)
+
+    first.bring_to_front()
+    first.click("#choices .primary")
+
+    first.wait_until_playing()
     assert playing(daemon)["Robin"]["id"] == 1
 
 

@@ -6,6 +6,7 @@ import os
 import socket
 import ssl
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -44,7 +45,8 @@ def test_it_serves_the_folder_and_none_of_the_operators_pages(start_daemon, site
     assert (picture.text, picture.headers["Content-Type"]) == ("<svg/>", "image/svg+xml")
     for path in "/metrics", "/healthz", "/readyz", "/api/overview", "/map.js":
         assert get(port, path).status == 404
-        assert get(port, path, {"Upgrade": "h2c"}).status == 400
+        assert get(port, path, {"Upgrade": "h2c"}).status == 404
+        assert get(port, path, {"Upgrade": "websocket"}).status == 400
 
 
 def test_no_path_escapes_the_folder(start_daemon, site, tmp_path):
@@ -79,7 +81,9 @@ def test_a_file_is_sent_gzipped_if_that_is_current_and_not_twice(start_daemon, s
 
 
 def test_with_no_page_it_says_so_and_with_no_address_it_is_off(start_daemon, tmp_path):
-    assert "not installed" in get(start_daemon({"web.directory": tmp_path}).web_port, "/").text
+    daemon = start_daemon({"web.directory": tmp_path})
+    assert "not installed" in get(daemon.web_port, "/").text
+    assert f"warning: web.directory: {tmp_path} has no index.html" in daemon.log
     assert "game at" not in start_daemon({"web.listen": ""}).log
 
 
@@ -139,6 +143,39 @@ def test_a_player_steals_over_tls_and_stays_while_the_certificate_is_renewed(sta
     thief.earn_egg(SMALL_NEST)
     daemon.stop()
     thief.expect_goodbye(pb.Goodbye.SHUTTING_DOWN)
+
+
+def test_over_tls_a_narrow_window_and_tiny_records_lose_nothing(start_daemon, tmp_path):
+    certificate = Certificate(tmp_path)
+    daemon = start_daemon(certificate.settings, config=None)
+    player = WebClient(daemon.crowd, daemon.web_url, trust=certificate.trust, window_bytes=1024)
+    join = pb.ClientMessage(join=pb.Join(version=pb.PROTOCOL_VERSION, room="a" * 32, name="b" * 24))
+    data = b"\0" + join.SerializeToString()
+
+    for byte in bytes([0x82, 0x80 | len(data), 0, 0, 0, 0]) + data:
+        player.stream.send(bytes([byte]))
+
+    daemon.crowd.until(lambda: player.snapshots, "the first snapshot")
+    assert player.welcome.room == "a" * 32 and player.welcome.ByteSize() > 10000
+
+
+def test_over_tls_a_message_comes_in_one_record(start_daemon, tmp_path):
+    certificate = Certificate(tmp_path)
+    daemon = start_daemon(certificate.settings)
+    player = WebClient(daemon.crowd, daemon.web_url, trust=certificate.trust)
+    player.shake_hands()
+    assert player.reads < 8
+
+
+def test_a_tls_handshake_that_waits_for_its_client_costs_next_to_nothing(start_daemon, tmp_path):
+    daemon = start_daemon(Certificate(tmp_path).settings)
+    player = daemon.join()
+    [thread] = (task for task in Path(f"/proc/{daemon.process.pid}/task").iterdir()
+                if (task / "comm").read_text() == "web\n")
+    with call(daemon.web_port) as caller:
+        caller.send(b"\x16")
+        player.wait_ticks(30)
+        assert int((thread / "schedstat").read_text().split()[0]) / 1e9 < 0.25
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

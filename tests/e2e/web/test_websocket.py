@@ -9,6 +9,7 @@ from harness.client import INPUTS
 from harness.daemon import BRISK, SMALL_NEST
 from harness.fleet import BUSY, assert_accounted_for, wait_for_discovery
 from harness.swarm import swarming
+from harness.tls import Certificate
 from harness.web import scrape
 from harness.web_client import WebClient
 
@@ -104,8 +105,13 @@ def test_each_bad_frame_ends_its_link_with_a_code_and_nobody_else_minds(daemon):
     player.wait_ticks(2)
 
 
-def test_a_player_who_stops_reading_gets_no_pile_of_snapshots_and_is_cut_off(daemon):
-    witness, player = daemon.join(), daemon.join_by_web()
+@pytest.mark.parametrize("has_tls", [False, True])
+def test_a_player_who_stops_reading_gets_no_pile_of_snapshots_and_is_cut_off(start_daemon, tmp_path,
+                                                                             has_tls):
+    certificate = Certificate(tmp_path)
+    daemon = start_daemon(certificate.settings if has_tls else {})
+    witness = daemon.join()
+    player = daemon.join_by_web(options={"trust": certificate.trust if has_tls else None})
     player.wait_ticks(60)
     daemon.crowd.clients.remove(player)
     before = len(player.snapshots)

@@ -2,13 +2,14 @@
  * Tells a new player what to do next, until they have done each thing once. The profile shows what
  * they have done, so nothing is stored.
  */
-import type { Client, Item, Place, Point } from 'nestclient';
+import type { Client, Item, NestEvent, Place, Point } from 'nestclient';
 
 import { amount, duration } from './format.js';
 import type { Command } from './input/bindings.js';
 import type { Hints } from './input/hints.js';
 import { growingSeconds } from './lookup.js';
 import type { Frame, Part } from './part.js';
+import { notify } from './ui/messages.js';
 import { isTraining } from './world/safe-zone.js';
 
 export interface Step {
@@ -49,6 +50,13 @@ export class Guide implements Part {
   private readonly hatchers = new Set<number>();
 
   constructor(private readonly hints: Hints) {}
+
+  /** Browsers clear their storage, so a player with something to lose is told what to do. */
+  handle(event: NestEvent, { profile }: Client): void {
+    if (event.kind !== 'order' || event.order !== 'hatch') return;
+    if (event.outcome === 'done' && !this.hatchers.has(profile.id))
+      notify('To keep your pets for good, copy your code from “Your guest” in the menu.');
+  }
 
   update(frame: Frame): void {
     const { client, view } = frame;

@@ -52,7 +52,7 @@ export class Core {
     for (const field of ['address', 'name', 'room', 'token'] as const)
       point(at[field], this.library.pass(options[field]));
     for (const field of ['secret', 'serverKey'] as const)
-      point(at[field], this.passHex(options[field]));
+      point(at[field], this.passHex(options[field] ?? undefined));
     for (const field of ['plain', 'countdown'] as const)
       this.heap.data.setUint8(start + at[field], options[field] ? 1 : 0);
     return start;

@@ -20,7 +20,7 @@ function webSocketUrl(address: string | URL): string {
 export function checkOptions({ signal, ...options }: Options): JoinOptions {
   signal?.throwIfAborted();
   for (const name of HEX_OPTIONS) {
-    const digits = options[name];
+    const digits = options[name] ?? undefined;
     if (digits !== undefined && !/^[0-9a-f]{64}$/i.test(digits))
       throw new NestError('badArgument', `The ${name} option must be 64 hex digits.`);
   }

@@ -19,7 +19,7 @@ export interface Options {
   /** At most 32 bytes. Without one, any public room will do. */
   room?: string | undefined;
   /** A guest's `client.secret` from an earlier visit. With no secret or token you are new. */
-  secret?: string | undefined;
+  secret?: string | null | undefined;
   /**
    * From `makeSecret`, to take the place of `secret` and lock out anybody who has a copy of that.
    * Store both first, and pass both on every visit until `client.secret` equals this one.
@@ -28,7 +28,7 @@ export interface Options {
   /** From the studio's account service, in place of a secret. */
   token?: string | undefined;
   /** `client.serverKey` from an earlier visit. Without it, the first key that is met is trusted. */
-  serverKey?: string | undefined;
+  serverKey?: string | null | undefined;
   /** No sealing, so secrets go in the clear. Not with `serverKey`. */
   plain?: boolean | undefined;
   /** A person is playing, so a restart that finds them with an egg ends in a countdown. */

@@ -168,7 +168,7 @@ const scenarios = {
   },
 
   async identity() {
-    const first = await connect({ address });
+    const first = await connect({ address, secret: null, serverKey: null });
     const { secret, serverKey } = first;
     await first.leave();
     const nextSecret = makeSecret();

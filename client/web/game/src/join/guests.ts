@@ -63,12 +63,12 @@ export function forgetSecret(secret: string): void {
 
 /** For another device. It has the server's key, so that device sends the secret to no other. */
 export function codeOf({ serverKey, secret }: Guest): string {
-  return `${serverKey}-${secret}`;
+  return `${secret}-${serverKey}`;
 }
 
 /** Takes a code, or a bare secret such as an operator gives. A paste may bring spaces with it. */
 export function parseCode(text: string): Identity | undefined {
   const code = text.replace(/\s/g, '').toLowerCase();
-  const [, serverKey, secret] = /^(?:([0-9a-f]{64})-)?([0-9a-f]{64})$/.exec(code) ?? [];
+  const [, secret, serverKey] = /^([0-9a-f]{64})(?:-([0-9a-f]{64}))?$/.exec(code) ?? [];
   return secret ? { secret, serverKey: serverKey ?? currentGuest()?.serverKey } : undefined;
 }

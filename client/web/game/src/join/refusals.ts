@@ -34,7 +34,7 @@ const GOODBYES: Partial<Record<Goodbye, Wording>> = {
   serverFull: ['The server is full', 'retry', 'Try again in a little while.'],
   roomFull: ['That room is full', 'anyRoom', 'You can join it once somebody leaves.'],
   badName: ['Choose another name', 'none', 'A name has up to 24 letters or emoji, in any script.'],
-  badRoomName: ['That is not a room’s name', 'anyRoom'],
+  badRoomName: ['That is not a room’s name', 'anyRoom', 'Use A to Z, digits, - and _.'],
   tooManyRooms: ['Too many new rooms', 'anyRoom'],
   tooManyGuests: ['Too many new players', 'retry'],
   tooManyConnections: ['Too many visits at once', 'retry'],
@@ -59,7 +59,10 @@ const GOODBYES: Partial<Record<Goodbye, Wording>> = {
 };
 
 const ERRORS: Partial<Record<NestError['code'], Wording>> = {
-  noAnswer: ['The server does not answer', 'retry', 'Check your network, or try again later.'],
+  noAnswer: [
+    'The server does not answer', 'retry',
+    'Check your network, or try again later. If this goes on, tell whoever runs it.',
+  ],
   connectionLost: [
     'The connection was lost', 'retry', 'Check your network. All that you brought home is kept.',
   ],

@@ -30,6 +30,12 @@ function guestFor(serverKey: string | undefined): Identity {
   return allGuests().find((guest) => guest.serverKey === serverKey) ?? { serverKey };
 }
 
+/** A guest who is no longer stored has been given a new secret by another tab. */
+function upToDate(identity: Identity): Identity {
+  const isReplaced = 'playedUnixMs' in identity && !findGuest(identity.secret);
+  return (isReplaced ? currentGuest() : undefined) ?? identity;
+}
+
 export class Session {
   /** While there is one in a room. */
   client: Client | undefined;
@@ -72,13 +78,18 @@ export class Session {
     await this.leave();
   }
 
-  /** Both secrets are stored first, so that no crash can lock the player out. */
-  async replaceSecret(): Promise<void> {
+  /** Both secrets are stored first, so that no crash can lock the player out. False if not. */
+  async replaceSecret(): Promise<boolean> {
     const guest = currentGuest();
-    if (!guest) return;
+    if (!guest) return false;
     const identity = { nextSecret: makeSecret(), ...guest };
     keepGuest(identity);
+    if (!local.isWorking) {
+      keepGuest(guest);
+      return false;
+    }
     await this.join({ identity, room: invitedRoom() });
+    return true;
   }
 
   /** Gives up any attempt to join, and returns the signal for the next. */
@@ -107,7 +118,7 @@ export class Session {
     const guest = { ...findGuest(secret), secret, serverKey, name, playedUnixMs: Date.now() };
     keepGuest(guest);
     if (used.secret && used.secret !== secret) {
-      forgetSecret(used.secret);
+      if (local.isWorking) forgetSecret(used.secret);
       announce('You have a new code. The old one no longer works anywhere.', 'good');
     }
     if (!local.isWorking)
@@ -134,8 +145,10 @@ export class Session {
     const { secret, serverKey } = visit.identity;
     const isImport = secret !== undefined && !findGuest(secret);
     const { title, advice, remedy } = explain(error, isImport);
-    const retry = (label: string, change: Partial<Visit> = {}): Choice =>
-      ({ label, choose: () => void this.join({ ...visit, ...change }) });
+    const retry = (label: string, change: Partial<Visit> = {}): Choice => ({
+      label,
+      choose: () => void this.join({ ...visit, identity: upToDate(visit.identity), ...change }),
+    });
     const newKey = error.serverKey ?? undefined;
     const remedies = {
       none: undefined,

@@ -17,7 +17,7 @@ interface Alert {
 function interruption(why: Goodbye, graceSeconds: number): Alert {
   const mood = 'offline';
   if (why === 'shuttingDown')
-    return { mood, title: 'The server is restarting', detail: 'You keep your place and your egg.' };
+    return { mood, title: 'The server is restarting', detail: 'You keep your place and any egg.' };
   if (why === 'draining' || why === 'elsewhere')
     return { mood, title: 'Moving to another server', detail: 'All that you own comes with you.' };
   const detail = `Reconnecting. Your character waits ${Math.round(graceSeconds)} seconds for you.`;

@@ -15,7 +15,8 @@ export class GuestsScreen {
   constructor(private readonly session: Session) {
     copyOnClick(find('#copy-code'), this.code);
     find('#reveal').addEventListener('click', () => this.reveal(true));
-    find('#replace').addEventListener('click', () => void session.replaceSecret());
+    find('#replace').addEventListener('click', () => setShown(find('#replacing'), true));
+    find('#confirm-replace').addEventListener('click', () => void this.replace());
     find('#guests .back').addEventListener('click', () => {
       showScreen(session.client ? 'menu' : 'start');
     });
@@ -46,7 +47,19 @@ export class GuestsScreen {
     this.code.value = guest && isShown ? codeOf(guest) : '';
     setShown(find('#revealed'), isShown);
     setShown(find('#reveal'), !isShown);
+    setShown(find('#replacing'), false);
+    setShown(find('#cannot-replace'), false);
     if (isShown) find('#copy-code').focus();
+  }
+
+  /** Ends on the new code, since any copy of the old one is now useless. */
+  private async replace(): Promise<void> {
+    if (!(await this.session.replaceSecret())) {
+      setShown(find('#cannot-replace'), true);
+    } else if (this.session.client) {
+      this.show();
+      this.reveal(true);
+    }
   }
 
   private makeSwitch(guest: Guest): HTMLElement {

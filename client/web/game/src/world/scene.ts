@@ -64,6 +64,8 @@ export class Scene implements Part {
       ({ state, position }) =>
         (state === 'inNest' || state === 'dropped') && camera.sees(position, MARGIN_STUDS),
     );
+    // The crowd on the treadmill would hide the player.
+    const onTop = view.me.position.x <= client.map.safeX ? view.me.entity : 0;
     return [
       ...obstacles.map((obstacle) => ({
         y: camera.turnBox(obstacle.box).y,
@@ -74,7 +76,7 @@ export class Scene implements Part {
         draw: () => drawLyingEgg(brush, frame, egg),
       })),
       ...figures.map((figure) => ({
-        y: camera.turn(figure.position).y,
+        y: figure.entity === onTop ? Infinity : camera.turn(figure.position).y,
         draw: () => {
           const isSwinging = effects.isSwinging(figure.entity);
           drawFigure(brush, frame, figure, gait.poseOf(frame, figure), isSwinging);
