@@ -36,7 +36,13 @@ enum {
     CONNECTION_BYTES = 3 * HEAD_BYTES_MAX,
     SEND_BUFFER_BYTES = 128 * 1024
 };
-enum { SWEEP_MS = 250, PAUSE_MS = 50, HANDSHAKE_POLL_MS = 2, UNACKNOWLEDGED_MS = 15000 };
+enum {
+    SWEEP_MS = 250,
+    PAUSE_MS = 50,
+    BUSY_TURNS_MAX = 8,
+    BUSY_PAUSE_MS = 2,
+    UNACKNOWLEDGED_MS = 15000
+};
 
 /* When there is no room, one address may keep one part in eight of the clients. */
 enum { ADDRESS_PARTS = 8 };
@@ -77,7 +83,7 @@ struct http {
     struct MHD_Daemon *daemon;
     struct http_request *newcomer;
     TAILQ_HEAD(, http_request) clients; /* whoever has waited longest for a turn comes first */
-    uint32_t client_count;
+    uint32_t client_count, busy_turns;
     uint64_t accept_after_ms, sweep_ms, rest_until_ns, cpu_ns;
 
     /* The loop's. */
@@ -394,11 +400,13 @@ static void follow(struct message message) {
         MHD_resume_connection(message.client->connection);
 }
 
-/* Version 0.9.75 asks to be run at once for as long as any TLS handshake waits for its client. */
+/* Version 0.9.75 asks to be run at once for as long as any TLS handshake waits for its client, so
+ * there we do not always oblige. */
 static int wait_ms(struct http *http, bool is_accepting) {
     MHD_UNSIGNED_LONG_LONG asked_ms;
     if (MHD_get_timeout(http->daemon, &asked_ms) == MHD_YES && asked_ms == 0)
-        return http->options.certificate ? HANDSHAKE_POLL_MS : 0;
+        return http->options.certificate && ++http->busy_turns % BUSY_TURNS_MAX == 0 ? BUSY_PAUSE_MS
+                                                                                     : 0;
     return !is_accepting ? PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
 }
 
