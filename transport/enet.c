@@ -14,6 +14,7 @@
 #include <sys/param.h>
 
 #include "proto/prefetch.h"
+#include "transport/clock.h"
 #include "transport/link_table.h"
 #include "transport/slots.h"
 
@@ -38,7 +39,6 @@ enum {
     SILENCE_MS = 4750,
     UNACKNOWLEDGED_MS = 30000,
     CLOSE_MS = 2000,
-    STALL_MS = 1000,
 
     DRAIN_BATCHES_MAX = 16384 / UDP_BATCH,
     DRAIN_EVENTS_MAX = 65536,
@@ -59,12 +59,8 @@ struct host {
     struct udp udp;
 };
 
-/* Our clock stands still while we do, or a stall would be taken for the other end's silence. */
 static void set_time(struct host *host, uint64_t now_ms) {
-    if (now_ms <= host->caller_ms)
-        return;
-    host->now_ms += MIN(now_ms - host->caller_ms, STALL_MS);
-    host->caller_ms = now_ms;
+    host->now_ms += clock_step_ms(&host->caller_ms, now_ms);
 }
 
 static void make_due(struct host *host, struct slot *slot) {

@@ -15,6 +15,7 @@
 #include <unistd.h>
 #include <wslay/wslay.h>
 
+#include "transport/clock.h"
 #include "transport/link_table.h"
 #include "transport/round_trip.h"
 #include "transport/socket_address.h"
@@ -30,7 +31,6 @@ enum {
     SLOWEST_BYTES_PER_MS = 4, /* a pong may also wait for what was ahead of its ping */
     SILENCE_MAX_MS = 30000,
     CLOSE_MS = 2000,
-    STALL_MS = 1000,
 
     RESPONSE_MAX_BYTES = 4096,
     KEPT_OUTPUT_BYTES = 2048,
@@ -74,12 +74,8 @@ struct host {
     uint8_t message[1 + SERVER_MESSAGE_MAX_BYTES];
 };
 
-/* Our clock stands still while we do, or a stall would be taken for the other end's silence. */
 static void set_time(struct host *host, uint64_t now_ms) {
-    if (now_ms <= host->caller_ms)
-        return;
-    host->now_ms += MIN(now_ms - host->caller_ms, STALL_MS);
-    host->caller_ms = now_ms;
+    host->now_ms += clock_step_ms(&host->caller_ms, now_ms);
 }
 
 /* ---- Output */

@@ -12,7 +12,7 @@
 
 enum { CERTIFICATE, KEY, FILE_COUNT, FILE_BYTES_MAX = 1024 * 1024 };
 
-struct keys {
+struct key_pair {
     gnutls_certificate_credentials_t credentials;
     unsigned users;
 };
@@ -20,14 +20,14 @@ struct keys {
 struct certificate {
     char paths[FILE_COUNT][PATH_MAX];
     struct stat files[FILE_COUNT]; /* as last read, or all zeros */
-    struct keys *keys;
+    struct key_pair *pair;
 };
 
-void certificate_let_go(struct keys *keys) {
-    if (!keys || --keys->users > 0)
+void key_pair_release(struct key_pair *pair) {
+    if (!pair || --pair->users > 0)
         return;
-    gnutls_certificate_free_credentials(keys->credentials);
-    free(keys);
+    gnutls_certificate_free_credentials(pair->credentials);
+    free(pair);
 }
 
 /* The status time changes with the contents, and also when a file is made readable. */
@@ -62,24 +62,24 @@ static bool is_readable(const struct certificate *certificate, int file, const c
 static bool load(struct certificate *certificate, const char *outcome) {
     if (!is_readable(certificate, CERTIFICATE, outcome) || !is_readable(certificate, KEY, outcome))
         return false;
-    struct keys *keys = calloc(1, sizeof *keys);
-    if (!keys || gnutls_certificate_allocate_credentials(&keys->credentials) < 0) {
+    struct key_pair *pair = calloc(1, sizeof *pair);
+    if (!pair || gnutls_certificate_allocate_credentials(&pair->credentials) < 0) {
         log_error("web.certificate_file: out of memory%s", outcome);
-        free(keys);
+        free(pair);
         return false;
     }
-    keys->users = 1;
+    pair->users = 1;
     int error =
-        gnutls_certificate_set_x509_key_file(keys->credentials, certificate->paths[CERTIFICATE],
+        gnutls_certificate_set_x509_key_file(pair->credentials, certificate->paths[CERTIFICATE],
                                              certificate->paths[KEY], GNUTLS_X509_FMT_PEM);
     if (error < 0)
         log_error("web.certificate_file: %s and %s must be a certificate and its unencrypted key, "
                   "as PEM (%s)%s",
                   certificate->paths[CERTIFICATE], certificate->paths[KEY], gnutls_strerror(error),
                   outcome);
-    certificate_let_go(error < 0 ? keys : certificate->keys);
+    key_pair_release(error < 0 ? pair : certificate->pair);
     if (error >= 0)
-        certificate->keys = keys;
+        certificate->pair = pair;
     return error >= 0;
 }
 
@@ -100,14 +100,14 @@ struct certificate *certificate_open(const char *certificate_path, const char *k
 
 void certificate_close(struct certificate *certificate) {
     if (certificate)
-        certificate_let_go(certificate->keys);
+        key_pair_release(certificate->pair);
     free(certificate);
 }
 
-struct keys *certificate_present(struct certificate *certificate, gnutls_session_t session) {
+struct key_pair *certificate_present(struct certificate *certificate, gnutls_session_t session) {
     if (have_files_changed(certificate) && load(certificate, "; the last good pair stays in use"))
         log_announce("web.certificate_file: reloaded %s", certificate->paths[CERTIFICATE]);
-    gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, certificate->keys->credentials);
-    certificate->keys->users++;
-    return certificate->keys;
+    gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, certificate->pair->credentials);
+    certificate->pair->users++;
+    return certificate->pair;
 }

@@ -5,14 +5,14 @@
 #include <gnutls/gnutls.h>
 
 struct certificate;
-struct keys; /* one reading of the two files, which lasts while any session has it */
+struct key_pair; /* one reading of the two files, which lasts while any session has it */
 
 /* Both are PEM, and may be one file. NULL after logging why. */
 struct certificate *certificate_open(const char *certificate_path, const char *key_path);
 void certificate_close(struct certificate *certificate);
 
-/* Gives a new session the last pair that was good. Let go of that once the session is gone. */
-struct keys *certificate_present(struct certificate *certificate, gnutls_session_t session);
-void certificate_let_go(struct keys *keys);
+/* Gives a new session the last pair that was good. Release that once the session is gone. */
+struct key_pair *certificate_present(struct certificate *certificate, gnutls_session_t session);
+void key_pair_release(struct key_pair *pair);
 
 #endif

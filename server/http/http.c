@@ -1,8 +1,8 @@
 /* A client belongs to the thread, except while it is suspended and lent to the loop. Each tells the
  * other through a pipe, so there is no lock.
  *
- *     READING -> ASKING -> ANSWERED -> READING
- *                       -> UPGRADED -> RELEASED
+ *     READING -> HANDLING -> ANSWERED -> READING
+ *                         -> UPGRADED -> RELEASED
  *
  * A WebSocket simply stays suspended. The library's own upgrade would keep its TLS on the thread,
  * where version 0.9.75 passes it on in records of four bytes. */
@@ -12,11 +12,9 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <fcntl.h>
-#include <gnutls/crypto.h>
 #include <limits.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -38,7 +36,7 @@ enum {
 };
 enum {
     SWEEP_MS = 250,
-    PAUSE_MS = 50,
+    ACCEPT_PAUSE_MS = 50,
     BUSY_TURNS_MAX = 8,
     BUSY_PAUSE_MS = 2,
     UNACKNOWLEDGED_MS = 15000
@@ -53,14 +51,14 @@ enum { LOOP_PARTS = 20, THREAD_PARTS = 5, TLS_THREAD_PARTS = 2 };
 #define BURST_NS (3 * NS_PER_MS)
 
 enum { READ_END, WRITE_END };
-enum client_state { READING, ASKING, ANSWERED, UPGRADED, RELEASED };
+enum client_state { READING, HANDLING, ANSWERED, UPGRADED, RELEASED };
 
 /* There is one for each connection, which has one request at a time. */
 struct http_request {
     TAILQ_ENTRY(http_request) place;
     struct http *http;
     struct MHD_Connection *connection;
-    struct keys *keys;
+    struct key_pair *pair;
     int socket;
     struct address peer;
     enum client_state state;
@@ -84,11 +82,11 @@ struct http {
     struct http_request *newcomer;
     TAILQ_HEAD(, http_request) clients; /* whoever has waited longest for a turn comes first */
     uint32_t client_count, busy_turns;
-    uint64_t accept_after_ms, sweep_ms, rest_until_ns, cpu_ns;
+    uint64_t accept_after_ms, sweep_ms, thread_until_ns, cpu_ns;
 
     /* The loop's. */
     struct event *on_message, *on_pause_over;
-    uint64_t throttle_until_ns;
+    uint64_t loop_until_ns;
     struct evbuffer *body;
     bool has_upgraded; /* the request in hand */
 };
@@ -100,12 +98,12 @@ struct message {
 
 /* A pipe holds 4,096. The thread stops accepting long before that, and the loop would wait only if
  * it let go of more WebSockets than that at once. */
-static void tell(const int pipe[2], struct http_request *client, enum client_state state) {
+static void post_message(const int pipe[2], struct http_request *client, enum client_state state) {
     if (write(pipe[WRITE_END], &(struct message){client, state}, sizeof(struct message)) < 0)
         abort();
 }
 
-static bool hear(const int pipe[2], struct message *message) {
+static bool take_message(const int pipe[2], struct message *message) {
     return read(pipe[READ_END], message, sizeof *message) == sizeof *message;
 }
 
@@ -145,7 +143,7 @@ const char *http_header(const struct http_request *request, const char *name) {
     return find_header(request, name).value;
 }
 
-static bool has_header(const struct http_request *request, const char *name, const char *value) {
+bool http_has_header(const struct http_request *request, const char *name, const char *value) {
     const char *given = http_header(request, name);
     return given && strcasecmp(given, value) == 0;
 }
@@ -161,7 +159,7 @@ struct address http_peer(const struct http_request *request) {
 }
 
 /* With no response, for lack of memory, the connection is closed. */
-static void add_header(struct http_request *request, const char *name, const char *value) {
+void http_add_header(struct http_request *request, const char *name, const char *value) {
     if (request->response)
         MHD_add_response_header(request->response, name, value);
 }
@@ -170,8 +168,8 @@ static void answer(struct http_request *request, unsigned status, const char *co
                    void *body, size_t size) {
     request->status = status;
     request->response = MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_COPY);
-    add_header(request, "Content-Type", content_type);
-    add_header(request, "Cache-Control", "no-store");
+    http_add_header(request, "Content-Type", content_type);
+    http_add_header(request, "Cache-Control", "no-store");
 }
 
 struct evbuffer *http_body(struct http_request *request) {
@@ -193,12 +191,12 @@ void http_answer_text(struct http_request *request, unsigned status, const char 
 void http_refuse(struct http_request *request, unsigned status, const char *line) {
     request->http->stats.refused++;
     http_answer_text(request, status, line);
-    add_header(request, "Connection", "close");
+    http_add_header(request, "Connection", "close");
 }
 
 /* ---- On the thread: deadlines, and making room */
 
-static void unlist(struct http_request *client) {
+static void clear_deadline(struct http_request *client) {
     if (client->deadline_ms == 0)
         return;
     TAILQ_REMOVE(&client->http->clients, client, place);
@@ -207,7 +205,7 @@ static void unlist(struct http_request *client) {
 }
 
 static void set_deadline(struct http_request *client, uint32_t seconds) {
-    unlist(client);
+    clear_deadline(client);
     TAILQ_INSERT_TAIL(&client->http->clients, client, place);
     client->http->client_count++;
     client->deadline_ms = monotonic_ms() + UINT64_C(1000) * seconds;
@@ -219,14 +217,14 @@ static void cut_off(struct http_request *client) {
                sizeof(struct linger));
     shutdown(client->socket, SHUT_RDWR);
     client->http->stats.cut_off++;
-    unlist(client);
+    clear_deadline(client);
 }
 
 static void sweep(struct http *http, uint64_t now_ms) {
     http->sweep_ms = now_ms + SWEEP_MS;
     for (struct http_request *it = TAILQ_FIRST(&http->clients), *next; it; it = next) {
         next = TAILQ_NEXT(it, place);
-        if (now_ms >= it->deadline_ms && it->state != ASKING)
+        if (now_ms >= it->deadline_ms && it->state != HANDLING)
             cut_off(it);
     }
 }
@@ -242,9 +240,9 @@ static bool make_room(struct http *http, struct ip host) {
     TAILQ_FOREACH(it, &http->clients, place) {
         bool is_own = network_contains(network, it->peer.host);
         own_count += is_own;
-        if (it->state != ASKING && !oldest)
+        if (it->state != HANDLING && !oldest)
             oldest = it;
-        if (it->state != ASKING && !oldest_own && is_own)
+        if (it->state != HANDLING && !oldest_own && is_own)
             oldest_own = it;
     }
     if (oldest_own && own_count >= http->options.clients_max / ADDRESS_PARTS)
@@ -269,8 +267,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     struct http *http = context;
     struct http_request *client = *client_context;
     if (what == MHD_CONNECTION_NOTIFY_CLOSED) {
-        unlist(client);
-        certificate_let_go(client->keys);
+        clear_deadline(client);
+        key_pair_release(client->pair);
         if (client->response)
             MHD_destroy_response(client->response);
         free(client);
@@ -281,7 +279,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     client->connection = connection;
     set_deadline(client, http->options.request_seconds);
     if (http->options.certificate)
-        client->keys = certificate_present(http->options.certificate, session_of(connection));
+        client->pair = certificate_present(http->options.certificate, session_of(connection));
 }
 
 /* Load balancers probe in HTTP/1.0 with no Host, which no browser does. */
@@ -302,7 +300,7 @@ static bool check_head(struct http_request *request, const char *method, const c
     } else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
         http_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED,
                     "this server is read-only; use GET or HEAD");
-        add_header(request, "Allow", "GET, HEAD");
+        http_add_header(request, "Allow", "GET, HEAD");
     } else if (!is_well_formed(request, version)) {
         http_refuse(request, MHD_HTTP_BAD_REQUEST,
                     "the request is malformed; send HTTP/1.1 with one Host header and no body");
@@ -315,7 +313,7 @@ static bool check_head(struct http_request *request, const char *method, const c
 static enum MHD_Result send_answer(struct http_request *request) {
     const struct http_options *options = &request->http->options;
     for (const struct http_header *it = options->headers; it->name; it++)
-        add_header(request, it->name, it->value);
+        http_add_header(request, it->name, it->value);
     struct MHD_Response *response = request->response;
     request->response = NULL;
     request->state = READING;
@@ -351,13 +349,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (request->state == ANSWERED)
         return send_answer(request);
     http->stats.requests++;
-    if (http->options.directory && !has_header(request, "Upgrade", "websocket")) {
+    if (http->options.directory && !http_has_header(request, "Upgrade", "websocket")) {
         answer_with_file(request);
         return send_answer(request);
     }
-    request->state = ASKING;
+    request->state = HANDLING;
     MHD_suspend_connection(connection);
-    tell(http->to_loop, request, ASKING);
+    post_message(http->to_loop, request, HANDLING);
     return MHD_YES;
 }
 
@@ -380,7 +378,7 @@ static void accept_client(struct http *http) {
         return;
     if (socket < 0 || !make_room(http, address_from_socket(&name).host) ||
         !(http->newcomer = malloc(sizeof *http->newcomer))) {
-        http->accept_after_ms = monotonic_ms() + PAUSE_MS;
+        http->accept_after_ms = monotonic_ms() + ACCEPT_PAUSE_MS;
         if (socket >= 0)
             close(socket);
         return;
@@ -392,28 +390,28 @@ static void accept_client(struct http *http) {
 }
 
 /* Once resumed, a client that has no deadline is closed. */
-static void follow(struct message message) {
+static void apply_message(struct message message) {
     message.client->state = message.state;
     if (message.state != ANSWERED)
-        unlist(message.client);
+        clear_deadline(message.client);
     if (message.state != UPGRADED)
         MHD_resume_connection(message.client->connection);
 }
 
 /* Version 0.9.75 asks to be run at once for as long as any TLS handshake waits for its client, so
  * there we do not always oblige. */
-static int wait_ms(struct http *http, bool is_accepting) {
+static int poll_timeout_ms(struct http *http, bool is_accepting) {
     MHD_UNSIGNED_LONG_LONG asked_ms;
     if (MHD_get_timeout(http->daemon, &asked_ms) == MHD_YES && asked_ms == 0)
         return http->options.certificate && ++http->busy_turns % BUSY_TURNS_MAX == 0 ? BUSY_PAUSE_MS
                                                                                      : 0;
-    return !is_accepting ? PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
+    return !is_accepting ? ACCEPT_PAUSE_MS : http->client_count > 0 ? SWEEP_MS : -1;
 }
 
-static void rest(struct http *http) {
+static void throttle_thread(struct http *http) {
     uint64_t before_ns = http->cpu_ns;
     http->cpu_ns = thread_cpu_ns();
-    uint64_t pause_ns = throttle_ns(&http->rest_until_ns, http->cpu_ns - before_ns,
+    uint64_t pause_ns = throttle_ns(&http->thread_until_ns, http->cpu_ns - before_ns,
                                     http->options.certificate ? TLS_THREAD_PARTS : THREAD_PARTS);
     if (pause_ns > 0)
         poll(NULL, 0, (int)(pause_ns / NS_PER_MS));
@@ -428,19 +426,20 @@ static void *serve(void *context) {
         struct pollfd watched[] = {{is_accepting ? http->listener : -1, POLLIN, 0},
                                    {http->to_thread[READ_END], POLLIN, 0},
                                    {library, POLLIN, 0}};
-        poll(watched, sizeof watched / sizeof *watched, wait_ms(http, is_accepting));
+        poll(watched, sizeof watched / sizeof *watched, poll_timeout_ms(http, is_accepting));
         if (watched[0].revents)
             accept_client(http);
-        for (struct message message; watched[1].revents && hear(http->to_thread, &message);) {
+        for (struct message message;
+             watched[1].revents && take_message(http->to_thread, &message);) {
             if (!message.client)
                 return NULL;
-            follow(message);
+            apply_message(message);
         }
         now_ms = monotonic_ms();
         if (now_ms >= http->sweep_ms)
             sweep(http, now_ms);
         MHD_run(http->daemon);
-        rest(http);
+        throttle_thread(http);
     }
 }
 
@@ -448,42 +447,23 @@ static void *serve(void *context) {
 
 static void release(void *owner) {
     struct http_request *client = owner;
-    tell(client->http->to_thread, client, RELEASED);
+    post_message(client->http->to_thread, client, RELEASED);
 }
 
-enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
-
-static bool accept_handshake(const struct websocket_socket *socket, const char *key) {
-    char text[160], proof[sodium_base64_ENCODED_LEN(SHA1_BYTES, BASE64)];
-    uint8_t hash[SHA1_BYTES];
-    (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-    gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
-    size_t size =
-        (size_t)snprintf(text, sizeof text,
-                         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n"
-                         "Upgrade: websocket\r\nSec-WebSocket-Accept: %s\r\n\r\n",
-                         sodium_bin2base64(proof, sizeof proof, hash, sizeof hash, BASE64));
-    return (socket->tls ? tls_send(socket->tls, text, size)
-                        : send(socket->descriptor, text, size, MSG_NOSIGNAL)) == (ssize_t)size;
-}
-
-bool http_upgrade(struct http_request *request, struct websocket_socket *socket) {
-    const char *key = http_header(request, "Sec-WebSocket-Key");
-    if (!has_header(request, "Upgrade", "websocket") || !key || strlen(key) != KEY_CHARACTERS ||
-        !has_header(request, "Sec-WebSocket-Version", "13")) {
-        http_refuse(request, MHD_HTTP_BAD_REQUEST, "the only upgrade is to WebSocket, version 13");
-        add_header(request, "Sec-WebSocket-Version", "13");
-        return false;
-    }
-    *socket = (struct websocket_socket){request->socket, request->peer,          release,
-                                        request,         .receive = tls_receive, .send = tls_send};
+struct websocket_socket http_take_over(struct http_request *request) {
+    struct websocket_socket socket = {
+        .descriptor = request->socket,
+        .address = request->peer,
+        .release = release,
+        .owner = request,
+        .receive = tls_receive,
+        .send = tls_send,
+    };
     if (request->http->options.certificate)
-        tls_take_over(socket->tls = &request->tls, session_of(request->connection),
-                      request->socket);
-    request->http->has_upgraded = accept_handshake(socket, key);
-    if (request->http->has_upgraded)
-        tell(request->http->to_thread, request, UPGRADED);
-    return request->http->has_upgraded;
+        tls_take_over(socket.tls = &request->tls, session_of(request->connection), request->socket);
+    request->http->has_upgraded = true;
+    post_message(request->http->to_thread, request, UPGRADED);
+    return socket;
 }
 
 static void on_pause_over(evutil_socket_t descriptor, short what, void *context) {
@@ -491,9 +471,9 @@ static void on_pause_over(evutil_socket_t descriptor, short what, void *context)
     event_add(((struct http *)context)->on_message, NULL);
 }
 
-static void throttle(struct http *http, uint64_t work_ns) {
+static void throttle_loop(struct http *http, uint64_t work_ns) {
     http->stats.work_ns += work_ns;
-    uint64_t pause_us = throttle_ns(&http->throttle_until_ns, work_ns, LOOP_PARTS) / 1000;
+    uint64_t pause_us = throttle_ns(&http->loop_until_ns, work_ns, LOOP_PARTS) / 1000;
     struct timeval pause = {(time_t)(pause_us / 1000000), (suseconds_t)(pause_us % 1000000)};
     if (pause_us > 0 && evtimer_add(http->on_pause_over, &pause) == 0)
         event_del(http->on_message);
@@ -504,13 +484,13 @@ static void on_message(evutil_socket_t descriptor, short what, void *context) {
     struct http *http = context;
     uint64_t since_cpu_ns = thread_cpu_ns();
     struct message asked;
-    if (!hear(http->to_loop, &asked))
+    if (!take_message(http->to_loop, &asked))
         return;
     http->has_upgraded = false;
     http->options.handler(http->options.context, asked.client, asked.client->path);
     if (!http->has_upgraded)
-        tell(http->to_thread, asked.client, ANSWERED);
-    throttle(http, thread_cpu_ns() - since_cpu_ns);
+        post_message(http->to_thread, asked.client, ANSWERED);
+    throttle_loop(http, thread_cpu_ns() - since_cpu_ns);
 }
 
 /* ---- Starting and stopping */
@@ -577,10 +557,10 @@ void http_destroy(struct http *http) {
     if (!http)
         return;
     if (http->has_thread) {
-        tell(http->to_thread, NULL, RELEASED);
+        post_message(http->to_thread, NULL, RELEASED);
         pthread_join(http->thread, NULL);
-        for (struct message asked; hear(http->to_loop, &asked);)
-            follow((struct message){asked.client, RELEASED});
+        for (struct message asked; take_message(http->to_loop, &asked);)
+            apply_message((struct message){asked.client, RELEASED});
     }
     if (http->daemon)
         MHD_stop_daemon(http->daemon);

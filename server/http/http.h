@@ -58,6 +58,7 @@ struct address http_peer(const struct http_request *request);
 
 /* The last of that name; NULL if there is none. */
 const char *http_header(const struct http_request *request, const char *name);
+bool http_has_header(const struct http_request *request, const char *name, const char *value);
 
 /* A parameter of the query, decoded; empty if there is none. */
 const char *http_parameter(const struct http_request *request, const char *name);
@@ -70,8 +71,10 @@ void http_answer(struct http_request *request, unsigned status, const char *cont
 void http_answer_text(struct http_request *request, unsigned status, const char *line);
 void http_refuse(struct http_request *request, unsigned status, const char *line);
 
-/* Answers a WebSocket handshake, and lends out the connection until `socket` is released. Anything
- * else is refused, and then this is false. */
-bool http_upgrade(struct http_request *request, struct websocket_socket *socket);
+/* After answering. */
+void http_add_header(struct http_request *request, const char *name, const char *value);
+
+/* In place of an answer: lends out the connection, until the socket is released. */
+struct websocket_socket http_take_over(struct http_request *request);
 
 #endif

@@ -1,7 +1,10 @@
 #include "server/http/web.h"
 
 #include <event2/event.h>
+#include <gnutls/crypto.h>
+#include <sodium.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 /* Not counting those that have become WebSockets. An answer may be a large file on a poor link. */
 enum { CLIENTS_MAX = 512, REQUEST_SECONDS = 10, ANSWER_SECONDS = 120 };
@@ -59,6 +62,41 @@ static bool is_origin_allowed(const struct server *server, const struct http_req
            (host && web_is_own_origin(server_settings(server), origin, host, client));
 }
 
+enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+
+static bool accept_handshake(const struct websocket_socket *socket, const char *key) {
+    char text[160], proof[sodium_base64_ENCODED_LEN(SHA1_BYTES, BASE64)];
+    uint8_t hash[SHA1_BYTES];
+    (void)snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+    gnutls_hash_fast(GNUTLS_DIG_SHA1, text, strlen(text), hash);
+    size_t size =
+        (size_t)snprintf(text, sizeof text,
+                         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n"
+                         "Upgrade: websocket\r\nSec-WebSocket-Accept: %s\r\n\r\n",
+                         sodium_bin2base64(proof, sizeof proof, hash, sizeof hash, BASE64));
+    return (socket->tls ? socket->send(socket->tls, text, size)
+                        : send(socket->descriptor, text, size, MSG_NOSIGNAL)) == (ssize_t)size;
+}
+
+static void upgrade(const struct web_context *web, struct http_request *request,
+                    struct address client) {
+    const char *key = http_header(request, "Sec-WebSocket-Key");
+    if (!key || strlen(key) != KEY_CHARACTERS ||
+        !http_has_header(request, "Sec-WebSocket-Version", "13")) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "a WebSocket needs version 13, and a key");
+        http_add_header(request, "Sec-WebSocket-Version", "13");
+        return;
+    }
+    struct websocket_socket socket = http_take_over(request);
+    socket.address = client;
+    if (!accept_handshake(&socket, key)) {
+        socket.release(socket.owner);
+        return;
+    }
+    transport_websocket_adopt(web->websocket, socket);
+    event_active(web->wake, 0, 0);
+}
+
 static void answer_upgrade(void *context, struct http_request *request, const char *path) {
     (void)path;
     const struct web_context *web = context;
@@ -66,7 +104,6 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
     const struct settings *settings = server_settings(server);
     const char *forwarded_for = http_header(request, "X-Forwarded-For");
     struct address peer = http_peer(request), client;
-    struct websocket_socket socket;
     if ((forwarded_for || http_header(request, "X-Real-IP") || http_header(request, "Forwarded")) &&
         !network_list_contains(settings->web.proxies, peer.host))
         limits_end_exemption(server_limits(server), peer.host);
@@ -78,10 +115,8 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
         limits_report(server_limits(server), LIMIT_WEB_ORIGINS, client.host);
         http_refuse(request, MHD_HTTP_FORBIDDEN,
                     "pages from there may not play here; see web.origins");
-    } else if (http_upgrade(request, &socket)) {
-        socket.address = client;
-        transport_websocket_adopt(web->websocket, socket);
-        event_active(web->wake, 0, 0);
+    } else {
+        upgrade(web, request, client);
     }
 }
 
