@@ -62,6 +62,22 @@ static bool is_origin_allowed(const struct server *server, const struct http_req
            (host && web_is_own_origin(server_settings(server), origin, host, client));
 }
 
+static bool names_another_machine(const char *scheme, const char *header) {
+    char text[URL_SIZE];
+    struct url url;
+    struct address address;
+    (void)snprintf(text, sizeof text, "%s%s", scheme, header ? header : "");
+    return url_parse(text, &url) && !(url_address(&url, &address) && ip_is_loopback(address.host));
+}
+
+/* For a request from loopback. A proxy may add no header, but its players use its public name. */
+static bool seems_proxied(const struct http_request *request) {
+    return http_header(request, "X-Forwarded-For") || http_header(request, "X-Real-IP") ||
+           http_header(request, "Forwarded") ||
+           names_another_machine("http://", http_header(request, "Host")) ||
+           names_another_machine("", http_header(request, "Origin"));
+}
+
 enum { KEY_CHARACTERS = 24, SHA1_BYTES = 20, BASE64 = sodium_base64_VARIANT_ORIGINAL };
 
 static bool accept_handshake(const struct websocket_socket *socket, const char *key) {
@@ -104,10 +120,6 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
     const struct settings *settings = server_settings(server);
     const char *forwarded_for = http_header(request, "X-Forwarded-For");
     struct address peer = http_peer(request), client;
-    if ((forwarded_for || http_header(request, "X-Real-IP") || http_header(request, "Forwarded")) &&
-        !network_list_contains(settings->web.proxies, peer.host))
-        limits_end_exemption(server_limits(server), peer.host);
-
     if (!web_find_client(settings, peer, forwarded_for, &client)) {
         limits_report(server_limits(server), LIMIT_WEB_PROXIES, peer.host);
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "X-Forwarded-For does not end in an IP address");
@@ -116,6 +128,9 @@ static void answer_upgrade(void *context, struct http_request *request, const ch
         http_refuse(request, MHD_HTTP_FORBIDDEN,
                     "pages from there may not play here; see web.origins");
     } else {
+        if (!(forwarded_for && network_list_contains(settings->web.proxies, peer.host)) &&
+            seems_proxied(request))
+            limits_end_exemption(server_limits(server), peer.host);
         upgrade(web, request, client);
     }
 }

@@ -160,10 +160,9 @@ void limits_end_exemption(struct limits *limits, struct ip host) {
     if (!limits_exempt(limits, host))
         return;
     limits->exempt_from_reload = limits->context->reload_count + 1;
-    log_warning(
-        "web.proxies: %s forwards players but is not named, so they all share the limits of "
-        "one address; add it, and reload",
-        ip_format(host, text));
+    log_warning("web.proxies: %s seems to be a proxy, so its players share the limits of one "
+                "address; name it here, have it send X-Forwarded-For, and reload",
+                ip_format(host, text));
 }
 
 static uint32_t factor_for(const struct limits *limits, struct ip host) {

@@ -41,7 +41,7 @@ struct limits *limits_create(const struct context *context, uint64_t *refusals);
 /* Loopback, while limits.exempt_loopback is set and it is no proxy. */
 bool limits_exempt(const struct limits *limits, struct ip host);
 
-/* `host` has shown itself to be a proxy, though no setting names it. Were it still exempt, so would
+/* `host` seems to be a proxy that hides its players' addresses. Were it still exempt, so would
  * the whole internet be, so loopback is not exempt until the settings next change. */
 void limits_end_exemption(struct limits *limits, struct ip host);
 

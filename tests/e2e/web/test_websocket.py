@@ -163,15 +163,21 @@ def test_a_forwarded_address_is_believed_from_a_named_proxy_alone(start_daemon):
     assert WebClient(daemon.crowd, daemon.web_url, nonsense, source="127.0.0.2").status == 400
 
 
-def test_a_local_proxy_that_is_not_named_does_not_exempt_its_players(start_daemon):
-    daemon = start_daemon({"limits.connections_per_address": 1})
-    forwarded = {"X-Forwarded-For": "192.0.2.7"}
-    daemon.join_by_web(options={"headers": forwarded})
+@pytest.mark.parametrize("settings, headers", [
+    ({}, {"X-Forwarded-For": "192.0.2.7"}),
+    ({}, {"Host": "play.example"}),
+    ({"web.proxies": "127.0.0.1"}, {"Host": "play.example", "Origin": "https://play.example"}),
+    ({"web.url": "https://play.example"}, {"Origin": "https://play.example"}),
+])
+def test_a_local_proxy_that_hides_addresses_exempts_nobody(start_daemon, settings, headers):
+    daemon = start_daemon(settings | {"limits.connections_per_address": 2})
+    local = [daemon.join_by_web() for _ in range(3)]
 
-    second = WebClient(daemon.crowd, daemon.web_url, forwarded)
+    proxied = WebClient(daemon.crowd, daemon.web_url, headers)
 
-    second.expect_goodbye(pb.Goodbye.TOO_MANY_CONNECTIONS)
-    assert "web.proxies: 127.0.0.1 forwards players but is not named" in daemon.log
+    proxied.expect_goodbye(pb.Goodbye.TOO_MANY_CONNECTIONS)
+    daemon.wait_for_log("web.proxies: 127.0.0.1 seems to be a proxy")
+    local[0].wait_ticks(2)
 
 
 def test_bots_keep_their_eggs_through_a_restart(start_daemon, tmp_path):
