@@ -201,7 +201,10 @@ def test_a_drain_sends_bots_only_to_a_server_with_a_web_port(start_daemon, postg
     with swarming([draining], tmp_path / "bots", "--bots 6 --biome 1 --mix scavenger=1",
                   by_web=True) as swarm:
         swarm.wait_for_eggs(6)
+        player = draining.join_by_web()
         draining.ask("drain")
+        player.expect_goodbye(pb.Goodbye.DRAINING)
+        assert player.goodbye.redirect.to.url == other.web_url.replace("http", "ws")
         other.crowd.poll(lambda: other.ask("status")["players"] == 6, "the move")
         swarm.wait_for_eggs(6)
         swarm.finish()
