@@ -83,8 +83,9 @@ enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **so
 
 enum { NEST_ABI_VERSION = 1 };
 
-/* Pass NEST_ABI_VERSION to use the fields that are marked "ABI 1" or later. Until then the socket's
- * clients neither read nor write them. NEST_ERROR_BAD_ARGUMENT if the library is too old. */
+/* Pass NEST_ABI_VERSION to use what is marked "ABI 1" or later. Until then the socket's clients
+ * neither read nor write such options and events. The number goes up with each release that adds to
+ * this header, so this gives NEST_ERROR_BAD_ARGUMENT if the library is older than your program. */
 enum nest_error nest_socket_use_abi(struct nest_socket *socket, uint32_t version);
 
 /* Destroys its clients too. */
@@ -378,6 +379,11 @@ struct nest_map {
     const struct nest_creature *creatures;
     const struct nest_label *marks;
     const struct nest_label *special_events; /* while one runs, nests hold other eggs than usual */
+
+    /* ABI 1. Choose art and translations by ids, which stay the same when names change. A creature's
+     * is its species. These two are empty texts from a server that is too old to send them. */
+    const char *const *biome_ids;    /* the id of each of `biomes` */
+    const char *const *guardian_ids; /* the id of each of `guardians` */
 };
 
 const struct nest_rules *nest_client_rules(const struct nest_client *client);
@@ -597,6 +603,12 @@ uint32_t nest_client_act(struct nest_client *client, enum nest_action action, ui
 
 /* Call once a tick. Does nothing unless you are playing. NaN and infinity count as 0. */
 void nest_client_send_input(struct nest_client *client, const struct nest_input *input);
+
+/* All that most games need, in place of the two calls above: call it once a frame. It sends this
+ * input for each tick that is due. You stand while taking an egg, and move off on the tick that the
+ * hold ends. After a stall a thief makes up the ticks that the server has waited for. ABI 1. */
+void nest_client_send_due_inputs(struct nest_client *client, const struct nest_input *input,
+                                 uint64_t now_ms);
 
 /* ---- Your inventory. Pointers last until the next nest_socket_receive. */
 

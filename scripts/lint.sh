@@ -82,7 +82,7 @@ run_lint() {
     (($#)) || lint_with '!(tests/*).[ch]' scripts/check_layout.py
     lint_with '!(client/web/*).c' analyse_c
     lint_with 'client/web/*.c' analyse_wasm_c
-    lint_with '@(client/web|tests/e2e)/*.@(ts|js|mjs)' check_scripts
+    lint_with '*.@(ts|js|mjs)' check_scripts
     # The parts of dev share their variables, so they are checked as one.
     [[ " ${files[*]}" != *' scripts/'*.sh* ]] || shellcheck -x --check-sourced dev || failed+=(dev)
     lint_with '!(scripts/*).sh|dev|.ci/*|completion/nestctl|debian/nestd.p*' shellcheck -x

@@ -29,9 +29,9 @@ $(INSTALLED): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund --prefer-offline
 	touch $@
 
-nestclient/src/header.ts $(WORK)/exports &: $(ROOT)/client/nestclient.h tools/bindings.js \
-		tools/header.js | $(WORK)
-	node tools/bindings.js $< nestclient/src/header.ts $(WORK)/exports
+nestclient/src/header.ts $(WORK)/exports &: ../nestclient.h ../bindings/typescript.js \
+		../bindings/header.js | $(WORK)
+	node ../bindings/typescript.js $< nestclient/src/header.ts $(WORK)/exports
 
 # The Worker is one file, so that a bundler which does not follow it need only copy it.
 $(DIST)/worker.js: nestclient/src/header.ts $(wildcard nestclient/src/*.ts) \

@@ -78,4 +78,9 @@ export class Heap {
   list<T>(struct: Struct<T>, at: number, length: number): T[] {
     return Array.from({ length }, (_, index) => struct.read(this, at + index * struct.size));
   }
+
+  /** `at` holds a pointer to a text for each of `things`. */
+  withIds<T>(things: T[], at: number): (T & { id: string })[] {
+    return things.map((thing, index) => ({ ...thing, id: this.text(this.u32(at + 4 * index)) }));
+  }
 }

@@ -41,8 +41,8 @@ WASM_CFLAGS := -std=c17 -Os -ffp-contract=off -fno-math-errno -D_GNU_SOURCE \
 $(WORK):
 	mkdir -p $@
 
-$(FETCHED): $(WASM)/sources.txt tools/fetch.sh | $(WORK)
-	tools/fetch.sh $< $(CACHE)/sources $(WORK)
+$(FETCHED): ../deps/sources.txt ../deps/fetch.sh | $(WORK)
+	../deps/fetch.sh $< $(CACHE)/sources $(WORK)
 	cd $(SODIUM)/src/libsodium/include/sodium && sed 's/@[A-Z_]*@//' version.h.in >version.h
 	touch $@
 

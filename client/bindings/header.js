@@ -1,5 +1,9 @@
-// Reads a C header as clang sees it on wasm32: constants, enums, structs and functions, with their
-// comments and layouts. It knows nothing of the language that the bindings are in.
+// Reads nestclient.h as clang sees it: constants, enums, structs and functions, with their comments
+// and their layouts on wasm32. Every binding is generated from this, by the header's habits:
+//
+// - A uint32_t holds an enum if its comment names just one. That is the field's `enum`.
+// - `things` is a list if there is a `thing_count`. That is its `count`, and a `thing_ids` its `ids`,
+//   which a binding shows as an `id` in each thing. Those two fields are marked `isPartOfList`.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
@@ -37,6 +41,25 @@ function readEnumerators(source, node) {
   });
 }
 
+/** An enumerator's `words` lack NEST, and then the word that most of its fellows begin with. */
+function withWords(enumerators) {
+  const all = enumerators.map(({ name }) => name.toLowerCase().split('_').slice(1));
+  const isCommon = (word) => all.filter(([first]) => first === word).length > all.length / 2;
+  return enumerators.map((it, i) => ({ ...it, words: all[i].slice(isCommon(all[i][0]) ? 1 : 0) }));
+}
+
+function withHabits(fields, enums) {
+  const beside = (list, end) => fields.find(({ name }) => name === list.name.slice(0, -1) + end);
+  for (const field of fields) {
+    const named = enums.filter(({ name }) => field.comment.split(/[^\w.]+/).includes(name));
+    if (field.type === 'uint32_t' && named.length === 1) field.enum = named[0].name;
+    field.count = beside(field, '_count');
+    field.ids = beside(field, '_ids');
+    for (const part of [field.count, field.ids]) if (part) part.isPartOfList = true;
+  }
+  return fields;
+}
+
 function children(node, kind) {
   return (node.inner ?? []).filter((child) => child.kind === kind);
 }
@@ -47,28 +70,31 @@ export function readHeader(path) {
   const layouts = readLayouts(path);
   const ours = (kind) => children(tree, kind).filter((node) => node.name?.startsWith('nest_'));
   const describe = (node) => ({ name: node.name, comment: commentOn(source, node) });
+  const enums = ours('EnumDecl').map((node) => ({
+    ...describe(node),
+    enumerators: withWords(readEnumerators(source, node)),
+  }));
+  const readFields = (node) =>
+    children(node, 'FieldDecl').map((field, index) => ({
+      ...describe(field),
+      type: field.type.qualType.replace('_Bool', 'bool'), // as older clangs spell it
+      offset: layouts.get(node.name).offsets[index],
+    }));
   return {
     constants: children(tree, 'EnumDecl')
       .filter((node) => !node.name)
       .flatMap((node) => readEnumerators(source, node)),
-    enums: ours('EnumDecl').map((node) => ({
-      ...describe(node),
-      enumerators: readEnumerators(source, node),
-    })),
+    enums,
     structs: ours('RecordDecl')
       .filter((node) => node.completeDefinition)
       .map((node) => ({
         ...describe(node),
         size: layouts.get(node.name).size,
-        fields: children(node, 'FieldDecl').map((field, index) => ({
-          ...describe(field),
-          type: field.type.qualType,
-          offset: layouts.get(node.name).offsets[index],
-        })),
+        fields: withHabits(readFields(node), enums),
       })),
     functions: ours('FunctionDecl').map((node) => ({
-      name: node.name,
-      returns: node.type.qualType.split('(')[0].trim(),
+      ...describe(node),
+      returns: node.type.qualType.split('(')[0].trim().replace('_Bool', 'bool'),
       parameters: children(node, 'ParmVarDecl').map(({ name, type }) => ({
         name,
         type: type.qualType,

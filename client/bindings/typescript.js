@@ -1,8 +1,5 @@
-// Usage: node bindings.js HEADER TYPESCRIPT EXPORTS
-//
-// Writes nestclient.h as TypeScript, and the linker's list of exports. It goes by the header's
-// habits: a uint32_t holds an enum if its comment names just one, and `things` is a list if there
-// is a `thing_count`.
+// Writes nestclient.h as TypeScript, and the linker's list of exports.
+// Usage: node typescript.js HEADER TYPESCRIPT EXPORTS
 import { writeFileSync } from 'node:fs';
 import { readHeader } from './header.js';
 
@@ -23,7 +20,6 @@ const RENAMED = { nest_error: 'ErrorCode', nest_map: 'WorldMap', nest_flag: 'Fla
 
 const SCALARS = {
   bool: ['boolean', 'bool'],
-  _Bool: ['boolean', 'bool'], // as older clangs spell it
   double: ['number', 'f64'],
   uint32_t: ['number', 'u32'],
   int64_t: ['number', 'i64'],
@@ -43,12 +39,7 @@ const typeName = (name) => RENAMED[name] ?? camel(name).slice('nest'.length);
 const doc = (comment, indent = '') =>
   /^(nest_\w+)?$/.test(comment) ? [] : [`${indent}/** ${translate(comment)} */`];
 
-/** Enumerators lose NEST_, and then the word that most of them begin with. */
-function shortNames(enumerators) {
-  const words = enumerators.map(({ name }) => name.split('_').slice(1));
-  const isCommon = (word) => words.filter(([first]) => first === word).length > words.length / 2;
-  return words.map((name) => camel(name.slice(isCommon(name[0]) ? 1 : 0).join('_')));
-}
+const shortNames = (enumerators) => enumerators.map(({ words }) => camel(words.join('_')));
 
 const translations = new Map([
   ['NULL', 'null'],
@@ -101,16 +92,10 @@ function writeEnum({ name, comment, enumerators }) {
 
 // ---- Structs
 
-const countOf = (struct, list) =>
-  struct.fields.find(({ name }) => name === `${list.name.slice(0, -1)}_count`);
-
 /** A field's type in TypeScript, and the expression that reads it. */
 function bindField(struct, field) {
   const at = `at + ${field.offset}`;
-  const comment = field.comment.split(/[^\w.]+/);
-  const enums = header.enums.filter(({ name }) => comment.includes(name));
-  if (field.type === 'uint32_t' && enums.length === 1)
-    return [typeName(enums[0].name), `to${typeName(enums[0].name)}(heap.u32(${at}))`];
+  if (field.enum) return [typeName(field.enum), `to${typeName(field.enum)}(heap.u32(${at}))`];
   if (field.name === 'fingerprint') return ['string', `heap.hex(${at}, 8)`]; // needs all 64 bits
   if (field.type in SCALARS)
     return [SCALARS[field.type][0], `heap.${SCALARS[field.type][1]}(${at})`];
@@ -118,30 +103,33 @@ function bindField(struct, field) {
   if (field.type.startsWith('char[')) return ['string', `heap.text(${at})`];
 
   const [, target, isPointer] = /struct (\w+)( \*)?$/.exec(field.type) ?? [];
-  if (!target) throw new Error(`${struct.name}.${field.name}: teach bindings.js ${field.type}`);
+  if (!target) throw new Error(`${struct.name}.${field.name}: teach typescript.js ${field.type}`);
   const type = typeName(target);
-  const count = countOf(struct, field);
+  const { count, ids } = field;
   if (!isPointer) return [type, `${type}.read(heap, ${at})`];
   if (!count) return [`${type} | null`, `heap.optional(${type}, heap.u32(${at}))`];
-  const length = `heap.u32(at + ${count.offset})`;
-  return [`readonly ${type}[]`, `heap.list(${type}, heap.u32(${at}), ${length})`];
+  const list = `heap.list(${type}, heap.u32(${at}), heap.u32(at + ${count.offset}))`;
+  return [`readonly ${type}[]`, ids ? `heap.withIds(${list}, heap.u32(at + ${ids.offset}))` : list];
 }
 
 function writeStruct(struct) {
   const type = typeName(struct.name);
-  const counts = struct.fields.map((field) => countOf(struct, field));
+  const hasId = header.structs.some(({ fields }) =>
+    fields.some((list) => list.ids && list.type.includes(`${struct.name} `)),
+  );
   const fields = struct.fields
-    .filter((field) => !counts.includes(field))
+    .filter((field) => !field.isPartOfList)
     .map((field) => [camel(field.name), field.comment, ...bindField(struct, field)]);
   return [
     ...doc(struct.comment),
     `export interface ${type} {`,
+    ...(hasId ? ['  readonly id: string;'] : []),
     ...fields.flatMap(([name, comment, type]) => [
       ...doc(comment, '  '),
       `  readonly ${name}: ${type};`,
     ]),
     '}',
-    `export const ${type}: Struct<${type}> = {`,
+    `export const ${type}: Struct<${hasId ? `Omit<${type}, 'id'>` : type}> = {`,
     `  size: ${struct.size},`,
     '  read: (heap, at) => ({',
     ...fields.map(([name, , , read]) => `    ${name}: ${read},`),
@@ -164,7 +152,7 @@ function writeFunction({ name, returns, parameters }) {
 }
 
 const lines = [
-  '// Generated from nestclient.h by tools/bindings.js.',
+  '// Generated from nestclient.h by client/bindings/typescript.js.',
   "import { namer, type Struct } from './heap.js';",
   ...header.constants.map(({ name, value }) => `export const ${name} = ${value};`),
   ...header.enums.flatMap((it) => (it.name === 'nest_flag' ? writeFlags(it) : writeEnum(it))),
