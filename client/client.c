@@ -6,10 +6,10 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "client/socket_transport.h"
 #include "client/untrusted.h"
+#include "proto/portable.h"
 #include "proto/prefetch.h"
 #include "transport/enet.h"
 
@@ -62,7 +62,7 @@ enum nest_error nest_socket_create(uint32_t max_clients, struct nest_socket **so
 
 enum nest_error nest_socket_use_abi(struct nest_socket *socket, uint32_t version) {
     if (version > NEST_ABI_VERSION)
-        return NEST_ERROR_BAD_ARGUMENT;
+        return NEST_ERROR_OLD_LIBRARY;
     socket->abi_version = version;
     return NEST_OK;
 }

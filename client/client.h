@@ -132,6 +132,8 @@ struct forecast { /* of the bodies that are drawn in the present, after the newe
     struct pursuer pursuers[FORECAST_MAX];
 };
 
+uint32_t nc_view_inputs_due(struct nest_client *client, uint64_t now_ms);
+bool nc_view_holds_next_input(const struct nest_client *client);
 void nc_view_forecast(const struct nest_client *client, struct forecast *forecast);
 void nc_view_on_snapshot(struct nest_client *client, const struct forecast *before);
 void nc_view_on_input(struct nest_client *client, const struct forecast *before);

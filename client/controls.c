@@ -1,9 +1,9 @@
 /* Sends inputs and actions to the server, and reads the actions' results. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "client/client.h"
 #include "client/untrusted.h"
+#include "proto/portable.h"
 
 /* The most that goes in two bytes on the wire. It aims to within a hundredth of a degree. */
 enum { DIRECTION_SCALE = 8191 };
@@ -169,6 +169,14 @@ void nest_client_send_input(struct nest_client *client, const struct nest_input 
 
     /* One that cannot be sent is as good as lost, and the next repeats it. */
     (void)nc_connection_send(client, CHANNEL_INPUTS, &packet.message.base);
+}
+
+void nest_client_send_due_inputs(struct nest_client *client, const struct nest_input *input,
+                                 uint64_t now_ms) {
+    struct nest_input standing = *input;
+    standing.move_x = standing.move_z = 0;
+    for (uint32_t due = nc_view_inputs_due(client, now_ms); due > 0; due--)
+        nest_client_send_input(client, nc_view_holds_next_input(client) ? &standing : input);
 }
 
 /* Stops resending the action, and fills in what only its first result has. */

@@ -42,6 +42,8 @@ const char *nest_error_text(enum nest_error error) {
         return "A name or token is too long, a number is out of range, or two options conflict.";
     case NEST_ERROR_BAD_ADDRESS:
         return "That is not the address of a server; give HOST:PORT.";
+    case NEST_ERROR_OLD_LIBRARY:
+        return "libnestclient is older than this program; use the one that came with it.";
     case NEST_ERROR_SOCKET:
         return "A UDP socket could not be opened.";
     case NEST_ERROR_SOCKET_FULL:

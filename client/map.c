@@ -9,7 +9,7 @@
 #include "client/untrusted.h"
 #include "proto/nav.h"
 
-enum { LIST_MAX = 1024, LIST_KINDS = 11 };
+enum { LIST_MAX = 1024, LIST_KINDS = 12 };
 
 struct nc_map {
     struct nest_map public; /* first, so that the one is the other */
@@ -43,8 +43,8 @@ static bool read_obstacle(const Nest__Map__Obstacle *from, struct nest_obstacle 
 }
 
 static bool read_biome(const Nest__Map__Biome *from, struct nest_biome *to) {
-    return TAKE_NAME() && TAKE(min_x, is_coordinate) && TAKE(max_x, is_coordinate) &&
-           to->min_x <= to->max_x && TAKE(escape_speed, is_count) &&
+    return is_id(from->id) && TAKE_NAME() && TAKE(min_x, is_coordinate) &&
+           TAKE(max_x, is_coordinate) && to->min_x <= to->max_x && TAKE(escape_speed, is_count) &&
            TAKE(escape_walk_speed, is_measure);
 }
 
@@ -55,9 +55,9 @@ static bool read_pet(const Nest__Map__Pet *from, struct nest_pet *to) {
 }
 
 static bool read_guardian(const Nest__Map__Guardian *from, struct nest_guardian *to) {
-    return TAKE_NAME() && TAKE_ANY(entity) && TAKE_ANY(biome) && TAKE_ANY(nest) &&
-           TAKE(speed, is_measure) && TAKE(pad, is_measure) && TAKE(height, is_measure) &&
-           point_from_message(from->home, &to->home);
+    return is_id(from->id) && TAKE_NAME() && TAKE_ANY(entity) && TAKE_ANY(biome) &&
+           TAKE_ANY(nest) && TAKE(speed, is_measure) && TAKE(pad, is_measure) &&
+           TAKE(height, is_measure) && point_from_message(from->home, &to->home);
 }
 
 static bool is_valid_attack(const Nest__Map__Creature *creature) {
@@ -109,6 +109,21 @@ static bool has_room_for_a_body(struct nest_box bounds) {
            bounds.max.z - bounds.min.z > 2 * BODY_RADIUS_STUDS;
 }
 
+/* They stand apart because nest_biome and nest_guardian cannot grow. */
+static bool list_ids(struct nc_map *shared, const Nest__Map *from) {
+    const char **ids = calloc(from->n_biomes + from->n_guardians + 1, sizeof *ids);
+    shared->lists[shared->list_count++] = (void *)ids;
+    if (!ids)
+        return false;
+    shared->public.biome_ids = ids;
+    for (size_t i = 0; i < from->n_biomes; i++)
+        *ids++ = from->biomes[i]->id;
+    shared->public.guardian_ids = ids;
+    for (size_t i = 0; i < from->n_guardians; i++)
+        *ids++ = from->guardians[i]->id;
+    return true;
+}
+
 /* One row of read_map: reads each element of the message's list into the map's. */
 #define READ_LIST(type, list, count, most, read)                                                   \
     do {                                                                                           \
@@ -145,7 +160,7 @@ static enum nest_error read_map(struct nc_map *shared, const Nest__Map *from) {
         return NEST_ERROR_BAD_MESSAGE;
     terrain_from_map(&shared->terrain, map);
     shared->nav = nav_create(&shared->terrain.solids);
-    return shared->nav ? NEST_OK : NEST_ERROR_NO_MEMORY;
+    return shared->nav && list_ids(shared, from) ? NEST_OK : NEST_ERROR_NO_MEMORY;
 }
 
 void terrain_from_map(struct terrain *terrain, const struct nest_map *map) {

@@ -56,6 +56,7 @@ enum nest_error {
     NEST_ERROR_BAD_SEAL,      /* a handshake or a reliable message was not genuine */
     NEST_ERROR_REDIRECT_LOOP, /* sent on again after eight redirects in a row */
     NEST_ERROR_BAD_REDIRECT,  /* sent to a bad address, or one with a wrong key; it got no secret */
+    NEST_ERROR_OLD_LIBRARY,   /* from nest_socket_use_abi */
 };
 
 /* The error in words, fit to show to the player. */
@@ -85,7 +86,7 @@ enum { NEST_ABI_VERSION = 1 };
 
 /* Pass NEST_ABI_VERSION to use what is marked "ABI 1" or later. Until then the socket's clients
  * neither read nor write such options and events. The number goes up with each release that adds to
- * this header, so this gives NEST_ERROR_BAD_ARGUMENT if the library is older than your program. */
+ * this header, so this gives NEST_ERROR_OLD_LIBRARY if the library is older than your program. */
 enum nest_error nest_socket_use_abi(struct nest_socket *socket, uint32_t version);
 
 /* Destroys its clients too. */
@@ -380,8 +381,9 @@ struct nest_map {
     const struct nest_label *marks;
     const struct nest_label *special_events; /* while one runs, nests hold other eggs than usual */
 
-    /* ABI 1. Choose art and translations by ids, which stay the same when names change. A creature's
-     * is its species. These two are empty texts from a server that is too old to send them. */
+    /* ABI 1. Choose art and translations by ids, which stay the same when names change. A
+     * creature's is its species. These two are empty texts from a server that is too old to send
+     * them. */
     const char *const *biome_ids;    /* the id of each of `biomes` */
     const char *const *guardian_ids; /* the id of each of `guardians` */
 };

@@ -1,8 +1,7 @@
 #include "client/prediction.h"
 
-#include <sys/param.h>
-
 #include "client/untrusted.h"
+#include "proto/portable.h"
 #include "proto/snapshot.h"
 
 uint32_t nc_prediction_lead(const struct prediction *prediction) {

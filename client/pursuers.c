@@ -1,10 +1,10 @@
 /* Predicts whatever is after our player, through the inputs that the server has yet to use. It
  * follows the server's guardian.c and creature.c step for step, so that a swing which is drawn to
  * hit does hit. Ticks here count from the newest snapshot. */
-#include <sys/param.h>
 
 #include "client/client.h"
 #include "client/map_terrain.h"
+#include "proto/portable.h"
 #include "proto/pursuit.h"
 
 struct nc_pursuers {

@@ -2,11 +2,11 @@
  * every way of ending. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "client/client.h"
 #include "client/socket_transport.h"
 #include "client/untrusted.h"
+#include "proto/portable.h"
 
 enum {
     CONNECT_MAX_MS = 10000,

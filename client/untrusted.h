@@ -89,7 +89,7 @@ static inline bool point_from_message(const Nest__Point *message, struct nest_po
 /* The list, with room for one more than `count`; it doubles at each power of two. NULL when out of
  * memory, with the list as it was. The caller bounds `count`. */
 static inline void *grow_list(void *list, uint32_t count, size_t item_size) {
-    return count & (count - 1) ? list : reallocarray(list, count ? 2 * count : 1, item_size);
+    return count & (count - 1) ? list : realloc(list, (count ? 2 * (size_t)count : 1) * item_size);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "client/client.h"
 #include "client/interpolate.h"
 #include "client/map_terrain.h"
+#include "proto/portable.h"
 
 #define EASING_SECONDS 0.1
 #define PURSUER_EASING_SECONDS 0.05 /* a threat must be in its true place soon */
@@ -56,7 +57,7 @@ const size_t nc_view_bytes = sizeof(struct nc_view);
 
 /* ---- Keeping time */
 
-uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
+static uint32_t take_due_ticks(struct nest_client *client, uint64_t now_ms, uint32_t most) {
     struct nc_view *view = client->view;
     if (client->state != NEST_PLAYING)
         return 0;
@@ -65,7 +66,24 @@ uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
     uint64_t total = (now_ms - view->paced_from_ms) * client->rules.tick_rate / 1000 + 1;
     uint64_t due = total - view->paced_inputs;
     view->paced_inputs = total;
-    return due < INPUTS_DUE_MAX ? (uint32_t)due : INPUTS_DUE_MAX;
+    return due < most ? (uint32_t)due : most;
+}
+
+uint32_t nest_client_inputs_due(struct nest_client *client, uint64_t now_ms) {
+    return take_due_ticks(client, now_ms, INPUTS_DUE_MAX);
+}
+
+/* The server waits for a thief's inputs, so one who skipped a stall's would stay behind. */
+uint32_t nc_view_inputs_due(struct nest_client *client, uint64_t now_ms) {
+    const struct nest_player *us = nest_client_find_player(client, client->entity);
+    bool is_thief = client->view->hold.action != 0 || (us && us->carrying);
+    uint32_t waited_ticks = is_thief ? MIN(client->rules.max_wait_ticks, INPUTS_KEPT) : 0;
+    return take_due_ticks(client, now_ms, INPUTS_DUE_MAX + waited_ticks);
+}
+
+bool nc_view_holds_next_input(const struct nest_client *client) {
+    return client->view->hold.action != 0 &&
+           client->prediction.sequence + 1 - client->view->hold.sequence < client->rules.hold_ticks;
 }
 
 int64_t nest_client_room_ms(const struct nest_client *client, uint64_t now_ms) {

@@ -34,6 +34,7 @@ ROWS = [
 # What a client is built from may include only itself and these folders and headers.
 CLIENT_SIDE: dict[str, list[str]] = {
     "client/play": ["client/nestclient.h"],
+    "client/godot/src": ["client/nestclient.h"],
     "client/examples": ["client/nestclient.h"],
     "client/web/nestclient/wasm": ["client", "transport", "proto"],
     "client/web/nestclient/wasm/include": [],

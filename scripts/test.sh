@@ -33,8 +33,8 @@ test_units() {
 test_end_to_end() {
     local status=0 log=$1/e2e.out
     NESTD_BUILD=$ROOT/$1 "$PYTHON" -m pytest -q -rpfE -p no:cacheprovider tests/e2e \
-        -m "not $(tag_to_skip "$1")" -n $((2 * JOBS)) --dist loadfile --durations 10 \
-        >"$log" 2>&1 || status=$?
+        -m "not toolchain and not $(tag_to_skip "$1")" -n $((2 * JOBS)) --dist loadfile \
+        --durations 10 >"$log" 2>&1 || status=$?
     report "end-to-end tests in $1/" "$status" "$log" "$(sed -nE '
         s/ - .*//
         s/^PASSED (tests.*)/pass \1/p
@@ -101,6 +101,7 @@ test_build() (
     local stage
     build_for_tests "$1" all slow-sync.so || return 0
     build_web game package || echo "fail building in client/web/"
+    [[ $1 != build ]] || WERROR=-Werror ./dev sdk >/dev/null || echo "fail building in build/sdk/"
     test_end_to_end "$1" >"$1/e2e.results" &
     renice -n 5 -p "$BASHPID" >/dev/null 2>&1 || true
     if build_for_tests "$1" check TESTS=; then

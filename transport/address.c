@@ -1,11 +1,9 @@
 #include "transport/address.h"
 
-#include <arpa/inet.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "proto/portable.h"
 #include "transport/socket_address.h"
 
 enum { HOST_TEXT_SIZE = 256, DIGITS_MAX = 5, SUBSCRIBER_BITS = 64, FIRST_V4_MULTICAST = 224 };
@@ -32,7 +30,7 @@ uint32_t ip_to_v4(struct ip ip) {
 }
 
 bool ip_is_loopback(struct ip ip) {
-    return ip_to_v4(ip) >> 24 == IN_LOOPBACKNET || ip_equal(ip, v6_loopback);
+    return ip_to_v4(ip) >> 24 == INADDR_LOOPBACK >> 24 || ip_equal(ip, v6_loopback);
 }
 
 bool ip_is_unspecified(struct ip ip) {
@@ -202,12 +200,14 @@ const char *address_resolve(const char *text, struct resolved *resolved) {
         return "what is in the brackets is not an IPv6 address";
 
     struct addrinfo *found;
+    sockets_begin();
     int error = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
-    if (error != 0)
-        return gai_strerror(error);
-    interleave(found, port, resolved);
-    freeaddrinfo(found);
-    return NULL;
+    if (error == 0) {
+        interleave(found, port, resolved);
+        freeaddrinfo(found);
+    }
+    sockets_end();
+    return error ? gai_strerror(error) : NULL;
 }
 
 const char *address_format(struct address address, char text[ADDRESS_TEXT_SIZE]) {

@@ -4,7 +4,8 @@
 #define TRANSPORT_CLOCK_H
 
 #include <stdint.h>
-#include <sys/param.h>
+
+#include "proto/portable.h"
 
 enum { CLOCK_STEP_MAX_MS = 1000 };
 

@@ -8,10 +8,11 @@
 #ifndef TRANSPORT_DATAGRAM_H
 #define TRANSPORT_DATAGRAM_H
 
-#include <arpa/inet.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "transport/sockets.h"
 
 enum {
     HEADER_HAS_TIME = 1 << 15,

@@ -11,8 +11,8 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "proto/portable.h"
 #include "proto/prefetch.h"
 #include "transport/clock.h"
 #include "transport/link_table.h"

@@ -76,7 +76,7 @@ static void make_room(struct link_table *table) {
         return;
     }
     table->event_capacity = table->event_capacity * 2 + 16;
-    struct queued_event *grown = reallocarray(table->events, table->event_capacity, sizeof *grown);
+    struct queued_event *grown = realloc(table->events, table->event_capacity * sizeof *grown);
     if (!grown)
         abort(); /* an event cannot be left out */
     table->events = grown;

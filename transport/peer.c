@@ -1,6 +1,6 @@
 #include "transport/peer.h"
 
-#include <sys/param.h>
+#include "proto/portable.h"
 
 enum { UNRELIABLE_BITS = 16, RECENT_PINGS = 16, ROUND_TRIP_MAX_MS = 30000 };
 

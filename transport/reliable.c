@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
+
+#include "proto/portable.h"
 
 enum {
     FIRST_TIMEOUT_MS = 500,

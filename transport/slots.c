@@ -10,8 +10,8 @@ enum { CHAINS = 1024 };
 /* Of one address, for as long as it has any. */
 struct pending {
     struct ip subscriber;
-    LIST_ENTRY(pending) chain;
-    TAILQ_HEAD(, slot) slots; /* oldest first */
+    struct pending *next, **back; /* in its chain */
+    struct slot *oldest, **end;
     uint32_t count;
 };
 
@@ -19,7 +19,7 @@ bool slots_init(struct slots *slots, uint32_t count, bool is_server, uint64_t *d
     *slots = (struct slots){
         .all = calloc(count, sizeof *slots->all),
         .free = calloc(count, sizeof *slots->free),
-        .chains = is_server ? calloc(CHAINS, sizeof *slots->chains) : NULL,
+        .chains = is_server ? calloc(CHAINS, sizeof(struct pending *)) : NULL,
         .count = count,
     };
     slots->displaced = displaced;
@@ -50,17 +50,14 @@ void slots_release(struct slots *slots, struct slot *slot) {
     slots->free[slots->free_count++] = (uint16_t)(slot - slots->all);
 }
 
-static struct pending_chain *chain_of(const struct slots *slots, struct ip subscriber) {
+/* Where the address's entry is, or else the end of its chain. */
+static struct pending **find_pending(const struct slots *slots, struct ip subscriber) {
     uint64_t hash;
     crypto_shorthash((uint8_t *)&hash, subscriber.bytes, sizeof subscriber.bytes, slots->key);
-    return &slots->chains[hash % CHAINS];
-}
-
-static struct pending *find_pending(const struct slots *slots, struct ip subscriber) {
-    struct pending *pending = LIST_FIRST(chain_of(slots, subscriber));
-    while (pending && !ip_equal(pending->subscriber, subscriber))
-        pending = LIST_NEXT(pending, chain);
-    return pending;
+    struct pending **place = &slots->chains[hash % CHAINS];
+    while (*place && !ip_equal((*place)->subscriber, subscriber))
+        place = &(*place)->next;
+    return place;
 }
 
 void slots_set_pending(struct slots *slots, struct slot *slot, struct ip host, uint64_t now_ms) {
@@ -68,29 +65,34 @@ void slots_set_pending(struct slots *slots, struct slot *slot, struct ip host, u
     if (!slots->chains || slot->pending)
         return;
     struct ip subscriber = network_of_subscriber(host).first;
-    struct pending *pending = find_pending(slots, subscriber);
+    struct pending **place = find_pending(slots, subscriber), *pending = *place;
     if (!pending) {
-        pending = calloc(1, sizeof *pending);
+        pending = *place = malloc(sizeof *pending);
         if (!pending)
             return;
-        pending->subscriber = subscriber;
-        TAILQ_INIT(&pending->slots);
-        LIST_INSERT_HEAD(chain_of(slots, subscriber), pending, chain);
+        *pending = (struct pending){subscriber, .back = place, .end = &pending->oldest};
     }
     slot->pending = pending;
+    slot->next = NULL;
+    slot->back = pending->end;
+    *pending->end = slot;
+    pending->end = &slot->next;
     pending->count++;
-    TAILQ_INSERT_TAIL(&pending->slots, slot, place);
 }
 
 void slots_end_pending(struct slot *slot) {
-    if (!slot->pending)
+    struct pending *pending = slot->pending;
+    if (!pending)
         return;
-    TAILQ_REMOVE(&slot->pending->slots, slot, place);
-    if (--slot->pending->count == 0) {
-        LIST_REMOVE(slot->pending, chain);
-        free(slot->pending);
-    }
     slot->pending = NULL;
+    *slot->back = slot->next;
+    *(slot->next ? &slot->next->back : &pending->end) = slot->back;
+    if (--pending->count > 0)
+        return;
+    *pending->back = pending->next;
+    if (pending->next)
+        pending->next->back = pending->back;
+    free(pending);
 }
 
 /* Round and round, which takes each address's in proportion to how many it has. */
@@ -105,10 +107,10 @@ static struct slot *next_pending(struct slots *slots) {
 
 struct slot *slots_take_pending(struct slots *slots, struct ip host, uint32_t share,
                                 uint64_t now_ms) {
-    const struct pending *own = find_pending(slots, network_of_subscriber(host).first);
+    const struct pending *own = *find_pending(slots, network_of_subscriber(host).first);
     struct slot *victim = NULL;
     if (own && own->count >= share) {
-        victim = TAILQ_FIRST(&own->slots);
+        victim = own->oldest;
         if (now_ms - victim->since_ms < DISPLACE_AFTER_MS)
             return NULL;
     } else if (slots->free_count == 0 && slots->used == slots->count) {

@@ -5,7 +5,6 @@
 #define TRANSPORT_SLOTS_H
 
 #include <sodium.h>
-#include <sys/queue.h>
 
 #include "transport/peer.h"
 
@@ -30,7 +29,7 @@ struct slot {
 
     uint64_t since_ms; /* when it became pending */
     struct pending *pending;
-    TAILQ_ENTRY(slot) place;
+    struct slot *next, **back; /* among its address's */
     uint32_t close_reason;
 
     /* Of the handshake. */
@@ -47,7 +46,7 @@ struct slots {
     uint16_t *free;
 
     /* A server's pending slots by address, in a table whose hash nobody else can work out. */
-    LIST_HEAD(pending_chain, pending) * chains;
+    struct pending **chains;
     uint8_t key[crypto_shorthash_KEYBYTES];
     uint64_t *displaced; /* a counter */
 };

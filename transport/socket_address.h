@@ -2,10 +2,8 @@
 #ifndef TRANSPORT_SOCKET_ADDRESS_H
 #define TRANSPORT_SOCKET_ADDRESS_H
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include "transport/address.h"
+#include "transport/sockets.h"
 
 union socket_address {
     struct sockaddr any;

@@ -1,4 +1,5 @@
-/* The socket layer of both ends: one UDP port for IPv4 and IPv6, read and written in batches. */
+/* The socket layer of both ends: one UDP port for IPv4 and IPv6. udp.c reads and writes in
+ * batches, and udp_portable.c stands in for it in the SDKs. */
 #ifndef TRANSPORT_UDP_H
 #define TRANSPORT_UDP_H
 
@@ -22,6 +23,7 @@ struct udp {
     int descriptor;
     struct address address; /* as bound */
     struct transport_stats *stats;
+    uint32_t buffer_bytes;
 
     /* Waiting to be sent. */
     size_t count, used;

@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
+
+#include "proto/portable.h"
 
 enum { PLAIN_PORT = 80, SECURE_PORT = 443, AUTHORITY_SIZE = URL_SIZE + sizeof ":65535" };
 

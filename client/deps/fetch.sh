@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Unpacks upstream tarballs, which it keeps in CACHE and fetches from a Debian mirror: apt's own,
-# or DEBIAN_MIRROR. A line of LIST is a SHA-256 and a path in the mirror's pool/main/.
-# Usage: fetch.sh LIST CACHE DIRECTORY
+# Unpacks the sources of libnestclient's dependencies. It keeps their tarballs in CACHE, and fetches
+# them from a Debian mirror: apt's own, or DEBIAN_MIRROR. A line of sources.txt is a SHA-256 and a
+# path in the mirror's pool/main/.
+# Usage: fetch.sh CACHE DIRECTORY
 set -euo pipefail
-list=$1 cache=$2 directory=$3
+list=$(dirname "$0")/sources.txt cache=$1 directory=$2
 
 fail() {
     echo "fetch.sh: $*" >&2
@@ -43,3 +44,8 @@ while read -r sha256 path; do
     is_intact "$file" "$sha256" || download "$path" "$file" "$sha256"
     tar -C "$directory" --no-same-owner -xf "$file"
 done <"$list"
+
+# All that libsodium needs of its configure.
+for header in "$directory"/libsodium-*/src/libsodium/include/sodium/version.h.in; do
+    sed 's/@[A-Z_]*@//' "$header" >"${header%.in}"
+done

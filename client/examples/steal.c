@@ -1,20 +1,40 @@
 /* Joins a nestd server, steals the nearest egg and runs it home.
  *
- *     cc steal.c $(pkg-config --cflags --libs nestclient) -lm -o steal
+ *     cc steal.c -I../include -L../lib -lnestclient -lm -o steal
  *     ./steal 127.0.0.1:27450
  */
 #include <math.h>
 #include <nestclient.h>
 #include <stdio.h>
+
+enum { FRAME_MS = 10, PATIENCE_MS = 120 * 1000 };
+
+/* A game has a frame loop and a clock of its own. */
+#ifdef _WIN32
+#include <windows.h>
+
+static uint64_t await_frame_ms(void) {
+    LARGE_INTEGER now, second;
+    Sleep(FRAME_MS);
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&second);
+    return (uint64_t)(now.QuadPart * 1000 / second.QuadPart);
+}
+#else
 #include <time.h>
 
-enum { FRAME_NS = 10 * 1000 * 1000, PATIENCE_MS = 120 * 1000 };
-
-static uint64_t clock_ms(void) {
+static uint64_t await_frame_ms(void) {
     struct timespec now;
+    nanosleep(&(struct timespec){.tv_nsec = FRAME_MS * 1000000L}, NULL);
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
+#endif
+
+struct thief {
+    uint32_t entity;
+    bool has_stolen;
+};
 
 /* Where we stand, if every nest is empty. */
 static struct nest_point nearest_egg(const struct nest_client *client, struct nest_point from) {
@@ -32,58 +52,55 @@ static struct nest_point nearest_egg(const struct nest_client *client, struct ne
     return nearest;
 }
 
-/* Stands in for the player: one tick's worth of keys. */
+/* Stands in for the player's keys. */
 static struct nest_input decide(struct nest_client *client, const struct nest_view *view) {
     const struct nest_figure *me = &view->figures[0];
-    if (me->egg)
+    if (me->egg || me->flags & NEST_FLAG_HOLDING)
         return (struct nest_input){.move_x = -1, .throttle = 1}; /* the safe zone is at low x */
-    if (view->hold_progress > 0)
-        return (struct nest_input){0};
-    if (view->prompt) {
+    if (view->prompt)
         nest_client_act(client, NEST_ACTION_TAKE_EGG, view->prompt->id);
-        return (struct nest_input){0};
-    }
     struct nest_point egg = nearest_egg(client, me->position);
     return (struct nest_input){
         .move_x = egg.x - me->position.x, .move_z = egg.z - me->position.z, .throttle = 1};
 }
 
-static void send_inputs(struct nest_client *client, uint64_t now_ms) {
-    for (uint32_t due = nest_client_inputs_due(client, now_ms); due > 0; due--) {
-        const struct nest_view *view = nest_client_view(client, now_ms);
-        struct nest_input input = view ? decide(client, view) : (struct nest_input){0};
-        nest_client_send_input(client, &input);
-    }
-}
-
 /* False once the connection is over. */
-static bool take_events(struct nest_client *client, bool *stolen) {
+static bool take_events(struct nest_client *client, struct thief *thief) {
     for (struct nest_event event; nest_client_next_event(client, &event);) {
         if (event.kind == NEST_EVENT_JOINED) {
-            printf("Joined %s\n", event.text);
+            thief->entity = event.entity;
+            printf("%s %s\n", event.change == NEST_ARRIVED_RESUMED ? "Resumed in" : "Joined",
+                   event.text);
+        } else if (event.kind == NEST_EVENT_ATTRIBUTE && event.entity == thief->entity) {
+            if (!event.initial)
+                printf("%s = %lld\n", event.text, (long long)event.number);
+        } else if (event.kind == NEST_EVENT_RECONNECTING) {
+            printf("Reconnecting. %s\n", event.text);
         } else if (event.kind == NEST_EVENT_CONFIRMED) {
             printf("Stole a %s egg of %u g\n", event.item.pet, event.item.weight_grams);
-            *stolen = true;
+            thief->has_stolen = true;
             nest_client_leave(client);
         } else if (event.kind == NEST_EVENT_CLOSED) {
             if (event.change != NEST_OK)
                 fprintf(stderr, "steal: %s\n", event.text);
             return false;
         }
+        fflush(stdout);
     }
     return true;
 }
 
 static bool play(struct nest_socket *socket, struct nest_client *client) {
-    bool stolen = false;
-    uint64_t start_ms = clock_ms();
-    for (uint64_t now_ms = start_ms; now_ms - start_ms < PATIENCE_MS; now_ms = clock_ms()) {
+    struct thief thief = {0};
+    uint64_t start_ms = await_frame_ms();
+    for (uint64_t now_ms = start_ms; now_ms - start_ms < PATIENCE_MS; now_ms = await_frame_ms()) {
         nest_socket_receive(socket, now_ms);
-        if (!take_events(client, &stolen))
-            return stolen;
-        send_inputs(client, now_ms);
+        if (!take_events(client, &thief))
+            return thief.has_stolen;
+        const struct nest_view *view = nest_client_view(client, now_ms);
+        struct nest_input input = view ? decide(client, view) : (struct nest_input){0};
+        nest_client_send_due_inputs(client, &input, now_ms);
         nest_socket_flush(socket, now_ms);
-        nanosleep(&(struct timespec){.tv_nsec = FRAME_NS}, NULL); /* a game would draw here */
     }
     fprintf(stderr, "steal: got no egg home in two minutes\n");
     return false;
@@ -103,7 +120,7 @@ int main(int argc, char **argv) {
     if (error == NEST_OK)
         error = nest_socket_use_abi(socket, NEST_ABI_VERSION);
     if (error == NEST_OK)
-        error = nest_client_connect(socket, &options, clock_ms(), &client);
+        error = nest_client_connect(socket, &options, await_frame_ms(), &client);
     if (error != NEST_OK)
         fprintf(stderr, "steal: %s\n", nest_error_text(error));
     bool stolen = error == NEST_OK && play(socket, client);

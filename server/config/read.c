@@ -119,12 +119,16 @@ static uint32_t find_id(struct id_list ids, const char *id) {
     return i;
 }
 
+bool check_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
+                  const char *id) {
+    return find_id(taken, id) == taken.count ||
+           report_error(report, group, "the id \"%s\" is already used; choose another", id);
+}
+
 bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
                  char id[WORLD_NAME_SIZE]) {
     const config_setting_t *node = read_required(report, group, "id");
-    return read_value(report, node, &id_type, id) &&
-           (find_id(taken, id) == taken.count ||
-            report_error(report, group, "the id \"%s\" is already used; choose another", id));
+    return read_value(report, node, &id_type, id) && check_new_id(report, group, taken, id);
 }
 
 bool read_known_id(struct report *report, const config_setting_t *node, const char *what,

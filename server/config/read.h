@@ -69,6 +69,8 @@ struct id_list {
 /* A group's `id`, which none in `taken` may have. */
 bool read_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
                  char id[WORLD_NAME_SIZE]);
+bool check_new_id(struct report *report, const config_setting_t *group, struct id_list taken,
+                  const char *id);
 
 /* Stores the place in `known` of the id that the node gives. `what` names their kind. */
 bool read_known_id(struct report *report, const config_setting_t *node, const char *what,

@@ -214,9 +214,18 @@ static void read_guardian(struct world_draft *draft, const config_setting_t *nod
     check_guardian_is_distinct(draft, index, number > 0);
 }
 
+/* By default its number, which outlasts a change of name. */
+static void read_biome_id(const struct world_draft *draft, const config_setting_t *node) {
+    struct biome *biomes = draft->world->biomes;
+    uint32_t index = current_biome(draft);
+    (void)snprintf(biomes[index].id, sizeof biomes[index].id, "biome_%u", index + 1);
+    read_value(draft->report, read_optional(node, "id"), &id_type, biomes[index].id);
+    check_new_id(draft->report, node, ID_LIST(biomes, index), biomes[index].id);
+}
+
 static void read_biome(struct world_draft *draft, const config_setting_t *node) {
     if (!needed(draft, read_group(draft->report, node,
-                                  KEYS("name", "x", "nests", "guardians", "pets", "obstacles",
+                                  KEYS("id", "name", "x", "nests", "guardians", "pets", "obstacles",
                                        "hazards"))))
         return;
     struct world *world = draft->world;
@@ -224,6 +233,7 @@ static void read_biome(struct world_draft *draft, const config_setting_t *node) 
     struct biome *biome = &world->biomes[world->biome_count++];
     *biome = (struct biome){.first_nest = world->nest_count, .first_pet = world->pet_count};
 
+    read_biome_id(draft, node);
     read_value(draft->report, required(draft, node, "name"), &name_type, biome->name);
     needed(draft,
            read_span(draft->report, required(draft, node, "x"), &biome->min_x, &biome->max_x));
@@ -330,6 +340,7 @@ static void print_pets(struct printer *printer, const struct pet *pets, uint32_t
 
 static void print_biome(struct printer *printer, const struct world *world, uint32_t index) {
     const struct biome *biome = &world->biomes[index];
+    print_text(printer, "id", biome->id);
     print_text(printer, "name", biome->name);
     print_pair(printer, "x = ", biome->min_x, biome->max_x, ";");
     print_begin(printer, "nests = (");

@@ -292,6 +292,7 @@ struct guardian_spec {
 };
 
 struct biome {
+    char id[WORLD_NAME_SIZE];
     char name[DISPLAY_NAME_SIZE];
     double min_x, max_x;
     uint32_t first_nest, nest_count;

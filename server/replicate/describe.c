@@ -71,6 +71,7 @@ static Nest__Map__Obstacle *describe_obstacle(struct arena *arena,
 static Nest__Map__Biome *describe_biome(struct arena *arena, const struct biome *biome,
                                         const struct escape *escape) {
     Nest__Map__Biome *out = BUILD(arena, map__biome);
+    out->id = wire_text(biome->id);
     BUILD_NAME(arena, out, biome->name);
     out->min_x = biome->min_x;
     out->max_x = biome->max_x;
@@ -101,6 +102,7 @@ static Nest__Map__Guardian *describe_guardian(struct arena *arena, const struct 
     const struct guardian_spec *guardian = &world->guardians[index];
     Nest__Map__Guardian *out = BUILD(arena, map__guardian);
     out->entity = entity_id(ENTITY_GUARDIAN, index, 0);
+    out->id = wire_text(guardian->id);
     BUILD_NAME(arena, out, guardian_display_name(guardian));
     out->biome = guardian->biome;
     out->nest = guardian->nest;

@@ -29,7 +29,7 @@ TEST(nothing_is_read_past_the_options_of_a_caller_that_has_named_no_abi) {
     struct nest_socket *socket;
     struct nest_client *client;
     ck_assert_int_eq(nest_socket_create(2, &socket), NEST_OK);
-    ck_assert_int_eq(nest_socket_use_abi(socket, NEST_ABI_VERSION + 1), NEST_ERROR_BAD_ARGUMENT);
+    ck_assert_int_eq(nest_socket_use_abi(socket, NEST_ABI_VERSION + 1), NEST_ERROR_OLD_LIBRARY);
     ck_assert_int_eq(nest_client_connect(socket, &options, 0, &client), NEST_OK);
     ck_assert_int_eq(nest_socket_use_abi(socket, NEST_ABI_VERSION), NEST_OK);
     ck_assert_int_eq(nest_client_connect(socket, &options, 0, &client), NEST_ERROR_BAD_ADDRESS);

@@ -25,6 +25,8 @@ LONG_FILES = {"test_balance.py", "test_durability.py", "test_failover.py", "test
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unsanitized: slow, and reaches no C code that other tests"
                             " do not, so ./dev test runs it in the plain build only")
+    config.addinivalue_line("markers", "toolchain: needs Godot, .NET or an idle machine, so only"
+                            " ./dev sdk-test runs it")
     if not NESTD.exists():
         raise pytest.UsageError(f"{NESTD} is missing; run ./dev build, or set NESTD_BUILD")
 

@@ -146,7 +146,7 @@ def test_an_example_steals_an_egg(installed, example, daemon):
     result = daemon.run_beside(*example, daemon.address, env=installed.environment)
 
     assert (result.returncode, result.stderr) == (0, "")
-    assert re.fullmatch(r"Joined .+\nStole a chick egg of \d+ g\n", result.stdout)
+    assert re.fullmatch(r"Joined .+\n(SAE_.*\n)*Stole a chick egg of \d+ g\n", result.stdout)
     assert daemon.stop()["deliveries"] == 1
 
 

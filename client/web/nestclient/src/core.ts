@@ -76,18 +76,14 @@ export class Core {
     return event;
   }
 
-  inputsDue(): number {
-    return this.c.nest_client_inputs_due(this.client, this.nowMs);
-  }
-
-  sendInput(input: Input): void {
+  sendDueInputs(input: Input): void {
     const { size, at } = C.InputLayout;
     const start = this.library.borrow(size);
     for (const field of Object.keys(at) as (keyof typeof at)[]) {
       const usual = field === 'throttle' ? 1 : 0;
       this.heap.data.setFloat64(start + at[field], input[field] ?? usual, true);
     }
-    this.c.nest_client_send_input(this.client, start);
+    this.c.nest_client_send_due_inputs(this.client, start, this.nowMs);
   }
 
   flush(): void {
@@ -172,7 +168,7 @@ export class Core {
     return C.Profile.read(this.heap, this.c.nest_client_profile(this.client));
   }
 
-  attribute(entity: number, name: string): number {
+  private attribute(entity: number, name: string): number {
     return Number(this.c.nest_client_attribute(this.client, entity, this.library.pass(name)));
   }
 

@@ -22,7 +22,7 @@ export interface Platform {
 }
 
 class Driver {
-  private readonly controls: Controls;
+  private readonly controls = new Controls();
   private readonly outbox: Outbox;
   /** From the library's ids to those of the page's requests. */
   private readonly awaited = {
@@ -42,7 +42,6 @@ class Driver {
     private readonly post: Receive,
     private offsetMs: number,
   ) {
-    this.controls = new Controls(core);
     this.outbox = new Outbox(core);
     this.steppedMs = performance.now() + offsetMs;
     this.step();
@@ -76,7 +75,7 @@ class Driver {
     }
     const [awaited, id] =
       request.type === 'act'
-        ? [this.awaited.result, this.controls.act(request.action, request.egg)]
+        ? [this.awaited.result, this.core.act(request.action, request.egg)]
         : [this.awaited.order, this.core.order(request.order, request.item, request.number)];
     if (id) awaited.set(id, request.id);
     else this.outbox.answer(request.id, { outcome: 'notSent', text: NOT_SENT, item: null });
@@ -88,7 +87,7 @@ class Driver {
     const nowMs = Math.max(this.steppedMs, frameMs ?? performance.now() + this.offsetMs);
     this.core.receive(nowMs);
     for (let event; (event = this.core.nextEvent()); ) this.onEvent(event);
-    this.controls.sendInputs(nowMs - this.steppedMs);
+    this.core.sendDueInputs(this.controls.after(nowMs - this.steppedMs));
     this.core.flush();
     this.steppedMs = nowMs;
 
@@ -100,7 +99,6 @@ class Driver {
 
   private onEvent(raw: C.Event): void {
     const event = describeEvent(raw);
-    this.controls.onEvent(raw);
     this.outbox.add(event);
     this.isClosed ||= event.kind === 'closed';
     if ((event.kind !== 'result' && event.kind !== 'order') || event.outcome === 'holding') return;

@@ -42,8 +42,7 @@ $(WORK):
 	mkdir -p $@
 
 $(FETCHED): ../deps/sources.txt ../deps/fetch.sh | $(WORK)
-	../deps/fetch.sh $< $(CACHE)/sources $(WORK)
-	cd $(SODIUM)/src/libsodium/include/sodium && sed 's/@[A-Z_]*@//' version.h.in >version.h
+	../deps/fetch.sh $(CACHE)/sources $(WORK)
 	touch $@
 
 $(WORK)/config.h: $(ROOT)/configure.ac | $(WORK)

@@ -1,0 +1,207 @@
+"""The C SDK's archives, on Linux and under Wine, and the CMake file that they are built by."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import cffi
+import pytest
+
+from harness.build import ENVIRONMENT, ROOT, assert_fails
+from harness.web import scrape
+
+CIRCLE = Path(__file__).with_name("c") / "circle.c"
+HEADER = (ROOT / "client/nestclient.h").read_text()
+FUNCTIONS = set(re.findall(r"\b(nest_\w+)\(", HEADER))
+PAGE = (ROOT / "docs/client-guide.md").read_text()
+QUICK_START = re.findall(r"(?s)```c\n(.*?)```", PAGE)[0]
+MINGW = "x86_64-w64-mingw32-gcc-win32"
+
+
+def output(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+class Sdk:
+    """Its commands are the manual's."""
+
+    def __init__(self, unpack, platform, environment):
+        [self.folder] = unpack(f"nestclient-c-*-{platform}-x86_64.*").iterdir()
+        self.is_windows, self.environment = platform == "windows", environment
+
+    def compile(self, source, *flags):
+        """Returns the command that runs the program."""
+        line = re.findall(r"(?m)^\S*cc walk\.c .*", PAGE)[self.is_windows].split("#")[0]
+        line = line.replace("walk.c", str(source))
+        line = re.sub(r"(-o \S*)walk", rf"\g<1>{Path(source).stem}", line)
+        output("sh", "-c", f"{line} -Wall -Wextra -Werror {' '.join(flags)}", cwd=self.folder)
+        program = self.folder / re.search(r"-o (\S+)", line)[1]
+        return ["wine", program] if self.is_windows else [program]
+
+
+@pytest.fixture(scope="module")
+def linux(unpack):
+    return Sdk(unpack, "linux", ENVIRONMENT)
+
+
+@pytest.fixture(scope="module")
+def windows(unpack, tmp_path_factory):
+    environment = {name: value for name, value in ENVIRONMENT.items() if name != "DISPLAY"} | {
+        "WINEPREFIX": str(tmp_path_factory.mktemp("wine")), "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
+    for command in (["wineserver", "--persistent=60"], ["wineboot", "--init"]):
+        subprocess.run(command, env=environment, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL, timeout=600, check=True)
+    yield Sdk(unpack, "windows", environment)
+    subprocess.run(["wineserver", "--kill"], env=environment, check=False)
+    output("rm", "-rf", environment["WINEPREFIX"])  # it is large
+
+
+@pytest.fixture(params=["linux", "windows"])
+def sdk(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_the_quick_start_walks(sdk, start_daemon):
+    daemon = start_daemon({"auth.require_sealing": True}, config=None)
+    (sdk.folder / "walk.c").write_text(QUICK_START.replace("127.0.0.1:27450", daemon.address))
+
+    result = daemon.run_beside(*sdk.compile("walk.c"), env=sdk.environment)
+
+    places = [float(x) for x in re.findall(r"(?m)^At (\S+), \S+$", result.stdout)]
+    assert (result.returncode, result.stderr) == (0, "")
+    assert places[0] < -5 and places[-1] >= 20
+    assert len(QUICK_START.splitlines()) <= 40
+
+
+def test_the_example_plays_a_heist(sdk, play_heist):
+    play_heist(sdk.compile("examples/steal.c"), env=sdk.environment)
+
+
+def test_the_example_says_what_is_wrong_with_an_address(sdk, daemon):
+    result = daemon.run_beside(*sdk.compile("examples/steal.c"), "127.0.1:1", env=sdk.environment)
+
+    assert_fails(result, "steal: an IPv4 address is four numbers from 0 to 255", status=2)
+
+
+def test_the_example_plays_over_ipv6(sdk, start_daemon):
+    daemon = start_daemon(host="[::1]")
+
+    result = daemon.run_beside(*sdk.compile("examples/steal.c"), daemon.address,
+                               env=sdk.environment)
+
+    assert (result.returncode, daemon.stop()["deliveries"]) == (0, 1)
+
+
+def test_prediction_is_exact(sdk, daemon):
+    """A busy machine can make an input late, so this asks for a run of them, and not every one."""
+    result = daemon.run_beside(*sdk.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "60", "0",
+                               env=sdk.environment)
+
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.toolchain
+def test_windows_has_99_percent_of_its_inputs_applied(windows, daemon, capsys):
+    result = daemon.run_beside(*windows.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "0", "300",
+                               env=windows.environment)
+
+    metrics = scrape(daemon.http_port)
+    applied, ticks = metrics["nestd_inputs_applied_total"], metrics["nestd_player_ticks_total"]
+    exact, checked = map(int, re.search(r"(\d+) of (\d+) exact", result.stdout).groups())
+    with capsys.disabled():
+        print(f"\nWine: {applied:.0f} of {ticks:.0f} inputs applied, {exact} of {checked} exact")
+    assert ticks >= 300 and applied >= 0.99 * ticks
+    assert exact == checked or applied < ticks
+
+
+def test_linux_exports_its_header_and_needs_only_libc(linux):
+    library = linux.folder / "lib/libnestclient.so"
+    exported = output("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
+    headers = output("objdump", "-p", library)
+
+    assert set(exported) == {f"{name}@@NESTCLIENT_0" for name in FUNCTIONS} | {"NESTCLIENT_0"}
+    assert set(re.findall(r"NEEDED +(\S+)", headers)) == {"libc.so.6", "libm.so.6"}
+
+
+def test_windows_exports_its_header_and_needs_only_windows(windows):
+    headers = output("x86_64-w64-mingw32-objdump", "-p", windows.folder / "bin/nestclient.dll")
+    names = headers.partition("[Ordinal/Name Pointer] Table")[2].partition("\n\n")[0]
+
+    assert set(re.findall(r"(?m)^\t\[ *\d+\] .*?(\w+)$", names)) == FUNCTIONS
+    assert set(re.findall(r"dll name: (\S+)", headers.lower())) == {
+        "advapi32.dll", "kernel32.dll", "msvcrt.dll", "ws2_32.dll"}
+
+
+def test_it_carries_the_licences_of_what_is_inside(sdk):
+    notices = (sdk.folder / "licenses.txt").read_text()
+
+    assert re.findall(r"(?m)^==== ([A-Za-z0-9]+(?:-c)?)", notices) == [
+        "nestd", "libsodium", "protobuf-c", "utf8proc", "MinGW"]
+    assert notices.count("Permission") >= 3
+
+
+def test_a_client_comes_back_when_the_system_takes_its_socket(linux, daemon):
+    ffi = cffi.FFI()
+    ffi.cdef(re.sub(r"(?ms)^#ifdef __cplusplus.*?^#endif|^#[^\n]*", "", HEADER))
+    nest = ffi.dlopen(str(linux.folder / "lib/libnestclient.so"))
+    socket, client = ffi.new("struct nest_socket **"), ffi.new("struct nest_client **")
+    options, event = ffi.new("struct nest_options *"), ffi.new("struct nest_event *")
+    options.server = (0x7f000001, daemon.port)
+    descriptor = os.dup(0)
+    os.close(descriptor)  # so it is the next to be given out
+    assert nest.nest_socket_create(1, socket) == nest.NEST_OK
+    assert nest.nest_client_connect(socket[0], options, int(time.monotonic() * 1000), client) == 0
+    arrivals = []
+
+    def step():
+        nest.nest_socket_receive(socket[0], int(time.monotonic() * 1000))
+        while nest.nest_client_next_event(client[0], event):
+            arrivals.extend([event.change] * (event.kind == nest.NEST_EVENT_JOINED))
+        nest.nest_socket_flush(socket[0], int(time.monotonic() * 1000))
+        return len(arrivals)
+
+    daemon.crowd.until(step, "the join")
+    assert os.readlink(f"/proc/self/fd/{descriptor}").startswith("socket:")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), descriptor)
+    daemon.crowd.until(lambda: step() == 2, "the return")
+
+    nest.nest_socket_destroy(socket[0])
+    assert arrivals == [nest.NEST_ARRIVED_AFRESH, nest.NEST_ARRIVED_RESUMED]
+
+
+def build_game(folder, lines, *options):
+    (folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(game C)
+        add_executable(game {CIRCLE})
+        target_include_directories(game PRIVATE {ROOT})
+        {lines}""")
+    output("cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build", *options)
+    output("cmake", "--build", folder / "build", "--target", "game")
+    return folder / "build/game"
+
+
+def test_cmake_finds_the_unpacked_archive(sdk, tmp_path):
+    cross = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"] * sdk.is_windows
+
+    game = build_game(tmp_path, "find_package(nestclient REQUIRED)\n"
+                      "target_link_libraries(game PRIVATE nestclient m)",
+                      f"-DCMAKE_PREFIX_PATH={sdk.folder}", *cross)
+
+    assert b"nest_client_connect" in next(game.parent.glob("game*")).read_bytes()
+
+
+def test_a_games_build_includes_a_clone_and_its_flags_spoil_no_prediction(daemon, tmp_path):
+    game = build_game(tmp_path, f"add_subdirectory({ROOT}/client nestclient)\n"
+                      "target_link_libraries(game PRIVATE nestclient_static m)",
+                      "-DCMAKE_C_FLAGS=-O1 -ffast-math -ffp-contract=fast -march=native")
+
+    result = daemon.run_beside(game, daemon.address, "60", "0")
+
+    assert (result.returncode, result.stderr) == (0, "")
