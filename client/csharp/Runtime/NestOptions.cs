@@ -1,0 +1,116 @@
+using static Nestd.Native;
+
+namespace Nestd
+{
+    /// <summary>Who you are, and where you want to play. All of it is optional.</summary>
+    public sealed unsafe class NestOptions
+    {
+        /// <summary>At most 96 bytes of UTF-8. Without one, the server picks a name.</summary>
+        public string Name { get; set; }
+
+        /// <summary>At most 32 bytes. Without one, any public room will do.</summary>
+        public string Room { get; set; }
+
+        /// <summary>
+        /// A folder in which to remember your secret and the server's key, a file for each address.
+        /// It is not used with a <see cref="Secret"/> or a <see cref="Token"/>.
+        /// </summary>
+        public string GuestDirectory { get; set; }
+
+        /// <summary><see cref="NestClient.Secret"/> from an earlier visit.</summary>
+        public string Secret { get; set; }
+
+        /// <summary>
+        /// From <see cref="MakeSecret"/>, to take the place of <see cref="Secret"/> and lock out
+        /// anybody who has a copy of that. Store both first, and pass both on every visit until
+        /// <see cref="NestClient.Secret"/> equals this one.
+        /// </summary>
+        public string NextSecret { get; set; }
+
+        /// <summary>From the studio's account service, in place of a secret.</summary>
+        public string Token { get; set; }
+
+        /// <summary>
+        /// 64 hex digits. Without it, or one in the guest's file, the first key met is trusted.
+        /// </summary>
+        public string ServerKey { get; set; }
+
+        /// <summary>No encryption, so secrets go in the clear.</summary>
+        public bool Plain { get; set; }
+
+        /// <summary>
+        /// A person is playing, so a restart that finds them with an egg ends in a countdown.
+        /// </summary>
+        public bool Countdown { get; set; }
+
+        /// <summary>64 random hex digits, for <see cref="NextSecret"/>.</summary>
+        public static string MakeSecret()
+        {
+            Library.Load();
+            byte* secret = stackalloc byte[NEST_SECRET_BYTES];
+            Library.Check(nest_make_secret(secret));
+            return Hex.Encode(secret);
+        }
+
+        internal GuestFile OpenGuestFile(string address)
+        {
+            if (GuestDirectory == null || Secret != null || !string.IsNullOrEmpty(Token))
+                return null;
+            if (Plain)
+                throw Unfit("Plain would give the saved secret away; unset it or GuestDirectory.");
+            return new GuestFile(GuestDirectory, address);
+        }
+
+        internal nest_client* Connect(nest_socket* socket, string address, GuestFile guest,
+                                      ulong nowMs)
+        {
+            if (NextSecret != null && Secret == null)
+                throw Unfit("NextSecret needs the Secret that it replaces.");
+            fixed (byte* server = TextCache.Encode(address, nameof(address)),
+                   name = TextCache.Encode(Name ?? "", nameof(Name)),
+                   room = TextCache.Encode(Room ?? "", nameof(Room)),
+                   token = TextCache.Encode(Token ?? "", nameof(Token)),
+                   secret = ReadHex(Secret ?? guest?.Secret, nameof(Secret)),
+                   nextSecret = ReadHex(NextSecret, nameof(NextSecret)),
+                   key = ReadHex(ServerKey ?? guest?.ServerKey, nameof(ServerKey)))
+            {
+                var options = new nest_options();
+                options.address = server;
+                options.name = name;
+                options.room = room;
+                options.token = token;
+                options.secret = secret;
+                options.server_key = key;
+                options.plain = Plain ? (byte)1 : (byte)0;
+                options.countdown = Countdown ? (byte)1 : (byte)0;
+
+                nest_client* client;
+                ErrorCode error = nest_client_connect(socket, &options, nowMs, &client);
+                if (error == ErrorCode.BadAddress)
+                    throw new NestException($"Cannot join \"{address}\": {Fault(server)}.", error);
+                Library.Check(error);
+                if (nextSecret != null)
+                    Library.Check(nest_client_replace_secret(client, nextSecret));
+                return client;
+            }
+        }
+
+        static string Fault(byte* address)
+        {
+            const uint Size = 256;
+            byte* why = stackalloc byte[(int)Size];
+            return nest_resolve(address, null, why, new System.UIntPtr(Size)) == ErrorCode.Ok
+                ? "give the server's own host and port"
+                : TextCache.DecodeOnce(why);
+        }
+
+        static byte[] ReadHex(string text, string name)
+        {
+            if (text != null && !Hex.IsValid(text))
+                throw Unfit($"{name} must be 64 hex digits.");
+            return text == null ? null : Hex.Decode(text);
+        }
+
+        static NestException Unfit(string why) => new NestException(why, ErrorCode.BadArgument);
+    }
+}
