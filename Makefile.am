@@ -25,8 +25,8 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
 EXTRA_DIST = CHANGELOG.md LICENSE README.md dev .ci .clang-format .clang-tidy .flake8 mypy.ini \
-	client/bindings client/deps client/python debian docs \
-	scripts tests/.clang-tidy tests/bench tests/e2e tests/systemd
+	client/CMakeLists.txt client/bindings client/csharp client/deps client/godot client/python \
+	debian docs scripts tests/.clang-tidy tests/bench tests/e2e tests/systemd
 
 # $(EMBED) HEADER NAME FILE [NAME FILE]... makes the target a C file in which each FILE is a string.
 EMBED = embed() { \

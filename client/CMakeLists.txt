@@ -22,9 +22,9 @@ set_target_properties(nestclient_objects PROPERTIES C_STANDARD 11 C_EXTENSIONS O
 file(CONFIGURE OUTPUT config.h CONTENT "#define PACKAGE_VERSION \"${version}\"\n")
 target_include_directories(nestclient_objects PRIVATE ${PROJECT_BINARY_DIR} ${root})
 target_compile_definitions(nestclient_objects PRIVATE _GNU_SOURCE _USE_MATH_DEFINES)
-# Whatever the game's own flags, prediction must give the server's very bits.
+# Whatever the game's own flags, prediction must give the server's very bits, and asserts stay.
 target_compile_options(nestclient_objects PRIVATE
-  -fno-fast-math -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)
+  -fno-fast-math -ffp-contract=off -fno-math-errno -UNDEBUG -ffunction-sections -fdata-sections)
 
 # The source archive comes with the generated messages, and the sources of the dependencies.
 if(EXISTS ${root}/deps)

@@ -67,6 +67,22 @@ install_packages() {
     done
 }
 
+# from_conda PACKAGE VERSION PROGRAM: prints the path of a program that Debian lacks. It is
+# conda-forge's or, with no micromamba, the one on PATH.
+from_conda() {
+    local prefix=$CACHE/$1-$2
+    if [[ ! -f $prefix/installed ]] && command -v micromamba >/dev/null; then
+        say "installing $1 $2 in $prefix"
+        rm -rf "$prefix"
+        quietly micromamba create --yes --prefix "$prefix" --override-channels \
+            --channel conda-forge "$1=$2" && touch "$prefix/installed" || return
+    fi
+    [[ -f $prefix/installed ]] && echo "$prefix/$3" || command -v "${3##*/}" || {
+        say "there is no ${3##*/} here; install $1 $2, or micromamba to have it fetched"
+        return 1
+    }
+}
+
 # locked PATH COMMAND...: commands that run side by side take turns at the source, and at each build.
 locked() {
     (

@@ -6,7 +6,7 @@ project_files() {
         ! -name '*.pb-c.[ch]' ! -name '*_pb2.py' ! -path ./config.h ! -name header.ts \
         \( -name '*.[ch]' -o -name '*.py' -o -name '*.sh' -o -path ./dev -o -path './.ci/*' \
         -o -path ./completion/nestctl -o -path './debian/nestd.p*' \
-        -o -name '*.ts' -o -name '*.js' -o -name '*.mjs' \) \
+        -o -name '*.ts' -o -name '*.js' -o -name '*.mjs' -o -name '*.cs' \) \
         -print | cut -c3- | sort
 }
 
@@ -83,6 +83,7 @@ run_lint() {
     lint_with '!(client/web/*).c' analyse_c
     lint_with 'client/web/*.c' analyse_wasm_c
     lint_with '*.@(ts|js|mjs)' check_scripts
+    lint_with '*.cs' lint_csharp
     # The parts of dev share their variables, so they are checked as one.
     [[ " ${files[*]}" != *' scripts/'*.sh* ]] || shellcheck -x --check-sourced dev || failed+=(dev)
     lint_with '!(scripts/*).sh|dev|.ci/*|completion/nestctl|debian/nestd.p*' shellcheck -x

@@ -1,9 +1,9 @@
 # ./dev sdk and ./dev sdk-test. Every archive is built from the tree that the source archive holds.
 
 SDKS=(c godot csharp npm)
-SDK_PACKAGES=(binutils cmake gcc-mingw-w64-x86-64-win32 ninja-build rsync zip)
-SDK_PACKAGES+=("${WEB_PACKAGES[@]}" "${CSHARP_PACKAGES[@]}")
-SDK_TEST_PACKAGES=(unzip wine wine64)
+NATIVE_PACKAGES=(cmake gcc gcc-mingw-w64-x86-64-win32 libc6-dev ninja-build rsync zip)
+SDK_TEST_PACKAGES=("${WEB_PACKAGES[@]}" "${NATIVE_PACKAGES[@]}" "${CSHARP_PACKAGES[@]}")
+SDK_TEST_PACKAGES+=(unzip wine wine64)
 
 # MinGW's isfinite() converts to float on a branch that is not taken.
 SDK_WARNINGS='-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-float-conversion'
@@ -72,7 +72,6 @@ pack_c() {
 
 pack_npm() {
     build_web package
-    cp "build/nestclient-$SDK_VERSION.tgz" "$SDK_OUT"
 }
 
 # pack_sdks SDK...
@@ -91,6 +90,10 @@ pack_sdks() {
 # build_sdks [SDK...]: by default, all.
 build_sdks() {
     (($#)) || set -- "${SDKS[@]}"
+    local packages=(make protobuf-c-compiler "${WEB_PACKAGES[@]}")
+    [[ $* == npm ]] || packages+=("${NATIVE_PACKAGES[@]}")
+    [[ $* != *csharp* ]] || packages+=("${CSHARP_PACKAGES[@]}")
+    locked . install_packages "${packages[@]}"
     say "building in build/sdk/: $*"
     mkdir -p "$SDK_OUT" "$SDK_WORK"
     locked "$SDK_WORK" pack_sdks "$@"
@@ -100,6 +103,8 @@ build_sdks() {
 run_sdk_tests() {
     install_godot
     install_dotnet
+    NESTD_ZIG=$(from_conda zig 0.15.2 bin/zig) # its cc has the headers of macOS
+    export NESTD_ZIG
     NESTD_BUILD=$ROOT/build "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short \
         tests/e2e/sdk tests/e2e/web/test_package.py "$@"
 }

@@ -100,7 +100,7 @@ build_for_tests() {
 test_build() (
     local stage
     build_for_tests "$1" all slow-sync.so || return 0
-    build_web game package || echo "fail building in client/web/"
+    build_web game || echo "fail building in client/web/"
     [[ $1 != build ]] || WERROR=-Werror ./dev sdk >/dev/null || echo "fail building in build/sdk/"
     test_end_to_end "$1" >"$1/e2e.results" &
     renice -n 5 -p "$BASHPID" >/dev/null 2>&1 || true
@@ -113,7 +113,7 @@ test_build() (
 
 test_stages() {
     mkdir -p build-sanitize
-    build_web game package 2>/dev/null & # a head start; test_build waits for it, and reports
+    build_web game 2>/dev/null & # a head start; test_build waits for it, and reports
     test_build build-sanitize >build-sanitize/results &
     test_build build test_determinism test_replay
     wait

@@ -47,5 +47,5 @@ done <"$list"
 
 # All that libsodium needs of its configure.
 for header in "$directory"/libsodium-*/src/libsodium/include/sodium/version.h.in; do
-    sed 's/@[A-Z_]*@//' "$header" >"${header%.in}"
+    sed '/^@/d; s/@[A-Z_]*@/0/' "$header" >"${header%.in}"
 done

@@ -242,9 +242,8 @@ static struct spot read_look(const struct controls *controls) {
     return controls->swings && stick.x == 0 && stick.y == 0 ? controls->to_enemy : stick;
 }
 
-/* True while you must stand still. Once the ring is full the egg is as good as taken, so letting go
- * no longer cancels, and a direction that is already held runs on this very tick. */
-static bool keep_hold(struct game *game) {
+/* Once the ring is full the egg is as good as taken, so letting go no longer cancels. */
+static void keep_hold(struct game *game) {
     struct controls *controls = &game->controls;
     bool wanted = is_held(KEY_TAKE) || is_pushed(game, SDL_CONTROLLER_BUTTON_A);
     if (!wanted)
@@ -256,20 +255,16 @@ static bool keep_hold(struct game *game) {
             nest_client_act(game->client, NEST_ACTION_TAKE_EGG, controls->hold_egg);
         controls->hold_progress = 0;
     }
-
-    /* A slow frame sends several inputs before the view is asked again. */
-    double step = 1 / fmax(1, game->rules->hold_ticks);
-    if (controls->hold_action == 0 || controls->hold_progress > 1 - step / 2)
-        return false;
-    controls->hold_progress += step;
-    if (!wanted && nest_client_act(game->client, NEST_ACTION_CANCEL_TAKE, 0) != 0)
+    double full = 1 - 0.5 / fmax(1, game->rules->hold_ticks);
+    if (!wanted && controls->hold_action != 0 && controls->hold_progress <= full &&
+        nest_client_act(game->client, NEST_ACTION_CANCEL_TAKE, 0) != 0)
         controls->hold_action = 0;
-    return wanted;
 }
 
-void controls_send_input(struct game *game) {
+void controls_send_inputs(struct game *game, uint64_t now_ms) {
     struct controls *controls = &game->controls;
-    struct spot walk = keep_hold(game) ? spot(0, 0) : read_walk(game);
+    keep_hold(game);
+    struct spot walk = read_walk(game);
     bool creeps = is_held(SDL_SCANCODE_LSHIFT) || is_held(SDL_SCANCODE_RSHIFT);
     controls->look = read_look(controls);
     if (controls->swings && nest_client_act(game->client, NEST_ACTION_BAT, 0) != 0)
@@ -282,5 +277,5 @@ void controls_send_input(struct game *game) {
         .look_x = controls->look.x,
         .look_z = controls->look.y,
     };
-    nest_client_send_input(game->client, &input);
+    nest_client_send_due_inputs(game->client, &input, now_ms);
 }

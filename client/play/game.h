@@ -63,7 +63,7 @@ void controls_handle_event(struct game *game, const struct nest_event *event);
 /* Notes what the player is being shown. */
 void controls_note_view(struct game *game);
 
-void controls_send_input(struct game *game);
+void controls_send_inputs(struct game *game, uint64_t now_ms);
 
 /* ---- effects.c */
 

@@ -276,8 +276,10 @@ static void poll_input(struct session *session) {
 
 static void send_inputs(struct session *session) {
     struct game *game = &session->game;
-    for (uint32_t due = nest_client_inputs_due(game->client, to_ms(game->seconds)); due > 0; due--)
-        controls_send_input(game);
+    struct nest_status status;
+    nest_client_status(game->client, &status);
+    if (status.state == NEST_PLAYING)
+        controls_send_inputs(game, to_ms(game->seconds));
     nest_socket_flush(session->join.socket, to_ms(game->seconds));
 }
 

@@ -1,7 +1,7 @@
 # Builds the npm package and the game. ./dev web installs what this needs, and runs it.
 #
 #     game      BUILD/web/, the files to serve
-#     package   BUILD/nestclient-VERSION.tgz
+#     package   BUILD/sdk/nestclient-VERSION.tgz
 #     library   nestclient/dist/, which both are made from
 
 ROOT := ../..
@@ -14,7 +14,7 @@ PATH := $(CURDIR)/node_modules/.bin:$(PATH)
 
 INSTALLED := node_modules/.installed
 LIBRARY := $(DIST)/worker.js $(DIST)/nestclient.wasm $(DIST)/licenses.txt
-TARBALL := $(BUILD)/nestclient-$(VERSION).tgz
+TARBALL := $(BUILD)/sdk/nestclient-$(VERSION).tgz
 
 .PHONY: all game package library
 .DELETE_ON_ERROR:
@@ -48,12 +48,12 @@ $(DIST)/licenses.txt: $(WORK)/licenses.txt
 	install -D -m 644 $< $@
 
 $(TARBALL): $(LIBRARY) nestclient/package.json $(ROOT)/docs/javascript.md $(ROOT)/configure.ac
-	rm -rf $(WORK)/package && mkdir $(WORK)/package
+	rm -rf $(WORK)/package && mkdir -p $(WORK)/package $(@D)
 	cp -r nestclient/package.json $(DIST) $(ROOT)/LICENSE $(WORK)/package
 	cp $(ROOT)/docs/javascript.md $(WORK)/package/README.md
 	cd $(WORK)/package && npm pkg set version=$(VERSION) && \
-		npm pack --silent --pack-destination $(abspath $(BUILD)) >/dev/null
+		npm pack --silent --pack-destination $(abspath $(@D)) >/dev/null
 
 # Folders are listed too, so that taking a file away counts as a change.
-$(BUILD)/web/main.js: $(LIBRARY) tools/game.js $(shell find game)
+$(BUILD)/web/main.js: $(LIBRARY) tools/game.js $(shell find game/)
 	node tools/game.js game $(@D)

@@ -261,6 +261,8 @@ static size_t first_event(Nest__Event__BodyCase kind) {
 TEST(bad_creatures_chassis_marks_and_special_events_are_refused) {
     record();
     REFUSED(WELCOME, welcome->map->biomes[0]->escape_speed = -1);
+    REFUSED(WELCOME, welcome->map->biomes[0]->id = wire_text("two\nlines"));
+    REFUSED(WELCOME, welcome->map->guardians[0]->id = wire_text("\xff"));
     REFUSED(WELCOME, welcome->map->biomes[0]->escape_walk_speed = NAN);
     REFUSED(WELCOME, welcome->map->creatures[0]->entity = 0);
     REFUSED(WELCOME, welcome->map->creatures[0]->biome = 1000);

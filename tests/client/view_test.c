@@ -23,8 +23,8 @@ static const struct setup {
 struct screen {
     struct device *device;
     const struct nest_view *view;
-    uint32_t inputs_sent; /* on the last frame */
-    bool is_stalled;
+    uint32_t inputs_sent;           /* on the last frame */
+    bool is_stalled, leaves_pacing; /* to the library */
 };
 
 static struct screen screens[SCREENS_MAX];
@@ -52,6 +52,8 @@ static void draw(struct screen *screen) {
     struct device *device = screen->device;
     nest_socket_receive(device->socket, film.now_ms);
     device_take_events(device);
+    if (screen->leaves_pacing)
+        nest_client_send_due_inputs(device->client, &device->input, film.now_ms);
     screen->inputs_sent = nest_client_inputs_due(device->client, film.now_ms);
     for (uint32_t i = 0; i < screen->inputs_sent; i++)
         nest_client_send_input(device->client, &device->input);
@@ -341,6 +343,62 @@ TEST_SETUPS(inputs_keep_the_tick_rate_and_a_stall_leaves_no_backlog_or_delay) {
     ck_assert_uint_eq(us->inputs_sent, 3);
     ck_assert_double_eq_tol(server_side()->tick - us->view->drawn_tick, behind, 1.5);
     ck_assert_double_eq_tol(inputs_in(2), 2 * TEST_TICK_RATE, 1.5);
+    devices_finish();
+}
+
+/* Asks for a small egg with the way home already held, and returns the first input of the hold. */
+static uint32_t begin_paced_theft(int row) {
+    join(OVERRIDES(NULL));
+    uint32_t egg = walk_to_egg(us->device, false);
+    us->device->input = (struct nest_input){0};
+    us->leaves_pacing = true;
+    start_drawing(row);
+    nest_client_act(us->device->client, NEST_ACTION_TAKE_EGG, egg);
+    us->device->input = (struct nest_input){.move_x = -1, .throttle = 1};
+    return self_of(us->device).sequence + 1;
+}
+
+TEST_SETUPS(paced_inputs_stand_for_a_hold_and_no_longer) {
+    uint32_t first = begin_paced_theft(row);
+    double x = self_of(us->device).position.x;
+    DRAW_UNTIL(self_of(us->device).position.x != x);
+    ck_assert_uint_eq(self_of(us->device).sequence,
+                      first + nest_client_rules(us->device->client)->hold_ticks);
+    draw_for(0.5);
+    ck_assert(player_of(us->device)->carrying);
+    devices_finish();
+}
+
+static uint32_t inputs_after_a_stall(double seconds) {
+    uint32_t before = self_of(us->device).sequence;
+    us->is_stalled = true;
+    draw_for(seconds);
+    us->is_stalled = false;
+    frame();
+    return self_of(us->device).sequence - before;
+}
+
+TEST(paced_inputs_make_up_a_stall_only_as_far_as_the_server_waits) {
+    begin_paced_theft(0);
+    DRAW_UNTIL(player_of(us->device)->carrying);
+    us->device->input = (struct nest_input){0};
+    ck_assert_double_eq_tol(inputs_after_a_stall(0.3), 0.3 * TEST_TICK_RATE, 1.5);
+    ck_assert_uint_eq(inputs_after_a_stall(1.5),
+                      3 + nest_client_rules(us->device->client)->max_wait_ticks);
+
+    nest_client_act(us->device->client, NEST_ACTION_RESET, 0);
+    DRAW_UNTIL(!player_of(us->device)->carrying);
+    ck_assert_uint_eq(inputs_after_a_stall(0.3), 3);
+    devices_finish();
+}
+
+TEST(biomes_and_guardians_come_with_their_ids) {
+    start(0);
+    const struct nest_map *map = nest_client_map(us->device->client);
+    ck_assert_str_eq(map->biome_ids[0], "clover_meadow");
+    ck_assert_str_eq(map->biome_ids[map->biome_count - 1], "starless_reach");
+    ck_assert_str_eq(map->guardian_ids[0], "mother_gander");
+    ck_assert_str_eq(map->guardian_ids[1], "old_snapjaw");
     devices_finish();
 }
 

@@ -34,6 +34,8 @@ static const char *const impossible[][3] = {
     {"\"Epic\"", "\"Event\"", "the pool of Fen is empty"},
     {"\"Epic\"", "\"Epic\"; source = \"event\"", "the pool of Fen is empty"},
     {"\"eft\"", "\"hen\"", "the id \"hen\" is already used"},
+    {"name = \"Fen\"", "id = \"biome_1\"; name = \"Fen\"", "the id \"biome_1\" is already used"},
+    {"name = \"Fen\"", "id = \"\"; name = \"Fen\"", "biomes[2].id"},
     {"\"toad\"", "\"goose\"", "already used on line 7"},
     {"\"Eft\"", "\"Caf\xE9\"", "\"Caf?\" is not valid UTF-8"},
     {"[276, 0]", "[276.5, 0]", "guardian.patrol_radius"},
@@ -116,6 +118,15 @@ TEST(a_spare_nest_is_of_the_biome_that_it_lies_in_and_is_printed) {
     ck_assert_uint_eq(world->nest_count, 5);
     ck_assert(!world->nests[2].is_spare && world->nests[3].is_spare && world->nests[4].is_spare);
     ck_assert(world->nests[3].biome == 1 && world->nests[4].biome == 0);
+}
+
+TEST(a_biome_has_the_id_that_it_is_given_or_else_its_number) {
+    const struct loading *loading =
+        load_edited("name = \"Glen\"", "id = \"glen\"; name = \"Fen\"", NULL);
+    expect_clean(loading);
+    const struct world *world = load_printed(loading->config)->config->world;
+    ck_assert_str_eq(world->biomes[0].id, "glen");
+    ck_assert_str_eq(world->biomes[1].id, "biome_2");
 }
 
 TEST(the_built_in_world_is_whole) {

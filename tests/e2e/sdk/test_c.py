@@ -205,3 +205,39 @@ def test_a_games_build_includes_a_clone_and_its_flags_spoil_no_prediction(daemon
     result = daemon.run_beside(game, daemon.address, "60", "0")
 
     assert (result.returncode, result.stderr) == (0, "")
+    # A fused multiply-add changes a position too rarely for a walk to show it.
+    code = output("objdump", "-d", game.parent / "nestclient/libnestclient_static.a")
+    assert "<body_step>" in code and not re.search(r"\tv?fn?m(add|sub)", code)
+
+
+def zig_cc(folder, target):
+    compiler = folder / "zig-cc"
+    compiler.write_text(f'#!/bin/sh\nexec {os.environ["NESTD_ZIG"]} cc -target {target} "$@"\n')
+    compiler.chmod(0o755)
+    return f"-DCMAKE_C_COMPILER={compiler}", "-DCMAKE_C_FLAGS=-O2 -Wall -Wextra -Werror"
+
+
+@pytest.fixture(scope="module")
+def source(unpack):
+    [folder] = unpack("nestclient-source-*").iterdir()
+    return f"add_subdirectory({folder}/client nestclient)\n"
+
+
+@pytest.mark.toolchain
+def test_the_source_archive_builds_for_macos(source, tmp_path):
+    """Statically, as zig's linker takes no list of exports."""
+    game = build_game(tmp_path, source + "target_link_libraries(game PRIVATE nestclient_static)",
+                      "-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_INSTALL_NAME_TOOL=true",
+                      *zig_cc(tmp_path, "aarch64-macos"))
+
+    assert b"libSystem" in game.read_bytes() and b"_nest_client_connect" in game.read_bytes()
+
+
+@pytest.mark.toolchain
+def test_prediction_is_exact_on_the_processor_of_phones(source, daemon, tmp_path):
+    game = build_game(tmp_path, source + "target_link_libraries(game PRIVATE nestclient_static)",
+                      "-DCMAKE_SYSTEM_NAME=Linux", *zig_cc(tmp_path, "aarch64-linux-musl"))
+
+    result = daemon.run_beside("qemu-aarch64", game, daemon.address, "200", "0")
+
+    assert (result.returncode, result.stderr) == (0, "")

@@ -29,11 +29,10 @@ def succeed(project, *command):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    tarballs = list((ROOT / "build").glob("nestclient-*.tgz"))
-    assert tarballs, "the package is missing; run ./dev web"
+    tarballs = list((ROOT / "build/sdk").glob("nestclient-*.tgz"))
+    assert tarballs, "the package is missing; run ./dev sdk npm"
     project = tmp_path_factory.mktemp("project")
-    succeed(project, "npm", "install", "--prefix", ".", "--prefer-offline", "--no-audit",
-            max(tarballs, key=lambda it: it.stat().st_mtime))
+    succeed(project, "npm", "install", "--prefix", ".", "--prefer-offline", "--no-audit", *tarballs)
     (project / "steal.mjs").write_text(EXAMPLE)
     shutil.copytree(Path(__file__).with_name("package"), project, dirs_exist_ok=True)
     return project

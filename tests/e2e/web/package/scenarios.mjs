@@ -58,6 +58,7 @@ const scenarios = {
     const { room, arrival, entity } = await next(client, 'joined');
     assert.deepEqual([room, arrival, entity], ['den', 'afresh', client.entity]);
     assert.deepEqual(client.map.bounds, { min: { x: -30, z: -30 }, max: { x: 80, z: 30 } });
+    assert.deepEqual([client.map.biomes[0].id, client.map.guardians[0].id], ['biome_1', 'sloth']);
     assert.deepEqual(client.map.pets, [
       { id: 'chick', name: 'Chick', rarity: 'common', usualWeightKg: 1 },
     ]);
