@@ -111,7 +111,10 @@ pack_csharp() {
 # A file compiles only with its fellows, so whichever are named, all are compiled.
 lint_csharp() {
     local work status=0
-    ! grep -HnE '^.{101}|\s$' "$@" || { say "those lines are too long, or end in space" && status=1; }
+    if LC_ALL=C.UTF-8 grep -HnE '^.{101}|\s$' "$@"; then
+        say "those lines are over 100 columns, or end in a space"
+        status=1
+    fi
     work=$(mktemp -d)
     compile_csharp "$work" &&
         "${MCS[@]}" -target:library -reference:"$work/Nestd.Client.dll" -out:"$work/rest.dll" \

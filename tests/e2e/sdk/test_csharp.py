@@ -108,8 +108,9 @@ def scenarios(runtime, tmp_path_factory):
 
 @pytest.fixture
 def play(runtime, scenarios):
+    """Runs a scenario, which makes its own assertions, and returns what it printed."""
     def run_scenario(daemon, *name_and_arguments):
-        return attempt(*scenarios, *name_and_arguments, daemon.address,
+        return succeed(*scenarios, *name_and_arguments, daemon.address,
                        cwd=daemon.state_directory.parent, env=runtime.environment)
 
     return run_scenario
@@ -120,25 +121,22 @@ def unity_package(unpack):
     return unpack("org.nestd.client-*.tgz") / "package"
 
 
-def assert_passes(result):
-    assert (result.returncode, result.stderr) == (0, "")
-
-
 # ---- Playing
 
 def test_the_sample_steals_an_egg_through_a_catch_and_a_restart(runtime, sample, play_heist):
     play_heist(sample, env=runtime.environment)
 
 
-def test_the_quick_start_walks_and_comes_back_as_the_same_guest(runtime, daemon, tmp_path_factory):
+def test_the_quick_start_walks_and_remembers_its_guest(runtime, start_daemon, tmp_path_factory):
     assert len(DOTNET_PROGRAM.splitlines()) <= 40
+    daemon = start_daemon({"movement.base_walk_speed": 60}, config=None)
     folder = tmp_path_factory.mktemp("walker")
     runtime.follow(runtime.set_up, folder)
     (folder / "Program.cs").write_text(DOTNET_PROGRAM)
     for _ in range(2):
         output = runtime.follow(runtime.run, folder, daemon.address)
         places = [float(x) for x in re.findall(r"Walking at (\S+),", output)]
-        assert output.startswith("Joined ") and places[0] < 0 and places[-1] > 10
+        assert output.startswith("Joined ") and places[-1] > places[0] + 10
 
     assert daemon.query("SELECT name FROM players") == [("Magpie",)]
     [guest] = (folder / "guests").iterdir()
@@ -148,38 +146,40 @@ def test_the_quick_start_walks_and_comes_back_as_the_same_guest(runtime, daemon,
 
 
 @pytest.mark.parametrize("name", [
-    "HearsOfAHeist", "ManagesTheBase", "HearsTheOperator", "ComesBackWithASecret",
-    "AllocatesNothing", "RefusesBadArguments", "OutlivesItsClient", "SurvivesItsHandlers",
-    "SurvivesOtherThreads", "LeaksNoSocket", "PlaysOnIfTheGuestCannotBeSaved"])
+    "HearsOfAHeist", "ManagesTheBase", "ComesBackWithASecret", "AllocatesNothing",
+    "RefusesBadArguments", "OutlivesItsClient", "SurvivesItsHandlers", "SurvivesOtherThreads",
+    "LeaksNoSocket", "PlaysOnIfTheGuestCannotBeSaved"])
 def test_scenario(name, play, start_daemon):
-    assert_passes(play(start_daemon(BRISK | {"base.grow_seconds": 0}), name))
+    play(start_daemon(BRISK | {"base.grow_seconds": 0}), name)
 
 
 def test_figures_and_the_map_have_ids(play, start_daemon):
-    assert_passes(play(start_daemon(config=ROOT / "tests/e2e/haunted_world.conf"), "SeesIds"))
+    play(start_daemon(config=ROOT / "tests/e2e/haunted_world.conf"), "SeesIds")
+
+
+def test_the_operator_is_heard(play, start_daemon):
+    play(start_daemon(config=None), "HearsTheOperator")
 
 
 def test_a_token_takes_the_place_of_the_guest(play, start_daemon, tmp_path):
     issuer = Issuer(tmp_path)
     daemon = start_daemon(issuer.settings)
-    assert_passes(play(daemon, "JoinsWithAToken", issuer.token("ada")))
+    play(daemon, "JoinsWithAToken", issuer.token("ada"))
     assert not (daemon.state_directory.parent / "g").exists()
 
 
 # ---- Bad input
 
-@pytest.mark.parametrize("damage, complaint", [
-    (lambda text: "", "is damaged"),
-    (lambda text: text[:-9], "is damaged"),
-    (lambda text: text.replace("version 1", "version 2"), "from a newer version"),
-    (lambda text: text[:-65] + "7" * 64, "key is not the one that was expected")])
-def test_an_unfit_guest_file_is_refused_and_left_alone(damage, complaint, play, daemon):
-    assert_passes(play(daemon, "RemembersTheGuest"))
+def test_an_unfit_guest_file_is_refused_and_left_alone(play, daemon):
+    assert play(daemon, "RemembersTheGuest") == ""
     [guest] = (daemon.state_directory.parent / "guests").iterdir()
-    damaged = damage(guest.read_text())
-    guest.write_text(damaged)
-    assert complaint in play(daemon, "RemembersTheGuest").stderr
-    assert guest.read_text() == damaged
+    sound = guest.read_text()
+    for text, complaint in [("", "is damaged"), (sound[:-9], "is damaged"),
+                            (sound.replace("version 1", "version 2"), "from a newer version"),
+                            (sound[:-65] + "7" * 64, "key is not the one that was expected")]:
+        guest.write_text(text)
+        assert complaint in play(daemon, "RemembersTheGuest")
+        assert guest.read_text() == text
 
 
 def test_a_mistyped_address_is_explained(runtime, sample, tmp_path):
@@ -239,7 +239,7 @@ def test_the_unity_quick_start_walks_through_scene_reloads(unity_package, daemon
             *(f"-r:{name}.dll" for name in references), cwd=tmp_path)
     mcs("-out:Game.exe", "Walker.cs", SOURCES / "Check.cs", SOURCES / "UnityPlayer.cs",
         *(f"-r:{it.name}" for it in tmp_path.glob("*.dll")), cwd=tmp_path)
-    assert_passes(attempt("mono", "Game.exe", daemon.address, cwd=tmp_path))
+    succeed("mono", "Game.exe", daemon.address, cwd=tmp_path)
 
 
 def test_every_file_for_unity_has_a_lasting_guid(unity_package):
