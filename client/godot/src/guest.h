@@ -1,0 +1,31 @@
+/* Remembers a guest between runs: their secret, and the key of the server that may have it. */
+#ifndef CLIENT_GODOT_SRC_GUEST_H
+#define CLIENT_GODOT_SRC_GUEST_H
+
+#include "client/nestclient.h"
+
+enum { GUEST_PATH_SIZE = 1024, HEX_SIZE = 2 * NEST_KEY_BYTES + 1 };
+
+/* Start from all zeros. */
+struct guest {
+    bool is_open, is_known;
+    int lock;
+    uint8_t secret[NEST_SECRET_BYTES], server_key[NEST_KEY_BYTES];
+    char path[GUEST_PATH_SIZE];
+    char why[2 * GUEST_PATH_SIZE]; /* after a failure */
+};
+
+/* Takes the first guest of that address who is not playing in this or another program, so each
+ * window of a game is a player of its own. */
+bool guest_open(struct guest *guest, const char *directory, const char *address);
+
+/* Writes the file if there is none, or these differ from what it has. */
+bool guest_save(struct guest *guest, const uint8_t *secret, const uint8_t *server_key);
+
+void guest_close(struct guest *guest);
+
+/* A secret or a key. False unless `hex` is exactly 64 hex digits. */
+bool hex_read(const char *hex, uint8_t *bytes);
+const char *hex_write(const uint8_t *bytes, char hex[HEX_SIZE]);
+
+#endif
