@@ -200,7 +200,7 @@ def test_cmake_finds_the_unpacked_archive(sdk, tmp_path):
 def test_a_games_build_includes_a_clone_and_its_flags_spoil_no_prediction(daemon, tmp_path):
     game = build_game(tmp_path, f"add_subdirectory({ROOT}/client nestclient)\n"
                       "target_link_libraries(game PRIVATE nestclient_static m)",
-                      "-DCMAKE_C_FLAGS=-O1 -ffast-math -ffp-contract=fast -march=native")
+                      "-DCMAKE_C_FLAGS=-O2 -ffast-math -ffp-contract=fast -march=native")
 
     result = daemon.run_beside(game, daemon.address, "60", "0")
 
