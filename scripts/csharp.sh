@@ -1,25 +1,7 @@
 # The C# SDK: a package for Unity and one for NuGet, from the same sources.
 
 CSHARP_PACKAGES=(mono-mcs mono-runtime zip)
-DOTNET_VERSION=10.0.401
 MCS=(mcs -warnaserror -optimize)
-
-install_dotnet() {
-    local prefix=$CACHE/dotnet-$DOTNET_VERSION
-    if [[ ! -f $prefix/installed ]] && command -v micromamba >/dev/null; then
-        say "installing dotnet-sdk $DOTNET_VERSION in $prefix"
-        rm -rf "$prefix"
-        quietly micromamba create --yes --prefix "$prefix" --override-channels \
-            --channel conda-forge "dotnet-sdk=$DOTNET_VERSION" || return
-        touch "$prefix/installed"
-    fi
-    NESTD_DOTNET=$prefix/lib/dotnet/dotnet
-    if [[ ! -f $prefix/installed ]] && ! NESTD_DOTNET=$(command -v dotnet); then
-        say "there is no dotnet here; install the .NET SDK, or micromamba to have it fetched"
-        return 1
-    fi
-    export NESTD_DOTNET
-}
 
 # compile_csharp DIRECTORY: leaves Header.cs there, and Nestd.Client.dll with its XML docs. On
 # Windows an assembly called NestClient.dll would be the same file as nestclient.dll.

@@ -102,9 +102,9 @@ build_sdks() {
 # run_sdk_tests [PYTEST_OPTION...]
 run_sdk_tests() {
     install_godot
-    install_dotnet
+    NESTD_DOTNET=$(from_conda dotnet-sdk 10.0.401 lib/dotnet/dotnet)
     NESTD_ZIG=$(from_conda zig 0.15.2 bin/zig) # its cc has the headers of macOS
-    export NESTD_ZIG
+    export NESTD_DOTNET NESTD_ZIG
     NESTD_BUILD=$ROOT/build "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short \
         tests/e2e/sdk tests/e2e/web/test_package.py "$@"
 }
