@@ -1,5 +1,5 @@
-// Writes the structs and enums of nestclient.h as the tables of client/godot/src/classes.h. It fails
-// if the header has anything that the add-on neither uses nor lists here as left out.
+// Writes the structs and enums of nestclient.h as the tables of client/godot/src/classes.h. It
+// fails if the header has anything that the add-on neither uses nor lists here as left out.
 // Usage: node godot.js HEADER ADDON_SOURCE_FOLDER OUTPUT
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { readHeader } from './header.js';
@@ -97,6 +97,7 @@ const links = new Map([
 
 function toMarkup(key, comment) {
   const text = comment
+    .replace(/^nest_\w+$/, 'see $&')
     .replace(/\w+(\.\w+)?/g, (word) => links.get(word) ?? word)
     .replace(/`(.*?)`/g, '[code]$1[/code]')
     .replace(/&/g, '&amp;')
@@ -156,7 +157,8 @@ function writeIdFinder({ name }, list) {
   return [
     `static struct variant compute_${shortName(name)}_id(const void *source,`,
     '                                    const struct nest_map *map) {',
-    `    return from_text(map->${list.ids.name}[(const struct ${name} *)source - map->${list.name}]);`,
+    `    const struct ${name} *it = source;`,
+    `    return from_text(map->${list.ids.name}[it - map->${list.name}]);`,
     '}',
   ];
 }

@@ -95,6 +95,8 @@ func _show_figure(figure: NestFigure, seconds: float) -> void:
 	if figure.egg:
 		_show_egg(figure.egg, top)
 		top.y += 3.5
+	if figure.entity == client.entity:
+		return
 	var label := _show("name", figure.entity, top + Vector3.UP * 1.5, Art.label) as Label3D
 	var is_guardian := figure.kind == NestClient.FIGURE_GUARDIAN
 	label.text = "z z z" if is_guardian and figure.activity == NestClient.SLEEPING else figure.name

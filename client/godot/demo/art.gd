@@ -28,6 +28,7 @@ const CROWNS := {
 	"oak": Color("4c9a3f"), "willow": Color("7fb562"), "pine": Color("2f6b4f"),
 	"toadstool": Color("e0524a"),
 }
+const ROOFED: Array[String] = ["barn", "hut", "workshop", "shrine"]
 ## In the order of NestClient.Rarity.
 const RARITIES: Array[Color] = [
 	Color("f6f0e0"), Color("7ee787"), Color("5ab0ff"), Color("c894ff"), Color("ffb52e"),

@@ -41,9 +41,9 @@ func _strip(from: float, to: float) -> AABB:
 
 
 ## A negative height goes into the ground.
-func _add_slab(area: AABB, color: Color, height: float) -> void:
+func _add_slab(area: AABB, color: Color, height: float) -> Node3D:
 	var size := area.size + Vector3.UP * absf(height)
-	Art.box(self, color, size, area.get_center() + Vector3.UP * height / 2)
+	return Art.box(self, color, size, area.get_center() + Vector3.UP * height / 2)
 
 
 func _add_ground(from: float, to: float, color: Color) -> void:
@@ -68,8 +68,22 @@ func _add_ground(from: float, to: float, color: Color) -> void:
 
 
 func _add_obstacle(obstacle: NestObstacle) -> void:
-	_add_slab(obstacle.box, Art.color_of(Art.OBSTACLES, obstacle.tag), obstacle.height)
-	if obstacle.tag in Art.CROWNS:
-		var size := obstacle.box.size + Vector3(12, 9, 12)
-		var top := obstacle.box.get_center() + Vector3.UP * obstacle.height
-		Art.ball(self, Art.color_of(Art.CROWNS, obstacle.tag), size, top)
+	var tag := obstacle.tag
+	var size := obstacle.box.size
+	var top := obstacle.box.get_center() + Vector3.UP * obstacle.height
+	_fade(_add_slab(obstacle.box, Art.color_of(Art.OBSTACLES, tag), obstacle.height))
+	if tag in Art.CROWNS:
+		_fade(Art.ball(self, Art.color_of(Art.CROWNS, tag), size + Vector3(12, 9, 12), top))
+	elif tag in Art.ROOFED:
+		var roof := size + Vector3(3, 8, 2)
+		_fade(Art.add(self, PrismMesh.new(), Art.WOOD, roof, top + Vector3.UP * roof.y / 2))
+
+
+## So that it does not hide the player when it is between them and the camera.
+func _fade(shape: Node3D) -> void:
+	var mesh := shape as MeshInstance3D
+	var material := mesh.material_override.duplicate() as StandardMaterial3D
+	material.distance_fade_mode = BaseMaterial3D.DISTANCE_FADE_PIXEL_DITHER
+	material.distance_fade_min_distance = Controls.DISTANCE - 12
+	material.distance_fade_max_distance = Controls.DISTANCE
+	mesh.material_override = material

@@ -9,6 +9,8 @@
 #define EXPORT __attribute__((visibility("default")))
 #endif
 
+EXPORT bool nest_godot_init(engine_lookup lookup, void *library, struct initialization *result);
+
 static engine_lookup look_up;
 
 static void for_each_class(void (*function)(const struct type *)) {
@@ -37,7 +39,7 @@ static void deinitialize(void *userdata, uint32_t level) {
 }
 
 /* False, which Godot reports, if it was built without a function that we need. */
-EXPORT bool nest_godot_init(engine_lookup lookup, void *library, struct initialization *result) {
+bool nest_godot_init(engine_lookup lookup, void *library, struct initialization *result) {
     look_up = lookup;
     engine.library = library;
     bool is_complete = true;

@@ -11,7 +11,7 @@ struct page {
     size_t size, length;
 };
 
-static void put(struct page *page, const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static void put(struct page *page, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *end = page->xml ? page->xml + page->length : NULL;

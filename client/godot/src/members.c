@@ -241,8 +241,8 @@ static const struct field settings[SETTING_COUNT + 1] = {
     [SECRET] = {"secret", &type_string,
         .help = "A [member guest_secret] to join with, for a game that stores it itself."},
     [MOVE] = {"move", &type_vector3,
-        .help = "The way to walk, until you change it. A length below 1 is slower, and Y is ignored. "
-        "You stand while the node is paused, and while taking an egg."},
+        .help = "The way to walk, until you change it. A length below 1 is slower, and Y is "
+        "ignored. You stand while the node is paused, and while taking an egg."},
     [LOOK] = {"look", &type_vector3,
         .help = "The way you look and swing. If it is zero, you look the way you face."},
 };

@@ -22,9 +22,11 @@ static uint64_t clock_ms(void) {
     return (uint64_t)to_int(&now);
 }
 
-static bool ask(const struct node *node, const char *method) {
-    struct variant answer = variant_call(from_object(node->object), method, NO_ARGUMENTS);
-    return to_bool(&answer);
+static bool is_paused(const struct node *node) {
+    if (!node->is_in_tree)
+        return true;
+    struct variant runs = variant_call(from_object(node->object), "can_process", NO_ARGUMENTS);
+    return !to_bool(&runs);
 }
 
 static void drop_copies(struct node *node, enum copy first) {
@@ -89,7 +91,7 @@ int node_join(struct node *node) {
         report_error("join", "The client is open already. Call leave(), and wait for `closed`.");
         return ERR_ALREADY_IN_USE;
     }
-    if (!ask(node, "is_inside_tree")) {
+    if (!node->is_in_tree) {
         report_error("join", "The client is not in the scene tree. Call add_child() first.");
         return ERR_UNCONFIGURED;
     }
@@ -156,10 +158,11 @@ static void on_closed(struct node *node, const struct nest_event *event) {
     node->is_open = false;
 }
 
-/* False if a script has freed the node. */
+/* False if a script has freed the node. One that changes the scene hears no more. */
 static bool emit_events(struct node *node) {
     uint64_t id = engine.object_get_instance_id(node->object);
-    for (struct nest_event event; node->is_open && nest_client_next_event(node->client, &event);) {
+    struct nest_event event;
+    while (node->is_open && node->is_in_tree && nest_client_next_event(node->client, &event)) {
         if (event.kind == NEST_EVENT_JOINED)
             on_joined(node, &event);
         else if (event.kind == NEST_EVENT_CLOSED)
@@ -184,7 +187,7 @@ void node_finish_frame(struct node *node) {
     struct nest_input input = {
         .move_x = move.x,
         .move_z = move.z,
-        .throttle = ask(node, "can_process") ? fminf(hypotf(move.x, move.z), 1) : 0,
+        .throttle = is_paused(node) ? 0 : fminf(sqrtf(move.x * move.x + move.z * move.z), 1),
         .look_x = look.x,
         .look_y = look.y,
         .look_z = look.z,
@@ -222,10 +225,11 @@ void node_notify(void *instance, int32_t what, bool is_reversed) {
     if (what != NOTIFICATION_ENTER_TREE && what != NOTIFICATION_EXIT_TREE)
         return;
     struct node *node = instance;
+    node->is_in_tree = what == NOTIFICATION_ENTER_TREE;
     struct variant tree = variant_call(from_object(node->object), "get_tree", NO_ARGUMENTS);
     struct variant callable =
         variant_new(TYPE_CALLABLE, ARGUMENTS(from_object(node->object), from_text(FRAME_METHOD)));
-    variant_call(tree, what == NOTIFICATION_ENTER_TREE ? "connect" : "disconnect",
+    variant_call(tree, node->is_in_tree ? "connect" : "disconnect",
                  ARGUMENTS(from_text("process_frame"), callable));
 }
 

@@ -31,6 +31,7 @@ struct node {
     struct variant settings[SETTING_COUNT]; /* first, as type.fields requires */
     struct variant copies[COPY_COUNT];
     void *object;
+    bool is_in_tree;
 
     /* These outlast `is_open`, until the next join, so that the last state can be read. */
     struct nest_socket *socket;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* NOLINTBEGIN(misc-no-recursion): only as deep as the header nests its structs */
+
 struct variant record_copy(const struct type *type, const void *source,
                            const struct nest_map *map) {
     if (!source)
@@ -82,6 +84,8 @@ struct variant record_copy_field(const struct field *field, const void *source,
     const void *count = (const char *)source + field->count_offset;
     return record_copy_list(field->type, target, *(const uint32_t *)count, map);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 /* ---- Fields that the header lacks */
 

@@ -17,7 +17,7 @@ static struct variant compute_item(const void *source, const struct nest_map *ma
 
 /* clang-format off */
 #define FROM(member, name, type) {name, &type_##type, AT(nest_event, member)}
-#define TEXT(name) {name, &type_string, .shape = POINTER, .offset = offsetof(struct nest_event, text)}
+#define TEXT(name) {name, &type_string, .shape = POINTER, AT(nest_event, text)}
 #define ITEM {"item", &type_item, .compute = compute_item}
 
 const struct signal node_signals[] = {
