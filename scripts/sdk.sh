@@ -33,6 +33,7 @@ gather_source() {
     rm -rf "$SDK_SOURCE" && mkdir -p "$SDK_SOURCE/deps"
     cp -r --parents LICENSE configure.ac client/{*.[ch],CMakeLists.txt,deps/*.cmake,examples/*.c} \
         client/godot proto/{*.[ch],*.proto} transport/*.[ch] "$SDK_SOURCE"
+    cp docs/client-guide.md "$SDK_SOURCE/README.md"
     client/deps/fetch.sh "$CACHE/sources" "$SDK_SOURCE/deps"
     protoc-c --c_out="$SDK_SOURCE" proto/nest.proto
     generate_godot

@@ -87,7 +87,7 @@ bool udp_receive(struct udp *udp, void (*take)(void *owner, const struct udp_dat
                  void *owner) {
     for (size_t i = 0; i < UDP_BATCH; i++) {
         uint8_t bytes[UDP_DATAGRAM_MAX_BYTES + 1];
-        union socket_address name;
+        union socket_address name = {0};
         int64_t size = recvfrom((socket_t)udp->descriptor, (char *)bytes, sizeof bytes, 0,
                                 &name.any, &(socklen_t){sizeof name});
         int error = size < 0 ? last_error() : 0;

@@ -2,8 +2,8 @@
 // and their layouts on wasm32. Every binding is generated from this, by the header's habits:
 //
 // - A uint32_t holds an enum if its comment names just one. That is the field's `enum`.
-// - `things` is a list if there is a `thing_count`. That is its `count`, and a `thing_ids` its `ids`,
-//   which a binding shows as an `id` in each thing. Those two fields are marked `isPartOfList`.
+// - `things` is a list if there is a `thing_count`, which is its `count`. A `thing_ids` is its
+//   `ids`, which a binding shows as an `id` in each thing. Both are marked `isPartOfList`.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 

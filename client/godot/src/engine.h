@@ -31,6 +31,7 @@ enum variant_type {
     TYPE_STRING_NAME = 21,
     TYPE_OBJECT = 24,
     TYPE_CALLABLE = 25,
+    TYPE_DICTIONARY = 27,
     TYPE_ARRAY = 28,
 };
 

@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/godot/src/variant.h"
+
 enum { FILE_VERSION = 1, FILE_MAX_BYTES = 1024, GUESTS_MAX = 64 };
 
 _Static_assert(NEST_KEY_BYTES == NEST_SECRET_BYTES, "one hex form serves both");
@@ -116,14 +118,36 @@ static bool cannot(struct guest *guest, const char *verb, const char *path) {
     return false;
 }
 
+/* Nil unless it is there, and of that type. */
+static struct variant field_of(const struct variant *data, const char *key,
+                               enum variant_type type) {
+    struct variant value = NIL;
+    if (engine.variant_get_type(data) == TYPE_DICTIONARY)
+        value = variant_call(variant_copy(data), "get", ARGUMENTS(from_text(key)));
+    if (engine.variant_get_type(&value) != type)
+        variant_assign(&value, NIL);
+    return value;
+}
+
+static bool read_hex_field(const struct variant *data, const char *key, uint8_t *bytes) {
+    struct variant value = field_of(data, key, TYPE_STRING);
+    bool is_valid = !is_nil(&value) && hex_read(to_text(&value).bytes, bytes);
+    variant_free(value);
+    return is_valid;
+}
+
 static bool parse(struct guest *guest, const char *text) {
-    char version[2], secret[HEX_SIZE], key[HEX_SIZE], end[2];
-    int count = sscanf(text,
-                       " { \"version\" : %1[0-9] , \"secret\" : \"%64[^\"]\" ,"
-                       " \"server_key\" : \"%64[^\"]\" %1[}]",
-                       version, secret, key, end);
-    return count == 4 && version[0] - '0' == FILE_VERSION && hex_read(secret, guest->secret) &&
-           hex_read(key, guest->server_key);
+    struct variant json =
+        variant_call(singleton("ClassDB"), "instantiate", ARGUMENTS(from_text("JSON")));
+    struct variant error = variant_call(variant_copy(&json), "parse", ARGUMENTS(from_text(text)));
+    struct variant data = variant_call(json, "get_data", NO_ARGUMENTS);
+    struct variant version = field_of(&data, "version", TYPE_FLOAT);
+    bool is_valid = to_int(&error) == 0 && !is_nil(&version) &&
+                    to_float(&version) == FILE_VERSION &&
+                    read_hex_field(&data, "secret", guest->secret) &&
+                    read_hex_field(&data, "server_key", guest->server_key);
+    variant_free(data);
+    return is_valid;
 }
 
 static bool load(struct guest *guest) {

@@ -75,6 +75,12 @@ int64_t to_int(const struct variant *value) {
     return result;
 }
 
+double to_float(const struct variant *value) {
+    double result;
+    engine.get_variant_to_type_constructor(TYPE_FLOAT)(&result, value);
+    return result;
+}
+
 struct text to_text(const struct variant *value) {
     struct text text = {{0}};
     struct string string = {0};

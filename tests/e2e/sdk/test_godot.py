@@ -299,7 +299,12 @@ def test_each_window_keeps_a_guest_of_its_own(game, daemon, tmp_path):
     assert (guest["version"], guest["server_key"]) == (1, daemon.public_key)
     assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 
-    for text in ("", file.read_text()[:100], json.dumps(guest | {"version": 2})):
+    edited = json.dumps(guest | {"secret": guest["secret"].upper()}, indent=2, sort_keys=True)
+    file.write_text(edited, encoding="utf-8-sig", newline="\r\n")
+    assert visit() == ["Player 1", "Player 2"]
+
+    for text in ("", "[1]", edited[:100], json.dumps(guest | {"secret": 7}),
+                 json.dumps(guest | {"version": 2})):
         file.write_text(text)
         [refusal] = visit(f"{file} is damaged, or from a newer version")
         assert str(file) in refusal and file.read_text() == text
