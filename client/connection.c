@@ -64,13 +64,32 @@ static bool choose_server(struct nest_client *client, const struct nest_options 
     return true;
 }
 
+static bool fits(const char *text, size_t size) {
+    return !text || strnlen(text, size) < size;
+}
+
+const char *nest_check_options(const struct nest_options *options) {
+    _Static_assert(PLAYER_NAME_SIZE == 97 && ROOM_NAME_SIZE == 33 && TOKEN_SIZE == 901, "as below");
+    if (!fits(options->name, PLAYER_NAME_SIZE))
+        return "The player's name is too long; it may have 96 bytes of UTF-8.";
+    if (!fits(options->room, ROOM_NAME_SIZE))
+        return "The room's name is too long; it may have 32 letters, digits, - and _.";
+    if (!fits(options->token, TOKEN_SIZE))
+        return "The token is too long; it may have 900 bytes.";
+    if (options->secret && options->token && options->token[0])
+        return "Give a secret or a token, and not both.";
+    if (options->server_key && options->plain)
+        return "A plain connection cannot check the server's key; give only one of the two.";
+    return NULL;
+}
+
 enum nest_error nc_connection_init(struct nest_client *client, const struct nest_options *options) {
     struct nc_connection *connection = client->connection;
-    if (!copy_argument(connection->name, sizeof connection->name, options->name) ||
-        !copy_argument(connection->room, sizeof connection->room, options->room) ||
-        !copy_argument(connection->token, sizeof connection->token, options->token) ||
-        (options->secret && connection->token[0]) || (options->server_key && options->plain))
+    if (nest_check_options(options))
         return NEST_ERROR_BAD_ARGUMENT;
+    copy_argument(connection->name, sizeof connection->name, options->name);
+    copy_argument(connection->room, sizeof connection->room, options->room);
+    copy_argument(connection->token, sizeof connection->token, options->token);
     client->wants_countdown = options->countdown;
     connection->has_secret = options->secret != NULL;
     if (options->secret)

@@ -108,7 +108,7 @@ enum { NEST_KEY_BYTES = 32, NEST_SECRET_BYTES = 32 };
 struct nest_options {
     struct nest_address server;
     const char *name; /* at most 96 bytes of UTF-8; NULL: the server picks one */
-    const char *room; /* at most 32 bytes; NULL: any public room */
+    const char *room; /* up to 32 letters, digits, - and _; NULL: any public room */
 
     /* Who you are: one of these at most. */
     const uint8_t *secret; /* NEST_SECRET_BYTES, from nest_client_secret on an earlier visit */
@@ -124,6 +124,9 @@ struct nest_options {
     /* ABI 1: a person is playing, so a restart that finds them with an egg ends in a countdown. */
     bool countdown;
 };
+
+/* Why nest_client_connect would give NEST_ERROR_BAD_ARGUMENT, in words, or else NULL. ABI 1. */
+const char *nest_check_options(const struct nest_options *options);
 
 enum nest_state {
     NEST_CONNECTING,

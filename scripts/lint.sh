@@ -42,7 +42,8 @@ analyse_wasm_c() {
     local flags
     build_web library || return
     read -ra flags < <(make_variables client/web WASM_TARGET WASM_CFLAGS)
-    quietly clang-tidy --quiet "$@" -- "${flags[@]}" -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+    (cd client/web && quietly clang-tidy --quiet "${@#client/web/}" -- "${flags[@]}" \
+        -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
 }
 
 # The game is checked against the package as built, which is how a studio would have it.

@@ -45,7 +45,7 @@ gather_source() {
 compile_native() {
     local tree=$SDK_WORK/$1 prefix=$SDK_WORK/c-$1
     quietly cmake -G Ninja -S "$SDK_SOURCE/client/godot" -B "$tree" -DCMAKE_BUILD_TYPE=Release \
-        -DCMAKE_C_FLAGS="$SDK_WARNINGS ${WERROR:-} -ffile-prefix-map=$SDK_SOURCE/=" \
+        -DCMAKE_C_FLAGS="$SDK_WARNINGS ${WERROR:-} \"-ffile-prefix-map=$SDK_SOURCE/=\"" \
         -DCMAKE_C_FLAGS_RELEASE=-O2 -DCMAKE_INSTALL_LIBDIR=lib "${@:2}"
     quietly cmake --build "$tree" -j "$JOBS"
     rm -rf "$prefix"

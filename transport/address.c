@@ -186,6 +186,10 @@ const char *address_resolve(const char *text, struct resolved *resolved) {
     char host[HOST_TEXT_SIZE];
     uint16_t port;
     resolved->count = 0;
+    if (strstr(text, "://"))
+        return "a URL is for browsers; expected HOST:PORT with the UDP port, by default 27450";
+    if (strpbrk(text, " \t\r\n"))
+        return "expected HOST:PORT, with no space in it or around it";
     if (!split(text, host, &port))
         return "expected HOST:PORT or [IPV6]:PORT, with a port up to 65535";
     if (address_parse(text, &resolved->addresses[0])) {

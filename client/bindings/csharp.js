@@ -30,9 +30,11 @@ const RENAMED = {
   nest_action: 'ActionKind',
   nest_activity: 'GuardianActivity',
   nest_attribute: 'AttributeKind',
+  nest_box: 'MapBox',
   nest_error: 'ErrorCode',
   nest_flag: 'FigureFlags',
   nest_gift: 'GiftKind',
+  nest_label: 'MapLabel',
   nest_map: 'WorldMap',
   nest_options: 'NestOptions',
   nest_order: 'OrderKind',
@@ -42,7 +44,6 @@ const RENAMED = {
 /** For comments of the header that speak of what C# lacks. */
 const COMMENTS = {
   'nest_figure.activity': 'A nest_activity or a nest_creature_activity, as a number.',
-  'nest_view.room_ms': "The server's room time, to count down to nest_player.knocked_until_ms with",
 };
 
 const ENDING = ['ErrorCode Error = Change', 'Goodbye Goodbye = Number', 'string Text'];

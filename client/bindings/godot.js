@@ -78,7 +78,7 @@ const shortName = (name) => (RENAMED[name] ?? name).slice('nest_'.length);
 const pascal = (name) => name.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
 const enumName = (name) => `NestClient.${pascal(shortName(name))}`;
 
-// ---- Help: from help.json, or else the header's comment, or else the name in words
+// ---- Help: from the add-on's help.json, or else the comment, or else the name in words
 
 const written = JSON.parse(readFileSync(`${addonPath}/help.json`, 'utf8'));
 const unusedHelp = new Set(Object.keys(written));
@@ -102,15 +102,14 @@ function toMarkup(key, comment) {
     .replace(/`(.*?)`/g, '[code]$1[/code]')
     .replace(/&/g, '&amp;')
     .replace(/</g, '&lt;');
-  if (/\bnest_/i.test(text)) problems.push(`${key} has help that names C; add it to help.json`);
+  if (/\bnest_/i.test(text)) problems.push(`${key} has help that names C; add it to the add-on's help.json`);
   return text[0].toUpperCase() + text.slice(1) + (text.endsWith('.') ? '' : '.');
 }
 
-/** As a C string. A key such as "*.entity" serves for every such field that has no comment. */
+/** As a C string. */
 function helpFor(key, comment, words) {
-  const entry = key in written || comment ? key : key.replace(/^\w+/, '*');
-  unusedHelp.delete(entry);
-  return JSON.stringify(written[entry] ?? toMarkup(key, comment || words.join(' ')));
+  unusedHelp.delete(key);
+  return JSON.stringify(written[key] ?? toMarkup(key, comment || words.join(' ')));
 }
 
 // ---- Enums

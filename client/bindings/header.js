@@ -4,6 +4,9 @@
 // - A uint32_t holds an enum if its comment names just one. That is the field's `enum`.
 // - `things` is a list if there is a `thing_count`, which is its `count`. A `thing_ids` is its
 //   `ids`, which a binding shows as an `id` in each thing. Both are marked `isPartOfList`.
+//
+// help.json has what an editor should say of a struct or a field, where the header says less. A key
+// such as "*.entity" serves for every such field that has no comment.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
@@ -46,6 +49,15 @@ function withWords(enumerators) {
   const all = enumerators.map(({ name }) => name.toLowerCase().split('_').slice(1));
   const isCommon = (word) => all.filter(([first]) => first === word).length > all.length / 2;
   return enumerators.map((it, i) => ({ ...it, words: all[i].slice(isCommon(all[i][0]) ? 1 : 0) }));
+}
+
+const HELP = JSON.parse(readFileSync(new URL('help.json', import.meta.url), 'utf8'));
+
+function withHelp(struct) {
+  const helpOn = ({ name, comment }) =>
+    HELP[`${struct.name}.${name}`] ?? (comment || (HELP[`*.${name}`] ?? ''));
+  for (const field of struct.fields) field.comment = helpOn(field);
+  return { ...struct, comment: HELP[struct.name] ?? struct.comment };
 }
 
 function withHabits(fields, enums) {
@@ -91,7 +103,8 @@ export function readHeader(path) {
         ...describe(node),
         size: layouts.get(node.name).size,
         fields: withHabits(readFields(node), enums),
-      })),
+      }))
+      .map(withHelp),
     functions: ours('FunctionDecl').map((node) => ({
       ...describe(node),
       returns: node.type.qualType.split('(')[0].trim().replace('_Bool', 'bool'),

@@ -52,7 +52,7 @@ $(TARBALL): $(LIBRARY) nestclient/package.json $(ROOT)/docs/javascript.md $(ROOT
 	cp -r nestclient/package.json $(DIST) $(ROOT)/LICENSE $(WORK)/package
 	cp $(ROOT)/docs/javascript.md $(WORK)/package/README.md
 	cd $(WORK)/package && npm pkg set version=$(VERSION) && \
-		npm pack --silent --pack-destination $(abspath $(@D)) >/dev/null
+		npm pack --silent --pack-destination "$(abspath $(@D))" >/dev/null
 
 # Folders are listed too, so that taking a file away counts as a change.
 $(BUILD)/web/main.js: $(LIBRARY) tools/game.js $(shell find game/)

@@ -39,6 +39,8 @@ namespace Nestd
             }
         }
 
+        internal string FullName => path;
+
         internal string Secret { get; private set; }
 
         internal string ServerKey { get; private set; }

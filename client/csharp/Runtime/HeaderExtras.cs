@@ -27,6 +27,13 @@ namespace Nestd
             FindGuardian(entity)?.Id ?? FindCreature(entity)?.Species ?? "";
     }
 
+    /// <summary>A place on the ground.</summary>
+    partial struct Point
+    {
+        /// <summary>Such as (12.5, -3).</summary>
+        public override string ToString() => FormattableString.Invariant($"({X:0.##}, {Z:0.##})");
+    }
+
     partial class View
     {
         /// <summary>You: the first of the figures.</summary>

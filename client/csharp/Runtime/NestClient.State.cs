@@ -68,7 +68,7 @@ namespace Nestd
         public ReadOnlyList<Chassis> Chassis { get; } = new ReadOnlyList<Chassis>();
 
         /// <summary>Those of the map's special events that are running.</summary>
-        public ReadOnlyList<Label> SpecialEvents { get; } = new ReadOnlyList<Label>();
+        public ReadOnlyList<MapLabel> SpecialEvents { get; } = new ReadOnlyList<MapLabel>();
 
         /// <summary>The last answer to <see cref="RequestLeaderboard"/>, best first.</summary>
         public ReadOnlyList<Leader> Leaderboard { get; } = new ReadOnlyList<Leader>();

@@ -32,6 +32,7 @@ namespace Nestd
         {
             if (address == null)
                 throw new ArgumentNullException(nameof(address));
+            address = address.Trim();
             options = options ?? new NestOptions();
             guestFile = options.OpenGuestFile(address);
             socket = Library.CreateSocket();
@@ -49,6 +50,9 @@ namespace Nestd
 
         /// <summary>False once it is closed or disposed.</summary>
         public bool IsOpen => !socket.IsClosed;
+
+        /// <summary>The file in <see cref="NestOptions.GuestDirectory"/>, or null.</summary>
+        public string GuestPath => guestFile?.FullName;
 
         static ulong NowMs => (ulong)(Stopwatch.GetTimestamp() * (1000.0 / Stopwatch.Frequency));
 
@@ -166,7 +170,12 @@ namespace Nestd
         {
             socket.Dispose();
             bool isUnheard = Status.Error != ErrorCode.Ok && Closed == null;
-            return isUnheard ? new NestException(Status.Text, Status.Error) : null;
+            bool isOtherServer =
+                Status.Error == ErrorCode.WrongKey || Status.Goodbye == Goodbye.WrongSecret;
+            string cure = isOtherServer && GuestPath != null
+                ? $" If the server was set up afresh, move {GuestPath} away to be a new guest."
+                : "";
+            return isUnheard ? new NestException(Status.Text + cure, Status.Error) : null;
         }
 
         static void Keep(Exception failure, ref List<Exception> failures)

@@ -8,7 +8,7 @@ namespace Nestd
         /// <summary>At most 96 bytes of UTF-8. Without one, the server picks a name.</summary>
         public string Name { get; set; }
 
-        /// <summary>At most 32 bytes. Without one, any public room will do.</summary>
+        /// <summary>Up to 32 letters, digits, - and _. Without one, any public room.</summary>
         public string Room { get; set; }
 
         /// <summary>
@@ -88,6 +88,8 @@ namespace Nestd
                 ErrorCode error = nest_client_connect(socket, &options, nowMs, &client);
                 if (error == ErrorCode.BadAddress)
                     throw new NestException($"Cannot join \"{address}\": {Fault(server)}.", error);
+                if (error == ErrorCode.BadArgument)
+                    throw Unfit(TextCache.DecodeOnce(nest_check_options(&options)));
                 Library.Check(error);
                 if (nextSecret != null)
                     Library.Check(nest_client_replace_secret(client, nextSecret));

@@ -130,6 +130,7 @@ typedef void (*type_destructor)(void *value);
     F(void, variant_new_copy, struct variant *result, const struct variant *value)                 \
     F(void, variant_destroy, struct variant *value)                                                \
     F(enum variant_type, variant_get_type, const struct variant *value)                            \
+    F(bool, variant_booleanize, const struct variant *value)                                       \
     F(bool, variant_can_convert_strict, enum variant_type from, enum variant_type to)              \
     F(void, variant_construct, enum variant_type type, struct variant *result,                     \
       const struct variant *const *arguments, int32_t count, struct call_error *error)             \

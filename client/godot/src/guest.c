@@ -168,13 +168,18 @@ static bool load(struct guest *guest) {
 
 /* Leaves the path without its ending in `stem`. */
 static bool lock_first_free(struct guest *guest, char *stem, size_t length) {
-    for (int number = 1; number <= GUESTS_MAX; number++) {
+    static int first_number;
+    int start = guest->number ? guest->number : first_number ? first_number : 1;
+    for (int number = start; number <= GUESTS_MAX; number++) {
         if (number > 1)
             snprintf(stem + length, sizeof "+64", "+%d", number);
         snprintf(guest->path, sizeof guest->path, "%s.lock", stem);
         guest->lock = open_locked(guest->path);
-        if (guest->lock >= 0)
+        if (guest->lock >= 0) {
+            guest->number = number;
+            first_number = first_number ? first_number : number;
             return true;
+        }
         if (errno != EWOULDBLOCK)
             break;
     }
@@ -182,7 +187,7 @@ static bool lock_first_free(struct guest *guest, char *stem, size_t length) {
 }
 
 bool guest_open(struct guest *guest, const char *directory, const char *address) {
-    *guest = (struct guest){0};
+    *guest = (struct guest){.number = guest->number};
     char stem[GUEST_PATH_SIZE - sizeof ".json.new"];
     size_t length = (size_t)snprintf(stem, sizeof stem, "%s/%s", directory, address);
     errno = ENAMETOOLONG;

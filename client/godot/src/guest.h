@@ -10,13 +10,15 @@ enum { GUEST_PATH_SIZE = 1024, HEX_SIZE = 2 * NEST_KEY_BYTES + 1 };
 struct guest {
     bool is_open, is_known;
     int lock;
+    int number; /* from 1; it outlasts guest_close */
     uint8_t secret[NEST_SECRET_BYTES], server_key[NEST_KEY_BYTES];
     char path[GUEST_PATH_SIZE];
     char why[2 * GUEST_PATH_SIZE]; /* after a failure */
 };
 
 /* Takes the first guest of that address who is not playing in this or another program, so each
- * window of a game is a player of its own. */
+ * window of a game is a player of its own. The search starts at the one that this struct had last,
+ * or else at the program's first, so that nobody becomes another player when that one leaves. */
 bool guest_open(struct guest *guest, const char *directory, const char *address);
 
 /* Writes the file if there is none, or these differ from what it has. */

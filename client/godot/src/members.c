@@ -108,9 +108,7 @@ MEMBER(join) {
 }
 
 MEMBER(leave) {
-    struct node *node = instance;
-    if (node->is_open)
-        nest_client_leave(node->client);
+    node_leave(instance);
     return NIL;
 }
 
@@ -226,7 +224,7 @@ static const struct field settings[SETTING_COUNT + 1] = {
     [PLAYER_NAME] = EXPORTED("player_name", string,
         "At most 96 bytes. If it is empty, the server picks one."),
     [ROOM] = EXPORTED("room", string,
-        "The room to join, at most 32 bytes. If it is empty, any public room will do."),
+        "The room to join, up to 32 letters, digits, - and _. If it is empty, any public room."),
     [REMEMBER_GUEST] = EXPORTED("remember_guest", bool,
         "Keeps the guest's secret and the server's key in [member guest_file], so that the player "
         "has the same profile next time. It does nothing with [member token] or [member secret]."),

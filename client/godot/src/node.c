@@ -17,6 +17,8 @@
 
 #define GUEST_DIRECTORY "user://nest_guests"
 
+static struct node *connected; /* every node that has a socket */
+
 static uint64_t clock_ms(void) {
     struct variant now = variant_call(singleton("Time"), "get_ticks_msec", NO_ARGUMENTS);
     return (uint64_t)to_int(&now);
@@ -35,6 +37,11 @@ static void drop_copies(struct node *node, enum copy first) {
 }
 
 static void release(struct node *node) {
+    struct node **place = &connected;
+    while (node->socket && *place != node)
+        place = &(*place)->next;
+    if (node->socket)
+        *place = node->next;
     nest_socket_destroy(node->socket);
     guest_close(&node->guest);
     drop_copies(node, MAP);
@@ -63,7 +70,26 @@ static bool read_key(const struct variant *setting, uint8_t *buffer, const uint8
     return !hex.bytes[0] || hex_read(hex.bytes, buffer);
 }
 
+/* Out of the tree, or to be freed at the end of this frame, perhaps with a parent. */
+static bool is_going(const struct node *node) {
+    if (!node->is_in_tree)
+        return true;
+    for (struct variant it = from_object(node->object); engine.variant_booleanize(&it);
+         it = variant_call(it, "get_parent", NO_ARGUMENTS)) {
+        struct variant is_queued =
+            variant_call(variant_copy(&it), "is_queued_for_deletion", NO_ARGUMENTS);
+        if (to_bool(&is_queued))
+            return true;
+    }
+    return false;
+}
+
 static bool recall_guest(struct guest *guest, struct nest_options *options) {
+    /* The last level's node must not make the next level's a second player. */
+    for (struct node *other = connected; other; other = other->next)
+        if (is_going(other))
+            guest_close(&other->guest);
+
     struct variant path = variant_call(singleton("ProjectSettings"), "globalize_path",
                                        ARGUMENTS(from_text(GUEST_DIRECTORY)));
     struct text directory = to_text(&path);
@@ -80,9 +106,12 @@ static bool recall_guest(struct guest *guest, struct nest_options *options) {
 
 static enum nest_error connect_client(struct node *node, const struct nest_options *options) {
     enum nest_error error = nest_socket_create(1, &node->socket);
-    if (!error)
-        error = nest_socket_use_abi(node->socket, NEST_ABI_VERSION);
+    if (error)
+        return error;
+    node->next = connected;
+    connected = node;
     node->now_ms = clock_ms();
+    error = nest_socket_use_abi(node->socket, NEST_ABI_VERSION);
     return error ? error : nest_client_connect(node->socket, options, node->now_ms, &node->client);
 }
 
@@ -99,7 +128,10 @@ int node_join(struct node *node) {
     node->failure = NEST_OK;
 
     const struct variant *settings = node->settings;
-    struct text address = to_text(&settings[ADDRESS]), name = to_text(&settings[PLAYER_NAME]);
+    struct variant trimmed =
+        variant_call(variant_copy(&settings[ADDRESS]), "strip_edges", NO_ARGUMENTS);
+    struct text address = to_text(&trimmed), name = to_text(&settings[PLAYER_NAME]);
+    variant_free(trimmed);
     struct text room = to_text(&settings[ROOM]), token = to_text(&settings[TOKEN]);
     struct nest_options options = {
         .address = address.bytes,
@@ -124,13 +156,20 @@ int node_join(struct node *node) {
         !recall_guest(&node->guest, &options))
         return fail(node, ERR_FILE_CANT_OPEN, NEST_ERROR_BAD_ARGUMENT, node->guest.why);
 
+    const char *fault = nest_check_options(&options);
+    if (fault)
+        return fail(node, ERR_INVALID_PARAMETER, NEST_ERROR_BAD_ARGUMENT, fault);
     enum nest_error error = connect_client(node, &options);
     if (error)
-        return fail(node,
-                    error == NEST_ERROR_BAD_ARGUMENT ? ERR_INVALID_PARAMETER : ERR_CANT_CONNECT,
-                    error, nest_error_text(error));
+        return fail(node, ERR_CANT_CONNECT, error, nest_error_text(error));
     node->is_open = true;
     return OK;
+}
+
+void node_leave(struct node *node) {
+    if (node->is_open)
+        nest_client_leave(node->client);
+    guest_close(&node->guest);
 }
 
 /* ---- Frames */
@@ -148,8 +187,8 @@ static void on_closed(struct node *node, const struct nest_event *event) {
         (event->change == NEST_ERROR_WRONG_KEY || event->number == NEST_GOODBYE_WRONG_SECRET)) {
         struct text text;
         snprintf(text.bytes, sizeof text.bytes,
-                 "The server does not match the guest in %s. If it was set up afresh, move that "
-                 "file away to start as a new guest.",
+                 "The server does not match the guest in %s. Put a new secret or key from its "
+                 "operator there, or move the file away to start as a new guest.",
                  node->guest.path);
         report_error("closed", text.bytes);
     }

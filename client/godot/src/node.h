@@ -49,12 +49,15 @@ struct node {
     struct text failure_text;
 
     struct guest guest;
+    struct node *next; /* of those that have a socket */
 };
 
 extern const struct type type_node;
 
 /* Returns one of Godot's errors. */
 int node_join(struct node *node);
+
+void node_leave(struct node *node);
 
 void node_run_frame(struct node *node);
 

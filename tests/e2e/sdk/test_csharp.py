@@ -176,7 +176,7 @@ def test_an_unfit_guest_file_is_refused_and_left_alone(play, daemon):
     sound = guest.read_text()
     for text, complaint in [("", "is damaged"), (sound[:-9], "is damaged"),
                             (sound.replace("version 1", "version 2"), "from a newer version"),
-                            (sound[:-65] + "7" * 64, "key is not the one that was expected")]:
+                            (sound[:-65] + "7" * 64, f"set up afresh, move {guest} away")]:
         guest.write_text(text)
         assert complaint in play(daemon, "RemembersTheGuest")
         assert guest.read_text() == text

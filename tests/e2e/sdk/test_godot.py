@@ -254,6 +254,8 @@ def test_the_demo_is_played_with_keys(demo, start_daemon):
     ("acts_and_orders", []),
     ("stands_while_paused", []),
     ("reloads", []),
+    ("keeps_its_guest_from_level_to_level", []),
+    ("stays_the_second_guest_when_the_first_leaves", []),
     ("changes_scene_from_its_own_signal", []),
     ("joins_again_from_its_own_signal", []),
     ("is_used_while_closed", ["open already"] + 18 * ["The client is closed. Call join() first."]),
@@ -278,7 +280,7 @@ def test_a_token_takes_the_place_of_a_guest(game, start_daemon, tmp_path):
 
 @pytest.mark.toolchain
 def test_bad_options_are_explained(game, daemon):
-    texts = ["HOST:PORT", "too long", "64 hex digits"]
+    texts = ["HOST:PORT", "room's name is too long", "64 hex digits"]
 
     lines = game.play(daemon, "node.has_bad_options", texts)
 

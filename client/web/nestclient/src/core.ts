@@ -30,7 +30,10 @@ export class Core {
     this.socket = this.c.web_socket_create();
     if (this.socket === 0) this.check(C.ErrorCode.noMemory);
     const out = library.borrow(Uint32Array.BYTES_PER_ELEMENT);
-    this.check(this.c.nest_client_connect(this.socket, this.passOptions(options), this.nowMs, out));
+    const passed = this.passOptions(options);
+    const fault = this.heap.text(this.c.nest_check_options(passed));
+    if (fault) throw new NestError('badArgument', fault);
+    this.check(this.c.nest_client_connect(this.socket, passed, this.nowMs, out));
     this.client = this.heap.u32(out);
     if (options.nextSecret !== undefined)
       this.check(this.c.nest_client_replace_secret(this.client, this.passHex(options.nextSecret)));

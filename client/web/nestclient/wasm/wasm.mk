@@ -34,15 +34,15 @@ WASM_TARGET := --target=wasm32-wasi
 WASM_CC := clang $(WASM_TARGET)
 # No fused multiply-add: prediction must give the server's very bits.
 WASM_CFLAGS := -std=c17 -Os -ffp-contract=off -fno-math-errno -D_GNU_SOURCE \
-	-I$(abspath $(WORK)) -I$(abspath $(ROOT)) -I$(abspath $(WASM)/include) \
-	$(addprefix -isystem ,$(abspath $(PROTOBUF_C) $(SODIUM)/src/libsodium/include $(UTF8PROC))) \
+	-I$(WORK) -I$(ROOT) -I$(WASM)/include \
+	$(addprefix -isystem ,$(PROTOBUF_C) $(SODIUM)/src/libsodium/include $(UTF8PROC)) \
 	-ffile-prefix-map=$(ROOT)/= -ffile-prefix-map=$(WORK)/=
 
 $(WORK):
 	mkdir -p $@
 
 $(FETCHED): ../deps/sources.txt ../deps/fetch.sh | $(WORK)
-	../deps/fetch.sh $(CACHE)/sources $(WORK)
+	../deps/fetch.sh "$(CACHE)/sources" $(WORK)
 	touch $@
 
 $(WORK)/config.h: $(ROOT)/configure.ac | $(WORK)

@@ -16,7 +16,9 @@ static partial class Scenarios
         Action<NestOptions, string> refuses = (options, saying) => Equal(
             Throws<NestException>(() => new NestClient(address, options), saying).Code,
             ErrorCode.BadArgument);
-        refuses(new NestOptions { Name = new string('é', 200) }, "too long");
+        refuses(new NestOptions { Name = new string('é', 200) }, "player's name is too long");
+        refuses(new NestOptions { Room = new string('x', 33) }, "room's name is too long");
+        Throws<NestException>(() => new NestClient("http://127.0.0.1:27452/"), "UDP port");
         refuses(new NestOptions { Secret = "abc" }, "Secret must be 64 hex digits");
         refuses(new NestOptions { ServerKey = new string('g', 64) }, "ServerKey must be");
         refuses(new NestOptions { NextSecret = NestOptions.MakeSecret() }, "needs the Secret");
@@ -27,7 +29,7 @@ static partial class Scenarios
         Throws<ArgumentException>(() => new NestClient(address + "\0"), "NUL");
         Equal(CountSockets(), sockets);
 
-        using (var client = new NestClient(address))
+        using (var client = new NestClient($" {address}\r\n"))
         {
             That(client.View == null && client.Map == null && client.Profile == null, "nothing");
             Equal(client.Act(ActionKind.Bat) + client.Upgrade(), 0u);

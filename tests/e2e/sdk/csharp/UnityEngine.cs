@@ -15,16 +15,21 @@ namespace UnityEngine
             this.y = y;
             this.z = z;
         }
+
+        public static Vector3 operator +(Vector3 a, Vector3 b) =>
+            new Vector3(a.x + b.x, a.y + b.y, a.z + b.z);
     }
 
     public class Transform
     {
         public Vector3 position { get; set; }
 
+        public Vector3 localScale { get; set; }
+
         public void LookAt(Vector3 worldPosition) { }
     }
 
-    public enum PrimitiveType { Capsule }
+    public enum PrimitiveType { Sphere }
 
     public class GameObject
     {

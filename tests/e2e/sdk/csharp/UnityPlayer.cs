@@ -32,6 +32,7 @@ static class UnityPlayer
         connection.Connecting += it => it.Joined += joined => room = joined.Room;
         Until(() => GameObject.Primitives.Count > 0, () => RunFrame(camera));
         Equal(room, "den");
+        That(GameObject.Primitives.Any(it => it.transform.localScale.x == 2), "eggs to be drawn");
 
         Transform me = GameObject.Primitives[0].transform;
         Vector3 start = me.position;

@@ -183,6 +183,32 @@ func visits_twice() -> void:
 		print("Player ", client.profile.id)
 
 
+func keeps_its_guest_from_level_to_level() -> void:
+	var level := Node.new()
+	root.add_child(level)
+	var id := (await join(add_client(level))).profile.id
+	level.queue_free()
+	var removed := await join(add_client())
+	assert(removed.profile.id == id)
+	root.remove_child(removed)
+	var leaving := await join(add_client())
+	assert(leaving.profile.id == id)
+	removed.free()
+	leaving.leave()
+	assert((await join(add_client())).profile.id == id)
+
+
+func stays_the_second_guest_when_the_first_leaves() -> void:
+	var first := await join(add_client())
+	var second := await join(add_client())
+	var id := second.profile.id
+	assert(id != first.profile.id)
+	await leave(first)
+	await leave(second)
+	second.address = " %s\n" % address
+	assert((await join(second)).profile.id == id)
+
+
 func has_a_token() -> void:
 	var client := add_client()
 	client.token = OS.get_environment("TOKEN")

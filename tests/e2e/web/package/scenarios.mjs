@@ -194,7 +194,10 @@ const scenarios = {
     await assert.rejects(connect({ address }), full);
     await assert.rejects(connect({ address: 'localhost:27452' }), /give a URL such as/);
     await assert.rejects(connect({ address, secret: 'egg' }), /secret option must be 64 hex/);
-    await assert.rejects(connect({ address, name: 'x'.repeat(200) }), { code: 'badArgument' });
+    await assert.rejects(connect({ address, name: 'x'.repeat(200) }), {
+      code: 'badArgument',
+      message: /player's name is too long/,
+    });
 
     console.log('playing');
     assert.equal((await client.closed).goodbye, 'banned');
