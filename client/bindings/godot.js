@@ -102,7 +102,8 @@ function toMarkup(key, comment) {
     .replace(/`(.*?)`/g, '[code]$1[/code]')
     .replace(/&/g, '&amp;')
     .replace(/</g, '&lt;');
-  if (/\bnest_/i.test(text)) problems.push(`${key} has help that names C; add it to the add-on's help.json`);
+  if (/\bnest_/i.test(text))
+    problems.push(`${key} has help that names C; add it to the add-on's help.json`);
   return text[0].toUpperCase() + text.slice(1) + (text.endsWith('.') ? '' : '.');
 }
 
