@@ -234,8 +234,8 @@ static const struct field settings[SETTING_COUNT + 1] = {
     [SERVER_KEY] = EXPORTED("server_key", string,
         "The 64 hex digits on the [code]public key[/code] line of the server's log. If it is "
         "empty, the remembered key is required, or else the first that is met is trusted."),
-    [TOKEN] = EXPORTED("token", string,
-        "Who the player is, from your account service. If it is empty, they are a guest."),
+    [TOKEN] = {"token", &type_string,
+        .help = "Who the player is, from your account service. If it is empty, they are a guest."},
     [SECRET] = {"secret", &type_string,
         .help = "A [member guest_secret] to join with, for a game that stores it itself."},
     [MOVE] = {"move", &type_vector3,

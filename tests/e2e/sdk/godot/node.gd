@@ -213,6 +213,12 @@ func has_a_token() -> void:
 	var client := add_client()
 	client.token = OS.get_environment("TOKEN")
 	await join(client)
+	var scene := PackedScene.new()
+	client.secret = "0".repeat(64)
+	assert(scene.pack(client) == OK)
+	var saved: NestClient = scene.instantiate()
+	assert(saved.address == address and saved.token == "" and saved.secret == "")
+	saved.free()
 	assert(client.guest_secret == "" and client.guest_file == "")
 	assert(client.renew_token("newer") == OK and client.token == "newer")
 
