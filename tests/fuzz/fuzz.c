@@ -43,12 +43,12 @@ static struct {
 
 /* ---- Check's assertions, without its runner */
 
-void _mark_point(const char *file, int line) { /* NOLINT(bugprone-reserved-identifier) */
+void _mark_point(const char *file, int line) { /* NOLINT(*-reserved-identifier) */
     (void)file;
     (void)line;
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+/* NOLINTNEXTLINE(*-reserved-identifier) */
 void _ck_assert_failed(const char *file, int line, const char *expr, const char *msg, ...) {
     va_list arguments;
     va_start(arguments, msg);
@@ -132,7 +132,7 @@ static void fix_chance(void) {
 
 /* With --wrap, our own code's clocks stand still: even timing a commit takes one branch or another.
  * They stand far ahead, so that a thread which waits for a deadline does wait. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+/* NOLINTNEXTLINE(*-reserved-identifier) */
 int __wrap_clock_gettime(clockid_t which, struct timespec *time) {
     (void)which;
     *time = (struct timespec){.tv_sec = FROZEN_SECONDS};

@@ -29,8 +29,8 @@ const char fuzz_config_text[] =
 /* ---- SQLite is not ours to fuzz, and making a schema on ASan's heap is half the cost of an input.
  */
 
-void *__libc_malloc(size_t size); /* NOLINT(bugprone-reserved-identifier) */
-void __libc_free(void *memory);   /* NOLINT(bugprone-reserved-identifier) */
+void *__libc_malloc(size_t size); /* NOLINT(*-reserved-identifier) */
+void __libc_free(void *memory);   /* NOLINT(*-reserved-identifier) */
 
 static void *plain_allocate(int size) {
     int64_t *block = __libc_malloc(sizeof *block + (size_t)size);

@@ -132,7 +132,7 @@ TEST(what_cannot_fit_costs_no_old_recording_and_free_space_is_kept) {
 
 static pthread_mutex_t disk = PTHREAD_MUTEX_INITIALIZER;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 __typeof__(record_directory_append) __real_record_directory_append, __wrap_record_directory_append;
 
 const char *__wrap_record_directory_append(struct record_directory *on, struct record_file *file,
@@ -141,7 +141,7 @@ const char *__wrap_record_directory_append(struct record_directory *on, struct r
     pthread_mutex_unlock(&disk);
     return __real_record_directory_append(on, file, bytes, size);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 static void *open_in(struct record_sink *sink, const char *name) {
     struct settings settings;

@@ -9,12 +9,12 @@ enum { PAGES_AT_LEAST = 1000 };
 
 static atomic_int reports;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 void __wrap_supervisor_report_progress(void);
 void __wrap_supervisor_report_progress(void) {
     reports++;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 
 #define MANY_PAGES "CREATE TABLE ballast AS SELECT zeroblob(5000000)"
 

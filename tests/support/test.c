@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* There only under AddressSanitizer. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+/* NOLINTNEXTLINE(*-reserved-identifier) */
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
 /* Only there to end a hang; no test is judged by how long it takes. */
