@@ -10,7 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.build import NESTD  # noqa: E402
-from harness.client import Crowd  # noqa: E402
+from harness.crowd import CROWD  # noqa: E402
 from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
 from harness.fleet import IS_FULL_SIZE  # noqa: E402
 from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
@@ -25,8 +25,8 @@ LONG_FILES = {"test_balance.py", "test_durability.py", "test_failover.py", "test
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unsanitized: slow, and reaches no C code that other tests"
                             " do not, so ./dev test runs it in the plain build only")
-    config.addinivalue_line("markers", "toolchain: needs Godot, .NET or an idle machine, so only"
-                            " ./dev sdk-test runs it")
+    config.addinivalue_line("markers", "toolchain: needs Godot, .NET, a long build or an idle"
+                            " machine, so only ./dev sdk-test runs it")
     if not NESTD.exists():
         raise pytest.UsageError(f"{NESTD} is missing; run ./dev build, or set NESTD_BUILD")
 
@@ -67,11 +67,10 @@ def start_daemon(tmp_path_factory: pytest.TempPathFactory,
     # Set up first, so that a database outlasts the daemons.
     stores = {name: request.getfixturevalue(name) for name in request.fixturenames
               if name in ("postgres", "own_postgres", "either_store")}
-    crowd = Crowd()
     with ExitStack() as cleanup:
         def start(settings: dict[str, object] | None = None, **options: Any) -> Daemon:
             options.setdefault("postgres", stores.get("either_store"))
-            daemon = Daemon(crowd, tmp_path_factory.mktemp("nestd"), settings, **options)
+            daemon = Daemon(tmp_path_factory.mktemp("nestd"), settings, **options)
             cleanup.callback(lambda: print(daemon.log))  # shown only if the test fails
             cleanup.callback(daemon.kill)
             daemon.wait_for_log("listening on")
@@ -82,7 +81,7 @@ def start_daemon(tmp_path_factory: pytest.TempPathFactory,
             return daemon
 
         yield start
-        crowd.disperse()
+        CROWD.disperse()
 
 
 @pytest.fixture

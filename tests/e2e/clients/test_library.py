@@ -143,7 +143,7 @@ def test_it_knows_its_version(installed, tmp_path):
 
 
 def test_an_example_steals_an_egg(installed, example, daemon):
-    result = daemon.run_beside(*example, daemon.address, env=installed.environment)
+    result = run(*example, daemon.address, env=installed.environment)
 
     assert (result.returncode, result.stderr) == (0, "")
     assert re.fullmatch(r"Joined .+\n(SAE_.*\n)*Stole a chick egg of \d+ g\n", result.stdout)
@@ -154,6 +154,6 @@ def test_an_example_passes_on_a_refusal(installed, example, start_daemon):
     daemon = start_daemon({"server.max_players": 1})
     daemon.join()
 
-    result = daemon.run_beside(*example, daemon.address, env=installed.environment)
+    result = run(*example, daemon.address, env=installed.environment)
 
     assert_fails(result, "steal: The server is full.")

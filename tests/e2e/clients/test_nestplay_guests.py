@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness.build import assert_fails
+from harness.build import assert_fails, run
 from harness.screen import without_desktop
 from harness.window import NESTPLAY
 
@@ -106,8 +106,7 @@ def test_a_replacement_that_was_cut_short_is_finished_by_the_next_run(daemon, la
     launch(daemon).close()
     path = guests / f"{daemon.public_key}.json"
     first = json.loads(path.read_text())
-    daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--replace-secret",
-                      env=without_desktop(desktop))
+    run(NESTPLAY, "--connect", daemon.address, "--replace-secret", env=without_desktop(desktop))
     both = json.loads(path.read_text())
     assert (both["version"], both["secret"]) == (2, first["secret"])
 
@@ -131,8 +130,8 @@ def test_a_refused_secret_is_kept_until_one_from_the_operator_has_worked(daemon,
     for mistake, saying in ((secret[:-1], "64 hex digits"), (secret[::-1], "knows no guest")):
         pasted.write_text(mistake)
         with pasted.open() as stdin:
-            assert_fails(daemon.run_beside(NESTPLAY, "--connect", daemon.address, "--import-secret",
-                                           "--frame-stats", "1", stdin=stdin, env=desktop), saying)
+            assert_fails(run(NESTPLAY, "--connect", daemon.address, "--import-secret",
+                             "--frame-stats", "1", stdin=stdin, env=desktop), saying)
     assert path.read_text() == before
 
     pasted.write_text(f"\ufeff {secret.upper()} \r\n")
@@ -188,10 +187,10 @@ def test_a_player_who_is_put_out_chooses_whether_to_come_back(daemon, launch):
 
 @pytest.mark.parametrize("address", ["localhost", "localhost:65536", "127.0.1:1", "[nest]:1"])
 def test_what_cannot_be_an_address_is_bad_usage(daemon, desktop, address):
-    assert_fails(daemon.run_beside(NESTPLAY, "--connect", address, env=desktop), "--connect", 2)
+    assert_fails(run(NESTPLAY, "--connect", address, env=desktop), "--connect", 2)
 
 
 def test_no_display_gets_a_plain_message(daemon, desktop):
-    result = daemon.run_beside(NESTPLAY, "--connect", daemon.address, env=without_desktop(desktop))
+    result = run(NESTPLAY, "--connect", daemon.address, env=without_desktop(desktop))
 
     assert_fails(result, "display")

@@ -255,7 +255,7 @@ def test_with_no_options_nestctl_finds_nestd(tmp_path, variable, value, state):
 
 
 def test_nestctl_looks_in_the_state_directory_of_a_clone(daemon):
-    result = daemon.run_beside(NESTCTL, "status", cwd=daemon.state_directory.parent)
+    result = run(NESTCTL, "status", cwd=daemon.state_directory.parent)
     assert daemon.address in result.stdout
 
 
@@ -263,8 +263,8 @@ def test_a_runtime_directory_takes_the_socket_of_one_daemon(start_daemon, tmp_pa
     environment = {"RUNTIME_DIRECTORY": str(tmp_path)}
     daemon = start_daemon(environment=environment)
 
-    second = daemon.run_beside(NESTD, "--listen", "127.0.0.1:0", "--state-dir", tmp_path / "second",
-                               env=ENVIRONMENT | environment)
+    second = run(NESTD, "--listen", "127.0.0.1:0", "--state-dir", tmp_path / "second",
+                 env=ENVIRONMENT | environment)
 
     assert_fails(second, "another nestd is using it")
     assert not daemon.socket.exists()

@@ -5,7 +5,6 @@ import signal
 from contextlib import ExitStack
 
 from harness.build import assert_fails, pb
-from harness.client import Crowd
 from harness.daemon import BRISK, SMALL_NEST, TINY_WORLD, Daemon
 
 
@@ -100,7 +99,7 @@ def test_at_the_deadline_nobody_is_asked_to_hold_on(start_pod, sidecar):
 def test_a_sigterm_during_the_start_is_kept_and_the_server_is_never_offered(sidecar, tmp_path):
     config = tmp_path / "config"
     os.mkfifo(config)
-    daemon = Daemon(Crowd(), tmp_path, config=config,
+    daemon = Daemon(tmp_path, config=config,
                     environment={"AGONES_SDK_HTTP_PORT": str(sidecar.port)})
     with ExitStack() as cleanup:
         cleanup.callback(daemon.kill)

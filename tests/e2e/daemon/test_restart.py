@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTD, NESTSIM, pb
+from harness.build import ENVIRONMENT, NESTD, NESTSIM, pb, run
 from harness.daemon import BIG_NEST, BRISK, TINY_WORLD
 
 BOTS = 32
@@ -95,9 +95,9 @@ def test_a_start_that_fails_leaves_the_rooms_to_the_next(start_daemon, setting):
     with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.create_server(LOOPBACK) as tcp:
         udp.bind(LOOPBACK)
         taken = f"127.0.0.1:{(tcp if setting == 'http.listen' else udp).getsockname()[1]}"
-        failed = daemon.run_beside(NESTD, "--config", TINY_WORLD, "--set", f"{setting}={taken}",
-                                   "--state-dir", daemon.state_directory,
-                                   *(["--listen", "127.0.0.1:0"] * (setting == "http.listen")))
+        failed = run(NESTD, "--config", TINY_WORLD, "--set", f"{setting}={taken}",
+                     "--state-dir", daemon.state_directory,
+                     *(["--listen", "127.0.0.1:0"] * (setting == "http.listen")))
     assert failed.returncode == 1 and "in use" in failed.stderr
 
     again = start_daemon(state_directory=daemon.state_directory)

@@ -60,8 +60,8 @@ def test_a_dump_can_be_restored_under_live_servers(start_daemon, postgres, tmp_p
                postgres.connection).returncode == 0
     thief.order(pb.Order.SELL, item=kept.id)
 
-    restore = daemon.run_beside(programs / "pg_restore", "--clean", "--no-owner",
-                                f"--dbname={postgres.connection}", dump)
+    restore = run(programs / "pg_restore", "--clean", "--no-owner",
+                  f"--dbname={postgres.connection}", dump)
     assert (restore.returncode, restore.stderr) == (0, "")
     thief.expect_goodbye(pb.Goodbye.PROFILE_GONE)
     daemon.wait_for_log(rf"\(Ada\) is put out, and goes back to .*: -{kept.price} coins")

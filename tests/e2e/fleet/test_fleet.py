@@ -5,8 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness.build import NESTD, assert_fails, pb
-from harness.client import Crowd
+from harness.build import NESTD, assert_fails, pb, run
 from harness.daemon import BRISK, SMALL_NEST, Daemon
 from harness.fleet import wait_for_discovery
 from harness.swarm import swarming
@@ -176,9 +175,9 @@ def test_a_gift_for_a_player_on_another_server_names_it(start_fleet):
 def test_a_start_that_fails_leaves_no_server_record(start_fleet, postgres, tmp_path):
     [other] = start_fleet(1)
 
-    result = other.run_beside(NESTD, "--listen", other.address, "--state-dir", tmp_path,
-                              "--set", f"store.postgres={postgres.connection}",
-                              "--set", "fleet.lease_seconds=1")
+    result = run(NESTD, "--listen", other.address, "--state-dir", tmp_path,
+                 "--set", f"store.postgres={postgres.connection}",
+                 "--set", "fleet.lease_seconds=1")
 
     assert_fails(result, "the port is in use")
     other.crowd.poll(lambda: len(listed(other)) == 1, "the failed start to be forgotten")
@@ -193,9 +192,9 @@ def test_port_0_in_the_public_address_is_the_one_listened_on(start_daemon, postg
 
 def test_servers_that_start_at_once_on_an_empty_database_make_one_game(postgres, tmp_path_factory):
     with ExitStack() as cleanup:
-        crowd, daemons = Crowd(), []
+        daemons = []
         for _ in range(6):
-            daemons.append(Daemon(crowd, tmp_path_factory.mktemp("nestd"), postgres=postgres))
+            daemons.append(Daemon(tmp_path_factory.mktemp("nestd"), postgres=postgres))
             cleanup.callback(daemons[-1].kill)
 
         assert len({daemon.public_key for daemon in daemons}) == 1

@@ -4,9 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+
+from .crowd import CROWD
 
 FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -14,6 +17,12 @@ FLAGS = ["--headless=new", "--disable-gpu", "--disable-quic", "--no-first-run",
 
 # chromedriver adds these, which would spare a hidden tab what a player's browser does to it.
 KINDNESSES = ["disable-background-timer-throttling", "disable-backgrounding-occluded-windows"]
+
+
+class Browser(webdriver.Chrome):
+    def execute(self, *arguments: Any, **options: Any) -> Any:
+        """Every command comes through here."""
+        return CROWD.during(super().execute, *arguments, **options)
 
 
 def installed(program: str) -> str:
@@ -34,5 +43,5 @@ def chromium(*flags: str, preferences: dict[str, object] | None = None
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     options.ignore_local_proxy_environment_variables()
     # Given a driver's path, Selenium does not go looking for one to download.
-    with webdriver.Chrome(service=Service(installed("chromedriver")), options=options) as browser:
+    with Browser(service=Service(installed("chromedriver")), options=options) as browser:
         yield browser

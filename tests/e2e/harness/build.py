@@ -8,14 +8,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from .crowd import CROWD, PATIENCE_SECONDS
+
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("NESTD_BUILD", ROOT / "build")).resolve()
 NESTD = BUILD / "nestd"
 NESTCTL = BUILD / "nestctl"
 NESTSIM = BUILD / "nestsim"
-
-# Reached only by a test that is failing, so it can allow for a very busy machine.
-PATIENCE_SECONDS = 30
 
 _generated = tempfile.TemporaryDirectory(prefix="nestd-e2e-")
 subprocess.run(["protoc", f"-I{ROOT / 'proto'}", f"--python_out={_generated.name}", "nest.proto"],
@@ -43,9 +42,14 @@ def assert_fails(result: subprocess.CompletedProcess[str], saying: str, status: 
     assert saying in result.stderr
 
 
-def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    """Runs a program to its end. Clients are not served meanwhile."""
-    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True,
-                            timeout=PATIENCE_SECONDS, check=False)
+def run(*command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+    """Runs a program to its end while the clients play on. Takes subprocess.run's options."""
+    # Not pipes, which a process that it leaves behind would hold open.
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        result = CROWD.during(subprocess.run, command, stdout=out, stderr=errors, check=False,
+                              timeout=PATIENCE_SECONDS, **{"env": ENVIRONMENT, **options})
+        out.seek(0)
+        errors.seek(0)
+        result.stdout, result.stderr = out.read(), errors.read()
     assert_no_sanitizer_report(result.stderr)
     return result

@@ -1,56 +1,19 @@
-"""Test clients. They share one thread: while a test waits for anything, all of them play on."""
+"""A test client on ENet."""
 
 import math
-import select
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import enet
 
-from .build import PATIENCE_SECONDS, pb
+from .build import pb
+from .crowd import Crowd
 from .sealing import Handshake, Seal
 from .snapshots import Slots
 
 RELIABLE, INPUTS, SNAPSHOTS = range(3)
 Point = tuple[float, float]
-T = TypeVar("T")
-
-
-class Crowd:
-    """Every client of one test."""
-
-    def __init__(self) -> None:
-        self.clients: list[Client] = []
-
-    def until(self, condition: Callable[[], T | None], what: str) -> T:
-        """Serves the clients until the condition gives something true, and returns that."""
-        __tracebackhide__ = True
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not (value := condition()):
-            assert time.monotonic() < deadline, f"gave up waiting for {what}"
-            select.select(self.clients, [], [], 0.005)
-            for client in list(self.clients):
-                client.serve()
-        return value
-
-    def poll(self, condition: Callable[[], T | None], what: str) -> T:
-        """The same for a condition that is dear to test, such as by running nestctl."""
-        __tracebackhide__ = True
-        due = 0.0
-
-        def when_due() -> T | None:
-            nonlocal due
-            if time.monotonic() < due:
-                return None
-            value, due = condition(), time.monotonic() + 0.1
-            return value
-
-        return self.until(when_due, what)
-
-    def disperse(self) -> None:
-        while self.clients:
-            self.clients[0].unplug()
 
 
 class Client:

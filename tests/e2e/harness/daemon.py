@@ -5,13 +5,13 @@ import re
 import signal
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from .build import ENVIRONMENT, NESTCTL, NESTD, ROOT, assert_no_sanitizer_report
-from .client import Client, Crowd
+from .build import ENVIRONMENT, NESTCTL, NESTD, ROOT, assert_no_sanitizer_report, run
+from .client import Client
+from .crowd import CROWD
 from .postgres import Schema
 from .web_client import WebClient
 
@@ -23,13 +23,13 @@ WEB: dict[str, object] = {"web.listen": "127.0.0.1:0", "web.directory": ROOT / "
 
 
 class Daemon:
-    def __init__(self, crowd: Crowd, directory: Path, settings: dict[str, object] | None = None,
+    def __init__(self, directory: Path, settings: dict[str, object] | None = None,
                  config: Path | None = TINY_WORLD, environment: dict[str, str] | None = None,
                  state_directory: Path | None = None, port: int = 0,
                  postgres: Schema | None = None, program: Path = NESTD, host: str = "127.0.0.1"):
         """With no config it runs the built-in world. To restart, give another's state directory.
         Daemons with the same `postgres` are a fleet."""
-        self.crowd = crowd
+        self.crowd = CROWD
         self.postgres = postgres
         self.host = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(host, host)
         self.state_directory = state_directory or directory / "state"
@@ -91,23 +91,8 @@ class Daemon:
         """This run's, in its fleet."""
         return int(self.wait_for_log(r"this is server (\d+) of its fleet")[1])
 
-    def run_beside(self, *command: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
-        """Runs a program to its end while the clients play on. Takes Popen's options."""
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-            process = subprocess.Popen(command, stdout=out, stderr=errors,
-                                       **{"env": ENVIRONMENT, **options})
-            try:
-                self.crowd.until(lambda: process.poll() is not None, f"{command} to end")
-            finally:
-                process.kill()
-            out.seek(0)
-            errors.seek(0)
-            result = subprocess.CompletedProcess(command, process.wait(), out.read(), errors.read())
-        assert_no_sanitizer_report(result.stderr)
-        return result
-
     def nestctl(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
-        return self.run_beside(NESTCTL, "--state-dir", self.state_directory, *arguments, **options)
+        return run(NESTCTL, "--state-dir", self.state_directory, *arguments, **options)
 
     def ask(self, *arguments: object) -> Any:
         """The result of a nestctl command that must succeed."""

@@ -4,19 +4,16 @@ Nothing here reaches into the game's code. A test sees what the page shows, and 
 """
 
 import signal
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from selenium import webdriver
 
 from .build import ROOT
-from .client import Crowd
+from .crowd import Crowd
 from .daemon import Daemon
-
-T = TypeVar("T")
 
 CORNER_WORLD = ROOT / "tests/e2e/web/corner_world.conf"
 Way = tuple[int, int]  # x and z
@@ -75,24 +72,17 @@ class Tab:
         """`scripts` run before each page's own. The new tab hides any other."""
         self.browser, self.crowd = browser, crowd
         self.origins: set[str] = set()
-        self.meanwhile(browser.switch_to.new_window, "tab")
+        browser.switch_to.new_window("tab")
         self.handle = browser.current_window_handle
         self.resize(screen)
         for source in (KEEP_LINES, *scripts):
             self.command("Page.addScriptToEvaluateOnNewDocument", source=source)
 
-    def meanwhile(self, call: Callable[..., T], *arguments: Any) -> T:
-        """The ENet clients play on, for a slow browser would otherwise cost them their links."""
-        with ThreadPoolExecutor() as pool:
-            answer = pool.submit(call, *arguments)
-            self.crowd.until(answer.done, "the browser")
-        return answer.result()
-
     def command(self, name: str, **parameters: Any) -> Any:
-        return self.meanwhile(self.browser.execute_cdp_cmd, name, parameters)
+        return self.browser.execute_cdp_cmd(name, parameters)
 
     def evaluate(self, script: str, *arguments: Any) -> Any:
-        return self.meanwhile(self.browser.execute_script, f"return {script}", *arguments)
+        return self.browser.execute_script(f"return {script}", *arguments)
 
     def resize(self, screen: Screen) -> None:
         self.screen = screen
@@ -102,20 +92,20 @@ class Tab:
                      maxTouchPoints=5)
 
     def bring_to_front(self) -> None:
-        self.meanwhile(self.browser.switch_to.window, self.handle)
+        self.browser.switch_to.window(self.handle)
 
     def open(self, url: str) -> None:
         self.origins.add("{}://{}".format(*urlsplit(url)))
-        self.meanwhile(self.browser.get, url)
+        self.browser.get(url)
 
     def reload(self) -> None:
-        self.meanwhile(self.browser.refresh)
+        self.browser.refresh()
 
     def close(self) -> list[str]:
         """Returns the URLs that the page fetched from elsewhere."""
         self.bring_to_front()
         fetched = self.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
-        self.meanwhile(self.browser.close)
+        self.browser.close()
         self.browser.switch_to.window(self.browser.window_handles[0])
         for origin in self.origins:  # a later server may get the same port
             self.command("Storage.clearDataForOrigin", origin=origin, storageTypes="local_storage")

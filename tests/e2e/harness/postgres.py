@@ -10,7 +10,7 @@ from typing import Any
 import psycopg2
 import pytest
 
-from .build import BUILD, ENVIRONMENT, PATIENCE_SECONDS, ROOT
+from .build import BUILD, ENVIRONMENT, ROOT, run
 
 SCRIPT = ROOT / "tests/support/with-postgres.sh"
 EXIT_SKIPPED = 77
@@ -28,9 +28,9 @@ class Cluster:
         return Schema(self, f"game{next(self._numbers)}")
 
     def control(self, action: str) -> None:
-        """One of with-postgres.sh's. Clients are not served meanwhile."""
-        subprocess.run([SCRIPT, "--control", action], env=self.environment, check=True,
-                       timeout=PATIENCE_SECONDS)
+        """One of with-postgres.sh's."""
+        result = run(SCRIPT, "--control", action, env=self.environment)
+        assert result.returncode == 0, result.stderr
 
 
 class Schema:

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 from typing import Any, BinaryIO
 
-from .client import Crowd
+from .crowd import Crowd
 
 STATES = {"/ready": "Ready", "/allocate": "Allocated", "/shutdown": "Shutdown"}
 COUNTER = "/v1beta1/counters/players"

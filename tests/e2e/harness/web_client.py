@@ -10,7 +10,8 @@ from wsproto import ConnectionType, WSConnection, events
 from wsproto.connection import ConnectionState
 
 from .build import PATIENCE_SECONDS
-from .client import Client, Crowd
+from .client import Client
+from .crowd import Crowd
 
 ROUND_TRIP, FIRST_REASON_CODE = 3, 4000
 

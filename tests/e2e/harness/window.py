@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from .build import BUILD, assert_no_sanitizer_report
-from .client import Crowd
+from .crowd import Crowd
 from .screen import Screen
 
 NESTPLAY = BUILD / "nestplay"

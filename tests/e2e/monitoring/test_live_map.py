@@ -2,7 +2,6 @@
 
 import json
 import math
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -37,24 +36,17 @@ def get(daemon, path):
 
 class Page:
     def __init__(self, browser, daemon):
-        self.browser, self.crowd, self.until = browser, daemon.crowd, daemon.crowd.poll
-
-    def meanwhile(self, call, *arguments):
-        """The players play on, for a slow browser would otherwise cost them their links."""
-        with ThreadPoolExecutor() as pool:
-            answer = pool.submit(call, *arguments)
-            self.crowd.until(answer.done, "the browser")
-        return answer.result()
+        self.browser, self.until = browser, daemon.crowd.poll
 
     def evaluate(self, script):
-        return self.meanwhile(self.browser.execute_script, f"return {script}")
+        return self.browser.execute_script(f"return {script}")
 
     def state(self, expression):
         """`expression` is JavaScript about the page's `state`."""
         return self.evaluate(f"import('./map.js').then(({{ state }}) => {expression})")
 
     def text(self, selector):
-        return self.meanwhile(lambda: self.browser.find_element(By.CSS_SELECTOR, selector).text)
+        return self.browser.find_element(By.CSS_SELECTOR, selector).text
 
     def players(self):
         return dict(self.state("state.shown?.players.map((each) => [each.id, each.at]) ?? []"))
@@ -65,9 +57,9 @@ class Page:
     def click_on(self, creature):
         camera, (x, z) = self.state(
             f"[state.camera, state.shown.creatures.find((c) => c.creature === '{creature}').at]")
-        self.meanwhile(lambda: ActionChains(self.browser, duration=0).move_to_element_with_offset(
+        ActionChains(self.browser, duration=0).move_to_element_with_offset(
             self.browser.find_element(By.ID, "map"), (x - camera["x"]) * camera["zoom"],
-            (z - camera["z"]) * camera["zoom"]).click().perform())
+            (z - camera["z"]) * camera["zoom"]).click().perform()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTSIM, assert_fails, pb
+from harness.build import ENVIRONMENT, NESTSIM, assert_fails, pb, run
 from harness.issuer import Issuer
 from harness.narrow_link import narrow_link
 from harness.web import scrape
@@ -24,7 +24,7 @@ def refusal(daemon, source="127.0.0.1", **fields):
 
 
 def play(daemon, address, options):
-    result = daemon.run_beside(NESTSIM, "--connect", address, "--json", *options.split())
+    result = run(NESTSIM, "--connect", address, "--json", *options.split())
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from harness.build import NESTSIM, assert_fails
+from harness.build import NESTSIM, assert_fails, run
 from harness.daemon import BRISK
 from harness.fleet import wait_for_discovery
 from harness.swarm import swarming
@@ -58,7 +58,7 @@ def test_a_ban_ends_a_waiting_character_and_outlasts_a_restart(start_daemon, eit
     daemon = start(state_directory=daemon.state_directory)
     assert [ban["range"] for ban in daemon.ask("bans")["bans"]] == [
         "::1/128", "2001:db8::/64", "203.0.113.0/24"]
-    refused = daemon.run_beside(NESTSIM, "--connect", daemon.address, "--bots", "1")
+    refused = run(NESTSIM, "--connect", daemon.address, "--bots", "1")
     assert refused.returncode == 1 and "Your address is banned" in refused.stderr
     daemon.join()
     assert_fails(daemon.nestctl("ban", "2001:db8::7/48"), "write 2001:db8::/48")

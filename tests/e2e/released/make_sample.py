@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.build import BUILD, ENVIRONMENT, NESTSIM, pb, run
-from harness.client import Crowd
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST, Daemon
 from harness.postgres import Schema, temporary_cluster
 
@@ -88,7 +87,7 @@ def main(store, directory):
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = store == "postgres" and stack.enter_context(temporary_cluster())
-        daemon = Daemon(Crowd(), scratch, SETTINGS,
+        daemon = Daemon(scratch, SETTINGS,
                         postgres=Schema(cluster, "sample") if cluster else None)
         stack.callback(daemon.kill)
         make(Path(directory).resolve(), daemon)

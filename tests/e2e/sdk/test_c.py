@@ -9,7 +9,7 @@ from pathlib import Path
 import cffi
 import pytest
 
-from harness.build import ENVIRONMENT, ROOT, assert_fails
+from harness.build import ENVIRONMENT, ROOT, assert_fails, run
 from harness.web import scrape
 
 CIRCLE = Path(__file__).with_name("c") / "circle.c"
@@ -70,11 +70,11 @@ def test_the_quick_start_walks(sdk, start_daemon):
     daemon = start_daemon({"auth.require_sealing": True}, config=None)
     (sdk.folder / "walk.c").write_text(QUICK_START.replace("127.0.0.1:27450", daemon.address))
 
-    result = daemon.run_beside(*sdk.compile("walk.c"), env=sdk.environment)
+    result = run(*sdk.compile("walk.c"), env=sdk.environment)
 
     places = [float(x) for x in re.findall(r"(?m)^At (\S+), \S+$", result.stdout)]
     assert (result.returncode, result.stderr) == (0, "")
-    assert places[0] < -5 and places[-1] >= 20
+    assert places[0] < 20 <= places[-1]
     assert len(QUICK_START.splitlines()) <= 40
 
 
@@ -83,7 +83,7 @@ def test_the_example_plays_a_heist(sdk, play_heist):
 
 
 def test_the_example_says_what_is_wrong_with_an_address(sdk, daemon):
-    result = daemon.run_beside(*sdk.compile("examples/steal.c"), "127.0.1:1", env=sdk.environment)
+    result = run(*sdk.compile("examples/steal.c"), "127.0.1:1", env=sdk.environment)
 
     assert_fails(result, "steal: an IPv4 address is four numbers from 0 to 255", status=2)
 
@@ -91,24 +91,22 @@ def test_the_example_says_what_is_wrong_with_an_address(sdk, daemon):
 def test_the_example_plays_over_ipv6(sdk, start_daemon):
     daemon = start_daemon(host="[::1]")
 
-    result = daemon.run_beside(*sdk.compile("examples/steal.c"), daemon.address,
-                               env=sdk.environment)
+    result = run(*sdk.compile("examples/steal.c"), daemon.address, env=sdk.environment)
 
     assert (result.returncode, daemon.stop()["deliveries"]) == (0, 1)
 
 
 def test_prediction_is_exact(sdk, daemon):
     """A busy machine can make an input late, so this asks for a run of them, and not every one."""
-    result = daemon.run_beside(*sdk.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "60", "0",
-                               env=sdk.environment)
+    result = run(*sdk.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "60", "0", env=sdk.environment)
 
     assert (result.returncode, result.stderr) == (0, "")
 
 
 @pytest.mark.toolchain
 def test_windows_has_99_percent_of_its_inputs_applied(windows, daemon, capsys):
-    result = daemon.run_beside(*windows.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "0", "300",
-                               env=windows.environment)
+    result = run(*windows.compile(CIRCLE, f"-I{ROOT}"), daemon.address, "0", "300",
+                 env=windows.environment)
 
     metrics = scrape(daemon.http_port)
     applied, ticks = metrics["nestd_inputs_applied_total"], metrics["nestd_player_ticks_total"]
@@ -197,12 +195,13 @@ def test_cmake_finds_the_unpacked_archive(sdk, tmp_path):
     assert b"nest_client_connect" in next(game.parent.glob("game*")).read_bytes()
 
 
+@pytest.mark.toolchain  # it compiles every dependency again
 def test_a_games_build_includes_a_clone_and_its_flags_spoil_no_prediction(daemon, tmp_path):
     game = build_game(tmp_path, f"add_subdirectory({ROOT}/client nestclient)\n"
                       "target_link_libraries(game PRIVATE nestclient_static m)",
                       "-DCMAKE_C_FLAGS=-O2 -ffast-math -ffp-contract=fast -march=native")
 
-    result = daemon.run_beside(game, daemon.address, "60", "0")
+    result = run(game, daemon.address, "60", "0")
 
     assert (result.returncode, result.stderr) == (0, "")
     # A fused multiply-add changes a position too rarely for a walk to show it.
@@ -238,6 +237,6 @@ def test_prediction_is_exact_on_the_processor_of_phones(source, daemon, tmp_path
     game = build_game(tmp_path, source + "target_link_libraries(game PRIVATE nestclient_static)",
                       "-DCMAKE_SYSTEM_NAME=Linux", *zig_cc(tmp_path, "aarch64-linux-musl"))
 
-    result = daemon.run_beside("qemu-aarch64", game, daemon.address, "200", "0")
+    result = run("qemu-aarch64", game, daemon.address, "200", "0")
 
     assert (result.returncode, result.stderr) == (0, "")

@@ -136,7 +136,7 @@ def test_the_quick_start_walks_and_remembers_its_guest(runtime, start_daemon, tm
     for _ in range(2):
         output = runtime.follow(runtime.run, folder, daemon.address)
         places = [float(x) for x in re.findall(r"Walking at (\S+),", output)]
-        assert output.startswith("Joined ") and places[-1] > places[0] + 10
+        assert output.startswith("Joined ") and places[-1] >= 10  # from a spawn behind x = 0
 
     assert daemon.query("SELECT name FROM players") == [("Magpie",)]
     [guest] = (folder / "guests").iterdir()

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, nullcontext
 
 import pytest
 
-from harness.build import ENVIRONMENT, NESTD, NESTSIM, assert_no_sanitizer_report, pb
+from harness.build import ENVIRONMENT, NESTD, NESTSIM, assert_no_sanitizer_report, pb, run
 from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 
 KILLS = int(os.environ.get("NESTD_KILLS", 3))
@@ -93,8 +93,7 @@ def assert_accounted_for(daemon, confirmed):
 
 def start_in_vain(daemon):
     """Starts another on this one's state, and returns its complaint."""
-    result = daemon.run_beside(NESTD, "--listen", "127.0.0.1:0",
-                               "--state-dir", daemon.state_directory)
+    result = run(NESTD, "--listen", "127.0.0.1:0", "--state-dir", daemon.state_directory)
     assert result.returncode == 1 and "listening" not in result.stderr
     return result.stderr
 

@@ -122,7 +122,7 @@ def test_a_thief_goes_on_with_the_same_key_and_the_egg_in_hand(start_daemon, pos
     kept = thief.earn_egg(SMALL_NEST)
     thief.walk_to_nest(BIG_NEST)
     thief.take(BIG_NEST)
-    assert_fails(old.run_beside(*move_command(old.state_directory, postgres)), "in use by another")
+    assert_fails(run(*move_command(old.state_directory, postgres)), "in use by another")
     old.stop()
 
     assert old.public_key in move(old.state_directory, postgres).stdout

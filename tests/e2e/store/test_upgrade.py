@@ -145,8 +145,7 @@ def test_identity_files_lead_to_the_same_players(start_daemon, tmp_path):
 
     for command in ([NESTSIM, "--bots", "1", "--seconds", "0.1", "--identity-dir", "nestsim"],
                     [BUILD / "nestplay", "--frame-stats", "0.1"]):
-        result = daemon.run_beside(*command, "--connect", daemon.address, env=environment,
-                                   cwd=tmp_path)
+        result = run(*command, "--connect", daemon.address, env=environment, cwd=tmp_path)
         assert result.returncode == 0, result.stderr
 
     assert daemon.stop()["joins"] == 2

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness.browser import chromium
-from harness.build import ENVIRONMENT, PATIENCE_SECONDS, ROOT
-from harness.client import Crowd
+from harness.build import ENVIRONMENT, PATIENCE_SECONDS, ROOT, run
+from harness.crowd import CROWD
 from harness.daemon import BRISK
 from harness.fleet import wait_for_discovery
 from harness.issuer import Issuer
@@ -42,13 +42,13 @@ class Scenario:
     """One of package/scenarios.mjs, as it runs."""
 
     def __init__(self, process, log_path):
-        self.process, self.log_path, self.crowd = process, log_path, Crowd()
+        self.process, self.log_path = process, log_path
 
     def wait_for(self, word):
         def has_said():
             return word in self.log_path.read_text().splitlines()
 
-        self.crowd.until(lambda: has_said() or self.process.poll() is not None, word)
+        CROWD.until(lambda: has_said() or self.process.poll() is not None, word)
         assert has_said(), self.log_path.read_text()
 
     def finish(self):
@@ -74,7 +74,7 @@ def test_the_manuals_example_steals_an_egg_in_thirty_lines(project, start_daemon
     daemon = start_daemon({"player.starting_speed": 10_000, "auth.require_sealing": True},
                           config=None)
 
-    result = daemon.run_beside("node", project / "steal.mjs", daemon.web_url)
+    result = run("node", project / "steal.mjs", daemon.web_url)
 
     assert (result.returncode, result.stderr) == (0, "")
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["Joined", "Stole"]
