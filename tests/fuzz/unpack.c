@@ -24,5 +24,7 @@ static void *copy_to_heap(const ProtobufCMessage *message) {
         return copy_to_heap(__real_##name(type, arena, bytes, size));                              \
     }
 
+/* NOLINTBEGIN(*-reserved-identifier) */
 WRAP(wire_unpack)
 WRAP(wire_unpack_whole_text)
+/* NOLINTEND(*-reserved-identifier) */
