@@ -103,6 +103,10 @@ def test_state_events_actions_and_orders_reach_javascript(begin, start_daemon):
     begin("state", daemon.web_url, daemon.public_key).finish()
 
 
+def test_slow_frames_never_put_the_clock_ahead_of_the_servers(begin, daemon):
+    begin("clock", daemon.web_url).finish()
+
+
 def test_prediction_is_exact(begin, daemon):
     begin("prediction", daemon.web_url).finish()
 

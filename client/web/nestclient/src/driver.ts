@@ -31,6 +31,8 @@ class Driver {
   };
   private timer: ReturnType<typeof setTimeout> | undefined;
   private steppedMs: number;
+  /** From our clock to the server's. The library's own can be ahead, by the wait for a frame. */
+  private unixOffsetMs = -Infinity;
   private reportedMs = 0;
   private unacknowledged = 0;
   private isClosed = false;
@@ -101,6 +103,7 @@ class Driver {
     const event = describeEvent(raw);
     this.outbox.add(event);
     this.isClosed ||= event.kind === 'closed';
+    if (event.kind === 'joined') this.unixOffsetMs = this.core.unixMs() - performance.now();
     if ((event.kind !== 'result' && event.kind !== 'order') || event.outcome === 'holding') return;
 
     const request = this.awaited[event.kind].get(raw.result.id);
@@ -116,7 +119,7 @@ class Driver {
   }
 
   private report(frameMs?: number): void {
-    const report = this.outbox.take();
+    const report = this.outbox.take(Math.max(0, Math.floor(performance.now() + this.unixOffsetMs)));
     if (frameMs !== undefined) report.view = this.core.view(this.steppedMs);
     this.reportedMs = this.steppedMs;
     this.unacknowledged++;

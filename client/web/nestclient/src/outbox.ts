@@ -46,9 +46,9 @@ export class Outbox {
     this.answers.push([id, result]);
   }
 
-  take(): Report {
+  take(unixMs: number): Report {
     const { core, kinds } = this;
-    const state = { status: core.status(), unixMs: core.unixMs() };
+    const state = { status: core.status(), unixMs };
     for (const [causes, read] of PARTS)
       if (kinds.has('joined') || causes.some((kind) => kinds.has(kind)))
         Object.assign(state, read(core));

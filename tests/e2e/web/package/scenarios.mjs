@@ -113,6 +113,19 @@ const scenarios = {
     await client.leave();
   },
 
+  // Slow frames are asked for well before they are due.
+  async clock() {
+    const client = await connect({ address });
+    let frames = 0;
+    await until(client, () => {
+      const aheadMs = client.unixMs - Date.now();
+      assert.ok(aheadMs <= 1 && aheadMs > -30_000, `${aheadMs} ms ahead`);
+      if (++frames % 20 < 10) stall(150);
+      return frames === 40;
+    });
+    await client.leave();
+  },
+
   async holding() {
     const client = await connect({ address });
     const { holdTicks, tickRate } = client.rules;
@@ -228,7 +241,7 @@ const scenarios = {
   },
 
   async backlog() {
-    const outbox = new Outbox({ status() {}, unixMs() {}, profile() {} });
+    const outbox = new Outbox({ status() {}, profile() {} });
     outbox.add({ kind: 'confirmed' });
     for (let tick = 1; tick <= 100_000; tick++) outbox.add({ kind: 'swing', tick });
     const { events } = outbox.take();
