@@ -2,8 +2,7 @@
 
 SDKS=(c godot csharp npm)
 NATIVE_PACKAGES=(cmake gcc gcc-mingw-w64-x86-64-win32 libc6-dev ninja-build rsync zip)
-SDK_TEST_PACKAGES=("${WEB_PACKAGES[@]}" "${NATIVE_PACKAGES[@]}" "${CSHARP_PACKAGES[@]}")
-SDK_TEST_PACKAGES+=(unzip wine wine64)
+SDK_TEST_PACKAGES=("${WEB_PACKAGES[@]}" "${NATIVE_PACKAGES[@]}" "${CSHARP_PACKAGES[@]}" unzip)
 
 # MinGW's isfinite() converts to float on a branch that is not taken.
 SDK_WARNINGS='-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-float-conversion'

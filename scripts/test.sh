@@ -13,9 +13,13 @@ report() {
     grep -q '^fail ' <<<"$4" || echo "fail $1"
 }
 
-# See "What runs under the sanitizers" in docs/testing.md.
-tag_to_skip() {
-    if [[ $1 == build-sanitize ]]; then echo unsanitized; else echo none; fi
+# See "What runs under the sanitizers" and "Long tests" in docs/testing.md.
+tags_to_skip() {
+    case $1 in
+    build) echo toolchain long ;;
+    build-sanitize) echo toolchain long unsanitized ;;
+    *) echo toolchain ;;
+    esac
 }
 
 test_units() {
@@ -23,7 +27,7 @@ test_units() {
     [[ $1 != build-sanitize ]] || tests="filter-out %.sh,\$(TESTS)"
     read -ra programs < <(make_variables "$1" "$tests")
     (cd "$1" && rm -f "${programs[@]/%/.log}")
-    CK_EXCLUDE_TAGS=$(tag_to_skip "$1") CK_TAP_LOG_FILE_NAME=- VERBOSE=1 \
+    CK_EXCLUDE_TAGS=$(tags_to_skip "$1") CK_TAP_LOG_FILE_NAME=- VERBOSE=1 \
         make -s -j"$JOBS" -C "$1" check TESTS="${programs[*]}" >"$log" 2>&1 || status=$?
     report "unit tests in $1/" "$status" "$log" "$(cd "$1" && awk '
         /^ok [0-9]/ { print "pass", FILENAME, $2 }
@@ -33,8 +37,8 @@ test_units() {
 test_end_to_end() {
     local status=0 log=$1/e2e.out
     NESTD_BUILD=$ROOT/$1 "$PYTHON" -m pytest -q -rpfE -p no:cacheprovider tests/e2e \
-        -m "not toolchain and not $(tag_to_skip "$1")" -n $((2 * JOBS)) --dist loadfile \
-        --durations 10 >"$log" 2>&1 || status=$?
+        -m "not ($(tags_to_skip "$1" | sed 's/ / or /g'))" -n $((2 * JOBS)) \
+        --dist loadfile --durations 10 >"$log" 2>&1 || status=$?
     report "end-to-end tests in $1/" "$status" "$log" "$(sed -nE '
         s/ - .*//
         s/^PASSED (tests.*)/pass \1/p
@@ -130,6 +134,17 @@ run_tests() {
             printf "%d passed, %d failed\n", passed, failed
             exit failed || !passed
         }'
+}
+
+run_long_tests() {
+    local programs status=0
+    mapfile -t programs < <(grep -rl --include='*_test.c' ^LONG_TEST tests |
+        awk -F/ '{ print "check-" $2 }' | sort -u)
+    build build all-am "${programs[@]}"
+    printf 'build/%s\n' "${programs[@]}" | CK_INCLUDE_TAGS=long xargs -n1 -P"$JOBS" env || status=1
+    NESTD_BUILD=$ROOT/build "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short tests/e2e \
+        -m long -n "$JOBS" || status=1
+    return $status
 }
 
 # The long form of a test that `test` runs with three kills.

@@ -334,21 +334,21 @@ static double share_lost_to_creatures(enum bot_kind kind, uint32_t speed_of_biom
     return (double)COUNTED(CREATURE_CATCHES) / (double)COUNTED(PICKUPS);
 }
 
-UNSANITIZED_TEST(a_slow_looter_keeps_most_eggs_from_creatures_with_the_bat) {
+LONG_TEST(a_slow_looter_keeps_most_eggs_from_creatures_with_the_bat) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 3, NULL), 0.25);
     ck_assert_uint_gt(COUNTED(BAT_HITS), 5);
 }
 
-UNSANITIZED_TEST(without_the_bat_a_slow_looter_often_loses_the_egg_to_them) {
+LONG_TEST(without_the_bat_a_slow_looter_often_loses_the_egg_to_them) {
     ck_assert_double_gt(share_lost_to_creatures(BOT_LOOTER, 3, "bat.usable_while_carrying=false"),
                         0.25);
 }
 
-UNSANITIZED_TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
+LONG_TEST(a_looter_at_the_biomes_speed_usually_gets_by_its_creatures) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_LOOTER, 9, NULL), 0.35);
 }
 
-UNSANITIZED_TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
+LONG_TEST(creatures_leave_the_way_home_from_a_big_nest_mostly_clear) {
     ck_assert_double_lt(share_lost_to_creatures(BOT_RUNNER, 10, NULL), 0.15);
 }
 

@@ -4,7 +4,7 @@
 
 #define NO_SPARES "eggs.fill_spare_nests=false"
 
-UNSANITIZED_TEST(half_of_15_newcomers_have_an_egg_within_20_seconds) {
+LONG_TEST(half_of_15_newcomers_have_an_egg_within_20_seconds) {
     struct crowd crowd = {.newcomers = 15, .games = 3};
     ck_assert_double_lt(crowd_play(crowd).median_seconds, 20);
     crowd.setting = NO_SPARES;
@@ -21,7 +21,7 @@ TEST(spare_nests_give_nothing_to_a_player_who_is_alone_or_among_idle_guests) {
 /* WAIT_FOR_EACH_RESET comes too close to staying put for so short a game to tell them apart. */
 static const enum hopping hoppers[] = {OPEN_NAMED_ROOMS, REJOIN_PUBLIC_ROOM, COME_FOR_EACH_RESET};
 
-UNSANITIZED_TEST_EACH(hopping_earns_at_most_a_quarter_more_rare_eggs, COUNT_OF(hoppers)) {
+LONG_TEST_EACH(hopping_earns_at_most_a_quarter_more_rare_eggs, COUNT_OF(hoppers)) {
     struct farm farm = {STAY_PUT, .minutes = 20};
     double staying = rare_eggs_an_hour(farm);
     ck_assert_double_gt(staying, 0);

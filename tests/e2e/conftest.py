@@ -16,23 +16,24 @@ from harness.fleet import IS_FULL_SIZE  # noqa: E402
 from harness.postgres import Cluster, Schema, temporary_cluster  # noqa: E402
 from harness.sidecar import Sidecar  # noqa: E402
 
-# A file runs whole on one worker, so a long one that started late would hold up the end.
-LONG_FILES = {"test_balance.py", "test_durability.py", "test_failover.py", "test_fleet_faults.py",
-              "test_fleet_restart.py", "test_game_links.py", "test_postgres_setups.py",
-              "test_restart.py"}
+# A file runs whole on one worker, so a slow one that started late would hold up the end.
+SLOW_FILES = {"test_durability.py", "test_failover.py", "test_fleet_faults.py",
+              "test_fleet_restart.py", "test_postgres_setups.py", "test_restart.py"}
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "unsanitized: slow, and reaches no C code that other tests"
                             " do not, so ./dev test runs it in the plain build only")
-    config.addinivalue_line("markers", "toolchain: needs Godot, .NET, a long build or an idle"
-                            " machine, so only ./dev sdk-test runs it")
+    config.addinivalue_line("markers", "toolchain: needs Godot, .NET, Wine or a long build,"
+                            " so only ./dev sdk-test runs it")
+    config.addinivalue_line("markers", "long: takes most of a minute, so only ./dev long-test runs"
+                            " it")
     if not NESTD.exists():
         raise pytest.UsageError(f"{NESTD} is missing; run ./dev build, or set NESTD_BUILD")
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    items.sort(key=lambda item: item.path.name not in LONG_FILES)
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
 
 
 @pytest.fixture(scope="session")

@@ -43,23 +43,22 @@ UNSANITIZED_TEST_EACH(near_the_escape_speed_a_runners_speed_decides_and_not_its_
     ck_assert_double_lt(percent, 90);
 }
 
-UNSANITIZED_TEST_EACH(a_slow_player_who_anticipates_bats_the_guardian_on_any_link,
-                      COUNT_OF(biomes)) {
+LONG_TEST_EACH(a_slow_player_who_anticipates_bats_the_guardian_on_any_link, COUNT_OF(biomes)) {
     struct cell cell = {{BOT_ANTICIPATING, .biome = biomes[row]}, .shares = QUARTER};
     ck_assert_double_ge(compare_links(cell), 90);
 }
 
-UNSANITIZED_TEST(a_fighter_is_drawn_its_own_hits_and_traps_as_they_happen) {
+LONG_TEST(a_fighter_is_drawn_its_own_hits_and_traps_as_they_happen) {
     ck_assert_double_ge(compare_links((struct cell){{BOT_FIGHTER, .biome = 5}, .shares = QUARTER}),
                         85);
 }
 
-UNSANITIZED_TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
+LONG_TEST(a_poor_link_does_not_save_a_runner_who_is_too_slow) {
     ck_assert_double_eq(compare_links((struct cell){{BOT_RUNNER, .biome = 1}, .shares = QUARTER}),
                         0);
 }
 
-UNSANITIZED_TEST_EACH(from_the_prompt_the_speed_shown_wins_and_half_of_it_loses, COUNT_OF(biomes)) {
+LONG_TEST_EACH(from_the_prompt_the_speed_shown_wins_and_half_of_it_loses, COUNT_OF(biomes)) {
     struct cell cell = {{BOT_REACTING, .biome = biomes[row], .is_unarmed = true},
                         {1, 1},
                         .is_of_speed_shown = true};
@@ -74,7 +73,7 @@ UNSANITIZED_TEST(gaps_lose_chases_if_the_server_does_not_wait) {
     ck_assert_double_le(escape_percent(cell, GAPPY_PATH, "lag.max_wait_seconds=0"), 70);
 }
 
-UNSANITIZED_TEST(a_cheater_that_fakes_gaps_escapes_no_more_often_than_a_runner) {
+LONG_TEST(a_cheater_that_fakes_gaps_escapes_no_more_often_than_a_runner) {
     struct cell cell = {{BOT_RUNNER, .biome = 5, .target = TARGET_BIG}, .shares = NEAR};
     double honest = escape_percent(cell, CLEAN_PATH, NULL);
     cell.bot.kind = BOT_CHEATER;
@@ -83,7 +82,7 @@ UNSANITIZED_TEST(a_cheater_that_fakes_gaps_escapes_no_more_often_than_a_runner) 
     ck_assert_double_le(cheating, honest);
 }
 
-UNSANITIZED_TEST(at_250_ms_a_creatures_warning_leaves_time_to_bat_it) {
+LONG_TEST(at_250_ms_a_creatures_warning_leaves_time_to_bat_it) {
     struct cell cell = {{BOT_REACTING, .biome = 5, .target = TARGET_BY_A_CREATURE},
                         .shares = FIFTIETH};
     ck_assert_double_ge(escape_percent(cell, BAD_PATH, NULL), 90);
@@ -92,7 +91,7 @@ UNSANITIZED_TEST(at_250_ms_a_creatures_warning_leaves_time_to_bat_it) {
     ck_assert_double_le(escape_percent(cell, BAD_PATH, NULL), 30);
 }
 
-UNSANITIZED_TEST(rewinding_lets_a_friend_bat_a_guardian_that_is_drawn_in_the_past) {
+LONG_TEST(rewinding_lets_a_friend_bat_a_guardian_that_is_drawn_in_the_past) {
     struct cell cell = {{BOT_RUNNER, .biome = 5}, {1.25, 1.25}, .has_friend = true};
     for (int is_on = 0; is_on < 2; is_on++) {
         struct trial *trial = trial_create(BAD_PATH, is_on ? NULL : "lag.max_rewind_seconds=0");

@@ -38,7 +38,7 @@ static bool person_escapes(uint32_t biome, int64_t speed, uint64_t seed) {
     return raid_egg(&raid)->state == EGG_GONE;
 }
 
-UNSANITIZED_TEST_EACH(people_escape_at_the_speed_shown_and_not_at_half_of_it, BUILT_IN_BIOMES) {
+LONG_TEST_EACH(people_escape_at_the_speed_shown_and_not_at_half_of_it, BUILT_IN_BIOMES) {
     enum { RUNS = 500 };
     load_built_in();
     find_escapes();

@@ -14,7 +14,7 @@ enum { SUITES_MAX = 64, SUITE_NAME_SIZE = 64 };
 static struct file {
     const char *path;
     char name[SUITE_NAME_SIZE];
-    TCase *tests, *unsanitized_tests;
+    TCase *tests[TEST_TAG_COUNT];
 } files[SUITES_MAX];
 static size_t file_count;
 
@@ -36,23 +36,24 @@ static struct file *find_file(const char *path) {
     const char *base = strrchr(path, '/') + 1;
     memcpy(file->name, base, strcspn(base, ".") % SUITE_NAME_SIZE);
     file->path = path;
-    file->tests = create_case(file->name, NULL);
-    file->unsanitized_tests = create_case(file->name, "unsanitized");
+    file->tests[TEST_UNTAGGED] = create_case(file->name, NULL);
+    file->tests[TEST_UNSANITIZED] = create_case(file->name, "unsanitized");
+    file->tests[TEST_LONG] = create_case(file->name, "long");
     return file;
 }
 
-void test_register(const TTest *test, int rows, int sanitized_rows) {
+void test_register(const TTest *test, int rows, int untagged_rows, enum test_tag tag) {
     struct file *file = find_file(test->file);
-    tcase_add_loop_test(file->tests, test, 0, sanitized_rows);
-    tcase_add_loop_test(file->unsanitized_tests, test, sanitized_rows, rows);
+    tcase_add_loop_test(file->tests[TEST_UNTAGGED], test, 0, untagged_rows);
+    tcase_add_loop_test(file->tests[tag], test, untagged_rows, rows);
 }
 
 int main(void) {
     SRunner *runner = srunner_create(NULL);
     for (struct file *file = files; file < files + file_count; file++) {
         Suite *suite = suite_create(file->name);
-        suite_add_tcase(suite, file->tests);
-        suite_add_tcase(suite, file->unsanitized_tests);
+        for (size_t tag = 0; tag < TEST_TAG_COUNT; tag++)
+            suite_add_tcase(suite, file->tests[tag]);
         srunner_add_suite(runner, suite);
     }
 

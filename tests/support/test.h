@@ -12,27 +12,32 @@
  * that they pass, which is too slow. */
 #define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
 
-/* Rows from `sanitized_rows` on have the tag "unsanitized", and ./dev test runs them in the plain
- * build only. */
-#define TEST_ROWS(name, rows, sanitized_rows)                                                      \
+/* Rows from `untagged_rows` on have the tag, by which ./dev chooses where they run. */
+enum test_tag { TEST_UNTAGGED, TEST_UNSANITIZED, TEST_LONG, TEST_TAG_COUNT };
+
+#define TEST_ROWS(name, rows, untagged_rows, tag)                                                  \
     static void name(int row);                                                                     \
     __attribute__((constructor)) static void register_##name(void) {                               \
         static const TTest test = {#name, name, __FILE__, __LINE__};                               \
-        test_register(&test, (int)(rows), (int)(sanitized_rows));                                  \
+        test_register(&test, (int)(rows), (int)(untagged_rows), tag);                              \
     }                                                                                              \
     static void name(__attribute__((unused)) int row)
 
 /* A test that runs `rows` times, with `row` counting from 0. */
-#define TEST_EACH(name, rows) TEST_ROWS(name, rows, rows)
+#define TEST_EACH(name, rows) TEST_ROWS(name, rows, rows, TEST_UNTAGGED)
 #define TEST(name) TEST_EACH(name, 1)
 
 /* For a slow test whose rows differ only in luck or timing. */
-#define TEST_SEEDS(name, rows) TEST_ROWS(name, rows, 2)
+#define TEST_SEEDS(name, rows) TEST_ROWS(name, rows, 2, TEST_UNSANITIZED)
 
 /* For a slow test that reaches no code that others do not. */
-#define UNSANITIZED_TEST_EACH(name, rows) TEST_ROWS(name, rows, 0)
+#define UNSANITIZED_TEST_EACH(name, rows) TEST_ROWS(name, rows, 0, TEST_UNSANITIZED)
 #define UNSANITIZED_TEST(name) UNSANITIZED_TEST_EACH(name, 1)
 
-void test_register(const TTest *test, int rows, int sanitized_rows);
+/* For a test that measures odds over many games. It is left to ./dev long-test. */
+#define LONG_TEST_EACH(name, rows) TEST_ROWS(name, rows, 0, TEST_LONG)
+#define LONG_TEST(name) LONG_TEST_EACH(name, 1)
+
+void test_register(const TTest *test, int rows, int untagged_rows, enum test_tag tag);
 
 #endif

@@ -65,7 +65,7 @@ def is_decided(events, should_escape):
     return "delivered a big" in events or events.count("caught") >= tries
 
 
-@pytest.mark.unsanitized
+@pytest.mark.long
 def test_a_runner_gets_home_with_twice_the_escape_speed_and_not_with_a_quarter(
         start_daemon, biomes):
     daemons = {}

@@ -61,7 +61,7 @@ def windows(unpack, tmp_path_factory):
     output("rm", "-rf", environment["WINEPREFIX"])  # it is large
 
 
-@pytest.fixture(params=["linux", "windows"])
+@pytest.fixture(params=["linux", pytest.param("windows", marks=pytest.mark.toolchain)])
 def sdk(request):
     return request.getfixturevalue(request.param)
 
@@ -126,7 +126,8 @@ def test_linux_exports_its_header_and_needs_only_libc(linux):
     assert set(re.findall(r"NEEDED +(\S+)", headers)) == {"libc.so.6", "libm.so.6"}
 
 
-def test_windows_exports_its_header_and_needs_only_windows(windows):
+def test_windows_exports_its_header_and_needs_only_windows(unpack):
+    windows = Sdk(unpack, "windows", ENVIRONMENT)
     headers = output("x86_64-w64-mingw32-objdump", "-p", windows.folder / "bin/nestclient.dll")
     names = headers.partition("[Ordinal/Name Pointer] Table")[2].partition("\n\n")[0]
 

@@ -82,6 +82,7 @@ def test_a_drain_moves_the_player_to_another_server(start_game, postgres, open_t
     assert [player["name"] for player in other.ask("players")["players"]] == ["Robin"]
 
 
+@pytest.mark.long
 def test_a_hidden_tab_keeps_its_place_for_a_minute(start_game, open_tab):
     note_visibility = """window.changes = [];
         document.addEventListener('visibilitychange', () =>
