@@ -16,9 +16,16 @@ report() {
 # See "What runs under the sanitizers" and "Long tests" in docs/testing.md.
 tags_to_skip() {
     case $1 in
-    build) echo toolchain long ;;
-    build-sanitize) echo toolchain long unsanitized ;;
-    *) echo toolchain ;;
+    build) echo long ;;
+    build-sanitize) echo long unsanitized ;;
+    esac
+}
+
+markers_to_run() {
+    case $1 in
+    build) echo 'not (toolchain or long) and unsanitized' ;;
+    build-sanitize) echo 'not (toolchain or long or unsanitized)' ;;
+    *) echo 'not toolchain' ;;
     esac
 }
 
@@ -37,8 +44,8 @@ test_units() {
 test_end_to_end() {
     local status=0 log=$1/e2e.out
     NESTD_BUILD=$ROOT/$1 "$PYTHON" -m pytest -q -rpfE -p no:cacheprovider tests/e2e \
-        -m "not ($(tags_to_skip "$1" | sed 's/ / or /g'))" -n $((2 * JOBS)) \
-        --dist loadfile --durations 10 >"$log" 2>&1 || status=$?
+        -m "$(markers_to_run "$1")" -n $((2 * JOBS)) --dist loadfile \
+        --durations 10 >"$log" 2>&1 || status=$?
     report "end-to-end tests in $1/" "$status" "$log" "$(sed -nE '
         s/ - .*//
         s/^PASSED (tests.*)/pass \1/p
@@ -136,14 +143,16 @@ run_tests() {
         }'
 }
 
+# All that `test` does not run in the plain build.
 run_long_tests() {
     local programs status=0
     mapfile -t programs < <(grep -rl --include='*_test.c' ^LONG_TEST tests |
         awk -F/ '{ print "check-" $2 }' | sort -u)
-    build build all-am "${programs[@]}"
+    build build all-am slow-sync.so "${programs[@]}"
     printf 'build/%s\n' "${programs[@]}" | CK_INCLUDE_TAGS=long xargs -n1 -P"$JOBS" env || status=1
     NESTD_BUILD=$ROOT/build "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short tests/e2e \
-        -m long -n "$JOBS" || status=1
+        -m 'not toolchain and (long or not unsanitized)' -n $((2 * JOBS)) --dist loadfile ||
+        status=1
     return $status
 }
 

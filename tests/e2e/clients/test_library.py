@@ -21,7 +21,7 @@ def make_variable(name):
 
 
 SANITIZERS = [flag for flag in make_variable("CFLAGS") if "sanitize" in flag]
-unsanitized = pytest.mark.skipif(
+plain_only = pytest.mark.skipif(
     bool(SANITIZERS), reason="a sanitizer adds globals, and its runtime is not in Python")
 
 
@@ -51,7 +51,8 @@ def installed(tmp_path_factory):
     return Installation(tmp_path_factory.mktemp("root"))
 
 
-@pytest.fixture(scope="module", params=["c", pytest.param("python", marks=unsanitized)])
+@pytest.fixture(scope="module", params=[
+    "c", pytest.param("python", marks=[pytest.mark.unsanitized, plain_only])])
 def example(request, installed, tmp_path_factory):
     if request.param == "python":
         return [sys.executable, EXAMPLES / "steal.py"]
@@ -82,7 +83,8 @@ def describe_abi(installed):
     return abi
 
 
-@unsanitized
+@pytest.mark.unsanitized
+@plain_only
 def test_a_program_built_against_the_recorded_abi_still_fits(installed, tmp_path):
     """At a release, copy the abi.txt that this leaves in tmp_path over the recorded one."""
     abi = describe_abi(installed)
@@ -105,7 +107,8 @@ def test_its_header_names_every_action_of_the_protocol(installed):
     assert actions.count("NEST_ACTION_") == len(re.findall(r"(?m)^ +\w+ = [1-9]\d*;", kinds))
 
 
-@unsanitized
+@pytest.mark.unsanitized
+@plain_only
 @pytest.mark.skipif("--coverage" in make_variable("CFLAGS"), reason="gcov's counters are globals")
 def test_it_has_no_writable_global(installed):
     table = output("objdump", "-t", installed.library)
