@@ -56,6 +56,15 @@ AS_IF([test "$with_postgres" != no],
 LIBPQ_CFLAGS=$(echo " $LIBPQ_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_POSTGRES], [test "$with_postgres" = yes])
 
+AC_ARG_WITH([lua], [AS_HELP_STRING([--without-lua], [leave out mods])])
+AS_IF([test "$with_lua" != no],
+      [PKG_CHECK_MODULES([LUA], [lua5.4], [with_lua=yes],
+                         [AS_IF([test "$with_lua" = yes],
+                                [AC_MSG_ERROR([Lua 5.4 is missing; install liblua5.4-dev])],
+                                [AC_MSG_WARN([liblua5.4-dev is missing, so mods are left out])])])])
+LUA_CFLAGS=$(echo " $LUA_CFLAGS" | sed 's/ -I/ -isystem /g')
+AM_CONDITIONAL([HAVE_LUA], [test "$with_lua" = yes])
+
 AC_ARG_ENABLE([nestplay], [AS_HELP_STRING([--disable-nestplay], [do not build the playable client])])
 m4_define([nestplay_needs], [nestplay needs libsdl2-dev and libpango1.0-dev])
 AS_IF([test "$enable_nestplay" != no],

@@ -570,6 +570,51 @@ struct nest_party {
 /* NULL if you are in none. You stay in it through lost links, drains and restarts. */
 const struct nest_party *nest_client_party(const struct nest_client *client);
 
+/* ---- Mods: what the server's scripts add to the game. All ABI 1. Names and descriptions are plain
+ * text. Pointers last until the next nest_socket_receive. */
+
+struct nest_tool {
+    const char *id, *name, *description;
+    double cooldown_seconds;
+};
+
+struct nest_shop_item {
+    const char *id, *name, *description;
+    int64_t price; /* in coins */
+};
+
+/* Each player has it: give `id` to nest_client_attribute. */
+struct nest_mod_attribute {
+    const char *id;
+    const char *name; /* empty if it is not to be shown */
+    bool flag;        /* otherwise it is a number */
+};
+
+struct nest_mods {
+    uint32_t tool_count, shop_item_count, attribute_count;
+    const struct nest_tool *tools;
+    const struct nest_shop_item *shop_items;
+    const struct nest_mod_attribute *attributes;
+};
+
+/* NULL until joined. It has nothing in it if the server has no mods. */
+const struct nest_mods *nest_client_mods(const struct nest_client *client);
+
+/* As nest_client_act, with the tool of that id; 0 too if there is none. */
+uint32_t nest_client_use_tool(struct nest_client *client, const char *id);
+
+/* How long until its cooldown is over. */
+double nest_client_tool_seconds(const struct nest_client *client, const char *id, uint64_t now_ms);
+
+/* Buys the shop item of that id, at the price that you were shown. It is an order, and is answered
+ * as nest_client_order is, so no lost link makes you pay twice. 0 too if there is no such item, or
+ * another purchase is unanswered. */
+uint32_t nest_client_buy(struct nest_client *client, const char *id);
+
+/* For a mod that takes messages: `json` is an object of up to 512 bytes. It is not sent again after
+ * a lost link. False if you are not playing, or either is too long. */
+bool nest_client_send_to_mod(struct nest_client *client, const char *id, const char *json);
+
 /* ---- Bodies */
 
 /* Your own body: the newest snapshot, carried forward by the inputs the server has yet to use. */
@@ -674,6 +719,7 @@ struct nest_view {
     double bat_seconds, trap_seconds;
     double reset_seconds;     /* until the nests are re-rolled */
     double countdown_seconds; /* of NEST_COUNTING_DOWN; otherwise 0 */
+    double speed_seconds;     /* of a mod's change to your speed */
 };
 
 /* Call once a frame, after sending that frame's inputs. NULL from each NEST_EVENT_JOINED until the
@@ -702,6 +748,7 @@ enum nest_action {
     NEST_ACTION_BAT,
     NEST_ACTION_TRAP,
     NEST_ACTION_RESET,
+    NEST_ACTION_MOD_TOOL, /* only in a result: see nest_client_use_tool */
 };
 
 /* Does something with your next input, before that input's movement. `egg` is the id of the egg to
@@ -791,6 +838,7 @@ enum nest_order {
     NEST_ORDER_BUY_SLOT,  /* `number` is nest_profile.slots_bought plus one */
     NEST_ORDER_BLOCK,     /* these two only in a result: see nest_client_block */
     NEST_ORDER_UNBLOCK,
+    NEST_ORDER_BUY, /* likewise: see nest_client_buy */
 };
 
 /* `item` is a nest_item.id, or NULL. One NEST_EVENT_ORDER follows, unless the client closes first:
@@ -845,6 +893,9 @@ enum nest_outcome {
     NEST_OUTCOME_RESERVED, /* a rare egg, for those who joined the room earlier */
     NEST_OUTCOME_NO_SUCH_PLAYER,
     NEST_OUTCOME_TOO_MANY_BLOCKED,
+    NEST_OUTCOME_REFUSED, /* by a mod, and the text says why */
+    NEST_OUTCOME_MOD_FAILED,
+    NEST_OUTCOME_NOT_ON_SALE,
 
     /* The library's own: the link was lost first, so the action may or may not have happened. */
     NEST_OUTCOME_LINK_LOST = 1000,
@@ -948,6 +999,12 @@ struct nest_chat {
     const char *words;
 };
 
+/* It has one of these, and the other is empty. */
+struct nest_mod_message {
+    const char *json;    /* an object, of up to 4,096 bytes */
+    const char *refusal; /* why your own message of that id came to nothing */
+};
+
 /* Each kind fills in the fields named beside it. The rest are zero, and `text` is empty. */
 enum nest_event_kind {
     NEST_EVENT_JOINED,     /* entity: you; text: the room's name; change: nest_arrival */
@@ -972,7 +1029,7 @@ enum nest_event_kind {
     NEST_EVENT_PROGRESS,     /* the profile has changed by itself, as when pets earn */
     NEST_EVENT_LEADERBOARD,
     NEST_EVENT_RULES,  /* the operator has changed nest_client_rules */
-    NEST_EVENT_NOTICE, /* text: an operator's words for the player, one line of plain text */
+    NEST_EVENT_NOTICE, /* text: an operator's or a mod's words, one line of plain text */
     NEST_EVENT_GIFT,   /* change: nest_gift; number: how many coins or Speed; item: an egg */
 
     /* ABI 1. */
@@ -982,6 +1039,10 @@ enum nest_event_kind {
     NEST_EVENT_BASE,    /* entity: a player, whose nest_client_find_base is new or has changed */
     NEST_EVENT_CHAT,    /* chat; entity: the player; other: a catcher; text: the line, in English */
     NEST_EVENT_PARTY,   /* nest_client_party is new or has changed */
+
+    NEST_EVENT_MODS,        /* nest_client_mods has changed since NEST_EVENT_JOINED */
+    NEST_EVENT_TOOL,        /* entity: a player who has used a mod's tool; text: its id */
+    NEST_EVENT_MOD_MESSAGE, /* text: its id; mod_message */
 };
 
 struct nest_event {
@@ -994,9 +1055,10 @@ struct nest_event {
     struct nest_trap trap;
     struct nest_result result;
     struct nest_item item;
-    const char *text;        /* lasts until the next nest_socket_receive */
-    struct nest_grant grant; /* ABI 1 */
-    struct nest_chat chat;   /* ABI 1; its texts last as `text` does */
+    const char *text;                    /* lasts until the next nest_socket_receive */
+    struct nest_grant grant;             /* ABI 1 */
+    struct nest_chat chat;               /* ABI 1; its texts last as `text` does */
+    struct nest_mod_message mod_message; /* ABI 1; likewise */
 };
 
 /* Each egg is confirmed once. If its confirmation was missed with a lost link, it follows the next

@@ -49,6 +49,9 @@ const char *outcome_text(enum outcome outcome) {
         [OUTCOME_RESERVED] = "That rare egg is for players who have been here longer.",
         [OUTCOME_NO_SUCH_PLAYER] = "There is no such player to block.",
         [OUTCOME_TOO_MANY_BLOCKED] = "You have blocked 256 players. Unblock one first.",
+        [OUTCOME_REFUSED] = "You cannot do that now.",
+        [OUTCOME_MOD_FAILED] = "That did not work, and nothing has changed.",
+        [OUTCOME_NOT_ON_SALE] = "That offer has changed. Look at the shop again.",
     };
     return texts[outcome] ? texts[outcome] : "";
 }

@@ -3,7 +3,7 @@
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev libtool make pkgconf
     libconfig-dev libevent-dev libjansson-dev libjose-dev libprotobuf-c-dev
-    libglib2.0-dev libgnutls28-dev libmicrohttpd-dev libwslay-dev
+    libglib2.0-dev libgnutls28-dev liblua5.4-dev libmicrohttpd-dev libwslay-dev
     libpq-dev libsodium-dev libssl-dev libsqlite3-dev libsystemd-dev libutf8proc-dev
     protobuf-c-compiler tzdata
 )
@@ -19,7 +19,7 @@ TEST_PACKAGES=(
     libjson-validator-perl python3-jsonschema python3-yaml
 )
 LINT_PACKAGES=("${PLAY_PACKAGES[@]}" check clang clang-format clang-tidy flake8 mypy shellcheck)
-LINT_PACKAGES+=(libclang-rt-dev libenet-dev)
+LINT_PACKAGES+=(libclang-rt-dev libenet-dev lua-check)
 FUZZ_PACKAGES=(check clang libclang-rt-dev llvm)
 DEBIAN_PACKAGES=("${PLAY_PACKAGES[@]}" build-essential debhelper lintian systemd)
 BENCH_PACKAGES=("${PLAY_PACKAGES[@]}" check iproute2 postgresql python3 python3-psycopg2 xvfb)

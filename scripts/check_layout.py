@@ -20,6 +20,7 @@ ROWS = [
     ["server/login"],
     ["server/fleet"],
     ["server/match"],
+    ["server/mods"],
     ["server/accounts", "server/net", "server/replicate"],
     ["server/store/postgres"],
     ["server/store/sqlite"],

@@ -108,6 +108,10 @@ void account_set_regroup(struct account *account, int64_t code, int64_t until_un
  */
 void account_set_growth(struct account *account, double mul, int64_t until_unix_ms);
 
+/* What mods keep for the player, and the clock that its times go by. Both go with the next write,
+ * whatever that is for. `json` is copied, and is NULL if only the clock has moved. */
+void account_set_mod_state(struct account *account, const char *json, int64_t clock_ms);
+
 /* Earnings show as they come, but not while an order waits: a sale may yet come to nothing. */
 int64_t account_coins_shown(const struct account *account);
 

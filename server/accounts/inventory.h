@@ -39,6 +39,19 @@ enum outcome inventory_order(struct inventory *inventory, const Nest__Order *mes
 void inventory_decide_grant(const struct inventory *inventory, struct grant *grant,
                             struct grant *original);
 
+/* Whether a Nest__Order for the mods' shop is to go ahead. If not, `outcome` is as from
+ * inventory_order: a repeat of one that was made is answered with a commit. `price` is what the
+ * item costs now, or below 0 if it is not on sale. */
+bool inventory_may_buy(struct inventory *inventory, const Nest__Order *order, int64_t price,
+                       enum outcome *outcome);
+
+/* One write with all that a mod's call gives and takes, the price of `purchase` unless that is
+ * NULL, and the mod state as it is now. The caller has seen that the coins and the room are there.
+ * Of the grant it reads the amounts asked, the item, the entitlement, the text, and the mod's name
+ * in `caller`; it fills in the receipt and the sequence. */
+void inventory_write_for_mod(struct inventory *inventory, struct grant *grant,
+                             const Nest__Order *purchase);
+
 /* Adds up the ticks of play counted so far. False if they earned nothing. */
 bool inventory_settle(struct inventory *inventory);
 

@@ -153,6 +153,9 @@ const struct setting setting_table[] = {
     {NAMED(chat.announce_rarity), CHOICE(rarities), "legendary", RELOADS, FOR_SERVER,
      "The room hears of a delivered egg that is at least this rare, or has a mark."},
 
+    {NAMED(mods.directory), TEXT, "", RELOADS, FOR_SERVER,
+     "Every `*.lua` in it is a [mod](mods.md). A reload reads them again. Empty: no mods."},
+
     {NAMED(party.hold_seconds), NUMBER(0, HOLD_MAX_SECONDS), "120", RELOADS, FOR_SERVER,
      "How long seats are held for a party's friends who are on their way."},
 

@@ -12,17 +12,39 @@
 
 /* ---- Commands: everything that reaches a room from outside */
 
-enum { ACTIONS_PER_TICK_MAX = 4 };
+enum { ACTIONS_PER_TICK_MAX = 4, EFFECTS_PER_TICK_MAX = 256 };
 
 /* For each seat: a leave, a join, its trust or new stats, a kill, a wait, and two inputs with their
- * actions. For the room: its special events, and every sense. */
+ * actions. For the room: its special events, every sense, and what mods do. */
 enum { SEAT_COMMANDS_MAX = 5 + 2 * (1 + ACTIONS_PER_TICK_MAX) };
-enum { COMMANDS_MAX = ROOM_SIZE_MAX * SEAT_COMMANDS_MAX + 1 + SPECIES_MAX * WATCHES_MAX };
+enum { ROOM_COMMANDS_MAX = 1 + SPECIES_MAX * WATCHES_MAX + EFFECTS_PER_TICK_MAX };
+enum { COMMANDS_MAX = ROOM_SIZE_MAX * SEAT_COMMANDS_MAX + ROOM_COMMANDS_MAX };
 
 struct action {
     uint32_t id;
     enum action_kind kind;
-    uint32_t egg;
+    union {
+        uint32_t egg;
+        uint32_t tool; /* of a mod, which the room knows only by this number */
+    };
+};
+
+/* What a mod does to a player, a guardian or a creature. The room ignores one that it cannot do,
+ * and holds each number to its range. */
+enum effect_kind { EFFECT_STUN, EFFECT_THROW, EFFECT_SPEED, EFFECT_LOSE_SIGHT };
+
+enum { EFFECT_MAX_SECONDS = 3600, EFFECT_THROW_MAX_STUDS = 100 };
+enum { SPEED_MIN_THOUSANDTHS = 100, SPEED_USUAL_THOUSANDTHS = 1000, SPEED_MAX_THOUSANDTHS = 5000 };
+
+struct effect {
+    enum effect_kind kind;
+    uint32_t entity;
+    uint32_t ticks; /* a guardian that loses sight for 0 never looks again */
+
+    /* A body has one speed-up and one slow-down, which multiply. A new one replaces its like, and
+     * the usual speed ends both. */
+    uint32_t speed_thousandths;
+    int32_t throw_x, throw_z; /* the whole way, on the movement grid */
 };
 
 enum command_kind {
@@ -41,6 +63,8 @@ enum command_kind {
     COMMAND_LATE_INPUT, /* plays the oldest of those ticks, with the actions that follow it */
 
     COMMAND_TRUST, /* after a join: they are no room-hopper, so no egg is reserved from them */
+
+    COMMAND_EFFECT, /* has no seat, and comes after any join that it needs */
 };
 
 /* A join for a taken seat, or anything else for an empty one, is ignored. */
@@ -55,6 +79,7 @@ struct command {
         struct player_stats stats;
         struct input input;
         struct action action;
+        struct effect effect;
         uint32_t special_events; /* all that now run */
         struct {
             uint32_t species, watch;
@@ -82,6 +107,7 @@ enum event_kind {
     EVENT_ENRAGED,
     EVENT_CHASSIS,
     EVENT_SPECIAL_EVENT,
+    EVENT_MOD_TOOL, /* a player who is free to act would use one. It is for a mod to answer */
 };
 
 struct game_event {
@@ -126,6 +152,9 @@ struct game_event {
             uint32_t index;
             bool is_running;
         } special_event;
+        struct {
+            uint32_t action, number;
+        } tool;
     };
 };
 

@@ -68,6 +68,10 @@ struct settings {
     } chat;
 
     struct {
+        char directory[SETTING_TEXT_SIZE];
+    } mods;
+
+    struct {
         double hold_seconds;
     } party;
 
