@@ -280,7 +280,8 @@ static void go(struct room *room, struct creature *creature) {
     room_head_for(room, &creature->route, &creature->repath_tick, floor,
                   (struct segment){from, goal});
     walk_route(&creature->body, &creature->facing, &creature->route, &world->terrain, floor,
-               studs_per_tick(room, creature, speed));
+               studs_per_tick(room, creature, speed) *
+                   speed_factor(&creature->speed_changes, room->tick));
     if (traps_meet_creature(room, creature, from))
         return;
 

@@ -99,6 +99,7 @@ bool guardian_can_be_stunned(const struct room *room, const struct guardian *gua
 void guardian_stun(struct room *room, struct guardian *guardian, double seconds) {
     guardian->body.stunned_until = pursuer_after(room, guardian_quarry(guardian), seconds);
     guardian->stuns_taken++;
+    guardian->is_stun_uncounted = false;
     route_forget(&guardian->route);
     if (guardian_is_enraged(room, guardian))
         room_emit(room, (struct game_event){.kind = EVENT_ENRAGED, .subject = guardian->id});
@@ -110,6 +111,10 @@ bool creature_can_be_stunned(const struct room *room, const struct creature *cre
 
 void creature_stun(struct room *room, struct creature *creature, double seconds) {
     creature->body.stunned_until = room_after(room, seconds);
+    creature_interrupt(creature);
+}
+
+void creature_interrupt(struct creature *creature) {
     creature->lunge_ticks = 0;
     creature->brain = (struct brain){0};
     creature->intent = (struct intent){.activity = CREATURE_IDLE};

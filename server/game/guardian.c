@@ -66,6 +66,7 @@ static bool advance(struct room *room, struct guardian *guardian, double speed_m
     struct vec2 from = guardian->body.position;
     bool was_in_biome = is_in_biome(room, guardian);
     double studs = guardian->body.speed_studs_s * speed_mul / room->settings->server.tick_rate;
+    studs *= speed_factor(&guardian->speed_changes, room->tick);
     walk_route(&guardian->body, &guardian->facing, &guardian->route, &room->world->terrain,
                room->world->wilds, studs);
 

@@ -45,7 +45,8 @@ static void alert_guardian(struct room *room, struct player *thief, const struct
 
     /* A stun that is still running counts, or one timed for the theft would be an extra. */
     if (!from_ground) {
-        guardian->stuns_taken = room->tick < guardian->body.stunned_until;
+        guardian->stuns_taken =
+            room->tick < guardian->body.stunned_until && !guardian->is_stun_uncounted;
         guardian->drops_outside = 0;
     }
 

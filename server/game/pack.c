@@ -41,6 +41,19 @@ static void visit_body(struct visitor *v, struct body *body) {
     VISIT(v, body->push_ticks);
 }
 
+static void visit_speed_change(struct visitor *v, struct speed_change *change) {
+    VISIT(v, change->until);
+    if (change->until != 0)
+        VISIT(v, change->thousandths);
+}
+
+static void visit_speed_changes(struct visitor *v, struct speed_changes *changes) {
+    if (v->layout < 2)
+        return;
+    visit_speed_change(v, &changes->up);
+    visit_speed_change(v, &changes->down);
+}
+
 static void visit_input(struct visitor *v, struct input *input) {
     VISIT(v, input->move_x);
     VISIT(v, input->move_z);
@@ -76,6 +89,7 @@ static void visit_player(struct visitor *v, struct player *player) {
     visit_double(v, &player->stats.walk_speed_studs_s);
     VISIT(v, player->stats.pickup_refusal);
     visit_body(v, &player->body);
+    visit_speed_changes(v, &player->speed_changes);
     visit_vec2(v, &player->step_from);
     visit_vec2(v, &player->sensed_at);
     visit_vec2(v, &player->facing);
@@ -107,6 +121,7 @@ static void visit_guardian(struct visitor *v, struct guardian *guardian) {
     VISIT(v, guardian->id);
     VISIT(v, guardian->state);
     visit_body(v, &guardian->body);
+    visit_speed_changes(v, &guardian->speed_changes);
     visit_vec2(v, &guardian->facing);
     visit_route(v, &guardian->route);
     VISIT(v, guardian->repath_tick);
@@ -120,6 +135,8 @@ static void visit_guardian(struct visitor *v, struct guardian *guardian) {
     VISIT(v, guardian->drops_outside);
     VISIT(v, guardian->may_be_outside);
     visit_trail(v, &guardian->trail);
+    if (v->layout >= 2)
+        VISIT(v, guardian->is_stun_uncounted);
 }
 
 static void visit_egg(struct visitor *v, struct egg *egg) {
@@ -171,6 +188,7 @@ static void visit_creature(struct visitor *v, struct creature *creature,
     VISIT(v, creature->is_awake);
     VISIT(v, creature->is_possessing);
     visit_body(v, &creature->body);
+    visit_speed_changes(v, &creature->speed_changes);
     visit_vec2(v, &creature->facing);
     VISIT(v, creature->intent.activity);
     visit_vec2(v, &creature->intent.goal);

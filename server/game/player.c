@@ -76,9 +76,23 @@ void player_steer(const struct room *room, struct player *player, const struct i
         player->facing = (struct vec2){input->move_x, input->move_z};
 }
 
+double player_speed_at(const struct player *player, uint32_t tick) {
+    double studs_s = player->stats.walk_speed_studs_s * (1 - player->carry_penalty);
+    return snap(fmin(studs_s * speed_factor(&player->speed_changes, tick), WALK_MAX_STUDS_S));
+}
+
 void player_update_speed(struct player *player) {
-    player->body.speed_studs_s =
-        snap(player->stats.walk_speed_studs_s * (1 - player->carry_penalty));
+    player->body.speed_studs_s = player_speed_at(player, 0);
+}
+
+void player_end_speed_changes(const struct room *room, struct player *player) {
+    struct speed_change *changes[] = {&player->speed_changes.up, &player->speed_changes.down};
+    for (size_t i = 0; i < 2; i++) {
+        if (changes[i]->until != 0 && room->tick + 1 >= changes[i]->until) {
+            *changes[i] = (struct speed_change){0};
+            player_update_speed(player);
+        }
+    }
 }
 
 bool player_stop_in_hazard(const struct room *room, struct player *player) {

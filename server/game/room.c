@@ -69,9 +69,21 @@ static void apply_command(struct room *room, const struct command *command) {
     } else if (command->kind == COMMAND_SENSE) {
         assert(command->sense.species < SPECIES_MAX && command->sense.watch < WATCHES_MAX);
         room->watches[command->sense.species][command->sense.watch] = command->sense.options;
-    } else {
+    } else if (command->kind != COMMAND_EFFECT) {
         apply_seat_command(room, command);
     }
+}
+
+static void apply_commands(struct room *room, const struct command *commands,
+                           const struct command *end) {
+    bool has_effects = false;
+    for (const struct command *command = commands; command < end; command++) {
+        apply_command(room, command);
+        has_effects |= command->kind == COMMAND_EFFECT;
+    }
+    for (const struct command *command = commands; has_effects && command < end; command++)
+        if (command->kind == COMMAND_EFFECT)
+            effect_apply(room, command->effect);
 }
 
 static enum outcome act(struct room *room, struct player *player, const struct action *action) {
@@ -91,9 +103,20 @@ static enum outcome act(struct room *room, struct player *player, const struct a
     case ACTION_RESET:
         kill_player(room, player, PLAYER_DIED_BY_RESET);
         return OUTCOME_DONE;
+    case ACTION_MOD_TOOL:
+        return player_hindrance(room, player);
     default:
         return tool_use(room, player, action->kind);
     }
+}
+
+static void answer(struct room *room, struct player *player, const struct action *action) {
+    enum outcome outcome = act(room, player, action);
+    if (action->kind == ACTION_MOD_TOOL && outcome == OUTCOME_DONE)
+        room_emit(room, (struct game_event){EVENT_MOD_TOOL, player->id,
+                                            .tool = {action->id, action->tool}});
+    else
+        player_answer(room, player, action->id, outcome);
 }
 
 /* ---- The step */
@@ -136,6 +159,7 @@ static void players_move(struct room *room) {
                 kill_player(room, player, PLAYER_DIED_IN_HAZARD);
         }
         player->input.throttle = 0;
+        player_end_speed_changes(room, player);
     }
 }
 
@@ -164,7 +188,7 @@ static void play(struct room *room, const struct command *commands, const struct
     for (const struct command *command = commands; command < end; command++) {
         struct player *player = &room->players[command->seat];
         if (command->kind == COMMAND_ACTION && player->id != 0 && player_has_turn(room, player))
-            player_answer(room, player, command->action.id, act(room, player, &command->action));
+            answer(room, player, &command->action);
     }
     players_move(room);
     guardians_step(room);
@@ -235,8 +259,7 @@ void room_step(struct room *room, const struct command *commands, size_t command
     settle(room, commands, end);
     room->tick++;
 
-    for (const struct command *command = commands; command < end; command++)
-        apply_command(room, command);
+    apply_commands(room, commands, end);
     players_respawn(room);
     eggs_step(room);
     traps_expire(room);

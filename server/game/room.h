@@ -64,7 +64,7 @@ enum command_kind {
 
     COMMAND_TRUST, /* after a join: they are no room-hopper, so no egg is reserved from them */
 
-    COMMAND_EFFECT, /* has no seat, and comes after any join that it needs */
+    COMMAND_EFFECT, /* has no seat. It follows the joins and leaves, wherever it is */
 };
 
 /* A join for a taken seat, or anything else for an empty one, is ignored. */
@@ -108,13 +108,15 @@ enum event_kind {
     EVENT_CHASSIS,
     EVENT_SPECIAL_EVENT,
     EVENT_MOD_TOOL, /* a player who is free to act would use one. It is for a mod to answer */
+    EVENT_EFFECT, /* one that took hold, with its numbers in range. Only a recording tells of it */
 };
 
 struct game_event {
     enum event_kind kind;
 
     /* The player it is about. For an egg, whoever holds it or just did, which may be a guardian or
-     * nobody. For EVENT_ENRAGED, the guardian; for EVENT_CHASSIS, the creature. */
+     * nobody. For EVENT_ENRAGED, the guardian; for EVENT_CHASSIS, the creature; for EVENT_EFFECT,
+     * any body. */
     uint32_t subject;
 
     /* The guardian of a chase or a catch, the target of a hit, the victim of a trap. */
@@ -155,6 +157,7 @@ struct game_event {
         struct {
             uint32_t action, number;
         } tool;
+        struct effect effect;
     };
 };
 

@@ -85,6 +85,25 @@ static inline uint32_t creature_quarry(const struct creature *creature) {
     return creature->lunge_ticks > 0 ? creature->lunge_victim : creature->intent.victim;
 }
 
+/* Its speed on that tick, as a share of the usual. On tick 0 every change counts. */
+static inline uint32_t speed_thousandths(const struct speed_changes *changes, uint32_t tick) {
+    uint32_t up = tick < changes->up.until ? changes->up.thousandths : SPEED_USUAL_THOUSANDTHS;
+    return tick < changes->down.until ? up * changes->down.thousandths / SPEED_USUAL_THOUSANDTHS
+                                      : up;
+}
+
+static inline double speed_factor(const struct speed_changes *changes, uint32_t tick) {
+    return (double)speed_thousandths(changes, tick) / SPEED_USUAL_THOUSANDTHS;
+}
+
+/* The first tick after `tick` on which a change no longer applies; 0 if there is none. */
+static inline uint32_t speed_next_end(const struct speed_changes *changes, uint32_t tick) {
+    uint32_t up = changes->up.until, down = changes->down.until;
+    if (down <= tick)
+        return up > tick ? up : 0;
+    return up > tick && up < down ? up : down;
+}
+
 uint32_t throw_ticks(const struct settings *settings);
 
 /* Throws a body `studs` away from `source`, or along `fallback` if it is right on top of it. */
@@ -123,6 +142,7 @@ bool guardian_is_enraged(const struct room *room, const struct guardian *guardia
 /* Bats and traps do nothing to a creature that is hidden, or stunned already. */
 bool creature_can_be_stunned(const struct room *room, const struct creature *creature);
 void creature_stun(struct room *room, struct creature *creature, double seconds);
+void creature_interrupt(struct creature *creature);
 void chassis_set_worn(struct room *room, uint32_t index, struct creature *creature, bool is_worn);
 
 /* ---- player.c (W5 to W9, G8) */
@@ -136,7 +156,16 @@ void player_leave(struct room *room, struct player *player);
 void player_die(struct room *room, struct player *player, enum player_change how);
 
 void player_steer(const struct room *room, struct player *player, const struct input *input);
+
+/* The most that the configuration allows, and that mods can make of it. */
+#define WALK_MAX_STUDS_S 1000.0
+
+/* With those of their speed changes that last into that tick. */
+double player_speed_at(const struct player *player, uint32_t tick);
 void player_update_speed(struct player *player);
+
+/* After their step, so that the body always has the speed of its next one. */
+void player_end_speed_changes(const struct room *room, struct player *player);
 
 /* After a step: true if it crossed a hazard, and the body is then put back inside that. */
 bool player_stop_in_hazard(const struct room *room, struct player *player);
@@ -268,6 +297,11 @@ void traps_remove_owned(struct room *room, uint32_t owner, uint32_t keep);
 void traps_meet_player(struct room *room, struct player *player);
 bool traps_meet_guardian(struct room *room, struct guardian *guardian, struct vec2 from);
 bool traps_meet_creature(struct room *room, struct creature *creature, struct vec2 from);
+
+/* ---- effect.c (M1 to M5) */
+
+/* Once the step's waits are known, and before anybody has played. */
+void effect_apply(struct room *room, struct effect effect);
 
 /* ---- guardian.c */
 

@@ -26,6 +26,13 @@ struct trail {
     } points[TRAIL_TICKS];
 };
 
+/* What mods have done to a body's speed (M3). A change that was never made is all zeros. */
+struct speed_changes {
+    struct speed_change {
+        uint32_t thousandths, until;
+    } up, down;
+};
+
 /* A nest has at most one live egg, so eggs are kept by nest. */
 struct egg {
     uint32_t id; /* counts up within the room */
@@ -66,6 +73,8 @@ struct player {
     struct player_stats stats;
 
     struct body body;
+    struct speed_changes speed_changes; /* only those that are in body.speed_studs_s */
+
     struct vec2 step_from; /* where this tick's step began */
     struct vec2 sensed_at; /* where the creatures' senses last found them */
     struct vec2 facing;    /* the way they last walked; any length but 0 */
@@ -93,11 +102,12 @@ struct guardian {
     uint32_t id;
     enum guardian_state state;
     struct body body;
+    struct speed_changes speed_changes;
     struct vec2 facing;
     struct route route;
     uint32_t repath_tick;
 
-    /* Its egg has been taken, and it is about to look by whom. */
+    /* Its egg has been taken, or it has lost sight of the thief, and it is about to look. */
     struct {
         uint32_t thief; /* 0: no alarm */
         uint32_t egg, tick;
@@ -109,6 +119,7 @@ struct guardian {
     uint32_t stuns_taken;
     uint32_t drops_outside; /* of its egg, outside its biome, since the egg left the nest */
     bool may_be_outside;    /* a chase took it out of its biome, and it is not back yet */
+    bool is_stun_uncounted; /* its latest stun was a mod's */
     struct trail trail;
 };
 
@@ -130,6 +141,7 @@ struct creature {
     uint32_t id;
     bool is_awake, is_possessing;
     struct body body;
+    struct speed_changes speed_changes;
     struct vec2 facing;
     struct intent intent;
     uint32_t lunge_ticks, lunge_victim;

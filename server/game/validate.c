@@ -6,7 +6,6 @@
 #include "server/game/rules.h"
 
 /* The ends of the ranges that the configuration allows. */
-#define WALK_MAX_STUDS_S 1000.0
 #define THROW_MAX_STUDS 1000.0
 #define PENALTY_MAX 0.99
 #define SIGHT_MAX_STUDS 10000.0
@@ -95,6 +94,18 @@ static bool is_valid_body(const struct room *room, const struct body *body, stru
            is_on_grid(body->push);
 }
 
+static bool is_valid_speed_change(const struct room *room, struct speed_change change,
+                                  uint32_t least, uint32_t most) {
+    return change.until == 0 ||
+           (is_timer(room, change.until) && is_between(change.thousandths, least, most));
+}
+
+static bool are_valid_speed_changes(const struct room *room, const struct speed_changes *changes) {
+    const uint32_t usual = SPEED_USUAL_THOUSANDTHS;
+    return is_valid_speed_change(room, changes->up, usual + 1, SPEED_MAX_THOUSANDTHS) &&
+           is_valid_speed_change(room, changes->down, SPEED_MIN_THOUSANDTHS, usual - 1);
+}
+
 static bool is_valid_trail(const struct room *room, const struct trail *trail) {
     for (uint32_t i = 0; trail->newest_tick != 0 && i < TRAIL_TICKS; i++) {
         struct vec2 point = {studs_from_grid(trail->points[i].x),
@@ -114,11 +125,11 @@ static bool is_valid_route(const struct room *room, const struct route *route) {
 
 /* ---- Players */
 
-static bool has_valid_speed(const struct player *player) {
-    double walk_studs_s = player->stats.walk_speed_studs_s;
-    return is_between(walk_studs_s, 0, WALK_MAX_STUDS_S) &&
+static bool has_valid_speed(const struct room *room, const struct player *player) {
+    return is_between(player->stats.walk_speed_studs_s, 0, WALK_MAX_STUDS_S) &&
            is_between(player->carry_penalty, 0, player->carrying ? PENALTY_MAX : 0) &&
-           player->body.speed_studs_s == snap(walk_studs_s * (1 - player->carry_penalty));
+           are_valid_speed_changes(room, &player->speed_changes) &&
+           player->body.speed_studs_s == player_speed_at(player, 0);
 }
 
 static bool has_valid_timers(const struct room *room, const struct player *player) {
@@ -155,7 +166,7 @@ static const char *check_player(const struct room *room, uint32_t seat) {
         !is_on_floor(room, player->step_from) || !is_on_floor(room, player->sensed_at) ||
         !is_direction(player->facing) || !is_valid_trail(room, &player->trail))
         return "a player is where, or moves as, no player can";
-    if (!has_valid_speed(player) || (uint32_t)player->stats.pickup_refusal >= OUTCOME_COUNT)
+    if (!has_valid_speed(room, player) || (uint32_t)player->stats.pickup_refusal >= OUTCOME_COUNT)
         return "a player's speed or pickup refusal is impossible";
     if (!has_valid_timers(room, player) || player->joined_tick > room->tick)
         return "a player's timer is out of range";
@@ -190,6 +201,7 @@ static const char *check_guardian(const struct room *room, uint32_t index) {
         return "a guardian's id, state or target nest is unknown";
     if (!is_valid_body(room, body, room->world->wilds) ||
         body->speed_studs_s != spec->speed_studs_s || !is_direction(guardian->facing) ||
+        !are_valid_speed_changes(room, &guardian->speed_changes) ||
         !is_valid_route(room, &guardian->route) || !is_valid_trail(room, &guardian->trail))
         return "a guardian is where, or moves as, no guardian can";
     if (guardian->state == GUARDIAN_SLEEPING &&
@@ -352,6 +364,7 @@ static const char *check_creature(const struct room *room, uint32_t index) {
         return "a creature's id is not its own";
     if (!is_valid_body(room, &creature->body, creature_floor(room, creature)) ||
         creature->body.speed_studs_s != 0 || !is_direction(creature->facing) ||
+        !are_valid_speed_changes(room, &creature->speed_changes) ||
         !is_valid_route(room, &creature->route) || !is_valid_trail(room, &creature->trail))
         return "a creature is where, or moves as, no creature can";
     if (!is_past(room, creature->attacked_tick) || !is_timer(room, creature->attack_ready_tick) ||

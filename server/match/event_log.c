@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { EFFECTS_TOLD_MAX = 64 };
+
 struct naming {
     const struct roster *roster;
     bool is_exact;
@@ -148,6 +150,29 @@ static bool format_detail(struct naming naming, const struct game_event *event, 
                     name_of(naming, event->subject).text) > 0;
 }
 
+/* The history does without this, since a mod may have effects on every tick. */
+static bool format_effect(struct naming naming, const struct game_event *event, char *line) {
+    if (event->kind != EVENT_EFFECT)
+        return false;
+    const struct effect *effect = &event->effect;
+    struct logged_name name = name_of(naming, event->subject);
+    double seconds = (double)effect->ticks / naming.roster->room->settings->server.tick_rate;
+    if (effect->kind == EFFECT_STUN)
+        return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod stunned %s for %.1f s", name.text,
+                        seconds) > 0;
+    if (effect->kind == EFFECT_THROW)
+        return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod threw %s by (%.0f, %.0f)", name.text,
+                        studs_from_grid(effect->throw_x), studs_from_grid(effect->throw_z)) > 0;
+    if (effect->kind == EFFECT_SPEED)
+        return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod gave %s %g times the speed for %.1f s",
+                        name.text, (double)effect->speed_thousandths / SPEED_USUAL_THOUSANDTHS,
+                        seconds) > 0;
+    return snprintf(line, EVENT_LOG_LINE_SIZE,
+                    seconds > 0 ? "a mod made %s lose sight of its thief for %.1f s"
+                                : "a mod made %s lose sight of its thief",
+                    name.text, seconds) > 0;
+}
+
 /* Where the step left them. NULL for nobody, and for a player who has gone. */
 static const struct vec2 *place_of(const struct room *room, uint32_t entity) {
     uint32_t index = entity_index(entity);
@@ -190,7 +215,8 @@ static void add_egg(const struct egg *egg, const char *lead, char *line) {
 bool event_log_detailed_line(const struct roster *roster, const struct game_event *event,
                              char line[EVENT_LOG_LINE_SIZE]) {
     struct naming naming = {roster, .is_exact = true};
-    if (!format_event(naming, event, line) && !format_detail(naming, event, line))
+    if (!format_event(naming, event, line) && !format_detail(naming, event, line) &&
+        !format_effect(naming, event, line))
         return false;
     if (event->kind == EVENT_EGG)
         add_egg(&event->egg.now, "; ", line);
@@ -216,6 +242,8 @@ bool event_log_marked_line(const struct roster *roster, const struct game_event 
 
 bool event_log_is_repeat(struct told_outcomes *told, const struct game_event *event) {
     _Static_assert(OUTCOME_COUNT <= 32, "each outcome has a bit");
+    if (event->kind == EVENT_EFFECT)
+        return ++told->effect_count > EFFECTS_TOLD_MAX;
     if (event->kind != EVENT_RESULT)
         return false;
     uint32_t *outcomes = &told->seats[entity_index(event->subject)];

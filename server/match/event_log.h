@@ -26,9 +26,11 @@ const struct vec2 *event_log_place(const struct room *room, const struct game_ev
 /* The outcomes that each seat's actions have had since this was zeroed, a bit for each. */
 struct told_outcomes {
     uint32_t seats[ROOM_SIZE_MAX];
+    uint32_t effect_count;
 };
 
-/* A client can ask to be refused many times a tick, and that must not flood a log. */
+/* A client can ask to be refused many times a tick, and a mod can have many effects. Neither must
+ * flood a log. */
 bool event_log_is_repeat(struct told_outcomes *told, const struct game_event *event);
 
 /* Who is in the seat as a recording begins. False if the room has nobody there. */

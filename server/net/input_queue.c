@@ -63,7 +63,7 @@ static void store_action(struct input_queue *queue, uint32_t newest, const Nest_
     queue->actions[queue->action_count++].action = (struct action){
         .id = action->id,
         .kind = kind < ACTION_KIND_COUNT ? (enum action_kind)kind : ACTION_UNKNOWN,
-        .egg = action->egg,
+        .egg = kind == ACTION_MOD_TOOL ? action->tool : action->egg, /* they share the place */
     };
 }
 

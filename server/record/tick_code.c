@@ -69,6 +69,16 @@ static void code_input(struct coder *coder, struct input *input) {
     CODE(coder, input->view_tick, UINT32_MAX);
 }
 
+/* The room holds the numbers to their ranges. */
+static void code_effect(struct coder *coder, struct effect *effect) {
+    CODE(coder, effect->kind, EFFECT_LOSE_SIGHT);
+    CODE(coder, effect->entity, UINT32_MAX);
+    CODE(coder, effect->ticks, UINT32_MAX);
+    CODE(coder, effect->speed_thousandths, UINT32_MAX);
+    CODE(coder, *(uint32_t *)&effect->throw_x, UINT32_MAX);
+    CODE(coder, *(uint32_t *)&effect->throw_z, UINT32_MAX);
+}
+
 static void code_fields(struct coder *coder, struct command *command) {
     switch (command->kind) {
     case COMMAND_JOIN:
@@ -95,6 +105,9 @@ static void code_fields(struct coder *coder, struct command *command) {
         break;
     case COMMAND_LATE_INPUT:
         code_input(coder, &command->input);
+        break;
+    case COMMAND_EFFECT:
+        code_effect(coder, &command->effect);
         break;
     case COMMAND_WAIT:
     case COMMAND_TRUST:
@@ -204,7 +217,7 @@ static void take_inputs(struct decoder *decoder, uint32_t count, uint32_t mask) 
 static void take_command(struct decoder *decoder, uint32_t kind) {
     uint32_t seat = reader_u32(decoder->in, decoder->room->seat_count - 1);
     /* Only the first may change the special events, for each change can restock every nest. */
-    if (kind > COMMAND_TRUST || decoder->count == COMMANDS_MAX ||
+    if (kind > COMMAND_EFFECT || decoder->count == COMMANDS_MAX ||
         (kind == COMMAND_SPECIAL_EVENTS && decoder->count > 0)) {
         reader_fail(decoder->in);
     } else if (kind == COMMAND_INPUT) {

@@ -173,6 +173,8 @@ static void add_event(struct builder *builder, const struct game_event *event) {
         add_special_event(builder, event->special_event.index, event->special_event.is_running);
         break;
     case EVENT_RESULT:
+    case EVENT_MOD_TOOL:
+    case EVENT_EFFECT:
         break;
     }
 }

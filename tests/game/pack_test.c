@@ -127,13 +127,15 @@ TEST(a_room_without_its_creatures_is_carried_over) {
 
 /* Plays until there is something of every kind to spoil. Returns a thief who is being chased. */
 static struct player *open_lively_room(uint64_t seed) {
-    open_busier_room(8, seed);
-    settings.bat.hits_players = true;
-    for (;;) {
-        play(&room, 1);
-        require(room.tick < 600 * SECOND);
-        if (warden->state == GUARDIAN_CHASING && room.trap_count > 1 && room.awake_count > 1)
-            return room_player(&room, warden->thief);
+    for (int tries = 0;; tries++, seed += 100) {
+        require(tries < 20);
+        open_busier_room(8, seed);
+        settings.bat.hits_players = true;
+        while (room.tick < 120 * SECOND) {
+            play(&room, 1);
+            if (warden->state == GUARDIAN_CHASING && room.trap_count > 1 && room.awake_count > 1)
+                return room_player(&room, warden->thief);
+        }
     }
 }
 
@@ -308,6 +310,9 @@ TEST(a_room_with_a_value_out_of_range_is_refused_with_the_reason) {
     REFUSE(thief->facing.x = NAN, "no player can");
     REFUSE(thief->stats.pickup_refusal = OUTCOME_COUNT, "pickup refusal");
     REFUSE(thief->tool_ready_tick[TOOL_BAT] = next_week, "player's timer");
+    REFUSE(thief->speed_changes.up = ((struct speed_change){2000, room.tick + 9}), "speed");
+    REFUSE(warden->speed_changes.up = ((struct speed_change){2000, next_week}), "no guardian can");
+    REFUSE(awake->speed_changes.down = ((struct speed_change){0, 1}), "no creature can");
     REFUSE(warden->target_nest = NEST_COUNT, "target nest");
     REFUSE(warden->body.position = in_safety, "no guardian can");
     REFUSE(warden->route.next = warden->route.count + 1, "no guardian can");

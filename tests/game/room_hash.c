@@ -27,6 +27,7 @@ static const char *play(const struct config *config) {
     room_open(&room, config->world, &config->settings, 1);
 
     while (room.tick < TICKS) {
+        crowd.has_mods = room.tick >= TICKS * 5 / 6;
         crowd_decide(&crowd, &room);
         room_step(&room, crowd.commands, crowd.command_count, &events);
         counters_add(&counters, &events);

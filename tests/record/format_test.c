@@ -9,7 +9,7 @@
 /* Where the script below ends under each version of the rules, from 1 on. */
 static const uint64_t script_hashes[] = {
     UINT64_C(0xe079002958f83526),
-    UINT64_C(0xf915e488af54b418),
+    UINT64_C(0xdfd72f09f57246c8),
 };
 
 _Static_assert(COUNT_OF(script_hashes) == RULES_VERSION, "each version of the rules has a hash");
@@ -39,6 +39,7 @@ TEST(the_rules_are_those_of_their_version) {
     while (room.tick < TICKS) {
         if (room.tick == TICKS * 2 / 3)
             turn_switches(&config->settings);
+        crowd.has_mods = room.tick >= TICKS * 5 / 6;
         crowd_decide(&crowd, &room);
         room_step(&room, crowd.commands, crowd.command_count, &events);
         counters_add(&counters, &events);

@@ -208,7 +208,8 @@ TEST(a_room_of_players_who_hold_their_course_takes_a_byte_a_tick) {
 static const struct command impossible[] = {
     {.kind = COMMAND_INPUT, .seat = 4},
     {.kind = COMMAND_KILL, .seat = 4},
-    {.kind = COMMAND_TRUST + 1},
+    {.kind = COMMAND_EFFECT + 1},
+    {COMMAND_EFFECT, .effect.kind = EFFECT_LOSE_SIGHT + 1},
     {COMMAND_STATS, .stats.walk_speed_studs_s = NAN},
     {COMMAND_JOIN, .join.stats.walk_speed_studs_s = -1},
     {COMMAND_STATS, .stats.pickup_refusal = OUTCOME_COUNT},

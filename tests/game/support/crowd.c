@@ -145,6 +145,40 @@ static void play_operator(struct crowd *crowd, const struct room *room) {
     }
 }
 
+static uint32_t any_entity(struct crowd *crowd, const struct room *room) {
+    const struct player *player = &room->players[rng_below(&crowd->rng, room->seat_count)];
+    uint32_t any = (uint32_t)rng_next(&crowd->rng);
+    const uint32_t choices[] = {
+        player->id,
+        player->chased_by,
+        room->guardians[any % room->world->guardian_count].id,
+        room->creatures[room->awake[any % (room->awake_count + 1) % CREATURES_MAX]].id,
+        any % (2U << (ENTITY_KIND_BITS + ENTITY_INDEX_BITS)),
+        any,
+    };
+    return choices[rng_below(&crowd->rng, sizeof choices / sizeof *choices)];
+}
+
+static uint32_t any_number(struct crowd *crowd, uint32_t usual_most) {
+    if (one_in(crowd, 10))
+        return 0;
+    return one_in(crowd, 40) ? (uint32_t)rng_next(&crowd->rng) : rng_below(&crowd->rng, usual_most);
+}
+
+/* A stun of an hour would end the play, so only the other kinds last that long. */
+static void play_mods(struct crowd *crowd, const struct room *room) {
+    uint32_t count = one_in(crowd, 900) ? EFFECTS_PER_TICK_MAX : one_in(crowd, 3);
+    for (; count > 0; count--) {
+        struct effect effect = {.kind = rng_below(&crowd->rng, EFFECT_LOSE_SIGHT + 1)};
+        effect.entity = any_entity(crowd, room);
+        effect.ticks = any_number(crowd, 60) % (effect.kind == EFFECT_STUN ? 60 : UINT32_MAX);
+        effect.speed_thousandths = any_number(crowd, 3000);
+        effect.throw_x = (int32_t)(any_number(crowd, 60 * GRID_PER_STUD) - 30 * GRID_PER_STUD);
+        effect.throw_z = (int32_t)(any_number(crowd, 60 * GRID_PER_STUD) - 30 * GRID_PER_STUD);
+        add(crowd, (struct command){COMMAND_EFFECT, .effect = effect});
+    }
+}
+
 /* Every fourth seat has a bad link. Its actions, which came first, go behind its input. */
 static void fall_behind(struct crowd *crowd, const struct player *player, size_t first) {
     struct command *actions = &crowd->commands[first];
@@ -182,6 +216,8 @@ void crowd_decide(struct crowd *crowd, const struct room *room) {
         if (one_in(crowd, 300))
             do_anything(crowd, room, seat);
     }
+    if (crowd->has_mods)
+        play_mods(crowd, room);
 }
 
 void counters_add(struct event_counters *counters, const struct game_events *events) {

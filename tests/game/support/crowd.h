@@ -11,6 +11,7 @@ struct crowd {
     struct rng rng;
     bool
         uses_new_actions; /* those after ACTION_RESET; without them, a new tool changes no script */
+    bool has_mods;        /* which have effects of any kind, on anything, with any numbers */
     struct errand {
         uint32_t nest, replan_tick;
         struct vec2 waypoint;
