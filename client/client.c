@@ -25,7 +25,7 @@ static const struct {
     size_t options_bytes, event_bytes;
 } abis[] = {
     {END_OF(nest_options, plain), END_OF(nest_event, text)},
-    {END_OF(nest_options, unsocial), END_OF(nest_event, chat)},
+    {END_OF(nest_options, unsocial), END_OF(nest_event, mod_message)},
 };
 _Static_assert(sizeof abis / sizeof *abis == NEST_ABI_VERSION + 1, "a row for each version");
 
@@ -151,6 +151,7 @@ void nest_client_destroy(struct nest_client *client) {
     nc_room_free(client);
     nc_inventory_free(client);
     nc_leaderboard_free(client);
+    free(client->mods);
     nc_connection_wipe(client);
     free(client);
 }
@@ -169,9 +170,14 @@ static const void *unpack(struct nest_client *client, const ProtobufCMessageDesc
 static enum nest_error read_welcome(struct nest_client *client, const Nest__Welcome *welcome) {
     if (!nc_connection_has_credentials(client, welcome))
         return NEST_ERROR_BAD_MESSAGE;
-    enum nest_error error = nc_room_read_welcome(client, welcome);
+    struct nc_mods *mods;
+    enum nest_error error = nc_mods_create(welcome->mods, client->socket->now_ms, &mods);
+    if (!error)
+        error = nc_room_read_welcome(client, welcome);
+    free(error ? mods : client->mods);
     if (error)
         return error;
+    client->mods = mods;
     client->rest_ticks = MIN(welcome->rest_ticks, SNAPSHOT_HISTORY_TICKS / 2);
     client->still_ticks = 0;
     nc_view_clear(client);
@@ -186,12 +192,15 @@ static enum nest_error read_welcome(struct nest_client *client, const Nest__Welc
     return has_bodies ? nc_inventory_repeat_orders(client) : NEST_ERROR_NO_MEMORY;
 }
 
-/* Chat may name a player who leaves in the events, and a base may be of one who joins in them. */
+/* Chat and tools may name a player who leaves in the events, and a base may be of one who joins in
+ * them. */
 static enum nest_error read_update(struct nest_client *client, const Nest__Update *update) {
     enum nest_error error = NEST_OK;
     for (size_t i = 0; i < update->n_chat && !error; i++)
         error = nc_chat_read(client, update->chat[i], update->tick);
     nc_inventory_on_update(client, update);
+    if (!error)
+        error = nc_mods_read_uses(client, update);
     if (!error)
         error = nc_room_read_update(client, update);
     return error ? error : nc_bases_read_update(client, update);
@@ -208,6 +217,10 @@ static enum nest_error read_in_play(struct nest_client *client,
         return nc_chat_read(client, message->chat, client->prediction.server_tick);
     case BODY(PARTY):
         return nc_party_read(client, message->party);
+    case BODY(MODS):
+        return nc_mods_read(client, message->mods);
+    case BODY(MOD_MESSAGE):
+        return nc_mods_read_message(client, message->mod_message);
     case BODY(RULES):
         return nc_room_read_rules(client, message->rules);
     case BODY(RESULT):
@@ -379,6 +392,8 @@ bool nest_client_next_event(struct nest_client *client, struct nest_event *event
     }
     if (whole.kind != NEST_EVENT_CHAT)
         whole.chat = (struct nest_chat){.name = "", .id = "", .words = ""};
+    if (whole.kind != NEST_EVENT_MOD_MESSAGE)
+        whole.mod_message = (struct nest_mod_message){.json = "", .refusal = ""};
     memcpy(event, &whole, abis[client->socket->abi_version].event_bytes);
     return true;
 }

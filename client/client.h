@@ -9,6 +9,7 @@
  *     bases.c        the players' bases
  *     chat.c         saying and hearing
  *     party.c        our party
+ *     mods.c         what the server's mods define, and their messages
  *     room.c         the Welcome, the rules, players and eggs, with map.c
  *     inventory.c    the profile, grants and orders
  *     leaderboard.c  the leaderboard
@@ -60,6 +61,7 @@ struct nest_client {
     struct nc_connection *connection;
     struct nc_inventory *inventory;
     struct nc_party *party;
+    struct nc_mods *mods; /* allocated apart, and NULL if the server has none */
 
     /* What several files need to know. */
     enum nest_state state;
@@ -166,11 +168,21 @@ enum nest_error nc_chat_read(struct nest_client *client, const Nest__Chat *messa
 enum nest_error nc_party_read(struct nest_client *client, const Nest__Party *message);
 void nc_party_on_welcome(struct nest_client *client);
 
+/* ---- mods.c */
+enum nest_error nc_mods_create(const Nest__Mods *message, uint64_t now_ms,
+                               struct nc_mods **out); /* to free(); NULL for no message */
+enum nest_error nc_mods_read(struct nest_client *client, const Nest__Mods *message);
+enum nest_error nc_mods_read_uses(struct nest_client *client, const Nest__Update *update);
+enum nest_error nc_mods_read_message(struct nest_client *client, const Nest__ModMessage *message);
+uint32_t nc_mods_tool_number(const struct nest_client *client, const char *id); /* or 0 */
+void nc_mods_begin_cooldown(struct nest_client *client, uint32_t number);
+
 /* ---- room.c. A bad Welcome leaves the last room, and the profile, as they were. */
 enum nest_error nc_room_read_welcome(struct nest_client *client, const Nest__Welcome *welcome);
 enum nest_error nc_room_read_update(struct nest_client *client, const Nest__Update *update);
 enum nest_error nc_room_read_rules(struct nest_client *client, const Nest__Rules *message);
 enum nest_error nc_room_read_renamed(struct nest_client *client, const Nest__Renamed *renamed);
+void nc_room_forget_attribute(struct nest_client *client, const char *name);
 void nc_room_free(struct nest_client *client);
 
 /* ---- map.c */
@@ -193,6 +205,7 @@ enum nest_error nc_inventory_read_progress(struct nest_client *client,
                                            const Nest__Progress *progress);
 enum nest_error nc_inventory_read_order_result(struct nest_client *client,
                                                const Nest__OrderResult *result);
+uint32_t nc_inventory_buy(struct nest_client *client, const struct nest_shop_item *item);
 enum nest_error nc_inventory_repeat_orders(struct nest_client *client);
 void nc_inventory_on_update(struct nest_client *client, const Nest__Update *update);
 void nc_inventory_free(struct nest_client *client);

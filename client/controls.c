@@ -9,7 +9,7 @@
 enum { DIRECTION_SCALE = 8191 };
 
 struct pending_action {
-    uint32_t id, sequence, kind, egg;
+    uint32_t id, sequence, kind, egg, tool;
     uint64_t sent_ms;
 };
 
@@ -21,19 +21,28 @@ struct nc_controls {
 
 const size_t nc_controls_bytes = sizeof(struct nc_controls);
 
+static uint32_t begin_action(struct nest_client *client, struct pending_action action) {
+    struct nc_controls *controls = client->controls;
+    if (client->state != NEST_PLAYING || controls->action_count == ACTIONS_PER_PACKET_MAX)
+        return 0;
+    action.id = ++controls->last_action_id;
+    action.sent_ms = client->socket->now_ms;
+    controls->actions[controls->action_count++] = action;
+    nc_view_on_action(client, action.id, action.kind, action.egg);
+    return action.id;
+}
+
 /* Which actions exist is for the server to say, as it may be newer than this library. */
 uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg) {
-    struct nc_controls *controls = client->controls;
-    if (client->state != NEST_PLAYING || controls->action_count == ACTIONS_PER_PACKET_MAX ||
-        (int32_t)action < NEST_ACTION_TAKE_EGG)
+    if ((int32_t)action < NEST_ACTION_TAKE_EGG || action == NEST_ACTION_MOD_TOOL)
         return 0;
-    controls->actions[controls->action_count++] =
-        (struct pending_action){.id = ++controls->last_action_id,
-                                .kind = action,
-                                .egg = egg,
-                                .sent_ms = client->socket->now_ms};
-    nc_view_on_action(client, controls->last_action_id, action, egg);
-    return controls->last_action_id;
+    return begin_action(client, (struct pending_action){.kind = action, .egg = egg});
+}
+
+uint32_t nest_client_use_tool(struct nest_client *client, const char *id) {
+    struct pending_action use = {.kind = NEST_ACTION_MOD_TOOL,
+                                 .tool = nc_mods_tool_number(client, id)};
+    return use.tool ? begin_action(client, use) : 0;
 }
 
 static double finite_or_zero(double value) {
@@ -102,6 +111,7 @@ static void add_unanswered_actions(struct packet *packet, struct nest_client *cl
         entry->sequence = action->sequence;
         entry->kind = (Nest__Action__Kind)action->kind;
         entry->egg = action->egg;
+        entry->tool = action->tool;
     }
     packet->message.n_actions = client->controls->action_count;
     packet->message.actions = packet->action_list;
@@ -189,6 +199,8 @@ static void retire_action(struct nest_client *client, struct nest_result *result
         result->action = action->kind;
         result->first = true;
         result->latency_ms = (uint32_t)(client->socket->now_ms - action->sent_ms);
+        if (action->tool && result->outcome == NEST_OUTCOME_DONE)
+            nc_mods_begin_cooldown(client, action->tool);
         controls->action_count--;
         memmove(action, action + 1, (controls->action_count - i) * sizeof *action);
         return;

@@ -22,18 +22,20 @@ static enum nest_error make_room(struct event_queue *queue, size_t size) {
     return NEST_OK;
 }
 
-/* An event's grant and chat are large, and nearly always zero. */
+/* What an event has from its grant on is large, and nearly always zero. */
 static size_t stored_bytes(uint32_t kind) {
-    return kind == NEST_EVENT_GRANT || kind == NEST_EVENT_CHAT ? sizeof(struct nest_event)
-                                                               : offsetof(struct nest_event, grant);
+    bool is_whole =
+        kind == NEST_EVENT_GRANT || kind == NEST_EVENT_CHAT || kind == NEST_EVENT_MOD_MESSAGE;
+    return is_whole ? sizeof(struct nest_event) : offsetof(struct nest_event, grant);
 }
 
 static size_t stored_texts(uint32_t kind) {
-    return kind == NEST_EVENT_CHAT ? 4 : 1;
+    return kind == NEST_EVENT_CHAT ? 6 : kind == NEST_EVENT_MOD_MESSAGE ? 3 : 1;
 }
 
 enum nest_error nc_event_queue_add(struct event_queue *queue, const struct nest_event *event) {
-    const char *texts[] = {event->text, event->chat.name, event->chat.id, event->chat.words};
+    const char *texts[] = {event->text,      event->mod_message.json, event->mod_message.refusal,
+                           event->chat.name, event->chat.id,          event->chat.words};
     size_t size = stored_bytes(event->kind), text_count = stored_texts(event->kind);
     size_t text_bytes = 0;
     for (size_t i = 0; i < text_count; i++) {
@@ -61,7 +63,9 @@ bool nc_event_queue_take(struct event_queue *queue, struct nest_event *event) {
     size_t size = stored_bytes(event->kind), text_count = stored_texts(event->kind);
     memcpy(event, queue->bytes + queue->taken, size);
     queue->taken += size;
-    const char **texts[] = {&event->text, &event->chat.name, &event->chat.id, &event->chat.words};
+    const char **texts[] = {
+        &event->text,      &event->mod_message.json, &event->mod_message.refusal,
+        &event->chat.name, &event->chat.id,          &event->chat.words};
     for (size_t i = 0; i < text_count; i++) {
         *texts[i] = queue->bytes + queue->taken;
         queue->taken += strlen(*texts[i]) + 1;

@@ -15,6 +15,7 @@ enum { ORDERS_MAX = 16, DELIVERIES_KEPT = 32 };
 struct pending_order {
     uint32_t id, number;
     uint64_t player;
+    int64_t price;
     enum nest_order kind;
     bool is_repeated;
     bool is_real_sale;     /* we held the item, and no earlier order was selling it */
@@ -81,6 +82,7 @@ static bool progress_from_message(const Nest__Progress *from, struct nest_profil
         profile->extra_slots = from->extra_slots;
         profile->slots_bought = from->slots_bought;
         profile->slot_price = from->slot_price;
+        profile->purchases = from->purchases;
     }
     return is_good;
 }
@@ -331,7 +333,7 @@ enum nest_error nc_inventory_read_progress(struct nest_client *client,
  * answered NO_SUCH_ITEM. So a repeated sale counts as done when its item leaves the profile. */
 
 static bool is_purchase(enum nest_order kind) {
-    return kind == NEST_ORDER_UPGRADE || kind == NEST_ORDER_BUY_SLOT;
+    return kind == NEST_ORDER_UPGRADE || kind == NEST_ORDER_BUY_SLOT || kind == NEST_ORDER_BUY;
 }
 
 static void send_order(struct nest_client *client, const struct pending_order *order) {
@@ -342,6 +344,7 @@ static void send_order(struct nest_client *client, const struct pending_order *o
     message.slot = order->kind == NEST_ORDER_PLACE ? order->number : 0;
     message.level = is_purchase(order->kind) ? order->number : 0;
     message.player = order->player;
+    message.price = order->price;
     NC_SEND_RELIABLE(client, ORDER, order, &message);
 }
 
@@ -386,6 +389,18 @@ uint32_t nest_client_order(struct nest_client *client, enum nest_order order, co
 uint32_t nest_client_block(struct nest_client *client, uint64_t player, bool blocked) {
     enum nest_order kind = blocked ? NEST_ORDER_BLOCK : NEST_ORDER_UNBLOCK;
     return begin_order(client, &(struct pending_order){.kind = kind, .player = player});
+}
+
+/* Its level is chosen once, so that a repeat buys nothing more. Until it is answered, the level of
+ * the next is unknown. */
+uint32_t nc_inventory_buy(struct nest_client *client, const struct nest_shop_item *item) {
+    for (uint32_t i = 0; i < client->inventory->order_count; i++)
+        if (client->inventory->orders[i].kind == NEST_ORDER_BUY)
+            return 0;
+    struct pending_order pending = {
+        .kind = NEST_ORDER_BUY, .number = client->profile.purchases + 1, .price = item->price};
+    copy_argument(pending.item.id, sizeof pending.item.id, item->id);
+    return begin_order(client, &pending);
 }
 
 /* `event` has the outcome, the item and the text. */

@@ -583,7 +583,7 @@ struct nest_shop_item {
     int64_t price; /* in coins */
 };
 
-/* Each player has it: give `id` to nest_client_attribute. */
+/* Each player has it: give `id` to nest_client_attribute. It is 0 once no mod defines it. */
 struct nest_mod_attribute {
     const char *id;
     const char *name; /* empty if it is not to be shown */
@@ -603,7 +603,7 @@ const struct nest_mods *nest_client_mods(const struct nest_client *client);
 /* As nest_client_act, with the tool of that id; 0 too if there is none. */
 uint32_t nest_client_use_tool(struct nest_client *client, const char *id);
 
-/* How long until its cooldown is over. */
+/* How long until its cooldown is over. That begins with the result NEST_OUTCOME_DONE. */
 double nest_client_tool_seconds(const struct nest_client *client, const char *id, uint64_t now_ms);
 
 /* Buys the shop item of that id, at the price that you were shown. It is an order, and is answered
@@ -612,7 +612,7 @@ double nest_client_tool_seconds(const struct nest_client *client, const char *id
 uint32_t nest_client_buy(struct nest_client *client, const char *id);
 
 /* For a mod that takes messages: `json` is an object of up to 512 bytes. It is not sent again after
- * a lost link. False if you are not playing, or either is too long. */
+ * a lost link. False if you are not playing, `id` is no id, or `json` is too long or not UTF-8. */
 bool nest_client_send_to_mod(struct nest_client *client, const char *id, const char *json);
 
 /* ---- Bodies */
@@ -753,7 +753,8 @@ enum nest_action {
 
 /* Does something with your next input, before that input's movement. `egg` is the id of the egg to
  * take. Returns the id that its result will carry, or 0 if you are not playing, `action` is not
- * positive, or eight are still unanswered. Only the server says NEST_OUTCOME_UNKNOWN_ACTION. */
+ * positive or is NEST_ACTION_MOD_TOOL, or eight are still unanswered. Only the server says
+ * NEST_OUTCOME_UNKNOWN_ACTION. */
 uint32_t nest_client_act(struct nest_client *client, enum nest_action action, uint32_t egg);
 
 /* Call once a tick. Does nothing unless you are playing. NaN and infinity count as 0. */
@@ -818,6 +819,7 @@ struct nest_profile {
     const char *const *collected_pets; /* the id of every pet that you have ever hatched */
     uint32_t blocked_player_count;
     const uint64_t *blocked_players; /* up to 256 */
+    uint32_t purchases;              /* how many you have ever made with nest_client_buy */
 };
 
 /* NULL until joined. */
@@ -1001,7 +1003,7 @@ struct nest_chat {
 
 /* It has one of these, and the other is empty. */
 struct nest_mod_message {
-    const char *json;    /* an object, of up to 4,096 bytes */
+    const char *json;    /* an object in up to 4,096 bytes; checked only for being UTF-8 */
     const char *refusal; /* why your own message of that id came to nothing */
 };
 

@@ -50,8 +50,21 @@ static struct attribute_value *find_attribute(const struct nc_room *room, uint32
     return NULL;
 }
 
+/* Reloads may bring new names without end, so those that mods no longer define take no room. */
+void nc_room_forget_attribute(struct nest_client *client, const char *name) {
+    struct nc_room *room = client->room;
+    for (uint32_t i = room->attribute_count; i-- > 0;)
+        if (strcmp(room->attributes[i].name, name) == 0)
+            room->attributes[i] = room->attributes[--room->attribute_count];
+}
+
 static enum nest_error store_attribute(struct nc_room *room, const struct nest_event *event) {
     struct attribute_value *stored = find_attribute(room, event->entity, event->text);
+    if (event->change == NEST_SAE_OTHER && event->number == 0) { /* as it reads when absent */
+        if (stored)
+            *stored = room->attributes[--room->attribute_count];
+        return NEST_OK;
+    }
     if (!stored) {
         if (room->attribute_count == ATTRIBUTE_VALUES_MAX)
             return NEST_ERROR_BAD_MESSAGE;
@@ -289,7 +302,8 @@ static enum nest_error apply_update(struct nc_room *room, const Nest__Update *up
     for (size_t i = 0; i < update->n_events; i++) {
         if (initial && i > 0)
             inherit_name(update->events[i], update->events[i - 1]);
-        if (is_from_a_newer_server(update->events[i]))
+        if (is_from_a_newer_server(update->events[i]) ||
+            update->events[i]->body_case == NEST__EVENT__BODY_TOOL_USED) /* mods.c reads those */
             continue;
         struct nest_event event = {0};
         enum nest_error error = apply(room, update->events[i], &event);

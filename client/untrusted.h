@@ -23,18 +23,22 @@ static inline bool is_control_character(int32_t code) {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f);
 }
 
-/* UTF-8 with no control characters, which fits `size` bytes with its NUL. */
-static inline bool is_text(const char *text, size_t size) {
+/* UTF-8 which fits `size` bytes with its NUL. */
+static inline bool is_utf8(const char *text, size_t size, bool may_have_controls) {
     size_t length = strnlen(text, size);
     for (size_t done = 0; done < length;) {
         utf8proc_int32_t code;
         utf8proc_ssize_t bytes = utf8proc_iterate((const utf8proc_uint8_t *)text + done,
                                                   (utf8proc_ssize_t)(length - done), &code);
-        if (bytes <= 0 || is_control_character(code))
+        if (bytes <= 0 || (!may_have_controls && is_control_character(code)))
             return false;
         done += (size_t)bytes;
     }
     return length < size;
+}
+
+static inline bool is_text(const char *text, size_t size) {
+    return is_utf8(text, size, false);
 }
 
 /* For the caller's text, which the server will check: copies it if it fits. NULL is empty. */

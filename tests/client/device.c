@@ -38,18 +38,21 @@ void devices_finish(void) {
     test_server_finish(&fixture);
 }
 
-static void keep_chat_texts(struct device *device, struct nest_event *event) {
-    const char **texts[] = {&event->text, &event->chat.name, &event->chat.id, &event->chat.words};
+static void keep_texts(struct device *device, struct nest_event *event) {
+    const char **texts[] = {
+        &event->text,       &event->chat.name,        &event->chat.id,
+        &event->chat.words, &event->mod_message.json, &event->mod_message.refusal};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        snprintf(device->chat_texts[i], sizeof device->chat_texts[i], "%s", *texts[i]);
-        *texts[i] = device->chat_texts[i];
+        char *copy = device->texts[event->kind - NEST_EVENT_CHAT][i];
+        snprintf(copy, sizeof **device->texts, "%s", *texts[i]);
+        *texts[i] = copy;
     }
 }
 
 void device_take_events(struct device *device) {
     for (struct nest_event event; nest_client_next_event(device->client, &event);) {
-        if (event.kind == NEST_EVENT_CHAT)
-            keep_chat_texts(device, &event);
+        if (event.kind >= NEST_EVENT_CHAT)
+            keep_texts(device, &event);
         else
             event.text = NULL;
         device->counts[event.kind]++;

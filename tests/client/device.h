@@ -8,7 +8,7 @@
 #include "tests/support/test.h"
 #include "tests/support/test_server.h"
 
-enum { EVENT_KINDS = NEST_EVENT_PARTY + 1 };
+enum { EVENT_KINDS = NEST_EVENT_MOD_MESSAGE + 1 };
 
 struct device {
     struct tap *tap;
@@ -17,9 +17,9 @@ struct device {
     struct nest_input input; /* sent every tick */
 
     uint32_t counts[EVENT_KINDS], deliveries, links_lost_in_action;
-    struct nest_event last[EVENT_KINDS]; /* without their texts, but for chat */
+    struct nest_event last[EVENT_KINDS]; /* without their texts, but for chat and mods */
     struct nest_point start;             /* of the last walk to an egg */
-    char chat_texts[4][256];
+    char texts[EVENT_KINDS - NEST_EVENT_CHAT][6][256];
 };
 
 extern struct test_server fixture;

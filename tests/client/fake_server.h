@@ -3,8 +3,8 @@
 #ifndef TESTS_CLIENT_FAKE_SERVER_H
 #define TESTS_CLIENT_FAKE_SERVER_H
 
-#include "proto/nest.pb-c.h"
 #include "proto/terms.h"
+#include "proto/wire.h"
 #include "tests/client/device.h"
 #include "transport/address.h"
 
@@ -55,5 +55,10 @@ void fake_server_tell(struct fake_server *server, const ProtobufCMessage *messag
 void fake_server_say_goodbye(struct fake_server *server);
 void fake_server_name_neighbours(struct fake_server *server, struct fake_server *neighbours,
                                  size_t count);
+
+/* For a test whose fake servers are called `servers`. */
+#define TELL(which, field, body) fake_server_tell(servers, SERVER_MESSAGE(which, field, body))
+#define MESSAGE(type, name, ...)                                                                   \
+    (&(type){.base = PROTOBUF_C_MESSAGE_INIT(&nest__##name##__descriptor), __VA_ARGS__})
 
 #endif

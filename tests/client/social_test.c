@@ -2,11 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proto/wire.h"
 #include "tests/client/fake_server.h"
 
-#define MESSAGE(type, name, ...)                                                                   \
-    (&(type){.base = PROTOBUF_C_MESSAGE_INIT(&nest__##name##__descriptor), __VA_ARGS__})
 #define BASE(...) MESSAGE(Nest__Base, base, __VA_ARGS__)
 #define SLOT(...) MESSAGE(Nest__Base__Slot, base__slot, __VA_ARGS__)
 #define CHAT(which, ...) MESSAGE(Nest__Chat, chat, NEST__CHAT__KIND__##which, __VA_ARGS__)
@@ -16,7 +13,6 @@
     .n_##list = 1, .list = &(type *) {                                                             \
         it                                                                                         \
     }
-#define TELL(which, field, body) fake_server_tell(servers, SERVER_MESSAGE(which, field, body))
 
 #define TOO_LONG "0123456789012345678901234567890123456789012345678901234567890123"
 #define CODE "7KQ2-M9XD-41TB"

@@ -32,6 +32,7 @@ enum {
     ACT_ASK_FOR_LEADERBOARD = 15,
     ACT_SAY,
     ACT_BLOCK,
+    ACT_USE_MODS,
     ACT_LEAVE,
     ACT_COUNT
 };
@@ -129,6 +130,20 @@ static void look_at_company(const struct nest_client *client) {
     ck_assert_uint_le(profile->blocked_player_count, BLOCKED_MAX);
 }
 
+static void look_at_mods(const struct nest_client *client) {
+    const struct nest_mods *mods = nest_client_mods(client);
+    for (uint32_t i = 0; i < mods->tool_count; i++) {
+        expect_text(mods->tools[i].description);
+        ck_assert(nest_client_tool_seconds(client, mods->tools[i].id, 0) >= 0);
+    }
+    for (uint32_t i = 0; i < mods->shop_item_count; i++) {
+        expect_text(mods->shop_items[i].description);
+        ck_assert_int_ge(mods->shop_items[i].price, 0);
+    }
+    for (uint32_t i = 0; i < mods->attribute_count; i++)
+        expect_text(mods->attributes[i].name);
+}
+
 static void look_at_view(const struct nest_view *view, const struct nest_map *map) {
     ck_assert(isfinite(view->drawn_tick) && view->hold_progress >= 0 && view->hold_progress <= 1);
     for (uint32_t i = 0; i < view->figure_count; i++) {
@@ -144,6 +159,8 @@ static void play(struct session *session) {
     const struct nest_map *map = nest_client_map(client);
     for (struct nest_event event; nest_client_next_event(client, &event);) {
         expect_text(event.text);
+        expect_text(event.mod_message.json);
+        expect_text(event.mod_message.refusal);
         if (event.kind == NEST_EVENT_JOINED)
             look_at_map(map);
         if (event.kind == NEST_EVENT_CHAT)
@@ -158,11 +175,18 @@ static void play(struct session *session) {
 
     look_at_room(client, map);
     look_at_company(client);
+    look_at_mods(client);
     const struct nest_view *view = nest_client_view(client, session->now_ms);
     if (view)
         look_at_view(view, map);
     for (uint32_t due = nest_client_inputs_due(client, session->now_ms); due > 0; due--)
         nest_client_send_input(client, &(struct nest_input){.move_x = 1, .throttle = 1});
+}
+
+static void use_mods(struct nest_client *client) {
+    nest_client_use_tool(client, "a");
+    nest_client_buy(client, "a");
+    nest_client_send_to_mod(client, "a", "{}");
 }
 
 static void act(struct nest_client *client, uint32_t number) {
@@ -181,6 +205,8 @@ static void act(struct nest_client *client, uint32_t number) {
         nest_client_say_phrase(client, number / ACT_COUNT);
     else if (which == ACT_BLOCK)
         nest_client_block(client, number / ACT_COUNT / 2, number / ACT_COUNT % 2 == 0);
+    else if (which == ACT_USE_MODS)
+        use_mods(client);
     else
         nest_client_leave(client);
 }
@@ -486,13 +512,43 @@ static void keep_company(struct fuzz_server *fuzzed) {
     fuzz_server_run(fuzzed, 4);
 }
 
+/* A tool, a shop item and an attribute that are all called "a", and then none. */
+static void play_with_mods(struct fuzz_server *fuzzed) {
+    Nest__Mods__Tool tool = NEST__MODS__TOOL__INIT, *tools = &tool;
+    Nest__Mods__ShopItem item = NEST__MODS__SHOP_ITEM__INIT, *items = &item;
+    Nest__Mods__Attribute attribute = NEST__MODS__ATTRIBUTE__INIT, *attributes = &attribute;
+    Nest__ModMessage news = NEST__MOD_MESSAGE__INIT;
+    tool.id = item.id = attribute.id = news.id = news.json = wire_text("a");
+    tool.number = tool.cooldown_ms = 1;
+    Nest__Mods none = NEST__MODS__INIT, mods = {none.base, 1, &tools, 1, &items, 1, &attributes};
+    Nest__ActionResult result = NEST__ACTION_RESULT__INIT;
+    result.id = 1;
+    Nest__ToolUsed use = NEST__TOOL_USED__INIT;
+    use.tool = tool.number;
+    Nest__Event event = NEST__EVENT__INIT, *events = &event;
+    WIRE_SET_BODY(&event, NEST__EVENT__BODY_TOOL_USED, tool_used, &use);
+    Nest__Update update = NEST__UPDATE__INIT;
+    update.n_events = 1;
+    update.events = &events;
+
+    fuzz_server_run(fuzzed, 2);
+    script_add_message(SEND_MESSAGE, SERVER_MESSAGE(MODS, mods, &mods));
+    fuzz_server_run(fuzzed, 2);
+    script_add_number(ACT, ACT_USE_MODS);
+    script_add_message(SEND_MESSAGE, SERVER_MESSAGE(RESULT, result, &result));
+    script_add_message(SEND_MESSAGE, SERVER_MESSAGE(UPDATE, update, &update));
+    script_add_message(SEND_MESSAGE, SERVER_MESSAGE(MOD_MESSAGE, mod_message, &news));
+    fuzz_server_run(fuzzed, 2);
+    script_add_message(SEND_MESSAGE, SERVER_MESSAGE(MODS, mods, &none));
+}
+
 static void stand(struct fuzz_server *fuzzed) {
     do_action(fuzzed, ACTION_UNKNOWN, 0, 2);
 }
 
 static void prepare(void) {
     static void (*const stories[])(struct fuzz_server *) = {
-        be_moved, stand, trade, get_caught, hear_news, come_back, keep_company};
+        be_moved, stand, trade, get_caught, hear_news, come_back, keep_company, play_with_mods};
     struct fuzz_config *setup = FUZZ_CONFIG("server.room_size=2");
     noise_key_pair_generate(&key);
     for (size_t i = 0; i <= COUNT_OF(stories); i++) {

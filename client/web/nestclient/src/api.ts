@@ -1,7 +1,7 @@
 // The client, as a game sees it. browser.ts and node.ts add `connect`, `preload` and `makeSecret`.
 import type {
-  Action, Base, Chassis, Egg, EventKind, Input, Label, Leader, NestEvent, OrderResult, Party,
-  Player, Profile, Result, Rules, Status, Trap, View, WorldMap,
+  Action, Base, Chassis, Egg, EventKind, Input, Label, Leader, Mods, NestEvent, OrderResult,
+  Party, Player, Profile, Result, Rules, Status, Trap, View, WorldMap,
 } from './types.js';
 
 export { NestError } from './errors.js';
@@ -24,6 +24,8 @@ export interface GameState {
   readonly bases: readonly Base[];
   /** Null if you are in none. You stay in it through lost links, drains and restarts. */
   readonly party: Party | null;
+  /** The tools, shop items and attributes that the server's mods define. The lists may be empty. */
+  readonly mods: Mods;
   /** One for each nest, in the map's order. */
   readonly eggs: readonly Egg[];
   readonly traps: readonly Trap[];
@@ -76,7 +78,22 @@ export interface Client extends GameState {
   takeEgg(egg: Egg): Promise<Result>;
 
   /** Does something with the next input. A refusal is a result, and no error. */
-  act(action: Exclude<Action, 'takeEgg'>): Promise<Result>;
+  act(action: Exclude<Action, 'takeEgg' | 'modTool'>): Promise<Result>;
+
+  /** Uses one of `mods.tools`, by its id. If it is 'refused', the text has the mod's reason. */
+  useTool(id: string): Promise<Result>;
+  /** How long until that tool's cooldown is over. */
+  toolSeconds(id: string): number;
+  /**
+   * Buys one of `mods.shopItems`, by its id, and one at a time: it is 'notSent' while another is
+   * unanswered. No lost link makes you pay twice.
+   */
+  buy(id: string): Promise<OrderResult>;
+  /**
+   * For a mod that takes messages with that id; up to 512 bytes as JSON. It is 'done' once sent. A
+   * refusal comes as a 'modMessage' event.
+   */
+  sendToMod(id: string, fields?: Record<string, boolean | number | string>): Promise<Result>;
 
   /** Puts an item, by its id, into a slot of your base. An egg starts to grow. */
   place(item: string, slot: number): Promise<OrderResult>;

@@ -37,6 +37,7 @@ class RemoteClient implements Omit<Client, keyof GameState> {
   readonly #awaited = new Map<number, (result: OrderResult) => void>();
   readonly #events: NestEvent[] = [];
   #joining: { resolve(client: Client): void; reject(error: Error): void } | null;
+  #toolsReadyMs: Report['toolsReadyMs'];
   #lastId = 0;
   #isClosed = false;
 
@@ -57,10 +58,11 @@ class RemoteClient implements Omit<Client, keyof GameState> {
 
   // ---- What the driver says
 
-  #onReport({ state, events, answers, view }: Report): void {
+  #onReport({ state, events, answers, toolsReadyMs, view }: Report): void {
     if (this.#isClosed) return;
     this.#port.send({ type: 'acknowledge' });
     Object.assign(this, state);
+    this.#toolsReadyMs = toolsReadyMs ?? this.#toolsReadyMs;
     for (const event of events) {
       this.#events.push(event);
       if (event.kind !== 'joined') continue;
@@ -160,6 +162,23 @@ class RemoteClient implements Omit<Client, keyof GameState> {
 
   act(action: Action): Promise<Result> {
     return this.#ask({ type: 'act', action, egg: 0 });
+  }
+
+  useTool(id: string) {
+    return this.#ask({ type: 'useTool', tool: id });
+  }
+
+  toolSeconds(id: string): number {
+    return Math.max(0, (this.#toolsReadyMs?.get(id) ?? 0) - performance.now()) / 1000;
+  }
+
+  buy(id: string) {
+    const price = this.#self.mods.shopItems.find((item) => item.id === id)?.price;
+    return this.#ask({ type: 'buy', item: id, price });
+  }
+
+  async sendToMod(id: string, fields: object = {}) {
+    return this.#ask({ type: 'sendToMod', message: id, json: JSON.stringify(fields) });
   }
 
   place(item: string, slot: number) {

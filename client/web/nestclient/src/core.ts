@@ -21,6 +21,7 @@ export class Core {
   private nowMs: bigint;
   /** Those of the present room, as the library has no call that lists them. */
   private readonly attributeNames = new Set<string>();
+  private modAttributes: string[] = [];
 
   constructor(
     private readonly library: Library,
@@ -80,7 +81,15 @@ export class Core {
     );
     if (event?.kind === 'joined') this.attributeNames.clear();
     if (event?.kind === 'attribute') this.attributeNames.add(event.text);
+    if (event?.kind === 'joined' || event?.kind === 'mods') this.renewModAttributes();
     return event;
+  }
+
+  /** A mod's attribute has no event until it is set, nor when its mod has gone. */
+  private renewModAttributes(): void {
+    for (const id of this.modAttributes) this.attributeNames.delete(id);
+    this.modAttributes = this.mods().attributes.map(({ id }) => id);
+    for (const id of this.modAttributes) this.attributeNames.add(id);
   }
 
   sendDueInputs(input: Input): void {
@@ -116,6 +125,21 @@ export class Core {
 
   order(order: C.Order, item: string | undefined, number: number): number {
     return this.c.nest_client_order(this.client, C.Order[order], this.library.pass(item), number);
+  }
+
+  useTool(id: string): number {
+    return this.c.nest_client_use_tool(this.client, this.library.pass(id));
+  }
+
+  /** `price` is the one that the page shows, which may not have heard of a change yet. */
+  buy(id: string, price: number | undefined): number {
+    if (!this.mods().shopItems.some((item) => item.id === id && item.price === price)) return 0;
+    return this.c.nest_client_buy(this.client, this.library.pass(id));
+  }
+
+  sendToMod(id: string, json: string): boolean {
+    const { library } = this;
+    return this.c.nest_client_send_to_mod(this.client, library.pass(id), library.pass(json)) !== 0;
   }
 
   block(player: number, blocked: boolean): number {
@@ -213,6 +237,16 @@ export class Core {
 
   party(): C.Party | null {
     return this.heap.optional(C.Party, this.c.nest_client_party(this.client));
+  }
+
+  mods(): C.Mods {
+    return C.Mods.read(this.heap, this.c.nest_client_mods(this.client));
+  }
+
+  toolsReadyMs(): Map<string, number> {
+    const readyMs = (id: string) =>
+      1000 * this.c.nest_client_tool_seconds(this.client, this.library.pass(id), 0n);
+    return new Map(this.mods().tools.map(({ id }) => [id, readyMs(id)]));
   }
 
   eggs(): C.Egg[] {

@@ -81,6 +81,12 @@ class Driver {
         return expect('result', core.act(request.action, request.egg));
       case 'order':
         return expect('order', core.order(request.order, request.item, request.number));
+      case 'useTool':
+        return expect('result', core.useTool(request.tool));
+      case 'buy':
+        return expect('order', core.buy(request.item, request.price));
+      case 'sendToMod':
+        return answer(core.sendToMod(request.message, request.json));
       case 'block':
         return expect('order', core.block(request.player, request.blocked));
       case 'sayPhrase':

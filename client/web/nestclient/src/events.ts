@@ -10,6 +10,14 @@ const ending = ({ change, number, text }: C.Event) => ({
 
 const itemIfAny = ({ item }: C.Event) => (item.id ? item : null);
 
+function parseObject(json: string): Record<string, unknown> | null {
+  try {
+    return json.trimStart().startsWith('{') ? (JSON.parse(json) as Record<string, unknown>) : null;
+  } catch {
+    return null;
+  }
+}
+
 // A kind that is added to the header does not compile until it has a row.
 const DETAILS: { [Kind in C.EventKind]: (event: C.Event) => EventDetails[Kind] } = {
   joined: ({ entity, text, change }) => ({ entity, room: text, arrival: C.toArrival(change) }),
@@ -49,6 +57,13 @@ const DETAILS: { [Kind in C.EventKind]: (event: C.Event) => EventDetails[Kind] }
     entity,
     catcher: other,
     text,
+  }),
+  mods: () => ({}),
+  tool: ({ entity, text }) => ({ entity, id: text }),
+  modMessage: ({ text, modMessage: { json, refusal } }) => ({
+    id: text,
+    data: parseObject(json),
+    refusal,
   }),
 
   player: ({ entity, change, text }) => ({ entity, change: C.toPlayerChange(change), name: text }),

@@ -16,6 +16,9 @@ export interface Start {
 export type Request =
   | { type: 'act'; action: Action; egg: number }
   | { type: 'order'; order: Order; item?: string; number: number }
+  | { type: 'useTool'; tool: string }
+  | { type: 'buy'; item: string; price: number | undefined }
+  | { type: 'sendToMod'; message: string; json: string }
   | { type: 'block'; player: number; blocked: boolean }
   | { type: 'sayPhrase'; phrase: string }
   | { type: 'say'; text: string }
@@ -35,6 +38,8 @@ export interface Report {
   state: Partial<GameState>;
   events: NestEvent[];
   answers: [id: number, result: OrderResult][];
+  /** When each tool's cooldown is over, by its id, if any may have changed. */
+  toolsReadyMs?: ReadonlyMap<string, number>;
   /** Only in answer to a 'frame'. */
   view?: View | null;
 }

@@ -8,16 +8,17 @@ import type { EventKind, NestEvent, OrderResult } from './types.js';
 const EVENTS_MAX = 8192;
 const PERSONAL: EventKind[] = [
   'joined', 'linked', 'reconnecting', 'closed', 'confirmed', 'gift', 'grant', 'renamed', 'notice',
-  'party',
+  'party', 'mods',
 ];
 
 /** Each part of the state, and the events that change it. 'joined' changes them all. */
 const PARTS: [EventKind[], (core: Core) => Partial<GameState>][] = [
   [[], (core) => ({ ...core.world(), ...core.identity() })],
   [['rules'], (core) => ({ rules: core.rules() })],
-  [['player', 'attribute', 'chase', 'renamed'], (core) => ({ players: core.players() })],
+  [['player', 'attribute', 'chase', 'renamed', 'mods'], (core) => ({ players: core.players() })],
   [['base', 'player'], (core) => ({ bases: core.bases() })],
   [['party'], (core) => ({ party: core.party() })],
+  [['mods'], (core) => ({ mods: core.mods() })],
   [['egg'], (core) => ({ eggs: core.eggs() })],
   [['trap'], (core) => ({ traps: core.traps() })],
   [['chassis'], (core) => ({ chassis: core.chassis() })],
@@ -61,8 +62,11 @@ export class Outbox {
       if (kinds.has('joined') || causes.some((kind) => kinds.has(kind)))
         Object.assign(state, read(core));
     if (kinds.has('closed')) Object.assign(state, core.identity()); // for a key that was refused
-    kinds.clear();
     const [events, answers] = [this.events.splice(0), this.answers.splice(0)];
-    return { type: 'report', state, events, answers };
+    const report: Report = { type: 'report', state, events, answers };
+    if (kinds.has('joined') || kinds.has('mods') || kinds.has('result'))
+      report.toolsReadyMs = core.toolsReadyMs();
+    kinds.clear();
+    return report;
   }
 }

@@ -7,9 +7,9 @@ import type * as C from './header.js';
 export type {
   Action, Activity, Arrival, Base, Biome, Box, ChaseChange, Chassis, ChatKind, Conflict, Creature,
   CreatureActivity, Egg, EggChange, EggState, Entitlement, ErrorCode, FigureKind, Flags, Gift,
-  Goodbye, Guardian, Item, Label, Leader, Nest, Obstacle, Order, Party, Pet, Phrase, Place,
-  PlayerChange, Point, Profile, Progress, Rarity, Refusal, Rules, Self, Slot, State, Summary, Trap,
-  TrapChange, WorldMap,
+  Goodbye, Guardian, Item, Label, Leader, ModAttribute, Mods, Nest, Obstacle, Order, Party, Pet,
+  Phrase, Place, PlayerChange, Point, Profile, Progress, Rarity, Refusal, Rules, Self, ShopItem,
+  Slot, State, Summary, Tool, Trap, TrapChange, WorldMap,
 } from './header.js';
 
 export interface Options {
@@ -88,7 +88,7 @@ export interface Status extends C.Status {
 }
 
 export interface Player extends C.Player {
-  /** By name, such as "SAE_Chased", even those that are newer than this package. */
+  /** By name, such as "SAE_Chased", or the id of one of `mods.attributes`. A flag is 0 or 1. */
   readonly attributes: Readonly<Record<string, number>>;
 }
 
@@ -151,6 +151,15 @@ export interface Chat extends Omit<C.Chat, 'kind'> {
   readonly text: string;
 }
 
+/** What a mod has sent, or else its refusal of your own message with that id. */
+export interface ModMessage {
+  readonly id: string;
+  /** Null with a refusal, or if it is no JSON object. Check its fields before you use them. */
+  readonly data: Readonly<Record<string, unknown>> | null;
+  /** In words, fit to show to the player; otherwise empty. */
+  readonly refusal: string;
+}
+
 interface Ending {
   readonly error: C.ErrorCode;
   /** The server's reason, if `error` is 'goodbye'. */
@@ -180,7 +189,7 @@ export interface EventDetails {
   linked: object;
   /** An operator has renamed a player, who may be you. */
   renamed: { entity: number; name: string };
-  /** An operator's words for the player: one line of plain text. */
+  /** An operator's or a mod's words for the player: one line of plain text. */
   notice: { text: string };
   /** `client.profile` has changed by itself, as when pets earn. */
   progress: object;
@@ -193,6 +202,11 @@ export interface EventDetails {
   /** That player's base, in `client.bases`, is new or has changed. */
   base: { entity: number };
   chat: Chat;
+  /** `client.mods` has changed since 'joined'. */
+  mods: object;
+  /** That player has used one of `mods.tools`. */
+  tool: { entity: number; id: string };
+  modMessage: ModMessage;
 
   player: { entity: number; change: C.PlayerChange; name: string };
   attribute: { entity: number; name: string; value: number };
