@@ -14,6 +14,8 @@ static void run_input(struct prediction *prediction, uint32_t sequence) {
     if (prediction->respawn_ticks == 0)
         body_step(&prediction->body, prediction->terrain, &prediction->inputs[place], tick,
                   prediction->tick_rate);
+    if (prediction->speed_until != 0 && tick + 1 >= prediction->speed_until)
+        prediction->body.speed_studs_s = prediction->next_speed_studs_s;
     prediction->positions[place] = prediction->body.position;
 }
 
@@ -29,9 +31,10 @@ bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *
         return false;
     struct body body = body_from_self(snapshot->self, snapshot->tick);
     if (snapshot->self->speed == 0)
-        body.speed_studs_s = prediction->body.speed_studs_s;
+        body.speed_studs_s = prediction->server_speed_studs_s;
+    double next_speed_studs_s = (double)snapshot->self->next_speed / GRID_PER_STUD;
     if (!box_contains(prediction->terrain->bounds, body.position) ||
-        !is_measure(body.speed_studs_s))
+        !is_measure(body.speed_studs_s) || !is_measure(next_speed_studs_s))
         return false;
 
     prediction->server_tick = snapshot->tick;
@@ -40,6 +43,10 @@ bool nc_prediction_correct(struct prediction *prediction, const Nest__Snapshot *
     prediction->respawn_ticks = snapshot->self->respawn_ticks;
     prediction->ticks_behind = snapshot->self->ticks_behind;
     prediction->height = (double)snapshot->self->height / GRID_PER_STUD;
+    prediction->server_speed_studs_s = body.speed_studs_s;
+    prediction->next_speed_studs_s = next_speed_studs_s;
+    prediction->speed_until =
+        snapshot->self->speed_ticks > 0 ? snapshot->tick + snapshot->self->speed_ticks + 1 : 0;
     prediction->body = body;
 
     /* The server went on without us while we were stalled, so those numbers are spent. */

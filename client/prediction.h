@@ -17,6 +17,9 @@ struct prediction {
     uint32_t server_sequence, respawn_ticks, ticks_behind;
     struct vec2 server_position;
     double height;
+    double server_speed_studs_s;
+    double next_speed_studs_s; /* once a mod's change is over */
+    uint32_t speed_until;      /* the first tick at that speed; 0 if there is no change */
 
     uint32_t sequence;                      /* of the newest input */
     struct body body;                       /* after it */

@@ -27,6 +27,8 @@ struct runner {
     const struct nest_biome *wakes_in;   /* it sleeps on if we have left this by then; or NULL */
     const Nest__Map__Creature *creature; /* NULL for a guardian */
     double speed_mul;
+    double mod_speed_mul; /* for the first mod_speed_ticks */
+    uint32_t mod_speed_ticks;
 };
 
 void nc_pursuers_read_snapshot(struct nest_client *client, const Nest__Snapshot *snapshot) {
@@ -103,7 +105,7 @@ static void run_at(struct runner *runner, uint32_t tick, struct vec2 us) {
                    (struct repath){&runner->repath_tick, tick, runner->client->rules.repath_ticks});
     struct vec2 facing;
     walk_route(&runner->body, &facing, &runner->route, runner->terrain, runner->floor,
-               runner->stride);
+               runner->stride * (tick <= runner->mod_speed_ticks ? runner->mod_speed_mul : 1));
 }
 
 static bool has_lost_us(const struct runner *runner, struct vec2 us) {
@@ -211,6 +213,8 @@ static void start_as_listed(struct runner *runner, const Nest__Pursuer *listed) 
         .push = {studs_from_grid(listed->push_x), studs_from_grid(listed->push_z)},
         .push_ticks = listed->push_ticks,
     };
+    runner->mod_speed_mul = listed->speed_thousandths / 1000.0;
+    runner->mod_speed_ticks = listed->speed_ticks;
     runner->attack_tick = listed->attack_ticks;
     runner->repath_tick = listed->repath_ticks;
     if (listed->repath_ticks > 0)

@@ -380,6 +380,7 @@ static void count_down(struct nest_client *client, const struct nest_self *self,
     frame->stunned_seconds = fmax(0, self->stunned_until - tick) / rate;
     frame->knocked_seconds = fmax(0, self->knocked_until - tick) / rate;
     frame->respawn_seconds = self->dead ? fmax(0, self->dead_until - tick) / rate : 0;
+    frame->speed_seconds = fmax(0, client->prediction.speed_until - tick) / rate;
     frame->bat_seconds = fmax(0, view->bat.ready_sequence - sequence) / rate;
     frame->trap_seconds = fmax(0, view->trap.ready_sequence - sequence) / rate;
     frame->reset_seconds =

@@ -7,9 +7,12 @@
 
 enum { CHANGED_POSITION = 1, CHANGED_FACING = 2, CHANGED_REST = 4, AGE_SHIFT = 3 };
 
+/* Its three coordinates may have 32 bits, ticks_behind has 7, and no other field has over 28. */
+enum { SELF_MAX_BYTES = 2 + 3 * 6 + 2 + 9 * 5 };
+
 /* The most that the tick, the input sequence, the skipped ticks, Self and the lists' headers take.
  */
-enum { FIXED_PART_BYTES = 3 * 6 + 2 + 11 * 6 + 3 * 3 };
+enum { FIXED_PART_BYTES = 3 * 6 + SELF_MAX_BYTES + 3 * 3 };
 
 enum { RECORD_MAX_BYTES = 2 + 2 + POSE_VALUES * VARINT32_MAX_BYTES };
 
@@ -148,6 +151,8 @@ static uint8_t *put_self(uint8_t *start, int field, const Nest__Self *self) {
     out = put_number(out, 9, self->respawn_ticks);
     out = put_number(out, 10, self->height);
     out = put_number(out, 11, self->ticks_behind);
+    out = put_number(out, 12, self->speed_ticks);
+    out = put_number(out, 13, self->next_speed);
     start[0] = (uint8_t)(field << WIRE_TYPE_BITS | DELIMITED);
     start[1] = (uint8_t)(out - start - 2);
     return out;

@@ -30,6 +30,7 @@ struct session {
     uint32_t skipped_ticks;      /* since its last snapshot */
     uint32_t speed, speed_tick;  /* as in Self, and since when */
     uint32_t lossy_until_tick;
+    struct speed_changes speed_changes; /* as of its last snapshot */
     bool is_sparse, is_social, is_input_own;
     bool is_welcomed, has_room; /* it has been sent its Welcome; it has got it */
     struct input_queue inputs;
@@ -277,12 +278,24 @@ static void send_welcome(struct session *session) {
     session_send_party(session);
 }
 
+/* A hold can move their clock past the end, and the change then has one more step. */
+static void describe_speed_change(Nest__Self *self, const struct player *player, uint32_t tick) {
+    uint32_t end_tick = speed_next_end(&player->speed_changes, 0);
+    if (end_tick == 0)
+        return;
+    end_tick = MAX(end_tick, tick + 2);
+    self->speed_ticks = end_tick - tick - 1;
+    self->next_speed = (uint32_t)grid_from_studs(player_speed_at(player, end_tick));
+}
+
 static void write_snapshot(struct session *session, enum detail detail) {
     struct match_context *context = session->match->context;
     const struct room *room = session->match->room;
     const struct player *player = &room->players[session->seat];
     Nest__Self self = NEST__SELF__INIT;
     self_from_body(&self, &player->body, player_tick(room, player));
+    describe_speed_change(&self, player, player_tick(room, player));
+    session->speed_changes = player->speed_changes;
     self.ticks_behind = player->ticks_behind;
     self.height = (uint32_t)grid_from_studs(player_height(room, player));
     if (!player_is_alive(player))
@@ -333,7 +346,8 @@ static enum detail detail_for(const struct session *session, const struct player
 static bool has_nothing_to_say(const struct session *session, const struct player *player) {
     const struct room *room = session->match->room;
     if (!session->is_input_own || player->body.push_ticks > 0 ||
-        !body_is_free(&player->body, room->tick) || !player_is_alive(player))
+        !body_is_free(&player->body, room->tick) || !player_is_alive(player) ||
+        memcmp(&session->speed_changes, &player->speed_changes, sizeof player->speed_changes) != 0)
         return false;
     if (session->inputs.is_resting)
         return session->skipped_ticks + 1 < snapshot_rest_ticks(room->settings->server.tick_rate);

@@ -33,6 +33,15 @@ static void describe_detour(Nest__Pursuer *out, const struct player *player,
     out->repath_ticks = repath_ticks;
 }
 
+static void describe_speed(Nest__Pursuer *out, const struct speed_changes *changes,
+                           uint32_t next_tick) {
+    uint32_t end_tick = speed_next_end(changes, next_tick);
+    if (end_tick == 0)
+        return;
+    out->speed_thousandths = speed_thousandths(changes, next_tick);
+    out->speed_ticks = end_tick - next_tick;
+}
+
 static void write_guardian(const struct room *room, const struct player *player,
                            const struct guardian *guardian, struct snapshot_writer *writer) {
     bool is_waking = guardian->state == GUARDIAN_SLEEPING && guardian->alarm.thief == player->id;
@@ -41,12 +50,13 @@ static void write_guardian(const struct room *room, const struct player *player,
     Nest__Pursuer out = describe(room, player, guardian->id, &guardian->body);
     describe_detour(&out, player, &guardian->route,
                     ticks_until(room, player, guardian->repath_tick));
+    describe_speed(&out, &guardian->speed_changes, player_tick(room, player) + 1);
     if (is_waking)
         out.wait_ticks = ticks_until(room, player, guardian->alarm.tick);
 
     /* Mostly its pose says enough: it runs straight at them, or will stand for a second yet. */
     double reach = room->settings->bat.range + guardian_spec(room, guardian)->pad_studs;
-    if (out.push_ticks > 0 || out.repath_ticks > 0 ||
+    if (out.push_ticks > 0 || out.repath_ticks > 0 || out.speed_ticks > 0 ||
         (out.wait_ticks > 0
              ? out.wait_ticks <= room->settings->server.tick_rate
              : vec2_within(guardian->body.position, player->body.position, NEAR_REACHES * reach)))
@@ -63,6 +73,7 @@ static void write_creature(const struct room *room, const struct player *player,
     Nest__Pursuer out = describe(room, player, creature->id, &creature->body);
     describe_detour(&out, player, &creature->route,
                     ticks_until(room, player, creature->repath_tick));
+    describe_speed(&out, &creature->speed_changes, player_tick(room, player) + 1);
     out.attack_ticks = ticks_until(room, player, creature->attack_ready_tick);
     if (creature->lunge_ticks > 0) {
         struct vec2 step = creature_lunge_step(room, creature);

@@ -98,6 +98,7 @@ static void prepare(void) {
     plan.seconds = 6;
     add_seeds(record_crowd(memory, plan));
     plan.seconds = 2;
+    plan.has_mods = true;
     plan.before_step = reload;
     add_seeds(record_crowd(memory, plan));
     config_free(yard);

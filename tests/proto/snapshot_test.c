@@ -32,6 +32,12 @@ static const Nest__Snapshot *over_the_wire(uint32_t tick, size_t budget_bytes) {
     Nest__Self self = NEST__SELF__INIT;
     for (unsigned i = 0; i < nest__self__descriptor.n_fields; i++)
         memset((char *)&self + nest__self__descriptor.fields[i].offset, 0x7f - i, sizeof(uint32_t));
+    uint32_t *narrow[] = {&self.speed,      &self.stunned_ticks,      &self.knocked_ticks,
+                          &self.push_ticks, &self.respawn_ticks,      &self.speed_ticks,
+                          &self.next_speed, (uint32_t *)&self.push_x, (uint32_t *)&self.push_z};
+    for (size_t i = 0; i < COUNT_OF(narrow); i++)
+        *narrow[i] >>= 4;
+    self.ticks_behind = 0x7f;
     Nest__Snapshot snapshot = NEST__SNAPSHOT__INIT;
     snapshot.tick = tick;
     snapshot.input_sequence = UINT32_MAX;

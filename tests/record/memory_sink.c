@@ -61,7 +61,7 @@ struct memory_file *record_crowd(struct memory_sink *memory, struct recording_pl
     static struct crowd crowd;
     static struct game_events events;
     memset(&room, 0, sizeof room);
-    crowd = (struct crowd){.rng.state = 2};
+    crowd = (struct crowd){.rng.state = 2, .has_mods = plan.has_mods};
     room_open(&room, config->world, &config->settings, 1);
     while (room.tick < plan.unrecorded_seconds * RECORDED_SECOND_TICKS) {
         crowd_decide(&crowd, &room);

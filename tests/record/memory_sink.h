@@ -35,6 +35,7 @@ struct config *small_world_config(void);
 struct recording_plan {
     struct config *config;
     uint32_t unrecorded_seconds, seconds;
+    bool has_mods;
     void (*before_step)(struct room *room,
                         struct recording *recording); /* before each recorded step */
 };

@@ -34,6 +34,15 @@ TEST(a_long_recording_reruns_to_every_hash) {
     finish();
 }
 
+TEST(so_does_one_with_the_effects_of_mods_from_its_keyframe_on) {
+    memory = memory_sink_create();
+    yard = small_world_config();
+    struct playback playback = play_back_file(
+        record_crowd(memory, (struct recording_plan){yard, 10, 60, .has_mods = true}));
+    ASSERT_SAYS(playback, "The rerun agrees: 1800 ticks");
+    finish();
+}
+
 TEST(a_file_cut_anywhere_replays_up_to_the_cut) {
     const struct memory_file *recorded = record_small_world(3, NULL);
     for (uint32_t block = 0; block <= 4; block++) {
