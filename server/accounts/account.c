@@ -1,8 +1,8 @@
 #include "server/accounts/account.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -21,9 +21,7 @@ struct pending_write {
     STAILQ_ENTRY(pending_write) place;
     struct account *account;
     struct write_cause cause;
-    struct chat_texts {
-        char room[ROOM_NAME_SIZE], words[CHAT_TEXT_SIZE];
-    } chat[]; /* one, if its event is chat */
+    char texts[]; /* its mod state, and those of its event */
 };
 
 struct pending_release {
@@ -37,7 +35,7 @@ struct queued_event {
 };
 
 struct account {
-    bool has_unwritten_changes;
+    bool has_unwritten_changes, has_unwritten_mod_state;
     uint64_t written_ms;
     struct accounts *all;
     struct account *next; /* in its bucket */
@@ -290,6 +288,17 @@ void account_set_growth(struct account *account, double mul, int64_t until_unix_
     account->info.live.progress.growth_until_unix_ms = until_unix_ms;
 }
 
+void account_set_mod_state(struct account *account, const char *json, int64_t clock_ms) {
+    struct profile *live = &account->info.live;
+    assert(clock_ms >= 0 && (!json || strlen(json) <= MOD_STATE_MAX));
+    account->has_unwritten_changes |= live->progress.mod_clock_ms != clock_ms;
+    live->progress.mod_clock_ms = clock_ms;
+    if (!json || profile_has_mod_state(live, json))
+        return;
+    profile_set_mod_state(live, json);
+    account->has_unwritten_changes = account->has_unwritten_mod_state = true;
+}
+
 bool account_earn(struct account *account, int64_t now_unix_ms, double seconds,
                   double treadmill_seconds) {
     bool has_earned = base_earn(account->all->context->settings, &account->info.live, now_unix_ms,
@@ -342,15 +351,18 @@ void account_fence_off(struct account *account) {
 
 /* The coins that these change are not shown until they are durable. */
 static bool is_order(struct write_cause cause) {
-    return cause.kind == WRITE_FOR_ORDER || cause.kind == WRITE_FOR_GRANT;
+    return cause.kind != WRITE_FOR_EARNINGS && cause.kind != WRITE_FOR_DELIVERY;
 }
 
 static void confirm(struct account *account, const struct profile_write *write,
                     struct write_cause cause) {
     account->all->counters.confirmations += cause.kind == WRITE_FOR_DELIVERY;
-    if (cause.kind != WRITE_FOR_EARNINGS)
-        add_event(account,
-                  (struct account_event){ACCOUNT_CONFIRMED, .write = *write, .cause = cause});
+    if (cause.kind == WRITE_FOR_EARNINGS)
+        return;
+    struct account_event event = {ACCOUNT_CONFIRMED, .write = *write, .cause = cause};
+    event.write.mod_state = NULL; /* the texts go with the pending write */
+    event.cause.event = (struct feed_event){.type = FEED_NOTHING};
+    add_event(account, event);
 }
 
 static void finish_write(struct account *account, const struct profile_write *write,
@@ -393,12 +405,32 @@ static void write_done(struct store_job *job) {
     free(pending);
 }
 
-static void keep_texts(struct feed_event *event, struct chat_texts *copy) {
-    const char **words = event->phrase ? &event->phrase : &event->text;
-    snprintf(copy->room, sizeof copy->room, "%s", event->room);
-    snprintf(copy->words, sizeof copy->words, "%s", *words);
-    event->room = copy->room;
-    *words = copy->words;
+static size_t size_of_text(const char *text) {
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Points `text` at a copy, and returns the place for the next. */
+static char *keep_text(char *place, const char **text) {
+    if (!*text)
+        return place;
+    char *next = stpcpy(place, *text) + 1;
+    *text = place;
+    return next;
+}
+
+/* Gives it copies of these texts, which the store's thread may read until the job is done. */
+static struct pending_write *allocate_write(const char **mod_state, struct feed_event *event) {
+    size_t size = sizeof(struct pending_write) + size_of_text(*mod_state);
+#define MEASURE(name, most) size += size_of_text(event->name);
+    FEED_TEXTS(MEASURE)
+    struct pending_write *pending = malloc(size);
+    if (!pending)
+        abort(); /* rather than play on as though it were saved */
+    char *place = pending->texts;
+#define KEEP(name, most) place = keep_text(place, &event->name);
+    FEED_TEXTS(KEEP)
+    keep_text(place, mod_state);
+    return pending;
 }
 
 void account_write(struct account *account, const struct profile_write *write,
@@ -409,10 +441,10 @@ void account_write(struct account *account, const struct profile_write *write,
         return;
     if (!context->settings->feed.enabled)
         cause.event = (struct feed_event){.type = FEED_NOTHING};
-    bool is_chat = cause.event.type == FEED_CHAT;
-    struct pending_write *pending = malloc(sizeof *pending + is_chat * sizeof pending->chat[0]);
-    if (!pending)
-        abort(); /* rather than play on as though it were saved */
+    const char *mod_state = write->mod_state;
+    if (account->has_unwritten_mod_state && !mod_state)
+        mod_state = account->info.live.mod_state ? account->info.live.mod_state : "";
+    struct pending_write *pending = allocate_write(&mod_state, &cause.event);
     if (!cause.is_restored)
         cause.event.unix_ms = context_unix_ms(context);
     bool may_be_wanted = context->is_in_fleet && !account->info.member;
@@ -427,15 +459,12 @@ void account_write(struct account *account, const struct profile_write *write,
         .account = account,
         .cause = cause,
     };
-    if (is_chat) {
-        keep_texts(&pending->cause.event, pending->chat);
-        pending->job.event = pending->cause.event;
-    }
+    pending->job.write.change.mod_state = mod_state;
 
     if (is_order(cause) && account->info.orders_waiting++ == 0)
         account->coins_before_orders = account->info.live.progress.coins;
     profile_apply(&account->info.live, write);
-    account->has_unwritten_changes = false;
+    account->has_unwritten_changes = account->has_unwritten_mod_state = false;
     account->written_ms = context->now_ms;
     STAILQ_INSERT_TAIL(&account->writes, pending, place);
     account->info.writes_waiting++;

@@ -109,7 +109,8 @@ void account_set_regroup(struct account *account, int64_t code, int64_t until_un
 void account_set_growth(struct account *account, double mul, int64_t until_unix_ms);
 
 /* What mods keep for the player, and the clock that its times go by. Both go with the next write,
- * whatever that is for. `json` is copied, and is NULL if only the clock has moved. */
+ * whatever that is for. `json` is copied. It is NULL if only the clock has moved, and empty if
+ * nothing is left. */
 void account_set_mod_state(struct account *account, const char *json, int64_t clock_ms);
 
 /* Earnings show as they come, but not while an order waits: a sale may yet come to nothing. */
@@ -119,7 +120,13 @@ int64_t account_coins_shown(const struct account *account);
 
 /* Why a write was made, and so who is to hear once it is durable. */
 struct write_cause {
-    enum { WRITE_FOR_EARNINGS, WRITE_FOR_DELIVERY, WRITE_FOR_ORDER, WRITE_FOR_GRANT } kind;
+    enum {
+        WRITE_FOR_EARNINGS,
+        WRITE_FOR_DELIVERY,
+        WRITE_FOR_ORDER,
+        WRITE_FOR_GRANT,
+        WRITE_FOR_PURCHASE
+    } kind;
     bool is_restored; /* from the last run's save */
     uint32_t order, connection_count;
     enum outcome outcome;    /* of the order */
@@ -127,7 +134,7 @@ struct write_cause {
 };
 
 /* Applies the write to the live profile now, and to the durable one after its commit. It copies
- * the event's texts. */
+ * the texts, and adds the mod state if that has changed since the last write. */
 void account_write(struct account *account, const struct profile_write *write,
                    struct write_cause cause);
 
@@ -178,8 +185,8 @@ bool accounts_are_releasing(const struct accounts *all, const struct store_job *
 struct account_event {
     enum { ACCOUNT_CONFIRMED, ACCOUNT_ABANDONED, ACCOUNT_FENCED_OFF, ACCOUNT_REVOKED } kind;
     struct member *member;
-    struct profile_write write; /* ACCOUNT_CONFIRMED: it is durable */
-    struct write_cause cause;
+    struct profile_write write; /* ACCOUNT_CONFIRMED: it is durable. Its mod state is left out */
+    struct write_cause cause;   /* and so is its event */
 };
 
 /* Empty the queue after each answer from the store, and before rooms step. */

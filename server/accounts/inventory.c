@@ -1,6 +1,8 @@
 #include "server/accounts/inventory.h"
 
+#include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/util/rate.h"
 
@@ -17,7 +19,7 @@ struct base inventory_base(const struct inventory *inventory) {
     };
 }
 
-static bool can_take_order(const struct inventory *inventory) {
+bool inventory_can_write(const struct inventory *inventory) {
     return !context_store_is_busy(inventory->context) &&
            account_info(inventory->account)->writes_waiting < ORDERS_WAITING_MAX;
 }
@@ -63,7 +65,7 @@ static void follow_boost(const struct inventory *inventory) {
         until_unix_ms += inventory->unix_offset_ms - context->unix_offset_ms;
     bool is_included = mul == progress->growth_mul &&
                        llabs(until_unix_ms - progress->growth_until_unix_ms) < SECOND_MS;
-    if (is_included || !can_take_order(inventory) ||
+    if (is_included || !inventory_can_write(inventory) ||
         store_jobs_waiting(context->store) >= context->settings->store.queue_size / 2)
         return;
     struct base base = inventory_base(inventory);
@@ -105,9 +107,12 @@ static struct feed_event event_of_order(const struct profile *before,
     return (struct feed_event){.type = has_hatched ? FEED_HATCH : FEED_NOTHING};
 }
 
-enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message) {
+enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message,
+                             struct order_effect *effect) {
     const struct account_info *account = account_info(inventory->account);
-    if (!can_take_order(inventory))
+    if (effect)
+        effect->type = FEED_NOTHING;
+    if (!inventory_can_write(inventory))
         return OUTCOME_STORE_BUSY;
 
     uint32_t kind = (uint32_t)message->kind;
@@ -130,12 +135,14 @@ enum outcome inventory_order(struct inventory *inventory, const Nest__Order *mes
     if (outcome != OUTCOME_DONE && !may_be_repeat)
         return outcome;
 
+    struct feed_event event = event_of_order(base.profile, &write);
+    if (effect)
+        *effect = (struct order_effect){event.type, write.item};
     /* Even a repeat that changes nothing is written, so that its answer follows the first's. */
     account_write(inventory->account, &write,
                   (struct write_cause){WRITE_FOR_ORDER, .order = message->id,
                                        .connection_count = account->connection_count,
-                                       .outcome = outcome,
-                                       .event = event_of_order(base.profile, &write)});
+                                       .outcome = outcome, .event = event});
     inventory->have_stats_changed = true;
     return OUTCOME_DONE;
 }
@@ -174,6 +181,50 @@ void inventory_decide_grant(const struct inventory *inventory, struct grant *gra
     follow_growth(inventory, before);
 }
 
+bool inventory_may_buy(struct inventory *inventory, const Nest__Order *order, int64_t price,
+                       enum outcome *outcome) {
+    const struct progress *progress = &account_info(inventory->account)->live.progress;
+    if (!inventory_can_write(inventory) || order->level != (uint64_t)progress->purchases + 1 ||
+        price < 0 || price != order->price) {
+        *outcome = inventory_order(inventory, order, NULL);
+        return false;
+    }
+    inventory_settle(inventory);
+    *outcome = progress->coins < price ? OUTCOME_TOO_FEW_COINS : OUTCOME_DONE;
+    return *outcome == OUTCOME_DONE;
+}
+
+void inventory_write_for_mod(struct inventory *inventory, struct grant *grant,
+                             const Nest__Order *purchase) {
+    struct base base = inventory_base(inventory);
+    struct profile_write write = profile_begin_write(base.profile);
+    struct write_cause cause = {WRITE_FOR_GRANT,
+                                .event = {FEED_MOD_GRANT, .mod = grant->caller,
+                                          .reason = grant->text[0] != '\0' ? grant->text : NULL}};
+    if (purchase) {
+        assert(purchase->price >= 0 && purchase->price <= write.progress.coins);
+        write.progress.coins -= purchase->price;
+        write.progress.purchases++;
+        cause.kind = WRITE_FOR_PURCHASE;
+        cause.order = purchase->id;
+        cause.connection_count = account_info(inventory->account)->connection_count;
+        cause.outcome = OUTCOME_DONE;
+        cause.event.type = FEED_PURCHASE;
+        cause.event.shop_item = purchase->item;
+        cause.event.price = purchase->price;
+    } else if (memcmp(&grant->asked, &(struct grant_amounts){0}, sizeof grant->asked) == 0) {
+        cause.event = (struct feed_event){.type = FEED_NOTHING};
+    }
+
+    struct growth before = base_growth(&base);
+    grant_apply_for_mod(&base, grant, &write);
+    grant->receipt = write.receipt;
+    grant->sequence = (int64_t)write.sequence;
+    account_write(inventory->account, &write, cause);
+    follow_growth(inventory, before);
+    inventory->have_stats_changed = true;
+}
+
 bool inventory_settle(struct inventory *inventory) {
     const struct progress *progress = &account_info(inventory->account)->live.progress;
     double tick_rate = inventory->context->settings->server.tick_rate;
@@ -188,7 +239,7 @@ bool inventory_settle(struct inventory *inventory) {
 }
 
 bool inventory_update(struct inventory *inventory) {
-    if (can_take_order(inventory))
+    if (inventory_can_write(inventory))
         limit_growth(inventory, false);
     follow_boost(inventory);
     return inventory_settle(inventory);

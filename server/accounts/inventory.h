@@ -31,8 +31,19 @@ void inventory_connect(struct inventory *inventory);
 void inventory_deliver(struct inventory *inventory, const struct world *world,
                        const struct egg *egg, uint64_t room_instance);
 
-/* OUTCOME_DONE if the answer will come with a commit; otherwise the refusal to send now. */
-enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message);
+/* False while the store, or this player's share of its queue, is too far behind to take more. */
+bool inventory_can_write(const struct inventory *inventory);
+
+/* What an order did, whether or not the feed is on. A repeat or a refusal is FEED_NOTHING. */
+struct order_effect {
+    enum feed_type type;
+    struct item item; /* of FEED_HATCH or FEED_SALE, as it now is */
+};
+
+/* OUTCOME_DONE if the answer will come with a commit; otherwise the refusal to send now. A BUY is
+ * taken only as a repeat. `effect` may be NULL. */
+enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message,
+                             struct order_effect *effect);
 
 /* Brings the grant's receipt and sequence up to date, and those of an `original` that it cancels.
  */

@@ -23,6 +23,12 @@ static json_t *describe_list(const struct profile *profile, enum profile_list li
     return out;
 }
 
+/* Only an edit by hand leaves text that is not JSON, and that is shown as a string. */
+static json_t *describe_mod_state(const char *text) {
+    json_t *state = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : json_object();
+    return state ? state : json_string(text);
+}
+
 static json_t *describe_player(const struct store_find *find) {
     const struct profile *profile = &find->profile;
     /* The nulls keep the released order of the keys. A field that has none goes after "saves". */
@@ -47,6 +53,7 @@ static json_t *describe_player(const struct store_find *find) {
                                             it->for_good ? NULL : json_integer(it->until_unix_ms)));
     }
     json_object_set_new(out, "entitlements", entitlements);
+    json_object_set_new(out, "mods", describe_mod_state(profile->mod_state));
     return out;
 }
 

@@ -354,6 +354,9 @@ enum outcome base_apply_order(const struct base *base, const struct order *order
         return buy_slot(base, order->level, &write->progress);
     if (order->kind == ORDER_BLOCK || order->kind == ORDER_UNBLOCK)
         return block(base, order, &write->entry);
+    if (order->kind == ORDER_BUY) /* P12. Only a mod can make a new one. */
+        return order->level > 0 && order->level <= write->progress.purchases ? OUTCOME_DONE
+                                                                             : OUTCOME_NOT_ON_SALE;
 
     const struct item *item = profile_find_item(base->profile, order->item);
     if (!item)

@@ -1,5 +1,5 @@
 /* The rules of progress: where a delivered egg goes, growing, hatching, earning, selling and the
- * treadmill (C8, P1 to P10). Like the room they are pure: each fills in a write, begun with
+ * treadmill (C8, P1 to P12). Like the room they are pure: each fills in a write, begun with
  * profile_begin_write, and the caller applies and stores it. */
 #ifndef SERVER_GAME_BASE_H
 #define SERVER_GAME_BASE_H

@@ -125,6 +125,14 @@ bool grant_decide(const struct base *base, const struct grant *grant, const stru
     return true;
 }
 
+void grant_apply_for_mod(const struct base *base, const struct grant *grant,
+                         struct profile_write *write) {
+    write->receipt.state = GRANT_APPLIED;
+    apply(base, grant, grant->asked, write);
+    if (grant->entitlement[0] != '\0') /* or the store would not look for any */
+        write->progress.last_grant_save = (int64_t)write->sequence;
+}
+
 void grant_cancel(const struct grant *grant, struct profile_write *write) {
     begin_receipt(grant, GRANT_CANCELLED, write);
 }

@@ -48,6 +48,10 @@ bool grant_is_refundable(const struct grant *grant);
 bool grant_decide(const struct base *base, const struct grant *grant, const struct grant *original,
                   struct profile_write *write);
 
+/* P12. A mod's, which is decided at once and is not stored. Its amounts may differ in sign. */
+void grant_apply_for_mod(const struct base *base, const struct grant *grant,
+                         struct profile_write *write);
+
 /* For one that is waiting, and has been refunded. */
 void grant_cancel(const struct grant *grant, struct profile_write *write);
 

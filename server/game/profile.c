@@ -79,6 +79,18 @@ void profile_set_entitlement(struct profile *profile, const struct entitlement *
     profile->entitlements = list;
 }
 
+bool profile_has_mod_state(const struct profile *profile, const char *json) {
+    return strcmp(profile->mod_state ? profile->mod_state : "", json) == 0;
+}
+
+void profile_set_mod_state(struct profile *profile, const char *json) {
+    char *copy = NULL;
+    if (!json || (json[0] != '\0' && !(copy = strdup(json))))
+        abort();
+    free(profile->mod_state);
+    profile->mod_state = copy;
+}
+
 /* ---- Lists */
 
 #define PROFILE_LIST_ROW(list, key, most) {key, most},
@@ -187,12 +199,15 @@ void profile_apply(struct profile *profile, const struct profile_write *write) {
         set_name(&profile->lists[write->entry.list], write->entry.name, !write->entry.is_removed);
     if (write->entitlement.name[0] != '\0')
         profile_set_entitlement(profile, &write->entitlement);
+    if (write->mod_state)
+        profile_set_mod_state(profile, write->mod_state);
 }
 
 void profile_copy(struct profile *to, const struct profile *from) {
     *to = *from;
     to->items = NULL;
     to->entitlements = NULL;
+    to->mod_state = NULL;
     to->item_count = to->item_capacity = to->entitlement_count = 0;
     for (uint32_t i = 0; i < from->entitlement_count; i++)
         profile_set_entitlement(to, &from->entitlements[i]);
@@ -200,11 +215,14 @@ void profile_copy(struct profile *to, const struct profile *from) {
         profile_add_item(to, &from->items[i]);
     for (size_t list = 0; list < LIST_COUNT; list++)
         copy_names(&to->lists[list], &from->lists[list]);
+    if (from->mod_state)
+        profile_set_mod_state(to, from->mod_state);
 }
 
 void profile_clear(struct profile *profile) {
     free(profile->items);
     free(profile->entitlements);
+    free(profile->mod_state);
     for (size_t list = 0; list < LIST_COUNT; list++)
         free(profile->lists[list].names);
     *profile = (struct profile){0};

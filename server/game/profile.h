@@ -55,7 +55,7 @@ struct item {
     X(int64_t, eggs_delivered)                                                                     \
     X(uint32_t, extra_slots)    /* granted */                                                      \
     X(uint32_t, grants_waiting) /* for room in the inventory */                                    \
-    X(int64_t, last_grant_save) /* the sequence of the last write with a receipt */                \
+    X(int64_t, last_grant_save) /* the sequence of the last with a receipt or an entitlement */    \
     X(int64_t, last_told_save)  /* and of the last that the player has been told of */             \
     X(uint32_t, is_name_locked)                                                                    \
     X(uint32_t, slots_bought)                                                                      \
@@ -63,7 +63,9 @@ struct item {
     X(double, growth_mul)            /* of special events, as the eggs' ready times include it */  \
     X(int64_t, growth_until_unix_ms) /* and when they take that to end */                          \
     X(int64_t, regroup_code)         /* leads to their room-mates after a drain, and is secret */  \
-    X(int64_t, regroup_until_unix_ms)
+    X(int64_t, regroup_until_unix_ms)                                                              \
+    X(uint32_t, purchases)   /* in the mods' shop */                                               \
+    X(int64_t, mod_clock_ms) /* time in play, which the times in the mod state go by */
 
 #define PROGRESS_MEMBER(type, name) type name;
 struct progress {
@@ -109,6 +111,8 @@ struct name_list {
 /* The first, if `previous` is NULL. NULL after the last. */
 const char *name_list_next(const struct name_list *list, const char *previous);
 
+enum { MOD_STATE_MAX = 65536 };
+
 struct profile {
     uint64_t id;       /* given by the store, and never reused */
     uint64_t sequence; /* of the last write applied; 0 for a new player */
@@ -119,6 +123,7 @@ struct profile {
     uint32_t entitlement_count;
     struct entitlement *entitlements; /* those that have run out too */
     struct name_list lists[LIST_COUNT];
+    char *mod_state; /* JSON that only mods read, of at most MOD_STATE_MAX bytes; or NULL */
 };
 
 /* What a grant gives, or below 0 takes. The last two are of its entitlement. */
@@ -141,7 +146,7 @@ enum grant_state {
 
 /* What has become of a grant. */
 struct receipt {
-    uint64_t id; /* the grant's: random, and never 0 */
+    uint64_t id; /* the grant's, which is random; 0 for a mod's, as that is not stored */
     enum grant_state state;
     struct grant_amounts applied;
 };
@@ -155,7 +160,7 @@ struct list_change {
 };
 
 /* One atomic change: the name and progress as they now are, and at most one each of an item,
- * a list's entry, an entitlement and a receipt. */
+ * a list's entry, an entitlement, a receipt and a mod state. */
 struct profile_write {
     uint64_t player;
     uint64_t sequence; /* one more than the write before */
@@ -164,8 +169,9 @@ struct profile_write {
     enum item_change item_change;
     struct item item;
     struct list_change entry;
-    struct entitlement entitlement; /* only with a receipt */
+    struct entitlement entitlement;
     struct receipt receipt;
+    const char *mod_state; /* borrowed. NULL for no change, and empty to leave none */
 };
 
 /* The next write, which so far changes nothing. */
@@ -175,6 +181,8 @@ void profile_apply(struct profile *profile, const struct profile_write *write);
 /* Each is NULL if the player has none. */
 const struct item *profile_find_item(const struct profile *profile, struct item_id id);
 const struct entitlement *profile_find_entitlement(const struct profile *profile, const char *name);
+
+bool profile_has_mod_state(const struct profile *profile, const char *json);
 
 const char *profile_list_name(enum profile_list list);
 enum profile_list profile_list_named(const char *name); /* or LIST_COUNT */
@@ -187,6 +195,7 @@ bool profile_can_change(const struct profile *profile, const struct list_change 
 /* These abort when out of memory, as profile_apply does: going on would lose the item. */
 void profile_add_item(struct profile *profile, const struct item *item);
 void profile_set_entitlement(struct profile *profile, const struct entitlement *entitlement);
+void profile_set_mod_state(struct profile *profile, const char *json); /* empty for none */
 void profile_load_entry(struct profile *profile, const char *list, const char *name);
 void profile_copy(struct profile *to, const struct profile *from);
 

@@ -668,7 +668,7 @@ components:
         type:
           type: string
           enum: [join, leave, delivery, hatch, sale, upgrade, grant, refund, correction, deletion,
-            link, slot, chat]
+            link, slot, chat, purchase, mod_grant]
         unix_ms: {type: integer, format: int64}
         player: {type: integer, format: int64}
         coins: {type: integer, format: int64, description: The balance after the event}
@@ -684,6 +684,9 @@ components:
         room: {type: string}
         phrase: {type: string, description: The id of a phrase or an emote}
         text: {type: string, description: A player's own words. Show them as plain text}
+        mod: {type: string, description: The name of a mod's file without .lua}
+        shop_item: {type: string, description: The id of what was bought in a mod's shop}
+        reason: {type: string, description: As a mod gave it. Show it as plain text}
     Item:
       type: object
       required: [id, pet, rarity, weight_grams, coins_per_second, hatched, place]
@@ -725,7 +728,7 @@ components:
           required: [account, created_unix_ms, saves, coin_fraction, speed_fraction,
             treadmill_level, extra_slots, grants_waiting, last_grant_save, last_told_save,
             is_name_locked, slots_bought, muted_until_unix_ms, growth_mul, growth_until_unix_ms,
-            collection, blocked, entitlements, items]
+            purchases, mod_clock_ms, collection, blocked, entitlements, mods, items]
           properties:
             account: {type: string, nullable: true, description: Null for a guest}
             created_unix_ms: {type: integer, format: int64}
@@ -747,6 +750,15 @@ components:
               type: number
               description: The special events' factor that their eggs' ready times include, or 0
             growth_until_unix_ms: {type: integer, format: int64, description: When that ends}
+            purchases: {type: integer, description: How many they have made in the mods' shop}
+            mod_clock_ms:
+              type: integer
+              format: int64
+              description: The clock of time in play that the times in `mods` go by
+            mods:
+              type: object
+              additionalProperties: true
+              description: What mods keep for them, which is empty if nothing
             collection:
               type: array
               items: {type: string}

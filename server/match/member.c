@@ -278,7 +278,7 @@ void member_deliver(struct member *member, const struct egg *egg) {
 }
 
 void member_order(struct member *member, const Nest__Order *order) {
-    enum outcome outcome = inventory_order(&member->info.inventory, order);
+    enum outcome outcome = inventory_order(&member->info.inventory, order, NULL);
     if (outcome != OUTCOME_DONE)
         session_refuse_order(member->info.session, order->id, outcome);
 }

@@ -432,20 +432,18 @@ static void send_gift(struct session *session, int64_t coins, int64_t speed, Nes
     connection_send(session->connection, SERVER_MESSAGE(GIFT, gift, &gift));
 }
 
-/* A Gift brings just one thing, and never takes any. */
-static void confirm_grant(struct session *session, const struct grant_amounts *applied,
-                          Nest__Item *item, Nest__Progress *progress) {
-    bool is_item_taken = item && item->place == NEST__ITEM__PLACE__SOLD;
+/* A Gift brings just one thing, and never takes any. False if there was nothing to send. */
+static bool send_granted(struct session *session, const struct grant_amounts *applied,
+                         Nest__Item *item, Nest__Progress *progress) {
     if (applied->coins > 0)
         send_gift(session, applied->coins, 0, NULL, progress);
     if (applied->speed > 0)
         send_gift(session, 0, applied->speed, NULL, progress);
-    if (is_item_taken)
+    if (item && item->place == NEST__ITEM__PLACE__SOLD)
         send_order_result(session, 0, OUTCOME_DONE, item, progress);
     else if (item)
         send_gift(session, 0, 0, item, progress);
-    else if (applied->coins <= 0 && applied->speed <= 0)
-        connection_send(session->connection, SERVER_MESSAGE(PROGRESS, progress, progress));
+    return item || applied->coins > 0 || applied->speed > 0;
 }
 
 static void send_notice(struct session *session, const struct grant *grant) {
@@ -493,17 +491,22 @@ void session_confirm(struct session *session, const struct profile_write *write,
     Nest__Progress *progress = describe_progress(arena, settings, shown_profile(session));
     Nest__Item *item =
         write->item_change == ITEM_UNTOUCHED ? NULL : describe_item(arena, settings, &write->item);
+    bool is_ours =
+        cause.connection_count == account_info(session->inventory->account)->connection_count;
+    uint32_t order = is_ours ? cause.order : 0;
 
     if (cause.kind == WRITE_FOR_GRANT) {
-        confirm_grant(session, &write->receipt.applied, item, progress);
+        if (!send_granted(session, &write->receipt.applied, item, progress))
+            connection_send(session->connection, SERVER_MESSAGE(PROGRESS, progress, progress));
+    } else if (cause.kind == WRITE_FOR_PURCHASE) {
+        send_granted(session, &write->receipt.applied, item, progress);
+        send_order_result(session, order, cause.outcome, NULL, progress);
     } else if (cause.kind == WRITE_FOR_DELIVERY) {
         Nest__Confirmed confirmed = NEST__CONFIRMED__INIT;
         confirmed.item = item;
         confirmed.progress = progress;
         connection_send(session->connection, SERVER_MESSAGE(CONFIRMED, confirmed, &confirmed));
     } else {
-        bool is_ours =
-            cause.connection_count == account_info(session->inventory->account)->connection_count;
-        send_order_result(session, is_ours ? cause.order : 0, cause.outcome, item, progress);
+        send_order_result(session, order, cause.outcome, item, progress);
     }
 }

@@ -316,7 +316,9 @@ static void print_unlabelled(json_t *player) {
                                         "slots_bought",
                                         "muted_until_unix_ms",
                                         "growth_mul",
-                                        "growth_until_unix_ms"};
+                                        "growth_until_unix_ms",
+                                        "purchases",
+                                        "mod_clock_ms"};
     for (void *at = json_object_iter(player); at; at = json_object_iter_next(player, at)) {
         const char *key = json_object_iter_key(at);
         bool is_known = false;
@@ -356,6 +358,15 @@ static void print_social(const json_t *player) {
         row("Muted", "until %s", date(count(player, "muted_until_unix_ms"), phrase));
 }
 
+static void print_mods(const json_t *player) {
+    char value[LINE_MAX_BYTES];
+    const json_t *state = json_object_get(player, "mods");
+    if (count(player, "purchases") > 0)
+        row("Purchases", "%lld", count(player, "purchases"));
+    if (json_object_size(state) > 0)
+        row("Mods keep", "%s", format_value(state, value));
+}
+
 void print_player(json_t *result) {
     char phrase[PHRASE_SIZE];
     const json_t *items = json_object_get(result, "items");
@@ -376,6 +387,7 @@ void print_player(json_t *result) {
     print_unlabelled(result);
     print_granted(result);
     print_social(result);
+    print_mods(result);
     row("Items", "%zu kept, %lld sold", json_array_size(items), count(result, "items_sold"));
     if (json_array_size(items) > 0)
         printf("\n%-22s %-4s %-16s %-9s %-9s %9s %9s  %s\n", "ITEM", "KIND", "PET", "RARITY",

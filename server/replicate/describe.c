@@ -257,6 +257,7 @@ Nest__Progress *describe_progress(struct arena *arena, const struct settings *se
         base_coins_per_second(settings, shown.durable, shown.now_unix_ms) * shown.earnings_mul;
     out->extra_slots = base_slot_count(settings, shown.durable) - settings->base.slots;
     out->slots_bought = durable->slots_bought;
+    out->purchases = durable->purchases;
     out->slot_price = base_slot_price(settings, shown.durable);
     out->speed_per_second = treadmill_speed_per_second(settings, durable->treadmill_level);
     out->upgrade_price = treadmill_upgrade_price(settings, durable->treadmill_level);
@@ -313,7 +314,7 @@ Nest__Profile *describe_profile(struct arena *arena, const struct settings *sett
     out->entitlements = build_take(arena, shown.durable->entitlement_count * sizeof(void *));
     for (uint32_t i = 0; i < shown.durable->entitlement_count; i++) {
         const struct entitlement *it = &shown.durable->entitlements[i];
-        if (entitlement_is_held(it, shown.now_unix_ms))
+        if (entitlement_is_held(it, shown.now_unix_ms) && out->n_entitlements < ENTITLEMENTS_MAX)
             out->entitlements[out->n_entitlements++] = describe_entitlement(arena, it);
     }
     describe_lists(arena, shown.durable, out);

@@ -27,6 +27,7 @@ static bool follows(const struct profile *profile, const struct profile_write *w
     bool has_place = profile->item_count < INVENTORY_MAX + SLOTS_MAX;
     return write->sequence == profile->sequence + 1 &&
            write->progress.treadmill_level <= profile->progress.treadmill_level + 1 &&
+           write->progress.purchases - profile->progress.purchases <= 1 &&
            (write->item_change != ITEM_GAINED || has_place) &&
            (write->entry.name[0] == '\0' || profile_can_change(profile, &write->entry)) &&
            (write->item_change == ITEM_UNTOUCHED ||
@@ -41,6 +42,7 @@ static bool is_outcome_of(const struct profile *profile, const struct profile_wr
                             : write->item.place == ITEM_SOLD;
     const struct list_change *entry = &write->entry;
     return progress_equals(&profile->progress, &write->progress) &&
+           (!write->mod_state || profile_has_mod_state(profile, write->mod_state)) &&
            (entry->name[0] == '\0' ||
             profile_lists(profile, entry->list, entry->name) != entry->is_removed) &&
            (write->item_change == ITEM_UNTOUCHED || has_item_so);

@@ -74,6 +74,7 @@ static const Saved__Write__Cause causes[] = {
     [WRITE_FOR_DELIVERY] = SAVED__WRITE__CAUSE__DELIVERY,
     [WRITE_FOR_ORDER] = SAVED__WRITE__CAUSE__ORDER,
     [WRITE_FOR_GRANT] = SAVED__WRITE__CAUSE__GRANT,
+    [WRITE_FOR_PURCHASE] = SAVED__WRITE__CAUSE__PURCHASE,
 };
 
 static Saved__Item *saved_from_item(struct arena *arena, const struct item *item) {
@@ -100,11 +101,9 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
     saved->event_type = cause.event.type;
     saved->event_unix_ms = cause.event.unix_ms;
     saved->event_price = cause.event.price;
-    if (cause.event.type == FEED_CHAT) {
-        saved->event_room = wire_text(cause.event.room);
-        saved->event_phrase = wire_text(cause.event.phrase ? cause.event.phrase : "");
-        saved->event_text = wire_text(cause.event.phrase ? "" : cause.event.text);
-    }
+#define SAVE_TEXT(name, most)                                                                      \
+    saved->event_##name = wire_text(cause.event.name ? cause.event.name : "");
+    FEED_TEXTS(SAVE_TEXT)
 
     saved->grant = write->receipt.id;
     saved->grant_state = write->receipt.state;
@@ -131,6 +130,8 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
     if (write->item_change != ITEM_UNTOUCHED)
         saved->item = saved_from_item(arena, &write->item);
     saved->is_item_gained = write->item_change == ITEM_GAINED;
+    saved->is_mod_state_changed = write->mod_state != NULL;
+    saved->mod_state = wire_text(write->mod_state ? write->mod_state : "");
     return saved;
 }
 
@@ -177,7 +178,7 @@ static bool receipt_from_saved(const Saved__Write *saved, struct profile_write *
         return true;
     write->entitlement.for_good = held->for_good;
     write->entitlement.until_unix_ms = held->until_unix_ms;
-    return saved->grant != 0 && held->for_good >= 0 && held->until_unix_ms >= 0 &&
+    return saved->grant_state != GRANT_DUE && held->for_good >= 0 && held->until_unix_ms >= 0 &&
            read_text(write->entitlement.name, sizeof write->entitlement.name, held->name);
 }
 
@@ -187,14 +188,27 @@ static bool entry_from_saved(const Saved__ListChange *saved, struct list_change 
     return entry->list != LIST_COUNT && read_text(entry->name, sizeof entry->name, saved->name);
 }
 
-static bool chat_from_saved(const Saved__Write *saved, struct feed_event *event) {
-    bool is_phrase = saved->event_phrase[0] != '\0';
-    const char *words = is_phrase ? saved->event_phrase : saved->event_text;
-    event->room = saved->event_room;
-    *(is_phrase ? &event->phrase : &event->text) = words;
-    return saved->cause == SAVED__WRITE__CAUSE__EARNINGS && saved->grant == 0 &&
-           line_is_valid(event->room, ROOM_NAME_SIZE - 1) &&
-           line_is_valid(words, CHAT_TEXT_SIZE - 1);
+/* Whatever else it has, a store can take it. */
+static bool is_utf8_within(const char *text, size_t most) {
+    json_t *string = strlen(text) <= most ? json_string(text) : NULL;
+    bool is_valid = string != NULL;
+    json_decref(string);
+    return is_valid;
+}
+
+static bool texts_from_saved(const Saved__Write *saved, struct feed_event *event) {
+#define READ_TEXT(name, most)                                                                      \
+    if (!is_utf8_within(saved->event_##name, most))                                                \
+        return false;                                                                              \
+    event->name = saved->event_##name[0] != '\0' ? saved->event_##name : NULL;
+    FEED_TEXTS(READ_TEXT)
+    if (event->type != FEED_CHAT)
+        return !event->room && !event->phrase && !event->text;
+    return saved->cause == SAVED__WRITE__CAUSE__EARNINGS && saved->grant == 0 && !event->mod &&
+           !event->shop_item && !event->reason &&
+           line_is_valid(saved->event_room, ROOM_NAME_SIZE - 1) &&
+           !(event->phrase && event->text) &&
+           line_is_valid(event->phrase ? event->phrase : saved->event_text, CHAT_TEXT_SIZE - 1);
 }
 
 /* The connection that gave an order has gone, so its answer carries no number. */
@@ -205,7 +219,7 @@ static bool cause_from_saved(const Saved__Write *saved, struct write_cause *caus
                                                       : FEED_NOTHING,
                   .unix_ms = saved->event_unix_ms, .price = saved->event_price},
     };
-    if (cause->event.type == FEED_CHAT && !chat_from_saved(saved, &cause->event))
+    if (!texts_from_saved(saved, &cause->event))
         return false;
     for (; cause->kind < sizeof causes / sizeof causes[0]; cause->kind++)
         if (causes[cause->kind] == saved->cause)
@@ -226,6 +240,8 @@ static bool suits_cause(const struct profile_write *write, const struct write_ca
     case WRITE_FOR_GRANT:
         return is_untouched || is_gain ||
                (write->item_change == ITEM_ALTERED && write->item.place == ITEM_SOLD);
+    case WRITE_FOR_PURCHASE:
+        return (is_untouched || is_gain) && cause->outcome == OUTCOME_DONE;
     default:
         return is_untouched;
     }
@@ -233,7 +249,9 @@ static bool suits_cause(const struct profile_write *write, const struct write_ca
 
 bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
                       struct write_cause *cause) {
-    *write = (struct profile_write){.sequence = saved->sequence};
+    *write =
+        (struct profile_write){.sequence = saved->sequence,
+                               .mod_state = saved->is_mod_state_changed ? saved->mod_state : NULL};
     bool has_no_negative = true;
 #define READ_FIELD(type, name)                                                                     \
     write->progress.name = saved->name;                                                            \
@@ -243,6 +261,7 @@ bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
         write->item_change = saved->is_item_gained ? ITEM_GAINED : ITEM_ALTERED;
     return has_no_negative && is_within(saved->coin_fraction, 1) &&
            is_within(saved->speed_fraction, 1) && is_within(saved->growth_mul, BOOST_MAX) &&
+           is_utf8_within(saved->mod_state, MOD_STATE_MAX) &&
            read_text(write->name, sizeof write->name, saved->name) &&
            (!saved->item || item_from_saved(saved->item, &write->item)) &&
            (!saved->entry || entry_from_saved(saved->entry, &write->entry)) &&

@@ -21,7 +21,7 @@ Saved__Write *saved_from_write(struct arena *arena, const struct profile_write *
                                struct write_cause cause);
 
 /* False if it is nothing that a server could have saved. The player is left to the caller,
- * and the cause borrows the message's text. */
+ * and both borrow the message's text. */
 bool write_from_saved(const Saved__Write *saved, struct profile_write *write,
                       struct write_cause *cause);
 

@@ -62,20 +62,20 @@ static void put_write(struct writer *out, const struct feed_event *event,
     put_integer(out, "speed", write->progress.speed);
     if (write->item_change != ITEM_UNTOUCHED)
         put_value(out, "item", item_to_json(&write->item));
-    if (event->type == FEED_SALE || event->type == FEED_UPGRADE || event->type == FEED_SLOT)
+    if (event->type == FEED_SALE || event->type == FEED_UPGRADE || event->type == FEED_SLOT ||
+        event->type == FEED_PURCHASE)
         put_integer(out, "price", event->price);
     if (event->type == FEED_UPGRADE)
         put_integer(out, "treadmill_level", write->progress.treadmill_level);
     if (event->type == FEED_SLOT)
         put_integer(out, "slots_bought", write->progress.slots_bought);
-    if (event->type == FEED_CHAT) {
-        put_value(out, "room", json_string(event->room));
-        put_value(out, event->phrase ? "phrase" : "text",
-                  json_string(event->phrase ? event->phrase : event->text));
-    }
+#define PUT_TEXT(name, most)                                                                       \
+    if (event->name)                                                                               \
+        put_value(out, #name, json_string(event->name));
+    FEED_TEXTS(PUT_TEXT)
     if (write->entitlement.name[0] != '\0')
         put_value(out, "entitlement", json_string(write->entitlement.name));
-    if (write->receipt.id == 0)
+    if (write->receipt.state == GRANT_DUE) /* it has no receipt */
         return;
     put_name(out, "applied");
     *out->at++ = '{';

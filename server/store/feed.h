@@ -22,18 +22,32 @@
     X(FEED_DELETION, "deletion")                                                                   \
     X(FEED_LINK, "link")                                                                           \
     X(FEED_SLOT, "slot")                                                                           \
-    X(FEED_CHAT, "chat")
+    X(FEED_CHAT, "chat")                                                                           \
+    X(FEED_PURCHASE, "purchase")                                                                   \
+    X(FEED_MOD_GRANT, "mod_grant")
 
 #define FEED_TYPE_ENUM(type, name) type,
 enum feed_type { FEED_TYPES(FEED_TYPE_ENUM) FEED_TYPE_COUNT };
+
+/* The texts that an event may have, each with its most bytes. JSON and rooms.save use these names.
+ * Chat has a room, and a phrase or a text. */
+#define FEED_TEXTS(X)                                                                              \
+    X(room, ROOM_NAME_SIZE - 1)                                                                    \
+    X(phrase, CHAT_TEXT_SIZE - 1)                                                                  \
+    X(text, CHAT_TEXT_SIZE - 1)                                                                    \
+    X(mod, MOD_ID_SIZE - 1)                                                                        \
+    X(shop_item, MOD_ID_SIZE - 1)                                                                  \
+    X(reason, MOD_TEXT_SIZE - 1)
+
+#define FEED_TEXT_MEMBER(name, most) const char *name;
 
 /* What an event has besides what its job does. */
 struct feed_event {
     enum feed_type type;
     int64_t unix_ms;
-    int64_t price;                    /* of a sale, an upgrade or a slot */
-    uint64_t replaced_player;         /* of a link: the profile that the account had, if any */
-    const char *room, *phrase, *text; /* of chat, which has one of the last two; else NULL */
+    int64_t price;               /* of a sale, an upgrade, a slot or a purchase */
+    uint64_t replaced_player;    /* of a link: the profile that the account had, if any */
+    FEED_TEXTS(FEED_TEXT_MEMBER) /* each is UTF-8, or NULL */
 };
 
 enum { FEED_PAGE_MAX = 1000 };

@@ -53,6 +53,7 @@ TEST(a_write_whose_item_does_not_suit_its_cause_is_refused) {
         [SAVED__WRITE__CAUSE__DELIVERY] = {[GAINED] = true},
         [SAVED__WRITE__CAUSE__ORDER] = {[NONE] = true, [ALTERED] = true},
         [SAVED__WRITE__CAUSE__GRANT] = {[NONE] = true, [GAINED] = true},
+        [SAVED__WRITE__CAUSE__PURCHASE] = {[NONE] = true, [GAINED] = true},
     };
     Saved__Item item = SAVED__ITEM__INIT;
     Saved__Write write = SAVED__WRITE__INIT;
@@ -78,9 +79,25 @@ TEST_EACH(a_gained_item_that_could_not_be_is_refused, 4) {
     ck_assert(!is_read(write));
 }
 
-TEST(a_write_that_leaps_up_the_treadmill_is_dropped) {
+TEST(a_mods_text_that_no_store_could_hold_is_refused) {
+    static char text[MOD_STATE_MAX + 2];
+    Saved__Write write = SAVED__WRITE__INIT;
+    char **fields[] = {&write.mod_state, &write.event_mod, &write.event_reason};
+    const size_t limits[] = {MOD_STATE_MAX, MOD_ID_SIZE - 1, MOD_TEXT_SIZE - 1};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        *fields[i] = memset(text, 'a', limits[i] + 1);
+        ck_assert(!is_read(write));
+        text[limits[i]] = '\0';
+        ck_assert(is_read(write));
+        text[0] = '\xff';
+        ck_assert(!is_read(write));
+        *fields[i] = wire_text("");
+    }
+}
+
+TEST_EACH(a_write_that_leaps_up_the_treadmill_or_in_purchases_is_dropped, 2) {
     Saved__Server *save = open_save();
-    delivery_of(save)->treadmill_level = UINT32_MAX;
+    *(row ? &delivery_of(save)->purchases : &delivery_of(save)->treadmill_level) = UINT32_MAX;
     boot_from(save, SAVE_WHOLE);
     ck_assert(!server_has_restored_writes(fixture.server));
     finish(save);

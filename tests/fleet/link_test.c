@@ -305,6 +305,24 @@ UNSANITIZED_TEST_EACH(whatever_granting_again_would_not_bring_back_is_progress, 
     stop();
 }
 
+UNSANITIZED_TEST_EACH(whatever_a_mod_keeps_sells_or_gives_is_progress, 2) {
+    start(row);
+    struct client *guest = harness_join(first, PLAYER(0));
+    const char *names[] = {"keeper", "buyer", "landowner", "member"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        uint64_t id = id_of(harness_join(home, AS(names[i])));
+        struct account *account = account_by_player(server_accounts(home->server), id);
+        struct profile_write write = profile_begin_write(&account_info(account)->live);
+        write.mod_state = i == 0 ? "[1]" : NULL;
+        write.progress.purchases = i == 1;
+        write.progress.extra_slots = i == 2;
+        strcpy(write.entitlement.name, i == 3 ? "vip" : "");
+        account_write(account, &write, (struct write_cause){.kind = WRITE_FOR_GRANT});
+        expect_conflict(guest, names[i]);
+    }
+    stop();
+}
+
 static void mark_imposed(struct ban_request *request) {
     request->done = NULL;
 }

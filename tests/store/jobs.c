@@ -113,6 +113,7 @@ void expect_stored(struct store *store, int number, const struct profile *expect
     ck_assert_uint_eq(stored.sequence, expected->sequence);
     ck_assert_str_eq(stored.name, expected->name);
     ck_assert(progress_equals(&stored.progress, &expected->progress));
+    ck_assert(profile_has_mod_state(&stored, expected->mod_state ? expected->mod_state : ""));
     ck_assert_uint_eq(stored.item_count, expected->item_count);
     for (uint32_t i = 0; i < expected->item_count; i++)
         expect_item(profile_find_item(&stored, expected->items[i].id), &expected->items[i]);

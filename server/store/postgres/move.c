@@ -126,6 +126,7 @@ static const struct table {
     {"grants", "number", "number"},
     {"entitlements", "player, name", "player, name"},
     {"list_entries", "player, list, name", "player, list, name"},
+    {"mod_states", "player", "player"},
     {"feed", "position", "position"},
     {"api_keys", "name", "name"},
 };

@@ -49,13 +49,16 @@ static void read_items(struct postgres_row first, bool are_sold, struct profile 
 
 /* ---- Profiles */
 
-/* A player's lists come in their first row, which saves a round trip. */
-#define LISTS(player) "CASE ordinality WHEN 1 THEN lists_of(" player ") END AS lists"
-#define WITH_LISTS(holdings) "SELECT *, " LISTS("id") " FROM " holdings " WITH ORDINALITY"
+/* A player's lists and mod state come in their first row, which saves a round trip. */
+#define EXTRAS(player)                                                                             \
+    "CASE ordinality WHEN 1 THEN lists_of(" player ") END AS lists, "                              \
+    "CASE ordinality WHEN 1 THEN mod_state_of(" player ") END AS mod_state"
+#define WITH_EXTRAS(holdings) "SELECT *, " EXTRAS("id") " FROM " holdings " WITH ORDINALITY"
 
 /* Out of memory it aborts, as adding an entry does. */
-static void read_lists(const PGresult *result, struct profile *into) {
+static void read_extras(const PGresult *result, struct profile *into) {
     struct postgres_row row = {.result = result};
+    profile_set_mod_state(into, row_text(at_column(&row, "mod_state")));
     if (row_is_null(at_column(&row, "lists")))
         return;
     json_t *pairs = json_loads(row_text(&row), 0, NULL);
@@ -108,7 +111,7 @@ static enum store_status take_profile(struct postgres_database *postgres, PGresu
         status = fence && *fence != current_fence ? STORE_FENCED : STORE_OK;
         if (status == STORE_OK) {
             read_items(row, false, &player);
-            read_lists(result, &player);
+            read_extras(result, &player);
             status = read_entitlements(postgres, &player);
         }
         if (status == STORE_OK)
@@ -122,7 +125,7 @@ enum store_status postgres_load(struct database *database, const struct credenti
                                 struct profile *profile) {
     struct parameter hash = parameter_bytes(credential->hash, CREDENTIAL_BYTES);
     PGresult *result =
-        postgres_ask(postgres_of(database), WITH_LISTS("load_player($1)"), VALUES(hash.text));
+        postgres_ask(postgres_of(database), WITH_EXTRAS("load_player($1)"), VALUES(hash.text));
     return take_profile(postgres_of(database), result, NULL, profile);
 }
 
@@ -132,14 +135,14 @@ enum store_status postgres_resume(struct database *database, const struct creden
     struct parameter hash = parameter_bytes(credential->hash, CREDENTIAL_BYTES);
     struct parameter held = parameter_integer((int64_t)fence);
     struct parameter run = parameter_integer((int64_t)saved_by);
-    PGresult *result = postgres_change(postgres, WITH_LISTS("resume_player($1, $2, $3, $4)"),
+    PGresult *result = postgres_change(postgres, WITH_EXTRAS("resume_player($1, $2, $3, $4)"),
                                        VALUES(postgres->id.text, hash.text, held.text, run.text));
     return take_profile(postgres, result, &fence, profile);
 }
 
 static bool check_lease(struct postgres_database *postgres, struct lease_check *check) {
     struct parameter hash = parameter_bytes(check->credential.hash, CREDENTIAL_BYTES);
-    PGresult *result = postgres_ask(postgres, WITH_LISTS("load_player($1)"), VALUES(hash.text));
+    PGresult *result = postgres_ask(postgres, WITH_EXTRAS("load_player($1)"), VALUES(hash.text));
     if (!result)
         return false;
     struct profile stored = {0};
@@ -209,7 +212,7 @@ static void read_whole_player(const PGresult *result, struct store_find *find) {
     read_player(&row, &find->profile);
     read_items(row, false, &find->profile);
     read_items(row, true, &sold);
-    read_lists(result, &find->profile);
+    read_extras(result, &find->profile);
     find->sold_count = sold.item_count;
     find->sold = sold.items;
 
@@ -229,7 +232,7 @@ enum store_status postgres_find(struct database *database, struct store_find *fi
         postgres_of(database),
         "SELECT (holding).*, credential, account, created_unix_ms,"
         " (SELECT owner FROM players JOIN listings ON listings.id = owner"
-        "  WHERE players.id = (holding).id AND NOT has_lapsed), " LISTS(
+        "  WHERE players.id = (holding).id AND NOT has_lapsed), " EXTRAS(
             "(holding).id") " FROM find_players($1, nullif($2, ''), nullif($3, ''), $4) WITH "
                             "ORDINALITY",
         VALUES(id.text, who.account ? who.account : "", who.name ? who.name : "", most.text));

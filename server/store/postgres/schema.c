@@ -14,7 +14,8 @@ static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYE
                   RELEASE_REQUEST_WANTED == 0 && RELEASE_REQUEST_TAKEN == 1 &&
                   RELEASE_REQUEST_DELETED == 2 && URL_SIZE == 200 && ENTITLEMENTS_MAX == 256 &&
                   API_KEYS_MAX == 256 && GRANTS_DUE_MAX == 32 && GRANTS_UNTOLD_MAX == 20 &&
-                  GRANTS_SCANNED_MAX == 256 && LIST_NAME_SIZE == 64 && BLOCKED_MAX == 256,
+                  GRANTS_SCANNED_MAX == 256 && LIST_NAME_SIZE == 64 && BLOCKED_MAX == 256 &&
+                  MOD_STATE_MAX == 65536,
               "the schema has these numbers in it, so changing one needs a migration");
 
 enum { STEP_TIMEOUT_MS = 60000 };

@@ -79,7 +79,9 @@ void document_string(sqlite3_str *document, const char *key, const char *text) {
         size_t length = character_length(text);
         if (length == 0)
             sqlite3_str_appendall(document, "?");
-        else if ((uint8_t)*text < ' ' || *text == '"' || *text == '\\')
+        else if (*text == '"' || *text == '\\')
+            sqlite3_str_append(document, (char[]){'\\', *text}, 2);
+        else if ((uint8_t)*text < ' ')
             sqlite3_str_appendf(document, "\\u%04x", (uint8_t)*text);
         else
             sqlite3_str_append(document, text, (int)length);

@@ -44,16 +44,17 @@ static void put_receipt(sqlite3_str *list, const struct receipt *receipt) {
     GRANT_AMOUNTS(PUT_APPLIED)
 }
 
-static void put_decision(sqlite3_str *list, const struct profile_write *write) {
+static void put_decision(sqlite3_str *list, const struct receipt *receipt) {
     document_open(list, "grant_row", '{');
-    put_receipt(list, &write->receipt);
+    put_receipt(list, receipt);
     document_close(list, '}');
-    if (write->entitlement.name[0] == '\0')
-        return;
+}
+
+static void put_entitlement(sqlite3_str *list, const struct entitlement *entitlement) {
     document_open(list, "entitlement_row", '{');
-    document_string(list, "name", write->entitlement.name);
-    document_integer(list, "for_good", write->entitlement.for_good);
-    document_integer(list, "until_unix_ms", write->entitlement.until_unix_ms);
+    document_string(list, "name", entitlement->name);
+    document_integer(list, "for_good", entitlement->for_good);
+    document_integer(list, "until_unix_ms", entitlement->until_unix_ms);
     document_close(list, '}');
 }
 
@@ -78,10 +79,16 @@ static void put_event(sqlite3_str *list, const struct store_job *job) {
 static void put_write(sqlite3_str *list, const struct store_job *job) {
     const struct profile_write *write = &job->write.change;
     bool has_entry = write->entry.name[0] != '\0';
-    bool is_plain = write->receipt.id == 0 && !has_entry && job->event.type == FEED_NOTHING;
+    bool has_entitlement = write->entitlement.name[0] != '\0';
+    bool is_plain = write->receipt.id == 0 && !has_entry && !has_entitlement && !write->mod_state &&
+                    job->event.type == FEED_NOTHING;
     put_kind(list, is_plain ? "write" : "extended write", write->player);
     if (write->receipt.id != 0)
-        put_decision(list, write);
+        put_decision(list, &write->receipt);
+    if (has_entitlement)
+        put_entitlement(list, &write->entitlement);
+    if (write->mod_state)
+        document_string(list, "mod_state", write->mod_state);
     if (has_entry)
         put_entry(list, &write->entry);
     document_integer(list, "fence", (int64_t)job->write.fence);

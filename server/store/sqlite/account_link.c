@@ -26,7 +26,10 @@ static const char is_banned[] =
 static const char has_progress[] =
     "WITH own AS (SELECT * FROM grants WHERE player = " ACCOUNT ")"
     "SELECT 1 FROM players WHERE id = " ACCOUNT " AND (eggs_delivered > 0 OR treadmill_level > 0"
-    "  OR slots_bought > 0"
+    "  OR slots_bought > 0 OR purchases > 0 OR extra_slots > (SELECT total(applied_slots) FROM own)"
+    "  OR EXISTS (SELECT 1 FROM mod_states WHERE player = " ACCOUNT ")"
+    "  OR EXISTS (SELECT 1 FROM entitlements WHERE player = " ACCOUNT
+    "             AND name NOT IN (SELECT entitlement FROM own))"
     "  OR EXISTS (SELECT 1 FROM list_entries WHERE player = " ACCOUNT " AND list = 'collection')"
     "  OR coins > (SELECT total(applied_coins) FROM own)"
     "  OR speed > (SELECT total(applied_speed) FROM own) + " STARTING_SPEED

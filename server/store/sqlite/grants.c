@@ -75,9 +75,11 @@ enum store_status sqlite_save_receipt(struct sqlite_database *sqlite,
         PROBLEM(sqlite->problem, "the player has no such grant to decide");
         return STORE_REJECTED;
     }
-    if (status != STORE_OK || write->entitlement.name[0] == '\0')
-        return status;
+    return status;
+}
 
+enum store_status sqlite_save_entitlement(struct sqlite_database *sqlite,
+                                          const struct profile_write *write) {
     sqlite3_stmt *replace = query_for_player(sqlite, QUERY_SAVE_ENTITLEMENT, write->player);
     sqlite3_bind_text(replace, 2, write->entitlement.name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(replace, 3, write->entitlement.for_good);

@@ -10,7 +10,7 @@
 static_assert(RARITY_COUNT == 11 && ITEM_IN_SLOT == 1 && ITEM_SOLD == 2 && PLAYER_NAME_SIZE == 97 &&
                   WORLD_NAME_SIZE == 64 && ACCOUNT_NAME_SIZE == 256 && BAN_REASON_SIZE == 121 &&
                   GRANT_KEY_SIZE == 256 && GRANT_TEXT_SIZE == 201 && ENTITLEMENT_NAME_SIZE == 64 &&
-                  LIST_NAME_SIZE == 64 && BLOCKED_MAX == 256,
+                  LIST_NAME_SIZE == 64 && BLOCKED_MAX == 256 && MOD_STATE_MAX == 65536,
               "the schema has these numbers in it, so changing one needs a migration");
 
 /* Each of these lists begins with a comma. A bare "?" takes the next parameter's number. */
@@ -91,6 +91,10 @@ static const char *const texts[QUERY_COUNT] = {
         "DELETE FROM list_entries WHERE (player, list, name) = (?1, ?2, ?3)",
     [QUERY_LIST_ENTRIES] = "SELECT list, name FROM list_entries WHERE player = ?1",
 
+    [QUERY_SAVE_MOD_STATE] = "REPLACE INTO mod_states VALUES (?1, ?2)",
+    [QUERY_REMOVE_MOD_STATE] = "DELETE FROM mod_states WHERE player = ?1",
+    [QUERY_MOD_STATE] = "SELECT state FROM mod_states WHERE player = ?1",
+
     [QUERY_USE_SAVE] = "INSERT INTO used_saves (id, used_unix_ms) VALUES (?1, ?2)",
 
     [QUERY_BAN] = "REPLACE INTO bans (" BAN ") SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 "
@@ -103,8 +107,9 @@ static const char *const texts[QUERY_COUNT] = {
                    "FROM bans ORDER BY rowid",
 
     [QUERY_GRANT_EXISTS] = "SELECT 1 FROM grants WHERE key = ?1 AND (kind = 1) = (?2 = 1)",
-    [QUERY_OTHER_ENTITLEMENTS] = "SELECT count(DISTINCT entitlement) FROM grants "
-                                 "WHERE player = ?1 AND entitlement != '' AND entitlement != ?2",
+    [QUERY_OTHER_ENTITLEMENTS] =
+        "SELECT count(*) FROM (SELECT name FROM entitlements WHERE player = ?1 UNION "
+        "SELECT entitlement FROM grants WHERE player = ?1 AND entitlement != '') WHERE name != ?2",
     /* A refund follows its grant, which a link may have moved. */
     [QUERY_ADD_GRANT] =
         "INSERT INTO grants (" GRANT ", first_player) "

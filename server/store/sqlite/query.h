@@ -39,6 +39,10 @@ enum query {
     QUERY_REMOVE_LIST_ENTRY,
     QUERY_LIST_ENTRIES,
 
+    QUERY_SAVE_MOD_STATE,
+    QUERY_REMOVE_MOD_STATE,
+    QUERY_MOD_STATE,
+
     QUERY_BAN,
     QUERY_UNBAN,
     QUERY_CLEAR_BANS,
@@ -125,6 +129,8 @@ enum store_status sqlite_add_grant(struct sqlite_database *sqlite, const struct 
                                    uint64_t player);
 enum store_status sqlite_save_receipt(struct sqlite_database *sqlite,
                                       const struct profile_write *write);
+enum store_status sqlite_save_entitlement(struct sqlite_database *sqlite,
+                                          const struct profile_write *write);
 enum store_status sqlite_read_entitlements(struct sqlite_database *sqlite, struct profile *into);
 enum store_status sqlite_add_event(struct sqlite_database *sqlite, const struct feed_event *event,
                                    uint64_t player, const struct profile_write *write);

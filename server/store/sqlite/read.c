@@ -12,8 +12,16 @@ static enum store_status read_lists(struct sqlite_database *sqlite, struct profi
     return status;
 }
 
-/* Adds them, and with those that are held the lists and any entitlements, to `into`, which is
- * cleared on failure. */
+static enum store_status read_mod_state(struct sqlite_database *sqlite, struct profile *into) {
+    sqlite3_stmt *row = query_for_player(sqlite, QUERY_MOD_STATE, into->id);
+    enum store_status status;
+    while ((status = query_next(sqlite, row)) == STORE_OK)
+        profile_set_mod_state(into, (const char *)sqlite3_column_text(row, 0));
+    return status;
+}
+
+/* Adds them, and with those that are held the rest of the profile, to `into`, which is cleared on
+ * failure. */
 static enum store_status read_items(struct sqlite_database *sqlite, enum query query,
                                     struct profile *into) {
     sqlite3_stmt *row = query_for_player(sqlite, query, into->id);
@@ -25,6 +33,8 @@ static enum store_status read_items(struct sqlite_database *sqlite, enum query q
     }
     if (status == STORE_NOT_FOUND && query == QUERY_HELD_ITEMS)
         status = read_lists(sqlite, into);
+    if (status == STORE_NOT_FOUND && query == QUERY_HELD_ITEMS)
+        status = read_mod_state(sqlite, into);
     if (status == STORE_NOT_FOUND && into->progress.last_grant_save > 0)
         status = sqlite_read_entitlements(sqlite, into);
     if (status == STORE_NOT_FOUND || status == STORE_OK)

@@ -185,6 +185,15 @@ static const char *const steps[] = {
     "CREATE TRIGGER erase_chat AFTER DELETE ON players BEGIN\n"
     "  UPDATE feed SET details = '{}' WHERE type = 'chat' AND player = old.id;\n"
     "END;\n",
+
+    "ALTER TABLE players ADD purchases INTEGER NOT NULL DEFAULT 0 CHECK (purchases >= 0);\n"
+    "ALTER TABLE players ADD mod_clock_ms INTEGER NOT NULL DEFAULT 0 CHECK (mod_clock_ms >= 0);\n"
+
+    /* Apart from the player's row, which is written far more often. */
+    "CREATE TABLE mod_states (\n"
+    "  player INTEGER PRIMARY KEY REFERENCES players ON DELETE CASCADE,\n"
+    "  state TEXT NOT NULL CHECK (length(CAST(state AS BLOB)) BETWEEN 1 AND 65536)\n"
+    ") STRICT;\n",
 };
 
 const struct schema sqlite_schema = {steps, sizeof steps / sizeof steps[0]};

@@ -42,6 +42,14 @@ static enum store_status save_list_entry(struct sqlite_database *sqlite,
     return query_run(sqlite, change);
 }
 
+static enum store_status save_mod_state(struct sqlite_database *sqlite,
+                                        const struct profile_write *write) {
+    enum query query = write->mod_state[0] != '\0' ? QUERY_SAVE_MOD_STATE : QUERY_REMOVE_MOD_STATE;
+    sqlite3_stmt *change = query_for_player(sqlite, query, write->player);
+    sqlite3_bind_text(change, 2, write->mod_state, -1, SQLITE_STATIC);
+    return query_run(sqlite, change);
+}
+
 static enum store_status save_parts(struct sqlite_database *sqlite, const struct store_job *job) {
     const struct profile_write *write = &job->write.change;
     sqlite3_stmt *progress = query_for_player(sqlite, QUERY_SAVE_PROGRESS, write->player);
@@ -59,6 +67,10 @@ static enum store_status save_parts(struct sqlite_database *sqlite, const struct
         status = save_list_entry(sqlite, write);
     if (status == STORE_OK && write->receipt.id != 0)
         status = sqlite_save_receipt(sqlite, write);
+    if (status == STORE_OK && write->entitlement.name[0] != '\0')
+        status = sqlite_save_entitlement(sqlite, write);
+    if (status == STORE_OK && write->mod_state)
+        status = save_mod_state(sqlite, write);
     return status == STORE_OK ? sqlite_add_event(sqlite, &job->event, write->player, write)
                               : status;
 }

@@ -15,7 +15,7 @@ from harness.daemon import BIG_NEST, BRISK, SMALL_NEST
 MOST, LEAST = 2**63 - 1, -2**63
 ORDERS = {"server": "id", "players": "id", "items": "room_instance, egg", "used_saves": "id",
           "entitlements": "player, name", "feed": "position", "api_keys": "name",
-          "list_entries": "player, list, name"}
+          "list_entries": "player, list, name", "mod_states": "player"}
 ODD_TEXTS = ["", "\\N", "\\.", "a\tb\nc\rd\\", "'); SELECT 1; --", '"%s\x01\x7f', "Åsa 🥚 \u202e"]
 ODD_FRACTIONS = [0.0, 5e-324, 2.2250738585072014e-308, 0.1, 0.1 + 0.2, 1 - 2**-53, 1.0]
 ODD_EARNINGS = [0.0, 5e-324, 1 / 3, 2.0**53 + 2, 1e22, 1.7976931348623157e308, float("inf")]

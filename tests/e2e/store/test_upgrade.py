@@ -59,7 +59,8 @@ def assert_whole(daemon, facts):
     player = facts["player"]
     assert daemon.public_key == facts["public_key"]
     exported = daemon.ask("player", "export", f"id:{player['id']}")
-    later = dict.fromkeys(exported, 0) | {"entitlements": [], "grants": [], "blocked": []}
+    later = dict.fromkeys(exported, 0) | {"entitlements": [], "grants": [], "blocked": [],
+                                          "mods": {}}
     later["collection"] = sorted({item["pet"] for item in player["items"] if item["hatched"]})
     assert exported == later | player
     assert daemon.ask("status")["eggs_delivered"] == facts["eggs_delivered"]
