@@ -122,7 +122,7 @@ static enum action_kind choose_tool(const struct room *room, enum tool_plan plan
 /* ---- The theft */
 
 static struct command action(enum action_kind kind, uint32_t egg) {
-    return (struct command){COMMAND_ACTION, .action = {1, kind, egg}};
+    return (struct command){COMMAND_ACTION, .action = {1, kind, {egg}}};
 }
 
 static bool is_ready_to_take(const struct room *room, uint32_t nest) {

@@ -13,7 +13,7 @@ static void add(struct crowd *crowd, struct command command) {
 }
 
 static void add_action(struct crowd *crowd, uint32_t seat, enum action_kind kind, uint32_t egg) {
-    add(crowd, (struct command){COMMAND_ACTION, seat, .action = {1, kind, egg}});
+    add(crowd, (struct command){COMMAND_ACTION, seat, .action = {1, kind, {egg}}});
 }
 
 static struct player_stats any_stats(struct crowd *crowd) {

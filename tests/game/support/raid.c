@@ -85,7 +85,8 @@ static struct command homewards(struct raid *raid, double radians) {
 }
 
 static struct command action(struct raid *raid, enum action_kind kind) {
-    return (struct command){COMMAND_ACTION, .action = {raid->room.tick, kind, raid_egg(raid)->id}};
+    return (struct command){COMMAND_ACTION,
+                            .action = {raid->room.tick, kind, {raid_egg(raid)->id}}};
 }
 
 void raid_wait(struct raid *raid) {

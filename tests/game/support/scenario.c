@@ -86,7 +86,8 @@ void order(const struct player *player, struct command command) {
 }
 
 void order_action(const struct player *player, enum action_kind kind, uint32_t egg) {
-    order(player, (struct command){COMMAND_ACTION, .action = {++scenario.last_action, kind, egg}});
+    order(player,
+          (struct command){COMMAND_ACTION, .action = {++scenario.last_action, kind, {egg}}});
 }
 
 void place(struct player *player, double x, double z) {
