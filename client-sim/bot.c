@@ -105,7 +105,8 @@ struct bot *bot_create(struct nav_cache *nav_cache, struct nest_client *client,
                             .client = client,
                             .options = *options,
                             .rng = {options->seed},
-                            .chat_rng = {~options->seed}};
+                            .chat_rng = {~options->seed},
+                            .mod_play.rng = {options->seed << 32}};
     return bot;
 }
 
@@ -156,6 +157,8 @@ static void on_result(struct bot *bot, const struct nest_result *result) {
 
 void bot_handle_event(struct bot *bot, const struct nest_event *event) {
     bot_handle_progress_event(bot, event);
+    if (bot->options.plays_mods)
+        bot_handle_mod_event(bot, event);
     if (event->kind == NEST_EVENT_JOINED)
         reset_after_join(bot);
     else if (event->kind == NEST_EVENT_RESULT)
@@ -417,6 +420,8 @@ static bool make_input(struct bot *bot, uint64_t now_ms) {
 
     struct nest_input input = {0};
     if (bot->player && bot->options.kind != BOT_IDLE) {
+        if (bot->options.plays_mods)
+            bot_play_mods(bot, can_move(&bot->self), now_ms);
         bot_manage(bot);
         bot_chat(bot);
         if (bot_is_human(bot))

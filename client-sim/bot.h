@@ -52,6 +52,7 @@ struct bot_options {
     double chat_seconds; /* the mean time from one line to the next; 0: it is silent */
     bool is_careful;     /* a looter that never drops its egg on purpose */
     bool is_unarmed;     /* a reacting or anticipating bot that never swings */
+    bool plays_mods;     /* it buys from the mods' shop, and uses their tools */
 };
 
 /* The client is borrowed, and need not have joined yet. NULL when out of memory. */

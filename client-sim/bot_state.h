@@ -3,6 +3,7 @@
 #define CLIENT_SIM_BOT_STATE_H
 
 #include "client-sim/bot.h"
+#include "proto/terms.h"
 #include "server/game/rng.h"
 #include "server/nav/steer.h"
 
@@ -101,6 +102,19 @@ struct human {
     } glimpses[GLIMPSES_KEPT];
 };
 
+struct backoff {
+    uint64_t due_ms;
+    uint32_t refusals; /* in a row, each of which doubles the wait */
+};
+
+struct mod_play {
+    struct rng rng;
+    struct backoff shopping;
+    struct backoff *tried; /* that of the tool whose answer is due, or NULL */
+    /* While it only carries, and while it is chased: a tool may be of use in just one of those. */
+    struct backoff tools[MOD_TOOLS_MAX][2];
+};
+
 struct bot {
     struct nav_cache *nav_cache;
     struct nest_client *client;
@@ -123,6 +137,7 @@ struct bot {
     struct progression progression;
     struct cheater cheater;
     struct human human;
+    struct mod_play mod_play;
 };
 
 /* It lasts as long as the cache. NULL when out of memory. */
@@ -147,6 +162,12 @@ void bot_watch_statues(const struct bot *bot, struct nest_input *input);
 
 /* Call it on every tick of play. */
 void bot_chat(struct bot *bot);
+
+/* ---- bot_mods.c */
+
+/* Call it on every tick of play. */
+void bot_play_mods(struct bot *bot, bool can_act, uint64_t now_ms);
+void bot_handle_mod_event(struct bot *bot, const struct nest_event *event);
 
 /* ---- bot_progress.c */
 

@@ -49,7 +49,7 @@ struct checker {
     /* The loosest of the rules so far, as a throw outlasts those that it began under. */
     double max_push_speed;
     uint32_t max_wait_ticks;
-    bool bat_hits_players;
+    bool may_throw_anybody;
     /* A guardian or creature that went too fast. It waits, as new rules may be on their way. */
     struct {
         uint32_t entity, tick;
@@ -66,11 +66,20 @@ struct checker {
 
 #define REPORT(checker, kind, ...) report(checker, kind, (checker)->tick, __VA_ARGS__)
 
+/* The most that a mod can do: a throw of 100 studs along both axes, and five times the speed. */
+#define MOD_THROW_STUDS (100 * M_SQRT2)
+#define MOD_SPEED_MUL 5.0
+
 /* Snapshots can overtake new rules, so whatever still waits to be explained is forgiven. */
 static void on_rules(struct checker *checker) {
-    checker->max_push_speed = fmax(checker->max_push_speed, checker->given.rules->max_push_speed);
-    checker->max_wait_ticks = MAX(checker->max_wait_ticks, checker->given.rules->max_wait_ticks);
-    checker->bat_hits_players |= checker->given.rules->bat_hits_players;
+    const struct nest_rules *rules = checker->given.rules;
+    checker->max_push_speed = fmax(checker->max_push_speed, rules->max_push_speed);
+    if (checker->given.has_mods)
+        checker->max_push_speed =
+            fmax(checker->max_push_speed,
+                 MOD_THROW_STUDS * rules->tick_rate / MAX(rules->knockback_ticks, 1));
+    checker->max_wait_ticks = MAX(checker->max_wait_ticks, rules->max_wait_ticks);
+    checker->may_throw_anybody |= rules->bat_hits_players || checker->given.has_mods;
     checker->speeding.tick = 0;
     for (uint32_t i = 0; i < checker->player_count; i++)
         checker->players[i].teleport_tick = 0;
@@ -145,6 +154,7 @@ static double studs_in(const struct checker *checker, uint32_t ticks, double spe
 
 /* The furthest that a body with this top speed can go, whether it walks or is thrown. */
 static double reach_studs(const struct checker *checker, uint32_t ticks, double speed) {
+    speed *= checker->given.has_mods ? MOD_SPEED_MUL : 1;
     return studs_in(checker, ticks, fmax(speed, checker->max_push_speed)) + ROUNDING_STUDS;
 }
 
@@ -237,7 +247,7 @@ void checker_see_self(struct checker *checker, const struct nest_self *self) {
     uint32_t tick = self->server_tick;
     bool just_caught = player && player->caught_tick &&
                        tick <= player->caught_tick + THROW_MAX_SECONDS * rules->tick_rate;
-    bool may_be_thrown = just_caught || self->knocked_until > tick || checker->bat_hits_players;
+    bool may_be_thrown = just_caught || self->knocked_until > tick || checker->may_throw_anybody;
     see_player(checker, self->entity,
                (struct sighting){.tick = tick,
                                  .position = self->server_position,

@@ -13,6 +13,7 @@ struct checker_options {
     const struct nest_map *map;
     const char *room;
     struct violations *violations;
+    bool has_mods; /* which may throw any body or speed it up, and no client is told */
 };
 
 /* NULL when out of memory. */

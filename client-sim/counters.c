@@ -1,5 +1,7 @@
 #include "client-sim/counters.h"
 
+#include <string.h>
+
 const char *count_name(enum count count) {
     static const char *const names[COUNT_KINDS] = {
         [COUNT_JOINED] = "joined",
@@ -34,6 +36,12 @@ const char *count_name(enum count count) {
         [COUNT_HOPS] = "hops",
         [COUNT_HANDOVERS] = "handovers",
         [COUNT_OTHER_TRIES] = "other_tries",
+        [COUNT_PURCHASES] = "purchases",
+        [COUNT_PURCHASES_REFUSED] = "purchases_refused",
+        [COUNT_TOOL_USES] = "tool_uses",
+        [COUNT_TOOLS_REFUSED] = "tools_refused",
+        [COUNT_MOD_FAILURES] = "mod_failures",
+        [COUNT_GRANTS] = "grants",
     };
     return names[count];
 }
@@ -79,12 +87,42 @@ static void count_line(struct sim_counters *counters, bool is_of_you, uint32_t k
         counters->measures.lines_heard++;
 }
 
+static void count_text(struct text_counts *counts, const char *text) {
+    struct text_count *entry = counts->list;
+    while (entry < counts->list + counts->count && strcmp(entry->text, text) != 0)
+        entry++;
+    if (entry == counts->list + TEXT_COUNTS_MAX || strlen(text) >= sizeof entry->text)
+        return;
+    if (entry->times++ == 0)
+        snprintf(counts->list[counts->count++].text, sizeof entry->text, "%s", text);
+}
+
+static void count_mod_event(struct sim_counters *counters, uint32_t you,
+                            const struct nest_event *event) {
+    uint64_t *counts = counters->counts;
+    uint32_t action = event->result.action, outcome = event->result.outcome;
+    bool is_refused = outcome != NEST_OUTCOME_DONE && outcome != NEST_OUTCOME_LINK_LOST;
+    if (event->kind == NEST_EVENT_ORDER && action == NEST_ORDER_BUY) {
+        counts[is_refused ? COUNT_PURCHASES_REFUSED : COUNT_PURCHASES]++;
+    } else if (event->kind == NEST_EVENT_RESULT && action == NEST_ACTION_MOD_TOOL) {
+        counts[COUNT_TOOLS_REFUSED] += is_refused;
+    } else if (event->kind == NEST_EVENT_TOOL && event->entity == you) {
+        counts[COUNT_TOOL_USES]++;
+        count_text(&counters->tools, event->text);
+    } else if (event->kind == NEST_EVENT_GRANT && !event->grant.waiting) {
+        counts[COUNT_GRANTS]++;
+        count_text(&counters->grants, event->text);
+    }
+    counts[COUNT_MOD_FAILURES] += outcome == NEST_OUTCOME_MOD_FAILED;
+}
+
 void sim_counters_add_event(struct sim_counters *counters, const struct nest_map *map, uint32_t you,
                             const struct nest_event *event) {
     if (event->kind == NEST_EVENT_RESULT && event->result.first &&
         event->result.outcome != NEST_OUTCOME_LINK_LOST)
         histogram_add(&counters->measures.action, event->result.latency_ms);
     count_inventory_event(counters, event);
+    count_mod_event(counters, you, event);
     if (event->kind == NEST_EVENT_CHAT)
         count_line(counters, event->entity == you, event->chat.kind);
     counters->measures.base_updates += event->kind == NEST_EVENT_BASE && event->entity != you;

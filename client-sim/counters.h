@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "client/nestclient.h"
+#include "proto/terms.h"
 
 /* ---- Violations of the rules. A whole room sees the same one, so each is counted and described
  * once. */
@@ -102,7 +103,24 @@ enum count {
     COUNT_HOPS,        /* finished */
     COUNT_HANDOVERS,   /* the hops that were a second login, with no leave before it */
     COUNT_OTHER_TRIES, /* logins that nestsim gave up, to try the next server */
+    COUNT_PURCHASES,   /* in the mods' shop */
+    COUNT_PURCHASES_REFUSED,
+    COUNT_TOOL_USES,
+    COUNT_TOOLS_REFUSED,
+    COUNT_MOD_FAILURES, /* of those refusals, the ones for a fault in the mod */
+    COUNT_GRANTS,       /* a client cannot tell a mod's from a studio's */
     COUNT_KINDS,
+};
+
+enum { TEXT_COUNTS_MAX = 64 };
+
+/* How often each text came up. Any after the first TEXT_COUNTS_MAX are left out. */
+struct text_counts {
+    uint32_t count;
+    struct text_count {
+        char text[MOD_TEXT_SIZE];
+        uint64_t times;
+    } list[TEXT_COUNTS_MAX];
 };
 
 enum { HISTOGRAM_MAX_MS = 10000 };
@@ -126,6 +144,7 @@ struct measures {
 
 struct sim_counters {
     uint64_t counts[COUNT_KINDS];
+    struct text_counts tools, grants; /* by id, and by reason */
     struct measures measures;
     struct histogram login; /* from connecting to being first welcomed */
     struct histogram pause; /* from the last snapshot of a lost link until the room moves again */

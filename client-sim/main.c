@@ -29,6 +29,7 @@ struct report {
     double seconds;      /* that the measures cover */
     double cpu_percent;  /* nestsim's own share of a core in that time */
     double late_percent; /* of the bots' ticks, those that were over a tick late or skipped */
+    bool has_mods;
 };
 
 /* Past either of these, nestsim is what holds a run back. */
@@ -72,6 +73,18 @@ static void print_social(const struct report *report) {
                report->parties_at_end);
 }
 
+static void print_mods(const struct sim_counters *counters) {
+    const uint64_t *counts = counters->counts;
+    printf("mods        %" PRIu64 " purchases, %" PRIu64 " refused; %" PRIu64 " grants; %" PRIu64
+           " failures\n",
+           counts[COUNT_PURCHASES], counts[COUNT_PURCHASES_REFUSED], counts[COUNT_GRANTS],
+           counts[COUNT_MOD_FAILURES]);
+    fputs("tools       ", stdout);
+    for (uint32_t i = 0; i < counters->tools.count; i++)
+        printf("%" PRIu64 " %s, ", counters->tools.list[i].times, counters->tools.list[i].text);
+    printf("%" PRIu64 " refused\n", counts[COUNT_TOOLS_REFUSED]);
+}
+
 static void report_print(const struct report *report) {
     const uint64_t *counts = report->counters->counts;
     const struct measures *measures = report->measures;
@@ -95,6 +108,8 @@ static void report_print(const struct report *report) {
            counts[COUNT_HATCHES], counts[COUNT_SALES], counts[COUNT_UPGRADES],
            counts[COUNT_SLOTS_BOUGHT]);
     print_social(report);
+    if (report->has_mods)
+        print_mods(report->counters);
     printf("snapshots   %.1f a second and %.1f skipped on purpose, over %.1f s\n",
            measures_rate(measures, measures->snapshots),
            measures_rate(measures, measures->snapshots_skipped), report->seconds);
@@ -125,6 +140,13 @@ static json_t *json_times(const struct histogram *times) {
                      (json_int_t)histogram_percentile(times, 50), "p99",
                      (json_int_t)histogram_percentile(times, 99), "max",
                      (json_int_t)histogram_percentile(times, 100));
+}
+
+static json_t *json_text_counts(const struct text_counts *counts) {
+    json_t *object = json_object();
+    for (const struct text_count *it = counts->list; it < counts->list + counts->count; it++)
+        json_object_set_new(object, it->text, json_integer((json_int_t)it->times));
+    return object;
 }
 
 /* How many have made way for later ones. */
@@ -170,6 +192,8 @@ static bool report_print_json(const struct report *report) {
         json_t *value;
     } rest[] = {
         {"violations", json_integer((json_int_t)report->counters->violations.count)},
+        {"tool_uses_by_id", json_text_counts(&report->counters->tools)},
+        {"grants_by_reason", json_text_counts(&report->counters->grants)},
         {"seconds", json_rounded(report->seconds)},
         {"snapshot_hz", json_rounded(measures_rate(measures, measures->snapshots))},
         {"skipped_hz", json_rounded(measures_rate(measures, measures->snapshots_skipped))},
@@ -328,6 +352,7 @@ static struct report measure(struct run *run) {
         .seconds = seconds,
         .cpu_percent = after.turns > before.turns ? percent(cpu_seconds, seconds) : 0,
         .late_percent = late_percent(before, after),
+        .has_mods = run->options.mods,
     };
 }
 

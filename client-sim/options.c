@@ -34,6 +34,8 @@ static const char usage[] =
     "                        others join by its code, one by one\n"
     "  --chat S              each bot says something every S seconds or so; 0: never (30)\n"
     "  --unsocial            ask for no bases and no chat, and say nothing\n"
+    "  --mods                the server has mods: buy from their shop, use their tools, and\n"
+    "                        allow for their throws and changes of speed\n"
     "  --churn S             every S seconds or so, each bot quits, vanishes or drops its link;\n"
     "                        new and returning guests fill the places, some in named rooms\n"
     "  --hop S               every S seconds or so, each bot logs in at another of the servers,\n"
@@ -297,6 +299,7 @@ enum options_verdict sim_options_parse(struct sim_options *options, int argc, ch
         {"party", .parse = parse_party},
         {"chat", .real = &options->chat_seconds, .most = SECONDS_MAX},
         {"unsocial", .flag = &options->unsocial},
+        {"mods", .flag = &options->mods},
     };
     enum { ROW_COUNT = sizeof rows / sizeof *rows };
     _Static_assert(ROW_COUNT <= '?', "a row's index is its key, which must not be one of getopt's");

@@ -21,7 +21,7 @@ struct sim_options {
     uint64_t seed;
     struct mix mix;
     struct impairment impairment;
-    bool plain, unsocial, has_server_key;
+    bool plain, unsocial, mods, has_server_key;
     uint8_t server_key[IDENTITY_BYTES];
     bool json, quiet;
 };

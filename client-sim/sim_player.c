@@ -22,7 +22,7 @@ struct sim_player {
     struct sim_counters *counters;
     FILE *ledger;
     uint32_t entity, next_slot;
-    bool has_joined, is_closed, is_waiting_to_leave;
+    bool has_joined, is_closed, is_waiting_to_leave, has_mods;
     uint64_t began_ms, leave_by_ms;
     uint64_t measured_ms, snapshots, skipped_ticks; /* as of the last step */
 
@@ -48,6 +48,7 @@ enum nest_error sim_player_create(const struct sim_player_options *options, uint
     made->counters = options->counters;
     made->ledger = options->ledger;
     made->began_ms = now_ms;
+    made->has_mods = options->bot.plays_mods;
     made->outages = options->outages;
     made->outage.bot = options->number;
     enum nest_error error =
@@ -162,6 +163,7 @@ static bool on_joined(struct sim_player *player, const struct nest_event *event,
         .map = nest_client_map(player->client),
         .room = player->room,
         .violations = &player->counters->violations,
+        .has_mods = player->has_mods,
     });
     return player->checker != NULL;
 }

@@ -55,7 +55,8 @@ start_game() {
         [[ -z $map ]] || echo "Watch the live map at $map"
         echo "Connect to $address (ENet over UDP). Ctrl-C stops everything."
         if $with_bots; then
-            "$ROOT/build/nestsim" --connect "$address" --bots "$RUN_BOTS" --seconds 0 --quiet &
+            "$ROOT/build/nestsim" --connect "$address" --bots "$RUN_BOTS" --seconds 0 --quiet \
+                --mods &
             bots=$!
         fi
     fi

@@ -28,7 +28,7 @@ static const struct nest_map map = {.biome_count = 1,
 static struct violations violations;
 static struct checker *checker;
 static uint32_t tick, egg_ids[2];
-static bool in_welcome;
+static bool in_welcome, has_mods;
 
 static void tell(struct nest_event event) {
     event.tick = tick;
@@ -96,7 +96,7 @@ static void deliver(uint32_t who, uint32_t nest) {
 }
 
 static void begin_welcome(void) {
-    checker = checker_create(&(struct checker_options){&rules, &map, "den", &violations});
+    checker = checker_create(&(struct checker_options){&rules, &map, "den", &violations, has_mods});
     ck_assert_ptr_nonnull(checker);
     tick = 100;
     in_welcome = true;
@@ -348,6 +348,22 @@ TEST_EACH(a_throw_may_overtake_the_rules_that_allow_it_and_outlast_them, 2) {
     tick++;
     see(who, 60, 0);
     expect_nothing();
+}
+
+/* A mod's throw that lasts 10 ticks is faster than five times Bob's speed; one of 30 is slower. */
+TEST_EACH(a_body_may_go_as_fast_as_a_mod_can_make_it_and_no_faster, 4) {
+    bool is_thrown = row & 1, is_too_fast = row & 2;
+    has_mods = true;
+    rules.knockback_ticks = is_thrown ? 10 : 30;
+    enter_room();
+    has_mods = false;
+    see(BOB, 50, 0);
+    tick++;
+    see(BOB, 50 + (is_thrown ? 14 : 10) + is_too_fast, 0);
+    if (is_too_fast)
+        expect_only(VIOLATION_TOO_FAST);
+    else
+        expect_nothing();
 }
 
 TEST(our_own_body_is_held_to_its_own_speed) {

@@ -36,6 +36,19 @@ TEST(an_egg_counts_as_delivered_only_once_it_is_confirmed) {
     ck_assert_uint_eq(histogram_percentile(&counters.measures.confirm, 50), 33);
 }
 
+TEST(grants_are_counted_by_reason_while_there_is_room_and_in_all_after_that) {
+    for (int i = 0; i < 2 * (TEXT_COUNTS_MAX + 1); i++) {
+        char reason[16];
+        snprintf(reason, sizeof reason, "day %d", i / 2);
+        sim_counters_add_event(&counters, &map, 5,
+                               &(struct nest_event){.kind = NEST_EVENT_GRANT, .text = reason});
+    }
+    ck_assert_uint_eq(counters.counts[COUNT_GRANTS], 2 * (TEXT_COUNTS_MAX + 1));
+    ck_assert_uint_eq(counters.grants.count, TEXT_COUNTS_MAX);
+    ck_assert_str_eq(counters.grants.list[7].text, "day 7");
+    ck_assert_uint_eq(counters.grants.list[7].times, 2);
+}
+
 TEST(percentiles_are_by_rank) {
     struct histogram *times = &counters.measures.round_trip;
     ck_assert_uint_eq(histogram_percentile(times, 50), 0);
