@@ -69,7 +69,7 @@ static void apply_command(struct room *room, const struct command *command) {
     } else if (command->kind == COMMAND_SENSE) {
         assert(command->sense.species < SPECIES_MAX && command->sense.watch < WATCHES_MAX);
         room->watches[command->sense.species][command->sense.watch] = command->sense.options;
-    } else if (command->kind != COMMAND_EFFECT) {
+    } else {
         apply_seat_command(room, command);
     }
 }
@@ -78,8 +78,10 @@ static void apply_commands(struct room *room, const struct command *commands,
                            const struct command *end) {
     bool has_effects = false;
     for (const struct command *command = commands; command < end; command++) {
-        apply_command(room, command);
-        has_effects |= command->kind == COMMAND_EFFECT;
+        if (command->kind == COMMAND_EFFECT)
+            has_effects = true;
+        else
+            apply_command(room, command);
     }
     for (const struct command *command = commands; has_effects && command < end; command++)
         if (command->kind == COMMAND_EFFECT)
@@ -159,7 +161,8 @@ static void players_move(struct room *room) {
                 kill_player(room, player, PLAYER_DIED_IN_HAZARD);
         }
         player->input.throttle = 0;
-        player_end_speed_changes(room, player);
+        if (player->speed_changes.up.until != 0 || player->speed_changes.down.until != 0)
+            player_end_speed_changes(room, player);
     }
 }
 
