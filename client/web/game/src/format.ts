@@ -11,6 +11,11 @@ export function amount(value: number): string {
   return `${Number(scaled.toPrecision(3))}${UNITS[unit] ?? ''}`;
 }
 
+/** Such as 31,845, where a rounded number would mislead. */
+export function exact(value: number): string {
+  return value.toLocaleString('en');
+}
+
 /** Such as 4:05, 2 h 30 or 7 days. */
 export function duration(seconds: number): string {
   const whole = Math.max(0, Math.ceil(seconds));

@@ -22,12 +22,14 @@ import { Soundtrack } from './soundtrack.js';
 import { Speaker } from './speaker.js';
 import { Banner } from './ui/banner.js';
 import { Base } from './ui/base.js';
+import { Belt } from './ui/belt.js';
 import { Bubbles } from './ui/bubbles.js';
 import { Chat } from './ui/chat.js';
 import { showCollection } from './ui/collection.js';
 import { find, setShown } from './ui/dom.js';
 import { Grants } from './ui/grants.js';
 import { InviteScreen } from './ui/invite.js';
+import { Kit } from './ui/kit.js';
 import { Leaderboard } from './ui/leaderboard.js';
 import { Menu } from './ui/menu.js';
 import { Messages, notify } from './ui/messages.js';
@@ -36,7 +38,9 @@ import { Players } from './ui/players.js';
 import { Prompt } from './ui/prompt.js';
 import { openScreen, pressOnScreen, showScreen } from './ui/screens.js';
 import { SeeThrough } from './ui/see-through.js';
+import { Shop } from './ui/shop.js';
 import { StartScreen } from './ui/start.js';
+import { Stats } from './ui/stats.js';
 import { Tools } from './ui/tools.js';
 import { Totals } from './ui/totals.js';
 import { Camera } from './world/camera.js';
@@ -58,8 +62,12 @@ const base = new Base(guide);
 const leaderboard = new Leaderboard();
 const chat = new Chat();
 const players = new Players();
+const belt = new Belt(hints);
+const kit = new Kit(belt);
+const shop = new Shop();
 const devices = new Devices(canvas, hints, {
   layer: () => (openScreen() ? 'screen' : base.isOpen ? 'panel' : 'field'),
+  hasBelt: () => !belt.isEmpty,
   press,
   change: () => controls.steer(),
 });
@@ -75,6 +83,8 @@ const menu = new Menu(session, speaker, {
   chat: openChat,
   players: () => players.open(),
   collection: openCollection,
+  shop: () => shop.open(),
+  kit: () => kit.open(),
   respawn: () => {
     showScreen();
     controls.act('reset');
@@ -92,7 +102,11 @@ const parts: Part[] = [
   new Banner(guide),
   new Minimap(),
   new Totals(),
+  new Stats(),
   new Tools(guide),
+  belt,
+  kit,
+  shop,
   new Messages(),
   new Grants(),
   new Bubbles(),
@@ -104,9 +118,12 @@ const parts: Part[] = [
   new Soundtrack(speaker),
 ];
 
-const commands: Partial<Record<Command, () => void>> = {
+const commands: Partial<Record<Command, (control: string) => void>> = {
   bat: () => controls.swing(),
   trap: () => controls.act('trap'),
+  toolByNumber: (key) => belt.useByKey(key),
+  chosenTool: () => belt.useChosen(),
+  nextTool: () => belt.chooseNext(),
   drop: () => controls.act('dropEgg'),
   respawn: () => controls.act('reset'),
   base: () => base.toggle(),
@@ -114,6 +131,8 @@ const commands: Partial<Record<Command, () => void>> = {
   chat: openChat,
   players: () => players.open(),
   collection: openCollection,
+  shop: () => shop.open(),
+  kit: () => kit.open(),
   menu: () => showScreen('menu'),
   mute: () => {
     menu.toggleSound();
@@ -129,10 +148,10 @@ function openCollection(): void {
   if (session.client) showCollection(session.client);
 }
 
-function press(command: Command): void {
+function press(command: Command, control = ''): void {
   const screen = openScreen();
   if (screen) pressOnScreen(screen, command);
-  else if (command in commands) commands[command]?.();
+  else if (command in commands) commands[command]?.(control);
   else if (base.isOpen) base.press(command);
 }
 

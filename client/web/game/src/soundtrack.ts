@@ -16,6 +16,7 @@ const ORDER_SOUNDS: Record<Order, SoundName> = {
   buySlot: 'coins',
   block: 'place',
   unblock: 'place',
+  buy: 'coins',
 };
 
 function soundOf(event: NestEvent, me: number): SoundName | false {
@@ -35,6 +36,8 @@ function soundOf(event: NestEvent, me: number): SoundName | false {
     case 'trap':
       if (event.trap.owner !== me && event.victim !== me) return false;
       return event.change === 'fired' ? 'hit' : event.change === 'placed' && 'trap';
+    case 'tool':
+      return event.entity === me && 'take';
     case 'result':
       return isRefusal(event) && 'refusal';
     case 'order':

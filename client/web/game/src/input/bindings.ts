@@ -33,8 +33,17 @@ const FIELD = {
   leaderboard: { keys: ['KeyL'], buttons: ['Back'] },
   chat: { keys: ['KeyT'], buttons: [] },
   players: { keys: ['KeyP'], buttons: [] },
+  shop: { keys: ['KeyG'], buttons: [] },
+  kit: { keys: ['KeyI'], buttons: [] },
   mute: { keys: ['KeyM'], buttons: [] },
   menu: { keys: ['Escape'], buttons: ['R3'] },
+} satisfies Record<string, Binding>;
+
+/** If mods have tools, these come before those above. The bat and the trap keep two buttons. */
+const BELT = {
+  toolByNumber: { keys: Array.from('1234567890', (digit) => `Digit${digit}`), buttons: [] },
+  chosenTool: { keys: ['KeyR'], buttons: ['RB'] },
+  nextTool: { keys: [], buttons: ['LB'] },
 } satisfies Record<string, Binding>;
 
 /** While a panel or a screen is open, these come before the others. */
@@ -51,10 +60,10 @@ const PANEL = {
   back: { keys: ['Escape'], buttons: ['B'] },
 } satisfies Record<string, Binding>;
 
-export type Command = keyof typeof HELD | keyof typeof FIELD | keyof typeof PANEL;
+export type Command = keyof (typeof HELD & typeof FIELD & typeof BELT & typeof PANEL);
 export type Direction = 'up' | 'left' | 'down' | 'right';
 
-export const BINDINGS: Record<Command, Binding> = { ...HELD, ...FIELD, ...PANEL };
+export const BINDINGS: Record<Command, Binding> = { ...HELD, ...FIELD, ...BELT, ...PANEL };
 
 export function isCommand(name: string | undefined): name is Command {
   return name !== undefined && name in BINDINGS;
@@ -65,9 +74,11 @@ export function isDirection(command: Command): command is Direction {
 }
 
 /** What a key's code or a button's name means. */
-export function commandOf(control: string, isInPanel: boolean): Command | undefined {
-  const candidates = Object.keys({ ...(isInPanel && PANEL), ...HELD, ...FIELD }) as Command[];
-  return candidates.find((command) => {
+export function commandOf(
+  control: string, isInPanel: boolean, hasBelt: boolean,
+): Command | undefined {
+  const bindings = { ...(isInPanel && PANEL), ...(hasBelt && BELT), ...HELD, ...FIELD };
+  return (Object.keys(bindings) as Command[]).find((command) => {
     const { keys, buttons } = BINDINGS[command];
     return [...keys, ...buttons].includes(control);
   });

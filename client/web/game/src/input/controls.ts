@@ -64,7 +64,7 @@ export class Controls implements Part {
     frame.client.setInput({ moveX: move.x, moveZ: move.z, throttle, lookX: look.x, lookZ: look.z });
   }
 
-  act(action: Exclude<Action, 'takeEgg'>): void {
+  act(action: Exclude<Action, 'takeEgg' | 'modTool'>): void {
     void this.frame?.client.act(action);
   }
 

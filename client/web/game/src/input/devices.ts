@@ -1,6 +1,6 @@
 /** Turns the keyboard, the mouse, fingers and gamepads into commands and directions. */
 import { length, type Vector, ZERO } from '../geometry.js';
-import { all } from '../ui/dom.js';
+import { all, onPress } from '../ui/dom.js';
 import { type Button, type Command, commandOf, isCommand, isDirection } from './bindings.js';
 import { asButton, readGamepads } from './gamepad.js';
 import type { Hints } from './hints.js';
@@ -11,7 +11,9 @@ export type Layer = 'field' | 'panel' | 'screen';
 
 export interface Listener {
   layer(): Layer;
-  press(command: Command): void;
+  hasBelt(): boolean;
+  /** `control` tells apart the keys of a command that has many. */
+  press(command: Command, control?: string): void;
   /** Something that is held or tilted has changed. */
   change(): void;
 }
@@ -77,12 +79,12 @@ export class Devices {
   }
 
   private meaningOf(control: string): Command | undefined {
-    return commandOf(control, this.to.layer() !== 'field');
+    return commandOf(control, this.to.layer() !== 'field', this.to.hasBelt());
   }
 
   private down(control: string, command: Command | undefined): void {
     this.held.set(control, command);
-    if (command) this.to.press(command);
+    if (command) this.to.press(command, control);
     this.to.change();
   }
 
@@ -122,18 +124,13 @@ export class Devices {
     });
   }
 
-  /** The HUD's buttons act as they go down: there is no click while another finger walks. */
   private watchButtons(): void {
     for (const button of all('[data-command]')) {
       const { command } = button.dataset;
       if (!isCommand(command)) continue;
-      button.addEventListener('pointerdown', (event) => {
-        event.preventDefault();
-        this.down(`pointer ${event.pointerId}`, command);
-      });
-      button.addEventListener('touchstart', (event) => event.preventDefault(), { passive: false });
-      button.addEventListener('click', ({ detail }) => {
-        if (detail === 0) this.to.press(command); // from a screen reader, with no pointer
+      onPress(button, (pointerId) => {
+        if (pointerId === undefined) this.to.press(command);
+        else this.down(`pointer ${pointerId}`, command);
       });
     }
     for (const ending of ['pointerup', 'pointercancel'] as const)

@@ -7,16 +7,10 @@ import type { Guide } from '../guide.js';
 import { type Command, isDirection } from '../input/bindings.js';
 import { isInSlot, isReady, markName, petName } from '../lookup.js';
 import type { Frame, Part } from '../part.js';
+import { Debounce } from './debounce.js';
 import { find, setAttribute, setShown, setText } from './dom.js';
 import { ItemGrid, slotsOf } from './item-grid.js';
-import { notify } from './messages.js';
-
-/**
- * An order changes what the buttons mean, so a press that follows this soon was not meant. A slow
- * frame counts for little, as nobody has seen the change during it.
- */
-const DOUBLE_CLICK_SECONDS = 0.5;
-const FRAME_MAX_SECONDS = 0.05;
+import { NO_ANSWER, notify } from './messages.js';
 
 /**
  * Each is a button's id. Stowing is not where hatching was, nor a sale where it was asked for, so
@@ -43,7 +37,7 @@ function describe({ map }: Client, item: Item | undefined): string {
 
 function send(order: Promise<OrderResult>): void {
   void order.then(({ outcome }) => {
-    if (outcome === 'notSent') notify('The server is not answering. Try again soon.', 'warning');
+    if (outcome === 'notSent') notify(NO_ANSWER, 'warning');
   });
 }
 
@@ -57,10 +51,10 @@ export class Base implements Part {
   isOpen = false;
 
   private readonly grid = new ItemGrid(() => this.listenAgain());
+  private readonly debounce = new Debounce();
   private client: Client | undefined;
   /** The id of the item that one more press will sell. */
   private selling: string | undefined;
-  private deafSeconds = 0;
 
   constructor(private readonly guide: Guide) {
     for (const name of BUTTONS) find(`#${name}`).addEventListener('click', () => this.click(name));
@@ -90,21 +84,21 @@ export class Base implements Part {
   }
 
   update({ elapsed }: Frame): void {
-    this.deafSeconds -= Math.min(elapsed, FRAME_MAX_SECONDS);
+    this.debounce.pass(elapsed);
     this.show();
   }
 
   /** The player has picked something, so their next press is no repeat of the last. */
   private listenAgain(): void {
-    this.deafSeconds = 0;
+    this.debounce.end();
     this.selling = undefined;
     this.show();
   }
 
   private click(name: ButtonName): void {
     const { client, grid: { chosen: item } } = this;
-    if (!client || this.deafSeconds > 0) return;
-    this.deafSeconds = DOUBLE_CLICK_SECONDS;
+    if (!client || this.debounce.isDeaf) return;
+    this.debounce.begin();
     if (name === 'upgrade') send(client.upgrade());
     else if (name === 'buy') send(client.buySlot());
     else if (item && name === 'place') place(client, item);
@@ -144,7 +138,7 @@ export class Base implements Part {
 
     for (const name of BUTTONS) {
       const button = find(`#${name}`);
-      const isOff = this.deafSeconds > 0
+      const isOff = this.debounce.isDeaf
         || (name === 'hatch' && !(item && isReady(client, item)))
         || (name === 'upgrade' && progress.coins < progress.upgradePrice)
         || (name === 'buy' && progress.coins < slotPrice);

@@ -37,6 +37,23 @@ export function makeButton(label: string | Node, onClick: () => void): HTMLButto
   return button;
 }
 
+/** The HUD's buttons act as they go down: there is no click while another finger walks. */
+export function onPress(button: HTMLElement, press: (pointerId?: number) => void): void {
+  button.addEventListener('pointerdown', (event) => {
+    event.preventDefault();
+    press(event.pointerId);
+  });
+  button.addEventListener('touchstart', (event) => event.preventDefault(), { passive: false });
+  button.addEventListener('click', ({ detail }) => {
+    if (detail === 0) press(); // from a screen reader, with no pointer
+  });
+}
+
+/** How many children style.css says that an element has room for, on this screen. */
+export function roomIn(element: HTMLElement): number {
+  return Number(getComputedStyle(element).getPropertyValue('--room'));
+}
+
 // These are called on every frame, so they leave the page alone unless something has changed.
 
 export function setText(element: HTMLElement, text: string): void {
@@ -55,6 +72,14 @@ export function setChildren(parent: HTMLElement, children: HTMLElement[]): void 
   const isSame = parent.children.length === children.length
     && children.every((child, index) => parent.children[index] === child);
   if (!isSame) parent.replaceChildren(...children);
+}
+
+/** A change of rows would take the focus from a keyboard or a gamepad, so it is handed on. */
+export function refill(list: HTMLElement, rows: HTMLElement[]): void {
+  const focused = all('[data-key]', list).find((each) => each === document.activeElement);
+  setChildren(list, rows);
+  all('[data-key]', list).find(({ dataset }) => dataset.key === focused?.dataset.key)
+    ?.focus({ preventScroll: true });
 }
 
 /** Fills a ring, from 0 to 1. */

@@ -1,10 +1,11 @@
-/** What the studio has given you or taken away: a card for each, in turn. */
+/** What the studio or a mod has given you or taken away: a card for each, in turn. */
 import type { Client, Entitlement, Grant, NestEvent } from 'nestclient';
 
 import { amount, duration, isolate, titled } from '../format.js';
 import { petName, secondsLeft } from '../lookup.js';
 import type { Frame, Part } from '../part.js';
 import { find, make, setChildren } from './dom.js';
+import { openScreen } from './screens.js';
 
 const CARD_SECONDS = 8;
 const HURRIED_SECONDS = 4; // while others wait
@@ -60,10 +61,10 @@ export class Grants implements Part {
       this.cards = [...this.cards, describe(event, client)].slice(-MOST_CARDS);
   }
 
-  /** A card waits while you carry an egg. */
+  /** A card waits while you carry an egg, or a screen covers it. */
   update({ elapsed, view: { me } }: Frame): void {
     const { cards, element } = this;
-    if (!me.egg) this.shownSeconds += Math.min(elapsed, FRAME_MAX_SECONDS);
+    if (!me.egg && !openScreen()) this.shownSeconds += Math.min(elapsed, FRAME_MAX_SECONDS);
     if (!cards[0] || this.shownSeconds > (cards[1] ? HURRIED_SECONDS : CARD_SECONDS)) {
       cards.shift();
       this.shownSeconds = 0;

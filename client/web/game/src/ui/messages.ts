@@ -8,13 +8,18 @@ import type { Part } from '../part.js';
 import { find, make } from './dom.js';
 
 /** A class in style.css. */
-type Tone = 'plain' | 'dim' | 'good' | 'warning' | 'bad' | 'special';
+export type Tone = 'plain' | 'dim' | 'good' | 'warning' | 'bad' | 'special';
+
+const MOST_WAITING = 32;
+const LETTERS_AT_ONCE = 120; // or long lines would fill a phone
+const GLANCE_SECONDS = 3;
+const LETTERS_A_SECOND = 30;
 
 /** A list of lines that fade away. */
 export class Board {
-  private readonly list: HTMLElement;
+  protected readonly list: HTMLElement;
 
-  constructor(selector: string, private readonly seconds: number, private readonly most = 3) {
+  constructor(selector: string, private readonly seconds: number, protected readonly most = 3) {
     this.list = find(selector);
   }
 
@@ -34,9 +39,45 @@ export class Board {
   }
 }
 
+/** A board that loses nothing in a rush: a line waits until there is room, or one has been read. */
+class PatientBoard extends Board {
+  private readonly waiting: HTMLElement[] = [];
+  private readonly unread = new WeakSet<Element>();
+
+  override add(line: HTMLElement): void {
+    if (this.waiting.at(-1)?.textContent === line.textContent) return;
+    if (this.waiting.push(line) > MOST_WAITING) this.waiting.shift();
+    this.admit();
+  }
+
+  private admit(): void {
+    const { list, waiting, unread } = this;
+    for (let line = waiting[0]; line; line = waiting[0]) {
+      const oldest = list.firstElementChild;
+      const letters = list.textContent.length;
+      if (oldest && (list.children.length >= this.most || letters > LETTERS_AT_ONCE)) {
+        if (unread.has(oldest)) return;
+        oldest.remove();
+      } else {
+        this.show(line);
+      }
+    }
+  }
+
+  private show(line: HTMLElement): void {
+    this.waiting.shift();
+    this.unread.add(line);
+    super.add(line);
+    setTimeout(() => {
+      this.unread.delete(line);
+      this.admit();
+    }, (GLANCE_SECONDS + line.innerText.length / LETTERS_A_SECOND) * 1000);
+  }
+}
+
 const notices = new Board('#notices', 4);
 const feed = new Board('#feed', 8, 2);
-const announcements = new Board('#announcements', 12);
+const announcements = new PatientBoard('#announcements', 12);
 
 export function notify(text: string, tone: Tone = 'plain'): void {
   notices.post(text, tone);
@@ -46,14 +87,16 @@ export function announce(text: string, tone: Tone): void {
   announcements.post(text, tone);
 }
 
+export const NO_ANSWER = 'The server is not answering. Try again soon.';
+
 const NO_REFUSALS: Outcome[] = ['done', 'holding', 'cancelled', 'missed', 'notHolding'];
 
 export function isRefusal({ outcome }: Result): boolean {
   return !NO_REFUSALS.includes(outcome);
 }
 
-/** The item's name follows, if there is one. */
-const ORDERS_DONE: Record<Order, string> = {
+/** The item's name follows, if there is one. The shop speaks for itself. */
+const ORDERS_DONE: Record<Exclude<Order, 'buy'>, string> = {
   place: 'Placed',
   stow: 'Stowed',
   hatch: 'Hatched',
@@ -75,6 +118,7 @@ const REPORTERS: Reporters = {
     if (isRefusal(result)) notify(result.text, 'warning');
   },
   order(result, { map }) {
+    if (result.order === 'buy') return;
     const what = result.item ? ` ${isolate(petName(map, result.item.pet))}` : '';
     if (isRefusal(result)) notify(result.text, 'warning');
     else notify(ORDERS_DONE[result.order] + what, 'good');

@@ -4,10 +4,10 @@ import type { Base, Client, EventKind, NestEvent, Player } from 'nestclient';
 import { baseOf, isInParty, outfitOf } from '../lookup.js';
 import type { Frame, Part } from '../part.js';
 import {
-  all, find, make, makeButton, makeIsolated, setChildren, setShown, setText,
+  find, make, makeButton, makeIsolated, refill, setChildren, setShown, setText,
 } from './dom.js';
 import { SlotCard } from './item-card.js';
-import { isRefusal } from './messages.js';
+import { isRefusal, NO_ANSWER } from './messages.js';
 import { makePortrait } from './pictures.js';
 import { showScreen } from './screens.js';
 
@@ -28,14 +28,6 @@ export function introduce(client: Client, { entity, name }: Player): HTMLElement
   if (entity === client.entity) notes.prepend(make('b', 'gold', 'You · '));
   else if (isInParty(client, entity)) notes.prepend(make('b', 'good', '★ Party · '));
   return [makePortrait(outfitOf(client, entity)), make('p', '', makeIsolated(name), notes)];
-}
-
-/** A change of rows would take the focus from a keyboard or a gamepad, so it is handed on. */
-function refill(list: HTMLElement, rows: HTMLElement[]): void {
-  const focused = all('[data-key]', list).find((each) => each === document.activeElement);
-  setChildren(list, rows);
-  all('[data-key]', list).find(({ dataset }) => dataset.key === focused?.dataset.key)
-    ?.focus({ preventScroll: true });
 }
 
 export class Players implements Part {
@@ -111,7 +103,7 @@ export class Players implements Part {
     const isBlocked = client.profile.blockedPlayers.includes(player);
     const button = makeButton(isBlocked ? 'Unblock' : 'Block', () => {
       void (isBlocked ? client.unblock(player) : client.block(player)).then((result) => {
-        const why = result.text || 'The server is not answering. Try again soon.';
+        const why = result.text || NO_ANSWER;
         setText(find('#block-refusal'), isRefusal(result) ? why : '');
       });
     });

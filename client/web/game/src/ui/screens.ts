@@ -3,14 +3,15 @@ import { type Command, isDirection } from '../input/bindings.js';
 import { all, find, neighbour, setShown } from './dom.js';
 
 export type ScreenName =
-  'start' | 'status' | 'menu' | 'invite' | 'guests' | 'chat' | 'players' | 'visit' | 'collection';
+  | 'start' | 'status' | 'menu' | 'invite' | 'guests' | 'chat' | 'players' | 'visit' | 'collection'
+  | 'shop' | 'kit';
 
 export function openScreen(): HTMLElement | undefined {
   return all('.screen:not([hidden])')[0];
 }
 
 function controlsOf(screen: HTMLElement): HTMLElement[] {
-  return all('button, input, .item', screen).filter((control) => control.offsetParent);
+  return all('button, input, .item, .stat', screen).filter((control) => control.offsetParent);
 }
 
 /** With no name, returns to play. */
@@ -21,6 +22,12 @@ export function showScreen(name?: ScreenName): void {
   // A text field is never first, as that would put a phone's keyboard over the screen.
   const first = screen && controlsOf(screen).find((each) => each.matches('.primary'));
   (first ?? screen)?.focus({ preventScroll: true });
+}
+
+/** For a screen that mods fill: with nothing in it, it closes, and no button leads to it. */
+export function offerScreen(name: ScreenName, hasContents: boolean): void {
+  for (const button of all(`.to-${name}`)) setShown(button, hasContents);
+  if (!hasContents && openScreen()?.id === name) showScreen();
 }
 
 /** For a gamepad, the arrows and Escape. The browser sees to the other keys. */

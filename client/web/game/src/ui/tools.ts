@@ -4,7 +4,7 @@ import { isReady } from '../lookup.js';
 import { type Frame, isSafe, type Part } from '../part.js';
 import { find, setAttribute, setFill, setShown } from './dom.js';
 
-function show(button: HTMLElement, isUsable: boolean, fill: number): void {
+export function showTool(button: HTMLElement, isUsable: boolean, fill: number): void {
   setAttribute(button, 'data-state', !isUsable ? 'off' : fill < 1 ? 'filling' : 'ready');
   setFill(button, fill);
 }
@@ -27,9 +27,9 @@ export class Tools implements Part {
     const recovered = (seconds: number, ticks: number): number =>
       1 - (seconds * rules.tickRate) / Math.max(1, ticks);
     const canSwing = !carries || rules.batUsableWhileCarrying;
-    show(this.bat, canSwing, recovered(view.batSeconds, rules.batCooldownTicks));
-    show(this.trap, canTrap, recovered(view.trapSeconds, rules.trapCooldownTicks));
-    show(this.take, view.prompt !== null, view.holdProgress || 1);
+    showTool(this.bat, canSwing, recovered(view.batSeconds, rules.batCooldownTicks));
+    showTool(this.trap, canTrap, recovered(view.trapSeconds, rules.trapCooldownTicks));
+    showTool(this.take, view.prompt !== null, view.holdProgress || 1);
     setShown(this.drop, carries);
 
     const hasNews = client.profile.items.some((item) => isReady(client, item));

@@ -1,4 +1,4 @@
-/** Your Speed, coins and eggs, and a badge for each special event or entitlement that runs. */
+/** Your Speed, coins and eggs, and a badge for each special event or boost that runs. */
 import type { Client } from 'nestclient';
 
 import { amount, duration, isolate, titled } from '../format.js';
@@ -26,7 +26,7 @@ export class Totals implements Part {
   private readonly badges = find('#badges');
   private shownBadges = '';
 
-  update({ client }: Frame): void {
+  update({ client, view: { speedSeconds } }: Frame): void {
     const { progress } = client.profile;
     const { coinsPerSecond } = progress;
     setText(this.speed, amount(progress.speed));
@@ -34,6 +34,7 @@ export class Totals implements Part {
     setText(this.income, coinsPerSecond > 0 ? `+${amount(coinsPerSecond)}/s` : 'coins');
     setText(this.delivered, amount(progress.eggsDelivered));
     const badges = [
+      ...(speedSeconds > 0 ? [['speed', `Speed changed ${duration(speedSeconds)}`] as const] : []),
       ...client.specialEvents.map(({ name }) => ['special', name] as const),
       ...describeEntitlements(client).map((text) => ['gold', text] as const),
     ];

@@ -1,8 +1,8 @@
-/** Short animations that events set off: swings, and bursts for hits, catches and deliveries. */
+/** Short animations that events set off: swings, and bursts for hits, tools and the like. */
 import type { Client, NestEvent } from 'nestclient';
 
 import type { Brush } from '../art/brush.js';
-import { DANGER, fade, GOLD, WHITE } from '../art/colour.js';
+import { DANGER, fade, GOLD, SPECIAL, WHITE } from '../art/colour.js';
 import { RARITIES, STAR } from '../art/eggs.js';
 import { drawBat } from '../art/players.js';
 import { clamp, towards, TURN, ZERO } from '../geometry.js';
@@ -56,6 +56,7 @@ export class Effects implements Part {
     else if (event.kind === 'trap' && event.change === 'fired') burst(event.victim, GOLD);
     else if (event.kind === 'catch') burst(event.entity, DANGER);
     else if (event.kind === 'enraged') burst(event.guardian, DANGER);
+    else if (event.kind === 'tool') burst(event.entity, SPECIAL);
     else if (event.kind === 'egg' && event.change === 'delivered')
       burst(event.egg.holder, RARITIES[petOf(client.map, event.egg).rarity].colour);
   }
