@@ -75,6 +75,7 @@ include server/restart/Makemodule.am
 include server/login/Makemodule.am
 include server/fleet/Makemodule.am
 include server/match/Makemodule.am
+include server/mods/Makemodule.am
 include server/accounts/Makemodule.am
 include server/net/Makemodule.am
 include server/replicate/Makemodule.am

@@ -509,6 +509,13 @@ void account_try_save(struct account *account) {
     account_write(account, &write, (struct write_cause){.kind = WRITE_FOR_EARNINGS});
 }
 
+void account_save_mod_state(struct account *account) {
+    if (!account->has_unwritten_mod_state)
+        return;
+    struct profile_write write = profile_begin_write(&account->info.live);
+    account_write(account, &write, (struct write_cause){.kind = WRITE_FOR_EARNINGS});
+}
+
 void account_save_if_due(struct account *account) {
     const struct context *context = account->all->context;
     if (account->has_unwritten_changes && (double)(context->now_ms - account->written_ms) >=

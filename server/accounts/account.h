@@ -149,7 +149,10 @@ bool account_report_chat(struct account *account, const char *room, const char *
 /* Writes what has been earned since the last write, unless the store has enough to do. */
 void account_try_save(struct account *account);
 
-/* The same, if store.save_seconds have passed. */
+/* At once, if that has changed since the last write. */
+void account_save_mod_state(struct account *account);
+
+/* As account_try_save, if store.save_seconds have passed. */
 void account_save_if_due(struct account *account);
 
 /* Those that are not yet durable, oldest first. */

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "server/game/profile.h"
+
 /* More than any name within the limits takes, and few enough to be normalised quickly. */
 enum { RAW_MAX_BYTES = 256, DECOMPOSED_MAX = 18 * RAW_MAX_BYTES / 3 };
 
@@ -209,4 +211,10 @@ bool line_is_valid(const char *text, size_t most_bytes) {
 
 bool sentence_is_valid(const char *text) {
     return line_is_valid(text, SENTENCE_MAX_BYTES);
+}
+
+bool entitlement_name_is_valid(const char *name) {
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:");
+    return length > 0 && length < ENTITLEMENT_NAME_SIZE && name[length] == '\0';
 }

@@ -28,6 +28,9 @@ bool room_name_clean(const char *raw, char name[ROOM_NAME_SIZE]);
 /* One line of UTF-8, not blank, with no control characters. */
 bool line_is_valid(const char *text, size_t most_bytes);
 
+/* 1 to 63 ASCII letters, digits and any of _-.: */
+bool entitlement_name_is_valid(const char *name);
+
 enum { SENTENCE_MAX_BYTES = 200 };
 
 /* An operator's words for players: such a line. */

@@ -242,12 +242,10 @@ static bool read_key(struct admin_command *command, const char *text) {
 }
 
 static bool read_entitlement(struct admin_command *command, const char *what, const char *text) {
-    size_t length =
-        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:");
-    if (length == 0 || length >= ENTITLEMENT_NAME_SIZE || text[length] != '\0')
+    if (!entitlement_name_is_valid(text))
         return REFUSE(command, "%s: must be 1 to %d ASCII letters, digits and any of _-.:", what,
                       ENTITLEMENT_NAME_SIZE - 1);
-    memcpy(grant_of(command)->entitlement, text, length);
+    memcpy(grant_of(command)->entitlement, text, strlen(text));
     return true;
 }
 

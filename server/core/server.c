@@ -10,8 +10,11 @@
 #include "server/game/rules.h"
 #include "server/login/login.h"
 #include "server/match/chat.h"
+#include "server/match/scripting.h"
+#include "server/mods/mods.h"
 #include "server/restart/restore.h"
 #include "server/restart/save.h"
+#include "server/util/log.h"
 
 enum { SWEEP_PERIOD_MS = 500 };
 
@@ -21,6 +24,7 @@ struct server {
     struct word_list *reloaded_word_list; /* the first is borrowed */
     struct transport *transport;
     uint64_t swept_ms;
+    struct rng mod_seeds;
 
     struct connections *connections;
     struct accounts *accounts;
@@ -107,7 +111,8 @@ static void on_leave(struct server *server, struct connection *from,
 static void on_order(struct server *server, struct connection *from,
                      const Nest__ClientMessage *message) {
     (void)server;
-    member_order(connection_info(from)->member, message->order);
+    struct member *member = connection_info(from)->member;
+    scripting_order(member_info(member)->match->scripting, member, message->order);
 }
 
 static void on_leaderboard(struct server *server, struct connection *from,
@@ -122,6 +127,13 @@ static void on_say(struct server *server, struct connection *from,
     chat_say(connection_info(from)->member, message->say);
 }
 
+static void on_mod_message(struct server *server, struct connection *from,
+                           const Nest__ClientMessage *message) {
+    (void)server;
+    struct member *member = connection_info(from)->member;
+    scripting_receive(member_info(member)->match->scripting, member, message->mod_message);
+}
+
 /* A row for each body of ClientMessage. A test fails if one is missing. */
 static const struct handler {
     enum { AT_ANY_TIME, AFTER_WELCOME } when;
@@ -134,6 +146,7 @@ static const struct handler {
     [NEST__CLIENT_MESSAGE__BODY_ORDER] = {AFTER_WELCOME, on_order},
     [NEST__CLIENT_MESSAGE__BODY_LEADERBOARD] = {AFTER_WELCOME, on_leaderboard},
     [NEST__CLIENT_MESSAGE__BODY_SAY] = {AFTER_WELCOME, on_say},
+    [NEST__CLIENT_MESSAGE__BODY_MOD_MESSAGE] = {AFTER_WELCOME, on_mod_message},
 };
 
 static void handle_message(struct server *server, struct connection *from,
@@ -157,6 +170,12 @@ static void handle_inputs(struct connection *from, const Nest__Inputs *inputs) {
 }
 
 /* ---- The tick */
+
+static void follow_mods(const struct server *server) {
+    struct match *match;
+    for (uint32_t index = 0; (match = lobby_match(server->lobby, index)); index++)
+        match_follow_mods(match);
+}
 
 /* Each loop needs what the one before it asked for. */
 static void prefetch_players(const struct server *server) {
@@ -225,6 +244,8 @@ void server_tick(struct server *server, uint64_t now_ms) {
     sweep(server);
     world_versions_step(lobby_info(server->lobby)->version, context_unix_ms(context));
     lobby_step(server->lobby);
+    if (context->mods && mods_take_change(context->mods))
+        follow_mods(server);
     empty_queues(server);
     if (accounts_have_one_to_release(server->accounts))
         accounts_sweep(server->accounts);
@@ -296,6 +317,7 @@ static void destroy_modules(struct server *server) {
     bans_destroy(server->bans);
     accounts_destroy(server->accounts);
     connections_destroy(server->connections);
+    mods_destroy(server->context.mods);
     free(server->reloaded_word_list);
     free(server);
 }
@@ -306,6 +328,7 @@ struct server *server_create(const struct server_options *options) {
         return NULL;
     server->settings = options->config->settings;
     server->transport = options->transport;
+    server->mod_seeds.state = ~options->seed;
     server->context = (struct context){
         .settings = &server->settings,
         .word_list = options->config->word_list,
@@ -396,6 +419,18 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
 void server_replace_word_list(struct server *server, struct word_list *list) {
     free(server->reloaded_word_list);
     server->context.word_list = server->reloaded_word_list = list;
+}
+
+void server_replace_mods(struct server *server, struct mods *mods) {
+    mods_destroy(server->context.mods);
+    server->context.mods = mods;
+    if (mods)
+        mods_seed(mods, rng_next(&server->mod_seeds));
+    const struct mod_status *mod;
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        log_info("mod %s is on", mod->name);
+    follow_mods(server);
+    empty_queues(server);
 }
 
 const char *server_find_empty_pool(const struct server *server, const struct settings *settings) {

@@ -72,6 +72,10 @@ bool server_reconfigure(struct server *server, const struct settings *settings, 
 /* Takes over the list, which may be NULL. */
 void server_replace_word_list(struct server *server, struct word_list *list);
 
+/* Takes over what mods_load gave, which may be NULL. A server starts with none: give it the first
+ * before server_restore. */
+void server_replace_mods(struct server *server, struct mods *mods);
+
 /* The name of a biome that would have no pet to roll under these settings, in a world that some
  * room is on. NULL if there is none. */
 const char *server_find_empty_pool(const struct server *server, const struct settings *settings);

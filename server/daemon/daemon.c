@@ -17,6 +17,7 @@
 #include "server/daemon/reload.h"
 #include "server/daemon/save_file.h"
 #include "server/daemon/settings.h"
+#include "server/mods/mods.h"
 #include "server/record/archive.h"
 #include "server/util/log.h"
 #include "server/util/monotonic.h"
@@ -34,6 +35,7 @@ struct daemon {
     struct ban_list *bans;
     struct api_keys *keys;
     struct live_config config;
+    struct mods *mods; /* until the server has them */
     struct ports ports;
     struct address public_address; /* in a fleet, unless Agones is to give it */
     struct save_file *save_file;
@@ -94,11 +96,20 @@ static bool open_state(struct daemon *daemon, const char *path, const struct set
     return load_bans(daemon) && load_keys(daemon);
 }
 
+/* Any warning has been given already, when the configuration was checked. */
+static void log_mod_error(void *context, enum config_severity severity, const char *message) {
+    (void)context;
+    if (severity == CONFIG_ERROR)
+        log_error("%s", message);
+}
+
+/* An override may name other mods, so they are loaded here. */
 static bool restore_overrides(struct daemon *daemon, struct config *config) {
     daemon->config.configured = config->settings;
     bool is_restored = settings_restore_overrides(daemon->state_dir, config);
     settings_apply_log_level(&config->settings);
-    return is_restored;
+    return is_restored &&
+           mods_load(config->settings.mods.directory, &daemon->mods, log_mod_error, NULL);
 }
 
 /* The port comes first, since a save can be loaded only once. */
@@ -152,6 +163,8 @@ static bool open_server(struct daemon *daemon, const struct options *options,
     }
     if (daemon->public_address.port != 0)
         server_set_public_address(daemon->server, daemon->public_address);
+    server_replace_mods(daemon->server, daemon->mods);
+    daemon->mods = NULL;
     save_file_restore(daemon->save_file, daemon->server);
     return true;
 }
@@ -271,6 +284,7 @@ static void close_all(struct daemon *daemon) {
     loop_destroy(daemon->loop);
     save_file_close(daemon->save_file);
     archive_destroy(daemon->archive);
+    mods_destroy(daemon->mods);
     free(daemon->keys);
     free(daemon->bans);
     state_dir_close(daemon->state_dir);

@@ -15,6 +15,7 @@
 #include "server/daemon/game_marker.h"
 #include "server/daemon/settings.h"
 #include "server/http/certificate.h"
+#include "server/mods/mods.h"
 #include "server/record/replay.h"
 #include "server/store/database.h"
 #include "server/store/postgres/move.h"
@@ -70,7 +71,8 @@ static bool check_start(struct config *config) {
                             "from 1 to 65535, or unset it to run without Agones");
     char why[STORE_PROBLEM_SIZE];
     return (settings_check_start(settings, why) || report_error(why)) &&
-           check_certificate(settings) && config_read_word_list(config, report_problem, NULL);
+           check_certificate(settings) && config_read_word_list(config, report_problem, NULL) &&
+           mods_check(settings->mods.directory, report_problem, NULL);
 }
 
 /* ---- --move-to-postgres */

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/config/revision.h"
 #include "server/config/value.h"
+#include "server/daemon/revision.h"
 #include "server/daemon/settings.h"
 #include "server/util/log.h"
 #include "server/util/supervisor.h"
@@ -225,6 +225,10 @@ static bool apply(struct reloader *reloader, struct revision *revision) {
         config->word_list = NULL;
     }
     settings_apply_log_level(server_settings(server));
+    if (revision->has_mods) {
+        server_replace_mods(server, revision->mods);
+        revision->mods = NULL;
+    }
     if (change->is_reload)
         reloader->config->configured = *server_settings(server);
     reloader->storing.result = report_changes(change, &before, revision, is_new_world);

@@ -7,6 +7,7 @@
 
 #include "server/agones/agones.h"
 #include "server/config/table.h"
+#include "server/mods/mods.h"
 #include "server/store/database.h"
 #include "server/util/log.h"
 
@@ -113,9 +114,13 @@ static bool apply(struct restoration *restoration, const char *const *assignment
         .world_text = restoration->world_text,
     };
     struct config *changed = config_load(&source, note_problem, restoration);
-    if (!changed)
-        return false;
     struct config *config = restoration->config;
+    if (!changed ||
+        (strcmp(changed->settings.mods.directory, config->settings.mods.directory) != 0 &&
+         !mods_check(changed->settings.mods.directory, note_problem, restoration))) {
+        config_free(changed);
+        return false;
+    }
     if (strcmp(changed->settings.chat.word_list, config->settings.chat.word_list) != 0) {
         if (!config_read_word_list(changed, note_problem, restoration)) {
             config_free(changed);

@@ -5,6 +5,7 @@
 #include "server/accounts/names.h"
 #include "server/config/word_list.h"
 #include "server/match/recorder.h"
+#include "server/match/scripting.h"
 #include "server/util/duration.h"
 
 #define REFUSAL(name) NEST__CHAT__REFUSAL__##name
@@ -127,4 +128,7 @@ void chat_say(struct member *speaker, const Nest__Say *say) {
     tell_room(speaker, &chat);
     note(info, phrase, text);
     info->match->context->counters.chat[REFUSAL(NONE)]++;
+    scripting_hear(info->match->scripting, ON_CHAT,
+                   (struct mod_arguments){info->seat, .text = phrase ? phrase->text : text,
+                                          .phrase = phrase ? phrase->id : NULL});
 }

@@ -57,6 +57,17 @@ void director_start(struct director *director, uint32_t special_event, int64_t u
     director->orders[special_event].until_unix_ms = until_unix_ms;
 }
 
+void director_run_until(struct director *director, const char *id, int64_t now_unix_ms,
+                        int64_t until_unix_ms) {
+    for (uint32_t i = 0; i < director->world->special_event_count; i++) {
+        if (strcmp(director->world->special_events[i].id, id) != 0)
+            continue;
+        struct special_event_status now = director_special_event(director, i, now_unix_ms);
+        if (now.is_running ? now.changes_unix_ms < until_unix_ms : !now.is_by_order)
+            director_start(director, i, until_unix_ms);
+    }
+}
+
 void director_stop(struct director *director, uint32_t special_event, int64_t now_unix_ms) {
     struct schedule_status own =
         left_to_itself(&director->world->special_events[special_event], now_unix_ms);

@@ -43,6 +43,10 @@ struct special_event_status director_special_event(const struct director *direct
 
 void director_start(struct director *director, uint32_t special_event, int64_t until_unix_ms);
 
+/* For a mod, which names it by id. It never ends one sooner, and an operator's stop stands. */
+void director_run_until(struct director *director, const char *id, int64_t now_unix_ms,
+                        int64_t until_unix_ms);
+
 /* One that has a schedule starts again at its next turn. */
 void director_stop(struct director *director, uint32_t special_event, int64_t now_unix_ms);
 

@@ -35,8 +35,10 @@ struct lobby *lobby_create(const struct context *context, struct connections *co
     lobby->info.context = &lobby->context;
     lobby->info.counters = &lobby->context.counters;
     counters_add_world(&lobby->context.counters, world);
-    if (lobby->context.recorder && lobby->info.history && lobby->info.version)
+    if (lobby->context.recorder && lobby->info.history && lobby->info.version) {
+        lobby->context.director = &lobby->info.version->director;
         return lobby;
+    }
     lobby_destroy(lobby);
     return NULL;
 }
@@ -187,6 +189,7 @@ bool lobby_change_world(struct lobby *lobby, struct world *world) {
         return false;
     version->owned = world;
     lobby->info.version = version;
+    lobby->context.director = &version->director;
     counters_add_world(&lobby->context.counters, world);
     return true;
 }

@@ -9,6 +9,7 @@
 #include "server/game/rules.h"
 #include "server/match/bases.h"
 #include "server/match/recorder.h"
+#include "server/match/scripting.h"
 #include "server/replicate/scene.h"
 #include "server/util/log.h"
 
@@ -37,11 +38,17 @@ struct match {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static void free_match(struct match *match) {
+    scripting_destroy(match->info.scripting);
     free(match->info.recorder);
     free(match->info.scene);
     free(match->info.bases);
     free(match->room);
     free(match);
+}
+
+static void start_scripting(struct match_info *info, const char *saved_state) {
+    info->scripting = scripting_create(info, saved_state);
+    info->mod_room = scripting_room(info->scripting);
 }
 
 struct match *match_create(struct match_context *context, const struct match_options *options) {
@@ -73,6 +80,8 @@ struct match *match_create(struct match_context *context, const struct match_opt
         free_match(match);
         return NULL;
     }
+    if (match->server->mods || options->mod_state)
+        start_scripting(info, options->mod_state);
     info->version->room_count++;
     return match;
 }
@@ -95,6 +104,7 @@ struct member *match_seat(struct match *match, uint32_t seat, struct account *ac
     if (leaver->player == player)
         member_chat_buckets(member)->lines = leaver->chat;
     bases_note_arrival(match->info.bases, member_info(member));
+    scripting_seat(match->info.scripting, member);
     if (state.party)
         seating_add_to_party(&match->info.seating, state.party, seat,
                              match->server->now_ms + hold_ms);
@@ -120,6 +130,7 @@ static struct account *unseat(struct match *match, uint32_t seat, struct penalty
     uint64_t party = member_info(match->info.members[seat])->state.party;
     if (party)
         seating_remove_from_party(&match->info.seating, party, seat);
+    scripting_unseat(match->info.scripting, seat);
     member_destroy(match->info.members[seat]);
     account_set_penalties(account, penalties);
     match->info.members[seat] = NULL;
@@ -138,6 +149,16 @@ void match_destroy(struct match *match) {
     log_debug("room %s closed", match->info.name);
     match->info.version->room_count--;
     free_match(match);
+}
+
+void match_follow_mods(struct match *match) {
+    if (!match->info.scripting && match->server->mods) {
+        start_scripting(&match->info, NULL);
+        FOR_EACH_MEMBER (it, match)
+            scripting_seat(match->info.scripting, *it);
+    }
+    if (match->info.scripting)
+        scripting_follow_mods(match->info.scripting);
 }
 
 enum audience { TO_NOBODY, TO_SOCIAL, TO_UNSOCIAL, TO_ALL = TO_SOCIAL | TO_UNSOCIAL };
@@ -189,7 +210,7 @@ static size_t gather_commands(struct match *match, struct command *commands) {
                                                 &match->info.patches_heard, commands);
     FOR_EACH_MEMBER (it, match)
         end = member_add_commands(*it, end);
-    return (size_t)(end - commands);
+    return (size_t)(scripting_add_commands(match->info.scripting, end) - commands);
 }
 
 static void record_commands(const struct match *match, const struct command *commands,
@@ -216,6 +237,7 @@ static void apply_event(struct match *match, const struct game_event *event) {
 static enum audience send_update(const struct match *match, const struct game_events *events) {
     struct arena *arena = connections_arena(match->info.context->connections);
     Nest__Update *update = update_from_events(arena, &match->info.roster, events);
+    scripting_add_news(match->info.scripting, arena, update);
     Nest__Update social = *update;
     update_add_chat(arena, &social, match->room, match->server->settings, events);
     if (update->n_events > 0 || bases_are_due(match->info.bases))
@@ -243,11 +265,14 @@ static void send_private_events(const struct match *match, const struct game_eve
     for (const struct game_event *it = events->list; it < events->list + events->count; it++) {
         if (it->kind == EVENT_PLAYER && it->player.change <= PLAYER_LEFT)
             tell_party(match, entity_index(it->subject));
-        if (it->kind != EVENT_RESULT)
+        bool is_unknown_tool = it->kind == EVENT_MOD_TOOL && !match->info.scripting;
+        if (it->kind != EVENT_RESULT && !is_unknown_tool)
             continue;
         struct session *session = session_of(match->info.members[entity_index(it->subject)]);
+        enum outcome outcome = is_unknown_tool ? OUTCOME_UNKNOWN_ACTION : it->result.outcome;
         if (session)
-            session_send_result(session, it);
+            session_send_result(session, is_unknown_tool ? it->tool.action : it->result.action,
+                                outcome, outcome_text(outcome));
     }
 }
 
@@ -264,15 +289,18 @@ void match_step(struct match *match) {
     recorder_add_events(match->info.recorder, events);
     for (const struct game_event *it = events->list; it < end; it++)
         apply_event(match, it);
+    scripting_step(match->info.scripting, events);
 
     scene_update(match->info.scene, match->room);
-    bool has_news = events->count > 0 || bases_are_due(match->info.bases);
+    bool has_news = events->count > 0 || bases_are_due(match->info.bases) ||
+                    scripting_has_news(match->info.scripting);
     enum audience updated = has_news ? send_update(match, events) : TO_NOBODY;
     send_private_events(match, events);
     FOR_EACH_MEMBER (it, match)
         if (session_of(*it))
             session_send_snapshot(session_of(*it), is_among(*it, updated));
     bases_catch_up(match->info.bases);
+    scripting_send(match->info.scripting);
 
     for (const struct game_event *it = events->list; it < end; it++) {
         if (it->kind != EVENT_PLAYER || it->player.change != PLAYER_LEFT)
@@ -292,6 +320,7 @@ void match_step(struct match *match) {
  * which no replay could follow. */
 void match_halt(struct match *match) {
     recorder_end(match->info.recorder, "the server stopped");
+    scripting_halt(match->info.scripting);
     for (uint32_t seat = 0; seat < match->room->seat_count; seat++)
         if (match->room->players[seat].id != 0)
             take_cancel(match->room, &match->room->players[seat]);

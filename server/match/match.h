@@ -19,7 +19,8 @@ struct match_options {
     uint32_t patches_heard;
     struct room *room; /* from malloc; the match frees it, even if it cannot be created */
     bool is_private;
-    uint64_t group; /* the id of one that is to meet here, or 0 */
+    uint64_t group;        /* the id of one that is to meet here, or 0 */
+    const char *mod_state; /* of a restored room, or NULL */
 };
 
 /* NULL when out of memory. */
@@ -38,6 +39,9 @@ void match_count_in_group(struct match *match, uint64_t group, uint64_t hold_ms)
 
 /* Whether a party has come or gone since the last call. */
 bool match_take_party_changes(struct match *match);
+
+/* The server's mods have been replaced, or one has been switched off. */
+void match_follow_mods(struct match *match);
 
 /* Once a tick, unless it is paused. */
 void match_step(struct match *match);

@@ -22,6 +22,7 @@ struct match_context {
     struct connections *connections;
     struct recorder *recorder;
     struct history *history;
+    struct director *director;    /* of the newest world version, whose orders hold for all */
     Nest__Neighbours *neighbours; /* to follow each Welcome; may be NULL */
     struct play_counters counters;
 
@@ -35,6 +36,11 @@ struct match_context {
     struct snapshot_writer snapshot;
     struct command commands[COMMANDS_MAX];
     struct game_events events;
+    struct tool_use {
+        uint32_t player, action, tool;
+        enum outcome outcome;
+        char refusal[MOD_TEXT_SIZE];
+    } tool_uses[ROOM_SIZE_MAX * SEAT_COMMANDS_MAX];
 };
 
 struct match_info {
@@ -50,6 +56,8 @@ struct match_info {
     const struct room *room;
     struct scene *scene;
     struct bases *bases;
+    struct scripting *scripting; /* NULL until the server has mods */
+    struct mod_room *mod_room;   /* its part that mods see */
     struct room_recorder *recorder;
     const struct history_room *history;
 

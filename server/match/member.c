@@ -272,15 +272,13 @@ struct chat_buckets *member_chat_buckets(struct member *member) {
 
 /* ---- The profile */
 
+struct inventory *member_inventory(struct member *member) {
+    return &member->info.inventory;
+}
+
 void member_deliver(struct member *member, const struct egg *egg) {
     const struct match_info *match = member->info.match;
     inventory_deliver(&member->info.inventory, match->room->world, egg, match->instance);
-}
-
-void member_order(struct member *member, const Nest__Order *order) {
-    enum outcome outcome = inventory_order(&member->info.inventory, order, NULL);
-    if (outcome != OUTCOME_DONE)
-        session_refuse_order(member->info.session, order->id, outcome);
 }
 
 void member_settle(struct member *member) {

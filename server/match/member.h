@@ -97,8 +97,9 @@ struct chat_buckets *member_chat_buckets(struct member *member);
 
 /* ---- The profile */
 
+struct inventory *member_inventory(struct member *member);
+
 void member_deliver(struct member *member, const struct egg *egg);
-void member_order(struct member *member, const Nest__Order *order);
 void member_settle(struct member *member);
 
 /* The profile or the settings have changed, so the room must be told their stats again. */

@@ -8,6 +8,7 @@
 
 #include "proto/prefetch.h"
 #include "server/game/rules.h"
+#include "server/mods/describe.h"
 #include "server/net/input_queue.h"
 #include "server/replicate/describe.h"
 #include "server/replicate/pursuers.h"
@@ -253,6 +254,8 @@ static void send_welcome(struct session *session) {
     welcome.map = is_map_known ? NULL : map;
     welcome.map_id = (ProtobufCBinaryData){sizeof map_id, map_id};
     welcome.state = update_from_state(arena, &match->roster, is_map_known);
+    if (context->server->mods)
+        describe_mods_in_welcome(arena, match->mod_room, session->seat, &welcome);
     if (session->is_sparse)
         welcome.rest_ticks = snapshot_rest_ticks(match->room->settings->server.tick_rate);
     welcome.countdown_ms = match->countdown_ms;
@@ -387,12 +390,13 @@ void session_show_paused_room(struct session *session) {
     viewer_build_on_nothing(session->viewer, session->match->scene);
 }
 
-void session_send_result(struct session *session, const struct game_event *event) {
+void session_send_result(struct session *session, uint32_t action, enum outcome outcome,
+                         const char *text) {
     Nest__ActionResult result = NEST__ACTION_RESULT__INIT;
-    result.id = event->result.action;
+    result.id = action;
     result.tick = session->match->room->tick;
-    result.outcome = (Nest__ActionResult__Outcome)event->result.outcome;
-    result.text = wire_text(outcome_text(event->result.outcome));
+    result.outcome = (Nest__ActionResult__Outcome)outcome;
+    result.text = wire_text(text);
     if (session->is_welcomed)
         connection_send(session->connection, SERVER_MESSAGE(RESULT, result, &result));
 }
@@ -407,19 +411,20 @@ void session_send_progress(struct session *session) {
 }
 
 static void send_order_result(struct session *session, uint32_t id, enum outcome outcome,
-                              Nest__Item *item, Nest__Progress *progress) {
+                              const char *text, Nest__Item *item, Nest__Progress *progress) {
     session->match->context->counters.orders[outcome]++;
     Nest__OrderResult result = NEST__ORDER_RESULT__INIT;
     result.id = id;
     result.outcome = (Nest__ActionResult__Outcome)outcome;
-    result.text = wire_text(outcome_text(outcome));
+    result.text = wire_text(text ? text : outcome_text(outcome));
     result.item = item;
     result.progress = outcome == OUTCOME_DONE ? progress : NULL;
     connection_send(session->connection, SERVER_MESSAGE(ORDER_RESULT, order_result, &result));
 }
 
-void session_refuse_order(struct session *session, uint32_t id, enum outcome refusal) {
-    send_order_result(session, id, refusal, NULL, NULL);
+void session_refuse_order(struct session *session, uint32_t id, enum outcome refusal,
+                          const char *text) {
+    send_order_result(session, id, refusal, text, NULL, NULL);
 }
 
 static void send_gift(struct session *session, int64_t coins, int64_t speed, Nest__Item *item,
@@ -440,7 +445,7 @@ static bool send_granted(struct session *session, const struct grant_amounts *ap
     if (applied->speed > 0)
         send_gift(session, 0, applied->speed, NULL, progress);
     if (item && item->place == NEST__ITEM__PLACE__SOLD)
-        send_order_result(session, 0, OUTCOME_DONE, item, progress);
+        send_order_result(session, 0, OUTCOME_DONE, NULL, item, progress);
     else if (item)
         send_gift(session, 0, 0, item, progress);
     return item || applied->coins > 0 || applied->speed > 0;
@@ -500,13 +505,13 @@ void session_confirm(struct session *session, const struct profile_write *write,
             connection_send(session->connection, SERVER_MESSAGE(PROGRESS, progress, progress));
     } else if (cause.kind == WRITE_FOR_PURCHASE) {
         send_granted(session, &write->receipt.applied, item, progress);
-        send_order_result(session, order, cause.outcome, NULL, progress);
+        send_order_result(session, order, cause.outcome, NULL, NULL, progress);
     } else if (cause.kind == WRITE_FOR_DELIVERY) {
         Nest__Confirmed confirmed = NEST__CONFIRMED__INIT;
         confirmed.item = item;
         confirmed.progress = progress;
         connection_send(session->connection, SERVER_MESSAGE(CONFIRMED, confirmed, &confirmed));
     } else {
-        send_order_result(session, order, cause.outcome, item, progress);
+        send_order_result(session, order, cause.outcome, NULL, item, progress);
     }
 }

@@ -53,9 +53,11 @@ bool session_has_seen_room(struct session *session);
 /* If it is in one, and has asked to hear of it. */
 void session_send_party(struct session *session);
 
-void session_send_result(struct session *session, const struct game_event *event);
+void session_send_result(struct session *session, uint32_t action, enum outcome outcome,
+                         const char *text);
 void session_send_progress(struct session *session);
-void session_refuse_order(struct session *session, uint32_t id, enum outcome refusal);
+void session_refuse_order(struct session *session, uint32_t id, enum outcome refusal,
+                          const char *text);
 
 /* Tells the client of a write that is now durable. */
 void session_confirm(struct session *session, const struct profile_write *write,

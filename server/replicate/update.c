@@ -40,20 +40,26 @@ static void add_player(struct builder *builder, uint32_t id, enum player_change 
     }
 }
 
-static Nest__Attribute *add_attribute(struct builder *builder, uint32_t id, enum attribute name,
-                                      int64_t value) {
+static Nest__Attribute *add_named_value(struct builder *builder, uint32_t id,
+                                        struct named_value attribute) {
     Nest__Attribute *out = APPEND(builder, ATTRIBUTE, attribute, attribute);
     out->entity = id;
-    out->name = wire_text(attribute_name(name));
+    out->name = wire_text(attribute.name);
     out->tick = builder->update->tick;
-    if (!attribute_is_flag(name)) {
+    if (!attribute.is_flag) {
         out->value_case = NEST__ATTRIBUTE__VALUE_NUMBER;
-        out->number = value;
+        out->number = attribute.value;
     } else {
         out->value_case = NEST__ATTRIBUTE__VALUE_FLAG;
-        out->flag = value != 0;
+        out->flag = attribute.value != 0;
     }
     return out;
+}
+
+static Nest__Attribute *add_attribute(struct builder *builder, uint32_t id, enum attribute name,
+                                      int64_t value) {
+    return add_named_value(
+        builder, id, (struct named_value){attribute_name(name), attribute_is_flag(name), value});
 }
 
 static void add_egg(struct builder *builder, const struct egg *egg, enum egg_change change,
@@ -267,4 +273,24 @@ Nest__Update *update_from_state(struct arena *arena, const struct roster *roster
             add_special_event(&builder, i, true);
     add_next_reset(&builder, room->reset_tick);
     return builder.update;
+}
+
+/* ---- What mods add */
+
+void update_make_room(struct arena *arena, Nest__Update *update, size_t count) {
+    update->events = memcpy(build_take(arena, (update->n_events + count) * sizeof(void *)),
+                            update->events, update->n_events * sizeof(void *));
+}
+
+void update_add_attribute(struct arena *arena, Nest__Update *update, uint32_t player,
+                          struct named_value attribute) {
+    add_named_value(&(struct builder){arena, NULL, update}, player, attribute);
+}
+
+void update_add_tool_use(struct arena *arena, Nest__Update *update, uint32_t player,
+                         uint32_t tool) {
+    struct builder builder = {arena, NULL, update};
+    Nest__ToolUsed *out = APPEND(&builder, TOOL_USED, tool_used, tool_used);
+    out->player = player;
+    out->tool = tool;
 }

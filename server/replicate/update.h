@@ -30,4 +30,17 @@ void update_add_chat(struct arena *arena, Nest__Update *update, const struct roo
 /* The events that would bring a newcomer up to date. Brief is as for a Welcome with no map. */
 Nest__Update *update_from_state(struct arena *arena, const struct roster *roster, bool is_brief);
 
+/* ---- What mods add. Make room first, for as many events as may follow. */
+
+struct named_value {
+    const char *name;
+    bool is_flag;
+    int64_t value;
+};
+
+void update_make_room(struct arena *arena, Nest__Update *update, size_t count);
+void update_add_attribute(struct arena *arena, Nest__Update *update, uint32_t player,
+                          struct named_value attribute);
+void update_add_tool_use(struct arena *arena, Nest__Update *update, uint32_t player, uint32_t tool);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "server/config/watched_patch.h"
 #include "server/match/bases.h"
+#include "server/mods/call.h"
 #include "server/util/log.h"
 
 struct restorer {
@@ -181,6 +182,16 @@ static void restore_member(const struct restorer *restorer, struct match *match,
         member_expel(member, GOODBYE(BANNED), NULL);
 }
 
+/* The room holds each to its range. */
+static void restore_effects(struct mod_room *room, const Saved__Match *saved) {
+    for (size_t i = 0; i < saved->n_effects && i < EFFECTS_PER_TICK_MAX; i++) {
+        const Saved__Match__Effect *it = saved->effects[i];
+        if (it->kind <= EFFECT_LOSE_SIGHT)
+            room->effects[room->effect_count++] = (struct effect){
+                it->kind, it->entity, it->ticks, it->speed_thousandths, it->throw_x, it->throw_z};
+    }
+}
+
 static void restore_match(const struct restorer *restorer, const Saved__Match *saved,
                           struct saved_room *room) {
     struct world_version *version = restorer->state->versions[saved->world_version];
@@ -190,12 +201,15 @@ static void restore_match(const struct restorer *restorer, const Saved__Match *s
     struct match *match = lobby_restore_match(
         restorer->lobby,
         &(struct match_options){room->name, saved->instance, saved->is_public, version,
-                                saved->patches_heard, room->room, saved->is_private, saved->group});
+                                saved->patches_heard, room->room, saved->is_private, saved->group,
+                                saved->mod_state[0] != '\0' ? saved->mod_state : NULL});
     room->room = NULL;
     if (!match)
         abort();
     for (size_t i = 0; i < saved->n_members; i++)
         restore_member(restorer, match, saved->members[i]);
+    if (match_info(match)->mod_room)
+        restore_effects(match_info(match)->mod_room, saved);
 }
 
 static void restore_rooms(const struct restorer *restorer) {

@@ -8,6 +8,7 @@
 #include "server/config/config.h"
 #include "server/config/watched_patch.h"
 #include "server/game/pack.h"
+#include "server/mods/call.h"
 #include "server/replicate/build.h"
 #include "server/restart/save_format.h"
 
@@ -131,6 +132,26 @@ static Saved__Match__Member *saved_from_member(struct arena *arena, const struct
     return saved;
 }
 
+static void add_mods(struct arena *arena, Saved__Match *saved, const struct mod_room *room) {
+    const struct mod_state *state = &room->owners[ROOM_OWNER]->state;
+    if (state->mods) {
+        char *text = mod_state_format(state);
+        saved->mod_state = memcpy(build_take(arena, strlen(text) + 1), text, strlen(text) + 1);
+        free(text);
+    }
+    BUILD_LIST(arena, saved, effects, room->effect_count);
+    for (uint32_t i = 0; i < room->effect_count; i++) {
+        const struct effect *effect = &room->effects[i];
+        Saved__Match__Effect *out = saved->effects[i] = SAVED(arena, match__effect);
+        out->kind = effect->kind;
+        out->entity = effect->entity;
+        out->ticks = effect->ticks;
+        out->speed_thousandths = effect->speed_thousandths;
+        out->throw_x = effect->throw_x;
+        out->throw_z = effect->throw_z;
+    }
+}
+
 static void pack_match(struct packer *packer, const struct match_info *match) {
     struct arena *arena = connections_arena(packer->connections);
     Saved__Match *saved = SAVED(arena, match);
@@ -151,6 +172,8 @@ static void pack_match(struct packer *packer, const struct match_info *match) {
          it = it->older)
         saved->world_version++;
     saved->patches_heard = match->patches_heard;
+    if (match->mod_room)
+        add_mods(arena, saved, match->mod_room);
     saved->layout = ROOM_LAYOUT;
     saved->room.data = room_pack(match->room, &saved->room.len);
     packer->has_failed |= !saved->room.data;

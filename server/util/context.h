@@ -10,6 +10,7 @@ struct context {
     const struct settings *settings; /* a reload changes them in place, so keep no copy */
     uint32_t reload_count;
     const struct word_list *word_list; /* NULL if chat.word_list is empty */
+    struct mods *mods;                 /* NULL if there are none */
     const struct noise_key_pair *key;
     struct store *store;
     bool is_in_fleet; /* other servers share the database */

@@ -1,7 +1,7 @@
 /* The next configuration of a running server, read, checked and measured on a thread of its own,
  * as that takes longer than a tick and a file may never answer. */
-#ifndef SERVER_CONFIG_REVISION_H
-#define SERVER_CONFIG_REVISION_H
+#ifndef SERVER_DAEMON_REVISION_H
+#define SERVER_DAEMON_REVISION_H
 
 #include "server/config/config.h"
 #include "server/game/balance.h"
@@ -19,6 +19,8 @@ struct revision {
     struct settings asked; /* as a restart would have them */
     char *world_text;      /* from config_world_text */
     bool has_word_list;    /* the one in `config`, or none, replaces the running one */
+    bool has_mods;         /* likewise `mods`, which may be NULL */
+    struct mods *mods;
     struct escape escapes[BIOMES_MAX];
     struct config_messages errors, warnings;
 };

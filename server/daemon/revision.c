@@ -1,4 +1,4 @@
-#include "server/config/revision.h"
+#include "server/daemon/revision.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "server/config/table.h"
+#include "server/mods/mods.h"
 #include "server/util/thread.h"
 
 struct revision_job {
@@ -64,12 +65,17 @@ static void load(struct revision *revision, const struct config_source *source) 
                      "the file is valid only with settings that need a restart; restart nestd");
 }
 
-/* A `set` of anything else must work whatever has become of the file. */
-static void read_word_list(struct revision *revision, const struct config_source *source) {
+/* A `set` of anything else must work whatever has become of these. */
+static void read_files(struct revision *revision, const struct config_source *source) {
+    const struct settings *asked = &revision->config->settings, *running = source->running;
+    bool is_reload = !source->world_text;
     revision->has_word_list =
-        !source->world_text ||
-        strcmp(revision->config->settings.chat.word_list, source->running->chat.word_list) != 0;
-    if (!revision->has_word_list || config_read_word_list(revision->config, keep_message, revision))
+        is_reload || strcmp(asked->chat.word_list, running->chat.word_list) != 0;
+    revision->has_mods = is_reload || strcmp(asked->mods.directory, running->mods.directory) != 0;
+    if ((!revision->has_word_list ||
+         config_read_word_list(revision->config, keep_message, revision)) &&
+        (!revision->has_mods ||
+         mods_load(asked->mods.directory, &revision->mods, keep_message, revision)))
         return;
     config_free(revision->config);
     revision->config = NULL;
@@ -90,7 +96,7 @@ static void *work(void *context) {
     struct revision_job *job = context;
     load(&job->result, &job->source);
     if (job->result.config)
-        read_word_list(&job->result, &job->source);
+        read_files(&job->result, &job->source);
     if (job->result.config)
         measure(&job->result);
 
@@ -161,6 +167,7 @@ void revision_release(struct revision_job *job) {
     if (job->done_fd >= 0)
         close(job->done_fd);
     config_free(job->result.config);
+    mods_destroy(job->result.mods);
     free(job->result.world_text);
     clear_messages(&job->result.errors);
     clear_messages(&job->result.warnings);

@@ -1,0 +1,164 @@
+#include "server/mods/call.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/util/rate.h"
+
+/* So that a slow store leaves no endless queue for one player. */
+enum { WRITES_WAITING_MAX = 64 };
+
+/* A use that lies far ahead was timed by a clock that was wrong. */
+uint32_t mod_tool_wait_ms(const struct mod_owner *player, const struct declaration *tool) {
+    int64_t since_ms = inventory_unix_ms(player->inventory) -
+                       mod_state_time(&player->state, tool->mod_name, "tools", tool->id);
+    bool is_waiting = since_ms > -MINUTE_MS && since_ms < tool->period_ms;
+    return is_waiting ? (uint32_t)(tool->period_ms - since_ms) : 0;
+}
+
+int64_t mod_attribute_of(const struct mod_owner *player, const struct declaration *attribute) {
+    const json_t *data = mod_state_get(&player->state, attribute->mod_name, "data");
+    int64_t value;
+    mod_attribute_value(json_object_get(data, attribute->id), attribute->is_flag, &value);
+    return value;
+}
+
+void mod_owner_drop_timer(const struct mod_room *room, struct mod_owner *owner,
+                          const struct declaration *timer) {
+    mod_state_set_time(&owner->state, timer->mod_name, "timers", timer->id, 0);
+    if (!owner->inventory)
+        return;
+    char *text = mod_state_format(&owner->state);
+    account_set_mod_state(owner->inventory->account, text, mod_clock_ms(room, owner));
+    free(text);
+}
+
+/* ---- The transaction */
+
+void call_begin(struct mod_call *call, const struct declaration *handler, struct mod_room *room,
+                struct mod_arguments arguments) {
+    memset(call, 0, offsetof(struct mod_call, changes));
+    call->handler = handler;
+    call->room = room;
+    call->arguments = arguments;
+    if (handler->kind == MOD_TIMER)
+        call_change(call, arguments.owner)->timers_ms[handler->index] = TIMER_CANCELLED;
+    else if (handler->kind >= MOD_TOOL)
+        call_change(call, arguments.owner)->has_grant = arguments.purchase != NULL;
+}
+
+struct change *call_change(struct mod_call *call, uint32_t owner) {
+    struct change *change = &call->changes[owner];
+    if (!call->is_changed[owner]) {
+        *change = (struct change){0};
+        memcpy(change->speeds, call->room->owners[owner]->state.speeds, sizeof change->speeds);
+        call->is_changed[owner] = true;
+    }
+    return change;
+}
+
+static const struct account_info *account_of(const struct mod_call *call, uint32_t seat) {
+    return account_info(call->room->owners[seat]->inventory->account);
+}
+
+static const Nest__Order *purchase_by(const struct mod_call *call, uint32_t seat) {
+    return seat == call->arguments.owner ? call->arguments.purchase : NULL;
+}
+
+static int64_t total(int64_t held, int64_t change) {
+    return change > INT64_MAX - held ? INT64_MAX : held + change;
+}
+
+int64_t call_coins(struct mod_call *call, uint32_t seat) {
+    int64_t price = purchase_by(call, seat) ? call->handler->price : 0;
+    return total(account_of(call, seat)->live.progress.coins - price,
+                 call_change(call, seat)->grant.asked.coins);
+}
+
+int64_t call_speed(struct mod_call *call, uint32_t seat) {
+    return total(account_of(call, seat)->live.progress.speed,
+                 call_change(call, seat)->grant.asked.speed);
+}
+
+static bool prepare_state(struct mod_call *call, uint32_t index, const struct declaration *timers) {
+    const struct mod_owner *owner = call->room->owners[index];
+    const struct declaration *handler = call->handler;
+    const char *mod = handler->mod_name;
+    struct change *change = &call->changes[index];
+    struct mod_state *state = &change->state;
+    state->mods = json_incref(owner->state.mods);
+    for (int i = 0; i < KEPT_SPEEDS; i++)
+        if (change->speeds[i].until_ms > mod_clock_ms(call->room, owner))
+            state->speeds[i] = change->speeds[i];
+
+    const json_t *data = mod_state_get(state, mod, "data");
+    if (change->data && (data ? !json_equal(data, change->data) : json_object_size(change->data)))
+        mod_state_put(state, mod, "data", json_incref(change->data));
+    for (const struct declaration *it = timers; it; it = it->next)
+        if (it->mod == handler->mod && change->timers_ms[it->index] != 0)
+            mod_state_set_time(state, mod, "timers", it->id, change->timers_ms[it->index]);
+    if (handler->kind == MOD_TOOL && index == call->arguments.owner)
+        mod_state_set_time(state, mod, "tools", handler->id, inventory_unix_ms(owner->inventory));
+
+    change->is_new_state = state->mods != owner->state.mods || change->has_new_speed;
+    if (!change->is_new_state || index == ROOM_OWNER)
+        return true;
+    change->text = mod_state_format(state);
+    return strlen(change->text) <= MOD_STATE_MAX;
+}
+
+/* What can come again leaves half of the store's queue to play. */
+static bool must_wait(const struct mod_call *call, uint32_t seat) {
+    const struct context *server = call->room->server;
+    bool can_come_again = call->handler->kind >= ON_CHAT && !call->arguments.purchase;
+    return account_of(call, seat)->writes_waiting >= WRITES_WAITING_MAX ||
+           (can_come_again &&
+            store_jobs_waiting(server->store) >= server->settings->store.queue_size / 2);
+}
+
+bool call_prepare(struct mod_call *call, const struct declaration *timers) {
+    for (uint32_t index = 0; index < OWNERS_MAX && call->outcome == OUTCOME_DONE; index++) {
+        if (!call->is_changed[index])
+            continue;
+        if (!prepare_state(call, index, timers))
+            return false;
+        if (call->changes[index].has_grant && must_wait(call, index))
+            call->outcome = OUTCOME_STORE_BUSY;
+    }
+    return true;
+}
+
+/* The state goes first, so that the grant's write carries it. */
+static void commit(struct mod_call *call, uint32_t index) {
+    struct mod_owner *owner = call->room->owners[index];
+    struct change *change = &call->changes[index];
+    if (change->is_new_state) {
+        struct mod_state before = owner->state;
+        owner->state = change->state;
+        change->state = before;
+        if (owner->inventory)
+            account_set_mod_state(owner->inventory->account, change->text,
+                                  mod_clock_ms(call->room, owner));
+    }
+    if (change->has_grant) {
+        (void)snprintf(change->grant.caller, sizeof change->grant.caller, "%s",
+                       call->handler->mod_name);
+        inventory_write_for_mod(owner->inventory, &change->grant, purchase_by(call, index));
+    }
+}
+
+void call_finish(struct mod_call *call) {
+    bool is_done = call->outcome == OUTCOME_DONE;
+    json_decref(call->scratch);
+    call->room->effect_count += is_done ? call->effect_count : 0;
+    for (uint32_t index = 0; index < OWNERS_MAX; index++) {
+        if (!call->is_changed[index])
+            continue;
+        if (is_done)
+            commit(call, index);
+        json_decref(call->changes[index].data);
+        json_decref(call->changes[index].state.mods);
+        free(call->changes[index].text);
+    }
+}
