@@ -9,8 +9,11 @@ static uint32_t next_tick_of(struct room *room, uint32_t id) {
     return player && player->ticks_behind > 0 ? player_tick(room, player) + 1 : room->tick;
 }
 
-static void change_speed(struct speed_changes *changes, const struct effect *effect,
+/* Each of these that returns a bool is false if the effect does nothing. */
+
+static bool change_speed(struct speed_changes *changes, const struct effect *effect,
                          uint32_t from_tick) {
+    bool was_changed = speed_next_end(changes, from_tick) != 0;
     struct speed_change change = {0};
     if (effect->ticks > 0)
         change = (struct speed_change){effect->speed_thousandths, from_tick + effect->ticks};
@@ -21,14 +24,13 @@ static void change_speed(struct speed_changes *changes, const struct effect *eff
         changes->down = change;
     else
         *changes = (struct speed_changes){0};
+    return was_changed || speed_next_end(changes, from_tick) != 0;
 }
 
 static void throw_body(struct body *body, const struct effect *effect) {
     struct vec2 offset = {studs_from_grid(effect->throw_x), studs_from_grid(effect->throw_z)};
     body_push(body, offset, effect->ticks);
 }
-
-/* Each of the rest is false if the effect does nothing. */
 
 static bool stun(struct body *body, uint32_t ticks, uint32_t from_tick) {
     if (ticks == 0 || from_tick + ticks <= body->stunned_until)
@@ -40,9 +42,9 @@ static bool stun(struct body *body, uint32_t ticks, uint32_t from_tick) {
 static bool affect_player(struct room *room, struct player *player, const struct effect *effect) {
     uint32_t from_tick = next_tick_of(room, player->id);
     if (effect->kind == EFFECT_SPEED) {
-        change_speed(&player->speed_changes, effect, from_tick);
+        bool is_news = change_speed(&player->speed_changes, effect, from_tick);
         player_update_speed(player);
-        return true;
+        return is_news;
     }
     if (!player_is_alive(player))
         return false;
@@ -72,10 +74,8 @@ static bool lose_sight(struct room *room, struct guardian *guardian, uint32_t ti
 static bool affect_guardian(struct room *room, struct guardian *guardian,
                             const struct effect *effect) {
     uint32_t from_tick = next_tick_of(room, guardian_quarry(guardian));
-    if (effect->kind == EFFECT_SPEED) {
-        change_speed(&guardian->speed_changes, effect, from_tick);
-        return true;
-    }
+    if (effect->kind == EFFECT_SPEED)
+        return change_speed(&guardian->speed_changes, effect, from_tick);
     if (effect->kind == EFFECT_LOSE_SIGHT)
         return lose_sight(room, guardian, effect->ticks, from_tick);
     if (guardian->state == GUARDIAN_SLEEPING)
@@ -92,11 +92,9 @@ static bool affect_guardian(struct room *room, struct guardian *guardian,
 
 static bool affect_creature(struct room *room, struct creature *creature,
                             const struct effect *effect) {
-    if (effect->kind == EFFECT_SPEED) {
-        change_speed(&creature->speed_changes, effect,
-                     next_tick_of(room, creature_quarry(creature)));
-        return true;
-    }
+    if (effect->kind == EFFECT_SPEED)
+        return change_speed(&creature->speed_changes, effect,
+                            next_tick_of(room, creature_quarry(creature)));
     if (effect->kind == EFFECT_LOSE_SIGHT || !creature->is_awake || creature->hidden_until != 0)
         return false;
 

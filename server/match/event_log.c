@@ -163,6 +163,8 @@ static bool format_effect(struct naming naming, const struct game_event *event, 
     if (effect->kind == EFFECT_THROW)
         return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod threw %s by (%.0f, %.0f)", name.text,
                         studs_from_grid(effect->throw_x), studs_from_grid(effect->throw_z)) > 0;
+    if (effect->kind == EFFECT_SPEED && effect->speed_thousandths == SPEED_USUAL_THOUSANDTHS)
+        return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod gave %s the usual speed", name.text) > 0;
     if (effect->kind == EFFECT_SPEED)
         return snprintf(line, EVENT_LOG_LINE_SIZE, "a mod gave %s %g times the speed for %.1f s",
                         name.text, (double)effect->speed_thousandths / SPEED_USUAL_THOUSANDTHS,

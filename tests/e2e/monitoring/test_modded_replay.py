@@ -47,6 +47,7 @@ def assert_agrees(program: Path, recording: Path) -> None:
     for words in ("a mod made Sloth lose sight of its thief for 3.0 s", "Sloth gave up on Ada [1]",
                   "a mod gave Ada [1] 1.5 times the speed for 20.0 s", "\nThe rerun agrees: "):
         assert words in result.stdout
+    assert result.stdout.count("a mod gave") == 1
 
 
 def test_it_replays_with_no_mods_and_tells_what_they_did(start_daemon):
