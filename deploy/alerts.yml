@@ -120,3 +120,10 @@ groups:
         annotations:
           summary: Many messages are refused
           description: A client is broken or hostile. The reason label says how.
+
+      - alert: NestdModSwitchedOff
+        expr: nestd_mod_off == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The mod {{ $labels.mod }} has been switched off"
+          description: It kept failing, and the log has the tracebacks. Mend it, and reload.

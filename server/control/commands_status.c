@@ -3,6 +3,7 @@
 
 #include "server/control/command.h"
 #include "server/control/commands_settings.h"
+#include "server/mods/mods.h"
 #include "server/util/escape.h"
 #include "server/util/monotonic.h"
 #include "transport/address.h"
@@ -44,6 +45,16 @@ static json_t *describe_refusals(const struct server_stats *stats,
     return out;
 }
 
+static json_t *describe_mods(const struct mods *mods) {
+    json_t *list = json_array();
+    const struct mod_status *mod;
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        json_array_append_new(list, json_pack("{s:s, s:b, s:I, s:I}", "name", mod->name, "off",
+                                              mod->is_off, "calls", (json_int_t)mod->calls,
+                                              "failures", (json_int_t)mod->failures));
+    return list;
+}
+
 void command_status(struct admin_command *command) {
     const struct command_context *context = command->context;
     const struct context *state = server_context(context->server);
@@ -73,6 +84,8 @@ void command_status(struct admin_command *command) {
     json_object_set_new(out, "store", describe_store(context->state_dir, &stored));
     if (store_server_id(state->store) != 0)
         json_object_set_new(out, "fleet", describe_fleet(state->store, &stored, &stats));
+    if (state->mods)
+        json_object_set_new(out, "mods", describe_mods(state->mods));
     json_object_set_new(out, "overrides",
                         settings_changes_to_json(&context->config->configured, state->settings));
     json_object_set_new(out, "refused_messages", describe_refusals(&stats, context->transport));

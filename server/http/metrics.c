@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "proto/nest.pb-c.h"
+#include "server/mods/mods.h"
 #include "server/record/archive.h"
 #include "server/util/monotonic.h"
 
@@ -257,6 +258,23 @@ static void write_heists(struct page *page, const struct server_stats *stats) {
           "Delivered eggs that were saved and confirmed.");
 }
 
+static void write_mods(struct page *page, const struct mods *mods) {
+    const struct mod_status *mod;
+    begin(page, "nestd_mod_off", "gauge", "1 if the mod has been switched off for failing.");
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        sample(page, mod->is_off, LABELS("mod", mod->name));
+    begin(page, "nestd_mod_calls_total", "counter", "Calls of the mod since it was loaded.");
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        sample(page, mod->calls, LABELS("mod", mod->name));
+    begin(page, "nestd_mod_failures_total", "counter", "Those that ended in an error or a limit.");
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        sample(page, mod->failures, LABELS("mod", mod->name));
+    begin(page, "nestd_mod_seconds_total", "counter", "Time spent in the mod's calls.");
+    for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
+        evbuffer_add_printf(page->out, "%s{mod=\"%s\"} %.9f\n", page->name, mod->name,
+                            seconds_from_ns(mod->spent_ns));
+}
+
 static void write_recordings(struct page *page, struct archive_stats stats) {
     gauge(page, "nestd_record_queue_bytes", (double)stats.queued_bytes,
           "Recorded bytes waiting for the disk.");
@@ -312,6 +330,7 @@ void metrics_answer(const struct route_context *context, struct http_request *re
     write_store(&page, context);
     write_fleet(&page, &stats);
     write_heists(&page, &stats);
+    write_mods(&page, server_context(context->server)->mods);
     write_recordings(&page, archive_read_stats(context->archive));
     write_http(&page, http_stats(context->http));
     write_api(&page, &context->api);

@@ -18,7 +18,7 @@ enum { CALL_INSTRUCTIONS = 100000, HOOK_INSTRUCTIONS = 1000, MEMORY_MEGABYTES = 
 
 /* The first alarm may only mean that the machine stood still. The second has Lua stop at its next
  * step. By the third it is clear that there will be none. */
-enum { ALARM_PERIOD_MS = 2, ALARMS_TO_STOP = 2, ALARMS_TO_JUMP = 3 };
+enum { ALARM_PERIOD_MS = 4, ALARMS_TO_STOP = 2, ALARMS_TO_JUMP = 3 };
 
 enum { TRACEBACK_LEVELS = 12 };
 

@@ -47,6 +47,15 @@ static void print_refused_messages(json_t *counts) {
     row("Refused messages", "%s", list[0] != '\0' ? list : "none");
 }
 
+static void print_mod_list(const json_t *list) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *it = json_array_get(list, i);
+        row(i == 0 ? "Mods" : "", "%s: %lld calls, %lld failed%s", text(it, "name"),
+            count(it, "calls"), count(it, "failures"),
+            flag(it, "off") ? "; SWITCHED OFF until a reload" : "");
+    }
+}
+
 static void print_overrides(const json_t *list) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *it = json_array_get(list, i);
@@ -86,6 +95,7 @@ void print_status(json_t *result) {
             count(fleet, "id"), flag(fleet, "cut_off") ? ", CUT OFF from the database" : "",
             count(fleet, "redirects"), count(fleet, "handovers"), count(fleet, "fencings"));
     print_refused_messages(json_object_get(result, "refused_messages"));
+    print_mod_list(json_object_get(result, "mods"));
     print_overrides(json_object_get(result, "overrides"));
 }
 

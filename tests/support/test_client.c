@@ -67,6 +67,7 @@ const struct client_order *client_order(struct client *client, enum order_kind k
     order.kind = (Nest__Order__Kind)kind;
     order.item = wire_text(item);
     order.player = order.slot = order.level = number;
+    order.price = client->price;
     Nest__ClientMessage message = NEST__CLIENT_MESSAGE__INIT;
     WIRE_SET_BODY(&message, NEST__CLIENT_MESSAGE__BODY_ORDER, order, &order);
     client_send(client, CHANNEL_RELIABLE, &message.base);
@@ -85,7 +86,7 @@ const struct client_action *client_act(struct client *client, enum action_kind k
     action->sent.id = client->action_count;
     action->sent.sequence = client->sequence + 1;
     action->sent.kind = (Nest__Action__Kind)kind;
-    action->sent.egg = egg;
+    action->sent.egg = action->sent.tool = egg;
     return action;
 }
 
@@ -206,9 +207,65 @@ static void read_social(struct client *client, const Nest__ServerMessage *messag
         ck_abort_msg("the server sent an empty message");
 }
 
+#define HEAR(client, ...)                                                                          \
+    (void)snprintf((client)->heard + strlen((client)->heard),                                      \
+                   sizeof(client)->heard - strlen((client)->heard), __VA_ARGS__)
+
+static void hear_events(struct client *client, const Nest__Update *update) {
+    for (size_t i = 0; i < update->n_events; i++) {
+        const Nest__Attribute *attribute = update->events[i]->attribute;
+        if (update->events[i]->body_case == NEST__EVENT__BODY_TOOL_USED)
+            HEAR(client, "used\n");
+        if (update->events[i]->body_case != NEST__EVENT__BODY_ATTRIBUTE ||
+            !view_is_mod_attribute(attribute))
+            continue;
+        if (attribute->value_case == NEST__ATTRIBUTE__VALUE_FLAG)
+            HEAR(client, "%s=%s\n", attribute->name, attribute->flag ? "true" : "false");
+        else
+            HEAR(client, "%s=%lld\n", attribute->name, (long long)attribute->number);
+    }
+}
+
+static void hear_mods(struct client *client, const Nest__ServerMessage *message) {
+    switch (message->body_case) {
+    case NEST__SERVER_MESSAGE__BODY_WELCOME:
+        hear_events(client, message->welcome->state);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_UPDATE:
+        hear_events(client, message->update);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_NOTICE:
+        HEAR(client, "notice %s\n", message->notice->text);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_RESULT:
+        if (message->result->outcome == NEST__ACTION_RESULT__OUTCOME__REFUSED)
+            HEAR(client, "refused %s\n", message->result->text);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_ORDER_RESULT:
+        if (message->order_result->outcome == NEST__ACTION_RESULT__OUTCOME__REFUSED)
+            HEAR(client, "refused %s\n", message->order_result->text);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_MOD_MESSAGE:
+        if (message->mod_message->refusal[0] != '\0')
+            HEAR(client, "refused %s\n", message->mod_message->refusal);
+        else
+            HEAR(client, "message %s %s\n", message->mod_message->id, message->mod_message->json);
+        break;
+    case NEST__SERVER_MESSAGE__BODY_MODS:
+        HEAR(client, "mods");
+        for (size_t i = 0; i < message->mods->n_tools; i++)
+            HEAR(client, " %s", message->mods->tools[i]->id);
+        HEAR(client, "\n");
+        break;
+    default:
+        break;
+    }
+}
+
 static void read_message(struct client *client, const struct transport_event *packet) {
     Nest__ServerMessage *message = nest__server_message__unpack(NULL, packet->size, packet->bytes);
     REQUIRE(message && client->goodbye_reason == 0);
+    hear_mods(client, message);
     switch (message->body_case) {
     case NEST__SERVER_MESSAGE__BODY_WELCOME:
         read_welcome(client, message);
@@ -267,6 +324,8 @@ static void read_message(struct client *client, const struct transport_event *pa
         keep_latest(&client->grant_message, message);
         return;
     case NEST__SERVER_MESSAGE__BODY_RENAMED:
+    case NEST__SERVER_MESSAGE__BODY_MODS:
+    case NEST__SERVER_MESSAGE__BODY_MOD_MESSAGE:
         break;
     default:
         read_social(client, message);

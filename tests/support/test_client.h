@@ -36,6 +36,7 @@ struct client {
     bool never_acknowledges; /* leaves Inputs.snapshot_tick at 0 */
     bool repeats_few;        /* repeats no more inputs than a server of 0.1.0 takes */
     bool claims_rest;        /* sets Inputs.resting, whatever it is doing */
+    int64_t price;           /* goes in its orders */
 
     /* What it has sent. */
     uint32_t sequence, action_count;
@@ -74,6 +75,7 @@ struct client {
     uint32_t leaderboard_count;
     Nest__ServerMessage *leaderboard_message; /* the latest */
     struct test_social social;
+    char heard[1024]; /* of mods, a line for each thing, until it is full */
 
     uint32_t snapshot_count, snapshot_tick, input_sequence;
     struct body body;

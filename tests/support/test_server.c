@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "server/mods/mods.h"
 #include "tests/support/require.h"
 #include "transport/enet.h"
 
@@ -76,6 +77,12 @@ static struct transport *listen_for_clients(const struct test_server *fixture) {
                                          .receive_buffer_bytes = buffer_bytes});
 }
 
+void test_server_load_mods(struct test_server *fixture) {
+    struct mods *mods;
+    mods_load(server_settings(fixture->server)->mods.directory, &mods, refuse_error, NULL);
+    server_replace_mods(fixture->server, mods);
+}
+
 void test_server_launch(struct test_server *fixture, struct saved_state *saved_state) {
     struct database *database = test_store_database(fixture->store);
     require(!fixture->bans || database->load_bans(database, fixture->bans),
@@ -95,6 +102,7 @@ void test_server_launch(struct test_server *fixture, struct saved_state *saved_s
     });
     require(fixture->server, "out of memory");
     server_set_wall_clock(fixture->server, fixture->start_unix_ms, 0);
+    test_server_load_mods(fixture);
     if (saved_state)
         server_restore(fixture->server, saved_state, fixture->now_ms);
 }

@@ -95,6 +95,9 @@ void test_server_configure(struct test_server *fixture, struct config *config);
 struct saved_state *test_server_check_save(struct test_server *fixture, const uint8_t *bytes,
                                            size_t size);
 
+/* As a reload does, from mods.directory. A launch does so too. */
+void test_server_load_mods(struct test_server *fixture);
+
 /* `saved_state` may be NULL. */
 void test_server_launch(struct test_server *fixture, struct saved_state *saved_state);
 

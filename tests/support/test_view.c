@@ -24,7 +24,13 @@ static void apply_player(struct view *view, const Nest__Player *event) {
     }
 }
 
+bool view_is_mod_attribute(const Nest__Attribute *attribute) {
+    return attribute->name[0] != '\0' && strncmp(attribute->name, "SAE_", strlen("SAE_")) != 0;
+}
+
 static void apply_attribute(struct view *view, const Nest__Attribute *event, bool is_whole_state) {
+    if (view_is_mod_attribute(event))
+        return;
     enum attribute name = 0;
     while (name < ATTRIBUTE_COUNT && strcmp(attribute_name(name), event->name) != 0)
         name++;

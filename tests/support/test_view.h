@@ -38,4 +38,7 @@ void view_apply(struct view *view, const Nest__Update *update, bool is_whole_sta
 
 bool view_equal(const struct view *a, const struct view *b);
 
+/* A view has none of these. */
+bool view_is_mod_attribute(const Nest__Attribute *attribute);
+
 #endif
