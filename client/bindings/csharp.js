@@ -21,9 +21,11 @@ const LEFT_OUT = [
 const WRITTEN = ['nest_address', 'nest_options', 'nest_input'];
 
 /** These are classes, which are filled in place. Any other struct is a value. */
-const CLASSES = ['nest_rules', 'nest_map', 'nest_view', 'nest_profile', 'nest_base', 'nest_party'];
+const CLASSES = [
+  'nest_rules', 'nest_map', 'nest_view', 'nest_profile', 'nest_base', 'nest_party', 'nest_mods',
+];
 
-const INTERNAL = ['nest_event', 'nest_event_kind', 'nest_result', 'nest_order'];
+const INTERNAL = ['nest_event', 'nest_event_kind', 'nest_result', 'nest_order', 'nest_mod_message'];
 
 /** Names that .NET or Unity has taken, or that say too little. */
 const RENAMED = {
@@ -40,6 +42,7 @@ const RENAMED = {
   nest_options: 'NestOptions',
   nest_order: 'OrderKind',
   nest_state: 'ClientState',
+  nest_tool: 'ModTool',
 };
 
 /** For comments of the header that speak of what C# lacks. */
@@ -70,7 +73,7 @@ const EVENTS = {
   linked: ['Linked', 'NestOptions.Link is done. Join with the token alone from now on.'],
   renamed: ['PlayerRenamed', 'An operator has renamed a player, who may be you.',
     'uint Entity', 'string Name = Text'],
-  notice: ['NoticeReceived', "An operator's words for the player, as plain text.", 'string Text'],
+  notice: ['NoticeReceived', "An operator's or a mod's words, as plain text.", 'string Text'],
   progress: ['ProgressChanged', 'The profile has changed by itself, as when pets earn.'],
   leaderboard: ['LeaderboardReceived', 'The answer to RequestLeaderboard is in Leaderboard.'],
   rules: ['RulesChanged', 'The operator has changed the rules.'],
@@ -79,6 +82,12 @@ const EVENTS = {
   chat: ['ChatReceived', 'Text is a line for the chat box, in English, and Chat has its parts.',
     'string Text', 'Chat Chat', 'uint Entity', 'uint Catcher = Other'],
   party: ['PartyChanged', 'Party is new or has changed.'],
+  mods: ['ModsChanged', 'Mods has changed since Joined.'],
+  tool: ['ToolUsed', "A player has used one of the mods' Tools.",
+    'uint Entity', 'string Id = Text'],
+  mod_message: ['ModMessageReceived',
+    "Json is a mod's object. Or else it is empty, and Refusal says why yours came to nothing.",
+    'string Id = Text', 'string Json = ModMessage.Json', 'string Refusal = ModMessage.Refusal'],
   player: ['PlayerChanged', 'A player has joined, left, died or respawned.',
     'uint Entity', 'PlayerChange Change', 'string Name = Text'],
   attribute: ['AttributeChanged', "A player's attribute, such as SAE_Chased, has a new value.",
@@ -250,6 +259,7 @@ function bindField(struct, field) {
   if (field.enum) return { type: typeName(field.enum), value: `(${typeName(field.enum)})${from}` };
   if (field.type === 'bool') return { type: 'bool', value: `${from} != 0` };
   if (field.type in SCALARS) return { type: SCALARS[field.type], value: from };
+  if (field.name === 'json') return { type: 'string', value: `TextCache.DecodeOnce(${from})` };
   if (/^(const char \*|char\[\d+\])$/.test(field.type))
     return { type: 'string', value: `Texts.Decode(${from})` };
 

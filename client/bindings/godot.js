@@ -9,10 +9,11 @@ const LEFT_OUT = [
   ...['nest_self', 'nest_body', 'nest_client_self', 'nest_client_slot_count', 'nest_client_body'],
   ...['nest_client_find_body', 'nest_client_chaser', 'nest_client_room_ms'],
   'nest_client_next_reset_tick',
+  'NEST_ORDER_BUY', // nest_client_buy orders it
   // The node has its own way.
   ...['nest_client_inputs_due', 'nest_client_send_input', 'nest_client_destroy'],
   ...['nest_address', 'nest_options.server', 'nest_client_server'],
-  ...['nest_event', 'nest_event_kind', 'nest_attribute'],
+  ...['nest_event', 'nest_event_kind', 'nest_attribute', 'nest_mod_message'],
   // The add-on does without.
   ...['nest_version', 'nest_client_redirects', 'nest_options.plain'],
   ...['nest_make_secret', 'nest_client_replace_secret'],

@@ -1,5 +1,6 @@
 """Run with: NESTD_BUILD=build /usr/bin/python3 -m pytest tests/e2e"""
 
+import shutil
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, nullcontext, closing
@@ -10,7 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.build import NESTD  # noqa: E402
+from harness.build import NESTD, ROOT  # noqa: E402
 from harness.crowd import CROWD  # noqa: E402
 from harness.daemon import TINY_WORLD, Daemon  # noqa: E402
 from harness.fleet import IS_FULL_SIZE  # noqa: E402
@@ -99,6 +100,14 @@ def chatty_daemon(start_daemon: Callable[..., Daemon], tmp_path: Path) -> Daemon
     (tmp_path / "words").write_text("bother\n")
     return start_daemon({"chat.free_text": True, "chat.word_list": tmp_path / "words",
                          "base.grow_seconds": 0, "base.slot_price": 1}, config=None)
+
+
+@pytest.fixture
+def shop_daemon(start_daemon: Callable[..., Daemon], tmp_path: Path) -> Daemon:
+    """The example mods, whose daily reward pays for two potions, and one that echoes messages."""
+    mods = shutil.copytree(ROOT / "etc/mods", tmp_path / "mods")
+    shutil.copy(ROOT / "tests/e2e/sdk/echo.lua", mods)
+    return start_daemon({"mods.directory": mods}, config=None)
 
 
 @pytest.fixture

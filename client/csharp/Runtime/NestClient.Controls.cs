@@ -48,7 +48,43 @@ namespace Nestd
         {
             if (action == ActionKind.TakeEgg)
                 throw new ArgumentException("That needs an egg; call TakeEgg.", nameof(action));
+            if (action == ActionKind.ModTool)
+                throw new ArgumentException("That needs an id; call UseTool.", nameof(action));
             return Act(action, 0);
+        }
+
+        /// <summary>Uses one of the mods' Tools, by its Id, with the next input.</summary>
+        /// <returns>The Id that ActionAnswered will carry, or 0 if nothing is sent.</returns>
+        public uint UseTool(string id)
+        {
+            lock (socket)
+                fixed (byte* text = copier.Texts.EncodeUntilNext(id, nameof(id)))
+                    return nest_client_use_tool(OpenClient, text);
+        }
+
+        /// <summary>
+        /// Buys one of the mods' ShopItems, by its Id, unless another purchase is unanswered. No
+        /// lost link makes you pay twice.
+        /// </summary>
+        /// <returns>The Id that OrderAnswered will carry, or 0 if nothing is sent.</returns>
+        public uint Buy(string id)
+        {
+            lock (socket)
+                fixed (byte* text = copier.Texts.EncodeUntilNext(id, nameof(id)))
+                    return nest_client_buy(OpenClient, text);
+        }
+
+        /// <summary>
+        /// Sends a JSON object of up to 512 bytes to the mod that takes messages with that id. A
+        /// refusal comes as ModMessageReceived.
+        /// </summary>
+        /// <returns>False if you are not playing, or the id or the text is unfit.</returns>
+        public bool SendToMod(string id, string json)
+        {
+            lock (socket)
+                fixed (byte* name = copier.Texts.EncodeUntilNext(id, nameof(id)),
+                             text = TextCache.Encode(json, nameof(json)))
+                    return nest_client_send_to_mod(OpenClient, name, text);
         }
 
         /// <summary>Puts an item into a slot of your base. An egg starts to grow.</summary>

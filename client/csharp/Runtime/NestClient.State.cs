@@ -58,6 +58,11 @@ namespace Nestd
         /// <summary>Null if you are in none. You stay in it through lost links and moves.</summary>
         public Party Party { get; private set; }
 
+        /// <summary>
+        /// Null until joined. Each Joined and ModsChanged brings a new one, which never changes.
+        /// </summary>
+        public Mods Mods { get; private set; }
+
         /// <summary>What to draw on this frame. Null from each Joined until a snapshot.</summary>
         public View View { get; private set; }
 
@@ -127,6 +132,14 @@ namespace Nestd
                     return nest_client_has_entitlement(OpenClient, text);
         }
 
+        /// <summary>How long until the cooldown of that one of the mods' Tools is over.</summary>
+        public double ToolSeconds(string id)
+        {
+            lock (socket)
+                fixed (byte* text = copier.Texts.EncodeUntilNext(id, nameof(id)))
+                    return nest_client_tool_seconds(OpenClient, text, NowMs);
+        }
+
         void CopyArrival(uint entity)
         {
             Entity = entity;
@@ -136,7 +149,10 @@ namespace Nestd
             ServerKey = Hex.Encode(nest_client_server_key(client));
             copier.Map = copier.Copy(nest_client_map(client), new WorldMap());
             bases.Clear();
+            CopyMods();
         }
+
+        void CopyMods() => Mods = copier.Copy(nest_client_mods(client), new Mods());
 
         void CopyBase(uint entity, bool hasChanged)
         {

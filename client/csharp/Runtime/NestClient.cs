@@ -134,6 +134,8 @@ namespace Nestd
                 events.Add(copier.Copy(&it));
                 if (it.kind == (uint)EventKind.Joined)
                     CopyArrival(it.entity);
+                else if (it.kind == (uint)EventKind.Mods)
+                    CopyMods();
                 else if (it.kind == (uint)EventKind.Base || it.kind == (uint)EventKind.Player)
                     CopyBase(it.entity, hasChanged: it.kind == (uint)EventKind.Base);
             }

@@ -14,8 +14,9 @@ namespace Nestd
         char[] decoded = new char[256];
         byte[] encoded = new byte[256];
 
+        // For a text that is unlikely to come again.
         internal static string DecodeOnce(byte* text) =>
-            Encoding.UTF8.GetString(text, Length(text));
+            text[0] == 0 ? "" : Encoding.UTF8.GetString(text, Length(text));
 
         internal static byte[] Encode(string text, string name) =>
             Encoding.UTF8.GetBytes(Checked(text, name) + "\0");

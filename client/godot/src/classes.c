@@ -10,6 +10,7 @@ const struct type type_float = {.name = "float", .variant_type = TYPE_FLOAT};
 const struct type type_string = {.name = "String", .variant_type = TYPE_STRING};
 const struct type type_vector3 = {.name = "Vector3", .variant_type = TYPE_VECTOR3};
 const struct type type_aabb = {.name = "AABB", .variant_type = TYPE_AABB};
+const struct type type_dictionary = {.name = "Dictionary", .variant_type = TYPE_DICTIONARY};
 const struct type type_error = {.name = "Error", .variant_type = TYPE_INT};
 
 enum { NAME_SIZE = 96 };

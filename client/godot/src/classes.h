@@ -71,7 +71,7 @@ struct type {
 };
 
 extern const struct type type_bool, type_int, type_float, type_string, type_vector3, type_aabb,
-    type_error;
+    type_dictionary, type_error;
 
 size_t count_fields(const struct field *fields);
 

@@ -139,13 +139,9 @@ static bool read_hex_field(const struct variant *data, const char *key, uint8_t 
 }
 
 static bool parse(struct guest *guest, const char *text) {
-    struct variant json =
-        variant_call(singleton("ClassDB"), "instantiate", ARGUMENTS(from_text("JSON")));
-    struct variant error = variant_call(variant_copy(&json), "parse", ARGUMENTS(from_text(text)));
-    struct variant data = variant_call(json, "get_data", NO_ARGUMENTS);
+    struct variant data = from_json(text);
     struct variant version = field_of(&data, "version", TYPE_FLOAT);
-    bool is_valid = to_int(&error) == 0 && !is_nil(&version) &&
-                    to_float(&version) == FILE_VERSION &&
+    bool is_valid = !is_nil(&version) && to_float(&version) == FILE_VERSION &&
                     read_hex_field(&data, "secret", guest->secret) &&
                     read_hex_field(&data, "server_key", guest->server_key);
     struct variant maybe_linked = field_of(&data, "maybe_linked", TYPE_BOOL);

@@ -70,6 +70,7 @@ RECORD_GETTER(get_map, MAP, type_map, nest_client_map)
 RECORD_GETTER(get_rules, RULES, type_rules, nest_client_rules)
 RECORD_GETTER(get_profile, PROFILE, type_profile, nest_client_profile)
 RECORD_GETTER(get_party, PARTY, type_party, nest_client_party)
+RECORD_GETTER(get_mods, MODS, type_mods, nest_client_mods)
 
 LIST_GETTER(get_players, PLAYERS, type_player, nest_client_players)
 LIST_GETTER(get_eggs, EGGS, type_egg, nest_client_eggs)
@@ -201,6 +202,29 @@ MEMBER(say) {
     return from_bool(client && nest_client_say(client, to_text(&arguments[0]).bytes));
 }
 
+MEMBER(use_tool) {
+    struct nest_client *client = open_client(instance, __func__);
+    return from_int(client ? nest_client_use_tool(client, to_text(&arguments[0]).bytes) : 0);
+}
+
+MEMBER(get_tool_seconds) {
+    const struct node *node = instance;
+    struct text id = to_text(&arguments[0]);
+    return from_float(node->client ? nest_client_tool_seconds(node->client, id.bytes, node->now_ms)
+                                   : 0);
+}
+
+MEMBER(buy) {
+    struct nest_client *client = open_client(instance, __func__);
+    return from_int(client ? nest_client_buy(client, to_text(&arguments[0]).bytes) : 0);
+}
+
+MEMBER(send_to_mod) {
+    struct nest_client *client = open_client(instance, __func__);
+    return from_bool(client && nest_client_send_to_mod(client, to_text(&arguments[0]).bytes,
+                                                       to_json(&arguments[1]).bytes));
+}
+
 MEMBER(request_leaderboard) {
     struct nest_client *client = open_client(instance, __func__);
     return from_bool(client && nest_client_request_leaderboard(client));
@@ -327,6 +351,8 @@ static const struct method getters[] = {
     GETTER(profile, profile, "Your coins, Speed, eggs and pets. Null until [signal joined]."),
     GETTER(party, party,
         "Null if you are in none. You stay in it through lost links, drains and restarts."),
+    GETTER(mods, mods,
+        "The tools, shop items and attributes of the server's mods. Null until [signal joined]."),
     ARRAY(players, player, "Everyone in the room, you too."),
     ARRAY(eggs, egg, "One for each of [member NestMap.nests]."),
     ARRAY(traps, trap, "The traps that are set."),
@@ -369,6 +395,18 @@ static const struct method methods[] = {
     {"act", act, RETURNS(int), {PARAMETER("action", action)},
         "Does something with the next input. Returns the id that [signal action_answered] will "
         "carry, or 0 if you are not playing or eight actions are unanswered."},
+    {"use_tool", use_tool, RETURNS(int), {PARAMETER("tool_id", string)},
+        "As [method act], with one of [member NestMods.tools]. Returns 0 too if there is none."},
+    {"get_tool_seconds", get_tool_seconds, RETURNS(float), {PARAMETER("tool_id", string)},
+        "How long until that tool's cooldown is over."},
+    {"buy", buy, RETURNS(int), {PARAMETER("shop_item_id", string)},
+        "Buys one of [member NestMods.shop_items], unless another purchase is unanswered. No lost "
+        "link makes you pay twice." ORDER_HELP},
+    {"send_to_mod", send_to_mod, RETURNS(bool),
+        {PARAMETER("id", string), PARAMETER("fields", dictionary)},
+        "For the mod that takes messages with that id. A refusal comes as [signal "
+        "mod_message_received]. Returns false if you are not playing, the id is unfit, or the "
+        "fields are over 512 bytes as JSON."},
     {"place", place, RETURNS(int), {PARAMETER("item_id", string), PARAMETER("slot", int)},
         "Puts an item into a slot of your base, where an egg starts to grow." ORDER_HELP},
     {"stow", stow, RETURNS(int), {PARAMETER("item_id", string)},

@@ -38,6 +38,7 @@ enum copy {
     RULES,
     PROFILE,
     PARTY,
+    MODS,
     PLAYERS,
     EGGS,
     TRAPS,

@@ -9,7 +9,7 @@
  * the ones that the node refers to. Both lists end with NULL. */
 extern const struct type *const record_types[], *const enum_types[];
 extern const struct type type_base, type_chassis, type_chat, type_conflict, type_egg, type_figure,
-    type_grant, type_item, type_leader, type_map, type_party, type_player, type_profile,
+    type_grant, type_item, type_leader, type_map, type_mods, type_party, type_player, type_profile,
     type_result, type_rules, type_status, type_trap, type_view;
 extern const struct type type_action, type_arrival, type_chase_change, type_egg_change,
     type_error_code, type_gift, type_goodbye, type_player_change, type_state, type_trap_change;

@@ -15,6 +15,15 @@ static struct variant compute_item(const void *source, const struct nest_map *ma
     return record_copy(&type_item, event->item.id[0] ? &event->item : NULL, map);
 }
 
+static struct variant compute_fields(const void *source, const struct nest_map *map) {
+    (void)map;
+    const struct nest_event *event = source;
+    struct variant fields = from_json(event->mod_message.json);
+    if (engine.variant_get_type(&fields) != TYPE_DICTIONARY)
+        variant_assign(&fields, variant_new(TYPE_DICTIONARY, NO_ARGUMENTS));
+    return fields;
+}
+
 /* clang-format off */
 #define FROM(member, name, type) {name, &type_##type, AT(nest_event, member)}
 #define TEXT(name) {name, &type_string, .shape = POINTER, AT(nest_event, text)}
@@ -88,7 +97,7 @@ const struct signal node_signals[] = {
         .help = "The operator has changed [member rules]."},
     [NEST_EVENT_NOTICE] = {"notice_received",
         {TEXT("text")},
-        "An operator's words for the player, as one line of plain text."},
+        "An operator's or a mod's words for the player, as one line of plain text."},
     [NEST_EVENT_GIFT] = {"gift_received",
         {FROM(change, "gift", gift), FROM(number, "amount", int), ITEM},
         "You have been given coins, Speed or an egg. [param item] is null but for an egg."},
@@ -111,6 +120,16 @@ const struct signal node_signals[] = {
         "[param entity] is the player who speaks or is spoken of, or 0."},
     [NEST_EVENT_PARTY] = {"party_changed",
         .help = "[member party] is new or has changed."},
+    [NEST_EVENT_MODS] = {"mods_changed",
+        .help = "[member mods] has changed since [signal joined]."},
+    [NEST_EVENT_TOOL] = {"tool_used",
+        {FROM(entity, "entity", int), TEXT("tool_id")},
+        "A player has used one of [member NestMods.tools]."},
+    [NEST_EVENT_MOD_MESSAGE] = {"mod_message_received",
+        {TEXT("id"), {"fields", &type_dictionary, .compute = compute_fields},
+         {"refusal", &type_string, .shape = POINTER, AT(nest_event, mod_message.refusal)}},
+        "A mod has sent [param fields], in which every number is a float. Or else they are empty, "
+        "and [param refusal] says why your own message with that id came to nothing."},
     {0},
 };
 /* clang-format on */

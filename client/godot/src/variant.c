@@ -171,6 +171,26 @@ struct variant singleton(const char *name) {
     return from_object(object);
 }
 
+static struct variant new_json(void) {
+    return variant_call(singleton("ClassDB"), "instantiate", ARGUMENTS(from_text("JSON")));
+}
+
+struct variant from_json(const char *text) {
+    struct variant json = new_json();
+    struct variant error = variant_call(variant_copy(&json), "parse", ARGUMENTS(from_text(text)));
+    struct variant data = variant_call(json, "get_data", NO_ARGUMENTS);
+    if (to_int(&error) != OK)
+        variant_assign(&data, NIL);
+    return data;
+}
+
+struct text to_json(const struct variant *value) {
+    struct variant json = variant_call(new_json(), "stringify", ARGUMENTS(variant_copy(value)));
+    struct text text = to_text(&json);
+    variant_free(json);
+    return text;
+}
+
 void report_error(const char *function, const char *text) {
     engine.print_error(text, function, "addons/nest", 0, false);
 }

@@ -54,6 +54,10 @@ struct variant variant_call(struct variant self, const char *method, struct vari
 
 struct variant singleton(const char *name);
 
+/* `text` gives null if it is no JSON. Every number in it becomes a float. */
+struct variant from_json(const char *text);
+struct text to_json(const struct variant *value);
+
 /* As push_error does. */
 void report_error(const char *function, const char *text);
 

@@ -144,10 +144,51 @@ def test_it_carries_the_licences_of_what_is_inside(sdk):
     assert notices.count("Permission") >= 3
 
 
-def test_a_client_comes_back_when_the_system_takes_its_socket(linux, daemon):
+def load(sdk):
+    """As steal.py does."""
     ffi = cffi.FFI()
     ffi.cdef(re.sub(r"(?ms)^#ifdef __cplusplus.*?^#endif|^#[^\n]*", "", HEADER))
-    nest = ffi.dlopen(str(linux.folder / "lib/libnestclient.so"))
+    return ffi, ffi.dlopen(str(sdk.folder / "lib/libnestclient.so"))
+
+
+def test_a_mods_potion_is_bought_and_drunk_from_python(linux, shop_daemon):
+    ffi, nest = load(linux)
+    socket, out = ffi.new("struct nest_socket **"), ffi.new("struct nest_client **")
+    address = ffi.new("char[]", shop_daemon.address.encode())
+    options = ffi.new("struct nest_options *", {"address": address})
+    event, standing = ffi.new("struct nest_event *"), ffi.new("struct nest_input *")
+    assert nest.nest_socket_create(1, socket) == nest.NEST_OK
+    assert nest.nest_socket_use_abi(socket[0], nest.NEST_ABI_VERSION) == nest.NEST_OK
+    assert nest.nest_client_connect(socket[0], options, int(time.monotonic() * 1000), out) == 0
+    client, heard = out[0], {}
+
+    def play_until(kind):
+        def has_come():
+            now_ms = int(time.monotonic() * 1000)
+            nest.nest_socket_receive(socket[0], now_ms)
+            while nest.nest_client_next_event(client, event):
+                heard[event.kind] = ffi.string(event.text), event.result.outcome
+            nest.nest_client_send_due_inputs(client, standing, now_ms)
+            nest.nest_socket_flush(socket[0], now_ms)
+            return kind in heard and nest.nest_client_view(client, now_ms)
+
+        shop_daemon.crowd.until(has_come, f"an event of kind {kind}")
+        return heard[kind]
+
+    play_until(nest.NEST_EVENT_GRANT)
+    mods = nest.nest_client_mods(client)
+    assert {ffi.string(it.id) for it in mods.tools[0:mods.tool_count]} == {
+        b"drink_potion", b"smoke_bomb"}
+    assert nest.nest_client_buy(client, mods.shop_items[0].id)
+    assert play_until(nest.NEST_EVENT_ORDER) == (b"", nest.NEST_OUTCOME_DONE)
+    assert nest.nest_client_profile(client).progress.coins == 250
+    assert nest.nest_client_use_tool(client, b"drink_potion")
+    assert play_until(nest.NEST_EVENT_TOOL)[0] == b"drink_potion"
+    nest.nest_socket_destroy(socket[0])
+
+
+def test_a_client_comes_back_when_the_system_takes_its_socket(linux, daemon):
+    ffi, nest = load(linux)
     socket, client = ffi.new("struct nest_socket **"), ffi.new("struct nest_client **")
     options, event = ffi.new("struct nest_options *"), ffi.new("struct nest_event *")
     options.server = (0x7f000001, daemon.port)

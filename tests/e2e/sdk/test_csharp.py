@@ -165,6 +165,10 @@ def test_friends_meet_see_bases_and_chat(play, chatty_daemon):
     play(chatty_daemon, "PlaysWithAFriend")
 
 
+def test_a_mods_potion_is_bought_and_drunk(play, shop_daemon):
+    play(shop_daemon, "PlaysWithMods")
+
+
 def test_a_token_takes_the_place_of_the_guest(play, start_daemon, tmp_path):
     issuer = Issuer(tmp_path)
     daemon = start_daemon(issuer.settings)

@@ -258,7 +258,7 @@ def test_the_demo_is_played_with_keys(demo, start_daemon):
     ("stays_the_second_guest_when_the_first_leaves", []),
     ("changes_scene_from_its_own_signal", []),
     ("joins_again_from_its_own_signal", []),
-    ("is_used_while_closed", ["open already"] + 28 * ["The client is closed. Call join() first."]),
+    ("is_used_while_closed", ["open already"] + 34 * ["The client is closed. Call join() first."]),
     ("is_freed_in_its_own_signal", ["was freed or unreferenced while a signal is being emitted"]),
 ])
 def test_the_node(game, start_daemon, scenario, expected_errors):
@@ -275,6 +275,11 @@ def test_what_an_operator_does_comes_as_signals(game, daemon):
 def test_friends_meet_see_bases_and_chat(game, chatty_daemon):
     game.play(chatty_daemon, "node.plays_with_a_friend", NESTCTL=str(NESTCTL),
               STATE=str(chatty_daemon.state_directory))
+
+
+@pytest.mark.toolchain
+def test_a_mods_potion_is_bought_and_drunk(game, shop_daemon):
+    game.play(shop_daemon, "node.plays_with_mods")
 
 
 @pytest.mark.toolchain

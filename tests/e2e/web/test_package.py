@@ -110,6 +110,14 @@ def test_friends_meet_see_bases_and_chat(begin, chatty_daemon):
     friends.finish()
 
 
+def test_a_mods_potion_is_bought_and_drunk(begin, shop_daemon, tmp_path):
+    shopper = begin("mods", shop_daemon.web_url)
+    shopper.wait_for("drunk")
+    (tmp_path / "mods/daily_reward.lua").unlink()
+    shop_daemon.ask("reload")
+    shopper.finish()
+
+
 def test_slow_frames_never_put_the_clock_ahead_of_the_servers(begin, daemon):
     begin("clock", daemon.web_url).finish()
 

@@ -235,6 +235,34 @@ static partial class Scenarios
         Equal(visit(link), second);
     }
 
+    public static void PlaysWithMods()
+    {
+        using (NestClient client = Join())
+        {
+            Mods mods = client.Mods;
+            Equal(mods.Tools.Single(it => it.Id == "drink_potion").CooldownSeconds, 20);
+            Equal($"{mods.ShopItems[0].Name} {mods.ShopItems[0].Price}", "Speed potion 250");
+            Equal(mods.Attributes.Single(it => it.Id == "potions").Name, "Potions");
+
+            client.Until(() => client.Profile.Progress.Coins == 500);
+            That(client.Buy("speed_potion") != 0 && client.Buy("speed_potion") == 0, "just one");
+            client.Until(() => client.Profile.Progress.Coins == 250);
+            client.Until(() => client.GetAttribute(client.Entity, "potions") == 1);
+            client.UseTool("drink_potion");
+            Equal(Await<ToolUsedArgs>(client, it => client.ToolUsed += it).Id, "drink_potion");
+            client.Until(() => client.ToolSeconds("drink_potion") > 0);
+            client.Until(() => client.View.SpeedSeconds > 0);
+
+            Func<string, ModMessageReceivedArgs> echo = json =>
+            {
+                That(client.SendToMod("echo", json), "it to be sent");
+                return Await<ModMessageReceivedArgs>(client, it => client.ModMessageReceived += it);
+            };
+            Equal(echo("{\"word\": \"ho\", \"times\": 2}").Json, "{\"words\":\"hoho\"}");
+            That(echo("{}").Refusal != "", "a refusal");
+        }
+    }
+
     public static void JoinsWithAToken(string token)
     {
         using (NestClient client = Join(new NestOptions { Token = token, GuestDirectory = "g" }))

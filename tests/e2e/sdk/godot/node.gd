@@ -96,6 +96,29 @@ func plays_with_a_friend() -> void:
 	assert(bob.profile.blocked_players.is_empty())
 
 
+func plays_with_mods() -> void:
+	var client := await join(add_client())
+	var tools := client.mods.tools.map(func(it: NestTool) -> String: return it.id)
+	var names := client.mods.attributes.map(func(it: NestModAttribute) -> String: return it.name)
+	assert("smoke_bomb" in tools and "Potions" in names and client.mods.shop_items[0].price == 250)
+
+	await until(func() -> bool: return client.profile.progress.coins == 500)
+	var id := client.buy("speed_potion")
+	assert((await client.order_answered)[0].id == id and client.profile.progress.coins == 250)
+	await until(func() -> bool: return client.get_attribute(client.entity, "potions") == 1)
+	client.use_tool("drink_potion")
+	assert(await client.tool_used == [client.entity, "drink_potion"])
+	await until(func() -> bool: return client.get_tool_seconds("drink_potion") > 0)
+	await until(func() -> bool: return client.view.speed_seconds > 0)
+
+	assert(not client.send_to_mod("echo", {"word": "é".repeat(4096)}))
+	client.send_to_mod("echo", {"word": "hé", "times": 2})
+	assert(await client.mod_message_received == ["echo", {"words": "héhé"}, ""])
+	client.call("send_to_mod", "echo", {})
+	var refused: Array = await client.mod_message_received
+	assert(refused[1] == {} and refused[2] != "")
+
+
 func hears_the_operator() -> void:
 	var client := await join(add_client())
 	nestctl(["say", "[b]Soon"])
@@ -164,8 +187,9 @@ func is_used_while_closed() -> void:
 		var ids := [client.act(NestClient.ACTION_BAT), client.take_egg(1), client.place("a", 0)]
 		ids += [client.stow("a"), client.hatch("a"), client.sell("a"), client.upgrade()]
 		ids += [client.buy_slot(), client.block(1), client.unblock(1)]
+		ids += [client.use_tool("a"), client.buy("a")]
 		assert(ids.max() == 0 and not client.request_leaderboard())
-		assert(not (client.say("a") or client.say_phrase("a")))
+		assert(not (client.say("a") or client.say_phrase("a") or client.send_to_mod("a", {})))
 		assert(client.renew_token("a") == ERR_UNCONFIGURED)
 	await join(closed)
 

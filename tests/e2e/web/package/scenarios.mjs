@@ -271,6 +271,37 @@ const scenarios = {
     await swapped.leave();
   },
 
+  async mods() {
+    const client = await connect({ address });
+    const { tools, shopItems } = client.mods;
+    const mine = () => client.players[0].attributes;
+    assert.deepEqual(tools.map(({ id }) => id).sort(), ['drink_potion', 'smoke_bomb']);
+    assert.deepEqual([shopItems[0].name, shopItems[0].price], ['Speed potion', 250]);
+    assert.match((await client.useTool('drink_potion')).text, /no potion/);
+    assert.deepEqual([mine().potions, client.toolSeconds('drink_potion')], [0, 0]);
+
+    await until(client, () => client.profile.progress.coins === 500 && mine().streak === 1);
+    const answers = await Promise.all([client.buy('speed_potion'), client.buy('speed_potion')]);
+    assert.deepEqual(answers.map(({ outcome }) => outcome), ['done', 'notSent']);
+    await until(client, () => client.profile.progress.coins === 250 && mine().potions === 1);
+    const used = next(client, 'tool');
+    assert.equal((await client.useTool('drink_potion')).outcome, 'done');
+    assert.ok(client.toolSeconds('drink_potion') > 10 && client.toolSeconds('drink_potion') < 21);
+    assert.equal((await used).id, 'drink_potion');
+    await until(client, ({ speedSeconds }) => speedSeconds > 0);
+
+    void client.sendToMod('echo', { word: 'hé', times: 2 });
+    assert.deepEqual((await next(client, 'modMessage')).data, { words: 'héhé' });
+    void client.sendToMod('echo');
+    const { data, refusal } = await next(client, 'modMessage');
+    assert.ok(data === null && refusal !== '');
+
+    console.log('drunk');
+    await next(client, 'mods');
+    assert.ok(!('streak' in mine()) && client.toolSeconds('drink_potion') > 0);
+    await client.leave();
+  },
+
   async refusals() {
     const client = await connect({ address, name: 'Pest' });
     const full = { name: 'NestError', goodbye: 'serverFull', message: 'The server is full.' };
