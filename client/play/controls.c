@@ -16,7 +16,7 @@ struct binding {
     int command;
 };
 
-enum { TOGGLE_LEADERBOARD = 100, TOGGLE_PHRASES, BEGIN_TYPING };
+enum { TOGGLE_LEADERBOARD = 100, TOGGLE_PHRASES, TOGGLE_SHOP, NEXT_MENU, BEGIN_TYPING };
 
 /* Commands are nest_actions. */
 static const struct binding field_bindings[] = {
@@ -27,7 +27,9 @@ static const struct binding field_bindings[] = {
     {KEY_DROP, SDL_CONTROLLER_BUTTON_B, NEST_ACTION_DROP_EGG},
     {KEY_RESPAWN, SDL_CONTROLLER_BUTTON_LEFTSTICK, NEST_ACTION_RESET},
     {KEY_LEADERBOARD, SDL_CONTROLLER_BUTTON_BACK, TOGGLE_LEADERBOARD},
-    {KEY_PHRASES, SDL_CONTROLLER_BUTTON_RIGHTSTICK, TOGGLE_PHRASES},
+    {KEY_PHRASES, NO_BUTTON, TOGGLE_PHRASES},
+    {KEY_SHOP, NO_BUTTON, TOGGLE_SHOP},
+    {NO_KEY, SDL_CONTROLLER_BUTTON_RIGHTSTICK, NEXT_MENU},
     {KEY_TYPE, NO_BUTTON, BEGIN_TYPING},
     {0},
 };
@@ -67,7 +69,11 @@ static void act(struct game *game, int command) {
     if (command == TOGGLE_LEADERBOARD)
         game->controls.flips_leaderboard = !game->controls.flips_leaderboard;
     else if (command == TOGGLE_PHRASES)
-        chat_command(game, PANEL_TOGGLE);
+        menu_toggle(game, &chat_rows);
+    else if (command == TOGGLE_SHOP)
+        menu_toggle(game, &mods_rows);
+    else if (command == NEXT_MENU)
+        menu_toggle(game, game->menu.rows && mods_rows.count(game) > 0 ? &mods_rows : &chat_rows);
     else if (command == BEGIN_TYPING)
         chat_begin_typing(game);
     else if (command == NEST_ACTION_BAT)
@@ -84,10 +90,12 @@ static void press(struct game *game, int key, int button, bool is_repeat) {
         game->controls.choice = (enum choice)find_command(failure_bindings, key, button);
     else if (command == PANEL_TOGGLE || (command != 0 && game->panel.is_open))
         panel_command(game, (enum panel_command)command);
-    else if (command != 0 && command <= PANEL_USE && game->chat.is_open)
-        chat_command(game, (enum panel_command)command);
+    else if (command != 0 && command <= PANEL_USE && game->menu.rows)
+        menu_command(game, (enum panel_command)command);
     else if (key >= SDL_SCANCODE_1 && key <= SDL_SCANCODE_9)
-        chat_press_number(game, key - SDL_SCANCODE_1 + 1);
+        menu_press_number(game, key - SDL_SCANCODE_1 + 1);
+    else if (key >= KEY_FIRST_TOOL && key < KEY_FIRST_TOOL + TOOL_KEYS)
+        mods_use_tool(game, (uint32_t)key - KEY_FIRST_TOOL);
     else
         act(game, find_command(field_bindings, key, button));
 }
@@ -103,7 +111,7 @@ static void click(struct game *game, const SDL_MouseButtonEvent *event) {
     point(game, event->x, event->y);
     if (event->button == SDL_BUTTON_LEFT && !game->client)
         game->controls.choice = status_click(game, game->controls.pointer);
-    else if (event->button == SDL_BUTTON_LEFT && !chat_click(game, game->controls.pointer) &&
+    else if (event->button == SDL_BUTTON_LEFT && !menu_click(game, game->controls.pointer) &&
              !panel_click(game, game->controls.pointer))
         act(game, NEST_ACTION_BAT);
     else if (event->button == SDL_BUTTON_RIGHT && !game->panel.is_open)
@@ -145,6 +153,7 @@ void controls_handle_input(struct game *game, const SDL_Event *event) {
         break;
     case SDL_MOUSEMOTION:
         point(game, event->motion.x, event->motion.y);
+        menu_point(game, controls->pointer);
         break;
     case SDL_MOUSEBUTTONDOWN:
         click(game, &event->button);
@@ -152,8 +161,8 @@ void controls_handle_input(struct game *game, const SDL_Event *event) {
     case SDL_MOUSEWHEEL:
         if (game->panel.is_open && event->wheel.y != 0)
             panel_command(game, event->wheel.y > 0 ? PANEL_UP : PANEL_DOWN);
-        if (game->chat.is_open && event->wheel.y != 0)
-            chat_command(game, event->wheel.y > 0 ? PANEL_LEFT : PANEL_RIGHT);
+        if (game->menu.rows && event->wheel.y != 0)
+            menu_command(game, event->wheel.y > 0 ? PANEL_LEFT : PANEL_RIGHT);
         break;
     case SDL_CONTROLLERBUTTONDOWN:
         controls->device = DEVICE_GAMEPAD;
@@ -223,7 +232,7 @@ static bool is_held(const struct game *game, SDL_Scancode key) {
 }
 
 static bool is_choosing(const struct game *game) {
-    return game->panel.is_open || game->chat.is_open;
+    return game->panel.is_open || game->menu.rows;
 }
 
 static bool is_pushed(const struct game *game, SDL_GameControllerButton button) {

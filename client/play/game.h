@@ -152,6 +152,7 @@ struct message_line {
 struct messages {
     uint32_t you;
     char server[TEXT_MAX_BYTES]; /* that we last joined */
+    char buying[TEXT_MAX_BYTES]; /* the name of the last shop item ordered */
     bool is_being_moved;         /* by a server that drains */
     int countdown;               /* in whole seconds, as last shown */
     struct message_line notices[MESSAGE_LINES], feed[MESSAGE_LINES], announcements[MESSAGE_LINES],
@@ -205,30 +206,71 @@ void panel_draw(const struct game *game);
 /* The card of the HUD that opens the panel when it is clicked. */
 struct area panel_opener(void);
 
+/* ---- menu.c */
+
+struct menu_row {
+    char label[TEXT_MAX_BYTES];
+    uint32_t ink;
+    struct phrase note; /* at its right end */
+    const char *detail; /* shown while it is chosen */
+};
+
+struct menu_rows {
+    int (*count)(const struct game *game);
+    void (*describe)(const struct game *game, int number, struct menu_row *row);
+    void (*use)(struct game *game, int number);
+    const char *if_empty;
+};
+
+struct menu {
+    const struct menu_rows *rows; /* NULL while it is closed */
+    int chosen;
+};
+
+void menu_toggle(struct game *game, const struct menu_rows *rows);
+
+/* While it is open, it is worked as the panel is. */
+void menu_command(struct game *game, enum panel_command command);
+
+/* From 1 to 9: that row, or while it is closed that phrase. */
+void menu_press_number(struct game *game, int number);
+
+void menu_point(struct game *game, struct spot at);
+
+/* False if the click was none of its business. */
+bool menu_click(struct game *game, struct spot at);
+
+void menu_draw(const struct game *game);
+
 /* ---- chat.c */
 
 enum { CHAT_LINE_SIZE = 4 * 120 + 1 };
 
 struct chat {
-    bool is_open, is_typing; /* its menu; its line */
-    int chosen;
+    bool is_typing;
     char line[CHAT_LINE_SIZE];
 };
 
-/* The menu is worked as the panel is. */
-void chat_command(struct game *game, enum panel_command command);
-
-/* From 1 to 9: that row of the menu, or while it is closed that phrase. */
-void chat_press_number(struct game *game, int number);
+extern const struct menu_rows chat_rows;
 
 void chat_begin_typing(struct game *game);
 void chat_close(struct game *game);
 
-/* Each is false if the input was none of its business. */
+/* False if the input was none of its business. */
 bool chat_handle_typing(struct game *game, const SDL_Event *event);
-bool chat_click(struct game *game, struct spot at);
 
 void chat_draw(const struct game *game);
+
+/* ---- mods.c */
+
+extern const struct menu_rows mods_rows;
+
+void mods_use_tool(struct game *game, uint32_t index);
+void mods_handle_event(struct game *game, const struct nest_event *event);
+void mods_draw_tools(const struct game *game);
+
+/* Downwards from `first`. Returns the place of the next. */
+struct area mods_draw_badges(const struct game *game, struct area first);
 
 /* ---- status.c */
 
@@ -256,9 +298,14 @@ struct game {
     struct effects effects;
     struct grants grants;
     struct guide guide;
+    struct menu menu;
     struct messages messages;
     struct panel panel;
 };
+
+static inline uint64_t to_ms(double seconds) {
+    return (uint64_t)(seconds * 1000);
+}
 
 static inline const struct nest_figure *game_you(const struct game *game) {
     return &game->view->figures[0];

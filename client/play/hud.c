@@ -289,7 +289,7 @@ static struct spot draw_badges(const struct game *game) {
                          game->map->special_events[i].name);
         badge.y += badge.height + 8;
     }
-    badge = grants_draw_badges(game, badge);
+    badge = mods_draw_badges(game, grants_draw_badges(game, badge));
     return spot(badge.x, badge.y);
 }
 
@@ -343,6 +343,7 @@ static void draw_all(const struct game *game) {
     draw_totals(game);
     struct spot below = draw_badges(game);
     draw_tools(game);
+    mods_draw_tools(game);
     draw_help(game);
     bases_draw_caption(game);
     if (game->panel.is_open)
@@ -350,6 +351,7 @@ static void draw_all(const struct game *game) {
     else if (game_is_safe(game) != game->controls.flips_leaderboard)
         draw_leaderboard(game, below);
     messages_draw(game);
+    menu_draw(game);
     chat_draw(game);
     grants_draw(game);
     if (game->view->countdown_seconds > 0)

@@ -26,6 +26,10 @@
 #define KEY_BUY_SLOT SDL_SCANCODE_B
 #define KEY_PHRASES SDL_SCANCODE_C
 #define KEY_TYPE SDL_SCANCODE_T
+#define KEY_SHOP SDL_SCANCODE_G
+#define KEY_FIRST_TOOL SDL_SCANCODE_F1
+
+enum { TOOL_KEYS = 10 }; /* F11 fills the screen */
 
 /* What is printed on the key, in the layout that is in use just now. */
 static inline struct phrase key_label(SDL_Scancode key) {

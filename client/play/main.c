@@ -248,10 +248,6 @@ static double now_seconds(void) {
     return (double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency();
 }
 
-static uint64_t to_ms(double seconds) {
-    return (uint64_t)(seconds * 1000);
-}
-
 /* These orders come from a terminal, so that is where they fail. */
 static bool prepare_secret(struct session *session) {
     struct join *join = &session->join;
@@ -276,8 +272,10 @@ static void follow_client(struct session *session) {
     game->view = NULL;
     game->guide.egg = NULL;
     game->panel.is_open &= client != NULL;
-    if (!game->profile)
+    if (!game->profile) {
         chat_close(game);
+        game->menu.rows = NULL;
+    }
 }
 
 static void poll_server(struct session *session) {
@@ -295,6 +293,7 @@ static void poll_server(struct session *session) {
         effects_handle_event(game, &event);
         controls_handle_event(game, &event);
         panel_handle_event(game, &event);
+        mods_handle_event(game, &event);
     }
     follow_client(session);
     if (!game->profile)

@@ -110,19 +110,19 @@ static void on_result(struct game *game, const struct nest_event *event) {
         [NEST_ORDER_HATCH] = "Hatched",    [NEST_ORDER_SELL] = "Sold",
         [NEST_ORDER_UPGRADE] = "Upgraded", [NEST_ORDER_BUY_SLOT] = "Bought",
         [NEST_ORDER_BLOCK] = "Blocked",    [NEST_ORDER_UNBLOCK] = "Unblocked",
+        [NEST_ORDER_BUY] = "Bought",
     };
-    static const char *const objects[] = {
-        [NEST_ORDER_UPGRADE] = "the treadmill",
-        [NEST_ORDER_BUY_SLOT] = "a slot",
-        [NEST_ORDER_BLOCK] = "that player",
-        [NEST_ORDER_UNBLOCK] = "that player",
+    const char *const objects[] = {
+        [NEST_ORDER_UPGRADE] = "the treadmill",   [NEST_ORDER_BUY_SLOT] = "a slot",
+        [NEST_ORDER_BLOCK] = "that player",       [NEST_ORDER_UNBLOCK] = "that player",
+        [NEST_ORDER_BUY] = game->messages.buying,
     };
     const struct nest_result *result = &event->result;
     if (result->outcome > NEST_OUTCOME_MISSED) {
         messages_notice(game, INK_WARNING, "%s", event->text);
         messages_log(game, "refused: %s", event->text);
     } else if (event->kind == NEST_EVENT_ORDER && result->action >= NEST_ORDER_PLACE &&
-               result->action <= NEST_ORDER_UNBLOCK) {
+               result->action <= NEST_ORDER_BUY) {
         const char *what = objects[result->action] ? objects[result->action]
                                                    : pet_name(game->map, event->item.pet);
         messages_notice(game, INK_GOOD, "%s " NAME, orders_done[result->action], what);
@@ -201,6 +201,11 @@ static void on_party(struct game *game, const struct nest_event *event) {
                      party->size);
 }
 
+static void on_tool(struct game *game, const struct nest_event *event) {
+    if (event->entity == game->messages.you)
+        messages_log(game, "used: %s", event->text);
+}
+
 void messages_handle_event(struct game *game, const struct nest_event *event) {
     static void (*const handlers[])(struct game *, const struct nest_event *) = {
         [NEST_EVENT_JOINED] = on_joined,
@@ -216,6 +221,7 @@ void messages_handle_event(struct game *game, const struct nest_event *event) {
         [NEST_EVENT_CONFIRMED] = on_confirmed,
         [NEST_EVENT_CHAT] = on_chat,
         [NEST_EVENT_PARTY] = on_party,
+        [NEST_EVENT_TOOL] = on_tool,
     };
     if (!event->initial && event->kind < SDL_arraysize(handlers) && handlers[event->kind])
         handlers[event->kind](game, event);

@@ -139,7 +139,7 @@ void panel_command(struct game *game, enum panel_command command) {
     if (command == PANEL_TOGGLE || command == PANEL_CLOSE)
         panel->is_open = !panel->is_open && command == PANEL_TOGGLE;
     if (panel->is_open)
-        game->chat.is_open = false;
+        game->menu.rows = NULL;
     if (command == PANEL_TOGGLE && game->guide.egg)
         choose_item(game, game->guide.egg->id);
 }

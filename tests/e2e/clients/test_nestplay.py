@@ -15,6 +15,7 @@ FOOTER, FIRST_LEADER, BANNER = (270, 550, 920, 38), (42, 224, 118, 20), (400, 68
 BUTTON_BLUE, SALE_RED, NOTICE_PINK, GOLD = 0x3d6fd1, 0xc23b3b, 0xf5a3ff, 0xffd95a
 GRANT_CARD, FIRST_BADGE = (340, 136, 600, 70), (12, 190, 214, 26)
 SECOND_BASE, COMMON_WHITE = (288, 460, 64, 44), 0xf0ebdd
+FIRST_TOOL, COOLDOWN_AMBER = (1068, 95, 200, 27), 0xffc078
 
 GROWN = {"base.grow_seconds": 0}
 
@@ -332,3 +333,18 @@ def test_a_drain_moves_the_player_to_another_server(start_daemon, postgres, laun
     window.close()
 
     assert postgres.query("SELECT count(*) FROM players") == [(1,)]
+
+
+def test_a_mods_potion_is_bought_from_the_menu_and_drunk_with_a_key(shop_daemon, launch):
+    window = launch(shop_daemon)
+    window.wait_for("grant")
+    window.wait_to_show(0xffffff, FIRST_TOOL)
+    window.press("F1")
+    window.wait_for("refused: You have no potion")
+
+    window.press("g", "Return", "Return")
+    window.wait_for("ordered: Bought Speed potion")
+    window.press("F1")
+    window.wait_for("used: drink_potion")
+    window.wait_to_show(COOLDOWN_AMBER, FIRST_TOOL, least=50)
+    assert shop_daemon.ask("player", "show", "id:1")["coins"] == 250
