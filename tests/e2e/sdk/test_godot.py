@@ -363,7 +363,7 @@ def test_the_editor_has_help_for_everything(unpack, tmp_path):
     assert (result.returncode, errors(result.stderr)) == (0, []), result.stderr
     assert "In the editor the address is 127.0.0.1:27450" in result.stdout
     assert set(re.findall(r"Class:\s+(Nest\w+)", result.stdout)) == set(
-        re.findall(r"`(Nest[A-Z][a-z]+)`", PAGE))
+        re.findall(r"`(Nest[A-Z][A-Za-z]+)`", PAGE))
     assert "Starts to join the server at address." in result.stdout
     assert re.findall(r".*no description.*|\[(?:member|method|constant).*", result.stdout) == []
 
