@@ -117,15 +117,33 @@ static bool must_wait(const struct mod_call *call, uint32_t seat) {
             store_jobs_waiting(server->store) >= server->settings->store.queue_size / 2);
 }
 
-bool call_prepare(struct mod_call *call, const struct declaration *timers) {
-    for (uint32_t index = 0; index < OWNERS_MAX && call->outcome == OUTCOME_DONE; index++) {
-        if (!call->is_changed[index])
+/* What one player loses and another gains must not be stored seconds apart, or a crash could leave
+ * both with it. Other changes of data wait for the next save, as there may be one in every tick. */
+static void choose_writes(struct mod_call *call) {
+    uint32_t count = 0;
+    bool is_exchange = call->handler->kind == ON_CHAT || call->handler->kind >= MOD_TOOL;
+    for (uint32_t seat = 0; seat < ROOM_OWNER; seat++) {
+        const struct change *change = &call->changes[seat];
+        count += call->is_changed[seat] && (change->is_new_state || change->has_grant);
+        is_exchange |= call->is_changed[seat] && change->has_grant;
+    }
+    for (uint32_t seat = 0; seat < ROOM_OWNER; seat++) {
+        struct change *change = &call->changes[seat];
+        if (!call->is_changed[seat])
             continue;
-        if (!prepare_state(call, index, timers))
-            return false;
-        if (call->changes[index].has_grant && must_wait(call, index))
+        change->has_write = change->has_grant || (change->is_new_state && is_exchange && count > 1);
+        if (change->has_write && must_wait(call, seat))
             call->outcome = OUTCOME_STORE_BUSY;
     }
+}
+
+bool call_prepare(struct mod_call *call, const struct declaration *timers) {
+    if (call->outcome != OUTCOME_DONE)
+        return true;
+    for (uint32_t index = 0; index < OWNERS_MAX; index++)
+        if (call->is_changed[index] && !prepare_state(call, index, timers))
+            return false;
+    choose_writes(call);
     return true;
 }
 
@@ -145,6 +163,8 @@ static void commit(struct mod_call *call, uint32_t index) {
         (void)snprintf(change->grant.caller, sizeof change->grant.caller, "%s",
                        call->handler->mod_name);
         inventory_write_for_mod(owner->inventory, &change->grant, purchase_by(call, index));
+    } else if (change->has_write) {
+        account_save_mod_state(owner->inventory->account);
     }
 }
 

@@ -59,7 +59,7 @@ struct change {
     bool has_new_speed, has_grant;
     struct grant grant;
 
-    bool is_new_state;
+    bool is_new_state, has_write;
     struct mod_state state; /* as it is to be, and then the same as text */
     char *text;
 };

@@ -18,9 +18,8 @@
 
 enum { SOURCE_MAX_BYTES = 256 * 1024, FAILURES_A_MINUTE = 10, SHARES_OF_A_TICK = 4 };
 
-/* A quick call is never held against a mod, or a crowd that came or left together would be. Nor is
- * all of a slow one, as the machine may have stood still. */
-enum { QUICK_CALL_NS = 100000, SLOW_CALL_NS = 2000000 };
+/* Such a call is never held against a mod, or a crowd that came or left together would be. */
+enum { QUICK_CALL_NS = 100000 };
 
 struct mod {
     struct mod_status status;
@@ -30,7 +29,8 @@ struct mod {
     uint64_t failed_ms[FAILURES_A_MINUTE];
 
     struct {
-        uint64_t number, spent_ns, slow_ns;
+        uint64_t number, spent_ns;
+        uint64_t slow_ns, slowest_ns; /* that is left out, as the machine may have stood still */
         bool is_sitting_out;
     } tick;
 };
@@ -257,12 +257,18 @@ static void fail(struct mod *mod, const struct mod_room *room, struct fault *fau
               name, FAILURES_A_MINUTE);
 }
 
+/* False once the mod has had more than its share of the tick. */
+static bool charge(struct mod *mod, uint64_t spent_ns, const struct context *server) {
+    mod->status.spent_ns += spent_ns;
+    mod->tick.spent_ns += spent_ns;
+    if (spent_ns <= QUICK_CALL_NS)
+        return true;
+    mod->tick.slow_ns += MIN(spent_ns, mod->tick.slowest_ns);
+    mod->tick.slowest_ns = MAX(spent_ns, mod->tick.slowest_ns);
+    return mod->tick.slow_ns <= share_ns(server);
+}
+
 static bool run(struct mod *mod, struct mod_call *call, struct fault *fault) {
-    if (mod->tick.slow_ns > share_ns(call->room->server)) {
-        fault_set(fault, "its calls have taken over a quarter of this tick; do less in each");
-        fault->is_over_limit = true;
-        return false;
-    }
     if (!mod->script) {
         if (!open_script(mod, fault))
             return false;
@@ -273,27 +279,32 @@ static bool run(struct mod *mod, struct mod_call *call, struct fault *fault) {
             fault_set(fault, "all mods together would keep over 64 kB for a player; keep less"));
 }
 
+static bool run_in_time(struct mod *mod, struct mod_call *call) {
+    struct fault fault;
+    uint64_t began_ns = thread_cpu_ns();
+    bool is_sound = run(mod, call, &fault);
+    if (!charge(mod, thread_cpu_ns() - began_ns, call->room->server)) {
+        is_sound =
+            is_sound && fault_set(&fault, "its calls have taken over a quarter of this tick; "
+                                          "do less in each");
+        fault.is_over_limit = true;
+    }
+    if (!is_sound)
+        fail(mod, call->room, &fault);
+    return is_sound;
+}
+
 const struct mod_call *mods_call(struct mods *mods, const struct declaration *handler,
                                  struct mod_room *room, struct mod_arguments arguments) {
     struct mod *mod = handler->mod;
     struct mod_call *call = &mods->call;
-    struct fault fault;
-    uint64_t began_ns = monotonic_ns();
     call_begin(call, handler, room, arguments);
     follow_tick(mod, room->server);
     mod->status.calls++;
-    if (mod->tick.is_sitting_out) {
-        call->outcome = OUTCOME_MOD_FAILED;
-    } else if (!run(mod, call, &fault)) {
+    if (mod->tick.is_sitting_out || !run_in_time(mod, call)) {
         call->outcome = OUTCOME_MOD_FAILED;
         call->refusal[0] = '\0';
-        fail(mod, room, &fault);
     }
     call_finish(call);
-
-    uint64_t spent_ns = monotonic_ns() - began_ns;
-    mod->status.spent_ns += spent_ns;
-    mod->tick.spent_ns += MIN(spent_ns, SLOW_CALL_NS);
-    mod->tick.slow_ns += spent_ns > QUICK_CALL_NS ? MIN(spent_ns, SLOW_CALL_NS) : 0;
     return call;
 }

@@ -99,6 +99,16 @@ TEST(what_a_mod_makes_of_a_delivery_is_stored_with_it) {
     modded_stop();
 }
 
+TEST(what_one_player_gives_another_is_stored_for_both_at_once) {
+    MODDED(TOOL("player.data.gems = 0 player.room.players[2]:grant{ coins = 5 }"), NULL);
+    struct client *bo = harness_join(harness, PLAYER(0));
+    use(ann, "go");
+    ck_assert_int_eq(bo->inventory.progress.coins, 5);
+    crash();
+    ASSERT_HAS(ann_profile()->mod_state, "\"gems\":0");
+    modded_stop();
+}
+
 TEST(a_mod_that_is_taken_out_finds_its_state_when_it_is_put_back) {
     MODDED(KEEPER, NULL);
     use(ann, "go");
