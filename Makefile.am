@@ -87,6 +87,8 @@ include server/nestctl/Makemodule.am
 include client/Makemodule.am
 include client/play/Makemodule.am
 include client-sim/Makemodule.am
+include server/nestmod/Makemodule.am
+include etc/mods/Makemodule.am
 include deploy/Makemodule.am
 include systemd/Makemodule.am
 include man/Makemodule.am

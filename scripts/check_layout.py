@@ -12,7 +12,7 @@ from pathlib import Path
 
 # A folder may include itself and the rows below its own.
 ROWS = [
-    ["server/daemon", "server/nestctl"],
+    ["server/daemon", "server/nestctl", "server/nestmod"],
     ["server/http"],
     ["server/control", "server/agones"],
     ["server/core"],
@@ -49,6 +49,7 @@ CLIENT_SIDE: dict[str, list[str]] = {
 
 ALLOWED = {folder: [lower for row in ROWS[number + 1:] for lower in row]
            for number in range(len(ROWS)) for folder in ROWS[number]} | CLIENT_SIDE
+ALLOWED["server/nestmod"] += ["client", "client-sim/fake_network.h"]  # it is both ends
 
 # The files that include this header are one module, and may call each other freely.
 RULES = "server/game/rules.h"

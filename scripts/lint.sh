@@ -5,8 +5,8 @@ project_files() {
         -o -name node_modules -o -path './client/web/*/dist' \) -prune -o -type f \
         ! -name '*.pb-c.[ch]' ! -name '*_pb2.py' ! -path ./config.h ! -name header.ts \
         \( -name '*.[ch]' -o -name '*.py' -o -name '*.sh' -o -path ./dev -o -path './.ci/*' \
-        -o -path ./completion/nestctl -o -path './debian/nestd.p*' \
-        -o -name '*.ts' -o -name '*.js' -o -name '*.mjs' -o -name '*.cs' \) \
+        -o -path './completion/nest*' -o -path './debian/nestd.p*' \
+        -o -name '*.ts' -o -name '*.js' -o -name '*.mjs' -o -name '*.cs' -o -name '*.lua' \) \
         -print | cut -c3- | sort
 }
 
@@ -56,6 +56,18 @@ check_scripts() {
     return $status
 }
 
+check_lua() {
+    quietly luacheck --quiet --no-color --std lua54 "$@"
+}
+
+# As a mod's author would. The language server is left out where it cannot be had.
+check_mods() {
+    local server scratch=$ROOT/build-lint/lua
+    (cd etc/mods && check_lua "${@#etc/mods/}") || return
+    server=$(from_conda lua-language-server 3.17.1 bin/lua-language-server) || return 0
+    quietly "$server" --check etc/mods --checklevel Hint --logpath "$scratch" --metapath "$scratch"
+}
+
 # lint_with PATTERN COMMAND...: runs the command on those of `files` that match, if any do.
 lint_with() {
     local file matching=()
@@ -87,7 +99,10 @@ run_lint() {
     lint_with '*.cs' lint_csharp
     # The parts of dev share their variables, so they are checked as one.
     [[ " ${files[*]}" != *' scripts/'*.sh* ]] || shellcheck -x --check-sourced dev || failed+=(dev)
-    lint_with '!(scripts/*).sh|dev|.ci/*|completion/nestctl|debian/nestd.p*' shellcheck -x
+    lint_with '!(scripts/*).sh|dev|.ci/*|completion/nest*|debian/nestd.p*' shellcheck -x
+    lint_with 'etc/mods/*.lua' check_mods
+    lint_with '!(etc/mods/*).lua' check_lua --max-line-length 100 \
+        --read-globals nest test assert_{equal,near,refused} --
     lint_with '*.py' flake8
     lint_with '!(tests/*).py|tests/bench/*.py' mypy --no-error-summary
     if ((${#failed[@]})); then

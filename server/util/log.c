@@ -88,6 +88,7 @@ struct batch {
 };
 
 static _Atomic enum log_level threshold = LOG_LEVEL_WARNING;
+static void (*redirection)(enum log_level level, const char *message);
 
 /* Callers fill one batch while the thread writes the other, with the lock released. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -217,6 +218,10 @@ __attribute__((format(printf, 3, 0))) static void emit(enum log_level level, boo
     /* A whole character longer than the limit, so that the cut is seen and falls cleanly. */
     char message[LOG_MESSAGE_MAX_BYTES + 8];
     (void)vsnprintf(message, sizeof message, format, arguments);
+    if (redirection) {
+        redirection(level, message);
+        return;
+    }
     struct log_line line;
     log_line_format(&line, level, message);
     if (queue.is_running)
@@ -227,6 +232,10 @@ __attribute__((format(printf, 3, 0))) static void emit(enum log_level level, boo
 
 void log_set_level(enum log_level level) {
     threshold = level;
+}
+
+void log_redirect(void (*reader)(enum log_level level, const char *message)) {
+    redirection = reader;
 }
 
 void log_at(enum log_level level, const char *format, ...) {

@@ -26,6 +26,9 @@ bool log_level_parse(const char *name, enum log_level *level);
 /* Lines above this level are left out. It starts at LOG_LEVEL_WARNING. */
 void log_set_level(enum log_level level);
 
+/* For a program with one thread: each message goes to `reader`, unescaped, and not to stderr. */
+void log_redirect(void (*reader)(enum log_level level, const char *message));
+
 __attribute__((format(printf, 2, 3))) void log_at(enum log_level level, const char *format, ...);
 
 /* For the few lines that scripts wait for: neither the level nor the rate holds them back. */

@@ -75,6 +75,8 @@ try_source() {
     install_from_source
     run_heist
     link_program
+    [[ ! -e $root/prefix/bin/nestmod ]] ||
+        step "$root/prefix/bin/nestmod" "$root/prefix/share/nestd/mods"
     [[ ! -e $root/prefix/bin/nestplay ]] || step "$root/prefix/bin/nestplay" --version
     echo "from the $1: installed, $(wc -l <"$root/eggs") eggs brought home, and a program linked"
 }

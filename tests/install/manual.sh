@@ -32,6 +32,7 @@ check_page() {
 check_page nestd.8 "$(options_in server/daemon/options.c)"
 check_page nestctl.1 "$(options_in server/nestctl && nestctl_commands)"
 check_page nestsim.1 "$(options_in client-sim)"
+[[ ! -e nestmod ]] || check_page nestmod.1 "$(options_in server/nestmod)"
 [[ ! -e nestplay ]] || check_page nestplay.1 "$(options_in client/play)"
 check_page nestd.conf.5 "$(settings)"
 finish

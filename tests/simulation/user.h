@@ -3,11 +3,11 @@
 #define TESTS_SIMULATION_USER_H
 
 #include "client-sim/bot.h"
+#include "client-sim/fake_network.h"
 #include "tests/simulation/checks/client_model.h"
 #include "tests/simulation/checks/collection.h"
 #include "tests/simulation/random_play.h"
 #include "tests/simulation/social.h"
-#include "tests/support/fake_network.h"
 
 struct user {
     uint32_t number;

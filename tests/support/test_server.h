@@ -4,9 +4,9 @@
 #ifndef TESTS_SUPPORT_TEST_SERVER_H
 #define TESTS_SUPPORT_TEST_SERVER_H
 
+#include "client-sim/fake_network.h"
 #include "server/core/admin.h"
 #include "server/restart/validate.h"
-#include "tests/support/fake_network.h"
 #include "tests/support/test_store.h"
 
 enum { TEST_TICK_RATE = 30, TEST_HOST = 0x7f000001, TEST_PORT = 1 };

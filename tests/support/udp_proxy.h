@@ -5,7 +5,7 @@
 
 #include <netinet/in.h>
 
-#include "tests/support/fake_network.h"
+#include "client-sim/fake_network.h"
 #include "transport/udp.h"
 
 enum { UDP_PROXY_DATAGRAMS = 1024 };

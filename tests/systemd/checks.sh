@@ -215,6 +215,20 @@ a_bad_reload_fails_names_the_line_and_changes_nothing() {
     systemctl reload nestd
 }
 
+# Only a timer can stop this one, so the sandbox must allow that.
+mods_are_read_and_a_stuck_one_is_stopped() {
+    install -d /etc/nestd/mods
+    install -m 644 /usr/share/nestd/mods/smoke_bomb.lua /etc/nestd/mods
+    echo 'nest.every(0.1, function() ("a"):rep(99):find(("a*"):rep(20) .. "b") end)' \
+        >/etc/nestd/mods/stuck.lua
+    echo 'mods.directory = "/etc/nestd/mods";' >>"$CONFIG"
+    systemctl reload nestd
+    eventually logged 'stuck.*switched off'
+    cp /root/good.conf "$CONFIG"
+    systemctl reload nestd
+    nestmod /usr/share/nestd/mods >/dev/null
+}
+
 the_reloads_dropped_nobody() {
     is MainPID "$first_process"
     prints '"joins": ?8,' nestctl --json status
@@ -353,6 +367,7 @@ CHECKS=(
     the_live_map_and_the_game_are_served_from_the_sandbox
     a_reload_applies_a_setting
     a_bad_reload_fails_names_the_line_and_changes_nothing
+    mods_are_read_and_a_stuck_one_is_stopped
     the_reloads_dropped_nobody
     play_goes_on_through_a_restart
     the_watchdog_replaces_a_hung_server

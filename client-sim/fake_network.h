@@ -2,8 +2,8 @@
  * chance comes from the seed, so a run repeats exactly. A message leaves at flush and is there for
  * the first receive at or after its arrival; on a perfect path, that is the same millisecond.
  * Opening a link takes the caller one round trip and the callee one and a half, as in ENet. */
-#ifndef TESTS_SUPPORT_FAKE_NETWORK_H
-#define TESTS_SUPPORT_FAKE_NETWORK_H
+#ifndef CLIENT_SIM_FAKE_NETWORK_H
+#define CLIENT_SIM_FAKE_NETWORK_H
 
 #include "transport/transport.h"
 

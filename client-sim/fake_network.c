@@ -1,4 +1,4 @@
-#include "tests/support/fake_network.h"
+#include "client-sim/fake_network.h"
 
 #include <assert.h>
 #include <stdlib.h>

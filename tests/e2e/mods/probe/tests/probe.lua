@@ -1,0 +1,81 @@
+-- What nestmod offers and the examples' tests leave out.
+
+local NOON = 1893499200
+
+test("a mod hears each thing that a player does", function(game)
+    local ann = game:join("Ann")
+    assert(ann:say("wave"))
+    assert(ann:say("good luck"))
+    local egg = assert(ann:steal())
+    assert_equal(ann.egg.pet, egg.pet)
+    local item = assert(ann:run_home())
+    assert_equal({ item.pet, ann.eggs_delivered, ann.is_safe }, { egg.pet, 1, true })
+    assert(assert(ann:hatch(item)).is_hatched)
+    assert(ann:sell(item))
+    assert_equal(ann.items, {})
+    assert_equal(table.concat(ann.notices, " "), "join wave good luck pickup delivery hatch sale")
+end)
+
+test("a catch ends a walk", function(game)
+    local ann = game:join("Ann")
+    assert(ann:steal({ is_guarded = true, biome = "clover_meadow" }))
+    assert_refused("Caught by Mother Gander", ann:walk_to({ x = -10, z = 0 }))
+    assert_equal({ ann.is_stunned, ann.notices[3] }, { true, "catch" })
+end)
+
+test("Speed outruns the first guardian", function(game)
+    local ann = game:join("Ann")
+    ann:give({ speed = 1000 })
+    assert(ann:steal({ is_guarded = true }))
+    assert(ann:run_home())
+    assert_equal({ ann.speed, ann.grants }, { 1000, {} })
+end)
+
+test("players walk round walls, and use their own tools", function(game)
+    local ann, bob = game:join("Ann"), game:join("Bob")
+    assert(ann:walk_to({ x = 120, z = 10 }))
+    assert(bob:walk_to(ann))
+    assert_near(bob.position.x, 120, 0.2)
+    assert_refused("not carrying", ann:act("drop"))
+    assert(ann:act("reset"))
+    assert_equal({ ann.is_alive, bob.is_alive }, { false, true })
+end)
+
+test("messages go both ways, and refusals come back", function(game)
+    local ann, bob = game:join("Ann", "one"), game:join("Bob", "two")
+    local fields = { text = 'é "\\', number = 0.1, flag = true }
+    ann:give({ entitlement = "vip" })
+    assert(ann:send("echo", fields))
+    assert_equal(ann.messages, {
+        { id = "echoed", fields = { sent = fields, time = NOON, is_vip = true } },
+    })
+    assert_refused("No flag.", ann:send("echo", { text = "a", number = 1, flag = false }))
+    assert_refused("", ann:send("echo"))
+    assert_refused("", ann:say("badword"))
+
+    game:restart()
+    assert_equal({ ann.room.name, ann.room.data.probe }, { "one", { last = fields.text } })
+    assert_equal(bob.room.data.probe, {})
+    game:crash()
+    assert_equal(ann.room.data.probe, {})
+end)
+
+test("the same name is the same player", function(game)
+    local ann = game:join("Ann")
+    local id = ann.id
+    assert_equal(ann.attributes, { has_left = false })
+    ann:leave()
+    game:skip(3600)
+    assert(game:join("Ann") == ann)
+    assert_equal({ ann.id, ann.attributes, ann.notices }, { id, { has_left = true }, { "join" } })
+    assert_near(game.time, NOON + 3600, 1)
+end)
+
+test("dice", function(game)
+    local ann = game:join("Ann")
+    ann:give({ coins = 5 })
+    game:reload()
+    assert(ann:use("dice"))
+    assert_equal(ann.grants, { { coins = -1, reason = "A roll" } })
+    assert_equal({ ann.coins, ann.is_stunned, ann.room.events.admin_abuse }, { 4, true, true })
+end)
