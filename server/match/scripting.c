@@ -41,9 +41,11 @@ struct scripting {
     struct mod_room room;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `seat` is declared */
 #define FOR_EACH_SEAT(seat, mask)                                                                  \
     for (uint64_t left = (mask), seat; left && (seat = (uint64_t)__builtin_ctzll(left), true);     \
          left &= left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static uint64_t bit(uint64_t seat) {
     return UINT64_C(1) << seat;
@@ -374,7 +376,7 @@ static void run_due(struct scripting *scripting) {
     const struct room *room = scripting->room.room;
     uint32_t next_tick = scripting->wake_tick = UINT32_MAX;
     FOR_EACH_DECLARED (it, mods_of(scripting), MOD_EVERY) {
-        uint32_t period = settings_ticks(room->settings, (double)it->period_ms / SECOND_MS);
+        uint32_t period = MAX(settings_ticks(room->settings, (double)it->period_ms / SECOND_MS), 1);
         next_tick = MIN(next_tick, room->tick - room->tick % period + period);
         if (room->tick % period == 0)
             call(scripting, it, (struct mod_arguments){.owner = ROOM_OWNER});

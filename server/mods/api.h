@@ -85,8 +85,8 @@ struct method {
     int (*call)(lua_State *lua, struct mod_call *call, struct object self);
 };
 
-/* `methods` ends with one that has no name. */
-void objects_open(lua_State *lua, const struct method *methods);
+/* The list ends with one that has no name. */
+void objects_open(lua_State *lua, const struct method *list);
 
 void push_owner(lua_State *lua, uint32_t owner);
 void push_entity(lua_State *lua, uint32_t entity); /* nil for nobody */

@@ -214,3 +214,27 @@ TEST(a_flood_from_a_mod_costs_no_player_their_link) {
     ck_assert(!slow->is_closed && strstr(slow->heard, "message flood"));
     modded_stop();
 }
+
+/* The jump comes wherever the timer happens to find Lua. */
+LONG_TEST(a_call_can_be_stopped_anywhere) {
+    MODDED("local s, t = ('a'):rep(2000), {} for i = 1, 20000 do t[i] = -i end\n"
+           "local function deep(n) if n > 0 then return 1 + deep(n - 1) end return 0 end\n"
+           "local work = { function() return s:gsub('a-a-b', '') end,\n"
+           "  function() return s:gsub('(.)', '%1%1%1'):upper():reverse() end,\n"
+           "  function() return table.concat(t, ',') end, function() table.sort(t) end,\n"
+           "  function() return { table.unpack(t) }, deep(200) end,\n"
+           "  function() return ('%q%99.99f'):format(s, 1e300), { utf8.codepoint(s, 1, -1) } end,\n"
+           "  function(room) room:send('x', { s = s }) room.data.t = { s, s } print(s) end }\n"
+           "nest.every(0.1, function(room)\n"
+           "  while true do pcall(work[math.random(#work)], room) end end)",
+           NULL);
+    for (int round = 0; round < 50; round++) {
+        RUN_UNTIL(harness, test_mod_status()->is_off);
+        reload();
+    }
+    harness_earn_egg(harness, ann);
+    ck_assert(!match_info(lobby_match(server_lobby(harness->server), 0))
+                   ->mod_room->owners[ROOM_OWNER]
+                   ->state.mods);
+    modded_stop();
+}
