@@ -75,6 +75,7 @@ static void follow_boost(const struct inventory *inventory) {
 }
 
 void inventory_connect(struct inventory *inventory) {
+    inventory->has_repeated_purchase = false;
     /* Never back, or the eggs that they have planted would take longer. */
     if (inventory->unix_offset_ms < inventory->context->unix_offset_ms)
         inventory->unix_offset_ms = inventory->context->unix_offset_ms;
@@ -107,12 +108,21 @@ static struct feed_event event_of_order(const struct profile *before,
     return (struct feed_event){.type = has_hatched ? FEED_HATCH : FEED_NOTHING};
 }
 
+/* To refuse the repeat of a purchase that was made would have them pay again. A client has just one
+ * for each connection, so that one is taken however busy the store is. */
+static bool take_repeated_purchase(struct inventory *inventory, const Nest__Order *order) {
+    bool is_taken = order->kind == NEST__ORDER__KIND__BUY && !inventory->has_repeated_purchase &&
+                    order->level <= account_info(inventory->account)->live.progress.purchases;
+    inventory->has_repeated_purchase |= is_taken;
+    return is_taken;
+}
+
 enum outcome inventory_order(struct inventory *inventory, const Nest__Order *message,
                              struct order_effect *effect) {
     const struct account_info *account = account_info(inventory->account);
     if (effect)
         effect->type = FEED_NOTHING;
-    if (!inventory_can_write(inventory))
+    if (!inventory_can_write(inventory) && !take_repeated_purchase(inventory, message))
         return OUTCOME_STORE_BUSY;
 
     uint32_t kind = (uint32_t)message->kind;
@@ -196,6 +206,7 @@ bool inventory_may_buy(struct inventory *inventory, const Nest__Order *order, in
 
 void inventory_write_for_mod(struct inventory *inventory, struct grant *grant,
                              const Nest__Order *purchase) {
+    inventory_settle(inventory); /* a new slot may set a pet earning, but only from now on */
     struct base base = inventory_base(inventory);
     struct profile_write write = profile_begin_write(base.profile);
     struct write_cause cause = {WRITE_FOR_GRANT,

@@ -15,7 +15,8 @@ struct inventory {
 
     double unsettled_ticks; /* each counts as its boost's earnings_mul */
     uint32_t unsettled_treadmill_ticks;
-    bool have_stats_changed; /* since the room was last told */
+    bool have_stats_changed;    /* since the room was last told */
+    bool has_repeated_purchase; /* on this connection */
 };
 
 /* P5. The clock that their eggs grow by. Like their client's copy, it takes no step during play. */

@@ -137,6 +137,10 @@ TEST(a_purchase_needs_the_next_number_the_price_the_coins_and_a_store_that_keeps
     while (inventory_can_write(inventory()))
         refusal_of(1, PRICE);
     ck_assert_int_eq(refusal_of(3, PRICE), OUTCOME_STORE_BUSY);
+
+    /* But they must not be told that one which was made has failed. */
+    ck_assert_int_eq(refusal_of(2, PRICE), OUTCOME_DONE);
+    ck_assert_int_eq(refusal_of(2, PRICE), OUTCOME_STORE_BUSY);
     harness_stop(harness);
 }
 
