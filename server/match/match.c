@@ -262,17 +262,21 @@ static void tell_party(const struct match *match, uint32_t seat) {
 
 /* What is for only some of the room. */
 static void send_private_events(const struct match *match, const struct game_events *events) {
+    const struct tool_use *next_use = match->info.context->tool_uses;
     for (const struct game_event *it = events->list; it < events->list + events->count; it++) {
         if (it->kind == EVENT_PLAYER && it->player.change <= PLAYER_LEFT)
             tell_party(match, entity_index(it->subject));
-        bool is_unknown_tool = it->kind == EVENT_MOD_TOOL && !match->info.scripting;
-        if (it->kind != EVENT_RESULT && !is_unknown_tool)
+        if (it->kind != EVENT_RESULT && it->kind != EVENT_MOD_TOOL)
             continue;
+        bool is_tool = it->kind == EVENT_MOD_TOOL;
+        const struct tool_use *use = is_tool && match->info.scripting ? next_use++ : NULL;
         struct session *session = session_of(match->info.members[entity_index(it->subject)]);
-        enum outcome outcome = is_unknown_tool ? OUTCOME_UNKNOWN_ACTION : it->result.outcome;
+        enum outcome outcome = use       ? use->outcome
+                               : is_tool ? OUTCOME_UNKNOWN_ACTION
+                                         : it->result.outcome;
         if (session)
-            session_send_result(session, is_unknown_tool ? it->tool.action : it->result.action,
-                                outcome, outcome_text(outcome));
+            session_send_result(session, is_tool ? it->tool.action : it->result.action, outcome,
+                                use ? use->refusal : outcome_text(outcome));
     }
 }
 

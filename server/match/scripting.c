@@ -124,6 +124,12 @@ static int64_t speeds_until_ms(const struct owner *owner) {
     return MAX(speeds[KEPT_SPEED_UP].until_ms, speeds[KEPT_SLOW_DOWN].until_ms);
 }
 
+/* For Welcomes, of which one may come before the next Update. */
+static void read_attributes(const struct scripting *scripting, struct owner *owner) {
+    FOR_EACH_DECLARED (it, mods_of(scripting), MOD_ATTRIBUTE)
+        owner->mod.attributes[it->index] = mod_attribute_of(&owner->mod, it);
+}
+
 void scripting_seat(struct scripting *scripting, struct member *member) {
     const struct account_info *account = member_account(member);
     if (!scripting || account->is_abandoned)
@@ -141,15 +147,16 @@ void scripting_seat(struct scripting *scripting, struct member *member) {
     owner->mod.inventory = member_inventory(member);
     owner->saved_ms = account->live.progress.mod_clock_ms;
     owner->mod.clock_offset_ms = owner->saved_ms - clock_ms(scripting, owner);
-    if (speeds_until_ms(owner) > owner->saved_ms)
-        scripting->new_speeds |= bit(seat);
 
-    /* A restored room's clients will have these from their Welcomes. */
-    if (member_info(member)->player->id == 0)
-        scripting->new_attributes |= bit(seat);
+    /* A restored room may have a speed that the profile no longer has. Its clients will have the
+     * attributes from their Welcomes. */
+    bool is_restored = member_info(member)->player->id != 0;
+    if (is_restored || speeds_until_ms(owner) > owner->saved_ms)
+        scripting->new_speeds |= bit(seat);
+    if (is_restored)
+        read_attributes(scripting, owner);
     else
-        FOR_EACH_DECLARED (it, mods_of(scripting), MOD_ATTRIBUTE)
-            owner->mod.attributes[it->index] = mod_attribute_of(&owner->mod, it);
+        scripting->new_attributes |= bit(seat);
 }
 
 /* Only a speed or a timer can tell what the clock reads. */
@@ -490,13 +497,6 @@ void scripting_add_news(struct scripting *scripting, struct arena *arena, Nest__
 void scripting_send(struct scripting *scripting) {
     if (!scripting)
         return;
-    for (uint32_t i = 0; i < scripting->use_count; i++) {
-        const struct tool_use *use = &scripting->match->context->tool_uses[i];
-        const struct member *member = scripting->match->members[entity_index(use->player)];
-        if (member_is_playing(member))
-            session_send_result(member_info(member)->session, use->action, use->outcome,
-                                use->refusal);
-    }
     scripting->use_count = 0;
     FOR_EACH_SEAT (seat, scripting->with_mail) {
         struct owner *owner = owner_at(scripting, seat);
@@ -516,7 +516,7 @@ void scripting_follow_mods(struct scripting *scripting) {
             continue;
         wake(scripting, owner);
         scripting->new_attributes |= bit(seat);
-        memset(owner->mod.attributes, 0, sizeof owner->mod.attributes);
+        read_attributes(scripting, owner);
         if (!member_is_playing(owner->member))
             continue;
         Nest__Mods *mods =

@@ -36,7 +36,7 @@ void scripting_step(struct scripting *scripting, const struct game_events *event
 bool scripting_has_news(const struct scripting *scripting);
 void scripting_add_news(struct scripting *scripting, struct arena *arena, Nest__Update *update);
 
-/* After the Update and any Welcome: the answers to tools, and whatever mods have said. */
+/* After the Update and any Welcome: whatever mods have said. */
 void scripting_send(struct scripting *scripting);
 
 /* ---- What players do between steps */

@@ -91,6 +91,19 @@ TEST(an_effect_that_waits_for_the_next_step_goes_through_a_restart) {
     modded_stop();
 }
 
+TEST(so_does_the_end_of_a_change_of_speed) {
+    MODDED(TOOL("player:change_speed(player.data.was and 1 or 1.5, 60) player.data.was = true"),
+           NULL);
+    use(ann, "go");
+    client_act(ann, ACTION_MOD_TOOL, ann->welcome->mods->tools[0]->number);
+    RUN_UNTIL(harness, test_mod_status()->calls == 2);
+    ck_assert(is_fast());
+    restart();
+    harness_run(harness, 2 * SECOND_TICKS);
+    ck_assert(!is_fast());
+    modded_stop();
+}
+
 TEST(what_a_mod_makes_of_a_delivery_is_stored_with_it) {
     MODDED("nest.on('delivery', function(p) p.data.count = 1 end)", NULL);
     harness_earn_egg(harness, ann);
