@@ -75,9 +75,8 @@ static void on_rules(struct checker *checker) {
     const struct nest_rules *rules = checker->given.rules;
     checker->max_push_speed = fmax(checker->max_push_speed, rules->max_push_speed);
     if (checker->given.has_mods)
-        checker->max_push_speed =
-            fmax(checker->max_push_speed,
-                 MOD_THROW_STUDS * rules->tick_rate / MAX(rules->knockback_ticks, 1));
+        checker->max_push_speed = fmax(checker->max_push_speed, MOD_THROW_STUDS * rules->tick_rate /
+                                                                    MAX(rules->knockback_ticks, 1));
     checker->max_wait_ticks = MAX(checker->max_wait_ticks, rules->max_wait_ticks);
     checker->may_throw_anybody |= rules->bat_hits_players || checker->given.has_mods;
     checker->speeding.tick = 0;
