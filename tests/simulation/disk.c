@@ -7,6 +7,7 @@
 #include "server/store/sqlite/query.h"
 #include "tests/simulation/checks/collection.h"
 #include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/mod_model.h"
 #include "tests/simulation/shop.h"
 #include "tests/support/test_server.h"
 
@@ -36,6 +37,7 @@ static void note_write(struct database *database, const struct store_job *job) {
             write->player, database->problem(database));
     if (the_disk->write_count == DISK_WRITES_MAX)
         abort();
+    mod_model_store(the_disk->simulation, write); /* while its text is there */
     the_disk->writes[the_disk->write_count++] = *write;
 }
 

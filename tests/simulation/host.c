@@ -7,6 +7,8 @@
 #include "tests/simulation/checks/restart.h"
 #include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/disk.h"
+#include "tests/simulation/mod_set.h"
+#include "tests/simulation/probes.h"
 #include "tests/simulation/saves.h"
 #include "tests/simulation/user.h"
 
@@ -64,9 +66,11 @@ static void boot(struct host *host) {
 
     host->tick_rate = fixture->config->settings.server.tick_rate;
     fixture->seed = rng_next(&simulation->rng);
-    test_server_launch(fixture, saved_state);
+    test_server_launch(fixture, NULL);
     simulation->server = fixture->server;
+    mod_set_change(simulation);
     if (saved_state) {
+        server_restore(simulation->server, saved_state, simulation->now_ms);
         saves_check_writes(simulation, &host->saves);
         /* Before the first tick, on which a character may already leave and deliver. */
         profile_models_check(simulation);
@@ -86,6 +90,7 @@ static void end_process(struct host *host) {
     trace(simulation, simulation->fixture->transport->stats.bytes_sent);
     test_server_crash(simulation->fixture);
     simulation->server = NULL;
+    simulation->mods = NULL;
     host->stopping_since_ms = host->frozen_until_ms = 0;
     ledger_audit(simulation, false);
 }
@@ -164,6 +169,7 @@ void host_reload(struct host *host, bool has_new_world) {
     if (has_new_world)
         config->world = NULL;
     config_free(config);
+    mod_set_change(simulation);
     count(simulation, has_new_world ? TOTAL_WORLD_RELOADS : TOTAL_SETTINGS_RELOADS);
 }
 
@@ -190,7 +196,7 @@ bool host_step(struct host *host) {
         return false;
     test_store_stall(simulation->fixture->store,
                      simulation->now_ms < simulation->disk->stalled_until_ms);
-    server_tick(simulation->server, simulation->now_ms);
+    probes_tick(simulation);
     if (host->has_old_save && !server_has_restored_writes(simulation->server)) {
         saves_remove(&host->saves);
         host->has_old_save = false;

@@ -20,6 +20,7 @@ static const char usage[] =
     "  --minutes N   of faults in each seed (default 10)\n"
     "  --players N   so many in one room at 30 ticks a second (default: the seed decides)\n"
     "  --grants N    so many grants and debits in each seed (default 12 a minute)\n"
+    "  --mods        every seed has mods (default: the even ones)\n"
     "  --verbose     print each configuration, and the server's debug log\n";
 
 static uint64_t read_number(const char *option, uint64_t least, uint64_t most) {
@@ -36,11 +37,17 @@ static uint64_t read_number(const char *option, uint64_t least, uint64_t most) {
 
 static struct soak_options read_options(int argc, char **argv) {
     static const struct option known[] = {
-        {"seed", required_argument, NULL, 's'},    {"hours", required_argument, NULL, 'H'},
-        {"jobs", required_argument, NULL, 'j'},    {"minutes", required_argument, NULL, 'm'},
-        {"players", required_argument, NULL, 'p'}, {"grants", required_argument, NULL, 'g'},
-        {"verbose", no_argument, NULL, 'v'},       {"keep-going", no_argument, NULL, 'k'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"seed", required_argument, NULL, 's'},
+        {"hours", required_argument, NULL, 'H'},
+        {"jobs", required_argument, NULL, 'j'},
+        {"minutes", required_argument, NULL, 'm'},
+        {"players", required_argument, NULL, 'p'},
+        {"grants", required_argument, NULL, 'g'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"keep-going", no_argument, NULL, 'k'},
+        {"mods", no_argument, NULL, 'M'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     struct soak_options options = {
         {1, .minutes = SIMULATION_USUAL_MINUTES}, .jobs = 1, .program = argv[0], .report = stdout};
@@ -59,6 +66,8 @@ static struct soak_options read_options(int argc, char **argv) {
             options.first.players = (uint32_t)read_number("players", 1, SIMULATION_PLAYERS_MAX);
         else if (letter == 'g')
             options.first.grants = (uint32_t)read_number("grants", 1, GRANTS_MAX);
+        else if (letter == 'M')
+            options.first.has_mods = true;
         else if (letter == 'k')
             options.keeps_going = true;
         else if (letter == 'v')

@@ -149,6 +149,7 @@ struct config *random_config_load(const struct simulation *simulation, struct co
         free(text);
         if (config) {
             config->settings.feed.enabled = simulation->has_feed;
+            config->settings.record.enabled = simulation->is_recorded;
             config->settings.chat.free_text = spec->reload_seed % 3 != 0;
             return config;
         }

@@ -165,12 +165,12 @@ static void write_multipliers(struct draft *draft) {
 }
 
 static void write_events(struct draft *draft) {
-    fputs(
-        "  marks = ({ id = \"shiny\"; name = \"Shiny\"; earnings_mul = 3; });\n"
-        "  pets = ({ id = \"dragon\"; name = \"Dragon\"; rarity = \"Event\"; weight_kg = 40; });\n"
-        "  events = (\n"
-        "    { id = \"dragons\"; name = \"Dragons\"; runs = \"by_operator\"; ",
-        draft->file);
+    fputs("  marks = ({ id = \"shiny\"; name = \"Shiny\"; earnings_mul = 3; });\n"
+          "  pets = ({ id = \"dragon\"; name = \"Dragon\"; rarity = \"Event\"; weight_kg = 40; },\n"
+          "    { id = \"thistle_fox\"; name = \"Fox\"; rarity = \"Event\"; weight_kg = 4; });\n"
+          "  events = (\n"
+          "    { id = \"dragons\"; name = \"Dragons\"; runs = \"by_operator\"; ",
+          draft->file);
     write_multipliers(draft);
     fputs("\n      modifiers = ({ add = \"dragon\"; weight = 2000; }); },\n"
           "    { id = \"shine\"; name = \"Shine\"; runs = \"on_schedule\"; ",

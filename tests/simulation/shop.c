@@ -10,6 +10,7 @@
 #include "tests/simulation/disk.h"
 #include "tests/simulation/host.h"
 #include "tests/simulation/user.h"
+#include "tests/support/test_server.h"
 
 enum { GRANTS_PER_MINUTE = 12, RESEND_MAX_MS = 5000, LOOK_MAX_MS = 60000 };
 
@@ -158,8 +159,7 @@ static void note_decision(void *context, const struct profile_write *write,
     if (write->receipt.id == 0 || cause.is_restored)
         return;
     struct purchase *purchase = purchase_of(shop, write);
-    const uint64_t *totals = simulation->result->totals;
-    uint64_t run = totals[TOTAL_CRASHES] + totals[TOTAL_RESTARTS];
+    uint64_t run = simulation->fixture->seed; /* each process has its own */
     if (purchase->seen_run == run && purchase->seen_sequence >= write->sequence)
         return;
     purchase->seen_run = run;

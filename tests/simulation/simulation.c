@@ -9,18 +9,22 @@
 #include "server/core/server.h"
 #include "server/util/log.h"
 #include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/mod_model.h"
 #include "tests/simulation/checks/profile_model.h"
+#include "tests/simulation/checks/recordings.h"
 #include "tests/simulation/checks/restart.h"
 #include "tests/simulation/checks/room_model.h"
 #include "tests/simulation/disk.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/host.h"
+#include "tests/simulation/mod_set.h"
 #include "tests/simulation/shop.h"
 #include "tests/simulation/stranger.h"
 #include "tests/simulation/user.h"
 #include "tests/support/test_server.h"
 
-enum { START_MS = 1000, USUAL_TICK_RATE = 30 };
+enum { START_MS = 1000, USUAL_TICK_RATE = 30, DAY_MS = 24 * 60 * MINUTE_MS };
+enum { RECORDED_ONE_IN = 8 }; /* seeds, as a replay runs the rooms twice */
 
 /* The longest that the server may be down, a character hold a seat and a rate limit bite. */
 enum { RECOVERY_MAX_MS = 2 * MINUTE_MS };
@@ -105,6 +109,16 @@ static struct config_spec draw_config_spec(struct simulation *simulation) {
     return spec;
 }
 
+/* Their runs go through midnight, for the daily reward. */
+static void choose_mods(struct simulation *simulation) {
+    const struct simulation_options *options = simulation->options;
+    simulation->has_mods = mod_set_is_built() && (options->has_mods || options->seed % 2 == 0);
+    if (simulation->has_mods)
+        simulation->fixture->start_unix_ms +=
+            DAY_MS - START_UNIX_MS % DAY_MS -
+            rng_below(&simulation->rng, options->minutes * MINUTE_MS);
+}
+
 static void set_up(struct simulation *simulation) {
     struct rng *rng = &simulation->rng;
     uint32_t players = simulation->options->players;
@@ -112,6 +126,9 @@ static void set_up(struct simulation *simulation) {
     seed_sodium(rng_next(rng));
     test_server_init(simulation->fixture, rng_next(rng));
     simulation->network = simulation->fixture->network;
+    simulation->fixture->recordings = recordings_create(simulation);
+    simulation->is_recorded = simulation->options->seed % RECORDED_ONE_IN == 0;
+    choose_mods(simulation);
     simulation->ledger = ledger_create();
     simulation->disk = disk_create(simulation);
     users_create(simulation, players != 0 ? players : draw_user_count(rng));
@@ -125,8 +142,9 @@ static void set_up(struct simulation *simulation) {
     bool are_friends = players != 0 || one_in(rng, 3);
     for (uint32_t i = 0; are_friends && i < simulation->user_count && i < spec.room_size; i++)
         simulation->users[i].room = "den";
-    note(simulation, "seed %" PRIu64 ": %u players, rooms of %u, %u ticks a second",
-         simulation->options->seed, simulation->user_count, spec.room_size, spec.tick_rate);
+    note(simulation, "seed %" PRIu64 ": %u players, rooms of %u, %u ticks a second%s",
+         simulation->options->seed, simulation->user_count, spec.room_size, spec.tick_rate,
+         simulation->has_mods ? ", with mods" : "");
 }
 
 static void tick(struct simulation *simulation) {
@@ -135,6 +153,8 @@ static void tick(struct simulation *simulation) {
     shop_step(simulation->shop);
     if (host_step(simulation->host)) {
         shop_watch(simulation->shop);
+        if (simulation->has_mods)
+            mod_models_follow_mods(simulation);
         profile_models_check(simulation);
         room_models_check(simulation);
         restart_check_players(simulation);
@@ -193,7 +213,9 @@ static void tear_down(struct simulation *simulation) {
     free(simulation->stranger);
     host_destroy(simulation->host);
     test_server_finish(simulation->fixture);
+    free(simulation->fixture->recordings);
     shop_destroy(simulation->shop);
+    mod_models_destroy(simulation);
     disk_destroy(simulation->disk);
     room_models_destroy(simulation);
     profile_models_destroy(simulation);

@@ -14,9 +14,11 @@ struct simulation_options {
     uint32_t players; /* 0: the seed decides. Otherwise so many in one room, at 30 ticks a second */
     bool is_verbose;  /* log each configuration, and all that the server has to say */
     uint32_t grants;  /* 0: a few a minute. Otherwise so many, and the feed is on */
+    bool has_mods;    /* otherwise only even seeds have them */
 };
 
-/* What a run counts, so that nobody takes a run in which nothing happened for a pass. */
+/* What a run counts, so that nobody takes a run in which nothing happened for a pass. Those from
+ * PURCHASES on need a build with Lua. */
 #define TOTALS(X)                                                                                  \
     X(DELIVERIES, "deliveries")                                                                    \
     X(CONFIRMATIONS, "confirmations")                                                              \
@@ -73,7 +75,25 @@ struct simulation_options {
     X(WRITES_KEPT, "restarts with writes waiting")                                                 \
     X(STALE_SAVES, "stale saves offered")                                                          \
     X(USED_SAVES, "used saves offered")                                                            \
-    X(DAMAGED_SAVES, "damaged saves offered")
+    X(DAMAGED_SAVES, "damaged saves offered")                                                      \
+    X(HASHES_REPLAYED, "state hashes replayed")                                                    \
+    X(PURCHASES, "purchases from mods")                                                            \
+    X(POTIONS_DRUNK, "potions drunk")                                                              \
+    X(SMOKE_SEEN, "smoke bombs seen")                                                              \
+    X(STREAKS, "daily rewards on a second day")                                                    \
+    X(TASKS_DONE, "quest tasks done")                                                              \
+    X(MOD_EGGS, "eggs granted by mods")                                                            \
+    X(MOD_THROWS, "throws by mods")                                                                \
+    X(SPEED_CHANGES, "changes of a player's speed")                                                \
+    X(SPEEDS_KEPT, "of those, taken to another room")                                              \
+    X(MOD_MESSAGES, "messages from mods")                                                          \
+    X(MESSAGES_REFUSED, "messages to mods refused")                                                \
+    X(MOD_REFUSALS, "tools and purchases that a mod refused")                                      \
+    X(MOD_FAILURES, "tools and purchases in which a mod failed")                                   \
+    X(ATTRIBUTES_COMPARED, "mods' attributes compared")                                            \
+    X(ATTRIBUTES_GONE, "and found gone with their mod")                                            \
+    X(ERRATIC_TICKS, "ticks with the erratic mod on")                                              \
+    X(ERRATIC_OFF_TICKS, "ticks with it left out or switched off")
 
 #define TOTAL_ENUMERATOR(name, text) TOTAL_##name,
 enum total { TOTALS(TOTAL_ENUMERATOR) TOTAL_COUNT };

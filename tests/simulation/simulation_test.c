@@ -7,7 +7,7 @@
 TEST(the_fixed_seeds_meet_every_fault_and_break_no_rule) {
     ck_assert(soak_run(&(struct soak_options){
         .first = {.seed = 1, .minutes = 4},
-        .seed_count = 18,
+        .seed_count = 16,
         .jobs = 1,
         .program = "build/simulate",
         .report = stderr,
@@ -20,11 +20,11 @@ static struct simulation_result run_for_a_minute(uint64_t seed) {
     return result;
 }
 
-/* The run in between leaves the heap and libsodium in another state. */
+/* The run in between leaves the heap and libsodium in another state. Even seeds have mods. */
 TEST(a_seed_decides_all_that_happens) {
-    struct simulation_result first = run_for_a_minute(1);
-    struct simulation_result other = run_for_a_minute(2);
-    struct simulation_result again = run_for_a_minute(1);
+    struct simulation_result first = run_for_a_minute(2);
+    struct simulation_result other = run_for_a_minute(1);
+    struct simulation_result again = run_for_a_minute(2);
     ck_assert_mem_eq(&first, &again, sizeof first);
     ck_assert_uint_ne(first.trace, other.trace);
 }

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/simulation/mod_set.h"
+
 enum { SEEDS_BETWEEN_REPORTS = 60, LOG_BYTES_SHOWN = 6000 };
 
 /* A seed that runs no faster than real time has hung. */
@@ -67,7 +69,7 @@ static void report_failure(const struct soak_options *options, const struct job 
             options->first.minutes);
     if (options->first.players != 0)
         fprintf(options->report, " --players %u", options->first.players);
-    fputc('\n', options->report);
+    fputs(options->first.has_mods ? " --mods\n" : "\n", options->report);
 }
 
 static void report_progress(const struct soak *soak) {
@@ -122,7 +124,7 @@ static void finish_one(struct soak *soak) {
 static bool report_totals(const struct soak *soak) {
     static const char *const names[TOTAL_COUNT] = {TOTALS(TOTAL_NAME)};
     bool has_all = true;
-    for (int total = 0; total < TOTAL_COUNT; total++) {
+    for (int total = 0; total < (mod_set_is_built() ? TOTAL_COUNT : TOTAL_PURCHASES); total++) {
         uint64_t times = soak->sum.totals[total];
         fprintf(soak->options->report, "%12" PRIu64 " %s%s\n", times, names[total],
                 times > 0 ? "" : ": FAILED, as this was never tried; run more seeds");

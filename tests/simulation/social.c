@@ -96,7 +96,8 @@ static void hear(struct simulation *simulation, const struct user *user,
 void social_notice(struct simulation *simulation, struct user *user,
                    const struct nest_event *event) {
     struct social *social = &user->social;
-    REQUIRE(simulation, !social->is_unsocial || event->kind < NEST_EVENT_BASE,
+    REQUIRE(simulation,
+            !social->is_unsocial || event->kind < NEST_EVENT_BASE || event->kind > NEST_EVENT_PARTY,
             "user %u is unsocial, and was sent a base, a line or a party", user->number);
     if (event->kind == NEST_EVENT_CHAT)
         hear(simulation, user, &event->chat);

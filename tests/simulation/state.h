@@ -23,12 +23,17 @@ struct simulation {
     struct user *users;
     struct stranger *stranger;
     struct shop *shop;
-    bool has_feed;
+    bool has_feed, has_mods, is_recorded;
+    const struct mods *mods; /* the running server's; it may have none just now */
+    uint64_t mods_ns;        /* that their calls seem to have taken */
 
     /* The checkers' own. */
     struct ledger *ledger;
     struct profile_model *profile_models;
     struct room_model *room_models;
+    struct mod_model *mod_models;
+    uint64_t mods_hash;
+    double mod_throw_studs; /* the furthest so far */
 };
 
 /* One line of the log. */

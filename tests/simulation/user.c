@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "client/socket_transport.h"
+#include "tests/simulation/checks/mod_model.h"
+#include "tests/simulation/mod_set.h"
 
 enum { AWAY_MAX_MS = 10000, RANDOM_ACTION_TICKS = 100 };
 
@@ -15,6 +17,7 @@ static struct user draw_user(struct simulation *simulation, uint32_t number) {
     struct user user = {.number = number};
     user.bot_options.kind = kinds[rng_below(rng, COUNT_OF(kinds))];
     user.bot_options.biome = rng_below(rng, 4);
+    user.bot_options.plays_mods = simulation->has_mods;
     user.plays_at_random = one_in(rng, 4);
     user.adds_random_actions = one_in(rng, 3);
     user.is_plain = !one_in(rng, 4);
@@ -60,6 +63,7 @@ static void switch_on(struct simulation *simulation, struct user *user) {
     if (!user->socket ||
         nest_client_connect(user->socket, &options, simulation->now_ms, &user->client))
         abort();
+    user->device_count++;
     user->bot_options.seed = rng_next(&simulation->rng);
     user->bot = bot_create(simulation->nav_cache, user->client, &user->bot_options);
 }
@@ -168,6 +172,7 @@ static bool take_events(struct simulation *simulation, struct user *user) {
             collection_check_client(simulation, &user->collection,
                                     nest_client_profile(user->client));
         social_notice(simulation, user, &event);
+        mod_model_notice(simulation, user, &event);
         bot_handle_event(user->bot, &event);
     }
     return true;
@@ -205,6 +210,10 @@ void user_step(struct simulation *simulation, struct user *user) {
             client_model_check_base(simulation, &user->model, user->client,
                                     user->clogged_until_ms != 0);
         social_play(simulation, user);
+        if (simulation->has_mods) {
+            mod_model_check_client(simulation, user);
+            mod_set_play(user->client, &simulation->rng);
+        }
         play(simulation, user);
     }
     nest_socket_flush(user->socket, simulation->now_ms);

@@ -17,6 +17,7 @@ struct user {
 
     uint64_t player; /* the id of their profile; 0 until they have joined */
     uint8_t secret[NEST_SECRET_BYTES];
+    uint32_t device_count, purchases; /* so far; the second as far as they have heard */
     struct social social;
     struct collection_model collection;
 

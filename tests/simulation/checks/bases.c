@@ -1,6 +1,7 @@
 #include "tests/simulation/checks/bases.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "server/core/server.h"
 #include "tests/simulation/checks/profile_model.h"
@@ -56,7 +57,10 @@ static void add_past(struct base_history *history, struct past_base past) {
 static bool has_look(const struct member *member) {
     const struct profile *profile = &member_account(member)->durable;
     int64_t now_unix_ms = inventory_unix_ms(&member_info(member)->inventory);
-    return profile->entitlement_count > 0 && profile->entitlements[0].until_unix_ms > now_unix_ms;
+    for (uint32_t i = 0; i < profile->entitlement_count; i++)
+        if (strcmp(profile->entitlements[i].name, LOOK_ENTITLEMENT) == 0)
+            return profile->entitlements[i].until_unix_ms > now_unix_ms;
+    return false;
 }
 
 /* A member counts from before their first step, as that is the base which the step shows. */
@@ -66,7 +70,8 @@ static void update_seat(const struct simulation *simulation, struct base_history
     struct present_base was = history->seats[seat], now = {.entity = match->room->players[seat].id};
     if (member) {
         const struct profile *stored = &member_account(member)->durable;
-        uint32_t slot_count = model_slot_count(simulation, stored->progress.slots_bought);
+        uint32_t slot_count = model_slot_count(simulation, stored->progress.slots_bought +
+                                                               stored->progress.extra_slots);
         now.sequence = stored->sequence;
         now.has_look = has_look(member);
         now.owner_hash = hash_owner(stored->id, now.has_look ? LOOK_ON_SALE : "", slot_count);

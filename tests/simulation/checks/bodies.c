@@ -1,4 +1,6 @@
 /* Nobody outruns their speed or stands in a wall, and no guardian is stuck or in the safe zone. */
+#include <sys/param.h>
+
 #include "server/core/server.h"
 #include "tests/simulation/checks/room_model.h"
 
@@ -35,6 +37,27 @@ static double throw_studs_a_tick(const struct room_model *model, const struct se
     return studs / (settings->movement.knockback_seconds * settings->server.tick_rate);
 }
 
+/* M3. */
+static double factor_of(struct speed_change change, uint32_t tick) {
+    return tick < change.until ? change.thousandths / 1000.0 : 1;
+}
+
+struct factors {
+    double least, most;
+};
+
+/* For a body that may have played any of the ticks from the first to the last. */
+static struct factors speed_factors(const struct speed_changes *was,
+                                    const struct speed_changes *now, uint32_t first_tick,
+                                    uint32_t last_tick) {
+    return (struct factors){
+        fmin(factor_of(was->up, last_tick), factor_of(now->up, last_tick)) *
+            fmin(factor_of(was->down, first_tick), factor_of(now->down, first_tick)),
+        fmax(factor_of(was->up, first_tick), factor_of(now->up, first_tick)) *
+            fmax(factor_of(was->down, last_tick), factor_of(now->down, last_tick)),
+    };
+}
+
 /* ---- Players */
 
 /* W5. */
@@ -44,13 +67,13 @@ static double walk_studs_a_tick(const struct settings *settings, int64_t speed) 
     return fmin(studs_s, settings->movement.max_walk_speed) / settings->server.tick_rate;
 }
 
-/* A bat's throw that a trap or a hazard ends in its first tick leaves no push behind. */
-static bool may_be_thrown(const struct room *room, const struct player_model *was,
-                          const struct player *player) {
+/* A throw that a trap or a hazard ends in its first tick leaves no push behind. */
+static bool may_be_thrown(const struct room_model *model, const struct room *room,
+                          const struct player_model *was, const struct player *player) {
     return was->body.push_ticks > 0 ||
            (was->ticks_behind > 0 && player->body.knocked_until != was->body.knocked_until) ||
            (was->ticks_behind > 0 && player->body.push_ticks > 0) ||
-           (room->settings->bat.hits_players &&
+           ((room->settings->bat.hits_players || model->mod_throw_tick == room->tick) &&
             (player->body.push_ticks > 0 || player->respawn_tick != was->respawn_tick ||
              player->trap_proof_until != was->trap_proof_until));
 }
@@ -79,12 +102,17 @@ static void check_player(struct simulation *simulation, struct room_model *model
     uint32_t steps = 1 + was->ticks_behind - player->ticks_behind;
     MUST(was->id != player->id || player->ticks_behind <= was->ticks_behind + 1,
          "player %u fell behind faster than time goes", player->id);
-    double stride = walk_studs_a_tick(room->settings, match->roster.profiles[seat]->progress.speed);
+    /* A mod may have debited some since the step. */
+    int64_t speed = MAX(was->speed, match->roster.profiles[seat]->progress.speed);
+    double stride = walk_studs_a_tick(room->settings, speed) *
+                    speed_factors(&was->speed_changes, &player->speed_changes,
+                                  room->tick - was->ticks_behind, room->tick)
+                        .most;
     double load = fmin(was->carry_penalty, player->carry_penalty);
     bool is_still =
         is_held(&was->body, room->tick - player->ticks_behind) || was->respawn_tick != 0;
     double allowed = is_still ? 0 : stride * (1 - load);
-    if (may_be_thrown(room, was, player))
+    if (may_be_thrown(model, room, was, player))
         allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));
     if (was->id == player->id && studs <= (allowed + ROUNDING_STUDS) * steps)
         return;
@@ -153,9 +181,14 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     bool is_hurrying = guardian->state == GUARDIAN_CHASING || guardian->state == GUARDIAN_FETCHING;
     uint32_t behind = guardian_ticks_behind(room, guardian);
     uint32_t was_behind = model->guardians[index].ticks_behind;
+    struct factors factors =
+        speed_factors(&model->guardians[index].speed_changes, &guardian->speed_changes,
+                      room->tick - most_ticks_behind(model), room->tick);
     if (behind == 0)
         check_progress(simulation, model, room, index,
-                       stride * (is_hurrying ? 1 : room->settings->guardian.return_speed_mul));
+                       stride * factors.least *
+                           (is_hurrying ? 1 : room->settings->guardian.return_speed_mul));
+    stride *= factors.most;
     MUST(guardian->state != GUARDIAN_SLEEPING || studs_between(position, spec->home) == 0,
          "guardian %u sleeps away from home", guardian->id);
 

@@ -40,6 +40,12 @@ void client_model_notice(struct simulation *simulation, struct client_model *mod
                          const struct nest_client *client, const struct nest_event *event) {
     if (event->kind == NEST_EVENT_CONFIRMED)
         notice_confirmation(simulation, client, &event->item);
+    if (event->kind == NEST_EVENT_RESULT && event->result.first &&
+        event->result.outcome != NEST_OUTCOME_LINK_LOST) {
+        REQUIRE(simulation, event->result.id > model->answered_action,
+                "action %u was answered after a later one", event->result.id);
+        model->answered_action = event->result.id;
+    }
     if (event->kind == NEST_EVENT_JOINED)
         notice_welcome(simulation, model, client);
     if (event->kind == NEST_EVENT_PLAYER || event->kind == NEST_EVENT_ATTRIBUTE ||

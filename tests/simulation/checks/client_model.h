@@ -13,6 +13,7 @@ struct client_model {
     bool has_changed;      /* since `digest` was worked out */
     struct digest digest;
     uint32_t next_slot, next_base;
+    uint32_t answered_action;
     uint32_t backlog_tick; /* when its link last had reason to have one */
 };
 

@@ -7,6 +7,7 @@
 #include "server/core/server.h"
 #include "server/store/sqlite/query.h"
 #include "tests/simulation/checks/ledger.h"
+#include "tests/simulation/checks/mod_model.h"
 #include "tests/simulation/disk.h"
 
 struct profile_model {
@@ -17,7 +18,7 @@ struct profile_model {
     bool is_seated, was_seated;
 
     uint64_t sequence;
-    uint32_t level, slots_bought, item_count;
+    uint32_t level, slots_bought, extra_slots, item_count;
     struct item *items;
     double coins; /* with the fraction, and what is earned but not yet added up */
 
@@ -72,6 +73,7 @@ static void copy_inventory(struct simulation *simulation, struct profile_model *
     model->sequence = profile->sequence;
     model->level = profile->progress.treadmill_level;
     model->slots_bought = profile->progress.slots_bought;
+    model->extra_slots = profile->progress.extra_slots;
     for (uint32_t i = 0; i < profile->item_count; i++) {
         const struct item *item = &profile->items[i];
         REQUIRE(simulation, !find_item(model->items, i, item->id),
@@ -121,6 +123,19 @@ static void account_for_slot(struct simulation *simulation, const struct profile
     count(simulation, TOTAL_SLOTS_BOUGHT);
 }
 
+/* The studio's are in the ledger already. */
+static int64_t enter_eggs_from_mods(struct simulation *simulation, const struct profile *profile) {
+    int64_t egg_count = 0;
+    for (uint32_t i = 0; simulation->has_mods && i < profile->item_count; i++) {
+        struct item_id id = profile->items[i].id;
+        if (item_id_is_gift(id) && !ledger_find(simulation->ledger, id)) {
+            ledger_give(simulation, id, profile->id);
+            egg_count++;
+        }
+    }
+    return egg_count;
+}
+
 static struct change account_for_writes(struct simulation *simulation, struct profile_model *model,
                                         const struct profile *profile) {
     struct change change = {0, 0};
@@ -148,14 +163,14 @@ static struct change account_for_writes(struct simulation *simulation, struct pr
 
 /* ---- Coins */
 
-uint32_t model_slot_count(const struct simulation *simulation, uint32_t slots_bought) {
-    return server_settings(simulation->server)->base.slots + slots_bought;
+uint32_t model_slot_count(const struct simulation *simulation, uint32_t added_slots) {
+    return server_settings(simulation->server)->base.slots + added_slots;
 }
 
 /* P1, P4. */
 static double coins_per_second(const struct simulation *simulation,
                                const struct profile_model *model) {
-    uint32_t slots = model_slot_count(simulation, model->slots_bought);
+    uint32_t slots = model_slot_count(simulation, model->slots_bought + model->extra_slots);
     double total = 0;
     for (const struct item *item = model->items; item < model->items + model->item_count; item++)
         if (item->is_hatched && item->place == ITEM_IN_SLOT && item->slot < slots)
@@ -206,8 +221,15 @@ static void account_for_earnings(struct simulation *simulation, struct profile_m
 static void check_coins(struct simulation *simulation, struct profile_model *model,
                         const struct account_info *account) {
     struct change change = {0, 0};
-    if (account->live.sequence != model->sequence)
+    int64_t eggs_from_mods = 0;
+    if (account->live.sequence != model->sequence) {
+        eggs_from_mods = enter_eggs_from_mods(simulation, &account->live);
         change = account_for_writes(simulation, model, &account->live);
+    }
+    struct mod_dealings dealings = mod_model_look(simulation, &account->live);
+    model->coins += (double)(dealings.coins_granted - dealings.coins_paid);
+    REQUIRE(simulation, eggs_from_mods == dealings.eggs,
+            "player %" PRIu64 " has other eggs from mods than their data says", model->player);
     REQUIRE(simulation, account->live.item_count == model->item_count,
             "the inventory of player %" PRIu64 " changed without a write", model->player);
     account_for_earnings(simulation, model, account, &change);
@@ -232,6 +254,9 @@ static void note_restored_sale(void *context, const struct profile_write *write,
 static void reload_model(struct simulation *simulation, struct profile_model *model,
                          const struct account_info *account) {
     copy_inventory(simulation, model, &account->live);
+    mod_model_reload(simulation, &account->live, account->writes_waiting > 0);
+    if (account->writes_waiting > 0)
+        enter_eggs_from_mods(simulation, &account->live);
     uint32_t kept_count = 0;
     for (const struct item *item = model->items; item < model->items + model->item_count; item++) {
         struct entry *entry = ledger_find(simulation->ledger, item->id);
@@ -298,6 +323,7 @@ void profile_models_note_gift(struct simulation *simulation, uint64_t player, in
 void profile_models_note_loss(struct simulation *simulation) {
     for (struct profile_model *model = simulation->profile_models; model; model = model->next)
         model->is_current = false;
+    mod_models_note_loss(simulation);
 }
 
 void profile_models_audit(struct simulation *simulation) {

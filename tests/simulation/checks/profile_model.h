@@ -1,6 +1,6 @@
 /* A checker's account of each player's coins and inventory. On every tick the coins must change by
- * just what the pets earned, the sales made and the upgrades and slots cost, and stay so while the
- * player is away or the server restarts. */
+ * just what the pets earned, the sales made, the upgrades and slots cost and the mods' data says,
+ * and stay so while the player is away or the server restarts. */
 #ifndef TESTS_SIMULATION_CHECKS_PROFILE_MODEL_H
 #define TESTS_SIMULATION_CHECKS_PROFILE_MODEL_H
 
@@ -9,8 +9,8 @@
 /* After each of the server's ticks. New eggs go into the ledger. */
 void profile_models_check(struct simulation *simulation);
 
-/* P1. Nobody is granted any here. */
-uint32_t model_slot_count(const struct simulation *simulation, uint32_t slots_bought);
+/* P1, with so many bought or granted. */
+uint32_t model_slot_count(const struct simulation *simulation, uint32_t added_slots);
 
 void profile_models_note_gift(struct simulation *simulation, uint64_t player, int64_t coins);
 

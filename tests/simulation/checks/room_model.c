@@ -60,7 +60,9 @@ static void remember_players(struct room_model *model, const struct match_info *
                                                      player->ticks_behind,
                                                      match->roster.profiles[seat]->id,
                                                      player->body,
-                                                     player->carry_penalty};
+                                                     player->carry_penalty,
+                                                     match->roster.profiles[seat]->progress.speed,
+                                                     player->speed_changes};
         digest_add_player(digest, player->id, player->carrying, player->chased_by != 0,
                           (int64_t)player->body.knocked_until * 1000 / model->tick_rate);
     }
@@ -76,6 +78,7 @@ static void remember(struct room_model *model, const struct match_info *match) {
     for (uint32_t i = 0; i < room->world->guardian_count; i++) {
         const struct guardian *guardian = &room->guardians[i];
         model->guardians[i].body = guardian->body;
+        model->guardians[i].speed_changes = guardian->speed_changes;
         model->guardians[i].state = guardian->state;
         model->guardians[i].target_nest = guardian->target_nest;
         model->guardians[i].chase_began_tick = guardian->chase_began_tick;
@@ -115,6 +118,7 @@ static void check_match(struct simulation *simulation, const struct match_info *
     } else {
         ROOM_REQUIRE(simulation, model, match->room->tick == model->tick + 1, "it is at tick %u",
                      match->room->tick);
+        model->throw_studs = fmax(model->throw_studs, simulation->mod_throw_studs);
         check_eggs(simulation, model, match);
         check_bodies(simulation, model, match);
         remember(model, match);

@@ -16,10 +16,13 @@ struct player_model {
     uint64_t owner; /* the id of their profile */
     struct body body;
     double carry_penalty;
+    int64_t speed; /* trained */
+    struct speed_changes speed_changes;
 };
 
 struct guardian_model {
     struct body body;
+    struct speed_changes speed_changes;
     enum guardian_state state;
     uint32_t target_nest, chase_began_tick;
     uint32_t ticks_behind; /* with the thief whom it is after */
@@ -37,10 +40,11 @@ struct room_model {
 
     /* As of the last step. */
     uint32_t tick, newest_egg;
+    uint32_t mod_throw_tick; /* the last on which a mod threw anybody */
     struct egg eggs[RANDOM_NESTS_MAX];
     struct player_model players[SIMULATION_PLAYERS_MAX];
     struct guardian_model guardians[RANDOM_GUARDIANS_MAX];
-    double throw_studs;  /* the furthest throw that its settings have ever allowed */
+    double throw_studs;  /* the furthest throw that its settings have ever allowed, or a mod made */
     double errand_studs; /* longer than any shortest way on its map */
 
     /* Rings, by tick. Seats come first among the bodies, and then guardians. */
