@@ -14,7 +14,7 @@ from pathlib import Path
 import play
 from programs import Failure, Plan
 from scenarios import (backend, backup, browser, cheater, churn, compare, creatures, crowds, empty,
-                       fairness, logins, nestplay, postgres, recording, restart, resume, rush,
+                       fairness, logins, mods, nestplay, postgres, recording, restart, resume, rush,
                        social, sweeps, watched, websocket)
 
 
@@ -44,6 +44,8 @@ def scenarios(given: argparse.Namespace) -> dict[str, tuple[str, Callable[[Plan]
         "watched": (watched.SUMMARY, watched.run),
         "backend": (backend.SUMMARY, backend.run),
         "social": (social.SUMMARY, social.run),
+        "mods": (mods.SUMMARY, mods.run),
+        "runaway": (mods.RUNAWAY_SUMMARY, mods.run_runaway),
         "churn": (churn.SUMMARY, churn.run),
         "recording": (recording.SUMMARY, recording.run),
         "restart": (restart.SUMMARY, restart.run),

@@ -42,15 +42,19 @@ SCENARIOS = {
 }
 
 
-def read_totals(server: Program) -> dict[str, float]:
-    """The daemon's metrics that have no labels, and what is known of it from outside."""
+def read_metrics(server: Program) -> str:
     address = server.wait_for(r"live map at http://(\S+)/")[1]
     with closing(HTTPConnection(address, timeout=10)) as connection:
         connection.request("GET", "/metrics")
         response = connection.getresponse()
         if response.status != 200:
             raise Failure(f"/metrics answered {response.status}")
-        page = response.read().decode()
+        return response.read().decode()
+
+
+def read_totals(server: Program) -> dict[str, float]:
+    """The daemon's metrics that have no labels, and what is known of it from outside."""
+    page = read_metrics(server)
     return {"seconds": time.monotonic(), "cpu_seconds": server.cpu_seconds(),
             "store_cpu_seconds": server.store_cpu_seconds(),
             "syncs_delayed": server.log.read_text().count("slow-sync: delayed"),

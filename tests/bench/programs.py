@@ -124,6 +124,11 @@ def address_of(server: Program) -> str:
     return server.wait_for(r"listening on ([\d.]+:\d+)\D")[1]
 
 
+def nestctl(plan: Plan, server: Program, *arguments: str) -> str:
+    return subprocess.check_output([plan.build / "nestctl", "--socket",
+                                    server.log.parent / "control.sock", *arguments], text=True)
+
+
 def web_port_of(server: Program) -> int:
     return int(server.wait_for(r"game at \S+:(\d+)/")[1])
 

@@ -3,7 +3,6 @@
 import json
 import os
 import statistics
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +15,8 @@ from typing import Any
 
 from play import read_totals
 from profiles import seed_over_all_biomes
-from programs import (Failure, Plan, Program, directory_on_disk, report_of, serving, swarming,
-                      thread_cpu_seconds)
+from programs import (Failure, Plan, Program, directory_on_disk, nestctl, report_of, serving,
+                      swarming, thread_cpu_seconds)
 
 SUMMARY = "200 grants a second over HTTP, and what the feed adds"
 GRANTS_PER_SECOND, SENDERS = 200, 64
@@ -40,13 +39,8 @@ class Backend:
         self.senders = stack.enter_context(ThreadPoolExecutor(SENDERS))
         self.reader = stack.enter_context(ThreadPoolExecutor(1))
         self.address = server.wait_for(r"live map at http://(\S+)/")[1]
-        self.key = self.nestctl("key", "create", "bench", "grant", "feed").strip()
+        self.key = nestctl(plan, server, "key", "create", "bench", "grant", "feed").strip()
         self.local, self.numbers, self.cursor = threading.local(), count(), "0_0"
-
-    def nestctl(self, *arguments: str) -> str:
-        return subprocess.check_output([self.plan.build / "nestctl", "--socket",
-                                        self.server.log.parent / "control.sock", *arguments],
-                                       text=True)
 
     def ask(self, path: str, body: object = None, key: str = "") -> Any:
         """Each thread keeps its connection."""
@@ -81,7 +75,7 @@ class Backend:
 
     def take_turn(self, has_grants: bool, has_feed: bool) -> Turn:
         """With the feed on, it is read once a second."""
-        self.nestctl("set", f"feed.enabled={str(has_feed).lower()}")
+        nestctl(self.plan, self.server, "set", f"feed.enabled={str(has_feed).lower()}")
         time.sleep(SETTLE_SECONDS)
         first, sent, reads = self.read_totals(), [], []
         for number in range(1, GRANTS_PER_SECOND * TURN_SECONDS + 1):

@@ -2,14 +2,13 @@
 
 import json
 import statistics
-import subprocess
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 
 from profiles import seed_over_all_biomes
-from programs import (Failure, Plan, Program, directory_on_disk, report_of, running, serving,
-                      swarming)
+from programs import (Failure, Plan, Program, directory_on_disk, nestctl, report_of, running,
+                      serving, swarming)
 
 SUMMARY = "what record.enabled adds to the daemon's CPU time"
 TICK_RATE = 30
@@ -21,9 +20,7 @@ SPARE_SECONDS = 5  # the bots play on, so that the last turn is like the rest
 
 def take_turn(plan: Plan, server: Program, is_recording: bool) -> float:
     """Returns the microseconds that a player's tick took, over all threads."""
-    subprocess.run([plan.build / "nestctl", "--socket", server.log.parent / "control.sock", "set",
-                    f"record.enabled={str(is_recording).lower()}"],
-                   check=True, stdout=subprocess.DEVNULL)
+    nestctl(plan, server, "set", f"record.enabled={str(is_recording).lower()}")
     time.sleep(SETTLE_SECONDS)
     began, began_cpu = time.monotonic(), server.cpu_seconds()
     time.sleep(TURN_SECONDS)
