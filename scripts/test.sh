@@ -159,7 +159,8 @@ run_long_tests() {
 # The long form of a test that `test` runs with three kills.
 run_kill_test() {
     NESTD_BUILD=$ROOT/build NESTD_KILLS=${1:-20} NESTD_KILL_SEED=${2:-1} \
-        "$PYTHON" -m pytest -q -p no:cacheprovider tests/e2e/store/test_durability.py -k sigkill
+        "$PYTHON" -m pytest -q -p no:cacheprovider -k sigkill \
+        tests/e2e/store/test_{durability,mod_durability}.py
 }
 
 # The same, for tests that `test` runs with a dozen bots.

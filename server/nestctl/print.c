@@ -374,7 +374,8 @@ static void print_mods(const json_t *player) {
     if (count(player, "purchases") > 0)
         row("Purchases", "%lld", count(player, "purchases"));
     if (json_object_size(state) > 0)
-        row("Mods keep", "%s", format_value(state, value));
+        row("Mods keep", "%s",
+            *format_value(state, value) ? value : "too much for a line; see --json");
 }
 
 void print_player(json_t *result) {

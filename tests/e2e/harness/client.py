@@ -217,7 +217,7 @@ class Client:
         last = self.tick + count
         self.crowd.until(lambda: self.tick >= last, f"tick {last}")
 
-    def walk_to(self, goal: Point) -> None:
+    def head_for(self, goal: Point) -> None:
         """In a straight line, easing off so as to stop within a stud of the goal."""
         def towards_goal() -> Any:
             x, z = goal[0] - self.position[0], goal[1] - self.position[1]
@@ -227,6 +227,9 @@ class Client:
                             throttle=min(1000, round(5000 * seconds_away)))
 
         self.steer = towards_goal
+
+    def walk_to(self, goal: Point) -> None:
+        self.head_for(goal)
         self.crowd.until(lambda: math.dist(self.position, goal) < 1, f"the walk to {goal}")
         self.steer = pb.Input
 

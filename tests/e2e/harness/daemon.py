@@ -5,7 +5,8 @@ import re
 import signal
 import sqlite3
 import subprocess
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +115,17 @@ class Daemon:
             return
         with closing(sqlite3.connect(self.database)) as database, database:
             database.execute(sql)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Its database, as by somebody's forgotten sqlite3 shell."""
+        if self.postgres:
+            with self.postgres.locked():
+                yield
+            return
+        with closing(sqlite3.connect(self.database, isolation_level=None)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield
 
     def connect(self, channels: int = 3, **options: Any) -> Client:
         """Takes Client's other arguments."""

@@ -53,6 +53,18 @@ def test_orders_reach_players_across_the_two_versions(start_daemon, postgres):
         assert list(server.join(secret=bytes.fromhex(secret)).items) == [egg.id]
 
 
+def test_an_old_server_leaves_what_mods_keep_alone(start_daemon, postgres):
+    old = start_daemon(BRISK, postgres=postgres, **OLD)
+    thief = old.join()
+    new = start_daemon(postgres=postgres)
+    postgres.query("INSERT INTO mod_states VALUES (1, '{\"a\": 1}');"
+                   "UPDATE players SET (purchases, mod_clock_ms) = (2, 3)")
+    thief.earn_egg(SMALL_NEST)
+    player = new.ask("player", "show", "id:1")
+    assert (player["mods"], player["purchases"], player["mod_clock_ms"]) == ({"a": 1}, 2, 3)
+    assert player["eggs_delivered"] == 1
+
+
 def test_an_old_server_does_not_start_on_an_upgraded_database(start_daemon, postgres, tmp_path):
     start_daemon(postgres=postgres)
     assert_fails(run(RELEASE / "nestd", "--state-dir", tmp_path, "--listen", "127.0.0.1:0",

@@ -4,11 +4,10 @@ import os
 import random
 import resource
 import shutil
-import sqlite3
 import subprocess
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -23,18 +22,6 @@ BOTS = 24
 HECTIC = BRISK | {"player.starting_speed": 1_000_000, "server.room_size": 2,
                   "eggs.restock_seconds": 0.2, "base.grow_seconds": 0.2, "base.grow_factor": 1,
                   "base.slots": 2}
-
-
-@contextmanager
-def locked(daemon):
-    """As by somebody's forgotten sqlite3 shell."""
-    if daemon.postgres:
-        with daemon.postgres.locked():
-            yield
-        return
-    with closing(sqlite3.connect(daemon.database, isolation_level=None)) as database:
-        database.execute("BEGIN IMMEDIATE")
-        yield
 
 
 class Bots:
@@ -186,7 +173,7 @@ def deliver_unconfirmed(daemon, thief, nest):
 def test_with_the_database_locked_play_goes_on_and_saves_land_afterwards(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()
-    with locked(daemon):
+    with daemon.locked():
         deliver_unconfirmed(daemon, thief, SMALL_NEST)
         deliver_unconfirmed(daemon, thief, BIG_NEST)
         thief.wait_ticks(10)
@@ -201,7 +188,7 @@ def test_with_the_database_locked_play_goes_on_and_saves_land_afterwards(start_d
 def test_a_stop_waits_for_the_last_saves(start_daemon):
     daemon = start_daemon(BRISK)
     thief = daemon.join()
-    with locked(daemon):
+    with daemon.locked():
         deliver_unconfirmed(daemon, thief, SMALL_NEST)
         daemon.process.terminate()
         thief.expect_goodbye(pb.Goodbye.SHUTTING_DOWN)
@@ -217,7 +204,7 @@ def test_a_stop_waits_for_the_last_saves(start_daemon):
 def test_a_stop_that_must_give_up_leaves_its_saves_to_the_next_start(start_daemon):
     daemon = start_daemon(BRISK | {"store.stop_seconds": 1})
     thief = daemon.join()
-    with locked(daemon):
+    with daemon.locked():
         deliver_unconfirmed(daemon, thief, SMALL_NEST)
         assert daemon.stop()["confirmations"] == 0
     assert daemon.query("SELECT owner FROM items") == []
@@ -231,7 +218,7 @@ def test_a_stop_that_can_write_nothing_says_what_was_lost(start_daemon):
     daemon = start_daemon(BRISK | {"store.stop_seconds": 1})
     thief = daemon.join()
     (daemon.state_directory / "rooms.save").mkdir()
-    with locked(daemon):
+    with daemon.locked():
         deliver_unconfirmed(daemon, thief, SMALL_NEST)
         totals = daemon.stop(status=1)
 
