@@ -1,6 +1,10 @@
 /* What becomes of a mod that goes wrong in play. */
 #include <glib.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
 
+#include "server/match/scripting.h"
 #include "tests/mods/modded.h"
 
 /* Everything that a call can do, to be undone by the line that follows, which is line 9. */
@@ -202,6 +206,28 @@ TEST(calls_that_are_each_within_their_limit_cannot_fill_a_tick_together) {
     settle();
     ASSERT_HAS(logged(), "over a quarter of this tick");
     ck_assert_uint_eq(test_mod_status()->failures, 1);
+    modded_stop();
+}
+
+static volatile sig_atomic_t stalls_left;
+
+/* As when the kernel gives the core to another process. */
+static void stall(int signal_number) {
+    (void)signal_number;
+    usleep(2000);
+    if (--stalls_left > 0)
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200}, NULL);
+}
+
+TEST(a_busy_machine_is_not_held_against_a_mod) {
+    MODDED("nest.on('join', function(player) end)", NULL);
+    struct scripting *room = match_info(lobby_match(server_lobby(harness->server), 0))->scripting;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL);
+    stalls_left = 12;
+    stall(0);
+    while (stalls_left > 0)
+        scripting_hear(room, ON_JOIN, (struct mod_arguments){.owner = client_seat(ann)});
+    ck_assert_uint_eq(test_mod_status()->failures, 0);
     modded_stop();
 }
 
