@@ -216,12 +216,7 @@ TEST(a_purchase_and_a_state_that_a_stop_left_unwritten_land_after_it) {
     buy(1, "[1]", goods);
     account_set_mod_state(account(), "[2]", 77);
 
-    size_t size;
-    uint8_t *save = server_suspend(harness->server, &size);
-    harness_crash(harness);
-    test_store_stall(harness->store, false);
-    ck_assert_int_eq(harness_replace(harness, harness->store, save, size), SAVE_WHOLE);
-    free(save);
+    harness_restart_stalled(harness);
     finish_writes();
     expect_one_event("purchase", "\"mod\":\"shop\",\"shop_item\":\"potion\",\"reason\":\"A hat\"");
     const struct profile *stored = after_crash();

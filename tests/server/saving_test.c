@@ -307,12 +307,7 @@ TEST(a_block_a_hatching_and_chat_that_a_stop_left_unwritten_land_after_it) {
     ck_assert(report_chat(harness, NULL, text) && report_chat(harness, "wave", NULL));
     text[0] = 'b';
 
-    size_t size;
-    uint8_t *save = server_suspend(harness->server, &size);
-    harness_crash(harness);
-    test_store_stall(harness->store, false);
-    ck_assert_int_eq(harness_replace(harness, harness->store, save, size), SAVE_WHOLE);
-    free(save);
+    harness_restart_stalled(harness);
     RUN_UNTIL(harness, store_jobs_waiting(test_store_get(harness->store)) == 0);
     harness_ask_store(harness, &(struct store_job){STORE_READ_FEED, .feed = &page});
     ck_assert(strstr(page.rows[page.count - 2].details, "\"room\":\"yard\",\"text\":\"aaa"));

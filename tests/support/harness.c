@@ -166,6 +166,15 @@ static void mark_answered(struct store_job *job) {
     job->done = NULL;
 }
 
+void harness_restart_stalled(struct harness *harness) {
+    size_t size;
+    uint8_t *save = server_suspend(harness->server, &size);
+    harness_crash(harness);
+    test_store_stall(harness->store, false);
+    ck_assert_int_eq(harness_replace(harness, harness->store, save, size), SAVE_WHOLE);
+    free(save);
+}
+
 void harness_ask_store(struct harness *harness, struct store_job *job) {
     job->done = mark_answered;
     store_submit(test_store_get(harness->store), job);

@@ -84,6 +84,9 @@ void harness_crash(struct harness *harness);
 enum save_verdict harness_replace(struct harness *harness, struct test_store *store,
                                   const uint8_t *save, size_t save_size);
 
+/* A restart that the stalled store outlasts, so that its writes go by the save. */
+void harness_restart_stalled(struct harness *harness);
+
 /* Gives the store a job, as an operator would, and runs until it is answered. */
 void harness_ask_store(struct harness *harness, struct store_job *job);
 
