@@ -26,8 +26,7 @@ static const char help[] =
     "  -h, --help       print this help, and exit\n"
     "  --version        print the version, and exit\n"
     "\n"
-    "Exit status: 0 every test passed, 1 one failed, 2 bad usage, no test to run, or\n"
-    "a configuration, a mod or a test file that cannot be loaded.";
+    "Exit status: 0 every test passed, 1 one failed, 2 none could be run.";
 
 static const struct option known[] = {
     {"config", required_argument, NULL, 'c'}, {"set", required_argument, NULL, 's'},
