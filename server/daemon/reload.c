@@ -9,6 +9,7 @@
 #include "server/config/value.h"
 #include "server/daemon/revision.h"
 #include "server/daemon/settings.h"
+#include "server/mods/mods.h"
 #include "server/util/log.h"
 #include "server/util/supervisor.h"
 #include "server/util/thread.h"
@@ -79,9 +80,13 @@ static json_t *report_changes(const struct config_change *change, const struct s
                      caller_of(change), changed, waiting,
                      is_new_world ? "a new world for new rooms" : "the same world");
 
-    return json_pack("{s:o, s:o, s:b, s:o}", "changed", settings_changes_to_json(before, now),
+    json_t *mods = revision->mods ? json_array() : NULL;
+    const struct mod_status *mod;
+    for (uint32_t i = 0; (mod = mods_status(revision->mods, i)); i++)
+        json_array_append_new(mods, json_string(mod->name));
+    return json_pack("{s:o, s:o, s:b, s:o, s:o*}", "changed", settings_changes_to_json(before, now),
                      "needs_restart", settings_changes_to_json(now, &revision->asked),
-                     "world_changed", is_new_world, "warnings", warnings);
+                     "world_changed", is_new_world, "warnings", warnings, "mods_loaded", mods);
 }
 
 /* Takes over `result`. `error` is 0, or why the overrides could not be stored. */
@@ -225,13 +230,12 @@ static bool apply(struct reloader *reloader, struct revision *revision) {
         config->word_list = NULL;
     }
     settings_apply_log_level(server_settings(server));
-    if (revision->has_mods) {
+    if (revision->has_mods)
         server_replace_mods(server, revision->mods);
-        revision->mods = NULL;
-    }
     if (change->is_reload)
         reloader->config->configured = *server_settings(server);
     reloader->storing.result = report_changes(change, &before, revision, is_new_world);
+    revision->mods = NULL;
     return true;
 }
 

@@ -129,6 +129,9 @@ void print_changes(json_t *result) {
     if (json_array_size(changed) == 0)
         puts("No setting changed.");
     print_change_list(json_object_get(result, "needs_restart"), " needs a restart");
+    const json_t *mods = json_object_get(result, "mods_loaded");
+    for (size_t i = 0; i < json_array_size(mods); i++)
+        line(stdout, "Loaded the mod %s.", json_string_value(json_array_get(mods, i)));
 }
 
 void print_reload(json_t *result) {

@@ -1,4 +1,4 @@
-/* Reading a directory of mods. tests/e2e/play/test_mods.py has --check-config and reloads. */
+/* Reading a directory of mods. tests/e2e/mods/test_running.py has --check-config and reloads. */
 #include <glib.h>
 
 #include "tests/mods/modded.h"

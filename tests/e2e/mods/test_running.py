@@ -43,7 +43,7 @@ def test_mods_reload_with_the_settings_whole_or_not_at_all(start_daemon, tmp_pat
     assert use(ada, "a").text == "one" and len(daemon.ask("status")["overrides"]) == 2
 
     (mods / "b.lua").unlink()
-    daemon.ask("reload")
+    assert "Loaded the mod a.\n" in daemon.nestctl("reload").stdout
     assert use(ada, "a").text == "two" and not daemon.ask("status")["overrides"]
 
 
