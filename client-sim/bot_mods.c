@@ -66,10 +66,9 @@ void bot_handle_mod_event(struct bot *bot, const struct nest_event *event) {
     if (is_purchase)
         note_answer(&play->shopping, result->outcome);
 
-    /* The tools may be others now, or what was bought may be what one of them lacked. */
-    bool is_new = event->kind == NEST_EVENT_JOINED || event->kind == NEST_EVENT_MODS;
-    if (is_new || (is_purchase && result->outcome == NEST_OUTCOME_DONE))
+    /* What was bought may be what a tool lacked. */
+    if (is_purchase && result->outcome == NEST_OUTCOME_DONE)
         memset(play->tools, 0, sizeof play->tools);
-    if (is_new || is_tool)
+    if (is_tool || event->kind == NEST_EVENT_JOINED)
         play->tried = NULL;
 }

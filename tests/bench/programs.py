@@ -125,8 +125,11 @@ def address_of(server: Program) -> str:
 
 
 def nestctl(plan: Plan, server: Program, *arguments: str) -> str:
-    return subprocess.check_output([plan.build / "nestctl", "--socket",
-                                    server.log.parent / "control.sock", *arguments], text=True)
+    done = subprocess.run([plan.build / "nestctl", "--socket", server.log.parent / "control.sock",
+                           *arguments], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Failure(done.stderr.strip())
+    return done.stdout
 
 
 def web_port_of(server: Program) -> int:

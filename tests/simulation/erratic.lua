@@ -230,7 +230,11 @@ local function act_or_refuse(player)
 end
 
 for event in ("join leave pickup catch delivery hatch sale chat"):gmatch("%a+") do
-    nest.on(event, act_on)
+    nest.on(event, function(player)
+        if event == "join" or event == "leave" or random(3) == 1 then
+            act_on(player)
+        end
+    end)
 end
 
 -- These two only after a step, so that the checker sees them before the room does.

@@ -116,7 +116,7 @@ def run(plan: Plan) -> None:
     print(f"{'':10}{'µs a player-tick':>18}{'skipped':>9}{'deliveries/s':>14}")
     for label, turns in (("no mods", off), ("four mods", on)):
         print(f"{label:10}{cpu_us(turns):18.2f}{total(turns, 'ticks_skipped_total'):9.0f}"
-              f"{total(turns, 'deliveries_total') / total(turns, 'seconds'):14.1f}")
+              f"{total(turns, 'eggs_confirmed_total') / total(turns, 'seconds'):14.1f}")
     added = [100 * (cpu_us([a]) - cpu_us([b])) / cpu_us(off) for a, b in zip(on, off)]
     print(f"The mods add {statistics.mean(added):.1f}% (standard error "
           f"{statistics.stdev(added) / len(added) ** 0.5:.1f}; "
