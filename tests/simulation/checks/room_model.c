@@ -129,14 +129,23 @@ static void check_match(struct simulation *simulation, const struct match_info *
     model->is_open = true;
 }
 
-/* The last to leave a room may have delivered an egg by it. */
+static bool was_behind(const struct room_model *model, uint64_t owner) {
+    for (uint32_t seat = 0; seat < model->seat_count; seat++)
+        if (model->players[seat].id != 0 && model->players[seat].owner == owner)
+            return model->players[seat].ticks_behind > 0;
+    return false;
+}
+
+/* The last to leave a room may have delivered an egg by it, and even taken that egg in the ticks
+ * that they were behind. */
 static void note_room_closed(struct simulation *simulation, const struct room_model *model) {
     for (const struct egg *egg = model->eggs; egg < model->eggs + RANDOM_NESTS_MAX; egg++) {
         struct entry *entry =
-            egg->state == EGG_CARRIED
+            egg->state != EGG_GONE
                 ? ledger_find(simulation->ledger, (struct item_id){model->instance, egg->id})
                 : NULL;
-        if (entry && !entry->has_left_room)
+        if (entry && !entry->has_left_room &&
+            (egg->state == EGG_CARRIED || was_behind(model, entry->owner)))
             ledger_leave_room(simulation, entry);
     }
 }
