@@ -22,8 +22,7 @@ static const struct rate request_rate = {20, SECOND_MS}, message_rate = {10, 2 *
 
 struct owner {
     struct mod_owner mod;
-    int64_t wake_ms; /* by its own clock, as is the next */
-    int64_t retry_ms, saved_ms;
+    int64_t wake_ms, saved_ms; /* by its own clock */
 
     /* A player's. */
     struct member *member;
@@ -161,7 +160,7 @@ void scripting_seat(struct scripting *scripting, struct member *member) {
 
 /* Only a speed or a timer can tell what the clock reads. */
 static void save_clock(const struct scripting *scripting, struct owner *owner) {
-    if (speeds_until_ms(owner) > owner->saved_ms || mod_state_has_timers(&owner->mod.state))
+    if (speeds_until_ms(owner) > owner->saved_ms || mod_state_has(&owner->mod.state, "timers"))
         account_set_mod_state(owner->mod.inventory->account, NULL, clock_ms(scripting, owner));
     owner->saved_ms = clock_ms(scripting, owner);
 }
@@ -197,6 +196,11 @@ static void post(struct scripting *scripting, const struct mod_message *message)
     }
 }
 
+static void tell_grant(struct scripting *scripting, uint32_t seat, const struct grant *grant) {
+    outbox_add_grant(&owner_at(scripting, seat)->outbox, grant);
+    scripting->with_mail |= bit(seat);
+}
+
 static void follow_change(struct scripting *scripting, uint32_t index,
                           const struct change *change) {
     struct owner *owner = owner_at(scripting, index);
@@ -206,9 +210,13 @@ static void follow_change(struct scripting *scripting, uint32_t index,
         return;
     scripting->new_attributes |= change->is_new_state ? bit(index) : 0;
     scripting->new_speeds |= change->has_new_speed ? bit(index) : 0;
-    if (change->has_grant) {
-        outbox_add_grant(&owner->outbox, &change->grant);
-        scripting->with_mail |= bit(index);
+    if (change->has_grant)
+        tell_grant(scripting, index, &change->grant);
+    if (change->is_egg_waiting) {
+        struct grant egg = change->grant;
+        egg.asked = (struct grant_amounts){.eggs = 1};
+        egg.receipt.state = GRANT_WAITING;
+        tell_grant(scripting, index, &egg);
     }
 }
 
@@ -351,27 +359,36 @@ void scripting_receive(struct scripting *scripting, struct member *member,
 static void fire(struct scripting *scripting, uint32_t index, const struct declaration *timer) {
     struct owner *owner = owner_at(scripting, index);
     enum outcome outcome = call(scripting, timer, (struct mod_arguments){.owner = index})->outcome;
-    if (outcome == OUTCOME_MOD_FAILED)
-        mod_owner_drop_timer(&scripting->room, &owner->mod, timer);
-    else if (outcome != OUTCOME_DONE)
-        owner->retry_ms = clock_ms(scripting, owner) + RETRY_MS;
+    if (outcome != OUTCOME_DONE)
+        mod_owner_set_timer(&scripting->room, &owner->mod, timer,
+                            outcome == OUTCOME_MOD_FAILED ? 0
+                                                          : clock_ms(scripting, owner) + RETRY_MS);
+}
+
+static void give_waiting_egg(struct scripting *scripting, uint32_t seat) {
+    struct owner *owner = owner_at(scripting, seat);
+    struct grant grant;
+    if (mod_owner_take_egg(&scripting->room, &owner->mod, &grant))
+        tell_grant(scripting, seat, &grant);
+    owner->wake_ms = MIN(owner->wake_ms, clock_ms(scripting, owner) + RETRY_MS);
 }
 
 static void run_timers(struct scripting *scripting, uint32_t index) {
     struct owner *owner = owner_at(scripting, index);
-    int64_t now_ms = clock_ms(scripting, owner), retry_ms = owner->retry_ms;
+    int64_t now_ms = clock_ms(scripting, owner);
     owner->wake_ms = INT64_MAX;
     FOR_EACH_DECLARED (it, mods_of(scripting), MOD_TIMER) {
-        int64_t due_ms = mod_state_time(&owner->mod.state, it->mod_name, "timers", it->id);
+        int64_t due_ms = mod_state_number(&owner->mod.state, it->mod_name, "timers", it->id);
         if (due_ms == 0)
             continue;
-        due_ms = MAX(due_ms, retry_ms);
         owner->wake_ms = MIN(owner->wake_ms, due_ms);
         if (due_ms <= now_ms && mod_has_time(it->mod, scripting->room.server))
             fire(scripting, index, it);
     }
     if (!owner->member)
         return;
+    if (mod_state_has(&owner->mod.state, "eggs"))
+        give_waiting_egg(scripting, index);
     bool has_speed = speeds_until_ms(owner) > owner->saved_ms;
     int64_t period_ms = has_speed ? SPEED_SAVE_MS : TIMER_SAVE_MS;
     if (now_ms >= owner->saved_ms + period_ms)

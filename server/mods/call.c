@@ -1,6 +1,6 @@
 #include "server/mods/call.h"
 
-#include <stdio.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,8 +11,8 @@ enum { WRITES_WAITING_MAX = 64 };
 
 /* A use that lies far ahead was timed by a clock that was wrong. */
 uint32_t mod_tool_wait_ms(const struct mod_owner *player, const struct declaration *tool) {
-    int64_t since_ms = inventory_unix_ms(player->inventory) -
-                       mod_state_time(&player->state, tool->mod_name, "tools", tool->id);
+    int64_t since_ms = context_unix_ms(player->inventory->context) -
+                       mod_state_number(&player->state, tool->mod_name, "tools", tool->id);
     bool is_waiting = since_ms > -MINUTE_MS && since_ms < tool->period_ms;
     return is_waiting ? (uint32_t)(tool->period_ms - since_ms) : 0;
 }
@@ -24,14 +24,56 @@ int64_t mod_attribute_of(const struct mod_owner *player, const struct declaratio
     return value;
 }
 
-void mod_owner_drop_timer(const struct mod_room *room, struct mod_owner *owner,
-                          const struct declaration *timer) {
-    mod_state_set_time(&owner->state, timer->mod_name, "timers", timer->id, 0);
+static void keep_state(const struct mod_room *room, const struct mod_owner *owner) {
     if (!owner->inventory)
         return;
     char *text = mod_state_format(&owner->state);
     account_set_mod_state(owner->inventory->account, text, mod_clock_ms(room, owner));
     free(text);
+}
+
+void mod_owner_set_timer(const struct mod_room *room, struct mod_owner *owner,
+                         const struct declaration *timer, int64_t due_ms) {
+    mod_state_set_number(&owner->state, timer->mod_name, "timers", timer->id, due_ms);
+    keep_state(room, owner);
+}
+
+static void count_waiting_egg(struct mod_state *state, const struct grant *grant, int change) {
+    int64_t count = mod_state_number(state, grant->caller, "eggs", grant->item.pet);
+    mod_state_set_number(state, grant->caller, "eggs", grant->item.pet, count + change);
+}
+
+/* One whose pet is not in this world waits on. */
+static const struct pet *find_waiting_egg(const struct mod_state *state, const struct world *world,
+                                          char mod[MOD_ID_SIZE]) {
+    const char *name, *id;
+    json_t *parts, *count;
+    json_object_foreach(state->mods, name, parts) {
+        json_object_foreach(json_object_get(parts, "eggs"), id, count) {
+            const struct pet *pet = world_find_pet(world, id);
+            if (pet && mod_id_is_valid(name, strlen(name)) && json_integer_value(count) > 0) {
+                memcpy(mod, name, strlen(name) + 1);
+                return pet;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool mod_owner_take_egg(const struct mod_room *room, struct mod_owner *player,
+                        struct grant *grant) {
+    *grant = (struct grant){.asked.eggs = 1};
+    struct base base = inventory_base(player->inventory);
+    const struct pet *pet = find_waiting_egg(&player->state, room->room->world, grant->caller);
+    if (!pet || !base_has_room(&base) || !inventory_can_write(player->inventory))
+        return false;
+    uint64_t random;
+    randombytes_buf(&random, sizeof random);
+    grant->item = base_make_egg(base.settings, pet, random);
+    count_waiting_egg(&player->state, grant, -1);
+    keep_state(room, player);
+    inventory_write_for_mod(player->inventory, grant, NULL);
+    return true;
 }
 
 /* ---- The transaction */
@@ -81,6 +123,20 @@ int64_t call_speed(struct mod_call *call, uint32_t seat) {
                  call_change(call, seat)->grant.asked.speed);
 }
 
+/* With no room for its egg, whoever asked is refused. What was earned waits instead. */
+static void prepare_grant(struct mod_call *call, uint32_t seat) {
+    struct change *change = &call->changes[seat];
+    struct base base = inventory_base(call->room->owners[seat]->inventory);
+    memcpy(change->grant.caller, call->handler->mod_name, MOD_ID_SIZE);
+    if (change->grant.asked.eggs == 0 || base_has_room(&base))
+        return;
+    if (call->handler->kind >= MOD_TOOL && seat == call->arguments.owner)
+        call->outcome = OUTCOME_INVENTORY_FULL;
+    change->is_egg_waiting = true;
+    change->grant.asked.eggs = 0;
+    count_waiting_egg(&change->state, &change->grant, 1);
+}
+
 static bool prepare_state(struct mod_call *call, uint32_t index, const struct declaration *timers) {
     const struct mod_owner *owner = call->room->owners[index];
     const struct declaration *handler = call->handler;
@@ -97,9 +153,11 @@ static bool prepare_state(struct mod_call *call, uint32_t index, const struct de
         mod_state_put(state, mod, "data", json_incref(change->data));
     for (const struct declaration *it = timers; it; it = it->next)
         if (it->mod == handler->mod && change->timers_ms[it->index] != 0)
-            mod_state_set_time(state, mod, "timers", it->id, change->timers_ms[it->index]);
+            mod_state_set_number(state, mod, "timers", it->id, change->timers_ms[it->index]);
     if (handler->kind == MOD_TOOL && index == call->arguments.owner)
-        mod_state_set_time(state, mod, "tools", handler->id, inventory_unix_ms(owner->inventory));
+        mod_state_set_number(state, mod, "tools", handler->id, context_unix_ms(call->room->server));
+    if (change->has_grant)
+        prepare_grant(call, index);
 
     change->is_new_state = state->mods != owner->state.mods || change->has_new_speed;
     if (!change->is_new_state || index == ROOM_OWNER)
@@ -159,13 +217,10 @@ static void commit(struct mod_call *call, uint32_t index) {
             account_set_mod_state(owner->inventory->account, change->text,
                                   mod_clock_ms(call->room, owner));
     }
-    if (change->has_grant) {
-        (void)snprintf(change->grant.caller, sizeof change->grant.caller, "%s",
-                       call->handler->mod_name);
+    if (change->has_grant)
         inventory_write_for_mod(owner->inventory, &change->grant, purchase_by(call, index));
-    } else if (change->has_write) {
+    else if (change->has_write)
         account_save_mod_state(owner->inventory->account);
-    }
 }
 
 void call_finish(struct mod_call *call) {

@@ -36,8 +36,12 @@ uint32_t mod_tool_wait_ms(const struct mod_owner *player, const struct declarati
 
 int64_t mod_attribute_of(const struct mod_owner *player, const struct declaration *attribute);
 
-void mod_owner_drop_timer(const struct mod_room *room, struct mod_owner *owner,
-                          const struct declaration *timer);
+/* Outside a call. With 0 the timer is dropped. */
+void mod_owner_set_timer(const struct mod_room *room, struct mod_owner *owner,
+                         const struct declaration *timer, int64_t due_ms);
+
+/* Gives a player one of the eggs that wait for room, and fills in `grant`. False if it cannot. */
+bool mod_owner_take_egg(const struct mod_room *room, struct mod_owner *player, struct grant *grant);
 
 /* What a handler is given: the owner, and then whichever of the rest is set. */
 struct mod_arguments {
@@ -57,6 +61,7 @@ struct change {
     int64_t timers_ms[MOD_TIMERS_MAX]; /* when each is to be due; 0 leaves it be */
     struct kept_speed speeds[KEPT_SPEEDS];
     bool has_new_speed, has_grant;
+    bool is_egg_waiting; /* the grant's item, which is then not among its amounts */
     struct grant grant;
 
     bool is_new_state, has_write;

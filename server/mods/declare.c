@@ -82,6 +82,8 @@ static void read_text(lua_State *lua, const char *key, size_t most_characters, c
     const char *given = check_string(lua, -1, key);
     utf8proc_ssize_t count =
         utf8proc_decompose((const utf8proc_uint8_t *)given, 0, NULL, 0, UTF8PROC_NULLTERM);
+    if (count < 0)
+        raise_error(lua, "%s is not UTF-8; save the file in that encoding", key);
     if (!line_is_valid(given, size - 1) || (size_t)count > most_characters)
         raise_error(lua, "%s must be one line of up to %zu %s", key, most_characters,
                     most_characters < size - 1 ? "characters" : "bytes");
@@ -172,6 +174,12 @@ static int declare_message(lua_State *lua) {
     return 0;
 }
 
+static int call_with_dot(lua_State *lua) {
+    if (lua_rawequal(lua, 1, lua_upvalueindex(2)))
+        raise_error(lua, "call nest's functions with a dot, not a colon");
+    return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
+}
+
 void declarations_open(lua_State *lua) {
     static const luaL_Reg calls[] = {{"on", declare_event},
                                      {"every", declare_every},
@@ -181,5 +189,10 @@ void declarations_open(lua_State *lua) {
                                      {"attribute", declare_attribute},
                                      {"message", declare_message},
                                      {NULL, NULL}};
-    luaL_setfuncs(lua, calls, 0);
+    for (const luaL_Reg *it = calls; it->name; it++) {
+        lua_pushcfunction(lua, it->func);
+        lua_pushvalue(lua, -2);
+        lua_pushcclosure(lua, call_with_dot, 2);
+        lua_setfield(lua, -2, it->name);
+    }
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <sodium.h>
+#include <stdlib.h>
 
 #include "server/accounts/names.h"
 #include "server/config/read.h"
@@ -153,19 +154,16 @@ static void check_grant(lua_State *lua, const char *const *keys) {
     lua_replace(lua, 2);
 }
 
-static int keep_grant(lua_State *lua, struct change *change, struct grant *grant) {
+static void keep_grant(lua_State *lua, struct change *change, struct grant *grant) {
     if (push_member(lua, 2, "reason"))
         check_line(lua, -1, "reason", grant->text);
     change->grant = *grant;
     change->has_grant |=
         memcmp(&grant->asked, &(struct grant_amounts){0}, sizeof grant->asked) != 0;
-    lua_pushboolean(lua, true);
-    return 1;
 }
 
 static int grant(lua_State *lua, struct mod_call *call, struct object self) {
     check_grant(lua, KEYS("coins", "speed", "slots", "egg", "entitlement", "seconds", "reason"));
-    struct base base = inventory_base(call->room->owners[self.index]->inventory);
     struct change *change = call_change(call, self.index);
     struct grant sum = change->grant;
     add_amount(lua, &sum.asked.coins, read_amount(lua, "coins", AMOUNT_MAX));
@@ -174,12 +172,11 @@ static int grant(lua_State *lua, struct mod_call *call, struct object self) {
     if (push_member(lua, 2, "egg"))
         read_egg(lua, call, &sum);
     if (push_member(lua, 2, "entitlement"))
-        read_entitlement(lua, base.profile, &sum);
+        read_entitlement(lua, inventory_base(call->room->owners[self.index]->inventory).profile,
+                         &sum);
     else if (push_member(lua, 2, "seconds"))
         raise_error(lua, "seconds is how long an entitlement lasts, and none is given");
     keep_grant(lua, change, &sum);
-    if (sum.asked.eggs > 0 && !base_has_room(&base))
-        call->outcome = OUTCOME_INVENTORY_FULL;
     return 0;
 }
 
@@ -195,7 +192,9 @@ static int debit(lua_State *lua, struct mod_call *call, struct object self) {
     struct grant sum = change->grant;
     add_amount(lua, &sum.asked.coins, -coins);
     add_amount(lua, &sum.asked.speed, -speed);
-    return keep_grant(lua, change, &sum);
+    keep_grant(lua, change, &sum);
+    lua_pushboolean(lua, true);
+    return 1;
 }
 
 static int has_entitlement(lua_State *lua, struct mod_call *call, struct object self) {
@@ -245,6 +244,9 @@ static int send_message(lua_State *lua, struct mod_call *call, struct object sel
 
 /* When the call is to leave it due. */
 static int64_t *check_timer(lua_State *lua, struct mod_call *call, struct object owner, int index) {
+    if (lua_isfunction(lua, index))
+        raise_error(lua,
+                    "a function cannot be stored; name it with nest.timer, and give that name");
     const char *id = check_string(lua, index, "the timer");
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, TIMER_DECLARATIONS);
     if (!push_member(lua, -1, id))
@@ -267,8 +269,8 @@ static int cancel(lua_State *lua, struct mod_call *call, struct object self) {
 static int time_left(lua_State *lua, struct mod_call *call, struct object self) {
     int64_t due_ms = *check_timer(lua, call, self, 2);
     if (due_ms == 0)
-        due_ms = mod_state_time(&call->room->owners[self.index]->state, call->handler->mod_name,
-                                "timers", lua_tostring(lua, 2));
+        due_ms = mod_state_number(&call->room->owners[self.index]->state, call->handler->mod_name,
+                                  "timers", lua_tostring(lua, 2));
     if (due_ms > 0)
         lua_pushnumber(lua, fmax((double)(due_ms - clock_ms(call, self)) / SECOND_MS, 0));
     else
@@ -276,7 +278,20 @@ static int time_left(lua_State *lua, struct mod_call *call, struct object self) 
     return 1;
 }
 
-/* ---- Special events */
+/* ---- Rooms */
+
+static int find_player(lua_State *lua, struct mod_call *call, struct object self) {
+    (void)self;
+    uint64_t id = strtoull(check_string(lua, 2, "the player's id"), NULL, 10);
+    uint32_t entity = 0;
+    for (uint32_t seat = 0; seat < room_of(call)->seat_count; seat++) {
+        const struct mod_owner *it = call->room->owners[seat];
+        if (it && account_info(it->inventory->account)->live.id == id)
+            entity = room_of(call)->players[seat].id;
+    }
+    push_entity(lua, entity);
+    return 1;
+}
 
 static uint32_t check_special_event(lua_State *lua, const struct mod_call *call, int index) {
     const struct world *world = room_of(call)->world;
@@ -314,6 +329,7 @@ const struct method methods[] = {
     {"after", AN_OWNER, after},
     {"cancel", AN_OWNER, cancel},
     {"time_left", AN_OWNER, time_left},
+    {"find_player", A_ROOM, find_player},
     {"is_running", A_ROOM, is_running},
     {0},
 };

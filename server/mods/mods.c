@@ -27,6 +27,7 @@ struct mod {
     char *text;
     struct script *script; /* NULL after a failure, until it is next needed */
     uint64_t failed_ms[FAILURES_A_MINUTE];
+    struct bucket warnings;
 
     struct {
         uint64_t number, spent_ns;
@@ -305,6 +306,11 @@ const struct mod_call *mods_call(struct mods *mods, const struct declaration *ha
         call->outcome = OUTCOME_MOD_FAILED;
         call->refusal[0] = '\0';
     }
+    /* A timer comes again, and a player who asked is told. */
+    if (call->outcome == OUTCOME_STORE_BUSY && handler->kind < MOD_TIMER &&
+        bucket_take(&mod->warnings, (struct rate){1, MINUTE_MS}, room->server->now_ms))
+        log_warning("mod %s: a call for \"%s\" came to nothing, as the database is far behind",
+                    mod->status.name, handler->id);
     call_finish(call);
     return call;
 }

@@ -273,6 +273,11 @@ static int are_equal(lua_State *lua) {
     return 1;
 }
 
+static int refuse_pairs(lua_State *lua) {
+    raise_error(lua, "a %s is no table, and its fields cannot be listed; see mod-api.md",
+                kind_names[check_object(lua, 1).kind]);
+}
+
 static int to_string(lua_State *lua) {
     lua_getfield(lua, 1, "name");
     return 1;
@@ -294,6 +299,7 @@ void objects_open(lua_State *lua, const struct method *list) {
     lua_setfield(lua, -2, "__index");
     SET(lua, "__newindex", lua_pushcfunction, set_field);
     SET(lua, "__eq", lua_pushcfunction, are_equal);
+    SET(lua, "__pairs", lua_pushcfunction, refuse_pairs);
     SET(lua, "__tostring", lua_pushcfunction, to_string);
     SET(lua, "__metatable", lua_pushboolean, false);
     lua_pop(lua, 1);

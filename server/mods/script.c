@@ -134,14 +134,17 @@ static void follow_results(lua_State *lua, struct mod_call *call) {
         check_line(lua, -1, "the reason for refusing", call->refusal);
 }
 
-static void check_attributes(lua_State *lua, const json_t *data) {
+/* What was kept before it became an attribute is no fault of this call. */
+static void check_attributes(lua_State *lua, const json_t *data, const json_t *before) {
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, ATTRIBUTE_TYPES);
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
         const char *id = lua_tostring(lua, -2);
         bool is_flag = lua_toboolean(lua, -1);
-        if (!mod_attribute_value(json_object_get(data, id), is_flag, &(int64_t){0}))
+        const json_t *value = json_object_get(data, id);
+        if (!mod_attribute_value(value, is_flag, &(int64_t){0}) &&
+            !json_equal(value, json_object_get(before, id)))
             raise_error(lua, "player.data.%s is an attribute, so it must be %s or nil", id,
-                        is_flag ? "true, false" : "a whole number");
+                        is_flag ? "true, false" : "a whole number within 2^53");
     }
     lua_pop(lua, 1);
 }
@@ -155,7 +158,9 @@ static void collect_data(lua_State *lua, struct mod_call *call) {
             check_json(lua, lua_gettop(lua), "room.data", ROOM_DATA_MAX_BYTES, data);
         } else {
             check_json(lua, lua_gettop(lua), "player.data", PLAYER_DATA_MAX_BYTES, data);
-            check_attributes(lua, *data);
+            check_attributes(
+                lua, *data,
+                mod_state_get(&call->room->owners[owner]->state, call->handler->mod_name, "data"));
         }
     }
 }

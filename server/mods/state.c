@@ -10,9 +10,9 @@ enum { STATE_VERSION = 1 };
 
 static const char *const speed_keys[KEPT_SPEEDS] = {"speed_up", "slow_down"};
 
-static int64_t time_of(const json_t *number) {
-    json_int_t time_ms = json_integer_value(number);
-    return time_ms > 0 && (double)time_ms < EXACT_MAX ? time_ms : 0;
+static int64_t number_of(const json_t *value) {
+    json_int_t number = json_integer_value(value);
+    return number > 0 && (double)number < EXACT_MAX ? number : 0;
 }
 
 bool mod_state_parse(const char *text, struct mod_state *state) {
@@ -29,7 +29,7 @@ bool mod_state_parse(const char *text, struct mod_state *state) {
         json_int_t thousandths = json_integer_value(json_array_get(pair, 0));
         if (thousandths >= SPEED_MIN_THOUSANDTHS && thousandths <= SPEED_MAX_THOUSANDTHS)
             state->speeds[i] =
-                (struct kept_speed){(uint32_t)thousandths, time_of(json_array_get(pair, 1))};
+                (struct kept_speed){(uint32_t)thousandths, number_of(json_array_get(pair, 1))};
     }
     json_decref(root);
     return is_known;
@@ -79,21 +79,21 @@ void mod_state_put(struct mod_state *state, const char *mod, const char *part, j
     json_decref(before);
 }
 
-int64_t mod_state_time(const struct mod_state *state, const char *mod, const char *part,
-                       const char *id) {
-    return time_of(json_object_get(mod_state_get(state, mod, part), id));
+int64_t mod_state_number(const struct mod_state *state, const char *mod, const char *part,
+                         const char *id) {
+    return number_of(json_object_get(mod_state_get(state, mod, part), id));
 }
 
-void mod_state_set_time(struct mod_state *state, const char *mod, const char *part, const char *id,
-                        int64_t time_ms) {
-    json_t *value = time_ms > 0 ? json_integer(time_ms) : NULL;
+void mod_state_set_number(struct mod_state *state, const char *mod, const char *part,
+                          const char *id, int64_t number) {
+    json_t *value = number > 0 ? json_integer(number) : NULL;
     mod_state_put(state, mod, part, with(mod_state_get(state, mod, part), id, value));
 }
 
-bool mod_state_has_timers(const struct mod_state *state) {
+bool mod_state_has(const struct mod_state *state, const char *part) {
     const char *mod;
     const json_t *parts;
-    json_object_foreach(state->mods, mod, parts) if (json_object_get(parts, "timers")) return true;
+    json_object_foreach(state->mods, mod, parts) if (json_object_get(parts, part)) return true;
     return false;
 }
 

@@ -299,6 +299,8 @@ static json_t *event_to_json(const struct nest_client *client, const struct nest
     case NEST_EVENT_GRANT:
         if (strcmp(event->text, GAME_GRANT_REASON) == 0)
             return json_pack("{s:s, s:b}", "kind", "gift", "has_room", !event->grant.waiting);
+        if (event->grant.waiting)
+            return NULL;
         return json_pack("{s:s, s:o}", "kind", "grant", "grant",
                          grant_to_json(&event->grant, event->text));
     case NEST_EVENT_MOD_MESSAGE:

@@ -36,8 +36,9 @@ static void try_state(const char *text) {
         return;
     mod_attribute_value(json_object_get(mod_state_get(&state, "a", "data"), "n"), false,
                         &(int64_t){0});
-    mod_state_set_time(&state, "a", "timers", "t", mod_state_time(&state, "a", "tools", "t") + 1);
-    ck_assert(mod_state_has_timers(&state));
+    mod_state_set_number(&state, "a", "timers", "t",
+                         mod_state_number(&state, "a", "tools", "t") + 1);
+    ck_assert(mod_state_has(&state, "timers"));
     char *written = mod_state_format(&state);
     ck_assert(mod_state_parse(written, &again) && json_equal(state.mods, again.mods));
     free(written);

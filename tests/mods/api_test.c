@@ -65,6 +65,7 @@ TEST(it_reads_the_room_and_the_profile) {
                 "assert(player.facing.x == 1 and player:distance({ x = 0, z = 0 }) > 50)\n"
                 "assert(goose == room.guardians[1] and goose.thief == player and goose ~= player)\n"
                 "assert(goose.state == 'chasing' and player:distance(goose) < 25)\n"
+                "assert(room:find_player(player.id) == player and not room:find_player('2'))\n"
                 "assert(#room.players == 1 and #room.creatures == 0 and #room.eggs == 2)\n"
                 "assert(room.time > 5 and not room:is_running('fair') and not player:has('vip'))\n"
                 "assert(nest.time() - 1800000000 - room.time < 1 and tostring(player) == 'Ann')"),

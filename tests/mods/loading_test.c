@@ -25,6 +25,8 @@ static const char *const refused[][2] = {
     {"\x1bLua", "/a.lua"},
     {"nest.time()", "/a.lua:1: there is no game yet"},
     {"nest.on('joined', print)", "there is no event \"joined\"; there are: join leave pickup"},
+    {"nest:on('join', print)", "with a dot, not a colon"},
+    {"nest.tool{ id = 'go', name = 'Caf\\xe9' }", "name is not UTF-8"},
     {"nest.on('join')", "the handler must be a function, not nil"},
     {"nest.every(0, print)", "seconds must be from 0.1 to 86400, not 0"},
     {GO ", cooldwn = 1 }", "there is no \"cooldwn\" here"},

@@ -63,6 +63,8 @@ static const struct {
     {"player.stun(1)", "call stun with a colon"},
     {"player.coins = 1", "a player's \"coins\" cannot be set"},
     {"print(player.money)", "a player has no \"money\""},
+    {"player:after(1, print)", "name it with nest.timer"},
+    {"pairs(player)", "a player is no table"},
     {"player:after(1, 'sooner')", "there is no timer \"sooner\""},
     {"for _ = 1, 256 do player:stun(1) end", "at most 256 effects"},
     {"for _ = 1, 128 do player:notice('x') end", "at most 128 notices"},

@@ -157,17 +157,62 @@ TEST(timers_move_repeat_and_are_cancelled) {
     modded_stop();
 }
 
-TEST(a_timer_that_fails_is_dropped_and_one_that_finds_no_room_waits_for_some) {
-    MODDED("nest.timer('bad', error) nest.timer('egg', function(p) p:grant{ egg = 'hare' } end)\n"
-           "nest.on('join', function(p) p:after(1, 'bad') p:after(1, 'egg') end)",
-           "base.inventory_size=1");
-    GIVE(harness, ann, .eggs = 1);
-    harness_run(harness, 5 * SECOND_TICKS);
-    ck_assert(test_mod_status()->failures == 1 && test_mod_status()->calls < 10);
+TEST(a_timer_that_fails_is_dropped_and_one_that_must_wait_holds_up_no_other) {
+    MODDED(
+        "nest.timer('bad', error)\n"
+        "nest.timer('pay', function(p) p:grant{ coins = 1 } p:after(0, 'pay') end)\n"
+        "nest.timer('count', function(p) p.data.n = p.data.n + 1 p:after(0.1, 'count') end)\n" TOOL(
+            "player.data.n = 0 player:after(1, 'bad') player:after(1, 'pay')\n"
+            "player:after(0.1, 'count')"),
+        "store.queue_size=64");
+    use(ann, "go");
+    test_store_stall(harness->store, true);
+    harness_run(harness, 10 * SECOND_TICKS - 4);
+    ck_assert_uint_eq(test_mod_status()->failures, 1);
     ASSERT_LACKS(ann_profile()->mod_state, "bad");
-    harness_order(harness, ann, ORDER_SELL, ann->inventory.items[0].id, 0);
-    harness_run(harness, 2 * SECOND_TICKS);
+    ASSERT_HAS(ann_profile()->mod_state, "\"n\":100}");
+    modded_stop();
+}
+
+TEST(an_egg_that_is_earned_with_no_room_waits_through_a_crash_and_comes_once) {
+    MODDED(
+        "nest.on('delivery', function(p) p:grant{ coins = 5, egg = 'hare', reason = 'Yes' } end)",
+        "base.inventory_size=1");
+    struct test_item egg = harness_earn_egg(harness, ann);
+    settle();
+    const Nest__Grant *told = ann->grant_message->grant;
+    ck_assert(ann->inventory.progress.coins == 5 && ann->inventory.count == 1);
+    ck_assert(told->waiting && told->eggs == 1 && told->coins == 0);
+    ck_assert_str_eq(told->reason, "Yes");
+    crash();
+    harness_order(harness, ann, ORDER_SELL, egg.id, 0);
+    RUN_UNTIL(harness, ann->grant_count == 1);
     ck_assert_str_eq(ann->grant_message->grant->pet, "hare");
+    crash();
+    harness_order(harness, ann, ORDER_PLACE, ann->inventory.items[0].id, 0);
+    harness_run(harness, 3 * SECOND_TICKS);
+    ck_assert_uint_eq(ann_profile()->item_count, 1);
+    modded_stop();
+}
+
+TEST(data_from_before_it_was_an_attribute_fails_no_call_that_leaves_it_alone) {
+    MODDED(TOOL("player.data.score = 2.5"), NULL);
+    use(ann, "go");
+    write_mod("test.lua", "nest.attribute{ id = 'score' }" TOOL("player.data.other = 1"));
+    reload();
+    ck_assert_int_eq(use(ann, "go"), OUTCOME_DONE);
+    modded_stop();
+}
+
+TEST(a_cooldown_goes_by_the_date) {
+    MODDED("nest.tool{ id = 'go', name = 'Go', cooldown = 86400, on_use = function() end }", NULL);
+    const struct context *context = server_context(harness->server);
+    static const int64_t hours[] = {0, 23, 2, -1000};
+    for (size_t i = 0; i < COUNT_OF(hours); i++) {
+        server_set_wall_clock(harness->server, context_unix_ms(context) + hours[i] * 3600000,
+                              context->now_ms);
+        ck_assert_int_eq(use(ann, "go"), i == 1 ? OUTCOME_COOLING_DOWN : OUTCOME_DONE);
+    }
     modded_stop();
 }
 

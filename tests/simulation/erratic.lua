@@ -48,7 +48,7 @@ local ON_PROFILES = {
         player:debit({ speed = random(20) })
     end,
     function(player)
-        -- A second in one call is an error, and with no room the whole call comes to nothing.
+        -- A second in one call is an error. With no room it waits, or the call is refused.
         local tries = player.has_room or random(4) == 1
         if tries and pcall(player.grant, player, { egg = "dragon" }) then
             add(player, "eggs", 1)

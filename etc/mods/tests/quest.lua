@@ -24,8 +24,11 @@ test("each task pays, and the last gives an egg", function(game)
     assert(ann:hatch())
     assert_equal(last(ann.grants), { coins = 500, reason = "Quest done: Hatch an egg" })
     assert(ann:sell())
-    game:wait(1)
-    assert_equal(last(ann.grants), { egg = "thistle_fox", reason = "Your prize for the quest" })
+    assert_equal(last(ann.grants), {
+        coins = 100,
+        egg = "thistle_fox",
+        reason = "Quest done: Sell an egg or a pet",
+    })
     assert_equal(ann.attributes.tasks_done, 3)
 
     local grant_count = #ann.grants
@@ -51,11 +54,11 @@ test("with a full inventory, the prize waits for room", function(game)
         ann:give({ egg = "puffchick" })
     end
     assert(ann:sell(pet)) -- from its slot, which makes no room
-    assert_equal(last(ann.notices), "Make room in your inventory for your prize.")
+    assert_equal(last(ann.items).pet, "puffchick")
 
     ann:leave()
     game:join("Ann")
     assert(ann:sell())
-    game:wait(1)
+    game:wait(2)
     assert_equal(last(ann.items).pet, "thistle_fox")
 end)

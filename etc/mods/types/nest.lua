@@ -91,7 +91,7 @@ function Guardian:lose_sight(seconds) end
 ---@field is_safe boolean In the safe zone
 local Player = {}
 
----If there is no room for the egg, nothing that the call did takes effect.
+---With no room for the egg it waits, or a player who asked for it is refused.
 ---@param grant nest.Grant
 function Player:grant(grant) end
 
@@ -135,6 +135,10 @@ local Room = {}
 ---@param event string A special event's id
 ---@return boolean
 function Room:is_running(event) end
+
+---@param id string A player's id
+---@return nest.Player? player `nil` if they are not here
+function Room:find_player(id) end
 
 ---@param text string One line of up to 200 bytes
 function Room:notice(text) end

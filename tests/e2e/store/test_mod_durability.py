@@ -240,7 +240,7 @@ def audit(daemon, town):
         assert data_of(state, "potion_shop").get("potions", 0) == purchases, "goods are missing"
         assert coins == paid - PRICE * purchases, "coins and rewards differ"
         assert feed[player, None] == purchases
-        assert prizes[player] + len(data_of(state, "quest", "timers")) == (tasks == len(TASK_COINS))
+        assert prizes[player] == (tasks == len(TASK_COINS))
         stored[player] = days + tasks, purchases
 
     for shopper in town.everybody:
@@ -283,8 +283,7 @@ def test_through_sigkill_no_reward_is_paid_twice_and_no_purchase_loses_its_goods
             cut_off["purchases undone"] += shopper.ordered - purchases
             cut_off["purchases stored but unanswered"] += purchases - shopper.bought
         rewards, purchases = map(sum, zip(*stored.values()))
-        told = sum(count for it in town.everybody for reason, count in it.rewards.items()
-                   if "prize" not in reason)
+        told = sum(it.rewards.total() for it in town.everybody)
         with capsys.disabled() if "NESTD_KILLS" in os.environ else nullcontext():
             print(f"kill {kill}: {len(stored)} players, {rewards} rewards of coins "
                   f"({rewards - told} untold), {purchases} purchases; so far",

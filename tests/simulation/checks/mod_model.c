@@ -55,8 +55,8 @@ static struct mod_books read_books(const struct simulation *simulation, struct m
     for (enum kept kept = 0; kept < KEPT_COUNT; kept++)
         books.kept[kept] = number_in(state, numbers[kept].mod, "data", numbers[kept].key);
     books.drunk_unix_ms = number_in(state, "potion_shop", "tools", "drink_potion");
-    books.has_had_prize = books.kept[KEPT_TASKS_DONE] == TASK_COUNT &&
-                          number_in(state, "quest", "timers", "prize") == 0;
+    books.eggs_waiting = number_in(state, "quest", "eggs", "thistle_fox") +
+                         number_in(state, "erratic", "eggs", "dragon");
     json_decref(state);
     return books;
 }
@@ -76,8 +76,7 @@ static struct mod_dealings find_dealings(const struct simulation *simulation, ui
                                          const struct mod_books *was, const struct mod_books *now) {
     static const int64_t quest_coins[TASK_COUNT + 1] = {0, 300, 800, 900};
     int64_t tasks = now->kept[KEPT_TASKS_DONE];
-    MUST(GROWTH(TASKS_DONE) >= 0 && tasks <= TASK_COUNT && now->has_had_prize >= was->has_had_prize,
-         "may be paid for a task again");
+    MUST(GROWTH(TASKS_DONE) >= 0 && tasks <= TASK_COUNT, "may be paid for a task again");
     MUST(now->extra_slots == now->kept[KEPT_SLOTS], "has other slots than were granted");
 
     bool has_drunk = now->drunk_unix_ms != was->drunk_unix_ms;
@@ -91,7 +90,8 @@ static struct mod_dealings find_dealings(const struct simulation *simulation, ui
         .coins_granted = GROWTH(COINS) + pay_for_days(simulation, player, was, now) +
                          quest_coins[tasks] - quest_coins[was->kept[KEPT_TASKS_DONE]],
         .coins_paid = potions * POTION_PRICE + GROWTH(TRINKETS) * TRINKET_PRICE,
-        .eggs = GROWTH(EGGS) + now->has_had_prize - was->has_had_prize,
+        .eggs = GROWTH(EGGS) + (GROWTH(TASKS_DONE) > 0 && tasks == TASK_COUNT) -
+                (now->eggs_waiting - was->eggs_waiting),
     };
 }
 

@@ -29,7 +29,7 @@ enum kept { MOD_NUMBERS(MOD_NUMBER_ENUMERATOR) KEPT_COUNT, KEPT_ATTRIBUTES = KEP
 struct mod_books {
     int64_t kept[KEPT_COUNT];
     int64_t drunk_unix_ms;
-    bool has_had_prize;
+    int64_t eggs_waiting;
     uint32_t purchases, extra_slots;
 };
 
