@@ -7,7 +7,7 @@
 TEST(the_fixed_seeds_meet_every_fault_and_break_no_rule) {
     ck_assert(soak_run(&(struct soak_options){
         .first = {.seed = 1, .minutes = 4},
-        .seed_count = 16,
+        .seed_count = 18,
         .jobs = 1,
         .program = "build/simulate",
         .report = stderr,
