@@ -400,7 +400,8 @@ static void run_due(struct scripting *scripting) {
     const struct room *room = scripting->room.room;
     uint32_t next_tick = scripting->wake_tick = UINT32_MAX;
     FOR_EACH_DECLARED (it, mods_of(scripting), MOD_EVERY) {
-        uint32_t period = MAX(settings_ticks(room->settings, (double)it->period_ms / SECOND_MS), 1);
+        uint32_t period =
+            (uint32_t)(((uint64_t)it->period_ms * tick_rate(scripting) - 1) / SECOND_MS) + 1;
         next_tick = MIN(next_tick, room->tick - room->tick % period + period);
         if (room->tick % period == 0)
             call(scripting, it, (struct mod_arguments){.owner = ROOM_OWNER});
