@@ -103,12 +103,13 @@ struct human {
 };
 
 struct backoff {
-    uint64_t due_ms;
+    uint32_t due_tick;
     uint32_t refusals; /* in a row, each of which doubles the wait */
 };
 
 struct mod_play {
     struct rng rng;
+    uint32_t tick; /* stands still while there is nothing to play, so that nothing is saved up */
     struct backoff shopping;
     struct backoff *tried; /* that of the tool whose answer is due, or NULL */
     /* While it only carries, and while it is chased: a tool may be of use in just one of those. */

@@ -102,8 +102,8 @@ def cpu_us(turns: list[Turn]) -> float:
 
 
 def run(plan: Plan) -> None:
-    """A potion outlasts a turn, so the bots run as fast without the mods as with them. They save up
-    their shopping and their tools for the turns with mods, which if anything overstates those."""
+    """A potion outlasts a turn, so the bots run as fast without the mods as with them. Their waits
+    stand still between the turns with mods, so in those they shop as often as they always would."""
     def take_turn(server: Program) -> Turn:
         time.sleep(SETTLE_SECONDS)
         return growth_during(server, lambda: time.sleep(TURN_SECONDS))
