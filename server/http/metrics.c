@@ -269,7 +269,7 @@ static void write_mods(struct page *page, const struct mods *mods) {
     begin(page, "nestd_mod_failures_total", "counter", "Those that ended in an error or a limit.");
     for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
         sample(page, mod->failures, LABELS("mod", mod->name));
-    begin(page, "nestd_mod_seconds_total", "counter", "CPU time of the mod's calls.");
+    begin(page, "nestd_mod_seconds_total", "counter", "Time spent in the mod's calls.");
     for (uint32_t i = 0; (mod = mods_status(mods, i)); i++)
         evbuffer_add_printf(page->out, "%s{mod=\"%s\"} %.9f\n", page->name, mod->name,
                             seconds_from_ns(mod->spent_ns));

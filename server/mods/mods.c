@@ -282,9 +282,11 @@ static bool run(struct mod *mod, struct mod_call *call, struct fault *fault) {
 
 static bool run_in_time(struct mod *mod, struct mod_call *call) {
     struct fault fault;
-    uint64_t began_ns = thread_cpu_ns();
+    /* CPU time takes a system call to read, and is needed only after a call that seemed slow. */
+    clockid_t clock = mod->tick.slowest_ns > 0 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+    uint64_t began_ns = clock_ns(clock);
     bool is_sound = run(mod, call, &fault);
-    if (!charge(mod, thread_cpu_ns() - began_ns, call->room->server)) {
+    if (!charge(mod, clock_ns(clock) - began_ns, call->room->server)) {
         is_sound =
             is_sound && fault_set(&fault, "its calls have taken over a quarter of this tick; "
                                           "do less in each");

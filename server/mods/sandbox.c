@@ -16,9 +16,10 @@
 
 enum { CALL_INSTRUCTIONS = 100000, HOOK_INSTRUCTIONS = 1000, MEMORY_MEGABYTES = 8 };
 
-/* The first alarm may only mean that the machine stood still. The second has Lua stop at its next
- * step. By the third it is clear that there will be none. */
-enum { ALARM_PERIOD_MS = 4, ALARMS_TO_STOP = 2, ALARMS_TO_JUMP = 3 };
+/* The timer runs on between calls, as to set it for each would cost more than most calls do. So the
+ * first alarm in a call means nothing, and the second may mean that the machine stood still. At the
+ * third the call is late. If Lua has taken no step since the one before, it never will. */
+enum { ALARM_PERIOD_MS = 3, CALL_ALARMS = 3, IDLE_ALARMS = 25 };
 
 enum { TRACEBACK_LEVELS = 12 };
 
@@ -37,10 +38,17 @@ struct sandbox {
     size_t refused_bytes; /* of an allocation that has not since succeeded */
 
     int instructions_left;
-    volatile sig_atomic_t alarms, locks;
+    volatile sig_atomic_t alarms_left, has_moved, locks;
     sigjmp_buf escape;
     enum breach breach;
 };
+
+static _Thread_local struct {
+    timer_t timer;
+    bool exists;
+    volatile sig_atomic_t idle_alarms_left; /* at 0 it is stopped */
+    struct sandbox *volatile running;
+} alarm_clock;
 
 static struct sandbox *sandbox_of(lua_State *lua) {
     void *sandbox;
@@ -61,7 +69,7 @@ void sandbox_unlock(lua_State *lua) {
 }
 
 bool sandbox_is_late(lua_State *lua) {
-    return sandbox_of(lua)->alarms >= ALARMS_TO_STOP;
+    return sandbox_of(lua)->alarms_left <= 0;
 }
 
 /* ---- The limits */
@@ -76,7 +84,8 @@ static void on_hook(lua_State *lua, lua_Debug *activation) {
     (void)activation;
     struct sandbox *sandbox = sandbox_of(lua);
     sandbox->instructions_left -= lua_gethookcount(lua);
-    if (sandbox->alarms >= ALARMS_TO_STOP)
+    sandbox->has_moved = true;
+    if (sandbox->alarms_left <= 0)
         escape(sandbox, TOO_MUCH_TIME);
     if (sandbox->refused_bytes > 0)
         escape(sandbox, TOO_MUCH_MEMORY);
@@ -91,43 +100,63 @@ static void hook_next_step(const struct sandbox *sandbox) {
     lua_sethook(sandbox->lua, on_hook, LUA_MASKCOUNT | LUA_MASKCALL | LUA_MASKRET, 1);
 }
 
-static void on_alarm(int number, siginfo_t *signal, void *context) {
-    (void)number, (void)context;
-    if (signal->si_code != SI_TIMER)
+static void set_period(int period_ms) {
+    struct timespec period = {0, period_ms * (long)NS_PER_MS};
+    timer_settime(alarm_clock.timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+static void on_alarm(int number) {
+    (void)number;
+    struct sandbox *sandbox = alarm_clock.running;
+    if (!sandbox && alarm_clock.idle_alarms_left > 0 && --alarm_clock.idle_alarms_left == 0)
+        set_period(0);
+    if (!sandbox || --sandbox->alarms_left > 1)
         return;
-    struct sandbox *sandbox = signal->si_value.sival_ptr;
-    if (++sandbox->alarms >= ALARMS_TO_JUMP && sandbox->locks == 0)
+    if (sandbox->alarms_left <= 0 && !sandbox->has_moved && sandbox->locks == 0)
         escape(sandbox, TOO_MUCH_TIME);
-    if (sandbox->alarms >= ALARMS_TO_STOP)
-        hook_next_step(sandbox);
+    sandbox->has_moved = false;
+    hook_next_step(sandbox);
+}
+
+static pthread_key_t thread_end;
+
+static void delete_timer(void *timer) {
+    timer_delete(*(timer_t *)timer);
 }
 
 /* The handler may never return, so it leaves the signal mask alone. */
 static void catch_alarms(void) {
-    sigset_t alarm;
-    sigemptyset(&alarm);
-    sigaddset(&alarm, SIGVTALRM);
-    struct sigaction action = {.sa_sigaction = on_alarm,
-                               .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART};
-    sigaction(SIGVTALRM, &action, NULL);
-    pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+    sigaction(SIGVTALRM,
+              &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_NODEFER | SA_RESTART},
+              NULL);
+    pthread_key_create(&thread_end, delete_timer);
 }
 
-static bool start_alarms(struct sandbox *sandbox, int period_ms, timer_t *timer) {
-    struct sigevent alarm = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SIGVTALRM,
-                             .sigev_value.sival_ptr = sandbox,
-                             ._sigev_un._tid = gettid()};
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &alarm, timer) != 0)
-        return false;
-    struct timespec period = {0, period_ms * (long)NS_PER_MS};
-    timer_settime(*timer, 0, &(struct itimerspec){period, period}, NULL);
+static bool start_alarms(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!alarm_clock.exists) {
+        struct sigevent alarm = {
+            .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM, ._sigev_un._tid = gettid()};
+        if (timer_create(CLOCK_THREAD_CPUTIME_ID, &alarm, &alarm_clock.timer) != 0)
+            return false;
+        alarm_clock.exists = true;
+        pthread_once(&once, catch_alarms);
+        pthread_setspecific(thread_end, &alarm_clock.timer);
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, SIGVTALRM);
+        pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    }
+    if (alarm_clock.idle_alarms_left == 0)
+        set_period(ALARM_PERIOD_MS);
+    alarm_clock.idle_alarms_left = IDLE_ALARMS;
     return true;
 }
 
 static void *resize(struct sandbox *sandbox, void *memory, size_t size) {
     struct block *block = memory ? (struct block *)memory - 1 : NULL, *resized = NULL;
     sandbox->locks++;
+    sandbox->has_moved = true;
     if (block)
         LIST_REMOVE(block, place);
     if (size > 0)
@@ -147,8 +176,8 @@ static void *allocate(void *context, void *memory, size_t old_size, size_t size)
     struct sandbox *sandbox = context;
     size_t other_bytes = sandbox->used_bytes - (memory ? old_size : 0);
     bool is_refused =
-        size > (memory ? old_size : 0) && (size > ((size_t)MEMORY_MEGABYTES << 20) - other_bytes ||
-                                           sandbox->alarms >= ALARMS_TO_STOP);
+        size > (memory ? old_size : 0) &&
+        (size > ((size_t)MEMORY_MEGABYTES << 20) - other_bytes || sandbox->alarms_left <= 0);
     void *resized = is_refused ? NULL : resize(sandbox, memory, size);
     if (resized || size == 0) {
         sandbox->used_bytes = other_bytes + size;
@@ -203,28 +232,29 @@ static enum breach resume(struct sandbox *sandbox, int *status) {
     sandbox->locks = 0;
     *status = lua_resume(sandbox->lua, NULL, 0, &(int){0});
     sandbox->locks++;
-    return sandbox->refused_bytes == 0         ? NO_BREACH
-           : sandbox->alarms >= ALARMS_TO_STOP ? TOO_MUCH_TIME
-                                               : TOO_MUCH_MEMORY;
+    return sandbox->refused_bytes == 0 ? NO_BREACH
+           : sandbox->alarms_left <= 0 ? TOO_MUCH_TIME
+                                       : TOO_MUCH_MEMORY;
 }
 
 bool sandbox_run(struct sandbox *sandbox, lua_CFunction body, int allowances, struct fault *fault) {
     lua_State *lua = sandbox->lua;
     fault->is_over_limit = false;
     fault->traceback[0] = '\0';
-    sandbox->alarms = 0;
+    sandbox->alarms_left = allowances * CALL_ALARMS;
     sandbox->locks = 1;
     sandbox->instructions_left = allowances * CALL_INSTRUCTIONS;
     lua_sethook(lua, on_hook, LUA_MASKCOUNT, HOOK_INSTRUCTIONS);
     lua_pushcfunction(lua, body);
 
-    timer_t timer;
-    if (!start_alarms(sandbox, allowances * ALARM_PERIOD_MS, &timer))
-        return fault_set(fault, "cannot be timed; raise the limit on pending signals");
     int status = LUA_OK;
-    enum breach breach = resume(sandbox, &status);
-    timer_delete(timer);
+    alarm_clock.running = sandbox;
+    bool is_timed = start_alarms();
+    enum breach breach = is_timed ? resume(sandbox, &status) : NO_BREACH;
+    alarm_clock.running = NULL;
 
+    if (!is_timed)
+        return fault_set(fault, "cannot be timed; raise the limit on pending signals");
     if (breach != NO_BREACH)
         describe_breach(lua, breach, fault);
     else if (status != LUA_OK)
@@ -270,7 +300,7 @@ struct sandbox *sandbox_create(void *owner) {
     struct sandbox *sandbox = calloc(1, sizeof *sandbox);
     if (!sandbox)
         return NULL;
-    catch_alarms();
+    sandbox->alarms_left = CALL_ALARMS;
     sandbox->owner = owner;
     sandbox->lua = lua_newstate(allocate, sandbox);
     if (sandbox->lua)

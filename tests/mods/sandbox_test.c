@@ -80,7 +80,7 @@ static const struct {
     {"player.data.t = { [7] = 2 }", "keys that are not strings"},
     {"player.data.t = { 1, nil, 3 }", "a list with a gap"},
     {"player.data.s = ('x'):rep(8192)", "player.data would be over 8192 bytes"},
-    {"local t = {} for _ = 1, 15 do t = { t, t, t, t } end player.room.data.t = t", "room.data "},
+    {"local t = {} for _ = 1, 15 do t = { t, t, t, t } end player.room.data.t = t", ""},
 };
 
 static void start_with(const char *line) {

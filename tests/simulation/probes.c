@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "server/core/server.h"
+#include "server/mods/script.h"
 #include "server/util/monotonic.h"
 #include "tests/simulation/checks/effects.h"
 
@@ -16,6 +17,7 @@ enum { QUICK_MAX_NS = 50000, SLOW_MAX_NS = 4000000, SLOW_ONE_IN = 20 };
 PROBE(room_step);
 PROBE(clock_gettime);
 PROBE(timer_settime);
+PROBE(script_call);
 
 static struct simulation *ticking;
 
@@ -42,13 +44,17 @@ int probe_clock_gettime(clockid_t clock, struct timespec *now) {
     return 0;
 }
 
-/* A mod is about to run. No alarm goes off, so only the count of its instructions stops it. */
+/* No alarm goes off, so only the count of its instructions stops a mod. */
 int probe_timer_settime(timer_t timer, int flags, const struct itimerspec *value,
                         struct itimerspec *old) {
     (void)timer, (void)flags, (void)value, (void)old;
+    return 0;
+}
+
+bool probe_script_call(struct script *script, struct mod_call *call, struct fault *fault) {
     if (ticking) {
         bool is_slow = one_in(&ticking->rng, SLOW_ONE_IN);
         ticking->mods_ns += rng_below(&ticking->rng, is_slow ? SLOW_MAX_NS : QUICK_MAX_NS);
     }
-    return 0;
+    return real_script_call(script, call, fault);
 }

@@ -72,16 +72,37 @@ static int64_t pay_for_days(const struct simulation *simulation, uint64_t player
     return GROWTH(DAY) > 0 ? COINS_A_DAY * MIN(streak, LONGEST_STREAK) : 0;
 }
 
-static struct mod_dealings find_dealings(const struct simulation *simulation, uint64_t player,
-                                         const struct mod_books *was, const struct mod_books *now) {
+/* Behind a slow disk, one write can tell of several. */
+static int64_t count_drinks(const struct mod_model *model, const struct mod_books *was,
+                            const struct mod_books *now) {
+    int64_t drinks = now->drunk_unix_ms != was->drunk_unix_ms;
+    for (int i = 0; i < DRINKS_KEPT; i++)
+        drinks += model->drinks_unix_ms[i] > was->drunk_unix_ms &&
+                  model->drinks_unix_ms[i] < now->drunk_unix_ms;
+    return drinks;
+}
+
+/* Those that a crash has undone are forgotten. */
+static void note_drink(struct mod_model *model) {
+    int64_t *drinks = model->drinks_unix_ms;
+    if (drinks[0] == model->live.drunk_unix_ms)
+        return;
+    for (int i = DRINKS_KEPT - 1; i > 0; i--)
+        drinks[i] = drinks[i - 1] < model->live.drunk_unix_ms ? drinks[i - 1] : 0;
+    drinks[0] = model->live.drunk_unix_ms;
+}
+
+static struct mod_dealings find_dealings(const struct simulation *simulation,
+                                         const struct mod_model *model, const struct mod_books *was,
+                                         const struct mod_books *now) {
+    uint64_t player = model->player;
     static const int64_t quest_coins[TASK_COUNT + 1] = {0, 300, 800, 900};
     int64_t tasks = now->kept[KEPT_TASKS_DONE];
     MUST(GROWTH(TASKS_DONE) >= 0 && tasks <= TASK_COUNT, "may be paid for a task again");
     MUST(now->extra_slots == now->kept[KEPT_SLOTS], "has other slots than were granted");
 
-    bool has_drunk = now->drunk_unix_ms != was->drunk_unix_ms;
-    int64_t potions = GROWTH(POTIONS) + has_drunk;
-    MUST(!has_drunk || now->drunk_unix_ms >= was->drunk_unix_ms + POTION_COOLDOWN_MS,
+    int64_t drinks = count_drinks(model, was, now), potions = GROWTH(POTIONS) + drinks;
+    MUST(now->drunk_unix_ms >= was->drunk_unix_ms + drinks * POTION_COOLDOWN_MS,
          "drank a potion during the cooldown");
     MUST(potions >= 0 && GROWTH(TRINKETS) >= 0 &&
              now->purchases == was->purchases + potions + GROWTH(TRINKETS),
@@ -104,6 +125,7 @@ static struct mod_books follow_profile(const struct simulation *simulation, stru
     model->live = read_books(simulation, was, is_new ? text : NULL, &profile->progress);
     if (!is_new)
         return was;
+    note_drink(model);
     free(model->text);
     model->text = memcpy(allocate(strlen(text) + 1), text, strlen(text));
     for (enum kept kept = 0; kept < KEPT_ATTRIBUTES; kept++)
@@ -119,15 +141,14 @@ struct mod_dealings mod_model_look(struct simulation *simulation, const struct p
     struct mod_books was = follow_profile(simulation, model, profile);
     if (model->live.kept[KEPT_RESETS] != was.kept[KEPT_RESETS])
         speed_model_end_changes(&model->speeds);
-    return find_dealings(simulation, profile->id, &was, &model->live);
+    return find_dealings(simulation, model, &was, &model->live);
 }
 
 void mod_model_reload(struct simulation *simulation, const struct profile *profile,
                       bool has_writes_waiting) {
     struct mod_model *model = mod_model_of(simulation, profile->id);
     follow_profile(simulation, model, profile);
-    struct mod_dealings unstored =
-        find_dealings(simulation, profile->id, &model->stored, &model->live);
+    struct mod_dealings unstored = find_dealings(simulation, model, &model->stored, &model->live);
     REQUIRE(simulation, has_writes_waiting || (unstored.coins_granted == 0 && unstored.eggs == 0),
             "player %" PRIu64 " came back with other data than was stored", profile->id);
 }
@@ -139,7 +160,7 @@ void mod_model_store(struct simulation *simulation, const struct profile_write *
     struct mod_books books =
         read_books(simulation, model->stored, write->mod_state, &write->progress);
     const struct mod_books *was = &model->stored, *now = &books;
-    struct mod_dealings due = find_dealings(simulation, write->player, was, now);
+    struct mod_dealings due = find_dealings(simulation, model, was, now);
     struct grant_amounts given =
         write->receipt.id == 0 ? write->receipt.applied : (struct grant_amounts){0};
     REQUIRE(simulation, given.coins == due.coins_granted && given.eggs == due.eggs,

@@ -33,12 +33,15 @@ struct mod_books {
     uint32_t purchases, extra_slots;
 };
 
+enum { DRINKS_KEPT = 16 };
+
 struct mod_model {
     struct mod_model *next;
     uint64_t player;
     char *text; /* that `live` was read from */
     struct mod_books live, stored;
     uint64_t stored_sequence;
+    int64_t drinks_unix_ms[DRINKS_KEPT];    /* the latest first */
     uint32_t steady_ticks[KEPT_ATTRIBUTES]; /* of their room, since it or the mods changed */
     struct speed_model speeds;
 };
