@@ -200,6 +200,7 @@ static void prefetch_match(const struct match *match) {
         member_prefetch_session(*it);
     scene_prefetch(match->info.scene);
     prefetch(match->info.bases, 1);
+    scripting_prefetch(match->info.scripting);
     FOR_EACH_MEMBER (it, match)
         if (session_of(*it))
             session_prefetch_viewer(session_of(*it));

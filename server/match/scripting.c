@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "proto/prefetch.h"
 #include "server/accounts/names.h"
 #include "server/match/outbox.h"
 #include "server/mods/describe.h"
@@ -13,8 +14,9 @@
 #include "server/replicate/build.h"
 #include "server/util/log.h"
 
-/* A crash gives back the time since a player's clock was last saved. */
-enum { SPEED_SAVE_MS = SECOND_MS, TIMER_SAVE_MS = 30 * SECOND_MS };
+/* A crash gives back the time since a player's clock was last saved. While their speed is changed
+ * it is brought up to date each second. */
+enum { TIMER_SAVE_MS = 30 * SECOND_MS };
 
 enum { RETRY_MS = SECOND_MS };
 
@@ -35,9 +37,10 @@ struct scripting {
     uint64_t new_speeds, new_attributes, with_mail;
     uint32_t use_count;
     uint32_t wake_tick;
-    bool has_new_mods;
-    const struct match_info *match;
     struct mod_room room;
+
+    const struct match_info *match;
+    bool has_new_mods;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `seat` is declared */
@@ -385,20 +388,15 @@ static void run_timers(struct scripting *scripting, uint32_t index) {
         if (due_ms <= now_ms && mod_has_time(it->mod, scripting->room.server))
             fire(scripting, index, it);
     }
-    if (!owner->member)
-        return;
-    if (mod_state_has(&owner->mod.state, "eggs"))
+    if (owner->member && mod_state_has(&owner->mod.state, "eggs"))
         give_waiting_egg(scripting, index);
-    bool has_speed = speeds_until_ms(owner) > owner->saved_ms;
-    int64_t period_ms = has_speed ? SPEED_SAVE_MS : TIMER_SAVE_MS;
-    if (now_ms >= owner->saved_ms + period_ms)
-        save_clock(scripting, owner);
-    owner->wake_ms = MIN(owner->wake_ms, owner->saved_ms + period_ms);
 }
 
 static void run_due(struct scripting *scripting) {
     const struct room *room = scripting->room.room;
-    uint32_t next_tick = scripting->wake_tick = UINT32_MAX;
+    uint32_t into_second = room->tick % tick_rate(scripting);
+    uint32_t next_tick = room->tick - into_second + tick_rate(scripting);
+    scripting->wake_tick = UINT32_MAX;
     FOR_EACH_DECLARED (it, mods_of(scripting), MOD_EVERY) {
         uint32_t period =
             (uint32_t)(((uint64_t)it->period_ms * tick_rate(scripting) - 1) / SECOND_MS) + 1;
@@ -413,6 +411,9 @@ static void run_due(struct scripting *scripting) {
         int64_t now_ms = clock_ms(scripting, owner);
         if (now_ms >= owner->wake_ms)
             run_timers(scripting, index);
+        if (into_second == 0 && owner->member &&
+            (speeds_until_ms(owner) > owner->saved_ms || now_ms - owner->saved_ms >= TIMER_SAVE_MS))
+            save_clock(scripting, owner);
         int64_t wait_ms = MIN(MAX(owner->wake_ms - now_ms, 0), MINUTE_MS);
         next_tick =
             MIN(next_tick, room->tick + (uint32_t)(wait_ms * tick_rate(scripting) / SECOND_MS));
@@ -421,6 +422,11 @@ static void run_due(struct scripting *scripting) {
 }
 
 /* ---- The step */
+
+void scripting_prefetch(const struct scripting *scripting) {
+    if (scripting)
+        prefetch(scripting, offsetof(struct scripting, room.owners));
+}
 
 struct command *scripting_add_commands(struct scripting *scripting, struct command *out) {
     if (!scripting)

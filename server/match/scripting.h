@@ -27,6 +27,7 @@ void scripting_halt(struct scripting *scripting);
 
 /* ---- Around the room's step */
 
+void scripting_prefetch(const struct scripting *scripting);
 struct command *scripting_add_commands(struct scripting *scripting, struct command *out);
 
 /* Calls the handlers of the events, and the timers that are due. */

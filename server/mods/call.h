@@ -21,8 +21,8 @@ struct mod_room {
     const struct context *server;
     const struct room *room;
     const char *name;
-    struct mod_owner *owners[OWNERS_MAX]; /* NULL for an empty seat */
     uint32_t effect_count;
+    struct mod_owner *owners[OWNERS_MAX];        /* NULL for an empty seat */
     struct effect effects[EFFECTS_PER_TICK_MAX]; /* for its next step */
 };
 
