@@ -285,7 +285,8 @@ static void use_tool(struct scripting *scripting, const struct game_event *event
     }
     struct tool_use *use = &scripting->match->context->tool_uses[scripting->use_count++];
     *use = (struct tool_use){event->subject, event->tool.action, event->tool.number, outcome, ""};
-    (void)snprintf(use->refusal, sizeof use->refusal, "%s", refusal_of(outcome, done));
+    const char *refusal = refusal_of(outcome, done);
+    memcpy(use->refusal, refusal, strlen(refusal) + 1);
     scripting->match->context->counters.actions[outcome]++;
 }
 

@@ -2,6 +2,7 @@
  * as the mod may catch the error and go on. */
 #include "server/mods/api.h"
 
+#include <assert.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -235,6 +236,7 @@ static int send_message(lua_State *lua, struct mod_call *call, struct object sel
     sandbox_lock(lua);
     size_t size = json_dumpb(call->scratch, message->text, MOD_JSON_DOWN_MAX, MOD_JSON_FLAGS);
     sandbox_unlock(lua);
+    assert(size <= MOD_JSON_DOWN_MAX);
     message->text[size] = '\0';
     call->message_count++;
     return 0;

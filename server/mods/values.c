@@ -8,6 +8,9 @@
 
 enum { JSON_DEPTH_MAX = 16 };
 
+/* The most JSON that a byte of the converter's estimate can stand for: a number, in an object. */
+enum { BYTE_MAX_BYTES = 32 };
+
 void raise_error(lua_State *lua, const char *format, ...) {
     char message[sizeof(struct fault){0}.message];
     va_list arguments;
@@ -230,7 +233,8 @@ void check_json(lua_State *lua, int index, const char *what, size_t most_bytes, 
     sandbox_lock(lua);
     json_decref(*object);
     *object = convert(&converter, 1);
-    if (*object && json_dumpb(*object, NULL, 0, JSON_COMPACT) > most_bytes)
+    bool is_small = (most_bytes - converter.bytes_left) * BYTE_MAX_BYTES <= most_bytes;
+    if (*object && !is_small && json_dumpb(*object, NULL, 0, JSON_COMPACT) > most_bytes)
         converter.why = too_large;
     sandbox_unlock(lua);
 

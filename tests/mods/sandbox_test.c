@@ -70,6 +70,8 @@ static const struct {
     {"for _ = 1, 128 do player:notice('x') end", "at most 128 notices"},
     {"player:send('big', { ('x'):rep(9) })", "must be a table whose keys are strings"},
     {"player:send('big', { x = ('\\1'):rep(700) })", "the message would be over 4096 bytes"},
+    {"local t = {} for i = 1, 170 do t[i] = -1e-300 / 3 end player:send('big', { t = t })",
+     "the message would be over 4096 bytes"},
     {"player.data.uses = 0.5", "player.data.uses is an attribute, so it must be a whole number"},
     {"player.data.f = { g = print }", "player.data has a function, which is not plain data, at g"},
     {"player.data.me = player", "keep its id instead, at me"},
