@@ -13,7 +13,7 @@ void script_close(struct script *script) {
     (void)script;
 }
 
-void script_seed(struct script *script, uint64_t seed) {
+void script_seed_random(struct script *script, uint64_t seed) {
     (void)script, (void)seed;
     abort();
 }

@@ -212,7 +212,7 @@ bool mods_check(const char *directory, config_report_fn *report, void *context) 
 void mods_seed(struct mods *mods, uint64_t seed) {
     mods->seeds.state = seed;
     for (uint32_t i = 0; i < mods->count; i++)
-        script_seed(mods->list[i].script, rng_next(&mods->seeds));
+        script_seed_random(mods->list[i].script, rng_next(&mods->seeds));
 }
 
 /* ---- Calling */
@@ -273,7 +273,7 @@ static bool run(struct mod *mod, struct mod_call *call, struct fault *fault) {
     if (!mod->script) {
         if (!open_script(mod, fault))
             return false;
-        script_seed(mod->script, rng_next(&mod->all->seeds));
+        script_seed_random(mod->script, rng_next(&mod->all->seeds));
     }
     return script_call(mod->script, call, fault) &&
            (call_prepare(call, mod->all->declared[MOD_TIMER]) ||

@@ -14,7 +14,7 @@ static void seed_random(lua_State *lua, uint64_t seed) {
     lua_call(lua, 1, 0);
 }
 
-void script_seed(struct script *script, uint64_t seed) {
+void script_seed_random(struct script *script, uint64_t seed) {
     script->seed = seed;
     script->has_new_seed = true;
 }

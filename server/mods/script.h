@@ -38,7 +38,7 @@ struct script *script_open(struct script_source source, struct fault *fault);
 void script_close(struct script *script);
 
 /* Seeds math.random before its next call. */
-void script_seed(struct script *script, uint64_t seed);
+void script_seed_random(struct script *script, uint64_t seed);
 
 /* False on any fault, after which the script can only be closed. */
 bool script_call(struct script *script, struct mod_call *call, struct fault *fault);
