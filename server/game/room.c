@@ -213,6 +213,8 @@ static void play_late(struct room *room, struct player *player, const struct inp
     play(room, actions, end);
     room->late_player = NULL;
     room->tick = now;
+    if (player->ticks_behind == 0) /* a hold may have put their clock past the end of one */
+        player_end_speed_changes(room, player);
 }
 
 /* Those whose thief has lost the egg have nobody to wait for. */

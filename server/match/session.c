@@ -281,12 +281,10 @@ static void send_welcome(struct session *session) {
     session_send_party(session);
 }
 
-/* A hold can move their clock past the end, and the change then has one more step. */
 static void describe_speed_change(Nest__Self *self, const struct player *player, uint32_t tick) {
     uint32_t end_tick = speed_next_end(&player->speed_changes, 0);
     if (end_tick == 0)
         return;
-    end_tick = MAX(end_tick, tick + 2);
     self->speed_ticks = end_tick - tick - 1;
     self->next_speed = (uint32_t)grid_from_studs(player_speed_at(player, end_tick));
 }

@@ -315,3 +315,20 @@ TEST_EACH(m5_random_effects_leave_a_room_valid_and_one_that_was_saved_goes_on_al
                               (kind != EFFECT_LOSE_SIGHT || body == ENTITY_GUARDIAN),
                           "effect %d on body %d", kind, body);
 }
+
+TEST(m3_a_change_of_speed_ends_though_a_hold_skips_its_last_tick) {
+    open_room();
+    struct player *thief = join_at(big_egg->position.x - 1, big_egg->position.z);
+    double usual = thief->body.speed_studs_s;
+    change_speed(thief->id, 1500, 4);
+    for (int tick = 0; tick < 6; tick++) {
+        order(thief, (struct command){.kind = COMMAND_WAIT});
+        advance(1);
+    }
+    ck_assert(thief->body.speed_studs_s > usual);
+    order(thief, (struct command){.kind = COMMAND_WAIT});
+    order(thief, (struct command){.kind = COMMAND_LATE_INPUT});
+    order(thief, (struct command){COMMAND_ACTION, .action = {1, ACTION_TAKE_EGG, {big_egg->id}}});
+    advance(1);
+    ck_assert(thief->hold.active && thief->body.speed_studs_s == usual);
+}

@@ -135,7 +135,11 @@ TEST(every_kind_of_client_message_has_a_handler) {
     struct harness *harness = START(NULL);
     for (unsigned i = 0; i < type->n_fields; i++) {
         uint8_t empty_body[12];
-        uint8_t *end = varint_put(varint_put(empty_body, type->fields[i].id << 3 | 2), 0);
+        uint8_t *end = varint_put(empty_body, type->fields[i].id << 3 | 2);
+        if (type->fields[i].id == NEST__CLIENT_MESSAGE__BODY_MOD_MESSAGE)
+            end = mempcpy(end, "\3\n\1a", 4); /* it needs an id */
+        else
+            end = varint_put(end, 0);
         client_send_bytes(harness_join(harness, PLAYER(0)), CHANNEL_RELIABLE, empty_body,
                           (size_t)(end - empty_body));
         harness_run(harness, 2);

@@ -211,7 +211,7 @@ static void check_guardian(struct simulation *simulation, struct room_model *mod
     bool has_begun_chase = guardian->chase_began_tick != model->guardians[index].chase_began_tick;
     if (may_take_up && most_ticks_behind(model) > 0)
         steps = 3 + (has_begun_chase ? most_ticks_behind(model) : was_behind);
-    double allowed = is_held(was, room->tick - behind) ? 0 : stride;
+    double allowed = is_held(was, room->tick - (was_behind > 0 ? behind : 0)) ? 0 : stride;
     if (was->push_ticks > 0 || guardian->body.push_ticks > 0)
         allowed = fmax(allowed, throw_studs_a_tick(model, room->settings));
     MUST(studs <= (allowed + ROUNDING_STUDS) * steps,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/client.h"
+#include "server/core/server.h"
 #include "tests/simulation/checks/ledger.h"
 #include "tests/simulation/checks/room_model.h"
 
@@ -128,6 +129,18 @@ void client_model_check(struct simulation *simulation, struct client_model *mode
     check_snapshots(simulation, model, room, client);
 }
 
+/* On a link that loses much, bases wait for as long as other messages do. */
+static bool has_backlog(const struct simulation *simulation, const struct nest_client *client) {
+    enum { BACKLOG_BYTES = 2048 };
+    const struct account *account = simulation->server
+                                        ? account_by_player(server_accounts(simulation->server),
+                                                            nest_client_profile(client)->id)
+                                        : NULL;
+    const struct member *member = account ? account_info(account)->member : NULL;
+    return member_is_playing(member) &&
+           connection_link_info(member_info(member)->connection).backlog_bytes > BACKLOG_BYTES;
+}
+
 void client_model_check_base(struct simulation *simulation, struct client_model *model,
                              const struct nest_client *client, bool is_clogged) {
     const struct room_model *room = room_model_find(simulation, model->room_instance);
@@ -135,10 +148,11 @@ void client_model_check_base(struct simulation *simulation, struct client_model 
     const struct nest_player *players = nest_client_players(client, &player_count);
     if (client->state != NEST_PLAYING || player_count == 0)
         return;
-    if (is_clogged)
+    uint32_t entity = players[model->next_base++ % player_count].entity;
+    if (is_clogged || (!nest_client_find_base(client, entity) && has_backlog(simulation, client)))
         model->backlog_tick = room->tick;
     uint32_t tick = heard_tick(model, room);
-    check_base(simulation, room, client, players[model->next_base++ % player_count].entity, tick,
+    check_base(simulation, room, client, entity, tick,
                tick <=
                    model->backlog_tick + BACKLOG_SECONDS_MAX * room->tick_rate + room->seat_count);
 }

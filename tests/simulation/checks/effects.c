@@ -72,8 +72,13 @@ static void note_effect(struct simulation *simulation, const struct match_info *
     if (seat >= match->room->seat_count || !match->members[seat])
         return;
     uint32_t entity = match->room->players[seat].id;
-    if (effect->entity == (entity != 0 ? entity : speeds_of(simulation, match, seat)->entity))
-        note_change(simulation, match, seat, effect);
+    if (effect->entity != (entity != 0 ? entity : speeds_of(simulation, match, seat)->entity))
+        return;
+    note_change(simulation, match, seat, effect);
+    /* The last tick of one begins and ends within the step. */
+    if (room && effect->ticks == 1 && thousandths > USUAL)
+        room->players[seat].speed_changes.up =
+            (struct speed_change){thousandths, match->room->tick + 1};
 }
 
 /* One who is behind has a change begin and end by their own ticks. */
@@ -85,10 +90,13 @@ static void check_change(struct simulation *simulation, const struct match_info 
         change->most_ticks_behind = behind;
     uint32_t thousandths = actual.thousandths;
     /* A room that opens while there are no mods takes no changes over. */
-    if (!simulation->mods) {
+    if (!match->scripting) {
         change->thousandths = thousandths;
         change->seconds_left = fmax(0, (double)actual.until - match->room->tick) * tick_seconds;
     }
+    /* When mods come, a restored room drops a change that the profile has lost. */
+    if (thousandths == 0 && speeds_of(simulation, match, seat)->is_unsure)
+        change->seconds_left = fmin(change->seconds_left, 0);
     change->seconds_left -= tick_seconds;
     double spare = (change->most_ticks_behind + MOVE_TICKS) * tick_seconds;
     REQUIRE(simulation,

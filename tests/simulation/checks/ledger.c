@@ -86,6 +86,10 @@ void ledger_store(struct simulation *simulation, const struct profile_write *wri
     trace(simulation, hash_pair(write->sequence, (uint64_t)write->progress.coins));
     if (write->item_change == ITEM_UNTOUCHED)
         return;
+    /* One that a mod gave as the server stopped was never seen. Its books account for it. */
+    if (simulation->has_mods && write->receipt.id == 0 && write->receipt.applied.eggs > 0 &&
+        !ledger_find(simulation->ledger, write->item.id))
+        ledger_give(simulation, write->item.id, write->player);
     struct entry *entry = find_owned(simulation, write->item.id, write->player, "on the disk");
     entry->is_stored = true;
     entry->is_sale_stored |= write->item.place == ITEM_SOLD;
@@ -101,7 +105,8 @@ struct entry *ledger_show(struct simulation *simulation, struct item_id id, uint
 uint32_t ledger_count_kept(const struct ledger *ledger, uint64_t player) {
     uint32_t kept = 0;
     for (struct entry *entry = ledger->newest; entry; entry = entry->older)
-        kept += entry->owner == player && entry->is_stored && !entry->is_sold;
+        kept +=
+            entry->owner == player && entry->is_stored && !entry->is_sold && !entry->is_sale_stored;
     return kept;
 }
 

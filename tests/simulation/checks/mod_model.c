@@ -251,7 +251,9 @@ void mod_model_check_client(struct simulation *simulation, const struct user *us
     const struct mod_model *model =
         mod_model_of(simulation, room->players[entity_index(entity)].owner);
     enum kept kept = rng_below(rng, KEPT_ATTRIBUTES);
-    if (model->steady_ticks[kept] < DELAY_SECONDS_MAX * room->tick_rate)
+    /* A server that froze just after a reload has yet to tell anybody. */
+    if (model->steady_ticks[kept] < DELAY_SECONDS_MAX * room->tick_rate ||
+        simulation->mods_hash != mod_set_hash(simulation))
         return;
 
     bool is_on = mod_set_is_on(simulation, numbers[kept].mod);
