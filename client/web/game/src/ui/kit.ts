@@ -38,6 +38,7 @@ export class Kit implements Part {
 
   open(): void {
     this.debounce.begin();
+    for (const { button } of this.tools) setAttribute(button, 'aria-disabled', true);
     if (this.tools.length + this.stats.length > 0) showScreen('kit');
   }
 

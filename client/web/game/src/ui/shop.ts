@@ -31,6 +31,7 @@ export class Shop implements Part {
 
   open(): void {
     this.debounce.begin();
+    for (const { button } of this.rows) setAttribute(button, 'aria-disabled', true);
     if (this.rows.length > 0) showScreen('shop');
   }
 
