@@ -182,6 +182,7 @@ void mod_models_note_loss(struct simulation *simulation) {
     for (struct mod_model *model = simulation->mod_models; model; model = model->next) {
         speed_model_end_changes(&model->speeds);
         model->speeds.is_unsure = true;
+        model->loss_ms = simulation->now_ms;
     }
 }
 
@@ -204,11 +205,20 @@ void mod_models_follow_mods(struct simulation *simulation) {
         memset(model->steady_ticks, 0, sizeof model->steady_ticks);
 }
 
-/* Each of their devices may have made one purchase that it has not heard of. */
-static void notice_purchase(struct simulation *simulation, struct user *user) {
-    uint32_t stored = mod_model_of(simulation, user->player)->stored.purchases;
+/* Each of their devices may have made one purchase that it has not heard of. One that was lost and
+ * then refused is stored after all, with its goods, if the save that has it is put back. */
+static void notice_purchase(struct simulation *simulation, struct user *user,
+                            const struct nest_result *result) {
+    struct mod_model *model = mod_model_of(simulation, user->player);
+    if (result->outcome != NEST_OUTCOME_DONE) {
+        model->purchases_in_doubt += simulation->now_ms - result->latency_ms <= model->loss_ms;
+        return;
+    }
+    uint32_t stored = model->stored.purchases;
     user->purchases++;
-    REQUIRE(simulation, stored >= user->purchases && stored < user->purchases + user->device_count,
+    REQUIRE(simulation,
+            stored >= user->purchases &&
+                stored < user->purchases + user->device_count + model->purchases_in_doubt,
             "user %u has been told of %u purchases, and %u are stored", user->number,
             user->purchases, stored);
 }
@@ -218,9 +228,8 @@ void mod_model_notice(struct simulation *simulation, struct user *user,
     REQUIRE(simulation, !strstr(event->text, "doomed"), "user %u has heard from a doomed call",
             user->number);
     const struct nest_result *result = &event->result;
-    if (event->kind == NEST_EVENT_ORDER && result->action == NEST_ORDER_BUY &&
-        result->outcome == NEST_OUTCOME_DONE)
-        notice_purchase(simulation, user);
+    if (event->kind == NEST_EVENT_ORDER && result->action == NEST_ORDER_BUY)
+        notice_purchase(simulation, user, result);
     uint64_t *totals = simulation->result->totals;
     totals[TOTAL_MOD_REFUSALS] += result->outcome == NEST_OUTCOME_REFUSED;
     totals[TOTAL_MOD_FAILURES] += result->outcome == NEST_OUTCOME_MOD_FAILED;

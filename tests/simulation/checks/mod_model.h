@@ -41,6 +41,8 @@ struct mod_model {
     char *text; /* that `live` was read from */
     struct mod_books live, stored;
     uint64_t stored_sequence;
+    uint64_t loss_ms;                       /* when writes were last lost */
+    uint32_t purchases_in_doubt;            /* refused when repeated after a loss */
     int64_t drinks_unix_ms[DRINKS_KEPT];    /* the latest first */
     uint32_t steady_ticks[KEPT_ATTRIBUTES]; /* of their room, since it or the mods changed */
     struct speed_model speeds;
