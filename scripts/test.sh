@@ -14,10 +14,11 @@ report() {
 }
 
 # See "What runs under the sanitizers" and "Long tests" in docs/testing.md.
-tags_to_skip() {
+tags_to_run() {
     case $1 in
-    build) echo long ;;
-    build-sanitize) echo long unsanitized ;;
+    build) echo unsanitized ;;
+    build-sanitize) echo usual ;;
+    *) echo usual unsanitized long ;;
     esac
 }
 
@@ -34,7 +35,7 @@ test_units() {
     [[ $1 != build-sanitize ]] || tests="filter-out %.sh,\$(TESTS)"
     read -ra programs < <(make_variables "$1" "$tests")
     (cd "$1" && rm -f "${programs[@]/%/.log}")
-    CK_EXCLUDE_TAGS=$(tags_to_skip "$1") CK_TAP_LOG_FILE_NAME=- VERBOSE=1 \
+    CK_INCLUDE_TAGS=$(tags_to_run "$1") CK_TAP_LOG_FILE_NAME=- VERBOSE=1 \
         make -s -j"$JOBS" -C "$1" check TESTS="${programs[*]}" >"$log" 2>&1 || status=$?
     report "unit tests in $1/" "$status" "$log" "$(cd "$1" && awk '
         /^ok [0-9]/ { print "pass", FILENAME, $2 }
@@ -131,13 +132,11 @@ test_stages() {
     cat build-sanitize/results
 }
 
-# A test counts once, and passes only if it passes in both builds.
 run_tests() {
     export UBSAN_OPTIONS=print_stacktrace=1 NESTD_NEEDS_POSTGRES=1
     test_stages | awk '
-        { verdict = $1; $1 = ""; failures[$0] += verdict == "fail" }
+        { if ($1 == "fail") failed++; else passed++ }
         END {
-            for (name in failures) if (failures[name]) failed++; else passed++
             printf "%d passed, %d failed\n", passed, failed
             exit failed || !passed
         }'
@@ -145,11 +144,9 @@ run_tests() {
 
 # All that `test` does not run in the plain build.
 run_long_tests() {
-    local programs status=0
-    mapfile -t programs < <(grep -rl --include='*_test.c' ^LONG_TEST tests |
-        awk -F/ '{ print "check-" $2 }' | sort -u)
-    build build all-am slow-sync.so "${programs[@]}"
-    printf 'build/%s\n' "${programs[@]}" | CK_INCLUDE_TAGS=long xargs -n1 -P"$JOBS" env || status=1
+    local status=0
+    build build check TESTS=
+    CK_EXCLUDE_TAGS=unsanitized VERBOSE=1 make -s -j"$JOBS" -C build check || status=1
     NESTD_BUILD=$ROOT/build "$PYTHON" -m pytest -q -p no:cacheprovider --tb=short tests/e2e \
         -m 'not toolchain and (long or not unsanitized)' -n $((2 * JOBS)) --dist loadfile ||
         status=1

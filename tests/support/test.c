@@ -36,16 +36,16 @@ static struct file *find_file(const char *path) {
     const char *base = strrchr(path, '/') + 1;
     memcpy(file->name, base, strcspn(base, ".") % SUITE_NAME_SIZE);
     file->path = path;
-    file->tests[TEST_UNTAGGED] = create_case(file->name, NULL);
+    file->tests[TEST_USUAL] = create_case(file->name, "usual");
     file->tests[TEST_UNSANITIZED] = create_case(file->name, "unsanitized");
     file->tests[TEST_LONG] = create_case(file->name, "long");
     return file;
 }
 
-void test_register(const TTest *test, int rows, int untagged_rows, enum test_tag tag) {
+void test_register(const TTest *test, int rows, int usual_rows, enum test_tag tag) {
     struct file *file = find_file(test->file);
-    tcase_add_loop_test(file->tests[TEST_UNTAGGED], test, 0, untagged_rows);
-    tcase_add_loop_test(file->tests[tag], test, untagged_rows, rows);
+    tcase_add_loop_test(file->tests[TEST_USUAL], test, 0, usual_rows);
+    tcase_add_loop_test(file->tests[tag], test, usual_rows, rows);
 }
 
 int main(void) {
@@ -65,5 +65,6 @@ int main(void) {
     int failed = srunner_ntests_failed(runner);
     int ran = srunner_ntests_run(runner);
     srunner_free(runner);
-    return failed == 0 && ran > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* Not every program has tests of every tag. */
+    return failed == 0 && (ran > 0 || getenv("CK_INCLUDE_TAGS")) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

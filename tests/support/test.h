@@ -12,19 +12,19 @@
  * that they pass, which is too slow. */
 #define REQUIRE(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
 
-/* Rows from `untagged_rows` on have the tag, by which ./dev chooses where they run. */
-enum test_tag { TEST_UNTAGGED, TEST_UNSANITIZED, TEST_LONG, TEST_TAG_COUNT };
+/* By these ./dev chooses where a test runs. Rows from `usual_rows` on have the test's own. */
+enum test_tag { TEST_USUAL, TEST_UNSANITIZED, TEST_LONG, TEST_TAG_COUNT };
 
-#define TEST_ROWS(name, rows, untagged_rows, tag)                                                  \
+#define TEST_ROWS(name, rows, usual_rows, tag)                                                     \
     static void name(int row);                                                                     \
     __attribute__((constructor)) static void register_##name(void) {                               \
         static const TTest test = {#name, name, __FILE__, __LINE__};                               \
-        test_register(&test, (int)(rows), (int)(untagged_rows), tag);                              \
+        test_register(&test, (int)(rows), (int)(usual_rows), tag);                                 \
     }                                                                                              \
     static void name(__attribute__((unused)) int row)
 
 /* A test that runs `rows` times, with `row` counting from 0. */
-#define TEST_EACH(name, rows) TEST_ROWS(name, rows, rows, TEST_UNTAGGED)
+#define TEST_EACH(name, rows) TEST_ROWS(name, rows, rows, TEST_USUAL)
 #define TEST(name) TEST_EACH(name, 1)
 
 /* For a slow test whose rows differ only in luck or timing. */
@@ -38,6 +38,6 @@ enum test_tag { TEST_UNTAGGED, TEST_UNSANITIZED, TEST_LONG, TEST_TAG_COUNT };
 #define LONG_TEST_EACH(name, rows) TEST_ROWS(name, rows, 0, TEST_LONG)
 #define LONG_TEST(name) LONG_TEST_EACH(name, 1)
 
-void test_register(const TTest *test, int rows, int untagged_rows, enum test_tag tag);
+void test_register(const TTest *test, int rows, int usual_rows, enum test_tag tag);
 
 #endif
