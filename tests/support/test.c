@@ -65,6 +65,8 @@ int main(void) {
     int failed = srunner_ntests_failed(runner);
     int ran = srunner_ntests_run(runner);
     srunner_free(runner);
-    /* Not every program has tests of every tag. */
-    return failed == 0 && (ran > 0 || getenv("CK_INCLUDE_TAGS")) ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* To run nothing means a misspelt choice, but many programs have no test of this tag. */
+    const char *tags = getenv("CK_INCLUDE_TAGS");
+    bool may_be_none = tags && strcmp(tags, "unsanitized") == 0;
+    return failed == 0 && (ran > 0 || may_be_none) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
