@@ -32,7 +32,8 @@ def test_of_two_who_race_for_an_egg_one_wins_and_the_other_is_told(daemon):
 
 
 def test_an_onlooker_and_late_joiners_see_each_attribute_change_once_in_order(start_daemon):
-    daemon = start_daemon(QUICK)
+    # A thief who is caught while behind has their flop timed from their own tick (L1).
+    daemon = start_daemon(QUICK | {"lag.max_wait_seconds": 0})
     onlooker, thief = daemon.join(), daemon.join()
     thief.walk_to((28, 0))
     thief.take(BIG_NEST)
